@@ -1,0 +1,85 @@
+# Builds the program and its two libraries. Each file in mk/ adds one further job.
+#
+#   BUILD=DIR      where the results go
+#   SANITIZE=1     with ASan and UBSan
+#   WERROR=1       warnings stop the build
+#   WITHOUT=...    optional libraries to leave out, by their names in mk/libraries.mk, or "all"
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+STRICT := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	  $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+COMPILE = $(CC) -std=c11 -MMD -MP -Iinclude $(CPPFLAGS) $(CFLAGS) $(SANITIZERS)
+LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread
+
+Q := $(if $(V),,@)
+say = $(if $(V),,@printf '  %-4s %s\n' $(1) $@)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+all: $(BUILD)/tbuf $(BUILD)/libtbuf.a $(BUILD)/libtbuf-reader.a $(BUILD)/libtbuf-reader.so
+
+clean:
+	rm -rf $(BUILD)
+
+include mk/libraries.mk
+
+# compile FLAGS: the recipe for an object file. archive, link LIBRARIES: likewise.
+define compile
+$(call say,CC)
+$(Q)mkdir -p $(@D)
+$(Q)$(COMPILE) $(1) -c $< -o $@
+endef
+
+define archive
+$(call say,AR)
+$(Q)rm -f $@
+$(Q)$(AR) rcs $@ $(filter %.o,$^)
+endef
+
+define link
+$(call say,LD)
+$(Q)mkdir -p $(@D)
+$(Q)$(LINK) $(filter %.o %.a,$^) $(1) $(LDLIBS) -o $@
+endef
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+# The runtime, with the hosted port.
+
+MACHINE := $(shell $(CC) -dumpmachine)
+HOST_ARCH := $(if $(filter x86_64-% i%86-%,$(MACHINE)),x86,generic)
+CORE_SOURCES := $(wildcard runtime/*.c)
+HOSTED_SOURCES := $(CORE_SOURCES) $(wildcard runtime/port/hosted/*.c)
+HOSTED_FLAGS := -D_GNU_SOURCE -Iarch/$(HOST_ARCH) -Iruntime/port/hosted
+
+$(BUILD)/obj/runtime/%.o: runtime/%.c
+	$(call compile,$(STRICT) $(HOSTED_FLAGS) -fPIE)
+
+$(BUILD)/libtbuf.a: $(call objects,$(HOSTED_SOURCES))
+	$(archive)
+
+# The reader. The program adds output and commands to what the library holds.
+
+LIBRARY_SOURCES := $(wildcard $(addprefix reader/,*.c base/*.c source/*.c source/*/*.c model/*.c))
+OUTPUT_SOURCES := $(wildcard reader/output/*.c reader/output/*/*.c)
+CLI_SOURCES := $(wildcard reader/cli/*.c)
+READER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD) $(OPTIONAL_CFLAGS)
+
+$(BUILD)/obj/reader/%.o: reader/%.c $(BUILD)/libraries
+	$(call compile,$(STRICT) $(READER_FLAGS) -fPIC -fvisibility=hidden)
+
+$(BUILD)/libtbuf-reader.a: $(call objects,$(LIBRARY_SOURCES))
+	$(archive)
+
+$(BUILD)/libtbuf-reader.so: $(call objects,$(LIBRARY_SOURCES))
+	$(call link,-shared $(OPTIONAL_LIBS))
+
+$(BUILD)/tbuf: $(call objects,$(CLI_SOURCES) $(OUTPUT_SOURCES) $(LIBRARY_SOURCES))
+	$(call link,$(OPTIONAL_LIBS))
+
+include $(filter-out mk/libraries.mk,$(wildcard mk/*.mk))
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

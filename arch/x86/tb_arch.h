@@ -1,0 +1,26 @@
+/* x86, 32 and 64 bit: the time-stamp counter and the performance counters. */
+#ifndef TB_ARCH_H
+#define TB_ARCH_H
+
+#include "../generic/tb_atomics.h"
+
+#define TB_ARCH_HAS_CYCLES 1
+
+/* Not fenced: a fence would double the cost of an event, and the reader clamps the rare step back.
+ */
+TB_INLINE uint64_t tb_arch_cycles(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+
+/* Faults if the counter does not exist, or if user mode may not read it. */
+TB_INLINE uint64_t tb_arch_counter(uint32_t selector)
+{
+	uint32_t low;
+	uint32_t high;
+
+	__asm__ __volatile__("rdpmc" : "=a"(low), "=d"(high) : "c"(selector));
+	return (uint64_t)high << 32 | low;
+}
+
+#endif

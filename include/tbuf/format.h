@@ -1,0 +1,404 @@
+/*
+ * The bytes that writer and reader share.
+ *
+ * A region is a header, a name table, a string table and one ring for each CPU. It holds offsets
+ * and no pointers, so it decodes anywhere. Every integer is in the writer's byte order, which the
+ * magic reveals. Text inside entries and name records is packed into 64-bit words by value, first
+ * character lowest, so it needs no byte order of its own. Readers skip what they do not know.
+ */
+#ifndef TBUF_FORMAT_H
+#define TBUF_FORMAT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The runtime must not call the function hooks that it implements. */
+#define TB_UNTRACED __attribute__((no_instrument_function))
+#define TB_INLINE static inline __attribute__((always_inline, unused)) TB_UNTRACED
+
+#ifdef __cplusplus
+#define TB_STATIC_ASSERT(condition) static_assert(condition, #condition)
+#else
+#define TB_STATIC_ASSERT(condition) _Static_assert(condition, #condition)
+#endif
+
+#define TB_MAGIC_0 0x46554254u /* "TBUF" from a little-endian writer, "FUBT" from a big-endian */
+#define TB_MAGIC_1 0x8e1a0a0du
+#define TB_FORMAT_VERSION 1u
+
+#define TB_MAX_CPUS 4096u
+#define TB_MIN_SLOTS 8u
+#define TB_MAX_SLOTS (1u << 28)
+#define TB_MAX_NAMES (1u << 20)
+#define TB_MAX_STRING_BYTES (1u << 23)
+
+/* Entries */
+
+struct tb_entry {
+	uint32_t number; /* counts this CPU's slots, modulo 2^32 */
+	uint32_t kind;	 /* TB_KIND(type, detail) | TB_ENTRY_* */
+	uint64_t tsc;
+	uint64_t ip; /* the return address of the tracing call */
+	uint64_t ctx;
+	uint32_t pmc[2];
+	uint64_t payload[2];
+	uint32_t kclock;
+	uint32_t seal; /* tb_seal() | TB_SEAL_HIDDEN */
+};
+
+#define TB_KIND(type, detail) ((uint32_t)(type) | (uint32_t)(detail) << 24)
+#define TB_KIND_TYPE(kind) (0xffffu & (kind))
+#define TB_KIND_DETAIL(kind) ((kind) >> 24)
+
+#define TB_ENTRY_IN_IRQ (1u << 16)
+#define TB_ENTRY_MORE (1u << 17) /* the next slot continues this one */
+#define TB_ENTRY_CONTINUES (1u << 18)
+#define TB_ENTRY_PMC(index) (1u << (19 + (index))) /* that counter has a reader, and it answered \
+						    */
+#define TB_ENTRY_COUNTER_SET_SHIFT 21		   /* tb_header.counter_set, modulo 8 */
+#define TB_ENTRY_COUNTER_SET (7u << TB_ENTRY_COUNTER_SET_SHIFT)
+
+#define TB_SEAL_HIDDEN 0x80000000u
+
+/*
+ * A first slot carries two payload words. Each continuation carries up to six more in tsc, ip, ctx,
+ * pmc (pmc[0] is the low half) and payload, and its detail says how many.
+ */
+#define TB_FIRST_WORDS 2u
+#define TB_MORE_WORDS 6u
+#define TB_MAX_WORDS (TB_FIRST_WORDS + 16 * TB_MORE_WORDS)
+
+/* Entry types, with their payload words. Type 0 is never written, so a zeroed slot is never valid.
+ */
+enum tb_event_type {
+	/*
+	 * The first write after a drop or a change of tb_header.control, in front of that write.
+	 * 0: tb_ring.dropped. 1: the control word now, and above it the one that this ring last
+	 * saw.
+	 */
+	TB_EV_RESUME = 1,
+	TB_EV_FREEZE = 2,  /* detail: tb_freeze_reason. 0: the caller's code. 1: entries to go */
+	TB_EV_COUNTER = 3, /* 0: which counter got another reader. 1...: its name */
+	TB_EV_CLOCK_CHANGE = 4, /* 0: TSC rate before, in Hz. 1: the rate from now on */
+
+	/* ctx: outgoing. detail: its tb_thread_state. 0: incoming. 1: TB_PRIORITIES() */
+	TB_EV_SWITCH = 16,
+	TB_EV_READY = 17,	    /* ctx: the readier. 0: the thread made ready */
+	TB_EV_THREAD_CREATE = 18,   /* 0: thread. 1: priority, 16 bits, signed. 2...: name */
+	TB_EV_THREAD_EXIT = 19,	    /* 0: thread */
+	TB_EV_THREAD_NAME = 20,	    /* 0: thread. 2...: name */
+	TB_EV_THREAD_PRIORITY = 21, /* 0: thread. 1: priority, 16 bits, signed */
+
+	TB_EV_IRQ_ENTER = 32, /* 0: interrupt */
+	TB_EV_IRQ_EXIT = 33,  /* 0: interrupt */
+
+	TB_EV_BLOCK = 48,	 /* ctx is about to wait. detail: tb_thread_state. 0: object */
+	TB_EV_LOCK_ACQUIRE = 49, /* ctx now holds the lock. 0: lock */
+	TB_EV_LOCK_RELEASE = 50, /* 0: lock */
+	TB_EV_IPC_SEND = 51,	 /* 0: endpoint. 1: message; the two pair it with its receive */
+	TB_EV_IPC_RECEIVE = 52,	 /* 0: endpoint. 1: message */
+
+	TB_EV_SPAN_BEGIN = 64, /* 0: string id of the name */
+	TB_EV_SPAN_END = 65,   /* 0: string id of the name */
+	TB_EV_VALUE = 66,      /* 0: string id of the name. 1: the value, signed */
+
+	TB_EV_USER = 0x4000, /* plus the event's id. detail: how many fields. 0...: the fields */
+	/*
+	 * Plus the low 15 bits of the format's string id; detail has the bits above them. A word
+	 * for each argument, then the text of the string arguments, whose own words give their
+	 * lengths.
+	 */
+	TB_EV_LOG = 0x8000,
+};
+
+#define TB_MAX_EVENT_ID 0x3fffu
+#define TB_LOG_KIND(id) TB_KIND(TB_EV_LOG | (0x7fffu & (id)), (id) >> 15)
+#define TB_LOG_ID(kind) ((0x7fffu & (kind)) | TB_KIND_DETAIL(kind) << 15)
+
+#define TB_PRIORITIES(prev, next) ((uint32_t)(uint16_t)(prev) | (uint32_t)(uint16_t)(next) << 16)
+
+/* How a thread leaves its CPU. TB_WAIT and all above it are waits. */
+enum tb_thread_state {
+	TB_PREEMPTED = 0,
+	TB_YIELDED = 1,
+	TB_EXITED = 2,
+	TB_WAIT = 16, /* for a reason not given */
+	TB_WAIT_SLEEP = 17,
+	TB_WAIT_LOCK = 18,
+	TB_WAIT_SEMAPHORE = 19,
+	TB_WAIT_SEND = 20,
+	TB_WAIT_RECEIVE = 21,
+	TB_WAIT_EVENT = 22,
+	TB_WAIT_UNINTERRUPTIBLE = 23,
+	TB_WAIT_SUSPENDED = 24,
+};
+
+enum tb_freeze_reason {
+	TB_FREEZE_CALL = 1,    /* tb_freeze() */
+	TB_FREEZE_TRIGGER = 2, /* tb_freeze_after() */
+	TB_FREEZE_FAULT = 3,   /* tb_freeze_fault() */
+	TB_FREEZE_HOST = 4,    /* a reader with write access */
+};
+
+/* The seal */
+
+#define TB_SEAL_K64 0x9e3779b97f4a7c15ull
+#define TB_SEAL_K32 0x9e3779b1u
+#define TB_SEAL_K32_HIGH 0x85ebca6bu
+
+/* Names and strings are salted as though they lay on this CPU. */
+#define TB_TABLE_CPU 0xffffu
+
+TB_INLINE uint32_t tb_salt(uint32_t boot, uint32_t cpu)
+{
+	return boot * TB_SEAL_K32_HIGH + cpu;
+}
+
+/* A product carries a bit only upwards, so each step turns the high half down for the next. */
+TB_INLINE uint64_t tb_seal_step64(uint64_t hash, uint64_t word)
+{
+	return ((hash << 32 | hash >> 32) + word) * TB_SEAL_K64;
+}
+
+/* The seal of a writer with 8-byte words. */
+TB_INLINE uint32_t tb_seal64(uint32_t salt, const struct tb_entry *e)
+{
+	uint64_t hash = (e->number | (uint64_t)e->kind << 32) * TB_SEAL_K64;
+
+	hash = tb_seal_step64(hash, e->ip);
+	hash = tb_seal_step64(hash, e->ctx);
+	hash = tb_seal_step64(hash, e->payload[0]);
+	hash = tb_seal_step64(hash, e->payload[1]);
+	hash = tb_seal_step64(hash, e->pmc[0] | (uint64_t)e->pmc[1] << 32);
+	hash = tb_seal_step64(hash, salt | (uint64_t)e->kclock << 32);
+	hash = tb_seal_step64(hash, e->tsc);
+	return (uint32_t)(hash >> 33);
+}
+
+/* One multiply-accumulate, where the compiler knows that the high half is zero. */
+TB_INLINE uint32_t tb_seal_step32(uint32_t hash, uint64_t word)
+{
+	return hash * TB_SEAL_K32 + (uint32_t)word + (uint32_t)(word >> 32) * TB_SEAL_K32_HIGH;
+}
+
+TB_INLINE uint32_t tb_seal_fold32(uint32_t hash)
+{
+	return hash ^ hash >> 15;
+}
+
+/* The seal of a writer with 4-byte words. */
+TB_INLINE uint32_t tb_seal32(uint32_t salt, const struct tb_entry *e)
+{
+	uint32_t hash = tb_seal_step32(salt, e->number);
+
+	hash = tb_seal_step32(hash, e->kind);
+	hash = tb_seal_step32(hash, e->tsc);
+	hash = tb_seal_step32(tb_seal_fold32(hash), e->ip);
+	hash = tb_seal_step32(hash, e->payload[0]);
+	hash = tb_seal_step32(hash, e->pmc[0]);
+	hash = tb_seal_step32(tb_seal_fold32(hash), e->ctx);
+	hash = tb_seal_step32(hash, e->payload[1]);
+	hash = tb_seal_step32(hash, e->pmc[1]);
+	hash = tb_seal_step32(tb_seal_fold32(hash), e->kclock);
+	return hash * TB_SEAL_K32 >> 1;
+}
+
+TB_INLINE uint32_t tb_seal(uint32_t word_size, uint32_t salt, const struct tb_entry *e)
+{
+	return word_size == 8 ? tb_seal64(salt, e) : tb_seal32(salt, e);
+}
+
+/* Whether a private copy of a slot, in this machine's byte order, is whole. */
+TB_INLINE bool tb_sealed(uint32_t word_size, uint32_t salt, const struct tb_entry *e)
+{
+	return TB_KIND_TYPE(e->kind) && tb_seal(word_size, salt, e) == (e->seal & ~TB_SEAL_HIDDEN);
+}
+
+/* Rings */
+
+/* In front of each CPU's slots: a cache line for the writers, and one for those who free slots. */
+struct tb_ring {
+	union {
+		uint64_t wide;	    /* 8-byte words: slots reserved so far */
+		uint32_t narrow[2]; /* 4-byte words: its low half, then its high half */
+	} head;
+	uint32_t seen;	   /* the control word last noted in this ring, less TB_CONTROL_SLOW */
+	uint32_t salt;	   /* tb_salt(), kept for the writers */
+	uint32_t dropped;  /* slots refused in discard mode, modulo 2^32 */
+	uint32_t reported; /* the value of dropped last noted in this ring */
+	uint32_t reserved_writer[10];
+
+	uint32_t tail;	   /* discard mode: the drain is done with all slots before this number */
+	uint32_t floor[2]; /* slots before this one were cleared: low half, then high half */
+	uint32_t reserved_drain[13];
+};
+
+/* Names */
+
+/*
+ * A name record has the shape and the seal of an entry:
+ *
+ *   number   the claim: TB_CLAIM_*. It changes, so the seal takes the record's index in its place.
+ *   kind     TB_NAME_KIND()
+ *   tsc      from when the name holds
+ *   kclock   with TB_NAME_LOGGED, the number of the entry that logged it, whose TSC that is
+ *   ip       the id that is named
+ *   ctx, pmc, payload   TB_NAME_BYTES of text, padded with zeros
+ */
+enum tb_name_kind {
+	TB_NAME_THREAD = 1,
+	TB_NAME_IRQ = 2,
+	TB_NAME_OBJECT = 3,
+	TB_NAME_EVENT = 4,
+	TB_NAME_FIELD = 5, /* id: TB_FIELD_ID(). Text: "name:type", the type one of u i x f */
+};
+
+#define TB_NAME_BYTES 32u
+#define TB_NAME_WORDS (TB_NAME_BYTES / 8)
+#define TB_NAME_CREATED 0x80u /* with TB_NAME_THREAD: the thread began here */
+#define TB_NAME_LOGGED 0x40u  /* it was logged too, in the ring of the CPU given */
+#define TB_NAME_KIND_MASK 0x3fu
+#define TB_NAME_KIND(kind, cpu) ((uint32_t)(kind) | (uint32_t)(cpu) << 16)
+#define TB_FIELD_ID(event, index) ((uint32_t)(event) << 8 | (uint32_t)(index))
+
+#define TB_CLAIM_FREE 0u
+#define TB_CLAIM_BUSY 1u
+#define TB_CLAIM_LIVE 2u
+#define TB_CLAIM_RETIRED 0x80000000u /* plus tb_header.names_retired at the time */
+
+/* Strings */
+
+/* The table is a row of these, each followed by its bytes, padded to four. An info of 0 ends it. */
+struct tb_string {
+	uint32_t info;	    /* tb_string_kind | length << 16 */
+	uint32_t signature; /* for a format: a TB_ARG_* for each argument, the first lowest */
+	uint32_t seal;	    /* tb_string_seal() */
+};
+
+enum tb_string_kind {
+	TB_STRING_TEXT = 1,	/* a format, or the name of a span or a value */
+	TB_STRING_PROPERTY = 2, /* "key=value": a fact about the traced system */
+};
+
+#define TB_STRING_MAX 1024u
+#define TB_STRING_SIZE(length) ((uint32_t)sizeof(struct tb_string) + (((length) + 3u) & ~3u))
+#define TB_STRING_ID(offset) ((offset) / 4 + 1) /* id 0: the table was full */
+
+#define TB_MAX_ARGS 8u
+#define TB_ARG_BITS 4u
+#define TB_ARG_INTEGER 1u /* widened to 64 bits as C would widen it */
+#define TB_ARG_DOUBLE 2u
+#define TB_ARG_STRING 8u /* its word is its length, perhaps with one of these: */
+#define TB_ARG_CUT 0x10000u
+#define TB_ARG_NULL 0x20000u
+
+/* Never 0, which is what an unfinished record holds. */
+TB_INLINE uint32_t tb_string_seal(uint32_t salt, uint32_t info, uint32_t signature,
+				  const char *text)
+{
+	uint32_t hash = tb_seal_step32(tb_seal_fold32(tb_seal_step32(salt, info)), signature);
+
+	for (uint32_t i = 0; i < info >> 16; i++)
+		hash = tb_seal_step32(tb_seal_fold32(hash), (uint8_t)text[i]);
+	return hash * TB_SEAL_K32 | 1;
+}
+
+/* The header */
+
+/* Event classes: the low bits of the control word. */
+#define TB_CLASS_SCHED 0x001u /* switches, ready events and the lives of threads */
+#define TB_CLASS_IRQ 0x002u
+#define TB_CLASS_LOCK 0x004u /* locks, and blocking on an object */
+#define TB_CLASS_IPC 0x008u
+#define TB_CLASS_USER 0x010u
+#define TB_CLASS_SPAN 0x020u
+#define TB_CLASS_VALUE 0x040u
+#define TB_CLASS_LOG 0x080u
+#define TB_CLASS_FUNCTION 0x100u
+#define TB_CLASS_BRANCH 0x200u
+#define TB_CLASS_ALL 0xfffu
+
+#define TB_CONTROL_FROZEN 0x1000u
+#define TB_CONTROL_ARMED 0x2000u /* tb_header.countdown is running */
+#define TB_CONTROL_DISCARD 0x4000u
+#define TB_CONTROL_COUNTING 0x8000u /* a counter has been given a reader */
+#define TB_CONTROL_SLOW 0xf000u	    /* any of these keeps writers off their fast path */
+
+/* Two wrapping counts, by which a silent ring still learns of what came and went. */
+#define TB_CONTROL_MASKINGS 0x003f0000u /* times that any class was switched */
+#define TB_CONTROL_BREAKS 0xffc00000u	/* thaws, clears, and switchings of TB_CLASS_SCHED */
+
+/* The control word that follows `old` when the classes or flags become those of `wanted`. */
+TB_INLINE uint32_t tb_control_next(uint32_t old, uint32_t wanted, bool cleared)
+{
+	uint32_t switched = (old ^ wanted) & TB_CLASS_ALL;
+	uint32_t maskings = old + (switched ? 1u << 16 : 0);
+	bool broke = cleared || (switched & TB_CLASS_SCHED) || (old & ~wanted & TB_CONTROL_FROZEN);
+	uint32_t breaks = old + (broke ? 1u << 22 : 0);
+
+	return (wanted & (TB_CLASS_ALL | TB_CONTROL_SLOW)) | (maskings & TB_CONTROL_MASKINGS) |
+	       (breaks & TB_CONTROL_BREAKS);
+}
+
+#define TB_HEADER_LOW_IS_URGENT 0x1u /* a smaller priority number wins the CPU */
+
+#define TB_BUILD_ID_MAX 32u
+
+struct tb_header {
+	/* Fixed from the moment that the magic is written. Offsets count from the header. */
+	uint32_t magic[2];
+	uint32_t version;
+	uint32_t word_size; /* 4 or 8: chooses the seal and the form of a ring's head */
+	uint32_t boot;	    /* tells this start of the system from others */
+	uint32_t flags;	    /* TB_HEADER_* */
+	uint32_t cpus;
+	uint32_t slots; /* in each ring; a power of two */
+	uint32_t name_offset;
+	uint32_t name_count;
+	uint32_t string_offset;
+	uint32_t string_bytes;
+	uint32_t ring_offset; /* the rings follow each other, TB_RING_BYTES() apart */
+	uint32_t tsc_bits;
+	uint32_t kclock_bits;
+	uint32_t kclock_hz; /* 0: there is no kernel clock */
+
+	/* Filled in where known. */
+	uint64_t tsc_hz; /* the present rate; 0 if unknown */
+	uint64_t load_address;
+	uint32_t pid;
+	uint32_t build_id_bytes;
+	uint32_t reserved_image[2];
+	uint8_t build_id[TB_BUILD_ID_MAX];
+
+	/* Changing. */
+	uint32_t control;   /* TB_CLASS_* | TB_CONTROL_*; changed only to tb_control_next() */
+	uint32_t countdown; /* events until an armed buffer freezes */
+	uint32_t freeze_reason;
+	uint32_t freeze_code;
+	uint32_t counter_set; /* times that a counter got another reader */
+	uint32_t names_retired;
+	uint32_t names_refused;	  /* the name table had no room */
+	uint32_t strings_refused; /* the string table had no room */
+	uint32_t strays;	  /* events from a CPU that has no ring */
+	uint32_t reserved_state[7];
+
+	char counter_name[2][TB_NAME_BYTES]; /* padded with zeros; empty for the default reader */
+};
+
+#define TB_RING_BYTES(slots) (sizeof(struct tb_ring) + (slots) * sizeof(struct tb_entry))
+
+TB_STATIC_ASSERT(sizeof(struct tb_entry) == 64);
+TB_STATIC_ASSERT(offsetof(struct tb_entry, tsc) == 8);
+TB_STATIC_ASSERT(offsetof(struct tb_entry, pmc) == 32);
+TB_STATIC_ASSERT(offsetof(struct tb_entry, payload) == 40);
+TB_STATIC_ASSERT(offsetof(struct tb_entry, seal) == 60);
+TB_STATIC_ASSERT(sizeof(struct tb_ring) == 128);
+TB_STATIC_ASSERT(offsetof(struct tb_ring, tail) == 64);
+TB_STATIC_ASSERT(sizeof(struct tb_string) == 12);
+TB_STATIC_ASSERT(sizeof(struct tb_header) == 256);
+TB_STATIC_ASSERT(offsetof(struct tb_header, tsc_hz) == 64);
+TB_STATIC_ASSERT(offsetof(struct tb_header, control) == 128);
+TB_STATIC_ASSERT(offsetof(struct tb_header, counter_name) == 192);
+
+#endif

@@ -1,0 +1,273 @@
+/*
+ * The tracing calls.
+ *
+ * Unless its comment says otherwise, each may be made from a thread, an interrupt or an NMI, on any
+ * CPU. None takes a lock, waits or allocates, and none records anything before a buffer is set up.
+ *
+ * Threads, objects and endpoints are ids: any integer or pointer that fits a uintptr_t. Thread 0 is
+ * idle. Priorities are 16 bits, signed. A name is copied, and cut at TB_NAME_BYTES.
+ *
+ * A call whose class is off evaluates no argument. Define TB_CLASSES as a mask of TB_CLASS_* to
+ * compile all other classes away; with 0, the tracing macros need no runtime at all.
+ */
+#ifndef TBUF_TBUF_H
+#define TBUF_TBUF_H
+
+#include "args.h"
+#include "format.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifndef TB_CLASSES
+#define TB_CLASSES TB_CLASS_ALL
+#endif
+
+/* What a function that can fail returns in place of 0. */
+enum tb_failure {
+	TB_ERR_ARGUMENT = -1,
+	TB_ERR_NO_BUFFER = -2,
+	TB_ERR_NO_ROOM = -3,
+	TB_ERR_UNSUPPORTED = -4, /* this machine lacks it, or forbids it */
+	TB_ERR_NO_ENTRY = -5,	 /* not written yet, overwritten, cleared or torn */
+	TB_ERR_SYSTEM = -6,	 /* the operating system refused; see errno */
+};
+
+/* The scheduler */
+
+/*
+ * `prev` leaves this CPU in `state`, a tb_thread_state, and `next` runs. Call it where the CPU
+ * cannot be preempted. With the class off, `next` alone is evaluated, and still becomes the
+ * context.
+ */
+#define tb_switch(prev, prev_priority, state, next, next_priority)                                 \
+	TB_CALL_OR_(TB_CLASS_SCHED,                                                                \
+		    tb_put_switch(TB_KIND(TB_EV_SWITCH, state), (uintptr_t)(next),                 \
+				  TB_PRIORITIES(prev_priority, next_priority), (uintptr_t)(prev)), \
+		    tb_set_context((uintptr_t)(next)))
+
+/* The present context has made `thread` ready to run. */
+#define tb_ready(thread) TB_PUT_(TB_CLASS_SCHED, TB_EV_READY, thread, 0)
+
+/*
+ * A thread's life. A new thread is not ready until tb_ready() says so. Create, name and exit keep
+ * the name table even while the class is off, so they always evaluate their arguments.
+ */
+#define tb_thread_create(thread, name, priority) \
+	TB_THREAD_(TB_EV_THREAD_CREATE, thread, name, priority)
+#define tb_thread_name(thread, name) TB_THREAD_(TB_EV_THREAD_NAME, thread, name, 0)
+#define tb_thread_exit(thread) TB_THREAD_(TB_EV_THREAD_EXIT, thread, "", 0)
+#define tb_thread_priority(thread, priority) \
+	TB_PUT_(TB_CLASS_SCHED, TB_EV_THREAD_PRIORITY, thread, (uint16_t)(priority))
+
+/*
+ * Interrupts, which may nest. With the class off `irq` is not evaluated, but the nesting is still
+ * kept, so that a wake-up is known to come from an interrupt. A switch ends all that are open.
+ */
+#define tb_irq_enter(irq)                                                        \
+	TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq(TB_EV_IRQ_ENTER, (uintptr_t)(irq)), \
+		    tb_nest(TB_EV_IRQ_ENTER))
+#define tb_irq_exit(irq)                                                        \
+	TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq(TB_EV_IRQ_EXIT, (uintptr_t)(irq)), \
+		    tb_nest(TB_EV_IRQ_EXIT))
+
+/* Waiting, locks and messages */
+
+/* The present thread is about to wait for `object`; `reason` is one of the TB_WAIT_* states. */
+#define tb_block(object, reason) TB_PUT_(TB_CLASS_LOCK, TB_KIND(TB_EV_BLOCK, reason), object, 0)
+
+/* The present thread has got `lock`, or is giving it up. */
+#define tb_lock_acquire(lock) TB_PUT_(TB_CLASS_LOCK, TB_EV_LOCK_ACQUIRE, lock, 0)
+#define tb_lock_release(lock) TB_PUT_(TB_CLASS_LOCK, TB_EV_LOCK_RELEASE, lock, 0)
+
+/* A receive pairs with the oldest open send of the same endpoint and message; 0 suits a FIFO. */
+#define tb_ipc_send(endpoint, message) TB_PUT_(TB_CLASS_IPC, TB_EV_IPC_SEND, endpoint, message)
+#define tb_ipc_receive(endpoint, message) \
+	TB_PUT_(TB_CLASS_IPC, TB_EV_IPC_RECEIVE, endpoint, message)
+
+/* Your own events */
+
+/* tb_event(id, field...): up to eight integers, pointers or reals. Two fit one slot. */
+#define tb_event(...)                                                                         \
+	do {                                                                                  \
+		if (tb_enabled(TB_CLASS_USER)) {                                              \
+			uint32_t tb_kind_ =                                                   \
+				TB_KIND(TB_EV_USER | (TB_MAX_EVENT_ID &                       \
+						      (uint32_t)(TB_FIRST_(__VA_ARGS__, ~))), \
+					TB_COUNT_(__VA_ARGS__));                              \
+			TB_WORDS_(__VA_ARGS__)                                                \
+			if (TB_COUNT_(__VA_ARGS__) <= 2)                                      \
+				tb_put_values(tb_kind_, tb_words_[0], tb_words_[1]);          \
+			else                                                                  \
+				tb_put_words(tb_kind_, tb_words_, TB_COUNT_(__VA_ARGS__));    \
+			TB_NO_TAIL_CALL_();                                                   \
+		}                                                                             \
+	} while (0)
+
+/* A stretch of the present thread's work, and a quantity over time. `name` is a string literal. */
+#define tb_span_begin(name) TB_NAMED_(TB_CLASS_SPAN, TB_EV_SPAN_BEGIN, name, 0)
+#define tb_span_end(name) TB_NAMED_(TB_CLASS_SPAN, TB_EV_SPAN_END, name, 0)
+#define tb_value(name, value) TB_NAMED_(TB_CLASS_VALUE, TB_EV_VALUE, name, value)
+
+/*
+ * TB_LOG(format, argument...): like printf with a literal format and up to eight arguments, but the
+ * reader does the formatting. Two numbers fit one slot. A `char *` is copied as text, up to
+ * TB_LOG_TEXT_BYTES for all of a call's strings; cast it to `void *` for %p.
+ */
+#define TB_LOG(...)                                                         \
+	do {                                                                \
+		(void)sizeof(tb_check_format_(__VA_ARGS__));                \
+		if (tb_enabled(TB_CLASS_LOG)) {                             \
+			static struct tb_site tb_site_;                     \
+			TB_WORDS_(__VA_ARGS__)                              \
+			tb_put_log(&tb_site_, "" TB_FIRST_(__VA_ARGS__, ~), \
+				   TB_SIGNATURE_(__VA_ARGS__), tb_words_);  \
+			TB_NO_TAIL_CALL_();                                 \
+		}                                                           \
+	} while (0)
+
+#define TB_LOG_TEXT_BYTES 128u
+
+/* Names. Each returns 0, TB_ERR_NO_BUFFER, or TB_ERR_NO_ROOM, which the reader reports too. */
+
+#define tb_name_irq(irq, name) TB_NAME_(TB_NAME_IRQ, irq, name)
+#define tb_name_object(object, name) TB_NAME_(TB_NAME_OBJECT, object, name)
+
+/*
+ * Names event `id` (0 to TB_MAX_EVENT_ID) and its fields, as in "length:u offset:i flags:x gain:f":
+ * unsigned, signed, hexadecimal and real. TB_ERR_ARGUMENT if `id` or `fields` is not of that form.
+ */
+int tb_name_event(uint32_t id, const char *name, const char *fields);
+
+/* Control */
+
+/* Whether any of `classes` is being recorded: a guard for work that only tracing needs. */
+#define tb_enabled(classes) \
+	(((TB_CLASSES) & (classes)) && __builtin_expect(!!(tb_control_word_() & (classes)), 1))
+
+void tb_enable(uint32_t classes);
+void tb_disable(uint32_t classes);
+
+/* Stop all CPUs from recording: now, or after `events` more. `code` is yours, and is shown. */
+void tb_freeze(uint32_t code);
+void tb_freeze_after(uint32_t events, uint32_t code);
+
+/* tb_freeze() for a fault handler. The first reason given stands until tb_thaw(). */
+void tb_freeze_fault(uint32_t code);
+
+/* Records again, and disarms a trigger. Readers see a gap. */
+void tb_thaw(void);
+
+/* Forgets all entries, but no name. In discard mode that frees the rings. Readers see a gap. */
+void tb_clear(void);
+
+/* The TSC runs at `hz` from now on. */
+void tb_clock_change(uint64_t hz);
+
+/* Counters */
+
+struct tb_counter {
+	const char *name;
+	/* Called in every write, in the writer's context. The low 32 bits count; below 0 is
+	 * unknown. */
+	int64_t (*read)(uintptr_t argument);
+	/* Optional: sets the counter up, and returns 0, or an error where read() would not work. */
+	int (*open)(uintptr_t argument);
+	uintptr_t argument;
+};
+
+/*
+ * Gives counter `index` (0 or 1) a reader, or with NULL the default, which reads 0. `counter` must
+ * outlive the buffer. Returns 0, or an error with nothing changed. One call at a time.
+ */
+int tb_set_counter(unsigned int index, const struct tb_counter *counter);
+
+/* Looking from inside, for a kernel's own debugger */
+
+/* Gives the numbers that `cpu`'s ring may hold: from `*first` up to, not including, `*end`. */
+int tb_range(unsigned int cpu, uint32_t *first, uint32_t *end);
+
+/* Copies a slot out, whole or not at all. Returns 0, TB_ERR_ARGUMENT or TB_ERR_NO_ENTRY. */
+int tb_read(unsigned int cpu, uint32_t number, struct tb_entry *entry);
+
+/* Marks that entry, and never one that has overwritten it. They fail as tb_read() does. */
+int tb_hide(unsigned int cpu, uint32_t number);
+int tb_unhide(unsigned int cpu, uint32_t number);
+
+/* What the macros above are made of. Not for direct use. */
+
+struct tb_site {
+	uint32_t id;
+	uint32_t generation;
+};
+
+extern const uint32_t *tb_control;
+
+void tb_put(uint32_t kind, uintptr_t a, uintptr_t b);
+void tb_put_values(uint32_t kind, uint64_t a, uint64_t b);
+void tb_put_words(uint32_t kind, const uint64_t *words, uint32_t count);
+void tb_put_switch(uint32_t kind, uintptr_t next, uint32_t priorities, uintptr_t prev);
+void tb_put_irq(uint32_t type, uintptr_t irq);
+void tb_put_thread(uint32_t type, uintptr_t thread, const char *name, uint16_t priority);
+void tb_put_named(uint32_t type, struct tb_site *site, const char *name, int64_t value);
+void tb_put_log(struct tb_site *site, const char *format, uint32_t signature, const uint64_t *args);
+int tb_put_name(uint32_t kind, uintptr_t id, const char *name);
+void tb_set_context(uintptr_t thread);
+void tb_nest(uint32_t type);
+
+/* Hiding the pointer forces a fresh load, which unlike a volatile one may fold into the test. */
+TB_INLINE uint32_t tb_control_word_(void)
+{
+	const uint32_t *control = tb_control;
+
+	__asm__ __volatile__("" : "+r"(control));
+	return *control;
+}
+
+TB_INLINE int tb_result_(int result)
+{
+	return result;
+}
+
+/* The IP is a return address, which a tail call would leave pointing into the caller's caller. */
+#define TB_NO_TAIL_CALL_() __asm__ __volatile__("")
+
+#define TB_CALL_OR_(class_, call, otherwise) \
+	do {                                 \
+		if (tb_enabled(class_)) {    \
+			call;                \
+			TB_NO_TAIL_CALL_();  \
+		} else if (TB_CLASSES) {     \
+			otherwise;           \
+		}                            \
+	} while (0)
+
+#define TB_PUT_(class_, kind, a, b) \
+	TB_CALL_OR_(class_, tb_put(kind, (uintptr_t)(a), (uintptr_t)(b)), (void)0)
+
+#define TB_THREAD_(type, thread, name, priority)                                              \
+	do {                                                                                  \
+		if ((TB_CLASSES)&TB_CLASS_SCHED) {                                            \
+			tb_put_thread(type, (uintptr_t)(thread), name, (uint16_t)(priority)); \
+			TB_NO_TAIL_CALL_();                                                   \
+		}                                                                             \
+	} while (0)
+
+#define TB_NAMED_(class_, type, name, value)                                      \
+	do {                                                                      \
+		if (tb_enabled(class_)) {                                         \
+			static struct tb_site tb_site_;                           \
+			tb_put_named(type, &tb_site_, "" name, (int64_t)(value)); \
+			TB_NO_TAIL_CALL_();                                       \
+		}                                                                 \
+	} while (0)
+
+#define TB_NAME_(kind, id, name) \
+	tb_result_((TB_CLASSES) ? tb_put_name(kind, (uintptr_t)(id), name) : 0)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

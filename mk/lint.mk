@@ -1,0 +1,15 @@
+# clang-tidy, a file at a time, each with the flags that it is built with. Code for another machine
+# sets its own: $(BUILD)/tidy/FOLDER/%: TIDY_FLAGS = ...
+
+TIDY_SOURCES := $(shell find arch runtime reader examples tests -name '*.c' 2>/dev/null)
+TIDY_FLAGS = $(TEST_FLAGS)
+
+$(BUILD)/tidy/runtime/%: TIDY_FLAGS = $(HOSTED_FLAGS)
+
+$(BUILD)/tidy/%: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- -std=c11 -Iinclude $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+.PHONY: tidy
+tidy: $(patsubst %.c,$(BUILD)/tidy/%,$(TIDY_SOURCES))

@@ -1,0 +1,95 @@
+/* Changing what is recorded: classes, freezing, clearing and the clock's rate. */
+#include "ring.h"
+
+TB_UNTRACED void tb_control_change(uint32_t clear, uint32_t set, bool cleared)
+{
+	struct tb_header *header = tb_buffer();
+	uint32_t old;
+
+	if (!header)
+		return;
+	do
+		old = tb_arch_load(&header->control);
+	while (!tb_arch_cas(&header->control, old,
+			    tb_control_next(old, (old & ~clear) | set, cleared)));
+	tb_port_publish(header, sizeof(*header));
+}
+
+TB_UNTRACED void tb_enable(uint32_t classes)
+{
+	tb_control_change(0, classes & TB_CLASS_ALL, false);
+}
+
+TB_UNTRACED void tb_disable(uint32_t classes)
+{
+	tb_control_change(classes & TB_CLASS_ALL, 0, false);
+}
+
+static TB_UNTRACED void freeze(uint32_t reason, uint32_t code, uint32_t events, uintptr_t ip)
+{
+	struct tb_header *header = tb_buffer();
+	uint32_t control;
+
+	if (!header)
+		return;
+
+	/* A trigger that fires again must not put its freeze off. */
+	control = tb_arch_load(&header->control);
+	if ((control & TB_CONTROL_FROZEN) || (events && (control & TB_CONTROL_ARMED)))
+		return;
+
+	tb_ring_write_two(TB_KIND(TB_EV_FREEZE, reason), code, events, ip, 0);
+	tb_arch_store(&header->freeze_reason, reason);
+	tb_arch_store(&header->freeze_code, code);
+	tb_arch_store(&header->countdown, events);
+	tb_control_change(TB_CONTROL_ARMED, events ? TB_CONTROL_ARMED : TB_CONTROL_FROZEN, false);
+}
+
+TB_ENTRY_POINT void tb_freeze(uint32_t code)
+{
+	freeze(TB_FREEZE_CALL, code, 0, TB_CALLER());
+}
+
+TB_ENTRY_POINT void tb_freeze_after(uint32_t events, uint32_t code)
+{
+	freeze(TB_FREEZE_TRIGGER, code, events, TB_CALLER());
+}
+
+TB_ENTRY_POINT void tb_freeze_fault(uint32_t code)
+{
+	freeze(TB_FREEZE_FAULT, code, 0, TB_CALLER());
+}
+
+TB_UNTRACED void tb_thaw(void)
+{
+	tb_control_change(TB_CONTROL_FROZEN | TB_CONTROL_ARMED, 0, false);
+}
+
+/* The head never goes back, so writers under way need not know. */
+TB_UNTRACED void tb_clear(void)
+{
+	if (!tb_buffer())
+		return;
+
+	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++) {
+		struct tb_ring *ring = tb_ring_of(cpu);
+		uint64_t head = tb_ring_head(ring);
+
+		tb_arch_store(&ring->floor[0], (uint32_t)head);
+		tb_arch_store(&ring->floor[1], (uint32_t)(head >> 32));
+		tb_arch_store_release(&ring->tail, (uint32_t)head);
+		tb_port_publish(ring, sizeof(*ring));
+	}
+	tb_control_change(0, 0, true);
+}
+
+TB_ENTRY_POINT void tb_clock_change(uint64_t hz)
+{
+	struct tb_header *header = tb_buffer();
+
+	if (!header)
+		return;
+	tb_ring_write_two(TB_EV_CLOCK_CHANGE, header->tsc_hz, hz, TB_CALLER(), 0);
+	header->tsc_hz = hz;
+	tb_port_publish(header, sizeof(*header));
+}

@@ -1,0 +1,136 @@
+/*
+ * The name table, and the thread events that feed it.
+ *
+ * A record is claimed by a compare-and-swap, filled, sealed and then marked live. A rename or an
+ * exit retires it: it stays readable until it is the oldest retired record and a new name needs
+ * room. An id's records lie in a window that starts at its hash, which bounds the work for any
+ * table.
+ */
+#include "ring.h"
+
+#define WINDOW 64u
+
+TB_INLINE uint32_t window_size(void)
+{
+	return tb_state.name_count < WINDOW ? tb_state.name_count : WINDOW;
+}
+
+/* Scales the hash to the table with 32-bit products, since small cores have no divide. */
+TB_INLINE uint32_t window_start(uintptr_t id)
+{
+	return ((uint32_t)id * TB_SEAL_K32 >> 20) * (tb_state.name_count - window_size()) >> 12;
+}
+
+static TB_UNTRACED void retire(uint32_t kind, uintptr_t id)
+{
+	struct tb_entry *record = tb_name_table() + window_start(id);
+
+	for (uint32_t left = window_size(); left; left--, record++) {
+		uint32_t order;
+
+		if (tb_arch_load_acquire(&record->number) != TB_CLAIM_LIVE || record->ip != id ||
+		    ((record->kind ^ kind) & TB_NAME_KIND_MASK))
+			continue;
+
+		order = tb_count(&tb_state.header->names_retired, 1);
+		(void)tb_arch_cas(&record->number, TB_CLAIM_LIVE, TB_CLAIM_RETIRED | order);
+		tb_port_publish(record, sizeof(*record));
+	}
+}
+
+/* Claims a free record, or else the one retired longest ago. NULL if all are live. */
+static TB_UNTRACED struct tb_entry *claim(uintptr_t id)
+{
+	struct tb_entry *best;
+	uint32_t best_claim = 0;
+
+	do {
+		struct tb_entry *record = tb_name_table() + window_start(id);
+		uint32_t now = tb_arch_load(&tb_state.header->names_retired);
+		uint32_t best_age = 0;
+
+		best = NULL;
+		for (uint32_t left = window_size(); left; left--, record++) {
+			uint32_t found = tb_arch_load(&record->number);
+			uint32_t age = (now - found) << 1 | 1;
+
+			if (found == TB_CLAIM_FREE)
+				age = UINT32_MAX;
+			else if (!(found & TB_CLAIM_RETIRED))
+				continue;
+			if (age > best_age) {
+				best = record;
+				best_age = age;
+				best_claim = found;
+			}
+		}
+	} while (best && !tb_arch_cas(&best->number, best_claim, TB_CLAIM_BUSY));
+	return best;
+}
+
+/* `logged` is the entry that announced the name, or NULL. */
+static TB_UNTRACED int store(uint32_t kind, uintptr_t id, const uint64_t text[TB_NAME_WORDS],
+			     const struct tb_write *logged)
+{
+	struct tb_entry *record;
+	struct tb_entry entry;
+
+	/* First, so that a full table can still take a rename. */
+	retire(kind, id);
+	record = claim(id);
+	if (!record) {
+		tb_count(&tb_state.header->names_refused, 1);
+		return TB_ERR_NO_ROOM;
+	}
+
+	entry.number = (uint32_t)(record - tb_name_table());
+	entry.kind = logged ? TB_NAME_KIND(kind | TB_NAME_LOGGED, logged->cpu) : kind;
+	entry.tsc = logged ? logged->tsc : tb_port_tsc();
+	entry.kclock = logged ? logged->number : 0;
+	entry.ip = id;
+	entry.ctx = text[0];
+	entry.pmc[0] = (uint32_t)text[1];
+	entry.pmc[1] = (uint32_t)(text[1] >> 32);
+	entry.payload[0] = text[2];
+	entry.payload[1] = text[3];
+	tb_slot_store(record, tb_table_salt(), &entry);
+	tb_arch_store_release(&record->number, TB_CLAIM_LIVE);
+	tb_port_publish(record, sizeof(*record));
+	return 0;
+}
+
+TB_UNTRACED int tb_put_name(uint32_t kind, uintptr_t id, const char *name)
+{
+	uint64_t text[TB_NAME_WORDS];
+
+	if (!tb_buffer())
+		return TB_ERR_NO_BUFFER;
+	tb_pack_text(text, TB_NAME_BYTES, name);
+	return store(kind, id, text, NULL);
+}
+
+TB_ENTRY_POINT void tb_put_thread(uint32_t type, uintptr_t thread, const char *name,
+				  uint16_t priority)
+{
+	uint64_t words[TB_FIRST_WORDS + TB_NAME_WORDS];
+	struct tb_header *header = tb_buffer();
+	struct tb_write write;
+	uint32_t length;
+	bool logged;
+
+	if (!header)
+		return;
+
+	words[0] = thread;
+	words[1] = priority;
+	length = tb_pack_text(words + TB_FIRST_WORDS, TB_NAME_BYTES, name);
+	logged = (tb_arch_load(&header->control) & TB_CLASS_SCHED) &&
+		 tb_ring_put_words(&write, type, words, TB_FIRST_WORDS + (length + 7) / 8,
+				   TB_CALLER());
+
+	if (type == TB_EV_THREAD_EXIT)
+		retire(TB_NAME_THREAD, thread);
+	else
+		store(TB_NAME_THREAD | (type == TB_EV_THREAD_CREATE ? TB_NAME_CREATED : 0), thread,
+		      words + TB_FIRST_WORDS, logged ? &write : NULL);
+}

@@ -1,0 +1,157 @@
+/*
+ * Writing to a ring. The protocol:
+ *
+ *   1. Load the head (A).
+ *   2. Read the clocks and counters.
+ *   3. Compare-and-swap the head forward (B). If another writer got in since A, start over.
+ *   4. Fill the slot, and store its seal (C).
+ *
+ * A writer that wins B read its clock after the writer before it had won, so time does not run
+ * backwards in a ring: A acquires what the earlier B released. Nothing waits for anything.
+ *
+ * A reader copies a slot and then checks the copy's number and seal. That needs no ordering against
+ * the writer, since any mix of old and new bytes fails the seal. It also covers what a sequence
+ * number cannot: a writer that sleeps between B and C while the ring laps it, and then scribbles on
+ * a newer entry; a probe that sees one stale cache line; RAM left from the boot before. C is a
+ * release only so that a reader who sees the seal seldom has to look twice.
+ *
+ * In discard mode a writer acquires the tail (D), which the drain releases after copying, so a slot
+ * is never refilled under the drain.
+ *
+ * There are two paths. The fast one is for a single slot in overwrite mode with no counters, and is
+ * open while the header's control word equals the ring's `seen`. Everything else, a lost race
+ * included, takes the general one, which also puts a TB_EV_RESUME in front of the first write after
+ * a drop or a change of the control word. That is how a freeze made by a debugger reaches every
+ * ring.
+ */
+#ifndef TB_RING_H
+#define TB_RING_H
+
+#include "state.h"
+
+struct tb_write {
+	uint32_t kind;
+	uint32_t count; /* of words, up to TB_MAX_WORDS; the first two are read in any case */
+	const uint64_t *words;
+	uintptr_t ip;
+	uintptr_t prev; /* a switch's context; every other entry gets the port's */
+
+	/* Where and when it was written. */
+	uint32_t cpu;
+	uint32_t number;
+	uint64_t tsc;
+};
+
+/* The general path. Returns false if the buffer is frozen, full or absent. */
+bool tb_ring_write(struct tb_write *write);
+void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t prev);
+
+/* Seals `entry` into `slot`, all but its number, which a name record keeps apart. */
+void tb_slot_store(struct tb_entry *slot, uint32_t salt, const struct tb_entry *entry);
+
+/* Fills `limit` bytes of words, a multiple of 8, with `text` and zeros. Returns its length. */
+uint32_t tb_pack_text(uint64_t *words, uint32_t limit, const char *text);
+
+#if __SIZEOF_POINTER__ == 8
+#define TB_HEAD(ring) (&(ring)->head.wide)
+#else
+#define TB_HEAD(ring) (&(ring)->head.narrow[0])
+#endif
+
+/* Whether a 32-bit head wraps on this step, and must be carried into its high half. */
+TB_INLINE bool tb_head_carries(uintptr_t head, uintptr_t next)
+{
+	return sizeof(head) == 4 && next < head;
+}
+
+/* All 64 bits of the head. With 4-byte words the high half lags for a moment at each carry. */
+TB_INLINE uint64_t tb_ring_head(struct tb_ring *ring)
+{
+	uint64_t head = tb_arch_load_acquire(TB_HEAD(ring));
+
+	if (sizeof(uintptr_t) == 4)
+		head |= (uint64_t)tb_arch_load(&ring->head.narrow[1]) << 32;
+	return head;
+}
+
+TB_INLINE void tb_slot_fill(struct tb_entry *slot, uint32_t salt, const struct tb_entry *entry)
+{
+	slot->kind = entry->kind;
+	slot->tsc = entry->tsc;
+	slot->ip = entry->ip;
+	slot->ctx = entry->ctx;
+	slot->pmc[0] = entry->pmc[0];
+	slot->pmc[1] = entry->pmc[1];
+	slot->payload[0] = entry->payload[0];
+	slot->payload[1] = entry->payload[1];
+	slot->kclock = entry->kclock;
+	tb_arch_store_release(&slot->seal, tb_seal(sizeof(uintptr_t), salt, entry)); /* C */
+	tb_port_publish(slot, sizeof(*slot));
+}
+
+TB_INLINE uint32_t tb_irq_flag(void)
+{
+	return tb_port_irq_depth() ? TB_ENTRY_IN_IRQ : 0;
+}
+
+/* The fast path. Returns false, with nothing written, where the general path must take over. */
+TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t ctx)
+{
+	unsigned int cpu = tb_port_cpu();
+	struct tb_entry entry;
+	struct tb_entry *slot;
+	struct tb_ring *ring;
+	uintptr_t head;
+
+	/* The first test lets a port with one CPU compile the second away. */
+	if (!(__builtin_constant_p(cpu) && cpu == 0) && tb_unlikely(cpu >= tb_state.cpus))
+		return false;
+
+	ring = tb_ring_of(cpu);
+	head = tb_arch_load_acquire(TB_HEAD(ring)); /* A */
+	if (tb_unlikely(tb_arch_load(&tb_state.header->control) != tb_arch_load(&ring->seen)))
+		return false;
+
+	entry.tsc = tb_port_tsc();
+	entry.kclock = tb_port_kclock();
+	if (tb_unlikely(tb_port_stale(entry.tsc) || tb_head_carries(head, head + 1)))
+		return false;
+	if (tb_unlikely(!tb_arch_cas(TB_HEAD(ring), head, head + 1))) /* B */
+		return false;
+
+	entry.number = (uint32_t)head;
+	entry.kind = kind | tb_irq_flag();
+	entry.ip = ip;
+	entry.ctx = ctx;
+	entry.pmc[0] = 0;
+	entry.pmc[1] = 0;
+	entry.payload[0] = a;
+	entry.payload[1] = b;
+
+	slot = tb_slot_of(ring, entry.number);
+	slot->number = entry.number;
+	tb_slot_fill(slot, ring->salt, &entry);
+	tb_port_publish(ring, sizeof(ring->head));
+	return true;
+}
+
+/* Writes one slot in the present context. The caller has seen its class switched on. */
+TB_INLINE void tb_ring_put(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip)
+{
+	if (!tb_ring_try(kind, a, b, ip, tb_port_context()))
+		tb_ring_write_two(kind, a, b, ip, 0);
+}
+
+/* Writes `count` words in the present context, by the general path. */
+TB_INLINE bool tb_ring_put_words(struct tb_write *write, uint32_t kind, const uint64_t *words,
+				 uint32_t count, uintptr_t ip)
+{
+	write->kind = kind;
+	write->count = count;
+	write->words = words;
+	write->ip = ip;
+	write->prev = 0;
+	return tb_ring_write(write);
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* What the writer knows of its buffer. */
+#ifndef TB_STATE_H
+#define TB_STATE_H
+
+#include <tbuf/port.h>
+
+#include "tb_arch.h"
+#include "tb_port.h"
+
+#define tb_unlikely(condition) __builtin_expect(!!(condition), 0)
+
+/* For a function that records its return address. */
+#define TB_ENTRY_POINT __attribute__((noinline)) TB_UNTRACED
+#define TB_CALLER() ((uintptr_t)__builtin_return_address(0))
+
+/*
+ * Every address that the writer stores to comes from this private copy of the geometry, so nothing
+ * that others write into the region can send a store outside it.
+ */
+struct tb_state {
+	struct tb_header *header;
+	char *rings;
+	uint32_t mask; /* slots - 1 */
+	uint32_t cpus;
+	size_t ring_bytes;
+	uint32_t name_count;
+	uint32_t string_bytes;
+	uint32_t generation; /* counts buffers, so that a call site knows when its string id is
+				stale */
+	/* Set by tb_set_counter(). Gives the readings, and the entry flags that describe them. */
+	uint32_t (*read_counters)(uint32_t pmc[2]);
+};
+
+extern struct tb_state tb_state;
+
+TB_INLINE struct tb_ring *tb_ring_of(unsigned int cpu)
+{
+	return (struct tb_ring *)(void *)(tb_state.rings + cpu * tb_state.ring_bytes);
+}
+
+TB_INLINE struct tb_entry *tb_slot_of(struct tb_ring *ring, uint32_t number)
+{
+	return (struct tb_entry *)(void *)(ring + 1) + (number & tb_state.mask);
+}
+
+TB_INLINE struct tb_entry *tb_name_table(void)
+{
+	return (struct tb_entry *)(void *)(tb_state.header + 1);
+}
+
+TB_INLINE char *tb_string_table(void)
+{
+	return (char *)(tb_name_table() + tb_state.name_count);
+}
+
+TB_INLINE uint32_t tb_table_salt(void)
+{
+	return tb_salt(tb_state.header->boot, TB_TABLE_CPU);
+}
+
+/* Adds to a count in the region, and returns what it was. */
+uint32_t tb_count(uint32_t *count, uint32_t step);
+
+/* Clears, then sets, bits of the control word. `cleared`: the rings were just cleared. */
+void tb_control_change(uint32_t clear, uint32_t set, bool cleared);
+
+#endif

@@ -1,0 +1,72 @@
+/* A buffer in a temporary file, written by the real runtime under the fake port. */
+#include "fake.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct fake_machine fake;
+
+static char path[256];
+static struct tb_header *region;
+static size_t region_bytes;
+
+static void stop(void)
+{
+	tb_detach();
+	munmap(region, region_bytes);
+	unlink(path);
+}
+
+struct tb_config fake_config(uint32_t cpus, uint32_t slots)
+{
+	return (struct tb_config){ .cpus = cpus,
+				   .slots = slots,
+				   .names = 64,
+				   .string_bytes = 4096,
+				   .tsc_hz = 1000000000 };
+}
+
+const char *fake_start(struct tb_config config)
+{
+	const char *folder = getenv("TMPDIR");
+	int fd;
+
+	if (region)
+		stop();
+	else
+		atexit(stop);
+
+	memset(&fake, 0, sizeof(fake));
+	snprintf(path, sizeof(path), "%s/tbuf-test-XXXXXX", folder ? folder : "/tmp");
+	region_bytes =
+		TB_REGION_BYTES(config.cpus, config.slots, config.names, config.string_bytes);
+	fd = mkstemp(path);
+	if (fd < 0 || ftruncate(fd, (off_t)region_bytes))
+		abort();
+
+	region = mmap(NULL, region_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	close(fd);
+	if (region == MAP_FAILED || tb_init(region, region_bytes, &config))
+		abort();
+	return path;
+}
+
+void fake_at(unsigned int cpu, uint64_t tsc)
+{
+	fake.cpu = cpu;
+	fake.tsc = tsc;
+}
+
+struct tb_ring *fake_ring(unsigned int cpu)
+{
+	return (struct tb_ring *)((char *)region + region->ring_offset +
+				  cpu * TB_RING_BYTES(region->slots));
+}
+
+struct tb_entry *fake_slot(unsigned int cpu, uint32_t number)
+{
+	return (struct tb_entry *)(fake_ring(cpu) + 1) + number % region->slots;
+}
