@@ -4,8 +4,10 @@
 
 #include <tbuf/port.h>
 
-#include "tb_arch.h"
+/* The port first: it may tell the architecture that there is one CPU. */
 #include "tb_port.h"
+
+#include "tb_arch.h"
 
 #define tb_unlikely(condition) __builtin_expect(!!(condition), 0)
 

@@ -54,9 +54,10 @@ struct tb_entry {
 #define TB_ENTRY_IN_IRQ (1u << 16)
 #define TB_ENTRY_MORE (1u << 17) /* the next slot continues this one */
 #define TB_ENTRY_CONTINUES (1u << 18)
-#define TB_ENTRY_PMC(index) (1u << (19 + (index))) /* that counter has a reader, and it answered \
-						    */
-#define TB_ENTRY_COUNTER_SET_SHIFT 21		   /* tb_header.counter_set, modulo 8 */
+#define TB_ENTRY_PMC(index)                                                         \
+	(1u << (19 + (index)))	      /* that counter has a reader, and it answered \
+				       */
+#define TB_ENTRY_COUNTER_SET_SHIFT 21 /* tb_header.counter_set, modulo 8 */
 #define TB_ENTRY_COUNTER_SET (7u << TB_ENTRY_COUNTER_SET_SHIFT)
 
 #define TB_SEAL_HIDDEN 0x80000000u
@@ -139,6 +140,7 @@ enum tb_freeze_reason {
 	TB_FREEZE_TRIGGER = 2, /* tb_freeze_after() */
 	TB_FREEZE_FAULT = 3,   /* tb_freeze_fault() */
 	TB_FREEZE_HOST = 4,    /* a reader with write access */
+	TB_FREEZE_RESET = 5,   /* tb_recover() found it still recording */
 };
 
 /* The seal */

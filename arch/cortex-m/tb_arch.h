@@ -1,0 +1,53 @@
+/* Cortex-M, from the M0 up: atomics, and the DWT cycle counter or else SysTick. */
+#ifndef TB_ARCH_H
+#define TB_ARCH_H
+
+#include <tbuf/format.h>
+
+#ifndef __ARM_FEATURE_LDREX
+
+#ifndef TB_ARCH_ONE_CPU
+#error "this core has no atomic instruction, so CPUs cannot share a buffer: give each its own"
+#endif
+
+#define TB_ARCH_MASKS 1
+
+/* PRIMASK holds off neither an NMI nor a fault; docs/porting.md says what follows from that. */
+TB_INLINE uint32_t tb_arch_mask(void)
+{
+	uint32_t primask;
+
+	__asm__ __volatile__("mrs %0, primask\n\tcpsid i" : "=r"(primask) : : "memory");
+	return primask;
+}
+
+TB_INLINE void tb_arch_unmask(uint32_t primask)
+{
+	__asm__ __volatile__("msr primask, %0" : : "r"(primask) : "memory");
+}
+
+#endif
+
+#ifdef TB_ARCH_ONE_CPU
+#include "../generic/tb_one_cpu.h"
+#else
+#include "../generic/tb_atomics.h"
+#endif
+
+#define TB_ARCH_HAS_CYCLES 1
+#define TB_ARCH_CYCLE_BITS 32u
+
+#define TB_DWT_CYCCNT (*(volatile uint32_t *)0xe0001004u)
+
+/* Starts the DWT's cycle counter. Returns whether there is one, and it counts. */
+bool tb_arch_start_dwt(void);
+
+void tb_arch_start_cycles(void);
+uint32_t tb_arch_cycles(void);
+
+TB_INLINE uint64_t tb_arch_cycle_hz(void)
+{
+	return 0;
+}
+
+#endif

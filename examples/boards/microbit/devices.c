@@ -1,0 +1,31 @@
+/* The nRF51's serial port, and TIMER0 as a free-running clock. */
+#include "board.h"
+
+#define UART_STARTTX BOARD_REGISTER(0x40002008u)
+#define UART_TXDRDY BOARD_REGISTER(0x4000211cu)
+#define UART_ENABLE BOARD_REGISTER(0x40002500u)
+#define UART_ENABLED 4u
+#define UART_TXD BOARD_REGISTER(0x4000251cu)
+
+#define TIMER0_START BOARD_REGISTER(0x40008000u)
+#define TIMER0_BITMODE BOARD_REGISTER(0x40008508u)
+#define TIMER_32_BITS 3u
+#define TIMER0_PRESCALER BOARD_REGISTER(0x40008510u)
+
+void board_set_up(void)
+{
+	UART_ENABLE = UART_ENABLED;
+	UART_STARTTX = 1;
+
+	TIMER0_BITMODE = TIMER_32_BITS;
+	TIMER0_PRESCALER = 0;
+	TIMER0_START = 1;
+}
+
+void board_put(uint8_t byte)
+{
+	UART_TXDRDY = 0;
+	UART_TXD = byte;
+	while (!UART_TXDRDY)
+		continue;
+}

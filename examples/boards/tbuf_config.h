@@ -1,0 +1,11 @@
+/* tbuf's hooks on the emulated boards. Firmware that wants others has a file of this name itself.
+ */
+#include "board.h"
+
+#define TB_CLOCK() board_clock()
+#define TB_CLOCK_HZ BOARD_CLOCK_HZ
+#define TB_KERNEL_CLOCK() board_ticks
+#define TB_KERNEL_CLOCK_HZ BOARD_TICK_HZ
+#define TB_CPUS BOARD_CPUS
+#define TB_CPU() board_cpu()
+#define TB_SECTION ".noinit"

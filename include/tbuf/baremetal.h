@@ -1,0 +1,100 @@
+/*
+ * The bare-metal port: a buffer in static memory, for a kernel with no libc and no heap.
+ *
+ * Your own "tbuf_config.h" chooses the hooks at compile time. Each macro in it is optional, and
+ * each hook is called from every context that traces.
+ *
+ *   TB_CLOCK()             the fine clock, counting up; else the architecture's cycle counter
+ *   TB_CLOCK_HZ            its rate, which may be a variable; else unknown
+ *   TB_CLOCK_BITS          its width; else that of its type
+ *   TB_KERNEL_CLOCK()      a coarse clock that runs in sleep, such as the tick count; else none
+ *   TB_KERNEL_CLOCK_HZ     its rate; needed with it
+ *   TB_KERNEL_CLOCK_BITS   its width; else 32
+ *   TB_CPUS, TB_CPU()      how many CPUs share the buffer, and the present one, from 0; else one
+ *   TB_CONTEXT()           the present thread; else what tb_switch() last named on this CPU
+ *   TB_CLEAN_CACHE(start, bytes)   writes those bytes back to RAM, for a probe or a reset
+ *   TB_SECTION             the buffer's linker section, such as ".noinit"; else .bss
+ */
+#ifndef TBUF_BAREMETAL_H
+#define TBUF_BAREMETAL_H
+
+#include "port.h"
+#include "tbuf_config.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifndef TB_CPUS
+#define TB_CPUS 1
+#endif
+
+/* Made by TB_DEFINE_BUFFER(). */
+struct tb_static_buffer {
+	void *region;
+	size_t bytes;
+	uint32_t slots;
+	uint32_t names;
+	uint32_t string_bytes;
+};
+
+/*
+ * At file scope: defines `name`, a buffer with `entries` for each CPU (a power of two), room for
+ * `names` names, and `string_bytes` (a multiple of 64) for TB_LOG formats and the names of spans
+ * and values. An entry and a name take 64 bytes each.
+ */
+#define TB_DEFINE_BUFFER(name, entries, names, string_bytes)                                \
+	TB_STATIC_ASSERT((entries) >= TB_MIN_SLOTS && (entries) <= TB_MAX_SLOTS);           \
+	TB_STATIC_ASSERT(((entries) & ((entries)-1)) == 0);                                 \
+	TB_STATIC_ASSERT((names) <= TB_MAX_NAMES && (string_bytes) <= TB_MAX_STRING_BYTES); \
+	TB_STATIC_ASSERT((string_bytes) % TB_REGION_ALIGN == 0);                            \
+	static char name##_region[TB_REGION_BYTES(TB_CPUS, entries, names, string_bytes)]   \
+		__attribute__((used, aligned(TB_REGION_ALIGN))) TB_PLACED_;                 \
+	static const struct tb_static_buffer name = { name##_region, sizeof(name##_region), \
+						      entries, names, string_bytes }
+
+/*
+ * Empties the buffer and starts recording, as a new boot. `flags` is 0, or any of
+ * TB_CONFIG_DISCARD and TB_CONFIG_LOW_IS_URGENT. Call it on one CPU, while no other traces.
+ */
+void tb_start(const struct tb_static_buffer *buffer, uint32_t flags);
+
+/*
+ * Takes up what the buffer held before a warm reset, frozen, for tb_read() and tb_buffer(). Call it
+ * before anything traces, and end with tb_start(), or with tb_detach() to leave the old entries for
+ * a debugger. Returns 0, or TB_ERR_NO_BUFFER after a cold start.
+ */
+int tb_recover(const struct tb_static_buffer *buffer);
+
+/* Cortex-M with no TB_CLOCK(): call it first in the SysTick handler, in case there is no DWT. */
+void tb_systick(void);
+
+/*
+ * The CPU's own counters, for tb_set_counter(), which refuses with TB_ERR_UNSUPPORTED one that the
+ * machine lacks. It sets up the calling CPU; each other CPU calls tb_pmc_open(counter.argument).
+ */
+extern const struct tb_counter tb_pmc_cycles;
+extern const struct tb_counter tb_pmc_instructions;
+
+/* An initializer: programmable counter `index`, from 0, counts the CPU's `event` (24 bits). */
+#define TB_PMC_EVENT(name, index, event)                                      \
+	{                                                                     \
+		name, tb_pmc_read, tb_pmc_open, TB_PMC_ARGUMENT(index, event) \
+	}
+
+#define TB_PMC_ARGUMENT(index, event) ((uintptr_t)(index) | (uintptr_t)(event) << 8)
+
+int tb_pmc_open(uintptr_t argument);
+int64_t tb_pmc_read(uintptr_t argument);
+
+#ifdef TB_SECTION
+#define TB_PLACED_ __attribute__((section(TB_SECTION)))
+#else
+#define TB_PLACED_
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,69 @@
+/* Starting a static buffer afresh, or taking it up after a warm reset. */
+#include "../../state.h"
+
+#ifndef TB_CLOCK_BITS
+#ifdef TB_CLOCK
+#define TB_CLOCK_BITS (8 * sizeof(TB_CLOCK()))
+#else
+#define TB_CLOCK_BITS TB_ARCH_CYCLE_BITS
+#endif
+#endif
+
+#ifndef TB_CLOCK_HZ
+#ifdef TB_CLOCK
+#define TB_CLOCK_HZ 0
+#else
+#define TB_CLOCK_HZ tb_arch_cycle_hz()
+#endif
+#endif
+
+#ifndef TB_KERNEL_CLOCK_HZ
+#define TB_KERNEL_CLOCK_HZ 0
+#endif
+
+#ifndef TB_KERNEL_CLOCK_BITS
+#define TB_KERNEL_CLOCK_BITS 32
+#endif
+
+volatile struct tb_port_cpu_state tb_port_cpus[TB_PORT_CPU_STATES];
+
+TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
+{
+	struct tb_config config;
+
+#ifndef TB_CLOCK
+	tb_arch_start_cycles();
+#endif
+	/* By assignment, which never calls memset. */
+	config.cpus = TB_CPUS;
+	config.slots = buffer->slots;
+	config.names = buffer->names;
+	config.string_bytes = buffer->string_bytes;
+	config.flags = flags;
+	config.disabled = 0;
+	config.boot = 0;
+	config.tsc_bits = TB_CLOCK_BITS;
+	config.kclock_bits = TB_KERNEL_CLOCK_BITS;
+	config.kclock_hz = TB_KERNEL_CLOCK_HZ;
+	config.tsc_hz = TB_CLOCK_HZ;
+
+	/* TB_DEFINE_BUFFER() has checked all that could fail. */
+	(void)tb_init(buffer->region, buffer->bytes, &config);
+}
+
+TB_UNTRACED int tb_recover(const struct tb_static_buffer *buffer)
+{
+	struct tb_header *header = buffer->region;
+	int error = tb_attach(header, buffer->bytes);
+
+	if (error)
+		return error;
+
+	/* With no entry: the clocks have started again, and it would lie before the others. */
+	if (!(header->control & (TB_CONTROL_FROZEN | TB_CONTROL_ARMED))) {
+		header->freeze_reason = TB_FREEZE_RESET;
+		header->freeze_code = 0;
+	}
+	tb_control_change(TB_CONTROL_ARMED, TB_CONTROL_FROZEN, false);
+	return 0;
+}

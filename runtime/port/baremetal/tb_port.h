@@ -1,0 +1,122 @@
+/* The bare-metal port's hooks: the macros of tbuf_config.h, with a default for each. */
+#ifndef TB_PORT_H
+#define TB_PORT_H
+
+#include <tbuf/baremetal.h>
+
+#if TB_CPUS == 1
+#define TB_ARCH_ONE_CPU 1
+#elif !defined(TB_CPU)
+#error "tbuf_config.h: with TB_CPUS above 1, define TB_CPU() to give the present CPU"
+#endif
+
+#include "tb_arch.h"
+
+#if !defined(TB_CLOCK) && !TB_ARCH_HAS_CYCLES
+#error "tbuf_config.h: tbuf knows no cycle counter on this CPU, so define TB_CLOCK()"
+#endif
+
+#if defined(TB_KERNEL_CLOCK) != defined(TB_KERNEL_CLOCK_HZ)
+#error "tbuf_config.h: define both TB_KERNEL_CLOCK() and TB_KERNEL_CLOCK_HZ, or neither"
+#endif
+
+#define TB_PORT_CPU_ALIGN (TB_CPUS > 1 ? TB_REGION_ALIGN : sizeof(uintptr_t))
+
+struct tb_port_cpu_state {
+	uintptr_t context;
+	uint32_t irq_depth;
+} __attribute__((aligned(TB_PORT_CPU_ALIGN)));
+
+/* With several CPUs, the last is shared by those that have no ring. */
+#define TB_PORT_CPU_STATES (TB_CPUS > 1 ? TB_CPUS + 1 : 1)
+
+extern volatile struct tb_port_cpu_state tb_port_cpus[TB_PORT_CPU_STATES];
+
+TB_INLINE unsigned int tb_port_cpu(void)
+{
+#if TB_CPUS > 1
+	return (unsigned int)TB_CPU();
+#else
+	return 0;
+#endif
+}
+
+TB_INLINE volatile struct tb_port_cpu_state *tb_port_here(void)
+{
+	unsigned int cpu = tb_port_cpu();
+
+	return &tb_port_cpus[cpu < TB_CPUS ? cpu : TB_PORT_CPU_STATES - 1];
+}
+
+TB_INLINE uint64_t tb_port_tsc(void)
+{
+#ifdef TB_CLOCK
+	/* By its size, so that a signed 32-bit clock is not extended. */
+	return sizeof(TB_CLOCK()) <= sizeof(uint32_t) ? (uint32_t)TB_CLOCK() : (uint64_t)TB_CLOCK();
+#else
+	return tb_arch_cycles();
+#endif
+}
+
+TB_INLINE uint32_t tb_port_kclock(void)
+{
+#ifdef TB_KERNEL_CLOCK
+	return (uint32_t)TB_KERNEL_CLOCK();
+#else
+	return 0;
+#endif
+}
+
+/* A thread that moves between finding its CPU and the load has read another's, and looks again. */
+TB_INLINE uintptr_t tb_port_context(void)
+{
+#ifdef TB_CONTEXT
+	return (uintptr_t)TB_CONTEXT();
+#else
+	volatile struct tb_port_cpu_state *here;
+	uintptr_t context;
+
+	do {
+		here = tb_port_here();
+		context = here->context;
+	} while (here != tb_port_here());
+	return context;
+#endif
+}
+
+TB_INLINE void tb_port_set_context(uintptr_t thread)
+{
+#ifdef TB_CONTEXT
+	(void)thread;
+#else
+	tb_port_here()->context = thread;
+#endif
+}
+
+TB_INLINE uint32_t tb_port_irq_depth(void)
+{
+	volatile struct tb_port_cpu_state *here;
+	uint32_t depth;
+
+	do {
+		here = tb_port_here();
+		depth = here->irq_depth;
+	} while (here != tb_port_here());
+	return depth;
+}
+
+TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
+{
+	tb_port_here()->irq_depth = depth;
+}
+
+#define tb_port_stale(tsc) false
+#define tb_port_refresh() ((void)0)
+
+#ifdef TB_CLEAN_CACHE
+#define tb_port_publish(start, bytes) TB_CLEAN_CACHE(start, bytes)
+#else
+#define tb_port_publish(start, bytes) ((void)0)
+#endif
+
+#endif
