@@ -5,6 +5,7 @@
 #include "../generic/tb_atomics.h"
 
 #define TB_ARCH_HAS_CYCLES 1
+#define TB_ARCH_HAS_USER_COUNTERS 1 /* tb_arch_counter() can work in user mode */
 
 /* Not fenced: a fence would double the cost of an event, and the reader clamps the rare step back.
  */

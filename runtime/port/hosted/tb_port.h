@@ -1,0 +1,78 @@
+/* The hosted port, as the core sees it: each thread keeps all that an entry needs close at hand. */
+#ifndef TB_PORT_H
+#define TB_PORT_H
+
+#include <tbuf/format.h>
+
+#include "tb_arch.h"
+
+/* Shared only with the thread's own signal handlers. */
+struct tb_hosted_thread {
+	/* The kernel's rseq word, or own_cpu. Before the first refresh, a CPU that has no ring. */
+	const uint32_t *cpu;
+	uint64_t stale_at; /* the TSC from which kclock, and own_cpu if unbound, are too old */
+	uintptr_t context;
+	uint32_t kclock;
+	uint32_t irq_depth;
+	uint32_t own_cpu;
+	bool bound;
+	bool has_context;
+};
+
+/* Initial-exec, since the other models may allocate, and a signal handler must not. */
+#define TB_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+extern TB_THREAD_LOCAL struct tb_hosted_thread tb_hosted_thread;
+
+uint64_t tb_hosted_nanoseconds(void);
+void tb_port_refresh(void);
+
+TB_INLINE unsigned int tb_port_cpu(void)
+{
+	return tb_arch_load(tb_hosted_thread.cpu);
+}
+
+TB_INLINE uint64_t tb_port_tsc(void)
+{
+#if TB_ARCH_HAS_CYCLES
+	return tb_arch_cycles();
+#else
+	return tb_hosted_nanoseconds();
+#endif
+}
+
+TB_INLINE uint32_t tb_port_kclock(void)
+{
+	return tb_hosted_thread.kclock;
+}
+
+TB_INLINE uintptr_t tb_port_context(void)
+{
+	return tb_hosted_thread.context;
+}
+
+TB_INLINE void tb_port_set_context(uintptr_t thread)
+{
+	tb_hosted_thread.has_context = true;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	tb_hosted_thread.context = thread;
+}
+
+TB_INLINE uint32_t tb_port_irq_depth(void)
+{
+	return tb_hosted_thread.irq_depth;
+}
+
+TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
+{
+	tb_hosted_thread.irq_depth = depth;
+}
+
+TB_INLINE bool tb_port_stale(uint64_t tsc)
+{
+	return tsc >= tb_hosted_thread.stale_at;
+}
+
+#define tb_port_publish(start, bytes) ((void)0)
+
+#endif
