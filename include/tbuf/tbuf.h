@@ -47,6 +47,9 @@ enum tb_failure {
 				  TB_PRIORITIES(prev_priority, next_priority), (uintptr_t)(prev)), \
 		    tb_set_context((uintptr_t)(next)))
 
+/* Says what a CPU runs before its first switch, and records nothing. */
+void tb_set_context(uintptr_t thread);
+
 /* The present context has made `thread` ready to run. */
 #define tb_ready(thread) TB_PUT_(TB_CLASS_SCHED, TB_EV_READY, thread, 0)
 
@@ -213,7 +216,6 @@ void tb_put_thread(uint32_t type, uintptr_t thread, const char *name, uint16_t p
 void tb_put_named(uint32_t type, struct tb_site *site, const char *name, int64_t value);
 void tb_put_log(struct tb_site *site, const char *format, uint32_t signature, const uint64_t *args);
 int tb_put_name(uint32_t kind, uintptr_t id, const char *name);
-void tb_set_context(uintptr_t thread);
 void tb_nest(uint32_t type);
 
 /* Hiding the pointer forces a fresh load, which unlike a volatile one may fold into the test. */

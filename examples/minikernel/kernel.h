@@ -1,0 +1,45 @@
+/*
+ * A preemptive priority kernel, small enough to read in one sitting. The most urgent ready thread
+ * runs, a larger number is more urgent, and a thread stays on the CPU that it was given.
+ */
+#ifndef KERNEL_H
+#define KERNEL_H
+
+#include "machine.h"
+
+#define QUEUE_LENGTH 4
+
+struct mutex {
+	struct thread *owner;
+};
+
+struct queue {
+	uint32_t messages[QUEUE_LENGTH];
+	uint32_t sent;
+	uint32_t received;
+};
+
+/* Starts a thread on `cpu`, modulo the number of CPUs. False if there are MAX_THREADS already. */
+bool thread_create(const char *name, int priority, unsigned int cpu, void (*body)(void));
+
+/* Leaves the CPU for that many ticks. */
+void thread_sleep(uint32_t ticks);
+
+/* Keeps the CPU busy until that many ticks have found this thread running. */
+void thread_work(uint32_t ticks);
+
+void mutex_lock(struct mutex *mutex);
+void mutex_unlock(struct mutex *mutex);
+
+/* These wait while the queue is full, or empty. */
+void queue_send(struct queue *queue, uint32_t message);
+uint32_t queue_receive(struct queue *queue);
+
+/* Prints a "key value" line. */
+void report_count(const char *key, uint32_t value);
+
+/* What runs on the kernel: the body of the first thread, and its lines in the report. */
+void workload_start(void);
+void workload_report(void);
+
+#endif

@@ -1,0 +1,13 @@
+# The minikernel as a process. A board builds MINIKERNEL_SOURCES with a machine layer of its own.
+
+MINIKERNEL_SOURCES := $(addprefix examples/minikernel/,scheduler.c mutex.c queue.c report.c workload.c)
+MINIKERNEL_HOSTED := $(call objects,$(MINIKERNEL_SOURCES) examples/minikernel/machine_hosted.c)
+
+$(MINIKERNEL_HOSTED): $(BUILD)/obj/%.o: %.c
+	$(call compile,$(STRICT) -D_GNU_SOURCE)
+
+$(BUILD)/minikernel: $(MINIKERNEL_HOSTED) $(BUILD)/libtbuf.a
+	$(call link)
+
+.PHONY: minikernel
+minikernel tests benchmarks: $(BUILD)/minikernel
