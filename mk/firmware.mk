@@ -25,6 +25,16 @@ endef
 $(eval $(call board,m0,arm-none-eabi-,cortex-m,cortex-m microbit,arm-none-eabi,-mcpu=cortex-m0 -mthumb))
 $(eval $(call board,m3,arm-none-eabi-,cortex-m,cortex-m mps2,arm-none-eabi,-mcpu=cortex-m3 -mthumb))
 $(eval $(call board,m4,arm-none-eabi-,cortex-m,cortex-m mps2,arm-none-eabi,-mcpu=cortex-m4 -mthumb))
+$(eval $(call board,rv32,riscv64-unknown-elf-,riscv,riscv,riscv32,-march=rv32imac -mabi=ilp32,-misa-spec=2.2))
+$(eval $(call board,rv64,riscv64-unknown-elf-,riscv,riscv,riscv64,-march=rv64imac -mabi=lp64 \
+	-mcmodel=medany,-misa-spec=2.2))
+$(eval $(call board,arm64,aarch64-linux-gnu-,arm64,arm64,aarch64,-fno-pie -mgeneral-regs-only \
+	-mstrict-align -mno-outline-atomics))
+$(eval $(call board,x86-32,x86_64-linux-gnu-,x86,x86,i686,-m32 -fno-pie -mgeneral-regs-only))
+$(eval $(call board,x86-64,x86_64-linux-gnu-,x86,x86,x86_64,-fno-pie -mgeneral-regs-only -mno-red-zone))
+
+# The host's compiler has no 32-bit library unless multilib is installed.
+x86-32_NO_LIBGCC := 1
 
 FIRMWARE_CFLAGS ?= -Os -g
 FIRMWARE_COMMON = -std=c11 $(FIRMWARE_CFLAGS) -ffunction-sections -fdata-sections \

@@ -27,7 +27,7 @@
 
 TB_INLINE bool tb_arch_cas(volatile uint32_t *word, uint32_t old, uint32_t value)
 {
-	uint32_t mask = tb_arch_mask();
+	uintptr_t mask = tb_arch_mask();
 	bool same = *word == old;
 
 	if (same)

@@ -5,6 +5,7 @@
 #include "../generic/tb_atomics.h"
 
 #define TB_ARCH_HAS_CYCLES 1
+#define TB_ARCH_CYCLE_BITS 64u
 #define TB_ARCH_HAS_USER_COUNTERS 1 /* tb_arch_counter() can work in user mode */
 
 /* Not fenced: a fence would double the cost of an event, and the reader clamps the rare step back.
@@ -13,6 +14,13 @@ TB_INLINE uint64_t tb_arch_cycles(void)
 {
 	return __builtin_ia32_rdtsc();
 }
+
+TB_INLINE void tb_arch_start_cycles(void)
+{
+}
+
+/* What CPUID says of the rate, or 0. Bare metal only. */
+uint64_t tb_arch_cycle_hz(void);
 
 /* Faults if the counter does not exist, or if user mode may not read it. */
 TB_INLINE uint64_t tb_arch_counter(uint32_t selector)

@@ -3,7 +3,8 @@
  * running; its result goes to board_exit().
  *
  * The board's own "board_machine.h" adds BOARD_CPUS, board_cpu(), BOARD_TIMER_IRQ, and a clock that
- * runs from reset: board_clock() and BOARD_CLOCK_HZ.
+ * runs from reset: board_clock() and BOARD_CLOCK_HZ. BOARD_TRACE_CLOCK names the clock for tbuf,
+ * where its default will not do.
  */
 #ifndef BOARD_H
 #define BOARD_H

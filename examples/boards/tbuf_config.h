@@ -2,8 +2,12 @@
  */
 #include "board.h"
 
-#define TB_CLOCK() board_clock()
+#ifdef BOARD_TRACE_CLOCK
+#define TB_CLOCK() BOARD_TRACE_CLOCK()
+#endif
+#ifndef BOARD_CLOCK_KNOWS_ITS_RATE
 #define TB_CLOCK_HZ BOARD_CLOCK_HZ
+#endif
 #define TB_KERNEL_CLOCK() board_ticks
 #define TB_KERNEL_CLOCK_HZ BOARD_TICK_HZ
 #define TB_CPUS BOARD_CPUS

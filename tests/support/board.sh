@@ -18,32 +18,48 @@
 
 BOARD_HANG_SECONDS=120
 
-# Sets BOARD_QEMU, BOARD_RAM, BOARD_RAM_SIZE and BOARD_ELF.
+# Sets BOARD_QEMU, BOARD_RAM, BOARD_SUCCESS and BOARD_ELF.
 board_choose() {
-	local arm=(qemu-system-arm -semihosting-config 'enable=on,target=native')
+	local semihosting=(-semihosting-config 'enable=on,target=native') kernel
+	local arm=(qemu-system-arm "${semihosting[@]}")
 	BOARD_ELF=$2
 	[[ $2 == */* ]] || BOARD_ELF=$BUILD/firmware/$1/$2.elf
 	[ -f "$BOARD_ELF" ] || fail "there is no $BOARD_ELF: make firmware"
 
-	BOARD_RAM_SIZE=16M
+	kernel=$BOARD_ELF
+	BOARD_SUCCESS=0
 	case $1 in
 	m0) BOARD_RAM=0x20000000 BOARD_QEMU=("${arm[@]}" -M microbit) ;;
 	m3) BOARD_RAM=0x21000000 BOARD_QEMU=("${arm[@]}" -M mps2-an385) ;;
 	m4) BOARD_RAM=0x21000000 BOARD_QEMU=("${arm[@]}" -M mps2-an386) ;;
+	rv32 | rv64)
+		BOARD_RAM=0x80000000
+		BOARD_QEMU=("qemu-system-riscv${1#rv}" -M virt -m 16M -smp 4 -bios none)
+		;;
+	arm64)
+		BOARD_RAM=0x40000000
+		BOARD_QEMU=(qemu-system-aarch64 "${semihosting[@]}" -M virt -m 16M -cpu cortex-a53 -smp 4)
+		;;
+	x86-32 | x86-64)
+		BOARD_RAM=0 BOARD_SUCCESS=3 kernel=multiboot.elf
+		BOARD_QEMU=(qemu-system-x86_64 -m 16M -cpu 'qemu64,+pdpe1gb' -smp 2 -vga none)
+		BOARD_QEMU+=(-device isa-debug-exit)
+		x86_64-linux-gnu-objcopy -O elf32-i386 -R .bss -R .noinit -R .stacks "$BOARD_ELF" "$kernel"
+		;;
 	*) fail "there is no board \"$1\"" ;;
 	esac
 
-	BOARD_QEMU+=(-accel tcg -nic none -display none -kernel "$BOARD_ELF")
+	BOARD_QEMU+=(-accel tcg -nic none -display none -kernel "$kernel")
 	BOARD_QEMU+=(-serial "${BOARD_SERIAL:-file:serial}")
 	[ -z "${BOARD_SHARED_RAM:-}" ] || BOARD_QEMU+=(-machine memory-backend=ram -object
-		"memory-backend-file,id=ram,size=$BOARD_RAM_SIZE,mem-path=$BOARD_SHARED_RAM,share=on")
+		"memory-backend-file,id=ram,size=16M,mem-path=$BOARD_SHARED_RAM,share=on")
 }
 
 board_run() {
 	local status=0
 	board_choose "$1" "$2"
 	timeout "$BOARD_HANG_SECONDS" "${BOARD_QEMU[@]}" -monitor none "${@:3}" 2>qemu.log || status=$?
-	[ $status = 0 ] || fail "$2 on $1 ended with $status: $(cat qemu.log serial)"
+	[ $status = "$BOARD_SUCCESS" ] || fail "$2 on $1 ended with $status: $(cat qemu.log serial)"
 }
 
 board_start() {

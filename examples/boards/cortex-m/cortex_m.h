@@ -6,6 +6,9 @@
 
 #define BOARD_REGISTER(address) (*(volatile uint32_t *)(address))
 
+/* QEMU has no DWT. */
+#define BOARD_TRACE_CLOCK board_clock
+
 #define BOARD_CPUS 1
 #define BOARD_TIMER_IRQ 15u /* SysTick's exception number */
 

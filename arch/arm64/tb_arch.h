@@ -1,0 +1,33 @@
+/* AArch64: the generic timer's virtual counter, which all CPUs share and which runs in sleep. */
+#ifndef TB_ARCH_H
+#define TB_ARCH_H
+
+#include "../generic/tb_atomics.h"
+
+#define TB_ARCH_HAS_CYCLES 1
+#define TB_ARCH_CYCLE_BITS 64u
+
+#define TB_SYSREG_READ(name)                                              \
+	__extension__({                                                   \
+		uint64_t tb_sysreg_;                                      \
+		__asm__ __volatile__("mrs %0, " name : "=r"(tb_sysreg_)); \
+		tb_sysreg_;                                               \
+	})
+
+/* Without the barrier the counter may be read long before the ring's head is. */
+TB_INLINE uint64_t tb_arch_cycles(void)
+{
+	__asm__ __volatile__("isb" : : : "memory");
+	return TB_SYSREG_READ("cntvct_el0");
+}
+
+TB_INLINE void tb_arch_start_cycles(void)
+{
+}
+
+TB_INLINE uint64_t tb_arch_cycle_hz(void)
+{
+	return (uint32_t)TB_SYSREG_READ("cntfrq_el0");
+}
+
+#endif

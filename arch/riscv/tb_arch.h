@@ -1,0 +1,104 @@
+/*
+ * RISC-V, 32 and 64 bit, with or without the A extension. It is for machine mode, unless
+ * tbuf_config.h defines TB_RISCV_SUPERVISOR.
+ */
+#ifndef TB_ARCH_H
+#define TB_ARCH_H
+
+#include <tbuf/format.h>
+
+/* The mode's prefix for its trap registers and for the counters, and its interrupt enable. */
+#ifdef TB_RISCV_SUPERVISOR
+#define TB_RISCV_MODE "s"
+#define TB_RISCV_COUNTER ""
+#define TB_RISCV_IE 2u
+#else
+#define TB_RISCV_MODE "m"
+#define TB_RISCV_COUNTER "m"
+#define TB_RISCV_IE 8u
+#endif
+
+#define TB_CSR_READ(name)                                               \
+	__extension__({                                                 \
+		uintptr_t tb_csr_;                                      \
+		__asm__ __volatile__("csrr %0, " name : "=r"(tb_csr_)); \
+		tb_csr_;                                                \
+	})
+
+/* On RV32 the low half may carry between the two reads, and then the high half has changed. */
+#if __riscv_xlen == 32
+#define TB_CSR_READ64(name)                                  \
+	__extension__({                                      \
+		uint32_t tb_high_;                           \
+		uint32_t tb_low_;                            \
+		do {                                         \
+			tb_high_ = TB_CSR_READ(name "h");    \
+			tb_low_ = TB_CSR_READ(name);         \
+		} while (tb_high_ != TB_CSR_READ(name "h")); \
+		(uint64_t) tb_high_ << 32 | tb_low_;         \
+	})
+#else
+#define TB_CSR_READ64(name) TB_CSR_READ(name)
+#endif
+
+TB_INLINE uintptr_t tb_arch_mask(void)
+{
+	uintptr_t status;
+
+	__asm__ __volatile__("csrrci %0, " TB_RISCV_MODE "status, %1"
+			     : "=r"(status)
+			     : "i"(TB_RISCV_IE)
+			     : "memory");
+	return status & TB_RISCV_IE;
+}
+
+TB_INLINE void tb_arch_unmask(uintptr_t enabled)
+{
+	__asm__ __volatile__("csrs " TB_RISCV_MODE "status, %0" : : "r"(enabled) : "memory");
+}
+
+#ifndef __riscv_atomic
+#if !defined(TB_ARCH_ONE_CPU) || __riscv_xlen != 32
+#error "without the A extension, tbuf supports one RV32 hart for each buffer"
+#endif
+#define TB_ARCH_MASKS 1
+#endif
+
+#ifdef TB_ARCH_ONE_CPU
+#include "../generic/tb_one_cpu.h"
+#else
+#include "../generic/tb_atomics.h"
+#endif
+
+/* The clock that all harts share. In machine mode many cores trap on it, and have only mtime. */
+TB_INLINE uint64_t tb_arch_time(void)
+{
+	return TB_CSR_READ64("time");
+}
+
+/* Each hart's mcycle starts and stops by itself, so it is a clock only where there is one hart. */
+#if defined(TB_RISCV_SUPERVISOR) || defined(TB_ARCH_ONE_CPU)
+#define TB_ARCH_HAS_CYCLES 1
+#else
+#define TB_ARCH_HAS_CYCLES 0
+#endif
+
+#define TB_ARCH_CYCLE_BITS 64u
+
+void tb_arch_start_cycles(void);
+
+TB_INLINE uint64_t tb_arch_cycles(void)
+{
+#ifdef TB_RISCV_SUPERVISOR
+	return tb_arch_time();
+#else
+	return TB_CSR_READ64("mcycle");
+#endif
+}
+
+TB_INLINE uint64_t tb_arch_cycle_hz(void)
+{
+	return 0;
+}
+
+#endif
