@@ -2,6 +2,9 @@
  */
 #include "ring.h"
 
+/* Once for a copy that has aged, once for a preemption since. A stepped writer is always stale. */
+#define MAX_REFRESHES 2
+
 /* The slots that a write has won, and what all of them share. */
 struct reservation {
 	struct tb_ring *ring;
@@ -57,25 +60,24 @@ static TB_UNTRACED bool count_down(struct tb_header *header)
 	return left != 0;
 }
 
-static TB_UNTRACED void read_clocks(struct tb_entry *entry)
+static TB_UNTRACED void read_counters(struct tb_entry *entry)
 {
 	entry->pmc[0] = 0;
 	entry->pmc[1] = 0;
 	entry->kind = tb_irq_flag();
 	if (tb_state.read_counters)
 		entry->kind |= tb_state.read_counters(entry->pmc);
-	entry->tsc = tb_port_tsc();
-	entry->kclock = tb_port_kclock();
 }
 
 static TB_UNTRACED bool reserve(struct reservation *r, struct tb_write *write, uint32_t slots)
 {
 	struct tb_header *header = tb_state.header;
+	unsigned int refreshes = 0;
 	struct tb_ring *ring;
 	uintptr_t head;
 	uintptr_t next;
 
-	do {
+	for (;;) {
 		/* A writer that lost a race may have been preempted, and moved to another CPU. */
 		tb_port_refresh();
 		write->cpu = tb_port_cpu();
@@ -86,7 +88,11 @@ static TB_UNTRACED bool reserve(struct reservation *r, struct tb_write *write, u
 
 		ring = tb_ring_of(write->cpu);
 		head = tb_arch_load_acquire(TB_HEAD(ring)); /* A */
-		read_clocks(&r->entry);
+		r->entry.tsc = tb_port_tsc();
+		r->entry.kclock = tb_port_kclock();
+		if (tb_port_stale(r->entry.tsc) && refreshes++ < MAX_REFRESHES)
+			continue;
+		read_counters(&r->entry);
 
 		/* Loaded after the clock, so that a drop not seen here came later than this entry.
 		 */
@@ -104,7 +110,9 @@ static TB_UNTRACED bool reserve(struct reservation *r, struct tb_write *write, u
 			tb_count(&ring->dropped, slots);
 			return false;
 		}
-	} while (!tb_arch_cas(TB_HEAD(ring), head, next)); /* B */
+		if (tb_arch_cas(TB_HEAD(ring), head, next)) /* B */
+			break;
+	}
 
 	if (tb_head_carries(head, next))
 		tb_count(&ring->head.narrow[1], 1);

@@ -10,7 +10,8 @@
 struct tb_hosted_thread {
 	/* The kernel's rseq word, or own_cpu. Before the first refresh, a CPU that has no ring. */
 	const uint32_t *cpu;
-	uint64_t stale_at; /* the TSC from which kclock, and own_cpu if unbound, are too old */
+	uint64_t stale_at;    /* the TSC from which kclock, and own_cpu if unbound, are too old */
+	uint64_t found_stale; /* the TSC that was seen past stale_at; 0 once refreshed */
 	uintptr_t context;
 	uint32_t kclock;
 	uint32_t irq_depth;
@@ -19,13 +20,17 @@ struct tb_hosted_thread {
 	bool has_context;
 };
 
-/* Initial-exec, since the other models may allocate, and a signal handler must not. */
+/* The dynamic models may allocate, and a signal handler must not. */
+#if defined(__PIC__) && !defined(__PIE__)
 #define TB_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#else
+#define TB_THREAD_LOCAL __thread __attribute__((tls_model("local-exec")))
+#endif
 
 extern TB_THREAD_LOCAL struct tb_hosted_thread tb_hosted_thread;
 
 uint64_t tb_hosted_nanoseconds(void);
-void tb_port_refresh(void);
+void tb_hosted_refresh(void);
 
 TB_INLINE unsigned int tb_port_cpu(void)
 {
@@ -68,9 +73,19 @@ TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 	tb_hosted_thread.irq_depth = depth;
 }
 
+/* Keeps what it finds, which spares the refresh a reading of its own. */
 TB_INLINE bool tb_port_stale(uint64_t tsc)
 {
-	return tsc >= tb_hosted_thread.stale_at;
+	if (__builtin_expect(tsc < tb_hosted_thread.stale_at, 1))
+		return false;
+	tb_hosted_thread.found_stale = tsc;
+	return true;
+}
+
+TB_INLINE void tb_port_refresh(void)
+{
+	if (tb_hosted_thread.found_stale)
+		tb_hosted_refresh();
 }
 
 #define tb_port_publish(start, bytes) ((void)0)

@@ -21,7 +21,7 @@
 static const uint32_t no_cpu = TB_HOSTED_ANY_CPU;
 static uint64_t max_age;
 
-TB_THREAD_LOCAL struct tb_hosted_thread tb_hosted_thread = { .cpu = &no_cpu };
+TB_THREAD_LOCAL struct tb_hosted_thread tb_hosted_thread = { .cpu = &no_cpu, .found_stale = 1 };
 
 TB_UNTRACED void tb_hosted_set_tsc_rate(uint64_t hz)
 {
@@ -56,14 +56,11 @@ static TB_UNTRACED void find_cpu(struct tb_hosted_thread *self)
 	tb_arch_store_release(&self->cpu, word);
 }
 
-/* A handler that interrupts this finds the thread still stale, since stale_at is stored last. */
-TB_UNTRACED void tb_port_refresh(void)
+/* A handler that interrupts this finds the thread still stale, and refreshes it itself. */
+TB_UNTRACED void tb_hosted_refresh(void)
 {
 	struct tb_hosted_thread *self = &tb_hosted_thread;
-	uint64_t tsc = tb_port_tsc();
-
-	if (!tb_port_stale(tsc))
-		return;
+	uint64_t tsc = self->found_stale;
 
 	if (!self->has_context)
 		self->context = (uintptr_t)syscall(SYS_gettid);
@@ -76,6 +73,8 @@ TB_UNTRACED void tb_port_refresh(void)
 		(uint32_t)(tb_hosted_nanoseconds() / (TB_NS_PER_SECOND / TB_HOSTED_KCLOCK_HZ));
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	self->stale_at = tsc + max_age;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	self->found_stale = 0;
 }
 
 TB_UNTRACED void tb_hosted_bind_cpu(unsigned int cpu)

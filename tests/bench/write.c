@@ -1,0 +1,135 @@
+/* One process of the write benchmark: the best of several rounds of each loop, and step counts. */
+#include <stdio.h>
+#include <time.h>
+
+#include <tbuf/hosted.h>
+
+#include "single_step.h"
+
+#define ROUNDS 25
+#define CALLS 100000
+#define COUNTED_CALLS 1000
+#define IDLE_NS 20000
+#define IDLE_CALLS 200
+
+#ifdef __x86_64__
+#define read_clock() __builtin_ia32_rdtsc()
+#else
+#define read_clock() now_ns()
+#endif
+
+static volatile uint64_t sink;
+static volatile uint64_t calls = CALLS;
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+#define LOOP(name, statement)                            \
+	static __attribute__((noinline)) void name(void) \
+	{                                                \
+		for (uint64_t i = calls; i; i--) {       \
+			statement;                       \
+			__asm__ __volatile__("");        \
+		}                                        \
+	}
+
+LOOP(empty_loop, (void)0)
+LOOP(clock_loop, sink = read_clock())
+LOOP(event_loop, tb_event(1, i, ~i))
+LOOP(switch_loop, tb_switch(i, 1, TB_PREEMPTED, i + 1, 2))
+LOOP(log_loop, TB_LOG("adc %d on channel %d", (int)i, 3))
+LOOP(long_loop, tb_event(1, i, ~i, i, ~i, i, ~i, i, ~i))
+
+static struct timing {
+	const char *key;
+	void (*loop)(void);
+	double best_ns;
+} timings[] = {
+	{ "clock_ns", clock_loop }, { "write_ns", event_loop },	    { "switch_ns", switch_loop },
+	{ "log_ns", log_loop },	    { "long_write_ns", long_loop },
+};
+
+#define TIMINGS (sizeof(timings) / sizeof(timings[0]))
+
+/* The loops take turns, so that a noisy spell falls on all of them. */
+static void time_loops(void)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		for (struct timing *timing = timings; timing < timings + TIMINGS; timing++) {
+			uint64_t start = now_ns();
+			double ns;
+
+			timing->loop();
+			ns = (double)(now_ns() - start) / CALLS;
+			if (!round || ns < timing->best_ns)
+				timing->best_ns = ns;
+		}
+	}
+	for (struct timing *timing = timings; timing < timings + TIMINGS; timing++)
+		printf("%s %.3f\n", timing->key, timing->best_ns);
+}
+
+/* The mean time of one call after a pause, which outlasts the thread's copy of the kernel clock. */
+static double after_pause_ns(void (*loop)(void))
+{
+	uint64_t total = 0;
+
+	calls = 1;
+	for (int i = 0; i < IDLE_CALLS; i++) {
+		uint64_t until = now_ns() + IDLE_NS;
+		uint64_t start;
+
+		while ((start = now_ns()) < until)
+			;
+		loop();
+		total += now_ns() - start;
+	}
+	return (double)total / IDLE_CALLS;
+}
+
+/* The difference of two lengths of loop leaves out all that is done once. */
+static double steps_per_call(void (*loop)(void))
+{
+	long once;
+
+	calls = COUNTED_CALLS;
+	once = single_step(loop, NULL);
+	calls = 2 * COUNTED_CALLS;
+	return (double)(single_step(loop, NULL) - once) / COUNTED_CALLS;
+}
+
+static uint64_t slots_written(void)
+{
+	uint64_t total = 0;
+	uint32_t first;
+	uint32_t end;
+
+	for (unsigned int cpu = 0; tb_range(cpu, &first, &end) == 0; cpu++)
+		total += end;
+	return total;
+}
+
+int main(int argc, char **argv)
+{
+	(void)argv;
+	time_loops();
+
+	/* Each round: three loops of one slot a call, and one of two. */
+	if (slots_written() != 5ull * ROUNDS * CALLS) {
+		fprintf(stderr, "write: the events were not all recorded; is TBUF_BUFFER set?\n");
+		return 1;
+	}
+	printf("write_after_pause_ns %.1f\n",
+	       after_pause_ns(event_loop) - after_pause_ns(empty_loop));
+
+	tb_disable(TB_CLASS_USER);
+	if (argc > 1 && steps_per_call(empty_loop) > 0)
+		printf("disabled_instructions %g\n",
+		       steps_per_call(event_loop) - steps_per_call(empty_loop));
+	return 0;
+}
