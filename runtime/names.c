@@ -18,7 +18,9 @@ TB_INLINE uint32_t window_size(void)
 /* Scales the hash to the table with 32-bit products, since small cores have no divide. */
 TB_INLINE uint32_t window_start(uintptr_t id)
 {
-	return ((uint32_t)id * TB_SEAL_K32 >> 20) * (tb_state.name_count - window_size()) >> 12;
+	uint32_t folded = (uint32_t)id + (uint32_t)((uint64_t)id >> 32);
+
+	return (folded * TB_SEAL_K32 >> 20) * (tb_state.name_count - window_size()) >> 12;
 }
 
 static TB_UNTRACED void retire(uint32_t kind, uintptr_t id)

@@ -143,7 +143,14 @@ enum tb_freeze_reason {
 	TB_FREEZE_RESET = 5,   /* tb_recover() found it still recording */
 };
 
-/* The seal */
+/*
+ * The seal. Test vectors, with the slot's first 60 bytes as a little-endian writer stores them:
+ *
+ *   bytes                   boot        CPU   tb_seal64()  tb_seal32()
+ *   byte 4 is 16, others 0  0x00000001     0  0x00595e29   0x251bb7dc
+ *   0, 1, 2 ... 59          0x12345678     3  0x706b68d2   0x1b86a280
+ *   all 0xff                0xffffffff  4095  0x01c8d1bb   0x29533c9e
+ */
 
 #define TB_SEAL_K64 0x9e3779b97f4a7c15ull
 #define TB_SEAL_K32 0x9e3779b1u
@@ -163,19 +170,19 @@ TB_INLINE uint64_t tb_seal_step64(uint64_t hash, uint64_t word)
 	return ((hash << 32 | hash >> 32) + word) * TB_SEAL_K64;
 }
 
-/* The seal of a writer with 8-byte words. */
+/* The seal of a writer with 8-byte words. Two chains, which the CPU works on side by side. */
 TB_INLINE uint32_t tb_seal64(uint32_t salt, const struct tb_entry *e)
 {
-	uint64_t hash = (e->number | (uint64_t)e->kind << 32) * TB_SEAL_K64;
+	uint64_t what = tb_seal_step64(0, e->ip);
+	uint64_t when = tb_seal_step64(0, e->number | (uint64_t)e->kind << 32);
 
-	hash = tb_seal_step64(hash, e->ip);
-	hash = tb_seal_step64(hash, e->ctx);
-	hash = tb_seal_step64(hash, e->payload[0]);
-	hash = tb_seal_step64(hash, e->payload[1]);
-	hash = tb_seal_step64(hash, e->pmc[0] | (uint64_t)e->pmc[1] << 32);
-	hash = tb_seal_step64(hash, salt | (uint64_t)e->kclock << 32);
-	hash = tb_seal_step64(hash, e->tsc);
-	return (uint32_t)(hash >> 33);
+	what = tb_seal_step64(what, e->ctx);
+	what = tb_seal_step64(what, e->payload[0]);
+	what = tb_seal_step64(what, e->payload[1]);
+	when = tb_seal_step64(when, e->pmc[0] | (uint64_t)e->pmc[1] << 32);
+	when = tb_seal_step64(when, salt | (uint64_t)e->kclock << 32);
+	when = tb_seal_step64(when, e->tsc);
+	return (uint32_t)(tb_seal_step64(when, what) >> 33);
 }
 
 /* One multiply-accumulate, where the compiler knows that the high half is zero. */
