@@ -103,6 +103,9 @@ enum tb_event_type {
 	TB_EV_SPAN_BEGIN = 64, /* 0: string id of the name */
 	TB_EV_SPAN_END = 65,   /* 0: string id of the name */
 	TB_EV_VALUE = 66,      /* 0: string id of the name. 1: the value, signed */
+	/* Another tracer's event. 0, 1: the lengths of its name and its text. 2...: both, in a row
+	 */
+	TB_EV_TEXT = 67,
 
 	TB_EV_USER = 0x4000, /* plus the event's id. detail: how many fields. 0...: the fields */
 	/*

@@ -1,0 +1,279 @@
+/*
+ * The reader library: open a source, register consumers, process.
+ *
+ * A trace belongs to one thread at a time; separate traces share nothing. Structs that you fill
+ * start with their size. Structs that the library hands you may grow at the end, and last only for
+ * the call, but the threads and strings that they point to last until tb_trace_close().
+ */
+#ifndef TBUF_READER_H
+#define TBUF_READER_H
+
+#include "format.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* What the trace does not show. An unknown thread or text is NULL. */
+#define TB_UNKNOWN UINT64_MAX
+#define TB_UNKNOWN_PRIORITY INT32_MIN
+#define TB_UNKNOWN_STATE UINT32_MAX
+
+/* Errors */
+
+enum tb_status {
+	TB_OK = 0,
+	TB_E_USAGE = -1,  /* a wrong argument or setting, or a call out of turn */
+	TB_E_INPUT = -2,  /* the source is not a trace, or is damaged beyond use */
+	TB_E_SYSTEM = -3, /* the operating system refused */
+	TB_E_MEMORY = -4,
+	TB_E_UNSUPPORTED = -5, /* this source, or this build, cannot do that */
+};
+
+/* A function that takes one returns its status, and fills it in on failure. It may be NULL. */
+struct tb_error {
+	int status;
+	char message[508]; /* one line: the source, the cause, and the next thing to try */
+};
+
+/* What a trace holds */
+
+/* One life of a thread: an id that exits and is created again is another. Each CPU has its idle. */
+struct tb_thread {
+	uint64_t id;	  /* 0: idle */
+	const char *name; /* the latest so far */
+	uint32_t index;	  /* counts the trace's threads from 0, for your own arrays */
+	int32_t priority; /* the latest so far */
+};
+
+#define TB_RECORD_HIDDEN 0x01u
+#define TB_RECORD_LATE 0x02u	/* it turned up behind the merge, and has the merge's time */
+#define TB_RECORD_IMPLIED 0x04u /* not an event: a name that the source held elsewhere */
+#define TB_RECORD_NO_NUMBER 0x10u
+#define TB_RECORD_NO_TSC 0x20u
+#define TB_RECORD_NO_IP 0x40u
+#define TB_RECORD_NO_CTX 0x80u
+#define TB_RECORD_NO_PMC 0x100u
+#define TB_RECORD_NO_KCLOCK 0x200u
+
+/* An entry, decoded, with its continuations joined to it. format.h says what each type carries. */
+struct tb_record {
+	uint64_t time_ns;
+	uint64_t number; /* widened */
+	uint64_t tsc;	 /* widened */
+	uint64_t ip;
+	uint64_t ctx;
+	const uint64_t *words; /* the payload */
+	uint32_t word_count;   /* at least TB_FIRST_WORDS */
+	uint32_t kind;	       /* as in struct tb_entry */
+	uint32_t pmc[2];
+	uint32_t kclock;
+	uint32_t cpu;
+	uint32_t flags; /* TB_RECORD_* */
+	uint32_t slots; /* how many it took in its ring */
+};
+
+enum tb_gap_cause {
+	TB_GAP_OVERWRITTEN, /* the ring lapped the reader, or wrapped before it came */
+	TB_GAP_DROPPED,	    /* the writer had no room */
+	TB_GAP_TORN,	    /* never finished, or damaged */
+	TB_GAP_MISSING,	    /* not in this dump, stream or file */
+	TB_GAP_CLEARED,
+	TB_GAP_PAUSED, /* frozen, or some classes were switched */
+};
+
+#define TB_ALL_CPUS UINT32_MAX
+
+/*
+ * A stretch in which events may be missing. It is delivered where it begins, and lasts until that
+ * CPU's next entry. One that is cleared or paused is instead a single break in the whole trace.
+ */
+struct tb_gap {
+	uint64_t time_ns;  /* its place among the entries */
+	uint64_t from_ns;  /* unknown: since before the trace */
+	uint64_t until_ns; /* unknown: to the end, or not known yet */
+	uint64_t count;	   /* of slots, or unknown */
+	uint32_t cpu;	   /* or TB_ALL_CPUS */
+	uint32_t cause;	   /* tb_gap_cause */
+	uint32_t classes;  /* the TB_CLASS_* that it touches */
+};
+
+/* A switch, joined with the incoming thread's wait before it and its run after it. */
+struct tb_switch_data {
+	uint64_t index; /* counts switches in time order; they are delivered as their runs end */
+	uint64_t time_ns;
+	uint64_t number; /* of its entry */
+	uint32_t cpu;
+	uint32_t flags; /* TB_RECORD_* */
+	const struct tb_thread *prev;
+	const struct tb_thread *next;
+	const struct tb_thread *readier;
+	const char *prev_name; /* the names at that time */
+	const char *next_name;
+	const char *readier_name;
+	int32_t prev_priority;
+	int32_t next_priority;
+	uint32_t prev_state;  /* tb_thread_state */
+	uint32_t wait_state;  /* how `next` last left a CPU */
+	uint32_t end_state;   /* how it left this time */
+	bool readied_in_irq;  /* then `readier` was only interrupted */
+	uint64_t readier_irq; /* that interrupt */
+	uint64_t wait_ns;
+	uint64_t ready_ns;
+	uint64_t run_ns;
+	uint64_t irq_ns; /* the part of the run spent in the interrupts that were traced */
+	uint64_t pmc[2]; /* what the counters gained in the run */
+};
+
+enum tb_ready_effect {
+	TB_READY_WOKE,	    /* the thread was waiting, or unseen */
+	TB_READY_DEFERRED,  /* it was running, and this made it ready once it left */
+	TB_READY_REDUNDANT, /* it changed nothing */
+};
+
+/* A ready event, joined with the switch that followed. */
+struct tb_ready_data {
+	uint64_t index; /* counts ready events in time order; they are delivered as they complete */
+	uint64_t time_ns;
+	uint64_t number;
+	uint32_t cpu;
+	uint32_t flags;
+	const struct tb_thread *thread;
+	const struct tb_thread *readier;
+	const char *name;
+	const char *readier_name;
+	uint32_t effect; /* tb_ready_effect */
+	bool in_irq;
+	uint64_t irq;
+	uint64_t latency_ns; /* from becoming ready to running */
+};
+
+/* One interrupt, delivered at its end. */
+struct tb_irq_data {
+	uint64_t time_ns;
+	uint64_t irq;
+	const struct tb_thread *thread; /* the one interrupted */
+	uint32_t cpu;
+	uint32_t depth; /* how many it was nested in */
+	uint64_t total_ns;
+	uint64_t self_ns; /* without those nested in it */
+	uint64_t pmc[2];  /* likewise */
+	bool has_exit; /* else a switch or an outer exit ended it, and its times are upper bounds */
+};
+
+/* Opening */
+
+struct tb_trace;
+
+#define TB_OPEN_FOLLOW 0x1u /* wait for more of a live source, until tb_trace_stop() */
+#define TB_OPEN_WRITE 0x2u  /* for hiding and control */
+/* With FOLLOW: be the one reader that frees a discarding ring, and wait longer for slow writers. */
+#define TB_OPEN_DRAIN 0x4u
+
+struct tb_open_options {
+	size_t size;
+	uint32_t flags; /* TB_OPEN_* */
+	/* Keys and values in turn, ended by NULL: the command line's source options, such as
+	 * "offset". */
+	const char *const *settings;
+	/* Hears of damage and repairs as they are found. tb_trace_warning() has them too. */
+	void (*warn)(void *user, const char *message);
+	void *user;
+};
+
+/* `source` is a path, "-", or "scheme:..." as on the command line. `options` may be NULL. */
+int tb_trace_open(const char *source, const struct tb_open_options *options,
+		  struct tb_trace **trace, struct tb_error *error);
+void tb_trace_close(struct tb_trace *trace);
+
+/* Consuming */
+
+enum tb_stream {
+	TB_STREAM_ENTRIES,     /* struct tb_record, once the scheduler's model has seen it */
+	TB_STREAM_SWITCH_DATA, /* struct tb_switch_data */
+	TB_STREAM_READY_DATA,  /* struct tb_ready_data */
+	TB_STREAM_IRQ_DATA,    /* struct tb_irq_data */
+};
+
+enum tb_next {
+	TB_CONTINUE,
+	TB_CANCEL, /* no more for this consumer but its end */
+	TB_STOP,   /* no more for any */
+};
+
+/* Each member may be NULL. Consumers are called in the order in which they were registered. */
+struct tb_consumer {
+	size_t size;
+	void *user;
+	enum tb_next (*begin)(void *user);
+	enum tb_next (*event)(void *user, const void *event); /* of the stream's type */
+	enum tb_next (*gap)(void *user, const struct tb_gap *gap);
+	enum tb_next (*idle)(void *user); /* a live source has nothing new just now */
+	void (*end)(void *user);
+};
+
+/* Copies `consumer`. Call it before processing. */
+int tb_trace_consume(struct tb_trace *trace, enum tb_stream stream,
+		     const struct tb_consumer *consumer, struct tb_error *error);
+
+/* Reads the source to its end, once. On an error, what came before it has been delivered. */
+int tb_trace_process(struct tb_trace *trace, struct tb_error *error);
+
+/* Has processing deliver what a live source holds now, and end. Safe in a signal handler. */
+void tb_trace_stop(struct tb_trace *trace);
+
+/* Marks an entry in a source opened with TB_OPEN_WRITE. TB_E_INPUT if it is no longer there. */
+int tb_trace_hide(struct tb_trace *trace, const struct tb_record *record, bool hidden,
+		  struct tb_error *error);
+
+/* Asking. During processing the answers are as of the entry being delivered. */
+
+struct tb_trace_info {
+	const char *form; /* what the source was taken for */
+	uint32_t cpus;
+	bool low_is_urgent; /* a smaller priority number wins the CPU */
+	uint64_t first_ns;
+	uint64_t last_ns;
+	uint64_t common_ns; /* from here on every CPU's ring has entries; earlier, some had wrapped
+			     */
+	const char *counter[2];
+};
+
+struct tb_cpu_info {
+	uint64_t events;
+	uint64_t delivered; /* slots. With `lost`, all that were written */
+	uint64_t lost;
+	uint64_t gaps;
+	uint64_t first_ns;
+	uint64_t last_ns;
+	const struct tb_thread *running;
+	uint32_t irq_depth;
+	uint64_t irq; /* the innermost */
+};
+
+const struct tb_trace_info *tb_trace_info(struct tb_trace *trace);
+
+/* NULL if there is no such CPU. Good until the next call. */
+const struct tb_cpu_info *tb_trace_cpu(struct tb_trace *trace, uint32_t cpu);
+
+/* The thread that `id` stands for just now; `cpu` chooses among the idle ones. NULL if unseen. */
+const struct tb_thread *tb_trace_thread(struct tb_trace *trace, uint32_t cpu, uint64_t id);
+
+/* The name of an interrupt, object, event or field: `kind` is a tb_name_kind. */
+const char *tb_trace_name(struct tb_trace *trace, uint32_t kind, uint64_t id);
+
+/* The text of a string id: a format, or the name of a span or a value. */
+const char *tb_trace_string(struct tb_trace *trace, uint32_t id);
+
+/* The warnings so far, from 0; NULL after the last. */
+const char *tb_trace_warning(struct tb_trace *trace, size_t index);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

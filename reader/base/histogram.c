@@ -1,0 +1,152 @@
+/* Log-linear buckets: 64 to each power of two, so a bucket's middle is within 1/128 of its values.
+ */
+#include "reader/base/histogram.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FINE_BITS 6u
+#define FINE (1u << FINE_BITS)
+#define PARTS_PER_PERCENT 10000u
+#define WHOLE (100ull * PARTS_PER_PERCENT)
+
+static uint32_t bucket_of(uint64_t value)
+{
+	uint32_t shift = 63u - (uint32_t)__builtin_clzll(value | FINE) - FINE_BITS;
+
+	return shift * FINE + (uint32_t)(value >> shift);
+}
+
+static uint64_t middle_of(uint32_t bucket)
+{
+	uint32_t shift = bucket < FINE ? 0 : bucket / FINE - 1;
+
+	return ((uint64_t)(bucket - shift * FINE) << shift) + (1ull << shift) / 2;
+}
+
+/* Widens the buckets, by whole powers of two, to take `bucket` in. */
+static bool cover(struct histogram *h, uint32_t bucket)
+{
+	uint32_t low = bucket / FINE * FINE;
+	uint32_t first = h->size && h->first < low ? h->first : low;
+	uint32_t end = h->size && h->first + h->size > low ? h->first + h->size : low + FINE;
+	uint64_t *cells = calloc(end - first, sizeof(*cells));
+
+	if (!cells)
+		return false;
+	if (h->size)
+		memcpy(cells + (h->first - first), h->cells, h->size * sizeof(*cells));
+	free(h->cells);
+	h->cells = cells;
+	h->first = first;
+	h->size = end - first;
+	return true;
+}
+
+static bool count_in(struct histogram *h, uint32_t bucket, uint64_t count)
+{
+	if (bucket - h->first >= h->size && !cover(h, bucket))
+		return false;
+	h->cells[bucket - h->first] += count;
+	return true;
+}
+
+/* Moves the values kept so far into buckets. */
+static bool coarsen(struct histogram *h)
+{
+	struct histogram coarse = *h;
+
+	coarse.cells = NULL;
+	for (uint64_t i = 0; i < h->count; i++) {
+		if (!count_in(&coarse, bucket_of(h->cells[i]), 1)) {
+			free(coarse.cells);
+			return false;
+		}
+	}
+	free(h->cells);
+	*h = coarse;
+	return true;
+}
+
+static bool insert_sorted(struct histogram *h, uint64_t value)
+{
+	uint64_t at = h->count;
+
+	if (!h->cells)
+		h->cells = calloc(HISTOGRAM_EXACT, sizeof(*h->cells));
+	if (!h->cells)
+		return false;
+
+	for (; at && h->cells[at - 1] > value; at--)
+		h->cells[at] = h->cells[at - 1];
+	h->cells[at] = value;
+	return true;
+}
+
+static void note(struct histogram *h, uint64_t count, uint64_t sum, uint64_t min, uint64_t max)
+{
+	h->min = !h->count || min < h->min ? min : h->min;
+	h->max = max > h->max ? max : h->max;
+	h->count += count;
+	h->sum += sum;
+}
+
+bool histogram_add(struct histogram *h, uint64_t value)
+{
+	bool added;
+
+	if (h->size)
+		added = count_in(h, bucket_of(value), 1);
+	else if (h->count < HISTOGRAM_EXACT)
+		added = insert_sorted(h, value);
+	else
+		added = coarsen(h) && count_in(h, bucket_of(value), 1);
+
+	if (added)
+		note(h, 1, value, value, value);
+	return added;
+}
+
+bool histogram_merge(struct histogram *into, const struct histogram *from)
+{
+	if (!from->size) {
+		for (uint64_t i = 0; i < from->count; i++)
+			if (!histogram_add(into, from->cells[i]))
+				return false;
+		return true;
+	}
+
+	if (!into->size && !coarsen(into))
+		return false;
+	for (uint32_t i = 0; i < from->size; i++)
+		if (!count_in(into, from->first + i, from->cells[i]))
+			return false;
+	note(into, from->count, from->sum, from->min, from->max);
+	return true;
+}
+
+uint64_t histogram_percentile(const struct histogram *h, double percent)
+{
+	uint64_t parts = (uint64_t)(percent * PARTS_PER_PERCENT + 0.5);
+	uint64_t rank = h->count / WHOLE * parts + (h->count % WHOLE * parts + WHOLE - 1) / WHOLE;
+	uint64_t middle;
+	uint32_t at = 0;
+
+	if (!h->count)
+		return UINT64_MAX;
+	if (rank <= 1 || rank >= h->count)
+		return rank <= 1 ? h->min : h->max;
+	if (!h->size)
+		return h->cells[rank - 1];
+
+	for (; rank > h->cells[at]; at++)
+		rank -= h->cells[at];
+	middle = middle_of(h->first + at);
+	return middle < h->min ? h->min : middle > h->max ? h->max : middle;
+}
+
+void histogram_free(struct histogram *h)
+{
+	free(h->cells);
+	*h = (struct histogram){ 0 };
+}

@@ -1,0 +1,92 @@
+/* A hash table with linear probing, at most half full. */
+#include "reader/base/map.h"
+
+#include <stdlib.h>
+
+#define FIRST_CAPACITY 16
+
+static bool grow(struct map *map)
+{
+	struct map grown = { .capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY,
+			     .count = map->count };
+
+	grown.cells = calloc(grown.capacity, sizeof(*grown.cells));
+	if (!grown.cells)
+		return false;
+
+	for (size_t i = 0; i < map->capacity; i++)
+		if (map->cells[i].value)
+			*map_find(&grown, map->cells[i].key) = map->cells[i];
+	free(map->cells);
+	*map = grown;
+	return true;
+}
+
+bool map_put(struct map *map, uint64_t key, void *value)
+{
+	struct map_cell *cell;
+
+	if (map->count * 2 >= map->capacity && !grow(map))
+		return false;
+
+	cell = map_find(map, key);
+	map->count += !cell->value;
+	*cell = (struct map_cell){ key, value };
+	return true;
+}
+
+void *map_obtain(struct map *map, uint64_t key, size_t size)
+{
+	void *value = map_get(map, key);
+
+	if (value)
+		return value;
+
+	value = calloc(1, size);
+	if (value && map_put(map, key, value))
+		return value;
+	free(value);
+	return NULL;
+}
+
+void *map_remove(struct map *map, uint64_t key)
+{
+	void *value = map_get(map, key);
+	size_t mask = map->capacity - 1;
+	size_t hole;
+
+	if (!value)
+		return NULL;
+
+	/* Pull back each later cell whose search would now stop at the hole. */
+	hole = (size_t)(map_find(map, key) - map->cells);
+	for (size_t at = (hole + 1) & mask; map->cells[at].value; at = (at + 1) & mask) {
+		if (((at - map_home(map, map->cells[at].key)) & mask) >= ((at - hole) & mask)) {
+			map->cells[hole] = map->cells[at];
+			hole = at;
+		}
+	}
+	map->cells[hole].value = NULL;
+	map->count--;
+	return value;
+}
+
+void *map_next(const struct map *map, size_t *cursor)
+{
+	while (*cursor < map->capacity) {
+		void *value = map->cells[(*cursor)++].value;
+
+		if (value)
+			return value;
+	}
+	return NULL;
+}
+
+void map_free(struct map *map, void (*release)(void *value))
+{
+	for (size_t i = 0; release && i < map->capacity; i++)
+		if (map->cells[i].value)
+			release(map->cells[i].value);
+	free(map->cells);
+	*map = (struct map){ 0 };
+}

@@ -1,0 +1,212 @@
+/* A trace's settings, names, strings, properties and warnings. */
+#include "reader/base/meta.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WARNINGS_OF_A_KIND 5
+#define MAX_PROPERTIES 4096
+
+bool meta_init(struct meta *meta, const char *path, const char *const *settings)
+{
+	const char **copy;
+	size_t count = 0;
+
+	*meta = (struct meta){ .form = "trace" };
+	while (settings && settings[count] && settings[count + 1])
+		count += 2;
+
+	copy = calloc(count + 1, sizeof(*copy));
+	if (!copy)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		copy[i] = meta_text(meta, settings[i], SIZE_MAX);
+	meta->settings = copy;
+	meta->path = meta_text(meta, path, SIZE_MAX);
+	return !meta->out_of_memory;
+}
+
+void meta_free(struct meta *meta)
+{
+	for (size_t kind = 0; kind < NAME_KINDS; kind++)
+		map_free(&meta->names[kind], free);
+	map_free(&meta->strings, free);
+	map_free(&meta->string_ids, NULL);
+	map_free(&meta->warning_counts, free);
+	free(meta->properties.items);
+	free(meta->warnings.items);
+	free((void *)meta->settings);
+	pool_free(&meta->pool);
+}
+
+const char *meta_text(struct meta *meta, const char *text, size_t length)
+{
+	const char *copy = pool_add(&meta->pool, text, length);
+
+	meta->out_of_memory |= !copy;
+	return copy ? copy : "";
+}
+
+static void *obtain(struct meta *meta, struct map *map, uint64_t key, size_t size)
+{
+	void *value = map_obtain(map, key, size);
+
+	meta->out_of_memory |= !value;
+	return value;
+}
+
+void meta_warn(struct meta *meta, const char *format, ...)
+{
+	static const char last[] = " (more of this kind are not shown)";
+	unsigned int *count =
+		obtain(meta, &meta->warning_counts, (uintptr_t)format, sizeof(*count));
+	char message[sizeof(((struct tb_error *)0)->message) + sizeof(last)];
+	const char **kept;
+	va_list arguments;
+
+	if (!count || *count == WARNINGS_OF_A_KIND)
+		return;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message) - sizeof(last), format, arguments);
+	va_end(arguments);
+	for (size_t i = 0; i < meta->warnings.count; i++)
+		if (!strcmp(meta->warnings.items[i], message))
+			return;
+	if (++*count == WARNINGS_OF_A_KIND)
+		memcpy(message + strlen(message), last, sizeof(last));
+
+	kept = array_push(&meta->warnings);
+	if (kept)
+		*kept = meta_text(meta, message, sizeof(message));
+	meta->out_of_memory |= !kept;
+	if (meta->warn)
+		meta->warn(meta->warn_user, message);
+}
+
+const char *meta_setting(const struct meta *meta, const char *key)
+{
+	const char *value = NULL;
+
+	for (const char *const *at = meta->settings; at && *at; at += 2)
+		if (!strcmp(at[0], key))
+			value = at[1];
+	return value;
+}
+
+int meta_setting_number(const struct meta *meta, const char *key, uint64_t *value,
+			struct tb_error *error)
+{
+	const char *text = meta_setting(meta, key);
+	uint64_t number;
+	char *end;
+
+	if (!text)
+		return TB_OK;
+
+	errno = 0;
+	number = strtoull(text, &end, text[0] == '0' && tolower((uint8_t)text[1]) == 'x' ? 16 : 10);
+	if (!isdigit((uint8_t)text[0]) || *end || errno)
+		return error_set(error, TB_E_USAGE, "%s takes a decimal or 0x number, not \"%s\"",
+				 key, text);
+	*value = number;
+	return TB_OK;
+}
+
+void meta_set_name(struct meta *meta, uint32_t kind, uint64_t id, const char *text, size_t length)
+{
+	struct meta_name *name;
+
+	if (kind >= NAME_KINDS)
+		return;
+	name = obtain(meta, &meta->names[kind], id, sizeof(*name));
+	text = meta_text(meta, text, length);
+	if (name && name->text != text) {
+		*name = (struct meta_name){ id, text };
+		meta->revision++;
+	}
+}
+
+const char *meta_name(const struct meta *meta, uint32_t kind, uint64_t id)
+{
+	const struct meta_name *name = kind < NAME_KINDS ? map_get(&meta->names[kind], id) : NULL;
+
+	return name ? name->text : NULL;
+}
+
+void meta_set_string(struct meta *meta, uint32_t id, uint32_t signature, const char *text,
+		     size_t length)
+{
+	struct meta_string *string = obtain(meta, &meta->strings, id, sizeof(*string));
+
+	text = meta_text(meta, text, length);
+	if (string && (string->text != text || string->signature != signature)) {
+		*string = (struct meta_string){ id, signature, text };
+		meta->revision++;
+	}
+}
+
+const struct meta_string *meta_string(const struct meta *meta, uint32_t id)
+{
+	return map_get(&meta->strings, id);
+}
+
+uint32_t meta_add_string(struct meta *meta, const char *text, size_t length)
+{
+	uintptr_t key = (uintptr_t)meta_text(meta, text, length);
+	struct meta_string *string = map_get(&meta->string_ids, key);
+	uint32_t id = (uint32_t)meta->strings.count + 1;
+
+	if (string)
+		return string->id;
+
+	meta_set_string(meta, id, 0, text, length);
+	string = map_get(&meta->strings, id);
+	meta->out_of_memory |= !string || !map_put(&meta->string_ids, key, string);
+	return id;
+}
+
+void meta_add_property(struct meta *meta, const char *format, ...)
+{
+	char text[TB_STRING_MAX + 1];
+	const char *property;
+	const char **kept;
+	va_list arguments;
+
+	if (meta->properties.count == MAX_PROPERTIES) {
+		meta_warn(meta, "the trace has more than %d properties; the rest are ignored",
+			  MAX_PROPERTIES);
+		return;
+	}
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	property = meta_text(meta, text, sizeof(text));
+	for (size_t i = 0; i < meta->properties.count; i++)
+		if (meta->properties.items[i] == property)
+			return;
+
+	kept = array_push(&meta->properties);
+	if (kept)
+		*kept = property;
+	meta->out_of_memory |= !kept;
+	meta->revision++;
+}
+
+const char *meta_property(const struct meta *meta, const char *key)
+{
+	size_t length = strlen(key);
+
+	for (size_t i = meta->properties.count; i--;) {
+		const char *property = meta->properties.items[i];
+
+		if (!strncmp(property, key, length) && property[length] == '=')
+			return property + length + 1;
+	}
+	return NULL;
+}

@@ -1,0 +1,86 @@
+/* All that is known of a trace apart from its entries. A source fills it in; the rest read it. */
+#ifndef READER_BASE_META_H
+#define READER_BASE_META_H
+
+#include "reader/base/array.h"
+#include "reader/base/error.h"
+#include "reader/base/pool.h"
+
+#define NAME_KINDS (TB_NAME_FIELD + 1)
+
+struct meta_name {
+	uint64_t id;
+	const char *text;
+};
+
+struct meta_string {
+	uint32_t id;
+	uint32_t signature;
+	const char *text;
+};
+
+struct meta {
+	const char *path;	     /* the source, as it was given */
+	const char *form;	     /* what it was taken for */
+	const char *const *settings; /* keys and values, ended by NULL */
+
+	/*
+	 * In this machine's byte order, and as last read. An import, whose magic stays 0, sets what
+	 * applies: flags, tsc_hz, word_size. The feed keeps `cpus`.
+	 */
+	struct tb_header header;
+	bool big_endian;
+
+	struct map
+		names[NAME_KINDS]; /* id -> struct meta_name; the scheduler has those of threads */
+	struct map strings;	   /* id -> struct meta_string */
+	struct map string_ids;	   /* pooled text -> the same, for meta_add_string() */
+	ARRAY(const char *) properties; /* "key=value"; `info` shows them */
+	uint64_t revision;		/* counts changes to those, for a recorder */
+
+	ARRAY(const char *) warnings;
+	struct map warning_counts;
+	void (*warn)(void *user, const char *message);
+	void *warn_user;
+
+	struct pool pool;
+	/* Whoever cannot allocate, and has no status to return, sets this; processing then fails.
+	 */
+	bool out_of_memory;
+};
+
+/* Copies `path` and `settings`, which may be NULL. False if memory ran out. */
+bool meta_init(struct meta *meta, const char *path, const char *const *settings);
+void meta_free(struct meta *meta);
+
+/* A copy that lasts as long as the trace; "" if memory ran out. */
+const char *meta_text(struct meta *meta, const char *text, size_t length);
+
+/* Reports damage or a repair. After a few from one `format`, the rest are left out, and it says so.
+ */
+void meta_warn(struct meta *meta, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The last value given for `key`, or NULL. */
+const char *meta_setting(const struct meta *meta, const char *key);
+
+/* A setting as a decimal or 0x number. Leaves `*value` alone if it was not given. */
+int meta_setting_number(const struct meta *meta, const char *key, uint64_t *value,
+			struct tb_error *error);
+
+void meta_set_name(struct meta *meta, uint32_t kind, uint64_t id, const char *text, size_t length);
+const char *meta_name(const struct meta *meta, uint32_t kind, uint64_t id);
+
+void meta_set_string(struct meta *meta, uint32_t id, uint32_t signature, const char *text,
+		     size_t length);
+const struct meta_string *meta_string(const struct meta *meta, uint32_t id);
+
+/* For an import: gives a text an id of its own. */
+uint32_t meta_add_string(struct meta *meta, const char *text, size_t length);
+
+/* Adds "key=value", unless just that is there. */
+void meta_add_property(struct meta *meta, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The last value of `key`, or NULL. */
+const char *meta_property(const struct meta *meta, const char *key);
+
+#endif

@@ -1,0 +1,17 @@
+/* A pool of strings: equal texts get the same pointer, good until the pool is freed. Starts zeroed.
+ */
+#ifndef READER_BASE_POOL_H
+#define READER_BASE_POOL_H
+
+#include "reader/base/map.h"
+
+struct pool {
+	struct map by_hash;
+};
+
+/* Takes `length` bytes, or fewer if a zero comes first. NULL if memory ran out. */
+const char *pool_add(struct pool *pool, const char *text, size_t length);
+
+void pool_free(struct pool *pool);
+
+#endif

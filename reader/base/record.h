@@ -1,0 +1,48 @@
+/* Looking into a decoded entry, and making its payload. */
+#ifndef READER_BASE_RECORD_H
+#define READER_BASE_RECORD_H
+
+#include <tbuf/reader.h>
+
+/* An import's payload may be longer than a ring's. */
+#define RECORD_MAX_WORDS 1024u
+
+#define RECORD_IMPORTED                                                                \
+	(TB_RECORD_NO_NUMBER | TB_RECORD_NO_TSC | TB_RECORD_NO_IP | TB_RECORD_NO_PMC | \
+	 TB_RECORD_NO_KCLOCK)
+
+/* The detail of an implied TB_EV_THREAD_NAME that only a thread with no name is to take. */
+#define RECORD_FALLBACK_NAME 1u
+
+static inline uint32_t record_type(const struct tb_record *record)
+{
+	return TB_KIND_TYPE(record->kind);
+}
+
+/* Payload word `index`, or 0 beyond the end. */
+static inline uint64_t record_word(const struct tb_record *record, size_t index)
+{
+	return index < record->word_count ? record->words[index] : 0;
+}
+
+/* Unpacks `length` bytes, from byte `offset` of the payload on; zeros beyond its end. */
+static inline void record_bytes(const struct tb_record *record, size_t offset, char *bytes,
+				size_t length)
+{
+	for (size_t i = offset; i < offset + length; i++)
+		*bytes++ = (char)(record_word(record, i / 8) >> i % 8 * 8);
+}
+
+/* Packs bytes into zeroed words, from byte `offset` of them on. */
+static inline void pack_bytes(uint64_t *words, size_t offset, const char *bytes, size_t length)
+{
+	for (size_t i = offset; i < offset + length; i++)
+		words[i / 8] |= (uint64_t)(uint8_t)*bytes++ << i % 8 * 8;
+}
+
+static inline bool state_is_wait(uint32_t state)
+{
+	return state >= TB_WAIT && state != TB_UNKNOWN_STATE;
+}
+
+#endif

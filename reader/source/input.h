@@ -1,0 +1,39 @@
+/* The bytes of a file or a pipe, decompressed if they need it. */
+#ifndef READER_SOURCE_INPUT_H
+#define READER_SOURCE_INPUT_H
+
+#include <sys/types.h>
+
+#include "reader/base/meta.h"
+
+#define INPUT_PEEK_BYTES 65536u
+
+struct input;
+
+/* Opens meta->path, or standard input for "-". Warnings go to `meta`. */
+int input_open(struct meta *meta, bool writable, struct input **input, struct tb_error *error);
+void input_close(struct input *input);
+
+/*
+ * The first bytes, which input_read() will still give. Fewer than INPUT_PEEK_BYTES if the input is
+ * shorter, or is a pipe that has gone quiet. Only before the first read.
+ */
+size_t input_peek(struct input *input, const uint8_t **bytes);
+
+/* Reads what is there, waiting for at least a byte. Returns the count, 0 at the end, or a status.
+ */
+ssize_t input_read(struct input *input, void *bytes, size_t size, struct tb_error *error);
+
+/* Whether input_read() would return without waiting, or comes to that within `timeout_ms`. */
+bool input_ready(struct input *input, int timeout_ms);
+
+/* The descriptor, if it is a plain file or a device that holds just these bytes; else -1. */
+int input_fd(const struct input *input);
+
+/*
+ * Makes input_fd() valid, by copying a pipe or a compressed input to a temporary file, and starts
+ * reading from the beginning again. For a pipe, the first call must come before the first read.
+ */
+int input_rewind(struct input *input, struct tb_error *error);
+
+#endif
