@@ -52,13 +52,22 @@ static __attribute__((noinline)) TB_UNTRACED void put_long(uint32_t kind, uint32
 	tb_ring_put_words(&write, kind, words, count + (used + 7) / 8, ip);
 }
 
+TB_INLINE void put_log(uint32_t id, uint32_t signature, const uint64_t *args, uintptr_t ip)
+{
+	if (signature & ~TWO_NUMBERS)
+		put_long(TB_LOG_KIND(id), signature, args, ip);
+	else
+		tb_ring_put(TB_LOG_KIND(id), args[0], args[1], ip);
+}
+
 TB_ENTRY_POINT void tb_put_log(struct tb_site *site, const char *format, uint32_t signature,
 			       const uint64_t *args)
 {
-	uint32_t id = tb_site_id(site, format, signature);
+	put_log(tb_site_id(site, format, signature), signature, args, TB_CALLER());
+}
 
-	if (signature & ~TWO_NUMBERS)
-		put_long(TB_LOG_KIND(id), signature, args, TB_CALLER());
-	else
-		tb_ring_put(TB_LOG_KIND(id), args[0], args[1], TB_CALLER());
+TB_ENTRY_POINT void tb_put_elf_log(uintptr_t format, uint32_t signature, const uint64_t *args)
+{
+	put_log(TB_LOG_ID_IN_ELF | (uint32_t)(format / 4 % TB_LOG_ID_IN_ELF), signature, args,
+		TB_CALLER());
 }

@@ -34,5 +34,8 @@ SECTIONS {
 		board_stack_top = .;
 	} >RAM :NONE
 
+	/* The formats of TB_LOG_IN_ELF, for the reader alone. */
+	.tb_formats 0 (INFO) : { KEEP(*(.tb_formats)) }
+
 	/DISCARD/ : { *(.ARM.exidx* .eh_frame .note.GNU-stack .note.gnu.property) }
 }

@@ -107,6 +107,18 @@ enum tb_event_type {
 	 */
 	TB_EV_TEXT = 67,
 
+	/* 0: the function, an address or an id. 1: TB_CALL_MARK(), or 0 from an explicit call */
+	TB_EV_FUNCTION_ENTER = 80,
+	TB_EV_FUNCTION_EXIT = 81,
+	TB_EV_FUNCTION_TAIL_EXIT = 82,
+	TB_EV_FUNCTION_ENTER_ARGS =
+		83,		/* detail: how many arguments. 0: the function. 1...: those */
+	TB_EV_FRAME_BEGIN = 84, /* 0: string id of the name */
+	TB_EV_FRAME_END = 85,	/* 0: string id of the name */
+	/* Only from an import of LLVM XRay; reader/base/function.h has their payload. */
+	TB_EV_XRAY_CUSTOM = 86,
+	TB_EV_XRAY_TYPED = 87,
+
 	TB_EV_USER = 0x4000, /* plus the event's id. detail: how many fields. 0...: the fields */
 	/*
 	 * Plus the low 15 bits of the format's string id; detail has the bits above them. A word
@@ -119,6 +131,16 @@ enum tb_event_type {
 #define TB_MAX_EVENT_ID 0x3fffu
 #define TB_LOG_KIND(id) TB_KIND(TB_EV_LOG | (0x7fffu & (id)), (id) >> 15)
 #define TB_LOG_ID(kind) ((0x7fffu & (kind)) | TB_KIND_DETAIL(kind) << 15)
+
+/*
+ * With this bit, the rest of a format's id is its address in the ELF section TB_FORMATS_SECTION,
+ * divided by four. There lie a 32-bit signature, as in struct tb_string, and the text with a zero.
+ */
+#define TB_LOG_ID_IN_ELF 0x400000u
+#define TB_FORMATS_SECTION ".tb_formats"
+
+/* The low halves of a call's stack pointer and return address, which show what longjmp skipped. */
+#define TB_CALL_MARK(stack, site) ((uint32_t)(stack) | (uint64_t)(uint32_t)(site) << 32)
 
 #define TB_PRIORITIES(prev, next) ((uint32_t)(uint16_t)(prev) | (uint32_t)(uint16_t)(next) << 16)
 
@@ -264,6 +286,7 @@ enum tb_name_kind {
 	TB_NAME_OBJECT = 3,
 	TB_NAME_EVENT = 4,
 	TB_NAME_FIELD = 5, /* id: TB_FIELD_ID(). Text: "name:type", the type one of u i x f */
+	TB_NAME_FUNCTION = 6,
 };
 
 #define TB_NAME_BYTES 32u

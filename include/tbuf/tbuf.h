@@ -118,24 +118,49 @@ void tb_set_context(uintptr_t thread);
  * reader does the formatting. Two numbers fit one slot. A `char *` is copied as text, up to
  * TB_LOG_TEXT_BYTES for all of a call's strings; cast it to `void *` for %p.
  */
-#define TB_LOG(...)                                                         \
-	do {                                                                \
-		(void)sizeof(tb_check_format_(__VA_ARGS__));                \
-		if (tb_enabled(TB_CLASS_LOG)) {                             \
-			static struct tb_site tb_site_;                     \
-			TB_WORDS_(__VA_ARGS__)                              \
-			tb_put_log(&tb_site_, "" TB_FIRST_(__VA_ARGS__, ~), \
-				   TB_SIGNATURE_(__VA_ARGS__), tb_words_);  \
-			TB_NO_TAIL_CALL_();                                 \
-		}                                                           \
+#define TB_LOG(...)                                                                            \
+	do {                                                                                   \
+		(void)sizeof(tb_check_format_(__VA_ARGS__));                                   \
+		if (tb_enabled(TB_CLASS_LOG)) {                                                \
+			TB_WORDS_(__VA_ARGS__)                                                 \
+			TB_PUT_LOG_("" TB_FIRST_(__VA_ARGS__, ~), TB_SIGNATURE_(__VA_ARGS__)); \
+			TB_NO_TAIL_CALL_();                                                    \
+		}                                                                              \
 	} while (0)
 
 #define TB_LOG_TEXT_BYTES 128u
+
+/*
+ * Functions. Code built with -finstrument-functions needs none of these calls. `function` is its
+ * address, or an id of your own that tb_name_function() names.
+ */
+#define tb_function_enter(function) TB_PUT_(TB_CLASS_FUNCTION, TB_EV_FUNCTION_ENTER, function, 0)
+#define tb_function_exit(function) TB_PUT_(TB_CLASS_FUNCTION, TB_EV_FUNCTION_EXIT, function, 0)
+
+/* The function ends here by jumping to another, which will return to its caller. */
+#define tb_function_tail_exit(function) \
+	TB_PUT_(TB_CLASS_FUNCTION, TB_EV_FUNCTION_TAIL_EXIT, function, 0)
+
+/* tb_function_enter_args(function, argument...): with up to seven arguments. One fits one slot. */
+#define tb_function_enter_args(...)                                                              \
+	do {                                                                                     \
+		if (tb_enabled(TB_CLASS_FUNCTION)) {                                             \
+			TB_WORDS_(~, __VA_ARGS__)                                                \
+			tb_put_words(TB_KIND(TB_EV_FUNCTION_ENTER_ARGS, TB_COUNT_(__VA_ARGS__)), \
+				     tb_words_, TB_COUNT_(~, __VA_ARGS__));                      \
+			TB_NO_TAIL_CALL_();                                                      \
+		}                                                                                \
+	} while (0)
+
+/* A numbered stretch of time, over all threads, to profile by itself. `name` is a literal. */
+#define tb_frame_begin(name) TB_NAMED_(TB_CLASS_FUNCTION, TB_EV_FRAME_BEGIN, name, 0)
+#define tb_frame_end(name) TB_NAMED_(TB_CLASS_FUNCTION, TB_EV_FRAME_END, name, 0)
 
 /* Names. Each returns 0, TB_ERR_NO_BUFFER, or TB_ERR_NO_ROOM, which the reader reports too. */
 
 #define tb_name_irq(irq, name) TB_NAME_(TB_NAME_IRQ, irq, name)
 #define tb_name_object(object, name) TB_NAME_(TB_NAME_OBJECT, object, name)
+#define tb_name_function(function, name) TB_NAME_(TB_NAME_FUNCTION, function, name)
 
 /*
  * Names event `id` (0 to TB_MAX_EVENT_ID) and its fields, as in "length:u offset:i flags:x gain:f":
@@ -215,6 +240,7 @@ void tb_put_irq(uint32_t type, uintptr_t irq);
 void tb_put_thread(uint32_t type, uintptr_t thread, const char *name, uint16_t priority);
 void tb_put_named(uint32_t type, struct tb_site *site, const char *name, int64_t value);
 void tb_put_log(struct tb_site *site, const char *format, uint32_t signature, const uint64_t *args);
+void tb_put_elf_log(uintptr_t format, uint32_t signature, const uint64_t *args);
 int tb_put_name(uint32_t kind, uintptr_t id, const char *name);
 void tb_nest(uint32_t type);
 
@@ -264,6 +290,21 @@ TB_INLINE int tb_result_(int result)
 			TB_NO_TAIL_CALL_();                                       \
 		}                                                                 \
 	} while (0)
+
+/* With TB_LOG_IN_ELF the target never reads a format, so its section need not be loaded. */
+#ifdef TB_LOG_IN_ELF
+#define TB_PUT_LOG_(format, signature)                                                            \
+	static const struct {                                                                     \
+		uint32_t types;                                                                   \
+		char text[sizeof(format)];                                                        \
+	} tb_format_                                                                              \
+		__attribute__((section(TB_FORMATS_SECTION), aligned(4))) = { signature, format }; \
+	tb_put_elf_log((uintptr_t)&tb_format_, signature, tb_words_)
+#else
+#define TB_PUT_LOG_(format, signature)  \
+	static struct tb_site tb_site_; \
+	tb_put_log(&tb_site_, format, signature, tb_words_)
+#endif
 
 #define TB_NAME_(kind, id, name) \
 	tb_result_((TB_CLASSES) ? tb_put_name(kind, (uintptr_t)(id), name) : 0)
