@@ -1,0 +1,39 @@
+/*
+ * Pairs a span's end with its begin, a receive with its send, and a lock's release with its
+ * acquire. Give it every entry and gap in order, hidden ones too.
+ */
+#ifndef READER_MODEL_PAIRING_H
+#define READER_MODEL_PAIRING_H
+
+#include "reader/base/error.h"
+
+/* With more open than this, the oldest is forgotten. */
+#define PAIRING_MAX_OPEN (1u << 18)
+
+/* The entry that opened a pair. */
+struct partner {
+	uint64_t time_ns;
+	uint64_t number;
+	uint64_t ctx;
+	uint64_t tag; /* as given with that entry */
+	uint32_t cpu;
+	/* Unknown if a gap may hide the true partner; this one is then only the likeliest. */
+	uint64_t duration_ns;
+};
+
+struct pairing;
+
+/* NULL if memory ran out. */
+struct pairing *pairing_new(void);
+void pairing_free(struct pairing *pairing);
+
+/* Returns 1 and fills `partner` in if the entry closes a pair, else 0; or TB_E_MEMORY. */
+int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
+		  struct partner *partner);
+
+void pairing_gap(struct pairing *pairing, const struct tb_gap *gap);
+
+/* How many were forgotten for want of room. */
+uint64_t pairing_forgotten(const struct pairing *pairing);
+
+#endif

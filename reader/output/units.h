@@ -1,0 +1,45 @@
+/* Numbers, durations and times as people write and read them. */
+#ifndef READER_OUTPUT_UNITS_H
+#define READER_OUTPUT_UNITS_H
+
+#include "reader/base/error.h"
+
+/* A time that a user gave. */
+struct moment {
+	bool given;
+	bool absolute; /* on the trace's clock; else from its first event */
+	uint64_t ns;
+};
+
+/* Each takes the whole text, and is false if that is anything else, or does not fit. */
+
+/* Decimal, or hex after 0x. */
+bool parse_number(const char *text, uint64_t *value);
+
+/* "1.5ms": a decimal and one of ns, us, ms, s, min, h. A whole number alone is nanoseconds. */
+bool parse_duration(const char *text, uint64_t *ns);
+
+/* A duration from the first event, or after "@" on the trace's clock. */
+bool parse_moment(const char *text, struct moment *moment);
+
+/* On the trace's clock, given the time of its first event. */
+uint64_t moment_ns(struct moment moment, uint64_t first_ns);
+
+/* Room for the text of any one number, duration or time, and a terminator. */
+#define UNIT_TEXT_BYTES 32
+
+struct unit_text {
+	char text[UNIT_TEXT_BYTES];
+};
+
+/* "870 ns", "12.35 us", "1.500 s": four figures. "-" if unknown. Use as duration_text(ns).text. */
+struct unit_text duration_text(uint64_t ns);
+
+/* "1.234567ms": exact, and what parse_duration() reads. For a command that a user is to run. */
+struct unit_text exact_duration_text(uint64_t ns);
+
+/* These write no terminator, and return the end. put_seconds() gives "0.001234567". */
+char *put_duration(char *at, uint64_t ns);
+char *put_seconds(char *at, uint64_t ns);
+
+#endif
