@@ -12,6 +12,7 @@ endif
 endef
 
 $(eval $(call optional,ZLIB,zlib))
+$(eval $(call optional,ZSTD,libzstd))
 
 pkg_config = $(if $(OPTIONAL_MODULES),$(shell $(PKG_CONFIG) $(1) $(OPTIONAL_MODULES)))
 OPTIONAL_CFLAGS := $(OPTIONAL_DEFINES) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags-only-I))

@@ -8,6 +8,9 @@
 
 #define INPUT_PEEK_BYTES 65536u
 
+/* The most that is decompressed, or copied from a pipe, unless the setting "max-size" says more. */
+#define INPUT_MAX_BYTES (16ull << 30)
+
 struct input;
 
 /* Opens meta->path, or standard input for "-". Warnings go to `meta`. */
@@ -20,7 +23,10 @@ void input_close(struct input *input);
  */
 size_t input_peek(struct input *input, const uint8_t **bytes);
 
-/* Reads what is there, waiting for at least a byte. Returns the count, 0 at the end, or a status.
+/*
+ * Reads what is there, waiting for at least a byte. Returns the count, 0 at the end, or a status.
+ * A plain file may give more after its end, if it grows. Compressed data that is cut short or
+ * damaged ends there, with a warning.
  */
 ssize_t input_read(struct input *input, void *bytes, size_t size, struct tb_error *error);
 
@@ -35,5 +41,11 @@ int input_fd(const struct input *input);
  * reading from the beginning again. For a pipe, the first call must come before the first read.
  */
 int input_rewind(struct input *input, struct tb_error *error);
+
+/* The size of what input_fd() holds; 0 for a device that does not say. */
+uint64_t input_size(const struct input *input);
+
+/* Whether input_fd() is a temporary copy, to which writing would be in vain. */
+bool input_is_copy(const struct input *input);
 
 #endif

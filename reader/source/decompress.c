@@ -1,0 +1,179 @@
+/* Recognising compressed data, and driving zlib and zstd. */
+#include "reader/source/decompress.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader/base/array.h"
+
+#ifdef HAVE_ZLIB
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define GZIP_WRAPPER 16 /* added to the window's bits */
+
+struct gzip {
+	struct decompressor base;
+	z_stream stream;
+};
+
+static const char *gzip_step(struct decompressor *base, struct flow *flow)
+{
+	z_stream *stream = &((struct gzip *)base)->stream;
+	int result;
+
+	/* Another member may follow, or the zeros with which a block device pads the last. */
+	while (base->whole && flow->in_size && !*flow->in) {
+		flow->in++;
+		flow->in_size--;
+	}
+	if (base->whole && !flow->in_size)
+		return NULL;
+	if (base->whole)
+		inflateReset(stream);
+
+	stream->next_in = flow->in;
+	stream->avail_in = (uInt)flow->in_size;
+	stream->next_out = flow->out;
+	stream->avail_out = flow->out_size < UINT_MAX ? (uInt)flow->out_size : UINT_MAX;
+	result = inflate(stream, Z_NO_FLUSH);
+	flow->in = stream->next_in;
+	flow->in_size = stream->avail_in;
+	flow->out_size -= (size_t)(stream->next_out - flow->out);
+	flow->out = stream->next_out;
+
+	base->whole = result == Z_STREAM_END;
+	if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR)
+		return NULL;
+	return stream->msg ? stream->msg : zError(result);
+}
+
+static void gzip_close(struct decompressor *base)
+{
+	inflateEnd(&((struct gzip *)base)->stream);
+	free(base);
+}
+
+static struct decompressor *gzip_open(const uint8_t *bytes, size_t size)
+{
+	struct gzip *gzip = calloc(1, sizeof(*gzip));
+
+	(void)bytes;
+	(void)size;
+	if (!gzip || inflateInit2(&gzip->stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK) {
+		free(gzip);
+		return NULL;
+	}
+
+	gzip->base.step = gzip_step;
+	gzip->base.close = gzip_close;
+	return &gzip->base;
+}
+#else
+#define gzip_open NULL
+#endif
+
+#ifdef HAVE_ZSTD
+#include <zstd.h>
+
+struct zstd {
+	struct decompressor base;
+	ZSTD_DStream *stream;
+};
+
+static const char *zstd_step(struct decompressor *base, struct flow *flow)
+{
+	ZSTD_inBuffer in = { flow->in, flow->in_size, 0 };
+	ZSTD_outBuffer out = { flow->out, flow->out_size, 0 };
+	size_t result;
+
+	if (base->whole && !flow->in_size)
+		return NULL;
+
+	result = ZSTD_decompressStream(((struct zstd *)base)->stream, &out, &in);
+	flow->in += in.pos;
+	flow->in_size -= in.pos;
+	flow->out += out.pos;
+	flow->out_size -= out.pos;
+	base->whole = !result;
+	return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
+}
+
+static void zstd_close(struct decompressor *base)
+{
+	ZSTD_freeDStream(((struct zstd *)base)->stream);
+	free(base);
+}
+
+static struct decompressor *zstd_open(const uint8_t *bytes, size_t size)
+{
+	unsigned long long declared = ZSTD_getFrameContentSize(bytes, size);
+	struct zstd *zstd = calloc(1, sizeof(*zstd));
+
+	if (!zstd)
+		return NULL;
+	zstd->stream = ZSTD_createDStream();
+	if (!zstd->stream) {
+		free(zstd);
+		return NULL;
+	}
+
+	if (declared != ZSTD_CONTENTSIZE_UNKNOWN && declared != ZSTD_CONTENTSIZE_ERROR)
+		zstd->base.declared_size = declared;
+	zstd->base.step = zstd_step;
+	zstd->base.close = zstd_close;
+	return &zstd->base;
+}
+#else
+#define zstd_open NULL
+#endif
+
+#define MAGIC(text) text, sizeof(text) - 1
+
+static const struct compression {
+	const char *name;
+	const char *magic;
+	size_t magic_size;
+	struct decompressor *(*open)(const uint8_t *bytes, size_t size);
+	const char *package; /* NULL: no build reads it */
+} compressions[] = {
+	{ "gzip", MAGIC("\x1f\x8b\x08"), gzip_open, "zlib1g-dev" },
+	{ "zstd", MAGIC("\x28\xb5\x2f\xfd"), zstd_open, "libzstd-dev" },
+	{ "zstd", MAGIC("\x50\x2a\x4d\x18\x04\0\0\0"), zstd_open, "libzstd-dev" }, /* by pzstd */
+	{ "xz", MAGIC("\xfd\x37zXZ\0"), NULL, NULL },
+	{ "bzip2", MAGIC("BZh91AY&SY"), NULL, NULL },
+	{ "lz4", MAGIC("\x04\x22\x4d\x18"), NULL, NULL },
+};
+
+static int refuse(const char *path, const struct compression *kind, struct tb_error *error)
+{
+	if (kind->package)
+		return error_set(error, TB_E_UNSUPPORTED,
+				 "%s: this build cannot read %s data; pipe it through `%s -dc`, or "
+				 "install %s and build again",
+				 path, kind->name, kind->name, kind->package);
+	return error_set(error, TB_E_UNSUPPORTED, "%s: this is %s data; pipe it through `%s -dc`",
+			 path, kind->name, kind->name);
+}
+
+int decompressor_open(const char *path, const uint8_t *bytes, size_t size,
+		      struct decompressor **decompressor, struct tb_error *error)
+{
+	*decompressor = NULL;
+	for (size_t i = 0; i < COUNT_OF(compressions); i++) {
+		const struct compression *kind = &compressions[i];
+
+		if (size < kind->magic_size || memcmp(bytes, kind->magic, kind->magic_size))
+			continue;
+		if (!kind->open)
+			return refuse(path, kind, error);
+
+		*decompressor = kind->open(bytes, size);
+		if (!*decompressor)
+			return error_memory(error);
+		(*decompressor)->name = kind->name;
+		break;
+	}
+	return TB_OK;
+}
