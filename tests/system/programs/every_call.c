@@ -1,0 +1,66 @@
+/* Makes every tracing call, and prints what was evaluated and recorded. It is C and C++ alike. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include <tbuf/tbuf.h>
+
+/* Returns `count`, stepped by each argument that was evaluated. */
+static int every_call(int count)
+{
+	static const char object = 0;
+	const char *text = "text";
+
+	tb_thread_create(++count, text, 1);
+	tb_thread_name(++count, text);
+	tb_thread_priority(++count, -1);
+	tb_ready(++count);
+	tb_switch(++count, 1, TB_WAIT_SLEEP, 2, 3);
+	tb_irq_enter(++count);
+	tb_irq_exit(++count);
+	tb_block(&object, TB_WAIT_LOCK);
+	tb_lock_acquire(&object);
+	tb_lock_release(&object);
+	tb_ipc_send(&object, ++count);
+	tb_ipc_receive(&object, ++count);
+	tb_event(1);
+	tb_event(2, -1, 0.5);
+	tb_event(3, ++count, 0.25f, text == NULL, 'c', UINT64_MAX, TB_WAIT, (short)-2, (void *)16);
+	tb_span_begin("span");
+	tb_value("value", ++count);
+	tb_span_end("span");
+	TB_LOG("plain");
+	TB_LOG("%d %s %s %f %p", ++count, text, "literal", 1.5, (void *)32);
+	tb_thread_exit(++count);
+	return count + tb_name_irq(1, text) + tb_name_object(2, text);
+}
+
+#if TB_CLASSES
+#include <tbuf/hosted.h>
+
+static void print_entries(void)
+{
+	struct tb_entry entry;
+
+	for (uint32_t number = 0; tb_read(0, number, &entry) == 0; number++) {
+		printf("kind %08x", entry.kind);
+		if (entry.kind & TB_ENTRY_CONTINUES)
+			printf(" %" PRIx64 " %" PRIx64 " %" PRIx64, entry.tsc, entry.ip, entry.ctx);
+		/* The rest hold an address, which differs from run to run. */
+		if (TB_KIND_TYPE(entry.kind) < TB_EV_BLOCK ||
+		    TB_KIND_TYPE(entry.kind) > TB_EV_IPC_RECEIVE)
+			printf(" %" PRIx64 " %" PRIx64, entry.payload[0], entry.payload[1]);
+		printf("\n");
+	}
+}
+#else
+#define tb_hosted_bind_cpu(cpu)
+#define print_entries()
+#endif
+
+int main(void)
+{
+	tb_hosted_bind_cpu(0);
+	printf("evaluated %d\n", every_call(0));
+	print_entries();
+	return 0;
+}

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# The runtime built in other ways: from C++, with classes compiled away, and without a TSC or rseq.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+
+SOURCE=$ROOT/tests/system/programs/every_call.c
+FLAGS=(-Wall -Wextra -Wconversion -Wpedantic -Werror -I"$ROOT/include")
+LIBRARY=("$BUILD/libtbuf.a")
+if [[ $(nm "$BUILD/libtbuf.a") == *__asan_* ]]; then
+	LIBRARY+=(-fsanitize=address -fsanitize=undefined)
+fi
+unset TBUF_MODE TBUF_COUNTERS
+export TBUF_BUFFER=buffer TBUF_ENTRIES=64
+
+# The length of the program's path decides the ids of the strings after it.
+run_as_program() {
+	[ "$1" = program ] || cp "$1" program
+	./program
+}
+
+test_cxx_records_what_c_does() {
+	run_as_program "$BUILD/tests/system/programs/every_call" >from_c
+	g++ -std=c++11 "${FLAGS[@]}" -x c++ "$SOURCE" -x none "${LIBRARY[@]}" -o program
+	run_as_program program >from_cxx
+
+	# 21 calls; the two names, eight fields and five arguments take a second slot.
+	equal "evaluated 13" "$(head -1 from_c)"
+	equal 25 "$(grep -c ^kind from_c)"
+	diff from_c from_cxx
+}
+
+test_with_no_class_no_runtime_is_needed() {
+	cc -std=c11 "${FLAGS[@]}" -O2 -DTB_CLASSES=0 "$SOURCE" -o program
+	equal "evaluated 0" "$(./program)"
+	equal "" "$(nm program | grep ' tb_' || true)"
+}
+
+test_one_class_leaves_only_its_calls() {
+	cc -std=c11 "${FLAGS[@]}" -DTB_CLASSES=TB_CLASS_IPC -c "$SOURCE" -o program.o
+	equal "tb_put tb_put_name" "$(nm -u program.o | awk '/tb_put/ { print $2 }' | xargs)"
+	cc program.o "${LIBRARY[@]}" -o program
+	equal "evaluated 2 kind 00000033 kind 00000034" "$(./program | xargs)"
+}
+
+test_the_hosted_tests_pass_without_rseq() {
+	GLIBC_TUNABLES=glibc.pthread.rseq=0 "$BUILD/tests/system/hosted_test"
+}
+
+test_the_hosted_tests_pass_with_the_generic_architecture() {
+	cc -std=c11 -D_GNU_SOURCE -I"$ROOT"/{include,arch/generic,runtime/port/hosted,tests/support} \
+		"$ROOT"/runtime/{buffer,control,counters,events,inspect,intern,ring}.c \
+		"$ROOT"/runtime/port/hosted/*.c "$ROOT/tests/system/hosted_test.c" -lcmocka -o program
+	./program
+}
+
+run_tests
