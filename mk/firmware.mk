@@ -40,12 +40,14 @@ FIRMWARE_CFLAGS ?= -Os -g
 FIRMWARE_COMMON = -std=c11 $(FIRMWARE_CFLAGS) -ffunction-sections -fdata-sections \
 		  -fno-asynchronous-unwind-tables -fno-stack-protector
 
+FIRMWARE_MAKEFILES := mk/firmware.mk $(wildcard mk/firmware/*.mk)
+
 firmware_folder = $(BUILD)/obj/firmware/$(1)/$(2)
 firmware_objects = $(patsubst %,$(call firmware_folder,$(1),$(2))/%.o,$(3))
 
 # firmware_compile BOARD, set of objects, flags
 define firmware_compile
-$(call firmware_folder,$(1),$(2))/%.o: %
+$(call firmware_folder,$(1),$(2))/%.o: % $(FIRMWARE_MAKEFILES)
 	$$(call say,CC)
 	$(Q)mkdir -p $$(@D)
 	$(Q)$($(1)_GCC) -MMD -MP $(FIRMWARE_COMMON) $(3) $($(1)_FLAGS) -c $$< -o $$@

@@ -1,9 +1,22 @@
 /* The entry points of the events that carry no text. */
 #include "ring.h"
 
+/* Built for size, the events of two words share one copy of the fast path. */
+#if defined(__OPTIMIZE_SIZE__) && TB_PORT_FAST_PATH
+#define SHARED static __attribute__((noinline)) TB_UNTRACED
+#else
+#define SHARED TB_INLINE
+#endif
+
+SHARED void put(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ctx, uintptr_t ip)
+{
+	if (!tb_ring_try(kind, a, b, ip, ctx))
+		tb_ring_write_narrow(kind, a, b, ctx, ip);
+}
+
 TB_ENTRY_POINT void tb_put(uint32_t kind, uintptr_t a, uintptr_t b)
 {
-	tb_ring_put(kind, a, b, TB_CALLER());
+	put(kind, a, b, tb_port_context(), TB_CALLER());
 }
 
 TB_ENTRY_POINT void tb_put_values(uint32_t kind, uint64_t a, uint64_t b)
@@ -33,8 +46,7 @@ TB_UNTRACED void tb_set_context(uintptr_t thread)
 TB_ENTRY_POINT void tb_put_switch(uint32_t kind, uintptr_t next, uint32_t priorities,
 				  uintptr_t prev)
 {
-	if (!tb_ring_try(kind, next, priorities, TB_CALLER(), prev))
-		tb_ring_write_two(kind, next, priorities, TB_CALLER(), prev);
+	put(kind, next, priorities, prev, TB_CALLER());
 	enter_context(next);
 }
 
@@ -51,9 +63,12 @@ TB_UNTRACED void tb_nest(uint32_t type)
 
 TB_ENTRY_POINT void tb_put_irq(uint32_t type, uintptr_t irq)
 {
+	uint32_t depth = tb_port_irq_depth();
+
 	if (type == TB_EV_IRQ_ENTER)
-		tb_nest(type);
-	tb_ring_put(type, irq, 0, TB_CALLER());
-	if (type == TB_EV_IRQ_EXIT)
-		tb_nest(type);
+		tb_port_set_irq_depth(++depth);
+	else
+		depth -= depth != 0;
+	put(type, irq, 0, tb_port_context(), TB_CALLER());
+	tb_port_set_irq_depth(depth);
 }

@@ -5,14 +5,12 @@
 /* Once for a copy that has aged, once for a preemption since. A stepped writer is always stale. */
 #define MAX_REFRESHES 2
 
-/* The slots that a write has won, and what all of them share. */
+/* The slots that a write has won. `entry` is the next of them, as far as all have it in common. */
 struct reservation {
-	struct tb_ring *ring;
 	struct tb_entry entry;
-	bool resumes; /* the first slot is for a TB_EV_RESUME */
-	uint32_t dropped;
-	uint32_t control;
-	uint32_t seen;
+	struct tb_ring *ring;
+	uint32_t flags; /* TB_ENTRY_* */
+	uint32_t cpu;
 };
 
 TB_UNTRACED uint32_t tb_count(uint32_t *count, uint32_t step)
@@ -46,67 +44,112 @@ TB_UNTRACED uint32_t tb_pack_text(uint64_t *words, uint32_t limit, const char *t
 	return length;
 }
 
-/* Takes one event off an armed trigger's countdown. Returns false if none was left. */
-static TB_UNTRACED bool count_down(struct tb_header *header)
+/* Whether an event may be recorded. It is taken off the countdown of an armed trigger. */
+TB_INLINE bool admit(struct tb_header *header)
 {
-	uint32_t left;
+	for (;;) {
+		uint32_t control = tb_arch_load_acquire(&header->control);
+		uint32_t left = tb_arch_load(&header->countdown);
 
-	do
-		left = tb_arch_load(&header->countdown);
-	while (left && !tb_arch_cas(&header->countdown, left, left - 1));
+		if (control & TB_CONTROL_FROZEN)
+			return false;
+		if (!(control & TB_CONTROL_ARMED))
+			return true;
+		if (left && !tb_arch_cas(&header->countdown, left, left - 1))
+			continue;
 
-	if (left <= 1)
-		tb_control_change(TB_CONTROL_ARMED, TB_CONTROL_FROZEN, false);
-	return left != 0;
+		/* If this swap loses to another change, the next event finds none left and swaps.
+		 */
+		if (left <= 1) {
+			(void)tb_arch_cas(&header->control, control,
+					  control ^ (TB_CONTROL_ARMED | TB_CONTROL_FROZEN));
+			tb_port_publish(header, sizeof(*header));
+		}
+		return left != 0;
+	}
 }
 
-static TB_UNTRACED void read_counters(struct tb_entry *entry)
+TB_INLINE void read_counters(struct reservation *r)
 {
-	entry->pmc[0] = 0;
-	entry->pmc[1] = 0;
-	entry->kind = tb_irq_flag();
-	if (tb_state.read_counters)
-		entry->kind |= tb_state.read_counters(entry->pmc);
+	r->entry.pmc[0] = 0;
+	r->entry.pmc[1] = 0;
+	r->flags = tb_state.read_counters ? tb_state.read_counters(r->entry.pmc) : 0;
+	r->flags |= tb_irq_flag();
 }
 
-static TB_UNTRACED bool reserve(struct reservation *r, struct tb_write *write, uint32_t slots)
+/* Stores the reservation's entry in its next slot. */
+static TB_UNTRACED void commit(struct reservation *r, uint32_t kind)
 {
-	struct tb_header *header = tb_state.header;
+	struct tb_entry *slot = tb_slot_of(r->ring, r->entry.number);
+
+	r->entry.kind = kind | r->flags;
+	slot->number = r->entry.number;
+	tb_slot_store(slot, r->ring->salt, &r->entry);
+	tb_port_publish(r->ring, offsetof(struct tb_ring, reserved_writer));
+	r->entry.number++;
+}
+
+/* Racing writers may each note the same thing, or note it again. Readers take it once. */
+TB_INLINE void commit_resume(struct reservation *r, uint32_t dropped, uint32_t control,
+			     uint32_t seen)
+{
+	r->entry.payload[0] = dropped;
+	r->entry.payload[1] = control | (uint64_t)seen << 32;
+	commit(r, TB_EV_RESUME);
+	tb_arch_store(&r->ring->reported, dropped);
+	tb_arch_store(&r->ring->seen, control & ~TB_CONTROL_SLOW);
+}
+
+/* Signed: if the head is stale the tail may be past it, and B will fail. */
+TB_INLINE bool overruns_tail(struct tb_ring *ring, uintptr_t next)
+{
+	return (int32_t)((uint32_t)next - tb_arch_load_acquire(&ring->tail)) > /* D */
+	       (int32_t)(tb_state.mask + 1);
+}
+
+/*
+ * Wins `slots` for an entry whose IP and context are set, and reads its clocks and counters. Where
+ * a TB_EV_RESUME is due, it wins one more and writes that first.
+ */
+static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
+{
+	struct tb_header *header = tb_buffer_in_use();
 	unsigned int refreshes = 0;
+	uint32_t dropped, control, seen;
 	struct tb_ring *ring;
-	uintptr_t head;
-	uintptr_t next;
+	uintptr_t head, next;
+	unsigned int cpu;
+	bool resumes;
+
+	if (!header || !admit(header))
+		return false;
 
 	for (;;) {
 		/* A writer that lost a race may have been preempted, and moved to another CPU. */
 		tb_port_refresh();
-		write->cpu = tb_port_cpu();
-		if (write->cpu >= tb_state.cpus) {
+		cpu = tb_port_cpu();
+		if (tb_stray(cpu)) {
 			tb_count(&header->strays, 1);
 			return false;
 		}
 
-		ring = tb_ring_of(write->cpu);
+		ring = tb_ring_of(cpu);
 		head = tb_arch_load_acquire(TB_HEAD(ring)); /* A */
 		r->entry.tsc = tb_port_tsc();
 		r->entry.kclock = tb_port_kclock();
 		if (tb_port_stale(r->entry.tsc) && refreshes++ < MAX_REFRESHES)
 			continue;
-		read_counters(&r->entry);
+		read_counters(r);
 
-		/* Loaded after the clock, so that a drop not seen here came later than this entry.
-		 */
-		r->dropped = tb_arch_load_acquire(&ring->dropped);
-		r->control = tb_arch_load(&header->control);
-		r->seen = tb_arch_load(&ring->seen);
-		r->resumes = r->dropped != tb_arch_load(&ring->reported) ||
-			     r->seen != (r->control & ~TB_CONTROL_SLOW);
-		next = head + r->resumes + slots;
+		/* After the clock, so that a drop not seen here came later than this entry. */
+		dropped = tb_arch_load_acquire(&ring->dropped);
+		control = tb_arch_load(&header->control);
+		seen = tb_arch_load(&ring->seen);
+		resumes = ((dropped ^ tb_arch_load(&ring->reported)) |
+			   (seen ^ (control & ~TB_CONTROL_SLOW))) != 0;
+		next = head + resumes + slots;
 
-		/* Signed: if the head is stale the tail may be past it, and B will fail. */
-		if ((r->control & TB_CONTROL_DISCARD) &&
-		    (int32_t)((uint32_t)next - tb_arch_load_acquire(&ring->tail)) > /* D */
-			    (int32_t)(tb_state.mask + 1)) {
+		if ((control & TB_CONTROL_DISCARD) && overruns_tail(ring, next)) {
 			tb_count(&ring->dropped, slots);
 			return false;
 		}
@@ -117,97 +160,88 @@ static TB_UNTRACED bool reserve(struct reservation *r, struct tb_write *write, u
 	if (tb_head_carries(head, next))
 		tb_count(&ring->head.narrow[1], 1);
 	r->ring = ring;
+	r->cpu = cpu;
 	r->entry.number = (uint32_t)head;
+	if (resumes)
+		commit_resume(r, dropped, control, seen);
 	return true;
 }
 
-/* Stores the reservation's entry in its next slot. */
-static TB_UNTRACED void commit(struct reservation *r, uint32_t kind, uint64_t a, uint64_t b)
+TB_INLINE uintptr_t context_of(uint32_t kind, uintptr_t prev)
 {
-	struct tb_entry *slot = tb_slot_of(r->ring, r->entry.number);
-
-	r->entry.kind = kind;
-	r->entry.payload[0] = a;
-	r->entry.payload[1] = b;
-	slot->number = r->entry.number;
-	tb_slot_store(slot, r->ring->salt, &r->entry);
-	r->entry.number++;
+	return TB_KIND_TYPE(kind) == TB_EV_SWITCH ? prev : tb_port_context();
 }
 
-/* Racing writers may each note the same thing, or note it again. Readers take it once. */
-static TB_UNTRACED void commit_resume(struct reservation *r, uint32_t flags)
+/* Apart from tb_ring_write(), so that firmware with no long event links no code for one. */
+TB_INLINE void write_slot(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ctx, uintptr_t ip)
 {
-	commit(r, TB_EV_RESUME | flags, r->dropped, r->control | (uint64_t)r->seen << 32);
-	tb_arch_store(&r->ring->reported, r->dropped);
-	tb_arch_store(&r->ring->seen, r->control & ~TB_CONTROL_SLOW);
+	struct reservation r;
+
+	r.entry.ip = ip;
+	r.entry.ctx = ctx;
+	if (!reserve(&r, 1))
+		return;
+
+	r.entry.payload[0] = a;
+	r.entry.payload[1] = b;
+	commit(&r, kind);
+}
+
+TB_UNTRACED void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip,
+				   uintptr_t prev)
+{
+	write_slot(kind, a, b, context_of(kind, prev), ip);
+}
+
+TB_UNTRACED void tb_ring_write_narrow(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ctx,
+				      uintptr_t ip)
+{
+	write_slot(kind, a, b, ctx, ip);
 }
 
 static TB_UNTRACED void commit_continuations(struct reservation *r, const struct tb_write *write)
 {
+	r->flags = TB_ENTRY_CONTINUES;
 	for (uint32_t done = TB_FIRST_WORDS; done < write->count; done += TB_MORE_WORDS) {
 		uint32_t left = write->count - done;
-		uint32_t kind = TB_KIND_TYPE(write->kind) | TB_ENTRY_CONTINUES;
 		uint64_t words[TB_MORE_WORDS];
 
 		for (uint32_t i = 0; i < TB_MORE_WORDS; i++)
 			words[i] = i < left ? write->words[done + i] : 0;
-		kind |= left > TB_MORE_WORDS ? TB_KIND(TB_ENTRY_MORE, TB_MORE_WORDS)
-					     : TB_KIND(0, left);
 
 		r->entry.tsc = words[0];
 		r->entry.ip = words[1];
 		r->entry.ctx = words[2];
 		r->entry.pmc[0] = (uint32_t)words[3];
 		r->entry.pmc[1] = (uint32_t)(words[3] >> 32);
-		commit(r, kind, words[4], words[5]);
+		r->entry.payload[0] = words[4];
+		r->entry.payload[1] = words[5];
+		commit(r, TB_KIND_TYPE(write->kind) |
+				  (left > TB_MORE_WORDS ? TB_KIND(TB_ENTRY_MORE, TB_MORE_WORDS)
+							: TB_KIND(0, left)));
 	}
 }
 
 TB_UNTRACED bool tb_ring_write(struct tb_write *write)
 {
-	struct tb_header *header = tb_buffer();
 	struct reservation r;
 	uint32_t slots = 1;
-	uint32_t control;
-	uint32_t flags;
-
-	if (!header)
-		return false;
-	control = tb_arch_load_acquire(&header->control);
-	if ((control & TB_CONTROL_FROZEN) || ((control & TB_CONTROL_ARMED) && !count_down(header)))
-		return false;
 
 	/* No division: the smallest cores would call a library for it. */
 	for (uint32_t room = TB_FIRST_WORDS; room < write->count; room += TB_MORE_WORDS)
 		slots++;
-	if (!reserve(&r, write, slots))
+
+	r.entry.ip = write->ip;
+	r.entry.ctx = context_of(write->kind, write->prev);
+	if (!reserve(&r, slots))
 		return false;
 
-	flags = r.entry.kind;
-	r.entry.ip = write->ip;
-	r.entry.ctx = TB_KIND_TYPE(write->kind) == TB_EV_SWITCH ? write->prev : tb_port_context();
-	if (r.resumes)
-		commit_resume(&r, flags);
-
+	write->cpu = r.cpu;
 	write->number = r.entry.number;
 	write->tsc = r.entry.tsc;
-	commit(&r, write->kind | flags | (slots > 1 ? TB_ENTRY_MORE : 0), write->words[0],
-	       write->words[1]);
+	r.entry.payload[0] = write->words[0];
+	r.entry.payload[1] = write->words[1];
+	commit(&r, write->kind | (slots > 1 ? TB_ENTRY_MORE : 0));
 	commit_continuations(&r, write);
-	tb_port_publish(r.ring, offsetof(struct tb_ring, reserved_writer));
 	return true;
-}
-
-TB_UNTRACED void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip,
-				   uintptr_t prev)
-{
-	uint64_t words[TB_FIRST_WORDS] = { a, b };
-	struct tb_write write;
-
-	write.kind = kind;
-	write.count = TB_FIRST_WORDS;
-	write.words = words;
-	write.ip = ip;
-	write.prev = prev;
-	tb_ring_write(&write);
 }

@@ -46,6 +46,9 @@ struct tb_write {
 bool tb_ring_write(struct tb_write *write);
 void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t prev);
 
+/* The same for a payload of machine words, which a small core passes in registers. */
+void tb_ring_write_narrow(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ctx, uintptr_t ip);
+
 /* Seals `entry` into `slot`, all but its number, which a name record keeps apart. */
 void tb_slot_store(struct tb_entry *slot, uint32_t salt, const struct tb_entry *entry);
 
@@ -94,6 +97,17 @@ TB_INLINE uint32_t tb_irq_flag(void)
 	return tb_port_irq_depth() ? TB_ENTRY_IN_IRQ : 0;
 }
 
+/* Whether `cpu` has no ring. The first test lets a port with one CPU compile the second away. */
+TB_INLINE bool tb_stray(unsigned int cpu)
+{
+	return !(__builtin_constant_p(cpu) && cpu == 0) && tb_unlikely(cpu >= tb_state.cpus);
+}
+
+/* A port that needs small code more than speed leaves the fast path out. */
+#ifndef TB_PORT_FAST_PATH
+#define TB_PORT_FAST_PATH 1
+#endif
+
 /* The fast path. Returns false, with nothing written, where the general path must take over. */
 TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t ctx)
 {
@@ -103,8 +117,7 @@ TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, 
 	struct tb_ring *ring;
 	uintptr_t head;
 
-	/* The first test lets a port with one CPU compile the second away. */
-	if (!(__builtin_constant_p(cpu) && cpu == 0) && tb_unlikely(cpu >= tb_state.cpus))
+	if (!TB_PORT_FAST_PATH || tb_stray(cpu))
 		return false;
 
 	ring = tb_ring_of(cpu);
@@ -120,7 +133,9 @@ TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, 
 		return false;
 
 	entry.number = (uint32_t)head;
-	entry.kind = kind | tb_irq_flag();
+	entry.kind = kind;
+	if (tb_port_irq_depth())
+		entry.kind |= TB_ENTRY_IN_IRQ;
 	entry.ip = ip;
 	entry.ctx = ctx;
 	entry.pmc[0] = 0;

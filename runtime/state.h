@@ -35,6 +35,14 @@ struct tb_state {
 
 extern struct tb_state tb_state;
 
+/* Where tb_control points while there is no buffer. */
+extern const uint32_t tb_all_classes_off;
+
+TB_INLINE struct tb_header *tb_buffer_in_use(void)
+{
+	return tb_arch_load_acquire(&tb_control) == &tb_all_classes_off ? NULL : tb_state.header;
+}
+
 TB_INLINE struct tb_ring *tb_ring_of(unsigned int cpu)
 {
 	return (struct tb_ring *)(void *)(tb_state.rings + cpu * tb_state.ring_bytes);
@@ -42,7 +50,11 @@ TB_INLINE struct tb_ring *tb_ring_of(unsigned int cpu)
 
 TB_INLINE struct tb_entry *tb_slot_of(struct tb_ring *ring, uint32_t number)
 {
-	return (struct tb_entry *)(void *)(ring + 1) + (number & tb_state.mask);
+	char *from_start = (char *)ring + (number & tb_state.mask) * sizeof(struct tb_entry);
+
+	/* Hidden, so that the ring's own size folds into the offset of each store. */
+	__asm__("" : "+r"(from_start));
+	return (struct tb_entry *)(void *)(from_start + sizeof(*ring));
 }
 
 TB_INLINE struct tb_entry *tb_name_table(void)

@@ -26,6 +26,28 @@ TB_INLINE void tb_arch_unmask(uint32_t primask)
 	__asm__ __volatile__("msr primask, %0" : : "r"(primask) : "memory");
 }
 
+#elif defined(TB_ARCH_ONE_CPU)
+
+/* By hand, since the compiler's has barriers that one CPU does not need, and branches twice. */
+TB_INLINE bool tb_arch_cas(volatile uint32_t *word, uint32_t old, uint32_t value)
+{
+	__asm__ goto("1:	ldrex ip, [%0]\n"
+		     "	cmp ip, %1\n"
+		     "	bne %l[changed]\n"
+		     "	strex ip, %2, [%0]\n"
+		     "	cmp ip, #0\n"
+		     "	bne 1b"
+		     :
+		     : "r"(word), "r"(old), "r"(value)
+		     : "ip", "cc", "memory"
+		     : changed);
+	return true;
+changed:
+	return false;
+}
+
+#define tb_arch_cas tb_arch_cas
+
 #endif
 
 #ifdef TB_ARCH_ONE_CPU

@@ -36,18 +36,9 @@ TB_INLINE bool tb_arch_cas(volatile uint32_t *word, uint32_t old, uint32_t value
 	return same;
 }
 
-#else
+#elif !defined(tb_arch_cas)
 
-#define tb_arch_cas(pointer, old, value)                                                    \
-	__extension__({                                                                     \
-		__typeof__(*(pointer)) tb_old_ = (old);                                     \
-		bool tb_same_;                                                              \
-		tb_arch_order();                                                            \
-		tb_same_ = __atomic_compare_exchange_n(pointer, &tb_old_, value, false,     \
-						       __ATOMIC_RELAXED, __ATOMIC_RELAXED); \
-		tb_arch_order();                                                            \
-		tb_same_;                                                                   \
-	})
+#define tb_arch_cas(pointer, old, value) __sync_bool_compare_and_swap(pointer, old, value)
 
 #endif
 

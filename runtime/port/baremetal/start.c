@@ -1,5 +1,5 @@
 /* Starting a static buffer afresh, or taking it up after a warm reset. */
-#include "../../state.h"
+#include "../../layout.h"
 
 #ifndef TB_CLOCK_BITS
 #ifdef TB_CLOCK
@@ -25,7 +25,7 @@
 #define TB_KERNEL_CLOCK_BITS 32
 #endif
 
-volatile struct tb_port_cpu_state tb_port_cpus[TB_PORT_CPU_STATES];
+struct tb_port_cpu_state tb_port_cpus[TB_PORT_CPU_STATES];
 
 TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
 {
@@ -39,7 +39,7 @@ TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
 	config.slots = buffer->slots;
 	config.names = buffer->names;
 	config.string_bytes = buffer->string_bytes;
-	config.flags = flags;
+	config.flags = flags & ~TB_CONFIG_ZEROED;
 	config.disabled = 0;
 	config.boot = 0;
 	config.tsc_bits = TB_CLOCK_BITS;
@@ -47,8 +47,8 @@ TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
 	config.kclock_hz = TB_KERNEL_CLOCK_HZ;
 	config.tsc_hz = TB_CLOCK_HZ;
 
-	/* TB_DEFINE_BUFFER() has checked all that could fail. */
-	(void)tb_init(buffer->region, buffer->bytes, &config);
+	/* TB_DEFINE_BUFFER() has checked the geometry. */
+	tb_lay_out(buffer->region, &config);
 }
 
 TB_UNTRACED int tb_recover(const struct tb_static_buffer *buffer)

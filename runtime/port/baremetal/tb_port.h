@@ -20,6 +20,10 @@
 #error "tbuf_config.h: define both TB_KERNEL_CLOCK() and TB_KERNEL_CLOCK_HZ, or neither"
 #endif
 
+#ifdef TB_SMALL
+#define TB_PORT_FAST_PATH 0
+#endif
+
 #define TB_PORT_CPU_ALIGN (TB_CPUS > 1 ? TB_REGION_ALIGN : sizeof(uintptr_t))
 
 struct tb_port_cpu_state {
@@ -30,7 +34,7 @@ struct tb_port_cpu_state {
 /* With several CPUs, the last is shared by those that have no ring. */
 #define TB_PORT_CPU_STATES (TB_CPUS > 1 ? TB_CPUS + 1 : 1)
 
-extern volatile struct tb_port_cpu_state tb_port_cpus[TB_PORT_CPU_STATES];
+extern struct tb_port_cpu_state tb_port_cpus[TB_PORT_CPU_STATES];
 
 TB_INLINE unsigned int tb_port_cpu(void)
 {
@@ -41,7 +45,7 @@ TB_INLINE unsigned int tb_port_cpu(void)
 #endif
 }
 
-TB_INLINE volatile struct tb_port_cpu_state *tb_port_here(void)
+TB_INLINE struct tb_port_cpu_state *tb_port_here(void)
 {
 	unsigned int cpu = tb_port_cpu();
 
@@ -73,12 +77,12 @@ TB_INLINE uintptr_t tb_port_context(void)
 #ifdef TB_CONTEXT
 	return (uintptr_t)TB_CONTEXT();
 #else
-	volatile struct tb_port_cpu_state *here;
+	struct tb_port_cpu_state *here;
 	uintptr_t context;
 
 	do {
 		here = tb_port_here();
-		context = here->context;
+		context = tb_arch_load(&here->context);
 	} while (here != tb_port_here());
 	return context;
 #endif
@@ -95,12 +99,12 @@ TB_INLINE void tb_port_set_context(uintptr_t thread)
 
 TB_INLINE uint32_t tb_port_irq_depth(void)
 {
-	volatile struct tb_port_cpu_state *here;
+	struct tb_port_cpu_state *here;
 	uint32_t depth;
 
 	do {
 		here = tb_port_here();
-		depth = here->irq_depth;
+		depth = tb_arch_load(&here->irq_depth);
 	} while (here != tb_port_here());
 	return depth;
 }

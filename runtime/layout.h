@@ -1,0 +1,75 @@
+/*
+ * Laying a buffer out. It is inline so that a port whose geometry was checked at compile time gets
+ * little more than a row of stores.
+ */
+#ifndef TB_LAYOUT_H
+#define TB_LAYOUT_H
+
+#include "state.h"
+
+/* Stops recording, and takes a valid geometry as the writer's own. */
+TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots, uint32_t names,
+			uint32_t string_bytes)
+{
+	tb_arch_store_release(&tb_control, &tb_all_classes_off);
+	tb_state.header = header;
+	tb_state.rings = (char *)header + TB_REGION_BYTES((size_t)0, slots, names, string_bytes);
+	tb_state.mask = slots - 1;
+	tb_state.cpus = cpus;
+	tb_state.ring_bytes = TB_RING_BYTES(slots);
+	tb_state.name_count = names;
+	tb_state.string_bytes = string_bytes;
+	tb_state.generation++;
+	tb_state.read_counters = NULL;
+}
+
+/* Lets the tracing calls through. */
+TB_INLINE void tb_open(struct tb_header *header)
+{
+	tb_arch_store_release(&tb_control, &header->control);
+}
+
+/* tb_init(), for a geometry known to be valid and to fit. */
+TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *config)
+{
+	uint32_t boot = config->boot ? config->boot : header->boot + 1;
+	uint32_t classes = TB_CLASS_ALL & ~config->disabled;
+	size_t used;
+
+	tb_adopt(header, config->cpus, config->slots, config->names, config->string_bytes);
+	used = (size_t)((char *)tb_ring_of(config->cpus) - (char *)header);
+
+	/* The magic goes first. Volatile, or the compiler would call memset. */
+	if (!(config->flags & TB_CONFIG_ZEROED))
+		for (size_t i = 0; i < used / sizeof(uint32_t); i++)
+			((volatile uint32_t *)header)[i] = 0;
+
+	header->version = TB_FORMAT_VERSION;
+	header->word_size = sizeof(uintptr_t);
+	header->boot = boot;
+	header->flags = config->flags & TB_HEADER_LOW_IS_URGENT;
+	header->cpus = config->cpus;
+	header->slots = config->slots;
+	header->name_offset = sizeof(*header);
+	header->name_count = config->names;
+	header->ring_offset = (uint32_t)(tb_state.rings - (char *)header);
+	header->string_offset = header->ring_offset - config->string_bytes;
+	header->string_bytes = config->string_bytes;
+	header->tsc_bits = config->tsc_bits ? config->tsc_bits : 64;
+	header->kclock_bits = config->kclock_bits ? config->kclock_bits : 32;
+	header->kclock_hz = config->kclock_hz;
+	header->tsc_hz = config->tsc_hz;
+	header->control = classes | (config->flags & TB_CONTROL_DISCARD);
+
+	for (uint32_t cpu = 0; cpu < config->cpus; cpu++) {
+		tb_ring_of(cpu)->seen = classes;
+		tb_ring_of(cpu)->salt = tb_salt(boot, cpu);
+	}
+
+	header->magic[1] = TB_MAGIC_1;
+	tb_arch_store_release(&header->magic[0], TB_MAGIC_0);
+	tb_port_publish(header, used);
+	tb_open(header);
+}
+
+#endif

@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# What tbuf and barectf cost on a Cortex-M4 at -Os. Each figure is an image's excess over the same
+# program with empty hooks, so the call sites count too. All are exact, on any host.
+set -e
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/board.sh
+. "$ROOT/tests/support/board.sh"
+
+make -s -C "$ROOT" -j"$(getconf _NPROCESSORS_ONLN)" BUILD="${BUILD#"$ROOT"/}" \
+	firmware-bench-{none,none-lto,tbuf,general,small,smallest,barectf} >/dev/null
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+declare -A instructions stack flash ram
+for image in none none-lto tbuf general small smallest barectf; do
+	board_dump m4 "bench-$image" -icount shift=7,sleep=off
+	instructions[$image]=$(board_value instructions)
+	stack[$image]=$(board_value stack)
+	read -r text data bss _ < <(arm-none-eabi-size "$BOARD_ELF" | tail -n 1)
+	flash[$image]=$((text + data))
+	ram[$image]=$((data + bss))
+
+	# A tracer that recorded nothing would be cheap. The last entry is a switch, after many.
+	case $image in
+	none* | barectf) ;;
+	*)
+		last=$(tbuf list ram --offset "$(board_offset storage_region)" --format csv | tail -n 1)
+		IFS=, read -r _ _ number type _ <<<"$last"
+		[[ $type == switch && $number -gt 8192 ]] || fail "$image ends in: $last"
+		;;
+	esac
+done
+
+# Both tracers have this much for their events, which fixed_ram_bytes leaves out.
+STORAGE_BYTES=4096
+
+# report PREFIX IMAGE BASELINE
+report() {
+	echo "$1switch_instructions $((instructions[$2] - instructions[$3]))"
+	echo "$1linked_bytes $((flash[$2] - flash[$3]))"
+	echo "$1stack_bytes $((stack[$2] - stack[$3]))"
+	echo "$1fixed_ram_bytes $((ram[$2] - ram[$3] - STORAGE_BYTES))"
+}
+
+report barectf_ barectf none
+report small_ small none-lto
+report "" tbuf none
+echo "smallest_linked_bytes $((flash[smallest] - flash[none-lto]))"
+echo "general_switch_instructions $((instructions[general] - instructions[none]))"
+echo "general_stack_bytes $((stack[general] - stack[none]))"
