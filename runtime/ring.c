@@ -169,6 +169,8 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 
 TB_INLINE uintptr_t context_of(uint32_t kind, uintptr_t prev)
 {
+	if (TB_PORT_LATE_CONTEXT)
+		tb_port_refresh();
 	return TB_KIND_TYPE(kind) == TB_EV_SWITCH ? prev : tb_port_context();
 }
 
@@ -196,7 +198,7 @@ TB_UNTRACED void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintpt
 TB_UNTRACED void tb_ring_write_narrow(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ctx,
 				      uintptr_t ip)
 {
-	write_slot(kind, a, b, ctx, ip);
+	write_slot(kind, a, b, TB_PORT_LATE_CONTEXT ? context_of(kind, ctx) : ctx, ip);
 }
 
 static TB_UNTRACED void commit_continuations(struct reservation *r, const struct tb_write *write)

@@ -103,6 +103,11 @@ TB_INLINE bool tb_stray(unsigned int cpu)
 	return !(__builtin_constant_p(cpu) && cpu == 0) && tb_unlikely(cpu >= tb_state.cpus);
 }
 
+/* A port may learn a thread's context only in its first refresh, and be stale until then. */
+#ifndef TB_PORT_LATE_CONTEXT
+#define TB_PORT_LATE_CONTEXT 0
+#endif
+
 /* A port that needs small code more than speed leaves the fast path out. */
 #ifndef TB_PORT_FAST_PATH
 #define TB_PORT_FAST_PATH 1

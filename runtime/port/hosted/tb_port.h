@@ -6,6 +6,8 @@
 
 #include "tb_arch.h"
 
+#define TB_PORT_LATE_CONTEXT 1
+
 /* Shared only with the thread's own signal handlers. */
 struct tb_hosted_thread {
 	/* The kernel's rseq word, or own_cpu. Before the first refresh, a CPU that has no ring. */
