@@ -50,7 +50,8 @@ TB_UNTRACED int tb_read(unsigned int cpu, uint32_t number, struct tb_entry *entr
 		return TB_ERR_NO_ENTRY;
 
 	copy_slot(entry, tb_slot_of(tb_ring_of(cpu), number));
-	if (entry->number != number || !tb_sealed(sizeof(uintptr_t), tb_ring_of(cpu)->salt, entry))
+	if (entry->number != number || !TB_KIND_TYPE(entry->kind) ||
+	    tb_own_seal(tb_ring_of(cpu)->salt, entry) != (entry->seal & ~TB_SEAL_HIDDEN))
 		return TB_ERR_NO_ENTRY;
 	return 0;
 }

@@ -69,7 +69,7 @@ TB_INLINE bool admit(struct tb_header *header)
 	}
 }
 
-TB_INLINE void read_counters(struct reservation *r)
+TB_INLINE void sample_counters(struct reservation *r)
 {
 	r->entry.pmc[0] = 0;
 	r->entry.pmc[1] = 0;
@@ -139,7 +139,7 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 		r->entry.kclock = tb_port_kclock();
 		if (tb_port_stale(r->entry.tsc) && refreshes++ < MAX_REFRESHES)
 			continue;
-		read_counters(r);
+		sample_counters(r);
 
 		/* After the clock, so that a drop not seen here came later than this entry. */
 		dropped = tb_arch_load_acquire(&ring->dropped);

@@ -55,10 +55,13 @@ void tb_slot_store(struct tb_entry *slot, uint32_t salt, const struct tb_entry *
 /* Fills `limit` bytes of words, a multiple of 8, with `text` and zeros. Returns its length. */
 uint32_t tb_pack_text(uint64_t *words, uint32_t limit, const char *text);
 
+/* Chosen here, so that even with no optimisation a small core gets no 64-bit product. */
 #if __SIZEOF_POINTER__ == 8
 #define TB_HEAD(ring) (&(ring)->head.wide)
+#define tb_own_seal tb_seal64
 #else
 #define TB_HEAD(ring) (&(ring)->head.narrow[0])
+#define tb_own_seal tb_seal32
 #endif
 
 /* Whether a 32-bit head wraps on this step, and must be carried into its high half. */
@@ -88,7 +91,7 @@ TB_INLINE void tb_slot_fill(struct tb_entry *slot, uint32_t salt, const struct t
 	slot->payload[0] = entry->payload[0];
 	slot->payload[1] = entry->payload[1];
 	slot->kclock = entry->kclock;
-	tb_arch_store_release(&slot->seal, tb_seal(sizeof(uintptr_t), salt, entry)); /* C */
+	tb_arch_store_release(&slot->seal, tb_own_seal(salt, entry)); /* C */
 	tb_port_publish(slot, sizeof(*slot));
 }
 

@@ -26,7 +26,7 @@ TB_INLINE void tb_arch_unmask(uint32_t primask)
 	__asm__ __volatile__("msr primask, %0" : : "r"(primask) : "memory");
 }
 
-#elif defined(TB_ARCH_ONE_CPU)
+#elif defined(TB_ARCH_ONE_CPU) && __ARM_ARCH_ISA_THUMB >= 2
 
 /* By hand, since the compiler's has barriers that one CPU does not need, and branches twice. */
 TB_INLINE bool tb_arch_cas(volatile uint32_t *word, uint32_t old, uint32_t value)

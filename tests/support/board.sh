@@ -17,6 +17,8 @@
 # $BOARD_SHARED_RAM set, the RAM is that file (not on m0).
 
 BOARD_HANG_SECONDS=120
+# shellcheck disable=SC2034 # for the tests
+ALL_BOARDS=(m0 m3 m4 rv32 rv64 arm64 x86-32 x86-64)
 
 # Sets BOARD_QEMU, BOARD_RAM, BOARD_SUCCESS and BOARD_ELF.
 board_choose() {
@@ -122,4 +124,12 @@ board_dump() {
 
 board_value() {
 	awk -v key="$1" '$1 == key { print $2 }' serial
+}
+
+# for_boards FUNCTION BOARD...: makes a test of it for each board.
+for_boards() {
+	local board
+	for board in "${@:2}"; do
+		eval "test_$1_${board//-/_}() { $1 $board; }"
+	done
 }

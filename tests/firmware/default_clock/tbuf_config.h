@@ -1,0 +1,1 @@
+/* No hooks at all: one CPU, and the architecture's own clock. */
