@@ -13,10 +13,19 @@ endef
 
 $(eval $(call optional,ZLIB,zlib))
 $(eval $(call optional,ZSTD,libzstd))
+$(eval $(call optional,ELFUTILS,libdw libelf))
+$(eval $(call optional,YAML,yaml-0.1))
+
+# libiberty has no pkg-config file and is static, so its symbols are kept out of our exports.
+ifeq ($(filter all LIBIBERTY,$(WITHOUT))$(shell $(CC) -E -include libiberty/demangle.h -x c /dev/null \
+	>/dev/null 2>&1 || echo no),)
+OPTIONAL_DEFINES += -DHAVE_LIBIBERTY
+LIBIBERTY := -liberty -Wl,--exclude-libs=libiberty.a
+endif
 
 pkg_config = $(if $(OPTIONAL_MODULES),$(shell $(PKG_CONFIG) $(1) $(OPTIONAL_MODULES)))
 OPTIONAL_CFLAGS := $(OPTIONAL_DEFINES) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags-only-I))
-OPTIONAL_LIBS := $(call pkg_config,--libs)
+OPTIONAL_LIBS := $(call pkg_config,--libs) $(LIBIBERTY)
 
 # Rewritten only when the set changes, so that the reader is rebuilt just then.
 .PHONY: always

@@ -30,8 +30,30 @@ bool meta_init(struct meta *meta, const char *path, const char *const *settings)
 	return !meta->out_of_memory;
 }
 
+void *meta_add_part(struct meta *meta, size_t size, void (*release)(void *part))
+{
+	void *part = array_reserve(&meta->parts, meta->parts.count + 1) ? calloc(1, size) : NULL;
+
+	if (part)
+		meta->parts.items[meta->parts.count++] = (struct meta_part){ part, release };
+	meta->out_of_memory |= !part;
+	return part;
+}
+
+void *meta_part(const struct meta *meta, void (*release)(void *part))
+{
+	for (size_t i = 0; i < meta->parts.count; i++)
+		if (meta->parts.items[i].release == release)
+			return meta->parts.items[i].part;
+	return NULL;
+}
+
 void meta_free(struct meta *meta)
 {
+	for (size_t i = meta->parts.count; i--;)
+		meta->parts.items[i].release(meta->parts.items[i].part);
+	free(meta->parts.items);
+
 	for (size_t kind = 0; kind < NAME_KINDS; kind++)
 		map_free(&meta->names[kind], free);
 	map_free(&meta->strings, free);

@@ -19,6 +19,12 @@ struct meta_string {
 	const char *text;
 };
 
+/* What a model keeps for as long as the trace is open. */
+struct meta_part {
+	void *part;
+	void (*release)(void *part);
+};
+
 struct meta {
 	const char *path;	     /* the source, as it was given */
 	const char *form;	     /* what it was taken for */
@@ -43,6 +49,7 @@ struct meta {
 	void (*warn)(void *user, const char *message);
 	void *warn_user;
 
+	ARRAY(struct meta_part) parts;
 	struct pool pool;
 	/* Whoever cannot allocate, and has no status to return, sets this; processing then fails.
 	 */
@@ -52,6 +59,12 @@ struct meta {
 /* Copies `path` and `settings`, which may be NULL. False if memory ran out. */
 bool meta_init(struct meta *meta, const char *path, const char *const *settings);
 void meta_free(struct meta *meta);
+
+/* `size` zeroed bytes, which meta_free() hands to `release` to free. NULL if memory ran out. */
+void *meta_add_part(struct meta *meta, size_t size, void (*release)(void *part));
+
+/* The first part that was added with that `release`, or NULL. */
+void *meta_part(const struct meta *meta, void (*release)(void *part));
 
 /* A copy that lasts as long as the trace; "" if memory ran out. */
 const char *meta_text(struct meta *meta, const char *text, size_t length);

@@ -27,8 +27,8 @@ uint64_t tb_hosted_measure_tsc(void);
 /* Tells the threads the rate of the TSC, by which they age their copies of the kernel clock. */
 void tb_hosted_set_tsc_rate(uint64_t hz);
 
-/* Writes this process's pid, load address, build id and path into the buffer in use. */
-void tb_hosted_describe_process(void);
+/* Tells the buffer in use where this process's files lie, and with `in_header` whose it is. */
+void tb_hosted_describe_process(bool in_header);
 
 /*
  * A buffer's file, from being claimed until the process stops writing. Every writer holds a shared

@@ -54,7 +54,7 @@ static TB_UNTRACED int lay_out(void *region, size_t bytes, void *argument)
 		return tb_hosted_fail(error, "cannot lay out %u rings of %u entries", config->cpus,
 				      config->slots);
 
-	tb_hosted_describe_process();
+	tb_hosted_describe_process(true);
 	return 0;
 }
 
@@ -81,6 +81,8 @@ static TB_UNTRACED int open_buffer(const char *path, const struct tb_hosted_opti
 		return error;
 	}
 
+	if (joined)
+		tb_hosted_describe_process(false);
 	tb_hosted_set_tsc_rate(tb_buffer()->tsc_hz);
 	return 0;
 }

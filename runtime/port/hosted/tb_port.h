@@ -8,6 +8,11 @@
 
 #define TB_PORT_LATE_CONTEXT 1
 
+struct tb_hosted_code {
+	uintptr_t start;
+	uintptr_t size;
+};
+
 /* Shared only with the thread's own signal handlers. */
 struct tb_hosted_thread {
 	/* The kernel's rseq word, or own_cpu. Before the first refresh, a CPU that has no ring. */
@@ -20,6 +25,10 @@ struct tb_hosted_thread {
 	uint32_t own_cpu;
 	bool bound;
 	bool has_context;
+
+	/* The library last seen. It ages with the clock, since another may take its place. */
+	struct tb_hosted_code library;
+	uint64_t library_until;
 };
 
 /* The dynamic models may allocate, and a signal handler must not. */
@@ -90,6 +99,21 @@ TB_INLINE void tb_port_refresh(void)
 		tb_hosted_refresh();
 }
 
+extern struct tb_hosted_code tb_hosted_executable;
+void tb_hosted_note_library(uintptr_t address);
+
+TB_INLINE void tb_hosted_note_code(uintptr_t address)
+{
+	const struct tb_hosted_thread *self = &tb_hosted_thread;
+
+	if (__builtin_expect(address - tb_hosted_executable.start < tb_hosted_executable.size, 1))
+		return;
+	if (address - self->library.start >= self->library.size ||
+	    self->library_until != self->stale_at)
+		tb_hosted_note_library(address);
+}
+
+#define tb_port_note_code tb_hosted_note_code
 #define tb_port_publish(start, bytes) ((void)0)
 
 #endif
