@@ -13,6 +13,7 @@ endef
 
 $(eval $(call optional,ZLIB,zlib))
 $(eval $(call optional,ZSTD,libzstd))
+$(eval $(call optional,URING,liburing))
 $(eval $(call optional,ELFUTILS,libdw libelf))
 $(eval $(call optional,YAML,yaml-0.1))
 

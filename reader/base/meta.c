@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define WARNINGS_OF_A_KIND 5
+#define MAX_REPEATED_WARNINGS 1024
 #define MAX_PROPERTIES 4096
 
 bool meta_init(struct meta *meta, const char *path, const char *const *settings)
@@ -81,13 +82,37 @@ static void *obtain(struct meta *meta, struct map *map, uint64_t key, size_t siz
 	return value;
 }
 
+static bool has_warned(const struct meta *meta, const char *message)
+{
+	for (size_t i = 0; i < meta->warnings.count; i++)
+		if (!strcmp(meta->warnings.items[i], message))
+			return true;
+	return false;
+}
+
+static void keep_warning(struct meta *meta, const char *message)
+{
+	const char **kept = array_push(&meta->warnings);
+
+	if (kept)
+		*kept = meta_text(meta, message, SIZE_MAX);
+	meta->out_of_memory |= !kept;
+	if (meta->warn)
+		meta->warn(meta->warn_user, message);
+}
+
+void meta_repeat_warning(struct meta *meta, const char *message)
+{
+	if (meta->warnings.count < MAX_REPEATED_WARNINGS && !has_warned(meta, message))
+		keep_warning(meta, message);
+}
+
 void meta_warn(struct meta *meta, const char *format, ...)
 {
 	static const char last[] = " (more of this kind are not shown)";
 	unsigned int *count =
 		obtain(meta, &meta->warning_counts, (uintptr_t)format, sizeof(*count));
 	char message[sizeof(((struct tb_error *)0)->message) + sizeof(last)];
-	const char **kept;
 	va_list arguments;
 
 	if (!count || *count == WARNINGS_OF_A_KIND)
@@ -96,18 +121,11 @@ void meta_warn(struct meta *meta, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message) - sizeof(last), format, arguments);
 	va_end(arguments);
-	for (size_t i = 0; i < meta->warnings.count; i++)
-		if (!strcmp(meta->warnings.items[i], message))
-			return;
+	if (has_warned(meta, message))
+		return;
 	if (++*count == WARNINGS_OF_A_KIND)
 		memcpy(message + strlen(message), last, sizeof(last));
-
-	kept = array_push(&meta->warnings);
-	if (kept)
-		*kept = meta_text(meta, message, sizeof(message));
-	meta->out_of_memory |= !kept;
-	if (meta->warn)
-		meta->warn(meta->warn_user, message);
+	keep_warning(meta, message);
 }
 
 const char *meta_setting(const struct meta *meta, const char *key)

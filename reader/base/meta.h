@@ -73,6 +73,9 @@ const char *meta_text(struct meta *meta, const char *text, size_t length);
  */
 void meta_warn(struct meta *meta, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* A warning that an earlier reading of the trace gave, and a recording has kept. */
+void meta_repeat_warning(struct meta *meta, const char *message);
+
 /* The last value given for `key`, or NULL. */
 const char *meta_setting(const struct meta *meta, const char *key);
 

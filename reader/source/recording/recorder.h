@@ -1,0 +1,41 @@
+/* Writing a recording: give it a trace's records and gaps, in the order in which they come. */
+#ifndef READER_SOURCE_RECORDING_RECORDER_H
+#define READER_SOURCE_RECORDING_RECORDER_H
+
+#include "reader/base/meta.h"
+#include "reader/source/recording/sink.h"
+
+struct recorder;
+
+struct recorder_totals {
+	uint64_t events;
+	uint64_t gaps;
+	uint64_t lost;		 /* slots, in the gaps that have a count */
+	uint64_t uncounted_gaps; /* those that have none, pauses and clears apart */
+	uint64_t bytes;		 /* handed to the sink */
+	uint64_t waiting_bytes;	 /* of rows that are not, before compression */
+};
+
+/*
+ * Writes the first block, with what `meta` knows by now. The caller keeps `sink`. `path` is for
+ * messages, and must last.
+ */
+int recorder_new(struct meta *meta, struct sink *sink, const char *path, bool compress,
+		 struct recorder **recorder, struct tb_error *error);
+
+/* These return false once a write has failed; recorder_finish() then says why. */
+bool recorder_add(struct recorder *recorder, const struct tb_record *record);
+bool recorder_add_gap(struct recorder *recorder, const struct tb_gap *gap);
+
+/* Ends the block, if there is anything new, so that a reader sees it. */
+bool recorder_flush(struct recorder *recorder);
+
+/* Writes the last block, and waits for the sink. */
+int recorder_finish(struct recorder *recorder, struct tb_error *error);
+
+/* The same pointer each time. */
+const struct recorder_totals *recorder_totals(const struct recorder *recorder);
+
+void recorder_free(struct recorder *recorder);
+
+#endif
