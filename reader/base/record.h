@@ -14,6 +14,9 @@
 /* The detail of an implied TB_EV_THREAD_NAME that only a thread with no name is to take. */
 #define RECORD_FALLBACK_NAME 1u
 
+/* In place of the priority of a TB_EV_THREAD_CREATE, from an import that does not give it. */
+#define RECORD_NO_PRIORITY TB_UNKNOWN
+
 static inline uint32_t record_type(const struct tb_record *record)
 {
 	return TB_KIND_TYPE(record->kind);
