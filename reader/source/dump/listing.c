@@ -1,0 +1,119 @@
+/*
+ * A memory listing copied from a terminal. Rows have no checksum, so each is judged by its
+ * neighbours: it is held back until the next one shows that its address was right.
+ */
+#include <string.h>
+
+#include "reader/source/dump/row.h"
+#include "reader/source/dump/text.h"
+
+struct listing {
+	struct row held;
+	uint64_t held_line;
+	bool repeats; /* a line with a star followed it */
+
+	/* Of the last row that was stored. */
+	uint64_t end;
+	uint32_t digits;
+};
+
+static bool is_star(const struct line *line)
+{
+	size_t length = line->length;
+
+	while (length && line->text[length - 1] == ' ')
+		length--;
+	return length && line->text[length - 1] == '*' &&
+	       (length == 1 || strchr(" \t]>", line->text[length - 2]));
+}
+
+/* The rows on either side leave room for just this one, and it says that it lies elsewhere. */
+static bool is_astray(const struct listing *listing, const struct row *next)
+{
+	const struct row *held = &listing->held;
+
+	return listing->digits && held->address != listing->end &&
+	       next->address == listing->end + held->size &&
+	       next->address != held->address + held->size;
+}
+
+/* `next` is NULL at the end. */
+static int release(struct text_load *load, struct listing *listing, const struct row *next,
+		   struct tb_error *error)
+{
+	struct row *held = &listing->held;
+	int status;
+
+	if (!held->size)
+		return TB_OK;
+	if (next && is_astray(listing, next)) {
+		text_damage(load, listing->held_line, "has a damaged address, and was skipped");
+		listing->end += held->size;
+		return TB_OK;
+	}
+
+	load->has_words |= held->width > 1;
+	listing->digits = held->digits;
+	listing->end = held->address + held->size;
+	status = ranges_store(load->ranges, held->address, held->bytes, held->size,
+			      listing->held_line, error);
+	if (status || !listing->repeats || !next || next->address <= listing->end)
+		return status;
+
+	listing->end = next->address;
+	return ranges_repeat(load->ranges, held->size, next->address, listing->held_line + 1,
+			     error);
+}
+
+/* A first value that has lost digits passes for a narrower one. */
+static void judge_values(struct text_load *load, const struct listing *listing,
+			 const struct line *line, struct row *row)
+{
+	uint32_t usual = listing->held.size ? listing->held.digits : listing->digits;
+
+	if (!usual || (!row->broken && !line->unended))
+		return;
+	if (row->size && row->digits != usual) {
+		row->size = 0;
+		row->broken = true;
+	}
+	if (row->broken)
+		text_damage(load, line->number,
+			    line->unended ? "is cut short"
+					  : "is damaged, and was read only in part");
+}
+
+static int listing_line(struct text_load *load, void *state, const struct line *line,
+			struct tb_error *error)
+{
+	struct listing *listing = state;
+	struct row row;
+	int status;
+
+	if (!row_parse(line->text, load->radix, load->big_endian, &row)) {
+		/* After anything else, there is no telling where the repeats ended. */
+		if (line->length)
+			listing->repeats = is_star(line);
+		return 0;
+	}
+
+	/* Much that is not a row begins like one. */
+	if (!row.size && !listing->repeats &&
+	    (!listing->held.size || row.address != listing->held.address + listing->held.size))
+		return 0;
+
+	judge_values(load, listing, line, &row);
+	status = release(load, listing, &row, error);
+	listing->held = row;
+	listing->held_line = line->number;
+	listing->repeats = false;
+	return status ? status : row.size > 0;
+}
+
+static int listing_end(struct text_load *load, void *state, struct tb_error *error)
+{
+	return release(load, state, NULL, error);
+}
+
+const struct text_form listing_form = { "text dump", sizeof(struct listing), listing_line,
+					listing_end };
