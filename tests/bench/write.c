@@ -1,5 +1,6 @@
 /* One process of the write benchmark: the best of several rounds of each loop, and step counts. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include <tbuf/hosted.h>
@@ -10,7 +11,8 @@
 #define CALLS 100000
 #define COUNTED_CALLS 1000
 #define IDLE_NS 20000
-#define IDLE_CALLS 200
+#define IDLE_CALLS 201
+#define MEDIAN (IDLE_CALLS / 2)
 
 #ifdef __x86_64__
 #define read_clock() __builtin_ia32_rdtsc()
@@ -74,10 +76,16 @@ static void time_loops(void)
 		printf("%s %.3f\n", timing->key, timing->best_ns);
 }
 
-/* The mean time of one call after a pause, which outlasts the thread's copy of the kernel clock. */
+static int ascending(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* The median time of one call after a pause that outlasts the thread's copy of the kernel clock. */
 static double after_pause_ns(void (*loop)(void))
 {
-	uint64_t total = 0;
+	uint64_t times[IDLE_CALLS];
 
 	calls = 1;
 	for (int i = 0; i < IDLE_CALLS; i++) {
@@ -87,9 +95,10 @@ static double after_pause_ns(void (*loop)(void))
 		while ((start = now_ns()) < until)
 			;
 		loop();
-		total += now_ns() - start;
+		times[i] = now_ns() - start;
 	}
-	return (double)total / IDLE_CALLS;
+	qsort(times, IDLE_CALLS, sizeof(times[0]), ascending);
+	return (double)times[MEDIAN];
 }
 
 /* The difference of two lengths of loop leaves out all that is done once. */
