@@ -56,8 +56,9 @@ CORE_SOURCES := $(wildcard runtime/*.c)
 HOSTED_SOURCES := $(CORE_SOURCES) $(wildcard runtime/port/hosted/*.c)
 HOSTED_FLAGS := -D_GNU_SOURCE -Iarch/$(HOST_ARCH) -Iruntime/port/hosted
 
+# No vectors: a wide load of two words that were just stored one by one stalls the write.
 $(BUILD)/obj/runtime/%.o: runtime/%.c
-	$(call compile,$(STRICT) $(HOSTED_FLAGS) -fPIE)
+	$(call compile,$(STRICT) $(HOSTED_FLAGS) -fPIE -fno-tree-slp-vectorize)
 
 $(BUILD)/libtbuf.a: $(call objects,$(HOSTED_SOURCES))
 	$(archive)
