@@ -13,7 +13,7 @@
 #include "reader/base/debug_file.h"
 #include "reader/base/debug_lines.h"
 
-struct function {
+struct named_code {
 	struct image_symbol symbol;
 	int binding;
 };
@@ -26,7 +26,7 @@ struct image {
 	uint64_t origin; /* where elfutils has put the file's address 0 */
 	uint64_t code_start;
 	uint64_t code_end;
-	ARRAY(struct function) functions; /* by address */
+	ARRAY(struct named_code) functions; /* by address */
 	struct debug_lines *lines;
 	bool sought_lines;
 };
@@ -99,8 +99,8 @@ static bool read_symbol(const struct image *image, int index, struct image_symbo
 /* Of several names for one address, the best sorts last: sized, then global, then plainest. */
 static int compare_functions(const void *left, const void *right)
 {
-	const struct function *a = left;
-	const struct function *b = right;
+	const struct named_code *a = left;
+	const struct named_code *b = right;
 	size_t a_marks = strspn(a->symbol.name, "_");
 	size_t b_marks = strspn(b->symbol.name, "_");
 
@@ -121,7 +121,7 @@ static bool read_functions(struct image *image)
 
 	for (int i = 1; i < count; i++) {
 		struct image_symbol symbol;
-		struct function *function;
+		struct named_code *function;
 		GElf_Sym raw;
 
 		if (!read_symbol(image, i, &symbol, &raw) ||
@@ -130,11 +130,11 @@ static bool read_functions(struct image *image)
 		function = array_push(&image->functions);
 		if (!function)
 			return false;
-		*function = (struct function){ symbol, GELF_ST_BIND(raw.st_info) };
+		*function = (struct named_code){ symbol, GELF_ST_BIND(raw.st_info) };
 	}
 
 	if (image->functions.count)
-		qsort(image->functions.items, image->functions.count, sizeof(struct function),
+		qsort(image->functions.items, image->functions.count, sizeof(struct named_code),
 		      compare_functions);
 	return true;
 }

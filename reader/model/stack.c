@@ -1,0 +1,343 @@
+/* Pairs the entries and exits of one stack, and works out each call's times. */
+#include "reader/model/stack.h"
+
+#include <stdlib.h>
+
+#include "reader/base/function.h"
+
+/* Against a trace of entries alone. No real stack of a few megabytes gets this deep. */
+#define MAX_DEPTH (1u << 18)
+
+#define IMAGE_SHIFT 48
+
+/* A function as one stack knows it. */
+struct use {
+	const struct function *function;
+	uint64_t traced;
+	uint32_t open;
+	void *slot;
+};
+
+struct open_call {
+	struct use *use;
+	void *data;
+	uint64_t ip;
+	uint64_t mark;
+	uint64_t start_ns;
+	uint64_t start_tsc;
+	uint64_t start_cpu_ns;
+	uint64_t start_counts[2];
+	uint64_t callees_ns;
+	uint64_t callees_ticks;
+	uint64_t callees_cpu_ns;
+};
+
+/* The clocks */
+
+static inline void read_counters(struct stack *stack, const struct tb_record *record, bool ran)
+{
+	uint32_t flags = record->kind & COUNTER_FLAGS;
+
+	if (!(flags | stack->counter_flags))
+		return;
+	if (flags != stack->counter_flags)
+		stack->counts_known_from = stack->depth;
+	stack->counter_flags = flags;
+
+	for (size_t i = 0; i < 2; i++) {
+		stack->counts[i] += ran ? record->pmc[i] - stack->readings[i] : 0;
+		stack->readings[i] = record->pmc[i];
+	}
+}
+
+/* A thread that moves between CPUs can see their clocks disagree. */
+static inline void move_to(struct stack *stack, const struct tb_record *record, bool ran)
+{
+	uint64_t now_ns = record->time_ns > stack->now_ns ? record->time_ns : stack->now_ns;
+
+	stack->cpu_ns += ran ? now_ns - stack->now_ns : 0;
+	stack->now_ns = now_ns;
+	stack->now_tsc =
+		record->tsc > stack->now_tsc || !stack->depth ? record->tsc : stack->now_tsc;
+	read_counters(stack, record, ran);
+}
+
+void stack_advance(struct stack *stack, const struct tb_record *record)
+{
+	move_to(stack, record, true);
+}
+
+void stack_resume(struct stack *stack, const struct tb_record *record)
+{
+	move_to(stack, record, false);
+}
+
+/* Leaving */
+
+static inline uint64_t count_of(const struct stack *stack, const struct open_call *call,
+				unsigned int index)
+{
+	if (!(stack->counter_flags & TB_ENTRY_PMC(index)) ||
+	    stack->depth < stack->counts_known_from)
+		return TB_UNKNOWN;
+	return stack->counts[index] - call->start_counts[index];
+}
+
+static inline __attribute__((always_inline)) void leave(struct stack_context *context,
+							struct stack *stack,
+							const struct tb_record *record,
+							enum call_ending ending)
+{
+	uint32_t depth = --stack->depth;
+	struct open_call *call = &stack->calls[depth];
+	uint64_t cpu_ns = stack->cpu_ns - call->start_cpu_ns;
+	bool cpu_known = depth >= stack->cpu_known_from && !context->cpu_time_lost;
+	struct call_end end;
+
+	end.function = call->use->function;
+	end.caller = depth ? call[-1].use->function : NULL;
+	end.stack = &stack->id;
+	end.record = record;
+	end.data = call->data;
+	end.slot = &call->use->slot;
+	end.depth = depth;
+	end.ending = ending;
+	end.outermost = !--call->use->open;
+	end.time_ns = stack->now_ns;
+	end.tsc = stack->now_tsc;
+	end.total_ns = stack->now_ns - call->start_ns;
+	end.self_ns = end.total_ns - call->callees_ns;
+	end.total_ticks = stack->now_tsc - call->start_tsc;
+	end.self_ticks = end.total_ticks - call->callees_ticks;
+	end.cpu_ns = cpu_known ? cpu_ns : TB_UNKNOWN;
+	end.self_cpu_ns = cpu_known ? cpu_ns - call->callees_cpu_ns : TB_UNKNOWN;
+	end.pmc[0] = count_of(stack, call, 0);
+	end.pmc[1] = count_of(stack, call, 1);
+
+	if (depth) {
+		call[-1].callees_ns += end.total_ns;
+		call[-1].callees_ticks += end.total_ticks;
+		call[-1].callees_cpu_ns += cpu_ns;
+	}
+	if (depth < stack->cpu_known_from)
+		stack->cpu_known_from = depth;
+	if (depth < stack->counts_known_from)
+		stack->counts_known_from = depth;
+	if (context->consumer.leave)
+		context->consumer.leave(context->consumer.user, &end);
+}
+
+static void leave_down_to(struct stack_context *context, struct stack *stack, uint32_t depth,
+			  enum call_ending ending)
+{
+	uint64_t *count = ending == CALL_CUT ? &context->summary.cut : &context->summary.unwound;
+
+	*count += stack->depth - depth;
+	while (stack->depth > depth)
+		leave(context, stack, NULL, ending);
+}
+
+void stack_cut(struct stack_context *context, struct stack *stack)
+{
+	leave_down_to(context, stack, 0, CALL_CUT);
+}
+
+static inline uint32_t site_of(uint64_t mark)
+{
+	return (uint32_t)(mark >> 32);
+}
+
+/* The return address tells the levels of a recursion apart. Returns the call's depth + 1, or 0. */
+static uint32_t find_open(const struct stack *stack, uint64_t function, uint64_t mark)
+{
+	const struct use *use = map_get(&stack->uses, function);
+	uint32_t left = use ? use->open : 0;
+
+	for (uint32_t at = stack->depth; left; at--) {
+		const struct open_call *call = &stack->calls[at - 1];
+
+		if (call->use != use)
+			continue;
+		if (!mark || !call->mark || site_of(call->mark) == site_of(mark))
+			return at;
+		left--;
+	}
+	return stack->depth && stack->calls[stack->depth - 1].use == use ? stack->depth : 0;
+}
+
+void stack_exit(struct stack_context *context, struct stack *stack, const struct tb_record *record)
+{
+	const struct open_call *top = stack->depth ? &stack->calls[stack->depth - 1] : NULL;
+	uint64_t mark = function_mark(record);
+
+	move_to(stack, record, true);
+	if (!top || top->use->traced != record->words[0] || site_of(top->mark) != site_of(mark)) {
+		uint32_t depth = find_open(stack, record->words[0], mark);
+
+		if (!depth) {
+			context->summary.orphans++;
+			return;
+		}
+		leave_down_to(context, stack, depth, CALL_UNWOUND);
+	}
+	leave(context, stack, record,
+	      record_type(record) == TB_EV_FUNCTION_EXIT ? CALL_RETURNED : CALL_TAIL);
+}
+
+/* Entering */
+
+/* How far the stack pointer of `mark` lies above that of `other`. Stacks grow down. */
+static inline int32_t height_above(uint64_t mark, uint64_t other)
+{
+	return (int32_t)((uint32_t)mark - (uint32_t)other);
+}
+
+/*
+ * Whether an open call must be over, given a new one. A callee has a lower stack pointer, unless it
+ * was inlined, and then it shares the return address. An inlined call's own stack pointer may
+ * include arguments that are popped later, so it is judged by the call that holds it.
+ */
+static bool was_skipped(const struct stack *stack, uint32_t depth, const struct tb_record *record)
+{
+	const struct open_call *call = &stack->calls[depth];
+	uint64_t mark = record->words[1];
+
+	if (!call->mark || height_above(mark, call->mark) < 0)
+		return false;
+	if (site_of(call->mark) == site_of(mark))
+		return call->mark == mark && call->ip == record->ip;
+
+	while (call > stack->calls && site_of(call[-1].mark) == site_of(call->mark))
+		call--;
+	return height_above(mark, call->mark) >= 0;
+}
+
+/* After a longjmp. A call from above the whole stack is on another, such as a signal handler's. */
+static void unwind(struct stack_context *context, struct stack *stack,
+		   const struct tb_record *record)
+{
+	uint32_t depth = stack->depth;
+
+	if (!stack->calls[0].mark || height_above(record->words[1], stack->calls[0].mark) > 0)
+		return;
+
+	/* A call that holds skipped ones which were inlined into it is judged in its own turn. */
+	for (uint32_t at = depth; at && stack->calls[at - 1].mark &&
+				  height_above(record->words[1], stack->calls[at - 1].mark) >= 0;
+	     at--)
+		if (was_skipped(stack, at - 1, record))
+			depth = at - 1;
+	leave_down_to(context, stack, depth, CALL_UNWOUND);
+}
+
+static const struct function *function_for(struct stack_context *context,
+					   const struct tb_record *record)
+{
+	uint64_t key = record->words[0];
+	struct function *function;
+
+	if (!is_from_xray(record)) {
+		const struct symbol *symbol = symbol_of_function(context->meta, key);
+
+		key = symbol->address ^ (uint64_t)symbol->image_index << IMAGE_SHIFT;
+	}
+
+	function = map_get(&context->functions, key);
+	if (function)
+		return function;
+	function = map_obtain(&context->functions, key, sizeof(*function));
+	if (!function)
+		return NULL;
+
+	function->index = (uint32_t)context->functions.count - 1;
+	function->traced = record->words[0];
+	function->from_xray = is_from_xray(record);
+	function->id =
+		function->from_xray ? (int32_t)function->traced : (int64_t)function->index + 1;
+	return function;
+}
+
+/* All that the first call of a function, or the deepest so far, has to set up. */
+static struct use *prepare(struct stack_context *context, struct stack *stack,
+			   const struct tb_record *record)
+{
+	const struct function *function = function_for(context, record);
+	struct use *use =
+		function ? map_obtain(&stack->uses, record->words[0], sizeof(*use)) : NULL;
+
+	if (stack->depth == MAX_DEPTH) {
+		meta_warn(context->meta,
+			  "calls nest more than %u deep, and were cut there; are exits missing?",
+			  MAX_DEPTH);
+		stack_cut(context, stack);
+	}
+	if (!use || (stack->depth == stack->capacity &&
+		     !array_grow(&stack->calls, &stack->capacity, stack->depth + 1,
+				 sizeof(*stack->calls)))) {
+		context->meta->out_of_memory = true;
+		return NULL;
+	}
+
+	if (!stack->used)
+		stack->id.index = context->stacks_used++;
+	stack->used = true;
+	if (!use->function)
+		*use = (struct use){ .function = function, .traced = record->words[0] };
+	return use;
+}
+
+static void tell_of_entry(struct stack_context *context, struct stack *stack,
+			  struct open_call *call, const struct tb_record *record)
+{
+	struct call_start start = {
+		.function = call->use->function,
+		.stack = &stack->id,
+		.record = record,
+		.depth = stack->depth - 1,
+		.time_ns = call->start_ns,
+		.tsc = call->start_tsc,
+		.caller_data = stack->depth > 1 ? call[-1].data : NULL,
+	};
+
+	call->data = context->consumer.enter(context->consumer.user, &start);
+}
+
+void stack_enter(struct stack_context *context, struct stack *stack, const struct tb_record *record)
+{
+	struct use *use = map_get(&stack->uses, record->words[0]);
+	uint64_t mark = function_mark(record);
+	struct open_call *call;
+
+	move_to(stack, record, true);
+	if (mark && stack->depth && height_above(mark, stack->calls[stack->depth - 1].mark) >= 0)
+		unwind(context, stack, record);
+	if (!use || stack->depth == stack->capacity || stack->depth == MAX_DEPTH)
+		use = prepare(context, stack, record);
+	if (!use)
+		return;
+
+	use->open++;
+	call = &stack->calls[stack->depth++];
+	call->use = use;
+	call->data = NULL;
+	call->ip = record->ip;
+	call->mark = mark;
+	call->start_ns = stack->now_ns;
+	call->start_tsc = stack->now_tsc;
+	call->start_cpu_ns = stack->cpu_ns;
+	call->start_counts[0] = stack->counts[0];
+	call->start_counts[1] = stack->counts[1];
+	call->callees_ns = call->callees_ticks = call->callees_cpu_ns = 0;
+	if (context->cpu_time_lost)
+		stack->cpu_known_from = stack->depth;
+	if (context->consumer.enter)
+		tell_of_entry(context, stack, call, record);
+}
+
+void stack_release(struct stack *stack)
+{
+	map_free(&stack->uses, free);
+	free(stack->calls);
+	stack->calls = NULL;
+	stack->capacity = 0;
+}

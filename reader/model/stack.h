@@ -1,0 +1,70 @@
+/* One stack of open calls, with the clocks that run only while it has a CPU. Private to calls.c. */
+#ifndef READER_MODEL_STACK_H
+#define READER_MODEL_STACK_H
+
+#include "reader/model/calls.h"
+
+#define COUNTER_FLAGS (TB_ENTRY_PMC(0) | TB_ENTRY_PMC(1) | TB_ENTRY_COUNTER_SET)
+
+/* What all the stacks of a trace share. */
+struct stack_context {
+	struct meta *meta;
+	struct call_consumer consumer;
+	struct calls_summary summary;
+	struct map functions; /* by file and address */
+	uint32_t stacks_used;
+	bool cpu_time_lost; /* switches may be missing just now */
+};
+
+struct open_call;
+
+/* Starts zeroed, but for `id`. */
+struct stack {
+	struct call_stack id;
+	struct open_call *calls;
+	uint32_t depth;
+	size_t capacity;
+	struct map uses; /* by traced address */
+	bool used;
+
+	/* As of its last event. */
+	uint64_t now_ns;
+	uint64_t now_tsc;
+	uint64_t cpu_ns;
+	uint64_t counts[2];
+	uint32_t readings[2];
+	uint32_t counter_flags;
+
+	/* Calls below these depths were open when that clock lost track. */
+	uint32_t cpu_known_from;
+	uint32_t counts_known_from;
+
+	/* For calls.c. */
+	bool paused;
+	bool exited;
+	uint64_t gaps_ended;
+};
+
+/* The stack has run until `record`; or it has not, and goes on from there. */
+void stack_advance(struct stack *stack, const struct tb_record *record);
+void stack_resume(struct stack *stack, const struct tb_record *record);
+
+/* The open calls may have been off the CPU for a time that the trace does not show. */
+static inline void stack_lose_track(struct stack *stack)
+{
+	stack->cpu_known_from = stack->depth;
+	stack->counts_known_from = stack->depth;
+}
+
+/* These advance it first. */
+void stack_enter(struct stack_context *context, struct stack *stack,
+		 const struct tb_record *record);
+void stack_exit(struct stack_context *context, struct stack *stack, const struct tb_record *record);
+
+/* Ends all its calls, as of its last event. */
+void stack_cut(struct stack_context *context, struct stack *stack);
+
+/* Frees what it holds. It is not used again. */
+void stack_release(struct stack *stack);
+
+#endif
