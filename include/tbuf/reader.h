@@ -16,6 +16,8 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
+#define TB_VERSION "0.1.0"
+
 /* What the trace does not show. An unknown thread or text is NULL. */
 #define TB_UNKNOWN UINT64_MAX
 #define TB_UNKNOWN_PRIORITY INT32_MIN

@@ -128,6 +128,16 @@ int cli_open_output(struct call *call);
 /* Makes call->table under call->view, and opens the trace and the output if they are not open. */
 int cli_open_table(struct call *call, const struct column *columns, size_t count);
 
+/*
+ * As cli_open_table(), for rows that each have a time: `readable` is the --columns of the table for
+ * people, and --sort is refused with --follow.
+ */
+int cli_open_rows(struct call *call, const struct column *columns, size_t count,
+		  const char *readable);
+
+/* Whether that time is after --until. */
+bool cli_is_past(struct call *call, uint64_t time_ns);
+
 /* Finishes and frees call->table, for a command that has more to write after it. */
 int cli_end_table(struct call *call);
 
@@ -136,6 +146,13 @@ int cli_consume(struct call *call, enum tb_stream stream, const struct tb_consum
 
 /* tb_trace_process(), during which the output is flushed whenever a live source is idle. */
 int cli_process(struct call *call);
+
+/*
+ * Processes the trace, and gives `deliver` the items of a stream whose struct begins with its
+ * `index`: in time order, or with --follow as they complete.
+ */
+int cli_process_in_order(struct call *call, enum tb_stream stream, size_t item_size,
+			 enum tb_next (*deliver)(void *user, const void *item), void *user);
 
 /* One line on standard error, escaped: "tbuf: warning: ..." and "tbuf: ...". */
 void cli_warn(const char *format, ...) PRINTF_LIKE(1, 2);

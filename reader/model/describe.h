@@ -17,6 +17,10 @@ void describe_entry(struct text *text, struct tb_trace *trace, const struct tb_r
 /* Begins with the count, or with "?" if that is unknown. */
 void describe_gap(struct text *text, const struct tb_gap *gap);
 
+/* "name:7", or the name alone if the id is an address; the id if `name` is NULL. Either may be
+ * unknown. */
+void describe_thread(struct text *text, uint64_t id, const char *name);
+
 /* The name of a thread, an interrupt or an object, or else its id. `kind` is a tb_name_kind. */
 void describe_id(struct text *text, struct tb_trace *trace, uint32_t kind, uint64_t id);
 

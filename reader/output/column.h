@@ -51,6 +51,15 @@ static inline bool cell_known(enum column_type type, union cell cell)
 	return type == COLUMN_REAL ? isfinite(cell.real) : cell.text != NULL;
 }
 
+static inline union cell unknown_cell(enum column_type type)
+{
+	if (type < COLUMN_SIGNED)
+		return (union cell){ .number = TB_UNKNOWN };
+	if (type == COLUMN_SIGNED)
+		return (union cell){ .integer = UNKNOWN_INTEGER };
+	return type == COLUMN_REAL ? (union cell){ .real = NAN } : (union cell){ .text = NULL };
+}
+
 static inline uint64_t thread_id_cell(const struct tb_thread *thread)
 {
 	return thread ? thread->id : TB_UNKNOWN;
@@ -70,5 +79,14 @@ int column_find(const struct column *columns, size_t count, const char *name, si
 
 /* Orders two known cells, as strcmp() does. */
 int cell_compare(enum column_type type, union cell a, union cell b);
+
+/* Room for a thread's name and id together. */
+#define LABEL_BYTES 96
+
+/* Room for a cell that is not text. */
+#define CELL_BYTES 48
+
+/* A known cell that is not text, as CSV has it. Writes no terminator, and returns the end. */
+char *put_cell(char *at, enum column_type type, union cell cell);
 
 #endif

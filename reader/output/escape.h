@@ -25,7 +25,8 @@ char *put_escaped(char *at, const char *text, size_t length, enum escape escape)
 /* Escapes as much as fits `size` bytes with a terminator, and returns `buffer`. */
 char *escape_into(char *buffer, size_t size, const char *text, enum escape escape);
 
-void write_escaped(struct writer *out, const char *text, enum escape escape);
+/* Returns how many columns of a terminal it took. */
+size_t write_escaped(struct writer *out, const char *text, enum escape escape);
 
 /* A whole value, with its quotes; null for NULL. */
 void write_json_string(struct writer *out, const char *text);

@@ -3,6 +3,7 @@
 #define READER_OUTPUT_SELECTION_H
 
 #include "reader/base/array.h"
+#include "reader/output/column.h"
 #include "reader/output/units.h"
 
 struct thread_pattern {
@@ -40,6 +41,10 @@ static inline bool selection_has_time(const struct selection *selection, uint64_
 	return time_ns >= selection_since(selection, first_ns) &&
 	       time_ns <= selection_until(selection, first_ns);
 }
+
+/* By the columns marked COLUMN_IS_*. A row that has no CPU, or no thread, passes that test. */
+bool selection_has_row(const struct selection *selection, const struct column *columns,
+		       size_t count, const union cell *row, uint64_t first_ns);
 
 void selection_free(struct selection *selection);
 

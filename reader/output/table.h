@@ -52,11 +52,17 @@ bool table_selects(struct table *table, const union cell *row);
 /* Whether a column is shown, filtered or sorted on. A cell that is not need not be filled in. */
 bool table_uses(const struct table *table, size_t column);
 
+/* A bit for each such column. */
+uint64_t table_used(const struct table *table);
+
 /* Writes out the rows that were held back to find the widths. Sorted rows wait for the finish. */
 void table_flush(struct table *table);
 
 /* Writes what is left, and the heading if there was no row. The table can then be filled again. */
 int table_finish(struct table *table, struct tb_error *error);
+
+/* Whether a row has been written or held back for its widths since the last finish. */
+bool table_has_rows(const struct table *table);
 
 void table_free(struct table *table);
 

@@ -1,0 +1,195 @@
+/* Opening a command's trace, output and table, and processing. */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "reader/cli/commands.h"
+#include "reader/cli/signals.h"
+#include "reader/output/reorder.h"
+
+static bool stat_source(const struct call *call, struct stat *file)
+{
+	return call->source &&
+	       !(strcmp(call->source, "-") ? stat(call->source, file) : fstat(STDIN_FILENO, file));
+}
+
+static void print_warning(void *user, const char *message)
+{
+	const struct call *call = user;
+
+	if (!call->quiet)
+		cli_warn("%s", message);
+}
+
+/* Keys and values in turn, ended by NULL. Free it. */
+static const char **gather_settings(const struct call *call)
+{
+	const char **settings = calloc(2 * call->given.count + 1, sizeof(*settings));
+	size_t count = 0;
+
+	for (const struct cli_option *option = source_options; settings && option->name; option++) {
+		for (size_t i = 0; i < call->given.count; i++) {
+			if (call->given.items[i].option != option)
+				continue;
+			settings[count++] = option->name;
+			settings[count++] = call->given.items[i].value;
+		}
+	}
+	return settings;
+}
+
+int cli_open(struct call *call, uint32_t flags)
+{
+	const char **settings = gather_settings(call);
+	struct tb_open_options options = { .size = sizeof(options),
+					   .flags =
+						   flags | (call->view.follow ? TB_OPEN_FOLLOW : 0),
+					   .settings = settings,
+					   .warn = print_warning,
+					   .user = call };
+	struct stat file;
+	int status;
+
+	if (!settings)
+		return error_memory(&call->error);
+	status = tb_trace_open(call->source, &options, &call->trace, &call->error);
+	free(settings);
+	if (status) {
+		call->trace = NULL;
+		return status;
+	}
+
+	/* Half of a plain file is no result, but a live source has no other end. */
+	if ((options.flags & TB_OPEN_FOLLOW) || !stat_source(call, &file) || !S_ISREG(file.st_mode))
+		signals_stop_trace(call->trace);
+	return TB_OK;
+}
+
+int cli_open_output(struct call *call)
+{
+	struct stat source;
+	struct stat output;
+	int status;
+
+	if (call->out)
+		return TB_OK;
+	if (call->output_path && stat_source(call, &source) && S_ISREG(source.st_mode) &&
+	    !stat(call->output_path, &output) && source.st_dev == output.st_dev &&
+	    source.st_ino == output.st_ino)
+		return cli_usage(call, "%s is the source, and the output would replace it",
+				 call->output_path);
+
+	status = writer_open(call->output_path, &call->out, &call->error);
+	if (!status)
+		signals_remove_file(call->out->temporary);
+	return status;
+}
+
+int cli_open_table(struct call *call, const struct column *columns, size_t count)
+{
+	int status = table_new(columns, count, &call->view, &call->table, &call->error);
+
+	if (!status && !call->trace)
+		status = cli_open(call, 0);
+	if (!status)
+		status = cli_open_output(call);
+	if (!status)
+		table_start(call->table, call->out, call->trace);
+	return status;
+}
+
+int cli_open_rows(struct call *call, const struct column *columns, size_t count,
+		  const char *readable)
+{
+	if (call->view.follow && call->view.sort)
+		return cli_usage(call, "--sort needs the last row first, and --follow has none");
+	if (call->view.format == FORMAT_TABLE && !call->view.columns)
+		call->view.columns = readable;
+	return cli_open_table(call, columns, count);
+}
+
+int cli_end_table(struct call *call)
+{
+	int status = call->table && call->out ? table_finish(call->table, &call->error) : TB_OK;
+
+	table_free(call->table);
+	call->table = NULL;
+	return status;
+}
+
+bool cli_is_past(struct call *call, uint64_t time_ns)
+{
+	uint64_t first_ns;
+
+	if (!call->selection.until.given)
+		return false;
+	first_ns = tb_trace_info(call->trace)->first_ns;
+	return first_ns != TB_UNKNOWN && time_ns > selection_until(&call->selection, first_ns);
+}
+
+int cli_consume(struct call *call, enum tb_stream stream, const struct tb_consumer *consumer)
+{
+	struct tb_consumer sized = *consumer;
+
+	sized.size = sizeof(sized);
+	return tb_trace_consume(call->trace, stream, &sized, &call->error);
+}
+
+/* It also notices a closed pipe, which a quiet source would give us no write to find. */
+static enum tb_next flush_output(void *user)
+{
+	struct call *call = user;
+	struct pollfd output = { .fd = call->out->fd };
+
+	if (call->table)
+		table_flush(call->table);
+	writer_flush(call->out);
+	if (!call->out->failure && poll(&output, 1, 0) > 0 &&
+	    (output.revents & (POLLERR | POLLHUP)))
+		call->out->failure = EPIPE;
+	return call->out->failure ? TB_STOP : TB_CONTINUE;
+}
+
+int cli_process(struct call *call)
+{
+	struct tb_consumer flusher = { .user = call, .idle = flush_output };
+	int status = TB_OK;
+
+	if (call->out && call->view.follow)
+		status = cli_consume(call, TB_STREAM_ENTRIES, &flusher);
+	return status ? status : tb_trace_process(call->trace, &call->error);
+}
+
+static enum tb_next queue_item(void *user, const void *item)
+{
+	return reorder_add(user, *(const uint64_t *)item, item);
+}
+
+int cli_process_in_order(struct call *call, enum tb_stream stream, size_t item_size,
+			 enum tb_next (*deliver)(void *user, const void *item), void *user)
+{
+	struct tb_consumer consumer = { .user = user, .event = deliver };
+	struct reorder *queue = NULL;
+	int status;
+
+	if (!call->view.follow) {
+		queue = reorder_new(item_size, REORDER_WINDOW, deliver, user);
+		if (!queue)
+			return error_memory(&call->error);
+		consumer = (struct tb_consumer){ .user = queue, .event = queue_item };
+	}
+
+	status = cli_consume(call, stream, &consumer);
+	if (!status)
+		status = cli_process(call);
+	if (queue) {
+		/* Even after an error, what came before it is shown. */
+		int finished = reorder_finish(queue, status ? NULL : &call->error);
+
+		status = status ? status : finished;
+	}
+	reorder_free(queue);
+	return status;
+}

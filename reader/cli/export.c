@@ -1,0 +1,79 @@
+/* tbuf export: a trace in another tool's format. */
+#include "reader/base/text.h"
+#include "reader/cli/command.h"
+#include "reader/output/exporter.h"
+
+static const struct exporter *find_exporter(struct call *call)
+{
+	const char *name = cli_value(call, "to");
+	char buffer[sizeof(call->error.message)];
+	struct text known = text_in(buffer, sizeof(buffer));
+
+	for (const struct exporter *const *exporter = exporters; *exporter; exporter++) {
+		if (name && !strcmp(name, (*exporter)->name))
+			return *exporter;
+		text_printf(&known, "%s %s (%s)", exporter == exporters ? "" : ",",
+			    (*exporter)->name, (*exporter)->summary);
+	}
+
+	if (name)
+		(void)cli_usage(call, "cannot export to \"%s\"; --to takes:%s", name,
+				text_string(&known));
+	else
+		(void)cli_usage(call, "export needs --to, which takes:%s", text_string(&known));
+	return NULL;
+}
+
+static int check_options(struct call *call, const struct exporter *exporter)
+{
+	static const char *const selecting[] = { "cpu", "thread", "since", "until" };
+
+	for (size_t i = 0; !exporter->selects && i < COUNT_OF(selecting); i++)
+		if (cli_given(call, selecting[i]))
+			return cli_usage(call, "--%s does not apply to --to %s", selecting[i],
+					 exporter->name);
+	if (exporter->folder && (!call->output_path || !strcmp(call->output_path, "-")))
+		return cli_usage(call, "--to %s makes a folder; name it with -o", exporter->name);
+	return TB_OK;
+}
+
+static int run(struct call *call)
+{
+	const struct exporter *exporter = find_exporter(call);
+	struct export_request request = { .path = call->output_path,
+					  .selection = &call->selection };
+	int status;
+
+	if (!exporter)
+		return TB_E_USAGE;
+	status = check_options(call, exporter);
+	if (!status && !exporter->folder)
+		status = cli_open_output(call);
+	if (!status && exporter->binary && call->out && call->out->terminal)
+		status = cli_usage(call, "--to %s is not for a terminal; name a file with -o",
+				   exporter->name);
+	if (!status)
+		status = cli_open(call, 0);
+	if (status)
+		return status;
+
+	request.trace = call->trace;
+	request.out = call->out;
+	return exporter->run(&request, &call->error);
+}
+
+static const struct cli_option options[] = {
+	{ "to", "FORMAT", "the format to write", false },
+	{ 0 },
+};
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "write the trace in another tool's format",
+	.usage = "SOURCE --to FORMAT [-o FILE] [options]",
+	.help = "Writes the trace for another tool. Without --to, it lists the formats.\n",
+	.example = "tbuf export trace.tb --to perfetto -o trace.pftrace\n",
+	.takes = TAKES_OUTPUT | TAKES_SELECTION,
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,90 @@
+/* The help, from the tables of commands and options. */
+#include "reader/cli/help.h"
+
+#include "reader/base/text.h"
+#include "reader/cli/commands.h"
+
+#define PAGE_WIDTH 80u
+#define OPTION_WIDTH 22
+
+static void write_overview(struct writer *out)
+{
+	writer_text(out, "usage: tbuf COMMAND SOURCE [options]\n\n"
+			 "Reads a kernel's trace: who ran, who waited, and who woke whom.\n\n"
+			 "Commands:\n");
+	for (const struct command *const *command = commands; *command; command++)
+		writer_printf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
+	writer_text(out,
+		    "\nA SOURCE is a file, or - for standard input, and is known by its content;\n"
+		    "or serial:DEVICE[@BAUD], tcp:HOST:PORT, gdb:HOST:PORT or linux:.\n\n"
+		    "`tbuf COMMAND --help` says more. `tbuf --version` gives the version.\n");
+}
+
+static void write_option(struct writer *out, const struct cli_option *option)
+{
+	char buffer[PAGE_WIDTH];
+	struct text form = text_in(buffer, sizeof(buffer));
+
+	text_printf(&form, "%s--%s", strcmp(option->name, "output") ? "" : "-o, ", option->name);
+	if (option->value)
+		text_printf(&form, " %s", option->value);
+	writer_printf(out, "  %-*s %s\n", OPTION_WIDTH, text_string(&form), option->help);
+}
+
+static void write_options(struct writer *out, const struct cli_option *options)
+{
+	for (; options && options->name; options++)
+		write_option(out, options);
+}
+
+static void write_columns(struct writer *out, const struct command *command)
+{
+	size_t used = PAGE_WIDTH;
+
+	writer_text(out, "\nColumns:");
+	for (size_t i = 0; i < command->column_count; i++) {
+		const char *name = command->columns[i].name;
+
+		if (used + 1 + strlen(name) > PAGE_WIDTH) {
+			writer_text(out, "\n ");
+			used = 1;
+		}
+		writer_printf(out, " %s", name);
+		used += 1 + strlen(name);
+	}
+	writer_char(out, '\n');
+}
+
+static void write_indented(struct writer *out, const char *lines)
+{
+	while (*lines) {
+		size_t length;
+
+		lines += strspn(lines, " ");
+		length = strcspn(lines, "\n");
+		writer_printf(out, "  %.*s\n", (int)length, lines);
+		lines += length + (lines[length] == '\n');
+	}
+}
+
+void help_write(struct writer *out, const struct command *command)
+{
+	if (!command) {
+		write_overview(out);
+		return;
+	}
+
+	writer_printf(out, "usage: tbuf %s %s\n\n%s\nOptions:\n", command->name,
+		      command->usage ? command->usage : "SOURCE [options]", command->help);
+	write_options(out, command->options);
+	for (const struct common_option *common = common_options; common->taken_by; common++)
+		if (command->takes & common->taken_by)
+			write_option(out, &common->option);
+	writer_text(out, "\nOptions of the source:\n");
+	write_options(out, source_options);
+
+	if (command->columns)
+		write_columns(out, command);
+	writer_text(out, "\nExamples:\n");
+	write_indented(out, command->example);
+}

@@ -1,0 +1,20 @@
+/* A section of `tbuf info`. A new one is a file, and a line in the table in info.c. */
+#ifndef READER_CLI_INFO_H
+#define READER_CLI_INFO_H
+
+#include "reader/cli/command.h"
+#include "reader/output/facts.h"
+
+struct info_section {
+	size_t state_size; /* the zeroed bytes that the functions get as `state` */
+	/* Optional: registers consumers, before the trace is processed. Returns a status. */
+	int (*prepare)(struct call *call, void *state);
+	void (*report)(struct call *call, void *state, struct facts *facts);
+	/* Optional: frees what the state points to. */
+	void (*release)(void *state);
+};
+
+extern const struct info_section buffer_section;
+extern const struct info_section coverage_section;
+
+#endif

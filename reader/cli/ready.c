@@ -1,0 +1,106 @@
+/* tbuf ready: the ready-thread view, and the distribution of its latencies. */
+#include "reader/cli/command.h"
+#include "reader/output/distribution.h"
+#include "reader/output/sched_rows.h"
+
+struct view {
+	struct call *call;
+	bool all;
+	struct sched_row row;
+	struct distribution latencies;
+	bool out_of_memory;
+};
+
+/* Makes the row, unless it is one that only --all shows. */
+static bool make_row(struct view *view, const struct tb_ready_data *data)
+{
+	if (!view->all && ((data->flags & TB_RECORD_HIDDEN) || data->effect == TB_READY_REDUNDANT))
+		return false;
+	ready_row(&view->row, data);
+	return true;
+}
+
+static enum tb_next show(void *user, const void *event)
+{
+	const struct tb_ready_data *data = event;
+	struct view *view = user;
+
+	if (!view->call->view.follow && cli_is_past(view->call, data->time_ns))
+		return TB_STOP;
+	return make_row(view, data) ? table_add(view->call->table, view->row.cells) : TB_CONTINUE;
+}
+
+/* Hiding never changes the arithmetic, so a hidden event counts. */
+static enum tb_next count(void *user, const void *event)
+{
+	const struct tb_ready_data *data = event;
+	struct view *view = user;
+
+	ready_row(&view->row, data);
+	if (data->effect != TB_READY_REDUNDANT && table_selects(view->call->table, view->row.cells))
+		view->out_of_memory = !distribution_add(&view->latencies, data->latency_ns);
+	return view->out_of_memory ? TB_STOP : TB_CONTINUE;
+}
+
+static int draw_histogram(struct call *call, struct view *view)
+{
+	struct tb_consumer consumer = { .user = view, .event = count };
+	int status = cli_consume(call, TB_STREAM_READY_DATA, &consumer);
+
+	if (!status)
+		status = cli_process(call);
+	table_free(call->table);
+	call->table = NULL;
+
+	if (!status && view->out_of_memory)
+		status = error_memory(&call->error);
+	if (!status)
+		status = distribution_write(&view->latencies, "wake-up", call->view.format,
+					    call->out, &call->error);
+	distribution_free(&view->latencies);
+	return status;
+}
+
+static int run(struct call *call)
+{
+	static const char *const for_rows[] = { "sort", "limit", "columns", "all" };
+	struct view view = { .call = call, .all = cli_given(call, "all") };
+	bool histogram = cli_given(call, "histogram");
+	int status;
+
+	for (size_t i = 0; histogram && i < COUNT_OF(for_rows); i++)
+		if (cli_given(call, for_rows[i]))
+			return cli_usage(call, "--%s does not apply to --histogram", for_rows[i]);
+	status = cli_open_rows(call, ready_columns, READY_COLUMNS,
+			       view.all ? "time,cpu,readied,readier,latency,effect,hidden"
+					: "time,cpu,readied,readier,latency");
+	if (status)
+		return status;
+
+	view.row.trace = call->trace;
+	view.row.used = table_used(call->table);
+	if (histogram)
+		return draw_histogram(call, &view);
+	return cli_process_in_order(call, TB_STREAM_READY_DATA, sizeof(struct tb_ready_data), show,
+				    &view);
+}
+
+static const struct cli_option options[] = {
+	{ "all", NULL, "hidden events too, and those that changed nothing", false },
+	{ "histogram", NULL, "draw the distribution of the latencies", false },
+	{ 0 },
+};
+
+const struct command ready_command = {
+	.name = "ready",
+	.summary = "who woke whom, and how long until it ran",
+	.help = "Lists the events that made a thread ready, with the time from then until it ran.\n"
+		"--thread chooses the thread made ready, and --cpu the CPU of its readier.\n",
+	.example = "tbuf ready trace.tb --where 'latency > 1ms and not in_irq'\n"
+		   "tbuf ready trace.tb --histogram --thread control\n",
+	.takes = TAKES_TABLE | TAKES_SELECTION | TAKES_FOLLOW,
+	.options = options,
+	.columns = ready_columns,
+	.column_count = READY_COLUMNS,
+	.run = run,
+};

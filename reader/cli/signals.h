@@ -1,0 +1,15 @@
+/* What signals do to a command: stop its trace, or end it with no half-written file left. */
+#ifndef READER_CLI_SIGNALS_H
+#define READER_CLI_SIGNALS_H
+
+#include <tbuf/reader.h>
+
+void signals_start(void);
+
+/* The trace that the first SIGINT or SIGTERM stops; with NULL, it ends the program. */
+void signals_stop_trace(struct tb_trace *trace);
+
+/* The file to remove if a signal ends the program, or NULL. The path is copied. */
+void signals_remove_file(const char *path);
+
+#endif

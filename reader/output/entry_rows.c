@@ -1,0 +1,172 @@
+/* Entries and gaps as rows. */
+#include "reader/output/entry_rows.h"
+
+#include "reader/model/trace.h"
+
+#define USES(rows, column) ((rows)->used >> (column)&1)
+
+const struct column entry_columns[ENTRY_COLUMNS] = {
+	[ENTRY_TIME] = { "time_ns", COLUMN_TIME, COLUMN_IS_WHEN },
+	[ENTRY_CPU] = { "cpu", COLUMN_NUMBER, COLUMN_IS_CPU },
+	[ENTRY_NUMBER] = { "number", COLUMN_NUMBER, 0 },
+	[ENTRY_TYPE] = { "type", COLUMN_TEXT, 0 },
+	[ENTRY_CTX] = { "ctx", COLUMN_ID, COLUMN_IS_THREAD },
+	[ENTRY_IP] = { "ip", COLUMN_HEX, 0 },
+	[ENTRY_TSC] = { "tsc", COLUMN_NUMBER, 0 },
+	[ENTRY_PMC1] = { "pmc1", COLUMN_NUMBER, 0 },
+	[ENTRY_PMC2] = { "pmc2", COLUMN_NUMBER, 0 },
+	[ENTRY_KCLOCK] = { "kclock", COLUMN_NUMBER, 0 },
+	[ENTRY_HIDDEN] = { "hidden", COLUMN_FLAG, 0 },
+	[ENTRY_TEXT] = { "text", COLUMN_TEXT, 0 },
+	[ENTRY_NAME] = { "name", COLUMN_TEXT, COLUMN_IS_THREAD },
+	[ENTRY_IN_IRQ] = { "in_irq", COLUMN_FLAG, 0 },
+	[ENTRY_LATE] = { "late", COLUMN_FLAG, 0 },
+	[ENTRY_DURATION] = { "duration_ns", COLUMN_DURATION, 0 },
+	[ENTRY_PARTNER_CPU] = { "partner_cpu", COLUMN_NUMBER, 0 },
+	[ENTRY_PARTNER] = { "partner", COLUMN_NUMBER, 0 },
+	[ENTRY_THREAD] = { "thread", COLUMN_TEXT, COLUMN_UNLISTED },
+	[ENTRY_SUBJECT] = { "subject", COLUMN_ID, COLUMN_UNLISTED | COLUMN_IS_THREAD },
+	[ENTRY_SUBJECT_NAME] = { "subject_name", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_IS_THREAD },
+	[ENTRY_NOTE] = { "details", COLUMN_TEXT, COLUMN_UNLISTED },
+};
+
+bool entry_rows_init(struct entry_rows *rows, struct tb_trace *trace, uint64_t used)
+{
+	*rows = (struct entry_rows){ .trace = trace,
+				     .header = &trace_meta(trace)->header,
+				     .used = used,
+				     .pairing = pairing_new() };
+	return rows->pairing;
+}
+
+void entry_rows_free(struct entry_rows *rows)
+{
+	pairing_free(rows->pairing);
+}
+
+static uint64_t unless(const struct tb_record *record, uint32_t lacking, uint64_t value)
+{
+	return record->flags & lacking ? TB_UNKNOWN : value;
+}
+
+static void fill_fields(struct entry_rows *rows, const struct tb_record *record)
+{
+	union cell *row = rows->row;
+	uint64_t pmc[2];
+
+	row[ENTRY_TIME].number = record->time_ns;
+	row[ENTRY_CPU].number = record->cpu;
+	row[ENTRY_NUMBER].number = unless(record, TB_RECORD_NO_NUMBER, record->number);
+	row[ENTRY_TYPE].text = entry_type_name(record->kind);
+	row[ENTRY_CTX].number = unless(record, TB_RECORD_NO_CTX, record->ctx);
+	row[ENTRY_IP].number = unless(record, TB_RECORD_NO_IP, record->ip);
+	row[ENTRY_TSC].number = unless(record, TB_RECORD_NO_TSC, record->tsc);
+	row[ENTRY_KCLOCK].number = unless(record, TB_RECORD_NO_KCLOCK, record->kclock);
+	row[ENTRY_HIDDEN].number = !!(record->flags & TB_RECORD_HIDDEN);
+	row[ENTRY_IN_IRQ].number = !!(record->kind & TB_ENTRY_IN_IRQ);
+	row[ENTRY_LATE].number = !!(record->flags & TB_RECORD_LATE);
+
+	row[ENTRY_DURATION].number = rows->paired ? rows->partner.duration_ns : TB_UNKNOWN;
+	row[ENTRY_PARTNER_CPU].number = rows->paired ? rows->partner.cpu : TB_UNKNOWN;
+	row[ENTRY_PARTNER].number = rows->paired ? rows->partner.number : TB_UNKNOWN;
+
+	if (USES(rows, ENTRY_PMC1) || USES(rows, ENTRY_PMC2)) {
+		readings_take(&rows->readings, rows->header, record, pmc);
+		row[ENTRY_PMC1].number = pmc[0];
+		row[ENTRY_PMC2].number = pmc[1];
+	}
+}
+
+static const char *name_of(const struct entry_rows *rows, uint32_t cpu, uint64_t id)
+{
+	const struct tb_thread *thread =
+		id == TB_UNKNOWN ? NULL : tb_trace_thread(rows->trace, cpu, id);
+
+	return thread ? thread->name : NULL;
+}
+
+static void fill_threads(struct entry_rows *rows, const struct tb_record *record)
+{
+	struct text label = text_in(rows->label, sizeof(rows->label));
+	union cell *row = rows->row;
+	uint64_t ctx = row[ENTRY_CTX].number;
+
+	if (USES(rows, ENTRY_NAME) || USES(rows, ENTRY_THREAD))
+		row[ENTRY_NAME].text = name_of(rows, record->cpu, ctx);
+	if (USES(rows, ENTRY_THREAD)) {
+		describe_thread(&label, ctx, row[ENTRY_NAME].text);
+		row[ENTRY_THREAD].text = ctx == TB_UNKNOWN ? NULL : text_string(&label);
+	}
+	if (USES(rows, ENTRY_SUBJECT) || USES(rows, ENTRY_SUBJECT_NAME)) {
+		row[ENTRY_SUBJECT].number = entry_subject(record);
+		row[ENTRY_SUBJECT_NAME].text =
+			name_of(rows, record->cpu, row[ENTRY_SUBJECT].number);
+	}
+}
+
+/* The text, with the partner and the flags that have no column in the table for people. */
+static const char *annotate(struct entry_rows *rows, const struct tb_record *record)
+{
+	struct text note = text_in(rows->note, sizeof(rows->note));
+	const struct partner *partner = &rows->partner;
+
+	if (!rows->paired && !(record->flags & (TB_RECORD_HIDDEN | TB_RECORD_LATE)))
+		return rows->text;
+
+	text_add(&note, rows->text);
+	if (rows->paired && partner->number != TB_UNKNOWN) {
+		text_add(&note, " (from ");
+		text_decimal(&note, partner->cpu);
+		text_char(&note, '#');
+		text_decimal(&note, partner->number);
+		text_add(&note,
+			 partner->duration_ns == TB_UNKNOWN ? ", or from a lost entry)" : ")");
+	}
+	if (record->flags & TB_RECORD_HIDDEN)
+		text_add(&note, " (hidden)");
+	if (record->flags & TB_RECORD_LATE)
+		text_add(&note, " (late)");
+	return text_string(&note);
+}
+
+int entry_rows_entry(struct entry_rows *rows, const struct tb_record *record)
+{
+	struct text text = text_in(rows->text, sizeof(rows->text));
+	int paired;
+
+	if (record->flags & TB_RECORD_IMPLIED)
+		return 0;
+	paired = pairing_entry(rows->pairing, record, rows->count++, &rows->partner);
+	if (paired < 0)
+		return paired;
+	rows->paired = paired;
+
+	fill_fields(rows, record);
+	fill_threads(rows, record);
+	if (USES(rows, ENTRY_TEXT) || USES(rows, ENTRY_NOTE)) {
+		describe_entry(&text, rows->trace, record);
+		rows->row[ENTRY_TEXT].text = text_string(&text);
+	}
+	if (USES(rows, ENTRY_NOTE))
+		rows->row[ENTRY_NOTE].text = annotate(rows, record);
+	return 1;
+}
+
+void entry_rows_gap(struct entry_rows *rows, const struct tb_gap *gap)
+{
+	struct text text = text_in(rows->text, sizeof(rows->text));
+	union cell *row = rows->row;
+
+	pairing_gap(rows->pairing, gap);
+	rows->paired = false;
+	rows->count++;
+	for (size_t i = 0; i < ENTRY_COLUMNS; i++)
+		row[i] = unknown_cell(entry_columns[i].type);
+
+	describe_gap(&text, gap);
+	row[ENTRY_TIME].number = gap->time_ns;
+	row[ENTRY_CPU].number = gap->cpu == TB_ALL_CPUS ? TB_UNKNOWN : gap->cpu;
+	row[ENTRY_TYPE].text = "lost";
+	row[ENTRY_HIDDEN].number = 0;
+	row[ENTRY_TEXT].text = row[ENTRY_NOTE].text = text_string(&text);
+}

@@ -1,0 +1,63 @@
+/* Entries and gaps as rows: what `list` shows, and what `hide` and the browser filter on. */
+#ifndef READER_OUTPUT_ENTRY_ROWS_H
+#define READER_OUTPUT_ENTRY_ROWS_H
+
+#include "reader/model/describe.h"
+#include "reader/model/pairing.h"
+#include "reader/model/readings.h"
+#include "reader/output/column.h"
+
+enum entry_column {
+	ENTRY_TIME,
+	ENTRY_CPU,
+	ENTRY_NUMBER,
+	ENTRY_TYPE,
+	ENTRY_CTX,
+	ENTRY_IP,
+	ENTRY_TSC,
+	ENTRY_PMC1,
+	ENTRY_PMC2,
+	ENTRY_KCLOCK,
+	ENTRY_HIDDEN,
+	ENTRY_TEXT,
+	ENTRY_NAME,
+	ENTRY_IN_IRQ,
+	ENTRY_LATE,
+	ENTRY_DURATION,
+	ENTRY_PARTNER_CPU,
+	ENTRY_PARTNER,
+	ENTRY_THREAD,
+	ENTRY_SUBJECT,
+	ENTRY_SUBJECT_NAME,
+	ENTRY_NOTE,
+	ENTRY_COLUMNS,
+};
+
+extern const struct column entry_columns[ENTRY_COLUMNS];
+
+struct entry_rows {
+	struct tb_trace *trace;
+	const struct tb_header *header;
+	uint64_t used; /* a bit for each column; the costly ones that are not used stay unfilled */
+	struct pairing *pairing;
+	struct readings readings;
+	uint64_t count; /* of rows made; the partner's tag is its row's count, from 0 */
+
+	/* The last row made. Its texts last until the next. */
+	union cell row[ENTRY_COLUMNS];
+	bool paired;
+	struct partner partner;
+	char label[LABEL_BYTES];
+	char text[ENTRY_TEXT_BYTES];
+	char note[ENTRY_TEXT_BYTES];
+};
+
+/* False if memory ran out. */
+bool entry_rows_init(struct entry_rows *rows, struct tb_trace *trace, uint64_t used);
+void entry_rows_free(struct entry_rows *rows);
+
+/* Give every entry and gap. Returns 1 if it made a row, 0 for an implied record, or TB_E_MEMORY. */
+int entry_rows_entry(struct entry_rows *rows, const struct tb_record *record);
+void entry_rows_gap(struct entry_rows *rows, const struct tb_gap *gap);
+
+#endif

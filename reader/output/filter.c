@@ -1,0 +1,101 @@
+/* Testing a row against a filter, in logic with three values. */
+#include <stdlib.h>
+
+#include "reader/output/filter_tree.h"
+#include "reader/output/units.h"
+
+/* In this order, "and" is the least of its operands, and "or" the greatest. */
+enum truth {
+	NO,
+	MAYBE,
+	YES,
+};
+
+static enum truth compare(const struct node *node, enum column_type type, union cell a,
+			  union cell b)
+{
+	int sign = cell_compare(type, a, b);
+
+	return node->accepts & (sign < 0 ? IS_LESS : sign ? IS_GREATER : IS_EQUAL) ? YES : NO;
+}
+
+static enum truth search(const struct node *node, enum column_type type, union cell cell)
+{
+	char digits[CELL_BYTES];
+
+	if (type != COLUMN_TEXT) {
+		*put_cell(digits, type, cell) = '\0';
+		cell.text = digits;
+	}
+	return regexec(&node->regex, cell.text, 0, NULL, 0) ? NO : YES;
+}
+
+static enum truth test(const struct filter *filter, const struct node *node, const union cell *row,
+		       uint64_t first_ns)
+{
+	enum column_type type = filter->columns[node->column].type;
+	union cell cell = row[node->column];
+	union cell value = node->value;
+
+	if (!cell_known(type, cell))
+		return node->kind == NODE_UNKNOWN ? YES : MAYBE;
+	if (node->kind == NODE_UNKNOWN)
+		return NO;
+	if (node->kind == NODE_REGEX)
+		return search(node, type, cell);
+
+	if (node->kind == NODE_COLUMNS) {
+		value = row[node->other_column];
+		if (!cell_known(type, value))
+			return MAYBE;
+	} else if (node->from_first) {
+		value.number = moment_ns((struct moment){ .ns = value.number }, first_ns);
+	}
+	return compare(node, type, cell, value);
+}
+
+static enum truth evaluate(const struct filter *filter, const struct node *node,
+			   const union cell *row, uint64_t first_ns)
+{
+	enum truth decisive = node->kind == NODE_OR ? YES : NO;
+	enum truth result = YES - decisive;
+
+	if (node->kind == NODE_NOT)
+		return YES - evaluate(filter, node->child, row, first_ns);
+	if (node->kind != NODE_OR && node->kind != NODE_AND)
+		return test(filter, node, row, first_ns);
+
+	for (const struct node *child = node->child; child; child = child->sibling) {
+		enum truth truth = evaluate(filter, child, row, first_ns);
+
+		if (truth == decisive)
+			return truth;
+		if (truth == MAYBE)
+			result = MAYBE;
+	}
+	return result;
+}
+
+bool filter_matches(const struct filter *filter, const union cell *row, uint64_t first_ns)
+{
+	return evaluate(filter, filter->root, row, first_ns) == YES;
+}
+
+uint64_t filter_columns(const struct filter *filter)
+{
+	return filter->used;
+}
+
+void filter_free(struct filter *filter)
+{
+	while (filter && filter->newest) {
+		struct node *node = filter->newest;
+
+		filter->newest = node->older;
+		if (node->kind == NODE_REGEX)
+			regfree(&node->regex);
+		free(node->text);
+		free(node);
+	}
+	free(filter);
+}

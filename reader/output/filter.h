@@ -1,0 +1,28 @@
+/*
+ * The expressions of --where.
+ *
+ *   expression   comparisons joined by and, or, not (or &&, ||, !), with parentheses
+ *   comparison   COLUMN == != < <= > >= VALUE; COLUMN ~ !~ REGEX; COLUMN is [not] unknown; a flag
+ * alone
+ *
+ * A comparison with an unknown cell is neither true nor false, and neither is its negation.
+ */
+#ifndef READER_OUTPUT_FILTER_H
+#define READER_OUTPUT_FILTER_H
+
+#include "reader/output/column.h"
+
+struct filter;
+
+/* The columns must outlive the filter. The message of a TB_E_USAGE points at the place. */
+int filter_new(const char *expression, const struct column *columns, size_t count,
+	       struct filter **filter, struct tb_error *error);
+void filter_free(struct filter *filter);
+
+/* A bit for each column that it looks at. */
+uint64_t filter_columns(const struct filter *filter);
+
+/* A time with a unit counts from `first_ns`. */
+bool filter_matches(const struct filter *filter, const union cell *row, uint64_t first_ns);
+
+#endif

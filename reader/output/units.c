@@ -1,0 +1,183 @@
+/* Numbers, durations and times as people write and read them. */
+#include "reader/output/units.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "reader/base/array.h"
+#include "reader/base/digits.h"
+#include "reader/base/monotonic.h"
+
+static const struct unit {
+	const char *name;
+	uint64_t ns;
+} units[] = {
+	{ "ns", 1 },
+	{ "us", NS_PER_US },
+	{ "ms", NS_PER_MS },
+	{ "s", NS_PER_S },
+	{ "min", 60 * NS_PER_S },
+	{ "h", 3600 * NS_PER_S },
+	{ "\xc2\xb5s", NS_PER_US }, /* the micro sign */
+	{ "\xce\xbcs", NS_PER_US }, /* the Greek letter */
+};
+
+#define UNIT_SECONDS 3
+
+/* Returns what follows the digits, or NULL if there are none or too many. */
+static const char *scan_digits(const char *text, unsigned int base, uint64_t *value)
+{
+	const char *at = text;
+
+	for (*value = 0; base == 16 ? isxdigit((uint8_t)*at) : isdigit((uint8_t)*at); at++) {
+		int digit = *at <= '9' ? *at - '0' : (*at | 0x20) - 'a' + 10;
+
+		if (__builtin_mul_overflow(*value, base, value) ||
+		    __builtin_add_overflow(*value, digit, value))
+			return NULL;
+	}
+	return at == text ? NULL : at;
+}
+
+bool parse_number(const char *text, uint64_t *value)
+{
+	bool hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+	const char *end = scan_digits(text + (hex ? 2 : 0), hex ? 16 : 10, value);
+
+	return end && !*end;
+}
+
+/* Rounded to the nearest nanosecond. From the last digit back, so that nothing overflows. */
+static uint64_t fraction_ns(const char *digits, size_t count, uint64_t unit_ns)
+{
+	uint64_t halves = 0;
+
+	while (count--)
+		halves = (halves + (uint64_t)(digits[count] - '0') * unit_ns * 2) / 10;
+	return (halves + 1) / 2;
+}
+
+bool parse_duration(const char *text, uint64_t *ns)
+{
+	uint64_t whole = 0;
+	const char *at = *text == '.' ? text : scan_digits(text, 10, &whole);
+	const char *fraction = NULL;
+	size_t places = 0;
+
+	if (!at)
+		return false;
+	if (!*at) {
+		*ns = whole;
+		return true;
+	}
+
+	if (*at == '.') {
+		fraction = at + 1;
+		places = strspn(fraction, "0123456789");
+		at = fraction + places;
+		if (!places)
+			return false;
+	}
+	at += *at == ' ';
+
+	for (const struct unit *unit = units; unit < units + COUNT_OF(units); unit++)
+		if (!strcmp(at, unit->name))
+			return !__builtin_mul_overflow(whole, unit->ns, ns) &&
+			       !__builtin_add_overflow(*ns, fraction_ns(fraction, places, unit->ns),
+						       ns);
+	return false;
+}
+
+bool parse_moment(const char *text, struct moment *moment)
+{
+	moment->absolute = *text == '@';
+	moment->given = parse_duration(text + moment->absolute, &moment->ns);
+	return moment->given;
+}
+
+uint64_t moment_ns(struct moment moment, uint64_t first_ns)
+{
+	uint64_t ns;
+
+	if (moment.absolute || first_ns == TB_UNKNOWN)
+		return moment.ns;
+	return __builtin_add_overflow(first_ns, moment.ns, &ns) ? UINT64_MAX : ns;
+}
+
+/* Four figures in one unit, whose name is two letters. Inlined, so that it divides by constants. */
+static inline __attribute__((always_inline)) char *put_figures(char *at, uint64_t ns, uint64_t unit,
+							       const char *name)
+{
+	uint64_t thousandth = unit / 1000;
+	unsigned int whole_digits = 1;
+	uint64_t figures = (ns + thousandth / 2) / thousandth;
+	char digits[DIGITS_BYTES];
+
+	if (figures > 9999) {
+		figures = (ns + thousandth * 5) / (thousandth * 10);
+		whole_digits = 2;
+	}
+	if (figures > 9999) {
+		figures = (ns + thousandth * 50) / (thousandth * 100);
+		whole_digits = 3;
+	}
+
+	put_padded(digits, (uint32_t)figures, 4);
+	memcpy(at, digits, 4);
+	at[whole_digits] = '.';
+	memcpy(at + whole_digits + 1, digits + whole_digits, 4);
+	at[5] = ' ';
+	at[6] = name[0];
+	at[7] = name[1];
+	return at + (name[1] ? 8 : 7);
+}
+
+char *put_duration(char *at, uint64_t ns)
+{
+	/* From 999.95 of a unit on, the figures round up to the next one. */
+	if (ns < NS_PER_US)
+		return stpcpy(put_decimal(at, ns), " ns");
+	if (ns < NS_PER_MS - 50)
+		return put_figures(at, ns, NS_PER_US, "us");
+	if (ns < NS_PER_S - 50 * NS_PER_US)
+		return put_figures(at, ns, NS_PER_MS, "ms");
+	if (ns < 1000 * NS_PER_S - 50 * NS_PER_MS)
+		return put_figures(at, ns, NS_PER_S, "s");
+	return stpcpy(put_decimal(at, ns / NS_PER_S + (ns % NS_PER_S >= NS_PER_S / 2)), " s");
+}
+
+char *put_seconds(char *at, uint64_t ns)
+{
+	at = put_decimal(at, ns / NS_PER_S);
+	*at++ = '.';
+	return put_padded(at, (uint32_t)(ns % NS_PER_S), 9);
+}
+
+struct unit_text duration_text(uint64_t ns)
+{
+	struct unit_text result = { "-" };
+
+	if (ns != TB_UNKNOWN)
+		*put_duration(result.text, ns) = '\0';
+	return result;
+}
+
+struct unit_text exact_duration_text(uint64_t ns)
+{
+	struct unit_text result;
+	unsigned int unit = UNIT_SECONDS;
+	char *at;
+
+	while (unit && ns < units[unit].ns)
+		unit--;
+
+	at = put_decimal(result.text, ns / units[unit].ns);
+	if (ns % units[unit].ns) {
+		*at++ = '.';
+		at = put_padded(at, (uint32_t)(ns % units[unit].ns), 3 * unit);
+		while (at[-1] == '0')
+			at--;
+	}
+	stpcpy(at, units[unit].name);
+	return result;
+}
