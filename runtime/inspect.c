@@ -1,8 +1,7 @@
 /* Reading and hiding entries from inside the traced system. */
 #include "ring.h"
 
-/* The slot may be changing. Only the copy's seal tells whether it is whole. */
-static TB_UNTRACED void copy_slot(struct tb_entry *copy, const volatile struct tb_entry *slot)
+TB_UNTRACED void tb_slot_load(struct tb_entry *copy, const volatile struct tb_entry *slot)
 {
 	copy->seal = tb_arch_load_acquire(&slot->seal);
 	copy->number = slot->number;
@@ -30,7 +29,7 @@ TB_UNTRACED int tb_range(unsigned int cpu, uint32_t *first, uint32_t *end)
 		return TB_ERR_ARGUMENT;
 
 	ring = tb_ring_of(cpu);
-	floor = tb_arch_load(&ring->floor[0]) | (uint64_t)tb_arch_load(&ring->floor[1]) << 32;
+	floor = tb_ring_floor(ring);
 	head = tb_ring_head(ring);
 	held = head - floor > tb_state.mask ? tb_state.mask + 1 : head - floor;
 	*first = (uint32_t)(head - held);
@@ -49,7 +48,7 @@ TB_UNTRACED int tb_read(unsigned int cpu, uint32_t number, struct tb_entry *entr
 	if (number - first >= end - first)
 		return TB_ERR_NO_ENTRY;
 
-	copy_slot(entry, tb_slot_of(tb_ring_of(cpu), number));
+	tb_slot_load(entry, tb_slot_of(tb_ring_of(cpu), number));
 	if (entry->number != number || !TB_KIND_TYPE(entry->kind) ||
 	    tb_own_seal(tb_ring_of(cpu)->salt, entry) != (entry->seal & ~TB_SEAL_HIDDEN))
 		return TB_ERR_NO_ENTRY;

@@ -52,6 +52,9 @@ void tb_ring_write_narrow(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ctx
 /* Seals `entry` into `slot`, all but its number, which a name record keeps apart. */
 void tb_slot_store(struct tb_entry *slot, uint32_t salt, const struct tb_entry *entry);
 
+/* The slot may be changing. Only the copy's seal tells whether it is whole. */
+void tb_slot_load(struct tb_entry *copy, const volatile struct tb_entry *slot);
+
 /* Fills `limit` bytes of words, a multiple of 8, with `text` and zeros. Returns its length. */
 uint32_t tb_pack_text(uint64_t *words, uint32_t limit, const char *text);
 
@@ -78,6 +81,11 @@ TB_INLINE uint64_t tb_ring_head(struct tb_ring *ring)
 	if (sizeof(uintptr_t) == 4)
 		head |= (uint64_t)tb_arch_load(&ring->head.narrow[1]) << 32;
 	return head;
+}
+
+TB_INLINE uint64_t tb_ring_floor(struct tb_ring *ring)
+{
+	return tb_arch_load(&ring->floor[0]) | (uint64_t)tb_arch_load(&ring->floor[1]) << 32;
 }
 
 TB_INLINE void tb_slot_fill(struct tb_entry *slot, uint32_t salt, const struct tb_entry *entry)

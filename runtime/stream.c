@@ -1,0 +1,237 @@
+/*
+ * What the stream sends, and when.
+ *
+ * It goes in rounds. A round sends the header and the tables if they have changed or are due again,
+ * and then each CPU's slots up to where its head stood when its turn came. One begins at each tick
+ * of 1/32 s, or sooner if a ring is filling. The streamer reads slots as any reader does, by copy
+ * and seal, so a writer never knows of it.
+ */
+#include "stream_round.h"
+
+#define TICK_SHIFT 5	       /* a second has 2^5 ticks */
+#define GUESSED_HZ (1u << 26)  /* for a TSC of unknown rate, with no kernel clock */
+#define BATCH_SLOTS 256u       /* this many, or a quarter of the ring, need not wait for a tick */
+#define DESCRIBE_TICKS 32u     /* the description comes round each second, */
+#define DESCRIBE_SHARE_SHIFT 4 /* if that keeps it to a sixteenth of a busy line, */
+#define DESCRIBE_LATEST 128u   /* and in any case after four */
+
+TB_UNTRACED void tb_stream_start(struct tb_streamer *streamer, struct tb_stream_cursor *cursors,
+				 uint32_t cpus,
+				 size_t (*sink)(void *user, const uint8_t *bytes, size_t size),
+				 void *user, uint32_t flags)
+{
+	streamer->sink = sink;
+	streamer->user = user;
+	streamer->cursors = cursors;
+	streamer->cpus = cpus;
+	streamer->flags = flags;
+	streamer->generation = 0;
+}
+
+/* Goes back to each ring's beginning, and gives up the frame that is on its way. */
+static TB_UNTRACED void rewind_stream(struct tb_streamer *s)
+{
+	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++) {
+		/* Volatile, or the compiler would call memset. */
+		volatile struct tb_stream_cursor *cursor = &s->cursors[cpu];
+
+		cursor->next = 0;
+		cursor->dropped = 0;
+		cursor->stalled = 0;
+	}
+	s->step = STEP_WAIT;
+	s->frame.size = 0;
+	s->offered = 0;
+	s->taken = 0;
+}
+
+/* Follows the buffer in use. A board's boot identity may repeat, so the tag takes the TSC too. */
+static TB_UNTRACED int attach(struct tb_streamer *s)
+{
+	if (!tb_buffer())
+		return TB_ERR_NO_BUFFER;
+	if (tb_state.cpus > s->cpus)
+		return TB_ERR_NO_ROOM;
+	if (s->generation == tb_state.generation)
+		return 0;
+
+	rewind_stream(s);
+	s->tag = tb_seal_step32(tb_table_salt(), tb_port_tsc()) * TB_SEAL_K32 >> 16;
+	s->sequence = 0;
+	s->clock = 0;
+	s->elapsed = 0;
+	s->ticks = 0;
+	s->round_tick = 0;
+	s->generation = tb_state.generation;
+	return 0;
+}
+
+/* Counts at most one tick a call, which keeps the waits long enough after a stretch of no calls. */
+static TB_UNTRACED void keep_time(struct tb_streamer *s)
+{
+	const struct tb_header *header = tb_state.header;
+	bool coarse = header->kclock_hz;
+	uint32_t now = coarse ? tb_port_kclock() : (uint32_t)tb_port_tsc();
+	uint32_t bits = coarse ? header->kclock_bits : header->tsc_bits;
+	uint64_t hz = coarse ? header->kclock_hz : header->tsc_hz ? header->tsc_hz : GUESSED_HZ;
+	uint32_t passed = (now - s->clock) & (bits < 32 ? (1u << bits) - 1 : ~0u);
+
+	s->clock = now;
+	if ((uint64_t)s->elapsed + passed > hz >> TICK_SHIFT) {
+		s->elapsed = 0;
+		s->ticks++;
+	} else {
+		s->elapsed += passed;
+	}
+}
+
+static TB_UNTRACED bool round_is_due(const struct tb_streamer *s)
+{
+	uint32_t batch = tb_state.mask / 4 < BATCH_SLOTS ? tb_state.mask / 4 : BATCH_SLOTS;
+
+	if (!s->sequence || s->ticks != s->round_tick)
+		return true;
+	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++)
+		if (!s->cursors[cpu].stalled &&
+		    tb_ring_head(tb_ring_of(cpu)) > s->cursors[cpu].next + batch)
+			return true;
+	return false;
+}
+
+static TB_UNTRACED bool description_is_due(const struct tb_streamer *s)
+{
+	uint32_t age = s->ticks - s->described_tick;
+
+	return age >= DESCRIBE_LATEST ||
+	       (age >= DESCRIBE_TICKS &&
+		(s->idle_rounds >= SETTLING_ROUNDS ||
+		 s->slot_bytes >> DESCRIBE_SHARE_SHIFT >= s->description_bytes));
+}
+
+/* A name that was logged in a ring travels there, and calls for no new description. */
+static TB_UNTRACED uint32_t digest_names(void)
+{
+	const struct tb_entry *record = tb_name_table();
+	uint32_t digest = 0;
+
+	for (uint32_t left = tb_state.name_count; left; left--, record++)
+		if (tb_arch_load_acquire(&record->number) > TB_CLAIM_BUSY &&
+		    !(tb_arch_load(&record->kind) & TB_NAME_LOGGED))
+			digest += tb_arch_load(&record->seal);
+	return digest;
+}
+
+static TB_UNTRACED void begin_round(struct tb_streamer *s, uint32_t round)
+{
+	const struct tb_header *header = tb_state.header;
+	uint32_t state = tb_seal_step32(tb_arch_load(&header->control), header->tsc_hz);
+	uint32_t names = digest_names();
+
+	state = tb_seal_step32(state, tb_arch_load(&header->counter_set));
+	if (!s->sequence || names != s->names_digest || description_is_due(s))
+		round |= ROUND_DESCRIBES;
+	if (round & ROUND_DESCRIBES) {
+		s->described_tick = s->ticks;
+		s->description_bytes = 0;
+		s->slot_bytes = 0;
+		s->idle_rounds = 0;
+	} else if (s->idle_rounds < SETTLING_ROUNDS) {
+		s->idle_rounds++;
+	}
+
+	go_to(s, (round & ROUND_DESCRIBES) || state != s->header_digest ? STEP_HEADER : STEP_TURN);
+	s->round = round;
+	s->round_tick = s->ticks;
+	s->header_digest = state;
+	s->names_digest = names;
+}
+
+/* Builds the round's next frame. Returns false if it has no more. */
+static TB_UNTRACED bool next_frame(struct tb_streamer *s)
+{
+	s->frame.size = 0;
+	while (!s->frame.size && s->step != STEP_WAIT) {
+		if (s->step == STEP_HEADER)
+			tb_stream_send_header(s);
+		else if (s->step == STEP_NAMES)
+			tb_stream_send_names(s);
+		else if (s->step == STEP_TURN)
+			tb_stream_take_turn(s);
+		else if (s->step == STEP_SLOTS)
+			tb_stream_send_slots(s);
+		else if (s->step == STEP_CLOSE)
+			tb_stream_send_close(s);
+		else if (!tb_stream_send_strings(s))
+			go_to(s, STEP_TURN);
+	}
+	return s->frame.size;
+}
+
+/* Returns true once the sink has taken all of the frame. */
+static TB_UNTRACED bool offer(struct tb_streamer *s)
+{
+	for (;;) {
+		size_t left = (size_t)(s->offered - s->taken);
+		size_t taken = left ? s->sink(s->user, s->symbols + s->taken, left) : 0;
+
+		if (taken < left) {
+			s->taken += (uint8_t)taken;
+			return false;
+		}
+
+		s->taken = 0;
+		s->offered = (uint8_t)tb_encode_spell(&s->frame, s->flags & TB_STREAM_TEXT,
+						      &s->position, s->symbols, sizeof(s->symbols));
+		if (!s->offered)
+			return true;
+	}
+}
+
+TB_UNTRACED int tb_stream_poll(struct tb_streamer *streamer)
+{
+	int error = attach(streamer);
+
+	if (error)
+		return error;
+
+	keep_time(streamer);
+	if (!offer(streamer))
+		return 1;
+	if (streamer->step == STEP_WAIT && round_is_due(streamer))
+		begin_round(streamer, 0);
+	return next_frame(streamer) && (!offer(streamer) || streamer->step != STEP_WAIT);
+}
+
+static TB_UNTRACED void finish_round(struct tb_streamer *s)
+{
+	do
+		while (!offer(s))
+			continue;
+	while (next_frame(s));
+}
+
+TB_UNTRACED int tb_stream_flush(struct tb_streamer *streamer)
+{
+	int error = attach(streamer);
+
+	if (error)
+		return error;
+
+	finish_round(streamer);
+	begin_round(streamer, ROUND_HURRIED | ROUND_DESCRIBES);
+	finish_round(streamer);
+	return 0;
+}
+
+TB_UNTRACED int tb_stream_dump(struct tb_streamer *streamer)
+{
+	int error = attach(streamer);
+
+	if (error)
+		return error;
+
+	rewind_stream(streamer);
+	begin_round(streamer, ROUND_HURRIED | ROUND_DESCRIBES | TB_WIRE_AGAIN);
+	finish_round(streamer);
+	return 0;
+}

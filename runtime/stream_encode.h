@@ -1,0 +1,27 @@
+/* Building one frame of the stream, and spelling it for the line. */
+#ifndef TB_STREAM_ENCODE_H
+#define TB_STREAM_ENCODE_H
+
+#include <tbuf/stream.h>
+
+void tb_encode_begin(struct tb_stream_frame *frame, uint32_t type, uint32_t tag, uint64_t sequence);
+void tb_encode_number(struct tb_stream_frame *frame, uint64_t number);
+void tb_encode_header(struct tb_stream_frame *frame, const struct tb_header *header,
+		      uint32_t flags);
+
+/* These return false if it does not fit, and then nothing more may be added. */
+bool tb_encode_slot(struct tb_stream_frame *frame, const struct tb_entry *slot);
+bool tb_encode_name(struct tb_stream_frame *frame, uint32_t index, const struct tb_entry *record);
+
+/* Adds what fits of a string's text from `*part` on, and moves that on. True if that was all. */
+bool tb_encode_string(struct tb_stream_frame *frame, uint32_t id, const struct tb_string *record,
+		      uint32_t info, uint32_t *part);
+
+/* Adds `flags` to the first byte, and the checksum to the end. */
+void tb_encode_end(struct tb_stream_frame *frame, uint32_t flags);
+
+/* Spells up to `room` bytes from `*position` on, which starts at 0. Returns 0 after the last. */
+uint32_t tb_encode_spell(const struct tb_stream_frame *frame, bool text, uint32_t *position,
+			 uint8_t *symbols, uint32_t room);
+
+#endif
