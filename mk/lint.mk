@@ -4,6 +4,10 @@
 TIDY_SOURCES := $(shell find arch runtime reader examples tests -name '*.c' 2>/dev/null)
 TIDY_FLAGS = $(TEST_FLAGS)
 
+# These build only with a kernel's own flags, so the linux suite takes them to clang-tidy.
+KERNEL_FOLDERS := runtime/port/linux examples/linux-driver tests/linux/module
+TIDY_SOURCES := $(filter-out $(addsuffix /%,$(KERNEL_FOLDERS)),$(TIDY_SOURCES))
+
 $(BUILD)/tidy/runtime/%: TIDY_FLAGS = $(HOSTED_FLAGS)
 
 $(BUILD)/tidy/%: %.c .clang-tidy

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/*
+ * The tracing calls that other modules may make. Left out: switches, interrupts and the lives of
+ * threads, which this module records, and tb_set_counter(), whose reader would outlive its module.
+ */
+#include <linux/export.h>
+#include <linux/module.h>
+
+#include <tbuf/tbuf.h>
+
+EXPORT_SYMBOL_GPL(tb_control);
+EXPORT_SYMBOL_GPL(tb_put);
+EXPORT_SYMBOL_GPL(tb_put_values);
+EXPORT_SYMBOL_GPL(tb_put_words);
+EXPORT_SYMBOL_GPL(tb_put_named);
+EXPORT_SYMBOL_GPL(tb_put_log);
+EXPORT_SYMBOL_GPL(tb_put_name);
+EXPORT_SYMBOL_GPL(tb_name_event);
+
+EXPORT_SYMBOL_GPL(tb_enable);
+EXPORT_SYMBOL_GPL(tb_disable);
+EXPORT_SYMBOL_GPL(tb_freeze);
+EXPORT_SYMBOL_GPL(tb_freeze_after);
+EXPORT_SYMBOL_GPL(tb_freeze_fault);
+EXPORT_SYMBOL_GPL(tb_thaw);
+EXPORT_SYMBOL_GPL(tb_clear);
+
+EXPORT_SYMBOL_GPL(tb_range);
+EXPORT_SYMBOL_GPL(tb_read);
+EXPORT_SYMBOL_GPL(tb_hide);
+EXPORT_SYMBOL_GPL(tb_unhide);

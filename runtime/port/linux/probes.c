@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/* The probes on the kernel's tracepoints for the scheduler and for interrupts. */
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
+#include <linux/interrupt.h>
+#include <linux/sched/signal.h>
+#include <linux/tracepoint.h>
+#include <linux/version.h>
+
+#include <tbuf/linux.h>
+
+#include "module.h"
+#include "task_state.h"
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 18, 0)
+#error "The module needs Linux 5.18, where sched_switch began to pass the outgoing task's state."
+#endif
+
+static_assert(TB_TASK_INTERRUPTIBLE == TASK_INTERRUPTIBLE);
+static_assert(TB_TASK_UNINTERRUPTIBLE == TASK_UNINTERRUPTIBLE);
+static_assert(TB_TASK_HALTED == (__TASK_STOPPED | __TASK_TRACED | TASK_PARKED));
+static_assert(TB_TASK_DEAD == TASK_DEAD);
+static_assert(TB_TASK_NOLOAD == TASK_NOLOAD);
+
+/* Device interrupts from this number up go without a name. */
+#define NAMED_IRQS 32768
+
+static DECLARE_BITMAP(named_irqs, NAMED_IRQS);
+
+static void on_switch(void *data, bool preempted, struct task_struct *prev,
+		      struct task_struct *next, unsigned int prev_state)
+{
+	uint32_t state = tb_task_state(preempted, prev_state);
+
+	/* Not at sched_process_exit: a task runs, sleeps and wakes others long after that. */
+	if (unlikely(state == TB_EXITED))
+		tb_thread_exit(prev->pid);
+	tb_switch(prev->pid, prev->prio, state, next->pid, next->prio);
+}
+
+/* Not sched_wakeup, which may run on the woken task's CPU, where the waker is unknown. */
+static void on_waking(void *data, struct task_struct *task)
+{
+	tb_ready(task->pid);
+}
+
+static void on_new_task(void *data, struct task_struct *task, unsigned long clone_flags)
+{
+	if (task->pid)
+		tb_thread_create(task->pid, task->comm, task->prio);
+}
+
+/* The tracepoint has the name as it was asked for; the task gets no more than fits. */
+static void on_rename(void *data, struct task_struct *task, const char *name)
+{
+	char kept[TASK_COMM_LEN];
+
+	strscpy(kept, name, sizeof(kept));
+	if (task->pid)
+		tb_thread_name(task->pid, kept);
+}
+
+static void on_irq_entry(void *data, int irq, struct irqaction *action)
+{
+	if ((unsigned int)irq < NAMED_IRQS && !test_bit(irq, named_irqs) &&
+	    !test_and_set_bit(irq, named_irqs))
+		tb_name_irq(irq, action->name);
+	tb_irq_enter(irq);
+}
+
+static void on_irq_exit(void *data, int irq, struct irqaction *action, int result)
+{
+	tb_irq_exit(irq);
+}
+
+static void on_softirq_entry(void *data, unsigned int softirq)
+{
+	tb_irq_enter(TB_LINUX_SOFTIRQ + softirq);
+}
+
+static void on_softirq_exit(void *data, unsigned int softirq)
+{
+	tb_irq_exit(TB_LINUX_SOFTIRQ + softirq);
+}
+
+static void on_vector_entry(void *id, int vector)
+{
+	tb_irq_enter(id);
+}
+
+static void on_vector_exit(void *id, int vector)
+{
+	tb_irq_exit(id);
+}
+
+struct probe {
+	const char *name;
+	void *function;
+	uintptr_t vector; /* its id; such a tracepoint may be missing */
+	struct tracepoint *tracepoint;
+};
+
+#define VECTOR_PROBES(name, index)                                    \
+	{ #name "_exit", on_vector_exit, TB_LINUX_VECTOR + (index) }, \
+		{ #name "_entry", on_vector_entry, TB_LINUX_VECTOR + (index) },
+
+/*
+ * They start one by one, in an order that leaves things unknown and never wrong: names before their
+ * use, a switch before the wake-up that follows it, and an interrupt's exit before its entry.
+ */
+#define NAMING_PROBES 2
+static struct probe probes[] = {
+	{ "task_newtask", on_new_task },       { "task_rename", on_rename },
+	{ "sched_switch", on_switch },	       { "sched_waking", on_waking },
+	{ "sched_wakeup_new", on_waking },     { "irq_handler_exit", on_irq_exit },
+	{ "irq_handler_entry", on_irq_entry }, { "softirq_exit", on_softirq_exit },
+	{ "softirq_entry", on_softirq_entry }, TB_LINUX_VECTORS(VECTOR_PROBES)
+};
+
+/* The kernel exports few tracepoints by symbol, but lists them all. */
+static void match_tracepoint(struct tracepoint *tracepoint, void *data)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
+		if (strcmp(probes[i].name, tracepoint->name) == 0)
+			probes[i].tracepoint = tracepoint;
+}
+
+static void name_interrupts(void)
+{
+	uint32_t softirq = TB_LINUX_SOFTIRQ;
+
+#define NAME_SOFTIRQ(name) tb_name_irq(softirq++, "softirq:" #name);
+#define NAME_VECTOR(name, index) tb_name_irq(TB_LINUX_VECTOR + (index), #name);
+	TB_LINUX_SOFTIRQS(NAME_SOFTIRQ)
+	TB_LINUX_VECTORS(NAME_VECTOR)
+}
+
+/* Into the table alone: these names are no events, and thousands of them would flood a ring. */
+static void name_present_threads(void)
+{
+	struct task_struct *process;
+	struct task_struct *thread;
+
+	rcu_read_lock();
+	for_each_process_thread(process, thread)
+		tb_put_name(TB_NAME_THREAD, thread->pid, thread->comm);
+	rcu_read_unlock();
+}
+
+static int attach(const struct probe *probe)
+{
+	if (probe->tracepoint)
+		return tracepoint_probe_register(probe->tracepoint, probe->function,
+						 (void *)probe->vector);
+	return probe->vector ? 0 : -ENOENT;
+}
+
+static void detach(size_t count)
+{
+	while (count) {
+		const struct probe *probe = &probes[--count];
+
+		if (probe->tracepoint)
+			tracepoint_probe_unregister(probe->tracepoint, probe->function,
+						    (void *)probe->vector);
+	}
+	tracepoint_synchronize_unregister();
+}
+
+int tbuf_probes_start(void)
+{
+	for_each_kernel_tracepoint(match_tracepoint, NULL);
+	name_interrupts();
+
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
+		int error;
+
+		if (i == NAMING_PROBES)
+			name_present_threads();
+		error = attach(&probes[i]);
+		if (error) {
+			pr_err("cannot attach to the tracepoint %s: %pe\n", probes[i].name,
+			       ERR_PTR(error));
+			detach(i);
+			return error;
+		}
+	}
+	return 0;
+}
+
+void tbuf_probes_stop(void)
+{
+	detach(ARRAY_SIZE(probes));
+}

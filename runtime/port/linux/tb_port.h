@@ -1,0 +1,50 @@
+/* The Linux port. The kernel knows its own context and nesting, so the port keeps nothing. */
+#ifndef TB_PORT_H
+#define TB_PORT_H
+
+#include <linux/jiffies.h>
+#include <linux/preempt.h>
+#include <linux/sched.h>
+#include <linux/smp.h>
+
+#include <tbuf/format.h>
+
+#include "tb_linux_clock.h"
+
+/* The core spells this attribute out, which the kernel's macro of the same name would break. */
+#undef noinline
+
+/* A preemptible caller may move on to another CPU at once. The ring's protocol allows for that. */
+TB_INLINE unsigned int tb_port_cpu(void)
+{
+	return raw_smp_processor_id();
+}
+
+TB_INLINE uint64_t tb_port_tsc(void)
+{
+	return tb_linux_clock();
+}
+
+TB_INLINE uint32_t tb_port_kclock(void)
+{
+	return (uint32_t)jiffies;
+}
+
+/* Every idle task has the id 0. */
+TB_INLINE uintptr_t tb_port_context(void)
+{
+	return (uintptr_t)current->pid;
+}
+
+TB_INLINE uint32_t tb_port_irq_depth(void)
+{
+	return !in_task();
+}
+
+#define tb_port_set_context(thread) ((void)(thread))
+#define tb_port_set_irq_depth(depth) ((void)(depth))
+#define tb_port_stale(tsc) false
+#define tb_port_refresh() ((void)0)
+#define tb_port_publish(start, bytes) ((void)0)
+
+#endif

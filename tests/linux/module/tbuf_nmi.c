@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/*
+ * Traces from NMIs that land on a CPU which is busy tracing. Loading it runs the test: a thread on
+ * CPU 1 writes as fast as it can, while this CPU sends it NMIs. The parameters hold the counts.
+ */
+#include <linux/delay.h>
+#include <linux/kthread.h>
+#include <linux/module.h>
+
+#include <asm/apic.h>
+#include <asm/nmi.h>
+
+#include <tbuf/tbuf.h>
+
+#define EVENT_NMI 100
+#define EVENT_THREAD 101
+#define TARGET_CPU 1
+#define NMIS 300
+#define WRITES_FOR_AN_NMI 40
+
+static unsigned int nmis;
+module_param(nmis, uint, 0444);
+static unsigned int writes;
+module_param(writes, uint, 0444);
+
+static unsigned int sent;
+
+static int on_nmi(unsigned int type, struct pt_regs *registers)
+{
+	tb_event(EVENT_NMI, nmis, ~nmis);
+	WRITE_ONCE(nmis, nmis + 1);
+	return NMI_HANDLED;
+}
+
+/* Keeps pace with the sender, so that the ring holds it all however the host runs the two. */
+static int write_events(void *data)
+{
+	while (!kthread_should_stop()) {
+		if (writes < READ_ONCE(sent) * WRITES_FOR_AN_NMI) {
+			tb_event(EVENT_THREAD, writes, ~writes);
+			WRITE_ONCE(writes, writes + 1);
+		} else {
+			cond_resched();
+		}
+	}
+	return 0;
+}
+
+/* An NMI may come in the middle of a batch of writes, or after it. Neither is waited for. */
+static long send_nmis(void *data)
+{
+	while (sent < NMIS) {
+		WRITE_ONCE(sent, sent + 1);
+		apic->send_IPI_mask(cpumask_of(TARGET_CPU), NMI_VECTOR);
+		if (sent % (NMIS / 10) == 0)
+			while (READ_ONCE(nmis) < sent / (NMIS / 10))
+				msleep(1);
+		udelay(50);
+	}
+	return 0;
+}
+
+static int __init nmi_load(void)
+{
+	struct task_struct *writer;
+	int error;
+
+	tb_name_event(EVENT_NMI, "from_nmi", "count:u check:u");
+	tb_name_event(EVENT_THREAD, "from_thread", "count:u check:u");
+	error = register_nmi_handler(NMI_LOCAL, on_nmi, 0, "tbuf_nmi");
+	if (error)
+		return error;
+
+	writer = kthread_run_on_cpu(write_events, NULL, TARGET_CPU, "tbuf_nmi/%u");
+	if (!IS_ERR(writer)) {
+		work_on_cpu(0, send_nmis, NULL);
+		kthread_stop(writer);
+	}
+	unregister_nmi_handler(NMI_LOCAL, "tbuf_nmi");
+	return PTR_ERR_OR_ZERO(writer);
+}
+
+static void __exit nmi_unload(void)
+{
+}
+
+module_init(nmi_load);
+module_exit(nmi_unload);
+
+MODULE_DESCRIPTION("A test of tracing from NMIs");
+MODULE_LICENSE("Dual MIT/GPL");
