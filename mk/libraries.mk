@@ -24,6 +24,12 @@ OPTIONAL_DEFINES += -DHAVE_LIBIBERTY
 LIBIBERTY := -liberty -Wl,--exclude-libs=libiberty.a
 endif
 
+# `linux:` also needs a compiler for its BPF program.
+BPF_CC ?= clang
+ifneq ($(shell $(BPF_CC) -print-targets 2>/dev/null | grep -w bpf),)
+$(eval $(call optional,BPF,libbpf))
+endif
+
 pkg_config = $(if $(OPTIONAL_MODULES),$(shell $(PKG_CONFIG) $(1) $(OPTIONAL_MODULES)))
 OPTIONAL_CFLAGS := $(OPTIONAL_DEFINES) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags-only-I))
 OPTIONAL_LIBS := $(call pkg_config,--libs) $(LIBIBERTY)

@@ -1,0 +1,176 @@
+/* `linux:`: the BPF program's buffer, as memory for the ordinary buffer source. */
+#include "reader/source/linux/linux.h"
+
+#ifdef HAVE_BPF
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "reader/base/monotonic.h"
+#include "reader/source/linux/layout.h"
+#include "reader/source/linux/program.h"
+
+/* Asking for the skipped runs takes a system call for each probe. */
+#define SKIP_CHECK_NS (50 * NS_PER_MS)
+
+struct capture {
+	struct memory memory;
+	struct meta *meta;
+	struct program *program;
+	struct tb_bpf_settings plan;
+	void *region;	       /* writable: for the layout, and to count skipped runs */
+	struct memory *mapped; /* the same bytes, to read */
+	uint64_t skipped;
+	uint64_t next_check_ns;
+	void (*finish_buffer)(struct source *source);
+};
+
+/* The kernel does not say on which CPU it skipped a run, so the first ring takes the loss. */
+static void count_skipped(struct capture *capture)
+{
+	uint64_t skipped = program_skipped(capture->program);
+
+	capture->next_check_ns = monotonic_ns() + SKIP_CHECK_NS;
+	if (skipped <= capture->skipped)
+		return;
+
+	__atomic_fetch_add(&layout_ring(capture->region, &capture->plan, 0)->dropped,
+			   (uint32_t)(skipped - capture->skipped), __ATOMIC_RELEASE);
+	meta_warn(capture->meta,
+		  "the kernel skipped %" PRIu64 " runs of a BPF probe; they count as lost on CPU 0",
+		  skipped - capture->skipped);
+	capture->skipped = skipped;
+}
+
+static ssize_t capture_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			    struct tb_error *error)
+{
+	struct capture *capture = (struct capture *)memory;
+
+	if (monotonic_ns() >= capture->next_check_ns)
+		count_skipped(capture);
+	return capture->mapped->read(capture->mapped, address, bytes, size, error);
+}
+
+static void capture_finish(struct source *source)
+{
+	struct capture *capture = (struct capture *)source->region->memory;
+
+	count_skipped(capture);
+	if (capture->finish_buffer)
+		capture->finish_buffer(source);
+}
+
+static void capture_close(struct memory *memory)
+{
+	struct capture *capture = (struct capture *)memory;
+
+	if (capture->mapped)
+		capture->mapped->close(capture->mapped);
+	if (capture->region) {
+		/* Else a dump of this machine might find the header in free memory. */
+		*(struct tb_header *)capture->region = (struct tb_header){ 0 };
+		munmap(capture->region, layout_bytes(&capture->plan));
+	}
+	program_close(capture->program);
+	free(capture);
+}
+
+static int map_buffer(struct capture *capture, const struct perf_counter counters[2],
+		      struct tb_error *error)
+{
+	const char *const names[2] = { counters[0].name, counters[1].name };
+	size_t bytes = layout_bytes(&capture->plan);
+	int fd = program_buffer(capture->program);
+	void *region = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (region == MAP_FAILED)
+		return error_errno(error, "%s cannot map the BPF program's buffer",
+				   capture->meta->path);
+	capture->region = region;
+	layout_write(region, &capture->plan, names);
+	return mapped_open(capture->meta->path, fd, 0, bytes, false, &capture->mapped, error);
+}
+
+static int start(struct capture *capture, struct tb_error *error)
+{
+	struct perf_counter counters[2] = { 0 };
+	struct meta *meta = capture->meta;
+	int cpus = program_cpus(meta, error);
+	int status = cpus < 0 ? cpus : counters_choose(meta, counters, error);
+
+	capture->plan.counters = (counters[0].name ? 1u : 0) | (counters[1].name ? 2u : 0);
+	if (!status)
+		status = layout_plan(meta, (uint32_t)cpus, &capture->plan, error);
+	if (!status)
+		status = program_load(meta, &capture->plan, counters, &capture->program, error);
+	if (!status)
+		status = map_buffer(capture, counters, error);
+	return status ? status : program_attach(capture->program, error);
+}
+
+static int check_request(const struct source_request *request, struct tb_error *error)
+{
+	if (request->address[0])
+		return error_set(error, TB_E_USAGE,
+				 "%s: nothing follows the colon; `linux:` is the running kernel",
+				 request->meta->path);
+	if (request->flags & TB_OPEN_WRITE)
+		return error_set(
+			error, TB_E_UNSUPPORTED,
+			"%s a capture ends with its command, so there is nothing to change; "
+			"record it first, or use the module's /dev/tbuf",
+			request->meta->path);
+	return TB_OK;
+}
+
+static int capture_open(const struct source_request *request, struct source **source,
+			struct tb_error *error)
+{
+	struct capture *capture;
+	int status = check_request(request, error);
+
+	if (status)
+		return status;
+	capture = calloc(1, sizeof(*capture));
+	if (!capture)
+		return error_memory(error);
+	capture->memory =
+		(struct memory){ .read = capture_read, .close = capture_close, .live = true };
+	capture->meta = request->meta;
+
+	status = start(capture, error);
+	if (status) {
+		capture_close(&capture->memory);
+		return status;
+	}
+	status = buffer_source_open(request, &capture->memory, 0, source, error);
+	if (status)
+		return status;
+
+	request->meta->form = "capture by BPF";
+	capture->finish_buffer = (*source)->finish;
+	(*source)->finish = capture_finish;
+	if (!(request->flags & TB_OPEN_FOLLOW))
+		meta_warn(request->meta, "a capture starts empty, so this shows only a moment; use "
+					 "--follow, or `tbuf record`");
+	return TB_OK;
+}
+
+#else
+
+static int capture_open(const struct source_request *request, struct source **source,
+			struct tb_error *error)
+{
+	(void)source;
+	return error_set(
+		error, TB_E_UNSUPPORTED,
+		"%s this tbuf was built without BPF; on Linux, install libbpf-dev and clang, "
+		"and build it again",
+		request->meta->path);
+}
+
+#endif
+
+const struct source_type linux_source = { .scheme = "linux", .open = capture_open };

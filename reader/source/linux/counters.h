@@ -1,0 +1,22 @@
+/* The perf events that a capture reads into each entry. */
+#ifndef READER_SOURCE_LINUX_COUNTERS_H
+#define READER_SOURCE_LINUX_COUNTERS_H
+
+#include "reader/base/meta.h"
+
+struct perf_counter {
+	const char *name; /* NULL: not in use */
+	uint32_t type;
+	uint32_t config;
+};
+
+/* Fills in zeroed `counters` from the setting "counters": none, or one or two names and a comma. */
+int counters_choose(const struct meta *meta, struct perf_counter counters[2],
+		    struct tb_error *error);
+
+/* Opens the event for all that runs on `cpu`. `*fd` is the caller's, or -1 if the CPU is offline.
+ */
+int counter_open(const struct meta *meta, const struct perf_counter *counter, uint32_t cpu, int *fd,
+		 struct tb_error *error);
+
+#endif

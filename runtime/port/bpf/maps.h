@@ -1,0 +1,58 @@
+/* What the BPF program shares with its loader, and what it keeps for itself. */
+#ifndef TB_BPF_MAPS_H
+#define TB_BPF_MAPS_H
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include <tbuf/linux.h>
+
+/* The loader fills this in, and the verifier then takes it as constant. */
+const volatile struct tb_bpf_settings settings SEC(".rodata.settings");
+
+/* The buffer, as an array of 64-byte cells. The loader sizes it, and lays its header out. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(uint32_t));
+	__uint(value_size, sizeof(struct tb_entry));
+	__uint(max_entries, 1);
+} buffer SEC(".maps");
+
+/* How many interrupts are open on each CPU: the first word of a cell, so that none share a line. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(uint32_t));
+	__uint(value_size, sizeof(struct tb_entry));
+	__uint(max_entries, 1);
+} irq_depths SEC(".maps");
+
+/* Counter N of a CPU is at 2 * CPU + N. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(uint32_t));
+	__uint(value_size, sizeof(uint32_t));
+} counters SEC(".maps");
+
+TB_INLINE void *cell(uint32_t index)
+{
+	return bpf_map_lookup_elem(&buffer, &index);
+}
+
+TB_INLINE uint32_t *irq_depth(uint32_t cpu)
+{
+	return bpf_map_lookup_elem(&irq_depths, &cpu);
+}
+
+/* Below 0 if unknown. */
+TB_INLINE int64_t read_counter(uint32_t cpu, uint32_t index)
+{
+	struct bpf_perf_event_value value;
+
+	if (bpf_perf_event_read_value(&counters, 2 * cpu + index, &value, sizeof(value)))
+		return -1;
+	return (uint32_t)value.counter;
+}
+
+#endif

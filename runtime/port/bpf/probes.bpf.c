@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/*
+ * The BPF program behind `linux:`. It records what the module's probes do, whose comments say why
+ * these tracepoints were chosen. The loader attaches the probes in the order that they stand here.
+ */
+#include "maps.h"
+
+#include <bpf/bpf_endian.h>
+#include <bpf/bpf_tracing.h>
+
+#include "../linux/task_state.h"
+#include "kernel.h"
+#include "names.h"
+#include "ring.h"
+
+/* Device interrupts from this number up go without a name. */
+#define NAMED_IRQS 32768u
+
+char licence_name[] SEC("license") = "Dual MIT/GPL";
+
+static bool named_irqs[NAMED_IRQS];
+
+TB_INLINE uint32_t present_thread(void)
+{
+	return (uint32_t)bpf_get_current_pid_tgid();
+}
+
+/* Copies a kernel string of less than `bytes` into words, first character lowest. */
+TB_INLINE void read_text(uint64_t text[TB_NAME_WORDS], uint32_t bytes, const char *from)
+{
+	for (uint32_t i = 0; i < TB_NAME_WORDS; i++)
+		text[i] = 0;
+	bpf_probe_read_kernel_str(text, bytes, from);
+	for (uint32_t i = 0; i < TB_NAME_WORDS; i++)
+		text[i] = __builtin_bswap64(bpf_be64_to_cpu(text[i]));
+}
+
+static __noinline void name_quietly(uint32_t kind, uint32_t id, const char *from)
+{
+	uint64_t text[TB_NAME_WORDS];
+	struct tb_entry name;
+
+	read_text(text, TB_NAME_BYTES, from);
+	name = name_record(kind, id, text);
+	store_name(&name);
+}
+
+/* Tasks are created and renamed by threads, never by interrupts. */
+static __noinline void log_name(uint32_t type, struct task_struct *task, const char *from)
+{
+	uint32_t kind = TB_NAME_THREAD | (type == TB_EV_THREAD_CREATE ? TB_NAME_CREATED : 0);
+	uint32_t cpu = bpf_get_smp_processor_id();
+	uint32_t thread = (uint32_t)task->pid;
+	uint64_t text[TB_NAME_WORDS];
+	struct reservation r;
+	struct tb_entry name;
+
+	if (!thread)
+		return;
+
+	read_text(text, TASK_COMM_LEN, from);
+	name = name_record(kind, thread, text);
+	if (reserve(&r, cpu, 2, present_thread(), false)) {
+		name.kind = TB_NAME_KIND(kind | TB_NAME_LOGGED, cpu);
+		name.tsc = r.entry.tsc;
+		name.kclock = r.entry.number;
+		commit(&r, type | r.entry.kind | TB_ENTRY_MORE, thread,
+		       type == TB_EV_THREAD_CREATE ? (uint16_t)task->prio : 0);
+		commit_two_more(&r, type, text);
+	}
+	store_name(&name);
+}
+
+SEC("tp_btf/task_newtask")
+int BPF_PROG(on_new_task, struct task_struct *task)
+{
+	log_name(TB_EV_THREAD_CREATE, task, task->comm);
+	return 0;
+}
+
+SEC("tp_btf/task_rename")
+int BPF_PROG(on_rename, struct task_struct *task, const char *name)
+{
+	log_name(TB_EV_THREAD_NAME, task, name);
+	return 0;
+}
+
+#define SOFTIRQ_NAME(name) "softirq:" #name,
+#define VECTOR_NAME(name, index) #name,
+
+static const char softirq_names[][TB_NAME_BYTES] = { TB_LINUX_SOFTIRQS(SOFTIRQ_NAME) };
+static const char vector_names[][TB_NAME_BYTES] = { TB_LINUX_VECTORS(VECTOR_NAME) };
+
+/* Runs once for each task that is there already, and then once with none. */
+SEC("iter/task")
+int name_present(struct bpf_iter__task *iterator)
+{
+	struct task_struct *task = iterator->task;
+
+	if (task) {
+		name_quietly(TB_NAME_THREAD, (uint32_t)task->pid, task->comm);
+		return 0;
+	}
+
+	for (uint32_t i = 0; i < sizeof(softirq_names) / TB_NAME_BYTES; i++)
+		name_quietly(TB_NAME_IRQ, TB_LINUX_SOFTIRQ + i, softirq_names[i]);
+	for (uint32_t i = 0; i < sizeof(vector_names) / TB_NAME_BYTES; i++)
+		name_quietly(TB_NAME_IRQ, TB_LINUX_VECTOR + i, vector_names[i]);
+	return 0;
+}
+
+static __noinline void log_exit(uint32_t cpu, uint32_t thread)
+{
+	put(cpu, TB_EV_THREAD_EXIT, thread, false, thread, 0);
+	retire_name(TB_NAME_THREAD, thread);
+}
+
+/* The fourth argument is read apart: in a kernel without it, that branch is never verified. */
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
+{
+	uint32_t cpu = bpf_get_smp_processor_id();
+	uint32_t state = prev->__state;
+
+	if (settings.state_argument)
+		state = (uint32_t)FRESH(ctx[3]);
+	state = tb_task_state(preempted, state);
+
+	if (state == TB_EXITED)
+		log_exit(cpu, (uint32_t)prev->pid);
+	put(cpu, TB_KIND(TB_EV_SWITCH, state), (uint32_t)prev->pid, false, (uint32_t)next->pid,
+	    TB_PRIORITIES(prev->prio, next->prio));
+	return 0;
+}
+
+TB_INLINE int log_ready(struct task_struct *task)
+{
+	uint32_t cpu = bpf_get_smp_processor_id();
+	const uint32_t *depth = irq_depth(cpu);
+
+	put(cpu, TB_EV_READY, present_thread(), depth && *depth, (uint32_t)task->pid, 0);
+	return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct *task)
+{
+	return log_ready(task);
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int BPF_PROG(on_first_waking, struct task_struct *task)
+{
+	return log_ready(task);
+}
+
+/* Not atomic, and need not be: whatever interrupts this leaves the depth as it found it. */
+static __noinline int log_irq(uint32_t type, uint32_t irq)
+{
+	uint32_t cpu = bpf_get_smp_processor_id();
+	uint32_t *depth = irq_depth(cpu);
+
+	if (!depth)
+		return 0;
+
+	if (type == TB_EV_IRQ_ENTER)
+		++*depth;
+	put(cpu, type, present_thread(), true, irq, 0);
+	if (type == TB_EV_IRQ_EXIT && *depth)
+		--*depth;
+	return 0;
+}
+
+SEC("tp_btf/irq_handler_exit")
+int BPF_PROG(on_irq_exit, uint32_t irq)
+{
+	return log_irq(TB_EV_IRQ_EXIT, irq);
+}
+
+SEC("tp_btf/irq_handler_entry")
+int BPF_PROG(on_irq_entry, uint32_t irq, struct irqaction *action)
+{
+	/* In 64 bits, so that the compiler bounds the very register that it indexes with. */
+	uint64_t index = irq;
+
+	barrier_var(index);
+	if (index < NAMED_IRQS && !named_irqs[index]) {
+		named_irqs[index] = true;
+		name_quietly(TB_NAME_IRQ, irq, action->name);
+	}
+	return log_irq(TB_EV_IRQ_ENTER, irq);
+}
+
+SEC("tp_btf/softirq_exit")
+int BPF_PROG(on_softirq_exit, uint32_t softirq)
+{
+	return log_irq(TB_EV_IRQ_EXIT, TB_LINUX_SOFTIRQ + softirq);
+}
+
+SEC("tp_btf/softirq_entry")
+int BPF_PROG(on_softirq_entry, uint32_t softirq)
+{
+	return log_irq(TB_EV_IRQ_ENTER, TB_LINUX_SOFTIRQ + softirq);
+}
+
+/* The question mark leaves it to the loader to see whether this kernel has the tracepoint. */
+#define VECTOR_PROBE(tracepoint, type, index)                    \
+	SEC("?tp_btf/" #tracepoint) int on_##tracepoint(void)    \
+	{                                                        \
+		return log_irq(type, TB_LINUX_VECTOR + (index)); \
+	}
+#define VECTOR_PROBES(name, index)                       \
+	VECTOR_PROBE(name##_exit, TB_EV_IRQ_EXIT, index) \
+	VECTOR_PROBE(name##_entry, TB_EV_IRQ_ENTER, index)
+
+TB_LINUX_VECTORS(VECTOR_PROBES)
