@@ -32,6 +32,7 @@ enum tb_status {
 	TB_E_SYSTEM = -3, /* the operating system refused */
 	TB_E_MEMORY = -4,
 	TB_E_UNSUPPORTED = -5, /* this source, or this build, cannot do that */
+	TB_E_NO_DATA = -6,     /* the trace holds no event of the kind that was asked for */
 };
 
 /* A function that takes one returns its status, and fills it in on failure. It may be NULL. */

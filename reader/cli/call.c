@@ -7,6 +7,8 @@
 
 #include "reader/cli/commands.h"
 #include "reader/cli/signals.h"
+#include "reader/model/symbols.h"
+#include "reader/model/trace.h"
 #include "reader/output/reorder.h"
 
 static bool stat_source(const struct call *call, struct stat *file)
@@ -64,7 +66,7 @@ int cli_open(struct call *call, uint32_t flags)
 	/* Half of a plain file is no result, but a live source has no other end. */
 	if ((options.flags & TB_OPEN_FOLLOW) || !stat_source(call, &file) || !S_ISREG(file.st_mode))
 		signals_stop_trace(call->trace);
-	return TB_OK;
+	return symbols_open(trace_meta(call->trace), &call->error);
 }
 
 int cli_open_output(struct call *call)

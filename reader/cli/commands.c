@@ -8,6 +8,7 @@
 	X(list) \
 	X(switches) \
 	X(ready) \
+	X(profile) \
 	X(hide) \
 	X(unhide) \
 	X(export) \
@@ -43,6 +44,7 @@ const struct common_option common_options[] = {
 };
 
 const struct cli_option source_options[] = {
+	{ "elf", "FILE[@BIAS]", "take symbols from this file; may be repeated", true },
 	{ "offset", "CPU=TIME,...", "correct a CPU's clock, as in 1=-250ns", false },
 	{ 0 },
 };

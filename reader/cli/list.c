@@ -4,6 +4,9 @@
 #include "reader/cli/command.h"
 #include "reader/output/entry_rows.h"
 
+#define READABLE "time,cpu,number,thread,type,duration,details"
+#define READABLE_WITH_SYMBOLS "time,cpu,number,thread,type,duration,function,location,details"
+
 struct listing {
 	struct call *call;
 	bool all;
@@ -38,7 +41,7 @@ static int run(struct call *call)
 	struct listing listing = { .call = call, .all = cli_given(call, "all") };
 	struct tb_consumer consumer = { .user = &listing, .event = list_entry, .gap = list_gap };
 	int status = cli_open_rows(call, entry_columns, ENTRY_COLUMNS,
-				   "time,cpu,number,thread,type,duration,details");
+				   cli_given(call, "elf") ? READABLE_WITH_SYMBOLS : READABLE);
 
 	if (status)
 		return status;

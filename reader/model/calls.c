@@ -6,6 +6,7 @@
  */
 #include "reader/model/calls.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "reader/base/function.h"
@@ -37,8 +38,6 @@ struct calls {
 	ARRAY(struct cpu) cpus;
 	ARRAY(struct stack *) stacks; /* owns them */
 	struct map threads;	      /* ctx -> its present stack */
-	uint32_t gaps_open;
-	uint64_t gaps_ended;
 	enum tb_next next;
 };
 
@@ -112,13 +111,14 @@ static void check_for_gap(struct calls *calls, struct cpu *cpu, struct stack *st
 {
 	bool undisturbed = cpu->current == stack && stack->id.cpu == number;
 
-	if (!undisturbed && (calls->gaps_open || stack->gaps_ended != calls->gaps_ended)) {
+	if (!undisturbed && (calls->context.summary.gaps_open ||
+			     stack->gap_changes != calls->context.summary.gap_changes)) {
 		stack_cut(&calls->context, stack);
 		stack->paused = false;
 	}
 	if (stack->id.cpu != number && calls->cpus.items[stack->id.cpu].current == stack)
 		calls->cpus.items[stack->id.cpu].current = NULL;
-	stack->gaps_ended = calls->gaps_ended;
+	stack->gap_changes = calls->context.summary.gap_changes;
 	stack->id.cpu = number;
 }
 
@@ -284,7 +284,7 @@ static inline void call_or_return(struct calls *calls, struct stack *stack,
 	uint32_t type = record_type(record);
 
 	calls->context.summary.events++;
-	stack->gaps_ended = calls->gaps_ended;
+	stack->gap_changes = calls->context.summary.gap_changes;
 	if (type == TB_EV_FUNCTION_ENTER || type == TB_EV_FUNCTION_ENTER_ARGS)
 		stack_enter(&calls->context, stack, record);
 	else
@@ -349,8 +349,8 @@ static __attribute__((noinline)) void any_event(struct calls *calls, const struc
 	}
 	if (cpu->in_gap && !(record->flags & TB_RECORD_IMPLIED)) {
 		cpu->in_gap = false;
-		calls->gaps_open--;
-		calls->gaps_ended++;
+		calls->context.summary.gaps_open--;
+		calls->context.summary.gap_changes++;
 	}
 
 	if (is_function_event(record))
@@ -400,7 +400,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	} else if (whole) {
 		for (size_t i = 0; i < calls->cpus.count; i++)
 			lose_cpu(calls, &calls->cpus.items[i]);
-		calls->gaps_ended++;
+		calls->context.summary.gap_changes++;
 	} else {
 		struct cpu *cpu = array_at(&calls->cpus, gap->cpu);
 
@@ -409,7 +409,8 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 			return TB_STOP;
 		}
 		lose_cpu(calls, cpu);
-		calls->gaps_open += !cpu->in_gap;
+		calls->context.summary.gaps_open += !cpu->in_gap;
+		calls->context.summary.gap_changes++;
 		cpu->in_gap = true;
 	}
 
@@ -424,6 +425,12 @@ static void on_end(void *user)
 
 	for (size_t i = 0; i < calls->stacks.count; i++)
 		stack_cut(&calls->context, calls->stacks.items[i]);
+	if (calls->context.summary.orphans)
+		meta_warn(
+			calls->context.meta,
+			"%" PRIu64
+			" function exits were skipped, since their entries are not in the trace or lie beyond a gap",
+			calls->context.summary.orphans);
 	if (calls->context.consumer.end)
 		calls->context.consumer.end(calls->context.consumer.user);
 }
@@ -439,9 +446,10 @@ int calls_consume(struct tb_trace *trace, const struct call_consumer *consumer,
 		.gap = on_gap,
 		.end = on_end,
 	};
+	int status = calls ? symbols_open(trace_meta(trace), error) : error_memory(error);
 
-	if (!calls)
-		return error_memory(error);
+	if (status)
+		return status;
 	calls->trace = trace;
 	calls->context.meta = trace_meta(trace);
 	calls->context.consumer = *consumer;
@@ -453,6 +461,16 @@ int calls_consume(struct tb_trace *trace, const struct call_consumer *consumer,
 const struct calls_summary *calls_summary(const struct calls *calls)
 {
 	return &calls->context.summary;
+}
+
+int calls_found(const struct calls *calls, struct tb_error *error)
+{
+	if (calls->context.summary.events)
+		return TB_OK;
+	return error_set(
+		error, TB_E_NO_DATA,
+		"%s has no function events; build the code with -finstrument-functions, and leave the function class on",
+		calls->context.meta->path);
 }
 
 void calls_stop(struct calls *calls)

@@ -85,9 +85,17 @@ struct calls_summary {
 	uint64_t orphans; /* exits whose entry is not in the trace; they are skipped */
 	uint64_t unwound;
 	uint64_t cut;
+	uint64_t gap_changes; /* times that a gap in the function events began or ended */
+	uint32_t gaps_open;
 	bool scheduled; /* the trace shows when threads were kept from the CPU */
 	bool has_ticks;
 };
+
+/* For figures that may be unknown: a sum with an unknown part is unknown. */
+static inline uint64_t sum_or_unknown(uint64_t a, uint64_t b)
+{
+	return a + b < a ? TB_UNKNOWN : a + b;
+}
 
 struct calls;
 
@@ -97,6 +105,9 @@ int calls_consume(struct tb_trace *trace, const struct call_consumer *consumer,
 
 /* As of the entry being delivered. */
 const struct calls_summary *calls_summary(const struct calls *calls);
+
+/* After processing: TB_E_NO_DATA, with advice, if the trace had no function event. */
+int calls_found(const struct calls *calls, struct tb_error *error);
 
 /* From a callback: ends the processing of the trace. */
 void calls_stop(struct calls *calls);

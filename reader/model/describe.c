@@ -2,8 +2,9 @@
 #include "reader/model/describe.h"
 
 #include "reader/base/digits.h"
-#include "reader/base/record.h"
+#include "reader/base/function.h"
 #include "reader/model/log_text.h"
+#include "reader/model/symbols.h"
 #include "reader/model/trace.h"
 
 /* What each type's function has to hand. */
@@ -228,20 +229,34 @@ static void say_text(const struct subject *s)
 
 static void say_function(const struct subject *s)
 {
-	add_id(s, TB_NAME_FUNCTION);
+	uint64_t function = s->record->words[0];
+	const struct symbol *symbol =
+		is_from_xray(s->record) ? NULL : symbol_of_function(trace_meta(s->trace), function);
+
+	if (symbol && symbol->image)
+		text_symbol(s->text, symbol);
+	else
+		add_id(s, TB_NAME_FUNCTION);
 }
 
 static void say_function_arguments(const struct subject *s)
 {
-	uint32_t count = TB_KIND_DETAIL(s->record->kind);
+	struct function_event event = function_event(s->record);
 
 	say_function(s);
 	text_char(s->text, '(');
-	for (uint32_t i = 1; i <= count && i < s->record->word_count; i++) {
-		text_add(s->text, i > 1 ? ", " : "");
-		text_id(s->text, s->record->words[i]);
+	for (uint32_t i = 0; i < event.arg_count; i++) {
+		text_add(s->text, i ? ", " : "");
+		text_id(s->text, s->record->words[event.first_arg + i]);
 	}
 	text_char(s->text, ')');
+}
+
+static void say_xray_data(const struct subject *s)
+{
+	struct function_event event = function_event(s->record);
+
+	add_packed(s, event.data_offset, event.data_bytes);
 }
 
 static void say_raw(const struct subject *s)
@@ -299,9 +314,9 @@ static void say_user_event(const struct subject *s)
 
 static void say_log(const struct subject *s)
 {
-	const struct meta *meta = trace_meta(s->trace);
+	struct meta *meta = trace_meta(s->trace);
 	uint32_t id = TB_LOG_ID(s->record->kind);
-	const struct meta_string *format = meta_string(meta, id);
+	const struct meta_string *format = symbols_string(meta, id);
 
 	if (format) {
 		log_text(s->text, format->text, format->signature, meta->header.word_size,
@@ -343,8 +358,8 @@ static const struct entry_type {
 	[TB_EV_FUNCTION_ENTER_ARGS] = { "function_enter", say_function_arguments },
 	[TB_EV_FRAME_BEGIN] = { "frame_begin", say_string },
 	[TB_EV_FRAME_END] = { "frame_end", say_string },
-	[TB_EV_XRAY_CUSTOM] = { "xray_custom", say_raw },
-	[TB_EV_XRAY_TYPED] = { "xray_typed", say_raw },
+	[TB_EV_XRAY_CUSTOM] = { "xray_custom", say_xray_data },
+	[TB_EV_XRAY_TYPED] = { "xray_typed", say_xray_data },
 };
 
 static const struct entry_type *find_type(uint32_t kind)

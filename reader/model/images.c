@@ -86,8 +86,8 @@ static int open_given(struct images *images, const char *setting, struct tb_erro
 	if (at)
 		file->bias = strtoull(at + 1, &end, 16);
 	if (at && (strncmp(at, "@0x", strlen("@0x")) != 0 || *end))
-		return error_set(error, TB_E_USAGE,
-				 "--elf %s: no such file, and not FILE@0xADDRESS", setting);
+		return error_set(error, TB_E_USAGE, "--elf %s: no such file, and not FILE@0xBIAS",
+				 setting);
 
 	status = image_open(path, &file->image, error);
 	if (!status)

@@ -42,7 +42,7 @@ struct stack {
 	/* For calls.c. */
 	bool paused;
 	bool exited;
-	uint64_t gaps_ended;
+	uint64_t gap_changes;
 };
 
 /* The stack has run until `record`; or it has not, and goes on from there. */

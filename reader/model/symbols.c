@@ -10,6 +10,7 @@
 #endif
 
 #define SIGNATURE_BYTES 4u
+#define LOCATION_BYTES 288
 
 enum usage {
 	AS_INSTRUCTION,
@@ -86,6 +87,15 @@ static const char *demangled(struct meta *meta, const char *name)
 	return name;
 }
 
+static const char *location_of(struct meta *meta, const struct symbol *symbol)
+{
+	char buffer[LOCATION_BYTES];
+	struct text text = text_in(buffer, sizeof(buffer));
+
+	text_source_line(&text, symbol);
+	return symbol->source ? meta_text(meta, text_string(&text), sizeof(buffer)) : NULL;
+}
+
 static struct symbol resolve(struct symbols *symbols, uint64_t address, enum usage usage)
 {
 	struct symbol symbol = { .address = address };
@@ -114,6 +124,7 @@ static struct symbol resolve(struct symbols *symbols, uint64_t address, enum usa
 	line = image_line(placed.image, symbol.address - back, usage == AS_FUNCTION);
 	symbol.source = line.file;
 	symbol.line = line.line;
+	symbol.location = location_of(symbols->images.meta, &symbol);
 	return symbol;
 }
 

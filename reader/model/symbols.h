@@ -13,6 +13,7 @@
 struct symbol {
 	const char *function; /* demangled; NULL if unknown */
 	const char *source;   /* NULL if unknown */
+	const char *location; /* "file.c:12", without the folder; NULL if unknown */
 	const char *image;    /* the path of the ELF file; NULL if unknown */
 	uint32_t line;	      /* 0 if unknown */
 	uint32_t image_index; /* counts files from 1, wherever they were loaded; 0 with no image */

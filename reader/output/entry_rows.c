@@ -1,6 +1,7 @@
 /* Entries and gaps as rows. */
 #include "reader/output/entry_rows.h"
 
+#include "reader/model/symbols.h"
 #include "reader/model/trace.h"
 
 #define USES(rows, column) ((rows)->used >> (column)&1)
@@ -24,6 +25,10 @@ const struct column entry_columns[ENTRY_COLUMNS] = {
 	[ENTRY_DURATION] = { "duration_ns", COLUMN_DURATION, 0 },
 	[ENTRY_PARTNER_CPU] = { "partner_cpu", COLUMN_NUMBER, 0 },
 	[ENTRY_PARTNER] = { "partner", COLUMN_NUMBER, 0 },
+	[ENTRY_FUNCTION] = { "function", COLUMN_TEXT, 0 },
+	[ENTRY_LOCATION] = { "location", COLUMN_TEXT, 0 },
+	[ENTRY_SOURCE] = { "source", COLUMN_TEXT, COLUMN_UNLISTED },
+	[ENTRY_LINE] = { "line", COLUMN_NUMBER, COLUMN_UNLISTED },
 	[ENTRY_THREAD] = { "thread", COLUMN_TEXT, COLUMN_UNLISTED },
 	[ENTRY_SUBJECT] = { "subject", COLUMN_ID, COLUMN_UNLISTED | COLUMN_IS_THREAD },
 	[ENTRY_SUBJECT_NAME] = { "subject_name", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_IS_THREAD },
@@ -104,6 +109,20 @@ static void fill_threads(struct entry_rows *rows, const struct tb_record *record
 	}
 }
 
+/* Where the tracing call was made. */
+static void fill_symbol(struct entry_rows *rows, const struct tb_record *record)
+{
+	static const struct symbol unknown;
+	const struct symbol *symbol = record->flags & TB_RECORD_NO_IP
+					      ? &unknown
+					      : symbol_of_ip(trace_meta(rows->trace), record->ip);
+
+	rows->row[ENTRY_FUNCTION].text = symbol->function;
+	rows->row[ENTRY_LOCATION].text = symbol->location;
+	rows->row[ENTRY_SOURCE].text = symbol->source;
+	rows->row[ENTRY_LINE].number = symbol->line ? symbol->line : TB_UNKNOWN;
+}
+
 /* The text, with the partner and the flags that have no column in the table for people. */
 static const char *annotate(struct entry_rows *rows, const struct tb_record *record)
 {
@@ -143,6 +162,9 @@ int entry_rows_entry(struct entry_rows *rows, const struct tb_record *record)
 
 	fill_fields(rows, record);
 	fill_threads(rows, record);
+	if (USES(rows, ENTRY_FUNCTION) || USES(rows, ENTRY_LOCATION) || USES(rows, ENTRY_SOURCE) ||
+	    USES(rows, ENTRY_LINE))
+		fill_symbol(rows, record);
 	if (USES(rows, ENTRY_TEXT) || USES(rows, ENTRY_NOTE)) {
 		describe_entry(&text, rows->trace, record);
 		rows->row[ENTRY_TEXT].text = text_string(&text);

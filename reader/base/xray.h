@@ -1,0 +1,33 @@
+/* What the import and the export of LLVM XRay's YAML share. */
+#ifndef READER_BASE_XRAY_H
+#define READER_BASE_XRAY_H
+
+#include "reader/base/function.h"
+
+/* The properties that keep an imported header. */
+#define XRAY_TYPE_PROPERTY "xray-type"
+#define XRAY_CONSTANT_TSC_PROPERTY "xray-constant-tsc"
+#define XRAY_NONSTOP_TSC_PROPERTY "xray-nonstop-tsc"
+
+/* XRay's name for an entry type, or NULL. */
+static inline const char *xray_kind_name(uint32_t type)
+{
+	switch (type) {
+	case TB_EV_FUNCTION_ENTER:
+		return "function-enter";
+	case TB_EV_FUNCTION_EXIT:
+		return "function-exit";
+	case TB_EV_FUNCTION_TAIL_EXIT:
+		return "function-tail-exit";
+	case TB_EV_FUNCTION_ENTER_ARGS:
+		return "function-enter-arg";
+	case TB_EV_XRAY_CUSTOM:
+		return "custom-event";
+	case TB_EV_XRAY_TYPED:
+		return "typed-event";
+	default:
+		return NULL;
+	}
+}
+
+#endif

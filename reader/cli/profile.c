@@ -1,0 +1,142 @@
+/* tbuf profile: where the time went, by function. */
+#include "reader/cli/profile.h"
+
+#include <inttypes.h>
+
+#include "reader/model/trace.h"
+#include "reader/output/call_selection.h"
+
+static const struct cli_option options[] = {
+	{ "callers", "FUNCTION", "who called it: a name, or an id", false },
+	{ "tree", NULL, "every path of calls", false },
+	{ "frames", NULL, "the frames, slowest first", false },
+	{ "frame", "NAME:N", "only the calls that returned in that frame", false },
+	{ "by-thread", NULL, "keep the threads apart", false },
+	{ 0 },
+};
+
+static int choose_view(struct call *call, struct profile_options *wanted,
+		       const struct profile_view **view)
+{
+	*wanted = (struct profile_options){
+		.by_thread = cli_given(call, "by-thread"),
+		.callers = cli_given(call, "callers"),
+		.tree = cli_given(call, "tree"),
+		.frames = cli_given(call, "frames"),
+	};
+	*view = wanted->callers	 ? &callers_view
+		: wanted->tree	 ? &tree_view
+		: wanted->frames ? &frames_view
+				 : &functions_view;
+
+	if (wanted->callers + wanted->tree + wanted->frames > 1)
+		return cli_usage(call, "give only one of --callers, --tree and --frames");
+	if (wanted->frames && (wanted->by_thread || cli_given(call, "frame")))
+		return cli_usage(
+			call,
+			"--frames lists all frames, over all threads; leave out --frame and --by-thread");
+	if (wanted->tree && call->view.sort)
+		return cli_usage(call,
+				 "--sort would take the tree apart; it shows the longest first");
+	return TB_OK;
+}
+
+/* The name may itself hold colons. */
+static int choose_frame(struct call *call, struct profile_options *wanted, char *name, size_t size)
+{
+	const char *frame = cli_value(call, "frame");
+	const char *colon = frame ? strrchr(frame, ':') : NULL;
+	struct text text = text_in(name, size);
+
+	if (!frame)
+		return TB_OK;
+	if (!colon || !parse_number(colon + 1, &wanted->frame_number) || !wanted->frame_number)
+		return cli_usage(call, "--frame takes NAME:N, with N from 1, not \"%s\"", frame);
+
+	text_bytes(&text, frame, (size_t)(colon - frame));
+	wanted->frame_name = text_string(&text);
+	return TB_OK;
+}
+
+/* `columns` outlives the table. */
+static int open_table(struct call *call, const struct profile_view *view, bool by_thread)
+{
+	static struct column columns[FUNCTION_COLUMN_COUNT];
+
+	memcpy(columns, view->columns, view->column_count * sizeof(columns[0]));
+	if (by_thread)
+		columns[PROFILE_THREAD].flags = columns[PROFILE_THREAD_NAME].flags = 0;
+	if (!call->view.sort)
+		call->view.sort = view->sort;
+	return cli_open_table(call, columns, view->column_count);
+}
+
+static void tell_of_incomplete(const struct calls_summary *summary)
+{
+	if (summary->unwound)
+		cli_note("calls that were skipped, as by longjmp: %" PRIu64
+			 "; each ends where that came to light",
+			 summary->unwound);
+	if (summary->cut)
+		cli_note("calls whose return is not in the trace: %" PRIu64
+			 "; each counts up to its thread's last event",
+			 summary->cut);
+}
+
+static int check_result(struct call *call, struct tb_profile *profile)
+{
+	struct tb_error absent;
+
+	if (profile->options.frame_name && !profile->found_frame)
+		return cli_usage(call, "%s has no frame %s; --frames lists them", call->source,
+				 cli_value(call, "frame"));
+
+	/* A trace of something else is no fault, and gives an empty table. */
+	if (!profile->options.frames && calls_found(profile->calls, &absent))
+		cli_note("%s", absent.message);
+	tell_of_incomplete(calls_summary(profile->calls));
+	return TB_OK;
+}
+
+static int run(struct call *call)
+{
+	struct call_selection selection = { .selection = &call->selection };
+	char frame_name[TB_STRING_MAX + 1];
+	const struct profile_view *view;
+	struct profile_options wanted;
+	struct tb_profile *profile;
+	int status = choose_view(call, &wanted, &view);
+
+	if (!status)
+		status = choose_frame(call, &wanted, frame_name, sizeof(frame_name));
+	if (!status)
+		status = open_table(call, view, wanted.by_thread);
+	if (status)
+		return status;
+
+	selection.trace = call->trace;
+	select_calls(&wanted, &selection);
+	status = profile_request(call->trace, &wanted, &profile, &call->error);
+	if (!status)
+		status = cli_process(call);
+	if (!status)
+		status = check_result(call, profile);
+	return status ? status : view->show(call, profile);
+}
+
+const struct command profile_command = {
+	.name = "profile",
+	.summary = "calls and times for each function",
+	.help = "A row for each function, with the most time of its own first. total is with\n"
+		"children, self without, and cpu is total less the time switched out or\n"
+		"interrupted. Under recursion every call counts, and total counts once.\n"
+		"--cpu, --thread, --since and --until pick calls by where and when they end.\n",
+	.example = "cc -O2 -g -finstrument-functions app.c libtbuf.a -o app\n"
+		   "TBUF_BUFFER=app.tb ./app\n"
+		   "tbuf profile app.tb --limit 10\n",
+	.takes = TAKES_TABLE | TAKES_SELECTION | TAKES_FOLLOW,
+	.options = options,
+	.columns = function_columns,
+	.column_count = FUNCTION_COLUMN_COUNT,
+	.run = run,
+};

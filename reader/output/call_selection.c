@@ -1,0 +1,30 @@
+/* Which calls a selection picks. */
+#include "reader/output/call_selection.h"
+
+const char *stack_name(const struct call_stack *stack)
+{
+	if (stack->irq_level)
+		return INTERRUPTS_NAME;
+	return stack->thread ? stack->thread->name : NULL;
+}
+
+static bool accept(void *user, const struct call_end *call)
+{
+	const struct call_selection *by = user;
+
+	return selection_has_cpu(by->selection, call->stack->cpu) &&
+	       selection_has_time(by->selection, tb_trace_info(by->trace)->first_ns,
+				  call->time_ns) &&
+	       selection_has_thread(by->selection, call->stack->ctx, stack_name(call->stack));
+}
+
+void select_calls(struct profile_options *options, struct call_selection *by)
+{
+	const struct selection *selection = by->selection;
+
+	if (selection->cpus.count || selection->threads.count || selection->since.given ||
+	    selection->until.given) {
+		options->accept = accept;
+		options->user = by;
+	}
+}

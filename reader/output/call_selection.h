@@ -1,0 +1,21 @@
+/* Applies --cpu, --thread, --since and --until to calls. A call counts where and when it ends. */
+#ifndef READER_OUTPUT_CALL_SELECTION_H
+#define READER_OUTPUT_CALL_SELECTION_H
+
+#include "reader/model/profile.h"
+#include "reader/output/selection.h"
+
+#define INTERRUPTS_NAME "(interrupts)"
+
+struct call_selection {
+	const struct selection *selection;
+	struct tb_trace *trace;
+};
+
+/* Has a profile count only what `selection` picks. It must outlive the processing. */
+void select_calls(struct profile_options *options, struct call_selection *selection);
+
+/* The name of a stack's thread, INTERRUPTS_NAME, or NULL. */
+const char *stack_name(const struct call_stack *stack);
+
+#endif
