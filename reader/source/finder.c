@@ -221,7 +221,8 @@ int finder_choose(struct finder *finder, struct meta *meta, const char *advice,
 
 	chosen = &finder->candidates.items[number - 1];
 	*region = chosen->region;
-	meta_add_property(meta, "found at=0x%" PRIx64, region->address);
+	if (region->address)
+		meta_add_property(meta, "found at=0x%" PRIx64, region->address);
 	if (chosen->aliases)
 		meta_add_property(meta, "mirrors merged=%" PRIu32, chosen->aliases);
 	if (finder->refused)

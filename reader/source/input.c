@@ -358,7 +358,7 @@ static bool all_zero(const uint8_t *bytes, size_t size)
 /* A memory image is mostly zeros, which stay holes in the copy. */
 static int copy_to(struct input *input, int fd, struct tb_error *error)
 {
-	uint8_t bytes[BLOCK_BYTES];
+	uint8_t bytes[BLOCK_BYTES] = { 0 };
 	uint64_t size = 0;
 	ssize_t got;
 

@@ -12,6 +12,7 @@
 
 #define MAX_FILE_BYTES (1ull << 40)
 #define MAGIC_BYTES 8u
+#define LEAST_BUFFER_BYTES (sizeof(struct tb_header) + TB_RING_BYTES(TB_MIN_SLOTS))
 
 #define ADVICE "check that it covers the buffer's addresses, and was taken after tracing began"
 #define CORE_ADVICE                                                                         \
@@ -88,16 +89,40 @@ static int scan_range(struct reading *reading, const struct range *range, struct
 	return status;
 }
 
-/* Searches the reading's ranges, and keeps it unless an earlier one found as much or more. */
-static int try_reading(struct dump *dump, struct reading *reading, bool wins_ties,
-		       struct tb_error *error)
+/* A file that is one buffer and no more, the usual case, needs no search however large it is. */
+static bool is_lone_buffer(struct reading *reading, uint64_t file_size)
+{
+	struct region region;
+
+	return reading->raw && !region_open(&region, &reading->ranges->memory, 0, NULL) &&
+	       file_size < region_bytes(&region) + LEAST_BUFFER_BYTES;
+}
+
+static int scan(struct reading *reading, uint64_t file_size, struct tb_error *error)
 {
 	struct ranges *ranges = reading->ranges;
 	int status = ranges_finish(ranges, error);
 
 	reading->finder.memory = &ranges->memory;
+	if (!status && is_lone_buffer(reading, file_size)) {
+		status = finder_scan(&reading->finder, 0, 1, error);
+		if (status || reading->finder.candidates.count) {
+			reading->form = "buffer";
+			return status;
+		}
+		reading->finder.searched = 0;
+	}
+
 	for (size_t i = 0; !status && i < ranges->list.count; i++)
 		status = scan_range(reading, &ranges->list.items[i], error);
+	return status;
+}
+
+/* Searches the reading's ranges, and keeps it unless an earlier one found as much or more. */
+static int try_reading(struct dump *dump, struct reading *reading, bool wins_ties,
+		       struct tb_error *error)
+{
+	int status = scan(reading, dump->size, error);
 
 	if (!status && (!dump->best.ranges || finder_evidence(&reading->finder) + wins_ties >
 						      finder_evidence(&dump->best.finder))) {
@@ -237,11 +262,11 @@ static int open_chosen(const struct source_request *request, struct dump *dump,
 {
 	struct memory *memory = &dump->best.ranges->memory;
 	bool mapped = dump->best.raw && !input_is_copy(dump->input);
-	bool writable = request->flags & (TB_OPEN_WRITE | TB_OPEN_DRAIN);
+	bool writable = request->flags & TB_OPEN_WRITE;
 	uint64_t size = region_bytes(region);
 	int status = TB_OK;
 
-	if ((request->flags & TB_OPEN_WRITE) && !mapped)
+	if (writable && !mapped)
 		return error_set(
 			error, TB_E_UNSUPPORTED,
 			"%s: only a buffer or a memory image in a plain file can be written",
@@ -272,13 +297,12 @@ static int measure(struct dump *dump, struct tb_error *error)
 	dump->size = input_size(dump->input);
 	if (!dump->size)
 		return error_set(error, TB_E_INPUT,
-				 "%s: is empty, or a device with no size; for a device, give the "
-				 "buffer's address as --offset",
+				 "%s: is empty; check that whatever wrote it succeeded",
 				 dump->meta->path);
 	if (dump->size > limit)
 		return error_set(error, TB_E_INPUT,
 				 "%s: is larger than the limit of %" PRIu64
-				 " bytes for a search; give --offset, or raise it with --max-size",
+				 " bytes; raise it with --max-size",
 				 dump->meta->path, limit);
 	return TB_OK;
 }
