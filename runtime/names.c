@@ -98,6 +98,7 @@ static TB_UNTRACED int store(uint32_t kind, uintptr_t id, const uint64_t text[TB
 	tb_slot_store(record, tb_table_salt(), &entry);
 	tb_arch_store_release(&record->number, TB_CLAIM_LIVE);
 	tb_port_publish(record, sizeof(*record));
+	tb_count(&tb_state.header->names_stored, 1);
 	return 0;
 }
 

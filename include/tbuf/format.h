@@ -416,7 +416,8 @@ struct tb_header {
 	uint32_t names_refused;	  /* the name table had no room */
 	uint32_t strings_refused; /* the string table had no room */
 	uint32_t strays;	  /* events from a CPU that has no ring */
-	uint32_t reserved_state[7];
+	uint32_t names_stored;	  /* tells a follower when to read the name table again */
+	uint32_t reserved_state[6];
 
 	char counter_name[2][TB_NAME_BYTES]; /* padded with zeros; empty for the default reader */
 };

@@ -45,6 +45,10 @@ int region_read_counts(const struct region *region, uint32_t cpu, struct ring_co
 ssize_t region_read_slots(const struct region *region, uint64_t address, struct tb_entry *slots,
 			  size_t count, struct tb_error *error);
 
+/* How many slots from `address` on, at least 1 and at most `limit`, are in the hole that it lies
+ * in. */
+uint64_t region_missing_slots(const struct region *region, uint64_t address, uint64_t limit);
+
 /* As memory->swap(), with the values in our byte order. TB_E_UNSUPPORTED if it is read-only. */
 int region_swap(const struct region *region, uint64_t address, uint32_t old, uint32_t value,
 		struct tb_error *error);

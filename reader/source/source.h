@@ -23,6 +23,8 @@ struct source {
 		    struct tb_error *error);
 	/* Optional: give what is there now, and then end. Without it, a stop pulls no more. */
 	void (*finish)(struct source *source);
+	/* Optional: nothing will be pulled for a while. */
+	void (*rest)(struct source *source);
 	/* Optional. */
 	int (*hide)(struct source *source, const struct tb_record *record, bool hidden,
 		    struct tb_error *error);

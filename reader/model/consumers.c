@@ -1,0 +1,79 @@
+/* Delivery to consumers, each of which may cancel itself or stop them all. */
+#include "reader/model/consumers.h"
+
+bool consumers_add(struct consumers *consumers, enum tb_stream stream,
+		   const struct tb_consumer *consumer)
+{
+	struct subscription *added = array_push(&consumers->list);
+
+	if (!added)
+		return false;
+	*added = (struct subscription){ .consumer = *consumer, .stream = stream };
+	if (consumer->event)
+		consumers->streams |= 1u << stream;
+	return true;
+}
+
+static void heed(struct consumers *consumers, struct subscription *to, enum tb_next next)
+{
+	to->cancelled = next == TB_CANCEL;
+	consumers->stopped = next == TB_STOP;
+}
+
+#define EACH_ACTIVE(consumers, to)                                                       \
+	for (size_t i_ = 0; i_ < (consumers)->list.count && !(consumers)->stopped; i_++) \
+		if (!((to) = &(consumers)->list.items[i_])->cancelled)
+
+void consumers_begin(struct consumers *consumers)
+{
+	struct subscription *to;
+
+	EACH_ACTIVE(consumers, to)
+	{
+		if (to->consumer.begin)
+			heed(consumers, to, to->consumer.begin(to->consumer.user));
+	}
+}
+
+void consumers_deliver(struct consumers *consumers, enum tb_stream stream, const void *event)
+{
+	struct subscription *to;
+
+	EACH_ACTIVE(consumers, to)
+	{
+		if (to->stream == stream && to->consumer.event)
+			heed(consumers, to, to->consumer.event(to->consumer.user, event));
+	}
+}
+
+void consumers_gap(struct consumers *consumers, const struct tb_gap *gap)
+{
+	struct subscription *to;
+
+	EACH_ACTIVE(consumers, to)
+	{
+		if (to->consumer.gap)
+			heed(consumers, to, to->consumer.gap(to->consumer.user, gap));
+	}
+}
+
+void consumers_idle(struct consumers *consumers)
+{
+	struct subscription *to;
+
+	EACH_ACTIVE(consumers, to)
+	{
+		if (to->consumer.idle)
+			heed(consumers, to, to->consumer.idle(to->consumer.user));
+	}
+}
+
+void consumers_end(struct consumers *consumers)
+{
+	for (size_t i = 0; i < consumers->list.count; i++) {
+		const struct tb_consumer *consumer = &consumers->list.items[i].consumer;
+
+		if (consumer->end)
+			consumer->end(consumer->user);
+	}
+}

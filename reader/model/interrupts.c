@@ -1,0 +1,133 @@
+/* Nested interrupts with exclusive times, and the hooks that a kernel forgot. */
+#include "reader/model/interrupts.h"
+
+#include <inttypes.h>
+
+void counters_advance(struct counters *counters, const struct tb_record *record)
+{
+	uint32_t flags = record->kind & COUNTER_FLAGS;
+	uint32_t same = ~(flags ^ counters->last_flags);
+	/* After 2^32 cycles without an entry, a 32-bit reading may have wrapped unseen. */
+	bool joined = (same & TB_ENTRY_COUNTER_SET) == TB_ENTRY_COUNTER_SET &&
+		      record->tsc - counters->last_tsc <= UINT32_MAX;
+
+	for (unsigned int i = 0; i < 2; i++) {
+		if (joined && (flags & same & TB_ENTRY_PMC(i)))
+			counters->now.total[i] += record->pmc[i] - counters->last[i];
+		else
+			counters->now.breaks[i]++;
+		counters->last[i] = record->pmc[i];
+	}
+	counters->last_flags = flags;
+	counters->last_tsc = record->tsc;
+}
+
+static uint64_t add_known(uint64_t a, uint64_t b)
+{
+	return a == TB_UNKNOWN || b == TB_UNKNOWN ? TB_UNKNOWN : a + b;
+}
+
+static void close_innermost(struct interrupts *interrupts, const struct irq_scene *scene,
+			    bool has_exit)
+{
+	const struct open_irq *open = &interrupts->open[--interrupts->depth];
+	struct open_irq *outer =
+		interrupts->depth ? &interrupts->open[interrupts->depth - 1] : NULL;
+	struct tb_irq_data data = { .time_ns = open->since_ns,
+				    .irq = open->irq,
+				    .thread = open->thread,
+				    .cpu = scene->cpu,
+				    .depth = interrupts->depth,
+				    .total_ns = scene->now_ns - open->since_ns,
+				    .has_exit = has_exit };
+
+	data.self_ns = data.total_ns - open->nested_ns;
+	*(outer ? &outer->nested_ns : &interrupts->total_ns) += data.total_ns;
+	for (unsigned int i = 0; i < 2; i++) {
+		uint64_t gain = counters_gain(scene->counters, &open->counters, i);
+
+		data.pmc[i] = add_known(gain, open->nested_pmc[i]) == TB_UNKNOWN
+				      ? TB_UNKNOWN
+				      : gain - open->nested_pmc[i];
+		if (outer)
+			outer->nested_pmc[i] = add_known(outer->nested_pmc[i], gain);
+	}
+	consumers_event(scene->consumers, TB_STREAM_IRQ_DATA, &data);
+}
+
+static void warn_no_exit(struct meta *meta, uint32_t cpu, uint64_t irq)
+{
+	meta_warn(
+		meta,
+		"CPU %u: interrupt %" PRIu64
+		" was entered and not exited; a path out of it lacks tb_irq_exit(), which belongs before tb_switch()",
+		cpu, irq);
+}
+
+void interrupts_check_cut(struct interrupts *interrupts, struct meta *meta, uint32_t cpu)
+{
+	while (interrupts->cut_count)
+		warn_no_exit(meta, cpu, interrupts->cut[--interrupts->cut_count]);
+}
+
+void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq,
+		      const struct tb_thread *thread)
+{
+	/* No real nesting is this deep: exits are missing, and when they were due is not known. */
+	if (interrupts->depth == MAX_IRQ_DEPTH) {
+		warn_no_exit(scene->meta, scene->cpu, interrupts->open[MAX_IRQ_DEPTH / 2].irq);
+		interrupts_gap(interrupts);
+	}
+
+	interrupts->open[interrupts->depth++] =
+		(struct open_irq){ .irq = irq,
+				   .since_ns = scene->now_ns,
+				   .thread = thread,
+				   .counters = scene->counters->now };
+}
+
+void interrupts_exit(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq)
+{
+	uint32_t level = interrupts->depth;
+
+	while (level && interrupts->open[level - 1].irq != irq)
+		level--;
+
+	if (level) {
+		while (interrupts->depth > level) {
+			warn_no_exit(scene->meta, scene->cpu,
+				     interrupts->open[interrupts->depth - 1].irq);
+			close_innermost(interrupts, scene, false);
+		}
+		close_innermost(interrupts, scene, true);
+	} else if (interrupts->cut_count && interrupts->cut[interrupts->cut_count - 1] == irq) {
+		interrupts->cut_count--;
+	} else {
+		interrupts->doubts++;
+		if (interrupts->depth_known)
+			meta_warn(
+				scene->meta,
+				"CPU %u: interrupt %" PRIu64
+				" was exited and not entered; a path into it lacks tb_irq_enter()",
+				scene->cpu, irq);
+	}
+}
+
+void interrupts_switch(struct interrupts *interrupts, const struct irq_scene *scene)
+{
+	interrupts_check_cut(interrupts, scene->meta, scene->cpu);
+	interrupts->cut_count = interrupts->depth;
+	while (interrupts->depth) {
+		interrupts->cut[interrupts->depth - 1] =
+			interrupts->open[interrupts->depth - 1].irq;
+		close_innermost(interrupts, scene, false);
+	}
+}
+
+void interrupts_gap(struct interrupts *interrupts)
+{
+	interrupts->depth = 0;
+	interrupts->cut_count = 0;
+	interrupts->depth_known = false;
+	interrupts->doubts++;
+}

@@ -1,0 +1,76 @@
+/* One CPU's open interrupts, and its counters widened. Starts zeroed. */
+#ifndef READER_MODEL_INTERRUPTS_H
+#define READER_MODEL_INTERRUPTS_H
+
+#include "reader/base/meta.h"
+#include "reader/model/consumers.h"
+
+#define MAX_IRQ_DEPTH 16u
+
+/* Two readings can be subtracted if their `breaks` are the same. */
+struct counter_reading {
+	uint64_t total[2];
+	uint32_t breaks[2];
+};
+
+struct counters {
+	struct counter_reading now;
+	uint32_t last[2];
+	uint32_t last_flags;
+	uint64_t last_tsc;
+};
+
+#define COUNTER_FLAGS (TB_ENTRY_PMC(0) | TB_ENTRY_PMC(1) | TB_ENTRY_COUNTER_SET)
+
+void counters_advance(struct counters *counters, const struct tb_record *record);
+
+/* What counter `index` has gained since `then`, or unknown. */
+static inline uint64_t counters_gain(const struct counters *counters,
+				     const struct counter_reading *then, unsigned int index)
+{
+	if (!(counters->last_flags & TB_ENTRY_PMC(index)) ||
+	    counters->now.breaks[index] != then->breaks[index])
+		return TB_UNKNOWN;
+	return counters->now.total[index] - then->total[index];
+}
+
+struct open_irq {
+	uint64_t irq;
+	uint64_t since_ns;
+	const struct tb_thread *thread;
+	struct counter_reading counters;
+	uint64_t nested_ns;
+	uint64_t nested_pmc[2];
+};
+
+struct interrupts {
+	struct open_irq open[MAX_IRQ_DEPTH];
+	uint32_t depth;
+	uint64_t total_ns; /* in those that have ended at the outermost level */
+	uint32_t doubts;   /* counts the times that total_ns may have missed something */
+	bool depth_known;  /* no gap since the last switch */
+
+	/* What the last switch ended. A kernel that switches inside an interrupt exits it next. */
+	uint64_t cut[MAX_IRQ_DEPTH];
+	uint32_t cut_count;
+};
+
+/* What an interrupt's entry needs from its surroundings. */
+struct irq_scene {
+	struct meta *meta;
+	struct consumers *consumers;
+	const struct counters *counters;
+	uint32_t cpu;
+	uint64_t now_ns;
+};
+
+void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq,
+		      const struct tb_thread *thread);
+void interrupts_exit(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq);
+void interrupts_switch(struct interrupts *interrupts, const struct irq_scene *scene);
+void interrupts_gap(struct interrupts *interrupts);
+
+/* Warns of those that the last switch ended, and whose exit has not come. */
+void interrupts_check_cut(struct interrupts *interrupts, struct meta *meta, uint32_t cpu);
+
+#endif

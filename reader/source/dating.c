@@ -1,0 +1,194 @@
+/*
+ * Puts the name table's records in their place in time.
+ *
+ * A thread's name is logged in a ring too, and while that entry can be had the table's record is
+ * not needed. If it is lost, the record stands in for it as an implied entry: at its own TSC, or
+ * where the TSC is too narrow to say when that was, at the gap that swallowed it.
+ */
+#include <stdlib.h>
+
+#include "reader/source/lanes.h"
+
+/* A TSC this wide does not wrap in any trace. */
+#define WIDE_BITS 56u
+
+static bool tsc_is_wide(const struct feed *feed)
+{
+	return feed->meta->header.tsc_bits >= WIDE_BITS;
+}
+
+static void imply(const struct tb_entry *name, bool fallback, struct tb_record *record,
+		  uint64_t words[NAME_RECORD_WORDS])
+{
+	bool created = !fallback && (name->kind & TB_NAME_CREATED);
+
+	*record = (struct tb_record){
+		.words = words,
+		.word_count = NAME_RECORD_WORDS,
+		.kind = created ? TB_EV_THREAD_CREATE
+				: TB_KIND(TB_EV_THREAD_NAME, fallback ? RECORD_FALLBACK_NAME : 0),
+		.flags = TB_RECORD_IMPLIED | RECORD_IMPORTED | TB_RECORD_NO_CTX,
+	};
+	words[0] = name->ip;
+	words[1] = 0;
+	words[2] = name->ctx;
+	words[3] = name->pmc[0] | (uint64_t)name->pmc[1] << 32;
+	words[4] = name->payload[0];
+	words[5] = name->payload[1];
+}
+
+static void schedule(struct feed *feed, const struct tb_entry *record, uint64_t tsc, bool fallback)
+{
+	struct dated_name *name = array_push(&feed->names);
+
+	if (!name) {
+		feed->meta->out_of_memory = true;
+		return;
+	}
+	*name = (struct dated_name){ tsc, feed->names_given++, fallback, *record };
+	feed->names_sorted = false;
+	feed->name_due = tsc < feed->name_due ? tsc : feed->name_due;
+}
+
+static int later_first(const void *left, const void *right)
+{
+	const struct dated_name *a = left;
+	const struct dated_name *b = right;
+
+	if (a->tsc != b->tsc)
+		return a->tsc < b->tsc ? 1 : -1;
+	return a->order < b->order ? 1 : -1;
+}
+
+void dating_take(struct feed *feed, struct tb_record *record, uint64_t words[NAME_RECORD_WORDS])
+{
+	const struct dated_name *name;
+
+	if (!feed->names_sorted)
+		qsort(feed->names.items, feed->names.count, sizeof(*name), later_first);
+	feed->names_sorted = true;
+
+	name = &feed->names.items[--feed->names.count];
+	imply(&name->record, name->fallback, record, words);
+	feed->name_due = feed->names.count ? name[-1].tsc : UINT64_MAX;
+}
+
+/* Numbers wrap, so "still to come" means within a ring's length of where the lane stands. */
+static bool is_ahead(const struct feed *feed, uint32_t number, uint64_t position)
+{
+	return number - (uint32_t)position <= feed->meta->header.slots;
+}
+
+static void stand_in(struct feed *feed, uint32_t cpu, const struct tb_entry *name)
+{
+	struct lane *lane = &feed->lanes.items[cpu];
+	struct tb_record *record;
+	uint64_t *words;
+
+	if (tsc_is_wide(feed) || !lane->has_entries) {
+		schedule(feed, name, tsc_is_wide(feed) ? name->tsc : 0, false);
+		return;
+	}
+
+	record = lane_push(feed, lane, NAME_RECORD_WORDS, &words);
+	if (record) {
+		imply(name, false, record, words);
+		record->cpu = cpu;
+	}
+}
+
+struct lost_name {
+	uint32_t age;
+	uint32_t number;
+};
+
+static int older_first(const void *left, const void *right)
+{
+	const struct lost_name *a = left;
+	const struct lost_name *b = right;
+
+	return (a->age < b->age) - (a->age > b->age);
+}
+
+static void release(struct feed *feed, uint32_t cpu, uint32_t number)
+{
+	struct tb_entry *name = map_remove(&feed->lanes.items[cpu].awaited, number);
+
+	if (name)
+		stand_in(feed, cpu, name);
+	free(name);
+}
+
+void dating_note_loss(struct feed *feed, uint32_t cpu, uint64_t first, uint64_t end)
+{
+	struct lane *lane = &feed->lanes.items[cpu];
+	const struct tb_entry *name;
+	struct lost_name *lost;
+	size_t cursor = 0;
+	size_t count = 0;
+
+	if (lane->numbered && end - first <= lane->awaited.count) {
+		for (uint64_t number = first; number < end; number++)
+			release(feed, cpu, (uint32_t)number);
+		return;
+	}
+	if (!lane->awaited.count)
+		return;
+
+	lost = calloc(lane->awaited.count, sizeof(*lost));
+	if (!lost) {
+		feed->meta->out_of_memory = true;
+		return;
+	}
+	while ((name = map_next(&lane->awaited, &cursor)))
+		if (!is_ahead(feed, name->kclock, end))
+			lost[count++] =
+				(struct lost_name){ (uint32_t)end - name->kclock, name->kclock };
+
+	qsort(lost, count, sizeof(*lost), older_first);
+	for (size_t i = 0; i < count; i++)
+		release(feed, cpu, lost[i].number);
+	free(lost);
+}
+
+static void feed_thread(struct feed *feed, const struct tb_entry *record)
+{
+	uint32_t cpu = record->kind >> 16;
+	bool logged = (record->kind & TB_NAME_LOGGED) && cpu < feed->meta->header.cpus;
+	struct lane *lane = logged ? feed_lane(feed, cpu) : NULL;
+	struct tb_entry *awaited;
+
+	if (!logged && tsc_is_wide(feed)) {
+		schedule(feed, record, record->tsc, false);
+		return;
+	}
+
+	/* Its entry has passed, delivered or not: it can only help a thread that has no name. */
+	if (!lane ||
+	    (lane->numbered && (int32_t)(record->kclock - (uint32_t)lane->next_number) < 0)) {
+		if (record->number == TB_CLAIM_LIVE)
+			schedule(feed, record, tsc_is_wide(feed) ? record->tsc : 0, true);
+		return;
+	}
+
+	awaited = map_obtain(&lane->awaited, record->kclock, sizeof(*awaited));
+	if (awaited)
+		*awaited = *record;
+	feed->meta->out_of_memory |= !awaited;
+}
+
+void feed_name(struct feed *feed, const struct tb_entry *record)
+{
+	uint32_t kind = record->kind & TB_NAME_KIND_MASK;
+	uint64_t words[NAME_RECORD_WORDS];
+	struct tb_record implied;
+	char text[TB_NAME_BYTES];
+
+	if (kind == TB_NAME_THREAD) {
+		feed_thread(feed, record);
+	} else if (record->number == TB_CLAIM_LIVE) {
+		imply(record, true, &implied, words);
+		record_bytes(&implied, TB_FIRST_WORDS * sizeof(*words), text, sizeof(text));
+		meta_set_name(feed->meta, kind, record->ip, text, sizeof(text));
+	}
+}

@@ -1,0 +1,188 @@
+/* The feed's queues, and what an ordered source puts into them. */
+#include "reader/source/lanes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void feed_init(struct feed *feed, struct meta *meta)
+{
+	*feed = (struct feed){ .meta = meta, .name_due = UINT64_MAX };
+}
+
+static void free_batches(struct batch *batch)
+{
+	while (batch) {
+		struct batch *next = batch->next;
+
+		free(batch);
+		batch = next;
+	}
+}
+
+void feed_free(struct feed *feed)
+{
+	for (size_t i = 0; i < feed->lanes.count; i++) {
+		free_batches(feed->lanes.items[i].first);
+		map_free(&feed->lanes.items[i].awaited, free);
+	}
+	free_batches(feed->spare);
+	free(feed->lanes.items);
+	free(feed->touched.items);
+	free(feed->names.items);
+}
+
+struct lane *feed_lane(struct feed *feed, uint32_t index)
+{
+	struct lane *lane = index < TB_MAX_CPUS ? array_at(&feed->lanes, index) : NULL;
+	uint32_t *touched;
+
+	if (lane && lane->touched)
+		return lane;
+
+	touched = lane ? array_push(&feed->touched) : NULL;
+	if (!touched) {
+		feed->meta->out_of_memory = true;
+		return NULL;
+	}
+	*touched = index;
+	lane->touched = true;
+	return lane;
+}
+
+static struct batch *add_batch(struct feed *feed, struct lane *lane)
+{
+	struct batch *batch = feed->spare;
+
+	if (batch)
+		feed->spare = batch->next;
+	else
+		batch = malloc(sizeof(*batch));
+	if (!batch) {
+		feed->meta->out_of_memory = true;
+		return NULL;
+	}
+
+	batch->next = NULL;
+	batch->count = 0;
+	batch->words_used = 0;
+	*(lane->last ? &lane->last->next : &lane->first) = batch;
+	lane->last = batch;
+	return batch;
+}
+
+struct tb_record *lane_push(struct feed *feed, struct lane *lane, uint32_t word_count,
+			    uint64_t **words)
+{
+	struct batch *batch = lane->last;
+	struct tb_record *record;
+
+	if (!batch || batch->count == BATCH_RECORDS || batch->words_used + word_count > BATCH_WORDS)
+		batch = add_batch(feed, lane);
+	if (!batch)
+		return NULL;
+
+	*words = batch->words + batch->words_used;
+	batch->words_used += word_count;
+	record = &batch->records[batch->count++];
+	*record = (struct tb_record){ .words = *words, .word_count = word_count };
+	return record;
+}
+
+void lane_drop_batch(struct feed *feed, struct lane *lane)
+{
+	struct batch *batch = lane->first;
+
+	lane->first = batch->next;
+	lane->taken = 0;
+	if (!lane->first)
+		lane->last = NULL;
+	batch->next = feed->spare;
+	feed->spare = batch;
+}
+
+void feed_quiet(struct feed *feed, uint32_t cpu)
+{
+	struct lane *lane = feed_lane(feed, cpu);
+
+	if (lane)
+		lane->quiet = true;
+}
+
+void feed_round(struct feed *feed)
+{
+	feed->round = true;
+}
+
+static void note_cpu(struct feed *feed, uint32_t cpu)
+{
+	if (cpu < TB_MAX_CPUS && cpu >= feed->meta->header.cpus)
+		feed->meta->header.cpus = cpu + 1;
+}
+
+void feed_record(struct feed *feed, const struct tb_record *record)
+{
+	uint32_t count = record->word_count > TB_FIRST_WORDS ? record->word_count : TB_FIRST_WORDS;
+	struct lane *lane = feed_lane(feed, 0);
+	struct tb_record *copy;
+	uint64_t *words;
+
+	if (record->cpu >= TB_MAX_CPUS || count > RECORD_MAX_WORDS || !record_type(record)) {
+		meta_warn(feed->meta,
+			  "an entry has no type, or its CPU or length is over the limit");
+		return;
+	}
+	copy = lane ? lane_push(feed, lane, count, &words) : NULL;
+	if (!copy)
+		return;
+
+	*copy = *record;
+	copy->words = words;
+	copy->word_count = count;
+	for (uint32_t i = 0; i < count; i++)
+		words[i] = record_word(record, i);
+	note_cpu(feed, record->cpu);
+}
+
+void lane_push_gap(struct feed *feed, struct lane *lane, const struct tb_gap *gap)
+{
+	uint64_t *words;
+	struct tb_record *record = lane_push(feed, lane, (sizeof(*gap) + 7) / 8, &words);
+
+	if (!record)
+		return;
+	record->kind = KIND_GAP;
+	record->cpu = gap->cpu;
+	record->flags = TB_RECORD_NO_TSC;
+	memcpy(words, gap, sizeof(*gap));
+}
+
+void feed_gap(struct feed *feed, const struct tb_gap *gap)
+{
+	struct lane *lane = feed_lane(feed, 0);
+
+	if (!lane || (gap->cpu >= TB_MAX_CPUS && gap->cpu != TB_ALL_CPUS))
+		return;
+	lane_push_gap(feed, lane, gap);
+	note_cpu(feed, gap->cpu);
+}
+
+void feed_thread_name(struct feed *feed, uint32_t cpu, uint64_t time_ns, uint64_t thread,
+		      const char *name, size_t length)
+{
+	enum {
+		MAX_WORDS = 32
+	};
+	uint64_t words[TB_FIRST_WORDS + MAX_WORDS] = { thread };
+	struct tb_record record = {
+		.time_ns = time_ns,
+		.words = words,
+		.kind = TB_EV_THREAD_NAME,
+		.cpu = cpu,
+		.flags = TB_RECORD_IMPLIED | RECORD_IMPORTED | TB_RECORD_NO_CTX,
+	};
+
+	length = length < MAX_WORDS * sizeof(*words) ? length : MAX_WORDS * sizeof(*words);
+	pack_bytes(words + TB_FIRST_WORDS, 0, name, length);
+	record.word_count = TB_FIRST_WORDS + (uint32_t)(length + 7) / 8;
+	feed_record(feed, &record);
+}

@@ -1,0 +1,46 @@
+/* The table of sources, and choosing among them: by scheme, or else by content. */
+#include "reader/source/source.h"
+
+#include <string.h>
+
+#include "reader/source/linux/linux.h"
+#include "reader/source/recording/recording.h"
+
+extern const struct source_type ftrace_source;
+extern const struct source_type dump_source;
+
+/* Probes are tried in this order. The last takes anything, and looks for a buffer in it. */
+static const struct source_type *const source_types[] = {
+	&linux_source,
+	&recording_source,
+	&ftrace_source,
+	&dump_source,
+};
+
+int source_open(struct source_request *request, struct source **source, struct tb_error *error)
+{
+	const char *path = request->meta->path;
+	const uint8_t *bytes;
+	size_t size;
+	int status;
+
+	for (size_t i = 0; i < COUNT_OF(source_types); i++) {
+		const char *scheme = source_types[i]->scheme;
+		size_t length = scheme ? strlen(scheme) : 0;
+
+		if (scheme && !strncmp(path, scheme, length) && path[length] == ':') {
+			request->address = path + length + 1;
+			return source_types[i]->open(request, source, error);
+		}
+	}
+
+	status = input_open(request->meta, request->flags & TB_OPEN_WRITE, &request->input, error);
+	if (status)
+		return status;
+
+	size = input_peek(request->input, &bytes);
+	for (size_t i = 0; i < COUNT_OF(source_types); i++)
+		if (source_types[i]->probe && source_types[i]->probe(bytes, size))
+			return source_types[i]->open(request, source, error);
+	return error_set(error, TB_E_INPUT, "%s: not a trace", path);
+}
