@@ -7,6 +7,8 @@
 #include "reader/source/recording/recording.h"
 
 extern const struct source_type ftrace_source;
+extern const struct source_type xray_yaml_source;
+extern const struct source_type xray_log_source;
 extern const struct source_type dump_source;
 
 /* Probes are tried in this order. The last takes anything, and looks for a buffer in it. */
@@ -14,6 +16,8 @@ static const struct source_type *const source_types[] = {
 	&linux_source,
 	&recording_source,
 	&ftrace_source,
+	&xray_yaml_source,
+	&xray_log_source,
 	&dump_source,
 };
 
