@@ -46,5 +46,7 @@ const struct common_option common_options[] = {
 const struct cli_option source_options[] = {
 	{ "elf", "FILE[@BIAS]", "take symbols from this file; may be repeated", true },
 	{ "offset", "CPU=TIME,...", "correct a CPU's clock, as in 1=-250ns", false },
+	{ "counters", "A,B", "for linux: perf events to read, as in cycles,instructions", false },
+	{ "entries", "N", "for linux: the entries in each CPU's ring", false },
 	{ 0 },
 };

@@ -107,6 +107,7 @@ static inline void decode(struct tb_record *record, const struct tb_entry *slot,
 	record->kclock = slot->kclock;
 	record->cpu = cpu;
 	record->flags = slot->seal & TB_SEAL_HIDDEN ? TB_RECORD_HIDDEN : 0;
+	record->flags |= slot->ip ? 0 : TB_RECORD_NO_IP; /* BPF cannot tell it */
 	record->slots = slots;
 }
 

@@ -42,6 +42,9 @@ int source_open(struct source_request *request, struct source **source, struct t
 	if (status)
 		return status;
 
+	if (module_device_is(input_fd(request->input)))
+		return module_source_open(request, input_fd(request->input), source, error);
+
 	size = input_peek(request->input, &bytes);
 	for (size_t i = 0; i < COUNT_OF(source_types); i++)
 		if (source_types[i]->probe && source_types[i]->probe(bytes, size))

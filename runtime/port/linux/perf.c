@@ -68,7 +68,8 @@ static int open_event(unsigned int cpu, int index)
 
 	if (IS_ERR(event)) {
 		pr_err("CPU %u cannot count %s: %pe\n", cpu, chosen[index]->name, event);
-		return (int)PTR_ERR(event);
+		/* insmod would take ENOENT for an unknown symbol. */
+		return PTR_ERR(event) == -ENOENT ? -EOPNOTSUPP : (int)PTR_ERR(event);
 	}
 	smp_store_release(&per_cpu(events[index], cpu), event);
 	return 0;

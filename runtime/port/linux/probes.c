@@ -152,7 +152,7 @@ static int attach(const struct probe *probe)
 	if (probe->tracepoint)
 		return tracepoint_probe_register(probe->tracepoint, probe->function,
 						 (void *)probe->vector);
-	return probe->vector ? 0 : -ENOENT;
+	return probe->vector ? 0 : -EOPNOTSUPP;
 }
 
 static void detach(size_t count)
