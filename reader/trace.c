@@ -138,6 +138,35 @@ int tb_trace_process(struct tb_trace *trace, struct tb_error *error)
 	return !status && trace->meta.out_of_memory ? error_memory(error) : status;
 }
 
+static bool tap_entry(void *user, const struct tb_record *record)
+{
+	const struct tb_consumer *tap = user;
+
+	return tap->event(tap->user, record) == TB_CONTINUE;
+}
+
+static bool tap_gap(void *user, const struct tb_gap *gap)
+{
+	const struct tb_consumer *tap = user;
+
+	return tap->gap(tap->user, gap) == TB_CONTINUE;
+}
+
+static bool tap_idle(void *user)
+{
+	const struct tb_consumer *tap = user;
+
+	return tap->idle(tap->user) == TB_CONTINUE;
+}
+
+int trace_tap(struct tb_trace *trace, struct tb_consumer *tap, struct tb_error *error)
+{
+	const struct merge_sink sink = { tap, tap_entry, tap_gap, tap_idle };
+
+	trace->processed = true;
+	return merge_run(trace->source, &trace->meta, &sink, &trace->stop, error);
+}
+
 void tb_trace_stop(struct tb_trace *trace)
 {
 	trace->stop = 1;

@@ -119,6 +119,9 @@ enum tb_event_type {
 	TB_EV_XRAY_CUSTOM = 86,
 	TB_EV_XRAY_TYPED = 87,
 
+	/* 0: the sampled address, or 0. 1...: TB_BRANCH_WORDS for each branch, the newest first */
+	TB_EV_BRANCHES = 96,
+
 	TB_EV_USER = 0x4000, /* plus the event's id. detail: how many fields. 0...: the fields */
 	/*
 	 * Plus the low 15 bits of the format's string id; detail has the bits above them. A word
@@ -141,6 +144,21 @@ enum tb_event_type {
 
 /* The low halves of a call's stack pointer and return address, which show what longjmp skipped. */
 #define TB_CALL_MARK(stack, site) ((uint32_t)(stack) | (uint64_t)(uint32_t)(site) << 32)
+
+/* One branch of a branch stack. As words: from; to; cycles, with the flags in the high half. */
+struct tb_branch {
+	uint64_t from;
+	uint64_t to;
+	uint32_t cycles; /* since the branch before it; 0 if unknown */
+	uint32_t flags;	 /* TB_BRANCH_*; with neither of the first two, the outcome is unknown */
+};
+
+#define TB_BRANCH_PREDICTED 0x1u
+#define TB_BRANCH_MISPREDICTED 0x2u
+#define TB_BRANCH_NOT_TAKEN 0x4u
+
+#define TB_BRANCH_WORDS 3u
+#define TB_MAX_BRANCHES ((TB_MAX_WORDS - 1) / TB_BRANCH_WORDS) /* in a ring's entry */
 
 #define TB_PRIORITIES(prev, next) ((uint32_t)(uint16_t)(prev) | (uint32_t)(uint16_t)(next) << 16)
 

@@ -60,6 +60,8 @@ struct tb_thread {
 #define TB_RECORD_NO_CTX 0x80u
 #define TB_RECORD_NO_PMC 0x100u
 #define TB_RECORD_NO_KCLOCK 0x200u
+#define TB_RECORD_NO_TIME 0x400u /* time_ns only keeps it in its place */
+#define TB_RECORD_NO_CPU 0x800u
 
 /* An entry, decoded, with its continuations joined to it. format.h says what each type carries. */
 struct tb_record {

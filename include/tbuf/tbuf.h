@@ -211,6 +211,26 @@ struct tb_counter {
  */
 int tb_set_counter(unsigned int index, const struct tb_counter *counter);
 
+/* Branch records */
+
+struct tb_branch_reader {
+	/*
+	 * Fills in this CPU's branch `index`, where 0 is the newest, or returns false past the
+	 * oldest. Called in the context of tb_branches(), with `index` counting up from 0.
+	 */
+	bool (*read)(uintptr_t argument, unsigned int index, struct tb_branch *branch);
+	uintptr_t argument;
+};
+
+/* `reader` must outlive its use; NULL removes it. Returns 0 or TB_ERR_ARGUMENT. */
+int tb_set_branch_reader(const struct tb_branch_reader *reader);
+
+/*
+ * Logs the newest TB_MAX_BRANCHES branches, if there is a reader. `ip` is the address that was
+ * sampled, or 0. Stop the hardware first, or it records this call. Takes about 900 bytes of stack.
+ */
+#define tb_branches(ip) TB_CALL_OR_(TB_CLASS_BRANCH, tb_put_branches((uintptr_t)(ip)), (void)0)
+
 /* Looking from inside, for a kernel's own debugger */
 
 /* Gives the numbers that `cpu`'s ring may hold: from `*first` up to, not including, `*end`. */
@@ -242,6 +262,7 @@ void tb_put_named(uint32_t type, struct tb_site *site, const char *name, int64_t
 void tb_put_log(struct tb_site *site, const char *format, uint32_t signature, const uint64_t *args);
 void tb_put_elf_log(uintptr_t format, uint32_t signature, const uint64_t *args);
 int tb_put_name(uint32_t kind, uintptr_t id, const char *name);
+void tb_put_branches(uintptr_t ip);
 void tb_nest(uint32_t type);
 
 /* Hiding the pointer forces a fresh load, which unlike a volatile one may fold into the test. */

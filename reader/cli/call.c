@@ -83,7 +83,8 @@ int cli_open_output(struct call *call)
 		return cli_usage(call, "%s is the source, and the output would replace it",
 				 call->output_path);
 
-	status = writer_open(call->output_path, &call->out, &call->error);
+	status = (call->private_output ? writer_open_private
+				       : writer_open)(call->output_path, &call->out, &call->error);
 	if (!status)
 		signals_remove_file(call->out->temporary);
 	return status;

@@ -82,6 +82,7 @@ struct call {
 	struct selection selection;
 	struct table_options view; /* its selection is the one above */
 	const char *output_path;
+	bool private_output; /* set it to give that file mode 0600 */
 
 	bool quiet; /* set it to keep warnings off the screen; tb_trace_warning() still has them */
 

@@ -9,6 +9,8 @@
 	X(switches) \
 	X(ready) \
 	X(profile) \
+	X(record) \
+	X(ctl) \
 	X(hide) \
 	X(unhide) \
 	X(export) \

@@ -10,6 +10,7 @@
 
 static struct tb_trace *volatile stoppable;
 static volatile sig_atomic_t interrupted;
+static volatile sig_atomic_t deferred;
 static volatile sig_atomic_t has_file;
 static char file[PATH_MAX];
 
@@ -17,9 +18,10 @@ static void on_interrupt(int number)
 {
 	struct tb_trace *trace = stoppable;
 
-	if (trace && !interrupted && number != SIGHUP) {
+	if ((trace || deferred) && !interrupted && number != SIGHUP) {
 		interrupted = 1;
-		tb_trace_stop(trace);
+		if (trace)
+			tb_trace_stop(trace);
 		return;
 	}
 
@@ -60,6 +62,11 @@ void signals_start(void)
 void signals_stop_trace(struct tb_trace *trace)
 {
 	stoppable = trace;
+}
+
+void signals_defer(void)
+{
+	deferred = 1;
 }
 
 void signals_remove_file(const char *path)

@@ -1,6 +1,7 @@
 /* The name and the text of each type of entry. */
 #include "reader/model/describe.h"
 
+#include "reader/base/branch.h"
 #include "reader/base/digits.h"
 #include "reader/base/function.h"
 #include "reader/model/log_text.h"
@@ -259,6 +260,30 @@ static void say_xray_data(const struct subject *s)
 	add_packed(s, event.data_offset, event.data_bytes);
 }
 
+static void add_address(const struct subject *s, const char *before, uint64_t address)
+{
+	text_add(s->text, before);
+	text_symbol(s->text, symbol_at(trace_meta(s->trace), address));
+}
+
+static void say_branches(const struct subject *s)
+{
+	if (s->record->words[0]) {
+		add_address(s, "at ", s->record->words[0]);
+		text_add(s->text, ": ");
+	}
+	for (uint32_t i = 0; i < record_branch_count(s->record); i++) {
+		struct tb_branch branch = record_branch(s->record, i);
+
+		add_address(s, i ? ", " : "", branch.from);
+		add_address(s, " -> ", branch.to);
+		text_add(s->text, branch.flags & TB_BRANCH_MISPREDICTED ? "!" : "");
+		text_add(s->text, branch.flags & TB_BRANCH_NOT_TAKEN ? " not taken" : "");
+		if (branch.cycles)
+			text_printf(s->text, " [%u]", branch.cycles);
+	}
+}
+
 static void say_raw(const struct subject *s)
 {
 	text_printf(s->text, "type %u detail %u:", record_type(s->record),
@@ -360,6 +385,7 @@ static const struct entry_type {
 	[TB_EV_FRAME_END] = { "frame_end", say_string },
 	[TB_EV_XRAY_CUSTOM] = { "xray_custom", say_xray_data },
 	[TB_EV_XRAY_TYPED] = { "xray_typed", say_xray_data },
+	[TB_EV_BRANCHES] = { "branches", say_branches },
 };
 
 static const struct entry_type *find_type(uint32_t kind)

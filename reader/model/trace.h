@@ -9,6 +9,12 @@ struct source;
 struct meta *trace_meta(struct tb_trace *trace);
 struct source *trace_source(struct tb_trace *trace);
 
+/*
+ * In place of tb_trace_process(): gives the entries and gaps straight from the merge, with no
+ * model. `tap` has event(), gap() and idle().
+ */
+int trace_tap(struct tb_trace *trace, struct tb_consumer *tap, struct tb_error *error);
+
 enum thread_status {
 	THREAD_UNKNOWN,
 	THREAD_RUNNING,

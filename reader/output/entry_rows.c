@@ -59,8 +59,8 @@ static void fill_fields(struct entry_rows *rows, const struct tb_record *record)
 	union cell *row = rows->row;
 	uint64_t pmc[2];
 
-	row[ENTRY_TIME].number = record->time_ns;
-	row[ENTRY_CPU].number = record->cpu;
+	row[ENTRY_TIME].number = unless(record, TB_RECORD_NO_TIME, record->time_ns);
+	row[ENTRY_CPU].number = unless(record, TB_RECORD_NO_CPU, record->cpu);
 	row[ENTRY_NUMBER].number = unless(record, TB_RECORD_NO_NUMBER, record->number);
 	row[ENTRY_TYPE].text = entry_type_name(record->kind);
 	row[ENTRY_CTX].number = unless(record, TB_RECORD_NO_CTX, record->ctx);

@@ -2,6 +2,7 @@
 #include "reader/output/units.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "reader/base/array.h"
@@ -23,6 +24,9 @@ static const struct unit {
 };
 
 #define UNIT_SECONDS 3
+
+/* Each is 2^10 times the one before. */
+static const char size_prefixes[] = "KMGT";
 
 /* Returns what follows the digits, or NULL if there are none or too many. */
 static const char *scan_digits(const char *text, unsigned int base, uint64_t *value)
@@ -86,6 +90,17 @@ bool parse_duration(const char *text, uint64_t *ns)
 			       !__builtin_add_overflow(*ns, fraction_ns(fraction, places, unit->ns),
 						       ns);
 	return false;
+}
+
+bool parse_size(const char *text, uint64_t *bytes)
+{
+	const char *at = scan_digits(text, 10, bytes);
+	const char *prefix = at && *at ? strchr(size_prefixes, toupper((uint8_t)*at)) : NULL;
+
+	if (!prefix)
+		return at && !*at;
+	return (!at[1] || !strcmp(at + 1, "B") || !strcmp(at + 1, "iB")) &&
+	       !__builtin_mul_overflow(*bytes, 1ull << 10 * (prefix - size_prefixes + 1), bytes);
 }
 
 bool parse_moment(const char *text, struct moment *moment)
@@ -159,6 +174,18 @@ struct unit_text duration_text(uint64_t ns)
 
 	if (ns != TB_UNKNOWN)
 		*put_duration(result.text, ns) = '\0';
+	return result;
+}
+
+struct unit_text size_text(uint64_t bytes)
+{
+	const char *prefix = size_prefixes;
+	double size = (double)bytes / 1024;
+	struct unit_text result;
+
+	for (; size >= 1024 && prefix[1]; prefix++)
+		size /= 1024;
+	snprintf(result.text, sizeof(result.text), "%.1f %ciB", size, *prefix);
 	return result;
 }
 

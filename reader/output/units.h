@@ -19,6 +19,9 @@ bool parse_number(const char *text, uint64_t *value);
 /* "1.5ms": a decimal and one of ns, us, ms, s, min, h. A whole number alone is nanoseconds. */
 bool parse_duration(const char *text, uint64_t *ns);
 
+/* "500k", "64MiB": a whole number of bytes, or of a power of 1024 of them. */
+bool parse_size(const char *text, uint64_t *bytes);
+
 /* A duration from the first event, or after "@" on the trace's clock. */
 bool parse_moment(const char *text, struct moment *moment);
 
@@ -34,6 +37,9 @@ struct unit_text {
 
 /* "870 ns", "12.35 us", "1.500 s": four figures. "-" if unknown. Use as duration_text(ns).text. */
 struct unit_text duration_text(uint64_t ns);
+
+/* "3.2 MiB". */
+struct unit_text size_text(uint64_t bytes);
 
 /* "1.234567ms": exact, and what parse_duration() reads. For a command that a user is to run. */
 struct unit_text exact_duration_text(uint64_t ns);

@@ -54,7 +54,8 @@ static bool is_standard_output(const struct stat *file)
 	       out.st_ino == file->st_ino;
 }
 
-static int open_path(struct writer *writer, const char *path, struct tb_error *error)
+static int open_path(struct writer *writer, const char *path, bool is_private,
+		     struct tb_error *error)
 {
 	struct stat old;
 	bool exists = !stat(path, &old);
@@ -69,6 +70,8 @@ static int open_path(struct writer *writer, const char *path, struct tb_error *e
 	writer->path = plain ? realpath(path, NULL) : strdup(path);
 	if (!writer->path || (plain && access(path, W_OK)))
 		return error_errno(error, "cannot write %s", path);
+	if ((plain || !exists) && is_private)
+		return open_temporary(writer, S_IRUSR | S_IWUSR, error);
 	if (plain || !exists)
 		return open_temporary(writer, plain ? old.st_mode & 0777 : new_file_mode(), error);
 
@@ -76,7 +79,8 @@ static int open_path(struct writer *writer, const char *path, struct tb_error *e
 	return writer->fd < 0 ? error_errno(error, "cannot write %s", path) : TB_OK;
 }
 
-int writer_open(const char *path, struct writer **opened, struct tb_error *error)
+static int open_writer(const char *path, bool is_private, struct writer **opened,
+		       struct tb_error *error)
 {
 	struct writer *writer = calloc(1, sizeof(*writer));
 	int status = TB_OK;
@@ -87,7 +91,7 @@ int writer_open(const char *path, struct writer **opened, struct tb_error *error
 	writer->fd = STDOUT_FILENO;
 
 	if (path && strcmp(path, "-"))
-		status = open_path(writer, path, error);
+		status = open_path(writer, path, is_private, error);
 	if (status) {
 		writer_close(writer);
 		return status;
@@ -97,6 +101,16 @@ int writer_open(const char *path, struct writer **opened, struct tb_error *error
 	writer->colour = writer->terminal && wants_colour();
 	*opened = writer;
 	return TB_OK;
+}
+
+int writer_open(const char *path, struct writer **writer, struct tb_error *error)
+{
+	return open_writer(path, false, writer, error);
+}
+
+int writer_open_private(const char *path, struct writer **writer, struct tb_error *error)
+{
+	return open_writer(path, true, writer, error);
 }
 
 void writer_flush(struct writer *writer)

@@ -27,6 +27,9 @@ struct writer {
 /* `path` may be NULL or "-". A device or a pipe is written in place. */
 int writer_open(const char *path, struct writer **writer, struct tb_error *error);
 
+/* Likewise, but a file is for its owner alone. */
+int writer_open_private(const char *path, struct writer **writer, struct tb_error *error);
+
 /* Flushes, and puts the file in place. A closed pipe is no error. */
 int writer_commit(struct writer *writer, struct tb_error *error);
 

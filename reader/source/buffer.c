@@ -17,6 +17,7 @@
 
 /* A killed writer looks like a slow one, and gets this long to seal its slot. */
 #define STALL_NS (50 * NS_PER_MS)
+#define DRAIN_STALL_NS (2 * NS_PER_S) /* a recorder too has readers, and entries yet to save */
 #define NAMES_PERIOD_NS (20 * NS_PER_MS)
 
 /* Live rings are copied at the start, up to this much, so that slow output costs no entries. */
@@ -232,7 +233,7 @@ static int pull_doubtful(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 	uint64_t address = region_slot_address(region, cpu, cursor->next);
 	uint64_t left = cursor->counts.head - cursor->next;
 	/* Before the last look, in case we are the one that is held up. */
-	bool overdue = monotonic_ns() - cursor->counted_at > STALL_NS;
+	uint64_t waited_ns = monotonic_ns() - cursor->counted_at;
 	struct ring_counts now;
 	struct tb_entry slot;
 	ssize_t got = region_read_slots(region, address, &slot, 1, error);
@@ -266,7 +267,8 @@ static int pull_doubtful(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 			    TB_GAP_OVERWRITTEN, error);
 	}
 
-	if (!overdue || (buffer->drain && buffer->follow && !buffer->finishing && can_wait(buffer)))
+	if (waited_ns <= STALL_NS || (waited_ns <= DRAIN_STALL_NS && buffer->drain &&
+				      buffer->follow && !buffer->finishing && can_wait(buffer)))
 		return PULL_IDLE;
 	return lose(buffer, feed, cpu, 1, TB_GAP_TORN, error);
 }

@@ -9,33 +9,42 @@
 extern const struct source_type ftrace_source;
 extern const struct source_type xray_yaml_source;
 extern const struct source_type xray_log_source;
+extern const struct source_type brstack_source;
 extern const struct source_type dump_source;
 
 /* Probes are tried in this order. The last takes anything, and looks for a buffer in it. */
 static const struct source_type *const source_types[] = {
-	&linux_source,
-	&recording_source,
-	&ftrace_source,
-	&xray_yaml_source,
-	&xray_log_source,
-	&dump_source,
+	&linux_source,	  &recording_source, &ftrace_source, &xray_yaml_source,
+	&xray_log_source, &brstack_source,   &dump_source,
 };
+
+static const struct source_type *find_scheme(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(source_types); i++) {
+		const char *scheme = source_types[i]->scheme;
+
+		if (scheme && !strncmp(path, scheme, strlen(scheme)) && path[strlen(scheme)] == ':')
+			return source_types[i];
+	}
+	return NULL;
+}
+
+bool source_has_scheme(const char *path)
+{
+	return find_scheme(path);
+}
 
 int source_open(struct source_request *request, struct source **source, struct tb_error *error)
 {
 	const char *path = request->meta->path;
+	const struct source_type *scheme = find_scheme(path);
 	const uint8_t *bytes;
 	size_t size;
 	int status;
 
-	for (size_t i = 0; i < COUNT_OF(source_types); i++) {
-		const char *scheme = source_types[i]->scheme;
-		size_t length = scheme ? strlen(scheme) : 0;
-
-		if (scheme && !strncmp(path, scheme, length) && path[length] == ':') {
-			request->address = path + length + 1;
-			return source_types[i]->open(request, source, error);
-		}
+	if (scheme) {
+		request->address = path + strlen(scheme->scheme) + 1;
+		return scheme->open(request, source, error);
 	}
 
 	status = input_open(request->meta, request->flags & TB_OPEN_WRITE, &request->input, error);

@@ -231,8 +231,9 @@ bool recorder_add(struct recorder *recorder, const struct tb_record *record)
 		return false;
 
 	row = start_row(recorder, record->time_ns, record->kclock);
+	flags |= record->slots ? 0 : ROW_TOOK_NO_SLOT;
 	if (high_half(record->time_ns - recorder->time_ns) || record->number != cpu->number ||
-	    record->word_count != TB_FIRST_WORDS || record->slots != 1) {
+	    record->word_count != TB_FIRST_WORDS || record->slots > 1) {
 		flags |= ROW_IS_WIDE;
 		add_wide(recorder, record);
 	}
@@ -250,7 +251,7 @@ bool recorder_add(struct recorder *recorder, const struct tb_record *record)
 	if (changes_thread(record))
 		notebook_thread(&recorder->book, record, recorder->sequence);
 	if (!(flags & TB_RECORD_IMPLIED)) {
-		cpu->slots += record->slots;
+		cpu->slots += record->slots ? record->slots : 1;
 		recorder->totals.events++;
 	}
 	cpu->number = number_after(record);

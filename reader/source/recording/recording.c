@@ -267,7 +267,7 @@ static int open_recording(const struct source_request *request, struct source **
 		recording->end_offset = input_size(request->input);
 
 	status = first_block(recording, error);
-	if (!status && (request->flags & TB_OPEN_WRITE))
+	if (!status && (request->flags & (TB_OPEN_WRITE | TB_OPEN_DRAIN)) == TB_OPEN_WRITE)
 		status = open_marker(recording, request->input, error);
 	if (status) {
 		close_recording(&recording->source);

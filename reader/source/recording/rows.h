@@ -58,7 +58,7 @@ static inline enum row_result rows_next(struct row_reader *reader, struct tb_rec
 		.kclock = high_half(row[ROW_STEP]),
 		.cpu = cpu,
 		.flags = (flags & ROW_RECORD_FLAGS) | hidden * TB_RECORD_HIDDEN,
-		.slots = 1,
+		.slots = !(flags & ROW_TOOK_NO_SLOT),
 	};
 	if ((flags & ROW_IS_WIDE) && !rows_widen(reader, record))
 		return ROW_BROKEN;

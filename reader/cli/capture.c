@@ -1,0 +1,256 @@
+/* The consumer behind `tbuf record`: limits, flushing, progress and the summary. */
+#include "reader/cli/capture.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "reader/base/monotonic.h"
+#include "reader/model/trace.h"
+#include "reader/output/uring_sink.h"
+#include "reader/source/activity.h"
+#include "reader/source/recording/recorder.h"
+
+#define EVENTS_PER_LOOK 1024u
+
+/* How long a row may wait for its block to fill. A small block compresses badly. */
+#define FLUSH_NS (20 * NS_PER_MS)
+#define COMPRESSED_FLUSH_NS NS_PER_S
+
+#define WATCH_NS (10 * NS_PER_MS)
+#define PROGRESS_NS (250 * NS_PER_MS)
+#define CLEAR_LINE "\r\033[K"
+
+struct capture {
+	struct call *call;
+	const struct capture_plan *plan;
+	const char *path;
+	int fd; /* our own, since call->out closes its when it puts the file in place */
+	struct sink *sink;
+	struct recorder *recorder;
+	const struct recorder_totals *totals;
+	bool placed;
+	int failure;	    /* a status, with call->error */
+	const char *ending; /* why it was stopped */
+
+	uint32_t until_look;
+	uint64_t start_ns;
+	uint64_t flushed_ns;
+	uint64_t watched_ns;
+
+	bool shows_progress;
+	uint64_t shown_ns;
+	uint64_t shown_events;
+};
+
+static void put_in_place(struct capture *capture)
+{
+	capture->placed = true;
+	capture->failure = writer_commit(capture->call->out, &capture->call->error);
+}
+
+static const char *reason_to_end(struct capture *capture, uint64_t now)
+{
+	const struct capture_plan *plan = capture->plan;
+
+	if (cli_interrupted())
+		return "interrupted";
+	if (plan->duration_ns && now - capture->start_ns >= plan->duration_ns)
+		return "the duration was reached";
+	if (plan->following &&
+	    (trace_meta(capture->call->trace)->header.control & TB_CONTROL_FROZEN))
+		return "the buffer is frozen";
+	if (now - capture->watched_ns < WATCH_NS)
+		return NULL;
+
+	capture->watched_ns = now;
+	if (program_has_ended(plan->program))
+		return "the command ended";
+	if (plan->tracer_fd >= 0 && !file_has_tracer(plan->tracer_fd))
+		return "the writer has gone";
+	return NULL;
+}
+
+static void show_progress(struct capture *capture, uint64_t now)
+{
+	const struct recorder_totals *totals = capture->totals;
+	double seconds = (double)(now - capture->shown_ns) / (double)NS_PER_S;
+
+	/* The cursor goes back, so that a warning or the command's output writes over the line. */
+	fprintf(stderr, CLEAR_LINE "%" PRIu64 " events, %.0f a second, %" PRIu64 "%s lost, %s\r",
+		totals->events, (double)(totals->events - capture->shown_events) / seconds,
+		totals->lost, totals->uncounted_gaps ? " or more" : "",
+		size_text(totals->bytes).text);
+	capture->shown_ns = now;
+	capture->shown_events = totals->events;
+}
+
+/* All that need not be done at each event. */
+static enum tb_next look_around(void *user)
+{
+	struct capture *capture = user;
+	const struct capture_plan *plan = capture->plan;
+	uint64_t now = monotonic_ns();
+
+	capture->until_look = EVENTS_PER_LOOK;
+	if (plan->live &&
+	    now - capture->flushed_ns >= (plan->compress ? COMPRESSED_FLUSH_NS : FLUSH_NS)) {
+		capture->flushed_ns = now;
+		if (!recorder_flush(capture->recorder))
+			return TB_STOP;
+	}
+	if (plan->live && !capture->placed && capture->totals->events)
+		put_in_place(capture);
+	if (capture->shows_progress && now - capture->shown_ns >= PROGRESS_NS)
+		show_progress(capture, now);
+
+	if (!capture->ending) {
+		capture->ending = reason_to_end(capture, now);
+		if (capture->ending)
+			tb_trace_stop(capture->call->trace);
+	}
+	return capture->failure ? TB_STOP : TB_CONTINUE;
+}
+
+static enum tb_next added(struct capture *capture, bool written)
+{
+	const struct recorder_totals *totals = capture->totals;
+	uint64_t limit = capture->plan->size;
+
+	if (!written)
+		return TB_STOP;
+
+	/* Only writing the waiting rows tells how small they become. */
+	if (limit && totals->bytes + totals->waiting_bytes >= limit &&
+	    (!recorder_flush(capture->recorder) || totals->bytes >= limit)) {
+		capture->ending = "the size was reached";
+		return TB_STOP;
+	}
+	return --capture->until_look ? TB_CONTINUE : look_around(capture);
+}
+
+static enum tb_next take_record(void *user, const void *record)
+{
+	struct capture *capture = user;
+
+	return added(capture, recorder_add(capture->recorder, record));
+}
+
+static enum tb_next take_gap(void *user, const struct tb_gap *gap)
+{
+	struct capture *capture = user;
+
+	return added(capture, recorder_add_gap(capture->recorder, gap));
+}
+
+static void summarise(const struct capture *capture)
+{
+	const struct recorder_totals *totals = capture->totals;
+	const char *ending = capture->ending	 ? capture->ending
+			     : cli_interrupted() ? "interrupted"
+						 : "the source ended";
+
+	cli_note("%s: %" PRIu64 " events, %" PRIu64 "%s lost, %s in %s (%s); %s", capture->path,
+		 totals->events, totals->lost, totals->uncounted_gaps ? " or more" : "",
+		 size_text(totals->bytes).text,
+		 duration_text(monotonic_ns() - capture->start_ns).text, capture->sink->name,
+		 ending);
+}
+
+static int start(struct capture *capture)
+{
+	struct call *call = capture->call;
+	struct meta *meta = trace_meta(call->trace);
+	bool own_file = call->out->temporary;
+
+	capture->fd = fcntl(call->out->fd, F_DUPFD_CLOEXEC, 0);
+	if (capture->fd < 0)
+		return error_errno(&call->error, "%s: cannot write", capture->path);
+
+	/* The lock tells readers that more is to come. It goes with us, however we go. */
+	flock(capture->fd, LOCK_EX | LOCK_NB);
+	if (own_file && !capture->plan->plain_writes)
+		capture->sink = uring_sink_new(capture->fd);
+	if (!capture->sink)
+		capture->sink = plain_sink_new(capture->fd);
+	if (!capture->sink)
+		return error_memory(&call->error);
+
+	if (!meta_property(meta, "recorded_from"))
+		meta_add_property(meta, "recorded_from=%s", meta->form);
+	return recorder_new(meta, capture->sink, capture->path, capture->plan->compress,
+			    &capture->recorder, &call->error);
+}
+
+static int process(struct capture *capture)
+{
+	struct tb_consumer consumer = {
+		.user = capture, .event = take_record, .gap = take_gap, .idle = look_around
+	};
+	const struct capture_plan *plan = capture->plan;
+	struct call *call = capture->call;
+
+	capture->totals = recorder_totals(capture->recorder);
+	capture->until_look = 1;
+	capture->start_ns = capture->shown_ns = capture->flushed_ns = monotonic_ns();
+	capture->shows_progress = isatty(STDERR_FILENO);
+
+	/* An older file stays until there is something to take its place. */
+	if (plan->live && call->out->temporary && access(call->out->path, F_OK))
+		put_in_place(capture);
+	return capture->failure ? capture->failure
+				: trace_tap(call->trace, &consumer, &call->error);
+}
+
+/* What was received is kept, and the first trouble is the one told. */
+static int finish(struct capture *capture, int status)
+{
+	struct tb_error *error = &capture->call->error;
+	bool kept = capture->plan->live && (capture->placed || capture->totals->events);
+	struct tb_error trouble = *error;
+	int written = recorder_finish(capture->recorder, &trouble);
+	bool reader_left = written == TB_E_SYSTEM && errno == EPIPE;
+
+	if (capture->shows_progress)
+		fputs(CLEAR_LINE, stderr);
+	if (reader_left)
+		return status;
+
+	if (!status && !written && !capture->placed)
+		put_in_place(capture);
+	else if (kept && !capture->placed)
+		writer_commit(capture->call->out, NULL);
+
+	if (written && !status)
+		return error_set(error, written, "%s%s", trouble.message,
+				 kept ? "; the blocks before that are kept" : "");
+	if (status && kept && !written)
+		capture->ending = "the source failed";
+	if (!written && !capture->failure && (!status || kept))
+		summarise(capture);
+	return status ? status : capture->failure;
+}
+
+int capture(struct call *call, const struct capture_plan *plan)
+{
+	struct capture capture = { .call = call, .plan = plan, .fd = -1 };
+	int status;
+
+	capture.path = call->out->path ? call->output_path : "standard output";
+	status = start(&capture);
+	if (!status && call->program && !plan->program->pid)
+		status =
+			program_start(plan->program, call->program, !call->out->path, &call->error);
+	if (!status)
+		status = finish(&capture, process(&capture));
+
+	recorder_free(capture.recorder);
+	if (capture.sink)
+		capture.sink->close(capture.sink);
+	if (capture.fd >= 0)
+		close(capture.fd);
+	return status;
+}

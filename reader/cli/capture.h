@@ -1,0 +1,22 @@
+/* Saving an open trace as the recording that -o names, until something ends it. */
+#ifndef READER_CLI_CAPTURE_H
+#define READER_CLI_CAPTURE_H
+
+#include "reader/cli/command.h"
+#include "reader/cli/program.h"
+
+struct capture_plan {
+	uint64_t duration_ns; /* 0: no limit */
+	uint64_t size;	      /* likewise */
+	bool compress;
+	bool plain_writes;
+	bool live; /* it cannot be had again, so the file appears at once and is never dropped */
+	bool following;		 /* a freeze ends it */
+	int tracer_fd;		 /* the file whose last tracer's going ends it, or -1 */
+	struct program *program; /* its end ends it. It is started here unless it has been */
+};
+
+/* call->out is open. Shows progress, and ends with a summary. Returns a status. */
+int capture(struct call *call, const struct capture_plan *plan);
+
+#endif

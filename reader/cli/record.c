@@ -1,0 +1,238 @@
+/* tbuf record: saves a source, or the trace of a command, as a recording. */
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "reader/base/monotonic.h"
+#include "reader/cli/capture.h"
+#include "reader/cli/signals.h"
+#include "reader/model/trace.h"
+#include "reader/source/activity.h"
+#include "reader/source/recording/recording.h"
+
+#define BUFFER_POLL_NS (100 * NS_PER_US)
+#define SOURCE_POLL_NS (10 * NS_PER_MS)
+
+/* What SOURCE is, before it is opened. */
+struct look {
+	bool scheme;
+	bool device;
+	bool pipe;
+	bool traced;  /* a process is tracing or recording into it */
+	bool written; /* that, or some other process has it open for writing */
+	int fd;	      /* of a regular file, or -1 */
+};
+
+static struct look look_at(const char *source)
+{
+	struct look look = { .scheme = source_has_scheme(source), .fd = -1 };
+	struct stat file;
+
+	if (look.scheme)
+		return look;
+	if (!strcmp(source, "-")) {
+		look.pipe = !fstat(STDIN_FILENO, &file) && !S_ISREG(file.st_mode);
+	} else if (stat(source, &file)) {
+		return look;
+	} else if (S_ISREG(file.st_mode)) {
+		look.fd = open(source, O_RDONLY | O_CLOEXEC);
+		look.traced = look.fd >= 0 && file_has_tracer(look.fd);
+		look.written = look.traced || (look.fd >= 0 && file_has_writer(look.fd));
+	} else {
+		look.device = S_ISCHR(file.st_mode);
+		look.pipe = !look.device;
+	}
+	return look;
+}
+
+static int read_options(struct call *call, struct capture_plan *plan)
+{
+	const char *size = cli_value(call, "size");
+	int status = cli_duration(call, "duration", &plan->duration_ns);
+
+	if (status)
+		return status;
+	if (cli_given(call, "duration") && !plan->duration_ns)
+		return cli_usage(call, "--duration must be more than 0");
+	if (size && (!parse_size(size, &plan->size) || !plan->size))
+		return cli_usage(call, "--size takes a size such as 500k, 64M or 2G, not \"%s\"",
+				 size);
+	if (!call->source && !call->program)
+		return cli_usage(call, "record needs a SOURCE, or a COMMAND after \"--\"");
+	if (!call->output_path)
+		return cli_usage(call, "record needs -o FILE; \"-o -\" writes to standard output");
+
+	plan->compress = cli_given(call, "compress");
+	plan->plain_writes = cli_given(call, "no-io-uring");
+	return TB_OK;
+}
+
+/* A discarding ring stays full unless we may write to it; any other is read just as well. */
+static int open_to_drain(struct call *call)
+{
+	uint32_t flags = TB_OPEN_FOLLOW | TB_OPEN_DRAIN;
+	int status = TB_E_UNSUPPORTED;
+	struct stat file;
+
+	if (!stat(call->source, &file) && !S_ISFIFO(file.st_mode) && !access(call->source, W_OK))
+		status = cli_open(call, flags | TB_OPEN_WRITE);
+	return status == TB_E_UNSUPPORTED ? cli_open(call, flags) : status;
+}
+
+static int interrupted(struct call *call)
+{
+	return error_set(&call->error, TB_E_INPUT, "interrupted before %s had a trace to record",
+			 call->program[0]);
+}
+
+static int start_first(struct call *call, struct program *program)
+{
+	signals_defer();
+	return program_start(program, call->program, !call->out->path, &call->error);
+}
+
+/* Until the buffer is whole, an empty file holds its place. */
+static bool has_appeared(const char *path)
+{
+	struct stat file;
+
+	return !stat(path, &file) && file.st_size;
+}
+
+static int open_own_buffer(struct call *call, struct program *program, int *held)
+{
+	int status = program_offer_buffer(program, &call->error);
+
+	if (!status)
+		status = start_first(call, program);
+	if (status)
+		return status;
+
+	while (!cli_interrupted() && !has_appeared(program->buffer) && !program_has_ended(program))
+		sleep_ns(BUFFER_POLL_NS);
+	if (cli_interrupted())
+		return interrupted(call);
+	if (!has_appeared(program->buffer))
+		return error_set(
+			&call->error, TB_E_INPUT,
+			"%s ended without tracing; link it with libtbuf.a, or name a SOURCE "
+			"in front of \"--\"",
+			call->program[0]);
+
+	/* While anyone holds this lock, the command's later processes join the buffer. */
+	*held = open(program->buffer, O_RDONLY | O_CLOEXEC);
+	if (*held >= 0)
+		flock(*held, LOCK_SH);
+	call->source = program->buffer;
+	return open_to_drain(call);
+}
+
+static bool is_written(const char *path)
+{
+	struct look look = look_at(path);
+
+	if (look.fd >= 0)
+		close(look.fd);
+	return look.fd >= 0 ? look.written : look.device;
+}
+
+/* SOURCE is a file that the command is yet to make, or to fill: an emulator's RAM, say. */
+static int open_when_ready(struct call *call, struct program *program)
+{
+	int status = start_first(call, program);
+
+	while (!status && !cli_interrupted()) {
+		if (program_has_ended(program))
+			return cli_open(call, 0);
+		if (is_written(call->source) && !open_to_drain(call))
+			return TB_OK;
+		sleep_ns(SOURCE_POLL_NS);
+	}
+	return status ? status : interrupted(call);
+}
+
+static int open_source(struct call *call, struct capture_plan *plan, int *held)
+{
+	struct look look = look_at(call->source);
+	bool active = look.scheme || look.device || look.written;
+	bool asked = call->view.follow || plan->duration_ns || call->program;
+	int status;
+
+	*held = look.fd;
+	plan->following = active || asked;
+	plan->live = plan->following || look.pipe;
+	if (call->program && !active && !look.pipe)
+		return open_when_ready(call, plan->program);
+
+	status = plan->following ? open_to_drain(call) : cli_open(call, 0);
+	if (status)
+		return status;
+
+	/* A recording ends by itself, and may go on after a freeze of what it recorded. */
+	if (!strcmp(trace_meta(call->trace)->form, RECORDING_FORM))
+		plan->following = false;
+	else if (look.traced && !call->program && !call->view.follow)
+		plan->tracer_fd = look.fd;
+	return TB_OK;
+}
+
+static int open_output(struct call *call)
+{
+	int status;
+
+	call->private_output = true;
+	status = cli_open_output(call);
+	if (!status && call->out->terminal)
+		return cli_usage(call, "a recording is not for a terminal; give -o a file");
+	return status;
+}
+
+static int run(struct call *call)
+{
+	struct program program = { 0 };
+	struct capture_plan plan = {
+		.live = true, .following = true, .tracer_fd = -1, .program = &program
+	};
+	int status = read_options(call, &plan);
+	int held = -1;
+
+	if (!status)
+		status = open_output(call);
+	if (!status)
+		status = call->source ? open_source(call, &plan, &held)
+				      : open_own_buffer(call, &program, &held);
+	if (!status)
+		status = capture(call, &plan);
+
+	if (call->source == program.buffer)
+		call->source = NULL;
+	program_finish(&program);
+	if (held >= 0)
+		close(held);
+	return status;
+}
+
+static const struct cli_option options[] = {
+	{ "duration", "TIME", "stop after this long", false },
+	{ "size", "BYTES", "stop once the file is this large: 500k, 64M, 2G", false },
+	{ "compress", NULL, "compress each block with zstd", false },
+	{ "no-io-uring", NULL, "use plain writes", false },
+	{ 0 },
+};
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "save a live source, or convert any other, as a recording",
+	.usage = "[SOURCE] -o FILE [options] [-- COMMAND...]",
+	.help = "Drains a live source until the duration or the size is reached, the buffer\n"
+		"freezes, its writer or COMMAND ends, or Ctrl-C. A dump or an import is converted.\n"
+		"With no SOURCE, COMMAND is a program linked with libtbuf.a, and is given a\n"
+		"buffer. Every command reads the file, also while it grows.\n",
+	.example = "tbuf record -o run.tb -- ./server --port 80\n"
+		   "tbuf record serial:/dev/ttyACM0 -o board.tb --duration 10s\n"
+		   "tbuf record trace.txt -o trace.tb --compress\n",
+	.takes = TAKES_OUTPUT | TAKES_FOLLOW | TAKES_NO_SOURCE | TAKES_PROGRAM,
+	.options = options,
+	.run = run,
+};

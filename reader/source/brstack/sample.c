@@ -1,0 +1,201 @@
+/*
+ * Parsing a line such as
+ *
+ *   comm pid/tid [cpu] 12.345678: period event:  ip symbol (dso) 0xFROM/0xTO/P/-/-/CYCLES ...
+ *
+ * in which any field in front of the branches may be left out.
+ */
+#include "reader/source/brstack/sample.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader/base/monotonic.h"
+
+#define BLANKS " \t"
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
+#define IP_COLUMNS 16
+
+/* Each of these steps `*at` past what it takes, and is false if that is not there. */
+
+static bool take_char(const char **at, char c)
+{
+	if (**at != c)
+		return false;
+	++*at;
+	return true;
+}
+
+static bool take_number(const char **at, int base, uint64_t *value)
+{
+	size_t length = strspn(*at, base == 16 ? HEX_DIGITS : DIGITS);
+	char *end;
+
+	errno = 0;
+	*value = strtoull(*at, &end, base);
+	if (!length || errno || end != *at + length)
+		return false;
+	*at = end;
+	return true;
+}
+
+/* "0x4006d5/", or with the field dso "0x4006d5(/bin/true)/". */
+static bool take_address(const char **at, uint64_t *address)
+{
+	if (!take_char(at, '0') || !take_char(at, 'x') || !take_number(at, 16, address))
+		return false;
+
+	if (**at == '(') {
+		const char *end = strstr(*at, ")/");
+
+		if (!end)
+			return false;
+		*at = end + 1;
+	}
+	return take_char(at, '/');
+}
+
+static bool take_flags(const char **at, uint32_t *flags)
+{
+	*flags = take_char(at, 'P')   ? TB_BRANCH_PREDICTED
+		 : take_char(at, 'M') ? TB_BRANCH_MISPREDICTED
+				      : 0;
+	if (!*flags && !take_char(at, '-'))
+		return false;
+	if (take_char(at, 'N'))
+		*flags |= TB_BRANCH_NOT_TAKEN;
+
+	/* In a transaction, and its abort. */
+	return take_char(at, '/') && (take_char(at, 'X') || take_char(at, '-')) &&
+	       take_char(at, '/') && (take_char(at, 'A') || take_char(at, '-')) &&
+	       take_char(at, '/');
+}
+
+static bool take_branch(const char **at, struct tb_branch *branch)
+{
+	uint64_t cycles;
+
+	if (!take_address(at, &branch->from) || !take_address(at, &branch->to) ||
+	    !take_flags(at, &branch->flags) || !take_number(at, 10, &cycles) || cycles > UINT32_MAX)
+		return false;
+
+	branch->cycles = (uint32_t)cycles;
+	if (**at == '/')
+		*at += strcspn(*at, BLANKS);
+	return !**at || isblank((uint8_t) * *at);
+}
+
+static const char *find_branches(const char *line)
+{
+	for (const char *start = line; (start = strstr(start, "0x")); start++) {
+		const char *at = start;
+		uint64_t address;
+
+		if ((start == line || isblank((uint8_t)start[-1])) && take_address(&at, &address))
+			return start;
+	}
+	return NULL;
+}
+
+/* The fields in front. Each test is of a whole word, from `at` to `end`. */
+
+static bool is_cpu(const char *at, const char *end, uint64_t *cpu)
+{
+	return take_char(&at, '[') && take_number(&at, 10, cpu) && take_char(&at, ']') && at == end;
+}
+
+static bool is_time(const char *at, const char *end, uint64_t *time_ns)
+{
+	uint64_t seconds;
+
+	if (!take_number(&at, 10, &seconds) || seconds >= UINT64_MAX / NS_PER_S ||
+	    !take_char(&at, '.'))
+		return false;
+
+	*time_ns = seconds * NS_PER_S;
+	for (uint64_t unit = NS_PER_S / 10; isdigit((uint8_t)*at); unit /= 10)
+		*time_ns += unit * (uint64_t)(*at++ - '0');
+	return take_char(&at, ':') && at == end;
+}
+
+static bool is_thread(const char *at, const char *end, uint64_t *thread)
+{
+	return take_number(&at, 10, thread) &&
+	       (!take_char(&at, '/') || take_number(&at, 10, thread)) && at == end;
+}
+
+/* The word in front of the CPU or the time is the thread, and all before that is its name. */
+static void take_task(const char *line, const char *word, const char *end, struct sample *sample)
+{
+	uint64_t thread;
+
+	if (!word || !is_thread(word, end, &thread))
+		return;
+
+	sample->thread = thread;
+	sample->comm = line + strspn(line, BLANKS);
+	while (word > sample->comm && isblank((uint8_t)word[-1]))
+		word--;
+	sample->comm_length = (size_t)(word - sample->comm);
+}
+
+/* A period or a symbol may look like hex too, but only the IP is padded to its width. */
+static bool is_ip(const char *from, const char *at, const char *end, bool alone, uint64_t *ip)
+{
+	return (alone || end - from >= IP_COLUMNS) && take_number(&at, 16, ip) && at == end;
+}
+
+static void take_fields(const char *line, const char *branches, struct sample *sample)
+{
+	const char *last = NULL;
+	const char *last_end = line;
+	const char *word = line + strspn(line, BLANKS);
+
+	while (word < branches) {
+		const char *end = word + strcspn(word, BLANKS);
+		const char *next = end + strspn(end, BLANKS);
+		bool first = sample->cpu == TB_UNKNOWN && sample->time_ns == TB_UNKNOWN;
+		bool alone = next >= branches && (!last || last_end[-1] == ':');
+		uint64_t value;
+
+		if (is_cpu(word, end, &value))
+			sample->cpu = value;
+		else if (is_time(word, end, &value))
+			sample->time_ns = value;
+		else if (is_ip(last_end, word, end, alone, &value))
+			sample->ip = value;
+
+		if (first && (sample->cpu != TB_UNKNOWN || sample->time_ns != TB_UNKNOWN)) {
+			sample->ip = TB_UNKNOWN;
+			take_task(line, last, last_end, sample);
+		}
+		last = word;
+		last_end = end;
+		word = next;
+	}
+}
+
+enum sample_result sample_parse(const char *line, struct sample *sample)
+{
+	const char *at = find_branches(line);
+
+	if (!at)
+		return SAMPLE_NONE;
+
+	sample->comm_length = 0;
+	sample->thread = sample->cpu = sample->time_ns = sample->ip = TB_UNKNOWN;
+	take_fields(line, at, sample);
+
+	for (sample->count = 0; !strncmp(at, "0x", 2); at += strspn(at, BLANKS)) {
+		if (sample->count == RECORD_MAX_BRANCHES ||
+		    !take_branch(&at, &sample->branches[sample->count]))
+			return SAMPLE_DAMAGED;
+		sample->count++;
+	}
+
+	/* Other fields may follow, but not more branches. */
+	return find_branches(at) ? SAMPLE_DAMAGED : SAMPLE_WHOLE;
+}

@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Recording a fast writer, the size of a compressed recording, and how soon --follow prints a row.
+set -eu -o pipefail
+
+RATE=10000000
+build=$(realpath "${BUILD:-build}")
+writer=$build/tests/bench/record
+PATH=$build:$PATH
+memory=$(mktemp -d -p /dev/shm)
+disk=$(mktemp -d -p "${DISK:-$build}")
+trap 'rm -rf "$memory" "$disk"' EXIT
+unset TBUF_ENTRIES TBUF_MODE TBUF_COUNTERS TMPDIR
+
+figure() {
+	awk -v key="$1" '$1 == key { print $2 }' "$memory/figures"
+}
+
+# record FOLDER RATE SECONDS OPTION...: sets `lost` to what the writer wrote and the file lacks.
+record() {
+	local file=$1/run.tb rate=$2 seconds=$3
+	shift 3
+	tbuf record -o "$file" "$@" -- "$writer" "$rate" "$seconds" >"$memory/figures" 2>"$memory/log"
+	cat "$memory/log" >&2
+	events=$(tbuf list "$file" --where 'type != "lost" and type != "resume"' \
+		--format csv --columns cpu 2>/dev/null | tail -n +2 | wc -l)
+	lost=$(($(figure written) - events))
+	bytes=$(stat -c %s "$file")
+	rm "$file"
+}
+
+# follow_ms COMMAND
+follow_ms() {
+	TBUF_BUFFER=$memory/buffer "$writer" "$1 --follow --where 'text == \"ping\"' --limit 50"
+}
+
+record "$memory" $RATE 5
+echo "record_rate $(figure rate)"
+echo "record_heap_mb $(figure heap_mb)"
+echo "record_lost $lost"
+
+record "$disk" $RATE 2
+grep -q '(io_uring)' "$memory/log" || lost=unavailable
+echo "record_disk_uring_lost $lost"
+record "$disk" $RATE 2 --no-io-uring
+echo "record_disk_plain_lost $lost"
+
+record "$memory" 1000000 2 --compress
+awk "BEGIN { printf \"record_compressed_bytes_per_event %.2f\n\", $bytes / $events }"
+tbuf record -o "$memory/mini.tb" --compress -- minikernel --ticks 3000 >/dev/null
+awk "BEGIN { printf \"record_compressed_minikernel_bytes_per_event %.2f\n\", \
+	$(stat -c %s "$memory/mini.tb") / ($(tbuf list "$memory/mini.tb" | wc -l) - 1) }"
+
+echo "follow_worst_ms $(follow_ms "tbuf list $memory/buffer")"
+echo "follow_recording_worst_ms $(follow_ms "tbuf record $memory/buffer -o - 2>/dev/null | tbuf list -")"

@@ -1,0 +1,199 @@
+#!/usr/bin/env bash
+# tbuf record, and reading what it wrote.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/puppet.sh
+. "$ROOT/tests/support/puppet.sh"
+
+# lines COUNT: a dead buffer with that many log lines.
+lines() {
+	TBUF_BUFFER=buffer "$PUPPET" <<<"log 0 $1" >/dev/null
+}
+
+lines_in() {
+	tbuf list "$1" --format csv --columns text | grep -c "^line "
+}
+
+holds_lines() {
+	[ "$(lines_in "$1")" = "$2" ]
+}
+
+same_views() {
+	local view
+	for view in list switches ready; do
+		tbuf "$view" "$1" --format csv --columns all >original
+		tbuf "$view" "$2" --format csv --columns all >recorded
+		[ "$(wc -l <original)" -gt 3 ] || fail "$view shows next to nothing"
+		cmp original recorded
+	done
+}
+
+test_every_view_of_a_wrapped_buffer_is_the_same_from_its_recording() {
+	TBUF_BUFFER=buffer TBUF_ENTRIES=256 minikernel --ticks 150 >/dev/null
+	exits 0 tbuf record buffer -o plain.tb
+	exits 0 tbuf record plain.tb -o packed.tb --compress --no-io-uring
+	contains "$(cat err)" "(plain writes); the source ended"
+	contains "$(tbuf list plain.tb --format csv --columns type)" lost
+	same_views buffer plain.tb
+	same_views buffer packed.tb
+	[ $(($(stat -c %s packed.tb) * 2)) -lt "$(stat -c %s plain.tb)" ] || fail "not compressed"
+}
+
+test_a_command_is_recorded_with_every_switch_that_it_counted() {
+	mkdir scratch
+	TMPDIR=scratch exits 0 tbuf record -o run.tb -- minikernel --ticks 100
+	contains "$(cat err)" " 0 lost, "
+	equal "$(awk '$1 == "switches" { print $2 }' out)" \
+		"$(tbuf list run.tb --format csv --columns type | grep -cx switch)"
+	equal 600 "$(stat -c %a run.tb)"
+	equal "" "$(ls scratch)"
+}
+
+test_the_processes_of_a_command_share_one_recording() {
+	# shellcheck disable=SC2016
+	exits 0 tbuf record -o run.tb -- bash -c \
+		'{ echo "log 0 2"; until [ -e run.tb ]; do sleep 0.02; done; } | "$0"
+		echo "log 1 3" | "$0"; exit 7' "$PUPPET"
+	contains "$(cat err)" "ended with status 7"
+	holds_lines run.tb 5
+}
+
+test_a_source_that_the_command_makes_is_waited_for() {
+	lines 9
+	TBUF_BUFFER=buffer exits 0 tbuf record buffer -o run.tb -- \
+		bash -c "sleep 0.1; echo 'log 0 4' | $PUPPET"
+	holds_lines run.tb 4
+}
+
+test_a_live_source_is_recorded_while_a_command_runs() {
+	start_puppet
+	exits 0 tbuf record buffer -o run.tb -- bash -c 'echo "log 1 6" >&8; read -r -u 9'
+	contains "$(cat err)" "the command ended"
+	holds_lines run.tb 6
+}
+
+start_recorder() {
+	tbuf record buffer -o run.tb "$@" 2>summary &
+	recorder=$!
+	eventually test -s run.tb
+}
+
+test_a_discarding_ring_is_freed_as_it_is_drained() {
+	TBUF_MODE=discard TBUF_ENTRIES=16 start_puppet
+	start_recorder
+	for count in 10 20 30 40; do
+		tell "log 0 10"
+		eventually holds_lines run.tb "$count"
+	done
+	kill_puppet
+	wait "$recorder"
+	contains "$(cat summary)" " 0 lost, "
+	contains "$(cat summary)" "the writer has gone"
+}
+
+test_loss_is_counted_in_the_summary() {
+	TBUF_ENTRIES=16 lines 100
+	exits 0 tbuf record buffer -o run.tb
+	local written
+	written=$(tbuf list buffer --format csv --columns number | tail -1)
+	contains "$(cat err)" "16 events, $((written + 1 - 16)) lost"
+}
+
+test_a_freeze_ends_it() {
+	start_puppet
+	start_recorder
+	tell "log 0 5" "freeze 0" "log 0 5"
+	wait "$recorder"
+	contains "$(cat summary)" "the buffer is frozen"
+	holds_lines run.tb 5
+}
+
+test_a_signal_ends_it_with_all_that_was_written() {
+	start_puppet
+	start_recorder --compress
+	tell "log 0 5000"
+	end_with TERM "$recorder"
+	contains "$(cat summary)" interrupted
+	exits 0 tbuf list run.tb
+	equal "" "$(cat err)"
+	holds_lines run.tb 5000
+}
+
+test_the_duration_ends_it_and_the_command() {
+	exits 0 tbuf record -o run.tb --duration 50ms -- minikernel --ticks 0
+	contains "$(cat err)" "the duration was reached"
+}
+
+test_the_size_ends_it() {
+	lines 20000
+	exits 0 tbuf record buffer -o run.tb --size 100k
+	contains "$(cat err)" "the size was reached"
+	local size
+	size=$(stat -c %s run.tb)
+	((size >= 102400 && size < 106496)) || fail "it has $size bytes"
+}
+
+test_a_full_disk_keeps_the_whole_blocks() {
+	start_puppet
+	tell "log 0 20000"
+	for way in --no-io-uring ""; do
+		exits 2 bash -c "ulimit -f 600; exec tbuf record buffer -o run$way.tb --duration 20s $way"
+		contains "$(cat err)" "cannot write: File too large; the blocks before that are kept"
+		exits 0 tbuf list "run$way.tb" --format csv --columns text
+		contains "$(cat err)" "was not closed"
+		[ "$(grep -c "^line " out)" -gt 4000 ] || fail "the whole blocks were not read"
+	done
+}
+
+test_a_failed_start_leaves_an_older_file_alone() {
+	lines 20000
+	echo precious >run.tb
+	exits 2 tbuf record absent -o run.tb
+	exits 2 tbuf record -o run.tb -- ./absent
+	contains "$(cat err)" "cannot run ./absent"
+	exits 2 tbuf record -o run.tb -- true
+	contains "$(cat err)" "true ended without tracing"
+	exits 2 tbuf record absent -o run.tb -- true
+	exits 2 bash -c "ulimit -f 100; exec tbuf record buffer -o run.tb"
+	equal precious "$(cat run.tb)"
+	equal run.tb "$(echo run*)"
+
+	exits 0 tbuf record buffer -o run.tb
+	equal 600 "$(stat -c %a run.tb)"
+}
+
+test_wrong_usage_is_refused() {
+	lines 1
+	exits 2 tbuf record buffer
+	contains "$(cat err)" "needs -o FILE"
+	exits 2 tbuf record -o run.tb
+	contains "$(cat err)" "needs a SOURCE"
+	exits 2 tbuf record buffer -o ./buffer
+	contains "$(cat err)" "is the source"
+	exits 2 tbuf record buffer -o run.tb --size 1X
+	contains "$(cat err)" "--size takes"
+	exits 2 tbuf record buffer -o absent/run.tb
+	holds_lines buffer 1
+}
+
+test_a_recording_goes_through_a_pipe_and_a_compressor() {
+	lines 10000
+	tbuf record buffer -o - | gzip | lines_in - >count
+	equal 10000 "$(cat count)"
+}
+
+test_hiding_lasts_and_survives_conversion() {
+	lines 10000
+	for way in --compress --no-io-uring; do
+		tbuf record buffer -o run.tb $way
+		tbuf hide run.tb --where 'text ~ "7$"'
+		holds_lines run.tb 9000
+		tbuf record run.tb -o again.tb
+		holds_lines again.tb 9000
+		tbuf unhide run.tb --where 'text ~ "77$"'
+		holds_lines run.tb 9100
+	done
+	holds_lines buffer 10000
+}
+
+run_tests

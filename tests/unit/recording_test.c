@@ -1,0 +1,561 @@
+/* Recordings of made-up traces: what comes back, whole and damaged. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "reader/base/scratch.h"
+#include "reader/model/trace.h"
+#include "reader/source/recording/recorder.h"
+#include "reader/source/recording/scanner.h"
+#include "unit.h"
+
+#define CPUS 3
+#define MOST_WORDS 12
+#define MOST_BLOCKS 64
+
+#ifdef HAVE_ZSTD
+#define FORMS 2 /* plain, and compressed */
+#else
+#define FORMS 1
+#endif
+
+struct item {
+	bool is_gap;
+	struct tb_gap gap;
+	struct tb_record record;
+	uint64_t words[MOST_WORDS];
+};
+
+struct items {
+	struct item *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* A recording in the making. */
+static struct {
+	char path[32];
+	int fd;
+	struct meta meta;
+	struct sink *sink;
+	struct recorder *recorder;
+	struct items written;
+	uint64_t time_ns;
+	uint64_t numbers[CPUS];
+
+	/* After each flush. */
+	size_t blocks;
+	uint64_t block_end[MOST_BLOCKS];
+	size_t items_end[MOST_BLOCKS];
+
+	uint8_t *bytes;
+	size_t size;
+} made;
+
+/* What was last read. */
+static struct items got;
+static struct tb_trace *trace;
+
+static struct item *new_item(struct items *items)
+{
+	struct item *item = array_push(items);
+
+	if (!item)
+		abort();
+	return memset(item, 0, sizeof(*item));
+}
+
+static void keep_record(struct items *items, const struct tb_record *record)
+{
+	struct item *item = new_item(items);
+
+	assert_true(record->word_count <= MOST_WORDS);
+	item->record = *record;
+	item->record.words = NULL;
+	memcpy(item->words, record->words, record->word_count * sizeof(uint64_t));
+}
+
+static void keep_gap(struct items *items, const struct tb_gap *gap)
+{
+	struct item *item = new_item(items);
+
+	item->is_gap = true;
+	memcpy(&item->gap, gap, offsetof(struct tb_gap, classes) + sizeof(gap->classes));
+}
+
+static void end_block(void)
+{
+	assert_true(recorder_flush(made.recorder));
+	made.block_end[made.blocks] = recorder_totals(made.recorder)->bytes;
+	made.items_end[made.blocks++] = made.written.count;
+}
+
+static void start(bool compress)
+{
+	strcpy(made.path, "/tmp/tbuf-recording-XXXXXX");
+	made.fd = mkstemp(made.path);
+	made.sink = plain_sink_new(made.fd);
+	made.time_ns = 1000;
+	assert_true(meta_init(&made.meta, "made", NULL));
+	made.meta.header.tsc_hz = 123456789;
+	assert_int_equal(
+		recorder_new(&made.meta, made.sink, made.path, compress, &made.recorder, NULL), 0);
+	end_block();
+}
+
+static void finish(void)
+{
+	assert_int_equal(recorder_finish(made.recorder, NULL), 0);
+	made.size = recorder_totals(made.recorder)->bytes;
+	made.bytes = malloc(made.size);
+	assert_true(read_at(made.fd, made.bytes, made.size, 0));
+}
+
+static void forget(void)
+{
+	tb_trace_close(trace);
+	trace = NULL;
+	recorder_free(made.recorder);
+	made.sink->close(made.sink);
+	meta_free(&made.meta);
+	close(made.fd);
+	unlink(made.path);
+	free(made.written.items);
+	free(made.bytes);
+	free(got.items);
+	memset(&made, 0, sizeof(made));
+	memset(&got, 0, sizeof(got));
+}
+
+static void add(struct tb_record record)
+{
+	record.time_ns = made.time_ns;
+	record.number = record.flags & TB_RECORD_NO_NUMBER ? 0 : made.numbers[record.cpu];
+	made.numbers[record.cpu] += record.slots;
+	keep_record(&made.written, &record);
+	assert_true(recorder_add(made.recorder, &record));
+}
+
+static void add_gap(uint32_t cpu, uint64_t count)
+{
+	struct tb_gap gap = { made.time_ns, made.time_ns, TB_UNKNOWN,  count,
+			      cpu,	    TB_GAP_TORN,  TB_CLASS_ALL };
+
+	made.numbers[cpu] += count;
+	keep_gap(&made.written, &gap);
+	assert_true(recorder_add_gap(made.recorder, &gap));
+}
+
+/* Small mostly, so that it compresses, and now and then anything at all. */
+static uint64_t some(uint64_t *seed)
+{
+	return random_below(seed, 8) ? random_below(seed, 4) : random_next(seed);
+}
+
+static void add_random(uint64_t *seed, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		bool is_long = !random_below(seed, 10);
+		uint64_t words[MOST_WORDS];
+
+		made.time_ns += random_below(seed, random_below(seed, 50) ? 5000 : 1ull << 35);
+		for (size_t word = 0; word < MOST_WORDS; word++)
+			words[word] = some(seed);
+		add((struct tb_record){
+			.tsc = made.time_ns * 3 + some(seed),
+			.ip = some(seed),
+			.ctx = some(seed),
+			.words = words,
+			.word_count = is_long ? 3 + random_below(seed, MOST_WORDS - 2) : 2,
+			.kind = TB_KIND(random_below(seed, 2) ? TB_EV_SWITCH : TB_EV_USER,
+					some(seed)),
+			.pmc = { some(seed), some(seed) },
+			.kclock = some(seed),
+			.cpu = random_below(seed, CPUS),
+			.flags = some(seed) & (TB_RECORD_HIDDEN | TB_RECORD_LATE | TB_RECORD_NO_IP),
+			.slots = is_long ? 3 : 1,
+		});
+	}
+}
+
+static void add_thread_event(uint32_t type, uint64_t thread, const char *name)
+{
+	uint64_t words[4] = { thread };
+
+	pack_bytes(words, 16, name, strlen(name));
+	made.time_ns++;
+	add((struct tb_record){ .words = words, .word_count = 4, .kind = type, .slots = 2 });
+}
+
+static enum tb_next take_record(void *user, const void *record)
+{
+	if (!(((const struct tb_record *)record)->flags & TB_RECORD_IMPLIED))
+		keep_record(user, record);
+	return TB_CONTINUE;
+}
+
+static enum tb_next take_gap(void *user, const struct tb_gap *gap)
+{
+	keep_gap(user, gap);
+	return TB_CONTINUE;
+}
+
+static int read_back(uint32_t flags)
+{
+	struct tb_open_options options = { .size = sizeof(options), .flags = flags };
+	struct tb_consumer consumer = {
+		.size = sizeof(consumer), .user = &got, .event = take_record, .gap = take_gap
+	};
+	int status;
+
+	got.count = 0;
+	tb_trace_close(trace);
+	trace = NULL;
+	status = tb_trace_open(made.path, &options, &trace, NULL);
+	if (status)
+		return status;
+	assert_int_equal(tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, NULL), 0);
+	return tb_trace_process(trace, NULL);
+}
+
+static bool warned_of(const char *part)
+{
+	for (size_t i = 0; tb_trace_warning(trace, i); i++)
+		if (strstr(tb_trace_warning(trace, i), part))
+			return true;
+	return false;
+}
+
+static void assert_same(size_t got_from, size_t written_from, size_t count)
+{
+	assert_true(got_from + count <= got.count);
+	if (count)
+		assert_memory_equal(got.items + got_from, made.written.items + written_from,
+				    count * sizeof(struct item));
+}
+
+static void flip(uint64_t offset, uint8_t bits)
+{
+	uint8_t byte = made.bytes[offset] ^ bits;
+
+	assert_true(write_at(made.fd, &byte, 1, offset));
+}
+
+static void make_small(bool compress)
+{
+	uint64_t seed = 2;
+
+	start(compress);
+	for (int block = 0; block < 3; block++) {
+		add_random(&seed, 4);
+		end_block();
+	}
+	finish();
+}
+
+TEST(every_field_comes_back)
+{
+	for (int form = 0; form < FORMS; form++) {
+		uint64_t seed = 1;
+
+		start(form);
+		for (int round = 0; round < 6; round++) {
+			add_random(&seed, random_below(&seed, 6000));
+			add_gap(round % CPUS, round + 1);
+			if (round % 2)
+				end_block();
+		}
+		finish();
+
+		assert_int_equal(read_back(0), 0);
+		assert_int_equal(got.count, made.written.count);
+		assert_same(0, 0, got.count);
+		assert_false(warned_of("recording"));
+		forget();
+	}
+}
+
+TEST(a_cut_at_any_byte_keeps_every_whole_block)
+{
+	for (int form = 0; form < FORMS; form++) {
+		size_t whole;
+
+		make_small(form);
+		whole = made.blocks;
+		for (size_t size = made.size; size--;) {
+			assert_int_equal(ftruncate(made.fd, size), 0);
+			while (whole && made.block_end[whole - 1] > size)
+				whole--;
+			assert_int_equal(read_back(0), whole ? TB_OK : TB_E_INPUT);
+			if (!whole)
+				continue;
+
+			assert_true(warned_of("was not closed"));
+			assert_same(0, 0, made.items_end[whole - 1]);
+			assert_int_equal(got.count, made.items_end[whole - 1] + (whole > 1));
+			assert_true(whole == 1 || got.items[got.count - 1].is_gap);
+		}
+		forget();
+	}
+}
+
+/* All but the items from `first` to `end` came back, and gaps that count their slots. */
+static void assert_lost(size_t first, size_t end)
+{
+	size_t after = made.written.count - end;
+	uint64_t missing[CPUS] = { 0 };
+
+	assert_same(0, 0, first);
+	assert_same(got.count - after, end, after);
+	for (size_t i = first; i < end; i++)
+		missing[made.written.items[i].record.cpu] += made.written.items[i].record.slots;
+	for (size_t i = first; i < got.count - after; i++) {
+		assert_true(got.items[i].is_gap);
+		missing[got.items[i].gap.cpu] -= got.items[i].gap.count;
+	}
+	for (size_t cpu = 0; cpu < CPUS; cpu++)
+		assert_int_equal(missing[cpu], 0);
+}
+
+TEST(a_flip_of_any_byte_costs_just_its_block)
+{
+	for (int form = 0; form < FORMS; form++) {
+		size_t block = 0;
+
+		make_small(form);
+		for (size_t at = 0; at < made.block_end[made.blocks - 1]; at++) {
+			block += at == made.block_end[block];
+			flip(at, 1u << at % 8);
+			assert_int_equal(read_back(0), 0);
+			flip(at, 0);
+
+			assert_true(warned_of("damaged"));
+			assert_int_equal(trace_meta(trace)->header.tsc_hz, 123456789);
+			if (block && at >= made.block_end[block] - WORD_BYTES)
+				assert_int_equal(got.count, made.written.count);
+			else
+				assert_lost(block ? made.items_end[block - 1] : 0,
+					    made.items_end[block]);
+		}
+		forget();
+	}
+}
+
+TEST(bytes_dropped_or_inserted_cost_just_their_block)
+{
+	for (int shift = -200; shift <= 200; shift += 3) {
+		size_t at;
+
+		make_small(false);
+		at = made.block_end[1] + 210;
+		assert_true(write_at(made.fd, made.bytes + at, made.size - at, at + shift));
+		assert_int_equal(ftruncate(made.fd, made.size + shift), 0);
+		assert_int_equal(read_back(0), 0);
+		assert_lost(made.items_end[1], made.items_end[2]);
+		forget();
+	}
+}
+
+TEST(a_lost_gap_is_still_a_gap)
+{
+	uint64_t seed = 3;
+
+	start(false);
+	add_random(&seed, 1);
+	end_block();
+	add_gap(1, TB_UNKNOWN);
+	end_block();
+	finish();
+	flip(made.block_end[1] + HEAD_BYTES, 1);
+
+	assert_int_equal(read_back(0), 0);
+	assert_true(got.count > 1 && got.items[1].is_gap);
+	assert_int_equal(got.items[1].gap.count, TB_UNKNOWN);
+	forget();
+}
+
+TEST(names_and_strings_outlive_the_blocks_that_brought_them)
+{
+	for (size_t damaged = 1; damaged <= 3; damaged++) {
+		uint64_t seed = 4;
+
+		start(false);
+		add_thread_event(TB_EV_THREAD_CREATE, 77, "net");
+		meta_set_string(&made.meta, 9, 1, "adc %d", SIZE_MAX);
+		meta_set_name(&made.meta, TB_NAME_IRQ, 5, "uart", SIZE_MAX);
+		for (int block = 0; block < 4; block++) {
+			add_random(&seed, 1);
+			end_block();
+		}
+		finish();
+
+		/* After a single lost block they are back at once, without the file's end. */
+		if (damaged == 1)
+			assert_int_equal(ftruncate(made.fd, made.block_end[2]), 0);
+		for (size_t block = 0; block < damaged; block++)
+			flip(made.block_end[block], 1);
+
+		assert_int_equal(read_back(0), 0);
+		assert_string_equal(tb_trace_thread(trace, 0, 77)->name, "net");
+		assert_string_equal(tb_trace_string(trace, 9), "adc %d");
+		assert_string_equal(tb_trace_name(trace, TB_NAME_IRQ, 5), "uart");
+		forget();
+	}
+}
+
+TEST(a_thread_created_in_a_lost_block_is_a_new_thread)
+{
+	start(false);
+	add_thread_event(TB_EV_THREAD_CREATE, 77, "net");
+	end_block();
+	add_thread_event(TB_EV_THREAD_EXIT, 77, "");
+	add_thread_event(TB_EV_THREAD_CREATE, 77, "usb");
+	end_block();
+	finish();
+	flip(made.block_end[1], 1);
+
+	assert_int_equal(read_back(0), 0);
+	assert_string_equal(tb_trace_thread(trace, 0, 77)->name, "usb");
+	assert_string_equal(trace_thread_at(trace, tb_trace_thread(trace, 0, 77)->index - 1)->name,
+			    "net");
+	forget();
+}
+
+TEST(more_names_and_warnings_than_a_block_holds_come_back)
+{
+	char name[32];
+
+	start(FORMS - 1);
+	for (uint32_t id = 0; id < 20000; id++)
+		meta_set_name(&made.meta, TB_NAME_OBJECT, id, name, sprintf(name, "lock %u", id));
+	meta_warn(&made.meta, "the clock was %s", "odd");
+	meta_add_property(&made.meta, "board=%s", "m4");
+	add_thread_event(TB_EV_THREAD_CREATE, 77, "net");
+	finish();
+
+	assert_int_equal(read_back(0), 0);
+	assert_same(0, 0, 1);
+	for (uint32_t id = 0; id < 20000; id++) {
+		sprintf(name, "lock %u", id);
+		assert_string_equal(tb_trace_name(trace, TB_NAME_OBJECT, id), name);
+	}
+	assert_string_equal(tb_trace_warning(trace, 0), "the clock was odd");
+	assert_null(tb_trace_warning(trace, 1));
+	assert_string_equal(meta_property(trace_meta(trace), "board"), "m4");
+	forget();
+}
+
+TEST(a_second_recording_behind_the_first_is_not_joined_to_it)
+{
+	make_small(false);
+	assert_true(write_at(made.fd, made.bytes, made.size, made.size));
+	assert_int_equal(read_back(0), 0);
+	assert_int_equal(got.count, made.written.count);
+	assert_true(warned_of("after it are ignored"));
+	forget();
+}
+
+TEST(a_block_that_is_still_being_written_is_no_damage)
+{
+	make_small(false);
+	assert_int_equal(ftruncate(made.fd, made.block_end[2] + 100), 0);
+	assert_int_equal(flock(made.fd, LOCK_EX), 0);
+	assert_int_equal(read_back(0), 0);
+	assert_int_equal(got.count, made.items_end[2]);
+	assert_false(warned_of("recording"));
+	forget();
+}
+
+static void reseal(uint64_t offset, const struct block_head *changed)
+{
+	uint64_t *words = (uint64_t *)(made.bytes + offset);
+	struct block_head head = *changed;
+
+	head.body_sum = words_sum(words + HEAD_WORDS, head.stored);
+	head_encode(&head, words);
+	assert_true(write_at(made.fd, made.bytes, made.size, 0));
+}
+
+TEST(a_newer_version_is_named)
+{
+	struct tb_error error;
+	struct block_head head;
+
+	make_small(false);
+	assert_true(head_decode(made.bytes, &head));
+	head.version = 2;
+	reseal(0, &head);
+	assert_int_equal(tb_trace_open(made.path, NULL, &trace, &error), TB_E_UNSUPPORTED);
+	assert_non_null(strstr(error.message, "version 2"));
+	forget();
+}
+
+/* The sanitizers are the judge of the rest. */
+TEST(nonsense_under_a_good_checksum_spares_the_blocks_before_it)
+{
+	uint64_t seed = 5;
+
+	for (int round = 0; round < 300; round++) {
+		struct block_head head;
+		uint64_t *body;
+
+		make_small(round % FORMS);
+		assert_true(head_decode(made.bytes + made.block_end[1], &head));
+		body = (uint64_t *)(made.bytes + made.block_end[1]) + HEAD_WORDS;
+		for (int i = 0; i < 4; i++)
+			body[random_below(&seed, head.stored)] ^= some(&seed)
+								  << random_below(&seed, 64);
+		reseal(made.block_end[1], &head);
+
+		assert_int_equal(read_back(0), 0);
+		assert_same(0, 0, made.items_end[1]);
+		forget();
+	}
+}
+
+TEST(hiding_tells_twins_apart_in_any_order)
+{
+	static const size_t chosen[] = { 9000, 3, 4097, 4096 };
+	const uint64_t words[2] = { 0 };
+	size_t hidden = 0;
+
+	start(FORMS - 1);
+	for (int i = 0; i < 10000; i++)
+		add((struct tb_record){ .words = words,
+					.word_count = 2,
+					.kind = TB_EV_USER,
+					.flags = RECORD_IMPORTED,
+					.slots = 1 });
+	finish();
+
+	assert_int_equal(read_back(TB_OPEN_WRITE), 0);
+	for (size_t i = 0; i < COUNT_OF(chosen); i++)
+		assert_int_equal(tb_trace_hide(trace, &got.items[chosen[i]].record, true, NULL), 0);
+	got.items[0].record.time_ns++;
+	assert_int_equal(tb_trace_hide(trace, &got.items[0].record, true, NULL), TB_E_INPUT);
+
+	assert_int_equal(read_back(0), 0);
+	for (size_t i = 0; i < got.count; i++)
+		hidden += got.items[i].record.flags & TB_RECORD_HIDDEN;
+	assert_int_equal(hidden, COUNT_OF(chosen));
+	for (size_t i = 0; i < COUNT_OF(chosen); i++)
+		assert_true(got.items[chosen[i]].record.flags & TB_RECORD_HIDDEN);
+	forget();
+}
+
+RUN_TESTS(cmocka_unit_test(every_field_comes_back),
+	  cmocka_unit_test(a_cut_at_any_byte_keeps_every_whole_block),
+	  cmocka_unit_test(a_flip_of_any_byte_costs_just_its_block),
+	  cmocka_unit_test(bytes_dropped_or_inserted_cost_just_their_block),
+	  cmocka_unit_test(a_lost_gap_is_still_a_gap),
+	  cmocka_unit_test(names_and_strings_outlive_the_blocks_that_brought_them),
+	  cmocka_unit_test(a_thread_created_in_a_lost_block_is_a_new_thread),
+	  cmocka_unit_test(more_names_and_warnings_than_a_block_holds_come_back),
+	  cmocka_unit_test(a_second_recording_behind_the_first_is_not_joined_to_it),
+	  cmocka_unit_test(a_block_that_is_still_being_written_is_no_damage),
+	  cmocka_unit_test(a_newer_version_is_named),
+	  cmocka_unit_test(nonsense_under_a_good_checksum_spares_the_blocks_before_it),
+	  cmocka_unit_test(hiding_tells_twins_apart_in_any_order))
