@@ -46,6 +46,8 @@ const struct common_option common_options[] = {
 };
 
 const struct cli_option source_options[] = {
+	{ "buffer", "N", "which of the buffers in a dump, from 1", false },
+	{ "max-size", "BYTES", "raise the limit on the size of the input", false },
 	{ "elf", "FILE[@BIAS]", "take symbols from this file; may be repeated", true },
 	{ "offset", "CPU=TIME,...", "correct a CPU's clock, as in 1=-250ns", false },
 	{ "counters", "A,B", "for linux: perf events to read, as in cycles,instructions", false },

@@ -160,7 +160,8 @@ static void say_thread_name(const struct subject *s)
 static void say_thread_create(const struct subject *s)
 {
 	say_thread_name(s);
-	add_priority(s, ", priority ", s->record->words[1]);
+	if (s->record->words[1] != RECORD_NO_PRIORITY)
+		add_priority(s, ", priority ", s->record->words[1]);
 }
 
 static void say_thread_priority(const struct subject *s)

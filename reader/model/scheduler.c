@@ -424,7 +424,7 @@ static void on_create(struct scheduler *scheduler, const struct tb_record *recor
 		return;
 
 	take_name(scheduler, thread, record);
-	if (!implied)
+	if (!implied && record->words[1] != RECORD_NO_PRIORITY)
 		thread->public.priority = (int16_t)record->words[1];
 }
 
