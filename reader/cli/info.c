@@ -21,6 +21,7 @@ static const struct info_section warnings_section = { .report = report_warnings 
 static const struct info_section *const sections[] = {
 	&buffer_section,
 	&coverage_section,
+	&crash_section,
 	&warnings_section,
 };
 

@@ -16,5 +16,6 @@ struct info_section {
 
 extern const struct info_section buffer_section;
 extern const struct info_section coverage_section;
+extern const struct info_section crash_section;
 
 #endif
