@@ -88,10 +88,11 @@ static int listing_line(struct text_load *load, void *state, const struct line *
 {
 	struct listing *listing = state;
 	struct row row;
+	bool is_row = row_parse(line->text, load->radix, load->big_endian, &row);
 	int status;
 
-	if (!row_parse(line->text, load->radix, load->big_endian, &row)) {
-		/* After anything else, there is no telling where the repeats ended. */
+	/* After any other line, there is no telling where the repeats ended. */
+	if (!is_row || (!row.size && is_star(line))) {
 		if (line->length)
 			listing->repeats = is_star(line);
 		return 0;

@@ -20,6 +20,7 @@
 #define MAX_PREFIX 160u /* of prompts and timestamps */
 #define LEAST_MARKED_DIGITS 4u
 #define LEAST_BARE_DIGITS 6u
+#define EPOCH_DIGITS 10u
 #define HALF_ROW 8u
 
 #define VOTING_ROWS 1000u
@@ -157,6 +158,14 @@ static bool may_start_row(const char *text, const char *at)
 	return hex_value(*at) != NOT_HEX && (at == text || strchr(" \t>])", at[-1]));
 }
 
+/* Of a row with one value or none. Seconds since 1970 and then an address look like the former. */
+static unsigned int likelihood(const struct row *row)
+{
+	if (!row->size)
+		return row->broken ? 1 : 3;
+	return !row->marked && row->address_digits >= EPOCH_DIGITS ? 2 : 4;
+}
+
 /* A timestamp can pass for an address, but not for one with several values. */
 bool row_parse(const char *text, unsigned int radix, bool big_endian, struct row *row)
 {
@@ -171,7 +180,7 @@ bool row_parse(const char *text, unsigned int radix, bool big_endian, struct row
 		if (row->size > row->width)
 			return true;
 
-		rank = row->size ? 3 : row->broken ? 1 : 2;
+		rank = likelihood(row);
 		if (rank > best_rank) {
 			best = at;
 			best_rank = rank;

@@ -1,0 +1,3 @@
+# The firmware of the dumps suite.
+
+$(call firmware,crash,m3 rv64,tests/firmware/crash.c)
