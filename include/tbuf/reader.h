@@ -128,8 +128,9 @@ struct tb_switch_data {
 	uint64_t wait_ns;
 	uint64_t ready_ns;
 	uint64_t run_ns;
-	uint64_t irq_ns; /* the part of the run spent in the interrupts that were traced */
-	uint64_t pmc[2]; /* what the counters gained in the run */
+	uint64_t irq_ns;      /* the part of the run spent in the interrupts that were traced */
+	uint64_t pmc[2];      /* what the counters gained in the run */
+	uint32_t counter_set; /* differs where the counters had other readers */
 };
 
 enum tb_ready_effect {
@@ -165,6 +166,7 @@ struct tb_irq_data {
 	uint64_t total_ns;
 	uint64_t self_ns; /* without those nested in it */
 	uint64_t pmc[2];  /* likewise */
+	uint32_t counter_set;
 	bool has_exit; /* else a switch or an outer exit ended it, and its times are upper bounds */
 };
 

@@ -8,6 +8,7 @@
 	X(list) \
 	X(switches) \
 	X(ready) \
+	X(threads) \
 	X(profile) \
 	X(record) \
 	X(ctl) \

@@ -39,6 +39,7 @@ static void close_innermost(struct interrupts *interrupts, const struct irq_scen
 				    .cpu = scene->cpu,
 				    .depth = interrupts->depth,
 				    .total_ns = scene->now_ns - open->since_ns,
+				    .counter_set = counters_set(scene->counters),
 				    .has_exit = has_exit };
 
 	data.self_ns = data.total_ns - open->nested_ns;

@@ -24,6 +24,11 @@ struct counters {
 
 void counters_advance(struct counters *counters, const struct tb_record *record);
 
+static inline uint32_t counters_set(const struct counters *counters)
+{
+	return (counters->last_flags & TB_ENTRY_COUNTER_SET) >> TB_ENTRY_COUNTER_SET_SHIFT;
+}
+
 /* What counter `index` has gained since `then`, or unknown. */
 static inline uint64_t counters_gain(const struct counters *counters,
 				     const struct counter_reading *then, unsigned int index)

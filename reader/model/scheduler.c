@@ -276,6 +276,7 @@ static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct t
 		row->irq_ns = cpu->interrupts.total_ns - cpu->irq_ns_then;
 	row->pmc[0] = counters_gain(&cpu->counters, &cpu->counters_then, 0);
 	row->pmc[1] = counters_gain(&cpu->counters, &cpu->counters_then, 1);
+	row->counter_set = counters_set(&cpu->counters);
 	consumers_event(scheduler->consumers, TB_STREAM_SWITCH_DATA, row);
 }
 

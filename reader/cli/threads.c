@@ -1,0 +1,227 @@
+/* tbuf threads: totals for each thread, CPU and interrupt, once or refreshed like top. */
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "reader/base/monotonic.h"
+#include "reader/cli/command.h"
+#include "reader/output/total_rows.h"
+
+#define REFRESH_NS NS_PER_S
+#define ROWS_BETWEEN_LOOKS 4096u /* at our own clock, when the source never rests */
+#define COLUMN_LIST_BYTES 256
+
+struct view {
+	struct call *call;
+	struct totals totals;
+	size_t by;
+	bool all_sections;
+	uint64_t refresh_ns;
+	uint64_t due_ns;
+	uint32_t rows;
+	int status;
+};
+
+static bool wants(void *user, uint32_t cpu, uint64_t time_ns)
+{
+	const struct call *call = user;
+
+	return selection_has_cpu(&call->selection, cpu) &&
+	       selection_has_time(&call->selection, tb_trace_info(call->trace)->first_ns, time_ns);
+}
+
+static enum tb_next add_row(void *table, const union cell *row)
+{
+	return table_add(table, row);
+}
+
+/* The columns for people leave out what this trace does not have. */
+static void choose_columns(const struct view *view, size_t by, char list[COLUMN_LIST_BYTES])
+{
+	static const char *const first[TOTAL_VIEWS] = {
+		"thread,name,priority,share,run",
+		"cpu,load,busy,idle,switches,unknown_runs",
+		"irq,name,count,self,total,median,p99,max,max_at",
+	};
+	const struct tb_trace_info *info = tb_trace_info(view->call->trace);
+	bool threads = by == TOTALS_BY_THREAD;
+	const char *irqs = threads ? ",irq" : by == TOTALS_BY_CPU ? ",interrupts,irq" : "";
+
+	snprintf(list, COLUMN_LIST_BYTES, "%s%s%s%s%s%s%s",
+		 threads && view->call->view.follow ? "recent," : "", first[by],
+		 view->totals.irqs.count ? irqs : "",
+		 threads ? ",switches,preemptions,ready_median,ready_p99,ready_max,max_at" : "",
+		 info->counter[0] ? ",pmc1" : "", info->counter[1] ? ",pmc2" : "",
+		 threads ? ",waited" : "");
+}
+
+/* How many threads fit the screen above the other sections; 0 where there is no screen. */
+static uint64_t rows_that_fit(const struct view *view)
+{
+	enum {
+		OTHER_LINES = 7,
+		FEWEST = 5
+	};
+	size_t taken =
+		OTHER_LINES + tb_trace_info(view->call->trace)->cpus + view->totals.irqs.count;
+	struct winsize size;
+
+	if (!view->call->out->terminal || ioctl(view->call->out->fd, TIOCGWINSZ, &size) ||
+	    !size.ws_row)
+		return 0;
+	return size.ws_row > taken + FEWEST ? size.ws_row - taken : FEWEST;
+}
+
+/* --where, --sort, --limit and --columns are for the first section alone. */
+static int show_section(struct view *view, size_t by, bool live)
+{
+	const struct total_view *section = &total_views[by];
+	struct call *call = view->call;
+	struct table_options options = { .selection = &call->selection };
+	char columns[COLUMN_LIST_BYTES];
+	struct table *table;
+	int status;
+
+	if (by == view->by)
+		options = call->view;
+	options.follow = false;
+	if (!options.sort)
+		options.sort = live && by == TOTALS_BY_THREAD ? "-recent,-run_ns" : section->order;
+	if (!options.limit && live && by == TOTALS_BY_THREAD)
+		options.limit = rows_that_fit(view);
+	if (!options.columns && options.format == FORMAT_TABLE) {
+		choose_columns(view, by, columns);
+		options.columns = columns;
+	}
+
+	status = table_new(section->columns, section->column_count, &options, &table, &call->error);
+	if (status)
+		return status;
+	if (by != view->by)
+		writer_char(call->out, '\n');
+	table_start(table, call->out, call->trace);
+	section->rows(&view->totals, add_row, table);
+	status = table_finish(table, &call->error);
+	table_free(table);
+	return status;
+}
+
+static int show(struct view *view, bool live)
+{
+	struct writer *out = view->call->out;
+	bool repaints = view->call->view.follow && view->call->view.format == FORMAT_TABLE;
+	int status;
+
+	if (repaints && out->terminal)
+		writer_text(out, "\033[H\033[2J");
+	status = show_section(view, view->by, live);
+	if (!status && view->all_sections)
+		status = show_section(view, TOTALS_BY_CPU, live);
+	if (!status && view->all_sections && view->totals.irqs.count)
+		status = show_section(view, TOTALS_BY_IRQ, live);
+	if (live && repaints && !out->terminal)
+		writer_char(out, '\n');
+	return status;
+}
+
+static enum tb_next refresh(void *user)
+{
+	struct view *view = user;
+
+	if (monotonic_ns() < view->due_ns)
+		return TB_CONTINUE;
+	view->status = show(view, true);
+	writer_flush(view->call->out);
+	totals_mark(&view->totals);
+	view->due_ns = monotonic_ns() + view->refresh_ns;
+	return view->status || view->call->out->failure ? TB_STOP : TB_CONTINUE;
+}
+
+static enum tb_next count_row(void *user, const void *event)
+{
+	struct view *view = user;
+
+	(void)event;
+	return ++view->rows % ROWS_BETWEEN_LOOKS ? TB_CONTINUE : refresh(view);
+}
+
+static int read_options(struct view *view)
+{
+	struct call *call = view->call;
+	const char *by = cli_value(call, "by");
+
+	while (by && view->by < TOTAL_VIEWS && strcmp(by, total_views[view->by].name) != 0)
+		view->by++;
+	if (view->by == TOTAL_VIEWS)
+		return cli_usage(call, "--by takes thread, cpu or irq, not \"%s\"", by);
+	if (view->by != TOTALS_BY_THREAD && cli_given(call, "thread"))
+		return cli_usage(call, "--thread does not apply to --by %s", by);
+	if (cli_given(call, "every") && !call->view.follow)
+		return cli_usage(call, "--every needs --follow");
+
+	view->all_sections = !by && call->view.format == FORMAT_TABLE &&
+			     !cli_given(call, "thread") && !call->view.where && !call->view.columns;
+	return cli_duration(call, "every", &view->refresh_ns);
+}
+
+/* Opens all that is needed, so that a mistake in the options is told of before any reading. */
+static int prepare(struct view *view)
+{
+	struct tb_consumer refresher = { .user = view, .event = count_row, .idle = refresh };
+	struct call *call = view->call;
+	const struct selection *selection = &call->selection;
+	int status = read_options(view);
+
+	if (!status)
+		status = cli_open_table(call, total_views[view->by].columns,
+					total_views[view->by].column_count);
+	table_free(call->table);
+	call->table = NULL;
+
+	if (selection->cpus.count || selection->since.given || selection->until.given)
+		view->totals = (struct totals){ .wants = wants, .user = call };
+	if (!status)
+		status = totals_attach(&view->totals, call->trace, &call->error);
+	if (!status && call->view.follow)
+		status = cli_consume(call, TB_STREAM_SWITCH_DATA, &refresher);
+	view->due_ns = monotonic_ns() + view->refresh_ns / 4;
+	return status;
+}
+
+static int run(struct call *call)
+{
+	struct view view = { .call = call, .refresh_ns = REFRESH_NS };
+	int status = prepare(&view);
+
+	if (!status) {
+		/* Even after an error, what came before it is shown. */
+		status = cli_process(call);
+		if (view.totals.out_of_memory)
+			view.status = error_memory(&call->error);
+		if (!view.status)
+			view.status = show(&view, false);
+	}
+	totals_free(&view.totals);
+	return status ? status : view.status;
+}
+
+static const struct cli_option options[] = {
+	{ "by", "WHAT", "a row for each thread (the default), cpu or irq", false },
+	{ "every", "TIME", "with --follow: how often to refresh; 1s by default", false },
+	{ 0 },
+};
+
+const struct command threads_command = {
+	.name = "threads",
+	.summary = "totals for each thread, CPU and interrupt",
+	.help = "Sums up each thread's runs, waits and delays from ready to running. `share` is a\n"
+		"percentage of all the measured time of all CPUs, in the window that every ring\n"
+		"covers. A run counts where it begins, and one whose end is unknown is left out.\n"
+		"With --follow, `recent` is the share since the last refresh.\n",
+	.example = "tbuf threads trace.tb --sort -ready_max --limit 5\n"
+		   "tbuf threads trace.tb --by irq --format csv\n",
+	.takes = TAKES_TABLE | TAKES_SELECTION | TAKES_FOLLOW,
+	.options = options,
+	.columns = thread_total_columns,
+	.column_count = THREAD_TOTAL_COLUMNS,
+	.run = run,
+};

@@ -1,0 +1,214 @@
+/* The columns and rows of `tbuf threads`. */
+#include "reader/output/total_rows.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "reader/model/describe.h"
+
+#define WAIT_COLUMNS(reason)                                         \
+	{ "waits_" reason, COLUMN_NUMBER, COLUMN_DETAIL },           \
+	{                                                            \
+		"wait_" reason "_ns", COLUMN_DURATION, COLUMN_DETAIL \
+	}
+
+/* Each row below gives its cells in the order of its columns. */
+
+const struct column thread_total_columns[THREAD_TOTAL_COLUMNS] = {
+	{ "thread", COLUMN_ID, COLUMN_IS_THREAD },
+	{ "name", COLUMN_TEXT, COLUMN_IS_THREAD },
+	{ "cpu", COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "priority", COLUMN_SIGNED, 0 },
+	{ "share", COLUMN_REAL, 0 },
+	{ "recent", COLUMN_REAL, COLUMN_UNLISTED },
+	{ "run_ns", COLUMN_DURATION, 0 },
+	{ "irq_ns", COLUMN_DURATION, 0 },
+	{ "switches", COLUMN_NUMBER, 0 },
+	{ "unknown_runs", COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "wakeups", COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "preemptions", COLUMN_NUMBER, 0 },
+	{ "yields", COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "ready_median_ns", COLUMN_DURATION, 0 },
+	{ "ready_p99_ns", COLUMN_DURATION, 0 },
+	{ "ready_max_ns", COLUMN_DURATION, 0 },
+	{ "max_at_ns", COLUMN_TIME, 0 },
+	{ "pmc1", COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "pmc2", COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "waits", COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "wait_ns", COLUMN_DURATION, COLUMN_DETAIL },
+	{ "waited", COLUMN_TEXT, COLUMN_UNLISTED },
+	WAIT_COLUMNS("other"),
+	WAIT_COLUMNS("sleep"),
+	WAIT_COLUMNS("lock"),
+	WAIT_COLUMNS("semaphore"),
+	WAIT_COLUMNS("send"),
+	WAIT_COLUMNS("receive"),
+	WAIT_COLUMNS("event"),
+	WAIT_COLUMNS("uninterruptible"),
+	WAIT_COLUMNS("suspended"),
+};
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return part == TB_UNKNOWN || !whole ? (double)NAN : 100 * (double)part / (double)whole;
+}
+
+static union cell *put_spread(union cell *at, const struct histogram *durations,
+			      uint64_t worst_at_ns)
+{
+	(at++)->number = histogram_percentile(durations, 50);
+	(at++)->number = histogram_percentile(durations, 99);
+	(at++)->number = histogram_percentile(durations, 100);
+	(at++)->number = durations->count ? worst_at_ns : TB_UNKNOWN;
+	return at;
+}
+
+static union cell *put_counters(union cell *at, const struct totals *totals,
+				const struct counter_sums *sums)
+{
+	(at++)->number = totals_counter(totals, sums, 0);
+	(at++)->number = totals_counter(totals, sums, 1);
+	return at;
+}
+
+#define WAITED_BYTES (WAIT_REASONS * 40)
+
+static void put_waits(union cell *at, const struct thread_totals *sums, char waited[WAITED_BYTES])
+{
+	union cell *reasons = at + 3;
+	struct sum wait_ns = { 0 };
+	uint64_t waits = 0;
+	int used = 0;
+
+	waited[0] = '\0';
+	for (uint32_t i = 0; i < WAIT_REASONS; i++) {
+		(reasons++)->number = sums->waits[i];
+		(reasons++)->number = sum_value(sums->wait_ns[i]);
+		waits += sums->waits[i];
+		wait_ns.total += sums->wait_ns[i].total;
+		wait_ns.known |= sums->wait_ns[i].known;
+		if (sums->waits[i])
+			used += snprintf(waited + used, (size_t)(WAITED_BYTES - used),
+					 "%s%s %" PRIu64, used ? ", " : "", state_name(TB_WAIT + i),
+					 sums->waits[i]);
+	}
+	at[0].number = waits;
+	at[1].number = sum_value(wait_ns);
+	at[2].text = waited;
+}
+
+static void thread_rows(const struct totals *totals,
+			enum tb_next (*add)(void *user, const union cell *row), void *user)
+{
+	for (size_t i = 0; i < totals->threads.count; i++) {
+		const struct thread_totals *sums = &totals->threads.items[i];
+		uint64_t common_ns = sum_value(sums->common_ns);
+		union cell row[THREAD_TOTAL_COLUMNS];
+		char waited[WAITED_BYTES];
+		union cell *at = row;
+
+		if (!sums->thread)
+			continue;
+		(at++)->number = sums->thread->id;
+		(at++)->text = sums->thread->name;
+		(at++)->number = sums->thread->id ? TB_UNKNOWN : sums->cpu;
+		(at++)->integer = priority_cell(sums->thread->priority);
+		(at++)->real = percent(common_ns, totals->common_ns);
+		(at++)->real =
+			percent(sums->common_ns.known ? common_ns - sums->marked_ns : TB_UNKNOWN,
+				totals->common_ns - totals->marked_ns);
+		(at++)->number = sum_value(sums->run_ns);
+		/* A trace with no interrupt in it does not show that there were none. */
+		(at++)->number = totals->irqs.count ? sum_value(sums->irq_ns) : TB_UNKNOWN;
+		(at++)->number = sums->switches;
+		(at++)->number = sums->unknown_runs;
+		(at++)->number = sums->wakeups;
+		(at++)->number = sums->preemptions;
+		(at++)->number = sums->yields;
+		at = put_spread(at, &sums->ready_ns, sums->worst_at_ns);
+		at = put_counters(at, totals, &sums->counters);
+		put_waits(at, sums, waited);
+		if (!sums->thread->id)
+			snprintf(waited, sizeof(waited), "(CPU %u)", sums->cpu);
+		if (add(user, row) == TB_STOP)
+			return;
+	}
+}
+
+static const struct column cpu_columns[] = {
+	{ "cpu", COLUMN_NUMBER, COLUMN_IS_CPU },  { "load", COLUMN_REAL, 0 },
+	{ "busy_ns", COLUMN_DURATION, 0 },	  { "idle_ns", COLUMN_DURATION, 0 },
+	{ "irq_ns", COLUMN_DURATION, 0 },	  { "switches", COLUMN_NUMBER, 0 },
+	{ "interrupts", COLUMN_NUMBER, 0 },	  { "unknown_runs", COLUMN_NUMBER, 0 },
+	{ "pmc1", COLUMN_NUMBER, COLUMN_DETAIL }, { "pmc2", COLUMN_NUMBER, COLUMN_DETAIL },
+};
+
+static void cpu_rows(const struct totals *totals,
+		     enum tb_next (*add)(void *user, const union cell *row), void *user)
+{
+	static const struct cpu_totals silent;
+
+	for (size_t cpu = 0; cpu < tb_trace_info(totals->trace)->cpus; cpu++) {
+		const struct cpu_totals *sums =
+			cpu < totals->cpus.count ? &totals->cpus.items[cpu] : &silent;
+		union cell row[COUNT_OF(cpu_columns)];
+		union cell *at = row;
+
+		(at++)->number = cpu;
+		(at++)->real = percent(sum_value(sums->busy_ns),
+				       sums->busy_ns.total + sums->idle_ns.total);
+		(at++)->number = sum_value(sums->busy_ns);
+		(at++)->number = sum_value(sums->idle_ns);
+		(at++)->number = sum_value(sums->irq_ns);
+		(at++)->number = sums->switches;
+		(at++)->number = totals->irqs.count ? sums->interrupts : TB_UNKNOWN;
+		(at++)->number = sums->unknown_runs;
+		put_counters(at, totals, &sums->counters);
+		if (add(user, row) == TB_STOP)
+			return;
+	}
+}
+
+static const struct column irq_columns[] = {
+	{ "irq", COLUMN_ID, 0 },
+	{ "name", COLUMN_TEXT, 0 },
+	{ "count", COLUMN_NUMBER, 0 },
+	{ "unfinished", COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "self_ns", COLUMN_DURATION, 0 },
+	{ "total_ns", COLUMN_DURATION, 0 },
+	{ "median_ns", COLUMN_DURATION, 0 },
+	{ "p99_ns", COLUMN_DURATION, 0 },
+	{ "max_ns", COLUMN_DURATION, 0 },
+	{ "max_at_ns", COLUMN_TIME, 0 },
+	{ "pmc1", COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "pmc2", COLUMN_NUMBER, COLUMN_DETAIL },
+};
+
+static void irq_rows(const struct totals *totals,
+		     enum tb_next (*add)(void *user, const union cell *row), void *user)
+{
+	const struct irq_totals *sums;
+	size_t cursor = 0;
+
+	while ((sums = map_next(&totals->irqs, &cursor))) {
+		union cell row[COUNT_OF(irq_columns)];
+		union cell *at = row;
+
+		(at++)->number = sums->irq;
+		(at++)->text = tb_trace_name(totals->trace, TB_NAME_IRQ, sums->irq);
+		(at++)->number = sums->count;
+		(at++)->number = sums->unfinished;
+		(at++)->number = sums->self_ns.count ? sums->self_ns.sum : TB_UNKNOWN;
+		(at++)->number = sum_value(sums->total_ns);
+		at = put_spread(at, &sums->self_ns, sums->worst_at_ns);
+		put_counters(at, totals, &sums->counters);
+		if (add(user, row) == TB_STOP)
+			return;
+	}
+}
+
+const struct total_view total_views[TOTAL_VIEWS] = {
+	{ "thread", thread_total_columns, THREAD_TOTAL_COLUMNS, "-run_ns,thread,cpu", thread_rows },
+	{ "cpu", cpu_columns, COUNT_OF(cpu_columns), "cpu", cpu_rows },
+	{ "irq", irq_columns, COUNT_OF(irq_columns), "-self_ns,irq", irq_rows },
+};

@@ -1,0 +1,30 @@
+/* The totals as rows: one kind each for threads, CPUs and interrupts. */
+#ifndef READER_OUTPUT_TOTAL_ROWS_H
+#define READER_OUTPUT_TOTAL_ROWS_H
+
+#include "reader/model/totals.h"
+#include "reader/output/column.h"
+
+struct total_view {
+	const char *name;
+	const struct column *columns;
+	size_t column_count;
+	const char *order; /* the --sort that suits it */
+	/* Calls `add` for each row, until that says to stop. */
+	void (*rows)(const struct totals *totals,
+		     enum tb_next (*add)(void *user, const union cell *row), void *user);
+};
+
+enum {
+	TOTALS_BY_THREAD,
+	TOTALS_BY_CPU,
+	TOTALS_BY_IRQ,
+	TOTAL_VIEWS
+};
+
+#define THREAD_TOTAL_COLUMNS (22 + 2 * WAIT_REASONS)
+
+extern const struct total_view total_views[TOTAL_VIEWS];
+extern const struct column thread_total_columns[THREAD_TOTAL_COLUMNS];
+
+#endif
