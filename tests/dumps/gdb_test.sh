@@ -6,6 +6,7 @@
 . "$ROOT/tests/support/dump.sh"
 
 HANG_SECONDS=120
+USUAL_FILTER=0x33
 SHARED_FILES_TOO=0x3b
 
 debug() {
@@ -31,6 +32,18 @@ test_gcore_and_tbuf_dump_of_a_process() {
 	contains "$(cat gdb.log)" "there is no buffer at"
 	contains "$(cat gdb.log)" "no buffer is in use"
 	[[ ! -e wrong && ! -e early ]] || fail "it saved what is not a buffer"
+}
+
+test_a_core_without_its_buffer_leads_to_the_file_while_that_is_the_same() {
+	echo $USUAL_FILTER >/proc/self/coredump_filter
+	at_the_crash "$PROGRAMS/dump_buffer" -ex 'gcore core'
+	exits 0 tbuf list --format csv core
+	diff expected out
+	contains "$(cat err)" "/buffer, which it had mapped"
+
+	"$PROGRAMS/dump_buffer" buffer
+	exits 2 tbuf list core
+	contains "$(cat err)" "/buffer now holds another process's buffer"
 }
 
 test_tbuf_dump_needs_no_debugging_information() {

@@ -91,6 +91,23 @@ test_an_image_can_be_written_but_a_copy_cannot() {
 	contains "$(cat err)" "plain file"
 }
 
+test_an_image_that_is_still_written_can_be_followed() {
+	make_buffer
+	local ring=$((4096 + $(ring_at buffer 1)))
+	{ noise 4096 && cat buffer; } >whole
+	cp whole image
+	head -c 8 /dev/zero | overwrite image $ring
+	head -c $((32 * 64)) /dev/zero | overwrite image $((ring + 128))
+
+	tbuf list --follow --format csv image >out &
+	eventually grep -q 'sample 39' out
+	tail -c +$((ring + 129)) whole | overwrite image $((ring + 128))
+	dd if=whole bs=1 skip=$ring count=1 status=none | overwrite image $ring
+	eventually grep -q 'overrun on uart' out
+	kill $!
+	wait $!
+}
+
 test_info_says_how_things_stood() {
 	make_buffer
 	xxd buffer >text

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "reader/base/scratch.h"
+#include "reader/source/dump/integer.h"
 
 #define ELF_MAGIC "\177ELF"
 #define CLASS_AT 4
@@ -17,6 +18,7 @@
 #define TYPE_AT 16
 #define TYPE_CORE 4u
 #define SEGMENT_LOAD 1u
+#define SEGMENT_NOTE 4u
 #define COUNT_ELSEWHERE 0xffffu /* PN_XNUM: the first section header has it */
 #define HEADER_BYTES 64u
 
@@ -33,32 +35,25 @@ static const struct layout {
 
 struct core {
 	struct ranges *ranges;
+	struct core_notes *notes;
 	const struct layout *layout;
 	bool big_endian;
 	uint64_t size;
 	uint64_t needed; /* the size that it would have if it were whole */
 };
 
-static uint64_t integer(const uint8_t *bytes, size_t size, bool big_endian)
-{
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < size; i++)
-		value = value << 8 | bytes[big_endian ? i : size - 1 - i];
-	return value;
-}
-
 static uint64_t word(const struct core *core, const uint8_t *bytes)
 {
-	return integer(bytes, core->layout->word, core->big_endian);
+	return integer_at(bytes, core->layout->word, core->big_endian);
 }
 
 enum elf_kind elf_kind(const uint8_t *bytes, size_t size)
 {
 	if (size < HEADER_BYTES || memcmp(bytes, ELF_MAGIC, strlen(ELF_MAGIC)))
 		return NOT_ELF;
-	return integer(bytes + TYPE_AT, 2, bytes[DATA_AT] == DATA_BIG) == TYPE_CORE ? ELF_CORE
-										    : ELF_PROGRAM;
+	return integer_at(bytes + TYPE_AT, 2, bytes[DATA_AT] == DATA_BIG) == TYPE_CORE
+		       ? ELF_CORE
+		       : ELF_PROGRAM;
 }
 
 /* How many of `size` bytes at `offset` the file has. */
@@ -82,12 +77,12 @@ static bool fetch(struct core *core, uint8_t *bytes, size_t size, uint64_t offse
 static uint64_t count_segments(struct core *core, const uint8_t *header)
 {
 	const struct layout *layout = core->layout;
-	uint64_t count = integer(header + layout->e_phnum, 2, core->big_endian);
+	uint64_t count = integer_at(header + layout->e_phnum, 2, core->big_endian);
 	uint8_t info[4];
 
 	if (count == COUNT_ELSEWHERE &&
 	    fetch(core, info, sizeof(info), word(core, header + layout->e_shoff) + layout->sh_info))
-		count = integer(info, sizeof(info), core->big_endian);
+		count = integer_at(info, sizeof(info), core->big_endian);
 	return count < RANGES_MAX ? count : RANGES_MAX;
 }
 
@@ -96,21 +91,24 @@ static int add_segment(struct core *core, const uint8_t *segment, struct tb_erro
 	const struct layout *layout = core->layout;
 	uint64_t offset = word(core, segment + layout->p_offset);
 	uint64_t address = word(core, segment + layout->p_vaddr);
+	uint64_t size = present(core, offset, word(core, segment + layout->p_filesz));
+	uint64_t type = integer_at(segment, 4, core->big_endian);
 
-	if (integer(segment, 4, core->big_endian) != SEGMENT_LOAD)
+	if (type == SEGMENT_NOTE && !core->notes->size)
+		*core->notes = (struct core_notes){ offset, size, layout->word, core->big_endian };
+	if (type != SEGMENT_LOAD)
 		return TB_OK;
 
 	/* A dump of physical memory may leave the virtual address out. */
 	if (!address)
 		address = word(core, segment + layout->p_paddr);
-	return ranges_refer(core->ranges, address,
-			    present(core, offset, word(core, segment + layout->p_filesz)), offset,
-			    error);
+	return ranges_refer(core->ranges, address, size, offset, error);
 }
 
-int core_load(struct meta *meta, struct ranges *ranges, uint64_t size, struct tb_error *error)
+int core_load(struct meta *meta, struct ranges *ranges, uint64_t size, struct core_notes *notes,
+	      struct tb_error *error)
 {
-	struct core core = { .ranges = ranges, .size = size };
+	struct core core = { .ranges = ranges, .notes = notes, .size = size };
 	uint8_t header[HEADER_BYTES], segment[HEADER_BYTES];
 	uint64_t table, stride, count;
 	int status = TB_OK;
@@ -121,7 +119,7 @@ int core_load(struct meta *meta, struct ranges *ranges, uint64_t size, struct tb
 	core.big_endian = header[DATA_AT] == DATA_BIG;
 
 	table = word(&core, header + core.layout->e_phoff);
-	stride = integer(header + core.layout->e_phentsize, 2, core.big_endian);
+	stride = integer_at(header + core.layout->e_phentsize, 2, core.big_endian);
 	count = stride < core.layout->p_bytes ? 0 : count_segments(&core, header);
 	for (uint64_t i = 0; !status && i < count; i++) {
 		if (!fetch(&core, segment, core.layout->p_bytes, table + i * stride))

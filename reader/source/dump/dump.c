@@ -15,9 +15,9 @@
 #define LEAST_BUFFER_BYTES (sizeof(struct tb_header) + TB_RING_BYTES(TB_MIN_SLOTS))
 
 #define ADVICE "check that it covers the buffer's addresses, and was taken after tracing began"
-#define CORE_ADVICE                                                                         \
-	"check that tracing had begun; a process's core holds its buffer only if bit 3 of " \
-	"/proc/PID/coredump_filter is set"
+#define CORE_ADVICE                                                                             \
+	"check that tracing had begun. For a process, give its TBUF_BUFFER file: a core holds " \
+	"that only if bit 3 of /proc/PID/coredump_filter is set"
 #define PROGRAM_ADVICE "give a dump of the target's memory as the source, and the program as --elf"
 #define TEXT_ADVICE \
 	"none of its lines is ftrace text, Intel HEX, an S-record, or an address followed by hex values"
@@ -34,6 +34,8 @@ struct reading {
 struct dump {
 	struct meta *meta;
 	struct input *input;
+	int fd;
+	int buffer_fd; /* of a file that a core names, or -1 */
 	uint64_t size;
 	struct reading best;
 };
@@ -136,7 +138,7 @@ static int try_reading(struct dump *dump, struct reading *reading, bool wins_tie
 static int try_raw(struct dump *dump, const char *form, const char *advice, struct tb_error *error)
 {
 	struct reading reading = { .form = form, .advice = advice, .raw = true };
-	int status = ranges_open(dump->meta->path, input_fd(dump->input), &reading.ranges, error);
+	int status = ranges_open(dump->meta->path, dump->fd, &reading.ranges, error);
 
 	if (!status)
 		status = ranges_refer(reading.ranges, 0, dump->size, 0, error);
@@ -151,16 +153,37 @@ static bool found_any(const struct dump *dump)
 	return dump->best.finder.candidates.count;
 }
 
+/* From here on the dump stands for that file. */
+static int try_buffer_file(struct dump *dump, const struct core_notes *notes,
+			   struct tb_error *error)
+{
+	off_t size;
+
+	dump->buffer_fd = core_open_buffer_file(dump->meta, dump->fd, notes);
+	if (dump->buffer_fd < 0)
+		return TB_OK;
+
+	size = lseek(dump->buffer_fd, 0, SEEK_END);
+	dump->fd = dump->buffer_fd;
+	dump->size = size < 0 ? 0 : (uint64_t)size;
+	return try_raw(dump, "buffer", ADVICE, error);
+}
+
 static int try_core(struct dump *dump, struct tb_error *error)
 {
 	struct reading reading = { .form = "ELF core", .advice = CORE_ADVICE };
-	int status = ranges_open(dump->meta->path, input_fd(dump->input), &reading.ranges, error);
+	struct core_notes notes = { 0 };
+	int status = ranges_open(dump->meta->path, dump->fd, &reading.ranges, error);
 
 	if (!status)
-		status = core_load(dump->meta, reading.ranges, dump->size, error);
+		status = core_load(dump->meta, reading.ranges, dump->size, &notes, error);
 	if (!status)
 		status = try_reading(dump, &reading, false, error);
 	reading_free(&reading);
+
+	/* Of a mapped file a core may hold the first page alone. */
+	if (!status && finder_evidence(&dump->best.finder) <= EVIDENCE_WEAK)
+		status = try_buffer_file(dump, &notes, error);
 	if (status || found_any(dump))
 		return status;
 
@@ -261,12 +284,12 @@ static int open_chosen(const struct source_request *request, struct dump *dump,
 		       const struct region *region, struct source **source, struct tb_error *error)
 {
 	struct memory *memory = &dump->best.ranges->memory;
-	bool mapped = dump->best.raw && !input_is_copy(dump->input);
+	bool mapped = dump->best.raw && (!input_is_copy(dump->input) || dump->buffer_fd >= 0);
 	bool writable = request->flags & TB_OPEN_WRITE;
 	uint64_t size = region_bytes(region);
 	int status = TB_OK;
 
-	if (writable && !mapped)
+	if (writable && (!mapped || dump->buffer_fd >= 0))
 		return error_set(
 			error, TB_E_UNSUPPORTED,
 			"%s: only a buffer or a memory image in a plain file can be written",
@@ -276,8 +299,8 @@ static int open_chosen(const struct source_request *request, struct dump *dump,
 	if (size > dump->size - region->address)
 		size = dump->size - region->address;
 	if (mapped)
-		status = mapped_open(dump->meta->path, input_fd(dump->input), region->address, size,
-				     writable, &memory, error);
+		status = mapped_open(dump->meta->path, dump->fd, region->address, size, writable,
+				     &memory, error);
 	else
 		dump->best.ranges = NULL;
 	return status ? status
@@ -294,6 +317,7 @@ static int measure(struct dump *dump, struct tb_error *error)
 	if (status)
 		return status;
 
+	dump->fd = input_fd(dump->input);
 	dump->size = input_size(dump->input);
 	if (!dump->size)
 		return error_set(error, TB_E_INPUT,
@@ -310,7 +334,7 @@ static int measure(struct dump *dump, struct tb_error *error)
 static int dump_open(const struct source_request *request, struct source **source,
 		     struct tb_error *error)
 {
-	struct dump dump = { .meta = request->meta, .input = request->input };
+	struct dump dump = { .meta = request->meta, .input = request->input, .buffer_fd = -1 };
 	struct region region;
 	int status = measure(&dump, error);
 
@@ -325,6 +349,8 @@ static int dump_open(const struct source_request *request, struct source **sourc
 		status = open_chosen(request, &dump, &region, source, error);
 
 	reading_free(&dump.best);
+	if (dump.buffer_fd >= 0)
+		close(dump.buffer_fd);
 	return status;
 }
 

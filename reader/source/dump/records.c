@@ -2,6 +2,7 @@
  */
 #include <string.h>
 
+#include "reader/source/dump/integer.h"
 #include "reader/source/dump/text.h"
 
 #define MAX_RECORD_BYTES 260u
@@ -87,19 +88,10 @@ static bool check(struct text_load *load, struct progress *progress, const struc
 	return !fault;
 }
 
-static uint64_t big_endian(const uint8_t *bytes, size_t size)
-{
-	uint64_t value = 0;
-
-	while (size--)
-		value = value << 8 | *bytes++;
-	return value;
-}
-
 static int intel_data(struct text_load *load, struct progress *progress, const struct line *line,
 		      const struct record *record, struct tb_error *error)
 {
-	uint64_t offset = big_endian(record->bytes + 1, 2);
+	uint64_t offset = integer_at(record->bytes + 1, 2, true);
 
 	/* The damaged line must have moved the window. Staying would overwrite good data. */
 	if (progress->after_damage && progress->base + offset < progress->next) {
@@ -136,7 +128,7 @@ static int intel_line(struct text_load *load, void *state, const struct line *li
 	if (type == INTEL_DATA) {
 		status = intel_data(load, progress, line, &record, error);
 	} else if ((type == INTEL_SEGMENT || type == INTEL_LINEAR) && record.bytes[0] == 2) {
-		progress->base = big_endian(record.bytes + INTEL_DATA_AT, 2)
+		progress->base = integer_at(record.bytes + INTEL_DATA_AT, 2, true)
 				 << (type == INTEL_LINEAR ? 16 : 4);
 		progress->next = 0;
 	} else if (type == INTEL_END) {
@@ -167,7 +159,7 @@ static int s_record_line(struct text_load *load, void *state, const struct line 
 	if (type < 1 || type > 3 || record.size <= data_at)
 		return 1;
 
-	status = ranges_store(load->ranges, big_endian(record.bytes + 1, type + 1),
+	status = ranges_store(load->ranges, integer_at(record.bytes + 1, type + 1, true),
 			      record.bytes + data_at, record.size - data_at - 1, line->number,
 			      error);
 	return status ? status : 1;

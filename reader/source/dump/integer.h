@@ -1,0 +1,18 @@
+/* An integer as a file holds it. */
+#ifndef READER_SOURCE_DUMP_INTEGER_H
+#define READER_SOURCE_DUMP_INTEGER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+static inline uint64_t integer_at(const uint8_t *bytes, size_t size, bool big_endian)
+{
+	uint64_t value = 0;
+
+	for (size_t i = 0; i < size; i++)
+		value = value << 8 | bytes[big_endian ? i : size - 1 - i];
+	return value;
+}
+
+#endif
