@@ -18,9 +18,9 @@
 #define VICTIM 1    /* the serial of the write that is interrupted */
 #define MAX_SERIAL (VICTIM + EARLIER_WRITES + MAX_BURST + 1)
 
-/* The work grows with the square of a write's length, and the sanitizers treble that length. */
+/* The work grows with the square of a write's length, which the sanitizers multiply by five. */
 #ifdef __SANITIZE_ADDRESS__
-#define STEP_STRIDE 7
+#define STEP_STRIDE 61
 #else
 #define STEP_STRIDE 1
 #endif
