@@ -160,13 +160,14 @@ static __noinline int log_irq(uint32_t type, uint32_t irq)
 	uint32_t cpu = bpf_get_smp_processor_id();
 	uint32_t *depth = irq_depth(cpu);
 
-	if (!depth)
+	/* One that began before its probe was attached is left out whole. */
+	if (!depth || (type == TB_EV_IRQ_EXIT && !*depth))
 		return 0;
 
 	if (type == TB_EV_IRQ_ENTER)
 		++*depth;
 	put(cpu, type, present_thread(), true, irq, 0);
-	if (type == TB_EV_IRQ_EXIT && *depth)
+	if (type == TB_EV_IRQ_EXIT)
 		--*depth;
 	return 0;
 }
@@ -191,18 +192,6 @@ int BPF_PROG(on_irq_entry, uint32_t irq, struct irqaction *action)
 	return log_irq(TB_EV_IRQ_ENTER, irq);
 }
 
-SEC("tp_btf/softirq_exit")
-int BPF_PROG(on_softirq_exit, uint32_t softirq)
-{
-	return log_irq(TB_EV_IRQ_EXIT, TB_LINUX_SOFTIRQ + softirq);
-}
-
-SEC("tp_btf/softirq_entry")
-int BPF_PROG(on_softirq_entry, uint32_t softirq)
-{
-	return log_irq(TB_EV_IRQ_ENTER, TB_LINUX_SOFTIRQ + softirq);
-}
-
 /* The question mark leaves it to the loader to see whether this kernel has the tracepoint. */
 #define VECTOR_PROBE(tracepoint, type, index)                    \
 	SEC("?tp_btf/" #tracepoint) int on_##tracepoint(void)    \
@@ -214,3 +203,15 @@ int BPF_PROG(on_softirq_entry, uint32_t softirq)
 	VECTOR_PROBE(name##_entry, TB_EV_IRQ_ENTER, index)
 
 TB_LINUX_VECTORS(VECTOR_PROBES)
+
+SEC("tp_btf/softirq_exit")
+int BPF_PROG(on_softirq_exit, uint32_t softirq)
+{
+	return log_irq(TB_EV_IRQ_EXIT, TB_LINUX_SOFTIRQ + softirq);
+}
+
+SEC("tp_btf/softirq_entry")
+int BPF_PROG(on_softirq_entry, uint32_t softirq)
+{
+	return log_irq(TB_EV_IRQ_ENTER, TB_LINUX_SOFTIRQ + softirq);
+}

@@ -26,6 +26,7 @@ static_assert(TB_TASK_NOLOAD == TASK_NOLOAD);
 #define NAMED_IRQS 32768
 
 static DECLARE_BITMAP(named_irqs, NAMED_IRQS);
+static DEFINE_PER_CPU(unsigned int, open_interrupts);
 
 static void on_switch(void *data, bool preempted, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
@@ -60,37 +61,52 @@ static void on_rename(void *data, struct task_struct *task, const char *name)
 		tb_thread_name(task->pid, kept);
 }
 
+static __always_inline void enter_interrupt(uintptr_t id)
+{
+	this_cpu_inc(open_interrupts);
+	tb_irq_enter(id);
+}
+
+/* One that began before its probe was attached is left out whole. */
+static __always_inline void leave_interrupt(uintptr_t id)
+{
+	if (!this_cpu_read(open_interrupts))
+		return;
+	tb_irq_exit(id);
+	this_cpu_dec(open_interrupts);
+}
+
 static void on_irq_entry(void *data, int irq, struct irqaction *action)
 {
 	if ((unsigned int)irq < NAMED_IRQS && !test_bit(irq, named_irqs) &&
 	    !test_and_set_bit(irq, named_irqs))
 		tb_name_irq(irq, action->name);
-	tb_irq_enter(irq);
+	enter_interrupt(irq);
 }
 
 static void on_irq_exit(void *data, int irq, struct irqaction *action, int result)
 {
-	tb_irq_exit(irq);
+	leave_interrupt(irq);
 }
 
 static void on_softirq_entry(void *data, unsigned int softirq)
 {
-	tb_irq_enter(TB_LINUX_SOFTIRQ + softirq);
+	enter_interrupt(TB_LINUX_SOFTIRQ + softirq);
 }
 
 static void on_softirq_exit(void *data, unsigned int softirq)
 {
-	tb_irq_exit(TB_LINUX_SOFTIRQ + softirq);
+	leave_interrupt(TB_LINUX_SOFTIRQ + softirq);
 }
 
 static void on_vector_entry(void *id, int vector)
 {
-	tb_irq_enter(id);
+	enter_interrupt((uintptr_t)id);
 }
 
 static void on_vector_exit(void *id, int vector)
 {
-	tb_irq_exit(id);
+	leave_interrupt((uintptr_t)id);
 }
 
 struct probe {
@@ -106,16 +122,24 @@ struct probe {
 
 /*
  * They start one by one, in an order that leaves things unknown and never wrong: names before their
- * use, a switch before the wake-up that follows it, and an interrupt's exit before its entry.
+ * use, a switch before the wake-up that follows it, an interrupt's exit before its entry, and soft
+ * interrupts after the hard ones that nest in them.
  */
 #define NAMING_PROBES 2
+/* clang-format off */
 static struct probe probes[] = {
-	{ "task_newtask", on_new_task },       { "task_rename", on_rename },
-	{ "sched_switch", on_switch },	       { "sched_waking", on_waking },
-	{ "sched_wakeup_new", on_waking },     { "irq_handler_exit", on_irq_exit },
-	{ "irq_handler_entry", on_irq_entry }, { "softirq_exit", on_softirq_exit },
-	{ "softirq_entry", on_softirq_entry }, TB_LINUX_VECTORS(VECTOR_PROBES)
+	{ "task_newtask", on_new_task },
+	{ "task_rename", on_rename },
+	{ "sched_switch", on_switch },
+	{ "sched_waking", on_waking },
+	{ "sched_wakeup_new", on_waking },
+	{ "irq_handler_exit", on_irq_exit },
+	{ "irq_handler_entry", on_irq_entry },
+	TB_LINUX_VECTORS(VECTOR_PROBES)
+	{ "softirq_exit", on_softirq_exit },
+	{ "softirq_entry", on_softirq_entry },
 };
+/* clang-format on */
 
 /* The kernel exports few tracepoints by symbol, but lists them all. */
 static void match_tracepoint(struct tracepoint *tracepoint, void *data)
