@@ -49,8 +49,7 @@ TB_UNTRACED int tb_read(unsigned int cpu, uint32_t number, struct tb_entry *entr
 		return TB_ERR_NO_ENTRY;
 
 	tb_slot_load(entry, tb_slot_of(tb_ring_of(cpu), number));
-	if (entry->number != number || !TB_KIND_TYPE(entry->kind) ||
-	    tb_own_seal(tb_ring_of(cpu)->salt, entry) != (entry->seal & ~TB_SEAL_HIDDEN))
+	if (entry->number != number || !tb_own_sealed(tb_ring_of(cpu)->salt, entry))
 		return TB_ERR_NO_ENTRY;
 	return 0;
 }

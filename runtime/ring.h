@@ -88,6 +88,12 @@ TB_INLINE uint64_t tb_ring_floor(struct tb_ring *ring)
 	return tb_arch_load(&ring->floor[0]) | (uint64_t)tb_arch_load(&ring->floor[1]) << 32;
 }
 
+/* tb_sealed(), for this machine's own word size. */
+TB_INLINE bool tb_own_sealed(uint32_t salt, const struct tb_entry *e)
+{
+	return TB_KIND_TYPE(e->kind) && tb_own_seal(salt, e) == (e->seal & ~TB_SEAL_HIDDEN);
+}
+
 TB_INLINE void tb_slot_fill(struct tb_entry *slot, uint32_t salt, const struct tb_entry *entry)
 {
 	slot->kind = entry->kind;

@@ -146,24 +146,25 @@ static TB_UNTRACED void begin_round(struct tb_streamer *s, uint32_t round)
 	s->names_digest = names;
 }
 
+static TB_UNTRACED void send_strings(struct tb_streamer *s)
+{
+	if (!tb_stream_send_strings(s))
+		go_to(s, STEP_TURN);
+}
+
 /* Builds the round's next frame. Returns false if it has no more. */
 static TB_UNTRACED bool next_frame(struct tb_streamer *s)
 {
+	/* Not a switch or a chain of tests, for which a Cortex-M0 would call libgcc. */
+	static void (*const steps[])(struct tb_streamer *) = {
+		[STEP_HEADER] = tb_stream_send_header, [STEP_NAMES] = tb_stream_send_names,
+		[STEP_STRINGS] = send_strings,	       [STEP_TURN] = tb_stream_take_turn,
+		[STEP_SLOTS] = tb_stream_send_slots,   [STEP_CLOSE] = tb_stream_send_close,
+	};
+
 	s->frame.size = 0;
-	while (!s->frame.size && s->step != STEP_WAIT) {
-		if (s->step == STEP_HEADER)
-			tb_stream_send_header(s);
-		else if (s->step == STEP_NAMES)
-			tb_stream_send_names(s);
-		else if (s->step == STEP_TURN)
-			tb_stream_take_turn(s);
-		else if (s->step == STEP_SLOTS)
-			tb_stream_send_slots(s);
-		else if (s->step == STEP_CLOSE)
-			tb_stream_send_close(s);
-		else if (!tb_stream_send_strings(s))
-			go_to(s, STEP_TURN);
-	}
+	while (!s->frame.size && s->step != STEP_WAIT)
+		steps[s->step](s);
 	return s->frame.size;
 }
 

@@ -19,7 +19,7 @@ static TB_UNTRACED bool copy_name(uint32_t index, struct tb_entry *record)
 	tb_slot_load(record, tb_name_table() + index);
 	claim = record->number;
 	record->number = index;
-	whole = claim > TB_CLAIM_BUSY && tb_sealed(sizeof(uintptr_t), tb_table_salt(), record);
+	whole = claim > TB_CLAIM_BUSY && tb_own_sealed(tb_table_salt(), record);
 	record->number = claim;
 	return whole;
 }

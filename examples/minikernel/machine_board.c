@@ -74,23 +74,21 @@ void machine_print(const char *text)
 	board_print(text);
 }
 
-static void meet_at(unsigned int stage)
+static void await_all(unsigned int stage)
 {
-	stages[board_cpu()] = stage;
-	for (unsigned int cpu = 0; cpu < BOARD_CPUS; cpu++)
+	for (unsigned int cpu = 1; cpu < BOARD_CPUS; cpu++)
 		while (stages[cpu] < stage)
 			board_idle();
 }
 
+/* A thread may take the CPU as soon as it has started, so its tick must be running by then. */
 static void run_cpu(void)
 {
-	/* The timer runs from the start, so that a CPU can sleep while it waits for the others. */
-	board_start_timer(NULL);
-	meet_at(STARTED);
 	board_start_timer(kernel_tick);
+	stages[board_cpu()] = STARTED;
 	kernel_run();
 	board_start_timer(NULL);
-	meet_at(FINISHED);
+	stages[board_cpu()] = FINISHED;
 }
 
 int main(void)
@@ -100,8 +98,14 @@ int main(void)
 	tb_start(&trace, 0);
 	stream_start();
 	kernel_init(&options);
+
+	/* A timer with no handler lets this CPU sleep while it waits for the others. */
+	board_start_timer(NULL);
 	board_start_cpus(run_cpu);
+	await_all(STARTED);
 	run_cpu();
+	await_all(FINISHED);
+
 	stream_flush();
 	kernel_report();
 	board_halt();

@@ -26,7 +26,7 @@ for image in none none-lto tbuf general small smallest barectf; do
 	case $image in
 	none* | barectf) ;;
 	*)
-		last=$(tbuf list ram --offset "$(board_offset storage_region)" --format csv | tail -n 1)
+		last=$(tbuf list ram --format csv | tail -n 1)
 		IFS=, read -r _ _ number type _ <<<"$last"
 		[[ $type == switch && $number -gt 8192 ]] || fail "$image ends in: $last"
 		;;
