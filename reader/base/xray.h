@@ -3,6 +3,9 @@
 #define READER_BASE_XRAY_H
 
 #include "reader/base/function.h"
+#include "reader/base/monotonic.h"
+
+#define XRAY_MOST_HZ 18000000000ull /* times 10^9, it still fits 64 bits */
 
 /* The properties that keep an imported header. */
 #define XRAY_TYPE_PROPERTY "xray-type"
@@ -28,6 +31,17 @@ static inline const char *xray_kind_name(uint32_t type)
 	default:
 		return NULL;
 	}
+}
+
+static inline bool is_xray_record(const struct tb_record *record)
+{
+	return is_from_xray(record) && xray_kind_name(record_type(record));
+}
+
+/* `hz` is at most XRAY_MOST_HZ. */
+static inline uint64_t xray_time_ns(uint64_t tsc, uint64_t hz)
+{
+	return tsc / hz * NS_PER_S + tsc % hz * NS_PER_S / hz;
 }
 
 #endif

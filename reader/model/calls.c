@@ -9,12 +9,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "reader/base/function.h"
+#include "reader/base/xray.h"
 #include "reader/model/stack.h"
 #include "reader/model/trace.h"
 
 #define MAX_IRQ_LEVELS 16u
-#define LABEL_BYTES 512
 
 struct irq_level {
 	struct stack *stack;
@@ -38,6 +37,7 @@ struct calls {
 	ARRAY(struct cpu) cpus;
 	ARRAY(struct stack *) stacks; /* owns them */
 	struct map threads;	      /* ctx -> its present stack */
+	bool saw_irq;
 	enum tb_next next;
 };
 
@@ -120,6 +120,13 @@ static void check_for_gap(struct calls *calls, struct cpu *cpu, struct stack *st
 		calls->cpus.items[stack->id.cpu].current = NULL;
 	stack->gap_changes = calls->context.summary.gap_changes;
 	stack->id.cpu = number;
+}
+
+static void lose_cpu_time(struct calls *calls)
+{
+	calls->context.cpu_time_lost = true;
+	for (size_t i = 0; i < calls->stacks.count; i++)
+		stack_lose_track(calls->stacks.items[i]);
 }
 
 static void pause_stack(struct calls *calls, struct cpu *cpu, struct stack *stack,
@@ -270,6 +277,10 @@ static struct stack *find_stack(struct calls *calls, struct cpu *cpu,
 	stack = thread_stack(calls, cpu, record);
 	if (!stack)
 		return NULL;
+
+	/* Either thread has changed places with no switch. */
+	if (cpu->current && cpu->current != stack)
+		stack_lose_track(cpu->current);
 	check_for_gap(calls, cpu, stack, record->cpu);
 	if (stack->paused)
 		stack_lose_track(stack);
@@ -320,13 +331,15 @@ static void other_event(struct calls *calls, struct cpu *cpu, const struct tb_re
 		switch_threads(calls, cpu, record);
 		break;
 	case TB_EV_IRQ_ENTER:
-		/* With no threads, only interrupts take the CPU; but a process has a scheduler over
-		 * it. */
-		calls->context.summary.scheduled |= !calls->context.meta->header.pid;
+		calls->saw_irq = true;
 		open_level(calls, cpu, record, record->words[0]);
 		break;
 	case TB_EV_IRQ_EXIT:
 		exit_irq(calls, cpu, record);
+		break;
+	case TB_EV_RESUME:
+		if (!(record->words[1] & TB_CLASS_SCHED))
+			lose_cpu_time(calls);
 		break;
 	case TB_EV_THREAD_CREATE:
 	case TB_EV_THREAD_EXIT:
@@ -342,6 +355,8 @@ static void other_event(struct calls *calls, struct cpu *cpu, const struct tb_re
 static __attribute__((noinline)) void any_event(struct calls *calls, const struct tb_record *record)
 {
 	struct cpu *cpu = array_at(&calls->cpus, record->cpu);
+	uint64_t hz = calls->context.meta->header.tsc_hz;
+	struct tb_record timely = *record;
 
 	if (!cpu) {
 		out_of_memory(calls);
@@ -353,10 +368,14 @@ static __attribute__((noinline)) void any_event(struct calls *calls, const struc
 		calls->context.summary.gap_changes++;
 	}
 
+	/* XRay's threads may follow each other in a file, and the merge has flattened their times.
+	 */
+	if (record->flags & TB_RECORD_LATE && is_xray_record(record) && hz)
+		timely.time_ns = xray_time_ns(record->tsc, hz);
 	if (is_function_event(record))
-		function_event_elsewhere(calls, cpu, record);
+		function_event_elsewhere(calls, cpu, &timely);
 	else
-		other_event(calls, cpu, record);
+		other_event(calls, cpu, &timely);
 }
 
 static enum tb_next on_event(void *user, const void *event)
@@ -366,7 +385,8 @@ static enum tb_next on_event(void *user, const void *event)
 	struct cpu *cpu = record->cpu < calls->cpus.count ? &calls->cpus.items[record->cpu] : NULL;
 
 	if (cpu && is_function_event(record) && cpu->current && !cpu->depth &&
-	    cpu->current->id.ctx == record->ctx && !(record->kind & TB_ENTRY_IN_IRQ))
+	    cpu->current->id.ctx == record->ctx && !(record->kind & TB_ENTRY_IN_IRQ) &&
+	    !(record->flags & TB_RECORD_LATE))
 		call_or_return(calls, cpu->current, record);
 	else
 		any_event(calls, record);
@@ -379,13 +399,6 @@ static void lose_cpu(struct calls *calls, struct cpu *cpu)
 {
 	close_levels(calls, cpu, 0, NULL);
 	cpu->current = NULL;
-}
-
-static void lose_cpu_time(struct calls *calls)
-{
-	calls->context.cpu_time_lost = true;
-	for (size_t i = 0; i < calls->stacks.count; i++)
-		stack_lose_track(calls->stacks.items[i]);
 }
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
@@ -425,6 +438,11 @@ static void on_end(void *user)
 
 	for (size_t i = 0; i < calls->stacks.count; i++)
 		stack_cut(&calls->context, calls->stacks.items[i]);
+
+	/* With no threads, only interrupts take the CPU away. A process has a scheduler above it.
+	 */
+	if (calls->saw_irq && !calls->threads.count && !calls->context.meta->header.pid)
+		calls->context.summary.scheduled = true;
 	if (calls->context.summary.orphans)
 		meta_warn(
 			calls->context.meta,
@@ -476,27 +494,4 @@ int calls_found(const struct calls *calls, struct tb_error *error)
 void calls_stop(struct calls *calls)
 {
 	calls->next = TB_STOP;
-}
-
-struct symbol function_symbol(struct meta *meta, const struct function *function)
-{
-	if (!function->from_xray)
-		return *symbol_of_function(meta, function->traced);
-	return (struct symbol){ .function = meta_name(meta, TB_NAME_FUNCTION, function->traced),
-				.address = TB_UNKNOWN };
-}
-
-const char *function_label(struct meta *meta, const struct function *function)
-{
-	struct symbol symbol = function_symbol(meta, function);
-	char buffer[LABEL_BYTES];
-	struct text text = text_in(buffer, sizeof(buffer));
-
-	if (symbol.function)
-		return symbol.function;
-	if (function->from_xray)
-		text_printf(&text, "#%d", (int)function->id);
-	else
-		text_symbol(&text, &symbol);
-	return meta_text(meta, text_string(&text), sizeof(buffer));
 }

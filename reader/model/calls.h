@@ -8,15 +8,7 @@
 #ifndef READER_MODEL_CALLS_H
 #define READER_MODEL_CALLS_H
 
-#include "reader/model/symbols.h"
-
-/* The same for a function wherever its file was loaded. It lasts until the trace is closed. */
-struct function {
-	uint32_t index;	 /* from 0, in the order of first calls */
-	int64_t id;	 /* XRay's own id, or else index + 1 */
-	uint64_t traced; /* the address or id in its first event */
-	bool from_xray;
-};
+#include "reader/model/functions.h"
 
 /* It lasts until the trace is closed. */
 struct call_stack {
@@ -111,11 +103,5 @@ int calls_found(const struct calls *calls, struct tb_error *error);
 
 /* From a callback: ends the processing of the trace. */
 void calls_stop(struct calls *calls);
-
-/* A name may turn up later in a live trace, so ask as late as you can. */
-struct symbol function_symbol(struct meta *meta, const struct function *function);
-
-/* Its name, or else what text_symbol() gives. It lasts until the trace is closed. */
-const char *function_label(struct meta *meta, const struct function *function);
 
 #endif

@@ -8,8 +8,6 @@
 /* Against a trace of entries alone. No real stack of a few megabytes gets this deep. */
 #define MAX_DEPTH (1u << 18)
 
-#define IMAGE_SHIFT 48
-
 /* A function as one stack knows it. */
 struct use {
 	const struct function *function;
@@ -230,38 +228,11 @@ static void unwind(struct stack_context *context, struct stack *stack,
 	leave_down_to(context, stack, depth, CALL_UNWOUND);
 }
 
-static const struct function *function_for(struct stack_context *context,
-					   const struct tb_record *record)
-{
-	uint64_t key = record->words[0];
-	struct function *function;
-
-	if (!is_from_xray(record)) {
-		const struct symbol *symbol = symbol_of_function(context->meta, key);
-
-		key = symbol->address ^ (uint64_t)symbol->image_index << IMAGE_SHIFT;
-	}
-
-	function = map_get(&context->functions, key);
-	if (function)
-		return function;
-	function = map_obtain(&context->functions, key, sizeof(*function));
-	if (!function)
-		return NULL;
-
-	function->index = (uint32_t)context->functions.count - 1;
-	function->traced = record->words[0];
-	function->from_xray = is_from_xray(record);
-	function->id =
-		function->from_xray ? (int32_t)function->traced : (int64_t)function->index + 1;
-	return function;
-}
-
 /* All that the first call of a function, or the deepest so far, has to set up. */
 static struct use *prepare(struct stack_context *context, struct stack *stack,
 			   const struct tb_record *record)
 {
-	const struct function *function = function_for(context, record);
+	const struct function *function = function_for(&context->functions, context->meta, record);
 	struct use *use =
 		function ? map_obtain(&stack->uses, record->words[0], sizeof(*use)) : NULL;
 

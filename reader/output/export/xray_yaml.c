@@ -155,7 +155,7 @@ static void on_other(void *user, const struct tb_record *from)
 {
 	struct xray_record record = { .time_ns = from->time_ns };
 
-	if (is_from_xray(from) && xray_kind_name(record_type(from)))
+	if (is_xray_record(from))
 		add(user, &record, from);
 }
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/base/monotonic.h"
 #include "reader/source/source.h"
 #include "reader/source/xray/parser.h"
 
@@ -14,7 +13,6 @@
 #define LOG_RATE_OFFSET 8u
 #define LOG_LAST_VERSION 5u
 #define LEAST_HZ 1000000ull
-#define MOST_HZ 18000000000ull /* times 10^9, it still fits 64 bits */
 
 static bool is_header(const struct line *line)
 {
@@ -40,7 +38,7 @@ static bool probe_log(const uint8_t *bytes, size_t size)
 		return false;
 	for (size_t i = sizeof(hz); i--;)
 		hz = hz << 8 | bytes[LOG_RATE_OFFSET + i];
-	return hz >= LEAST_HZ && hz <= MOST_HZ;
+	return hz >= LEAST_HZ && hz <= XRAY_MOST_HZ;
 }
 
 static int open_log(const struct source_request *request, struct source **source,
@@ -71,12 +69,12 @@ static int take_header(struct xray_source *xray, struct tb_error *error)
 	const uint64_t *numbers = xray->fields.numbers;
 	struct meta *meta = xray->meta;
 
-	if (!numbers[XRAY_FREQUENCY] || numbers[XRAY_FREQUENCY] > MOST_HZ)
+	if (!numbers[XRAY_FREQUENCY] || numbers[XRAY_FREQUENCY] > XRAY_MOST_HZ)
 		return error_set(
 			error, TB_E_INPUT,
 			"%s: line %" PRIu64
 			": the header needs a cycle-frequency from 1 to %llu; write the TSC's rate there",
-			meta->path, xray->place.line, MOST_HZ);
+			meta->path, xray->place.line, XRAY_MOST_HZ);
 
 	meta->header.tsc_hz = numbers[XRAY_FREQUENCY];
 	meta_add_property(meta, XRAY_TYPE_PROPERTY "=%" PRIu64, numbers[XRAY_TYPE]);
@@ -132,7 +130,7 @@ static void take_record(struct xray_source *xray, struct feed *feed)
 	if (name && record_type(&record) < TB_EV_XRAY_CUSTOM &&
 	    meta_name(xray->meta, TB_NAME_FUNCTION, record.words[0]) != name->text)
 		meta_set_name(xray->meta, TB_NAME_FUNCTION, record.words[0], name->text, SIZE_MAX);
-	record.time_ns = record.tsc / hz * NS_PER_S + record.tsc % hz * NS_PER_S / hz;
+	record.time_ns = xray_time_ns(record.tsc, hz);
 	xray->last_ns = record.time_ns;
 	xray->records++;
 	feed_record(feed, &record);
