@@ -70,14 +70,26 @@ OUTPUT_SOURCES := $(wildcard reader/output/*.c reader/output/*/*.c)
 CLI_SOURCES := $(wildcard reader/cli/*.c)
 READER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD) $(OPTIONAL_CFLAGS)
 
+VERSION := $(shell sed -n 's/.*define TB_VERSION "\(.*\)"/\1/p' include/tbuf/reader.h)
+SONAME := libtbuf-reader.so.1
+SHARED_FLAGS := -shared -Wl,-soname,$(SONAME) -Wl,--version-script,reader/exports.map -Wl,--as-needed
+OBJCOPY ?= objcopy
+
 $(BUILD)/obj/reader/%.o: reader/%.c $(BUILD)/libraries
 	$(call compile,$(STRICT) $(READER_FLAGS) -fPIC -fvisibility=hidden)
 
-$(BUILD)/libtbuf-reader.a: $(call objects,$(LIBRARY_SOURCES))
+# One object, in which all but the public names can be made local.
+$(BUILD)/obj/reader.o: $(call objects,$(LIBRARY_SOURCES))
+	$(call say,LD)
+	$(Q)$(CC) -r -nostdlib $(filter -m%,$(CFLAGS)) $(filter %.o,$^) -o $@
+	$(Q)$(OBJCOPY) --localize-hidden $@
+
+$(BUILD)/libtbuf-reader.a: $(BUILD)/obj/reader.o
 	$(archive)
 
-$(BUILD)/libtbuf-reader.so: $(call objects,$(LIBRARY_SOURCES))
-	$(call link,-shared $(OPTIONAL_LIBS))
+$(BUILD)/libtbuf-reader.so: $(call objects,$(LIBRARY_SOURCES)) reader/exports.map
+	$(call link,$(SHARED_FLAGS) $(OPTIONAL_LIBS))
+	$(Q)ln -sf $(@F) $(@D)/$(SONAME)
 
 $(BUILD)/tbuf: $(call objects,$(CLI_SOURCES) $(OUTPUT_SOURCES) $(LIBRARY_SOURCES))
 	$(call link,$(OPTIONAL_LIBS))

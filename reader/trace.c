@@ -6,14 +6,14 @@
 #include <string.h>
 
 #include "reader/model/merge.h"
-#include "reader/model/scheduler.h"
+#include "reader/model/replay.h"
 
 struct tb_trace {
 	struct meta meta;
 	struct source_request request;
 	struct source *source;
 	struct scheduler scheduler;
-	struct consumers consumers;
+	struct consumers consumers[TB_SECOND_PASS + 1];
 	struct tb_trace_info info;
 	bool processed;
 	volatile sig_atomic_t stop;
@@ -51,7 +51,7 @@ int tb_trace_open(const char *source, const struct tb_open_options *options,
 	trace->meta.warn = known.warn;
 	trace->meta.warn_user = known.user;
 	trace->request = (struct source_request){ .meta = &trace->meta, .flags = known.flags };
-	scheduler_init(&trace->scheduler, &trace->meta, &trace->consumers);
+	scheduler_init(&trace->scheduler, &trace->meta, &trace->consumers[TB_FIRST_PASS]);
 	if (!status)
 		status = source_open(&trace->request, &trace->source, error ? error : &unwanted);
 	if (status) {
@@ -74,7 +74,8 @@ void tb_trace_close(struct tb_trace *trace)
 	if (trace->request.input)
 		input_close(trace->request.input);
 	scheduler_free(&trace->scheduler);
-	free(trace->consumers.list.items);
+	for (size_t pass = 0; pass < COUNT_OF(trace->consumers); pass++)
+		free(trace->consumers[pass].list.items);
 	meta_free(&trace->meta);
 	free(trace);
 }
@@ -86,56 +87,55 @@ int tb_trace_consume(struct tb_trace *trace, enum tb_stream stream,
 
 	if (trace->processed)
 		return error_set(error, TB_E_USAGE, "consumers are registered before processing");
-	if ((unsigned int)stream > TB_STREAM_IRQ_DATA)
+	if ((unsigned int)stream > TB_STREAM_BRANCHES)
 		return error_set(error, TB_E_USAGE, "this library has no stream %d", (int)stream);
 	if (!consumer || !copy_sized(&known, sizeof(known), consumer))
 		return error_set(error, TB_E_USAGE, "a consumer must have its size");
-	return consumers_add(&trace->consumers, stream, &known) ? TB_OK : error_memory(error);
+	if ((unsigned int)known.schedule > TB_SECOND_PASS)
+		return error_set(error, TB_E_USAGE, "this library has no schedule %d",
+				 (int)known.schedule);
+	return consumers_add(&trace->consumers[known.schedule], stream, &known)
+		       ? TB_OK
+		       : error_memory(error);
 }
 
-static bool on_entry(void *user, const struct tb_record *record)
+static int run_twice(struct tb_trace *trace, const struct pass_plan *plan, struct tb_error *error)
 {
-	struct tb_trace *trace = user;
+	struct consumers *first = &trace->consumers[TB_FIRST_PASS];
+	struct replay *replay;
+	int status = replay_new(&trace->request, first, &replay, error);
 
-	scheduler_entry(&trace->scheduler, record);
-	consumers_event(&trace->consumers, TB_STREAM_ENTRIES, record);
-	return !trace->consumers.stopped;
-}
+	if (status)
+		return status;
 
-static bool on_gap(void *user, const struct tb_gap *gap)
-{
-	struct tb_trace *trace = user;
-
-	scheduler_gap(&trace->scheduler, gap);
-	consumers_gap(&trace->consumers, gap);
-	return !trace->consumers.stopped;
-}
-
-static bool on_idle(void *user)
-{
-	struct tb_trace *trace = user;
-
-	consumers_idle(&trace->consumers);
-	return !trace->consumers.stopped;
+	status = pass_run(plan, error);
+	if (!status)
+		status = replay_finish(replay, error);
+	if (!status && !first->stopped) {
+		trace->stop = 0;
+		scheduler_restart(&trace->scheduler, &trace->consumers[TB_SECOND_PASS]);
+		status = replay_run(replay, *plan, error);
+	}
+	replay_free(replay);
+	return status;
 }
 
 int tb_trace_process(struct tb_trace *trace, struct tb_error *error)
 {
-	const struct merge_sink sink = { trace, on_entry, on_gap, on_idle };
+	const struct pass_plan plan = { .source = trace->source,
+					.meta = &trace->meta,
+					.scheduler = &trace->scheduler,
+					.stop = &trace->stop };
 	struct tb_error unwanted;
-	int status = TB_OK;
 
 	if (trace->processed)
 		return error_set(error, TB_E_USAGE, "a trace is processed once; open it again");
 	trace->processed = true;
 
-	consumers_begin(&trace->consumers);
-	if (!trace->consumers.stopped)
-		status = merge_run(trace->source, &trace->meta, &sink, &trace->stop,
-				   error ? error : &unwanted);
-	scheduler_end(&trace->scheduler);
-	consumers_end(&trace->consumers);
-	return !status && trace->meta.out_of_memory ? error_memory(error) : status;
+	if (!error)
+		error = &unwanted;
+	return trace->consumers[TB_SECOND_PASS].list.count ? run_twice(trace, &plan, error)
+							   : pass_run(&plan, error);
 }
 
 static bool tap_entry(void *user, const struct tb_record *record)

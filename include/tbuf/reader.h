@@ -105,6 +105,40 @@ struct tb_gap {
 	uint32_t classes;  /* the TB_CLASS_* that it touches */
 };
 
+/* A switch as it was logged. */
+struct tb_switch_event {
+	uint64_t time_ns;
+	uint64_t number; /* of its entry */
+	uint32_t cpu;
+	uint32_t flags; /* TB_RECORD_* */
+	const struct tb_thread *prev;
+	const struct tb_thread *next;
+	int32_t prev_priority;
+	int32_t next_priority;
+	uint32_t prev_state; /* tb_thread_state */
+};
+
+/* A switch in 16 bytes, for ever. The incoming thread is the next one's outgoing thread. */
+struct tb_compact_switch {
+	uint64_t wait_ns;   /* the incoming thread's, as in struct tb_switch_data */
+	uint32_t offset_ns; /* from the batch's time */
+	int16_t priority;   /* these three are the outgoing thread's */
+	uint8_t thread;	    /* its place in the batch's table */
+	uint8_t state;	    /* tb_thread_state, which says why it waits */
+};
+
+/* Switches of one CPU, in order and with no gap between them. */
+struct tb_compact_batch {
+	uint64_t time_ns;
+	uint64_t since_ns; /* when the first outgoing thread came in; unknown after a gap */
+	const struct tb_compact_switch *switches;
+	const struct tb_thread *const *threads;
+	const struct tb_thread *next; /* the last switch's incoming thread */
+	uint32_t count;
+	uint32_t thread_count;
+	uint32_t cpu;
+};
+
 /* A switch, joined with the incoming thread's wait before it and its run after it. */
 struct tb_switch_data {
 	uint64_t index; /* counts switches in time order; they are delivered as their runs end */
@@ -133,10 +167,23 @@ struct tb_switch_data {
 	uint32_t counter_set; /* differs where the counters had other readers */
 };
 
+/* A ready event as it was logged. */
+struct tb_ready_event {
+	uint64_t time_ns;
+	uint64_t number;
+	uint32_t cpu;
+	uint32_t flags;
+	const struct tb_thread *thread;
+	const struct tb_thread *readier;
+	uint64_t irq;
+	bool in_irq; /* then `readier` was only interrupted */
+};
+
 enum tb_ready_effect {
 	TB_READY_WOKE,	    /* the thread was waiting, or unseen */
 	TB_READY_DEFERRED,  /* it was running, and this made it ready once it left */
 	TB_READY_REDUNDANT, /* it changed nothing */
+	TB_READY_UNJUDGED,  /* in legacy data, which infers nothing */
 };
 
 /* A ready event, joined with the switch that followed. */
@@ -170,6 +217,18 @@ struct tb_irq_data {
 	bool has_exit; /* else a switch or an outer exit ended it, and its times are upper bounds */
 };
 
+/* A stack of last branches. */
+struct tb_branch_event {
+	uint64_t time_ns;
+	uint64_t number;
+	uint32_t cpu; /* TB_ALL_CPUS if unknown */
+	uint32_t flags;
+	const struct tb_thread *thread;
+	uint64_t ip;			  /* the address that was sampled */
+	const struct tb_branch *branches; /* the newest first */
+	uint32_t count;
+};
+
 /* Opening */
 
 struct tb_trace;
@@ -198,10 +257,20 @@ void tb_trace_close(struct tb_trace *trace);
 /* Consuming */
 
 enum tb_stream {
-	TB_STREAM_ENTRIES,     /* struct tb_record, once the scheduler's model has seen it */
-	TB_STREAM_SWITCH_DATA, /* struct tb_switch_data */
-	TB_STREAM_READY_DATA,  /* struct tb_ready_data */
-	TB_STREAM_IRQ_DATA,    /* struct tb_irq_data */
+	TB_STREAM_ENTRIES,	     /* struct tb_record, once the scheduler's model has seen it */
+	TB_STREAM_SWITCH_DATA,	     /* struct tb_switch_data */
+	TB_STREAM_READY_DATA,	     /* struct tb_ready_data */
+	TB_STREAM_IRQ_DATA,	     /* struct tb_irq_data */
+	TB_STREAM_SWITCH_EVENTS,     /* struct tb_switch_event */
+	TB_STREAM_COMPACT_SWITCHES,  /* struct tb_compact_batch */
+	TB_STREAM_READY_EVENTS,	     /* struct tb_ready_event */
+	TB_STREAM_LEGACY_READY_DATA, /* struct tb_ready_data; see TB_READY_DATA_LEGACY */
+	TB_STREAM_BRANCHES,	     /* struct tb_branch_event */
+};
+
+enum tb_schedule {
+	TB_FIRST_PASS,
+	TB_SECOND_PASS, /* the same events again, once the pending results can be read */
 };
 
 enum tb_next {
@@ -219,13 +288,43 @@ struct tb_consumer {
 	enum tb_next (*gap)(void *user, const struct tb_gap *gap);
 	enum tb_next (*idle)(void *user); /* a live source has nothing new just now */
 	void (*end)(void *user);
+	enum tb_schedule schedule;
 };
 
 /* Copies `consumer`. Call it before processing. */
 int tb_trace_consume(struct tb_trace *trace, enum tb_stream stream,
 		     const struct tb_consumer *consumer, struct tb_error *error);
 
-/* Reads the source to its end, once. On an error, what came before it has been delivered. */
+/* The same, for a consumer that is just a callback. */
+int tb_trace_on_entries(struct tb_trace *trace, enum tb_schedule schedule,
+			enum tb_next (*callback)(void *user, const struct tb_record *record),
+			void *user, struct tb_error *error);
+int tb_trace_on_gaps(struct tb_trace *trace, enum tb_schedule schedule,
+		     enum tb_next (*callback)(void *user, const struct tb_gap *gap), void *user,
+		     struct tb_error *error);
+int tb_trace_on_switch_events(struct tb_trace *trace, enum tb_schedule schedule,
+			      enum tb_next (*callback)(void *user,
+						       const struct tb_switch_event *event),
+			      void *user, struct tb_error *error);
+int tb_trace_on_compact_switches(struct tb_trace *trace, enum tb_schedule schedule,
+				 enum tb_next (*callback)(void *user,
+							  const struct tb_compact_batch *batch),
+				 void *user, struct tb_error *error);
+int tb_trace_on_switch_data(struct tb_trace *trace, enum tb_schedule schedule,
+			    enum tb_next (*callback)(void *user, const struct tb_switch_data *data),
+			    void *user, struct tb_error *error);
+int tb_trace_on_ready_events(struct tb_trace *trace, enum tb_schedule schedule,
+			     enum tb_next (*callback)(void *user,
+						      const struct tb_ready_event *event),
+			     void *user, struct tb_error *error);
+int tb_trace_on_branches(struct tb_trace *trace, enum tb_schedule schedule,
+			 enum tb_next (*callback)(void *user, const struct tb_branch_event *event),
+			 void *user, struct tb_error *error);
+
+/*
+ * Reads the source to its end; call it once. On an error, what came before it has been delivered.
+ * There is no second pass after an error or TB_STOP. It may need a temporary file in $TMPDIR.
+ */
 int tb_trace_process(struct tb_trace *trace, struct tb_error *error);
 
 /* Has processing deliver what a live source holds now, and end. Safe in a signal handler. */
@@ -234,6 +333,29 @@ void tb_trace_stop(struct tb_trace *trace);
 /* Marks an entry in a source opened with TB_OPEN_WRITE. TB_E_INPUT if it is no longer there. */
 int tb_trace_hide(struct tb_trace *trace, const struct tb_record *record, bool hidden,
 		  struct tb_error *error);
+
+/* Pending results: request, process, then read. They last until tb_trace_close(). See profile.h
+ * too. */
+
+struct tb_pending;
+
+/* A row for each ready event, whose latency runs from it to the thread's next switch-in. */
+#define TB_READY_DATA_LEGACY 0x1u
+
+int tb_switch_data_request(struct tb_trace *trace, struct tb_pending **pending,
+			   struct tb_error *error);
+int tb_ready_data_request(struct tb_trace *trace, uint32_t flags, struct tb_pending **pending,
+			  struct tb_error *error);
+
+/*
+ * TB_E_USAGE until the first pass has ended. TB_E_NO_DATA if such events were not traced, which is
+ * not the same as a count of 0.
+ */
+int tb_pending_count(struct tb_pending *pending, size_t *count, struct tb_error *error);
+
+/* Rows are in time order. NULL after the last, too early, or from a result of the other kind. */
+const struct tb_switch_data *tb_pending_switch(struct tb_pending *pending, size_t index);
+const struct tb_ready_data *tb_pending_ready(struct tb_pending *pending, size_t index);
 
 /* Asking. During processing the answers are as of the entry being delivered. */
 

@@ -10,6 +10,7 @@
 	X(ready) \
 	X(threads) \
 	X(profile) \
+	X(branches) \
 	X(record) \
 	X(ctl) \
 	X(hide) \

@@ -42,10 +42,15 @@ static enum tb_next count(void *user, const void *event)
 	return view->out_of_memory ? TB_STOP : TB_CONTINUE;
 }
 
+static enum tb_stream stream_of(const struct call *call)
+{
+	return cli_given(call, "legacy") ? TB_STREAM_LEGACY_READY_DATA : TB_STREAM_READY_DATA;
+}
+
 static int draw_histogram(struct call *call, struct view *view)
 {
 	struct tb_consumer consumer = { .user = view, .event = count };
-	int status = cli_consume(call, TB_STREAM_READY_DATA, &consumer);
+	int status = cli_consume(call, stream_of(call), &consumer);
 
 	if (!status)
 		status = cli_process(call);
@@ -81,13 +86,14 @@ static int run(struct call *call)
 	view.row.used = table_used(call->table);
 	if (histogram)
 		return draw_histogram(call, &view);
-	return cli_process_in_order(call, TB_STREAM_READY_DATA, sizeof(struct tb_ready_data), show,
+	return cli_process_in_order(call, stream_of(call), sizeof(struct tb_ready_data), show,
 				    &view);
 }
 
 static const struct cli_option options[] = {
 	{ "all", NULL, "hidden events too, and those that changed nothing", false },
 	{ "histogram", NULL, "draw the distribution of the latencies", false },
+	{ "legacy", NULL, "infer nothing: time each event to the next switch-in", false },
 	{ 0 },
 };
 

@@ -24,27 +24,48 @@ void scheduler_init(struct scheduler *scheduler, struct meta *meta, struct consu
 					 .last_ns = TB_UNKNOWN };
 }
 
-void scheduler_free(struct scheduler *scheduler)
+static void free_all_but_threads(struct scheduler *scheduler)
 {
-	for (size_t i = 0; i < scheduler->threads.count; i++)
-		free(scheduler->threads.items[i]);
 	for (size_t i = 0; i < scheduler->cpus.count; i++)
 		free(scheduler->cpus.items[i]);
-	free(scheduler->threads.items);
 	free(scheduler->cpus.items);
 	map_free(&scheduler->by_id, NULL);
+}
+
+void scheduler_restart(struct scheduler *scheduler, struct consumers *consumers)
+{
+	struct scheduler old = *scheduler;
+
+	free_all_but_threads(scheduler);
+	scheduler_init(scheduler, old.meta, consumers);
+	scheduler->one_clock = old.one_clock;
+	scheduler->threads.items = old.threads.items;
+	scheduler->threads.capacity = old.threads.capacity;
+}
+
+void scheduler_free(struct scheduler *scheduler)
+{
+	free_all_but_threads(scheduler);
+	for (size_t i = 0; i < scheduler->threads.capacity; i++)
+		free(scheduler->threads.items[i]);
+	free(scheduler->threads.items);
 }
 
 /* Threads and CPUs */
 
 static struct thread *new_thread(struct scheduler *scheduler, uint64_t id)
 {
-	struct thread *thread = malloc(sizeof(*thread));
+	size_t index = scheduler->threads.count;
+	struct thread *thread = NULL;
 
-	if (!thread || !array_reserve(&scheduler->threads, scheduler->threads.count + 1) ||
-	    (id && !map_put(&scheduler->by_id, id, thread))) {
+	/* After a restart it is there already. */
+	if (array_reserve(&scheduler->threads, index + 1)) {
+		if (!scheduler->threads.items[index])
+			scheduler->threads.items[index] = malloc(sizeof(*thread));
+		thread = scheduler->threads.items[index];
+	}
+	if (!thread || (id && !map_put(&scheduler->by_id, id, thread))) {
 		scheduler->meta->out_of_memory = true;
-		free(thread);
 		return NULL;
 	}
 
@@ -59,7 +80,7 @@ static struct thread *new_thread(struct scheduler *scheduler, uint64_t id)
 			   .object = TB_UNKNOWN },
 		.left_ns = TB_UNKNOWN,
 	};
-	scheduler->threads.items[scheduler->threads.count++] = thread;
+	scheduler->threads.count++;
 	return thread;
 }
 

@@ -52,6 +52,9 @@ struct scheduler {
 void scheduler_init(struct scheduler *scheduler, struct meta *meta, struct consumers *consumers);
 void scheduler_free(struct scheduler *scheduler);
 
+/* For a second pass over the same entries, in which each thread will have its old address. */
+void scheduler_restart(struct scheduler *scheduler, struct consumers *consumers);
+
 void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record);
 void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap);
 

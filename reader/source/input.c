@@ -262,6 +262,21 @@ int input_open(struct meta *meta, bool writable, struct input **opened, struct t
 	return TB_OK;
 }
 
+int input_adopt(struct meta *meta, int *fd, struct input **adopted, struct tb_error *error)
+{
+	struct input *input = calloc(1, sizeof(*input));
+
+	if (!input)
+		return error_memory(error);
+	input->meta = meta;
+	input->fd = *fd;
+	input->seekable = true;
+	input->limit = INPUT_MAX_BYTES;
+	*fd = -1;
+	*adopted = input;
+	return TB_OK;
+}
+
 static void let_go(struct input *input)
 {
 	if (input->decompressor)

@@ -15,6 +15,10 @@ struct input;
 
 /* Opens meta->path, or standard input for "-". Warnings go to `meta`. */
 int input_open(struct meta *meta, bool writable, struct input **input, struct tb_error *error);
+
+/* For a plain file that is open already. It takes `*fd` over, and sets that to -1. */
+int input_adopt(struct meta *meta, int *fd, struct input **input, struct tb_error *error);
+
 void input_close(struct input *input);
 
 /*

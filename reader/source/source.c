@@ -14,8 +14,8 @@ extern const struct source_type dump_source;
 
 /* Probes are tried in this order. The last takes anything, and looks for a buffer in it. */
 static const struct source_type *const source_types[] = {
-	&linux_source,	  &recording_source, &brstack_source, &xray_yaml_source,
-	&xray_log_source, &ftrace_source,    &dump_source,
+	&linux_source,	 &recording_source, &xray_yaml_source, &xray_log_source,
+	&brstack_source, &ftrace_source,    &dump_source,
 };
 
 static const struct source_type *find_scheme(const char *path)
