@@ -20,7 +20,7 @@ holds_lines() {
 
 same_views() {
 	local view
-	for view in list switches ready; do
+	for view in list switches ready threads; do
 		tbuf "$view" "$1" --format csv --columns all >original
 		tbuf "$view" "$2" --format csv --columns all >recorded
 		[ "$(wc -l <original)" -gt 3 ] || fail "$view shows next to nothing"
