@@ -49,6 +49,7 @@ int tb_trace_open(const char *source, const struct tb_open_options *options,
 
 	status = meta_init(&trace->meta, source, known.settings) ? TB_OK : error_memory(error);
 	trace->meta.warn = known.warn;
+	trace->meta.console = known.console;
 	trace->meta.warn_user = known.user;
 	trace->request = (struct source_request){ .meta = &trace->meta, .flags = known.flags };
 	scheduler_init(&trace->scheduler, &trace->meta, &trace->consumers[TB_FIRST_PASS]);

@@ -125,7 +125,9 @@ static TB_UNTRACED void begin_round(struct tb_streamer *s, uint32_t round)
 {
 	const struct tb_header *header = tb_state.header;
 	uint32_t state = tb_seal_step32(tb_arch_load(&header->control), header->tsc_hz);
-	uint32_t names = digest_names();
+	uint32_t stored = tb_arch_load_acquire(&header->names_stored);
+	uint32_t names =
+		s->sequence && stored == s->names_stored ? s->names_digest : digest_names();
 
 	state = tb_seal_step32(state, tb_arch_load(&header->counter_set));
 	if (!s->sequence || names != s->names_digest || description_is_due(s))
@@ -144,6 +146,7 @@ static TB_UNTRACED void begin_round(struct tb_streamer *s, uint32_t round)
 	s->round_tick = s->ticks;
 	s->header_digest = state;
 	s->names_digest = names;
+	s->names_stored = stored;
 }
 
 static TB_UNTRACED void send_strings(struct tb_streamer *s)

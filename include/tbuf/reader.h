@@ -247,6 +247,8 @@ struct tb_open_options {
 	/* Hears of damage and repairs as they are found. tb_trace_warning() has them too. */
 	void (*warn)(void *user, const char *message);
 	void *user;
+	/* Hears each line that the target printed among a stream's frames, as it came. */
+	void (*console)(void *user, const char *line);
 };
 
 /* `source` is a path, "-", or "scheme:..." as on the command line. `options` may be NULL. */

@@ -57,6 +57,7 @@ struct tb_streamer {
 
 	uint32_t header_digest;
 	uint32_t names_digest;
+	uint32_t names_stored; /* when that was taken */
 	uint32_t strings_sent;
 	uint32_t described_tick;
 	uint32_t description_bytes;

@@ -252,6 +252,35 @@ bool image_find(const struct image *image, const char *name, struct image_symbol
 	return false;
 }
 
+static bool is_data(Elf_Scn *section, GElf_Shdr *header)
+{
+	return gelf_getshdr(section, header) &&
+	       (header->sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_TLS)) == (SHF_ALLOC | SHF_WRITE);
+}
+
+void image_data(const struct image *image,
+		void (*visit)(void *user, uint64_t address, uint64_t size, bool section),
+		void *user)
+{
+	int count = dwfl_module_getsymtab(image->module);
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(image->elf, section)))
+		if (is_data(section, &header))
+			visit(user, header.sh_addr, header.sh_size, true);
+
+	for (int i = 1; i < count; i++) {
+		struct image_symbol symbol;
+		GElf_Sym raw;
+
+		if (read_symbol(image, i, &symbol, &raw) &&
+		    GELF_ST_TYPE(raw.st_info) == STT_OBJECT &&
+		    is_data(elf_getscn(image->elf, raw.st_shndx), &header))
+			visit(user, symbol.address, symbol.size, false);
+	}
+}
+
 struct source_line image_line(struct image *image, uint64_t address, bool declared)
 {
 	if (!image->sought_lines)

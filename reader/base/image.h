@@ -32,6 +32,11 @@ const struct image_symbol *image_function(const struct image *image, uint64_t ad
 /* Finds a function or a variable by name. */
 bool image_find(const struct image *image, const char *name, struct image_symbol *symbol);
 
+/* Calls `visit` for each section that the program can write, and each variable in one. */
+void image_data(const struct image *image,
+		void (*visit)(void *user, uint64_t address, uint64_t size, bool section),
+		void *user);
+
 /* The source of the code at `address`, or with `declared` of the function that starts there. */
 struct source_line {
 	const char *file; /* NULL if unknown */

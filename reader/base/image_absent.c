@@ -43,6 +43,12 @@ bool image_find(const struct image *image UNUSED, const char *name UNUSED,
 	return false;
 }
 
+void image_data(const struct image *image UNUSED,
+		void (*visit)(void *user, uint64_t address, uint64_t size, bool section) UNUSED,
+		void *user UNUSED)
+{
+}
+
 struct source_line image_line(struct image *image UNUSED, uint64_t address UNUSED,
 			      bool declared UNUSED)
 {

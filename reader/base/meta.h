@@ -47,7 +47,8 @@ struct meta {
 	ARRAY(const char *) warnings;
 	struct map warning_counts;
 	void (*warn)(void *user, const char *message);
-	void *warn_user;
+	void (*console)(void *user, const char *line);
+	void *warn_user; /* for both */
 
 	ARRAY(struct meta_part) parts;
 	struct pool pool;

@@ -17,6 +17,12 @@ static bool stat_source(const struct call *call, struct stat *file)
 	       !(strcmp(call->source, "-") ? stat(call->source, file) : fstat(STDIN_FILENO, file));
 }
 
+static void print_console(void *user, const char *line)
+{
+	(void)user;
+	cli_note("console: %s", line);
+}
+
 static void print_warning(void *user, const char *message)
 {
 	const struct call *call = user;
@@ -50,6 +56,7 @@ int cli_open(struct call *call, uint32_t flags)
 						   flags | (call->view.follow ? TB_OPEN_FOLLOW : 0),
 					   .settings = settings,
 					   .warn = print_warning,
+					   .console = print_console,
 					   .user = call };
 	struct stat file;
 	int status;

@@ -2,10 +2,18 @@
 #include "reader/source/source.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
+#include "reader/source/device.h"
 #include "reader/source/linux/linux.h"
 #include "reader/source/recording/recording.h"
+#include "reader/source/stream/stream.h"
 
+extern const struct source_type serial_source;
+extern const struct source_type tcp_source;
+extern const struct source_type gdb_source;
+extern const struct source_type device_source;
+extern const struct source_type capture_source;
 extern const struct source_type ftrace_source;
 extern const struct source_type xray_yaml_source;
 extern const struct source_type xray_log_source;
@@ -14,8 +22,9 @@ extern const struct source_type dump_source;
 
 /* Probes are tried in this order. The last takes anything, and looks for a buffer in it. */
 static const struct source_type *const source_types[] = {
-	&linux_source,	 &recording_source, &xray_yaml_source, &xray_log_source,
-	&brstack_source, &ftrace_source,    &dump_source,
+	&linux_source,	  &serial_source,    &tcp_source,     &gdb_source,
+	&device_source,	  &recording_source, &capture_source, &xray_yaml_source,
+	&xray_log_source, &brstack_source,   &ftrace_source,  &dump_source,
 };
 
 static const struct source_type *find_scheme(const char *path)
@@ -34,12 +43,41 @@ bool source_has_scheme(const char *path)
 	return find_scheme(path);
 }
 
+/* Such a device is not even peeked at: a read of /dev/mem touches whatever lies at address 0. */
+static bool is_device(const struct source_request *request)
+{
+	struct stat file;
+
+	return strcmp(request->meta->path, "-") && !fstat(input_fd(request->input), &file) &&
+	       S_ISCHR(file.st_mode);
+}
+
+/* A console may print any amount before a stream's first frame, so that gets a second chance. */
+static int open_by_content(struct source_request *request, struct source **source,
+			   struct tb_error *error)
+{
+	const struct source_type *const *type = source_types;
+	const uint8_t *bytes;
+	size_t size = input_peek(request->input, &bytes);
+	int status;
+
+	while (!(*type)->probe || !(*type)->probe(bytes, size))
+		type++;
+	if (*type != &dump_source)
+		return (*type)->open(request, source, error);
+
+	if (capture_may_begin(request, bytes, size))
+		return capture_open(request, source, error);
+	status = dump_source.open(request, source, error);
+	if (status == TB_E_INPUT && capture_lies_further_on(request->input))
+		return capture_open(request, source, error);
+	return status;
+}
+
 int source_open(struct source_request *request, struct source **source, struct tb_error *error)
 {
 	const char *path = request->meta->path;
 	const struct source_type *scheme = find_scheme(path);
-	const uint8_t *bytes;
-	size_t size;
 	int status;
 
 	if (scheme) {
@@ -53,10 +91,9 @@ int source_open(struct source_request *request, struct source **source, struct t
 
 	if (module_device_is(input_fd(request->input)))
 		return module_source_open(request, input_fd(request->input), source, error);
-
-	size = input_peek(request->input, &bytes);
-	for (size_t i = 0; i < COUNT_OF(source_types); i++)
-		if (source_types[i]->probe && source_types[i]->probe(bytes, size))
-			return source_types[i]->open(request, source, error);
-	return error_set(error, TB_E_INPUT, "%s: not a trace", path);
+	if (is_device(request) || meta_setting(request->meta, "scan"))
+		return device_open(request, path, source, error);
+	if (meta_setting(request->meta, "offset"))
+		return offset_open(request, source, error);
+	return open_by_content(request, source, error);
 }

@@ -58,6 +58,10 @@ int source_open(struct source_request *request, struct source **source, struct t
 /* Whether a source's name begins with "serial:" or the like. */
 bool source_has_scheme(const char *path);
 
+/* The source for the buffer that the setting "offset" places in the input. */
+int offset_open(const struct source_request *request, struct source **source,
+		struct tb_error *error);
+
 /* The source for the buffer at `address`. It takes `memory` over, even if it fails. */
 int buffer_source_open(const struct source_request *request, struct memory *memory,
 		       uint64_t address, struct source **source, struct tb_error *error);

@@ -1,0 +1,192 @@
+/* Reading and writing memory by the GDB remote protocol. */
+#include "reader/source/gdb/remote.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader/source/gdb/target.h"
+
+#define PACKET_FRAMING (sizeof("$#00") - 1)
+#define WORD_BYTES 8u
+#define PAGE_BYTES 4096u
+
+struct remote {
+	struct memory memory;
+	struct gdb_target target;
+	bool has_read;
+	bool scanning;
+};
+
+/* Data in hex has an even length, so "E01" is never data. */
+static bool refused(const struct gdb_link *link)
+{
+	return link->reply[0] == 'E' && (link->reply_size % 2 || gdb_hex_byte(link->reply) < 0);
+}
+
+static ssize_t unexpected(const struct gdb_link *link, struct tb_error *error)
+{
+	return error_set(error, TB_E_SYSTEM, "%s: the server answers a read with \"%.20s\"",
+			 link->path, link->reply);
+}
+
+/* One request. Returns how many bytes came, which is 0 for an error reply, or a status. */
+static ssize_t read_packet(struct remote *remote, uint64_t address, uint8_t *bytes, size_t size,
+			   struct tb_error *error)
+{
+	struct gdb_link *link = &remote->target.link;
+	bool binary = remote->target.reads_binary;
+	char request[GDB_REQUEST_BYTES];
+	int status;
+
+	snprintf(request, sizeof(request), "%c%" PRIx64 ",%zx", binary ? 'x' : 'm', address, size);
+	status = gdb_ask(&remote->target, request, error);
+	if (status || refused(link) || !link->reply_size)
+		return status;
+
+	if (binary) {
+		if (link->reply[0] != 'b' || link->reply_size - 1 > size)
+			return unexpected(link, error);
+		memcpy(bytes, link->reply + 1, link->reply_size - 1);
+		return (ssize_t)link->reply_size - 1;
+	}
+
+	if (link->reply_size > 2 * size)
+		return unexpected(link, error);
+	for (size_t i = 0; i < link->reply_size; i += 2) {
+		int byte = gdb_hex_byte(link->reply + i);
+
+		if (byte < 0)
+			return unexpected(link, error);
+		bytes[i / 2] = (uint8_t)byte;
+	}
+	return (ssize_t)link->reply_size / 2;
+}
+
+/* A server that left the target running may yet be unable to read it so. */
+static ssize_t read_or_halt(struct remote *remote, uint64_t address, uint8_t *bytes, size_t size,
+			    struct tb_error *error)
+{
+	ssize_t got = read_packet(remote, address, bytes, size, error);
+
+	if (!got && !remote->has_read && remote->target.state == TARGET_FREE) {
+		got = gdb_halt(&remote->target, error);
+		if (!got)
+			got = read_packet(remote, address, bytes, size, error);
+	}
+	remote->has_read |= got > 0;
+	return got;
+}
+
+/*
+ * A server refuses a whole request for one bad byte. After a refusal a single word is tried, and if
+ * that is there, ever shorter requests find where the memory ends.
+ */
+static ssize_t remote_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			   struct tb_error *error)
+{
+	struct remote *remote = (struct remote *)memory;
+	size_t most = (remote->target.packet_bytes - PACKET_FRAMING) / 2 / WORD_BYTES * WORD_BYTES;
+	bool doubting = false;
+	size_t done = 0;
+
+	while (done < size) {
+		size_t wanted = doubting ? WORD_BYTES : most;
+		ssize_t got;
+
+		if (wanted > size - done)
+			wanted = size - done;
+		got = read_or_halt(remote, address + done, (uint8_t *)bytes + done, wanted, error);
+		if (got < 0)
+			return got;
+		if (!got && wanted <= WORD_BYTES)
+			break;
+
+		if (!got)
+			most = (wanted / WORD_BYTES + 1) / 2 * WORD_BYTES;
+		doubting = !got;
+		done += (size_t)got;
+	}
+	return (ssize_t)done;
+}
+
+/* Nothing says where memory starts again. A scan tries each page, and the reader each slot. */
+static uint64_t remote_skip(struct memory *memory, uint64_t address)
+{
+	uint64_t step = ((struct remote *)memory)->scanning ? PAGE_BYTES : WORD_BYTES;
+
+	return address > UINT64_MAX - step ? UINT64_MAX : (address + step - 1) / step * step;
+}
+
+void remote_set_scanning(struct memory *memory, bool scanning)
+{
+	((struct remote *)memory)->scanning = scanning;
+}
+
+/* The protocol has no atomic write, but a halted target makes none in between. */
+static int remote_swap(struct memory *memory, uint64_t address, uint32_t old, uint32_t value,
+		       struct tb_error *error)
+{
+	struct remote *remote = (struct remote *)memory;
+	const uint8_t *bytes = (const uint8_t *)&value;
+	struct gdb_target *target = &remote->target;
+	char request[GDB_REQUEST_BYTES];
+	uint32_t found = 0;
+	ssize_t status = gdb_halt(target, error);
+
+	if (!status)
+		status = remote_read(memory, address, &found, sizeof(found), error);
+	if (status < 0)
+		return (int)status;
+	if (status == sizeof(found) && found != old)
+		return 0;
+
+	snprintf(request, sizeof(request), "M%" PRIx64 ",4:%02x%02x%02x%02x", address, bytes[0],
+		 bytes[1], bytes[2], bytes[3]);
+	if (status == sizeof(found))
+		status = gdb_ask(target, request, error);
+	if (status < 0)
+		return (int)status;
+	if (strcmp(target->link.reply, "OK"))
+		return error_set(error, TB_E_SYSTEM,
+				 "%s: the server refuses to write at 0x%" PRIx64, target->link.path,
+				 address);
+	return 1;
+}
+
+static void remote_rest(struct memory *memory)
+{
+	gdb_resume(&((struct remote *)memory)->target);
+}
+
+static void remote_close(struct memory *memory)
+{
+	gdb_disconnect(&((struct remote *)memory)->target);
+	free(memory);
+}
+
+int remote_open(struct meta *meta, const char *address, bool writable, struct memory **memory,
+		struct tb_error *error)
+{
+	struct remote *remote = calloc(1, sizeof(*remote));
+	int status;
+
+	if (!remote)
+		return error_memory(error);
+	remote->memory = (struct memory){
+		.read = remote_read,
+		.skip = remote_skip,
+		.swap = writable ? remote_swap : NULL,
+		.rest = remote_rest,
+		.close = remote_close,
+		.live = true,
+	};
+
+	status = gdb_connect(&remote->target, meta, address, error);
+	if (status)
+		remote_close(&remote->memory);
+	else
+		*memory = &remote->memory;
+	return status;
+}

@@ -1,0 +1,187 @@
+/*
+ * Two layers. The lower takes binary frames out of the bytes, and hands all else to the upper, even
+ * from inside a frame. The upper gathers lines, takes text frames out of them, and passes on the
+ * rest.
+ */
+#include "reader/source/stream/deframe.h"
+
+#include <string.h>
+
+#define SHORTEST_FRAME (1 + TB_WIRE_TAG_BYTES + 1 + TB_WIRE_CHECK_BYTES)
+#define TEXT_OPEN_BYTES (sizeof(TB_WIRE_TEXT_OPEN) - 1)
+#define XON 0x11
+#define XOFF 0x13
+
+static void restart(struct unspelled *frame)
+{
+	frame->size = 0;
+	frame->bit_count = 0;
+}
+
+static void add_symbol(struct unspelled *frame, uint32_t symbol, uint32_t width)
+{
+	frame->bits = frame->bits << width | symbol;
+	frame->bit_count += width;
+	if (frame->bit_count < 8)
+		return;
+
+	frame->bit_count -= 8;
+	if (frame->size < sizeof(frame->bytes))
+		frame->bytes[frame->size] = (uint8_t)(frame->bits >> frame->bit_count);
+	frame->size++;
+}
+
+static bool accept(struct deframer *deframer, const struct unspelled *frame)
+{
+	size_t size = frame->size - TB_WIRE_CHECK_BYTES;
+	uint32_t check = 0;
+
+	if (frame->size < SHORTEST_FRAME || frame->size > sizeof(frame->bytes))
+		return false;
+	for (size_t i = frame->size; i-- > size;)
+		check = check << 8 | frame->bytes[i];
+	if (check != tb_wire_check(frame->bytes, size))
+		return false;
+
+	deframer->frame = frame->bytes;
+	deframer->frame_size = size;
+	return true;
+}
+
+/* Lines */
+
+/* The last opening of a text frame in the line, or NULL. */
+static char *last_opening(struct deframer *deframer)
+{
+	for (size_t end = deframer->line_used; end >= TEXT_OPEN_BYTES; end--) {
+		char *at = deframer->line + end - TEXT_OPEN_BYTES;
+
+		if (*at == TB_WIRE_TEXT_OPEN[0] && !memcmp(at, TB_WIRE_TEXT_OPEN, TEXT_OPEN_BYTES))
+			return at;
+	}
+	return NULL;
+}
+
+/* A damaged text frame is passed on too, since text that broke into it cannot be told from it. */
+static void end_line(struct deframer *deframer)
+{
+	deframer->damaged += last_opening(deframer) != NULL;
+	deframer->line[deframer->line_used] = '\0';
+	if (deframer->line_used && deframer->text)
+		deframer->text(deframer->user, deframer->line);
+	deframer->line_used = 0;
+}
+
+static bool take_text_frame(struct deframer *deframer)
+{
+	static const char symbols[] = TB_WIRE_TEXT_SYMBOLS;
+	const char *end = deframer->line + deframer->line_used;
+	const char *opening = last_opening(deframer);
+
+	if (!opening)
+		return false;
+
+	restart(&deframer->base64);
+	for (const char *at = opening + TEXT_OPEN_BYTES; at < end; at++) {
+		const char *symbol = memchr(symbols, *at, sizeof(symbols) - 1);
+
+		if (!symbol)
+			return false;
+		add_symbol(&deframer->base64, (uint32_t)(symbol - symbols), TB_WIRE_TEXT_BITS);
+	}
+	if (!accept(deframer, &deframer->base64))
+		return false;
+
+	deframer->line_used = (size_t)(opening - deframer->line);
+	return true;
+}
+
+static bool take_text(struct deframer *deframer, uint8_t byte)
+{
+	if (byte == '\n' || byte == '\r') {
+		end_line(deframer);
+		return false;
+	}
+	if (!byte || byte == XON || byte == XOFF)
+		return false;
+	if (byte == (uint8_t)TB_WIRE_TEXT_CLOSE[0] && take_text_frame(deframer))
+		return true;
+
+	if (deframer->line_used == CONSOLE_LINE_BYTES)
+		end_line(deframer);
+	deframer->line[deframer->line_used++] = (char)byte;
+
+	/* A long line ends before a frame, and not in the middle of it. */
+	if (deframer->line_used > CONSOLE_LINE_BYTES / 2 && byte == (uint8_t)TB_WIRE_TEXT_OPEN[0]) {
+		deframer->line_used--;
+		end_line(deframer);
+		deframer->line[deframer->line_used++] = (char)byte;
+	}
+	return false;
+}
+
+/* Binary frames */
+
+static bool is_symbol(uint8_t byte)
+{
+	return byte >= TB_WIRE_SYMBOL || byte == TB_WIRE_FF;
+}
+
+/* The frame's opening never came, so its symbols were taken for text. */
+static void drop_stray_symbols(struct deframer *deframer)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < deframer->line_used; i++)
+		if (!is_symbol((uint8_t)deframer->line[i]))
+			deframer->line[kept++] = deframer->line[i];
+	deframer->line_used = kept;
+}
+
+static bool close_binary(struct deframer *deframer)
+{
+	bool was_open = deframer->open;
+
+	deframer->open = false;
+	if (was_open && accept(deframer, &deframer->binary))
+		return true;
+
+	deframer->damaged++;
+	if (was_open)
+		deframer->hollow += deframer->binary.size < SHORTEST_FRAME;
+	else
+		drop_stray_symbols(deframer);
+	return false;
+}
+
+bool deframe(struct deframer *deframer, const uint8_t **at, const uint8_t *end)
+{
+	const uint8_t *next = *at;
+	bool found = false;
+
+	while (!found && next < end) {
+		uint8_t byte = *next++;
+
+		if (deframer->open && is_symbol(byte)) {
+			add_symbol(&deframer->binary,
+				   (byte == TB_WIRE_FF ? 0xffu : byte) - TB_WIRE_SYMBOL,
+				   TB_WIRE_SYMBOL_BITS);
+		} else if (byte == TB_WIRE_OPEN) {
+			deframer->damaged += deframer->open;
+			deframer->open = true;
+			restart(&deframer->binary);
+		} else {
+			found = byte == TB_WIRE_CLOSE ? close_binary(deframer)
+						      : take_text(deframer, byte);
+		}
+	}
+	*at = next;
+	return found;
+}
+
+void deframe_end(struct deframer *deframer)
+{
+	deframer->damaged += deframer->open;
+	deframer->open = false;
+	end_line(deframer);
+}

@@ -1,0 +1,16 @@
+/* A serial port, set up to pass every byte as it comes. */
+#ifndef READER_SOURCE_STREAM_SERIAL_H
+#define READER_SOURCE_STREAM_SERIAL_H
+
+#include <termios.h>
+
+#include "reader/base/meta.h"
+
+/* Opens "DEVICE[@BAUD]". Returns a descriptor that does not block, or a status. */
+int serial_open(struct meta *meta, const char *address, struct termios *before,
+		struct tb_error *error);
+
+/* Puts the port's settings back. */
+void serial_close(int fd, const struct termios *before);
+
+#endif

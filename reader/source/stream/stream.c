@@ -1,0 +1,304 @@
+/*
+ * The stream source: one boot's frames, from its description on.
+ *
+ * A reader that joins late cannot use a slot until the header, the names and the strings have come
+ * round. Opening therefore holds the frames back until then, and gives the tables first.
+ */
+#include "reader/source/stream/stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "reader/source/stream/boots.h"
+#include "reader/source/stream/deliver.h"
+#include "reader/source/stream/receiver.h"
+
+#define MAX_HELD_FRAMES 65536u
+#define OPENING_WAIT_MS 50
+#define FRAMES_A_PULL 16
+
+struct stream {
+	struct source source;
+	struct meta *meta;
+	struct receiver receiver;
+	struct boots boots;
+	struct delivery delivery;
+
+	uint64_t boot; /* the one to read */
+	bool chosen;   /* by the user */
+	bool has_header;
+	bool tables_follow;
+	bool ended;	  /* the carrier has */
+	uint64_t missing; /* frames of that boot */
+
+	ARRAY(struct frame) held;
+	size_t replayed; /* counts through them twice: the tables, then the rest */
+};
+
+/* As receive(), but frames of other boots count as mere bytes. */
+static int next_frame(struct stream *stream, struct frame *frame, int wait_ms,
+		      struct tb_error *error)
+{
+	int got = stream->ended ? RECEIVED_END : receive(&stream->receiver, frame, wait_ms, error);
+
+	stream->ended = got == RECEIVED_END;
+	if (got != RECEIVED_FRAME)
+		return got;
+
+	boots_note(&stream->boots, frame, receiver_offset(&stream->receiver));
+	if (stream->boots.count > stream->boot && !stream->chosen && !stream->has_header) {
+		meta_warn(stream->meta,
+			  "boot %" PRIu64 " ends before its header comes round, so its %zu frames "
+			  "cannot be read; going on to the next",
+			  stream->boot, stream->held.count);
+		stream->held.count = 0;
+		stream->boot = stream->boots.count;
+	}
+	if (stream->boots.count != stream->boot)
+		return RECEIVED_BYTES;
+	stream->missing = stream->boots.missing;
+	return RECEIVED_FRAME;
+}
+
+/* Whether there is nothing more to wait for. A file is read on, so that its boots can be listed. */
+static bool is_over(const struct stream *stream)
+{
+	const struct receiver *receiver = &stream->receiver;
+	bool live = receiver->carrier > CARRIER_PIPE || receiver->follow;
+
+	return stream->ended || (live && stream->boots.count > stream->boot);
+}
+
+/* Opening */
+
+static int take_header(struct stream *stream, struct frame frame, struct tb_error *error)
+{
+	struct meta *meta = stream->meta;
+	struct tb_header header;
+	const char *fault;
+	uint32_t flags;
+
+	fault = decode_header(&frame, &header, &flags) ? header_fault(&header) : "it is malformed";
+	if (fault)
+		return error_set(error, TB_E_INPUT, "%s: the stream's header cannot be used: %s",
+				 meta->path, fault);
+
+	if (!stream->has_header) {
+		meta->header = header;
+		meta->big_endian = flags & TB_WIRE_BIG_ENDIAN;
+	}
+	stream->has_header = true;
+	stream->tables_follow |= flags & TB_WIRE_TABLES_FOLLOW;
+	return TB_OK;
+}
+
+static int explain(const struct stream *stream, struct tb_error *error)
+{
+	const char *path = stream->meta->path;
+
+	if (!stream->boots.count)
+		return receiver_explain(&stream->receiver, error);
+	if (stream->boots.count < stream->boot)
+		return error_set(error, TB_E_USAGE,
+				 "%s: has no boot %" PRIu64 "; give --boot from 1 to %" PRIu64,
+				 path, stream->boot, stream->boots.count);
+	return error_set(error, TB_E_INPUT,
+			 "%s: boot %" PRIu64
+			 " has %zu good frames, but none with the header, which "
+			 "comes round within 4 s; capture for longer, or from the target's start",
+			 path, stream->boot, stream->held.count);
+}
+
+static int await_description(struct stream *stream, struct tb_error *error)
+{
+	while (!is_over(stream) && stream->held.count < MAX_HELD_FRAMES) {
+		struct frame frame, *kept;
+		int status = next_frame(stream, &frame, OPENING_WAIT_MS, error);
+
+		if (status < 0)
+			return status;
+		if (stream->receiver.strangers && !stream->boots.count)
+			break;
+		if (status != RECEIVED_FRAME)
+			continue;
+
+		status = frame.type == TB_WIRE_HEADER ? take_header(stream, frame, error) : TB_OK;
+		if (status)
+			return status;
+		kept = array_push(&stream->held);
+		if (!kept)
+			return error_memory(error);
+		*kept = frame;
+		if (stream->tables_follow && frame.type == TB_WIRE_SLOTS)
+			break;
+	}
+	return stream->has_header ? TB_OK : explain(stream, error);
+}
+
+/* Reading */
+
+/* Returns the frame's flags, if it was its turn. */
+static uint32_t replay(struct stream *stream, struct feed *feed)
+{
+	bool tables_turn = stream->replayed < stream->held.count;
+	struct frame *frame = &stream->held.items[stream->replayed++ % stream->held.count];
+
+	if (tables_turn != (frame->type == TB_WIRE_NAMES || frame->type == TB_WIRE_STRINGS))
+		return 0;
+	deliver(&stream->delivery, feed, frame);
+	return frame->flags;
+}
+
+static void report_boots(struct stream *stream)
+{
+	char buffer[400];
+	struct text list = text_in(buffer, sizeof(buffer));
+
+	if (!stream->ended) {
+		meta_warn(
+			stream->meta,
+			"the target has reset, so the trace ends here; run again for its new boot");
+	} else if (stream->boots.count > 1) {
+		boots_list(&stream->boots, &list);
+		meta_warn(stream->meta,
+			  "the stream holds %" PRIu64 " boots, and this is boot %" PRIu64
+			  "; --boot chooses among %s",
+			  stream->boots.count, stream->boot, text_string(&list));
+	}
+}
+
+static void report(struct stream *stream)
+{
+	const struct receiver *receiver = &stream->receiver;
+	uint64_t damaged = receiver->deframer.damaged + stream->delivery.malformed;
+	struct meta *meta = stream->meta;
+
+	if (*receiver->ending)
+		meta_warn(meta, "%s; the %" PRIu64 " frames before that are kept", receiver->ending,
+			  receiver->frames);
+	report_boots(stream);
+	if (damaged || stream->missing)
+		meta_warn(meta,
+			  "%" PRIu64 " frames were damaged or cut off, and %" PRIu64
+			  " are missing from the sequence; %" PRIu64 " were good",
+			  damaged, stream->missing, receiver->frames - stream->delivery.malformed);
+	if (receiver->strangers)
+		meta_warn(meta, "%" PRIu64 " frames of stream version %u were skipped",
+			  receiver->strangers, receiver->version);
+
+	meta_add_property(meta, "stream=%" PRIu64 " bytes, %" PRIu64 " frames, %" PRIu64 " damaged",
+			  receiver->bytes, receiver->frames, damaged);
+}
+
+/* A pull ends with a round, since the merge takes all that a pull fed to lie before that end. */
+static int stream_pull(struct source *source, struct feed *feed, uint32_t lane,
+		       struct tb_error *error)
+{
+	struct stream *stream = (struct stream *)source;
+	struct frame frame = { 0 };
+
+	(void)lane;
+	for (int i = 0; i < FRAMES_A_PULL && !(frame.flags & TB_WIRE_ROUND); i++) {
+		int got;
+
+		if (stream->replayed < 2 * stream->held.count) {
+			frame.flags = replay(stream, feed);
+			continue;
+		}
+		if (is_over(stream)) {
+			report(stream);
+			return PULL_END;
+		}
+
+		got = next_frame(stream, &frame, 0, error);
+		if (got < 0)
+			return got;
+		if (got != RECEIVED_FRAME)
+			return got == RECEIVED_NOTHING && !i ? PULL_IDLE : PULL_MORE;
+		deliver(&stream->delivery, feed, &frame);
+	}
+	return PULL_MORE;
+}
+
+static void stream_finish(struct source *source)
+{
+	receiver_finish(&((struct stream *)source)->receiver);
+}
+
+static void stream_close(struct source *source)
+{
+	struct stream *stream = (struct stream *)source;
+
+	receiver_close(&stream->receiver);
+	delivery_free(&stream->delivery);
+	free(stream->held.items);
+	free(stream);
+}
+
+static int choose_boot(struct stream *stream, struct tb_error *error)
+{
+	int status;
+
+	stream->boot = 1;
+	stream->chosen = meta_setting(stream->meta, "boot");
+	status = meta_setting_number(stream->meta, "boot", &stream->boot, error);
+	if (!status && !stream->boot)
+		return error_set(error, TB_E_USAGE, "--boot counts from 1");
+	return status;
+}
+
+static int stream_open(const struct source_request *request, enum carrier carrier,
+		       struct source **source, struct tb_error *error)
+{
+	struct stream *stream;
+	int status;
+
+	if (request->flags & TB_OPEN_WRITE)
+		return error_set(error, TB_E_UNSUPPORTED,
+				 "%s: a stream cannot be written to; record it to a file first, or "
+				 "reach the buffer itself with gdb:",
+				 request->meta->path);
+
+	stream = calloc(1, sizeof(*stream));
+	if (!stream)
+		return error_memory(error);
+	stream->source.pull = stream_pull;
+	stream->source.finish = stream_finish;
+	stream->source.close = stream_close;
+	stream->meta = stream->delivery.meta = request->meta;
+	stream->receiver.fd = -1;
+	request->meta->form = "stream";
+
+	status = choose_boot(stream, error);
+	if (!status)
+		status = receiver_open(&stream->receiver, request, carrier, error);
+	if (!status)
+		status = await_description(stream, error);
+	if (status)
+		stream_close(&stream->source);
+	else
+		*source = &stream->source;
+	return status;
+}
+
+static int open_serial(const struct source_request *request, struct source **source,
+		       struct tb_error *error)
+{
+	return stream_open(request, CARRIER_SERIAL, source, error);
+}
+
+static int open_tcp(const struct source_request *request, struct source **source,
+		    struct tb_error *error)
+{
+	return stream_open(request, CARRIER_TCP, source, error);
+}
+
+int capture_open(const struct source_request *request, struct source **source,
+		 struct tb_error *error)
+{
+	return stream_open(request, input_fd(request->input) < 0 ? CARRIER_PIPE : CARRIER_FILE,
+			   source, error);
+}
+
+const struct source_type serial_source = { .scheme = "serial", .open = open_serial };
+const struct source_type tcp_source = { .scheme = "tcp", .open = open_tcp };

@@ -1,0 +1,349 @@
+/*
+ * What a line, a console or a reset does to a stream. Every reading checks each entry against what
+ * was written, so no test here can pass with a made-up one.
+ */
+#include "captured.h"
+
+#define MOST_SLOTS_A_FRAME 16 /* in capture_workload() */
+
+static uint8_t changed[CAPTURE_BYTES];
+
+static void short_stream(uint32_t flags)
+{
+	capture_start(fake_config(2, 64), flags);
+	capture_workload(3);
+	assert_int_equal(tb_stream_flush(&capture.streamer), 0);
+}
+
+/* Reads the capture with `removed` bytes at `at` replaced by others. */
+static void read_spliced(size_t at, size_t removed, const void *added, size_t count)
+{
+	memcpy(changed, capture.bytes, at);
+	memcpy(changed + at, added, count);
+	memcpy(changed + at + count, capture.bytes + at + removed, capture.size - at - removed);
+	read_bytes(changed, capture.size - removed + count, NULL);
+}
+
+/* The description comes twice, so one fault costs two frames at the most, and all are counted. */
+static void assert_little_lost(void)
+{
+	assert_int_equal(reading.status, 0);
+	assert_int_equal(reading.delivered + reading.lost, slots_written());
+	assert_in_range(reading.lost, 0, 2 * MOST_SLOTS_A_FRAME);
+	if (reading.lost)
+		assert_says(reading.warnings, "damaged");
+}
+
+TEST(a_stream_cut_at_any_byte_gives_what_came_before_or_after)
+{
+	for (uint32_t flags = 0; flags <= TB_STREAM_TEXT; flags++) {
+		uint64_t before = 0, after = UINT64_MAX, joined = 0;
+
+		short_stream(flags);
+		for (size_t cut = 0; cut <= capture.size; cut++) {
+			read_bytes(capture.bytes, cut, NULL);
+			assert_true(reading.events >= before);
+			before = reading.events;
+
+			read_bytes(capture.bytes + cut, capture.size - cut, NULL);
+			assert_true(reading.events <= after);
+			after = reading.events;
+			if (reading.events) {
+				assert_int_equal(reading.delivered + reading.lost, slots_written());
+				joined++;
+			}
+		}
+		assert_int_equal(before, 2 * (1 + 3 * 6));
+		assert_true(joined > capture.size / 2);
+	}
+}
+
+TEST(a_byte_flipped_dropped_or_inserted_anywhere_costs_only_its_frame)
+{
+	uint64_t seed = 1;
+
+	for (uint32_t flags = 0; flags <= TB_STREAM_TEXT; flags++) {
+		uint64_t harmed = 0;
+
+		short_stream(flags);
+		for (size_t at = 0; at < capture.size; at++) {
+			uint8_t flipped =
+				capture.bytes[at] ^ (uint8_t)(1 << random_below(&seed, 8));
+			uint8_t inserted = (uint8_t)random_next(&seed);
+
+			read_spliced(at, 1, &flipped, 1);
+			assert_little_lost();
+			harmed += reading.lost > 0;
+			read_spliced(at, 1, "", 0);
+			assert_little_lost();
+			read_spliced(at, 0, &inserted, 1);
+			assert_little_lost();
+		}
+		assert_true(harmed > capture.size / 4);
+	}
+}
+
+TEST(a_reader_that_joins_late_gets_names_strings_and_clocks_and_keeps_what_came_first)
+{
+	size_t joined;
+	uint64_t missed;
+
+	capture_start(fake_config(1, 64), 0);
+	capture_workload(1);
+	missed = slots_written();
+	joined = capture.size - 3;
+	for (int i = 0; i < 140; i++) {
+		tb_ready(0x20001000);
+		capture_remember();
+		capture_tick();
+	}
+
+	read_bytes(capture.bytes + joined, capture.size - joined, NULL);
+	assert_int_equal(reading.events, 140);
+	assert_int_equal(reading.lost_by[TB_GAP_MISSING], missed);
+	assert_int_equal(tb_trace_info(reading.trace)->last_ns, newest(0).tsc);
+	assert_string_equal(tb_trace_thread(reading.trace, 0, 0x20001000)->name, "worker");
+	assert_string_equal(tb_trace_name(reading.trace, TB_NAME_IRQ, 5), "uart");
+	assert_string_equal(tb_trace_string(reading.trace, 1), "tick %u of %s");
+	assert_string_equal(reading.console, "");
+
+	read_bytes(capture.bytes + joined, 100, NULL);
+	assert_int_equal(reading.status, TB_E_INPUT);
+	assert_says(reading.error.message, "none with the header");
+}
+
+TEST(text_anywhere_in_a_binary_stream_is_passed_on_and_costs_nothing)
+{
+	static const char text[] = "U-Boot {2.0}\r\nadc: 17\n";
+
+	short_stream(0);
+	for (size_t at = 0; at <= capture.size; at += 3) {
+		read_spliced(at, 0, text, sizeof(text) - 1);
+		assert_all_delivered();
+		assert_string_equal(reading.console, "U-Boot {2.0}\nadc: 17\n");
+		assert_string_equal(reading.warnings, "");
+	}
+}
+
+TEST(text_anywhere_in_a_text_stream_is_passed_on_and_costs_at_most_its_frame)
+{
+	static const char text[] = "adc: 17 \xc2\xb5V\n";
+
+	short_stream(TB_STREAM_TEXT);
+	for (size_t at = 0; at <= capture.size; at += 3) {
+		read_spliced(at, 0, text, sizeof(text) - 1);
+		assert_little_lost();
+		assert_says(reading.console, text);
+	}
+}
+
+TEST(a_dump_is_found_after_a_long_boot_log)
+{
+	capture_start(fake_config(1, 64), TB_STREAM_TEXT);
+	while (capture.size < 200000)
+		capture_add("[    1.000000] a driver has started\n", 36);
+	capture_workload(2);
+
+	read_capture();
+	assert_all_delivered();
+}
+
+/* Adds a CR to each LF, eats XON, XOFF and NUL, doubles 0xff, and sends flow control of its own. */
+static size_t pass_through_console(uint8_t mask)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < capture.size; i++) {
+		uint8_t byte = capture.bytes[i] & mask;
+
+		if (i % 50 == 0)
+			changed[size++] = i % 100 ? 0x11 : 0x13;
+		if (byte == '\n' || byte == 0xff)
+			changed[size++] = byte == '\n' ? '\r' : byte;
+		if (byte && byte != 0x11 && byte != 0x13)
+			changed[size++] = byte;
+	}
+	return size;
+}
+
+TEST(both_forms_survive_a_console_that_changes_line_ends_and_eats_flow_control)
+{
+	for (uint32_t flags = 0; flags <= TB_STREAM_TEXT; flags++) {
+		capture_start(fake_config(4, 64), flags);
+		capture_workload(100);
+		read_bytes(changed, pass_through_console(0xff), NULL);
+		assert_all_delivered();
+		assert_string_equal(reading.warnings, "");
+	}
+}
+
+TEST(a_seven_bit_console_is_diagnosed_and_the_text_form_survives_it)
+{
+	short_stream(0);
+	read_bytes(changed, pass_through_console(0x7f), NULL);
+	assert_int_equal(reading.status, TB_E_INPUT);
+	assert_says(reading.error.message, "TB_STREAM_TEXT");
+
+	short_stream(TB_STREAM_TEXT);
+	read_bytes(changed, pass_through_console(0x7f), NULL);
+	assert_all_delivered();
+}
+
+/* Two boots alike in identity, clock and tag. The second writes the same and more. */
+static size_t two_boots(unsigned int first_ticks, unsigned int second_ticks)
+{
+	size_t first_size;
+
+	capture_start(fake_config(1, 64), 0);
+	capture_workload(first_ticks);
+	first_size = capture.size;
+	capture_boot(fake_config(1, 64), 0);
+	capture_workload(second_ticks);
+	return first_size;
+}
+
+TEST(two_boots_are_two_traces)
+{
+	two_boots(3, 5);
+	read_capture();
+	assert_int_equal(reading.events, 1 + 3 * 6);
+	assert_says(reading.warnings, "holds 2 boots, and this is boot 1; --boot chooses");
+
+	read_bytes(capture.bytes, capture.size, "2");
+	assert_int_equal(reading.events, 1 + 5 * 6);
+	assert_says(reading.warnings, "this is boot 2");
+
+	read_bytes(capture.bytes, capture.size, "3");
+	assert_int_equal(reading.status, TB_E_USAGE);
+	assert_says(reading.error.message, "from 1 to 2");
+}
+
+TEST(a_reset_is_seen_though_the_first_frames_after_it_are_lost)
+{
+	size_t reset = two_boots(20, 40);
+
+	for (size_t lost = 1; lost < reset - 100; lost += 37) {
+		read_spliced(reset, lost, "", 0);
+		assert_int_equal(reading.events, 1 + 20 * 6);
+		assert_says(reading.warnings, "holds 2 boots");
+	}
+}
+
+TEST(starting_the_buffer_again_is_a_new_boot)
+{
+	capture_start(fake_config(1, 64), 0);
+	capture_workload(2);
+	fake_start(fake_config(1, 64));
+	capture_workload(3);
+
+	read_bytes(capture.bytes, capture.size, "2");
+	assert_all_delivered();
+}
+
+TEST(the_undescribed_tail_of_an_earlier_boot_is_passed_over)
+{
+	size_t reset = two_boots(6, 3);
+
+	read_bytes(capture.bytes + reset - 200, capture.size - reset + 200, NULL);
+	assert_all_delivered();
+	assert_says(reading.warnings, "boot 1 ends before its header");
+}
+
+/* Adds a text frame with a good checksum, spelled here as the documentation has it. */
+static void add_frame(const uint8_t *body, size_t size)
+{
+	uint8_t frame[TB_WIRE_FRAME_BYTES + 1] = { 0 };
+	uint32_t check = tb_wire_check(body, size);
+
+	memcpy(frame, body, size);
+	for (int i = 0; i < 4; i++)
+		frame[size++] = (uint8_t)(check >> 8 * i);
+	capture_add("{tb:", 4);
+	for (size_t bit = 0; bit < size * 8; bit += 6) {
+		unsigned int pair = (unsigned int)frame[bit / 8] << 8 | frame[bit / 8 + 1];
+
+		capture_add(&TB_WIRE_TEXT_SYMBOLS[pair >> (10 - bit % 8) & 63], 1);
+	}
+	capture_add("}\n", 2);
+}
+
+TEST(another_version_is_refused_by_name)
+{
+	capture_start(fake_config(1, 64), 0);
+	add_frame((const uint8_t[]){ 2 << 5, 0, 0, 0 }, 4);
+	read_bytes(capture.bytes, capture.size, NULL);
+	assert_int_equal(reading.status, TB_E_UNSUPPORTED);
+	assert_says(reading.error.message, "version 2");
+}
+
+/* The example in docs/stream-format.md, after a frame of a type that does not exist yet. */
+TEST(the_documented_example_decodes)
+{
+	uint8_t unknown[] = { 0x27, 0, 0, 0x63, 1, 2, 3 };
+	uint8_t example[] = { 0x2c, 0,	  0,	0x64, 0x00, 0x00, 0x00, 0x00, 0xd0, 0x01,
+			      0x11, 0x0e, 0x80, 0x04, 0xd0, 0x0f, 0x15, 0x10, 0x28, 0x16 };
+	struct tb_entry ready = { .kind = TB_EV_READY, .ip = 0x100, .kclock = 7 };
+
+	capture_start(fake_config(1, 64), 0);
+	capture_tick();
+	unknown[1] = example[1] = capture.streamer.frame.bytes[1];
+	unknown[2] = example[2] = capture.streamer.frame.bytes[2];
+	add_frame(unknown, sizeof(unknown));
+	add_frame(example, sizeof(example));
+	for (int i = 0; i < 2; i++) {
+		ready.tsc = i ? 1020 : 1000;
+		ready.payload[0] = i ? 6 : 5;
+		capture.written[0][i] = ready;
+	}
+
+	read_capture();
+	assert_int_equal(reading.events, 2);
+}
+
+TEST(frames_of_nonsense_with_good_checksums_are_counted_and_do_no_harm)
+{
+	uint64_t seed = 7;
+	char path[64];
+	int fd = memfd_create("nonsense", 0);
+
+	capture_start(fake_config(2, 64), 0);
+	capture_tick();
+	for (unsigned int i = 128; i < 4000; i++) {
+		uint8_t body[TB_WIRE_FRAME_BYTES - TB_WIRE_CHECK_BYTES];
+
+		for (size_t at = 0; at < sizeof(body); at++)
+			body[at] = (uint8_t)(random_next(&seed) >> random_below(&seed, 8) & 0xff) >>
+				   random_below(&seed, 8);
+		body[0] = (uint8_t)(0x30 | (1 + i % 4));
+		memcpy(body + 1, capture.streamer.frame.bytes + 1, TB_WIRE_TAG_BYTES);
+		body[3] = (uint8_t)(i | 0x80);
+		body[4] = (uint8_t)(i >> 7);
+		body[5] &= 1;
+		add_frame(body, 5 + random_below(&seed, i % 3 ? 24 : sizeof(body) - 4));
+	}
+
+	assert_int_equal(write(fd, capture.bytes, capture.size), capture.size);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	reading_open(path, 0, NULL);
+	assert_int_equal(tb_trace_process(reading.trace, NULL), 0);
+	assert_says(reading.warnings, "frames were damaged");
+	close(fd);
+}
+
+RUN_TESTS(
+	cmocka_unit_test(a_stream_cut_at_any_byte_gives_what_came_before_or_after),
+	cmocka_unit_test(a_byte_flipped_dropped_or_inserted_anywhere_costs_only_its_frame),
+	cmocka_unit_test(
+		a_reader_that_joins_late_gets_names_strings_and_clocks_and_keeps_what_came_first),
+	cmocka_unit_test(text_anywhere_in_a_binary_stream_is_passed_on_and_costs_nothing),
+	cmocka_unit_test(text_anywhere_in_a_text_stream_is_passed_on_and_costs_at_most_its_frame),
+	cmocka_unit_test(a_dump_is_found_after_a_long_boot_log),
+	cmocka_unit_test(both_forms_survive_a_console_that_changes_line_ends_and_eats_flow_control),
+	cmocka_unit_test(a_seven_bit_console_is_diagnosed_and_the_text_form_survives_it),
+	cmocka_unit_test(two_boots_are_two_traces),
+	cmocka_unit_test(a_reset_is_seen_though_the_first_frames_after_it_are_lost),
+	cmocka_unit_test(starting_the_buffer_again_is_a_new_boot),
+	cmocka_unit_test(the_undescribed_tail_of_an_earlier_boot_is_passed_over),
+	cmocka_unit_test(another_version_is_refused_by_name),
+	cmocka_unit_test(the_documented_example_decodes),
+	cmocka_unit_test(frames_of_nonsense_with_good_checksums_are_counted_and_do_no_harm))
