@@ -88,7 +88,7 @@ test_what_a_terminal_adds_makes_no_difference() {
 	local file edit
 	for file in mdw canonical hex; do
 		for edit in 's/^/[12:34:56.789] /' 's/^/2026-01-31 12:00:01.5 /' 's/^/1769860801 /' \
-			's/^/(gdb) /' 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/.*/\U&/' 's/.*/\L&/' \
+			's/^/(gdb) /' 's/ /\xc2\xa0/g' 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/.*/\U&/' 's/.*/\L&/' \
 			's/^[^ ]*/\x1b[34m&\x1b[m/' '1i\\x00\xfe boot\nr0: 00000000 00000001'; do
 			LC_ALL=C sed "$edit" $file >text
 			lists_alike text

@@ -137,7 +137,7 @@ test_waking_anywhere_displaces_wakeup() {
 
 test_a_loss_makes_unknown_what_spans_it_on_any_cpu() {
 	local marker
-	for marker in 'CPU:1 [LOST 5 EVENTS]' 'CPU:1 [5 EVENTS DROPPED]' 'CPU:1 [EVENTS DROPPED]'; do
+	for marker in 'CPU:1 [LOST 5 EVENTS]' 'CPU:1 [5 EVENTS DROPPED]  ' 'CPU:1 [EVENTS DROPPED]'; do
 		{
 			switch 1 0 0 R 9
 			switch 0 10 7 R 8

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "reader/source/dump/core.h"
@@ -251,7 +250,7 @@ static int try_all(struct dump *dump, struct tb_error *error)
 		dump->best.advice = PROGRAM_ADVICE;
 		return TB_OK;
 	}
-	if (text && !dump->best.finder.refused && !memchr(bytes, 0, size)) {
+	if (text && !dump->best.finder.refused) {
 		dump->best.form = "text";
 		dump->best.advice = TEXT_ADVICE;
 	}

@@ -22,6 +22,7 @@
 #define LEAST_BARE_DIGITS 6u
 #define EPOCH_DIGITS 10u
 #define HALF_ROW 8u
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 #define VOTING_ROWS 1000u
 #define LEAST_VOTES 3u
@@ -189,6 +190,24 @@ bool row_parse(const char *text, unsigned int radix, bool big_endian, struct row
 	return best && parse_at(best, radix, big_endian, row);
 }
 
+int rows_next_line(struct lines *lines, struct line *line, struct tb_error *error)
+{
+	int status = lines_next(lines, line, error);
+	size_t kept = 0;
+
+	if (status <= 0 || !strstr(line->text, NO_BREAK_SPACE))
+		return status;
+
+	for (size_t at = 0; at < line->length; at++) {
+		bool space = !strncmp(line->text + at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
+
+		line->text[kept++] = (char)(space ? ' ' : line->text[at]);
+		at += space;
+	}
+	line->text[line->length = kept] = 0;
+	return status;
+}
+
 struct ballot {
 	unsigned int radix;
 	unsigned int votes;
@@ -214,7 +233,7 @@ int rows_find_radix(struct lines *lines, unsigned int *radix, struct tb_error *e
 	int status = 0;
 
 	for (uint32_t rows = 0;
-	     rows < VOTING_ROWS && (status = lines_next(lines, &line, error)) > 0;) {
+	     rows < VOTING_ROWS && (status = rows_next_line(lines, &line, error)) > 0;) {
 		if (!row_parse(line.text, 16, false, &row) || !row.size)
 			continue;
 		rows++;

@@ -18,6 +18,9 @@ struct row {
 	uint8_t bytes[ROW_MAX_BYTES];
 };
 
+/* lines_next(), with plain spaces for the no-break ones of text that came by mail or a web page. */
+int rows_next_line(struct lines *lines, struct line *line, struct tb_error *error);
+
 /* `radix` is that of unmarked addresses; with 0, such lines are not rows. */
 bool row_parse(const char *text, unsigned int radix, bool big_endian, struct row *row);
 

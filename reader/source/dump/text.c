@@ -3,10 +3,11 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "reader/source/dump/row.h"
 
-#define TEXT_RUN 16u
+#define MAX_ODD_PERCENT 5u
 
 static const struct text_form *const forms[] = { &intel_hex_form, &s_record_form, &listing_form };
 
@@ -15,18 +16,18 @@ struct form_state {
 	uint64_t lines;
 };
 
-static bool is_plain(const struct line *line)
-{
-	for (size_t i = 0; i < line->length; i++)
-		if ((line->text[i] < ' ' && line->text[i] != '\t') || line->text[i] > '~')
-			return false;
-	return line->length >= TEXT_RUN || (line->number == 1 && line->length > 1);
-}
-
-/* One line is enough, since a serial log may begin with any noise. */
+/* A serial log has some noise. In UTF-16 every other byte is zero, but never two in a row. */
 bool dump_is_text(const uint8_t *bytes, size_t size)
 {
-	return lines_any(bytes, size, is_plain);
+	size_t odd = 0;
+
+	for (size_t i = 0; i < size; i++) {
+		if (!bytes[i] || bytes[i] == UINT8_MAX)
+			odd += i && bytes[i - 1] == bytes[i];
+		else
+			odd += bytes[i] < ' ' && !strchr("\b\t\n\r\033", bytes[i]);
+	}
+	return odd * 100 <= size * MAX_ODD_PERCENT;
 }
 
 void text_damage(const struct text_load *load, uint64_t line, const char *what)
@@ -62,7 +63,7 @@ static int offer_all(struct text_load *load, struct form_state *states, struct l
 	uint64_t most = 0;
 	int status;
 
-	while ((status = lines_next(lines, &line, error)) > 0) {
+	while ((status = rows_next_line(lines, &line, error)) > 0) {
 		status = offer(load, states, &line, error);
 		if (status)
 			return status;

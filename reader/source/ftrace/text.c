@@ -135,6 +135,8 @@ int ftrace_text_next(struct ftrace_text *text, struct ftrace_line *line, struct 
 		if (text->page && !unwrap(text))
 			continue;
 
+		while (cut_suffix(&text->line, " "))
+			;
 		ftrace_parse(text->line.text, line);
 		if (line->kind != FTRACE_OTHER) {
 			text->begun = !text->outside;
