@@ -11,10 +11,17 @@
 #define MAX_REFUSALS 100000u
 #define LISTED_BUFFERS 5u
 
-/* The magic's rarest byte, and its index in either byte order. */
-#define TELLTALE (TB_MAGIC_1 >> 24)
-#define TELLTALE_LITTLE 7u
-#define TELLTALE_BIG 4u
+/* The magic's rarest byte; its index, and the byte before it, in either byte order. */
+#define TELLTALE ((uint8_t)(TB_MAGIC_1 >> 24))
+#define AT_LITTLE 7u
+#define AT_BIG 4u
+#define BEFORE_LITTLE ((uint8_t)(TB_MAGIC_1 >> 16))
+#define BEFORE_BIG ((uint8_t)TB_MAGIC_0)
+#define BEFORE_ALIKE ((uint8_t) ~(BEFORE_LITTLE ^ BEFORE_BIG))
+
+#define LANE_BYTES 16u
+#define STRIDE_BYTES 128u
+#define LANES __attribute__((vector_size(LANE_BYTES)))
 
 static void refuse(struct finder *finder, uint64_t address, const char *why, bool likely)
 {
@@ -79,30 +86,58 @@ static int consider(struct finder *finder, uint64_t address, struct tb_error *er
 	return TB_OK;
 }
 
-/* Considers each magic that lies wholly within the first `size` bytes of the block. */
-static int search(struct finder *finder, uint64_t address, size_t size, struct tb_error *error)
+/*
+ * Whether a stride may hold the telltale of a magic. memchr() would stop in every other stride of
+ * random data; with the byte before as well, this stops in one of thirty.
+ */
+static bool is_suspect(const uint8_t *stride)
+{
+	signed char LANES hits = { 0 };
+	uint64_t halves[LANE_BYTES / sizeof(uint64_t)];
+
+#pragma GCC unroll 8
+	for (size_t at = 0; at < STRIDE_BYTES; at += LANE_BYTES) {
+		uint8_t LANES here, before;
+
+		memcpy(&here, stride + at, LANE_BYTES);
+		memcpy(&before, stride + at - 1, LANE_BYTES);
+		hits |= (signed char LANES)((here == TELLTALE) & ((before & BEFORE_ALIKE) ==
+								  (BEFORE_BIG & BEFORE_ALIKE)));
+	}
+	memcpy(halves, &hits, LANE_BYTES);
+	return halves[0] | halves[1];
+}
+
+/* Considers each magic whose telltale is from `at` to `end`, and that ends within `size`. */
+static int search_closely(struct finder *finder, uint64_t address, size_t at, size_t end,
+			  size_t size, struct tb_error *error)
 {
 	const uint8_t *block = finder->block;
+	const uint8_t *hit = block + at;
 	int status = TB_OK;
 
-	for (size_t at = TELLTALE_BIG; !status && !finder->gave_up && at < size; at++) {
-		const uint8_t *hit = memchr(block + at, TELLTALE, size - at);
-		size_t start;
+	for (; !status && (hit = memchr(hit, TELLTALE, (size_t)(block + end - hit))); hit++) {
+		size_t index = hit[-1] == BEFORE_BIG ? AT_BIG : AT_LITTLE;
+		size_t start = (size_t)(hit - block) - index;
 
-		if (!hit)
-			break;
-		at = (size_t)(hit - block);
-		if (hit[-1] == (uint8_t)(TB_MAGIC_1 >> 16) && at >= TELLTALE_LITTLE)
-			start = at - TELLTALE_LITTLE;
-		else if (hit[-1] == (uint8_t)TB_MAGIC_0)
-			start = at - TELLTALE_BIG;
-		else
-			continue;
-
-		if (start + MAGIC_BYTES <= size && region_magic(block + start))
+		if (start < size && start + MAGIC_BYTES <= size && region_magic(block + start))
 			status = consider(finder, address + start, error);
 	}
 	return status;
+}
+
+/* Considers each magic that lies wholly within the first `size` bytes of the block. */
+static int search(struct finder *finder, uint64_t address, size_t size, struct tb_error *error)
+{
+	int status = TB_OK;
+	size_t at = AT_BIG;
+
+	for (; !status && at + STRIDE_BYTES <= size; at += STRIDE_BYTES)
+		if (is_suspect(finder->block + at))
+			status =
+				search_closely(finder, address, at, at + STRIDE_BYTES, size, error);
+	return status || at >= size ? status
+				    : search_closely(finder, address, at, size, size, error);
 }
 
 int finder_scan(struct finder *finder, uint64_t start, uint64_t end, struct tb_error *error)

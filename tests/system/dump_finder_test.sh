@@ -9,8 +9,11 @@
 test_the_buffer_is_found_at_any_offset() {
 	make_buffer
 	noise 131073 >filler
+	"$PROGRAMS/dump_swap" <buffer >swapped
 	local offset
-	for offset in 1 4099 131064 131065 131068 131071 131072; do
+	for offset in 1 124 125 128 4099 131064 131065 131068 131071 131072; do
+		{ head -c $offset filler && cat swapped filler; } >image
+		lists_alike image
 		{ head -c $offset filler && cat buffer filler; } >image
 		lists_alike image
 	done
