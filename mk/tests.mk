@@ -33,4 +33,4 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/libtest.a $(BUILD)/libtbuf.a
 
 .PHONY: tests benchmarks
 tests: all $(call programs,tests/unit/*_test.c tests/system/*_test.c tests/system/programs/*.c)
-benchmarks: all $(call programs,tests/bench/*.c)
+benchmarks: all $(call programs,tests/bench/*.c tests/system/programs/dump_buffer.c)

@@ -281,7 +281,7 @@ static TB_UNTRACED uint32_t bits_at(const struct tb_stream_frame *frame, uint32_
 
 	if (at / 8 + 1 < frame->size)
 		pair |= frame->bytes[at / 8 + 1];
-	return (uint16_t)(pair << at % 8) >> (16 - width);
+	return (uint32_t)(uint16_t)(pair << at % 8) >> (16 - width);
 }
 
 static TB_UNTRACED uint32_t copy_mark(uint8_t *symbols, const char *mark)
