@@ -16,6 +16,7 @@ $(eval $(call optional,ZSTD,libzstd))
 $(eval $(call optional,URING,liburing))
 $(eval $(call optional,ELFUTILS,libdw libelf))
 $(eval $(call optional,YAML,yaml-0.1))
+$(eval $(call optional,NCURSES,ncursesw))
 
 # libiberty has no pkg-config file and is static, so its symbols are kept out of our exports.
 ifeq ($(filter all LIBIBERTY,$(WITHOUT))$(shell $(CC) -E -include libiberty/demangle.h -x c /dev/null \

@@ -11,6 +11,8 @@
 	X(threads) \
 	X(profile) \
 	X(branches) \
+	X(timeline) \
+	X(view) \
 	X(record) \
 	X(ctl) \
 	X(hide) \

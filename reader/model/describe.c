@@ -13,6 +13,7 @@ struct subject {
 	struct text *text;
 	struct tb_trace *trace;
 	const struct tb_record *record;
+	const struct entry_names *names;
 };
 
 void describe_thread(struct text *text, uint64_t id, const char *name)
@@ -131,23 +132,23 @@ static void say_clock_change(const struct subject *s)
 	text_add(s->text, " Hz");
 }
 
+static void say_thread(const struct subject *s)
+{
+	describe_thread(s->text, s->record->words[0], s->names->subject);
+}
+
 static void say_switch(const struct subject *s)
 {
 	bool known = !(s->record->flags & TB_RECORD_NO_CTX);
 
-	describe_id(s->text, s->trace, TB_NAME_THREAD, known ? s->record->ctx : TB_UNKNOWN);
+	describe_thread(s->text, known ? s->record->ctx : TB_UNKNOWN, s->names->context);
 	add_priority(s, " [", s->record->words[1]);
 	text_add(s->text, "] ");
 	add_state(s);
 	text_add(s->text, " -> ");
-	add_id(s, TB_NAME_THREAD);
+	say_thread(s);
 	add_priority(s, " [", s->record->words[1] >> 16);
 	text_char(s->text, ']');
-}
-
-static void say_thread(const struct subject *s)
-{
-	add_id(s, TB_NAME_THREAD);
 }
 
 static void say_thread_name(const struct subject *s)
@@ -406,7 +407,30 @@ const char *entry_type_name(uint32_t kind)
 	return find_type(kind)->name;
 }
 
+static const char *name_of(struct tb_trace *trace, uint32_t cpu, uint64_t id)
+{
+	const struct tb_thread *thread = id == TB_UNKNOWN ? NULL : tb_trace_thread(trace, cpu, id);
+
+	return thread ? thread->name : NULL;
+}
+
+struct entry_names entry_names(struct tb_trace *trace, const struct tb_record *record)
+{
+	uint64_t ctx = record->flags & TB_RECORD_NO_CTX ? TB_UNKNOWN : record->ctx;
+
+	return (struct entry_names){ name_of(trace, record->cpu, ctx),
+				     name_of(trace, record->cpu, entry_subject(record)) };
+}
+
+void describe_entry_with(struct text *text, struct tb_trace *trace, const struct tb_record *record,
+			 const struct entry_names *names)
+{
+	find_type(record->kind)->say(&(struct subject){ text, trace, record, names });
+}
+
 void describe_entry(struct text *text, struct tb_trace *trace, const struct tb_record *record)
 {
-	find_type(record->kind)->say(&(struct subject){ text, trace, record });
+	struct entry_names names = entry_names(trace, record);
+
+	describe_entry_with(text, trace, record, &names);
 }

@@ -14,6 +14,18 @@ const char *entry_type_name(uint32_t kind);
 /* What the entry says, with the names that hold as of the entry being delivered. */
 void describe_entry(struct text *text, struct tb_trace *trace, const struct tb_record *record);
 
+/* The names of an entry's threads, as of the entry being delivered. They last, and may be NULL. */
+struct entry_names {
+	const char *context;
+	const char *subject;
+};
+
+struct entry_names entry_names(struct tb_trace *trace, const struct tb_record *record);
+
+/* For an entry that was kept, whose threads may since have been renamed or replaced. */
+void describe_entry_with(struct text *text, struct tb_trace *trace, const struct tb_record *record,
+			 const struct entry_names *names);
+
 /* Begins with the count, or with "?" if that is unknown. */
 void describe_gap(struct text *text, const struct tb_gap *gap);
 

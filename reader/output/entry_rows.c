@@ -57,7 +57,6 @@ static uint64_t unless(const struct tb_record *record, uint32_t lacking, uint64_
 static void fill_fields(struct entry_rows *rows, const struct tb_record *record)
 {
 	union cell *row = rows->row;
-	uint64_t pmc[2];
 
 	row[ENTRY_TIME].number = unless(record, TB_RECORD_NO_TIME, record->time_ns);
 	row[ENTRY_CPU].number = unless(record, TB_RECORD_NO_CPU, record->cpu);
@@ -71,23 +70,14 @@ static void fill_fields(struct entry_rows *rows, const struct tb_record *record)
 	row[ENTRY_IN_IRQ].number = !!(record->kind & TB_ENTRY_IN_IRQ);
 	row[ENTRY_LATE].number = !!(record->flags & TB_RECORD_LATE);
 
-	row[ENTRY_DURATION].number = rows->paired ? rows->partner.duration_ns : TB_UNKNOWN;
-	row[ENTRY_PARTNER_CPU].number = rows->paired ? rows->partner.cpu : TB_UNKNOWN;
-	row[ENTRY_PARTNER].number = rows->paired ? rows->partner.number : TB_UNKNOWN;
-
-	if (USES(rows, ENTRY_PMC1) || USES(rows, ENTRY_PMC2)) {
-		readings_take(&rows->readings, rows->header, record, pmc);
-		row[ENTRY_PMC1].number = pmc[0];
-		row[ENTRY_PMC2].number = pmc[1];
-	}
-}
-
-static const char *name_of(const struct entry_rows *rows, uint32_t cpu, uint64_t id)
-{
-	const struct tb_thread *thread =
-		id == TB_UNKNOWN ? NULL : tb_trace_thread(rows->trace, cpu, id);
-
-	return thread ? thread->name : NULL;
+	row[ENTRY_DURATION].number =
+		rows->context.paired ? rows->context.partner.duration_ns : TB_UNKNOWN;
+	row[ENTRY_PARTNER_CPU].number =
+		rows->context.paired ? rows->context.partner.cpu : TB_UNKNOWN;
+	row[ENTRY_PARTNER].number =
+		rows->context.paired ? rows->context.partner.number : TB_UNKNOWN;
+	row[ENTRY_PMC1].number = rows->context.pmc[0];
+	row[ENTRY_PMC2].number = rows->context.pmc[1];
 }
 
 static void fill_threads(struct entry_rows *rows, const struct tb_record *record)
@@ -96,16 +86,12 @@ static void fill_threads(struct entry_rows *rows, const struct tb_record *record
 	union cell *row = rows->row;
 	uint64_t ctx = row[ENTRY_CTX].number;
 
-	if (USES(rows, ENTRY_NAME) || USES(rows, ENTRY_THREAD))
-		row[ENTRY_NAME].text = name_of(rows, record->cpu, ctx);
+	row[ENTRY_NAME].text = rows->context.names.context;
+	row[ENTRY_SUBJECT].number = entry_subject(record);
+	row[ENTRY_SUBJECT_NAME].text = rows->context.names.subject;
 	if (USES(rows, ENTRY_THREAD)) {
 		describe_thread(&label, ctx, row[ENTRY_NAME].text);
 		row[ENTRY_THREAD].text = ctx == TB_UNKNOWN ? NULL : text_string(&label);
-	}
-	if (USES(rows, ENTRY_SUBJECT) || USES(rows, ENTRY_SUBJECT_NAME)) {
-		row[ENTRY_SUBJECT].number = entry_subject(record);
-		row[ENTRY_SUBJECT_NAME].text =
-			name_of(rows, record->cpu, row[ENTRY_SUBJECT].number);
 	}
 }
 
@@ -127,13 +113,13 @@ static void fill_symbol(struct entry_rows *rows, const struct tb_record *record)
 static const char *annotate(struct entry_rows *rows, const struct tb_record *record)
 {
 	struct text note = text_in(rows->note, sizeof(rows->note));
-	const struct partner *partner = &rows->partner;
+	const struct partner *partner = &rows->context.partner;
 
-	if (!rows->paired && !(record->flags & (TB_RECORD_HIDDEN | TB_RECORD_LATE)))
+	if (!rows->context.paired && !(record->flags & (TB_RECORD_HIDDEN | TB_RECORD_LATE)))
 		return rows->text;
 
 	text_add(&note, rows->text);
-	if (rows->paired && partner->number != TB_UNKNOWN) {
+	if (rows->context.paired && partner->number != TB_UNKNOWN) {
 		text_add(&note, " (from ");
 		text_decimal(&note, partner->cpu);
 		text_char(&note, '#');
@@ -148,17 +134,27 @@ static const char *annotate(struct entry_rows *rows, const struct tb_record *rec
 	return text_string(&note);
 }
 
-int entry_rows_entry(struct entry_rows *rows, const struct tb_record *record)
+int entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
 {
-	struct text text = text_in(rows->text, sizeof(rows->text));
+	struct entry_context *context = &rows->context;
 	int paired;
 
 	if (record->flags & TB_RECORD_IMPLIED)
 		return 0;
-	paired = pairing_entry(rows->pairing, record, rows->count++, &rows->partner);
+	paired = pairing_entry(rows->pairing, record, rows->count++, &context->partner);
 	if (paired < 0)
 		return paired;
-	rows->paired = paired;
+
+	context->paired = paired;
+	context->names = entry_names(rows->trace, record);
+	if (USES(rows, ENTRY_PMC1) || USES(rows, ENTRY_PMC2))
+		readings_take(&rows->readings, rows->header, record, context->pmc);
+	return 1;
+}
+
+void entry_rows_fill(struct entry_rows *rows, const struct tb_record *record)
+{
+	struct text text = text_in(rows->text, sizeof(rows->text));
 
 	fill_fields(rows, record);
 	fill_threads(rows, record);
@@ -166,22 +162,34 @@ int entry_rows_entry(struct entry_rows *rows, const struct tb_record *record)
 	    USES(rows, ENTRY_LINE))
 		fill_symbol(rows, record);
 	if (USES(rows, ENTRY_TEXT) || USES(rows, ENTRY_NOTE)) {
-		describe_entry(&text, rows->trace, record);
+		describe_entry_with(&text, rows->trace, record, &rows->context.names);
 		rows->row[ENTRY_TEXT].text = text_string(&text);
 	}
 	if (USES(rows, ENTRY_NOTE))
 		rows->row[ENTRY_NOTE].text = annotate(rows, record);
-	return 1;
 }
 
-void entry_rows_gap(struct entry_rows *rows, const struct tb_gap *gap)
+int entry_rows_entry(struct entry_rows *rows, const struct tb_record *record)
+{
+	int made = entry_rows_learn(rows, record);
+
+	if (made > 0)
+		entry_rows_fill(rows, record);
+	return made;
+}
+
+void entry_rows_learn_gap(struct entry_rows *rows, const struct tb_gap *gap)
+{
+	pairing_gap(rows->pairing, gap);
+	rows->context.paired = false;
+	rows->count++;
+}
+
+void entry_rows_fill_gap(struct entry_rows *rows, const struct tb_gap *gap)
 {
 	struct text text = text_in(rows->text, sizeof(rows->text));
 	union cell *row = rows->row;
 
-	pairing_gap(rows->pairing, gap);
-	rows->paired = false;
-	rows->count++;
 	for (size_t i = 0; i < ENTRY_COLUMNS; i++)
 		row[i] = unknown_cell(entry_columns[i].type);
 
@@ -191,4 +199,10 @@ void entry_rows_gap(struct entry_rows *rows, const struct tb_gap *gap)
 	row[ENTRY_TYPE].text = "lost";
 	row[ENTRY_HIDDEN].number = 0;
 	row[ENTRY_TEXT].text = row[ENTRY_NOTE].text = text_string(&text);
+}
+
+void entry_rows_gap(struct entry_rows *rows, const struct tb_gap *gap)
+{
+	entry_rows_learn_gap(rows, gap);
+	entry_rows_fill_gap(rows, gap);
 }

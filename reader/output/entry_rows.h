@@ -39,6 +39,14 @@ enum entry_column {
 
 extern const struct column entry_columns[ENTRY_COLUMNS];
 
+/* What only the entries before it can tell of an entry. */
+struct entry_context {
+	struct entry_names names;
+	uint64_t pmc[2];
+	bool paired;
+	struct partner partner;
+};
+
 struct entry_rows {
 	struct tb_trace *trace;
 	const struct tb_header *header;
@@ -49,8 +57,7 @@ struct entry_rows {
 
 	/* The last row made. Its texts last until the next. */
 	union cell row[ENTRY_COLUMNS];
-	bool paired;
-	struct partner partner;
+	struct entry_context context;
 	char label[LABEL_BYTES];
 	char text[ENTRY_TEXT_BYTES];
 	char note[ENTRY_TEXT_BYTES];
@@ -63,5 +70,12 @@ void entry_rows_free(struct entry_rows *rows);
 /* Give every entry and gap. Returns 1 if it made a row, 0 for an implied record, or TB_E_MEMORY. */
 int entry_rows_entry(struct entry_rows *rows, const struct tb_record *record);
 void entry_rows_gap(struct entry_rows *rows, const struct tb_gap *gap);
+
+/* Their halves, for one who keeps entries and makes rows later: learning the context, and using it.
+ */
+int entry_rows_learn(struct entry_rows *rows, const struct tb_record *record);
+void entry_rows_learn_gap(struct entry_rows *rows, const struct tb_gap *gap);
+void entry_rows_fill(struct entry_rows *rows, const struct tb_record *record);
+void entry_rows_fill_gap(struct entry_rows *rows, const struct tb_gap *gap);
 
 #endif

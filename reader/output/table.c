@@ -22,6 +22,8 @@ struct table {
 
 	struct tb_trace *trace; /* until it has told the time of its first event */
 	struct layout layout;
+	bool (*take)(void *user, const union cell *row);
+	void *take_user;
 	uint64_t rows;
 	bool headed;
 	struct tb_error error;
@@ -198,6 +200,12 @@ void table_start(struct table *table, struct writer *out, struct tb_trace *trace
 		aligned_measure(&table->layout, NULL);
 }
 
+void table_divert(struct table *table, bool (*take)(void *user, const union cell *row), void *user)
+{
+	table->take = take;
+	table->take_user = user;
+}
+
 uint64_t table_used(const struct table *table)
 {
 	return table->used;
@@ -254,6 +262,8 @@ static bool lay_out(void *user, const union cell *row)
 {
 	struct table *table = user;
 
+	if (table->take)
+		return table->take(table->take_user, row);
 	if (!table->headed &&
 	    (table->options.format != FORMAT_TABLE || table->rows == LOOK_AHEAD_ROWS))
 		write_heading(table);
@@ -294,7 +304,7 @@ int table_finish(struct table *table, struct tb_error *error)
 {
 	if (table->sorted && !table->error.status)
 		sorter_drain(table->sorted, lay_out, table, &table->error);
-	if (!table->headed)
+	if (!table->headed && !table->take)
 		write_heading(table);
 	table->headed = false;
 	table->rows = 0;

@@ -39,6 +39,9 @@ int table_new(const struct column *columns, size_t count, const struct table_opt
 /* Says where rows go. Times count from the first event of `trace`, or from 0 if that is NULL. */
 void table_start(struct table *table, struct writer *out, struct tb_trace *trace);
 
+/* In its place: gives the rows to `take`, until that returns false, and writes nothing. */
+void table_divert(struct table *table, bool (*take)(void *user, const union cell *row), void *user);
+
 /*
  * Offers a row: a cell for each column. Texts need last only for the call. Returns TB_STOP once no
  * more are wanted: the limit is reached, the pipe is closed, or table_finish() has an error to

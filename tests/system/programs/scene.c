@@ -1,0 +1,252 @@
+/*
+ * scene NAME FILE [ROUNDS]: writes a trace whose every time is known, through the real runtime
+ * under the tests' port. A tick is a nanosecond, and the clock reads 5 s when the scene begins.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "port/fake.h"
+
+#define START_NS 5000000000ull
+#define BUS 0x20001000
+#define QUEUE 0x20002000
+#define UART 7
+
+enum {
+	LOW = 1,
+	MEDIUM,
+	HIGH,
+	LOGGER
+};
+
+static unsigned long rounds;
+
+static void at(unsigned int cpu, uint64_t us)
+{
+	fake_at(cpu, START_NS + us * 1000);
+	fake.kclock = (uint32_t)us - 50; /* it wraps early on */
+}
+
+static void start(uint32_t cpus, uint32_t slots)
+{
+	struct tb_config config = fake_config(cpus, slots);
+
+	config.kclock_hz = 1000000;
+	fake_start(config);
+	at(0, 0);
+}
+
+static void fresh(void)
+{
+	start(2, 8);
+}
+
+/* A priority inversion on CPU 0, while on CPU 1 an interrupt wakes a logger. */
+static void story(void)
+{
+	start(2, 64);
+	tb_name_object(BUS, "bus");
+	tb_name_object(QUEUE, "queue");
+	tb_name_irq(UART, "uart");
+	tb_name_event(3, "sample", "length:u offset:i flags:x gain:f");
+	tb_describe("board=test bench");
+	tb_thread_create(LOW, "low", 1);
+	tb_thread_create(MEDIUM, "medium", 2);
+	tb_thread_create(HIGH, "high", 3);
+	tb_thread_create(LOGGER, "logger", 0);
+
+	at(0, 10);
+	tb_switch(0, 0, TB_PREEMPTED, LOW, 1);
+	at(0, 20);
+	tb_lock_acquire(BUS);
+	at(0, 100);
+	tb_ready(HIGH);
+	at(0, 105);
+	tb_ready(HIGH);
+	at(0, 110);
+	tb_switch(LOW, 1, TB_PREEMPTED, HIGH, 3);
+	at(0, 120);
+	tb_span_begin("step");
+	at(0, 130);
+	tb_ready(MEDIUM);
+	at(0, 190);
+	tb_block(BUS, TB_WAIT_LOCK);
+	at(0, 200);
+	tb_switch(HIGH, 3, TB_WAIT_LOCK, MEDIUM, 2);
+	at(0, 250);
+	tb_ipc_send(QUEUE, 42);
+
+	at(1, 300);
+	tb_irq_enter(UART);
+	at(1, 302);
+	tb_ready(LOGGER);
+	at(1, 315);
+	tb_irq_exit(UART);
+	at(1, 320);
+	tb_switch(0, 0, TB_PREEMPTED, LOGGER, 0);
+	at(1, 330);
+	tb_ipc_receive(QUEUE, 42);
+	at(1, 340);
+	TB_LOG("adc %d on channel %s", -12, "left");
+	at(1, 350);
+	tb_event(3, 512, -4, 0xbeef, 0.5);
+	at(1, 360);
+	tb_value("depth", -3);
+	at(1, 400);
+	tb_switch(LOGGER, 0, TB_WAIT_SLEEP, 0, 0);
+
+	at(0, 700);
+	tb_switch(MEDIUM, 2, TB_WAIT_SLEEP, LOW, 1);
+	at(0, 790);
+	tb_lock_release(BUS);
+	at(0, 795);
+	tb_ready(HIGH);
+	at(0, 800);
+	tb_switch(LOW, 1, TB_PREEMPTED, HIGH, 3);
+	at(0, 900);
+	tb_span_end("step");
+	at(0, 1000);
+	tb_switch(HIGH, 3, TB_EXITED, LOW, 1);
+}
+
+static void odd(void)
+{
+	static const char *const names[] = {
+		"a,\"b\"",
+		"\033[2Jwipe\n",
+		"=1+2",
+		"<&>\xff\xc3\xa9",
+		"0123456789abcdef0123456789abcdefCUT",
+	};
+
+	start(1, 64);
+	for (uintptr_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
+		at(0, 100 * i);
+		tb_thread_create(0x20000000 + i, names[i], 1);
+		tb_switch(i ? 0x20000000 + i - 1 : 0, 1, TB_YIELDED, 0x20000000 + i, 1);
+	}
+	at(0, 500);
+	tb_put(TB_KIND(999, 4), 0xabc, 0xdef);
+	TB_LOG("%s", "after \033]0;title\a");
+}
+
+/* Of two spans, the first has five torn entries in it. */
+static void gap(void)
+{
+	start(1, 32);
+	tb_switch(0, 0, TB_PREEMPTED, LOW, 1);
+	at(0, 10);
+	tb_span_begin("work");
+	for (uint32_t i = 0; i < 5; i++) {
+		at(0, 20 + i);
+		tb_value("lost", i);
+		fake_slot(0, 2 + i)->payload[1] ^= 0x100;
+	}
+	at(0, 60);
+	tb_span_end("work");
+	at(0, 70);
+	tb_span_begin("work");
+	at(0, 100);
+	tb_span_end("work");
+}
+
+static int64_t read_fickle(uintptr_t argument)
+{
+	(void)argument;
+	return fake.tsc == START_NS + 30000 ? -1 : (int64_t)(fake.tsc - START_NS) / 100;
+}
+
+static void counters(void)
+{
+	static const struct tb_counter fickle = { "fickle", read_fickle, NULL, 0 };
+
+	start(1, 32);
+	tb_value("before", 0);
+	at(0, 10);
+	tb_set_counter(0, &fickle);
+	at(0, 20);
+	tb_value("answered", 0);
+	at(0, 30);
+	tb_value("silent", 0);
+	at(0, 40);
+	tb_freeze(77);
+}
+
+/* Five entries a round on CPU 0, behind one run on CPU 1 that lasts the whole trace. */
+static void busy(void)
+{
+	uint32_t slots = 64;
+
+	while (slots < 5 * rounds + 32)
+		slots *= 2;
+	start(2, slots);
+	tb_name_irq(UART, "uart");
+	tb_thread_create(LOW, "low", 1);
+	tb_thread_create(MEDIUM, "medium", 2);
+	tb_thread_create(LOGGER, "logger", 0);
+	at(1, 1);
+	tb_switch(0, 0, TB_PREEMPTED, LOGGER, 0);
+	at(0, 2);
+	tb_switch(0, 0, TB_PREEMPTED, LOW, 1);
+
+	for (unsigned long round = 0; round < rounds; round++) {
+		uintptr_t running = round % 2 ? MEDIUM : LOW;
+		uintptr_t next = round % 2 ? LOW : MEDIUM;
+
+		at(0, 10 * round + 10);
+		tb_irq_enter(UART);
+		tb_ready(next);
+		at(0, 10 * round + 11);
+		tb_irq_exit(UART);
+		TB_LOG("round %lu", round);
+		at(0, 10 * round + 13);
+		tb_switch(running, running, TB_WAIT_SLEEP, next, next);
+	}
+	at(1, 10 * rounds + 10);
+	tb_switch(LOGGER, 0, TB_EXITED, 0, 0);
+}
+
+/* Pages of zeros are left as holes, since the second CPU's ring is mostly that. */
+static int save(const char *path)
+{
+	static const char zeros[4096];
+	const struct tb_header *header = tb_buffer();
+	size_t size = header->ring_offset + header->cpus * TB_RING_BYTES(header->slots);
+	FILE *file = fopen(path, "w");
+	bool good = file;
+
+	for (size_t done = 0; good && done < size; done += sizeof(zeros)) {
+		const char *page = (const char *)header + done;
+		bool last = size - done <= sizeof(zeros);
+
+		if (!last && !memcmp(page, zeros, sizeof(zeros)))
+			good = !fseeko(file, sizeof(zeros), SEEK_CUR);
+		else
+			good = fwrite(page, last ? size - done : sizeof(zeros), 1, file);
+	}
+	if (file && fclose(file))
+		good = false;
+	if (!good)
+		perror(path);
+	return !good;
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*write)(void);
+	} scenes[] = { { "fresh", fresh }, { "story", story },	     { "odd", odd },
+		       { "gap", gap },	   { "counters", counters }, { "busy", busy } };
+
+	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
+	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
+		if (!strcmp(argv[1], scenes[i].name)) {
+			scenes[i].write();
+			return save(argv[2]);
+		}
+	}
+	fputs("usage: scene NAME FILE [ROUNDS]\n", stderr);
+	return 2;
+}
