@@ -1,0 +1,117 @@
+#!/usr/bin/env bash
+# The folders of `make dist-runtime`, used as a firmware project would use them.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/board.sh
+. "$ROOT/tests/support/board.sh"
+# shellcheck source=tests/support/columns.sh
+. "$ROOT/tests/support/columns.sh"
+
+FIRMWARE=$ROOT/tests/firmware
+STRICT=(-std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror)
+
+# compile ARCH COMPILER FLAG...: tbuf.c to tbuf.o, with the tbuf_config.h of this folder.
+compile() {
+	touch tbuf_config.h
+	"${@:2}" "${STRICT[@]}" -ffreestanding -I. -I"$BUILD/dist/tbuf-$1" \
+		-c "$BUILD/dist/tbuf-$1/tbuf.c" -o tbuf.o
+}
+
+# The symbols that those objects use and do not define, but for the board's clocks.
+needs() {
+	readelf -sW "$@" | awk '
+		$7 == "UND" && $8 != "" { used[$8] }
+		$7 != "UND" && $5 != "LOCAL" { defined[$8] }
+		END { for (name in used) if (!(name in defined) && name !~ /^board_/) print name }'
+}
+
+test_no_board_s_runtime_needs_libc_or_libgcc() {
+	for board in "${ALL_BOARDS[@]}"; do
+		equal "" "$(needs "$BUILD/obj/firmware/$board/runtime/libtbuf.a")"
+	done
+	equal __aeabi_uidiv "$(needs "$BUILD"/obj/firmware/m0/runtime/examples/boards/board.c.o |
+		grep -x __aeabi_uidiv)"
+}
+
+test_nor_does_it_on_other_cores_or_at_other_levels() {
+	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb -O0
+	equal "" "$(needs tbuf.o)"
+	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m23 -mthumb -O2
+	equal "" "$(needs tbuf.o)"
+	compile riscv riscv64-unknown-elf-gcc -march=rv32imc_zicsr -mabi=ilp32 -O1
+	equal "" "$(needs tbuf.o)"
+	compile riscv riscv64-unknown-elf-gcc -DTB_RISCV_SUPERVISOR -O0
+	equal "" "$(needs tbuf.o)"
+	compile arm64 aarch64-linux-gnu-gcc -mgeneral-regs-only -mno-outline-atomics -O0
+	equal "" "$(needs tbuf.o)"
+	compile x86 x86_64-linux-gnu-gcc -m32 -fno-pie -mgeneral-regs-only -O0
+	equal "" "$(needs tbuf.o)"
+}
+
+test_a_configuration_that_cannot_work_does_not_compile() {
+	local m0=(cortex-m arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb -fsyntax-only)
+	exits 1 compile "${m0[@]}" -DTB_CPUS=2
+	contains "$(cat err)" "define TB_CPU()"
+	exits 1 compile "${m0[@]}" -DTB_CPUS=2 '-DTB_CPU()=0'
+	contains "$(cat err)" "no atomic instruction"
+	exits 1 compile "${m0[@]}" '-DTB_KERNEL_CLOCK()=0'
+	contains "$(cat err)" TB_KERNEL_CLOCK_HZ
+	exits 1 compile generic gcc -fsyntax-only
+	contains "$(cat err)" "define TB_CLOCK()"
+
+	printf '#include <tbuf/baremetal.h>\nTB_DEFINE_BUFFER(trace, N, 0, 0);\n' >buffer.cc
+	gcc -xc -DN=16 -I. -I"$BUILD/dist/tbuf-generic" -fsyntax-only buffer.cc
+	exits 1 gcc -xc -DN=24 -I. -I"$BUILD/dist/tbuf-generic" -fsyntax-only buffer.cc
+	contains "$(cat err)" "static assertion failed"
+}
+
+test_the_guide_s_cmake_snippet_builds_firmware_that_traces() {
+	cp -r "$BUILD/dist/tbuf-cortex-m" tbuf
+	cp -r "$ROOT"/examples/boards/{*.[ch],*.ld,cortex-m,mps2} "$FIRMWARE/count.c" .
+	cat >CMakeLists.txt <<-'EOF'
+		cmake_minimum_required(VERSION 3.13)
+		set(CMAKE_SYSTEM_NAME Generic)
+		set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+		set(CMAKE_C_COMPILER arm-none-eabi-gcc)
+		set(CMAKE_C_FLAGS "-mcpu=cortex-m4 -mthumb -ffreestanding -Og")
+		project(firmware C)
+		add_executable(firmware count.c board.c cortex-m/core.c mps2/devices.c)
+		target_include_directories(firmware PRIVATE mps2)
+		target_link_options(firmware PRIVATE -nostdlib -T../mps2/memory.ld -T../sections.ld)
+	EOF
+	# shellcheck disable=SC2016 # the backquotes are Markdown's
+	sed -n '/^```cmake/,/^```/{/^```/!p}' "$ROOT/docs/boards.md" >>CMakeLists.txt
+	cmake -B out .
+	cmake --build out
+
+	board_dump m4 out/firmware
+	tbuf list ram --format csv >entries.csv
+	equal "$(board_value loops)" "$(grep -c 'loop cpu=0' entries.csv)"
+}
+
+# write_portable COMPILER...
+write_portable() {
+	"$@" "${STRICT[@]}" -O1 -static -I"$BUILD/dist/tbuf-generic" -I"$FIRMWARE/portable" \
+		"$BUILD/dist/tbuf-generic/tbuf.c" "$FIRMWARE/portable/writer.c" -o writer
+}
+
+test_a_big_endian_32_bit_writer_decodes_like_this_machine() {
+	write_portable gcc
+	./writer >native
+	write_portable powerpc-linux-gnu-gcc
+	qemu-ppc ./writer >big
+	equal FUBT "$(head -c 4 big)"
+
+	for buffer in native big; do
+		tbuf list $buffer --all --format csv |
+			columns time_ns cpu number type ctx tsc pmc1 pmc2 kclock hidden text >$buffer.list
+		tbuf switches $buffer --format csv >>$buffer.list
+	done
+	diff native.list big.list
+	contains "$(cat big.list)" "the answer is -42, or 0.25"
+	contains "$(cat big.list)" "a=$((0x1122334455667788)) b=-2 c=0xcafe d=1.5"
+	contains "$(cat big.list)" "a name of more than one word"
+	contains "$(cat big.list)" -5000000000
+}
+
+run_tests
