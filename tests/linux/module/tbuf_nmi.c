@@ -15,19 +15,23 @@
 #define EVENT_NMI 100
 #define EVENT_THREAD 101
 #define TARGET_CPU 1
-#define NMIS 300
-#define WRITES_FOR_AN_NMI 40
+#define NMIS 200
+#define WRITES_FOR_AN_NMI 200
 
 static unsigned int nmis;
 module_param(nmis, uint, 0444);
 static unsigned int writes;
 module_param(writes, uint, 0444);
+static unsigned int nested; /* NMIs that came inside a write */
+module_param(nested, uint, 0444);
 
 static unsigned int sent;
+static bool writing;
 
 static int on_nmi(unsigned int type, struct pt_regs *registers)
 {
 	tb_event(EVENT_NMI, nmis, ~nmis);
+	nested += READ_ONCE(writing);
 	WRITE_ONCE(nmis, nmis + 1);
 	return NMI_HANDLED;
 }
@@ -37,7 +41,9 @@ static int write_events(void *data)
 {
 	while (!kthread_should_stop()) {
 		if (writes < READ_ONCE(sent) * WRITES_FOR_AN_NMI) {
+			WRITE_ONCE(writing, true);
 			tb_event(EVENT_THREAD, writes, ~writes);
+			WRITE_ONCE(writing, false);
 			WRITE_ONCE(writes, writes + 1);
 		} else {
 			cond_resched();
@@ -46,16 +52,15 @@ static int write_events(void *data)
 	return 0;
 }
 
-/* An NMI may come in the middle of a batch of writes, or after it. Neither is waited for. */
+/* Each sets off with a batch of writes, and is waited for: two at once would merge into one. */
 static long send_nmis(void *data)
 {
 	while (sent < NMIS) {
 		WRITE_ONCE(sent, sent + 1);
+		udelay(sent % 20);
 		apic->send_IPI_mask(cpumask_of(TARGET_CPU), NMI_VECTOR);
-		if (sent % (NMIS / 10) == 0)
-			while (READ_ONCE(nmis) < sent / (NMIS / 10))
-				msleep(1);
-		udelay(50);
+		while (READ_ONCE(nmis) < sent)
+			usleep_range(100, 200);
 	}
 	return 0;
 }
