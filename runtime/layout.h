@@ -47,7 +47,7 @@ TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *conf
 	header->version = TB_FORMAT_VERSION;
 	header->word_size = sizeof(uintptr_t);
 	header->boot = boot;
-	header->flags = config->flags & TB_HEADER_LOW_IS_URGENT;
+	header->flags = config->flags & (TB_HEADER_LOW_IS_URGENT | TB_HEADER_STEADY_TSC);
 	header->cpus = config->cpus;
 	header->slots = config->slots;
 	header->name_offset = sizeof(*header);

@@ -8,5 +8,6 @@
 #define TB_LINUX_CLOCK_PROPERTY "tsc=CLOCK_MONOTONIC, in nanoseconds"
 #define tb_linux_clock() ktime_get_mono_fast_ns()
 #define tb_linux_clock_hz() NSEC_PER_SEC
+#define tb_linux_clock_is_steady() true
 
 #endif

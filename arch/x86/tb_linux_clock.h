@@ -7,5 +7,6 @@
 #define TB_LINUX_CLOCK_PROPERTY "tsc=rdtsc"
 #define tb_linux_clock() rdtsc()
 #define tb_linux_clock_hz() (tsc_khz * 1000ull)
+#define tb_linux_clock_is_steady() (tsc_khz && !check_tsc_unstable())
 
 #endif

@@ -395,6 +395,8 @@ TB_INLINE uint32_t tb_control_next(uint32_t old, uint32_t wanted, bool cleared)
 }
 
 #define TB_HEADER_LOW_IS_URGENT 0x1u /* a smaller priority number wins the CPU */
+/* The TSC is 64 bits wide and never stops, so a kernel clock that jumps has only caught up. */
+#define TB_HEADER_STEADY_TSC 0x2u
 
 #define TB_BUILD_ID_MAX 32u
 

@@ -35,6 +35,7 @@ extern "C" {
 	 (cpus)*TB_RING_BYTES(slots))
 
 #define TB_CONFIG_LOW_IS_URGENT TB_HEADER_LOW_IS_URGENT
+#define TB_CONFIG_STEADY_TSC TB_HEADER_STEADY_TSC
 #define TB_CONFIG_DISCARD TB_CONTROL_DISCARD /* keep the oldest entries, not the newest */
 #define TB_CONFIG_ZEROED 0x10000u	     /* the region is all zeros already */
 

@@ -118,6 +118,7 @@ int tbuf_region_start(void)
 		.names = names,
 		.string_bytes = STRING_BYTES,
 		.flags = TB_CONFIG_ZEROED | TB_CONFIG_LOW_IS_URGENT |
+			 (tb_linux_clock_is_steady() ? TB_CONFIG_STEADY_TSC : 0) |
 			 (discard ? TB_CONFIG_DISCARD : 0),
 		.boot = get_random_u32(),
 		.kclock_hz = HZ,
