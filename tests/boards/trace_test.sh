@@ -97,6 +97,12 @@ test_the_minikernel_wraps_a_small_ring_on_m0() {
 	equal 64 "$(grep -vc ^lost entries)"
 }
 
+test_ram_that_starts_like_an_xray_log_is_still_searched() {
+	board_dump m3 count
+	printf '\1\0\0\0\0\0\0\0\0\0\0\41\0\0\0\0' | dd of=ram conv=notrunc
+	has_what_it_counted 1
+}
+
 test_the_buffer_is_found_after_lto_and_strip() {
 	board_choose m3 count-lto
 	BOARD_RAM_USED=$(board_offset board_stack_top)

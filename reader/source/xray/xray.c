@@ -6,6 +6,8 @@
 #include "reader/source/source.h"
 #include "reader/source/xray/parser.h"
 
+extern const struct source_type dump_source;
+
 #define RECORDS_PER_PULL 256
 
 /* The binary header: a version and a type of 16 bits, flags, and the rate of the TSC. */
@@ -41,10 +43,14 @@ static bool probe_log(const uint8_t *bytes, size_t size)
 	return hz >= LEAST_HZ && hz <= XRAY_MOST_HZ;
 }
 
+/* A RAM image that starts with a small integer and a pointer passes the probe too. */
 static int open_log(const struct source_request *request, struct source **source,
 		    struct tb_error *error)
 {
-	*source = NULL;
+	int status = dump_source.open(request, source, error);
+
+	if (status != TB_E_INPUT)
+		return status;
 	return error_set(
 		error, TB_E_UNSUPPORTED,
 		"%s is a binary XRay log; make YAML of it with: llvm-xray convert --symbolize --instr_map=PROGRAM --output-format=yaml --output=trace.yaml %s",

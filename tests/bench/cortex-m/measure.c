@@ -62,7 +62,7 @@ static HOOK uint32_t stack_bytes(void)
 		on_irq_enter(BOARD_TIMER_IRQ);
 		on_ready(&tasks[1]);
 		on_irq_exit(BOARD_TIMER_IRQ);
-		on_switch(&tasks[0], &tasks[1]);
+		on_switch(&tasks[i % 2], &tasks[1 - i % 2]);
 	}
 
 	while (depth && *(top - depth) == PAINT)
