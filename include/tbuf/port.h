@@ -73,6 +73,9 @@ void tb_detach(void);
 /* The buffer in use, or NULL. A port may fill in its load address, build id and pid. */
 struct tb_header *tb_buffer(void);
 
+/* Notes the image's build id, so that the reader can tell an ELF file of another build. */
+int tb_set_build_id(const void *bytes, size_t size);
+
 /* Stores a fact about the system, as "key=value", in the string table. `info` shows it. */
 int tb_describe(const char *property);
 

@@ -91,7 +91,7 @@ static void note(struct histogram *h, uint64_t count, uint64_t sum, uint64_t min
 	h->sum += sum;
 }
 
-bool histogram_add(struct histogram *h, uint64_t value)
+static __attribute__((noinline)) bool add_anywhere(struct histogram *h, uint64_t value)
 {
 	bool added;
 
@@ -105,6 +105,18 @@ bool histogram_add(struct histogram *h, uint64_t value)
 	if (added)
 		note(h, 1, value, value, value);
 	return added;
+}
+
+/* Nearly always the bucket is there, and then no register needs saving. */
+bool histogram_add(struct histogram *h, uint64_t value)
+{
+	uint32_t at = bucket_of(value) - h->first;
+
+	if (at >= h->size || !h->count)
+		return add_anywhere(h, value);
+	h->cells[at]++;
+	note(h, 1, value, value, value);
+	return true;
 }
 
 bool histogram_merge(struct histogram *into, const struct histogram *from)

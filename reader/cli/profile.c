@@ -71,6 +71,20 @@ static int open_table(struct call *call, const struct profile_view *view, bool b
 	return cli_open_table(call, columns, view->column_count);
 }
 
+/* The counts look exact, so a ring that has wrapped must not go unsaid. */
+static void tell_of_loss(struct tb_trace *trace)
+{
+	const struct tb_cpu_info *cpu;
+	uint64_t lost = 0;
+
+	for (uint32_t i = 0; (cpu = tb_trace_cpu(trace, i)); i++)
+		lost += cpu->lost;
+	if (lost)
+		cli_note("entries overwritten or lost, whose calls are not counted: %" PRIu64
+			 "; larger rings, or `tbuf record`, would keep more",
+			 lost);
+}
+
 static void tell_of_incomplete(const struct calls_summary *summary)
 {
 	if (summary->unwound)
@@ -94,6 +108,8 @@ static int check_result(struct call *call, struct tb_profile *profile)
 	/* A trace of something else is no fault, and gives an empty table. */
 	if (!profile->options.frames && calls_found(profile->calls, &absent))
 		cli_note("%s", absent.message);
+	else
+		tell_of_loss(call->trace);
 	tell_of_incomplete(calls_summary(profile->calls));
 	return TB_OK;
 }

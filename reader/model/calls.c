@@ -290,13 +290,11 @@ static struct stack *find_stack(struct calls *calls, struct cpu *cpu,
 }
 
 static inline void call_or_return(struct calls *calls, struct stack *stack,
-				  const struct tb_record *record)
+				  const struct tb_record *record, bool enters)
 {
-	uint32_t type = record_type(record);
-
 	calls->context.summary.events++;
 	stack->gap_changes = calls->context.summary.gap_changes;
-	if (type == TB_EV_FUNCTION_ENTER || type == TB_EV_FUNCTION_ENTER_ARGS)
+	if (enters)
 		stack_enter(&calls->context, stack, record);
 	else
 		stack_exit(&calls->context, stack, record);
@@ -309,7 +307,9 @@ static void function_event_elsewhere(struct calls *calls, struct cpu *cpu,
 
 	if (!stack)
 		return;
-	call_or_return(calls, stack, record);
+	call_or_return(calls, stack, record,
+		       record_type(record) == TB_EV_FUNCTION_ENTER ||
+			       record_type(record) == TB_EV_FUNCTION_ENTER_ARGS);
 	if (level_is_implied(cpu) && !stack->depth) {
 		close_levels(calls, cpu, cpu->depth - 1, record);
 		resume_interrupted(calls, cpu, record);
@@ -378,16 +378,18 @@ static __attribute__((noinline)) void any_event(struct calls *calls, const struc
 		other_event(calls, cpu, &timely);
 }
 
+/* Most events are a thread's plain entries and exits, on the stack that the CPU had last. */
 static enum tb_next on_event(void *user, const void *event)
 {
 	const struct tb_record *record = event;
+	uint32_t kind = record->kind & ~COUNTER_FLAGS;
 	struct calls *calls = user;
-	struct cpu *cpu = record->cpu < calls->cpus.count ? &calls->cpus.items[record->cpu] : NULL;
+	struct stack *stack =
+		record->cpu < calls->cpus.count ? calls->cpus.items[record->cpu].current : NULL;
 
-	if (cpu && is_function_event(record) && cpu->current && !cpu->depth &&
-	    cpu->current->id.ctx == record->ctx && !(record->kind & TB_ENTRY_IN_IRQ) &&
-	    !(record->flags & TB_RECORD_LATE))
-		call_or_return(calls, cpu->current, record);
+	if ((kind == TB_EV_FUNCTION_ENTER || kind == TB_EV_FUNCTION_EXIT) && stack &&
+	    stack->id.ctx == record->ctx)
+		call_or_return(calls, stack, record, kind == TB_EV_FUNCTION_ENTER);
 	else
 		any_event(calls, record);
 	return calls->next;
@@ -444,11 +446,9 @@ static void on_end(void *user)
 	if (calls->saw_irq && !calls->threads.count && !calls->context.meta->header.pid)
 		calls->context.summary.scheduled = true;
 	if (calls->context.summary.orphans)
-		meta_warn(
-			calls->context.meta,
-			"%" PRIu64
-			" function exits were skipped, since their entries are not in the trace or lie beyond a gap",
-			calls->context.summary.orphans);
+		meta_warn(calls->context.meta,
+			  "function exits skipped for want of their entries: %" PRIu64,
+			  calls->context.summary.orphans);
 	if (calls->context.consumer.end)
 		calls->context.consumer.end(calls->context.consumer.user);
 }

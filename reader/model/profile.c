@@ -88,8 +88,8 @@ static void count_caller(struct tb_profile *profile, struct tally *tally,
 	caller->self_ns += call->self_ns;
 }
 
-static inline void count_call(struct tb_profile *profile, struct tally *tally,
-			      const struct call_end *call)
+static inline __attribute__((always_inline)) void
+count_figures(struct tb_profile *profile, struct tally *tally, const struct call_end *call)
 {
 	struct tb_profile_figures *figures = &tally->figures;
 
@@ -110,6 +110,11 @@ static inline void count_call(struct tb_profile *profile, struct tally *tally,
 		figures->incomplete++;
 	else if (!histogram_add(&tally->durations, call->total_ns))
 		profile->meta->out_of_memory = true;
+}
+
+static void count_call(struct tb_profile *profile, struct tally *tally, const struct call_end *call)
+{
+	count_figures(profile, tally, call);
 	if (profile->options.callers)
 		count_caller(profile, tally, call);
 }
@@ -185,7 +190,7 @@ static void *on_enter(void *user, const struct call_start *call)
 		       call_tree_enter(&profile->tree, call, group_of(profile, call->stack)));
 }
 
-static void on_leave(void *user, const struct call_end *call)
+static __attribute__((noinline)) void on_leave(void *user, const struct call_end *call)
 {
 	struct tb_profile *profile = user;
 	struct profile_row *row = *call->slot;
@@ -204,6 +209,17 @@ static void on_leave(void *user, const struct call_end *call)
 	count_call(profile, &row->total, call);
 	if (call->data)
 		call_tree_count(call->data, call);
+}
+
+/* The same, for the flat profile of everything. */
+static void on_leave_plain(void *user, const struct call_end *call)
+{
+	struct profile_row *row = *call->slot;
+
+	if (row)
+		count_figures(user, &row->total, call);
+	else
+		on_leave(user, call);
 }
 
 static void on_end(void *user)
@@ -226,11 +242,14 @@ int profile_request(struct tb_trace *trace, const struct profile_options *option
 {
 	struct meta *meta = trace_meta(trace);
 	struct tb_profile *profile = meta_add_part(meta, sizeof(*profile), release);
+	bool framed = options->frames || options->frame_name;
 	struct call_consumer consumer = {
 		.user = profile,
 		.enter = options->tree ? on_enter : NULL,
-		.leave = on_leave,
-		.other = options->frames || options->frame_name ? on_other : NULL,
+		.leave = framed || options->callers || options->tree || options->accept
+				 ? on_leave
+				 : on_leave_plain,
+		.other = framed ? on_other : NULL,
 		.end = on_end,
 	};
 	int status;

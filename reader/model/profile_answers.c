@@ -100,7 +100,8 @@ const struct tb_profile_figures *tb_profile_figures(struct tb_profile *profile, 
 	figures->max_ns = histogram_percentile(&tally->durations, ALL);
 	if (!summary->scheduled)
 		figures->cpu_ns = figures->self_cpu_ns = TB_UNKNOWN;
-	if (!summary->has_ticks)
+	/* Time that passes with no tick means a cycle counter that does not run. */
+	if (!summary->has_ticks || (figures->total_ns && !figures->total_ticks))
 		figures->total_ticks = figures->self_ticks = TB_UNKNOWN;
 	if (!tally->has_outermost)
 		figures->pmc[0] = figures->pmc[1] = TB_UNKNOWN;

@@ -8,6 +8,10 @@
 /* Against a trace of entries alone. No real stack of a few megabytes gets this deep. */
 #define MAX_DEPTH (1u << 18)
 
+/* The usual entry and exit call nothing before their last step, so they save no registers. */
+#define USUAL static inline __attribute__((always_inline))
+#define RARE static __attribute__((noinline))
+
 /* A function as one stack knows it. */
 struct use {
 	const struct function *function;
@@ -23,7 +27,7 @@ struct open_call {
 	uint64_t mark;
 	uint64_t start_ns;
 	uint64_t start_tsc;
-	uint64_t start_cpu_ns;
+	uint64_t start_away_ns;
 	uint64_t start_counts[2];
 	uint64_t callees_ns;
 	uint64_t callees_ticks;
@@ -32,12 +36,10 @@ struct open_call {
 
 /* The clocks */
 
-static inline void read_counters(struct stack *stack, const struct tb_record *record, bool ran)
+static void read_counters(struct stack *stack, const struct tb_record *record, bool ran)
 {
 	uint32_t flags = record->kind & COUNTER_FLAGS;
 
-	if (!(flags | stack->counter_flags))
-		return;
 	if (flags != stack->counter_flags)
 		stack->counts_known_from = stack->depth;
 	stack->counter_flags = flags;
@@ -49,15 +51,26 @@ static inline void read_counters(struct stack *stack, const struct tb_record *re
 }
 
 /* A thread that moves between CPUs can see their clocks disagree. */
-static inline void move_to(struct stack *stack, const struct tb_record *record, bool ran)
+static void move_to(struct stack *stack, const struct tb_record *record, bool ran)
 {
 	uint64_t now_ns = record->time_ns > stack->now_ns ? record->time_ns : stack->now_ns;
 
-	stack->cpu_ns += ran ? now_ns - stack->now_ns : 0;
+	stack->away_ns += ran ? 0 : now_ns - stack->now_ns;
 	stack->now_ns = now_ns;
-	stack->now_tsc =
-		record->tsc > stack->now_tsc || !stack->depth ? record->tsc : stack->now_tsc;
+	if (record->tsc > stack->now_tsc || !stack->depth)
+		stack->now_tsc = record->tsc;
 	read_counters(stack, record, ran);
+}
+
+/* move_to() for a record with no counters, if that is only a matter of taking the record's times.
+ */
+USUAL bool move_simply(struct stack *stack, const struct tb_record *record)
+{
+	if (stack->counter_flags || record->time_ns < stack->now_ns || record->tsc < stack->now_tsc)
+		return false;
+	stack->now_ns = record->time_ns;
+	stack->now_tsc = record->tsc;
+	return true;
 }
 
 void stack_advance(struct stack *stack, const struct tb_record *record)
@@ -81,19 +94,16 @@ static inline uint64_t count_of(const struct stack *stack, const struct open_cal
 	return stack->counts[index] - call->start_counts[index];
 }
 
-static inline __attribute__((always_inline)) void leave(struct stack_context *context,
-							struct stack *stack,
-							const struct tb_record *record,
-							enum call_ending ending)
+/* `simple`: the call's CPU time is known, and there are no counters. */
+USUAL void pop(bool simple, struct stack_context *context, struct stack *stack,
+	       const struct tb_record *record, enum call_ending ending)
 {
 	uint32_t depth = --stack->depth;
 	struct open_call *call = &stack->calls[depth];
-	uint64_t cpu_ns = stack->cpu_ns - call->start_cpu_ns;
-	bool cpu_known = depth >= stack->cpu_known_from && !context->cpu_time_lost;
 	struct call_end end;
 
 	end.function = call->use->function;
-	end.caller = depth ? call[-1].use->function : NULL;
+	end.caller = NULL;
 	end.stack = &stack->id;
 	end.record = record;
 	end.data = call->data;
@@ -107,22 +117,31 @@ static inline __attribute__((always_inline)) void leave(struct stack_context *co
 	end.self_ns = end.total_ns - call->callees_ns;
 	end.total_ticks = stack->now_tsc - call->start_tsc;
 	end.self_ticks = end.total_ticks - call->callees_ticks;
-	end.cpu_ns = cpu_known ? cpu_ns : TB_UNKNOWN;
-	end.self_cpu_ns = cpu_known ? cpu_ns - call->callees_cpu_ns : TB_UNKNOWN;
-	end.pmc[0] = count_of(stack, call, 0);
-	end.pmc[1] = count_of(stack, call, 1);
+	end.cpu_ns = end.total_ns - (stack->away_ns - call->start_away_ns);
+	end.self_cpu_ns = end.cpu_ns - call->callees_cpu_ns;
+	end.pmc[0] = simple ? TB_UNKNOWN : count_of(stack, call, 0);
+	end.pmc[1] = simple ? TB_UNKNOWN : count_of(stack, call, 1);
 
 	if (depth) {
+		end.caller = call[-1].use->function;
 		call[-1].callees_ns += end.total_ns;
 		call[-1].callees_ticks += end.total_ticks;
-		call[-1].callees_cpu_ns += cpu_ns;
+		call[-1].callees_cpu_ns += end.cpu_ns;
 	}
-	if (depth < stack->cpu_known_from)
+	if (!simple && depth < stack->cpu_known_from) {
+		end.cpu_ns = end.self_cpu_ns = TB_UNKNOWN;
 		stack->cpu_known_from = depth;
-	if (depth < stack->counts_known_from)
+	}
+	if (!simple && depth < stack->counts_known_from)
 		stack->counts_known_from = depth;
 	if (context->consumer.leave)
 		context->consumer.leave(context->consumer.user, &end);
+}
+
+RARE void leave(struct stack_context *context, struct stack *stack, const struct tb_record *record,
+		enum call_ending ending)
+{
+	pop(false, context, stack, record, ending);
 }
 
 static void leave_down_to(struct stack_context *context, struct stack *stack, uint32_t depth,
@@ -163,23 +182,34 @@ static uint32_t find_open(const struct stack *stack, uint64_t function, uint64_t
 	return stack->depth && stack->calls[stack->depth - 1].use == use ? stack->depth : 0;
 }
 
-void stack_exit(struct stack_context *context, struct stack *stack, const struct tb_record *record)
+RARE void exit_any(struct stack_context *context, struct stack *stack,
+		   const struct tb_record *record)
 {
-	const struct open_call *top = stack->depth ? &stack->calls[stack->depth - 1] : NULL;
-	uint64_t mark = function_mark(record);
+	uint32_t depth = find_open(stack, record->words[0], function_mark(record));
 
 	move_to(stack, record, true);
-	if (!top || top->use->traced != record->words[0] || site_of(top->mark) != site_of(mark)) {
-		uint32_t depth = find_open(stack, record->words[0], mark);
-
-		if (!depth) {
-			context->summary.orphans++;
-			return;
-		}
-		leave_down_to(context, stack, depth, CALL_UNWOUND);
+	if (!depth) {
+		context->summary.orphans++;
+		return;
 	}
+	leave_down_to(context, stack, depth, CALL_UNWOUND);
 	leave(context, stack, record,
 	      record_type(record) == TB_EV_FUNCTION_EXIT ? CALL_RETURNED : CALL_TAIL);
+}
+
+void stack_exit(struct stack_context *context, struct stack *stack, const struct tb_record *record)
+{
+	if (record->kind == TB_EV_FUNCTION_EXIT && stack->depth > stack->cpu_known_from &&
+	    stack->depth > stack->counts_known_from) {
+		const struct open_call *top = &stack->calls[stack->depth - 1];
+
+		if (top->use->traced == record->words[0] &&
+		    site_of(top->mark) == site_of(record->words[1]) && move_simply(stack, record)) {
+			pop(true, context, stack, record, CALL_RETURNED);
+			return;
+		}
+	}
+	exit_any(context, stack, record);
 }
 
 /* Entering */
@@ -257,8 +287,8 @@ static struct use *prepare(struct stack_context *context, struct stack *stack,
 	return use;
 }
 
-static void tell_of_entry(struct stack_context *context, struct stack *stack,
-			  struct open_call *call, const struct tb_record *record)
+RARE void tell_of_entry(struct stack_context *context, struct stack *stack, struct open_call *call,
+			const struct tb_record *record)
 {
 	struct call_start start = {
 		.function = call->use->function,
@@ -273,29 +303,19 @@ static void tell_of_entry(struct stack_context *context, struct stack *stack,
 	call->data = context->consumer.enter(context->consumer.user, &start);
 }
 
-void stack_enter(struct stack_context *context, struct stack *stack, const struct tb_record *record)
+USUAL void push(struct stack_context *context, struct stack *stack, const struct tb_record *record,
+		struct use *use, uint64_t mark)
 {
-	struct use *use = map_get(&stack->uses, record->words[0]);
-	uint64_t mark = function_mark(record);
-	struct open_call *call;
-
-	move_to(stack, record, true);
-	if (mark && stack->depth && height_above(mark, stack->calls[stack->depth - 1].mark) >= 0)
-		unwind(context, stack, record);
-	if (!use || stack->depth == stack->capacity || stack->depth == MAX_DEPTH)
-		use = prepare(context, stack, record);
-	if (!use)
-		return;
+	struct open_call *call = &stack->calls[stack->depth++];
 
 	use->open++;
-	call = &stack->calls[stack->depth++];
 	call->use = use;
 	call->data = NULL;
 	call->ip = record->ip;
 	call->mark = mark;
 	call->start_ns = stack->now_ns;
 	call->start_tsc = stack->now_tsc;
-	call->start_cpu_ns = stack->cpu_ns;
+	call->start_away_ns = stack->away_ns;
 	call->start_counts[0] = stack->counts[0];
 	call->start_counts[1] = stack->counts[1];
 	call->callees_ns = call->callees_ticks = call->callees_cpu_ns = 0;
@@ -303,6 +323,41 @@ void stack_enter(struct stack_context *context, struct stack *stack, const struc
 		stack->cpu_known_from = stack->depth;
 	if (context->consumer.enter)
 		tell_of_entry(context, stack, call, record);
+}
+
+USUAL bool may_follow_longjmp(const struct stack *stack, uint64_t mark)
+{
+	return mark && stack->depth && height_above(mark, stack->calls[stack->depth - 1].mark) >= 0;
+}
+
+USUAL bool has_room(const struct stack *stack)
+{
+	return stack->depth < stack->capacity && stack->depth < MAX_DEPTH;
+}
+
+RARE void enter_any(struct stack_context *context, struct stack *stack,
+		    const struct tb_record *record, struct use *use)
+{
+	uint64_t mark = function_mark(record);
+
+	move_to(stack, record, true);
+	if (may_follow_longjmp(stack, mark))
+		unwind(context, stack, record);
+	if (!use || !has_room(stack))
+		use = prepare(context, stack, record);
+	if (use)
+		push(context, stack, record, use, mark);
+}
+
+void stack_enter(struct stack_context *context, struct stack *stack, const struct tb_record *record)
+{
+	struct use *use = map_get(&stack->uses, record->words[0]);
+
+	if (use && record->kind == TB_EV_FUNCTION_ENTER && has_room(stack) &&
+	    !may_follow_longjmp(stack, record->words[1]) && move_simply(stack, record))
+		push(context, stack, record, use, record->words[1]);
+	else
+		enter_any(context, stack, record, use);
 }
 
 void stack_release(struct stack *stack)

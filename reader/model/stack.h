@@ -30,7 +30,7 @@ struct stack {
 	/* As of its last event. */
 	uint64_t now_ns;
 	uint64_t now_tsc;
-	uint64_t cpu_ns;
+	uint64_t away_ns; /* switched out or interrupted */
 	uint64_t counts[2];
 	uint32_t readings[2];
 	uint32_t counter_flags;

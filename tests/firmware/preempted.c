@@ -3,7 +3,7 @@
  * interrupts masked, and in the frame "preempted" under the tick and a more urgent thread.
  */
 #define TB_LOG_IN_ELF
-#include <tbuf/tbuf.h>
+#include <tbuf/port.h>
 
 #include "../../examples/minikernel/kernel.h"
 
@@ -45,6 +45,9 @@ static void worker(void)
 
 void workload_start(void)
 {
+	static const uint8_t of_another_build[] = { 0xab, 0xcd };
+
+	tb_set_build_id(of_another_build, sizeof(of_another_build));
 	thread_create("worker", 1, 0, worker);
 }
 

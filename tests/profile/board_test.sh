@@ -57,4 +57,10 @@ test_a_thumb_function_has_its_even_address() {
 	equal "crunch $(printf '%#x' $((symbol - 1)))" "$(profile "function address" ram --elf "$BOARD_ELF")"
 }
 
+test_an_elf_of_another_build_gets_a_warning() {
+	run preempted
+	equal crunch "$(profile function ram --elf "$BOARD_ELF")"
+	contains "$(cat err)" "not the build that was traced (build id none, not abcd)"
+}
+
 run_tests

@@ -20,6 +20,12 @@ test_self_times_add_up_to_the_time_of_the_threads() {
 	done
 }
 
+test_a_ring_that_has_wrapped_is_told_of() {
+	TBUF_ENTRIES=64 record_calls
+	[ "$(profile calls trace | sum)" -le 128 ]
+	contains "$(cat err)" "entries overwritten or lost"
+}
+
 test_a_process_has_no_cpu_time_since_its_switches_are_not_seen() {
 	record_calls
 	equal - "$(profile cpu_ns trace | sort -u)"

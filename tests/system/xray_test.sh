@@ -82,7 +82,7 @@ test_an_export_is_balanced_and_in_time_order() {
 	} >in.yaml
 	equal "1 enter 200 2 enter 300 2 exit 400 1 exit 400 3 enter 500 3 exit 600" \
 		"$(tbuf export in.yaml --to xray-yaml 2>err | sed -nE 's/.*func-id: ([0-9]+).*function-([a-z]+), tsc: ([0-9]+).*/\1 \2 \3/p' | xargs)"
-	contains "$(cat err)" "1 function exits were skipped"
+	contains "$(cat err)" "for want of their entries: 1"
 }
 
 test_a_header_without_a_rate_is_refused() {

@@ -326,8 +326,8 @@ TEST(an_exit_whose_entry_was_overwritten_is_skipped_and_counted)
 	assert_int_equal(count, 1);
 	assert_times("b", 3, 90, 90);
 	for (size_t i = 0; tb_trace_warning(trace, i); i++)
-		warned |= !strncmp(tb_trace_warning(trace, i), "2 function exits",
-				   strlen("2 function exits"));
+		warned |=
+			strstr(tb_trace_warning(trace, i), "for want of their entries: 2") != NULL;
 	assert_true(warned);
 }
 
@@ -437,6 +437,32 @@ TEST(too_early_and_no_data_and_empty_are_three_answers)
 	assert_int_equal(count, 0);
 }
 
+TEST(with_switches_masked_the_cpu_time_is_unknown)
+{
+	start(1, 64);
+	switch_to(50, 0, WORKER);
+	tb_disable(TB_CLASS_SCHED);
+	enter(100, A);
+	switch_to(130, WORKER, OTHER);
+	switch_to(180, OTHER, WORKER);
+	leave(200, A);
+	process(0);
+
+	assert_int_equal(total("a").total_ns, 100);
+	assert_int_equal(total("a").cpu_ns, TB_UNKNOWN);
+}
+
+TEST(firmware_can_give_its_build_id)
+{
+	static const uint8_t id[TB_BUILD_ID_MAX + 1] = { 1, 2, 3 };
+
+	start(1, 64);
+	assert_int_equal(tb_set_build_id(id, sizeof(id)), TB_ERR_ARGUMENT);
+	assert_int_equal(tb_set_build_id(id, 3), 0);
+	assert_int_equal(tb_buffer()->build_id_bytes, 3);
+	assert_memory_equal(tb_buffer()->build_id, id, 3);
+}
+
 static void random_event(uint64_t *seed, uint64_t *entries)
 {
 	uintptr_t function = A + random_below(seed, 3);
@@ -486,6 +512,8 @@ TEST(whatever_the_order_of_events_each_entry_is_one_call_and_times_add_up)
 }
 
 RUN_TESTS(
+	cmocka_unit_test(with_switches_masked_the_cpu_time_is_unknown),
+	cmocka_unit_test(firmware_can_give_its_build_id),
 	cmocka_unit_test(recursion_counts_every_call_and_its_time_once),
 	cmocka_unit_test(what_the_trace_does_not_show_is_unknown),
 	cmocka_unit_test(an_outer_exit_closes_and_flags_the_calls_inside),
