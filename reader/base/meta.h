@@ -36,6 +36,7 @@ struct meta {
 	 */
 	struct tb_header header;
 	bool big_endian;
+	bool timeless; /* its times only put entries in order: durations are unknown */
 
 	struct map
 		names[NAME_KINDS]; /* id -> struct meta_name; the scheduler has those of threads */
@@ -76,6 +77,11 @@ void meta_warn(struct meta *meta, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* A warning that an earlier reading of the trace gave, and a recording has kept. */
 void meta_repeat_warning(struct meta *meta, const char *message);
+
+static inline uint64_t elapsed_ns(const struct meta *meta, uint64_t from_ns, uint64_t until_ns)
+{
+	return meta->timeless ? TB_UNKNOWN : until_ns - from_ns;
+}
 
 /* The last value given for `key`, or NULL. */
 const char *meta_setting(const struct meta *meta, const char *key);

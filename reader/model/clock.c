@@ -1,40 +1,400 @@
-/* From raw clock readings to nanoseconds. */
+/*
+ * Stamping entries with their time.
+ *
+ * The TSC gives the time, in exact integer arithmetic. The kernel clock is coarse and may lag, but
+ * it never runs ahead, so it gives a floor: it tells how often a narrow TSC wrapped in a silence,
+ * and by how much one that stops in sleep has fallen behind.
+ */
 #include "reader/model/clock.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "reader/base/monotonic.h"
+#include "reader/model/rate.h"
 
-int clock_init(struct clock *clock, struct meta *meta, struct tb_error *error)
+#define LAST_NS (UINT64_MAX / 2 + UINT64_MAX / 4)
+/* A TSC this wide does not wrap. */
+#define WIDE_MASK (UINT64_MAX >> 8)
+/* An unfenced read on a migrating thread steps back by less than this. */
+#define JITTER_CYCLES 4096u
+#define JITTER_NS NS_PER_MS
+/* The kernel clock may gain two ticks and this much, and 1/32 of the step, before we take it for
+ * sleep. */
+#define SLACK_NS (200 * NS_PER_US)
+#define BUSY_SLACK_NS (100 * NS_PER_MS)
+#define DRIFT_SHIFT 5
+
+static uint64_t to_ns(uint64_t count, uint64_t hz)
 {
-	(void)error;
-	*clock = (struct clock){ .meta = meta };
-	return TB_OK;
+	uint64_t seconds = count / hz;
+
+	return seconds > LAST_NS / NS_PER_S ? LAST_NS
+					    : seconds * NS_PER_S + count % hz * NS_PER_S / hz;
 }
 
-void clock_free(struct clock *clock)
+static uint64_t to_cycles(uint64_t ns, uint64_t hz)
 {
-	free(clock->lanes.items);
+	return ns / NS_PER_S * hz + ns % NS_PER_S * hz / NS_PER_S;
+}
+
+static uint64_t later_by(uint64_t time_ns, uint64_t ns)
+{
+	return time_ns >= LAST_NS || ns > LAST_NS - time_ns ? LAST_NS : time_ns + ns;
+}
+
+static void rebase(struct clock_lane *lane, uint64_t tsc, uint64_t time_ns)
+{
+	lane->base_tsc = tsc;
+	lane->base_ns = time_ns;
+}
+
+static inline void convert(struct clock_lane *lane)
+{
+	uint64_t cycles = lane->tsc - lane->base_tsc;
+
+	if (cycles >= lane->hz) {
+		uint64_t whole = cycles - cycles % lane->hz;
+
+		rebase(lane, lane->base_tsc + whole,
+		       later_by(lane->base_ns, to_ns(whole, lane->hz)));
+		cycles -= whole;
+	}
+	lane->time_ns = lane->base_ns + cycles * NS_PER_S / lane->hz;
+}
+
+/* Converts, passing the changes of rate that other CPUs have logged. */
+static void convert_across_changes(struct clock *clock, struct clock_lane *lane, uint32_t cpu)
+{
+	uint64_t before_ns = lane->time_ns;
+
+	convert(lane);
+	for (; lane->next_change < clock->changes.count; lane->next_change++) {
+		const struct rate_change *change = &clock->changes.items[lane->next_change];
+		uint64_t at_ns = change->time_ns > before_ns ? change->time_ns : before_ns;
+		uint64_t cycles;
+
+		if (change->time_ns > lane->time_ns || (change->cpu == cpu && lane->started))
+			break;
+		cycles = to_cycles(lane->time_ns - at_ns, lane->hz);
+		rebase(lane, lane->tsc - cycles, at_ns);
+		lane->hz = change->hz;
+		before_ns = at_ns;
+		convert(lane);
+	}
+}
+
+static void change_rate(struct clock *clock, struct clock_lane *lane,
+			const struct tb_record *record)
+{
+	struct rate_change change = { lane->time_ns, record->words[1], record->number,
+				      record->cpu };
+	struct rate_change *changes;
+	size_t at = 0;
+
+	if (change.hz - 1 >= MAX_TSC_HZ) {
+		meta_warn(clock->meta, "a change of the TSC's rate to %" PRIu64 " Hz is ignored",
+			  change.hz);
+		return;
+	}
+	if (!clock->rehearsing && !clock->changes.count && record->words[0] &&
+	    record->words[0] != lane->hz && lane->hz == clock->meta->header.tsc_hz)
+		meta_warn(
+			clock->meta,
+			"the TSC ran at %" PRIu64
+			" Hz before its first change, which came too late in the trace to be seen in time; give that rate as --tsc-hz",
+			record->words[0]);
+	rebase(lane, lane->tsc, lane->time_ns);
+	lane->hz = change.hz;
+
+	/* A rehearsal may have listed it already. */
+	changes = clock->changes.items;
+	for (at = lane->next_change; at < clock->changes.count; at++)
+		if (changes[at].cpu == change.cpu && changes[at].number == change.number)
+			break;
+	if (at == clock->changes.count && !array_reserve(&clock->changes, at + 1)) {
+		clock->meta->out_of_memory = true;
+		return;
+	}
+
+	clock->changes.count += at == clock->changes.count;
+	changes = clock->changes.items;
+	for (; at > lane->next_change; at--)
+		changes[at] = changes[at - 1];
+	changes[lane->next_change++] = change;
+}
+
+static uint64_t tick_ns(const struct clock *clock)
+{
+	return NS_PER_S / clock->meta->header.kclock_hz + 1;
+}
+
+/* How far the TSC has gone, with the whole turns that fit the kernel clock's step. Below 0: back.
+ */
+static int64_t tsc_step(struct clock *clock, const struct clock_lane *lane, uint64_t tsc,
+			uint32_t ticks)
+{
+	uint64_t step = (tsc - lane->tsc) & clock->mask;
+	uint64_t turn = clock->mask + 1;
+	uint64_t expected;
+	uint64_t slack;
+
+	if (clock->mask >= WIDE_MASK)
+		return step > clock->mask / 2 ? (int64_t)(step | ~clock->mask) : (int64_t)step;
+	if (!clock->has_kclock || clock->dead) {
+		uint64_t jitter = lane->started ? JITTER_CYCLES : turn;
+
+		jitter = jitter < turn / 16 || !lane->started ? jitter : turn / 16;
+		return step > turn / 2 && turn - step <= jitter ? (int64_t)(step - turn)
+								: (int64_t)step;
+	}
+
+	expected = to_cycles(to_ns(ticks, clock->meta->header.kclock_hz), lane->hz);
+	slack = to_cycles(2 * tick_ns(clock) + SLACK_NS, lane->hz) + (expected >> DRIFT_SHIFT);
+	slack = slack < turn / 2 ? slack : turn / 2;
+	if (step > expected + slack) {
+		bool back = step > turn / 2 && (turn - step <= JITTER_CYCLES || !lane->started);
+
+		return back ? (int64_t)(step - turn) : (int64_t)step;
+	}
+
+	/* Turns that leave it far short of the kernel clock were not made: the CPU slept. */
+	turn = (expected + slack - step) / turn * turn;
+	if (!turn || step + turn + slack < expected)
+		return (int64_t)step;
+	clock->wraps += lane->started ? turn / (clock->mask + 1) : 0;
+	return (int64_t)((step + turn) & INT64_MAX);
+}
+
+/* Holds the time to the kernel clock's floor. Returns what it added. */
+static uint64_t repair(struct clock *clock, struct clock_lane *lane, uint32_t ticks, bool idled)
+{
+	uint32_t hz = clock->meta->header.kclock_hz;
+	uint64_t elapsed_ns = to_ns(lane->ticks, hz);
+	uint64_t floor_ns = later_by(lane->anchor_ns, elapsed_ns) - lane->forgiven_ns;
+	uint64_t slack_ns;
+	uint64_t behind_ns;
+
+	if (floor_ns <= lane->time_ns)
+		return 0;
+	behind_ns = floor_ns - lane->time_ns;
+	slack_ns = 2 * tick_ns(clock) + (idled ? SLACK_NS : BUSY_SLACK_NS) +
+		   (to_ns(ticks, hz) >> DRIFT_SHIFT);
+
+	/* Naps too short to notice one by one still add up to more than drift could. */
+	if (!clock->sleeps && behind_ns <= slack_ns &&
+	    lane->forgiven_ns <=
+		    (elapsed_ns >> (DRIFT_SHIFT - 1)) + 8 * tick_ns(clock) + BUSY_SLACK_NS) {
+		lane->forgiven_ns += behind_ns;
+		return 0;
+	}
+
+	clock->sleeps |= idled;
+	clock->repairs++;
+	clock->repaired_ns += behind_ns;
+	lane->time_ns = floor_ns;
+	rebase(lane, lane->tsc, floor_ns);
+	return behind_ns;
+}
+
+static void anchor(struct clock_lane *lane, uint32_t kclock)
+{
+	lane->started = true;
+	lane->kclock = kclock;
+	lane->ticks = 0;
+	lane->anchor_ns = lane->time_ns;
+	lane->forgiven_ns = 0;
+}
+
+static void start_first(struct clock *clock, struct clock_lane *lane,
+			const struct tb_record *record)
+{
+	lane->tsc = record->tsc & clock->mask;
+	lane->hz = clock->hz;
+	lane->time_ns = 0;
+	rebase(lane, 0, 0);
+	if (clock->dead && clock->has_kclock) {
+		rebase(lane, lane->tsc, to_ns(record->kclock, clock->meta->header.kclock_hz));
+	} else if (to_ns(lane->tsc, lane->hz) > LAST_NS - LAST_NS / 4) {
+		meta_warn(
+			clock->meta,
+			"the TSC is too far on for nanoseconds in 64 bits, so times count from near the first entry");
+		rebase(lane, lane->tsc - lane->tsc % lane->hz - lane->hz, 0);
+	}
+	convert(lane);
+	anchor(lane, record->kclock);
+}
+
+/* A CPU's first entry is set by the last that was stamped on another. */
+static void start_by_other(struct clock *clock, struct clock_lane *lane, uint32_t cpu,
+			   const struct tb_record *record)
+{
+	int64_t offset_ns = lane->offset_ns;
+	uint32_t ticks = 0;
+	int64_t step;
+
+	*lane = clock->recent;
+	lane->offset_ns = offset_ns;
+	lane->given_ns = 0;
+	lane->started = false;
+	if (clock->has_kclock)
+		ticks = kclock_step(&clock->meta->header, lane->kclock, record->kclock);
+	step = tsc_step(clock, lane, record->tsc, ticks);
+	lane->tsc += (uint64_t)step;
+
+	if (step >= 0) {
+		convert_across_changes(clock, lane, cpu);
+	} else {
+		/* Back by whole seconds, which keeps the conversion exact. */
+		uint64_t seconds = -(uint64_t)step / lane->hz + 1;
+		uint64_t ns = to_ns(seconds, 1);
+
+		if (ns <= lane->base_ns) {
+			rebase(lane, lane->base_tsc - seconds * lane->hz, lane->base_ns - ns);
+		} else if ((int64_t)(lane->tsc - lane->base_tsc) < 0) {
+			ns = to_ns(lane->base_tsc - lane->tsc, lane->hz);
+			rebase(lane, lane->tsc, ns < lane->base_ns ? lane->base_ns - ns : 0);
+		}
+		convert(lane);
+	}
+
+	lane->ticks += ticks;
+	if (ticks && (clock->sleeps || clock->mask < WIDE_MASK))
+		repair(clock, lane, ticks, true);
+	anchor(lane, record->kclock);
+}
+
+static void step_back(struct clock *clock, struct clock_lane *lane, uint32_t cpu, int64_t step)
+{
+	uint64_t back_ns = to_ns(-(uint64_t)step, lane->hz);
+
+	if (back_ns <= JITTER_NS)
+		return;
+	meta_warn(
+		clock->meta,
+		"CPU %u: the TSC steps back by %" PRIu64
+		" ns, as if it was reset; time goes on from where it was, so a duration across that is too short",
+		cpu, back_ns);
+	lane->tsc += (uint64_t)step;
+	rebase(lane, lane->tsc, lane->time_ns);
+}
+
+/* Returns by how much the time had to be put forward. */
+static uint64_t advance(struct clock *clock, struct clock_lane *lane, uint32_t cpu,
+			const struct tb_record *record, bool idled)
+{
+	uint32_t ticks = 0;
+	int64_t step;
+
+	if (clock->has_kclock)
+		ticks = kclock_step(&clock->meta->header, lane->kclock, record->kclock);
+	step = tsc_step(clock, lane, record->tsc, ticks);
+	if (step < 0) {
+		step_back(clock, lane, cpu, step);
+	} else {
+		lane->tsc += (uint64_t)step;
+		convert_across_changes(clock, lane, cpu);
+	}
+
+	if (!ticks)
+		return 0;
+	lane->kclock = record->kclock;
+	lane->ticks += ticks;
+	return repair(clock, lane, ticks, idled);
+}
+
+static inline uint64_t corrected(const struct clock_lane *lane)
+{
+	if (lane->offset_ns < 0 && lane->time_ns < -(uint64_t)lane->offset_ns)
+		return 0;
+	return lane->time_ns + (uint64_t)lane->offset_ns;
+}
+
+/* The usual entry: the kernel clock has not ticked, and the TSC has gone on a little. */
+static inline bool is_routine(const struct clock *clock, const struct clock_lane *lane,
+			      const struct tb_record *record)
+{
+	return lane->started && record->kclock == lane->kclock &&
+	       ((record->tsc - lane->tsc) & clock->mask) <= clock->mask / 2 &&
+	       lane->next_change == clock->changes.count;
 }
 
 void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count)
 {
-	const struct tb_header *header = &clock->meta->header;
-	struct clock_lane *lane = array_at(&clock->lanes, cpu);
-	uint64_t hz = header->tsc_hz ? header->tsc_hz : NS_PER_S;
-	uint64_t mask = UINT64_MAX >> (64 - header->tsc_bits);
+	struct clock_lane *lane = &clock->lanes.items[cpu];
+	struct tb_record *woke =
+		NULL; /* the first entry after the last idle stretch of this tick */
 
-	clock->meta->out_of_memory |= !lane;
-	for (struct tb_record *record = records; lane && record < records + count; record++) {
-		if (!(record->flags & TB_RECORD_NO_TSC)) {
-			uint64_t step = (record->tsc - lane->tsc) & mask;
-
-			if (!lane->started || mask - step > 4096)
-				lane->tsc += step;
-			lane->started = true;
-			lane->time_ns = lane->tsc / hz * NS_PER_S + lane->tsc % hz * NS_PER_S / hz;
-			record->tsc = lane->tsc;
+	for (struct tb_record *record = records; record < records + count; record++) {
+		if (record->flags & TB_RECORD_NO_TSC) {
+			record->time_ns = record > records ? record[-1].time_ns : lane->given_ns;
+			continue;
 		}
-		record->time_ns = lane->time_ns;
+
+		if (lane->may_sleep)
+			woke = record;
+		if (is_routine(clock, lane, record)) {
+			lane->tsc += (record->tsc - lane->tsc) & clock->mask;
+			convert(lane);
+		} else if (lane->started) {
+			uint32_t kclock = lane->kclock;
+			uint64_t added_ns = advance(clock, lane, cpu, record, woke);
+
+			/* The tick is counted after the wake-up, but the time was lost before it.
+			 */
+			for (; added_ns && woke && woke < record; woke++)
+				woke->time_ns += woke->flags & TB_RECORD_NO_TSC ? 0 : added_ns;
+			if (kclock != lane->kclock)
+				woke = NULL;
+		} else if (clock->recent.started) {
+			start_by_other(clock, lane, cpu, record);
+		} else {
+			start_first(clock, lane, record);
+		}
+
+		if (record_type(record) == TB_EV_CLOCK_CHANGE)
+			change_rate(clock, lane, record);
+		lane->may_sleep = leaves_idle(record);
+		record->tsc = lane->tsc;
+		record->time_ns = corrected(lane);
 	}
+
+	if (lane->started && (!clock->recent.started || lane->time_ns >= clock->recent.time_ns))
+		clock->recent = *lane;
+	if (count)
+		lane->given_ns = records[count - 1].time_ns;
+}
+
+static void report_fast_tsc(struct clock *clock)
+{
+	const struct clock_lane *lane = &clock->recent;
+	uint64_t kclock_ns = to_ns(lane->ticks, clock->meta->header.kclock_hz);
+	uint64_t tsc_ns = lane->time_ns - lane->anchor_ns;
+
+	if (tsc_ns > kclock_ns + kclock_ns / 8 + 2 * tick_ns(clock) + NS_PER_S)
+		meta_warn(
+			clock->meta,
+			"the TSC gained %.3f s while the kernel clock gained %.3f s; times follow the TSC, so check tsc_hz and kclock_hz",
+			(double)tsc_ns / 1e9, (double)kclock_ns / 1e9);
+}
+
+void clock_finish(struct clock *clock)
+{
+	if (clock->repairs && !clock->dead)
+		meta_warn(
+			clock->meta,
+			"the TSC fell behind the kernel clock, as one does that stops in sleep; %.6f s were put back, in %" PRIu64
+			" steps, each as exact as a tick. Keep it running in sleep, or use a timer that does",
+			(double)clock->repaired_ns / 1e9, clock->repairs);
+	if (clock->wraps)
+		meta_add_property(
+			clock->meta,
+			"clock repair=%" PRIu64
+			" wraps of the TSC between entries were recovered from the kernel clock",
+			clock->wraps);
+	if (clock->has_kclock && clock->recent.started)
+		report_fast_tsc(clock);
+
+	free(clock->lanes.items);
+	free(clock->changes.items);
 }

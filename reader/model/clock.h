@@ -1,24 +1,70 @@
-/* From raw clock readings to nanoseconds. */
+/* From raw clock readings to nanoseconds. docs/time.md says what is repaired, and how. */
 #ifndef READER_MODEL_CLOCK_H
 #define READER_MODEL_CLOCK_H
 
-#include "reader/base/meta.h"
+#include "reader/source/lanes.h"
+
+/* The rates for which the conversion is exact in 64 bits. */
+#define MAX_TSC_HZ 18000000000ull
+
+/* From `time_ns` on, the TSC of every CPU runs at `hz`. */
+struct rate_change {
+	uint64_t time_ns;
+	uint64_t hz;
+	uint64_t number; /* of the entry that told of it */
+	uint32_t cpu;
+};
 
 struct clock_lane {
 	bool started;
-	uint64_t tsc;
+	bool may_sleep; /* after its last entry */
+	uint64_t tsc;	/* widened */
 	uint64_t time_ns;
+	uint64_t given_ns; /* the time of its last record, corrected */
+	int64_t offset_ns; /* the user's correction */
+
+	/* time_ns = base_ns + (tsc - base_tsc) / hz, with less than a second after the base. */
+	uint64_t base_tsc;
+	uint64_t base_ns;
+	uint64_t hz;
+	size_t next_change;
+
+	uint32_t kclock;      /* as read */
+	uint64_t ticks;	      /* since the first entry */
+	uint64_t anchor_ns;   /* the time is at least this plus those ticks */
+	uint64_t forgiven_ns; /* by how much the anchor has been eased for drift */
 };
 
 struct clock {
 	struct meta *meta;
 	ARRAY(struct clock_lane) lanes;
+	ARRAY(struct rate_change) changes; /* in time order */
+	struct clock_lane recent;	   /* what a lane that starts late is set by */
+	uint64_t hz;			   /* at the start of the trace */
+	uint64_t mask;
+	bool has_kclock;
+	bool sleeps; /* the TSC is known to stop */
+	bool dead;   /* it never ran */
+	bool rehearsing;
+
+	uint64_t repairs;
+	uint64_t repaired_ns;
+	uint64_t wraps;
 };
 
+/* Takes the settings "tsc-hz" and "clock-offset". */
 int clock_init(struct clock *clock, struct meta *meta, struct tb_error *error);
-void clock_free(struct clock *clock);
+
+/*
+ * Decides on the rate from the raw records that are in the feed. Unless `must`, returns false, with
+ * nothing decided, if more of them are needed.
+ */
+bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must);
 
 /* Gives records of one lane, in order, their time_ns and a widened tsc. */
 void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count);
+
+/* Reports the sum of the repairs, and frees. */
+void clock_finish(struct clock *clock);
 
 #endif

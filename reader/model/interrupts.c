@@ -53,6 +53,8 @@ static void close_innermost(struct interrupts *interrupts, const struct irq_scen
 		if (outer)
 			outer->nested_pmc[i] = add_known(outer->nested_pmc[i], gain);
 	}
+	if (scene->meta->timeless)
+		data.total_ns = data.self_ns = TB_UNKNOWN;
 	consumers_event(scene->consumers, TB_STREAM_IRQ_DATA, &data);
 }
 

@@ -16,6 +16,8 @@
 
 #define FIRST_NAP_NS (NS_PER_MS / 2)
 #define LONGEST_NAP_NS (8 * NS_PER_MS)
+#define SURVEY_BATCHES 256u
+#define SURVEY_PATIENCE_NS (2 * NS_PER_S)
 #define MAX_TIE_HOPS 8
 #define MAX_TIED_LANES 32u
 
@@ -37,6 +39,7 @@ struct head {
 struct merge {
 	struct source *source;
 	const struct merge_sink *sink;
+	const volatile sig_atomic_t *stop;
 	struct meta *meta;
 	struct feed feed;
 	struct clock clock;
@@ -55,6 +58,8 @@ struct merge {
 	uint64_t newest_at_round;
 	uint32_t control; /* the last that a TB_EV_RESUME told of */
 	bool knows_control;
+	bool calibrated;
+	uint64_t first_pull_ns; /* on our own clock */
 	bool source_ended;
 	bool cancelled;
 };
@@ -200,7 +205,7 @@ static void end_source(struct merge *merge)
 static int pull_starved(struct merge *merge, struct tb_error *error)
 {
 	uint64_t newest = merge->newest;
-	int result = PULL_IDLE;
+	int result = merge->source_ended ? PULL_MORE : PULL_IDLE;
 
 	for (uint32_t i = 0; i < merge->starved_count && !merge->source_ended; i++) {
 		uint32_t index = merge->starved[i];
@@ -216,6 +221,45 @@ static int pull_starved(struct merge *merge, struct tb_error *error)
 		take_in(merge, newest);
 	}
 	return result;
+}
+
+/*
+ * Before any entry can have a time the clock must see a good many, so they are queued: all that
+ * there are, up to a limit. A live source is waited for only if the TSC's rate cannot be had
+ * otherwise.
+ */
+static int pull_for_survey(struct merge *merge, struct tb_error *error)
+{
+	bool has_room = true;
+	int pulled = PULL_MORE;
+	bool must;
+
+	while (pulled == PULL_MORE && has_room && !merge->source_ended) {
+		pulled = PULL_END;
+		for (uint32_t index = 0; index < merge->lanes && !merge->source_ended; index++) {
+			int result = lane_at(merge, index)->ended
+					     ? PULL_END
+					     : merge->source->pull(merge->source, &merge->feed,
+								   index, error);
+
+			if (result < 0 || (result == PULL_END && !lane_at(merge, index)->ended))
+				end_source(merge);
+			pulled = result < pulled ? result : pulled;
+		}
+		has_room = merge->feed.batches < SURVEY_BATCHES + merge->lanes &&
+			   !merge->meta->out_of_memory && !*merge->stop;
+	}
+
+	if (!merge->first_pull_ns && merge->feed.batches)
+		merge->first_pull_ns = monotonic_ns();
+	must = pulled != PULL_IDLE || merge->source_ended ||
+	       (merge->first_pull_ns && monotonic_ns() - merge->first_pull_ns > SURVEY_PATIENCE_NS);
+	if (!clock_calibrate(&merge->clock, &merge->feed, must))
+		return pulled;
+
+	merge->calibrated = true;
+	take_in(merge, 0);
+	return pulled < 0 ? pulled : PULL_MORE;
 }
 
 /* Delivering */
@@ -455,8 +499,11 @@ static int pull(struct merge *merge, struct tb_error *error)
 	int pulled;
 
 	if (!merge->source->ordered)
-		return pull_starved(merge, error);
+		return merge->calibrated ? pull_starved(merge, error)
+					 : pull_for_survey(merge, error);
 
+	if (merge->source_ended)
+		return PULL_END;
 	pulled = merge->source->pull(merge->source, &merge->feed, 0, error);
 	merge->source_ended = pulled < 0 || pulled == PULL_END;
 	return pulled;
@@ -470,7 +517,20 @@ static bool is_done(const struct merge *merge)
 				      : !merge->heap_count && !merge->starved_count;
 }
 
-static int run(struct merge *merge, const volatile sig_atomic_t *stop, struct tb_error *error)
+static void begin_stopping(struct merge *merge)
+{
+	if (merge->source->finish) {
+		merge->source->finish(merge->source);
+	} else if (merge->source->ordered) {
+		merge->source_ended = true;
+	} else {
+		end_source(merge);
+		if (merge->calibrated)
+			take_in(merge, merge->newest);
+	}
+}
+
+static int run(struct merge *merge, struct tb_error *error)
 {
 	struct source *source = merge->source;
 	uint64_t nap_ns = FIRST_NAP_NS;
@@ -478,26 +538,19 @@ static int run(struct merge *merge, const volatile sig_atomic_t *stop, struct tb
 	int status = TB_OK;
 
 	while (!is_done(merge)) {
-		int pulled = PULL_MORE;
+		int pulled;
 		bool gave;
 
-		if (*stop && !stopping) {
+		if (*merge->stop && !stopping) {
 			stopping = true;
-			if (source->finish)
-				source->finish(source);
-			else
-				merge->source_ended = true;
-			if (merge->source_ended && !source->ordered) {
-				end_source(merge);
-				take_in(merge, merge->newest);
-			}
+			begin_stopping(merge);
 		}
 
-		if (!merge->source_ended)
-			pulled = pull(merge, error);
+		pulled = pull(merge, error);
 		if (pulled < 0)
 			status = pulled;
-		gave = source->ordered ? give_ordered(merge) : give_merged(merge);
+		gave = source->ordered ? give_ordered(merge)
+				       : merge->calibrated && give_merged(merge);
 
 		if (gave)
 			nap_ns = FIRST_NAP_NS;
@@ -527,21 +580,31 @@ static int set_up(struct merge *merge, struct tb_error *error)
 		merge->tracks[index].last_ns = TB_UNKNOWN;
 		merge->starved[merge->starved_count++] = index;
 	}
-	return clock_init(&merge->clock, merge->meta, error);
+
+	if (!merge->source->ordered)
+		return clock_init(&merge->clock, merge->meta, error);
+	if (meta_setting(merge->meta, "tsc-hz") || meta_setting(merge->meta, "clock-offset"))
+		return error_set(
+			error, TB_E_USAGE,
+			"%s: its times are settled; --tsc-hz and --clock-offset are for a buffer, a dump or a stream",
+			merge->meta->path);
+	return TB_OK;
 }
 
 int merge_run(struct source *source, struct meta *meta, const struct merge_sink *sink,
 	      const volatile sig_atomic_t *stop, struct tb_error *error)
 {
-	struct merge merge = { .source = source, .sink = sink, .meta = meta, .now = TB_UNKNOWN };
+	struct merge merge = {
+		.source = source, .sink = sink, .stop = stop, .meta = meta, .now = TB_UNKNOWN
+	};
 	int status;
 
 	feed_init(&merge.feed, meta);
 	status = set_up(&merge, error);
 	if (!status)
-		status = run(&merge, stop, error);
+		status = run(&merge, error);
 
-	clock_free(&merge.clock);
+	clock_finish(&merge.clock);
 	feed_free(&merge.feed);
 	free(merge.tracks);
 	free(merge.heap);

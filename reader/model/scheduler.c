@@ -292,8 +292,8 @@ static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct t
 	}
 
 	row->end_state = TB_KIND_DETAIL(record->kind);
-	row->run_ns = record->time_ns - row->time_ns;
-	if (cpu->irq_doubts_then == cpu->interrupts.doubts)
+	row->run_ns = elapsed_ns(scheduler->meta, row->time_ns, record->time_ns);
+	if (cpu->irq_doubts_then == cpu->interrupts.doubts && row->run_ns != TB_UNKNOWN)
 		row->irq_ns = cpu->interrupts.total_ns - cpu->irq_ns_then;
 	row->pmc[0] = counters_gain(&cpu->counters, &cpu->counters_then, 0);
 	row->pmc[1] = counters_gain(&cpu->counters, &cpu->counters_then, 1);
@@ -330,9 +330,10 @@ static void arrive(struct scheduler *scheduler, struct cpu *cpu, struct thread *
 	struct tb_switch_data *row = &cpu->row;
 
 	if (status == THREAD_READY || (status == THREAD_WAITING && thread->has_wake)) {
-		row->ready_ns = row->time_ns - thread->state.since_ns;
+		row->ready_ns = elapsed_ns(scheduler->meta, thread->state.since_ns, row->time_ns);
 		if (thread->left_ns != TB_UNKNOWN) {
-			row->wait_ns = thread->state.since_ns - thread->left_ns;
+			row->wait_ns = elapsed_ns(scheduler->meta, thread->left_ns,
+						  thread->state.since_ns);
 			row->wait_state = thread->state.reason;
 		}
 		if (thread->has_wake) {

@@ -53,10 +53,12 @@ static struct batch *add_batch(struct feed *feed, struct lane *lane)
 {
 	struct batch *batch = feed->spare;
 
-	if (batch)
+	if (batch) {
 		feed->spare = batch->next;
-	else
+	} else {
 		batch = malloc(sizeof(*batch));
+		feed->batches++;
+	}
 	if (!batch) {
 		feed->meta->out_of_memory = true;
 		return NULL;

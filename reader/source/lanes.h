@@ -58,6 +58,7 @@ struct feed {
 	ARRAY(struct lane) lanes;
 	ARRAY(uint32_t) touched;
 	struct batch *spare;
+	uint32_t batches; /* made so far */
 	bool round;
 
 	ARRAY(struct dated_name) names; /* if sorted, the next one due is last */

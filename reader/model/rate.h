@@ -1,0 +1,39 @@
+/* What the first entries of a trace say of its TSC, measured against its kernel clock. */
+#ifndef READER_MODEL_RATE_H
+#define READER_MODEL_RATE_H
+
+#include "reader/source/lanes.h"
+
+struct rate_survey {
+	uint64_t entries;
+	bool tsc_moves;
+	bool kclock_moves;
+	bool idles;	     /* some CPU was idle between two entries */
+	uint64_t first_hz;   /* from the earliest TB_EV_CLOCK_CHANGE, or 0 */
+	uint64_t steady_hz;  /* while the CPUs were busy, if several stretches agree on it; or 0 */
+	uint64_t overall_hz; /* over all the entries, if they span enough ticks; or 0 */
+};
+
+/* Looks at the raw records in the lanes, up to the first change of rate. */
+void rate_survey(const struct feed *feed, struct rate_survey *survey);
+
+/* The kernel clock's step between two readings. 0 if it went back, as a cached copy may. */
+static inline uint32_t kclock_step(const struct tb_header *header, uint32_t from, uint32_t to)
+{
+	uint32_t mask = UINT32_MAX >> (32 - header->kclock_bits);
+	uint32_t back = (from - to) & mask;
+
+	return back <= mask / 16 && back <= header->kclock_hz ? 0 : (to - from) & mask;
+}
+
+/* Whether a CPU may sleep after this entry. */
+static inline bool leaves_idle(const struct tb_record *record)
+{
+	uint32_t type = record_type(record);
+
+	if (type == TB_EV_SWITCH)
+		return !record->words[0];
+	return !record->ctx && (type == TB_EV_IRQ_EXIT || !(record->kind & TB_ENTRY_IN_IRQ));
+}
+
+#endif

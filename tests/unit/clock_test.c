@@ -1,0 +1,306 @@
+/* The reader's time, from clocks that wrap, stop, change and disagree. */
+#include "port/fake.h"
+#include "reading.h"
+#include "unit.h"
+
+#define MHZ 1000000ull
+#define MS 1000000ull
+#define SECOND 1000000000ull
+
+static const char *path;
+static uint64_t tsc_mask;
+
+static void start(uint32_t cpus, uint32_t tsc_bits, uint64_t tsc_hz, uint32_t kclock_hz)
+{
+	struct tb_config config = fake_config(cpus, 1024);
+
+	config.tsc_bits = tsc_bits;
+	config.tsc_hz = tsc_hz;
+	config.kclock_hz = kclock_hz;
+	tsc_mask = UINT64_MAX >> (64 - tsc_bits);
+	path = fake_start(config);
+}
+
+static void at(unsigned int cpu, uint64_t tsc, uint64_t kclock)
+{
+	fake_at(cpu, tsc & tsc_mask);
+	fake.kclock = (uint32_t)kclock;
+}
+
+static void event_at(unsigned int cpu, uint64_t tsc, uint64_t kclock)
+{
+	at(cpu, tsc, kclock);
+	tb_event(1);
+}
+
+static uint64_t between(const struct reading *r, size_t first, size_t second)
+{
+	assert_true(second < r->entries.count);
+	return r->entries.items[second].time_ns - r->entries.items[first].time_ns;
+}
+
+TEST(a_narrow_tsc_is_widened_across_its_wrap)
+{
+	const struct reading *r;
+
+	start(1, 32, 1000 * MHZ, 0);
+	event_at(0, 0xffffff00, 0);
+	event_at(0, 0x100, 0);
+	r = read_trace(path);
+	assert_int_equal(between(r, 0, 1), 512);
+	assert_int_equal(r->entries.items[1].tsc, 0x100000100);
+	assert_true(reading_says(r, "wraps every 4.29 s"));
+}
+
+TEST(wraps_in_a_silence_are_recovered_from_the_kernel_clock)
+{
+	const struct reading *r;
+
+	/* At 168 MHz, 80 s are three wraps and a bit. */
+	start(1, 32, 168 * MHZ, 1000);
+	event_at(0, 168, 5);
+	event_at(0, 168 + 80 * 168 * MHZ + 336, 80005);
+	r = read_trace(path);
+	assert_int_equal(between(r, 0, 1), 80 * SECOND + 2000);
+	assert_true(reading_says(r, "3 wraps"));
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
+TEST(time_that_the_tsc_slept_through_is_idle_time)
+{
+	const struct reading *r;
+
+	start(1, 32, 64 * MHZ, 1000);
+	at(0, 64000, 10);
+	tb_switch(1, 0, TB_WAIT, 0, 0);
+	at(0, 128000, 1010);
+	tb_switch(0, 0, TB_PREEMPTED, 1, 0);
+	at(0, 128064, 1010);
+	tb_switch(1, 0, TB_WAIT, 0, 0);
+	r = read_trace(path);
+	assert_int_equal(r->switches.items[0].run_ns, SECOND);
+	assert_int_equal(r->switches.items[1].run_ns, 1000);
+	assert_true(reading_says(r, "0.999000 s were put back"));
+}
+
+TEST(naps_shorter_than_a_tick_are_not_charged_to_the_tick_interrupt)
+{
+	const struct reading *r;
+	uint64_t tsc = 0;
+
+	/* Awake for 50 us of each millisecond. The handler counts the tick after its entry. */
+	start(1, 32, 1 * MHZ, 1000);
+	for (uint64_t tick = 0; tick < 60; tick++) {
+		at(0, tsc, tick);
+		tb_irq_enter(15);
+		at(0, tsc += 10, tick + 1);
+		tb_irq_exit(15);
+		tb_switch(0, 0, TB_PREEMPTED, 1, 0);
+		at(0, tsc += 40, tick + 1);
+		tb_switch(1, 0, TB_WAIT_SLEEP, 0, 0);
+	}
+	r = read_trace(path);
+	assert_int_equal(r->irqs.count, 60);
+	for (size_t i = 1; i < 60; i++) {
+		assert_int_equal(r->irqs.items[i].self_ns, 10000);
+		assert_int_equal(r->irqs.items[i].time_ns - r->irqs.items[i - 1].time_ns, MS);
+	}
+}
+
+TEST(a_tsc_that_never_ran_gives_way_to_the_kernel_clock)
+{
+	const struct reading *r;
+
+	start(2, 32, 64 * MHZ, 1000);
+	event_at(1, 0, 7);
+	event_at(0, 0, 9);
+	event_at(1, 0, 12);
+	r = read_trace(path);
+	assert_int_equal(r->entries.items[0].time_ns, 7 * MS);
+	assert_int_equal(between(r, 0, 1), 2 * MS);
+	assert_int_equal(between(r, 1, 2), 3 * MS);
+	assert_true(reading_says(r, "the TSC does not run"));
+}
+
+TEST(with_no_clock_or_no_rate_durations_are_unknown)
+{
+	for (uint64_t step = 0; step < 2; step++) {
+		start(1, 32, step ? 0 : MHZ, 0);
+		tb_switch(0, 0, TB_PREEMPTED, 1, 0);
+		at(0, 500 * step, 0);
+		tb_switch(1, 0, TB_WAIT, 0, 0);
+		assert_int_equal(read_trace(path)->switches.items[0].run_ns, TB_UNKNOWN);
+		assert_true(reading_says(read_trace(path), "durations are unknown"));
+	}
+	assert_int_equal(read_trace_with(path, "tsc-hz", "1000000")->switches.items[0].run_ns,
+			 500000);
+}
+
+TEST(a_millisecond_reads_the_same_on_both_sides_of_a_clock_change_on_every_cpu)
+{
+	const struct reading *r;
+
+	start(2, 32, 64 * MHZ, 0);
+	event_at(0, 0, 0);
+	at(1, 64000, 0);
+	tb_clock_change(16 * MHZ);
+	event_at(0, 64000 + 16000, 0);
+	event_at(1, 64000 + 32000, 0);
+	at(0, 64000 + 48000, 0);
+	tb_clock_change(32 * MHZ);
+	event_at(1, 64000 + 48000 + 32000, 0);
+	r = read_trace(path);
+	for (size_t i = 0; i < 5; i++)
+		assert_int_equal(between(r, i, i + 1), MS);
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
+TEST(a_missing_or_wrong_rate_is_measured)
+{
+	static const uint64_t stated[] = { 0, 16 * MHZ, 168 * MHZ };
+
+	for (size_t i = 0; i < COUNT_OF(stated); i++) {
+		const struct reading *r;
+
+		start(1, 32, stated[i], 1000);
+		tb_switch(0, 0, TB_PREEMPTED, 1, 0);
+		for (uint64_t ms = 1; ms <= 500; ms++)
+			event_at(0, ms * 64000, ms);
+		r = read_trace(path);
+		assert_int_equal(between(r, 0, 500), 500 * MS);
+		assert_true(reading_says(r, "64000000 Hz"));
+	}
+}
+
+TEST(a_kernel_clock_that_lags_or_drifts_a_little_changes_nothing)
+{
+	const struct reading *r;
+
+	start(1, 64, 1000 * MHZ, 1000000);
+	tb_set_context(1);
+	for (uint64_t ms = 0; ms < 1000; ms++)
+		event_at(0, 5 + ms * MS, 30000 + ms * 1001 - (ms % 100 == 50 ? 20000 : 0));
+	r = read_trace(path);
+	for (size_t i = 0; i < 999; i++)
+		assert_int_equal(between(r, i, i + 1), MS);
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
+TEST(a_wake_up_after_its_switch_is_paired_and_an_offset_mends_it)
+{
+	const struct reading *r;
+
+	start(2, 64, 1000 * MHZ, 0);
+	at(1, 100, 0);
+	tb_switch(7, 0, TB_WAIT, 0, 0);
+	at(0, 200, 0);
+	tb_switch(0, 0, TB_PREEMPTED, 3, 0);
+	at(0, 1000, 0);
+	tb_ready(7);
+	at(1, 900, 0);
+	tb_switch(0, 0, TB_PREEMPTED, 7, 0);
+
+	r = read_trace(path);
+	assert_int_equal(r->switches.items[2].readier->id, 3);
+	assert_int_equal(r->switches.items[2].ready_ns, TB_UNKNOWN);
+	assert_true(reading_says(r, "at least 100 ns"));
+
+	r = read_trace_with(path, "clock-offset", "1=+0.13us");
+	assert_int_equal(r->switches.items[2].ready_ns, 30);
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
+static int64_t near_the_wrap(uintptr_t argument)
+{
+	return (uint32_t)(argument + fake.tsc / 1000);
+}
+
+TEST(numbers_kernel_clock_and_counters_wrap_without_a_jump)
+{
+	static const struct tb_counter counter = { "us", near_the_wrap, NULL, UINT32_MAX - 2500 };
+	const uint64_t first = UINT32_MAX - 3;
+	const struct reading *r;
+
+	start(1, 64, 1000 * MHZ, 1000);
+	assert_int_equal(tb_set_counter(0, &counter), 0);
+	fake_ring(0)->head.wide = first;
+	fake_ring(0)->floor[0] = (uint32_t)first;
+	for (uint64_t ms = 0; ms < 8; ms++) {
+		at(0, ms * MS, UINT32_MAX - 2 + ms);
+		tb_switch(ms + 1, 0, TB_YIELDED, ms + 2, 0);
+	}
+
+	r = read_trace(path);
+	assert_int_equal(r->gaps.count, 1);
+	assert_int_equal(r->gaps.items[0].cause, TB_GAP_CLEARED);
+	for (size_t i = 0; i < 7; i++) {
+		assert_int_equal(r->switches.items[i].number, first + i);
+		assert_int_equal(r->switches.items[i].run_ns, MS);
+		assert_int_equal(r->switches.items[i].pmc[0], 1000);
+	}
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
+TEST(conversion_is_exact_near_two_to_the_63)
+{
+	const uint64_t tsc = (1ull << 63) - 5;
+	const uint64_t hz = 2445412345;
+	const struct reading *r;
+
+	start(2, 64, hz, 0);
+	event_at(1, tsc, 0);
+	event_at(0, tsc + 77777777777, 0);
+	r = read_trace(path);
+	assert_int_equal(r->entries.items[0].time_ns, (__uint128_t)tsc * SECOND / hz);
+	assert_int_equal(r->entries.items[1].time_ns,
+			 (__uint128_t)(tsc + 77777777777) * SECOND / hz);
+
+	start(1, 64, MHZ, 0);
+	event_at(0, tsc, 0);
+	event_at(0, tsc + 9, 0);
+	assert_int_equal(between(read_trace(path), 0, 1), 9000);
+}
+
+TEST(rings_that_begin_many_wraps_apart_share_one_timeline)
+{
+	const struct reading *r;
+
+	start(2, 32, 100 * MHZ, 100);
+	event_at(1, 1000, 0);
+	event_at(0, 1000 + 200 * 100 * MHZ, 20000);
+	event_at(1, 1100 + 200 * 100 * MHZ, 20000);
+	r = read_trace(path);
+	assert_int_equal(between(r, 0, 1), 200 * SECOND);
+	assert_int_equal(between(r, 1, 2), 1000);
+}
+
+TEST(a_small_step_back_is_clamped)
+{
+	for (uint32_t bits = 32; bits <= 64; bits += 32) {
+		const struct reading *r;
+
+		start(1, bits, 1000 * MHZ, 1000);
+		event_at(0, 1000, 1);
+		event_at(0, 990, 1);
+		event_at(0, 1010, 1);
+		r = read_trace(path);
+		assert_int_equal(between(r, 0, 1), 0);
+		assert_int_equal(between(r, 1, 2), 10);
+	}
+}
+
+RUN_TESTS(
+	cmocka_unit_test(a_narrow_tsc_is_widened_across_its_wrap),
+	cmocka_unit_test(wraps_in_a_silence_are_recovered_from_the_kernel_clock),
+	cmocka_unit_test(time_that_the_tsc_slept_through_is_idle_time),
+	cmocka_unit_test(naps_shorter_than_a_tick_are_not_charged_to_the_tick_interrupt),
+	cmocka_unit_test(a_tsc_that_never_ran_gives_way_to_the_kernel_clock),
+	cmocka_unit_test(with_no_clock_or_no_rate_durations_are_unknown),
+	cmocka_unit_test(a_millisecond_reads_the_same_on_both_sides_of_a_clock_change_on_every_cpu),
+	cmocka_unit_test(a_missing_or_wrong_rate_is_measured),
+	cmocka_unit_test(a_kernel_clock_that_lags_or_drifts_a_little_changes_nothing),
+	cmocka_unit_test(a_wake_up_after_its_switch_is_paired_and_an_offset_mends_it),
+	cmocka_unit_test(numbers_kernel_clock_and_counters_wrap_without_a_jump),
+	cmocka_unit_test(conversion_is_exact_near_two_to_the_63),
+	cmocka_unit_test(rings_that_begin_many_wraps_apart_share_one_timeline),
+	cmocka_unit_test(a_small_step_back_is_clamped))
