@@ -27,6 +27,7 @@ struct cursor {
 	uint64_t next;
 	struct ring_counts counts;
 	uint64_t counted_at; /* on our own clock */
+	uint64_t doubted; /* one more than the last slot that was given time to be finished */
 	bool head_guessed;
 	uint64_t torn;
 	uint64_t missing;
@@ -267,6 +268,13 @@ static int pull_doubtful(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 			    TB_GAP_OVERWRITTEN, error);
 	}
 
+	/* A writer that a debugger has halted has had no time at all, so its wait starts here. */
+	if (region->memory->rest && cursor->doubted != cursor->next + 1) {
+		rest(buffer);
+		cursor->doubted = cursor->next + 1;
+		cursor->counted_at = monotonic_ns();
+		return PULL_IDLE;
+	}
 	if (waited_ns <= STALL_NS || (waited_ns <= DRAIN_STALL_NS && buffer->drain &&
 				      buffer->follow && !buffer->finishing && can_wait(buffer)))
 		return PULL_IDLE;

@@ -6,14 +6,14 @@
 . "$ROOT/tests/support/board.sh"
 set -e
 
-make -s -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" firmware-wire-{sched,all,text} >/dev/null
+make -s -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" firmware-wire-{sched,all,text,cost} >/dev/null
 scratch=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 # measure IMAGE PREFIX: all that the port sent counts, even the kernel's closing report.
 measure() {
-	board_start m3 "$1" -icount shift=7,sleep=off
+	board_start m3 "$1" -icount shift=4,sleep=off
 	board_await halted
 	board_stop
 
@@ -24,6 +24,10 @@ measure() {
 	awk -v key="$2" -v bytes="$(wc -c <serial)" \
 		'END { printf "%s_events %d\n%s_bytes_per_event %.2f\n", key, NR, key, bytes / NR }' types
 }
+
+# With that shift an instruction takes 128 ns, which is 3.2 ticks of the board's clock.
+board_run m3 wire-cost -icount shift=7,sleep=off
+echo "wire_instructions_per_event $(($(board_value ticks) * 10 / 32 / $(board_value events)))"
 
 measure wire-all wire_all_classes
 measure wire-text wire_text

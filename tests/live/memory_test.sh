@@ -15,7 +15,7 @@ start_with_stub() {
 }
 
 opens() {
-	tbuf info "$@" >out 2>err
+	tbuf info "$@" >info 2>&1
 }
 
 vm_status() {
@@ -23,12 +23,15 @@ vm_status() {
 	sed -n 's/^VM status: \([a-z]*\).*/\1/p' monitor.log | tail -n 1
 }
 
+# A recorder, since it waits out a CPU that this machine has put aside in mid-write.
 follows_to_the_end() {
 	eventually opens "$@"
-	follow "$@"
+	tbuf record "$@" -o run.tb 2>err &
+	FOLLOWER=$!
 	board_await halted
-	eventually has_rows switch "$(board_value switches)"
+	eventually opens run.tb
 	stop_following
+	tbuf list run.tb --format csv --columns cpu,number,type >rows
 	accounts_for_every_event
 }
 

@@ -20,7 +20,7 @@ port_is_set_up() {
 over_a_pty() {
 	local cable
 	mkfifo line
-	socat -u PIPE:line PTY,link=port,rawer &
+	socat -U PTY,link=port,rawer PIPE:line &
 	cable=$!
 	eventually test -e port
 	follow serial:port@230400
@@ -29,7 +29,7 @@ over_a_pty() {
 	BOARD_SERIAL=file:line board_start "$@"
 	eventually grep -q '^tbuf: console: halted' err
 	board_stop
-	kill $cable
+	wait $cable # QEMU's end closes the pty
 	wait "$FOLLOWER"
 
 	take_report
@@ -39,17 +39,17 @@ over_a_pty() {
 }
 
 test_a_cortex_m3_is_followed_over_a_pty() {
-	over_a_pty m3 streaming -icount shift=7,sleep=off
+	over_a_pty m3 streaming -icount shift=4,sleep=off
 	[ "$(wc -l <rows)" -gt 2048 ] || fail "the ring of 512 did not wrap four times"
 }
 
 test_four_harts_are_followed_over_a_pty() {
-	over_a_pty rv64 streaming
+	over_a_pty rv64 streaming -icount shift=4,sleep=off
 	equal "0 1 2 3" "$(tail -n +2 rows | cut -d, -f1 | sort -u | xargs)"
 }
 
 test_a_cortex_m0_sends_text_to_a_capture_file() {
-	board_start m0 streaming-text -icount shift=7,sleep=off
+	board_start m0 streaming-text -icount shift=4,sleep=off
 	board_await halted
 	board_stop
 	equal 0 "$(LC_ALL=C tr -d '[:print:]\r\n' <serial | wc -c)"
@@ -61,7 +61,7 @@ test_a_cortex_m0_sends_text_to_a_capture_file() {
 }
 
 test_the_stream_holds_what_the_ring_holds() {
-	board_dump rv64 streaming
+	board_dump rv64 streaming -icount shift=4,sleep=off
 	tbuf list ram --format csv >from_ram 2>err
 	tbuf list - --format csv <serial >from_stream 2>err
 	[ "$(wc -l <from_ram)" -gt 1000 ]
@@ -69,7 +69,7 @@ test_the_stream_holds_what_the_ring_holds() {
 }
 
 test_a_reset_board_gives_two_boots() {
-	board_start m3 streaming -icount shift=7,sleep=off
+	board_start m3 streaming -icount shift=4,sleep=off
 	board_await halted
 	board_monitor system_reset
 	eventually awk '/^halted/ { count++ } END { exit count != 2 }' serial

@@ -206,6 +206,21 @@ TEST(following_lets_the_target_run_and_reads_only_what_is_new)
 	assert_true(server.bytes_read - bytes_before_runs < server.resumes * server.size / 4);
 }
 
+static void finish_the_write(struct gdb_server *resumed)
+{
+	if (resumed->resumes == 2)
+		fake_slot(0, 5)->seal ^= 1;
+}
+
+TEST(a_writer_that_was_halted_in_mid_write_is_let_finish)
+{
+	prepare();
+	fake_slot(0, 5)->seal ^= 1;
+	server.on_resume = finish_the_write;
+	read_target(SETTINGS(AT_ADDRESS));
+	assert_all_delivered();
+}
+
 TEST(a_target_that_stops_by_itself_is_not_resumed)
 {
 	follow_target(run_to_a_breakpoint);
@@ -275,6 +290,7 @@ RUN_TESTS(cmocka_unit_test(reads_the_same_whatever_the_servers_habits),
 	  cmocka_unit_test(a_qemu_that_announces_nothing_is_asked_through_its_monitor),
 	  cmocka_unit_test(a_server_that_reads_a_running_target_never_has_it_halted),
 	  cmocka_unit_test(following_lets_the_target_run_and_reads_only_what_is_new),
+	  cmocka_unit_test(a_writer_that_was_halted_in_mid_write_is_let_finish),
 	  cmocka_unit_test(a_target_that_stops_by_itself_is_not_resumed),
 	  cmocka_unit_test(an_entry_is_hidden_through_the_server),
 	  cmocka_unit_test(what_came_before_the_server_hung_up_is_kept),
