@@ -60,6 +60,7 @@ DIST_FILES = $(if $(wildcard .git),git ls-files,find . -path ./build -prune -o !
 dist:
 	$(Q)mkdir -p $(BUILD)
 	$(Q)$(DIST_FILES) | LC_ALL=C sort >$(BUILD)/dist-files
+	$(Q)test -s $(BUILD)/dist-files
 	$(Q)tar --owner=0 --group=0 --numeric-owner --transform 's|^|tbuf-$(VERSION)/|S' \
 		-czf $(BUILD)/tbuf-$(VERSION).tar.gz -T $(BUILD)/dist-files
 	@echo $(BUILD)/tbuf-$(VERSION).tar.gz

@@ -88,7 +88,7 @@ int tb_trace_consume(struct tb_trace *trace, enum tb_stream stream,
 
 	if (trace->processed)
 		return error_set(error, TB_E_USAGE, "consumers are registered before processing");
-	if ((unsigned int)stream > TB_STREAM_BRANCHES)
+	if ((unsigned int)stream >= STREAM_COUNT)
 		return error_set(error, TB_E_USAGE, "this library has no stream %d", (int)stream);
 	if (!consumer || !copy_sized(&known, sizeof(known), consumer))
 		return error_set(error, TB_E_USAGE, "a consumer must have its size");

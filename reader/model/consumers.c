@@ -1,6 +1,24 @@
 /* Delivery to consumers, each of which may cancel itself or stop them all. */
 #include "reader/model/consumers.h"
 
+#include <string.h>
+
+/* Chains those that take events, stream by stream, so that delivery looks at no other. */
+static void link_takers(struct consumers *consumers)
+{
+	memset(consumers->first, 0, sizeof(consumers->first));
+	consumers->streams = 0;
+	for (size_t i = consumers->list.count; i; i--) {
+		struct subscription *taker = &consumers->list.items[i - 1];
+
+		if (!taker->consumer.event || taker->cancelled)
+			continue;
+		taker->next = consumers->first[taker->stream];
+		consumers->first[taker->stream] = i;
+		consumers->streams |= 1u << taker->stream;
+	}
+}
+
 bool consumers_add(struct consumers *consumers, enum tb_stream stream,
 		   const struct tb_consumer *consumer)
 {
@@ -9,8 +27,7 @@ bool consumers_add(struct consumers *consumers, enum tb_stream stream,
 	if (!added)
 		return false;
 	*added = (struct subscription){ .consumer = *consumer, .stream = stream };
-	if (consumer->event)
-		consumers->streams |= 1u << stream;
+	link_takers(consumers);
 	return true;
 }
 
@@ -18,6 +35,8 @@ static void heed(struct consumers *consumers, struct subscription *to, enum tb_n
 {
 	to->cancelled = next == TB_CANCEL;
 	consumers->stopped = next == TB_STOP;
+	if (to->cancelled)
+		link_takers(consumers);
 }
 
 #define EACH_ACTIVE(consumers, to)                                                       \
@@ -37,12 +56,13 @@ void consumers_begin(struct consumers *consumers)
 
 void consumers_deliver(struct consumers *consumers, enum tb_stream stream, const void *event)
 {
-	struct subscription *to;
+	for (size_t at = consumers->first[stream]; at && !consumers->stopped;) {
+		struct subscription *to = &consumers->list.items[at - 1];
+		enum tb_next next = to->consumer.event(to->consumer.user, event);
 
-	EACH_ACTIVE(consumers, to)
-	{
-		if (to->stream == stream && to->consumer.event)
-			heed(consumers, to, to->consumer.event(to->consumer.user, event));
+		at = to->next;
+		if (next != TB_CONTINUE)
+			heed(consumers, to, next);
 	}
 }
 

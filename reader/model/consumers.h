@@ -6,15 +6,19 @@
 
 #include "reader/base/array.h"
 
+#define STREAM_COUNT (TB_STREAM_BRANCHES + 1)
+
 struct subscription {
 	struct tb_consumer consumer;
 	enum tb_stream stream;
 	bool cancelled;
+	size_t next; /* the next that takes this stream's events, counted from 1; or 0 */
 };
 
 struct consumers {
 	ARRAY(struct subscription) list;
-	uint32_t streams; /* a bit for each that has a consumer */
+	size_t first[STREAM_COUNT]; /* as `next` above */
+	uint32_t streams;	    /* a bit for each that has a consumer */
 	bool stopped;
 };
 

@@ -50,6 +50,15 @@ void feed_end(struct feed *feed, uint32_t cpu);
 /* Copies the record, which has its time, and its payload. */
 void feed_record(struct feed *feed, const struct tb_record *record);
 
+/*
+ * The same without the copies: room for FEED_RUN records, or NULL. Fill some in, and then count
+ * them. Each has a type, and a CPU no higher than one that feed_record() has seen; their payloads
+ * last until the next pull.
+ */
+#define FEED_RUN 256u
+struct tb_record *feed_run_begin(struct feed *feed);
+void feed_run_end(struct feed *feed, uint32_t count);
+
 /* Give a gap where it begins: right after its CPU's last entry, or before all if it had none. */
 void feed_gap(struct feed *feed, const struct tb_gap *gap);
 

@@ -145,6 +145,19 @@ void feed_record(struct feed *feed, const struct tb_record *record)
 	note_cpu(feed, record->cpu);
 }
 
+struct tb_record *feed_run_begin(struct feed *feed)
+{
+	struct lane *lane = feed_lane(feed, 0);
+	struct batch *batch = lane ? add_batch(feed, lane) : NULL;
+
+	return batch ? batch->records : NULL;
+}
+
+void feed_run_end(struct feed *feed, uint32_t count)
+{
+	feed->lanes.items[0].last->count = count;
+}
+
 void lane_push_gap(struct feed *feed, struct lane *lane, const struct tb_gap *gap)
 {
 	uint64_t *words;

@@ -4,7 +4,7 @@
 
 #include "reader/source/feed.h"
 
-#define BATCH_RECORDS 256u
+#define BATCH_RECORDS FEED_RUN
 #define BATCH_WORDS (RECORD_MAX_WORDS + 2 * BATCH_RECORDS)
 
 /* A gap travels as a record of this kind, which no entry has, with a struct tb_gap for its payload.

@@ -9,8 +9,8 @@ STAGE="$WORK/a stage"
 
 set -e
 unpack_archive "$WORK/source"
-make_in "$WORK/source" install PREFIX="$PREFIX"
-make_in "$WORK/source" install PREFIX=/opt/tbuf DESTDIR="$STAGE"
+make_in "$WORK/source" install PREFIX="$PREFIX" >/dev/null
+make_in "$WORK/source" install PREFIX=/opt/tbuf DESTDIR="$STAGE" >/dev/null
 cp "$WORK/source/examples/worst_wakeups.c" "$WORK"
 rm -rf "$WORK/source"
 set +e
@@ -60,9 +60,10 @@ test_a_process_traces_with_the_installed_runtime() {
 test_the_sources_for_firmware_compile_where_they_lie() {
 	local sources
 	sources=$(pkg-config --variable=sourcedir tbuf)
-	cc -fsyntax-only -ffreestanding -I"$sources"/{include,arch/x86,runtime/port/baremetal} \
+	touch tbuf_config.h
+	cc -fsyntax-only -ffreestanding -I. -I"$sources"/{include,arch/x86,runtime/port/baremetal} \
 		"$sources"/runtime/*.c
-	cc -fsyntax-only -ffreestanding -I"$(pkg-config --variable=firmwaredir tbuf)/tbuf-x86" \
+	cc -fsyntax-only -ffreestanding -I. -I"$(pkg-config --variable=firmwaredir tbuf)/tbuf-x86" \
 		"$(pkg-config --variable=firmwaredir tbuf)/tbuf-x86/tbuf.c"
 }
 
@@ -104,7 +105,7 @@ test_a_staged_install_names_its_final_place_and_uninstalls_whole() {
 	equal prefix=/opt/tbuf "$(head -1 "$STAGE/opt/tbuf/lib/pkgconfig/tbuf-reader.pc")"
 	equal "$(cd "$PREFIX" && find . | sort)" "$(cd "$STAGE/opt/tbuf" && find . | sort)"
 	touch "$STAGE/opt/tbuf/bin/other"
-	make_in "$ROOT" BUILD="$PWD" uninstall PREFIX=/opt/tbuf DESTDIR="$STAGE"
+	make_in "$ROOT" BUILD="$PWD" uninstall PREFIX=/opt/tbuf DESTDIR="$STAGE" >/dev/null
 	equal "$STAGE/opt/tbuf/bin/other" "$(find "$STAGE" ! -type d)"
 }
 

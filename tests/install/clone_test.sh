@@ -18,7 +18,7 @@ fi
 git -c safe.directory='*' clone -q "$origin" "$WORK/clone"
 mapfile -t targets < <(printf 'build/tests/unit/%s_test\n' "${CORE_TESTS[@]}")
 make_in "$WORK/clone" WITHOUT=all WERROR=1 PREFIX="$WORK/prefix" install \
-	"${targets[@]}"
+	"${targets[@]}" >/dev/null
 mv "$WORK/clone/build/tests/unit" "$WORK/unit"
 rm -rf "$WORK/clone"
 set +e

@@ -11,8 +11,6 @@
 #include "reader/source/recording/notes.h"
 #include "reader/source/recording/rows.h"
 
-#define ROWS_PER_PULL 256
-
 struct recording {
 	struct source source;
 	struct meta *meta;
@@ -124,29 +122,45 @@ static int reach_end(struct recording *recording, struct feed *feed)
 	return PULL_END;
 }
 
-static void feed_rows(struct recording *recording, struct feed *feed)
+static void feed_any_row(struct recording *recording, struct feed *feed)
 {
 	struct row_reader *rows = &recording->rows;
 	struct tb_record record;
 	struct tb_gap gap;
+	enum row_result result = rows_next(rows, &record, &gap);
 
-	for (int fed = 0; fed < ROWS_PER_PULL && rows_left(rows); fed++) {
-		enum row_result result = rows_next(rows, &record, &gap);
-
-		if (result == ROW_RECORD) {
-			if (recording->marker)
-				marker_add_record(recording->marker, &record, rows->index - 1);
-			feed_record(feed, &record);
-		} else if (result == ROW_GAP) {
-			feed_gap(feed, &gap);
-		} else {
-			meta_warn(recording->meta,
-				  "the block at byte %" PRIu64 " makes no sense from its row %u on",
-				  recording->block.offset, rows->index - 1);
-			feed_unknown_loss(feed, rows->time_ns, rows->time_ns);
-			rows->block = NULL;
-		}
+	if (result == ROW_RECORD) {
+		if (recording->marker)
+			marker_add_record(recording->marker, &record, rows->index - 1);
+		feed_record(feed, &record);
+	} else if (result == ROW_GAP) {
+		feed_gap(feed, &gap);
+	} else {
+		meta_warn(recording->meta,
+			  "the block at byte %" PRIu64 " makes no sense from its row %u on",
+			  recording->block.offset, rows->index - 1);
+		feed_unknown_loss(feed, rows->time_ns, rows->time_ns);
+		rows->block = NULL;
 	}
+}
+
+/* A run of ordinary rows, and the row that ended it. */
+static void feed_rows(struct recording *recording, struct feed *feed)
+{
+	struct row_reader *rows = &recording->rows;
+	struct tb_record *records = feed_run_begin(feed);
+	uint32_t first = rows->index;
+	uint32_t count;
+
+	if (!records)
+		return;
+	count = rows_next_ordinary(rows, records, FEED_RUN);
+	for (uint32_t i = 0; recording->marker && i < count; i++)
+		marker_add_record(recording->marker, &records[i], first + i);
+	feed_run_end(feed, count);
+
+	if (count < FEED_RUN && rows_left(rows))
+		feed_any_row(recording, feed);
 	recording->last_ns = rows->time_ns;
 }
 

@@ -1,4 +1,4 @@
-/* The rows that need their block's extras. */
+/* Decoding rows. */
 #include "reader/source/recording/rows.h"
 
 #include <string.h>
@@ -23,7 +23,7 @@ static const uint64_t *take_extras(struct row_reader *reader, size_t count)
 	return words;
 }
 
-enum row_result rows_take_gap(struct row_reader *reader, struct tb_gap *gap)
+static enum row_result take_gap(struct row_reader *reader, struct tb_gap *gap)
 {
 	const uint64_t *words = take_extras(reader, GAP_WORDS);
 
@@ -45,7 +45,7 @@ enum row_result rows_take_gap(struct row_reader *reader, struct tb_gap *gap)
 	return gap->cpu < TB_MAX_CPUS || gap->cpu == TB_ALL_CPUS ? ROW_GAP : ROW_BROKEN;
 }
 
-bool rows_widen(struct row_reader *reader, struct tb_record *record)
+static bool widen(struct row_reader *reader, struct tb_record *record)
 {
 	const uint64_t *wide = take_extras(reader, WIDE_WORDS);
 	uint32_t count = wide ? low_half(wide[WIDE_COUNTS]) : 0;
@@ -63,4 +63,90 @@ bool rows_widen(struct row_reader *reader, struct tb_record *record)
 	record->word_count = count;
 	record->slots = high_half(wide[WIDE_COUNTS]);
 	return true;
+}
+
+static const uint64_t *row_at(const struct row_reader *reader, uint32_t index)
+{
+	return reader->block->body + (size_t)index * ROW_WORDS;
+}
+
+/* All but the hidden flag, as though the row were ordinary. */
+static inline void decode(const uint64_t *row, uint64_t time_ns, uint64_t number,
+			  struct tb_record *record)
+{
+	record->time_ns = time_ns;
+	record->number = number;
+	record->tsc = row[ROW_TSC];
+	record->ip = row[ROW_IP];
+	record->ctx = row[ROW_CTX];
+	record->words = row + ROW_PAYLOAD;
+	record->word_count = TB_FIRST_WORDS;
+	record->kind = low_half(row[ROW_KIND]);
+	record->pmc[0] = low_half(row[ROW_PMC]);
+	record->pmc[1] = high_half(row[ROW_PMC]);
+	record->kclock = high_half(row[ROW_STEP]);
+	record->cpu = row_cpu(row);
+	record->flags = row_flags(row) & ROW_RECORD_FLAGS;
+	record->slots = !(row_flags(row) & ROW_TOOK_NO_SLOT);
+}
+
+static void mark_hidden(const struct block *block, uint32_t first, uint32_t count,
+			struct tb_record *records)
+{
+	for (uint32_t row = first; row < first + count; row++) {
+		uint32_t marks = block->hidden[row / ROWS_PER_MARK] >> row % ROWS_PER_MARK;
+
+		if (!marks)
+			row |= ROWS_PER_MARK - 1;
+		else if (marks & 1)
+			records[row - first].flags |= TB_RECORD_HIDDEN;
+	}
+}
+
+enum row_result rows_next(struct row_reader *reader, struct tb_record *record, struct tb_gap *gap)
+{
+	const uint64_t *row = row_at(reader, reader->index++);
+	uint32_t cpu = row_cpu(row);
+
+	if (row_flags(row) & ROW_IS_GAP)
+		return take_gap(reader, gap);
+
+	decode(row, reader->time_ns + low_half(row[ROW_STEP]), reader->numbers[cpu], record);
+	if (!record_type(record) || ((row_flags(row) & ROW_IS_WIDE) && !widen(reader, record)))
+		return ROW_BROKEN;
+
+	mark_hidden(reader->block, reader->index - 1, 1, record);
+	if (cpu >= reader->cpu_count)
+		reader->cpu_count = cpu + 1;
+	reader->numbers[cpu] = number_after(record);
+	reader->time_ns = record->time_ns;
+	return ROW_RECORD;
+}
+
+uint32_t rows_next_ordinary(struct row_reader *reader, struct tb_record *records, uint32_t most)
+{
+	uint32_t left = reader->block->head.rows - reader->index;
+	const struct tb_record *end = records + (left < most ? left : most);
+	const uint64_t *row = row_at(reader, reader->index);
+	const uint32_t cpu_count = reader->cpu_count;
+	struct tb_record *record = records;
+	uint64_t time_ns = reader->time_ns;
+	uint32_t count;
+
+	for (; record < end; record++, row += ROW_WORDS) {
+		uint64_t *number = &reader->numbers[row_cpu(row)];
+
+		if ((row_flags(row) & (ROW_IS_GAP | ROW_IS_WIDE)) || row_cpu(row) >= cpu_count ||
+		    !TB_KIND_TYPE(row[ROW_KIND]))
+			break;
+		time_ns += low_half(row[ROW_STEP]);
+		decode(row, time_ns, *number, record);
+		*number = number_after(record);
+	}
+
+	count = (uint32_t)(record - records);
+	mark_hidden(reader->block, reader->index, count, records);
+	reader->index += count;
+	reader->time_ns = time_ns;
+	return count;
 }
