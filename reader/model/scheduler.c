@@ -13,13 +13,14 @@
 #include "reader/base/record.h"
 
 #define NO_EPOCH 0
+#define FIRST_EPOCH 1
 #define MAX_NAME_BYTES 256
 
 void scheduler_init(struct scheduler *scheduler, struct meta *meta, struct consumers *consumers)
 {
 	*scheduler = (struct scheduler){ .meta = meta,
 					 .consumers = consumers,
-					 .epoch = NO_EPOCH + 1,
+					 .epoch = FIRST_EPOCH,
 					 .first_ns = TB_UNKNOWN,
 					 .last_ns = TB_UNKNOWN };
 }
@@ -311,6 +312,10 @@ static void leave(struct scheduler *scheduler, struct thread *thread,
 	if (was_running && thread->state.cpu != record->cpu)
 		return;
 
+	if (was_running)
+		thread->maybe_woken = thread->epoch != scheduler->epoch;
+	else
+		thread->maybe_woken = thread->has_wake || scheduler->epoch != FIRST_EPOCH;
 	if (!was_running || !state_is_wait(state))
 		finish_wake(scheduler, thread);
 	thread->left_ns = record->time_ns;
@@ -344,7 +349,7 @@ static void arrive(struct scheduler *scheduler, struct cpu *cpu, struct thread *
 		}
 	} else if (status == THREAD_WAITING) {
 		row->wait_state = thread->state.reason;
-		cpu->lacks_wake = true;
+		cpu->lacks_wake = !thread->maybe_woken;
 	}
 	finish_wake(scheduler, thread);
 }

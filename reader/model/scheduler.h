@@ -11,6 +11,7 @@ struct thread {
 	uint64_t epoch;	  /* a ready or waiting thread is still so if this is the scheduler's */
 	uint64_t left_ns; /* its last switch-out, if no gap has come since */
 	bool has_wake;	  /* `wake` is a ready event that is waiting for its switch */
+	bool maybe_woken; /* a ready event in its last run may have gone unseen */
 	struct tb_ready_data wake;
 };
 

@@ -29,30 +29,39 @@ static struct sigaction earlier;
 
 static void on_bus_error(int signal, siginfo_t *info, void *context)
 {
+	/* The earlier handler may itself pass faults on to an earlier installation of this one. */
+	static _Thread_local volatile bool passing_on;
+	const struct sigaction fatal = { .sa_handler = SIG_DFL };
+
 	if (guard)
 		siglongjmp(*guard, 1);
 
-	if (earlier.sa_flags & SA_SIGINFO) {
-		earlier.sa_sigaction(signal, info, context);
-	} else if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN) {
-		earlier.sa_handler(signal);
-	} else {
-		sigaction(SIGBUS, &earlier, NULL);
+	if (passing_on || earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
+		sigaction(SIGBUS, &fatal, NULL);
 		raise(SIGBUS);
+		return;
 	}
+
+	passing_on = true;
+	if (earlier.sa_flags & SA_SIGINFO)
+		earlier.sa_sigaction(signal, info, context);
+	else
+		earlier.sa_handler(signal);
+	passing_on = false;
 }
 
+/* At each opening, since the program may have set a handler of its own in between. */
 static void install_handler(void)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	/* Not deferred, so that leaving it by a jump needs no system call to restore the mask. */
 	struct sigaction ours = { .sa_sigaction = on_bus_error,
 				  .sa_flags = SA_SIGINFO | SA_NODEFER };
-	static bool installed;
+	struct sigaction found;
 
 	pthread_mutex_lock(&lock);
-	if (!installed)
-		installed = !sigaction(SIGBUS, &ours, &earlier);
+	if (!sigaction(SIGBUS, &ours, &found) && found.sa_sigaction != on_bus_error)
+		earlier = found;
 	pthread_mutex_unlock(&lock);
 }
 

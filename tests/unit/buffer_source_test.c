@@ -1,0 +1,190 @@
+/* Reading a buffer that is live, stale, shrinking or scribbled on. */
+#include <string.h>
+#include <unistd.h>
+
+#include "port/fake.h"
+#include "reading.h"
+#include "unit.h"
+
+static const char *path;
+
+static void write_at_ns(unsigned int cpu, uint64_t from_ns, uint64_t count)
+{
+	for (uint64_t i = 0; i < count; i++) {
+		fake_at(cpu, from_ns + i);
+		tb_event(1, from_ns + i);
+	}
+}
+
+TEST(a_stale_head_is_overruled_by_the_numbers)
+{
+	const struct reading *r;
+
+	path = fake_start(fake_config(1, 16));
+	write_at_ns(0, 0, 50);
+	fake_ring(0)->head.wide = 21;
+	r = read_trace(path);
+	assert_int_equal(r->entries.count, 16);
+	assert_int_equal(r->entries.items[15].number, 49);
+	assert_true(reading_says(r, "data cache"));
+}
+
+TEST(half_a_stale_slot_costs_that_entry_alone)
+{
+	const struct reading *r;
+	struct tb_entry old;
+
+	path = fake_start(fake_config(1, 16));
+	write_at_ns(0, 0, 16);
+	old = *fake_slot(0, 3);
+	write_at_ns(0, 16, 8);
+	memcpy(fake_slot(0, 19)->pmc, old.pmc, sizeof(old) / 2);
+	r = read_trace(path);
+	assert_int_equal(r->entries.count, 15);
+	assert_int_equal(r->gaps.items[1].cause, TB_GAP_TORN);
+	assert_int_equal(r->gaps.items[1].from_ns, 18);
+	assert_int_equal(r->gaps.items[1].until_ns, 20);
+}
+
+TEST(drops_are_counted_in_their_place)
+{
+	struct tb_config config = fake_config(1, 8);
+	const struct reading *r;
+
+	config.flags = TB_CONFIG_DISCARD;
+	path = fake_start(config);
+	write_at_ns(0, 0, 13);
+	fake_ring(0)->tail = 3;
+	write_at_ns(0, 100, 4);
+
+	/* 8 fit and 5 are dropped. Three slots then take the note of that and 2 more; 2 are
+	 * dropped. */
+	r = read_trace(path);
+	assert_int_equal(r->gaps.count, 3);
+	assert_int_equal(r->gaps.items[1].count, 5);
+	assert_int_equal(r->gaps.items[1].from_ns, 7);
+	assert_int_equal(r->gaps.items[1].until_ns, 100);
+	assert_int_equal(r->gaps.items[2].count, 2);
+	assert_int_equal(r->gaps.items[2].until_ns, TB_UNKNOWN);
+}
+
+struct follower {
+	struct tb_trace *trace;
+	void (*act)(struct follower *follower);
+	int rests;
+	uint64_t times[8];
+	size_t count;
+	uint32_t flags;
+};
+
+static enum tb_next note(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct follower *follower = user;
+
+	follower->times[follower->count++ % COUNT_OF(follower->times)] = record->time_ns;
+	follower->flags |= record->flags;
+	return TB_CONTINUE;
+}
+
+static enum tb_next rest(void *user)
+{
+	struct follower *follower = user;
+
+	follower->act(follower);
+	if (++follower->rests == 6)
+		tb_trace_stop(follower->trace);
+	return TB_CONTINUE;
+}
+
+static int follow(struct follower *follower, struct tb_error *error)
+{
+	struct tb_open_options options = { .size = sizeof(options), .flags = TB_OPEN_FOLLOW };
+	struct tb_consumer consumer = {
+		.size = sizeof(consumer), .user = follower, .event = note, .idle = rest
+	};
+	int status;
+
+	assert_int_equal(tb_trace_open(path, &options, &follower->trace, error), TB_OK);
+	assert_int_equal(tb_trace_consume(follower->trace, TB_STREAM_ENTRIES, &consumer, error),
+			 TB_OK);
+	status = tb_trace_process(follower->trace, error);
+	tb_trace_close(follower->trace);
+	return status;
+}
+
+static void write_on_both(struct follower *follower)
+{
+	if (follower->rests == 1) {
+		write_at_ns(0, 30, 1);
+		write_at_ns(1, 40, 1);
+		write_at_ns(0, 50, 1);
+	}
+}
+
+TEST(a_cpu_that_writes_just_after_it_was_drained_is_merged_in_order)
+{
+	static const uint64_t expected[] = { 10, 20, 30, 40, 50 };
+	struct follower follower = { .act = write_on_both };
+
+	path = fake_start(fake_config(3, 16));
+	write_at_ns(0, 10, 1);
+	write_at_ns(1, 20, 1);
+	assert_int_equal(follow(&follower, NULL), TB_OK);
+	assert_int_equal(follower.count, 5);
+	assert_memory_equal(follower.times, expected, sizeof(expected));
+	assert_int_equal(follower.flags & TB_RECORD_LATE, 0);
+}
+
+static void write_behind(struct follower *follower)
+{
+	if (follower->count == 1 && !fake_ring(1)->head.wide)
+		write_at_ns(1, 5, 1);
+}
+
+TEST(an_entry_behind_the_merge_is_delivered_and_flagged_late)
+{
+	struct follower follower = { .act = write_behind };
+
+	path = fake_start(fake_config(2, 16));
+	write_at_ns(0, 10, 1);
+	assert_int_equal(follow(&follower, NULL), TB_OK);
+	assert_int_equal(follower.count, 2);
+	assert_int_equal(follower.times[1], 10);
+	assert_true(follower.flags & TB_RECORD_LATE);
+}
+
+static void cut_the_file(struct follower *follower)
+{
+	(void)follower;
+	assert_int_equal(truncate(path, 0), 0);
+}
+
+static void scribble_on_the_header(struct follower *follower)
+{
+	(void)follower;
+	tb_buffer()->slots = 1u << 27;
+}
+
+TEST(a_buffer_that_shrinks_or_changes_shape_ends_with_a_message)
+{
+	void (*const acts[])(struct follower *) = { cut_the_file, scribble_on_the_header };
+
+	for (size_t i = 0; i < COUNT_OF(acts); i++) {
+		struct follower follower = { .act = acts[i] };
+		struct tb_error error;
+
+		path = fake_start(fake_config(2, 16));
+		write_at_ns(0, 10, 3);
+		assert_int_equal(follow(&follower, &error), TB_E_INPUT);
+		assert_non_null(strstr(error.message, "while it was being read"));
+		assert_int_equal(follower.count, 3);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(a_stale_head_is_overruled_by_the_numbers),
+	  cmocka_unit_test(half_a_stale_slot_costs_that_entry_alone),
+	  cmocka_unit_test(drops_are_counted_in_their_place),
+	  cmocka_unit_test(a_cpu_that_writes_just_after_it_was_drained_is_merged_in_order),
+	  cmocka_unit_test(an_entry_behind_the_merge_is_delivered_and_flagged_late),
+	  cmocka_unit_test(a_buffer_that_shrinks_or_changes_shape_ends_with_a_message))
