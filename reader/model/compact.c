@@ -63,6 +63,7 @@ void compact_switch(struct compactor *compactor, const struct tb_switch_data *ro
 	struct compact_cpu *cpu =
 		row->cpu < compactor->cpus.count ? compactor->cpus.items[row->cpu] : NULL;
 	struct tb_compact_batch *batch;
+	bool timed; /* the run that this switch ends */
 
 	if (!cpu)
 		cpu = new_cpu(compactor, row->cpu);
@@ -70,12 +71,13 @@ void compact_switch(struct compactor *compactor, const struct tb_switch_data *ro
 		return;
 
 	batch = &cpu->batch;
-	if (batch->next != row->prev || batch->count == BATCH_SWITCHES ||
-	    batch->thread_count == BATCH_THREADS || row->time_ns - batch->time_ns > UINT32_MAX)
+	timed = batch->next == row->prev && !compactor->meta->timeless;
+	if (!timed || batch->count == BATCH_SWITCHES || batch->thread_count == BATCH_THREADS ||
+	    row->time_ns - batch->time_ns > UINT32_MAX)
 		deliver(compactor, cpu);
 	if (!batch->count) {
 		batch->time_ns = row->time_ns;
-		batch->since_ns = batch->next == row->prev ? cpu->last_ns : TB_UNKNOWN;
+		batch->since_ns = timed ? cpu->last_ns : TB_UNKNOWN;
 	}
 
 	cpu->switches[batch->count++] = (struct tb_compact_switch){

@@ -174,7 +174,22 @@ static inline void become(struct scheduler *scheduler, struct thread *thread,
 	thread->epoch = scheduler->open_gaps ? NO_EPOCH : scheduler->epoch;
 }
 
+/* Whether anyone takes joined rows. If not, the states are kept and most of each row is spared. */
+static inline bool joins(const struct scheduler *scheduler)
+{
+	return scheduler->consumers->streams &
+	       (1u << TB_STREAM_SWITCH_DATA | 1u << TB_STREAM_READY_DATA);
+}
+
 /* Ready events */
+
+static inline void make_ready(struct scheduler *scheduler, struct thread *thread,
+			      enum thread_status status, uint64_t now_ns)
+{
+	if (status != THREAD_WAITING)
+		thread->left_ns = TB_UNKNOWN;
+	become(scheduler, thread, THREAD_READY, now_ns);
+}
 
 static void finish_wake(struct scheduler *scheduler, struct thread *thread)
 {
@@ -225,6 +240,12 @@ static void on_ready(struct scheduler *scheduler, struct cpu *cpu, const struct 
 	if (!thread)
 		return;
 	status = status_of(scheduler, thread);
+	if (!joins(scheduler) && status != THREAD_RUNNING) {
+		if (thread->public.id && status != THREAD_READY)
+			make_ready(scheduler, thread, status, record->time_ns);
+		return;
+	}
+
 	wake = (struct tb_ready_data){
 		.index = scheduler->readies++,
 		.time_ns = record->time_ns,
@@ -251,9 +272,7 @@ static void on_ready(struct scheduler *scheduler, struct cpu *cpu, const struct 
 	finish_wake(scheduler, thread);
 	if (status != THREAD_RUNNING) {
 		wake.effect = TB_READY_WOKE;
-		if (status != THREAD_WAITING)
-			thread->left_ns = TB_UNKNOWN;
-		become(scheduler, thread, THREAD_READY, record->time_ns);
+		make_ready(scheduler, thread, status, record->time_ns);
 	}
 	thread->wake = wake;
 	thread->has_wake = true;
@@ -291,6 +310,9 @@ static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct t
 		abandon_run(scheduler, cpu);
 		return;
 	}
+
+	if (!joins(scheduler))
+		return;
 
 	row->end_state = TB_KIND_DETAIL(record->kind);
 	row->run_ns = elapsed_ns(scheduler->meta, row->time_ns, record->time_ns);
@@ -361,6 +383,40 @@ static struct irq_scene scene_of(struct scheduler *scheduler, struct cpu *cpu,
 				   record->cpu, record->time_ns };
 }
 
+/* The part of the row that the switch itself gives, and that the compact form needs. */
+static inline void log_switch(struct tb_switch_data *row, const struct tb_record *record,
+			      const struct tb_thread *prev, const struct tb_thread *next)
+{
+	row->time_ns = record->time_ns;
+	row->number = record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN : record->number;
+	row->cpu = record->cpu;
+	row->flags = record->flags;
+	row->prev = prev;
+	row->next = next;
+	row->prev_priority = (int16_t)record->words[1];
+	row->next_priority = next->priority;
+	row->prev_state = TB_KIND_DETAIL(record->kind);
+	row->wait_ns = TB_UNKNOWN;
+}
+
+static inline void start_join(struct scheduler *scheduler, struct tb_switch_data *row)
+{
+	row->index = scheduler->switches++;
+	row->readier = NULL;
+	row->prev_name = row->prev->name;
+	row->next_name = row->next->name;
+	row->readier_name = NULL;
+	row->wait_state = TB_UNKNOWN_STATE;
+	row->end_state = TB_UNKNOWN_STATE;
+	row->readied_in_irq = false;
+	row->readier_irq = TB_UNKNOWN;
+	row->ready_ns = TB_UNKNOWN;
+	row->run_ns = TB_UNKNOWN;
+	row->irq_ns = TB_UNKNOWN;
+	row->pmc[0] = TB_UNKNOWN;
+	row->pmc[1] = TB_UNKNOWN;
+}
+
 static void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
 	struct thread *prev = actor(scheduler, cpu, record->ctx);
@@ -382,28 +438,9 @@ static void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct
 
 	prev->public.priority = (int16_t)record->words[1];
 	next->public.priority = (int16_t)(record->words[1] >> 16);
-	cpu->row = (struct tb_switch_data){
-		.index = scheduler->switches++,
-		.time_ns = record->time_ns,
-		.number = record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN : record->number,
-		.cpu = record->cpu,
-		.flags = record->flags,
-		.prev = &prev->public,
-		.next = &next->public,
-		.prev_name = prev->public.name,
-		.next_name = next->public.name,
-		.prev_priority = (int16_t)record->words[1],
-		.next_priority = next->public.priority,
-		.prev_state = TB_KIND_DETAIL(record->kind),
-		.wait_state = TB_UNKNOWN_STATE,
-		.end_state = TB_UNKNOWN_STATE,
-		.readier_irq = TB_UNKNOWN,
-		.wait_ns = TB_UNKNOWN,
-		.ready_ns = TB_UNKNOWN,
-		.run_ns = TB_UNKNOWN,
-		.irq_ns = TB_UNKNOWN,
-		.pmc = { TB_UNKNOWN, TB_UNKNOWN },
-	};
+	log_switch(&cpu->row, record, &prev->public, &next->public);
+	if (joins(scheduler))
+		start_join(scheduler, &cpu->row);
 	cpu->lacks_wake = false;
 	if (next->public.id)
 		arrive(scheduler, cpu, next);
@@ -537,8 +574,10 @@ static inline void count_entry(struct scheduler *scheduler, struct cpu *cpu,
 
 void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record)
 {
-	struct cpu *cpu = scheduler_cpu(scheduler, record->cpu);
+	struct cpu *cpu = known_cpu(scheduler, record->cpu);
 
+	if (!cpu)
+		cpu = new_cpu(scheduler, record->cpu);
 	if (!cpu)
 		return;
 	if (!(record->flags & TB_RECORD_IMPLIED))

@@ -144,5 +144,23 @@ TEST(they_agree_across_wraps_tears_freezes_and_missing_switches)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(with_no_gap_both_give_the_true_cpu_time),
+TEST(with_no_clock_neither_gives_a_time)
+{
+	struct tb_config config = fake_config(1, 64);
+	struct sums data, compact;
+	const char *path;
+
+	config.tsc_hz = 0;
+	path = fake_start(config);
+	for (int i = 1; i < 10; i++) {
+		fake_at(0, 100 * i);
+		tb_switch(1 + i % 2, 1, TB_PREEMPTED, 2 - i % 2, 1);
+	}
+	sum_both_ways(path, &data, &compact);
+	assert_int_equal(compact.run_ns[1], 0);
+	assert_int_equal(compact.unknown_waits, 9);
+}
+
+RUN_TESTS(cmocka_unit_test(with_no_clock_neither_gives_a_time),
+	  cmocka_unit_test(with_no_gap_both_give_the_true_cpu_time),
 	  cmocka_unit_test(they_agree_across_wraps_tears_freezes_and_missing_switches))

@@ -183,7 +183,9 @@ enum tally_word {
 	TALLY_WORDS,
 };
 
-/* The buffer's header, and a word that is 1 for a big-endian target. */
+/* The buffer's header, and a word of these. */
+#define TRAIT_BIG_ENDIAN 0x1u
+#define TRAIT_TIMELESS 0x2u
 #define HEADER_NOTE_WORDS (sizeof(struct tb_header) / WORD_BYTES + 1)
 
 void header_to_words(const struct tb_header *header, uint64_t *words);

@@ -48,17 +48,21 @@ static void add_text(struct notebook *book, enum note_kind kind, const uint64_t 
 static void update_header(struct notebook *book)
 {
 	const struct meta *meta = book->meta;
+	uint64_t traits =
+		(meta->big_endian ? TRAIT_BIG_ENDIAN : 0) | (meta->timeless ? TRAIT_TIMELESS : 0);
 	uint64_t *note;
 
-	if (book->has_header && !memcmp(&book->header, &meta->header, sizeof(book->header)))
+	if (book->has_header && book->traits == traits &&
+	    !memcmp(&book->header, &meta->header, sizeof(book->header)))
 		return;
 
 	book->header = meta->header;
+	book->traits = traits;
 	book->has_header = true;
 	note = add_note(book, &book->changes, NOTE_HEADER, HEADER_NOTE_WORDS);
 	if (note) {
 		header_to_words(&meta->header, note);
-		note[HEADER_NOTE_WORDS - 1] = meta->big_endian;
+		note[HEADER_NOTE_WORDS - 1] = traits;
 	}
 }
 

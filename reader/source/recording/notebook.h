@@ -25,6 +25,7 @@ struct notebook {
 
 	/* What has been noted. */
 	struct tb_header header;
+	uint64_t traits;
 	bool has_header;
 	uint64_t revision;
 	struct map names[NAME_KINDS]; /* id -> pooled text */

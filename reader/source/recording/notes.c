@@ -46,7 +46,8 @@ static void take_header(struct meta *meta, const struct note *note)
 	if (header.cpus < meta->header.cpus)
 		header.cpus = meta->header.cpus;
 	meta->header = header;
-	meta->big_endian = note->words[HEADER_NOTE_WORDS - 1];
+	meta->big_endian = note->words[HEADER_NOTE_WORDS - 1] & TRAIT_BIG_ENDIAN;
+	meta->timeless = note->words[HEADER_NOTE_WORDS - 1] & TRAIT_TIMELESS;
 }
 
 static void take_note(struct meta *meta, const struct note *note)
