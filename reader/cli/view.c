@@ -12,6 +12,14 @@ struct view {
 	struct tb_profile *profile;
 };
 
+/* What matters most comes within the first 80 characters. */
+static const char *const thread_columns_shown[] = {
+	"name",	  "share",    "run",	     "switches", "ready_p99", "ready_max", "max_at",
+	"thread", "priority", "preemptions", "irq",	 "waited",    NULL
+};
+static const char *const function_columns_shown[] = { "calls",	"total", "self",     "cpu",
+						      "median", "max",	 "function", NULL };
+
 static enum tb_next add_row(void *table, const union cell *row)
 {
 	return table_add(table, row);
@@ -108,10 +116,11 @@ static int run(struct call *call)
 	const struct total_view *threads = &total_views[TOTALS_BY_THREAD];
 	struct view view = { .call = call };
 	struct browser_options options = {
-		.threads = { threads->columns, threads->column_count, threads->order, "thread",
-			     fill_threads, &view },
+		.threads = { threads->columns, threads->column_count, threads->order,
+			     thread_columns_shown, "thread", fill_threads, &view },
 		.profile = { functions_view.columns, functions_view.column_count,
-			     functions_view.sort, "function", fill_profile, &view },
+			     functions_view.sort, function_columns_shown, "function", fill_profile,
+			     &view },
 	};
 	int status = read_options(call, &options);
 

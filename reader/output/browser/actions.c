@@ -119,11 +119,11 @@ void toggle_hidden(struct browser *browser)
 	forget_verdicts(browser);
 }
 
-/* With no expression, every row. */
+/* The expression is about the present tab's columns. With none, it is every entry. */
 static void set_hidden_where(struct browser *browser, const char *text, bool hidden)
 {
 	struct tab *tab =
-		browser->tab->id <= TAB_READY ? browser->tab : &browser->tabs[TAB_ENTRIES];
+		*text && browser->tab->id <= TAB_READY ? browser->tab : &browser->tabs[TAB_ENTRIES];
 	struct filter *filter = NULL;
 	struct tb_error error;
 	uint32_t count = 0;

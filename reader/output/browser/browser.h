@@ -21,6 +21,7 @@ struct summary {
 	const struct column *columns;
 	size_t column_count;
 	const char *sort;
+	const char *const *shown; /* the names of the columns on the screen, ended by NULL */
 	const char *key; /* the column that holds the cursor's thread id, or its function's name */
 	/* Adds the rows so far. `ended`: the trace is read. An error's message is shown instead. */
 	int (*fill)(void *user, struct table *table, bool ended, struct tb_error *error);

@@ -1,7 +1,10 @@
 /* The pane that shows every field of the row under the cursor, and the line of source behind it. */
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "reader/model/symbols.h"
+#include "reader/model/trace.h"
 #include "reader/output/browser/state.h"
 
 #define FIELD_BYTES 4096
@@ -51,7 +54,7 @@ static void add_field(struct flow *flow, const char *name, size_t name_length, c
 }
 
 /* The path comes from a file's debug data, so nothing but a plain file is opened. */
-static FILE *open_source(const char *path)
+static FILE *open_plain(const char *path)
 {
 	struct stat status;
 
@@ -60,14 +63,32 @@ static FILE *open_source(const char *path)
 	return fopen(path, "re");
 }
 
-static void add_source_line(struct text *text, const char *path, uint64_t number)
+/* A relative path is tried from here, and then from each folder above the program that was traced.
+ */
+static FILE *open_source(const struct symbol *symbol)
 {
-	FILE *file = open_source(path);
+	const char *image = symbol->image && *symbol->source != '/' ? symbol->image : "";
+	FILE *file = open_plain(symbol->source);
+
+	for (size_t length = strlen(image); !file && length--;) {
+		char path[PATH_MAX];
+
+		if (image[length] == '/' && snprintf(path, sizeof(path), "%.*s/%s", (int)length,
+						     image, symbol->source) < PATH_MAX)
+			file = open_plain(path);
+	}
+	return file;
+}
+
+static void add_source_line(struct text *text, const struct symbol *symbol)
+{
+	FILE *file = open_source(symbol);
+	uint32_t number = symbol->line;
 	const char *begun = text->at;
 	int c;
 
 	if (!file) {
-		text_add(text, "(that file is not on this machine)");
+		text_add(text, "(file not found; run tbuf from the top of its tree)");
 		return;
 	}
 	while (number > 1 && (c = getc_unlocked(file)) != EOF)
@@ -78,19 +99,22 @@ static void add_source_line(struct text *text, const char *path, uint64_t number
 	fclose(file);
 }
 
-static void add_source(struct browser *browser, struct flow *flow, uint32_t entry)
+static void add_source(struct browser *browser, struct flow *flow, uint32_t row)
 {
-	const union cell *cells =
-		tab_cells(browser, &browser->tabs[TAB_ENTRIES], entry, UINT64_MAX);
+	const struct stored_entry *entry = store_entry(&browser->store, row);
+	const struct symbol *symbol;
 	char raw[SOURCE_BYTES];
 	char escaped[FIELD_BYTES];
 	struct text text = text_in(raw, sizeof(raw));
 
-	if (!cells[ENTRY_SOURCE].text || !cells[ENTRY_LOCATION].text ||
-	    cells[ENTRY_LINE].number == TB_UNKNOWN)
+	if ((entry->stored & STORED_GAP) || (entry->flags & TB_RECORD_NO_IP))
 		return;
-	text_printf(&text, "%s: ", cells[ENTRY_LOCATION].text);
-	add_source_line(&text, cells[ENTRY_SOURCE].text, cells[ENTRY_LINE].number);
+	symbol = symbol_of_ip(trace_meta(browser->trace), entry->ip);
+	if (!symbol->source || !symbol->location || !symbol->line)
+		return;
+
+	text_printf(&text, "%s: ", symbol->location);
+	add_source_line(&text, symbol);
 	add_field(flow, "source", strlen("source"),
 		  escape_into(escaped, sizeof(escaped), text_string(&text), browser->escape));
 	new_line(flow);

@@ -42,9 +42,13 @@ static void set_summary(struct tab *tab, const struct summary *summary)
 	set_columns(tab, summary->columns, summary->column_count);
 	tab->summary = summary;
 	tab->made_from = UINT64_MAX;
-	for (size_t i = 0; i < summary->column_count; i++)
-		if (!(summary->columns[i].flags & (COLUMN_DETAIL | COLUMN_UNLISTED)))
-			SHOW(tab, i);
+	for (const char *const *name = summary->shown; *name; name++) {
+		int column =
+			column_find(tab->columns, tab->column_count, *name, strlen(*name), NULL);
+
+		if (column >= 0)
+			SHOW(tab, (size_t)column);
+	}
 }
 
 void tabs_start(struct browser *browser)

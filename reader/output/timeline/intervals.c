@@ -26,6 +26,8 @@ struct thread_note {
 struct cpu_note {
 	bool in_gap;
 	uint64_t gap_from_ns;
+	const struct tb_thread *running; /* by its last switch, unless a gap came after that */
+	uint64_t run_from_ns;
 };
 
 struct intervals {
@@ -145,6 +147,21 @@ static enum tb_next on_irq(void *user, const void *event)
 	return verdict(user);
 }
 
+/* A run that meets a gap has no known length, but its beginning was seen. */
+static void cut_runs(struct intervals *all, const struct tb_gap *gap, uint64_t until_ns)
+{
+	for (uint32_t i = 0; i < all->cpus.count; i++) {
+		struct cpu_note *cpu = &all->cpus.items[i];
+
+		if (!cpu->running || (gap->cpu != i && gap->cpu != TB_ALL_CPUS))
+			continue;
+		if (cpu->run_from_ns < until_ns)
+			add(all, stretch(cpu->running->id ? ACTIVITY_RUNNING : ACTIVITY_IDLE,
+					 cpu->run_from_ns, until_ns, cpu->running, i));
+		cpu->running = NULL;
+	}
+}
+
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
 	uint64_t from_ns = gap->from_ns == TB_UNKNOWN ? 0 : gap->from_ns;
@@ -154,6 +171,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	pairing_gap(all->pairing, gap);
 	if (!(gap->classes & TB_CLASS_SCHED))
 		return TB_CONTINUE;
+	cut_runs(all, gap, from_ns);
 	if (gap->cpu == TB_ALL_CPUS) {
 		add(all, stretch(ACTIVITY_GAP, from_ns,
 				 gap->until_ns == TB_UNKNOWN ? gap->time_ns : gap->until_ns, NULL,
@@ -165,7 +183,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	if (!cpu)
 		return out_of_memory(all);
 	if (!cpu->in_gap)
-		*cpu = (struct cpu_note){ true, from_ns };
+		*cpu = (struct cpu_note){ .in_gap = true, .gap_from_ns = from_ns };
 	return TB_CONTINUE;
 }
 
@@ -193,6 +211,24 @@ static bool note_object(struct intervals *all, const struct tb_record *record)
 	return true;
 }
 
+static bool note_cpu(struct intervals *all, const struct tb_record *record)
+{
+	struct cpu_note *cpu = array_at(&all->cpus, record->cpu);
+
+	if (!cpu)
+		return false;
+	if (cpu->in_gap)
+		add(all,
+		    stretch(ACTIVITY_GAP, cpu->gap_from_ns, record->time_ns, NULL, record->cpu));
+	cpu->in_gap = false;
+
+	if (record_type(record) == TB_EV_SWITCH) {
+		cpu->running = tb_trace_thread(all->trace, record->cpu, record->words[0]);
+		cpu->run_from_ns = record->time_ns;
+	}
+	return true;
+}
+
 static enum tb_next on_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
@@ -203,13 +239,8 @@ static enum tb_next on_entry(void *user, const void *event)
 
 	if (record->flags & TB_RECORD_IMPLIED)
 		return TB_CONTINUE;
-	if (record->cpu < all->cpus.count && all->cpus.items[record->cpu].in_gap) {
-		struct cpu_note *cpu = &all->cpus.items[record->cpu];
-
-		add(all,
-		    stretch(ACTIVITY_GAP, cpu->gap_from_ns, record->time_ns, NULL, record->cpu));
-		cpu->in_gap = false;
-	}
+	if (!note_cpu(all, record))
+		return out_of_memory(all);
 
 	paired = pairing_entry(all->pairing, record, 0, &partner);
 	if (paired < 0 ||

@@ -372,7 +372,9 @@ void raster_describe(struct text *text, const struct raster *raster, const struc
 		thread = trace_thread_at(raster->trace, pixel->thread);
 		describe_thread(text, thread->name ? TB_UNKNOWN : thread->id, thread->name);
 	} else if (pixel->activity == ACTIVITY_WAITING && state_is_wait(pixel->reason)) {
-		text_add(text, state_name(pixel->reason));
+		bool for_lock = pixel->reason == TB_WAIT_LOCK && pixel->detail != TB_UNKNOWN;
+
+		text_add(text, for_lock ? "waits for" : state_name(pixel->reason));
 		if (pixel->detail != TB_UNKNOWN) {
 			text_char(text, ' ');
 			describe_id(text, raster->trace, TB_NAME_OBJECT, pixel->detail);

@@ -1,0 +1,92 @@
+#!/usr/bin/env bash
+# tbuf timeline. With --width 118, a column of the story is 10 us.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/scene.sh
+. "$ROOT/tests/support/scene.sh"
+
+export LC_ALL=C
+
+# many COUNT CHARACTER
+many() {
+	printf "%$1s" '' | tr ' ' "$2"
+}
+
+# lane NAME: its columns, from the file "out".
+lane() {
+	grep "^$1 " out | cut -c19-
+}
+
+# shapes FILE MEANING: the path of that layer.
+shapes() {
+	xmllint --xpath "string(//*[@aria-label='$2']/@d)" "$1"
+}
+
+test_lanes_show_running_ready_waiting_and_interrupts() {
+	scene story
+	exits 0 tbuf timeline story --width 118
+	equal " $(many 10 '#')$(many 59 =)$(many 10 '#')$(many 20 =)" "$(lane low:1)"
+	equal "$(many 10 ' ')=$(many 9 '#')xwaits for bus$(many 45 x)=$(many 20 '#')" "$(lane high:3)"
+	equal "$(many 30 ' ')!!#logger#$(many 60 .)" "$(lane 'CPU 1')"
+	equal "high:3 medium:2 low:1 logger:4" "$(grep -oE '^[a-z]+:[0-9]' out | xargs)"
+	contains "$(head -1 out)" "|0 us     |100 us   |200 us"
+}
+
+test_a_gap_is_marked_and_what_follows_is_not_guessed() {
+	scene gap
+	exits 0 tbuf timeline gap --width 118
+	equal "#1$(many 8 '#')$(many 50 '?')" "$(lane 'CPU 0')"
+}
+
+test_a_window_and_a_choice_of_lanes() {
+	scene story
+	exits 0 tbuf timeline story --width 58 --since 690us --until 730us --thread low --cpu 0
+	equal "$(many 10 =)$(many 30 '#')" "$(lane low:1)"
+	equal "CPU 0 low:1" "$(grep -oE '^([a-z]+:|CPU )[0-9]' out | xargs)"
+	exits 0 tbuf timeline story --lanes 1
+	contains "$(cat out)" "3 quieter threads"
+	contains "$(lane low:1)" '==='
+	refused 'outside the trace' timeline story --since 2ms
+}
+
+test_blocks_need_a_utf8_locale() {
+	scene story
+	contains "$(LC_ALL=C.UTF-8 tbuf timeline story)" "███"
+	equal 0 "$(tbuf timeline story | tr -d '\n -~' | wc -c)"
+}
+
+test_the_picture_shows_the_inversion() {
+	scene story
+	tbuf timeline story --since 40us -o story.svg
+	contains "$(cat story.svg)" ">waits for bus<"
+	contains "$(cat story.svg)" ">ready, holds bus<"
+	contains "$(cat story.svg)" ">medium<"
+	# A column is 1 us, and high waits from 200 to 795.
+	contains "$(shapes story.svg 'waiting for a lock')" "h595v16"
+	equal 4 "$(xmllint --xpath "count(//*[@aria-label='wake-ups']/*)" story.svg)"
+}
+
+test_the_picture_is_well_formed_whatever_the_names() {
+	scene odd
+	tbuf timeline odd --title '<"&>' -o odd.SVG
+	equal '<"&>' "$(xmllint --xpath 'string(//*[@font-weight])' odd.SVG)"
+	contains "$(xmllint --xpath 'string(/)' odd.SVG)" '<&>\xffé'
+}
+
+test_the_picture_does_not_grow_with_the_events() {
+	scene busy 5000
+	tbuf timeline busy -o few.svg
+	scene busy 50000
+	tbuf timeline busy -o many.svg
+	[ "$(wc -c <many.svg)" -le "$(($(wc -c <few.svg) * 5 / 4))" ]
+	contains "$(shapes many.svg running)" h960v16
+}
+
+test_a_fresh_buffer_has_no_picture() {
+	scene fresh
+	equal "0 events" "$(tbuf timeline fresh)"
+	refused '0 events' timeline fresh -o fresh.svg
+	[ ! -e fresh.svg ]
+}
+
+run_tests
