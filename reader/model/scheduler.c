@@ -5,174 +5,11 @@
  * than visit every thread, a gap steps an epoch, and a thread's state counts only if it has the
  * present one.
  */
-#include "reader/model/scheduler.h"
-
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "reader/base/record.h"
-
-#define NO_EPOCH 0
-#define FIRST_EPOCH 1
-#define MAX_NAME_BYTES 256
-
-void scheduler_init(struct scheduler *scheduler, struct meta *meta, struct consumers *consumers)
-{
-	*scheduler = (struct scheduler){ .meta = meta,
-					 .consumers = consumers,
-					 .epoch = FIRST_EPOCH,
-					 .first_ns = TB_UNKNOWN,
-					 .last_ns = TB_UNKNOWN };
-}
-
-static void free_all_but_threads(struct scheduler *scheduler)
-{
-	for (size_t i = 0; i < scheduler->cpus.count; i++)
-		free(scheduler->cpus.items[i]);
-	free(scheduler->cpus.items);
-	map_free(&scheduler->by_id, NULL);
-}
-
-void scheduler_restart(struct scheduler *scheduler, struct consumers *consumers)
-{
-	struct scheduler old = *scheduler;
-
-	free_all_but_threads(scheduler);
-	scheduler_init(scheduler, old.meta, consumers);
-	scheduler->one_clock = old.one_clock;
-	scheduler->threads.items = old.threads.items;
-	scheduler->threads.capacity = old.threads.capacity;
-}
-
-void scheduler_free(struct scheduler *scheduler)
-{
-	free_all_but_threads(scheduler);
-	for (size_t i = 0; i < scheduler->threads.capacity; i++)
-		free(scheduler->threads.items[i]);
-	free(scheduler->threads.items);
-}
-
-/* Threads and CPUs */
-
-static struct thread *new_thread(struct scheduler *scheduler, uint64_t id)
-{
-	size_t index = scheduler->threads.count;
-	struct thread *thread = NULL;
-
-	/* After a restart it is there already. */
-	if (array_reserve(&scheduler->threads, index + 1)) {
-		if (!scheduler->threads.items[index])
-			scheduler->threads.items[index] = malloc(sizeof(*thread));
-		thread = scheduler->threads.items[index];
-	}
-	if (!thread || (id && !map_put(&scheduler->by_id, id, thread))) {
-		scheduler->meta->out_of_memory = true;
-		return NULL;
-	}
-
-	*thread = (struct thread){
-		.public = { .id = id,
-			    .name = id ? NULL : "idle",
-			    .index = (uint32_t)scheduler->threads.count,
-			    .priority = TB_UNKNOWN_PRIORITY },
-		.state = { .since_ns = TB_UNKNOWN,
-			   .cpu = TB_ALL_CPUS,
-			   .reason = TB_UNKNOWN_STATE,
-			   .object = TB_UNKNOWN },
-		.left_ns = TB_UNKNOWN,
-	};
-	scheduler->threads.count++;
-	return thread;
-}
-
-static struct cpu *new_cpu(struct scheduler *scheduler, uint32_t index)
-{
-	struct cpu **place = array_at(&scheduler->cpus, index);
-	struct cpu *cpu = place ? calloc(1, sizeof(*cpu)) : NULL;
-
-	if (!cpu) {
-		scheduler->meta->out_of_memory = true;
-		return NULL;
-	}
-	cpu->info.first_ns = TB_UNKNOWN;
-	cpu->info.last_ns = TB_UNKNOWN;
-	*place = cpu;
-	return cpu;
-}
-
-static inline struct cpu *known_cpu(const struct scheduler *scheduler, uint32_t index)
-{
-	return index < scheduler->cpus.count ? scheduler->cpus.items[index] : NULL;
-}
-
-struct cpu *scheduler_cpu(struct scheduler *scheduler, uint32_t index)
-{
-	struct cpu *cpu = known_cpu(scheduler, index);
-
-	return cpu ? cpu : new_cpu(scheduler, index);
-}
-
-struct thread *scheduler_find(struct scheduler *scheduler, uint32_t index, uint64_t id)
-{
-	const struct cpu *cpu = id ? NULL : known_cpu(scheduler, index);
-
-	return id ? map_get(&scheduler->by_id, id) : cpu ? cpu->idle : NULL;
-}
-
-/* The thread that is doing something. Even one that has exited may, until it is switched out. */
-static inline struct thread *actor(struct scheduler *scheduler, struct cpu *cpu, uint64_t id)
-{
-	struct thread *thread;
-
-	if (cpu->running && cpu->running->public.id == id)
-		return cpu->running;
-	thread = id ? map_get(&scheduler->by_id, id) : cpu->idle;
-	if (!thread)
-		thread = new_thread(scheduler, id);
-	if (!id)
-		cpu->idle = thread;
-	return thread;
-}
-
-/* The thread that something is done to: after an exit, its id belongs to a new one. */
-static inline struct thread *target(struct scheduler *scheduler, struct cpu *cpu, uint64_t id)
-{
-	struct thread *thread = actor(scheduler, cpu, id);
-
-	return thread && thread->state.status == THREAD_EXITED && id ? new_thread(scheduler, id)
-								     : thread;
-}
-
-static inline enum thread_status status_of(const struct scheduler *scheduler,
-					   const struct thread *thread)
-{
-	enum thread_status status = thread->state.status;
-
-	if ((status == THREAD_READY || status == THREAD_WAITING) &&
-	    thread->epoch != scheduler->epoch)
-		return THREAD_UNKNOWN;
-	return status;
-}
-
-struct thread_state scheduler_state(const struct scheduler *scheduler, const struct thread *thread)
-{
-	struct thread_state state = thread->state;
-
-	state.status = status_of(scheduler, thread);
-	if (state.status == THREAD_UNKNOWN)
-		state.since_ns = TB_UNKNOWN;
-	if (state.status != THREAD_WAITING && state.status != THREAD_RUNNING)
-		state.object = TB_UNKNOWN;
-	return state;
-}
-
-static inline void become(struct scheduler *scheduler, struct thread *thread,
-			  enum thread_status status, uint64_t now_ns)
-{
-	thread->state.status = status;
-	thread->state.since_ns = now_ns;
-	thread->epoch = scheduler->open_gaps ? NO_EPOCH : scheduler->epoch;
-}
+#include "reader/base/text.h"
+#include "reader/model/roster.h"
 
 /* Whether anyone takes joined rows. If not, the states are kept and most of each row is spared. */
 static inline bool joins(const struct scheduler *scheduler)
@@ -189,14 +26,6 @@ static inline void make_ready(struct scheduler *scheduler, struct thread *thread
 	if (status != THREAD_WAITING)
 		thread->left_ns = TB_UNKNOWN;
 	become(scheduler, thread, THREAD_READY, now_ns);
-}
-
-static void finish_wake(struct scheduler *scheduler, struct thread *thread)
-{
-	if (!thread->has_wake)
-		return;
-	thread->has_wake = false;
-	consumers_event(scheduler->consumers, TB_STREAM_READY_DATA, &thread->wake);
 }
 
 static void credit_readier(struct tb_switch_data *row, const struct tb_ready_data *wake)
@@ -296,6 +125,21 @@ static void abandon_run(struct scheduler *scheduler, struct cpu *cpu)
 	consumers_event(scheduler->consumers, TB_STREAM_SWITCH_DATA, &cpu->row);
 }
 
+static void warn_unhooked(struct scheduler *scheduler, const struct cpu *cpu,
+			  const struct tb_record *record)
+{
+	char buffer[128];
+	struct text ids = text_in(buffer, sizeof(buffer));
+
+	text_id(&ids, record->ctx);
+	text_add(&ids, " is switched out, but ");
+	text_id(&ids, cpu->running->public.id);
+	meta_warn(scheduler->meta, "CPU %u: thread %s was the last switched in; %s", record->cpu,
+		  text_string(&ids),
+		  scheduler->one_clock ? "a switch is missing from the source"
+				       : "a switch path lacks tb_switch()");
+}
+
 static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
 	struct tb_switch_data *row = &cpu->row;
@@ -303,10 +147,7 @@ static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct t
 	if (!cpu->running)
 		return;
 	if (cpu->running->public.id != record->ctx) {
-		meta_warn(scheduler->meta,
-			  "CPU %u: thread %#" PRIx64 " is switched out, but %#" PRIx64
-			  " was the last switched in; a switch path lacks tb_switch()",
-			  record->cpu, record->ctx, cpu->running->public.id);
+		warn_unhooked(scheduler, cpu, record);
 		abandon_run(scheduler, cpu);
 		return;
 	}
@@ -454,66 +295,7 @@ static void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct
 	cpu->irq_doubts_then = cpu->interrupts.doubts;
 }
 
-/* The lives of threads */
-
-static void take_name(struct scheduler *scheduler, struct thread *thread,
-		      const struct tb_record *record)
-{
-	char name[MAX_NAME_BYTES];
-
-	record_bytes(record, TB_FIRST_WORDS * sizeof(uint64_t), name, sizeof(name));
-	if (thread->public.id && name[0])
-		thread->public.name = meta_text(scheduler->meta, name, sizeof(name));
-}
-
-static void on_create(struct scheduler *scheduler, const struct tb_record *record)
-{
-	struct thread *thread = scheduler_find(scheduler, record->cpu, record->words[0]);
-	bool implied = record->flags & TB_RECORD_IMPLIED;
-	enum thread_status status = thread ? status_of(scheduler, thread) : THREAD_UNKNOWN;
-
-	if (!record->words[0])
-		return;
-
-	/* A kernel may announce the thread that it booted on, or one that it has just made ready.
-	 */
-	if (status != THREAD_RUNNING &&
-	    !(status == THREAD_READY && thread->state.cpu == TB_ALL_CPUS)) {
-		if (thread)
-			finish_wake(scheduler, thread);
-		thread = new_thread(scheduler, record->words[0]);
-		if (thread && !implied && record->ctx != record->words[0])
-			become(scheduler, thread, THREAD_WAITING, record->time_ns);
-	}
-	if (!thread)
-		return;
-
-	take_name(scheduler, thread, record);
-	if (!implied && record->words[1] != RECORD_NO_PRIORITY)
-		thread->public.priority = (int16_t)record->words[1];
-}
-
-static void on_name(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
-{
-	bool fallback = (record->flags & TB_RECORD_IMPLIED) &&
-			TB_KIND_DETAIL(record->kind) == RECORD_FALLBACK_NAME;
-	struct thread *thread = fallback ? actor(scheduler, cpu, record->words[0])
-					 : target(scheduler, cpu, record->words[0]);
-
-	if (thread && !(fallback && thread->public.name))
-		take_name(scheduler, thread, record);
-}
-
-/* A thread that ends itself lives on until its last switch. */
-static void on_exit_of(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
-{
-	struct thread *thread = actor(scheduler, cpu, record->words[0]);
-
-	if (thread && thread->state.status != THREAD_RUNNING && record->ctx != record->words[0]) {
-		finish_wake(scheduler, thread);
-		become(scheduler, thread, THREAD_EXITED, record->time_ns);
-	}
-}
+/* Other entries */
 
 static void on_other(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
@@ -534,13 +316,13 @@ static void on_other(struct scheduler *scheduler, struct cpu *cpu, const struct 
 			thread->state.object = record->words[0];
 		break;
 	case TB_EV_THREAD_CREATE:
-		on_create(scheduler, record);
+		roster_create(scheduler, record);
 		break;
 	case TB_EV_THREAD_NAME:
-		on_name(scheduler, cpu, record);
+		roster_rename(scheduler, cpu, record);
 		break;
 	case TB_EV_THREAD_EXIT:
-		on_exit_of(scheduler, cpu, record);
+		roster_exit(scheduler, cpu, record);
 		break;
 	case TB_EV_THREAD_PRIORITY:
 		thread = actor(scheduler, cpu, record->words[0]);
@@ -577,7 +359,7 @@ void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record
 	struct cpu *cpu = known_cpu(scheduler, record->cpu);
 
 	if (!cpu)
-		cpu = new_cpu(scheduler, record->cpu);
+		cpu = scheduler_cpu(scheduler, record->cpu);
 	if (!cpu)
 		return;
 	if (!(record->flags & TB_RECORD_IMPLIED))

@@ -1,0 +1,101 @@
+/* What the two halves of the merge share: merge.c pulls from the source, and merge_out.c delivers.
+ */
+#ifndef READER_MODEL_MERGE_STATE_H
+#define READER_MODEL_MERGE_STATE_H
+
+#include "reader/model/merge.h"
+
+/* What the merge keeps for each lane. */
+struct track {
+	struct batch *stamped_batch; /* the last record that has a time is in it, */
+	uint32_t stamped;	     /* just before this place */
+	uint64_t entries;	     /* queued, and neither gaps nor implied */
+	uint64_t last_ns;	     /* of the last entry delivered */
+	uint64_t horizon;
+	bool settled; /* the source has nothing more for it just now */
+};
+
+struct head {
+	uint64_t time_ns;
+	uint32_t lane;
+};
+
+struct merge {
+	struct source *source;
+	const struct merge_sink *sink;
+	const volatile sig_atomic_t *stop;
+	struct meta *meta;
+	struct feed feed;
+	struct clock clock;
+
+	uint32_t lanes;
+	struct track *tracks;
+	struct head *heap;
+	uint32_t heap_count;
+	uint32_t *starved;
+	uint32_t starved_count;
+	uint64_t horizon; /* the least among the starved lanes */
+
+	uint64_t now;
+	bool has_begun;	 /* an entry has been delivered */
+	uint64_t newest; /* of all that has been fed */
+	uint64_t newest_at_round;
+	uint32_t control; /* the last that a TB_EV_RESUME told of */
+	bool knows_control;
+	bool calibrated;
+	uint64_t first_pull_ns; /* on our own clock */
+	bool source_ended;
+	bool cancelled;
+};
+
+static inline struct lane *lane_at(const struct merge *merge, uint32_t index)
+{
+	return &merge->feed.lanes.items[index];
+}
+
+static inline struct tb_record *head_of(const struct lane *lane)
+{
+	return lane->first ? &lane->first->records[lane->taken] : NULL;
+}
+
+static inline bool is_entry(const struct tb_record *record)
+{
+	return record->kind != KIND_GAP && !(record->flags & TB_RECORD_IMPLIED);
+}
+
+static inline bool before(struct head a, struct head b)
+{
+	return a.time_ns < b.time_ns || (a.time_ns == b.time_ns && a.lane < b.lane);
+}
+
+static inline void heap_place(struct merge *merge, uint32_t at, struct head head)
+{
+	struct head *heap = merge->heap;
+
+	for (; at && before(head, heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+
+	for (uint32_t child; (child = 2 * at + 1) < merge->heap_count; at = child) {
+		if (child + 1 < merge->heap_count && before(heap[child + 1], heap[child]))
+			child++;
+		if (!before(heap[child], head))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = head;
+}
+
+/* A gap waits for the entry after it, which says how long it lasted. */
+static inline bool can_give(const struct merge *merge, uint32_t index)
+{
+	const struct track *track = &merge->tracks[index];
+	const struct lane *lane = lane_at(merge, index);
+
+	return track->entries || (lane->first && (lane->ended || track->settled));
+}
+
+/* These deliver all that may go now, and return whether there was any. */
+bool give_merged(struct merge *merge);
+bool give_ordered(struct merge *merge);
+
+#endif

@@ -1,0 +1,175 @@
+/* The scheduler's threads and CPUs. An id that exits and comes again is another thread. */
+#include "reader/model/roster.h"
+
+#include <stdlib.h>
+
+#include "reader/base/record.h"
+
+#define MAX_NAME_BYTES 256
+
+void scheduler_init(struct scheduler *scheduler, struct meta *meta, struct consumers *consumers)
+{
+	*scheduler = (struct scheduler){ .meta = meta,
+					 .consumers = consumers,
+					 .epoch = FIRST_EPOCH,
+					 .first_ns = TB_UNKNOWN,
+					 .last_ns = TB_UNKNOWN };
+}
+
+static void free_all_but_threads(struct scheduler *scheduler)
+{
+	for (size_t i = 0; i < scheduler->cpus.count; i++)
+		free(scheduler->cpus.items[i]);
+	free(scheduler->cpus.items);
+	map_free(&scheduler->by_id, NULL);
+}
+
+void scheduler_restart(struct scheduler *scheduler, struct consumers *consumers)
+{
+	struct scheduler old = *scheduler;
+
+	free_all_but_threads(scheduler);
+	scheduler_init(scheduler, old.meta, consumers);
+	scheduler->one_clock = old.one_clock;
+	scheduler->threads.items = old.threads.items;
+	scheduler->threads.capacity = old.threads.capacity;
+}
+
+void scheduler_free(struct scheduler *scheduler)
+{
+	free_all_but_threads(scheduler);
+	for (size_t i = 0; i < scheduler->threads.capacity; i++)
+		free(scheduler->threads.items[i]);
+	free(scheduler->threads.items);
+}
+
+struct thread *roster_add(struct scheduler *scheduler, uint64_t id)
+{
+	size_t index = scheduler->threads.count;
+	struct thread *thread = NULL;
+
+	/* After a restart it is there already. */
+	if (array_reserve(&scheduler->threads, index + 1)) {
+		if (!scheduler->threads.items[index])
+			scheduler->threads.items[index] = malloc(sizeof(*thread));
+		thread = scheduler->threads.items[index];
+	}
+	if (!thread || (id && !map_put(&scheduler->by_id, id, thread))) {
+		scheduler->meta->out_of_memory = true;
+		return NULL;
+	}
+
+	*thread = (struct thread){
+		.public = { .id = id,
+			    .name = id ? NULL : "idle",
+			    .index = (uint32_t)scheduler->threads.count,
+			    .priority = TB_UNKNOWN_PRIORITY },
+		.state = { .since_ns = TB_UNKNOWN,
+			   .cpu = TB_ALL_CPUS,
+			   .reason = TB_UNKNOWN_STATE,
+			   .object = TB_UNKNOWN },
+		.left_ns = TB_UNKNOWN,
+	};
+	scheduler->threads.count++;
+	return thread;
+}
+
+static struct cpu *new_cpu(struct scheduler *scheduler, uint32_t index)
+{
+	struct cpu **place = array_at(&scheduler->cpus, index);
+	struct cpu *cpu = place ? calloc(1, sizeof(*cpu)) : NULL;
+
+	if (!cpu) {
+		scheduler->meta->out_of_memory = true;
+		return NULL;
+	}
+	cpu->info.first_ns = TB_UNKNOWN;
+	cpu->info.last_ns = TB_UNKNOWN;
+	*place = cpu;
+	return cpu;
+}
+
+struct cpu *scheduler_cpu(struct scheduler *scheduler, uint32_t index)
+{
+	struct cpu *cpu = known_cpu(scheduler, index);
+
+	return cpu ? cpu : new_cpu(scheduler, index);
+}
+
+struct thread *scheduler_find(struct scheduler *scheduler, uint32_t index, uint64_t id)
+{
+	const struct cpu *cpu = id ? NULL : known_cpu(scheduler, index);
+
+	return id ? map_get(&scheduler->by_id, id) : cpu ? cpu->idle : NULL;
+}
+
+struct thread_state scheduler_state(const struct scheduler *scheduler, const struct thread *thread)
+{
+	struct thread_state state = thread->state;
+
+	state.status = status_of(scheduler, thread);
+	if (state.status == THREAD_UNKNOWN)
+		state.since_ns = TB_UNKNOWN;
+	if (state.status != THREAD_WAITING && state.status != THREAD_RUNNING)
+		state.object = TB_UNKNOWN;
+	return state;
+}
+
+static void take_name(struct scheduler *scheduler, struct thread *thread,
+		      const struct tb_record *record)
+{
+	char name[MAX_NAME_BYTES];
+
+	record_bytes(record, TB_FIRST_WORDS * sizeof(uint64_t), name, sizeof(name));
+	if (thread->public.id && name[0])
+		thread->public.name = meta_text(scheduler->meta, name, sizeof(name));
+}
+
+void roster_create(struct scheduler *scheduler, const struct tb_record *record)
+{
+	struct thread *thread = scheduler_find(scheduler, record->cpu, record->words[0]);
+	bool implied = record->flags & TB_RECORD_IMPLIED;
+	enum thread_status status = thread ? status_of(scheduler, thread) : THREAD_UNKNOWN;
+
+	if (!record->words[0])
+		return;
+
+	/* A kernel may announce the thread that it booted on, or one that it has just made ready.
+	 */
+	if (status != THREAD_RUNNING &&
+	    !(status == THREAD_READY && thread->state.cpu == TB_ALL_CPUS)) {
+		if (thread)
+			finish_wake(scheduler, thread);
+		thread = roster_add(scheduler, record->words[0]);
+		if (thread && !implied && record->ctx != record->words[0])
+			become(scheduler, thread, THREAD_WAITING, record->time_ns);
+	}
+	if (!thread)
+		return;
+
+	take_name(scheduler, thread, record);
+	if (!implied && record->words[1] != RECORD_NO_PRIORITY)
+		thread->public.priority = (int16_t)record->words[1];
+}
+
+void roster_rename(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+{
+	bool fallback = (record->flags & TB_RECORD_IMPLIED) &&
+			TB_KIND_DETAIL(record->kind) == RECORD_FALLBACK_NAME;
+	struct thread *thread = fallback ? actor(scheduler, cpu, record->words[0])
+					 : target(scheduler, cpu, record->words[0]);
+
+	if (thread && !(fallback && thread->public.name))
+		take_name(scheduler, thread, record);
+}
+
+/* A thread that ends itself lives on until its last switch. */
+void roster_exit(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+{
+	struct thread *thread = actor(scheduler, cpu, record->words[0]);
+
+	if (thread && thread->state.status != THREAD_RUNNING && record->ctx != record->words[0]) {
+		finish_wake(scheduler, thread);
+		become(scheduler, thread, THREAD_EXITED, record->time_ns);
+	}
+}
