@@ -66,12 +66,20 @@ static TB_UNTRACED int attach(struct tb_streamer *s)
 	return 0;
 }
 
+/* A port may keep a copy of the kernel clock, and renew it only when asked. */
+static TB_UNTRACED uint32_t fresh_kclock(void)
+{
+	if (tb_port_stale(tb_port_tsc()))
+		tb_port_refresh();
+	return tb_port_kclock();
+}
+
 /* Counts at most one tick a call, which keeps the waits long enough after a stretch of no calls. */
 static TB_UNTRACED void keep_time(struct tb_streamer *s)
 {
 	const struct tb_header *header = tb_state.header;
 	bool coarse = header->kclock_hz;
-	uint32_t now = coarse ? tb_port_kclock() : (uint32_t)tb_port_tsc();
+	uint32_t now = coarse ? fresh_kclock() : (uint32_t)tb_port_tsc();
 	uint32_t bits = coarse ? header->kclock_bits : header->tsc_bits;
 	uint64_t hz = coarse ? header->kclock_hz : header->tsc_hz ? header->tsc_hz : GUESSED_HZ;
 	uint32_t passed = (now - s->clock) & (bits < 32 ? (1u << bits) - 1 : ~0u);
