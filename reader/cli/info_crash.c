@@ -2,6 +2,7 @@
 #include "reader/base/record.h"
 #include "reader/cli/info.h"
 #include "reader/model/describe.h"
+#include "reader/model/symbols.h"
 #include "reader/model/trace.h"
 
 #define LAST_ENTRIES 10u
@@ -30,8 +31,9 @@ static const struct column thread_columns[] = {
 };
 
 static const struct column entry_columns[] = {
-	{ "time_ns", COLUMN_TIME, 0 }, { "cpu", COLUMN_NUMBER, 0 }, { "type", COLUMN_TEXT, 0 },
-	{ "ip", COLUMN_HEX, 0 },       { "text", COLUMN_TEXT, 0 },
+	{ "time_ns", COLUMN_TIME, 0 },	{ "cpu", COLUMN_NUMBER, 0 }, { "type", COLUMN_TEXT, 0 },
+	{ "ip", COLUMN_HEX, 0 },	{ "text", COLUMN_TEXT, 0 },  { "function", COLUMN_TEXT, 0 },
+	{ "location", COLUMN_TEXT, 0 },
 };
 
 static enum tb_next keep_entry(void *user, const void *event)
@@ -142,12 +144,16 @@ static void report_kept(struct tb_trace *trace, struct facts *facts, const struc
 	uint32_t cpu = kept->is_gap ? kept->gap.cpu : record->cpu;
 	char room[ENTRY_TEXT_BYTES];
 	struct text text = text_in(room, sizeof(room));
+	bool has_ip = !kept->is_gap && !(record->flags & TB_RECORD_NO_IP);
+	const struct symbol *symbol = has_ip ? symbol_of_ip(trace_meta(trace), record->ip) : NULL;
 	const union cell row[] = {
 		{ kept->is_gap ? kept->gap.time_ns : record->time_ns },
 		{ cpu == TB_ALL_CPUS ? TB_UNKNOWN : cpu },
 		{ .text = kept->is_gap ? "lost" : entry_type_name(record->kind) },
-		{ kept->is_gap || (record->flags & TB_RECORD_NO_IP) ? TB_UNKNOWN : record->ip },
+		{ has_ip ? record->ip : TB_UNKNOWN },
 		{ .text = room },
+		{ .text = symbol ? symbol->function : NULL },
+		{ .text = symbol ? symbol->location : NULL },
 	};
 
 	if (kept->is_gap)

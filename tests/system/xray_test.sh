@@ -89,6 +89,9 @@ test_a_header_without_a_rate_is_refused() {
 	header | sed s/2000000000/0/ >in.yaml
 	exits 2 tbuf profile in.yaml
 	contains "$(cat err)" cycle-frequency
+	header | grep -v cycle-frequency >in.yaml
+	exits 2 tbuf profile in.yaml
+	contains "$(cat err)" cycle-frequency
 }
 
 run_tests

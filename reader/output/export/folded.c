@@ -16,7 +16,7 @@ struct path {
 
 static bool extend(struct path *path, const struct call_node *node, const char *name)
 {
-	size_t at = node->depth ? path->ends.items[node->depth - 1] : 0;
+	size_t at = node->depth && path->ends.items ? path->ends.items[node->depth - 1] : 0;
 	char label[NAME_BYTES];
 	size_t length = strlen(escape_into(label, sizeof(label), name, ESCAPE_TERMINAL));
 

@@ -21,14 +21,14 @@ static bool is_header(const struct line *line)
 	return !strncmp(line->text, "header:", strlen("header:"));
 }
 
-static bool has_rate(const struct line *line)
+static bool has_xray_key(const struct line *line)
 {
-	return strstr(line->text, "cycle-frequency:");
+	return strstr(line->text, "cycle-frequency:") || strstr(line->text, "constant-tsc:");
 }
 
 static bool probe_yaml(const uint8_t *bytes, size_t size)
 {
-	return lines_any(bytes, size, is_header) && lines_any(bytes, size, has_rate);
+	return lines_any(bytes, size, is_header) && lines_any(bytes, size, has_xray_key);
 }
 
 static bool probe_log(const uint8_t *bytes, size_t size)
