@@ -113,7 +113,7 @@ static void give_names(struct merge *merge, const struct tb_record *next)
 	}
 }
 
-static void give_entry(struct merge *merge, struct track *track, struct tb_record *record)
+static inline void give_entry(struct merge *merge, struct track *track, struct tb_record *record)
 {
 	if (record->time_ns < merge->now && merge->has_begun) {
 		record->flags |= TB_RECORD_LATE;
@@ -209,14 +209,54 @@ static void give_one(struct merge *merge)
 	}
 }
 
+/* Before this time the top lane has no rival. */
+static uint64_t unrivalled_until(const struct merge *merge)
+{
+	uint64_t until = merge->starved_count ? merge->horizon : UINT64_MAX;
+
+	for (uint32_t child = 1; child <= 2 && child < merge->heap_count; child++)
+		until = merge->heap[child].time_ns < until ? merge->heap[child].time_ns : until;
+	return until;
+}
+
+/* A burst on one CPU needs no heap. Its last entry stays on top, for give_one(). */
+static void give_burst(struct merge *merge)
+{
+	struct track *track = &merge->tracks[merge->heap[0].lane];
+	struct lane *lane = lane_at(merge, merge->heap[0].lane);
+	const struct tb_record *last = &lane->first->records[lane->first->count - 1];
+	struct tb_record *record = head_of(lane);
+	uint64_t until = unrivalled_until(merge);
+
+	if (!is_entry(record) || record->time_ns >= until)
+		return;
+	for (; record < last && record[1].time_ns < until && is_entry(record + 1) &&
+	       !merge->cancelled;
+	     record++) {
+		give_entry(merge, track, record);
+		lane->taken++;
+	}
+	merge->heap[0].time_ns = record->time_ns;
+}
+
 bool give_merged(struct merge *merge)
 {
+	uint32_t last_lane = TB_ALL_CPUS;
+	uint32_t lane_before = TB_ALL_CPUS;
 	bool gave = false;
 
 	review_starved(merge);
 	while (merge->heap_count && !merge->cancelled &&
 	       (!merge->starved_count || merge->heap[0].time_ns < merge->horizon)) {
-		give_one(merge);
+		uint32_t lane = merge->heap[0].lane;
+
+		/* Only after two in a row, so that CPUs which take turns pay nothing for it. */
+		if (lane == last_lane && lane == lane_before)
+			give_burst(merge);
+		if (!merge->cancelled)
+			give_one(merge);
+		lane_before = last_lane;
+		last_lane = lane;
 		gave = true;
 	}
 	return gave;

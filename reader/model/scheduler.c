@@ -57,7 +57,8 @@ static bool pair_across_skew(struct scheduler *scheduler, struct thread *thread,
 	return true;
 }
 
-static void on_ready(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+static __attribute__((noinline)) void on_ready(struct scheduler *scheduler, struct cpu *cpu,
+					       const struct tb_record *record)
 {
 	const struct interrupts *interrupts = &cpu->interrupts;
 	struct thread *readier =
@@ -258,7 +259,8 @@ static inline void start_join(struct scheduler *scheduler, struct tb_switch_data
 	row->pmc[1] = TB_UNKNOWN;
 }
 
-static void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+static __attribute__((noinline)) void on_switch(struct scheduler *scheduler, struct cpu *cpu,
+						const struct tb_record *record)
 {
 	struct thread *prev = actor(scheduler, cpu, record->ctx);
 	struct thread *next;
@@ -297,7 +299,8 @@ static void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct
 
 /* Other entries */
 
-static void on_other(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+static __attribute__((noinline)) void on_other(struct scheduler *scheduler, struct cpu *cpu,
+					       const struct tb_record *record)
 {
 	struct irq_scene scene = scene_of(scheduler, cpu, record);
 	struct thread *thread =
@@ -369,8 +372,11 @@ void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record
 		on_switch(scheduler, cpu, record);
 	else if (record_type(record) == TB_EV_READY)
 		on_ready(scheduler, cpu, record);
-	else
+	else if (record_type(record) <= TB_EV_BLOCK)
 		on_other(scheduler, cpu, record);
+	else if (!(record->flags & TB_RECORD_NO_CTX))
+		actor(scheduler, cpu,
+		      record->ctx); /* all that the later types show is that it exists */
 }
 
 /* Gaps */
