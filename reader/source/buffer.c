@@ -27,7 +27,7 @@ struct cursor {
 	uint64_t next;
 	struct ring_counts counts;
 	uint64_t counted_at; /* on our own clock */
-	uint64_t doubted; /* one more than the last slot that was given time to be finished */
+	uint64_t doubted;    /* one more than the last slot that was waited for */
 	bool head_guessed;
 	uint64_t torn;
 	uint64_t missing;

@@ -15,7 +15,7 @@ start_with_stub() {
 }
 
 opens() {
-	tbuf info "$@" >info 2>&1
+	tbuf info "$@" >opened 2>&1
 }
 
 vm_status() {
