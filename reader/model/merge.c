@@ -138,6 +138,7 @@ static int pull_for_survey(struct merge *merge, struct tb_error *error)
 		return pulled;
 
 	merge->calibrated = true;
+	merge->feed.round = false; /* some of what was fed may belong to a later one */
 	take_in(merge, 0);
 	return pulled < 0 ? pulled : PULL_MORE;
 }

@@ -129,6 +129,8 @@ static bool deliver_slots(struct delivery *delivery, struct feed *feed, struct f
 			slots[i].seal |= seal_of(delivery, lead.cpu, &slots[i]);
 		feed_slots(feed, lead.cpu, lead.number + known, slots + known, count - known);
 		delivery->next[lead.cpu] = lead.number + count;
+		delivery->busy = true;
+		delivery->settled = false;
 	}
 	feed_dropped(feed, lead.cpu, lead.dropped);
 	return true;
@@ -148,7 +150,16 @@ void deliver(struct delivery *delivery, struct feed *feed, struct frame *frame)
 		sound = deliver_slots(delivery, feed, frame);
 
 	delivery->malformed += !sound;
-	if (frame->flags & TB_WIRE_ROUND)
+	if (frame->flags & TB_WIRE_ROUND) {
+		feed_round(feed);
+		delivery->settled = !delivery->busy;
+		delivery->busy = false;
+	}
+}
+
+void deliver_silence(struct delivery *delivery, struct feed *feed)
+{
+	if (delivery->settled)
 		feed_round(feed);
 }
 

@@ -9,6 +9,8 @@
 struct delivery {
 	struct meta *meta;
 	uint64_t malformed; /* frames with a good checksum that make no sense */
+	bool busy;	    /* the present round has had slots */
+	bool settled;	    /* the last had none, and none have come since */
 
 	uint64_t next[TB_MAX_CPUS];
 	struct map names;   /* index -> the seal of the record last given */
@@ -19,6 +21,10 @@ struct delivery {
 };
 
 void deliver(struct delivery *delivery, struct feed *feed, struct frame *frame);
+
+/* No frame has come. After an empty round the target sends no more of them, so they are implied. */
+void deliver_silence(struct delivery *delivery, struct feed *feed);
+
 void delivery_free(struct delivery *delivery);
 
 #endif

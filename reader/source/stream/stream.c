@@ -213,8 +213,12 @@ static int stream_pull(struct source *source, struct feed *feed, uint32_t lane,
 		got = next_frame(stream, &frame, 0, error);
 		if (got < 0)
 			return got;
+		if (got == RECEIVED_NOTHING && !i) {
+			deliver_silence(&stream->delivery, feed);
+			return PULL_IDLE;
+		}
 		if (got != RECEIVED_FRAME)
-			return got == RECEIVED_NOTHING && !i ? PULL_IDLE : PULL_MORE;
+			break;
 		deliver(&stream->delivery, feed, &frame);
 	}
 	return PULL_MORE;
