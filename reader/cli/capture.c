@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -55,6 +56,7 @@ static void put_in_place(struct capture *capture)
 static const char *reason_to_end(struct capture *capture, uint64_t now)
 {
 	const struct capture_plan *plan = capture->plan;
+	struct pollfd output = { .fd = capture->fd };
 
 	if (cli_interrupted())
 		return "interrupted";
@@ -71,6 +73,9 @@ static const char *reason_to_end(struct capture *capture, uint64_t now)
 		return "the command ended";
 	if (plan->tracer_fd >= 0 && !file_has_tracer(plan->tracer_fd))
 		return "the writer has gone";
+	/* A quiet source would give us no write by which to find that out. */
+	if (poll(&output, 1, 0) > 0 && (output.revents & POLLERR))
+		return "the pipe was closed";
 	return NULL;
 }
 

@@ -10,8 +10,8 @@
 
 #include "reader/source/recording/layout.h"
 
-/* Some 16 MB of full blocks. A buffer is made only when all the others are in flight. */
-#define BUFFERS 64u
+/* Some 48 MB of full blocks. A buffer is made only when all the others are in flight. */
+#define BUFFERS 192u
 
 struct buffer {
 	uint64_t *words;

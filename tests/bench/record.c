@@ -93,6 +93,7 @@ static int write_paced(double rate, double seconds)
 
 	printf("written %llu\n", (unsigned long long)written + THREADS);
 	printf("rate %.0f\n", (double)written * NS_PER_S / (double)(monotonic_ns() - start));
+	printf("cpu_s %.3f\n", (double)clock() / CLOCKS_PER_SEC);
 	printf("heap_mb %.1f\n", (double)heap_kb / 1024);
 	return 0;
 }

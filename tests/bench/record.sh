@@ -3,6 +3,7 @@
 set -eu -o pipefail
 
 RATE=10000000
+TIMEFORMAT=$'user_s %U\nsystem_s %S'
 build=$(realpath "${BUILD:-build}")
 writer=$build/tests/bench/record
 PATH=$build:$PATH
@@ -19,7 +20,8 @@ figure() {
 record() {
 	local file=$1/run.tb rate=$2 seconds=$3
 	shift 3
-	tbuf record -o "$file" "$@" -- "$writer" "$rate" "$seconds" >"$memory/figures" 2>"$memory/log"
+	{ time tbuf record -o "$file" "$@" -- "$writer" "$rate" "$seconds" 2>"$memory/log"; } \
+		>"$memory/figures" 2>&1
 	cat "$memory/log" >&2
 	events=$(tbuf list "$file" --where 'type != "lost" and type != "resume"' \
 		--format csv --columns cpu 2>/dev/null | tail -n +2 | wc -l)
@@ -28,20 +30,35 @@ record() {
 	rm "$file"
 }
 
+# The recorder's own, with its kernel workers, for each event that it saved.
+cpu_ns() {
+	awk "BEGIN { printf \"%.0f\", ($(figure user_s) + $(figure system_s) - $(figure cpu_s)) * 1e9 / $events }"
+}
+
 # follow_ms COMMAND
 follow_ms() {
 	TBUF_BUFFER=$memory/buffer "$writer" "$1 --follow --where 'text == \"ping\"' --limit 50"
 }
 
+# A virtual machine pays its host for each page's first use, which is no cost of recording.
+head -c $((RATE * 5 * 64)) /dev/zero >"$memory/warm"
+rm "$memory/warm"
+
 record "$memory" $RATE 5
 echo "record_rate $(figure rate)"
 echo "record_heap_mb $(figure heap_mb)"
+echo "record_cpu_ns_per_event $(cpu_ns)"
 echo "record_lost $lost"
 
 record "$disk" $RATE 2
-grep -q '(io_uring)' "$memory/log" || lost=unavailable
-echo "record_disk_uring_lost $lost"
+if grep -q '(io_uring)' "$memory/log"; then
+	echo "record_disk_uring_cpu_ns_per_event $(cpu_ns)"
+	echo "record_disk_uring_lost $lost"
+else
+	echo "this build or this kernel has no io_uring" >&2
+fi
 record "$disk" $RATE 2 --no-io-uring
+echo "record_disk_plain_cpu_ns_per_event $(cpu_ns)"
 echo "record_disk_plain_lost $lost"
 
 record "$memory" 1000000 2 --compress

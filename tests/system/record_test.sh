@@ -182,6 +182,14 @@ test_a_recording_goes_through_a_pipe_and_a_compressor() {
 	equal 10000 "$(cat count)"
 }
 
+test_a_closed_pipe_ends_it_quietly_though_the_source_is_silent() {
+	start_puppet
+	tell "log 0 1"
+	tbuf record buffer -o - 2>err | tbuf list - --follow --where 'type == log' --limit 1 >out
+	contains "$(cat out)" "line 0"
+	equal "" "$(cat err)"
+}
+
 test_hiding_lasts_and_survives_conversion() {
 	lines 10000
 	for way in --compress --no-io-uring; do
