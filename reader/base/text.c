@@ -10,7 +10,9 @@ static inline void add_number(struct text *text, char *(*put)(char *, uint64_t),
 {
 	char digits[DIGITS_BYTES];
 
-	if (text_room(text) >= DIGITS_BYTES)
+	if (value < 10 && put != put_hex)
+		text_char(text, (char)('0' + value));
+	else if (text_room(text) >= DIGITS_BYTES)
 		text->at = put(text->at, value);
 	else
 		text_bytes(text, digits, (size_t)(put(digits, value) - digits));

@@ -28,7 +28,10 @@ static void write_option(struct writer *out, const struct cli_option *option)
 	text_printf(&form, "%s--%s", strcmp(option->name, "output") ? "" : "-o, ", option->name);
 	if (option->value)
 		text_printf(&form, " %s", option->value);
-	writer_printf(out, "  %-*s %s\n", OPTION_WIDTH, text_string(&form), option->help);
+	writer_printf(out, "  %-*s", OPTION_WIDTH, text_string(&form));
+	if (form.at - form.start > OPTION_WIDTH)
+		writer_printf(out, "\n  %*s", OPTION_WIDTH, "");
+	writer_printf(out, " %s\n", option->help);
 }
 
 static void write_options(struct writer *out, const struct cli_option *options)
@@ -80,11 +83,11 @@ void help_write(struct writer *out, const struct command *command)
 	for (const struct common_option *common = common_options; common->taken_by; common++)
 		if (command->takes & common->taken_by)
 			write_option(out, &common->option);
-	writer_text(out, "\nOptions of the source:\n");
-	write_options(out, source_options);
 
 	if (command->columns)
 		write_columns(out, command);
 	writer_text(out, "\nExamples:\n");
 	write_indented(out, command->example);
+	writer_text(out, "\nOptions of the source:\n");
+	write_options(out, source_options);
 }

@@ -28,6 +28,8 @@ enum column_type {
 #define COLUMN_IS_WHEN 0x4u   /* for --since and --until */
 #define COLUMN_DETAIL 0x8u    /* left out of the table for people, unless --columns asks */
 #define COLUMN_UNLISTED 0x10u /* left out of every format, unless --columns names it */
+/* Its texts last as long as the table and never change, so each is escaped only once. */
+#define COLUMN_LASTING 0x20u
 
 struct column {
 	const char *name; /* a table's heading drops a final "_ns", and options may too */

@@ -10,8 +10,10 @@
 #define WIDEST 40u /* a longer cell juts out, rather than widen every row */
 #define PADDING_BYTES 48u
 
-/* With room to copy a whole cell after the most padding. */
-#define ALIGNED_CELL_BYTES (2 * PADDING_BYTES + CELL_BYTES)
+/* Room for all of a row but its texts. */
+#define NUMBERS_BYTES (MAX_COLUMNS * (2 * PADDING_BYTES + CELL_BYTES))
+
+#define PUT_WORD(at, word) ((char *)memcpy(at, word, sizeof(word)) + sizeof(word) - 1)
 
 void layout_add_field(struct layout *layout, const struct column *column, size_t cell)
 {
@@ -37,40 +39,104 @@ void csv_heading(struct layout *layout)
 /* Most cells are plain numbers, and many are one digit. */
 static inline char *put_any_cell(char *at, enum column_type type, union cell cell)
 {
-	if (type == COLUMN_NUMBER || (type >= COLUMN_TIME && type <= COLUMN_FLAG)) {
+	if (type < COLUMN_SIGNED && type != COLUMN_HEX) {
 		*at = (char)('0' + cell.number);
-		return cell.number < 10 ? at + 1 : put_decimal(at, cell.number);
+		if (cell.number < 10)
+			return at + 1;
+		if (type != COLUMN_ID)
+			return put_decimal(at, cell.number);
 	}
 	return put_cell(at, type, cell);
 }
 
-void csv_row(struct layout *layout, const union cell *row)
+/* Each way of writing a text returns its width, if that matters to it. */
+typedef size_t text_writer(struct writer *out, const char *text);
+
+static size_t write_for_csv(struct writer *out, const char *text)
 {
-	const struct field *end = layout->fields + layout->count;
+	write_csv_cell(out, text);
+	return 0;
+}
+
+static size_t write_for_json(struct writer *out, const char *text)
+{
+	write_json_string(out, text);
+	return 0;
+}
+
+static size_t write_for_people(struct writer *out, const char *text)
+{
+	return write_escaped(out, text, ESCAPE_TERMINAL);
+}
+
+static size_t write_and_remember(struct writer *out, struct spelling *spelling, const char *text,
+				 text_writer *write)
+{
+	const char *start;
+	size_t width;
+
+	if (strnlen(text, SPELLING_BYTES) == SPELLING_BYTES)
+		return write(out, text);
+
+	/* Room enough that no flush comes in between. */
+	start = writer_room(out, 2 * SPELLING_BYTES * ESCAPE_GROWTH);
+	width = write(out, text);
+	if (out->at - start <= SPELLING_BYTES) {
+		spelling->text = text;
+		spelling->length = (uint8_t)(out->at - start);
+		spelling->width = (uint8_t)width;
+		memcpy(spelling->bytes, start, SPELLING_BYTES);
+	}
+	return width;
+}
+
+static inline size_t write_text(const struct layout *layout, struct field *field, const char *text,
+				text_writer *write)
+{
+	struct spelling *spelling =
+		&field->spellings[((uintptr_t)text * TB_SEAL_K64 >> 32) % SPELLINGS];
 	struct writer *out = layout->out;
 
-	for (const struct field *field = layout->fields; field < end; field++) {
-		union cell cell = row[field->cell];
-		char *at;
+	if (!(field->column->flags & COLUMN_LASTING) || !layout->as_given)
+		return write(out, text);
+	if (spelling->text != text)
+		return write_and_remember(out, spelling, text, write);
 
-		if (field->type == COLUMN_TEXT && cell.text)
-			write_csv_cell(out, cell.text);
-		at = writer_room(out, CELL_BYTES + 1);
-		if (field->type != COLUMN_TEXT && cell_known(field->type, cell))
-			at = put_any_cell(at, field->type, cell);
+	memcpy(writer_room(out, SPELLING_BYTES), spelling->bytes, SPELLING_BYTES);
+	out->at += spelling->length;
+	return spelling->width;
+}
+
+void csv_row(struct layout *layout, const union cell *row)
+{
+	struct field *end = layout->fields + layout->count;
+	struct writer *out = layout->out;
+	char *at = writer_room(out, NUMBERS_BYTES);
+
+	for (struct field *field = layout->fields; field < end; field++) {
+		union cell cell = row[field->cell];
+
+		if (field->type != COLUMN_TEXT) {
+			if (cell_known(field->type, cell))
+				at = put_any_cell(at, field->type, cell);
+		} else if (cell.text) {
+			out->at = at;
+			write_text(layout, field, cell.text, write_for_csv);
+			at = writer_room(out, NUMBERS_BYTES);
+		}
 		*at++ = ',';
-		out->at = at;
 	}
-	out->at[-1] = '\n';
+	at[-1] = '\n';
+	out->at = at;
 }
 
 /* Hex is a string: JSON has no such number, and an address would not fit a double. */
-static char *put_json_number(char *at, enum column_type type, union cell cell)
+static inline char *put_json_number(char *at, enum column_type type, union cell cell)
 {
 	if (!cell_known(type, cell))
-		return stpcpy(at, "null");
+		return PUT_WORD(at, "null");
 	if (type == COLUMN_FLAG)
-		return cell.number ? stpcpy(at, "true") : stpcpy(at, "false");
+		return cell.number ? PUT_WORD(at, "true") : PUT_WORD(at, "false");
 	if (type != COLUMN_HEX && (type != COLUMN_ID || cell.number < LEAST_HEX_ID))
 		return put_any_cell(at, type, cell);
 
@@ -90,33 +156,45 @@ void json_value(struct writer *out, enum column_type type, union cell cell)
 
 void json_object(struct layout *layout, const union cell *row)
 {
-	const struct field *end = layout->fields + layout->count;
+	struct field *end = layout->fields + layout->count;
 	struct writer *out = layout->out;
+	char *at = writer_room(out, NUMBERS_BYTES);
 
-	for (const struct field *field = layout->fields; field < end; field++) {
-		memcpy(writer_room(out, KEY_BYTES), field->key, KEY_BYTES);
-		out->at += field->key_length;
-		json_value(out, field->type, row[field->cell]);
+	for (struct field *field = layout->fields; field < end; field++) {
+		union cell cell = row[field->cell];
+
+		memcpy(at, field->key, KEY_BYTES);
+		at += field->key_length;
+		if (field->type == COLUMN_TEXT && cell.text) {
+			out->at = at;
+			write_text(layout, field, cell.text, write_for_json);
+			at = writer_room(out, NUMBERS_BYTES);
+		} else {
+			at = put_json_number(at, field->type, cell);
+		}
 	}
-	writer_char(out, '}');
+	*at = '}';
+	out->at = at + 1;
+}
+
+static inline __attribute__((always_inline)) char *put_readable(char *at, enum column_type type,
+								union cell cell, uint64_t first_ns)
+{
+	if (!cell_known(type, cell))
+		return PUT_WORD(at, "-");
+	/* Only a gap can lie before the first event. */
+	if (type == COLUMN_TIME)
+		return put_seconds(at, cell.number > first_ns ? cell.number - first_ns : 0);
+	if (type == COLUMN_DURATION)
+		return put_duration(at, cell.number);
+	if (type == COLUMN_FLAG)
+		return cell.number ? PUT_WORD(at, "yes") : PUT_WORD(at, "no");
+	return put_any_cell(at, type, cell);
 }
 
 char *put_readable_cell(char *at, enum column_type type, union cell cell, uint64_t first_ns)
 {
-	if (!cell_known(type, cell))
-		return stpcpy(at, "-");
-
-	switch (type) {
-	case COLUMN_TIME:
-		/* Only a gap can lie before the first event. */
-		return put_seconds(at, cell.number > first_ns ? cell.number - first_ns : 0);
-	case COLUMN_DURATION:
-		return put_duration(at, cell.number);
-	case COLUMN_FLAG:
-		return cell.number ? stpcpy(at, "yes") : stpcpy(at, "no");
-	default:
-		return put_any_cell(at, type, cell);
-	}
+	return put_readable(at, type, cell, first_ns);
 }
 
 static inline void widen(struct field *field, size_t width)
@@ -166,46 +244,49 @@ void aligned_heading(struct layout *layout)
 	writer_text(out, out->colour ? "\033[0m\n" : "\n");
 }
 
-/* Each of these writes the spaces `owed` and a cell, and returns the spaces owed after it. */
-
-static inline size_t aligned_text(struct writer *out, struct field *field, const char *text,
-				  size_t owed)
+/* A number goes where it would if it were as long as the one above it, and moves only if it is not.
+ */
+static inline char *put_aligned(char *at, struct field *field, union cell cell, uint64_t first_ns)
 {
-	size_t width;
+	char *guess = at + field->width - field->last_length;
+	size_t length;
 
-	memset(writer_room(out, PADDING_BYTES), ' ', PADDING_BYTES);
-	out->at += owed;
-	width = write_escaped(out, text ? text : "-", ESCAPE_TERMINAL);
-	widen(field, width);
-	return GUTTER + (field->width > width ? field->width - width : 0);
-}
-
-static inline size_t aligned_number(struct layout *layout, struct field *field, union cell cell,
-				    size_t owed)
-{
-	char *at = writer_room(layout->out, ALIGNED_CELL_BYTES);
-	char text[CELL_BYTES];
-	size_t length =
-		(size_t)(put_readable_cell(text, field->type, cell, layout->first_ns) - text);
-
-	widen(field, length);
-	memset(at, ' ', 2 * PADDING_BYTES);
-	at += owed + field->width - length;
-	memcpy(at, text, UNIT_TEXT_BYTES);
-	layout->out->at = at + length;
-	return GUTTER;
+	memset(at, ' ', PADDING_BYTES);
+	length = (size_t)(put_readable(guess, field->type, cell, first_ns) - guess);
+	if (length != field->last_length) {
+		widen(field, length);
+		memmove(at + field->width - length, guess, length);
+		memset(at, ' ', field->width - length);
+		field->last_length = length;
+	}
+	return at + field->width;
 }
 
 void aligned_row(struct layout *layout, const union cell *row)
 {
 	struct field *end = layout->fields + layout->count;
-	size_t owed = 0;
+	struct writer *out = layout->out;
+	char *at = writer_room(out, NUMBERS_BYTES);
+	size_t owed = 0; /* spaces, which are not written after the last cell */
 
 	for (struct field *field = layout->fields; field < end; field++) {
-		if (field->type == COLUMN_TEXT)
-			owed = aligned_text(layout->out, field, row[field->cell].text, owed);
-		else
-			owed = aligned_number(layout, field, row[field->cell], owed);
+		union cell cell = row[field->cell];
+		size_t width;
+
+		memset(at, ' ', PADDING_BYTES);
+		at += owed;
+		owed = GUTTER;
+		if (field->type != COLUMN_TEXT) {
+			at = put_aligned(at, field, cell, layout->first_ns);
+			continue;
+		}
+
+		out->at = at;
+		width = write_text(layout, field, cell.text ? cell.text : "-", write_for_people);
+		widen(field, width);
+		owed += field->width > width ? field->width - width : 0;
+		at = writer_room(out, NUMBERS_BYTES);
 	}
-	writer_char(layout->out, '\n');
+	*at = '\n';
+	out->at = at + 1;
 }

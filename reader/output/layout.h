@@ -7,6 +7,17 @@
 
 #define KEY_BYTES 48
 
+#define SPELLINGS 16u
+#define SPELLING_BYTES 22u
+
+/* How a short text of a COLUMN_LASTING was last written. */
+struct spelling {
+	const char *text;
+	char bytes[SPELLING_BYTES];
+	uint8_t length;
+	uint8_t width;
+};
+
 /* A column that is shown. */
 struct field {
 	const struct column *column;
@@ -15,6 +26,8 @@ struct field {
 	size_t width;	     /* aligned: so far; it only grows */
 	char key[KEY_BYTES]; /* JSON: what goes before the value */
 	size_t key_length;
+	size_t last_length; /* aligned: of the number in the row before */
+	struct spelling spellings[SPELLINGS];
 };
 
 struct layout {
@@ -22,6 +35,7 @@ struct layout {
 	uint64_t first_ns; /* aligned: where times count from */
 	struct field fields[MAX_COLUMNS];
 	size_t count;
+	bool as_given; /* the rows are not copies, so COLUMN_LASTING holds for them */
 };
 
 void layout_add_field(struct layout *layout, const struct column *column, size_t cell);

@@ -255,6 +255,7 @@ static void write_heading(struct table *table)
 		aligned_heading(&table->layout);
 		sorter_drain(table->held, lay_out_held, &table->layout, &table->error);
 	}
+	table->layout.as_given = !table->sorted;
 }
 
 /* False once no more rows are wanted. */
@@ -306,7 +307,7 @@ int table_finish(struct table *table, struct tb_error *error)
 		sorter_drain(table->sorted, lay_out, table, &table->error);
 	if (!table->headed && !table->take)
 		write_heading(table);
-	table->headed = false;
+	table->headed = table->layout.as_given = false;
 	table->rows = 0;
 
 	if (table->error.status && error)

@@ -90,6 +90,47 @@ TEST(unknowns_sort_last_either_way_and_the_limit_comes_after)
 	assert_string_equal(written(options), "time_ns\n3000000\n");
 }
 
+/* Far more rows than are held back, of lengths that keep changing, over many flushes. */
+TEST(a_long_table_stays_aligned_and_lasting_texts_stay_right)
+{
+	static const struct column two[] = { { "name", COLUMN_TEXT, COLUMN_LASTING },
+					     { "count", COLUMN_NUMBER, 0 } };
+	static const char *const names[][2] = { { "a", "a" },
+						{ "\033", "\\x1b" },
+						{ NULL, "-" },
+						{ "longer than a spelling is",
+						  "longer than a spelling is" } };
+	static struct writer out = { .at = out.buffer };
+	FILE *file = tmpfile();
+	struct table *table;
+	uint64_t seed = 4;
+	char line[128];
+
+	out.fd = fileno(file);
+	assert_int_equal(table_new(two, COUNT_OF(two), &(struct table_options){ 0 }, &table, NULL),
+			 0);
+	table_start(table, &out, NULL);
+	for (int i = 0; i < 10000; i++)
+		table_add(table, (union cell[]){ { .text = names[i % 4][0] },
+						 { random_next(&seed) >> (1 + i % 63) } });
+	assert_int_equal(table_finish(table, NULL), 0);
+	table_free(table);
+	writer_flush(&out);
+
+	seed = 4;
+	assert_int_equal(fseek(file, 0, SEEK_SET), 0);
+	assert_non_null(fgets(line, sizeof(line), file));
+	for (int i = 0; i < 10000; i++) {
+		char expected[128];
+
+		snprintf(expected, sizeof(expected), "%-25s  %19llu\n", names[i % 4][1],
+			 (unsigned long long)(random_next(&seed) >> (1 + i % 63)));
+		assert_non_null(fgets(line, sizeof(line), file));
+		assert_string_equal(line, expected);
+	}
+	fclose(file);
+}
+
 TEST(expressions_choose_the_right_rows)
 {
 	static const char *const cases[][2] = {
@@ -201,6 +242,7 @@ TEST(any_jumble_of_tokens_is_an_expression_or_an_error)
 
 RUN_TESTS(cmocka_unit_test(unknown_is_empty_null_or_a_dash_and_never_zero),
 	  cmocka_unit_test(unknowns_sort_last_either_way_and_the_limit_comes_after),
+	  cmocka_unit_test(a_long_table_stays_aligned_and_lasting_texts_stay_right),
 	  cmocka_unit_test(expressions_choose_the_right_rows),
 	  cmocka_unit_test(an_error_points_at_its_place),
 	  cmocka_unit_test(any_jumble_of_tokens_is_an_expression_or_an_error))
