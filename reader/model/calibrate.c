@@ -263,7 +263,8 @@ bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 
 	rate_survey(feed, &survey);
 	stated = usable(survey.first_hz ? survey.first_hz : header->tsc_hz);
-	clock->has_kclock = header->kclock_hz;
+	/* A steady TSC of a known rate has nothing to learn from the kernel clock. */
+	clock->has_kclock = header->kclock_hz && !(stated && header->flags & TB_HEADER_STEADY_TSC);
 	if (!must &&
 	    (!survey.entries || (!stated && !clock->hz && clock->has_kclock && !survey.steady_hz)))
 		return false;

@@ -186,6 +186,23 @@ TEST(a_kernel_clock_that_lags_or_drifts_a_little_changes_nothing)
 	assert_null(tb_trace_warning(r->trace, 0));
 }
 
+TEST(a_steady_tsc_stands_when_the_kernel_clock_catches_up)
+{
+	struct tb_config config = fake_config(1, 1024);
+	const struct reading *r;
+
+	config.flags |= TB_CONFIG_STEADY_TSC;
+	config.tsc_hz = 1000 * MHZ;
+	config.kclock_hz = 250;
+	tsc_mask = UINT64_MAX;
+	path = fake_start(config);
+	event_at(0, 5, 1000);
+	event_at(0, 5 + MS, 1250);
+	r = read_trace(path);
+	assert_int_equal(between(r, 0, 1), MS);
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
 TEST(a_wake_up_after_its_switch_is_paired_and_an_offset_mends_it)
 {
 	const struct reading *r;
@@ -298,6 +315,7 @@ RUN_TESTS(
 	cmocka_unit_test(with_no_clock_or_no_rate_durations_are_unknown),
 	cmocka_unit_test(a_millisecond_reads_the_same_on_both_sides_of_a_clock_change_on_every_cpu),
 	cmocka_unit_test(a_missing_or_wrong_rate_is_measured),
+	cmocka_unit_test(a_steady_tsc_stands_when_the_kernel_clock_catches_up),
 	cmocka_unit_test(a_kernel_clock_that_lags_or_drifts_a_little_changes_nothing),
 	cmocka_unit_test(a_wake_up_after_its_switch_is_paired_and_an_offset_mends_it),
 	cmocka_unit_test(numbers_kernel_clock_and_counters_wrap_without_a_jump),
