@@ -44,7 +44,7 @@ pack_guest() {
 boot_guest() {
 	local folder=$1 release=$2 arguments=$3
 	shift 3
-	timeout "$GUEST_HANG_SECONDS" qemu-system-x86_64 -accel tcg -nic none -nodefaults -no-reboot \
+	timeout --foreground "$GUEST_HANG_SECONDS" qemu-system-x86_64 -accel tcg -nic none -nodefaults -no-reboot \
 		-display none -serial "file:$folder/console" -m 320 \
 		-kernel "$KERNELS/$release/vmlinux" -initrd "$folder/initramfs" \
 		-append "console=ttyS0 quiet tsc=reliable no_timer_check cryptomgr.notests $arguments" \

@@ -45,14 +45,10 @@ TB_INLINE uint32_t *irq_depth(uint32_t cpu)
 	return bpf_map_lookup_elem(&irq_depths, &cpu);
 }
 
-/* Below 0 if unknown. */
+/* Below 0 if unknown. Debian's 6.12 does not give these probes bpf_perf_event_read_value(). */
 TB_INLINE int64_t read_counter(uint32_t cpu, uint32_t index)
 {
-	struct bpf_perf_event_value value;
-
-	if (bpf_perf_event_read_value(&counters, 2 * cpu + index, &value, sizeof(value)))
-		return -1;
-	return (uint32_t)value.counter;
+	return (int64_t)bpf_perf_event_read(&counters, 2 * cpu + index);
 }
 
 #endif

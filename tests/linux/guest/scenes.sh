@@ -17,6 +17,10 @@ has_mapped() {
 	grep -q "$2" "/proc/$1/maps"
 }
 
+shows_or_ended() {
+	[ -s "$2" ] || ! kill -0 "$1" 2>/dev/null
+}
+
 # The module, BPF and ftrace all watch one run. A thread that is older than all three wakes in it.
 witness() {
 	mkfifo /tmp/alarm
@@ -108,7 +112,7 @@ stress() {
 	capture=$!
 	tbuf list /dev/tbuf --follow --where 'type == log' >/dev/null 2>&1 &
 	reader=$!
-	until_true test -s /tmp/top
+	until_true shows_or_ended $capture /tmp/top
 	until_true has_mapped $reader /dev/tbuf
 
 	for _ in 1 2 3; do
