@@ -87,4 +87,12 @@ test_the_runtime_may_itself_be_instrumented() {
 	equal "main 1 plugin_helper 2 plugin_run 1" "$(profile "function calls" trace --sort function | xargs)"
 }
 
+test_link_time_optimisation_keeps_the_hooks_when_asked() {
+	cc "${FLAGS[@]}" -shared -fPIC "$SOURCES/plugin.c" -o plugin.so
+	cc "${FLAGS[@]}" -O2 -flto -c "$SOURCES/loader.c"
+	cc -flto -Wl,-u,__cyg_profile_func_enter loader.o "${LIBRARY[@]}" -o loader
+	./loader ./plugin.so
+	equal "main 1 plugin_helper 2 plugin_run 1" "$(profile "function calls" trace --sort function | xargs)"
+}
+
 run_tests

@@ -3,6 +3,7 @@
 #include <tbuf/profile.h>
 
 #include "port/fake.h"
+#include "reader/output/exporter.h"
 #include "unit.h"
 
 enum {
@@ -463,6 +464,28 @@ TEST(firmware_can_give_its_build_id)
 	assert_memory_equal(tb_buffer()->build_id, id, 3);
 }
 
+extern const struct exporter xray_yaml_exporter;
+
+TEST(an_export_across_a_change_of_the_clock_is_in_nanoseconds)
+{
+	static struct writer out = { .fd = -1 };
+	struct export_request export = { .out = &out };
+
+	start(1, 64);
+	enter(1000000, A);
+	at(2000000);
+	tb_clock_change(250000000);
+	leave(3000000, A);
+	request(0);
+
+	out.at = out.buffer;
+	export.trace = trace;
+	assert_int_equal(xray_yaml_exporter.run(&export, NULL), TB_OK);
+	assert_non_null(strstr(out.buffer, "cycle-frequency: 1000000000\n"));
+	assert_non_null(strstr(out.buffer, "function-enter, tsc: 1000000,"));
+	assert_non_null(strstr(out.buffer, "function-exit, tsc: 6000000,"));
+}
+
 static void random_event(uint64_t *seed, uint64_t *entries)
 {
 	uintptr_t function = A + random_below(seed, 3);
@@ -512,6 +535,8 @@ TEST(whatever_the_order_of_events_each_entry_is_one_call_and_times_add_up)
 }
 
 RUN_TESTS(
+	cmocka_unit_test(an_export_across_a_change_of_the_clock_is_in_nanoseconds),
+
 	cmocka_unit_test(with_switches_masked_the_cpu_time_is_unknown),
 	cmocka_unit_test(firmware_can_give_its_build_id),
 	cmocka_unit_test(recursion_counts_every_call_and_its_time_once),
