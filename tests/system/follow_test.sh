@@ -7,7 +7,8 @@
 
 # follow VIEW SOURCE COLUMNS: into the file VIEW.
 follow() {
-	tbuf "$1" "$2" --follow --format csv --columns "$3" >"$1" 2>"$1.err" &
+	local rows=$1
+	tbuf "$1" "$2" --follow --format csv --columns "$3" >"$rows" 2>"$rows.err" &
 	follower=$!
 }
 
