@@ -70,7 +70,8 @@ int program_offer_buffer(struct program *program, struct tb_error *error)
 	program->buffer = path;
 
 	snprintf(slots, sizeof(slots), "%u", slots_that_fit(program->folder));
-	if (setenv("TBUF_BUFFER", path, true) || setenv("TBUF_ENTRIES", slots, false))
+	if (setenv("TBUF_BUFFER", path, true) || setenv("TBUF_JOIN", "1", true) ||
+	    setenv("TBUF_ENTRIES", slots, false))
 		return error_memory(error);
 	return TB_OK;
 }

@@ -1,6 +1,5 @@
 /* tbuf record: saves a source, or the trace of a command, as a recording. */
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,7 +99,7 @@ static bool has_appeared(const char *path)
 	return !stat(path, &file) && file.st_size;
 }
 
-static int open_own_buffer(struct call *call, struct program *program, int *held)
+static int open_own_buffer(struct call *call, struct program *program)
 {
 	int status = program_offer_buffer(program, &call->error);
 
@@ -120,10 +119,6 @@ static int open_own_buffer(struct call *call, struct program *program, int *held
 			"in front of \"--\"",
 			call->program[0]);
 
-	/* While anyone holds this lock, the command's later processes join the buffer. */
-	*held = open(program->buffer, O_RDONLY | O_CLOEXEC);
-	if (*held >= 0)
-		flock(*held, LOCK_SH);
 	call->source = program->buffer;
 	return open_to_drain(call);
 }
@@ -201,7 +196,7 @@ static int run(struct call *call)
 		status = open_output(call);
 	if (!status)
 		status = call->source ? open_source(call, &plan, &held)
-				      : open_own_buffer(call, &program, &held);
+				      : open_own_buffer(call, &program);
 	if (!status)
 		status = capture(call, &plan);
 
@@ -228,7 +223,7 @@ const struct command record_command = {
 	.help = "Drains a live source until the duration or the size is reached, the buffer\n"
 		"freezes, its writer or COMMAND ends, or Ctrl-C. A dump or an import is converted.\n"
 		"With no SOURCE, COMMAND is a program linked with libtbuf.a, and is given a\n"
-		"buffer. Every command reads the file, also while it grows.\n",
+		"buffer. A live recording appears at once, and can be read as it grows.\n",
 	.example = "tbuf record -o run.tb -- ./server --port 80\n"
 		   "tbuf record serial:/dev/ttyACM0 -o board.tb --duration 10s\n"
 		   "tbuf record trace.txt -o trace.tb --compress\n",

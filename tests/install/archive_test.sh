@@ -79,7 +79,7 @@ test_the_manual_has_every_option_and_no_formatting_error() {
 			grep -qE -- "^ {7}$option( |\$)" text || fail "no entry for $command $option"
 		done
 	done
-	contains "$(cat text)" "--duration TIME"
+	grep -qxE ' +--duration TIME' text
 }
 
 # completions WORD...

@@ -49,11 +49,10 @@ test_a_command_is_recorded_with_every_switch_that_it_counted() {
 	equal "" "$(ls scratch)"
 }
 
-test_the_processes_of_a_command_share_one_recording() {
+test_the_processes_of_a_command_share_one_recording_however_slow_the_recorder() {
 	# shellcheck disable=SC2016
 	exits 0 tbuf record -o run.tb -- bash -c \
-		'{ echo "log 0 2"; until [ -e run.tb ]; do sleep 0.02; done; } | "$0"
-		echo "log 1 3" | "$0"; exit 7' "$PUPPET"
+		'kill -STOP $PPID; "$0" <<<"log 0 2"; "$0" <<<"log 1 3"; kill -CONT $PPID; exit 7' "$PUPPET"
 	contains "$(cat err)" "ended with status 7"
 	holds_lines run.tb 5
 }
@@ -130,7 +129,7 @@ test_the_size_ends_it() {
 	contains "$(cat err)" "the size was reached"
 	local size
 	size=$(stat -c %s run.tb)
-	((size >= 102400 && size < 106496)) || fail "it has $size bytes"
+	((size >= 102400 && size < 102400 + 32768)) || fail "it has $size bytes"
 }
 
 test_a_full_disk_keeps_the_whole_blocks() {

@@ -160,6 +160,14 @@ static TB_UNTRACED bool still_at_path(struct claim *claim)
 	       now.st_dev == claim->status.st_dev && now.st_ino == claim->status.st_ino;
 }
 
+/* A recorder is reading the buffer, and would miss a new one. */
+static TB_UNTRACED bool must_keep(const struct claim *claim)
+{
+	const char *join = secure_getenv("TBUF_JOIN");
+
+	return claim->status.st_size && join && *join;
+}
+
 static TB_UNTRACED int join_or_replace(struct tb_hosted_file *file, struct claim *claim,
 				       bool *joined)
 {
@@ -172,6 +180,11 @@ static TB_UNTRACED int join_or_replace(struct tb_hosted_file *file, struct claim
 		return TRY_AGAIN;
 	if (claim->status.st_size && !holds_buffer(claim->fd))
 		return not_a_buffer(claim);
+	if (!*joined && must_keep(claim)) {
+		*joined = true;
+		if (flock(claim->fd, LOCK_SH | LOCK_NB))
+			return TRY_AGAIN;
+	}
 	if (*joined)
 		return claim->status.st_size ? join(file, claim) : TRY_AGAIN;
 
