@@ -268,6 +268,20 @@ struct thread_state trace_thread_state(struct tb_trace *trace, const struct tb_t
 	return scheduler_state(&trace->scheduler, trace->scheduler.threads.items[thread->index]);
 }
 
+const struct tb_switch_data *trace_run(struct tb_trace *trace, uint32_t index)
+{
+	const struct cpu *cpu = scheduler_cpu(&trace->scheduler, index);
+
+	return cpu && cpu->running ? &cpu->row : NULL;
+}
+
+const struct tb_ready_data *trace_wake(struct tb_trace *trace, const struct tb_thread *public)
+{
+	const struct thread *thread = trace->scheduler.threads.items[public->index];
+
+	return thread->has_wake ? &thread->wake : NULL;
+}
+
 const struct tb_thread *trace_thread_at(struct tb_trace *trace, uint32_t index)
 {
 	const struct scheduler *scheduler = &trace->scheduler;

@@ -9,6 +9,7 @@
 	X(switches) \
 	X(ready) \
 	X(threads) \
+	X(why) \
 	X(profile) \
 	X(branches) \
 	X(timeline) \

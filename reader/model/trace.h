@@ -34,6 +34,13 @@ struct thread_state {
 
 struct thread_state trace_thread_state(struct tb_trace *trace, const struct tb_thread *thread);
 
+/* The switch that began the run on `cpu`, with what came before the run; NULL if that is unknown.
+ */
+const struct tb_switch_data *trace_run(struct tb_trace *trace, uint32_t cpu);
+
+/* The ready event that will be credited with the thread's next run, or NULL. */
+const struct tb_ready_data *trace_wake(struct tb_trace *trace, const struct tb_thread *thread);
+
 /* The thread with that index, or NULL after the last. */
 const struct tb_thread *trace_thread_at(struct tb_trace *trace, uint32_t index);
 

@@ -1,0 +1,162 @@
+/*
+ * The past of each CPU and each thread, kept so that any stretch of it can be explained later.
+ *
+ * A CPU's past is a chain of holds, and a thread's a chain of turns, each linked to the one before.
+ * A turn also links to its readier's turn, so an explanation follows links and never searches.
+ */
+#ifndef READER_MODEL_HISTORY_H
+#define READER_MODEL_HISTORY_H
+
+#include "reader/base/journal.h"
+#include "reader/model/trace.h"
+
+/* For the holds, and again for the turns. */
+#define HISTORY_MAX_BYTES (512ull << 20)
+
+/* How many threads deep a chain of waits is followed. */
+#define MAX_CHAIN 64u
+
+enum holder {
+	HOLDER_UNKNOWN,
+	HOLDER_IDLE,
+	HOLDER_THREAD,
+	HOLDER_IRQ,
+};
+
+/* What had a CPU from `time_ns` until its next hold. */
+struct hold {
+	uint64_t time_ns;
+	uint64_t previous;
+	uint64_t irq;
+	const struct tb_thread *thread;
+	const char *name;
+	int32_t priority;
+	uint16_t cpu;
+	uint8_t holder;
+	bool by_switch : 1;
+	bool by_irq_entry : 1;
+	bool after_unseen_switch : 1; /* the run before it had ended, and it is not known when */
+};
+
+/* How a thread left its CPU. */
+struct departure {
+	uint64_t time_ns; /* if unknown, so is the rest */
+	uint64_t hold;
+	uint64_t object; /* what it waited for, or unknown */
+	uint64_t ip;	 /* where it said so, or unknown */
+	uint32_t state;	 /* tb_thread_state */
+	int32_t priority;
+};
+
+/* What ended a wait. In an open turn: the owner of the lock that the thread still waits for. */
+struct wakeup {
+	const struct tb_thread *readier; /* NULL for an interrupt, and if unknown */
+	const char *name;
+	uint64_t turn; /* the readier's */
+	uint64_t hold;
+	uint64_t irq;
+	uint64_t ip;
+	uint32_t cpu;
+	bool in_irq;
+	bool seen; /* there was a ready event */
+};
+
+/* One coming of a thread to a CPU: it left, waited until `ready_ns`, and ran from `in_ns`. */
+struct turn {
+	const struct tb_thread *thread;
+	const char *name;
+	uint64_t previous;
+	struct departure left;
+	struct wakeup wakeup;
+	uint64_t ready_ns; /* or unknown */
+	uint64_t in_ns;
+	uint64_t hold;
+	uint32_t cpu;
+	int32_t priority;
+	bool open;    /* it has not run yet: `in_ns` is the present, and `cpu` where it last ran */
+	bool waiting; /* nor is it ready yet: `ready_ns` is the present too */
+};
+
+/* A stretch of one thread's past, or with no thread, of one CPU's. */
+struct window {
+	const struct tb_thread *thread;
+	uint64_t from_ns;
+	uint64_t until_ns;
+	uint64_t turn; /* these two are the latest at `until_ns`, or later ones */
+	uint64_t hold;
+};
+
+struct ownership {
+	const struct tb_thread *owner;
+	uint64_t since_ns;
+	uint64_t ip;
+};
+
+struct thread_past {
+	uint64_t turn;
+	struct departure left;
+	struct departure block; /* what it has said of the wait to come */
+	struct wakeup wakeup;
+	uint64_t wake_index; /* of the ready event behind `wakeup`, plus 1 */
+	bool on_chain;
+};
+
+struct cpu_past {
+	uint64_t hold;
+	struct hold latest;
+	const struct tb_thread *running;
+	struct turn turn;     /* the running thread's, unless that is idle */
+	uint64_t idle_end_ns; /* when it last ceased to be idle */
+};
+
+/* Starts zeroed, apart from the first three members, which are optional. */
+struct history {
+	uint64_t max_bytes;
+	/* Called in time to explain the windows that are held, before their past is forgotten. */
+	void (*ageing)(void *user);
+	void *user;
+
+	struct tb_trace *trace;
+	struct journal holds;
+	struct journal turns;
+	ARRAY(struct thread_past) threads;
+	ARRAY(struct cpu_past) cpus;
+	struct map locks; /* lock -> struct ownership */
+	uint64_t gap_ns;  /* where the latest gap in the scheduler's events ends */
+	uint64_t entries;
+	uint64_t age;
+	bool out_of_memory;
+};
+
+/* Register it before the consumers that ask it. It must stay where it is until it is freed. */
+int history_attach(struct history *history, struct tb_trace *trace, struct tb_error *error);
+void history_free(struct history *history);
+
+/* After processing and explaining: the error, if memory or the temporary file gave out. */
+int history_status(const struct history *history, struct tb_error *error);
+
+/* The turn that the entry being delivered began, or NULL if it is no switch to a thread. */
+const struct turn *history_arrival(const struct history *history, const struct tb_record *record);
+
+/* From `from_ns` to the present. A thread that is not running is given an open turn. */
+struct window history_window(struct history *history, const struct tb_thread *thread,
+			     uint64_t from_ns);
+struct window history_cpu_window(const struct history *history, uint32_t cpu, uint64_t from_ns);
+
+/* For a thread that is ready or waiting just now: its open turn, and the window of it. */
+bool history_open_turn(struct history *history, const struct tb_thread *thread, struct turn *turn,
+		       struct window *window);
+
+/* How a thread left, if it is waiting for a lock that is known to be held; else NULL. */
+const struct departure *history_lock_wait(struct history *history, const struct tb_thread *thread);
+
+/* NULL if the lock is free, or if that is not known. */
+const struct ownership *history_owner(const struct history *history, uint64_t lock);
+
+/* The time from ready to running, or unknown. */
+static inline uint64_t turn_delay_ns(const struct turn *turn)
+{
+	return turn->ready_ns == TB_UNKNOWN ? TB_UNKNOWN : turn->in_ns - turn->ready_ns;
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* Threads, interrupts, places and times, as a sentence names them. */
+#include "reader/output/prose.h"
+
+#include "reader/model/describe.h"
+#include "reader/model/symbols.h"
+#include "reader/model/trace.h"
+#include "reader/output/escape.h"
+#include "reader/output/units.h"
+
+#define SAFE_IN_A_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@,="
+
+void prose_thread(struct text *text, const struct tb_thread *thread, const char *name,
+		  int32_t priority)
+{
+	describe_thread(text, thread->id, name ? name : thread->name);
+	if (priority != TB_UNKNOWN_PRIORITY)
+		text_printf(text, " (priority %d)", (int)priority);
+}
+
+void prose_irq(struct text *text, struct tb_trace *trace, uint64_t irq)
+{
+	if (irq == TB_UNKNOWN) {
+		text_add(text, "an interrupt");
+		return;
+	}
+	text_add(text, "interrupt ");
+	describe_id(text, trace, TB_NAME_IRQ, irq);
+}
+
+void prose_source(struct text *text, struct tb_trace *trace, uint64_t ip)
+{
+	const char *location =
+		ip == TB_UNKNOWN ? NULL : symbol_of_ip(trace_meta(trace), ip)->location;
+
+	if (location)
+		text_printf(text, " (%s)", location);
+}
+
+void prose_time(struct text *text, struct tb_trace *trace, uint64_t time_ns)
+{
+	uint64_t first_ns = tb_trace_info(trace)->first_ns;
+
+	text_add(text, exact_duration_text(time_ns > first_ns ? time_ns - first_ns : 0).text);
+}
+
+void prose_command(struct text *text, struct tb_trace *trace, const char *command)
+{
+	const char *source = trace_meta(trace)->path;
+
+	text_printf(text, "tbuf %s ", command);
+	if (!source[strspn(source, SAFE_IN_A_SHELL)]) {
+		text_add(text, source);
+		return;
+	}
+
+	text_char(text, '\'');
+	for (; *source; source++) {
+		if (*source == '\'')
+			text_add(text, "'\\'");
+		text_char(text, *source);
+	}
+	text_char(text, '\'');
+}
+
+void prose_line(struct writer *out, struct text *text)
+{
+	write_escaped(out, text_string(text), ESCAPE_TERMINAL);
+	writer_char(out, '\n');
+	text->at = text->start;
+}

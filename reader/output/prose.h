@@ -1,0 +1,29 @@
+/* The pieces of sentences about a trace. The text is raw until prose_line() writes it. */
+#ifndef READER_OUTPUT_PROSE_H
+#define READER_OUTPUT_PROSE_H
+
+#include "reader/base/text.h"
+#include "reader/output/writer.h"
+
+#define SENTENCE_BYTES 4096
+
+/* "control:7", and with a priority that is known, " (priority 3)". */
+void prose_thread(struct text *text, const struct tb_thread *thread, const char *name,
+		  int32_t priority);
+
+/* "interrupt tick", or "an interrupt" if it is not known which. */
+void prose_irq(struct text *text, struct tb_trace *trace, uint64_t irq);
+
+/* " (mutex.c:45)", or nothing if that is not known. */
+void prose_source(struct text *text, struct tb_trace *trace, uint64_t ip);
+
+/* From the first event, exactly, as --at takes it. */
+void prose_time(struct text *text, struct tb_trace *trace, uint64_t time_ns);
+
+/* "tbuf COMMAND SOURCE", quoted for a shell. */
+void prose_command(struct text *text, struct tb_trace *trace, const char *command);
+
+/* Writes the text as a line, escaped, and empties it. */
+void prose_line(struct writer *out, struct text *text);
+
+#endif

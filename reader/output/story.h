@@ -1,0 +1,17 @@
+/* An account in sentences, one a line. */
+#ifndef READER_OUTPUT_STORY_H
+#define READER_OUTPUT_STORY_H
+
+#include "reader/model/account.h"
+#include "reader/output/writer.h"
+
+/* How long the thread was ready, and what made it so. */
+void story_of_delay(struct writer *out, struct tb_trace *trace, const struct turn *turn);
+
+/* Who waited for whom, and the longest parts. */
+void story_of_account(struct writer *out, struct tb_trace *trace, const struct account *account);
+
+/* The commands that show the spot. */
+void story_of_spot(struct writer *out, struct tb_trace *trace, const struct window *window);
+
+#endif
