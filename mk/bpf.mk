@@ -1,7 +1,7 @@
 # The BPF program behind `linux:`, which the reader carries as an array of bytes.
 
 BPF_FLAGS = -target bpf -mcpu=v3 -ffreestanding -Iinclude \
-	    -idirafter /usr/include/$(shell $(CC) -print-multiarch) $(OPTIONAL_CFLAGS)
+	    -idirafter /usr/include/$(subst -pc-,-,$(subst -unknown-,-,$(MACHINE))) $(OPTIONAL_CFLAGS)
 
 # -g is for the BTF, by which libbpf fits the program to the running kernel.
 $(BUILD)/obj/bpf/probes.bpf.o: runtime/port/bpf/probes.bpf.c

@@ -25,9 +25,10 @@ OPTIONAL_DEFINES += -DHAVE_LIBIBERTY
 LIBIBERTY := -liberty -Wl,--exclude-libs=libiberty.a
 endif
 
-# `linux:` also needs a compiler for its BPF program.
+# `linux:` needs libbpf 1.0, and a compiler for its BPF program.
 BPF_CC ?= clang
-ifneq ($(shell $(BPF_CC) -print-targets 2>/dev/null | grep -w bpf),)
+ifneq ($(shell $(PKG_CONFIG) --atleast-version=1.0 libbpf 2>/dev/null && \
+	       $(BPF_CC) -print-targets 2>/dev/null | grep -w bpf),)
 $(eval $(call optional,BPF,libbpf))
 endif
 
