@@ -62,6 +62,7 @@ void meta_free(struct meta *meta)
 	map_free(&meta->warning_counts, free);
 	free(meta->properties.items);
 	free(meta->warnings.items);
+	free(meta->faults.items);
 	free((void *)meta->settings);
 	pool_free(&meta->pool);
 }
@@ -107,25 +108,60 @@ void meta_repeat_warning(struct meta *meta, const char *message)
 		keep_warning(meta, message);
 }
 
-void meta_warn(struct meta *meta, const char *format, ...)
+void meta_keep_fault(struct meta *meta, enum fault_kind kind, uint64_t time_ns, const char *message)
+{
+	struct meta_fault *kept;
+
+	for (size_t i = 0; i < meta->faults.count; i++)
+		if (!strcmp(meta->faults.items[i].text, message))
+			return;
+	if (kind >= FAULT_KINDS || meta->faults.count == MAX_REPEATED_WARNINGS)
+		return;
+
+	kept = array_push(&meta->faults);
+	if (kept)
+		*kept = (struct meta_fault){ kind, time_ns, meta_text(meta, message, SIZE_MAX) };
+	meta->out_of_memory |= !kept;
+}
+
+/* `fault` is NULL for a plain warning. */
+static PRINTF_LIKE(3, 0) void warn(struct meta *meta, const struct meta_fault *fault,
+				   const char *format, va_list arguments)
 {
 	static const char last[] = " (more of this kind are not shown)";
 	unsigned int *count =
 		obtain(meta, &meta->warning_counts, (uintptr_t)format, sizeof(*count));
 	char message[sizeof(((struct tb_error *)0)->message) + sizeof(last)];
-	va_list arguments;
 
 	if (!count || *count == WARNINGS_OF_A_KIND)
 		return;
 
-	va_start(arguments, format);
 	vsnprintf(message, sizeof(message) - sizeof(last), format, arguments);
-	va_end(arguments);
+	if (fault)
+		meta_keep_fault(meta, fault->kind, fault->time_ns, message);
 	if (has_warned(meta, message))
 		return;
 	if (++*count == WARNINGS_OF_A_KIND)
 		memcpy(message + strlen(message), last, sizeof(last));
 	keep_warning(meta, message);
+}
+
+void meta_warn(struct meta *meta, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	warn(meta, NULL, format, arguments);
+	va_end(arguments);
+}
+
+void meta_fault(struct meta *meta, enum fault_kind kind, uint64_t time_ns, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	warn(meta, &(struct meta_fault){ kind, time_ns, NULL }, format, arguments);
+	va_end(arguments);
 }
 
 const char *meta_setting(const struct meta *meta, const char *key)

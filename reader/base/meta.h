@@ -19,6 +19,19 @@ struct meta_string {
 	const char *text;
 };
 
+enum fault_kind {
+	FAULT_HOOK,  /* the kernel does not call the tracer where it should */
+	FAULT_CLOCK, /* a clock is wrong, or the clocks disagree */
+	FAULT_KINDS,
+};
+
+/* A warning that is about the traced system, and not about the source. */
+struct meta_fault {
+	enum fault_kind kind;
+	uint64_t time_ns; /* when it first showed, or unknown */
+	const char *text;
+};
+
 /* What a model keeps for as long as the trace is open. */
 struct meta_part {
 	void *part;
@@ -46,6 +59,7 @@ struct meta {
 	uint64_t revision;		/* counts changes to those, for a recorder */
 
 	ARRAY(const char *) warnings;
+	ARRAY(struct meta_fault) faults;
 	struct map warning_counts;
 	void (*warn)(void *user, const char *message);
 	void (*console)(void *user, const char *line);
@@ -74,6 +88,14 @@ const char *meta_text(struct meta *meta, const char *text, size_t length);
 /* Reports damage or a repair. After a few from one `format`, the rest are left out, and it says so.
  */
 void meta_warn(struct meta *meta, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* As meta_warn(), and `tbuf check` makes a finding of it. */
+void meta_fault(struct meta *meta, enum fault_kind kind, uint64_t time_ns, const char *format, ...)
+	PRINTF_LIKE(4, 5);
+
+/* Adds to the faults alone, unless that text is there: for one that a recording has kept. */
+void meta_keep_fault(struct meta *meta, enum fault_kind kind, uint64_t time_ns,
+		     const char *message);
 
 /* A warning that an earlier reading of the trace gave, and a recording has kept. */
 void meta_repeat_warning(struct meta *meta, const char *message);

@@ -97,8 +97,8 @@ static uint64_t check_stated_rate(struct clock *clock, uint64_t stated,
 		measured = survey->overall_hz;
 
 	if (measured && (exceeds(measured, stated) || exceeds(stated, measured))) {
-		meta_warn(
-			clock->meta,
+		meta_fault(
+			clock->meta, FAULT_CLOCK, TB_UNKNOWN,
 			"the TSC's rate is given as %" PRIu64
 			" Hz, but the kernel clock measures %" PRIu64
 			" Hz, which is used; correct tsc_hz or kclock_hz, or insist with --tsc-hz",
@@ -127,20 +127,20 @@ static void do_without_rate(struct clock *clock, const struct rate_survey *surve
 	clock->has_kclock = false;
 	clock->meta->timeless = true;
 	if (clock->dead)
-		meta_warn(
-			clock->meta,
+		meta_fault(
+			clock->meta, FAULT_CLOCK, TB_UNKNOWN,
 			"neither the TSC nor a kernel clock runs, so durations are unknown; enable the cycle counter");
 	else if (survey->entries)
-		meta_warn(
-			clock->meta,
+		meta_fault(
+			clock->meta, FAULT_CLOCK, TB_UNKNOWN,
 			"the TSC's rate was not given and cannot be measured, so times are in its ticks and durations are unknown; set tsc_hz, or give --tsc-hz");
 }
 
 static void choose_rate(struct clock *clock, uint64_t stated, const struct rate_survey *survey)
 {
 	if (clock->dead && clock->has_kclock && (survey->kclock_moves || stated)) {
-		meta_warn(
-			clock->meta,
+		meta_fault(
+			clock->meta, FAULT_CLOCK, TB_UNKNOWN,
 			"the TSC does not run, so times come from the kernel clock, at %u Hz; enable the cycle counter",
 			clock->meta->header.kclock_hz);
 		clock->hz = clock->hz ? clock->hz : stated ? stated : NS_PER_S;

@@ -93,14 +93,14 @@ static void change_rate(struct clock *clock, struct clock_lane *lane,
 	size_t at = 0;
 
 	if (change.hz - 1 >= MAX_TSC_HZ) {
-		meta_warn(clock->meta, "a change of the TSC's rate to %" PRIu64 " Hz is ignored",
-			  change.hz);
+		meta_fault(clock->meta, FAULT_CLOCK, lane->time_ns,
+			   "a change of the TSC's rate to %" PRIu64 " Hz is ignored", change.hz);
 		return;
 	}
 	if (!clock->rehearsing && !clock->changes.count && record->words[0] &&
 	    record->words[0] != lane->hz && lane->hz == clock->meta->header.tsc_hz)
-		meta_warn(
-			clock->meta,
+		meta_fault(
+			clock->meta, FAULT_CLOCK, lane->time_ns,
 			"the TSC ran at %" PRIu64
 			" Hz before its first change, which came too late in the trace to be seen in time; give that rate as --tsc-hz",
 			record->words[0]);
@@ -270,8 +270,8 @@ static void step_back(struct clock *clock, struct clock_lane *lane, uint32_t cpu
 
 	if (back_ns <= JITTER_NS)
 		return;
-	meta_warn(
-		clock->meta,
+	meta_fault(
+		clock->meta, FAULT_CLOCK, lane->time_ns,
 		"CPU %u: the TSC steps back by %" PRIu64
 		" ns, as if it was reset; time goes on from where it was, so a duration across that is too short",
 		cpu, back_ns);
@@ -372,8 +372,8 @@ static void report_fast_tsc(struct clock *clock)
 	uint64_t tsc_ns = lane->time_ns - lane->anchor_ns;
 
 	if (tsc_ns > kclock_ns + kclock_ns / 8 + 2 * tick_ns(clock) + NS_PER_S)
-		meta_warn(
-			clock->meta,
+		meta_fault(
+			clock->meta, FAULT_CLOCK, TB_UNKNOWN,
 			"the TSC gained %.3f s while the kernel clock gained %.3f s; times follow the TSC, so check tsc_hz and kclock_hz",
 			(double)tsc_ns / 1e9, (double)kclock_ns / 1e9);
 }
@@ -381,8 +381,8 @@ static void report_fast_tsc(struct clock *clock)
 void clock_finish(struct clock *clock)
 {
 	if (clock->repairs && !clock->dead)
-		meta_warn(
-			clock->meta,
+		meta_fault(
+			clock->meta, FAULT_CLOCK, TB_UNKNOWN,
 			"the TSC fell behind the kernel clock, as one does that stops in sleep; %.6f s were put back, in %" PRIu64
 			" steps, each as exact as a tick. Keep it running in sleep, or use a timer that does",
 			(double)clock->repaired_ns / 1e9, clock->repairs);

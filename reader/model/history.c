@@ -263,18 +263,28 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	return verdict(history);
 }
 
+static enum tb_next ignore(void *user, const void *event)
+{
+	(void)user;
+	(void)event;
+	return TB_CONTINUE;
+}
+
 int history_attach(struct history *history, struct tb_trace *trace, struct tb_error *error)
 {
 	const struct tb_consumer consumer = {
 		.size = sizeof(consumer), .user = history, .event = on_entry, .gap = on_gap
 	};
 	uint64_t max_bytes = history->max_bytes ? history->max_bytes : HISTORY_MAX_BYTES;
+	/* The model joins switches with their waits only if someone has asked for that. */
+	const struct tb_consumer joined = { .size = sizeof(joined), .event = ignore };
+	int status = tb_trace_consume(trace, TB_STREAM_SWITCH_DATA, &joined, error);
 
 	history->trace = trace;
 	if (!journal_init(&history->holds, sizeof(struct hold), max_bytes) ||
 	    !journal_init(&history->turns, sizeof(struct turn), max_bytes))
 		return error_memory(error);
-	return tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
+	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
 }
 
 void history_free(struct history *history)

@@ -58,10 +58,10 @@ static void close_innermost(struct interrupts *interrupts, const struct irq_scen
 	consumers_event(scene->consumers, TB_STREAM_IRQ_DATA, &data);
 }
 
-static void warn_no_exit(struct meta *meta, uint32_t cpu, uint64_t irq)
+static void warn_no_exit(struct meta *meta, uint32_t cpu, uint64_t irq, uint64_t time_ns)
 {
-	meta_warn(
-		meta,
+	meta_fault(
+		meta, FAULT_HOOK, time_ns,
 		"CPU %u: interrupt %" PRIu64
 		" was entered and not exited; a path out of it lacks tb_irq_exit(), which belongs before tb_switch()",
 		cpu, irq);
@@ -70,7 +70,8 @@ static void warn_no_exit(struct meta *meta, uint32_t cpu, uint64_t irq)
 void interrupts_check_cut(struct interrupts *interrupts, struct meta *meta, uint32_t cpu)
 {
 	while (interrupts->cut_count)
-		warn_no_exit(meta, cpu, interrupts->cut[--interrupts->cut_count]);
+		warn_no_exit(meta, cpu, interrupts->cut[--interrupts->cut_count],
+			     interrupts->cut_ns);
 }
 
 void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq,
@@ -78,7 +79,8 @@ void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *sce
 {
 	/* No real nesting is this deep: exits are missing, and when they were due is not known. */
 	if (interrupts->depth == MAX_IRQ_DEPTH) {
-		warn_no_exit(scene->meta, scene->cpu, interrupts->open[MAX_IRQ_DEPTH / 2].irq);
+		warn_no_exit(scene->meta, scene->cpu, interrupts->open[MAX_IRQ_DEPTH / 2].irq,
+			     scene->now_ns);
 		interrupts_gap(interrupts);
 	}
 
@@ -99,7 +101,7 @@ void interrupts_exit(struct interrupts *interrupts, const struct irq_scene *scen
 	if (level) {
 		while (interrupts->depth > level) {
 			warn_no_exit(scene->meta, scene->cpu,
-				     interrupts->open[interrupts->depth - 1].irq);
+				     interrupts->open[interrupts->depth - 1].irq, scene->now_ns);
 			close_innermost(interrupts, scene, false);
 		}
 		close_innermost(interrupts, scene, true);
@@ -108,8 +110,8 @@ void interrupts_exit(struct interrupts *interrupts, const struct irq_scene *scen
 	} else {
 		interrupts->doubts++;
 		if (interrupts->depth_known)
-			meta_warn(
-				scene->meta,
+			meta_fault(
+				scene->meta, FAULT_HOOK, scene->now_ns,
 				"CPU %u: interrupt %" PRIu64
 				" was exited and not entered; a path into it lacks tb_irq_enter()",
 				scene->cpu, irq);
@@ -120,6 +122,7 @@ void interrupts_switch(struct interrupts *interrupts, const struct irq_scene *sc
 {
 	interrupts_check_cut(interrupts, scene->meta, scene->cpu);
 	interrupts->cut_count = interrupts->depth;
+	interrupts->cut_ns = scene->now_ns;
 	while (interrupts->depth) {
 		interrupts->cut[interrupts->depth - 1] =
 			interrupts->open[interrupts->depth - 1].irq;

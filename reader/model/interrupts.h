@@ -58,6 +58,7 @@ struct interrupts {
 	/* What the last switch ended. A kernel that switches inside an interrupt exits it next. */
 	uint64_t cut[MAX_IRQ_DEPTH];
 	uint32_t cut_count;
+	uint64_t cut_ns;
 };
 
 /* What an interrupt's entry needs from its surroundings. */

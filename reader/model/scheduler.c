@@ -48,8 +48,8 @@ static bool pair_across_skew(struct scheduler *scheduler, struct thread *thread,
 	other->lacks_wake = false;
 	credit_readier(&other->row, wake);
 	wake->effect = TB_READY_WOKE;
-	meta_warn(
-		scheduler->meta,
+	meta_fault(
+		scheduler->meta, FAULT_CLOCK, other->row.time_ns,
 		"a thread runs on CPU %u before CPU %u makes it ready: that CPU's clock is behind by at least %" PRIu64
 		" ns (--clock-offset %u=+%" PRIu64 "ns), or a wake-up path lacks tb_ready()",
 		thread->state.cpu, wake->cpu, wake->time_ns - other->row.time_ns, thread->state.cpu,
@@ -135,10 +135,10 @@ static void warn_unhooked(struct scheduler *scheduler, const struct cpu *cpu,
 	text_id(&ids, record->ctx);
 	text_add(&ids, " is switched out, but ");
 	text_id(&ids, cpu->running->public.id);
-	meta_warn(scheduler->meta, "CPU %u: thread %s was the last switched in; %s", record->cpu,
-		  text_string(&ids),
-		  scheduler->one_clock ? "a switch is missing from the source"
-				       : "a switch path lacks tb_switch()");
+	meta_fault(scheduler->meta, FAULT_HOOK, record->time_ns,
+		   "CPU %u: thread %s was the last switched in; %s", record->cpu, text_string(&ids),
+		   scheduler->one_clock ? "a switch is missing from the source"
+					: "a switch path lacks tb_switch()");
 }
 
 static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)

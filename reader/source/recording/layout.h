@@ -163,6 +163,7 @@ enum note_kind {
 	NOTE_PROPERTY,	/* text */
 	NOTE_WARNING,	/* text */
 	NOTE_THREAD,	/* an earlier block's sequence, and the kind and payload of a row of it */
+	NOTE_FAULT,	/* enum fault_kind, time, text */
 };
 
 #define NOTE_MAX_TEXT 65536u

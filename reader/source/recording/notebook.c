@@ -104,6 +104,7 @@ static void update(struct notebook *book, bool everything)
 		book->has_header = false;
 		book->properties = 0;
 		book->warnings = 0;
+		book->faults = 0;
 	}
 
 	update_header(book);
@@ -117,6 +118,12 @@ static void update(struct notebook *book, bool everything)
 		add_text(book, NOTE_PROPERTY, NULL, 0, meta->properties.items[book->properties++]);
 	while (book->warnings < meta->warnings.count)
 		add_text(book, NOTE_WARNING, NULL, 0, meta->warnings.items[book->warnings++]);
+	while (book->faults < meta->faults.count) {
+		const struct meta_fault *fault = &meta->faults.items[book->faults++];
+
+		add_text(book, NOTE_FAULT, (uint64_t[]){ fault->kind, fault->time_ns }, 2,
+			 fault->text);
+	}
 }
 
 void notebook_update(struct notebook *book)

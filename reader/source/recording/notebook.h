@@ -33,6 +33,7 @@ struct notebook {
 	struct map threads;	      /* id -> struct named_thread */
 	size_t properties;
 	size_t warnings;
+	size_t faults;
 
 	uint64_t rows_to_go; /* until everything is repeated */
 };

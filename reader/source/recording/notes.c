@@ -66,6 +66,8 @@ static void take_note(struct meta *meta, const struct note *note)
 		meta_add_property(meta, "%s", note_text(meta, note, 0));
 	else if (note->kind == NOTE_WARNING)
 		meta_repeat_warning(meta, note_text(meta, note, 0));
+	else if (note->kind == NOTE_FAULT && note->count >= 2)
+		meta_keep_fault(meta, low_half(words[0]), words[1], note_text(meta, note, 2));
 }
 
 void notes_to_meta(const struct block *block, struct meta *meta)
