@@ -283,14 +283,31 @@ static void give_ordered_one(struct merge *merge, struct tb_record *record)
 		give(merge, record);
 }
 
+static void give_ordered_batch(struct merge *merge, struct batch *batch)
+{
+	const struct merge_sink sink = *merge->sink;
+
+	for (struct tb_record *record = batch->records, *end = record + batch->count;
+	     record < end && !merge->cancelled; record++) {
+		/* Nearly all are entries that are in order. Before the first, `now` is unknown. */
+		if (!is_entry(record) || record->time_ns < merge->now ||
+		    record->time_ns == TB_UNKNOWN) {
+			give_ordered_one(merge, record);
+			continue;
+		}
+		merge->now = record->time_ns;
+		if (!sink.entry(sink.user, record))
+			merge->cancelled = true;
+	}
+}
+
 bool give_ordered(struct merge *merge)
 {
 	struct lane *lane = lane_at(merge, 0);
 	bool gave = lane->first;
 
 	while (lane->first && !merge->cancelled) {
-		for (uint32_t i = 0; i < lane->first->count && !merge->cancelled; i++)
-			give_ordered_one(merge, &lane->first->records[i]);
+		give_ordered_batch(merge, lane->first);
 		lane_drop_batch(&merge->feed, lane);
 	}
 	return gave;

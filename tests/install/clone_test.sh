@@ -4,7 +4,7 @@
 . "$(dirname "$0")/installed.sh"
 
 TBUF=$WORK/prefix/bin/tbuf
-CORE_TESTS=(library compact recording)
+CORE_TESTS=(buffer_source clock compact library recording scheduler simulation table)
 
 set -e
 origin=$ROOT

@@ -221,22 +221,9 @@ static void add_wide(struct recorder *recorder, const struct tb_record *record)
 				       record->word_count - TB_FIRST_WORDS);
 }
 
-bool recorder_add(struct recorder *recorder, const struct tb_record *record)
+/* The next row, but for its step in time. */
+static inline void fill_row(uint64_t *row, const struct tb_record *record, uint32_t flags)
 {
-	struct cpu_tally *cpu = tally_of(recorder, record->cpu);
-	uint32_t flags = record->flags & ROW_RECORD_FLAGS & ~TB_RECORD_HIDDEN;
-	uint64_t *row;
-
-	if (recorder->failure)
-		return false;
-
-	row = start_row(recorder, record->time_ns, record->kclock);
-	flags |= record->slots ? 0 : ROW_TOOK_NO_SLOT;
-	if (high_half(record->time_ns - recorder->time_ns) || record->number != cpu->number ||
-	    record->word_count != TB_FIRST_WORDS || record->slots > 1) {
-		flags |= ROW_IS_WIDE;
-		add_wide(recorder, record);
-	}
 	row[ROW_TSC] = record->tsc;
 	row[ROW_PMC] = halves(record->pmc[0], record->pmc[1]);
 	row[ROW_KIND] = row_kind_word(record->kind, record->cpu, flags);
@@ -244,10 +231,36 @@ bool recorder_add(struct recorder *recorder, const struct tb_record *record)
 	row[ROW_CTX] = record->ctx;
 	row[ROW_PAYLOAD] = record->words[0];
 	row[ROW_PAYLOAD + 1] = record->words[1];
+}
+
+static inline bool is_wide(const struct recorder *recorder, const struct tb_record *record)
+{
+	return high_half(record->time_ns - recorder->time_ns) ||
+	       record->number != recorder->cpus[record->cpu].number ||
+	       record->word_count != TB_FIRST_WORDS || record->slots > 1;
+}
+
+static __attribute__((noinline)) bool add_any(struct recorder *recorder,
+					      const struct tb_record *record)
+{
+	struct cpu_tally *cpu = tally_of(recorder, record->cpu);
+	uint32_t flags = record->flags & ROW_RECORD_FLAGS & ~TB_RECORD_HIDDEN;
+	uint32_t mark = 1u << recorder->rows % ROWS_PER_MARK;
+	uint64_t *row;
+
+	if (recorder->failure)
+		return false;
+
+	row = start_row(recorder, record->time_ns, record->kclock);
+	flags |= record->slots ? 0 : ROW_TOOK_NO_SLOT;
+	if (is_wide(recorder, record)) {
+		flags |= ROW_IS_WIDE;
+		add_wide(recorder, record);
+	}
+	fill_row(row, record, flags);
 
 	if (record->flags & TB_RECORD_HIDDEN)
-		recorder->marks[recorder->rows / ROWS_PER_MARK] |=
-			1u << recorder->rows % ROWS_PER_MARK;
+		recorder->marks[recorder->rows / ROWS_PER_MARK] |= mark;
 	if (changes_thread(record))
 		notebook_thread(&recorder->book, record, recorder->sequence);
 	if (!(flags & TB_RECORD_IMPLIED)) {
@@ -256,6 +269,30 @@ bool recorder_add(struct recorder *recorder, const struct tb_record *record)
 	}
 	cpu->number = number_after(record);
 	return end_row(recorder, record->time_ns);
+}
+
+/*
+ * Nearly every entry of a fast writer takes the short way: it has one slot and no flag, follows
+ * another of its CPU in this block, and does not fill the block.
+ */
+bool recorder_add(struct recorder *recorder, const struct tb_record *record)
+{
+	struct cpu_tally *cpu = &recorder->cpus[record->cpu];
+	uint64_t *row;
+
+	if (record->flags || record->slots != 1 || !cpu->number || is_wide(recorder, record) ||
+	    changes_thread(record) || recorder->rows == BLOCK_MAX_ROWS - 1 || recorder->failure)
+		return add_any(recorder, record);
+
+	row = recorder->buffer + HEAD_WORDS + (size_t)recorder->rows++ * ROW_WORDS;
+	row[ROW_STEP] = halves(low_half(record->time_ns - recorder->time_ns), record->kclock);
+	fill_row(row, record, 0);
+	cpu->slots++;
+	cpu->number++;
+	recorder->time_ns = record->time_ns;
+	recorder->totals.events++;
+	recorder->totals.waiting_bytes += ROW_WORDS * WORD_BYTES;
+	return true;
 }
 
 static void count_gap(struct recorder *recorder, const struct tb_gap *gap)
