@@ -1,6 +1,7 @@
 /* tbuf export: a trace in another tool's format. */
 #include "reader/base/text.h"
 #include "reader/cli/command.h"
+#include "reader/cli/signals.h"
 #include "reader/output/exporter.h"
 
 static const struct exporter *find_exporter(struct call *call)
@@ -37,11 +38,28 @@ static int check_options(struct call *call, const struct exporter *exporter)
 	return TB_OK;
 }
 
+static int fill_folder(struct call *call, const struct exporter *exporter,
+		       struct export_request *request)
+{
+	int status =
+		folder_open(call->output_path, exporter->folder, &request->folder, &call->error);
+
+	if (status)
+		return status;
+	signals_remove_folder(request->folder);
+	status = exporter->run(request, &call->error);
+	if (!status)
+		status = folder_commit(request->folder, &call->error);
+
+	signals_remove_folder(NULL);
+	folder_close(request->folder);
+	return status;
+}
+
 static int run(struct call *call)
 {
 	const struct exporter *exporter = find_exporter(call);
-	struct export_request request = { .path = call->output_path,
-					  .selection = &call->selection };
+	struct export_request request = { .selection = &call->selection };
 	int status;
 
 	if (!exporter)
@@ -59,7 +77,8 @@ static int run(struct call *call)
 
 	request.trace = call->trace;
 	request.out = call->out;
-	return exporter->run(&request, &call->error);
+	return exporter->folder ? fill_folder(call, exporter, &request)
+				: exporter->run(&request, &call->error);
 }
 
 static const struct cli_option options[] = {

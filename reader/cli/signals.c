@@ -9,6 +9,7 @@
 #include "reader/cli/command.h"
 
 static struct tb_trace *volatile stoppable;
+static const struct folder *volatile unfinished;
 static volatile sig_atomic_t interrupted;
 static volatile sig_atomic_t deferred;
 static volatile sig_atomic_t has_file;
@@ -27,6 +28,8 @@ static void on_interrupt(int number)
 
 	if (has_file)
 		unlink(file);
+	if (unfinished)
+		folder_discard(unfinished);
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -74,6 +77,11 @@ void signals_remove_file(const char *path)
 	has_file = 0;
 	if (path)
 		has_file = snprintf(file, sizeof(file), "%s", path) < (int)sizeof(file);
+}
+
+void signals_remove_folder(const struct folder *folder)
+{
+	unfinished = folder;
 }
 
 bool cli_interrupted(void)

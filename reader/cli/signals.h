@@ -2,7 +2,7 @@
 #ifndef READER_CLI_SIGNALS_H
 #define READER_CLI_SIGNALS_H
 
-#include <tbuf/reader.h>
+#include "reader/output/folder.h"
 
 void signals_start(void);
 
@@ -14,5 +14,8 @@ void signals_defer(void);
 
 /* The file to remove if a signal ends the program, or NULL. The path is copied. */
 void signals_remove_file(const char *path);
+
+/* Likewise, an unfinished folder. It must stay open until this is called with NULL. */
+void signals_remove_folder(const struct folder *folder);
 
 #endif

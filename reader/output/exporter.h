@@ -2,21 +2,22 @@
 #ifndef READER_OUTPUT_EXPORTER_H
 #define READER_OUTPUT_EXPORTER_H
 
+#include "reader/output/folder.h"
 #include "reader/output/selection.h"
 #include "reader/output/writer.h"
 
 struct export_request {
 	struct tb_trace *trace;		   /* open, and not yet processed */
 	struct writer *out;		   /* NULL for a format that is a folder */
-	const char *path;		   /* of that folder */
+	struct folder *folder;		   /* for such a format */
 	const struct selection *selection; /* selects everything, unless the exporter `selects` */
 };
 
 struct exporter {
 	const char *name;
 	const char *summary;
-	bool binary;  /* not for a terminal */
-	bool folder;  /* it makes request->path itself */
+	const struct folder_kind *folder; /* NULL for a format that is one file */
+	bool binary;			  /* not for a terminal */
 	bool selects; /* it honours --cpu, --thread, --since and --until; else they are refused */
 	/* Registers its consumers, processes the trace, and writes. Returns a status. */
 	int (*run)(const struct export_request *request, struct tb_error *error);

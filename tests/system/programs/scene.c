@@ -207,6 +207,77 @@ static void busy(void)
 	tb_switch(LOGGER, 0, TB_EXITED, 0, 0);
 }
 
+/* What a viewer cannot take as it comes. Two threads live at one address, and two at the id LOW. */
+static void rough(void)
+{
+	const uintptr_t task = 0x80001000;
+
+	start(2, 64);
+	tb_name_irq(UART, "uart");
+	tb_thread_create(LOW, "low", -1);
+	tb_thread_create(task, "net", 2);
+	at(0, 10);
+	tb_switch(0, 0, TB_PREEMPTED, task, 2);
+	at(0, 11);
+	tb_span_begin("first");
+	at(0, 12);
+	tb_span_begin("crossing");
+	at(0, 13);
+	tb_span_end("first");
+	at(0, 14);
+	tb_span_end("crossing");
+	at(0, 15);
+	tb_span_begin("endless");
+	at(0, 20);
+	tb_switch(task, 2, TB_EXITED, LOW, -1);
+	tb_thread_create(task, "usb", 2);
+
+	/* An exit with no entry, and two entries with no exit. */
+	at(0, 30);
+	tb_irq_exit(9);
+	at(0, 31);
+	tb_irq_enter(5);
+	at(0, 32);
+	tb_irq_enter(UART);
+	at(0, 33);
+	tb_irq_enter(6);
+	at(0, 34);
+	tb_irq_exit(UART);
+	at(0, 40);
+	tb_switch(LOW, -1, TB_WAIT_UNINTERRUPTIBLE, task, 2);
+
+	/* An entry is torn in the middle of a run and of a call. */
+	at(0, 45);
+	tb_put(TB_KIND(TB_EV_FUNCTION_EXIT, 0), 7, 0);
+	tb_put(TB_KIND(TB_EV_FUNCTION_ENTER, 0), 8, 0);
+	at(0, 50);
+	tb_value("depth", 0);
+	at(0, 55);
+	tb_value("depth", 1);
+	fake_slot(0, fake_ring(0)->head.narrow[0] - 1)->payload[1] ^= 0x100;
+	at(0, 60);
+	tb_put(TB_KIND(TB_EV_FUNCTION_EXIT, 0), 8, 0);
+	at(0, 70);
+	tb_switch(task, 2, TB_YIELDED, LOW, -1);
+
+	/* The switch from LOW to MEDIUM is not hooked. */
+	at(0, 75);
+	tb_ready(HIGH);
+	at(0, 90);
+	tb_switch(MEDIUM, 2, TB_WAIT_SLEEP, LOW, -1);
+	at(0, 100);
+	tb_switch(LOW, -1, TB_EXITED, 0, 0);
+	tb_thread_create(LOW, "heir", 1);
+
+	at(1, 110);
+	tb_switch(0, 0, TB_PREEMPTED, LOW, 1);
+	at(1, 120);
+	tb_freeze(0);
+	tb_thaw();
+	at(1, 150);
+	tb_switch(LOW, 1, TB_WAIT_SLEEP, 0, 0);
+}
+
 /* Pages of zeros are left as holes, since the second CPU's ring is mostly that. */
 static int save(const char *path)
 {
@@ -238,7 +309,8 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*write)(void);
 	} scenes[] = { { "fresh", fresh }, { "story", story },	     { "odd", odd },
-		       { "gap", gap },	   { "counters", counters }, { "busy", busy } };
+		       { "gap", gap },	   { "counters", counters }, { "busy", busy },
+		       { "rough", rough } };
 
 	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {

@@ -1,0 +1,163 @@
+/* CTF: the schedule under the names and fields of LTTng's kernel tracer, and all else as tbuf_TYPE.
+ */
+#include "reader/base/record.h"
+#include "reader/model/describe.h"
+#include "reader/model/trace.h"
+#include "reader/output/export/ctf_streams.h"
+#include "reader/output/export/linux_view.h"
+#include "reader/output/exporter.h"
+
+#define NO_TID UINT32_MAX /* these read as -1 */
+#define NO_TARGET_CPU UINT32_MAX
+#define TASK_DEAD 64u /* the only state of a dead thread that Trace Compass knows */
+
+#define OWN_PREFIX "tbuf_"
+
+static const struct ctf_class linux_classes[LINUX_EVENT_TYPES] = {
+	[LINUX_SWITCH] = { "", "sched_switch",
+			   "string _prev_comm; int32_t _prev_tid; int32_t _prev_prio; int64_t _prev_state; "
+			   "string _next_comm; int32_t _next_tid; int32_t _next_prio;" },
+	[LINUX_WAKING] = { "", "sched_waking",
+			   "string _comm; int32_t _tid; int32_t _prio; int32_t _target_cpu;" },
+	[LINUX_IRQ_ENTRY] = { "", "irq_handler_entry", "int32_t _irq; string _name;" },
+	[LINUX_IRQ_EXIT] = { "", "irq_handler_exit", "int32_t _irq; int32_t _ret;" },
+	[LINUX_SOFTIRQ_ENTRY] = { "", "irq_softirq_entry", "uint32_t _vec;" },
+	[LINUX_SOFTIRQ_EXIT] = { "", "irq_softirq_exit", "uint32_t _vec;" },
+};
+
+static const struct ctf_class lost_class = { OWN_PREFIX, "lost", "string _text;" };
+
+struct ctf_export {
+	struct tb_trace *trace;
+	struct linux_view view;
+	struct ctf_streams streams;
+	char text[ENTRY_TEXT_BYTES];
+};
+
+static enum tb_next carry_on(const struct ctf_export *export)
+{
+	bool failed = export->streams.folder->failure || trace_meta(export->trace)->out_of_memory;
+
+	return failed ? TB_STOP : TB_CONTINUE;
+}
+
+static void add_task(struct ctf_stream *stream, const struct linux_task *task)
+{
+	ctf_text(stream, task->name);
+	ctf_number(stream, task->tid, sizeof(int32_t));
+	ctf_number(stream, (uint32_t)task->priority, sizeof(int32_t));
+}
+
+static void add_fields(struct ctf_stream *stream, const struct linux_event *event)
+{
+	if (event->type == LINUX_SWITCH) {
+		add_task(stream, &event->actor);
+		ctf_number(stream, event->state == LINUX_DEAD ? TASK_DEAD : event->state,
+			   sizeof(int64_t));
+		add_task(stream, &event->subject);
+	} else if (event->type == LINUX_WAKING) {
+		add_task(stream, &event->subject);
+		ctf_number(stream, NO_TARGET_CPU, sizeof(int32_t));
+	} else {
+		ctf_number(stream, event->irq, sizeof(int32_t));
+		if (event->type == LINUX_IRQ_ENTRY)
+			ctf_text(stream, event->irq_name);
+		if (event->type == LINUX_IRQ_EXIT)
+			ctf_number(stream, !event->inferred, sizeof(int32_t));
+	}
+}
+
+static void on_linux_event(void *user, const struct linux_event *event)
+{
+	struct ctf_export *export = user;
+	struct ctf_header header = { linux_classes[event->type], event->time_ns, event->cpu,
+				     event->actor.tid, event->inferred };
+	const char *other_text = event->irq_name ? event->irq_name : event->subject.name;
+	struct ctf_stream *stream = ctf_event(&export->streams, &header,
+					      strlen(event->actor.name) + strlen(other_text));
+
+	if (stream)
+		add_fields(stream, event);
+}
+
+static void put_own_event(struct ctf_export *export, const struct tb_record *record)
+{
+	const struct tb_thread *context = linux_view_context(&export->view, record);
+	struct text text = text_in(export->text, sizeof(export->text));
+	bool is_value = record_type(record) == TB_EV_VALUE;
+	struct ctf_header header = {
+		.class = { OWN_PREFIX, entry_type_name(record->kind),
+			   is_value ? "string _text; int64_t _value;" : "string _text;" },
+		.time_ns = record->time_ns,
+		.cpu = record->cpu,
+		.tid = context ? linux_view_task(&export->view, context, record->cpu).tid : NO_TID,
+	};
+	struct ctf_stream *stream;
+
+	describe_entry(&text, export->trace, record);
+	stream = ctf_event(&export->streams, &header, strlen(text_string(&text)));
+	if (stream)
+		ctf_text(stream, export->text);
+	if (stream && is_value)
+		ctf_number(stream, record->words[1], sizeof(int64_t));
+}
+
+static enum tb_next on_entry(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct ctf_export *export = user;
+
+	if (!(record->flags & TB_RECORD_IMPLIED) && !linux_view_entry(&export->view, record) &&
+	    !(record->flags & TB_RECORD_HIDDEN))
+		put_own_event(export, record);
+	return carry_on(export);
+}
+
+/* Only a trace with no entry at all has no time to give. */
+static uint64_t time_or_origin(uint64_t time_ns)
+{
+	return time_ns == TB_UNKNOWN ? 0 : time_ns;
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct ctf_export *export = user;
+	struct text text = text_in(export->text, sizeof(export->text));
+	struct ctf_header header = { lost_class, time_or_origin(gap->time_ns), gap->cpu,
+				     .tid = NO_TID };
+	struct ctf_stream *stream;
+
+	linux_view_gap(&export->view, gap);
+	describe_gap(&text, gap);
+	stream = ctf_loss(&export->streams, &header, strlen(text_string(&text)), gap->count);
+	if (stream)
+		ctf_text(stream, export->text);
+	return carry_on(export);
+}
+
+static int run(const struct export_request *request, struct tb_error *error)
+{
+	struct ctf_export export = {
+		.trace = request->trace,
+		.view = { .trace = request->trace, .give = on_linux_event, .user = &export },
+		.streams = { .folder = request->folder },
+	};
+	struct tb_consumer entries = { sizeof(entries), &export, .event = on_entry, .gap = on_gap };
+	int status = linux_view_start(&export.view, &entries, error);
+
+	if (!status)
+		status = linux_view_process(&export.view, error);
+	if (!status)
+		ctf_finish(&export.streams, time_or_origin(tb_trace_info(export.trace)->last_ns));
+
+	linux_view_free(&export.view);
+	ctf_free(&export.streams);
+	return status;
+}
+
+const struct exporter ctf_exporter = {
+	.name = "ctf",
+	.summary = "a folder of CTF 1.8, for Trace Compass and babeltrace2",
+	.folder = &ctf_folder,
+	.run = run,
+};

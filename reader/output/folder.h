@@ -1,0 +1,48 @@
+/*
+ * An output that is a folder of files, and appears only once it is whole.
+ *
+ * As with a writer, appending never fails on the spot: `failure` is set, and the commit tells of
+ * it.
+ */
+#ifndef READER_OUTPUT_FOLDER_H
+#define READER_OUTPUT_FOLDER_H
+
+#include "reader/base/error.h"
+
+/* An old folder is replaced only if it is empty, or has the marker and no file that is not ours. */
+struct folder_kind {
+	const char *marker;
+	bool (*owns)(const char *name);
+};
+
+struct folder_file;
+
+struct folder {
+	const struct folder_kind *kind;
+	char *path;
+	char *temporary;
+	int fd; /* of the temporary folder, until it is in place or gone */
+	int failure;
+	struct folder_file *volatile files;
+};
+
+int folder_open(const char *path, const struct folder_kind *kind, struct folder **folder,
+		struct tb_error *error);
+
+/* Adds a file, which lasts until the folder is closed. NULL, with `failure` set, if it cannot. */
+struct folder_file *folder_add(struct folder *folder, const char *name);
+
+/* No descriptor is kept open, since there may be a file for each of 4096 CPUs. `file` may be NULL.
+ */
+void folder_append(struct folder *folder, const struct folder_file *file, const void *bytes,
+		   size_t size);
+
+int folder_commit(struct folder *folder, struct tb_error *error);
+
+/* Removes what has been written, unless it was committed. Safe in a signal handler. */
+void folder_discard(const struct folder *folder);
+
+/* Without a commit before it, this leaves what was at `path` as it was. */
+void folder_close(struct folder *folder);
+
+#endif
