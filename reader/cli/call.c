@@ -1,6 +1,7 @@
 /* Opening a command's trace, output and table, and processing. */
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -76,11 +77,32 @@ int cli_open(struct call *call, uint32_t flags)
 	return symbols_open(trace_meta(call->trace), &call->error);
 }
 
+/* No signal may come between making the file and noting it. Opening a pipe waits, so there one may.
+ */
+static int open_writer(struct call *call)
+{
+	struct stat output;
+	sigset_t former;
+	sigset_t held;
+	int status;
+
+	sigemptyset(&held);
+	if (call->output_path && (stat(call->output_path, &output) || S_ISREG(output.st_mode)))
+		sigfillset(&held);
+
+	sigprocmask(SIG_BLOCK, &held, &former);
+	status = (call->private_output ? writer_open_private
+				       : writer_open)(call->output_path, &call->out, &call->error);
+	if (!status)
+		signals_remove_file(call->out->temporary);
+	sigprocmask(SIG_SETMASK, &former, NULL);
+	return status;
+}
+
 int cli_open_output(struct call *call)
 {
 	struct stat source;
 	struct stat output;
-	int status;
 
 	if (call->out)
 		return TB_OK;
@@ -90,11 +112,7 @@ int cli_open_output(struct call *call)
 		return cli_usage(call, "%s is the source, and the output would replace it",
 				 call->output_path);
 
-	status = (call->private_output ? writer_open_private
-				       : writer_open)(call->output_path, &call->out, &call->error);
-	if (!status)
-		signals_remove_file(call->out->temporary);
-	return status;
+	return open_writer(call);
 }
 
 int cli_open_table(struct call *call, const struct column *columns, size_t count)

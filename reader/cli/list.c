@@ -1,5 +1,6 @@
 /* tbuf list: the entries of all CPUs, in time order. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "reader/cli/command.h"
 #include "reader/output/entry_rows.h"
@@ -12,28 +13,87 @@ struct listing {
 	bool all;
 	bool out_of_memory;
 	struct entry_rows rows;
+	/* Those from before --since that are still open. Without them the window would look whole.
+	 */
+	ARRAY(struct tb_gap) early_gaps;
 };
+
+/* A gap may come before the first event, and then has that event's time. */
+static uint64_t since_ns(const struct listing *listing, uint64_t now_ns)
+{
+	uint64_t first_ns = tb_trace_info(listing->call->trace)->first_ns;
+
+	return selection_since(&listing->call->selection,
+			       first_ns == TB_UNKNOWN ? now_ns : first_ns);
+}
+
+static void close_early_gaps(struct listing *listing, uint32_t cpu)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < listing->early_gaps.count; i++)
+		if (listing->early_gaps.items[i].cpu != cpu)
+			listing->early_gaps.items[kept++] = listing->early_gaps.items[i];
+	listing->early_gaps.count = kept;
+}
+
+/* Once the trace has got to the window, they stand at its start. */
+static void list_early_gaps(struct listing *listing, uint64_t now_ns)
+{
+	if (now_ns < since_ns(listing, now_ns))
+		return;
+	for (size_t i = 0; i < listing->early_gaps.count; i++) {
+		listing->early_gaps.items[i].time_ns = since_ns(listing, now_ns);
+		entry_rows_fill_gap(&listing->rows, &listing->early_gaps.items[i]);
+		table_add(listing->call->table, listing->rows.row);
+	}
+	listing->early_gaps.count = 0;
+}
 
 static enum tb_next list_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
 	struct listing *listing = user;
-	int made = entry_rows_entry(&listing->rows, record);
+	int made = entry_rows_learn(&listing->rows, record);
 
 	listing->out_of_memory = made < 0;
-	if (made < 0 || cli_is_past(listing->call, record->time_ns))
+	if (made <= 0)
+		return made ? TB_STOP : TB_CONTINUE;
+	if (listing->early_gaps.count) {
+		if (record->time_ns <= since_ns(listing, record->time_ns))
+			close_early_gaps(listing, record->cpu);
+		list_early_gaps(listing, record->time_ns);
+	}
+
+	if (cli_is_past(listing->call, record->time_ns))
 		return TB_STOP;
-	if (!made || ((record->flags & TB_RECORD_HIDDEN) && !listing->all))
+	if ((record->flags & TB_RECORD_HIDDEN) && !listing->all)
 		return TB_CONTINUE;
+	entry_rows_fill(&listing->rows, record);
 	return table_add(listing->call->table, listing->rows.row);
 }
 
 static enum tb_next list_gap(void *user, const struct tb_gap *gap)
 {
 	struct listing *listing = user;
+	struct tb_gap *early;
 
-	entry_rows_gap(&listing->rows, gap);
-	return table_add(listing->call->table, listing->rows.row);
+	entry_rows_learn_gap(&listing->rows, gap);
+	if (gap->time_ns >= since_ns(listing, gap->time_ns)) {
+		list_early_gaps(listing, gap->time_ns);
+		entry_rows_fill_gap(&listing->rows, gap);
+		return table_add(listing->call->table, listing->rows.row);
+	}
+	if (gap->cpu == TB_ALL_CPUS &&
+	    (gap->until_ns == TB_UNKNOWN || gap->until_ns <= since_ns(listing, gap->time_ns)))
+		return TB_CONTINUE;
+
+	early = array_push(&listing->early_gaps);
+	listing->out_of_memory = !early;
+	if (!early)
+		return TB_STOP;
+	*early = *gap;
+	return TB_CONTINUE;
 }
 
 static int run(struct call *call)
@@ -58,6 +118,7 @@ static int run(struct call *call)
 			 " were not paired",
 			 PAIRING_MAX_OPEN, pairing_forgotten(listing.rows.pairing));
 	entry_rows_free(&listing.rows);
+	free(listing.early_gaps.items);
 	return status;
 }
 

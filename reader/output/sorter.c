@@ -175,12 +175,13 @@ static size_t text_bytes_of(const struct sort_order *order, const union cell *ro
 static bool pack(struct sorter *sorter, const union cell *row)
 {
 	const struct sort_order *order = &sorter->order;
-	size_t at = sizeof(struct packed_row) + order->column_count * sizeof(*row);
+	size_t count = order->column_count;
+	size_t at = sizeof(struct packed_row) + count * sizeof(*row);
 	size_t lengths[MAX_COLUMNS];
 	struct packed_row *packed;
 	size_t size = at;
 
-	for (size_t i = 0; i < order->column_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		lengths[i] = text_bytes_of(order, row, i);
 		size += lengths[i];
 	}
@@ -191,7 +192,7 @@ static bool pack(struct sorter *sorter, const union cell *row)
 	packed = (void *)(sorter->rows.items + sorter->rows.count);
 	packed->size = size;
 	packed->arrival = sorter->arrivals++;
-	for (size_t i = 0; i < order->column_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		packed->cells[i].number = lengths[i] ? at : 0;
 		if (lengths[i])
 			memcpy((char *)packed + at, row[i].text, lengths[i]);

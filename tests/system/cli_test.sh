@@ -104,7 +104,7 @@ test_a_signal_leaves_no_half_written_file() {
 	local status=0
 	scene story
 	echo good >result
-	tbuf list story --follow -o result &
+	env --default-signal=HUP tbuf list story --follow -o result &
 	eventually has_part_file
 	kill -HUP $!
 	wait $! || status=$?

@@ -30,7 +30,17 @@ test_a_span_across_a_gap_has_no_duration() {
 	equal "$(lines 'span_begin,work,' 'lost,5 lost (torn),' 'span_end,work,' 'span_begin,work,' \
 		'span_end,work,30000')" "$(csv list gap type,text,duration --since 10us)"
 	contains "$(tbuf list gap --thread 1)" "5 lost"
+	equal "5000030000,lost" "$(csv list gap time,type --since 30us --limit 1)"
+	equal "5000060000,span_end" "$(csv list gap time,type --since 60us --limit 1)"
 	equal "10 5 5" "$(tbuf info gap --format json | jq -r '"\(.written) \(.delivered) \(.lost)"')"
+}
+
+test_a_window_that_a_wrapped_ring_does_not_cover_says_so() {
+	scene wrapped
+	equal "$(lines '5000060000,0,12 lost (overwritten)' 5000100000,1,seldom=10 5000120000,0,often=12)" \
+		"$(csv list wrapped time,cpu,text --since 60us --until 120us)"
+	equal "" "$(csv list wrapped text --since 120us --where 'type == lost')"
+	contains "$(tbuf info wrapped)" "all CPUs cover the last 70.00 us: --since 120us"
 }
 
 test_a_counter_is_empty_only_where_its_reader_did_not_answer() {

@@ -50,7 +50,7 @@ test_the_tabs_share_the_cursors_time() {
 	press Tab
 	see '^>  low .* 590.0 us +0.000700000'
 	press Tab
-	see 'function'
+	see 'no function'
 	press Tab
 	see '^at 0.000700000'
 	see '^high:3 .*━waits for bus━'
@@ -84,6 +84,18 @@ test_one_key_goes_to_the_partner() {
 	see '^>. 0.000700000 +0 +medium:2 +low:1'
 	press 1 g p
 	see 'no partner'
+	leave
+}
+
+test_a_call_leads_to_its_exit_and_to_its_row_of_the_profile() {
+	scene calls
+	open_terminal "tbuf view calls"
+	see 'of 4 \| \?'
+	press p
+	see '^>  0.000100000 .* function_exit +outer'
+	press Up 5
+	see '^> +1 +20.00 us +20.00 us .* inner'
+	see '^ +1 +100.0 us +80.00 us .* outer'
 	leave
 }
 

@@ -99,7 +99,7 @@ static void report_hiding(struct browser *browser, uint32_t count, bool hidden)
 static void forget_verdicts(struct browser *browser)
 {
 	for (enum tab_id id = TAB_ENTRIES; id <= TAB_READY; id++)
-		browser->tabs[id].verdicts.count = 0;
+		tab_forget_verdicts(&browser->tabs[id]);
 }
 
 void toggle_hidden(struct browser *browser)

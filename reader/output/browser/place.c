@@ -132,7 +132,7 @@ static void go_to_entry(struct browser *browser, uint32_t entry)
 {
 	enum tab_id id = browser->tab->id;
 
-	if (id == TAB_SWITCHES || id == TAB_READY)
+	if (has_events(browser->tab))
 		id = shows(browser, &browser->tabs[TAB_READY], entry) ? TAB_READY : TAB_SWITCHES;
 	if (!shows(browser, &browser->tabs[id], entry))
 		id = TAB_ENTRIES;

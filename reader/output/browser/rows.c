@@ -110,7 +110,8 @@ void tab_refresh(struct browser *browser, struct tab *tab)
 	if (!is_summary(tab) || tab->made_from == now)
 		return;
 	tab->made_from = now;
-	tab->cells.count = tab->verdicts.count = 0;
+	tab->cells.count = 0;
+	tab_forget_verdicts(tab);
 	tab->absence.status = TB_OK;
 
 	options.sort = tab->summary->sort;
@@ -122,28 +123,18 @@ void tab_refresh(struct browser *browser, struct tab *tab)
 	table_free(table);
 }
 
-static const struct event_spool *events_of(const struct browser *browser, const struct tab *tab)
-{
-	return tab->id == TAB_SWITCHES ? &browser->store.switches
-	       : tab->id == TAB_READY  ? &browser->store.readies
-				       : NULL;
-}
-
 uint32_t tab_count(const struct browser *browser, const struct tab *tab)
 {
 	if (is_summary(tab))
 		return (uint32_t)(tab->cells.count / tab->column_count);
-	return events_of(browser, tab) ? events_of(browser, tab)->count
-				       : store_count(&browser->store);
+	return has_events(tab) ? events_of(browser, tab)->count : store_count(&browser->store);
 }
 
 uint32_t tab_entry(const struct browser *browser, const struct tab *tab, uint32_t row)
 {
-	const struct event_spool *events = events_of(browser, tab);
-
 	if (is_summary(tab) || row >= tab_count(browser, tab))
 		return NO_ROW;
-	return events ? ((const struct stored_event *)spool_at(&events->spool, row))->entry : row;
+	return has_events(tab) ? event_of(browser, tab, row)->entry : row;
 }
 
 uint32_t tab_row_of(const struct browser *browser, const struct tab *tab, uint32_t entry)
@@ -218,11 +209,9 @@ static void fill_ready(struct browser *browser, const struct stored_ready *store
 const union cell *tab_cells(struct browser *browser, const struct tab *tab, uint32_t row,
 			    uint64_t used)
 {
-	const struct event_spool *events = events_of(browser, tab);
-
 	if (is_summary(tab))
 		return tab->cells.items + row * tab->column_count;
-	if (!events) {
+	if (!has_events(tab)) {
 		browser->entry_rows.used = used;
 		store_fill(&browser->store, row, &browser->entry_rows);
 		return browser->entry_rows.row;
@@ -230,9 +219,9 @@ const union cell *tab_cells(struct browser *browser, const struct tab *tab, uint
 
 	browser->sched_row.used = used;
 	if (tab->id == TAB_SWITCHES)
-		fill_switch(browser, spool_at(&events->spool, row));
+		fill_switch(browser, spool_at(&browser->store.switches.spool, row));
 	else
-		fill_ready(browser, spool_at(&events->spool, row));
+		fill_ready(browser, spool_at(&browser->store.readies.spool, row));
 	return browser->sched_row.cells;
 }
 

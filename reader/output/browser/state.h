@@ -149,6 +149,9 @@ uint64_t tab_shown_columns(const struct tab *tab);
 /* An empty text takes the filter away. After an error the old one stays. */
 int tab_set_filter(struct tab *tab, const char *text, struct tb_error *error);
 
+/* For when the rows have changed. */
+void tab_forget_verdicts(struct tab *tab);
+
 /* The first visible row from `row` on, in the direction of `step`, 1 or -1; or NO_ROW. */
 uint32_t tab_seek(struct browser *browser, struct tab *tab, uint32_t row, int step);
 
@@ -220,6 +223,24 @@ int put_raw(const struct browser *browser, int line, int column, unsigned int st
 static inline bool is_summary(const struct tab *tab)
 {
 	return tab->summary;
+}
+
+/* Whether its rows are switches or ready events. The two below are for such a tab. */
+static inline bool has_events(const struct tab *tab)
+{
+	return tab->id == TAB_SWITCHES || tab->id == TAB_READY;
+}
+
+static inline const struct event_spool *events_of(const struct browser *browser,
+						  const struct tab *tab)
+{
+	return tab->id == TAB_SWITCHES ? &browser->store.switches : &browser->store.readies;
+}
+
+static inline const struct stored_event *event_of(const struct browser *browser,
+						  const struct tab *tab, uint32_t row)
+{
+	return spool_at(&events_of(browser, tab)->spool, row);
 }
 
 static inline uint64_t first_time(const struct browser *browser)

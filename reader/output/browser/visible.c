@@ -1,10 +1,17 @@
 /* Which rows a tab shows. The filter is tried only on rows that are reached, and once on each. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "reader/output/browser/state.h"
 
 #define GROUP 64u
 #define ROWS_BETWEEN_POLLS 32768u
+
+void tab_forget_verdicts(struct tab *tab)
+{
+	free(tab->verdicts.items);
+	memset(&tab->verdicts, 0, sizeof(tab->verdicts));
+}
 
 int tab_set_filter(struct tab *tab, const char *text, struct tb_error *error)
 {
@@ -16,7 +23,7 @@ int tab_set_filter(struct tab *tab, const char *text, struct tb_error *error)
 		return status;
 	filter_free(tab->filter);
 	tab->filter = filter;
-	tab->verdicts.count = 0;
+	tab_forget_verdicts(tab);
 	snprintf(tab->filter_text, sizeof(tab->filter_text), "%s", text);
 	return TB_OK;
 }
@@ -28,30 +35,7 @@ bool should_give_way(struct browser *browser)
 	return browser->gave_way;
 }
 
-static bool may_still_change(const struct browser *browser, const struct tab *tab, uint32_t row)
-{
-	const struct store *store = &browser->store;
-	const struct stored_event *event;
-
-	if (tab->id != TAB_SWITCHES && tab->id != TAB_READY)
-		return false;
-	event = spool_at(tab->id == TAB_READY ? &store->readies.spool : &store->switches.spool,
-			 row);
-	return !event->complete;
-}
-
-/* NULL if memory ran out; the filter is then tried each time. */
-static struct verdicts *verdicts_of(struct tab *tab, uint32_t row)
-{
-	size_t wanted = row / GROUP + 1;
-
-	if (!array_reserve(&tab->verdicts, wanted))
-		return NULL;
-	while (tab->verdicts.count < wanted)
-		tab->verdicts.items[tab->verdicts.count++] = (struct verdicts){ 0 };
-	return &tab->verdicts.items[row / GROUP];
-}
-
+/* Without `verdicts`, for want of memory, the filter is tried each time. */
 static bool passes(struct browser *browser, struct tab *tab, uint32_t row,
 		   struct verdicts *verdicts)
 {
@@ -64,7 +48,8 @@ static bool passes(struct browser *browser, struct tab *tab, uint32_t row,
 	passed = filter_matches(tab->filter,
 				tab_cells(browser, tab, row, filter_columns(tab->filter)),
 				first_time(browser));
-	if (verdicts && !may_still_change(browser, tab, row)) {
+	/* A row that is not complete may yet change. */
+	if (verdicts && (!has_events(tab) || event_of(browser, tab, row)->complete)) {
 		verdicts->tried |= bit;
 		verdicts->passed |= passed ? bit : 0;
 	}
@@ -82,7 +67,8 @@ uint32_t tab_seek(struct browser *browser, struct tab *tab, uint32_t row, int st
 {
 	/* Stepping back from row 0 wraps to beyond the count. */
 	for (uint32_t count = tab_count(browser, tab); row < count; row += (uint32_t)step) {
-		struct verdicts *verdicts = tab->filter ? verdicts_of(tab, row) : NULL;
+		struct verdicts *verdicts =
+			tab->filter ? array_at(&tab->verdicts, row / GROUP) : NULL;
 
 		if (verdicts && verdicts->tried == UINT64_MAX && !verdicts->passed)
 			row = step > 0 ? row | (GROUP - 1) : row & ~(GROUP - 1);

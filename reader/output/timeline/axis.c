@@ -19,7 +19,7 @@ static struct unit_text tick_label(uint64_t tick_ns, uint64_t step_ns, uint64_t 
 
 	for (; unit_ns < NS_PER_S && end_ns / 2 >= unit_ns * 1000; unit++)
 		unit_ns *= 1000;
-	for (last_place = unit_ns; last_place > step_ns; places++)
+	for (last_place = unit_ns; last_place >= 10 && last_place > step_ns; places++)
 		last_place /= 10;
 
 	at = put_decimal(label.text, tick_ns / unit_ns);

@@ -37,18 +37,18 @@ enum layer {
 /* The legend has them in this order. */
 static const struct style {
 	enum layer layer;
+	int swatch; /* its height */
 	const char *meaning;
 	const char *fill;
-	int swatch;
 } styles[LAYERS] = {
-	{ LAYER_RUNNING, "running", "#1f8a5b", BAR },
-	{ LAYER_READY, "ready", "#f5b83d", BAR },
-	{ LAYER_WAITING, "waiting", "#e3e9f0", BAR },
-	{ LAYER_BLOCKED, "waiting for a lock", "#cf3a3a", BAR },
-	{ LAYER_HOLDING, "holds a lock", "#2457c5", THIN },
-	{ LAYER_IRQ, "interrupt", "#9a4fd0", THIN },
-	{ LAYER_IDLE, "idle", "#c5cbd3", 1 },
-	{ LAYER_GAP, "gap", "url(#gap)", BAR },
+	{ LAYER_RUNNING, BAR, "running", "#1f8a5b" },
+	{ LAYER_READY, BAR, "ready", "#f5b83d" },
+	{ LAYER_WAITING, BAR, "waiting", "#e3e9f0" },
+	{ LAYER_BLOCKED, BAR, "waiting for a lock", "#cf3a3a" },
+	{ LAYER_HOLDING, THIN, "holds a lock", "#2457c5" },
+	{ LAYER_IRQ, THIN, "interrupt", "#9a4fd0" },
+	{ LAYER_IDLE, 1, "idle", "#c5cbd3" },
+	{ LAYER_GAP, BAR, "gap", "url(#gap)" },
 };
 
 struct picture {

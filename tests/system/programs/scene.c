@@ -151,6 +151,19 @@ static void gap(void)
 	tb_span_end("work");
 }
 
+/* CPU 0 logs every 10 us and keeps its last eight, from 120 us on; CPU 1 keeps all. */
+static void wrapped(void)
+{
+	start(2, 8);
+	for (int i = 0; i < 20; i++) {
+		at(0, 10 * i);
+		tb_value("often", i);
+		at(1, 10 * i);
+		if (i % 5 == 0)
+			tb_value("seldom", i);
+	}
+}
+
 static int64_t read_fickle(uintptr_t argument)
 {
 	(void)argument;
@@ -171,6 +184,20 @@ static void counters(void)
 	tb_value("silent", 0);
 	at(0, 40);
 	tb_freeze(77);
+}
+
+static void calls(void)
+{
+	start(1, 32);
+	tb_name_function(1, "outer");
+	tb_name_function(2, "inner");
+	tb_function_enter(1);
+	at(0, 10);
+	tb_function_enter(2);
+	at(0, 30);
+	tb_function_exit(2);
+	at(0, 100);
+	tb_function_exit(1);
 }
 
 /* Five entries a round on CPU 0, behind one run on CPU 1 that lasts the whole trace. */
@@ -310,7 +337,7 @@ int main(int argc, char **argv)
 		void (*write)(void);
 	} scenes[] = { { "fresh", fresh }, { "story", story },	     { "odd", odd },
 		       { "gap", gap },	   { "counters", counters }, { "busy", busy },
-		       { "rough", rough } };
+		       { "rough", rough }, { "wrapped", wrapped },   { "calls", calls } };
 
 	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
