@@ -61,7 +61,7 @@ static enum tb_next watch_for_scheduler(void *user, const void *event)
 	struct tb_pending *pending = user;
 
 	pending->saw_scheduler = record_type(record) >= TB_EV_SWITCH &&
-				 record_type(record) <= TB_EV_THREAD_PRIORITY &&
+				 record_type(record) <= TB_EV_THREAD_SUSPEND &&
 				 !(record->flags & TB_RECORD_IMPLIED);
 	return pending->saw_scheduler ? TB_CANCEL : TB_CONTINUE;
 }

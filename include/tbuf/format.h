@@ -90,6 +90,7 @@ enum tb_event_type {
 	TB_EV_THREAD_EXIT = 19,	    /* 0: thread */
 	TB_EV_THREAD_NAME = 20,	    /* 0: thread. 2...: name */
 	TB_EV_THREAD_PRIORITY = 21, /* 0: thread. 1: priority, 16 bits, signed */
+	TB_EV_THREAD_SUSPEND = 22,  /* 0: a thread that is not running, and is now not ready */
 
 	TB_EV_IRQ_ENTER = 32, /* 0: interrupt */
 	TB_EV_IRQ_EXIT = 33,  /* 0: interrupt */

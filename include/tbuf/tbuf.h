@@ -53,6 +53,9 @@ void tb_set_context(uintptr_t thread);
 /* The present context has made `thread` ready to run. */
 #define tb_ready(thread) TB_PUT_(TB_CLASS_SCHED, TB_EV_READY, thread, 0)
 
+/* `thread`, which is not running, has been taken off the run queue until its next tb_ready(). */
+#define tb_thread_suspend(thread) TB_PUT_(TB_CLASS_SCHED, TB_EV_THREAD_SUSPEND, thread, 0)
+
 /*
  * A thread's life. A new thread is not ready until tb_ready() says so. Create, name and exit keep
  * the name table even while the class is off, so they always evaluate their arguments.

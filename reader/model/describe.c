@@ -56,7 +56,7 @@ uint64_t entry_subject(const struct tb_record *record)
 {
 	uint32_t type = record_type(record);
 
-	return type >= TB_EV_SWITCH && type <= TB_EV_THREAD_PRIORITY ? record->words[0]
+	return type >= TB_EV_SWITCH && type <= TB_EV_THREAD_SUSPEND ? record->words[0]
 								     : TB_UNKNOWN;
 }
 
@@ -368,6 +368,7 @@ static const struct entry_type {
 	[TB_EV_THREAD_EXIT] = { "thread_exit", say_thread },
 	[TB_EV_THREAD_NAME] = { "thread_name", say_thread_name },
 	[TB_EV_THREAD_PRIORITY] = { "thread_priority", say_thread_priority },
+	[TB_EV_THREAD_SUSPEND] = { "thread_suspend", say_thread },
 	[TB_EV_IRQ_ENTER] = { "irq_enter", say_irq },
 	[TB_EV_IRQ_EXIT] = { "irq_exit", say_irq },
 	[TB_EV_BLOCK] = { "block", say_block },

@@ -163,6 +163,21 @@ void roster_rename(struct scheduler *scheduler, struct cpu *cpu, const struct tb
 		take_name(scheduler, thread, record);
 }
 
+/* A ready thread's wait starts afresh. One that waits already goes on with the wait that it has. */
+void roster_suspend(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+{
+	struct thread *thread = actor(scheduler, cpu, record->words[0]);
+
+	if (!thread || status_of(scheduler, thread) != THREAD_READY)
+		return;
+
+	finish_wake(scheduler, thread);
+	thread->left_ns = record->time_ns;
+	thread->maybe_woken = false;
+	thread->state.reason = TB_WAIT_SUSPENDED;
+	become(scheduler, thread, THREAD_WAITING, record->time_ns);
+}
+
 /* A thread that ends itself lives on until its last switch. */
 void roster_exit(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {

@@ -12,6 +12,7 @@ struct thread *roster_add(struct scheduler *scheduler, uint64_t id);
 
 void roster_create(struct scheduler *scheduler, const struct tb_record *record);
 void roster_rename(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record);
+void roster_suspend(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record);
 void roster_exit(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record);
 
 static inline struct cpu *known_cpu(const struct scheduler *scheduler, uint32_t index)

@@ -327,6 +327,9 @@ static __attribute__((noinline)) void on_other(struct scheduler *scheduler, stru
 	case TB_EV_THREAD_EXIT:
 		roster_exit(scheduler, cpu, record);
 		break;
+	case TB_EV_THREAD_SUSPEND:
+		roster_suspend(scheduler, cpu, record);
+		break;
 	case TB_EV_THREAD_PRIORITY:
 		thread = actor(scheduler, cpu, record->words[0]);
 		if (thread)
