@@ -2,12 +2,12 @@
 # firmware build. It holds tbuf.c, the public headers and a CMakeLists.txt.
 
 DIST_ARCHES := $(notdir $(wildcard arch/*))
-DIST_SOURCES := $(CORE_SOURCES) $(wildcard runtime/port/baremetal/*.c)
+DIST_SOURCES := $(CORE_SOURCES) $(wildcard runtime/port/baremetal/*.c runtime/port/freertos/*.c)
 DIST_HEADERS := $(filter-out $(addprefix include/tbuf/,reader% hosted% linux% bpf%),\
 		  $(wildcard include/tbuf/*.h))
 
 $(BUILD)/dist/tbuf-%/tbuf.c: $(DIST_SOURCES) $(DIST_HEADERS) scripts/amalgamate \
-			     $(wildcard runtime/*.h runtime/port/baremetal/* arch/*/*)
+			     $(wildcard runtime/*.h runtime/port/baremetal/* runtime/port/freertos/* arch/*/*)
 	$(call say,DIST)
 	$(Q)rm -rf $(@D)
 	$(Q)mkdir -p $(@D)/tbuf

@@ -56,6 +56,17 @@ changed:
 #include "../generic/tb_atomics.h"
 #endif
 
+#define TB_ARCH_HAS_IRQ 1
+
+/* The number of the exception being handled, or 0 in a thread. */
+TB_INLINE uint32_t tb_arch_irq(void)
+{
+	uint32_t ipsr;
+
+	__asm__ __volatile__("mrs %0, ipsr" : "=r"(ipsr));
+	return ipsr;
+}
+
 #define TB_ARCH_HAS_CYCLES 1
 #define TB_ARCH_CYCLE_BITS 32u
 

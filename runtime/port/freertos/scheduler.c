@@ -1,0 +1,158 @@
+/* Turns FreeRTOS's task hooks into switches with their reasons, ready events and a tick count. */
+#include "core.h"
+
+struct tb_freertos_core tb_freertos_cores[TB_CPUS];
+volatile uint32_t tb_freertos_ticks;
+
+static const void *idle_tasks[TB_CPUS];
+static unsigned int idle_tasks_to_come;
+
+/* Any idle task may run on any core. */
+TB_INLINE uintptr_t thread_of(const void *task)
+{
+	for (unsigned int i = 0; i < TB_CPUS; i++)
+		if (task == idle_tasks[i])
+			return 0;
+	return (uintptr_t)task;
+}
+
+/* The core that runs `thread`, which may not be the caller's; or NULL. */
+static TB_UNTRACED struct tb_freertos_core *core_of(uintptr_t thread)
+{
+	for (unsigned int i = 0; thread && i < TB_CPUS; i++)
+		if (tb_freertos_cores[i].thread == thread)
+			return &tb_freertos_cores[i];
+	return NULL;
+}
+
+/*
+ * The kernel creates its idle tasks first. Its hook that announces them comes after the first
+ * switch, and only from V11.2.
+ */
+TB_UNTRACED void tb_freertos_starting(unsigned int cores)
+{
+	for (unsigned int i = 0; i < TB_CPUS; i++) {
+		idle_tasks[i] = NULL;
+		tb_freertos_cores[i].thread = 0;
+		tb_freertos_cores[i].priority = 0;
+		tb_freertos_cores[i].runnable = true;
+		tb_freertos_cores[i].preempted = true;
+	}
+	idle_tasks_to_come = cores < TB_CPUS ? cores : TB_CPUS;
+	tb_freertos_ticks = 0;
+	tb_freertos_name_irqs();
+}
+
+TB_UNTRACED void tb_freertos_create(const void *task, const char *name, uint32_t priority)
+{
+	if (idle_tasks_to_come)
+		idle_tasks[--idle_tasks_to_come] = task;
+	else
+		tb_thread_create(task, name, priority);
+}
+
+/* A task that is running is deleted before its last switch. */
+TB_UNTRACED void tb_freertos_delete(const void *task)
+{
+	uintptr_t thread = thread_of(task);
+	struct tb_freertos_core *core = core_of(thread);
+
+	if (core)
+		core->reason = TB_EXITED;
+	if (thread)
+		tb_thread_exit(thread);
+}
+
+TB_UNTRACED void tb_freertos_suspend(const void *task)
+{
+	uintptr_t thread = thread_of(task);
+	struct tb_freertos_core *core = core_of(thread);
+
+	if (core)
+		core->reason = TB_WAIT_SUSPENDED;
+	else if (thread)
+		tb_thread_suspend(thread);
+}
+
+/* The kernel reschedules a running task whose priority drops, which may let in one of its rank. */
+TB_UNTRACED void tb_freertos_priority(const void *task, uint32_t from, uint32_t to)
+{
+	uintptr_t thread = thread_of(task);
+	struct tb_freertos_core *core = core_of(thread);
+
+	if (core && to < from)
+		core->preempted = true;
+	if (thread)
+		tb_thread_priority(thread, to);
+}
+
+TB_UNTRACED void tb_freertos_requeue(const void *task)
+{
+	tb_freertos_here()->requeued = task;
+}
+
+TB_UNTRACED void tb_freertos_ready(const void *task)
+{
+	struct tb_freertos_core *core = tb_freertos_here();
+
+	if (task == core->requeued)
+		core->requeued = NULL;
+	else if (thread_of(task))
+		tb_ready(task);
+}
+
+TB_UNTRACED void tb_freertos_wait(const void *object, uint32_t reason)
+{
+	tb_freertos_here()->reason = (uint8_t)reason;
+	if (object)
+		tb_block(object, reason);
+}
+
+TB_UNTRACED void tb_freertos_preempt(void)
+{
+	tb_freertos_here()->preempted = true;
+}
+
+TB_UNTRACED void tb_freertos_switch_out(uint32_t priority, bool runnable)
+{
+	struct tb_freertos_core *core = tb_freertos_here();
+
+	core->priority = (uint16_t)priority;
+	core->runnable = runnable;
+}
+
+TB_INLINE uint32_t leaving_state(const struct tb_freertos_core *core, bool outranked)
+{
+	if (!core->runnable)
+		return core->reason;
+	return core->preempted || outranked ? TB_PREEMPTED : TB_YIELDED;
+}
+
+/* Both hooks fire when the same task is chosen again, and this one alone at the start. */
+TB_UNTRACED void tb_freertos_switch_in(const void *task, uint32_t priority, bool preemptive)
+{
+	struct tb_freertos_core *core = tb_freertos_here();
+	uintptr_t next = thread_of(task);
+
+	if (next != core->thread) {
+		tb_switch(core->thread, core->priority,
+			  leaving_state(core, preemptive && priority > core->priority), next,
+			  priority);
+		core->thread = next;
+
+		/* A switch ends the interrupts that are open. */
+		while (core->nesting)
+			core->irqs[--core->nesting] = 0;
+	}
+	core->reason = TB_WAIT;
+	core->preempted = false;
+}
+
+/* `count` wraps at `mask`, and lies in the past while the kernel catches up. */
+TB_UNTRACED void tb_freertos_tick(uint32_t count, uint32_t mask)
+{
+	uint32_t ahead = (count - tb_freertos_ticks) & mask;
+
+	if (ahead <= mask / 2)
+		tb_freertos_ticks += ahead;
+}

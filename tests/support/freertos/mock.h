@@ -1,0 +1,81 @@
+/*
+ * The names that <tbuf/freertos.h> reads inside the kernel, and nothing else of it. A test defines
+ * configNUMBER_OF_CORES first.
+ */
+#ifndef MOCK_H
+#define MOCK_H
+
+#include "port/fake.h"
+
+#define tskKERNEL_VERSION_MAJOR 11
+#define configUSE_MUTEXES 1
+#define configUSE_PREEMPTION mock_preemptive
+#define configINITIAL_TICK_COUNT 65530
+
+#include <tbuf/freertos.h>
+
+#include "tbuf_config.h"
+
+#define MOCK_PRIORITIES 8
+
+typedef long BaseType_t;
+typedef unsigned long UBaseType_t;
+typedef uint16_t TickType_t;
+
+struct mock_list {
+	struct mock_task *first;
+};
+
+typedef struct mock_task {
+	const char *pcTaskName;
+	UBaseType_t uxPriority;
+	UBaseType_t uxBasePriority;
+	struct mock_list *xStateListItem;
+	BaseType_t xTaskRunState;
+} TCB_t;
+
+struct mock_queue {
+	char *pcHead;
+	char *pcWriteTo;
+	const char *uxQueueType;
+	UBaseType_t uxItemSize;
+	UBaseType_t uxMessagesWaiting;
+	union {
+		struct {
+			char *pcTail;
+			char *pcReadFrom;
+		} xQueue;
+		struct {
+			TCB_t *xMutexHolder;
+		} xSemaphore;
+	} u;
+};
+
+enum {
+	queueSEND_TO_BACK,
+	queueSEND_TO_FRONT,
+	queueOVERWRITE
+};
+enum {
+	taskWAITING_NOTIFICATION = 1,
+	taskTASK_SCHEDULED_TO_YIELD = -2
+};
+
+#define queueQUEUE_IS_MUTEX NULL
+#define listLIST_ITEM_CONTAINER(item) (*(item))
+#define listLIST_IS_EMPTY(list) (!(list)->first)
+#define listGET_OWNER_OF_HEAD_ENTRY(list) ((list)->first)
+#define portGET_CORE_ID() fake.cpu
+#define pxCurrentTCB pxCurrentTCBs[fake.cpu]
+
+uint32_t mock_irq;
+
+static bool mock_preemptive;
+static TCB_t *pxCurrentTCBs[configNUMBER_OF_CORES];
+static BaseType_t xYieldPendings[configNUMBER_OF_CORES];
+static struct mock_list pxReadyTasksLists[MOCK_PRIORITIES];
+static UBaseType_t uxSchedulerSuspended;
+static TickType_t xTickCount;
+static TickType_t xPendedTicks;
+
+#endif
