@@ -153,7 +153,7 @@ static void choose_rate(struct clock *clock, uint64_t stated, const struct rate_
 				   : estimate_rate(clock, survey);
 	if (!clock->hz || clock->dead)
 		do_without_rate(clock, survey);
-	else if (survey->overall_hz && survey->idles && exceeds(clock->hz, survey->overall_hz))
+	else if (survey->unwrapped_hz && survey->idles && exceeds(clock->hz, survey->unwrapped_hz))
 		clock->sleeps = (double)clock->mask / (double)clock->hz > 1;
 }
 
@@ -180,7 +180,7 @@ static void stamp_copy(struct clock *clock, const struct tb_record *record)
 {
 	struct tb_record copy = *record;
 
-	clock_stamp(clock, record->cpu, &copy, 1);
+	clock_stamp(clock, record->cpu, &copy, 1, NULL);
 }
 
 /* Takes only the entry's clock readings, and not what it says. */
@@ -278,6 +278,8 @@ bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 	}
 
 	choose_rate(clock, stated, &survey);
+	if (clock->has_kclock)
+		clock->kclock_reach_ns = kclock_reach(header) * NS_PER_S / header->kclock_hz;
 	note_blind_spot(clock);
 	if (survey.first_hz && clock->lanes.count > 1)
 		rehearse(clock, feed);

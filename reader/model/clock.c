@@ -24,6 +24,8 @@
 #define SLACK_NS (200 * NS_PER_US)
 #define BUSY_SLACK_NS (100 * NS_PER_MS)
 #define DRIFT_SHIFT 5
+/* A TSC that gains less than 1/256 of a turn in a long idle time has most likely stood still. */
+#define STILL_SHIFT 8
 
 static uint64_t to_ns(uint64_t count, uint64_t hz)
 {
@@ -129,15 +131,39 @@ static uint64_t tick_ns(const struct clock *clock)
 	return NS_PER_S / clock->meta->header.kclock_hz + 1;
 }
 
+/* The turns that a narrow TSC made besides `step`, where the kernel clock gained `expected`. */
+static uint64_t turns_made(const struct clock *clock, uint64_t step, uint64_t expected,
+			   uint64_t coarseness, bool idled)
+{
+	uint64_t turn = clock->mask + 1;
+	uint64_t slack = coarseness + (expected >> DRIFT_SHIFT);
+	uint64_t turns;
+
+	if (idled && clock->sleeps)
+		return 0;
+
+	/* Any sleep that is long enough would fit some number of turns within the slack for drift.
+	 */
+	if (idled && step < turn >> STILL_SHIFT)
+		slack = coarseness;
+	slack = slack < turn / 2 ? slack : turn / 2;
+	turns = step > expected + slack ? 0 : (expected + slack - step) / turn;
+
+	/* Turns that leave it far short of the kernel clock were not made: the CPU slept. */
+	return step + turns * turn + slack < expected ? 0 : turns;
+}
+
 /* How far the TSC has gone, with the whole turns that fit the kernel clock's step. Below 0: back.
  */
 static int64_t tsc_step(struct clock *clock, const struct clock_lane *lane, uint64_t tsc,
-			uint32_t ticks)
+			uint32_t ticks, bool idled)
 {
 	uint64_t step = (tsc - lane->tsc) & clock->mask;
 	uint64_t turn = clock->mask + 1;
+	uint64_t coarseness;
 	uint64_t expected;
 	uint64_t slack;
+	uint64_t turns;
 
 	if (clock->mask >= WIDE_MASK)
 		return step > clock->mask / 2 ? (int64_t)(step | ~clock->mask) : (int64_t)step;
@@ -150,7 +176,8 @@ static int64_t tsc_step(struct clock *clock, const struct clock_lane *lane, uint
 	}
 
 	expected = to_cycles(to_ns(ticks, clock->meta->header.kclock_hz), lane->hz);
-	slack = to_cycles(2 * tick_ns(clock) + SLACK_NS, lane->hz) + (expected >> DRIFT_SHIFT);
+	coarseness = to_cycles(2 * tick_ns(clock) + SLACK_NS, lane->hz);
+	slack = coarseness + (expected >> DRIFT_SHIFT);
 	slack = slack < turn / 2 ? slack : turn / 2;
 	if (step > expected + slack) {
 		bool back = step > turn / 2 && (turn - step <= JITTER_CYCLES || !lane->started);
@@ -158,12 +185,9 @@ static int64_t tsc_step(struct clock *clock, const struct clock_lane *lane, uint
 		return back ? (int64_t)(step - turn) : (int64_t)step;
 	}
 
-	/* Turns that leave it far short of the kernel clock were not made: the CPU slept. */
-	turn = (expected + slack - step) / turn * turn;
-	if (!turn || step + turn + slack < expected)
-		return (int64_t)step;
-	clock->wraps += lane->started ? turn / (clock->mask + 1) : 0;
-	return (int64_t)((step + turn) & INT64_MAX);
+	turns = turns_made(clock, step, expected, coarseness, idled);
+	clock->wraps += lane->started ? turns : 0;
+	return (int64_t)((step + turns * turn) & INT64_MAX);
 }
 
 /* Holds the time to the kernel clock's floor. Returns what it added. */
@@ -239,7 +263,11 @@ static void start_by_other(struct clock *clock, struct clock_lane *lane, uint32_
 	lane->started = false;
 	if (clock->has_kclock)
 		ticks = kclock_step(&clock->meta->header, lane->kclock, record->kclock);
-	step = tsc_step(clock, lane, record->tsc, ticks);
+
+	/* A follower may have read the other CPU some way past this entry. */
+	if (ticks > kclock_reach(&clock->meta->header))
+		ticks = 0;
+	step = tsc_step(clock, lane, record->tsc, ticks, clock->sleeps);
 	lane->tsc += (uint64_t)step;
 
 	if (step >= 0) {
@@ -283,12 +311,13 @@ static void step_back(struct clock *clock, struct clock_lane *lane, uint32_t cpu
 static uint64_t advance(struct clock *clock, struct clock_lane *lane, uint32_t cpu,
 			const struct tb_record *record, bool idled)
 {
+	uint64_t before_ns = lane->time_ns;
 	uint32_t ticks = 0;
 	int64_t step;
 
 	if (clock->has_kclock)
 		ticks = kclock_step(&clock->meta->header, lane->kclock, record->kclock);
-	step = tsc_step(clock, lane, record->tsc, ticks);
+	step = tsc_step(clock, lane, record->tsc, ticks, idled);
 	if (step < 0) {
 		step_back(clock, lane, cpu, step);
 	} else {
@@ -296,6 +325,10 @@ static uint64_t advance(struct clock *clock, struct clock_lane *lane, uint32_t c
 		convert_across_changes(clock, lane, cpu);
 	}
 
+	if (clock->has_kclock && lane->time_ns - before_ns >= clock->kclock_reach_ns) {
+		anchor(lane, record->kclock);
+		return 0;
+	}
 	if (!ticks)
 		return 0;
 	lane->kclock = record->kclock;
@@ -319,11 +352,43 @@ static inline bool is_routine(const struct clock *clock, const struct clock_lane
 	       lane->next_change == clock->changes.count;
 }
 
-void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count)
+/* The entries since the last idle stretch of this tick. */
+struct awake {
+	struct tb_record *first; /* of those in this call; NULL if there was no such stretch */
+	struct waking *earlier;	 /* those of earlier calls, or NULL */
+};
+
+/* The tick is counted after the wake-up, but the time was lost before it. */
+static void put_forward(const struct awake *awake, const struct tb_record *end, uint64_t ns)
+{
+	for (uint32_t i = 0; awake->earlier && i < awake->earlier->count; i++)
+		awake->earlier->entries[i]->time_ns += ns;
+	for (struct tb_record *record = awake->first; record < end; record++)
+		record->time_ns += record->flags & TB_RECORD_NO_TSC ? 0 : ns;
+}
+
+static void keep_waking(const struct clock *clock, const struct awake *awake,
+			const struct tb_record *end, struct waking *waking)
+{
+	if (!awake->earlier)
+		waking->count = 0;
+	if (!awake->first || !clock->sleeps || end - awake->first > MAX_WAKING - waking->count) {
+		waking->count = 0;
+		return;
+	}
+	for (struct tb_record *record = awake->first; record < end; record++)
+		if (!(record->flags & TB_RECORD_NO_TSC))
+			waking->entries[waking->count++] = record;
+}
+
+void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
+		 struct waking *waking)
 {
 	struct clock_lane *lane = &clock->lanes.items[cpu];
-	struct tb_record *woke =
-		NULL; /* the first entry after the last idle stretch of this tick */
+	struct awake awake = { 0 };
+
+	if (waking && waking->count)
+		awake = (struct awake){ records, waking };
 
 	for (struct tb_record *record = records; record < records + count; record++) {
 		if (record->flags & TB_RECORD_NO_TSC) {
@@ -332,20 +397,18 @@ void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, s
 		}
 
 		if (lane->may_sleep)
-			woke = record;
+			awake = (struct awake){ record, NULL };
 		if (is_routine(clock, lane, record)) {
 			lane->tsc += (record->tsc - lane->tsc) & clock->mask;
 			convert(lane);
 		} else if (lane->started) {
 			uint32_t kclock = lane->kclock;
-			uint64_t added_ns = advance(clock, lane, cpu, record, woke);
+			uint64_t added_ns = advance(clock, lane, cpu, record, awake.first);
 
-			/* The tick is counted after the wake-up, but the time was lost before it.
-			 */
-			for (; added_ns && woke && woke < record; woke++)
-				woke->time_ns += woke->flags & TB_RECORD_NO_TSC ? 0 : added_ns;
+			if (added_ns && awake.first)
+				put_forward(&awake, record, added_ns);
 			if (kclock != lane->kclock)
-				woke = NULL;
+				awake = (struct awake){ 0 };
 		} else if (clock->recent.started) {
 			start_by_other(clock, lane, cpu, record);
 		} else {
@@ -359,6 +422,8 @@ void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, s
 		record->time_ns = corrected(lane);
 	}
 
+	if (waking)
+		keep_waking(clock, &awake, records + count, waking);
 	if (lane->started && (!clock->recent.started || lane->time_ns >= clock->recent.time_ns))
 		clock->recent = *lane;
 	if (count)

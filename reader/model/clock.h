@@ -42,6 +42,7 @@ struct clock {
 	struct clock_lane recent;	   /* what a lane that starts late is set by */
 	uint64_t hz;			   /* at the start of the trace */
 	uint64_t mask;
+	uint64_t kclock_reach_ns; /* in a longer silence the kernel clock may have wrapped */
 	bool has_kclock;
 	bool sleeps; /* the TSC is known to stop */
 	bool dead;   /* it never ran */
@@ -50,6 +51,17 @@ struct clock {
 	uint64_t repairs;
 	uint64_t repaired_ns;
 	uint64_t wraps;
+};
+
+#define MAX_WAKING 256u
+
+/*
+ * A lane's last entries, from a wake-up on, while the kernel clock has not ticked. A tick is often
+ * counted after the wake-up, but the time that it shows was lost before, so these may yet move.
+ */
+struct waking {
+	uint32_t count;
+	struct tb_record *entries[MAX_WAKING];
 };
 
 /* Takes the settings "tsc-hz" and "clock-offset". */
@@ -61,8 +73,12 @@ int clock_init(struct clock *clock, struct meta *meta, struct tb_error *error);
  */
 bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must);
 
-/* Gives records of one lane, in order, their time_ns and a widened tsc. */
-void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count);
+/*
+ * Gives records of one lane, in order, their time_ns and a widened tsc. The caller holds back those
+ * in `waking`, which may be NULL, until the next call, or else empties it.
+ */
+void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
+		 struct waking *waking);
 
 /* Reports the sum of the repairs, and frees. */
 void clock_finish(struct clock *clock);

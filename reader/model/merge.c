@@ -26,7 +26,8 @@ static void stamp(struct merge *merge, uint32_t index)
 	for (; batch; batch = batch->next) {
 		uint32_t first = batch == track->stamped_batch ? track->stamped : 0;
 
-		clock_stamp(&merge->clock, index, batch->records + first, batch->count - first);
+		clock_stamp(&merge->clock, index, batch->records + first, batch->count - first,
+			    &track->waking);
 		for (uint32_t i = first; i < batch->count; i++)
 			track->entries += is_entry(&batch->records[i]);
 		if (first < batch->count) {
@@ -45,6 +46,7 @@ static void settle(struct track *track, uint64_t horizon)
 	/* Stored plus one, so that 0 can mean that nothing may pass. */
 	track->horizon = horizon + 1;
 	track->settled = true;
+	track->waking.count = 0;
 }
 
 /* `newest` is as it was before the source looked. */

@@ -228,7 +228,7 @@ static void give_burst(struct merge *merge)
 	struct tb_record *record = head_of(lane);
 	uint64_t until = unrivalled_until(merge);
 
-	if (!is_entry(record) || record->time_ns >= until)
+	if (!is_entry(record) || record->time_ns >= until || track->waking.count)
 		return;
 	for (; record < last && record[1].time_ns < until && is_entry(record + 1) &&
 	       !merge->cancelled;

@@ -12,7 +12,8 @@ struct track {
 	uint64_t entries;	     /* queued, and neither gaps nor implied */
 	uint64_t last_ns;	     /* of the last entry delivered */
 	uint64_t horizon;
-	bool settled; /* the source has nothing more for it just now */
+	bool settled;	      /* the source has nothing more for it just now */
+	struct waking waking; /* the last of `entries`, which wait for more or for that */
 };
 
 struct head {
@@ -91,7 +92,8 @@ static inline bool can_give(const struct merge *merge, uint32_t index)
 	const struct track *track = &merge->tracks[index];
 	const struct lane *lane = lane_at(merge, index);
 
-	return track->entries || (lane->first && (lane->ended || track->settled));
+	return track->entries > track->waking.count ||
+	       (lane->first && (lane->ended || track->settled));
 }
 
 /* These deliver all that may go now, and return whether there was any. */

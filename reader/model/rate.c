@@ -26,6 +26,8 @@ struct windows {
 	struct span list[MOST_WINDOWS];
 	size_t count;
 	struct span overall;
+	struct span unwrapped;
+	double stated; /* cycles in a tick, by the rate that the trace gives; or 0 */
 	bool has_switches;
 };
 
@@ -68,6 +70,12 @@ static const struct tb_record *look_over(const struct feed *feed, struct rate_su
 	return change;
 }
 
+static void extend(struct span *span, uint64_t cycles, uint32_t ticks)
+{
+	span->cycles += (double)cycles;
+	span->ticks += ticks;
+}
+
 static void measure_lane(const struct tb_header *header, const struct lane *lane,
 			 const struct tb_record *change, struct rate_survey *survey,
 			 struct windows *windows)
@@ -93,10 +101,15 @@ static void measure_lane(const struct tb_header *header, const struct lane *lane
 		if (last && !ticks && cycles > mask / 2)
 			continue;
 
-		windows->overall.cycles += (double)cycles;
-		windows->overall.ticks += ticks;
-		window.cycles += (double)cycles;
-		window.ticks += ticks;
+		/* The kernel clock may have wrapped in this silence, which then measures nothing.
+		 */
+		if (windows->stated > 0 && (double)cycles >= windows->stated * kclock_reach(header))
+			cycles = ticks = 0;
+
+		extend(&windows->overall, cycles, ticks);
+		extend(&window, cycles, ticks);
+		if (windows->stated * ticks < (double)mask / 2)
+			extend(&windows->unwrapped, cycles, ticks);
 		if (last && windows->has_switches && leaves_idle(last)) {
 			survey->idles = true;
 			window = (struct span){ 0 };
@@ -154,6 +167,13 @@ static uint64_t steady_rate(const struct tb_header *header, struct windows *wind
 	return agreeing * 4 >= windows->count * 3 ? hertz(header, agreed) : 0;
 }
 
+static uint64_t rate_if_long_enough(const struct tb_header *header, struct span span)
+{
+	return span.ticks >= WINDOW_TICKS && span.ticks * WINDOWS_A_SECOND >= header->kclock_hz
+		       ? hertz(header, span)
+		       : 0;
+}
+
 void rate_survey(const struct feed *feed, struct rate_survey *survey)
 {
 	const struct tb_header *header = &feed->meta->header;
@@ -166,13 +186,15 @@ void rate_survey(const struct feed *feed, struct rate_survey *survey)
 	if (!survey->kclock_moves)
 		return;
 
+	windows.stated =
+		(double)(survey->first_hz ? survey->first_hz : header->tsc_hz) / header->kclock_hz;
+
 	/* Only its own lane knows exactly where a change falls. */
 	for (size_t i = 0; i < feed->lanes.count; i++)
 		if (!change || change->cpu == i)
 			measure_lane(header, &feed->lanes.items[i], change, survey, &windows);
 
 	survey->steady_hz = steady_rate(header, &windows);
-	if (windows.overall.ticks >= WINDOW_TICKS &&
-	    windows.overall.ticks * WINDOWS_A_SECOND >= header->kclock_hz)
-		survey->overall_hz = hertz(header, windows.overall);
+	survey->overall_hz = rate_if_long_enough(header, windows.overall);
+	survey->unwrapped_hz = rate_if_long_enough(header, windows.unwrapped);
 }

@@ -12,6 +12,7 @@ struct rate_survey {
 	uint64_t first_hz;   /* from the earliest TB_EV_CLOCK_CHANGE, or 0 */
 	uint64_t steady_hz;  /* while the CPUs were busy, if several stretches agree on it; or 0 */
 	uint64_t overall_hz; /* over all the entries, if they span enough ticks; or 0 */
+	uint64_t unwrapped_hz; /* the same, less the silences in which the TSC may have wrapped */
 };
 
 /* Looks at the raw records in the lanes, up to the first change of rate. */
@@ -24,6 +25,14 @@ static inline uint32_t kclock_step(const struct tb_header *header, uint32_t from
 	uint32_t back = (from - to) & mask;
 
 	return back <= mask / 16 && back <= header->kclock_hz ? 0 : (to - from) & mask;
+}
+
+/* From this many ticks on, a step of the kernel clock cannot be told from a shorter one. */
+static inline uint32_t kclock_reach(const struct tb_header *header)
+{
+	uint32_t mask = UINT32_MAX >> (32 - header->kclock_bits);
+
+	return mask - mask / 16;
 }
 
 /* Whether a CPU may sleep after this entry. */

@@ -306,6 +306,89 @@ TEST(a_small_step_back_is_clamped)
 	}
 }
 
+TEST(a_silence_that_outlasts_the_kernel_clock_leaves_the_rate_alone)
+{
+	const struct reading *r;
+
+	/* A process that is quiet for two hours. Its microseconds wrap after 72 minutes. */
+	start(1, 64, 1000 * MHZ, MHZ);
+	tb_set_context(1);
+	event_at(0, SECOND, MHZ);
+	event_at(0, 7201 * SECOND, 7201 * MHZ);
+	event_at(0, 7201 * SECOND + MS, 7201 * MHZ + 1000);
+	r = read_trace(path);
+	assert_int_equal(between(r, 0, 1), 7200 * SECOND);
+	assert_int_equal(between(r, 1, 2), MS);
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
+TEST(a_sleep_of_nearly_whole_wraps_is_not_taken_for_them)
+{
+	/* At 168 MHz a wrap takes 25.57 s. */
+	static const uint64_t sleeps_ms[] = { 25000, 100, 600000, 300 };
+	const struct reading *r;
+	uint64_t tsc = 0;
+	uint64_t ms = 0;
+
+	start(1, 32, 168 * MHZ, 1000);
+	for (size_t i = 0; i < COUNT_OF(sleeps_ms); i++) {
+		tb_switch(1, 0, TB_WAIT, 0, 0);
+		at(0, tsc += 168, ms += sleeps_ms[i]);
+		tb_switch(0, 0, TB_PREEMPTED, 1, 0);
+	}
+	r = read_trace(path);
+	for (size_t i = 0; i < COUNT_OF(sleeps_ms); i++)
+		assert_int_equal(r->switches.items[2 * i].run_ns, sleeps_ms[i] * MS);
+	assert_false(reading_says(r, "wraps of the TSC"));
+}
+
+TEST(a_tsc_that_wraps_in_idle_is_not_taken_for_one_that_sleeps)
+{
+	static const uint64_t times_us[] = { 900, 80000100, 80050000, 80250500 };
+	const struct reading *r;
+
+	start(1, 32, 168 * MHZ, 1000);
+	for (size_t i = 0; i < COUNT_OF(times_us); i++) {
+		at(0, times_us[i] * 168, times_us[i] / 1000);
+		tb_switch(!(i % 2), 0, TB_PREEMPTED, i % 2, 0);
+	}
+	r = read_trace(path);
+	for (size_t i = 0; i + 1 < COUNT_OF(times_us); i++)
+		assert_int_equal(between(r, i, i + 1), (times_us[i + 1] - times_us[i]) * 1000);
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
+TEST(no_nap_of_a_long_trace_is_charged_to_the_tick_interrupt)
+{
+	enum {
+		TICKS = 16000 /* more entries than the clock surveys */
+	};
+	struct tb_config config = fake_config(1, 1u << 17);
+	const struct reading *r;
+	uint64_t tsc = 0;
+
+	config.tsc_hz = MHZ;
+	config.kclock_hz = 1000;
+	tsc_mask = UINT64_MAX;
+	path = fake_start(config);
+
+	/* Five entries a tick, so that the reader's batches end at each of them in turn. */
+	for (uint64_t tick = 0; tick < TICKS; tick++) {
+		at(0, tsc, tick);
+		tb_irq_enter(15);
+		tb_ready(1);
+		at(0, tsc += 10, tick + 1);
+		tb_irq_exit(15);
+		tb_switch(0, 0, TB_PREEMPTED, 1, 0);
+		at(0, tsc += 40, tick + 1);
+		tb_switch(1, 0, TB_WAIT_SLEEP, 0, 0);
+	}
+	r = read_trace(path);
+	assert_int_equal(r->irqs.count, TICKS);
+	for (size_t i = 1; i < TICKS; i++)
+		assert_int_equal(r->irqs.items[i].self_ns, 10000);
+}
+
 RUN_TESTS(
 	cmocka_unit_test(a_narrow_tsc_is_widened_across_its_wrap),
 	cmocka_unit_test(wraps_in_a_silence_are_recovered_from_the_kernel_clock),
@@ -321,4 +404,8 @@ RUN_TESTS(
 	cmocka_unit_test(numbers_kernel_clock_and_counters_wrap_without_a_jump),
 	cmocka_unit_test(conversion_is_exact_near_two_to_the_63),
 	cmocka_unit_test(rings_that_begin_many_wraps_apart_share_one_timeline),
-	cmocka_unit_test(a_small_step_back_is_clamped))
+	cmocka_unit_test(a_small_step_back_is_clamped),
+	cmocka_unit_test(a_silence_that_outlasts_the_kernel_clock_leaves_the_rate_alone),
+	cmocka_unit_test(a_sleep_of_nearly_whole_wraps_is_not_taken_for_them),
+	cmocka_unit_test(a_tsc_that_wraps_in_idle_is_not_taken_for_one_that_sleeps),
+	cmocka_unit_test(no_nap_of_a_long_trace_is_charged_to_the_tick_interrupt))
