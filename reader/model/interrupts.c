@@ -3,19 +3,35 @@
 
 #include <inttypes.h>
 
+/* Whether 32 bits may wrap unseen in `cycles`: at the TSC's pace, or at their own if it is faster.
+ */
+static bool may_wrap(const struct counter_pace *pace, uint64_t cycles)
+{
+	return cycles > UINT32_MAX ||
+	       (pace->gain > pace->cycles && pace->cycles &&
+		(double)cycles * (double)pace->gain > (double)UINT32_MAX * (double)pace->cycles);
+}
+
 void counters_advance(struct counters *counters, const struct tb_record *record)
 {
 	uint32_t flags = record->kind & COUNTER_FLAGS;
 	uint32_t same = ~(flags ^ counters->last_flags);
-	/* After 2^32 cycles without an entry, a 32-bit reading may have wrapped unseen. */
-	bool joined = (same & TB_ENTRY_COUNTER_SET) == TB_ENTRY_COUNTER_SET &&
-		      record->tsc - counters->last_tsc <= UINT32_MAX;
+	bool same_readers = (same & TB_ENTRY_COUNTER_SET) == TB_ENTRY_COUNTER_SET;
+	uint64_t cycles = record->tsc - counters->last_tsc;
 
 	for (unsigned int i = 0; i < 2; i++) {
-		if (joined && (flags & same & TB_ENTRY_PMC(i)))
-			counters->now.total[i] += record->pmc[i] - counters->last[i];
-		else
+		struct counter_pace *pace = &counters->pace[i];
+		uint32_t gain = record->pmc[i] - counters->last[i];
+
+		if (!same_readers)
+			*pace = (struct counter_pace){ 0 };
+		if (same_readers && (flags & same & TB_ENTRY_PMC(i)) && !may_wrap(pace, cycles)) {
+			counters->now.total[i] += gain;
+			pace->gain += gain;
+			pace->cycles += cycles;
+		} else {
 			counters->now.breaks[i]++;
+		}
 		counters->last[i] = record->pmc[i];
 	}
 	counters->last_flags = flags;
@@ -77,6 +93,10 @@ void interrupts_check_cut(struct interrupts *interrupts, struct meta *meta, uint
 void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq,
 		      const struct tb_thread *thread)
 {
+	/* The entry that told of their return may have been lost. */
+	interrupts->doubts += interrupts->masked;
+	interrupts->masked = false;
+
 	/* No real nesting is this deep: exits are missing, and when they were due is not known. */
 	if (interrupts->depth == MAX_IRQ_DEPTH) {
 		warn_no_exit(scene->meta, scene->cpu, interrupts->open[MAX_IRQ_DEPTH / 2].irq,

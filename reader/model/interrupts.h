@@ -13,11 +13,18 @@ struct counter_reading {
 	uint32_t breaks[2];
 };
 
+/* What a counter has gained under its present reader, and in how many cycles of the TSC. */
+struct counter_pace {
+	uint64_t gain;
+	uint64_t cycles;
+};
+
 struct counters {
 	struct counter_reading now;
 	uint32_t last[2];
 	uint32_t last_flags;
 	uint64_t last_tsc;
+	struct counter_pace pace[2];
 };
 
 #define COUNTER_FLAGS (TB_ENTRY_PMC(0) | TB_ENTRY_PMC(1) | TB_ENTRY_COUNTER_SET)
@@ -54,6 +61,7 @@ struct interrupts {
 	uint64_t total_ns; /* in those that have ended at the outermost level */
 	uint32_t doubts;   /* counts the times that total_ns may have missed something */
 	bool depth_known;  /* no gap since the last switch */
+	bool masked;	   /* their class is off, so total_ns misses them all */
 
 	/* What the last switch ended. A kernel that switches inside an interrupt exits it next. */
 	uint64_t cut[MAX_IRQ_DEPTH];

@@ -158,7 +158,8 @@ static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct t
 
 	row->end_state = TB_KIND_DETAIL(record->kind);
 	row->run_ns = elapsed_ns(scheduler->meta, row->time_ns, record->time_ns);
-	if (cpu->irq_doubts_then == cpu->interrupts.doubts && row->run_ns != TB_UNKNOWN)
+	if (cpu->irq_doubts_then == cpu->interrupts.doubts && !cpu->interrupts.masked &&
+	    row->run_ns != TB_UNKNOWN)
 		row->irq_ns = cpu->interrupts.total_ns - cpu->irq_ns_then;
 	row->pmc[0] = counters_gain(&cpu->counters, &cpu->counters_then, 0);
 	row->pmc[1] = counters_gain(&cpu->counters, &cpu->counters_then, 1);
@@ -307,6 +308,9 @@ static __attribute__((noinline)) void on_other(struct scheduler *scheduler, stru
 		record->flags & TB_RECORD_NO_CTX ? NULL : actor(scheduler, cpu, record->ctx);
 
 	switch (record_type(record)) {
+	case TB_EV_RESUME:
+		cpu->interrupts.masked = !(record->words[1] & TB_CLASS_IRQ);
+		break;
 	case TB_EV_IRQ_ENTER:
 		interrupts_enter(&cpu->interrupts, &scene, record->words[0],
 				 thread ? &thread->public : NULL);

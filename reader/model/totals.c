@@ -83,11 +83,35 @@ static inline void add_departure(struct thread_totals *prev, const struct tb_swi
 		prev->yields++;
 }
 
+/* The window goes on if a drain has made room in the ring that was full. */
+static inline uint64_t window_end(struct totals *totals)
+{
+	const struct tb_cpu_info *cpu;
+
+	if (totals->full_ns == TB_UNKNOWN)
+		return TB_UNKNOWN;
+	cpu = tb_trace_cpu(totals->trace, totals->full_cpu);
+	if (!cpu || cpu->last_ns > totals->full_ns)
+		totals->full_ns = TB_UNKNOWN;
+	return totals->full_ns;
+}
+
+static inline void add_share(struct totals *totals, struct thread_totals *thread, uint64_t from_ns,
+			     uint64_t until_ns)
+{
+	uint64_t end_ns = window_end(totals);
+
+	from_ns = from_ns > totals->window_ns ? from_ns : totals->window_ns;
+	until_ns = until_ns < end_ns ? until_ns : end_ns;
+	if (from_ns <= until_ns) {
+		add(&thread->common_ns, until_ns - from_ns);
+		totals->common_ns += until_ns - from_ns;
+	}
+}
+
 static inline void add_run(struct totals *totals, struct thread_totals *next,
 			   struct cpu_totals *cpu, const struct tb_switch_data *row)
 {
-	uint64_t end_ns = row->time_ns + row->run_ns;
-
 	if (row->run_ns == TB_UNKNOWN) {
 		next->unknown_runs++;
 		cpu->unknown_runs++;
@@ -100,14 +124,7 @@ static inline void add_run(struct totals *totals, struct thread_totals *next,
 	add(row->next->id ? &cpu->idle_ns : &cpu->busy_ns, 0);
 	add_counters(totals, &next->counters, row->counter_set, row->pmc);
 	add_counters(totals, &cpu->counters, row->counter_set, row->pmc);
-
-	if (end_ns >= totals->window_ns) {
-		uint64_t inside_ns = row->time_ns >= totals->window_ns ? row->run_ns
-								       : end_ns - totals->window_ns;
-
-		add(&next->common_ns, inside_ns);
-		totals->common_ns += inside_ns;
-	}
+	add_share(totals, next, row->time_ns, row->time_ns + row->run_ns);
 }
 
 static enum tb_next on_switch(void *user, const void *event)
@@ -147,6 +164,17 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	if (gap->from_ns == TB_UNKNOWN && gap->cause != TB_GAP_CLEARED &&
 	    gap->cause != TB_GAP_PAUSED && gap->until_ns > totals->window_ns)
 		totals->window_ns = gap->until_ns;
+
+	if (gap->cause == TB_GAP_DROPPED && gap->until_ns == TB_UNKNOWN &&
+	    gap->from_ns < window_end(totals)) {
+		totals->full_ns = gap->from_ns;
+		totals->full_cpu = gap->cpu;
+	}
+
+	/* With none so far, their class may have been off from the start. */
+	if (gap->cause == TB_GAP_PAUSED && (gap->classes & TB_CLASS_IRQ) && !totals->irqs.count)
+		for (size_t i = 0; i < totals->threads.count; i++)
+			totals->threads.items[i].irq_ns.known = false;
 	return TB_CONTINUE;
 }
 
@@ -200,6 +228,7 @@ int totals_attach(struct totals *totals, struct tb_trace *trace, struct tb_error
 	int status = tb_trace_consume(trace, TB_STREAM_SWITCH_DATA, &consumer, error);
 
 	totals->trace = trace;
+	totals->full_ns = TB_UNKNOWN;
 	consumer.gap = NULL;
 	consumer.event = on_ready;
 	if (!status)

@@ -258,6 +258,100 @@ TEST(a_counters_gain_is_unknown_across_a_change_of_reader)
 	assert_int_equal(r->switches.items[2].pmc[0], 30);
 }
 
+TEST(interrupt_time_is_unknown_while_interrupts_are_not_traced)
+{
+	const struct reading *r;
+
+	start(1, 64);
+	tb_irq_enter(15);
+	tb_irq_exit(15);
+	tb_disable(TB_CLASS_IRQ);
+	switch_at(0, 10, 0, TB_PREEMPTED, 1);
+	switch_at(0, 20, 1, TB_WAIT, 2);
+	tb_enable(TB_CLASS_IRQ);
+	switch_at(0, 30, 2, TB_WAIT, 3);
+	switch_at(0, 40, 3, TB_WAIT, 0);
+
+	r = read_trace(path);
+	assert_int_equal(r->switches.items[0].irq_ns, TB_UNKNOWN);
+	assert_int_equal(r->switches.items[1].irq_ns, TB_UNKNOWN);
+	assert_int_equal(r->switches.items[2].irq_ns, 0);
+}
+
+static struct tb_trace *sum_up(struct totals *totals)
+{
+	struct tb_trace *trace;
+
+	assert_int_equal(tb_trace_open(path, NULL, &trace, NULL), TB_OK);
+	assert_int_equal(totals_attach(totals, trace, NULL), TB_OK);
+	assert_int_equal(tb_trace_process(trace, NULL), TB_OK);
+	return trace;
+}
+
+TEST(interrupt_time_is_unknown_before_interrupts_are_first_traced)
+{
+	struct tb_config config = fake_config(1, 64);
+	struct totals totals = { 0 };
+	struct tb_trace *trace;
+
+	config.disabled = TB_CLASS_IRQ;
+	path = fake_start(config);
+	switch_at(0, 10, 0, TB_PREEMPTED, 1);
+	switch_at(0, 20, 1, TB_WAIT, 0);
+	tb_enable(TB_CLASS_IRQ);
+	tb_irq_enter(15);
+	tb_irq_exit(15);
+
+	trace = sum_up(&totals);
+	assert_false(totals.threads.items[tb_trace_thread(trace, 0, 1)->index].irq_ns.known);
+	totals_free(&totals);
+	tb_trace_close(trace);
+}
+
+TEST(shares_end_where_a_ring_that_discards_is_full)
+{
+	struct tb_config config = fake_config(2, 16);
+	struct totals totals = { 0 };
+	struct tb_trace *trace;
+
+	config.flags = TB_CONFIG_DISCARD;
+	path = fake_start(config);
+	switch_at(1, 0, 0, TB_PREEMPTED, 1);
+	switch_at(0, 0, 0, TB_PREEMPTED, 2);
+	fill(0, 1, 14);
+	switch_at(0, 1000, 2, TB_WAIT, 0);
+	fill(0, 1001, 5);
+	switch_at(1, 10000, 1, TB_WAIT, 3);
+	switch_at(1, 20000, 3, TB_WAIT, 0);
+
+	trace = sum_up(&totals);
+	assert_int_equal(totals.common_ns, 2000);
+	assert_false(totals.threads.items[tb_trace_thread(trace, 0, 3)->index].common_ns.known);
+	totals_free(&totals);
+	tb_trace_close(trace);
+}
+
+TEST(a_counter_that_outruns_the_tsc_is_unknown_where_it_may_have_wrapped)
+{
+	static const struct tb_counter cycles = { "cycles", read_tsc_times, NULL, 100 };
+	struct tb_config config = fake_config(1, 64);
+	const struct reading *r;
+
+	/* A timer of 24 MHz and a core of 2.4 GHz, whose count wraps in under 2 s. */
+	config.tsc_hz = 24000000;
+	path = fake_start(config);
+	tb_set_counter(0, &cycles);
+	switch_at(0, 24000, 0, TB_PREEMPTED, 1);
+	switch_at(0, 48000, 1, TB_PREEMPTED, 2);
+	switch_at(0, 48000 + 3 * config.tsc_hz, 2, TB_PREEMPTED, 1);
+	switch_at(0, 48000 + 4 * config.tsc_hz, 1, TB_PREEMPTED, 2);
+
+	r = read_trace(path);
+	assert_int_equal(r->switches.items[0].pmc[0], 2400000);
+	assert_int_equal(r->switches.items[1].pmc[0], TB_UNKNOWN);
+	assert_int_equal(r->switches.items[2].pmc[0], 2400000000);
+}
+
 RUN_TESTS(cmocka_unit_test(a_second_ready_event_changes_nothing),
 	  cmocka_unit_test(at_equal_times_a_cause_goes_before_its_effect),
 	  cmocka_unit_test(an_interrupt_with_no_exit_is_named_and_ends_at_the_switch),
@@ -268,4 +362,8 @@ RUN_TESTS(cmocka_unit_test(a_second_ready_event_changes_nothing),
 	  cmocka_unit_test(shares_are_of_the_window_that_all_rings_cover),
 	  cmocka_unit_test(masking_the_tick_keeps_the_schedule_and_the_source_of_a_wake_up),
 	  cmocka_unit_test(a_time_with_the_schedulers_class_off_is_a_gap_and_an_empty_ring_is_not),
-	  cmocka_unit_test(a_counters_gain_is_unknown_across_a_change_of_reader))
+	  cmocka_unit_test(a_counters_gain_is_unknown_across_a_change_of_reader),
+	  cmocka_unit_test(interrupt_time_is_unknown_while_interrupts_are_not_traced),
+	  cmocka_unit_test(interrupt_time_is_unknown_before_interrupts_are_first_traced),
+	  cmocka_unit_test(shares_end_where_a_ring_that_discards_is_full),
+	  cmocka_unit_test(a_counter_that_outruns_the_tsc_is_unknown_where_it_may_have_wrapped))
