@@ -2,9 +2,26 @@
 #include "reader/source/tables.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define NAMES_AT_ONCE 64u
 #define FED 0x80000000u
+
+static uint64_t name_address(const struct region *region, uint32_t index)
+{
+	return region->address + region->header.name_offset +
+	       (uint64_t)index * sizeof(struct tb_entry);
+}
+
+/* A record that is being reused is marked busy first, so it never reads the same twice. */
+static bool has_changed(const struct region *region, uint32_t index, const struct tb_entry *record)
+{
+	struct tb_entry again;
+
+	return region->memory->live &&
+	       (region_read_slots(region, name_address(region, index), &again, 1, NULL) != 1 ||
+		memcmp(&again, record, sizeof(again)));
+}
 
 static void take_name(struct tables *tables, const struct region *region, struct meta *meta,
 		      struct feed *feed, uint32_t index, struct tb_entry *record)
@@ -17,8 +34,8 @@ static void take_name(struct tables *tables, const struct region *region, struct
 
 	record->number = index;
 	if (!region_sealed(region, TB_TABLE_CPU, record)) {
-		/* In live memory it is only being reused. */
-		if (!region->memory->live)
+		record->number = claim;
+		if (!has_changed(region, index, record))
 			meta_warn(meta, "record %u of the name table is damaged", index);
 		return;
 	}
@@ -41,8 +58,7 @@ int tables_read_names(struct tables *tables, const struct region *region, struct
 
 	for (uint32_t index = 0; index < count;) {
 		struct tb_entry records[NAMES_AT_ONCE];
-		uint64_t address = region->address + region->header.name_offset +
-				   (uint64_t)index * sizeof(records[0]);
+		uint64_t address = name_address(region, index);
 		uint32_t left = count - index;
 		ssize_t got = region_read_slots(region, address, records,
 						left < NAMES_AT_ONCE ? left : NAMES_AT_ONCE, error);

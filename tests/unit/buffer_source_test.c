@@ -182,9 +182,22 @@ TEST(a_buffer_that_shrinks_or_changes_shape_ends_with_a_message)
 	}
 }
 
+TEST(a_damaged_name_is_reported)
+{
+	struct tb_entry *record;
+
+	path = fake_start(fake_config(1, 16));
+	tb_name_irq(5, "uart");
+	record = (struct tb_entry *)(tb_buffer() + 1);
+	assert_int_equal(record->number, TB_CLAIM_LIVE);
+	record->ctx ^= 1;
+	assert_true(reading_says(read_trace(path), "record 0 of the name table is damaged"));
+}
+
 RUN_TESTS(cmocka_unit_test(a_stale_head_is_overruled_by_the_numbers),
 	  cmocka_unit_test(half_a_stale_slot_costs_that_entry_alone),
 	  cmocka_unit_test(drops_are_counted_in_their_place),
 	  cmocka_unit_test(a_cpu_that_writes_just_after_it_was_drained_is_merged_in_order),
 	  cmocka_unit_test(an_entry_behind_the_merge_is_delivered_and_flagged_late),
-	  cmocka_unit_test(a_buffer_that_shrinks_or_changes_shape_ends_with_a_message))
+	  cmocka_unit_test(a_buffer_that_shrinks_or_changes_shape_ends_with_a_message),
+	  cmocka_unit_test(a_damaged_name_is_reported))
