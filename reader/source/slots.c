@@ -32,13 +32,13 @@ static void push_loss(struct feed *feed, struct lane *lane, uint32_t cpu, uint64
 		last->count += count;
 	else
 		lane_push_gap(feed, lane, &gap);
-	lane->last_cause = cause;
 }
 
 static void lose(struct feed *feed, struct lane *lane, uint32_t cpu, uint64_t number,
 		 uint64_t count, enum tb_gap_cause cause)
 {
 	push_loss(feed, lane, cpu, count, cause);
+	lane->last_cause = cause;
 	if (count != TB_UNKNOWN)
 		dating_note_loss(feed, cpu, number, number + count);
 }
