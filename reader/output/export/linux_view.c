@@ -266,6 +266,7 @@ bool linux_view_entry(struct linux_view *view, const struct tb_record *record)
 
 	translated = translate(view, record);
 	lane->last_ns = record->time_ns;
+	view->lacks_times |= !!(record->flags & TB_RECORD_NO_TIME);
 	return translated;
 }
 
@@ -312,10 +313,11 @@ int linux_view_process(struct linux_view *view, struct tb_error *error)
 
 	if (status)
 		return status;
-	if (meta->timeless)
-		return error_set(error, TB_E_NO_DATA,
-				 "%s has no times to draw a timeline by; try tbuf list",
-				 meta->path);
+	if (meta->timeless || view->lacks_times)
+		return error_set(
+			error, TB_E_NO_DATA,
+			"%s has entries with no time, which a viewer cannot place; try tbuf list",
+			meta->path);
 	if (last_ns != TB_UNKNOWN && last_ns >= INT64_MAX)
 		return error_set(
 			error, TB_E_UNSUPPORTED,

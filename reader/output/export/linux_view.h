@@ -64,6 +64,7 @@ struct linux_view {
 	ARRAY(uint32_t) tids; /* by a thread's index; 0 until it has one */
 	struct map taken;     /* the ids that serve as tids */
 	struct tb_switch_event last_switch;
+	bool lacks_times;
 };
 
 /* Registers `consumer`, whose callbacks must pass each entry and gap on to the two below. */

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Both exports of a million entries, beside babeltrace2 decoding the CTF and doing nothing with it.
+set -eu -o pipefail
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/scene.sh
+. "$ROOT/tests/support/scene.sh"
+
+ROUNDS=200000
+ENTRIES=$((5 * ROUNDS + 6))
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+# cpu_seconds COMMAND...: user and system time, the best of three.
+cpu_seconds() {
+	local TIMEFORMAT='%3U %3S'
+	for _ in 1 2 3; do
+		{ time "$@" >/dev/null; } 2>&1 || return
+	done | awk 'NR == 1 || $1 + $2 < best { best = $1 + $2 } END { print best }'
+}
+
+scene busy $ROUNDS
+perfetto=$(cpu_seconds tbuf export busy --to perfetto -o perfetto)
+ctf=$(cpu_seconds tbuf export busy --to ctf -o ctf)
+peer=$(cpu_seconds babeltrace2 ctf -o dummy)
+
+awk -v entries=$ENTRIES -v perfetto="$perfetto" -v ctf="$ctf" -v peer="$peer" \
+	-v perfetto_bytes="$(wc -c <perfetto)" -v ctf_bytes="$(cat ctf/* | wc -c)" 'BEGIN {
+	printf "export_perfetto_vs_babeltrace2 %.2f\n", peer / perfetto
+	printf "export_ctf_vs_babeltrace2 %.2f\n", peer / ctf
+	printf "export_perfetto_bytes_per_entry %.1f\n", perfetto_bytes / entries
+	printf "export_ctf_bytes_per_entry %.1f\n", ctf_bytes / entries
+}'
