@@ -19,7 +19,10 @@ run_as_program() {
 }
 
 test_cxx_records_what_c_does() {
-	run_as_program "$BUILD/tests/system/programs/every_call" >from_c
+	# Linked alike, since the libraries that are loaded decide the ids too.
+	gcc -std=c11 "${FLAGS[@]}" -c "$SOURCE" -o in_c.o
+	g++ in_c.o "${LIBRARY[@]}" -o program
+	run_as_program program >from_c
 	g++ -std=c++11 "${FLAGS[@]}" -x c++ "$SOURCE" -x none "${LIBRARY[@]}" -o program
 	run_as_program program >from_cxx
 
