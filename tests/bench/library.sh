@@ -5,10 +5,11 @@ set -eu -o pipefail
 build=${BUILD:-build}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-SWITCHES=1000000
+EVENTS=2000000
 ROUNDS=5
 
-"$build/tbuf" record -o "$scratch/run.tb" -- "$build/tests/bench/record" $((2 * SWITCHES)) 1 >&2
+"$build/tbuf" record -o "$scratch/run.tb" -- "$build/tests/bench/record" $((EVENTS / 4)) 4 >&2
+switches=$("$build/tbuf" switches "$scratch/run.tb" --format csv --columns cpu | tail -n +2 | wc -l)
 
 for form in data compact kept-data kept-compact; do
 	reader=("$build/tests/bench/library" "$form" "$scratch/run.tb")
@@ -22,7 +23,7 @@ for form in data compact kept-data kept-compact; do
 		/usr/bin/time -f "$form kb %M" "${reader[@]}" 2>&1 >/dev/null
 		echo "$form ns $(($(date +%s%N) - start))"
 	done
-done | awk -v switches=$SWITCHES '
+done | awk -v switches="$switches" '
 	!(($1, $2) in best) || $3 < best[$1, $2] { best[$1, $2] = $3 }
 	END {
 		printf "data_instructions_per_switch %.0f\n", best["data", "instructions"] / switches
