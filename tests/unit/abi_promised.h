@@ -2,8 +2,7 @@
  * The public structs and constants as they were promised. Nothing here may change. A struct that is
  * allowed to grow gets its new member at the end, here too.
  *
- * M(type, member, count), with any pointer as POINTER. The buffer's own layout is asserted in
- * format.h.
+ * M(type, member, count), with any pointer as POINTER. format.h asserts the buffer's own layout.
  */
 /* clang-format off */
 #define MEMBERS_tb_error(M) \

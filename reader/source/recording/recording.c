@@ -65,8 +65,7 @@ static void report_damage(struct recording *recording)
 	recording->scanner.skipped = 0;
 }
 
-/* Takes the next block that belongs to this recording, and its notes. Returns as the scanner does.
- */
+/* Takes this recording's next block, and its notes. Returns as the scanner does. */
 static int next_block(struct recording *recording, struct tb_error *error)
 {
 	const struct block_head *head = &recording->block.head;
