@@ -331,6 +331,12 @@ static uint64_t advance(struct clock *clock, struct clock_lane *lane, uint32_t c
 	}
 	if (!ticks)
 		return 0;
+	/* A kernel clock that stood at 0 through the boot counts from here. */
+	if (!lane->kclock && !lane->ticks &&
+	    lane->time_ns - lane->anchor_ns > (ticks + 2ull) * tick_ns(clock)) {
+		anchor(lane, record->kclock);
+		return 0;
+	}
 	lane->kclock = record->kclock;
 	lane->ticks += ticks;
 	return repair(clock, lane, ticks, idled);

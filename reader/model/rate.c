@@ -106,6 +106,10 @@ static void measure_lane(const struct tb_header *header, const struct lane *lane
 		if (windows->stated > 0 && (double)cycles >= windows->stated * kclock_reach(header))
 			cycles = ticks = 0;
 
+		/* Nor does a boot, in which the tick has not been started yet. */
+		if (last && !last->kclock)
+			cycles = ticks = 0;
+
 		extend(&windows->overall, cycles, ticks);
 		extend(&window, cycles, ticks);
 		if (windows->stated * ticks < (double)mask / 2)

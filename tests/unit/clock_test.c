@@ -172,6 +172,20 @@ TEST(a_missing_or_wrong_rate_is_measured)
 	}
 }
 
+TEST(a_boot_before_the_first_tick_is_not_taken_for_a_wrong_rate)
+{
+	const struct reading *r;
+
+	start(1, 32, 64 * MHZ, 1000);
+	event_at(0, 0, 0);
+	event_at(0, 128 * MHZ, 0);
+	for (uint64_t ms = 1; ms <= 50; ms++)
+		event_at(0, (2000 + ms) * 64000, ms);
+	r = read_trace(path);
+	assert_int_equal(between(r, 0, 51), 2050 * MS);
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
 TEST(a_kernel_clock_that_lags_or_drifts_a_little_changes_nothing)
 {
 	const struct reading *r;
@@ -399,6 +413,7 @@ RUN_TESTS(
 	cmocka_unit_test(a_millisecond_reads_the_same_on_both_sides_of_a_clock_change_on_every_cpu),
 	cmocka_unit_test(a_missing_or_wrong_rate_is_measured),
 	cmocka_unit_test(a_steady_tsc_stands_when_the_kernel_clock_catches_up),
+	cmocka_unit_test(a_boot_before_the_first_tick_is_not_taken_for_a_wrong_rate),
 	cmocka_unit_test(a_kernel_clock_that_lags_or_drifts_a_little_changes_nothing),
 	cmocka_unit_test(a_wake_up_after_its_switch_is_paired_and_an_offset_mends_it),
 	cmocka_unit_test(numbers_kernel_clock_and_counters_wrap_without_a_jump),
