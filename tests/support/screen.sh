@@ -33,7 +33,8 @@ answer() {
 	press Enter
 }
 
-# see PATTERN: waits until a line of the screen matches. The limit is against hangs.
+# see PATTERN: waits until a line of the screen matches. The limit, SCREEN_PATIENCE seconds, is
+# against hangs.
 see() {
 	local end=$((SECONDS + ${SCREEN_PATIENCE:-60}))
 	until grep -qE -- "$1" <<<"$(screen)"; do
