@@ -132,16 +132,39 @@ static bool is_written(const char *path)
 	return look.fd >= 0 ? look.written : look.device;
 }
 
-/* SOURCE is a file that the command is yet to make, or to fill: an emulator's RAM, say. */
+/* The boot identity of the trace that SOURCE holds just now, or unknown if it holds none. */
+static uint64_t boot_of_source(struct call *call)
+{
+	uint64_t boot = TB_UNKNOWN;
+
+	call->quiet = true;
+	if (!cli_open(call, 0)) {
+		boot = trace_meta(call->trace)->header.boot;
+		signals_stop_trace(NULL);
+		tb_trace_close(call->trace);
+		call->trace = NULL;
+	}
+	call->quiet = false;
+	return boot;
+}
+
+/*
+ * SOURCE is a file that the command is yet to make, or to fill: an emulator's RAM, say. An earlier
+ * run's buffer may still be there when the command opens it.
+ */
 static int open_when_ready(struct call *call, struct program *program)
 {
+	uint64_t stale = boot_of_source(call);
 	int status = start_first(call, program);
 
 	while (!status && !cli_interrupted()) {
+		uint64_t boot;
+
 		if (program_has_ended(program))
 			return cli_open(call, 0);
-		if (is_written(call->source) && !open_to_drain(call))
-			return TB_OK;
+		boot = is_written(call->source) ? boot_of_source(call) : TB_UNKNOWN;
+		if (boot != TB_UNKNOWN && boot != stale)
+			return open_to_drain(call);
 		sleep_ns(SOURCE_POLL_NS);
 	}
 	return status ? status : interrupted(call);

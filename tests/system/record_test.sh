@@ -60,7 +60,7 @@ test_the_processes_of_a_command_share_one_recording_however_slow_the_recorder() 
 test_a_source_that_the_command_makes_is_waited_for() {
 	lines 9
 	TBUF_BUFFER=buffer exits 0 tbuf record buffer -o run.tb -- \
-		bash -c "sleep 0.1; echo 'log 0 4' | $PUPPET"
+		bash -c "exec 5>>buffer; sleep 0.2; { echo 'log 0 4'; sleep 0.2; } | $PUPPET"
 	holds_lines run.tb 4
 }
 
