@@ -10,6 +10,7 @@
 	X(ready) \
 	X(threads) \
 	X(why) \
+	X(check) \
 	X(profile) \
 	X(branches) \
 	X(timeline) \

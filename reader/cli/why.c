@@ -145,6 +145,10 @@ static int tell(struct inquiry *inquiry)
 	if (for_people) {
 		story_of_delay(call->out, call->trace, &inquiry->turn);
 		story_of_account(call->out, call->trace, &inquiry->account);
+		if (!inquiry->history.has_irqs)
+			writer_text(call->out,
+				    "The trace does not time interrupts, so any that came "
+				    "count as what they interrupted.\n");
 		writer_char(call->out, '\n');
 	}
 	account_rows(&inquiry->account, call->trace, call->table);

@@ -54,6 +54,7 @@ static void add_hold(struct history *history, uint32_t index, struct hold hold)
 	if (info && info->irq_depth) {
 		hold.holder = HOLDER_IRQ;
 		hold.irq = info->irq;
+		history->has_irqs = true;
 	} else if (cpu->running) {
 		hold.holder = cpu->running->id ? HOLDER_THREAD : HOLDER_IDLE;
 		hold.thread = cpu->running;
@@ -416,6 +417,7 @@ bool history_open_turn(struct history *history, const struct tb_thread *thread, 
 	struct thread_state state = trace_thread_state(history->trace, thread);
 
 	if (!thread->id || thread->index >= history->threads.count ||
+	    trace_meta(history->trace)->timeless ||
 	    (state.status != THREAD_READY && state.status != THREAD_WAITING))
 		return false;
 	*window = history_window(history, thread, state.since_ns);

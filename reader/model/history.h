@@ -86,6 +86,24 @@ struct window {
 	uint64_t hold;
 };
 
+/* The part of a trace that is judged. */
+struct scope {
+	uint64_t since_ns;
+	uint64_t until_ns;
+};
+
+static inline bool scope_meets(const struct scope *scope, uint64_t from_ns, uint64_t until_ns)
+{
+	return until_ns >= scope->since_ns && from_ns <= scope->until_ns;
+}
+
+/* A pause is logged as a moment, but what it switched off may stay off. */
+static inline bool scope_meets_gap(const struct scope *scope, const struct tb_gap *gap)
+{
+	return (gap->from_ns == TB_UNKNOWN || gap->from_ns <= scope->until_ns) &&
+	       (!scope->since_ns || gap->until_ns > scope->since_ns || gap->cause == TB_GAP_PAUSED);
+}
+
 struct ownership {
 	const struct tb_thread *owner;
 	uint64_t since_ns;
@@ -125,6 +143,7 @@ struct history {
 	uint64_t gap_ns;  /* where the latest gap in the scheduler's events ends */
 	uint64_t entries;
 	uint64_t age;
+	bool has_irqs; /* the trace shows interrupts */
 	bool out_of_memory;
 };
 
@@ -137,6 +156,12 @@ int history_status(const struct history *history, struct tb_error *error);
 
 /* The turn that the entry being delivered began, or NULL if it is no switch to a thread. */
 const struct turn *history_arrival(const struct history *history, const struct tb_record *record);
+
+/* For a thread that has just left a CPU: whether all of that run was seen. */
+static inline bool history_saw_run(const struct history *history, const struct tb_thread *thread)
+{
+	return history->threads.items[thread->index].turn != NO_LINK;
+}
 
 /* From `from_ns` to the present. A thread that is not running is given an open turn. */
 struct window history_window(struct history *history, const struct tb_thread *thread,

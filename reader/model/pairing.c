@@ -237,6 +237,22 @@ static int close_pair(struct pairing *pairing, struct key key, const struct tb_r
 	return 1;
 }
 
+bool pairing_next_open(const struct pairing *pairing, uint32_t *cursor, uint64_t now_ns,
+		       struct partner *partner)
+{
+	const struct opening *opening;
+
+	*cursor = pairing->openings.items[*cursor].newer;
+	if (!*cursor)
+		return false;
+
+	opening = &pairing->openings.items[*cursor];
+	*partner = opening->partner;
+	partner->duration_ns =
+		is_certain(pairing, opening, partner->cpu) ? now_ns - partner->time_ns : TB_UNKNOWN;
+	return true;
+}
+
 /* Sends that are still open although a receiver must wait were received unseen, in a gap. */
 static int note_empty(struct pairing *pairing, uint64_t endpoint)
 {

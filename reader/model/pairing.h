@@ -33,6 +33,13 @@ int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint6
 
 void pairing_gap(struct pairing *pairing, const struct tb_gap *gap);
 
+/*
+ * Steps through the pairs that are still open, oldest first: start with `*cursor` 0. Each one's
+ * duration is that until `now_ns`, or unknown if a gap may hide its end.
+ */
+bool pairing_next_open(const struct pairing *pairing, uint32_t *cursor, uint64_t now_ns,
+		       struct partner *partner);
+
 /* How many were forgotten for want of room. */
 uint64_t pairing_forgotten(const struct pairing *pairing);
 

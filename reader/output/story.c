@@ -56,7 +56,7 @@ void story_of_delay(struct writer *out, struct tb_trace *trace, const struct tur
 	prose_line(out, &text);
 }
 
-static void add_awaited(struct text *text, struct tb_trace *trace, const struct departure *left)
+void story_add_awaited(struct text *text, struct tb_trace *trace, const struct departure *left)
 {
 	static const char *const phrases[] = {
 		[TB_WAIT_SLEEP] = " asleep",
@@ -90,7 +90,7 @@ static void add_link(struct text *text, struct tb_trace *trace, const struct lin
 	}
 	prose_thread(text, turn->thread, turn->name, turn->left.priority);
 	text_printf(text, " waited %s", duration_text(link->ns).text);
-	add_awaited(text, trace, &turn->left);
+	story_add_awaited(text, trace, &turn->left);
 
 	if (!turn->waiting && turn->wakeup.seen) {
 		text_add(text, ", until ");
@@ -128,7 +128,7 @@ static void add_cause(struct text *text, struct tb_trace *trace, const struct pa
 	}
 }
 
-static void add_part(struct text *text, struct tb_trace *trace, const struct part *part)
+void story_add_part(struct text *text, struct tb_trace *trace, const struct part *part)
 {
 	static const char *const of_phase[] = { [PHASE_WAIT] = " of the waiting",
 						[PHASE_READY] = " of the time ready",
@@ -167,7 +167,7 @@ void story_of_account(struct writer *out, struct tb_trace *trace, const struct a
 		if (rank >= MOST_TOLD_PARTS ||
 		    (rank && parts[i].ns < phase_ns[parts[i].phase] / 100 * LEAST_TOLD_PERCENT))
 			continue;
-		add_part(&text, trace, &parts[i]);
+		story_add_part(&text, trace, &parts[i]);
 		prose_line(out, &text);
 	}
 }

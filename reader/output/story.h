@@ -2,6 +2,7 @@
 #ifndef READER_OUTPUT_STORY_H
 #define READER_OUTPUT_STORY_H
 
+#include "reader/base/text.h"
 #include "reader/model/account.h"
 #include "reader/output/writer.h"
 
@@ -10,6 +11,12 @@ void story_of_delay(struct writer *out, struct tb_trace *trace, const struct tur
 
 /* Who waited for whom, and the longest parts. */
 void story_of_account(struct writer *out, struct tb_trace *trace, const struct account *account);
+
+/* "for the lock bus (mutex.c:45)" and the like, after a space. */
+void story_add_awaited(struct text *text, struct tb_trace *trace, const struct departure *left);
+
+/* One part, as a sentence. */
+void story_add_part(struct text *text, struct tb_trace *trace, const struct part *part);
 
 /* The commands that show the spot. */
 void story_of_spot(struct writer *out, struct tb_trace *trace, const struct window *window);

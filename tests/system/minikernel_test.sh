@@ -65,10 +65,11 @@ test_bad_arguments_are_named() {
 test_the_demo_shows_each_view_and_equal_counts() {
 	local view
 	exits 0 "$ROOT/scripts/demo"
-	for view in info list switches ready threads; do
+	for view in info list switches ready threads check; do
 		contains "$(cat out)" "tbuf $view "
 	done
 	contains "$(cat out)" "The counts are equal."
+	contains "$(sed -n '/tbuf check /,$p' out)" "found: priority-inversion"
 	equal "" "$(cat err)"
 }
 

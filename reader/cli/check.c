@@ -1,0 +1,216 @@
+/* tbuf check: findings, budgets, and an exit status for a build to go by. */
+#include "reader/cli/budgets.h"
+#include "reader/cli/check_report.h"
+#include "reader/model/gauges.h"
+#include "reader/output/verdict_rows.h"
+#include "reader/source/control.h"
+#include "reader/source/source.h"
+
+#define FINDING_CLASSES (TB_CLASS_SCHED | TB_CLASS_IRQ | TB_CLASS_LOCK)
+
+struct check {
+	struct call *call;
+	struct scope scope;
+	struct history history;
+	struct findings findings;
+	struct judge judge;
+	struct gauges gauges;
+	uint64_t gaps; /* that could hide a finding */
+};
+
+static void set_scope(struct check *check, uint64_t first_ns)
+{
+	check->scope = (struct scope){ selection_since(&check->call->selection, first_ns),
+				       selection_until(&check->call->selection, first_ns) };
+}
+
+static enum tb_next on_first_entry(void *user, const void *record)
+{
+	struct check *check = user;
+	uint64_t first_ns = tb_trace_info(check->call->trace)->first_ns;
+
+	(void)record;
+	set_scope(check, first_ns);
+	return first_ns == TB_UNKNOWN ? TB_CONTINUE : TB_CANCEL;
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct check *check = user;
+
+	/* The gap before a wrapped ring has the time of the first entry, and comes ahead of it. */
+	if (tb_trace_info(check->call->trace)->first_ns == TB_UNKNOWN)
+		set_scope(check, gap->time_ns);
+	check->gaps += (gap->classes & FINDING_CLASSES) && scope_meets_gap(&check->scope, gap);
+	return TB_CONTINUE;
+}
+
+static void settle(void *user)
+{
+	struct check *check = user;
+
+	findings_settle(&check->findings);
+	judge_settle(&check->judge);
+}
+
+static void freeze(void *user)
+{
+	struct check *check = user;
+	struct tb_trace *trace = check->call->trace;
+	struct tb_error error;
+
+	check->judge.breached = NULL;
+	if (control_freeze(trace_source(trace)->region, &error))
+		cli_warn("the buffer could not be frozen: %s", error.message);
+	else
+		cli_note("a budget was broken, so the buffer is frozen; `tbuf ctl SOURCE thaw` "
+			 "starts it again");
+	tb_trace_stop(trace);
+}
+
+static bool has_maximum(const struct judge *judge)
+{
+	for (size_t i = 0; i < judge->budgets.count; i++)
+		if (judge->budgets.items[i].percentile == WHOLE &&
+		    judge->budgets.items[i].measure != MEASURE_SHARE)
+			return true;
+	return false;
+}
+
+static int open_to_freeze(struct check *check)
+{
+	struct call *call = check->call;
+	int status;
+
+	if (!has_maximum(&check->judge))
+		return cli_usage(call, "--freeze needs a budget that one value can break, and so "
+				       "neither a percentile nor a share");
+	call->view.follow = true;
+	check->judge.breached = freeze;
+	status = cli_open(call, TB_OPEN_WRITE);
+	if (!status && !trace_source(call->trace)->region)
+		return error_set(&call->error, TB_E_UNSUPPORTED,
+				 "%s: is not a buffer (%s), so --freeze cannot stop it",
+				 call->source, trace_meta(call->trace)->form);
+	return status;
+}
+
+static int open_all(struct check *check)
+{
+	struct call *call = check->call;
+	int status = cli_given(call, "freeze") ? open_to_freeze(check) : cli_open(call, 0);
+
+	/* The times choose what is judged, and all verdicts are shown. */
+	call->view.selection = NULL;
+	if (status)
+		return status;
+	return call->view.format == FORMAT_TABLE
+		       ? cli_open_output(call)
+		       : cli_open_table(call, verdict_columns, VERDICT_COLUMNS);
+}
+
+static int examine(struct check *check)
+{
+	struct call *call = check->call;
+	int status = cli_consume(call, TB_STREAM_ENTRIES,
+				 &(struct tb_consumer){ .user = check, .event = on_first_entry });
+
+	if (!status)
+		status = tb_trace_on_gaps(call->trace, TB_FIRST_PASS, on_gap, check, &call->error);
+	if (!status)
+		status = history_attach(&check->history, call->trace, &call->error);
+	if (!status)
+		status = findings_attach(&check->findings, &call->error);
+	if (!status)
+		status = thread_gauges_attach(&check->gauges, &call->error);
+	if (!status)
+		status = code_gauges_attach(&check->gauges, &call->error);
+	if (!status)
+		status = cli_process(call);
+	if (!status)
+		status = history_status(&check->history, &call->error);
+	if (status)
+		return status;
+
+	check->judge.breached = NULL;
+	thread_gauges_finish(&check->gauges);
+	code_gauges_finish(&check->gauges);
+	judge_finish(&check->judge);
+	findings_finish(&check->findings);
+	return history_status(&check->history, &call->error);
+}
+
+static enum exit_status outcome(const struct check *check)
+{
+	bool strict = cli_given(check->call, "strict");
+	bool failed = strict && check->findings.list.count;
+	bool doubted = strict && (check->gaps || !check->history.entries);
+
+	for (size_t i = 0; i < check->judge.budgets.count; i++) {
+		failed |= check->judge.budgets.items[i].verdict == VERDICT_BROKEN;
+		doubted |= check->judge.budgets.items[i].verdict == VERDICT_INCONCLUSIVE;
+	}
+	return failed ? STATUS_CHECK_FAILED : doubted ? STATUS_INCONCLUSIVE : STATUS_FINE;
+}
+
+static int run(struct call *call)
+{
+	struct check check = {
+		.call = call,
+		.scope = { 0, UINT64_MAX },
+		.history = { .ageing = settle, .user = &check },
+		.findings = { .history = &check.history, .scope = &check.scope },
+		.judge = { .history = &check.history, .scope = &check.scope, .user = &check },
+		.gauges = { .judge = &check.judge },
+	};
+	int status = budgets_read(call, &check.judge);
+
+	if (!status)
+		status = open_all(&check);
+	if (!status)
+		status = examine(&check);
+	if (!status)
+		status = check_report(call, &(struct report){ &check.judge, &check.findings,
+							      check.gaps, outcome(&check) });
+	if (!status)
+		status = (int)outcome(&check);
+
+	gauges_free(&check.gauges);
+	budgets_free(&check.judge);
+	findings_free(&check.findings);
+	history_free(&check.history);
+	return status;
+}
+
+static const struct cli_option options[] = {
+	{ "max-ready", "THREAD=LIMIT", "from ready until it runs", true },
+	{ "max-response", "THREAD=LIMIT", "from ready until it next waits", true },
+	{ "max-jitter", "THREAD=LIMIT", "a period's change, or with LIMIT/PERIOD its error", true },
+	{ "max-share", "THREAD=N%", "its share of one CPU", true },
+	{ "max-irq", "IRQ=LIMIT", "an interrupt, without those nested in it", true },
+	{ "max-span", "SPAN=LIMIT", "from a span's begin to its end", true },
+	{ "max-function", "NAME=LIMIT", "from a call to its return", true },
+	{ "budgets", "FILE", "lines such as: max-ready control=500us", true },
+	{ "strict", NULL, "a finding fails the check too", false },
+	{ "freeze", NULL, "follow a live buffer, and stop it at a breach", false },
+	{ 0 },
+};
+
+const struct command check_command = {
+	.name = "check",
+	.summary = "find scheduling faults, and hold a trace to its budgets",
+	.help = "Looks for deadlocks, priority inversions, starved threads, interrupt storms,\n"
+		"CPUs idle with work to do, broken hooks and clock faults, and judges budgets.\n"
+		"A name may be a glob or an id. A LIMIT is a maximum, such as 500us, or a\n"
+		"percentile, such as p99.9:500us.\n"
+		"\n"
+		"The status is 0 if all budgets hold, and 1 if one is broken. It is 3 if none is\n"
+		"broken, but loss could hide a breach or a budget matched nothing.\n",
+	.example = "tbuf check trace.tb\n"
+		   "tbuf check trace.tb --max-ready control=500us --max-irq '*=p99:20us'\n",
+	.takes = TAKES_FORMAT | TAKES_OUTPUT | TAKES_TIMES | TAKES_FOLLOW,
+	.options = options,
+	.columns = verdict_columns,
+	.column_count = VERDICT_COLUMNS,
+	.run = run,
+};

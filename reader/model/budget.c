@@ -1,0 +1,254 @@
+/*
+ * Judging values. Each subject is judged by itself. A percentile needs no values to be kept: it
+ * holds if no more of them are over the limit than its rank allows.
+ */
+#include "reader/model/budget.h"
+
+#include <stdlib.h>
+
+struct tally {
+	bool asked; /* whether it matches, under `name` */
+	bool matches;
+	const char *name;
+	uint64_t count;
+	uint64_t breaches;
+	struct worst *worst;
+};
+
+static const uint32_t measure_classes[MEASURES] = {
+	[MEASURE_READY] = TB_CLASS_SCHED,	[MEASURE_RESPONSE] = TB_CLASS_SCHED,
+	[MEASURE_JITTER] = TB_CLASS_SCHED,	[MEASURE_SHARE] = TB_CLASS_SCHED,
+	[MEASURE_IRQ] = TB_CLASS_IRQ,		[MEASURE_SPAN] = TB_CLASS_SPAN,
+	[MEASURE_FUNCTION] = TB_CLASS_FUNCTION,
+};
+
+/* Rounded down, and with no overflow. */
+static uint64_t millionths_of(uint64_t whole, uint64_t millionths)
+{
+	return whole / WHOLE * millionths + whole % WHOLE * millionths / WHOLE;
+}
+
+uint64_t judge_length_ns(const struct judge *judge)
+{
+	const struct tb_trace_info *info = tb_trace_info(judge->history->trace);
+	const struct scope *scope = judge->scope;
+	uint64_t from_ns = info->first_ns > scope->since_ns ? info->first_ns : scope->since_ns;
+	uint64_t until_ns = info->last_ns < scope->until_ns ? info->last_ns : scope->until_ns;
+
+	return until_ns > from_ns ? until_ns - from_ns : 0;
+}
+
+static uint64_t limit_ns(const struct judge *judge, const struct budget *budget)
+{
+	return budget->measure == MEASURE_SHARE
+		       ? millionths_of(judge_length_ns(judge), budget->limit)
+		       : budget->limit;
+}
+
+bool judge_wants(const struct judge *judge, enum measure measure)
+{
+	for (size_t i = 0; i < judge->budgets.count; i++)
+		if (judge->budgets.items[i].measure == measure)
+			return true;
+	return false;
+}
+
+/* NULL if the budget does not cover the subject. */
+static struct tally *tally_of(struct judge *judge, struct budget *budget,
+			      const struct subject *subject)
+{
+	struct tally *tally = map_obtain(&budget->tallies, subject->key, sizeof(*tally));
+
+	judge->history->out_of_memory |= !tally;
+	if (tally && (!tally->asked || tally->name != subject->name)) {
+		tally->asked = true;
+		tally->name = subject->name;
+		tally->matches = judge->matches(budget->chooser, subject->id, subject->name);
+	}
+	return tally && tally->matches ? tally : NULL;
+}
+
+static struct window window_of(struct history *history, const struct sample *sample)
+{
+	struct window window = sample->thread
+				       ? history_window(history, sample->thread, sample->from_ns)
+				       : history_cpu_window(history, sample->cpu, sample->from_ns);
+
+	window.until_ns = sample->until_ns;
+	return window;
+}
+
+static void keep_if_worst(struct judge *judge, struct tally *tally, const struct sample *sample,
+			  uint64_t value_ns, bool breach)
+{
+	if (tally->worst && value_ns <= tally->worst->value_ns)
+		return;
+	if (!tally->worst)
+		tally->worst = calloc(1, sizeof(*tally->worst));
+	if (!tally->worst) {
+		judge->history->out_of_memory = true;
+		return;
+	}
+
+	tally->worst->value_ns = value_ns;
+	tally->worst->sample = *sample;
+	tally->worst->sample.turn = NULL;
+	if (sample->turn)
+		tally->worst->turn = *sample->turn;
+	if (breach && sample->measure != MEASURE_SHARE)
+		account_choose(&tally->worst->account, window_of(judge->history, sample));
+}
+
+/* Turns the bounds of a period into those of its jitter. False if it has none. */
+static bool to_jitter(const struct budget *budget, struct sample *sample)
+{
+	uint64_t due_ns = budget->period_ns == TB_UNKNOWN ? sample->before_ns : budget->period_ns;
+
+	if (sample->most_ns == TB_UNKNOWN)
+		return true;
+	if (due_ns == TB_UNKNOWN || (sample->open && sample->most_ns <= due_ns))
+		return false;
+
+	if (sample->most_ns < due_ns) {
+		/* A period is short because it began late, and the reason lies in the one before.
+		 */
+		if (sample->before_ns != TB_UNKNOWN)
+			sample->from_ns -= sample->before_ns;
+		sample->least_ns = sample->most_ns = due_ns - sample->most_ns;
+	} else {
+		sample->least_ns = sample->least_ns > due_ns ? sample->least_ns - due_ns : 0;
+		sample->most_ns -= due_ns;
+	}
+	return true;
+}
+
+static void weigh(struct judge *judge, struct budget *budget, struct tally *tally,
+		  struct sample sample)
+{
+	uint64_t limit = limit_ns(judge, budget);
+	bool breach;
+
+	if (trace_meta(judge->history->trace)->timeless) {
+		sample.least_ns = 0;
+		sample.most_ns = TB_UNKNOWN;
+	}
+	if (sample.measure == MEASURE_JITTER && !to_jitter(budget, &sample))
+		return;
+	if (sample.open && sample.most_ns <= limit)
+		return;
+
+	breach = sample.least_ns > limit;
+	tally->count++;
+	tally->breaches += breach;
+	budget->count++;
+	budget->breaches += breach;
+	budget->unknown += !breach && sample.most_ns > limit;
+	if (breach || sample.least_ns == sample.most_ns)
+		keep_if_worst(judge, tally, &sample, sample.least_ns, breach);
+	if (breach && budget->percentile == WHOLE && judge->breached)
+		judge->breached(judge->user);
+}
+
+void judge_sample(struct judge *judge, const struct sample *sample)
+{
+	if (!scope_meets(judge->scope, sample->from_ns, sample->until_ns))
+		return;
+
+	for (size_t i = 0; i < judge->budgets.count; i++) {
+		struct budget *budget = &judge->budgets.items[i];
+		struct tally *tally = budget->measure == sample->measure
+					      ? tally_of(judge, budget, &sample->subject)
+					      : NULL;
+
+		if (tally)
+			weigh(judge, budget, tally, *sample);
+	}
+}
+
+void judge_nameless(struct judge *judge, enum measure measure)
+{
+	for (size_t i = 0; i < judge->budgets.count; i++) {
+		struct budget *budget = &judge->budgets.items[i];
+
+		budget->count += budget->measure == measure;
+		budget->unknown += budget->measure == measure;
+	}
+}
+
+void judge_gap(struct judge *judge, const struct tb_gap *gap)
+{
+	if (!scope_meets_gap(judge->scope, gap))
+		return;
+
+	for (size_t i = 0; i < judge->budgets.count; i++) {
+		struct budget *budget = &judge->budgets.items[i];
+
+		if ((gap->classes & measure_classes[budget->measure]) && !budget->gaps++)
+			budget->first_gap_ns = gap->from_ns;
+	}
+}
+
+void judge_settle(struct judge *judge)
+{
+	for (size_t i = 0; i < judge->budgets.count; i++) {
+		const struct tally *tally;
+
+		for (size_t cursor = 0;
+		     (tally = map_next(&judge->budgets.items[i].tallies, &cursor));)
+			if (tally->worst)
+				account_settle(&tally->worst->account, judge->history);
+	}
+}
+
+static bool is_worse(const struct worst *a, const struct worst *b)
+{
+	return !b || a->value_ns > b->value_ns ||
+	       (a->value_ns == b->value_ns && a->sample.from_ns < b->sample.from_ns);
+}
+
+/* An unknown value counts as one that holds, so what is called broken is broken for sure. */
+static void decide(struct judge *judge, struct budget *budget)
+{
+	const struct tally *tally;
+	bool broken = false;
+
+	for (size_t cursor = 0; (tally = map_next(&budget->tallies, &cursor));) {
+		bool breaks =
+			tally->breaches > millionths_of(tally->count, WHOLE - budget->percentile);
+
+		if (tally->worst &&
+		    (breaks == broken ? is_worse(tally->worst, budget->worst) : breaks))
+			budget->worst = tally->worst;
+		broken |= breaks;
+	}
+
+	budget->limit_ns = limit_ns(judge, budget);
+	budget->verdict = broken					      ? VERDICT_BROKEN
+			  : !budget->count || budget->unknown || budget->gaps ? VERDICT_INCONCLUSIVE
+									      : VERDICT_HOLDS;
+	if (broken && budget->worst)
+		account_settle(&budget->worst->account, judge->history);
+}
+
+void judge_finish(struct judge *judge)
+{
+	for (size_t i = 0; i < judge->budgets.count; i++)
+		decide(judge, &judge->budgets.items[i]);
+}
+
+static void free_tally(void *value)
+{
+	struct tally *tally = value;
+
+	if (tally->worst)
+		account_free(&tally->worst->account);
+	free(tally->worst);
+	free(tally);
+}
+
+void judge_free(struct judge *judge)
+{
+	for (size_t i = 0; i < judge->budgets.count; i++)
+		map_free(&judge->budgets.items[i].tallies, free_tally);
+	free(judge->budgets.items);
+}

@@ -1,0 +1,113 @@
+/* Limits on what a trace shows, and whether they hold. Nothing here is estimated. */
+#ifndef READER_MODEL_BUDGET_H
+#define READER_MODEL_BUDGET_H
+
+#include "reader/model/account.h"
+
+/* Percentiles and shares are in millionths. */
+#define WHOLE 1000000u
+
+enum measure {
+	MEASURE_READY,
+	MEASURE_RESPONSE,
+	MEASURE_JITTER,
+	MEASURE_SHARE,
+	MEASURE_IRQ,
+	MEASURE_SPAN,
+	MEASURE_FUNCTION,
+	MEASURES,
+};
+
+enum verdict {
+	VERDICT_HOLDS,
+	VERDICT_INCONCLUSIVE,
+	VERDICT_BROKEN,
+};
+
+/* The thread, interrupt, span or function that a value is of. */
+struct subject {
+	uint64_t key; /* unique among its kind */
+	uint64_t id;  /* what a user may call it by, or unknown */
+	const char *name;
+};
+
+/* One value, which lies between two bounds. One that is not known at all is from 0 to unknown. */
+struct sample {
+	enum measure measure;
+	struct subject subject;
+	uint64_t least_ns;
+	uint64_t most_ns;
+	/* Of jitter, whose bounds are those of a period: the period before it, or unknown. */
+	uint64_t before_ns;
+	bool open; /* the trace ended first, so it counts only if it may be over already */
+
+	/* What is to be explained. */
+	uint64_t from_ns;
+	uint64_t until_ns;
+	const struct tb_thread *thread; /* or NULL for what `cpu` did */
+	uint32_t cpu;
+	const struct turn *turn; /* of a ready delay; it lasts for the call */
+};
+
+struct budget {
+	enum measure measure;
+	const char *text;    /* as it was given, after the measure's name */
+	void *chooser;	     /* for judge.matches() */
+	uint64_t limit;	     /* in ns, or for a share in millionths */
+	uint32_t percentile; /* WHOLE for a maximum */
+	uint64_t period_ns; /* of jitter; if unknown, each period is compared with the one before */
+
+	uint64_t count; /* of values, unknown ones too */
+	uint64_t breaches;
+	uint64_t unknown;
+	uint64_t gaps;
+	uint64_t first_gap_ns;
+	struct map tallies; /* subject -> budget.c's */
+
+	/* After judge_finish(). The worst is of a subject that broke the budget, if one did. */
+	enum verdict verdict;
+	uint64_t limit_ns;
+	struct worst *worst; /* NULL if no value is known */
+};
+
+struct worst {
+	struct sample sample; /* with no turn */
+	uint64_t value_ns;
+	struct turn turn;
+	struct account account; /* chosen only for a breach */
+};
+
+/* Starts zeroed, apart from the members before the budgets. */
+struct judge {
+	struct history *history;
+	const struct scope *scope;
+	bool (*matches)(void *chooser, uint64_t id, const char *name);
+	/* Optional: hears of each breach of a maximum as it is seen. */
+	void (*breached)(void *user);
+	void *user;
+
+	ARRAY(struct budget) budgets;
+};
+
+bool judge_wants(const struct judge *judge, enum measure measure);
+
+/* Memory that runs out shows in history_status(). */
+void judge_sample(struct judge *judge, const struct sample *sample);
+void judge_gap(struct judge *judge, const struct tb_gap *gap);
+
+/* Something of unknown name and length, which any budget of that measure may cover. */
+void judge_nameless(struct judge *judge, enum measure measure);
+
+/* Settles the accounts of the worst cases. */
+void judge_settle(struct judge *judge);
+
+/* After the last sample. */
+void judge_finish(struct judge *judge);
+
+/* The length of the trace within the scope: what a share is a share of. */
+uint64_t judge_length_ns(const struct judge *judge);
+
+/* The budgets' texts and choosers are the caller's. */
+void judge_free(struct judge *judge);
+
+#endif

@@ -1,0 +1,55 @@
+/* Threads that, when the trace ends, each wait for a lock that the next one holds. */
+#include <stdlib.h>
+
+#include "reader/model/findings.h"
+
+static const struct tb_thread *blocker_of(struct history *history, const struct tb_thread *thread)
+{
+	const struct departure *left = history_lock_wait(history, thread);
+
+	return left ? history_owner(history, left->object)->owner : NULL;
+}
+
+static void add_cycle(struct findings *findings, const struct tb_thread *first)
+{
+	struct finding finding = { .kind = FINDING_DEADLOCK, .turn.thread = first };
+	struct history *history = findings->history;
+	const struct tb_thread *thread = first;
+
+	do {
+		const struct departure *left = history_lock_wait(history, thread);
+		struct deadlocked *step = array_push(&finding.cycle);
+
+		if (!step) {
+			history->out_of_memory = true;
+			break;
+		}
+		*step = (struct deadlocked){ thread, *left, *history_owner(history, left->object) };
+		if (left->time_ns > finding.time_ns)
+			finding.time_ns = left->time_ns;
+		thread = step->lock.owner;
+	} while (thread != first);
+
+	finding.duration_ns = trace_meta(history->trace)->timeless
+				      ? TB_UNKNOWN
+				      : tb_trace_info(history->trace)->last_ns - finding.time_ns;
+	findings_add(findings, finding, NULL);
+}
+
+void find_deadlocks(struct findings *findings)
+{
+	struct history *history = findings->history;
+	/* For each thread: the number of the search that first came to it. */
+	uint32_t *visits = calloc(history->threads.count + 1, sizeof(*visits));
+
+	history->out_of_memory |= !visits;
+	for (uint32_t search = 1; visits && search <= history->threads.count; search++) {
+		const struct tb_thread *thread = trace_thread_at(history->trace, search - 1);
+
+		for (; thread && !visits[thread->index]; thread = blocker_of(history, thread))
+			visits[thread->index] = search;
+		if (thread && visits[thread->index] == search)
+			add_cycle(findings, thread);
+	}
+	free(visits);
+}

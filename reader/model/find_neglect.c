@@ -1,0 +1,84 @@
+/*
+ * A ready thread that is left waiting: starved by others, or ignored by an idle CPU.
+ *
+ * A virtual CPU that its host stops for a while looks just like either, but logs nothing in that
+ * time. So a long delay is not enough: the CPU must be seen to be alive in it.
+ */
+#include "reader/model/findings.h"
+#include "reader/model/path.h"
+
+#define STARVED_NS 100000000u
+#define STARVED_CHANCES 200u /* interrupts and switches, at which the thread could have run */
+#define STARVED_ANYWAY_NS 5000000000u
+
+#define IDLE_NS LEAST_NEGLECT_NS
+#define IDLE_INTERRUPTS 3u
+
+struct signs {
+	uint64_t from_ns;
+	uint64_t chances;
+	uint64_t idle_ns;
+	uint64_t returns_to_idle; /* from an interrupt */
+	bool chose_idle;
+};
+
+static bool count_chance(void *user, const struct hold *hold, uint64_t ns)
+{
+	struct signs *signs = user;
+
+	(void)ns;
+	signs->chances += hold->time_ns > signs->from_ns && (hold->by_switch || hold->by_irq_entry);
+	return signs->chances < STARVED_CHANCES;
+}
+
+static void add(struct findings *findings, enum finding_kind kind, const struct turn *turn,
+		const struct window *window, uint64_t duration_ns)
+{
+	findings_add(findings,
+		     (struct finding){ .kind = kind,
+				       .time_ns = turn->ready_ns,
+				       .duration_ns = duration_ns,
+				       .cpu = turn->cpu,
+				       .turn = *turn },
+		     window);
+}
+
+void find_starvation(struct findings *findings, const struct turn *turn, struct window window)
+{
+	struct signs signs = { .from_ns = window.from_ns };
+
+	if (turn_delay_ns(turn) < STARVED_NS)
+		return;
+
+	window.hold = turn->hold;
+	path_holds(findings->history, &window, count_chance, &signs);
+	if (signs.chances >= STARVED_CHANCES || turn_delay_ns(turn) >= STARVED_ANYWAY_NS)
+		add(findings, FINDING_STARVED, turn, &window, turn_delay_ns(turn));
+}
+
+static bool count_idle(void *user, const struct hold *hold, uint64_t ns)
+{
+	struct signs *signs = user;
+
+	if (hold->holder != HOLDER_IDLE)
+		return true;
+	signs->idle_ns += ns;
+	if (hold->time_ns > signs->from_ns) {
+		signs->chose_idle |= hold->by_switch;
+		signs->returns_to_idle += !hold->by_switch;
+	}
+	return true;
+}
+
+void find_idle_cpu(struct findings *findings, const struct turn *turn, struct window window)
+{
+	struct signs signs = { .from_ns = window.from_ns };
+
+	if (findings->history->cpus.items[turn->cpu].idle_end_ns <= window.from_ns)
+		return;
+
+	path_holds(findings->history, &window, count_idle, &signs);
+	if (signs.idle_ns >= IDLE_NS &&
+	    (signs.chose_idle || signs.returns_to_idle >= IDLE_INTERRUPTS))
+		add(findings, FINDING_IDLE, turn, &window, signs.idle_ns);
+}

@@ -1,0 +1,173 @@
+/* Runs the detectors, and keeps the worst case of each finding. */
+#include "reader/model/findings.h"
+
+#include <stdlib.h>
+
+static bool is_same(const struct finding *a, const struct finding *b)
+{
+	return a->kind == b->kind && a->turn.thread == b->turn.thread &&
+	       a->owner.thread == b->owner.thread && a->intruder.thread == b->intruder.thread &&
+	       a->turn.left.object == b->turn.left.object && a->irq == b->irq &&
+	       a->text == b->text && (a->kind != FINDING_STORM || a->cpu == b->cpu);
+}
+
+static void free_finding(struct finding *finding)
+{
+	account_free(&finding->account);
+	free(finding->cycle.items);
+}
+
+/* The earlier finding that is the same, or a new one with no case. NULL if there is no room. */
+static struct finding *place_of(struct findings *findings, const struct finding *finding)
+{
+	struct finding *place;
+
+	for (size_t i = 0; i < findings->list.count; i++)
+		if (is_same(&findings->list.items[i], finding))
+			return &findings->list.items[i];
+
+	/* What the end of the trace adds is bounded anyway, and a deadlock must not be missed. */
+	if (findings->list.count >= MAX_FINDINGS && finding->kind != FINDING_DEADLOCK &&
+	    !finding->text) {
+		findings->left_out++;
+		return NULL;
+	}
+	place = array_push(&findings->list);
+	findings->history->out_of_memory |= !place;
+	return place;
+}
+
+void findings_add(struct findings *findings, struct finding finding, const struct window *window)
+{
+	struct finding *place = NULL;
+
+	if (finding.kind != FINDING_INVERSION)
+		finding.turn.left.object = TB_UNKNOWN;
+	if (!window || scope_meets(findings->scope, window->from_ns, window->until_ns))
+		place = place_of(findings, &finding);
+	if (!place || (place->cases++ && finding.duration_ns <= place->duration_ns)) {
+		free_finding(&finding);
+		return;
+	}
+
+	finding.cases = place->cases;
+	if (window)
+		account_choose(&finding.account, *window);
+	free_finding(place);
+	*place = finding;
+}
+
+static bool waited_for_lock(const struct turn *turn)
+{
+	return turn->left.state == TB_WAIT_LOCK && turn->wakeup.turn != NO_LINK;
+}
+
+static void examine(struct findings *findings, const struct turn *turn, struct window window)
+{
+	if (waited_for_lock(turn))
+		find_inversion(findings, turn, window);
+	if (turn_delay_ns(turn) < LEAST_NEGLECT_NS)
+		return;
+
+	window.from_ns = turn->ready_ns;
+	find_starvation(findings, turn, window);
+	if (!turn->open)
+		find_idle_cpu(findings, turn, window);
+}
+
+static enum tb_next on_entry(void *user, const void *record)
+{
+	struct findings *findings = user;
+	const struct turn *turn = history_arrival(findings->history, record);
+
+	if (turn && turn->ready_ns != TB_UNKNOWN &&
+	    (waited_for_lock(turn) || turn_delay_ns(turn) >= LEAST_NEGLECT_NS))
+		examine(findings, turn, history_window(findings->history, turn->thread, 0));
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_irq(void *user, const void *irq)
+{
+	find_storm(user, irq);
+	return TB_CONTINUE;
+}
+
+int findings_attach(struct findings *findings, struct tb_error *error)
+{
+	struct tb_consumer consumer = { .size = sizeof(consumer),
+					.user = findings,
+					.event = on_entry };
+	struct tb_trace *trace = findings->history->trace;
+	int status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
+
+	consumer.event = on_irq;
+	return status ? status : tb_trace_consume(trace, TB_STREAM_IRQ_DATA, &consumer, error);
+}
+
+void findings_settle(struct findings *findings)
+{
+	for (size_t i = 0; i < findings->list.count; i++)
+		account_settle(&findings->list.items[i].account, findings->history);
+}
+
+static void add_faults(struct findings *findings)
+{
+	const struct meta *meta = trace_meta(findings->history->trace);
+
+	for (size_t i = 0; i < meta->faults.count; i++) {
+		const struct meta_fault *fault = &meta->faults.items[i];
+
+		findings_add(findings,
+			     (struct finding){ .kind = fault->kind == FAULT_HOOK ? FINDING_HOOK
+										 : FINDING_CLOCK,
+					       .time_ns = fault->time_ns,
+					       .duration_ns = TB_UNKNOWN,
+					       .text = fault->text },
+			     NULL);
+	}
+}
+
+static int rank_of(const struct finding *finding)
+{
+	return finding->kind == FINDING_DEADLOCK ? 0 : finding->text ? 2 : 1;
+}
+
+/* Deadlocks, then the longest, then the faults, which have no length. */
+static int compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = left;
+	const struct finding *b = right;
+
+	if (rank_of(a) != rank_of(b))
+		return rank_of(a) - rank_of(b);
+	if (a->duration_ns != b->duration_ns)
+		return a->duration_ns > b->duration_ns ? -1 : 1;
+	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+void findings_finish(struct findings *findings)
+{
+	const struct tb_thread *thread;
+	struct window window;
+	struct turn turn;
+
+	for (uint32_t i = 0; (thread = trace_thread_at(findings->history->trace, i)); i++)
+		if (history_open_turn(findings->history, thread, &turn, &window))
+			examine(findings, &turn, window);
+	find_last_storms(findings);
+	find_deadlocks(findings);
+	add_faults(findings);
+
+	findings_settle(findings);
+	if (findings->list.count)
+		qsort(findings->list.items, findings->list.count, sizeof(struct finding),
+		      compare_findings);
+}
+
+void findings_free(struct findings *findings)
+{
+	for (size_t i = 0; i < findings->list.count; i++)
+		free_finding(&findings->list.items[i]);
+	free(findings->list.items);
+	map_free(&findings->bursts, free);
+}

@@ -1,0 +1,46 @@
+/* What measures the values that budgets limit, and hands them to the judge. */
+#ifndef READER_MODEL_GAUGES_H
+#define READER_MODEL_GAUGES_H
+
+#include "reader/model/budget.h"
+
+/* All times may be unknown. */
+struct activity {
+	bool seen;
+	bool responding;      /* it has run since it last waited */
+	uint64_t released_ns; /* when that wait ended */
+	uint64_t in_ns;	      /* of the run under way */
+	uint64_t start_ns;    /* of its latest period */
+	uint64_t period_ns;   /* the length of the one before */
+	uint64_t run_ns;      /* of the runs that are known, within the scope */
+	bool has_unknown_run;
+};
+
+/* Starts zeroed, apart from `judge`. */
+struct gauges {
+	struct judge *judge;
+
+	ARRAY(struct activity) threads; /* by tb_thread.index */
+	struct pairing *spans;
+	struct calls *calls;
+	uint64_t orphans;
+	ARRAY(const char *) function_names; /* by function.index */
+};
+
+/* Each registers only what the judge's budgets need, and comes after history_attach(). */
+int thread_gauges_attach(struct gauges *gauges, struct tb_error *error);
+int code_gauges_attach(struct gauges *gauges, struct tb_error *error);
+
+/* After processing: these give the values that are still open. */
+void thread_gauges_finish(struct gauges *gauges);
+void code_gauges_finish(struct gauges *gauges);
+
+void gauges_free(struct gauges *gauges);
+
+/*
+ * Makes a sample an open one, of what began at its `from_ns`. It has surely lasted until the last
+ * entry of its CPU, and perhaps until the trace's end: a live buffer's rings do not end together.
+ */
+void gauges_leave_open(struct gauges *gauges, struct sample *sample);
+
+#endif

@@ -1,0 +1,243 @@
+/* How long interrupts, spans and function calls took. */
+#include <stdlib.h>
+
+#include "reader/base/record.h"
+#include "reader/model/calls.h"
+#include "reader/model/gauges.h"
+#include "reader/model/pairing.h"
+
+/* A span's tag is its string id, with this bit if it began in an interrupt. */
+#define TAG_IN_IRQ (1ull << 32)
+
+static struct tb_trace *trace_of(const struct gauges *gauges)
+{
+	return gauges->judge->history->trace;
+}
+
+void gauges_leave_open(struct gauges *gauges, struct sample *sample)
+{
+	const struct tb_cpu_info *cpu = tb_trace_cpu(trace_of(gauges), sample->cpu);
+	uint64_t sure_ns = cpu && cpu->events ? cpu->last_ns : 0;
+
+	sample->open = true;
+	sample->until_ns = tb_trace_info(trace_of(gauges))->last_ns;
+	if (sample->most_ns == TB_UNKNOWN)
+		return;
+	sample->least_ns = sure_ns > sample->from_ns ? sure_ns - sample->from_ns : 0;
+	sample->most_ns = sample->until_ns - sample->from_ns;
+}
+
+/* Interrupts */
+
+static struct sample irq_sample(struct gauges *gauges, uint64_t irq, uint32_t cpu, uint64_t from_ns)
+{
+	return (struct sample){
+		.measure = MEASURE_IRQ,
+		.subject = { irq, irq, tb_trace_name(trace_of(gauges), TB_NAME_IRQ, irq) },
+		.from_ns = from_ns,
+		.until_ns = tb_trace_info(trace_of(gauges))->last_ns,
+		.cpu = cpu,
+	};
+}
+
+static enum tb_next on_irq(void *user, const void *event)
+{
+	const struct tb_irq_data *irq = event;
+	struct gauges *gauges = user;
+	struct sample sample = irq_sample(gauges, irq->irq, irq->cpu, irq->time_ns);
+
+	sample.least_ns = irq->has_exit ? irq->self_ns : 0;
+	sample.most_ns = irq->self_ns;
+	judge_sample(gauges->judge, &sample);
+	return TB_CONTINUE;
+}
+
+static void finish_irqs(struct gauges *gauges)
+{
+	const struct history *history = gauges->judge->history;
+
+	for (uint32_t cpu = 0; cpu < history->cpus.count; cpu++) {
+		const struct hold *hold = &history->cpus.items[cpu].latest;
+		struct sample sample = irq_sample(gauges, hold->irq, cpu, hold->time_ns);
+
+		if (hold->holder != HOLDER_IRQ)
+			continue;
+		gauges_leave_open(gauges, &sample);
+		judge_sample(gauges->judge, &sample);
+	}
+}
+
+/* Spans */
+
+static struct sample span_sample(struct gauges *gauges, const struct partner *begin)
+{
+	struct tb_trace *trace = trace_of(gauges);
+	uint32_t id = (uint32_t)begin->tag;
+	bool of_thread = !(begin->tag & TAG_IN_IRQ) && begin->ctx;
+
+	return (struct sample){
+		.measure = MEASURE_SPAN,
+		.subject = { id, TB_UNKNOWN, tb_trace_string(trace, id) },
+		.least_ns = begin->duration_ns == TB_UNKNOWN ? 0 : begin->duration_ns,
+		.most_ns = begin->duration_ns,
+		.from_ns = begin->time_ns,
+		.until_ns = tb_trace_info(trace)->last_ns,
+		.thread = of_thread ? tb_trace_thread(trace, begin->cpu, begin->ctx) : NULL,
+		.cpu = begin->cpu,
+	};
+}
+
+static void give_span(struct gauges *gauges, const struct sample *sample)
+{
+	if (sample->subject.name)
+		judge_sample(gauges->judge, sample);
+	else if (scope_meets(gauges->judge->scope, sample->from_ns, sample->until_ns))
+		judge_nameless(gauges->judge, MEASURE_SPAN);
+}
+
+static enum tb_next pair_entry(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct gauges *gauges = user;
+	uint64_t tag =
+		(uint32_t)record->words[0] | (record->kind & TB_ENTRY_IN_IRQ ? TAG_IN_IRQ : 0);
+	struct partner begin = { .time_ns = record->time_ns,
+				 .tag = tag,
+				 .duration_ns = TB_UNKNOWN };
+	uint32_t type = record_type(record);
+	struct sample sample;
+
+	/* Locks and messages would be paired for nothing. */
+	if (type >= TB_EV_BLOCK && type <= TB_EV_IPC_RECEIVE)
+		return TB_CONTINUE;
+	if (pairing_entry(gauges->spans, record, tag, &begin) < 0) {
+		gauges->judge->history->out_of_memory = true;
+		return TB_STOP;
+	}
+
+	if (type == TB_EV_SPAN_END) {
+		sample = span_sample(gauges, &begin);
+		give_span(gauges, &sample);
+	}
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct gauges *gauges = user;
+
+	if (gauges->spans)
+		pairing_gap(gauges->spans, gap);
+	judge_gap(gauges->judge, gap);
+	return TB_CONTINUE;
+}
+
+static void finish_spans(struct gauges *gauges)
+{
+	uint64_t last_ns = tb_trace_info(trace_of(gauges))->last_ns;
+	struct partner begin;
+
+	for (uint32_t cursor = 0; pairing_next_open(gauges->spans, &cursor, last_ns, &begin);) {
+		struct sample sample = span_sample(gauges, &begin);
+
+		gauges_leave_open(gauges, &sample);
+		give_span(gauges, &sample);
+	}
+	if (pairing_forgotten(gauges->spans))
+		judge_nameless(gauges->judge, MEASURE_SPAN);
+}
+
+/* Functions */
+
+static void on_return(void *user, const struct call_end *call)
+{
+	struct gauges *gauges = user;
+	const char **name = array_at(&gauges->function_names, call->function->index);
+	const struct tb_thread *thread = call->stack->thread;
+	bool known = call->total_ns != TB_UNKNOWN;
+
+	gauges->judge->history->out_of_memory |= !name;
+	if (!name)
+		return;
+	if (!*name)
+		*name = function_label(trace_meta(trace_of(gauges)), call->function);
+
+	judge_sample(gauges->judge,
+		     &(struct sample){
+			     .measure = MEASURE_FUNCTION,
+			     .subject = { call->function->index, call->function->traced, *name },
+			     .least_ns = known && call->ending != CALL_UNWOUND ? call->total_ns : 0,
+			     .most_ns = call->total_ns,
+			     .open = call->ending == CALL_CUT,
+			     .from_ns = call->time_ns - (known ? call->total_ns : 0),
+			     .until_ns = call->time_ns,
+			     .thread = thread && thread->id ? thread : NULL,
+			     .cpu = call->stack->cpu,
+		     });
+}
+
+/* A return whose call is not in the trace took an unknown time. */
+static enum tb_next notice_orphan(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct gauges *gauges = user;
+	uint64_t function = record->words[0];
+
+	if (calls_summary(gauges->calls)->orphans == gauges->orphans)
+		return TB_CONTINUE;
+	gauges->orphans = calls_summary(gauges->calls)->orphans;
+	judge_sample(gauges->judge,
+		     &(struct sample){
+			     .measure = MEASURE_FUNCTION,
+			     .subject = { ~function, function,
+					  symbol_of_function(trace_meta(trace_of(gauges)), function)
+						  ->function },
+			     .most_ns = TB_UNKNOWN,
+			     .from_ns = record->time_ns,
+			     .until_ns = record->time_ns,
+		     });
+	return TB_CONTINUE;
+}
+
+static int consume(struct gauges *gauges, enum tb_stream stream,
+		   enum tb_next (*event)(void *user, const void *event), struct tb_error *error)
+{
+	const struct tb_consumer consumer = { .size = sizeof(consumer),
+					      .user = gauges,
+					      .event = event };
+
+	return tb_trace_consume(trace_of(gauges), stream, &consumer, error);
+}
+
+int code_gauges_attach(struct gauges *gauges, struct tb_error *error)
+{
+	const struct call_consumer calls = { .user = gauges, .leave = on_return };
+	int status = tb_trace_on_gaps(trace_of(gauges), TB_FIRST_PASS, on_gap, gauges, error);
+
+	if (!status && judge_wants(gauges->judge, MEASURE_IRQ))
+		status = consume(gauges, TB_STREAM_IRQ_DATA, on_irq, error);
+	if (!status && judge_wants(gauges->judge, MEASURE_SPAN)) {
+		gauges->spans = pairing_new();
+		status = gauges->spans ? consume(gauges, TB_STREAM_ENTRIES, pair_entry, error)
+				       : error_memory(error);
+	}
+	if (status || !judge_wants(gauges->judge, MEASURE_FUNCTION))
+		return status;
+
+	status = calls_consume(trace_of(gauges), &calls, &gauges->calls, error);
+	return status ? status : consume(gauges, TB_STREAM_ENTRIES, notice_orphan, error);
+}
+
+void code_gauges_finish(struct gauges *gauges)
+{
+	finish_irqs(gauges);
+	if (gauges->spans)
+		finish_spans(gauges);
+}
+
+void gauges_free(struct gauges *gauges)
+{
+	free(gauges->threads.items);
+	free(gauges->function_names.items);
+	pairing_free(gauges->spans);
+}
