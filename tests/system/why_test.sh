@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# tbuf why, on schedules whose sums are done by hand here.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/columns.sh
+. "$ROOT/tests/support/columns.sh"
+# shellcheck source=tests/support/schedule.sh
+. "$ROOT/tests/support/schedule.sh"
+
+parts() {
+	tbuf why --format csv "$@" | columns cause name time_ns | paste -sd,
+}
+
+# t1 waits from 10 for t2, which waits for interrupt 9 on CPU 1 and then for t3 to leave that CPU.
+# From 500 to 900 t1 is ready: t4 runs 100 + 170, interrupt 5 40 + 40, 6 in it 20, and idle 30.
+write_trace() {
+	schedule >trace <<-'END'
+		0 0 wake 1
+		0 0 switch R 1
+		0 1 wake 2
+		0 1 switch R 2
+		1 1 wake 3
+		2 0 wake 4
+		5 1 switch S 3
+		10 0 switch S 4
+		200 1 enter 9
+		210 1 wake 2
+		220 1 exit 9
+		300 1 switch S 2
+		500 1 wake 1
+		600 0 enter 5
+		640 0 enter 6
+		660 0 exit 6
+		700 0 exit 5
+		870 0 switch S 0
+		900 0 switch R 1
+	END
+}
+
+test_the_worst_delay_is_split_by_what_held_the_cpu() {
+	local expected="thread t4 270000,irq i5 80000,idle idle 30000,irq i6 20000"
+	write_trace
+	equal "$expected" "$(parts trace)"
+	equal "$expected" "$(gzip <trace | parts -)"
+	tbuf record trace -o trace.tb 2>/dev/null
+	equal "$expected" "$(parts trace.tb)"
+}
+
+test_a_thread_or_a_time_chooses_another_delay() {
+	write_trace
+	equal "thread t3 80000,irq i9 10000" "$(parts trace --thread t2)"
+	equal "thread t3 80000,irq i9 10000" "$(parts trace --at 250us)"
+	equal "thread t2 4000" "$(parts trace --cpu 1 --until @100.0001s)"
+	exits 2 tbuf why trace --at 400us
+	contains "$(cat err)" "no known delay covers that time"
+	exits 2 tbuf why trace --thread nobody
+	contains "$(cat err)" "no delay of such a thread"
+}
+
+test_the_wait_is_followed_back_to_the_interrupt_and_not_to_the_thread_it_interrupted() {
+	write_trace
+	tbuf why trace --with-wait --format csv >rows
+	equal "t2 running t2 200000,t2 wait i9 200000,t2 thread t3 80000,t2 irq i9 10000" \
+		"$(columns phase awaited_name cause name time_ns <rows | sed -n 's/^wait //p' | paste -sd,)"
+	equal 890000 "$(columns time_ns <rows | awk '{ sum += $1 } END { print sum }')"
+
+	exits 0 tbuf why trace --with-wait
+	contains "$(cat out)" "t1:1 (priority 1) was ready for 400.0 us before it ran on CPU 0."
+	contains "$(cat out)" "until interrupt i9 woke it from CPU 1"
+	contains "$(cat out)" "tbuf timeline trace --since 10us --until 900us"
+}
+
+test_what_the_trace_does_not_show_is_unknown() {
+	printf '%s\n' "0 1 wake 1" "70 0 switch S 2 3" "100 0 switch S 1" | schedule >trace
+	equal "unknown - 70000,thread t2 30000" "$(parts trace)"
+
+	# t2 came in and t3 left, so who ran between is not known.
+	printf '%s\n' "0 0 switch R 2" "10 0 wake 1" "20 0 enter 5" "30 0 exit 5" "100 0 switch S 1 3" |
+		schedule >trace
+	equal "unknown - 80000,irq i5 10000" "$(parts trace)"
+}
+
+test_a_delay_that_a_gap_hides_is_warned_of() {
+	rounds 10 900 20 | sed '/^1000 0 wake/a 0 0 lost' | schedule >trace
+	equal "idle idle 20000" "$(parts trace 2>err)"
+	contains "$(cat err)" "a worse delay may be hidden"
+}
+
+test_a_delay_that_never_ended_is_told_as_such() {
+	printf '%s\n' "0 0 switch R 2" "10 0 wake 1" "90 0 begin x" | schedule >trace
+	equal "thread t2 80000" "$(parts trace)"
+	contains "$(tbuf why trace)" "had still not run when the trace ended"
+}
+
+test_the_command_that_it_gives_survives_a_shell() {
+	write_trace
+	mv trace "it's a trace"
+	contains "$(tbuf why "it's a trace")" "tbuf view 'it'\\''s a trace' --at 500us"
+}
+
+# From the text: rcu_preempt is woken in a softirq at 538.786763 and runs at .791305. Between, CPU 0
+# switches at .789602, .789715 and .791255.
+test_a_real_trace_where_there_is_one() {
+	local trace=$DATA/android-8cpu.ftrace.txt
+	[ -f "$trace" ] || return 0
+	equal "thread mdss_fb0 $(((2839 + 1540) * 1000)),thread smem_native_rpm $(((113 + 50) * 1000))" \
+		"$(parts "$trace")"
+	contains "$(tbuf why "$trace")" "when an interrupt woke it"
+}
+
+run_tests
