@@ -68,7 +68,7 @@ bool tb_freertos_isr_imply(void);
 #define TB_FREERTOS_IF_(condition, call) \
 	do {                             \
 		if (condition)           \
-			call;            \
+			(call);          \
 	} while (0)
 
 /* A task's life */

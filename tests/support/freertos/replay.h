@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "mock.h"
+#include "reader/model/describe.h"
 #include "reading.h"
 #include "unit.h"
 
@@ -163,25 +164,6 @@ static inline const struct reading *finish(void)
 	return reading;
 }
 
-static inline const char *state_word(uint32_t state)
-{
-	static const char *const words[] = {
-		[TB_PREEMPTED] = "preempted",
-		[TB_YIELDED] = "yielded",
-		[TB_EXITED] = "exited",
-		[TB_WAIT] = "wait",
-		[TB_WAIT_SLEEP] = "sleep",
-		[TB_WAIT_LOCK] = "lock",
-		[TB_WAIT_SEMAPHORE] = "semaphore",
-		[TB_WAIT_SEND] = "send",
-		[TB_WAIT_RECEIVE] = "receive",
-		[TB_WAIT_EVENT] = "event",
-		[TB_WAIT_SUSPENDED] = "suspended",
-	};
-
-	return words[state];
-}
-
 /* A CPU's switches, as "idle preempted high sleep low". */
 static inline const char *story(const struct reading *reading, uint32_t cpu)
 {
@@ -195,7 +177,7 @@ static inline const char *story(const struct reading *reading, uint32_t cpu)
 		if (row->cpu != cpu)
 			continue;
 		length += sprintf(text + length, "%s %s ", row->prev_name,
-				  state_word(row->prev_state));
+				  state_name(row->prev_state));
 		last = row->next_name;
 	}
 	sprintf(text + length, "%s", last);
