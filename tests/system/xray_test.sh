@@ -94,4 +94,34 @@ test_a_header_without_a_rate_is_refused() {
 	contains "$(cat err)" cycle-frequency
 }
 
+test_damage_spares_the_records_on_both_sides() {
+	local bad
+	for bad in '  - { function: "never closed, cpu: 0 }' $'  - { function: \x01 }' $'\xff\xfe' '  @' \
+		'  - { cpu: 0, kind: function-enter' 'text' 'warning: text' \
+		'  - { cpu: 0, kind: function-enter, tsc: 2, cpu: 0, kind: function-enter, tsc: 300 }'; do
+		{ header && call 1 1 0 200 && echo "$bad" && call 1 1 400 600; } >in.yaml
+		equal "2 200 0" "$(profile "calls total_ns incomplete" in.yaml)"
+		contains "$(cat err)" "line 11 is skipped"
+		equal 1 "$(wc -l <err)"
+	done
+}
+
+test_all_the_lines_that_are_skipped_are_named() {
+	{ header && call 1 1 0 200 && printf '%s\n' one two three '' && call 1 1 400 600; } >in.yaml
+	equal "2 200" "$(profile "calls total_ns" in.yaml)"
+	contains "$(cat err)" "lines 11 to 13 are skipped"
+}
+
+test_a_record_may_span_lines_and_documents_may_follow_each_other() {
+	{
+		header
+		printf '%s\n' '  - { func-id: 1, function: "f(a,' '      b)", cpu: 0, thread: 1,' '# a comment' '' \
+			'      kind: function-enter, tsc: 0 }' '  -' '    func-id: 1' '    cpu: 0' '    thread: 1' \
+			'    kind: function-exit' '    tsc: 200' ...
+		header && call 1 1 400 600
+	} >in.yaml
+	equal "f(a, b) 2 200" "$(profile "function calls total_ns" in.yaml)"
+	equal "" "$(cat err)"
+}
+
 run_tests

@@ -1,6 +1,7 @@
 /*
- * libyaml gets the text a line at a time. It cannot go on after an error, so a new one is started
- * at the next line that begins a record or a document.
+ * libyaml cannot go on after an error, and it reads ahead, so that an error would also cost the
+ * record before it. The text is therefore cut into pieces by its indentation: the header, and then
+ * each record. Each piece gets a libyaml of its own, a line at a time.
  */
 #include "reader/source/xray/parser.h"
 
@@ -41,11 +42,15 @@ struct xray_parser {
 
 	yaml_parser_t yaml;
 	bool running;
-	const char *preface; /* what libyaml gets before the line */
-	size_t given;	     /* of the line and its newline */
+	size_t given; /* of the line and its newline */
 	size_t event_bytes;
-	uint64_t first_line; /* the number of what libyaml takes for line 0 */
-	uint64_t resumed_at; /* the line at which this libyaml began */
+
+	uint64_t first_line; /* of the piece */
+	uint64_t last_line;  /* before the present one, that was not blank */
+	bool piece_ended;    /* the present line is not part of it */
+	bool in_record;	     /* the piece is one */
+	size_t indent;	     /* of that record's dash */
+	bool list_follows;   /* the line before was "records:" */
 
 	uint32_t depth;
 	enum section section;
@@ -53,11 +58,59 @@ struct xray_parser {
 	enum xray_key key;
 };
 
+static size_t indent_of(const struct line *line)
+{
+	return strspn(line->text, " ");
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+static bool is_blank(const struct line *line)
+{
+	size_t at = strspn(line->text, " \t");
+
+	return at == line->length || line->text[at] == '#';
+}
+
+static bool starts_record(const struct line *line)
+{
+	const char *text = line->text + indent_of(line);
+
+	return starts_with(text, "- ") || !strcmp(text, "-");
+}
+
+static bool starts_piece(const struct line *line)
+{
+	return starts_record(line) || starts_with(line->text, "header:");
+}
+
+static bool is_between_documents(const struct line *line)
+{
+	return is_blank(line) || starts_with(line->text, "---") || starts_with(line->text, "...");
+}
+
 static bool read_line(struct xray_parser *parser)
 {
+	if (parser->status > 0 && !is_between_documents(&parser->line)) {
+		parser->last_line = parser->line.number;
+		parser->list_follows = starts_with(parser->line.text, "records:");
+	}
 	parser->status = lines_next(parser->lines, &parser->line, &parser->error);
 	parser->given = 0;
 	return parser->status > 0;
+}
+
+static bool ends_piece(const struct xray_parser *parser)
+{
+	const struct line *line = &parser->line;
+
+	if (!parser->in_record)
+		return parser->list_follows && starts_record(line);
+	return !is_blank(line) && (indent_of(line) <= parser->indent ||
+				   starts_with(line->text + indent_of(line), "- {"));
 }
 
 static int give_text(void *user, unsigned char *buffer, size_t size, size_t *count)
@@ -66,12 +119,10 @@ static int give_text(void *user, unsigned char *buffer, size_t size, size_t *cou
 	const struct line *line = &parser->line;
 
 	*count = 0;
-	if (*parser->preface) {
-		buffer[(*count)++] = (unsigned char)*parser->preface++;
-		return 1;
-	}
-	if (parser->status <= 0 || (parser->given > line->length && !read_line(parser)))
-		return parser->status == 0;
+	if (parser->given > line->length)
+		parser->piece_ended = !read_line(parser) || ends_piece(parser);
+	if (parser->piece_ended)
+		return parser->status >= 0;
 
 	*count = line->length - parser->given < size ? line->length - parser->given : size;
 	memcpy(buffer, line->text + parser->given, *count);
@@ -84,37 +135,22 @@ static int give_text(void *user, unsigned char *buffer, size_t size, size_t *cou
 	return !line->overlong && parser->event_bytes <= MAX_EVENT_BYTES;
 }
 
-static bool starts_record(const struct line *line)
-{
-	return !strncmp(line->text + strspn(line->text, " "), "- ", 2);
-}
-
-static bool starts_document(const struct line *line)
-{
-	return !strncmp(line->text, "header:", strlen("header:"));
-}
-
-/* Starts libyaml on the present line, if it has not been tried, or else the next good one. */
+/* Starts libyaml on the piece that the present line begins. */
 static int start(struct xray_parser *parser, struct tb_error *error)
 {
-	while (parser->status > 0 &&
-	       (parser->line.number <= parser->resumed_at ||
-		!(starts_record(&parser->line) || starts_document(&parser->line))))
-		read_line(parser);
-	if (parser->status <= 0)
-		return XRAY_END;
 	if (!yaml_parser_initialize(&parser->yaml))
 		return error_memory(error);
 
 	yaml_parser_set_input(&parser->yaml, give_text, parser);
 	yaml_parser_set_encoding(&parser->yaml, YAML_UTF8_ENCODING);
 	parser->running = true;
-	parser->preface = starts_record(&parser->line) ? "records:\n" : "\n";
 	parser->given = parser->event_bytes = 0;
-	parser->resumed_at = parser->line.number;
-	parser->first_line = parser->line.number - 1;
-	parser->depth = 0;
-	parser->section = SECTION_NONE;
+	parser->first_line = parser->line.number;
+	parser->piece_ended = false;
+	parser->in_record = starts_record(&parser->line);
+	parser->indent = indent_of(&parser->line);
+	parser->depth = parser->in_record ? IN_DOCUMENT : 0;
+	parser->section = parser->in_record ? SECTION_RECORDS : SECTION_NONE;
 	return GO_ON;
 }
 
@@ -136,7 +172,8 @@ int xray_parser_open(struct meta *meta, struct input *input, struct xray_parser 
 		return status;
 	}
 	parser->meta = meta;
-	read_line(parser);
+	while (read_line(parser) && !starts_piece(&parser->line))
+		continue;
 	*result = parser;
 	return TB_OK;
 }
@@ -161,6 +198,34 @@ static void complain(struct xray_place *place, const char *what, const char *val
 	text_string(&text);
 }
 
+/* Gives up the rest of the piece, and whatever else lies before the next. */
+static int skip_on(struct xray_parser *parser, struct xray_place *place)
+{
+	while (parser->running && !parser->piece_ended)
+		parser->piece_ended = !read_line(parser) || ends_piece(parser) ||
+				      (!parser->in_record && starts_piece(&parser->line));
+	stop(parser);
+
+	while (parser->status > 0 && !starts_piece(&parser->line))
+		read_line(parser);
+	place->last_line = parser->last_line;
+	return XRAY_DAMAGE;
+}
+
+static int next_piece(struct xray_parser *parser, struct xray_place *place, struct tb_error *error)
+{
+	while (parser->status > 0 && is_between_documents(&parser->line))
+		read_line(parser);
+	if (parser->status <= 0)
+		return XRAY_END;
+	if (starts_piece(&parser->line))
+		return start(parser, error);
+
+	place->line = parser->line.number;
+	complain(place, "no record begins there", NULL);
+	return skip_on(parser, place);
+}
+
 static uint32_t mapping_depth(const struct xray_parser *parser)
 {
 	if (parser->section == SECTION_HEADER)
@@ -168,12 +233,16 @@ static uint32_t mapping_depth(const struct xray_parser *parser)
 	return parser->section == SECTION_RECORDS ? IN_RECORD : MAX_DEPTH + 1;
 }
 
-static void take_key(struct xray_parser *parser, const char *text)
+/* A key comes twice where lost bytes have joined the halves of two records. */
+static void take_key(struct xray_parser *parser, const char *text, const struct xray_fields *fields,
+		     struct xray_place *place)
 {
 	parser->key = xray_key_of(text);
 	parser->has_key = true;
 	if (parser->key == XRAY_KEYS)
 		meta_warn(parser->meta, "XRay has no key \"%.40s\"; it is ignored", text);
+	else if (fields->given & XRAY_HAS(parser->key))
+		complain(place, "a second key", text);
 }
 
 static int take_scalar(struct xray_parser *parser, const yaml_event_t *event,
@@ -196,7 +265,7 @@ static int take_scalar(struct xray_parser *parser, const yaml_event_t *event,
 		complain(place, "a record", text);
 		return XRAY_DAMAGE;
 	} else if (parser->depth == depth && !parser->has_key) {
-		take_key(parser, text);
+		take_key(parser, text, fields, place);
 	} else {
 		if (parser->key < XRAY_KEYS &&
 		    ((parser->depth > depth && parser->key != XRAY_ARGS) ||
@@ -220,8 +289,7 @@ static int go_in(struct xray_parser *parser, const yaml_event_t *event, struct x
 	if (parser->depth < MAX_DEPTH)
 		return GO_ON;
 	complain(place, "it is nested too deeply", NULL);
-	stop(parser);
-	return XRAY_DAMAGE;
+	return skip_on(parser, place);
 }
 
 static int go_out(struct xray_parser *parser, const struct xray_place *place)
@@ -254,11 +322,10 @@ static int take_event(struct xray_parser *parser, const yaml_event_t *event,
 	case YAML_ALIAS_EVENT:
 		place->line = parser->first_line + event->start_mark.line;
 		complain(place, "aliases are not read", NULL);
-		stop(parser);
-		return XRAY_DAMAGE;
+		return skip_on(parser, place);
 	case YAML_STREAM_END_EVENT:
 		stop(parser);
-		return XRAY_END;
+		return GO_ON;
 	default:
 		return GO_ON;
 	}
@@ -266,16 +333,19 @@ static int take_event(struct xray_parser *parser, const yaml_event_t *event,
 
 static int take_error(struct xray_parser *parser, struct xray_place *place, struct tb_error *error)
 {
-	bool memory = parser->yaml.error == YAML_MEMORY_ERROR;
+	if (parser->yaml.error == YAML_MEMORY_ERROR)
+		return error_memory(error);
 
-	place->line = parser->line.number;
-	if (parser->yaml.error != YAML_READER_ERROR)
+	if (parser->in_record)
+		place->line = parser->first_line;
+	else if (parser->yaml.error == YAML_READER_ERROR)
+		place->line = parser->line.number;
+	else
 		place->line = parser->first_line + parser->yaml.problem_mark.line;
 	if (parser->line.overlong || parser->event_bytes > MAX_EVENT_BYTES)
 		complain(place, "a line or a value is too long", NULL);
 	complain(place, parser->yaml.problem ? parser->yaml.problem : "it is not YAML", NULL);
-	stop(parser);
-	return memory ? error_memory(error) : XRAY_DAMAGE;
+	return skip_on(parser, place);
 }
 
 static int step(struct xray_parser *parser, struct xray_fields *fields, struct xray_place *place,
@@ -285,7 +355,7 @@ static int step(struct xray_parser *parser, struct xray_fields *fields, struct x
 	int result;
 
 	if (!parser->running)
-		return start(parser, error);
+		return next_piece(parser, place, error);
 	if (!yaml_parser_parse(&parser->yaml, &event))
 		return take_error(parser, place, error);
 
@@ -301,6 +371,7 @@ int xray_parser_next(struct xray_parser *parser, struct xray_fields *fields,
 	int result;
 
 	*place->problem = '\0';
+	place->last_line = 0;
 	do
 		result = step(parser, fields, place, error);
 	while (result == GO_ON);

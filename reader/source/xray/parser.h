@@ -14,7 +14,8 @@ enum xray_item {
 
 struct xray_place {
 	uint64_t line;
-	char problem[128]; /* with XRAY_DAMAGE */
+	uint64_t last_line; /* of damage, if it reaches beyond `line` */
+	char problem[128];  /* with XRAY_DAMAGE */
 };
 
 struct xray_parser;

@@ -104,8 +104,12 @@ static void skip(struct xray_source *xray, struct feed *feed, const char *proble
 		.classes = TB_CLASS_ALL,
 	};
 
-	meta_warn(xray->meta, "%s: line %" PRIu64 " is skipped: %s%s", xray->meta->path,
-		  xray->place.line, problem, key);
+	if (xray->place.last_line > xray->place.line)
+		meta_warn(xray->meta, "%s: lines %" PRIu64 " to %" PRIu64 " are skipped: %s%s",
+			  xray->meta->path, xray->place.line, xray->place.last_line, problem, key);
+	else
+		meta_warn(xray->meta, "%s: line %" PRIu64 " is skipped: %s%s", xray->meta->path,
+			  xray->place.line, problem, key);
 	if (xray->records)
 		feed_gap(feed, &gap);
 }
