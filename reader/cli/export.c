@@ -1,6 +1,6 @@
 /* tbuf export: a trace in another tool's format. */
 #include "reader/base/text.h"
-#include "reader/cli/command.h"
+#include "reader/cli/profile.h"
 #include "reader/cli/signals.h"
 #include "reader/output/exporter.h"
 
@@ -77,8 +77,11 @@ static int run(struct call *call)
 
 	request.trace = call->trace;
 	request.out = call->out;
-	return exporter->folder ? fill_folder(call, exporter, &request)
-				: exporter->run(&request, &call->error);
+	status = exporter->folder ? fill_folder(call, exporter, &request)
+				  : exporter->run(&request, &call->error);
+	if (!status && exporter->of_calls)
+		profile_tell_of_loss(call->trace);
+	return status;
 }
 
 static const struct cli_option options[] = {

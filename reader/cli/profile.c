@@ -71,8 +71,7 @@ static int open_table(struct call *call, const struct profile_view *view, bool b
 	return cli_open_table(call, columns, view->column_count);
 }
 
-/* The counts look exact, so a ring that has wrapped must not go unsaid. */
-static void tell_of_loss(struct tb_trace *trace)
+void profile_tell_of_loss(struct tb_trace *trace)
 {
 	const struct tb_cpu_info *cpu;
 	uint64_t lost = 0;
@@ -109,7 +108,7 @@ static int check_result(struct call *call, struct tb_profile *profile)
 	if (!profile->options.frames && calls_found(profile->calls, &absent))
 		cli_note("%s", absent.message);
 	else
-		tell_of_loss(call->trace);
+		profile_tell_of_loss(call->trace);
 	tell_of_incomplete(calls_summary(profile->calls));
 	return TB_OK;
 }

@@ -102,8 +102,8 @@ static int show_functions(struct call *call, struct tb_profile *profile)
 	return TB_OK;
 }
 
-const struct profile_view functions_view = { function_columns, FUNCTION_COLUMN_COUNT, "-self_ns,id",
-					     show_functions };
+const struct profile_view functions_view = { function_columns, FUNCTION_COLUMN_COUNT,
+					     "-self_ns,-self_ticks,id", show_functions };
 
 /* Callers */
 
@@ -162,8 +162,9 @@ static int show_callers(struct call *call, struct tb_profile *profile)
 	const char *wanted = cli_value(call, "callers");
 	bool found = false;
 
-	for (size_t id = 0; id < profile->rows.count; id++) {
-		if (is_called(profile->meta, profile->rows.items[id]->function, wanted)) {
+	for (uint32_t id = 0; id < profile->rows.count; id++) {
+		if (tb_profile_calls(profile, id, TB_FRAME_TOTAL) &&
+		    is_called(profile->meta, profile->rows.items[id]->function, wanted)) {
 			add_callers(call, profile, profile->rows.items[id]);
 			found = true;
 		}
@@ -218,6 +219,7 @@ static int show_tree(struct call *call, struct tb_profile *profile)
 	for (const struct call_node *node = profile->tree.first_root; node;
 	     node = call_tree_next(node)) {
 		struct text text = text_in(label, sizeof(label));
+		bool timed = node->calls && !profile->meta->timeless;
 
 		if (!node->function)
 			continue;
@@ -228,9 +230,9 @@ static int show_tree(struct call *call, struct tb_profile *profile)
 		set_thread(row, profile->options.by_thread ? node->stack : NULL);
 		row[NODE_DEPTH].number = node->depth - 1;
 		row[NODE_CALLS].number = node->calls;
-		row[NODE_TOTAL].number = node->calls ? node->total_ns : TB_UNKNOWN;
-		row[NODE_SELF].number = node->calls ? node->self_ns : TB_UNKNOWN;
-		row[NODE_CPU].number = node->calls && scheduled ? node->cpu_ns : TB_UNKNOWN;
+		row[NODE_TOTAL].number = timed ? node->total_ns : TB_UNKNOWN;
+		row[NODE_SELF].number = timed ? node->self_ns : TB_UNKNOWN;
+		row[NODE_CPU].number = timed && scheduled ? node->cpu_ns : TB_UNKNOWN;
 		row[NODE_FUNCTION].text = text_string(&text);
 		if (table_add(call->table, row) != TB_CONTINUE)
 			break;

@@ -66,7 +66,8 @@ void frames_end(struct frames *frames, const struct tb_record *record)
 
 	frame = frames->open[found];
 	if (!frame->in_gap && record->time_ns >= frame->shown.time_ns)
-		frame->shown.duration_ns = record->time_ns - frame->shown.time_ns;
+		frame->shown.duration_ns =
+			elapsed_ns(frames->meta, frame->shown.time_ns, record->time_ns);
 	close_frame(frames, found);
 }
 

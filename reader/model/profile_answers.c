@@ -82,30 +82,55 @@ static struct tally *tally_of(struct tb_profile *profile, uint32_t id, uint32_t 
 	return tally ? tally : &profile->uncalled;
 }
 
+static void forget_times(struct tb_profile_figures *figures)
+{
+	figures->total_ns = figures->self_ns = TB_UNKNOWN;
+	figures->cpu_ns = figures->self_cpu_ns = TB_UNKNOWN;
+	figures->min_ns = figures->median_ns = figures->p99_ns = figures->max_ns = TB_UNKNOWN;
+}
+
+/* Doing it again changes nothing. */
+static const struct tb_profile_figures *mark_unknown(const struct tb_profile *profile,
+						     struct tally *tally)
+{
+	const struct calls_summary *summary = calls_summary(profile->calls);
+	struct tb_profile_figures *figures = &tally->figures;
+	bool timeless = profile->meta->timeless;
+
+	if (!summary->scheduled)
+		figures->cpu_ns = figures->self_cpu_ns = TB_UNKNOWN;
+
+	/* A frame or a selection can hold the inner calls of a recursion, and not the outermost. */
+	if ((figures->calls && !tally->has_outermost) || figures->total_ns < figures->self_ns) {
+		figures->total_ns = figures->total_ticks = figures->cpu_ns = TB_UNKNOWN;
+		figures->pmc[0] = figures->pmc[1] = TB_UNKNOWN;
+	}
+	if (!tally->has_outermost)
+		figures->pmc[0] = figures->pmc[1] = TB_UNKNOWN;
+
+	/* Time that passes with no tick means a cycle counter that does not run. */
+	if (!summary->has_ticks || ((figures->total_ns || timeless) && !figures->total_ticks))
+		figures->total_ticks = figures->self_ticks = TB_UNKNOWN;
+	if (timeless)
+		forget_times(figures);
+	return figures;
+}
+
 const struct tb_profile_figures *tb_profile_figures(struct tb_profile *profile, uint32_t id,
 						    uint32_t frame)
 {
 	struct tally *tally = tally_of(profile, id, frame);
-	const struct calls_summary *summary;
 	struct tb_profile_figures *figures;
 
 	if (!tally)
 		return NULL;
-	summary = calls_summary(profile->calls);
 	figures = &tally->figures;
 
 	figures->min_ns = histogram_percentile(&tally->durations, 0);
 	figures->median_ns = histogram_percentile(&tally->durations, MEDIAN);
 	figures->p99_ns = histogram_percentile(&tally->durations, P99);
 	figures->max_ns = histogram_percentile(&tally->durations, ALL);
-	if (!summary->scheduled)
-		figures->cpu_ns = figures->self_cpu_ns = TB_UNKNOWN;
-	/* Time that passes with no tick means a cycle counter that does not run. */
-	if (!summary->has_ticks || (figures->total_ns && !figures->total_ticks))
-		figures->total_ticks = figures->self_ticks = TB_UNKNOWN;
-	if (!tally->has_outermost)
-		figures->pmc[0] = figures->pmc[1] = TB_UNKNOWN;
-	return figures;
+	return mark_unknown(profile, tally);
 }
 
 uint64_t tb_profile_calls(struct tb_profile *profile, uint32_t id, uint32_t frame)
@@ -119,20 +144,23 @@ uint64_t tb_profile_time(struct tb_profile *profile, uint32_t id, uint32_t frame
 {
 	struct tally *tally = tally_of(profile, id, frame);
 
-	return tally ? tally->figures.total_ns : TB_UNKNOWN;
+	return tally ? mark_unknown(profile, tally)->total_ns : TB_UNKNOWN;
 }
 
 uint64_t tb_profile_function_time(struct tb_profile *profile, uint32_t id, uint32_t frame)
 {
 	struct tally *tally = tally_of(profile, id, frame);
 
-	return tally ? tally->figures.self_ns : TB_UNKNOWN;
+	return tally ? mark_unknown(profile, tally)->self_ns : TB_UNKNOWN;
 }
 
 const struct tb_profile_caller *tb_profile_callers(struct tb_profile *profile, uint32_t id,
 						   uint32_t frame, size_t *cursor)
 {
 	struct tally *tally = tally_of(profile, id, frame);
+	struct tb_profile_caller *caller = tally ? map_next(&tally->callers, cursor) : NULL;
 
-	return tally ? map_next(&tally->callers, cursor) : NULL;
+	if (caller && profile->meta->timeless)
+		caller->total_ns = caller->self_ns = TB_UNKNOWN;
+	return caller;
 }

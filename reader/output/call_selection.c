@@ -1,6 +1,20 @@
 /* Which calls a selection picks. */
 #include "reader/output/call_selection.h"
 
+#include "reader/model/trace.h"
+
+int calls_need_times(struct tb_trace *trace, struct tb_error *error)
+{
+	const struct meta *meta = trace_meta(trace);
+
+	if (!meta->timeless)
+		return TB_OK;
+	return error_set(error, TB_E_NO_DATA,
+			 "%s: its durations are unknown, and this format needs them; if its TSC "
+			 "runs, give the rate with --tsc-hz",
+			 meta->path);
+}
+
 const char *stack_name(const struct call_stack *stack)
 {
 	if (stack->irq_level)

@@ -15,6 +15,9 @@ struct call_selection {
 /* Has a profile count only what `selection` picks. It must outlive the processing. */
 void select_calls(struct profile_options *options, struct call_selection *selection);
 
+/* After processing, for a format that cannot say that a time is unknown: fails if they are. */
+int calls_need_times(struct tb_trace *trace, struct tb_error *error);
+
 /* The name of a stack's thread, INTERRUPTS_NAME, or NULL. */
 const char *stack_name(const struct call_stack *stack);
 

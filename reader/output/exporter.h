@@ -18,7 +18,8 @@ struct exporter {
 	const char *summary;
 	const struct folder_kind *folder; /* NULL for a format that is one file */
 	bool binary;			  /* not for a terminal */
-	bool selects; /* it honours --cpu, --thread, --since and --until; else they are refused */
+	bool selects;  /* it honours --cpu, --thread, --since and --until; else they are refused */
+	bool of_calls; /* it holds calls alone, and cannot show where entries were lost */
 	/* Registers its consumers, processes the trace, and writes. Returns a status. */
 	int (*run)(const struct export_request *request, struct tb_error *error);
 };

@@ -24,6 +24,10 @@ test_a_ring_that_has_wrapped_is_told_of() {
 	TBUF_ENTRIES=64 record_calls
 	[ "$(profile calls trace | sum)" -le 128 ]
 	contains "$(cat err)" "entries overwritten or lost"
+	for format in folded xray-yaml; do
+		exits 0 tbuf export trace --to $format
+		contains "$(cat err)" "entries overwritten or lost"
+	done
 }
 
 test_a_process_has_no_cpu_time_since_its_switches_are_not_seen() {
@@ -89,6 +93,8 @@ test_wrong_requests_are_explained() {
 	contains "$(cat err)" "no frame render:4"
 	exits 2 tbuf profile trace --callers nobody
 	contains "$(cat err)" '"nobody"'
+	exits 2 tbuf profile trace --callers main --frame render:1
+	contains "$(cat err)" 'no call of "main"'
 	exits 2 tbuf profile trace --tree --frames
 	exits 2 tbuf profile trace --elf missing.elf
 	contains "$(cat err)" missing.elf

@@ -486,6 +486,64 @@ TEST(an_export_across_a_change_of_the_clock_is_in_nanoseconds)
 	assert_non_null(strstr(out.buffer, "function-exit, tsc: 6000000,"));
 }
 
+static int export_with(const char *name)
+{
+	static const struct selection everything;
+	static struct writer out;
+	struct export_request request = { .out = &out, .selection = &everything };
+	const struct exporter *const *exporter = exporters;
+
+	while (strcmp((*exporter)->name, name) != 0)
+		exporter++;
+	out.at = out.buffer;
+	tb_trace_close(trace);
+	assert_int_equal(tb_trace_open(path, NULL, &trace, NULL), TB_OK);
+	request.trace = trace;
+	return (*exporter)->run(&request, NULL);
+}
+
+TEST(with_no_rate_the_ticks_are_not_passed_off_as_nanoseconds)
+{
+	struct tb_config config = fake_config(1, 64);
+	size_t cursor = 0;
+
+	config.tsc_hz = 0;
+	path = fake_start(config);
+	tb_name_function(A, "a");
+	tb_frame_begin("turn");
+	enter(100, A);
+	leave(350, A);
+	tb_frame_end("turn");
+	process(0);
+
+	assert_int_equal(tb_profile_time(profile, 0, TB_FRAME_TOTAL), TB_UNKNOWN);
+	assert_times("a", 1, TB_UNKNOWN, TB_UNKNOWN);
+	assert_int_equal(total("a").self_ticks, 250);
+	assert_int_equal(total("a").max_ns, TB_UNKNOWN);
+	assert_int_equal(tb_profile_callers(profile, 0, TB_FRAME_TOTAL, &cursor)->self_ns,
+			 TB_UNKNOWN);
+	assert_int_equal(tb_profile_frame(profile, 0)->duration_ns, TB_UNKNOWN);
+	assert_int_equal(export_with("folded"), TB_E_NO_DATA);
+	assert_int_equal(export_with("xray-yaml"), TB_E_NO_DATA);
+}
+
+TEST(a_frame_with_only_the_inner_calls_of_a_recursion_has_no_total)
+{
+	start(1, 64);
+	enter(100, A);
+	tb_frame_begin("inner");
+	enter(110, A);
+	leave(150, A);
+	tb_frame_end("inner");
+	leave(200, A);
+	process(0);
+
+	assert_int_equal(tb_profile_time(profile, 0, 0), TB_UNKNOWN);
+	assert_int_equal(tb_profile_function_time(profile, 0, 0), 40);
+	assert_int_equal(tb_profile_figures(profile, 0, 0)->self_ticks, 40);
+	assert_times("a", 2, 100, 100);
+}
+
 static void random_event(uint64_t *seed, uint64_t *entries)
 {
 	uintptr_t function = A + random_below(seed, 3);
@@ -536,7 +594,8 @@ TEST(whatever_the_order_of_events_each_entry_is_one_call_and_times_add_up)
 
 RUN_TESTS(
 	cmocka_unit_test(an_export_across_a_change_of_the_clock_is_in_nanoseconds),
-
+	cmocka_unit_test(with_no_rate_the_ticks_are_not_passed_off_as_nanoseconds),
+	cmocka_unit_test(a_frame_with_only_the_inner_calls_of_a_recursion_has_no_total),
 	cmocka_unit_test(with_switches_masked_the_cpu_time_is_unknown),
 	cmocka_unit_test(firmware_can_give_its_build_id),
 	cmocka_unit_test(recursion_counts_every_call_and_its_time_once),

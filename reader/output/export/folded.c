@@ -70,6 +70,8 @@ static int run(const struct export_request *request, struct tb_error *error)
 		status = tb_trace_process(request->trace, error);
 	if (!status)
 		status = calls_found(profile->calls, error);
+	if (!status)
+		status = calls_need_times(request->trace, error);
 	return status ? status : write_paths(request->out, profile, error);
 }
 
@@ -77,5 +79,6 @@ const struct exporter folded_exporter = {
 	.name = "folded",
 	.summary = "call paths with their self time in ns, for flame graphs",
 	.selects = true,
+	.of_calls = true,
 	.run = run,
 };

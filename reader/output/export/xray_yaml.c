@@ -9,6 +9,7 @@
 #include "reader/base/monotonic.h"
 #include "reader/base/xray.h"
 #include "reader/model/trace.h"
+#include "reader/output/call_selection.h"
 #include "reader/output/escape.h"
 #include "reader/output/export/xray_spool.h"
 #include "reader/output/exporter.h"
@@ -268,6 +269,8 @@ static int run(const struct export_request *request, struct tb_error *error)
 		status = tb_trace_process(request->trace, error);
 	if (!status && !export.spool.count && !meta_property(export.meta, XRAY_TYPE_PROPERTY))
 		status = calls_found(calls, error);
+	if (!status)
+		status = calls_need_times(request->trace, error);
 	if (!status) {
 		write_header(&export);
 		status = xray_spool_replay(&export.spool, write_record, &export, error);
@@ -282,5 +285,6 @@ static int run(const struct export_request *request, struct tb_error *error)
 const struct exporter xray_yaml_exporter = {
 	.name = "xray-yaml",
 	.summary = "function calls, for llvm-xray",
+	.of_calls = true,
 	.run = run,
 };
