@@ -119,6 +119,21 @@ TEST(a_target_that_connecting_interrupted_runs_on_unless_it_is_said_to_be_halted
 	}
 }
 
+TEST(a_target_said_to_be_halted_is_written_with_no_halt_though_its_server_gives_no_signal)
+{
+	struct tb_record record = { .cpu = 1, .number = 4, .slots = 1 };
+
+	prepare();
+	server.running = false;
+	server.signal = 0;
+	gdb_server_start(&server);
+	reading_open(server.source, TB_OPEN_WRITE, SETTINGS(AT_ADDRESS, "target", "halted"));
+	assert_int_equal(tb_trace_hide(reading.trace, &record, true, NULL), 0);
+	hang_up();
+	assert_true(entry_at(1, 4).seal & TB_SEAL_HIDDEN);
+	assert_int_equal(server.resumes, 0);
+}
+
 TEST(a_qemu_that_announces_nothing_is_asked_through_its_monitor)
 {
 	static const struct {
@@ -281,17 +296,20 @@ TEST(a_mute_server_a_refusal_and_wrong_settings_get_clear_messages)
 	close(refusing);
 }
 
-RUN_TESTS(cmocka_unit_test(reads_the_same_whatever_the_servers_habits),
-	  cmocka_unit_test(a_scan_passes_over_memory_that_is_not_there),
-	  cmocka_unit_test(an_error_reply_costs_only_the_slots_that_it_covers),
-	  cmocka_unit_test(a_halted_target_stays_halted_unless_it_is_said_to_have_run),
-	  cmocka_unit_test(
-		  a_target_that_connecting_interrupted_runs_on_unless_it_is_said_to_be_halted),
-	  cmocka_unit_test(a_qemu_that_announces_nothing_is_asked_through_its_monitor),
-	  cmocka_unit_test(a_server_that_reads_a_running_target_never_has_it_halted),
-	  cmocka_unit_test(following_lets_the_target_run_and_reads_only_what_is_new),
-	  cmocka_unit_test(a_writer_that_was_halted_in_mid_write_is_let_finish),
-	  cmocka_unit_test(a_target_that_stops_by_itself_is_not_resumed),
-	  cmocka_unit_test(an_entry_is_hidden_through_the_server),
-	  cmocka_unit_test(what_came_before_the_server_hung_up_is_kept),
-	  cmocka_unit_test(a_mute_server_a_refusal_and_wrong_settings_get_clear_messages))
+RUN_TESTS(
+	cmocka_unit_test(reads_the_same_whatever_the_servers_habits),
+	cmocka_unit_test(a_scan_passes_over_memory_that_is_not_there),
+	cmocka_unit_test(an_error_reply_costs_only_the_slots_that_it_covers),
+	cmocka_unit_test(a_halted_target_stays_halted_unless_it_is_said_to_have_run),
+	cmocka_unit_test(
+		a_target_that_connecting_interrupted_runs_on_unless_it_is_said_to_be_halted),
+	cmocka_unit_test(
+		a_target_said_to_be_halted_is_written_with_no_halt_though_its_server_gives_no_signal),
+	cmocka_unit_test(a_qemu_that_announces_nothing_is_asked_through_its_monitor),
+	cmocka_unit_test(a_server_that_reads_a_running_target_never_has_it_halted),
+	cmocka_unit_test(following_lets_the_target_run_and_reads_only_what_is_new),
+	cmocka_unit_test(a_writer_that_was_halted_in_mid_write_is_let_finish),
+	cmocka_unit_test(a_target_that_stops_by_itself_is_not_resumed),
+	cmocka_unit_test(an_entry_is_hidden_through_the_server),
+	cmocka_unit_test(what_came_before_the_server_hung_up_is_kept),
+	cmocka_unit_test(a_mute_server_a_refusal_and_wrong_settings_get_clear_messages))

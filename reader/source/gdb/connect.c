@@ -120,11 +120,11 @@ static int learn_state(struct gdb_target *target, bool announced, const char *sa
 		signal = gdb_stop_signal(link);
 	}
 
-	if (signal == SIGNAL_NONE) {
+	if (said && !strcmp(said, "halted")) {
+		gdb_set_state(target, TARGET_HALTED);
+	} else if (signal == SIGNAL_NONE) {
 		gdb_set_state(target, TARGET_FREE);
-	} else if (said) {
-		gdb_set_state(target, strcmp(said, "running") ? TARGET_HALTED : TARGET_HELD);
-	} else if (signal != SIGNAL_INTERRUPT && signal != SIGNAL_STOP) {
+	} else if (!said && signal != SIGNAL_INTERRUPT && signal != SIGNAL_STOP) {
 		int ran = qemu_was_paused_quietly(link, error);
 
 		if (ran > 0)
