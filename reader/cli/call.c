@@ -1,7 +1,9 @@
 /* Opening a command's trace, output and table, and processing. */
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,9 +35,9 @@ static void print_warning(void *user, const char *message)
 }
 
 /* Keys and values in turn, ended by NULL. Free it. */
-static const char **gather_settings(const struct call *call)
+static const char **gather_settings(const struct call *call, const char *timeout)
 {
-	const char **settings = calloc(2 * call->given.count + 1, sizeof(*settings));
+	const char **settings = calloc(2 * (call->given.count + 1) + 1, sizeof(*settings));
 	size_t count = 0;
 
 	for (const struct cli_option *option = source_options; settings && option->name; option++) {
@@ -46,12 +48,17 @@ static const char **gather_settings(const struct call *call)
 			settings[count++] = call->given.items[i].value;
 		}
 	}
+	if (settings && call->default_timeout_s && !cli_given(call, "timeout")) {
+		settings[count++] = "timeout";
+		settings[count++] = timeout;
+	}
 	return settings;
 }
 
 int cli_open(struct call *call, uint32_t flags)
 {
-	const char **settings = gather_settings(call);
+	char timeout[UNIT_TEXT_BYTES];
+	const char **settings = gather_settings(call, timeout);
 	struct tb_open_options options = { .size = sizeof(options),
 					   .flags =
 						   flags | (call->view.follow ? TB_OPEN_FOLLOW : 0),
@@ -64,6 +71,7 @@ int cli_open(struct call *call, uint32_t flags)
 
 	if (!settings)
 		return error_memory(&call->error);
+	snprintf(timeout, sizeof(timeout), "%" PRIu64, call->default_timeout_s);
 	status = tb_trace_open(call->source, &options, &call->trace, &call->error);
 	free(settings);
 	if (status) {
@@ -99,18 +107,49 @@ static int open_writer(struct call *call)
 	return status;
 }
 
-int cli_open_output(struct call *call)
+static bool is_file(const struct stat *one, const struct stat *other)
+{
+	return S_ISREG(one->st_mode) && one->st_dev == other->st_dev &&
+	       one->st_ino == other->st_ino;
+}
+
+static bool path_is_file(const char *path, const struct stat *other)
+{
+	struct stat file;
+
+	return !stat(path, &file) && is_file(&file, other);
+}
+
+/* What else the file named with -o is to this command, or NULL. */
+static const char *other_role_of_output(const struct call *call)
 {
 	struct stat source;
 	struct stat output;
+	const char *elf;
+
+	if (!call->output_path || stat(call->output_path, &output))
+		return NULL;
+	if (stat_source(call, &source) && is_file(&source, &output))
+		return "the source";
+	if (call->program && strchr(call->program[0], '/') &&
+	    path_is_file(call->program[0], &output))
+		return "the command";
+	for (size_t cursor = 0; (elf = cli_next_value(call, "elf", &cursor));)
+		if (path_is_file(elf, &output))
+			return "the ELF file";
+	return NULL;
+}
+
+int cli_open_output(struct call *call)
+{
+	const char *role;
 
 	if (call->out)
 		return TB_OK;
-	if (call->output_path && stat_source(call, &source) && S_ISREG(source.st_mode) &&
-	    !stat(call->output_path, &output) && source.st_dev == output.st_dev &&
-	    source.st_ino == output.st_ino)
-		return cli_usage(call, "%s is the source, and the output would replace it",
-				 call->output_path);
+	role = other_role_of_output(call);
+	if (role)
+		return cli_usage(call, "%s is %s, and the output would replace it",
+				 call->output_path, role);
 
 	return open_writer(call);
 }

@@ -84,6 +84,7 @@ struct call {
 	const char *output_path;
 	bool private_output; /* set it to give that file mode 0600 */
 
+	uint64_t default_timeout_s; /* set it to stand in for a --timeout that was not given */
 	bool quiet; /* set it to keep warnings off the screen; tb_trace_warning() still has them */
 
 	/* Made by the helpers, and ended by main(). */

@@ -5,10 +5,12 @@
 
 #include "reader/base/monotonic.h"
 #include "reader/cli/capture.h"
+#include "reader/cli/leftover.h"
 #include "reader/cli/signals.h"
 #include "reader/model/trace.h"
 #include "reader/source/activity.h"
 #include "reader/source/recording/recording.h"
+#include "reader/source/stream/stream.h"
 
 #define BUFFER_POLL_NS (100 * NS_PER_US)
 #define SOURCE_POLL_NS (10 * NS_PER_MS)
@@ -132,42 +134,58 @@ static bool is_written(const char *path)
 	return look.fd >= 0 ? look.written : look.device;
 }
 
-/* The boot identity of the trace that SOURCE holds just now, or unknown if it holds none. */
-static uint64_t boot_of_source(struct call *call)
+/* Only a warning if the command did well: an emulator may repeat a run to the last event. */
+static int open_afterwards(struct call *call, const struct program *program, bool unchanged)
 {
-	uint64_t boot = TB_UNKNOWN;
-
-	call->quiet = true;
-	if (!cli_open(call, 0)) {
-		boot = trace_meta(call->trace)->header.boot;
-		signals_stop_trace(NULL);
-		tb_trace_close(call->trace);
-		call->trace = NULL;
-	}
-	call->quiet = false;
-	return boot;
+	if (unchanged && program->status)
+		return error_set(&call->error, TB_E_INPUT,
+				 "%s failed before it wrote to %s, which holds an earlier run",
+				 program->name, call->source);
+	if (unchanged)
+		cli_warn("%s was not seen to write to %s, which may hold an earlier run",
+			 program->name, call->source);
+	return cli_open(call, 0);
 }
 
-/*
- * SOURCE is a file that the command is yet to make, or to fill: an emulator's RAM, say. An earlier
- * run's buffer may still be there when the command opens it.
- */
-static int open_when_ready(struct call *call, struct program *program)
+static int await_source(struct call *call, struct program *program, struct leftover *leftover)
 {
-	uint64_t stale = boot_of_source(call);
-	int status = start_first(call, program);
-
-	while (!status && !cli_interrupted()) {
-		uint64_t boot;
+	for (; !cli_interrupted(); sleep_ns(SOURCE_POLL_NS)) {
+		int status;
 
 		if (program_has_ended(program))
-			return cli_open(call, 0);
-		boot = is_written(call->source) ? boot_of_source(call) : TB_UNKNOWN;
-		if (boot != TB_UNKNOWN && boot != stale)
-			return open_to_drain(call);
-		sleep_ns(SOURCE_POLL_NS);
+			return open_afterwards(call, program, leftover_remains(leftover));
+		if (leftover_remains(leftover) || !is_written(call->source))
+			continue;
+
+		/* With a trace, what failed was something else, such as --elf. */
+		status = open_to_drain(call);
+		if (call->trace)
+			return status;
 	}
-	return status ? status : interrupted(call);
+	return interrupted(call);
+}
+
+/* SOURCE is a file that the command is yet to make, or to fill: an emulator's RAM, say. */
+static int open_when_ready(struct call *call, struct program *program)
+{
+	struct leftover leftover;
+	int status;
+
+	leftover_note(&leftover, call);
+	status = start_first(call, program);
+	if (!status)
+		status = await_source(call, program, &leftover);
+	leftover_forget(&leftover);
+	return status;
+}
+
+/* Opening a stream waits for its header, and a silent one would outlast any --duration. */
+static void limit_silence(struct call *call, uint64_t duration_ns)
+{
+	uint64_t seconds = duration_ns / NS_PER_S + 1;
+
+	if (duration_ns && stream_has_scheme(call->source))
+		call->default_timeout_s = seconds > STREAM_QUIET_S ? seconds : STREAM_QUIET_S;
 }
 
 static int open_source(struct call *call, struct capture_plan *plan, int *held)
@@ -178,6 +196,7 @@ static int open_source(struct call *call, struct capture_plan *plan, int *held)
 	int status;
 
 	*held = look.fd;
+	limit_silence(call, plan->duration_ns);
 	plan->following = active || asked;
 	plan->live = plan->following || look.pipe;
 	if (call->program && !active && !look.pipe)
@@ -220,6 +239,8 @@ static int run(struct call *call)
 	if (!status)
 		status = call->source ? open_source(call, &plan, &held)
 				      : open_own_buffer(call, &program);
+	if (!status && plan.live)
+		signals_defer();
 	if (!status)
 		status = capture(call, &plan);
 

@@ -19,7 +19,8 @@ static void on_interrupt(int number)
 {
 	struct tb_trace *trace = stoppable;
 
-	if ((trace || deferred) && !interrupted && number != SIGHUP) {
+	/* A hangup may come twice, from the terminal and from the shell. */
+	if (number == SIGHUP ? deferred : (trace || deferred) && !interrupted) {
 		interrupted = 1;
 		if (trace)
 			tb_trace_stop(trace);

@@ -9,7 +9,10 @@ void signals_start(void);
 /* The trace that the first SIGINT or SIGTERM stops; with NULL, it ends the program. */
 void signals_stop_trace(struct tb_trace *trace);
 
-/* Even with no trace to stop, the first is only noted: the command watches cli_interrupted(). */
+/*
+ * Even with no trace to stop, the first is only noted, and so is SIGHUP: the command watches
+ * cli_interrupted().
+ */
 void signals_defer(void);
 
 /* The file to remove if a signal ends the program, or NULL. The path is copied. */

@@ -203,4 +203,54 @@ test_hiding_lasts_and_survives_conversion() {
 	holds_lines buffer 10000
 }
 
+test_a_hangup_closes_the_recording_and_removes_the_commands_buffer() {
+	mkdir scratch
+	mkfifo orders
+	# shellcheck disable=SC2016
+	TMPDIR=scratch exits 0 env --default-signal=HUP tbuf record -o run.tb --compress -- bash -c \
+		'"$0" <<<"log 0 5"; until [ -e run.tb ]; do sleep 0.01; done; kill -HUP $PPID; read -r <>orders' "$PUPPET"
+	contains "$(cat err)" interrupted
+	equal "" "$(ls scratch)"
+	exits 0 tbuf list run.tb
+	equal "" "$(cat err)"
+	holds_lines run.tb 5
+}
+
+test_an_earlier_runs_buffer_does_not_pass_for_the_commands() {
+	lines 9
+	echo precious >run.tb
+	exits 2 tbuf record buffer -o run.tb -- false
+	contains "$(cat err)" "holds an earlier run"
+	equal precious "$(cat run.tb)"
+	exits 0 tbuf record buffer -o run.tb -- true
+	contains "$(cat err)" "may hold an earlier run"
+}
+
+test_the_output_replaces_neither_the_command_nor_an_elf_file() {
+	lines 1
+	cp "$PUPPET" program
+	exits 2 tbuf record -o program -- ./program
+	contains "$(cat err)" "is the command"
+	exits 2 tbuf record buffer --elf program -o ./program
+	contains "$(cat err)" "is the ELF file"
+	cmp "$PUPPET" program
+}
+
+# Opening /dev/ptmx makes a new pseudo-terminal, to which nothing writes.
+test_a_silent_port_does_not_outlast_the_duration_for_ever() {
+	exits 2 timeout 120 tbuf record serial:/dev/ptmx -o run.tb --duration 100ms
+	contains "$(cat err)" "no frame came for 5 s"
+}
+
+# As an emulator does, the command holds its RAM file open for a while before the new boot.
+test_an_earlier_run_in_a_file_that_the_command_fills_is_passed_over() {
+	lines 4
+	mv buffer boot
+	lines 9
+	# shellcheck disable=SC2016
+	exits 0 tbuf record buffer -o run.tb -- bash -c \
+		'exec 3<>buffer; sleep 0.3; kill -STOP $PPID; cat boot >&3; kill -CONT $PPID'
+	holds_lines run.tb 4
+}
+
 run_tests

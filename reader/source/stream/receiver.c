@@ -10,9 +10,9 @@
 
 #include "reader/base/monotonic.h"
 #include "reader/source/stream/serial.h"
+#include "reader/source/stream/stream.h"
 #include "reader/source/tcp.h"
 
-#define QUIET_S 5u /* a streamer that is polled describes itself more often than this */
 #define FINISH_BYTES (1u << 20) /* more than the system holds for a carrier */
 #define CARRIER_ENDED (-100)
 
@@ -35,7 +35,7 @@ int receiver_open(struct receiver *receiver, const struct source_request *reques
 	receiver->input = request->input;
 	receiver->fd = -1;
 	receiver->follow = request->flags & TB_OPEN_FOLLOW;
-	receiver->timeout_s = receiver->follow || carrier <= CARRIER_PIPE ? 0 : QUIET_S;
+	receiver->timeout_s = receiver->follow || carrier <= CARRIER_PIPE ? 0 : STREAM_QUIET_S;
 	receiver->deframer.text = pass_text;
 	receiver->deframer.user = meta;
 	receiver->at = receiver->end = receiver->buffer;
@@ -123,12 +123,13 @@ static bool too_quiet(struct receiver *receiver)
 		return true;
 	}
 
-	if (quiet_s >= QUIET_S && !receiver->warned_quiet && receiver->carrier != CARRIER_FILE) {
+	if (quiet_s >= STREAM_QUIET_S && !receiver->warned_quiet &&
+	    receiver->carrier != CARRIER_FILE) {
 		meta_warn(
 			receiver->meta,
 			"no frame for %u s, after %" PRIu64 " frames in %" PRIu64
 			" bytes; still waiting. Is the target running, and calling tb_stream_poll()?",
-			QUIET_S, receiver->frames, receiver->bytes);
+			STREAM_QUIET_S, receiver->frames, receiver->bytes);
 		receiver->warned_quiet = true;
 	}
 	return false;

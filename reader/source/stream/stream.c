@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "reader/source/stream/boots.h"
 #include "reader/source/stream/deliver.h"
@@ -102,6 +103,12 @@ static int explain(const struct stream *stream, struct tb_error *error)
 		return error_set(error, TB_E_USAGE,
 				 "%s: has no boot %" PRIu64 "; give --boot from 1 to %" PRIu64,
 				 path, stream->boot, stream->boots.count);
+	if (stream->receiver.deframer.damaged > stream->receiver.frames)
+		return error_set(error, TB_E_INPUT,
+				 "%s: %" PRIu64 " frames are damaged, and none of the %" PRIu64
+				 " good ones has the header; check the baud rate, and that nothing "
+				 "wraps or shortens long lines",
+				 path, stream->receiver.deframer.damaged, stream->receiver.frames);
 	return error_set(error, TB_E_INPUT,
 			 "%s: boot %" PRIu64
 			 " has %zu good frames, but none with the header, which "
@@ -302,6 +309,12 @@ int capture_open(const struct source_request *request, struct source **source,
 {
 	return stream_open(request, input_fd(request->input) < 0 ? CARRIER_PIPE : CARRIER_FILE,
 			   source, error);
+}
+
+bool stream_has_scheme(const char *path)
+{
+	return !strncmp(path, "serial:", strlen("serial:")) ||
+	       !strncmp(path, "tcp:", strlen("tcp:"));
 }
 
 const struct source_type serial_source = { .scheme = "serial", .open = open_serial };

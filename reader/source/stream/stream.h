@@ -4,6 +4,8 @@
 
 #include "reader/source/source.h"
 
+#define STREAM_QUIET_S 5u /* a streamer that is polled describes itself more often than this */
+
 int capture_open(const struct source_request *request, struct source **source,
 		 struct tb_error *error);
 
@@ -15,5 +17,8 @@ bool capture_may_begin(const struct source_request *request, const uint8_t *byte
  * remains of frames. If so it is left at its start, for capture_open().
  */
 bool capture_lies_further_on(struct input *input);
+
+/* Whether a source's name is that of a port or a connection. */
+bool stream_has_scheme(const char *path);
 
 #endif
