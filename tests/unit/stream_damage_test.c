@@ -189,6 +189,25 @@ TEST(a_seven_bit_console_is_diagnosed_and_the_text_form_survives_it)
 	assert_all_delivered();
 }
 
+TEST(a_terminal_that_wraps_long_lines_is_diagnosed)
+{
+	const size_t columns = 60;
+	size_t size = 0, column = 0;
+
+	capture_start(fake_config(1, 64), TB_STREAM_TEXT);
+	capture_workload(8);
+	capture_tick();
+	for (size_t i = 0; i < capture.size; i++) {
+		column = capture.bytes[i] == '\n' ? 0 : column + 1;
+		if (column == columns)
+			changed[size++] = '\n';
+		changed[size++] = capture.bytes[i];
+	}
+	read_bytes(changed, size, NULL);
+	assert_int_equal(reading.status, TB_E_INPUT);
+	assert_says(reading.error.message, "wraps or shortens long lines");
+}
+
 /* Two boots alike in identity, clock and tag. The second writes the same and more. */
 static size_t two_boots(unsigned int first_ticks, unsigned int second_ticks)
 {
@@ -340,6 +359,7 @@ RUN_TESTS(
 	cmocka_unit_test(a_dump_is_found_after_a_long_boot_log),
 	cmocka_unit_test(both_forms_survive_a_console_that_changes_line_ends_and_eats_flow_control),
 	cmocka_unit_test(a_seven_bit_console_is_diagnosed_and_the_text_form_survives_it),
+	cmocka_unit_test(a_terminal_that_wraps_long_lines_is_diagnosed),
 	cmocka_unit_test(two_boots_are_two_traces),
 	cmocka_unit_test(a_reset_is_seen_though_the_first_frames_after_it_are_lost),
 	cmocka_unit_test(starting_the_buffer_again_is_a_new_boot),
