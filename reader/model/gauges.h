@@ -21,6 +21,8 @@ struct gauges {
 	struct judge *judge;
 
 	ARRAY(struct activity) threads; /* by tb_thread.index */
+	bool irq_ended;			/* by the entry being delivered */
+	uint64_t owed_exits;		/* of interrupts that a switch ended */
 	struct pairing *spans;
 	struct calls *calls;
 	uint64_t orphans;

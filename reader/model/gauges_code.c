@@ -49,6 +49,27 @@ static enum tb_next on_irq(void *user, const void *event)
 	sample.least_ns = irq->has_exit ? irq->self_ns : 0;
 	sample.most_ns = irq->self_ns;
 	judge_sample(gauges->judge, &sample);
+	gauges->irq_ended |= irq->has_exit;
+	gauges->owed_exits += !irq->has_exit;
+	return TB_CONTINUE;
+}
+
+/* An exit whose entry is not in the trace ends an interrupt of unknown length. */
+static enum tb_next notice_lone_exit(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct gauges *gauges = user;
+	bool lone = record_type(record) == TB_EV_IRQ_EXIT && !gauges->irq_ended;
+	struct sample sample;
+
+	gauges->irq_ended = false;
+	if (lone && gauges->owed_exits) {
+		gauges->owed_exits--;
+	} else if (lone) {
+		sample = irq_sample(gauges, record->words[0], record->cpu, record->time_ns);
+		sample.most_ns = TB_UNKNOWN;
+		judge_sample(gauges->judge, &sample);
+	}
 	return TB_CONTINUE;
 }
 
@@ -216,6 +237,8 @@ int code_gauges_attach(struct gauges *gauges, struct tb_error *error)
 
 	if (!status && judge_wants(gauges->judge, MEASURE_IRQ))
 		status = consume(gauges, TB_STREAM_IRQ_DATA, on_irq, error);
+	if (!status && judge_wants(gauges->judge, MEASURE_IRQ))
+		status = consume(gauges, TB_STREAM_ENTRIES, notice_lone_exit, error);
 	if (!status && judge_wants(gauges->judge, MEASURE_SPAN)) {
 		gauges->spans = pairing_new();
 		status = gauges->spans ? consume(gauges, TB_STREAM_ENTRIES, pair_entry, error)

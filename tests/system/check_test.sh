@@ -79,8 +79,8 @@ test_interrupts_and_spans() {
 
 test_functions() {
 	local calls
-	TBUF_BUFFER=trace "$BUILD/tests/system/programs/calls" fib 10 >/dev/null
-	calls=$(tbuf profile trace --format csv | columns function calls | awk '$1 == "fib" { print $2 }')
+	TBUF_BUFFER=trace "$BUILD/tests/system/programs/calls" 1 >counts
+	calls=$(awk '$1 == "fib" { print $2 }' counts)
 	exits 0 tbuf check trace --max-function fib=1h --format csv
 	equal "$calls 0" "$(columns count breaches <out)"
 	exits 1 tbuf check trace --max-function fib=0
@@ -124,6 +124,8 @@ test_nothing_matched_and_unknown_lengths_are_inconclusive() {
 	rounds 10 20 | sed '/^1000 0 wake/d' | schedule >trace
 	judged 3 "2 0 10000" --max-ready t1=1s
 	judged 3 "2 0 110000" --max-response t1=1s
+	printf '%s\n' "0 0 enter 5" "5 0 exit 5" "90 0 exit 5" | schedule >trace
+	judged 3 "2 0 5000" --max-irq 5=1s
 }
 
 test_budgets_in_a_file() {
