@@ -49,7 +49,8 @@ struct meta {
 	 */
 	struct tb_header header;
 	bool big_endian;
-	bool timeless; /* its times only put entries in order: durations are unknown */
+	bool cut_short; /* the source had more after its last entry, which cannot be read */
+	bool timeless;	/* its times only put entries in order: durations are unknown */
 
 	struct map
 		names[NAME_KINDS]; /* id -> struct meta_name; the scheduler has those of threads */

@@ -45,6 +45,21 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	return TB_CONTINUE;
 }
 
+static void count_lost_end(struct check *check)
+{
+	uint64_t last_ns = tb_trace_info(check->call->trace)->last_ns;
+	const struct tb_gap gap = { .time_ns = last_ns,
+				    .from_ns = last_ns,
+				    .until_ns = TB_UNKNOWN,
+				    .count = TB_UNKNOWN,
+				    .cpu = TB_ALL_CPUS,
+				    .cause = TB_GAP_MISSING,
+				    .classes = TB_CLASS_ALL };
+
+	on_gap(check, &gap);
+	judge_gap(&check->judge, &gap);
+}
+
 static void settle(void *user)
 {
 	struct check *check = user;
@@ -133,6 +148,8 @@ static int examine(struct check *check)
 		return status;
 
 	check->judge.breached = NULL;
+	if (trace_meta(call->trace)->cut_short)
+		count_lost_end(check);
 	thread_gauges_finish(&check->gauges);
 	code_gauges_finish(&check->gauges);
 	judge_finish(&check->judge);

@@ -119,14 +119,15 @@ static void on_switch(struct history *history, const struct tb_record *record)
 {
 	const struct tb_switch_data *row = trace_run(history->trace, record->cpu);
 	const struct tb_thread *was_running = history->cpus.items[record->cpu].running;
+	bool run_was_seen = row && was_running && was_running == row->prev;
 
 	if (!row)
 		return;
 	add_hold(history, record->cpu,
 		 (struct hold){ .time_ns = record->time_ns,
 				.by_switch = true,
-				.after_unseen_switch = was_running && was_running != row->prev });
-	depart(history, row, was_running == row->prev);
+				.after_unseen_switch = was_running && !run_was_seen });
+	depart(history, row, run_was_seen);
 	if (row->next->id)
 		arrive(history, row);
 }

@@ -84,6 +84,7 @@ static void end_early(struct input *input, const char *damage)
 	uint64_t at = input->fetched - (input->packed.size - input->packed.at);
 
 	input->ended = true;
+	input->meta->cut_short = true;
 	if (damage)
 		meta_warn(input->meta,
 			  "the %s data is damaged at or before byte %" PRIu64 " (%s); using the "

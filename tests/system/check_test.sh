@@ -110,6 +110,15 @@ test_a_gap_over_the_worst_delay_is_inconclusive_wherever_it_falls() {
 	done
 }
 
+test_a_source_that_is_cut_short_is_inconclusive() {
+	rounds 10 20 | schedule >whole
+	exits 0 tbuf check whole --max-ready t1=1s
+	gzip <whole | head -c -4 >trace
+	exits 3 tbuf check trace --max-ready t1=1s
+	{ cat whole && printf 'swapper-0 [0'; } >trace
+	exits 3 tbuf check trace --max-ready t1=1s
+}
+
 test_since_leaves_a_gap_out() {
 	rounds 10 900 20 30 | sed '/^1000 /a 0 0 lost' | schedule >trace
 	judged 0 "1 0 30000" --max-ready t1=100us --since 2.5ms

@@ -117,12 +117,14 @@ static void note_other(struct ftrace_text *text)
 	const char *start = skip_blanks(line->text);
 	bool suspect = text->begun || (!text->page && strstr(start, " sched_"));
 
-	if (*start == '#')
+	if (*start == '#') {
 		note_header(text, start);
-	else if (text->meta && suspect && start < line->text + line->length &&
-		 !is_frame(line->text))
+	} else if (text->meta && suspect && start < line->text + line->length &&
+		   !is_frame(line->text)) {
+		text->meta->cut_short |= line->unended;
 		meta_warn(text->meta, "line %" PRIu64 " is %s, and was skipped", line->number,
 			  line->unended ? "cut short" : "not an event");
+	}
 }
 
 int ftrace_text_next(struct ftrace_text *text, struct ftrace_line *line, struct tb_error *error)
