@@ -54,9 +54,10 @@ static bool count_in(struct histogram *h, uint32_t bucket, uint64_t count)
 /* Moves the values kept so far into buckets. */
 static bool coarsen(struct histogram *h)
 {
-	struct histogram coarse = *h;
+	struct histogram coarse = {
+		.count = h->count, .sum = h->sum, .min = h->min, .max = h->max
+	};
 
-	coarse.cells = NULL;
 	for (uint64_t i = 0; i < h->count; i++) {
 		if (!count_in(&coarse, bucket_of(h->cells[i]), 1)) {
 			free(coarse.cells);
