@@ -80,16 +80,27 @@ TB_UNTRACED void tb_clear(void)
 		tb_arch_store_release(&ring->tail, (uint32_t)head);
 		tb_port_publish(ring, sizeof(*ring));
 	}
+	tb_state.header->unlogged_hz[0] = 0;
+	tb_state.header->unlogged_hz[1] = 0;
 	tb_control_change(0, 0, true);
 }
 
 TB_ENTRY_POINT void tb_clock_change(uint64_t hz)
 {
 	struct tb_header *header = tb_buffer();
+	uint64_t words[TB_FIRST_WORDS];
+	struct tb_write write;
 
 	if (!header)
 		return;
-	tb_ring_write_two(TB_EV_CLOCK_CHANGE, header->tsc_hz, hz, TB_CALLER(), 0);
+
+	words[0] = header->tsc_hz;
+	words[1] = hz;
+	if (!tb_ring_put_words(&write, TB_EV_CLOCK_CHANGE, words, TB_FIRST_WORDS, TB_CALLER()) &&
+	    !(header->unlogged_hz[0] | header->unlogged_hz[1])) {
+		header->unlogged_hz[0] = (uint32_t)words[0];
+		header->unlogged_hz[1] = (uint32_t)(words[0] >> 32);
+	}
 	header->tsc_hz = hz;
 	tb_port_publish(header, sizeof(*header));
 }

@@ -438,7 +438,9 @@ struct tb_header {
 	uint32_t strings_refused; /* the string table had no room */
 	uint32_t strays;	  /* events from a CPU that has no ring */
 	uint32_t names_stored;	  /* tells a follower when to read the name table again */
-	uint32_t reserved_state[6];
+	/* The TSC's rate before the first change that no ring could take: low half, high half. */
+	uint32_t unlogged_hz[2];
+	uint32_t reserved_state[4];
 
 	char counter_name[2][TB_NAME_BYTES]; /* padded with zeros; empty for the default reader */
 };

@@ -255,6 +255,19 @@ static void note_blind_spot(struct clock *clock)
 			bits, period);
 }
 
+static void report_unlogged_change(struct clock *clock)
+{
+	const uint32_t *halves = clock->meta->header.unlogged_hz;
+	uint64_t hz = usable(halves[0] | (uint64_t)halves[1] << 32);
+
+	if (hz && hz != clock->hz && clock->hz == clock->meta->header.tsc_hz &&
+	    !meta_setting(clock->meta, "tsc-hz"))
+		meta_warn(
+			clock->meta,
+			"the TSC's rate changed while the buffer was frozen or full, and times use the new one; for entries from before that, give --tsc-hz %" PRIu64,
+			hz);
+}
+
 bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 {
 	const struct tb_header *header = &clock->meta->header;
@@ -281,6 +294,8 @@ bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 	if (clock->has_kclock)
 		clock->kclock_reach_ns = kclock_reach(header) * NS_PER_S / header->kclock_hz;
 	note_blind_spot(clock);
+	if (!survey.first_hz)
+		report_unlogged_change(clock);
 	if (survey.first_hz && clock->lanes.count > 1)
 		rehearse(clock, feed);
 	start_lanes(clock, feed);

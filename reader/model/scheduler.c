@@ -141,6 +141,21 @@ static void warn_unhooked(struct scheduler *scheduler, const struct cpu *cpu,
 					: "a switch path lacks tb_switch()");
 }
 
+/* The thread that leaves this CPU has been switched in on another already. */
+static void warn_overlap(struct scheduler *scheduler, const struct thread *thread,
+			 const struct tb_record *record)
+{
+	uint64_t skew_ns = record->time_ns - thread->state.since_ns;
+
+	if (thread->state.status == THREAD_RUNNING && skew_ns && !scheduler->one_clock)
+		meta_warn(
+			scheduler->meta,
+			"a thread runs on CPU %u before it leaves CPU %u: that CPU's clock is behind by at least %" PRIu64
+			" ns (--clock-offset %u=+%" PRIu64
+			"ns), or tb_switch() is called after the thread is let go",
+			thread->state.cpu, record->cpu, skew_ns, thread->state.cpu, skew_ns);
+}
+
 static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
 	struct tb_switch_data *row = &cpu->row;
@@ -153,6 +168,8 @@ static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct t
 		return;
 	}
 
+	if (cpu->running->state.cpu != record->cpu)
+		warn_overlap(scheduler, cpu->running, record);
 	if (!joins(scheduler))
 		return;
 
@@ -344,6 +361,15 @@ static __attribute__((noinline)) void on_other(struct scheduler *scheduler, stru
 	}
 }
 
+/* In a process, a thread that the scheduler does not run may log too, with counters of its own. */
+static inline bool is_bystander(const struct cpu *cpu, const struct tb_record *record)
+{
+	uint32_t type = record_type(record);
+
+	return cpu->running && cpu->running->public.id != record->ctx && type != TB_EV_SWITCH &&
+	       type != TB_EV_IRQ_ENTER && type != TB_EV_IRQ_EXIT;
+}
+
 static inline void count_entry(struct scheduler *scheduler, struct cpu *cpu,
 			       const struct tb_record *record)
 {
@@ -360,7 +386,8 @@ static inline void count_entry(struct scheduler *scheduler, struct cpu *cpu,
 		cpu->in_gap = false;
 		scheduler->open_gaps--;
 	}
-	if ((record->kind & COUNTER_FLAGS) | cpu->counters.last_flags)
+	if (((record->kind & COUNTER_FLAGS) | cpu->counters.last_flags) &&
+	    !is_bystander(cpu, record))
 		counters_advance(&cpu->counters, record);
 }
 

@@ -101,5 +101,9 @@ int control_clear(struct region *region, struct tb_error *error)
 
 	for (uint32_t cpu = 0; !status && cpu < region->header.cpus; cpu++)
 		status = raise_floor(region, cpu, error);
+	if (!status)
+		status = store(region, HEADER_MEMBER(region, unlogged_hz[0]), 0, error);
+	if (!status)
+		status = store(region, HEADER_MEMBER(region, unlogged_hz[1]), 0, error);
 	return status ? status : change(region, 0, 0, true, error);
 }

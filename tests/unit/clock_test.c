@@ -403,6 +403,36 @@ TEST(no_nap_of_a_long_trace_is_charged_to_the_tick_interrupt)
 		assert_int_equal(r->irqs.items[i].self_ns, 10000);
 }
 
+TEST(a_change_of_rate_that_a_frozen_buffer_missed_is_reported)
+{
+	start(1, 32, 64 * MHZ, 0);
+	event_at(0, 0, 0);
+	event_at(0, 64000, 0);
+	tb_freeze(0);
+	tb_clock_change(16 * MHZ);
+	tb_clock_change(8 * MHZ);
+	assert_true(reading_says(read_trace(path), "--tsc-hz 64000000"));
+	assert_int_equal(between(read_trace_with(path, "tsc-hz", "64000000"), 0, 1), MS);
+
+	tb_clear();
+	tb_thaw();
+	event_at(0, 100000, 0);
+	assert_null(tb_trace_warning(read_trace(path)->trace, 0));
+}
+
+TEST(a_thread_that_runs_on_two_cpus_at_once_shows_their_skew)
+{
+	start(2, 64, 1000 * MHZ, 0);
+	at(0, 100, 0);
+	tb_switch(0, 0, TB_PREEMPTED, 7, 0);
+	at(0, 1000, 0);
+	tb_switch(7, 0, TB_PREEMPTED, 0, 0);
+	at(1, 900, 0);
+	tb_switch(0, 0, TB_PREEMPTED, 7, 0);
+	assert_true(reading_says(read_trace(path), "--clock-offset 1=+100ns"));
+	assert_null(tb_trace_warning(read_trace_with(path, "clock-offset", "1=+100ns")->trace, 0));
+}
+
 RUN_TESTS(
 	cmocka_unit_test(a_narrow_tsc_is_widened_across_its_wrap),
 	cmocka_unit_test(wraps_in_a_silence_are_recovered_from_the_kernel_clock),
@@ -423,4 +453,6 @@ RUN_TESTS(
 	cmocka_unit_test(a_silence_that_outlasts_the_kernel_clock_leaves_the_rate_alone),
 	cmocka_unit_test(a_sleep_of_nearly_whole_wraps_is_not_taken_for_them),
 	cmocka_unit_test(a_tsc_that_wraps_in_idle_is_not_taken_for_one_that_sleeps),
-	cmocka_unit_test(no_nap_of_a_long_trace_is_charged_to_the_tick_interrupt))
+	cmocka_unit_test(no_nap_of_a_long_trace_is_charged_to_the_tick_interrupt),
+	cmocka_unit_test(a_change_of_rate_that_a_frozen_buffer_missed_is_reported),
+	cmocka_unit_test(a_thread_that_runs_on_two_cpus_at_once_shows_their_skew))

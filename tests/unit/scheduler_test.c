@@ -352,6 +352,27 @@ TEST(a_counter_that_outruns_the_tsc_is_unknown_where_it_may_have_wrapped)
 	assert_int_equal(r->switches.items[2].pmc[0], 2400000000);
 }
 
+static int64_t read_own_count(uintptr_t argument)
+{
+	(void)argument;
+	return tb_port_context() == 9 ? 5 : (int64_t)fake.tsc;
+}
+
+TEST(a_bystanders_own_count_is_no_part_of_a_run)
+{
+	static const struct tb_counter own = { "own", read_own_count, NULL, 0 };
+
+	/* In a process each thread has its own counters, and any of them may log on this CPU. */
+	start(1, 64);
+	tb_set_counter(0, &own);
+	switch_at(0, 100, 0, TB_PREEMPTED, 1);
+	tb_set_context(9);
+	fill(0, 110, 1);
+	tb_set_context(1);
+	switch_at(0, 130, 1, TB_WAIT, 0);
+	assert_int_equal(read_trace(path)->switches.items[0].pmc[0], 30);
+}
+
 RUN_TESTS(cmocka_unit_test(a_second_ready_event_changes_nothing),
 	  cmocka_unit_test(at_equal_times_a_cause_goes_before_its_effect),
 	  cmocka_unit_test(an_interrupt_with_no_exit_is_named_and_ends_at_the_switch),
@@ -366,4 +387,5 @@ RUN_TESTS(cmocka_unit_test(a_second_ready_event_changes_nothing),
 	  cmocka_unit_test(interrupt_time_is_unknown_while_interrupts_are_not_traced),
 	  cmocka_unit_test(interrupt_time_is_unknown_before_interrupts_are_first_traced),
 	  cmocka_unit_test(shares_end_where_a_ring_that_discards_is_full),
-	  cmocka_unit_test(a_counter_that_outruns_the_tsc_is_unknown_where_it_may_have_wrapped))
+	  cmocka_unit_test(a_counter_that_outruns_the_tsc_is_unknown_where_it_may_have_wrapped),
+	  cmocka_unit_test(a_bystanders_own_count_is_no_part_of_a_run))
