@@ -255,6 +255,13 @@ int merge_run(struct source *source, struct meta *meta, const struct merge_sink 
 	if (!status)
 		status = run(&merge, error);
 
+	/* They have no number in any ring, so no gap tells of them. */
+	if (meta->header.strays)
+		meta_warn(
+			meta,
+			"%u events came from a CPU that has no ring, and are lost; give the buffer a ring for every CPU",
+			meta->header.strays);
+
 	clock_finish(&merge.clock);
 	feed_free(&merge.feed);
 	free(merge.tracks);

@@ -194,10 +194,19 @@ TEST(a_damaged_name_is_reported)
 	assert_true(reading_says(read_trace(path), "record 0 of the name table is damaged"));
 }
 
+TEST(events_from_a_cpu_with_no_ring_are_reported)
+{
+	path = fake_start(fake_config(2, 16));
+	write_at_ns(1, 10, 1);
+	write_at_ns(2, 20, 3);
+	assert_true(reading_says(read_trace(path), "3 events came from a CPU that has no ring"));
+}
+
 RUN_TESTS(cmocka_unit_test(a_stale_head_is_overruled_by_the_numbers),
 	  cmocka_unit_test(half_a_stale_slot_costs_that_entry_alone),
 	  cmocka_unit_test(drops_are_counted_in_their_place),
 	  cmocka_unit_test(a_cpu_that_writes_just_after_it_was_drained_is_merged_in_order),
 	  cmocka_unit_test(an_entry_behind_the_merge_is_delivered_and_flagged_late),
 	  cmocka_unit_test(a_buffer_that_shrinks_or_changes_shape_ends_with_a_message),
-	  cmocka_unit_test(a_damaged_name_is_reported))
+	  cmocka_unit_test(a_damaged_name_is_reported),
+	  cmocka_unit_test(events_from_a_cpu_with_no_ring_are_reported))
