@@ -125,16 +125,26 @@ static const struct column caller_columns[CALLER_COLUMNS] = {
 	[CALLER_SELF] = { "self_ns", COLUMN_DURATION, 0 },
 };
 
-/* A C++ name may be given without its parameters, and then means every overload. */
+/*
+ * A C++ name may be given without its parameters, and then means every overload. A template's
+ * label begins with its return type, which may be left out too.
+ */
+static bool label_names(const char *label, const char *wanted)
+{
+	size_t length = strlen(wanted);
+
+	for (const char *at = label; length && (at = strstr(at, wanted)); at++)
+		if ((at == label || at[-1] == ' ') && (!at[length] || at[length] == '('))
+			return at == label || strchr(at, '(');
+	return false;
+}
+
 static bool is_called(struct meta *meta, const struct function *function, const char *wanted)
 {
-	const char *label = function_label(meta, function);
-	size_t length = strlen(wanted);
 	uint64_t id;
 
-	if (!strncmp(label, wanted, length) && (!label[length] || label[length] == '('))
-		return true;
-	return parse_number(wanted, &id) && (int64_t)id == function->id;
+	return label_names(function_label(meta, function), wanted) ||
+	       (parse_number(wanted, &id) && (int64_t)id == function->id);
 }
 
 static void add_callers(struct call *call, struct tb_profile *profile, const struct profile_row *of)

@@ -124,4 +124,11 @@ test_a_record_may_span_lines_and_documents_may_follow_each_other() {
 	equal "" "$(cat err)"
 }
 
+test_a_template_is_found_without_its_return_type() {
+	{ header && call 1 1 0 200; } | sed 's/cpu:/function: "unsigned int n::add<int>(int) const", &/' >in.yaml
+	equal 1 "$(profile calls in.yaml --callers 'n::add<int>')"
+	exits 2 tbuf profile in.yaml --callers 'add<int>'
+	exits 2 tbuf profile in.yaml --callers const
+}
+
 run_tests
