@@ -79,13 +79,22 @@ int program_offer_buffer(struct program *program, struct tb_error *error)
 int program_start(struct program *program, char **words, bool quiet_output, struct tb_error *error)
 {
 	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t none;
 	pid_t pid;
+
+	/* Signals are blocked here while gdb: holds a target, and the command must not inherit
+	 * that. */
+	sigemptyset(&none);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
 	posix_spawn_file_actions_init(&actions);
 	if (quiet_output)
 		posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 
-	errno = posix_spawnp(&pid, words[0], &actions, NULL, words, environ);
+	errno = posix_spawnp(&pid, words[0], &actions, &attributes, words, environ);
 	if (!errno) {
 		program->pid = pid;
 		program->name = words[0];
@@ -94,6 +103,7 @@ int program_start(struct program *program, char **words, bool quiet_output, stru
 	}
 
 	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
 	return program->pid ? TB_OK : TB_E_SYSTEM;
 }
 

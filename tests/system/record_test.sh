@@ -253,4 +253,11 @@ test_an_earlier_run_in_a_file_that_the_command_fills_is_passed_over() {
 	holds_lines run.tb 4
 }
 
+# tbuf itself has them blocked while it holds a target behind gdb:.
+test_the_command_starts_with_no_signal_blocked() {
+	start_puppet
+	exits 0 env --block-signal=INT,TERM tbuf record buffer -o run.tb -- grep SigBlk /proc/self/status
+	equal $'SigBlk:\t0000000000000000' "$(cat out)"
+}
+
 run_tests
