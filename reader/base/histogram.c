@@ -54,9 +54,7 @@ static bool count_in(struct histogram *h, uint32_t bucket, uint64_t count)
 /* Moves the values kept so far into buckets. */
 static bool coarsen(struct histogram *h)
 {
-	struct histogram coarse = {
-		.count = h->count, .sum = h->sum, .min = h->min, .max = h->max
-	};
+	struct histogram coarse = { 0 };
 
 	for (uint64_t i = 0; i < h->count; i++) {
 		if (!count_in(&coarse, bucket_of(h->cells[i]), 1)) {
@@ -65,7 +63,9 @@ static bool coarsen(struct histogram *h)
 		}
 	}
 	free(h->cells);
-	*h = coarse;
+	h->cells = coarse.cells;
+	h->first = coarse.first;
+	h->size = coarse.size;
 	return true;
 }
 
