@@ -49,6 +49,19 @@ test_a_window_and_a_choice_of_lanes() {
 	refused 'outside the trace' timeline story --since 2ms
 }
 
+test_ticks_of_an_unknown_rate_are_not_called_seconds() {
+	scene rateless
+	exits 0 tbuf timeline rateless --width 118
+	contains "$(head -1 out)" "|100k ticks"
+	contains "$(cat out)" "A column is 5000 ticks"
+	contains "$(tbuf timeline rateless --svg)" ">100k ticks<"
+}
+
+test_a_column_can_be_less_than_a_nanosecond() {
+	scene story
+	contains "$(tbuf timeline story --width 118 --until 50ns)" "A column is 0.5 ns"
+}
+
 test_blocks_need_a_utf8_locale() {
 	scene story
 	contains "$(LC_ALL=C.UTF-8 tbuf timeline story)" "███"

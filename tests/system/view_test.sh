@@ -126,6 +126,17 @@ test_counter_deltas_are_unknown_across_a_change_of_reader() {
 	leave
 }
 
+test_ticks_of_an_unknown_rate_give_no_durations() {
+	scene rateless
+	open_terminal "tbuf view rateless --tab timeline"
+	see '^500000 ticks wide'
+	press d
+	see '^ +- +0 +1 +switch'
+	press c
+	see '^ +\+500000 +0 +1 +switch'
+	leave
+}
+
 test_search_filter_and_marks() {
 	view_story
 	answer / BUS

@@ -85,14 +85,15 @@ static bool counts_alike(const struct browser *browser, uint32_t row, uint32_t b
 static void add_difference(struct browser *browser, struct text *text, uint32_t row, size_t column)
 {
 	bool is_counter = column == ENTRY_PMC1 || column == ENTRY_PMC2;
-	uint32_t kclock_bits = trace_meta(browser->trace)->header.kclock_bits;
+	const struct meta *meta = trace_meta(browser->trace);
+	uint32_t kclock_bits = meta->header.kclock_bits;
 	uint32_t base = base_of(browser, row, is_counter);
 	uint64_t value = reading(browser, row, column);
 	uint64_t from = reading(browser, base, column);
 	bool negative = is_counter || column == ENTRY_KCLOCK ? row < base : value < from;
 	uint64_t size = negative ? from - value : value - from;
 
-	if (value == TB_UNKNOWN || from == TB_UNKNOWN ||
+	if (value == TB_UNKNOWN || from == TB_UNKNOWN || (column == ENTRY_TIME && meta->timeless) ||
 	    (is_counter && !counts_alike(browser, row, base))) {
 		text_char(text, '-');
 		return;

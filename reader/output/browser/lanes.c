@@ -187,7 +187,7 @@ void draw_lanes(struct browser *browser, int top, int lines)
 	if (lanes->first_lane + room > raster->lane_count)
 		lanes->first_lane = raster->lane_count > room ? raster->lane_count - room : 0;
 
-	text_printf(&note, "%s wide", duration_text(raster->until_ns - raster->from_ns).text);
+	text_printf(&note, "%s wide", raster_part_text(raster, 1).text);
 	screen_put(top, 0, STYLE_DIM, text_string(&note));
 	if (raster->lane_count > room) {
 		note.at = buffer;

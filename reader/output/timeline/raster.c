@@ -36,14 +36,6 @@ double raster_column(const struct raster *raster, uint64_t time_ns)
 	return offset * (double)raster->columns / (double)(raster->until_ns - raster->from_ns);
 }
 
-uint64_t raster_time(const struct raster *raster, size_t column)
-{
-	uint64_t span = raster->until_ns - raster->from_ns;
-
-	return raster->from_ns + span / raster->columns * column +
-	       span % raster->columns * column / raster->columns;
-}
-
 static inline void clip(const struct raster *raster, const struct interval *interval,
 			uint64_t *from, uint64_t *until)
 {
@@ -316,7 +308,8 @@ int raster_make(struct raster *raster, struct tb_trace *trace, const struct inte
 				   .until_ns = request->until_ns > request->from_ns
 						       ? request->until_ns
 						       : request->from_ns + 1,
-				   .columns = request->columns };
+				   .columns = request->columns,
+				   .in_ticks = trace_meta(trace)->timeless };
 	painter.scale = (double)raster->columns / (double)(raster->until_ns - raster->from_ns);
 
 	made = gather_threads(&painter);

@@ -46,6 +46,7 @@ struct raster {
 	uint64_t from_ns;
 	uint64_t until_ns; /* later than from_ns */
 	size_t columns;
+	bool in_ticks; /* the times are those of a clock whose rate is unknown */
 
 	/* The CPUs, and then the threads, the most urgent first. */
 	struct lane *lanes;
@@ -66,9 +67,8 @@ int raster_make(struct raster *raster, struct tb_trace *trace, const struct inte
 		const struct raster_request *request, struct tb_error *error);
 void raster_free(struct raster *raster);
 
-/* The column of a time, which may lie outside; and the time at which a column begins. */
+/* The column of a time, which may lie outside. */
 double raster_column(const struct raster *raster, uint64_t time_ns);
-uint64_t raster_time(const struct raster *raster, size_t column);
 
 /* The end of the columns from `column` on that the same run, wait or the like fills for the most.
  */
@@ -77,6 +77,9 @@ size_t raster_stretch_end(const struct raster *raster, const struct lane *lane, 
 /* Adds the raw words for what fills a pixel: a thread, a wait's reason and object, or nothing. */
 void raster_describe(struct text *text, const struct raster *raster, const struct lane *lane,
 		     const struct pixel *pixel);
+
+/* How long one of so many equal parts of the window is, with its unit. */
+struct unit_text raster_part_text(const struct raster *raster, size_t parts);
 
 /* The time axis: ticks at round times from the first event, far enough apart for their labels. */
 struct axis {

@@ -162,7 +162,7 @@ static void write_legend(const struct raster *raster, struct writer *out, bool u
 			      look + 1 < LOOK_UNKNOWN ? "  " : "\n");
 	}
 	writer_printf(out, "A column is %s; a blank is unknown.",
-		      duration_text(raster_time(raster, 1) - raster->from_ns).text);
+		      raster_part_text(raster, raster->columns).text);
 	if (raster->threads_left_out)
 		writer_printf(out, " %zu quieter threads need --lanes.", raster->threads_left_out);
 	writer_char(out, '\n');

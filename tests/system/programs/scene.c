@@ -305,6 +305,19 @@ static void rough(void)
 	tb_switch(LOW, 1, TB_WAIT_SLEEP, 0, 0);
 }
 
+/* A run of 500,000 ticks, of a clock whose rate nothing gives. */
+static void rateless(void)
+{
+	struct tb_config config = fake_config(1, 8);
+
+	config.tsc_hz = 0;
+	fake_start(config);
+	fake_at(0, START_NS);
+	tb_switch(0, 0, TB_PREEMPTED, LOW, 1);
+	fake_at(0, START_NS + 500000);
+	tb_switch(LOW, 1, TB_WAIT_SLEEP, 0, 0);
+}
+
 /* Pages of zeros are left as holes, since the second CPU's ring is mostly that. */
 static int save(const char *path)
 {
@@ -335,9 +348,10 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*write)(void);
-	} scenes[] = { { "fresh", fresh }, { "story", story },	     { "odd", odd },
-		       { "gap", gap },	   { "counters", counters }, { "busy", busy },
-		       { "rough", rough }, { "wrapped", wrapped },   { "calls", calls } };
+	} scenes[] = { { "fresh", fresh },	{ "story", story },	  { "odd", odd },
+		       { "gap", gap },		{ "counters", counters }, { "busy", busy },
+		       { "rough", rough },	{ "wrapped", wrapped },	  { "calls", calls },
+		       { "rateless", rateless } };
 
 	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
