@@ -87,6 +87,17 @@ test_one_key_goes_to_the_partner() {
 	leave
 }
 
+test_a_partner_is_neither_from_before_a_suspension_nor_guessed() {
+	scene suspended
+	open_terminal "tbuf view suspended --at 40us"
+	see '^row 5 of 6'
+	press p
+	see '^>. 0.000030000 .* ready'
+	press G p
+	see 'no partner'
+	leave
+}
+
 test_a_call_leads_to_its_exit_and_to_its_row_of_the_profile() {
 	scene calls
 	open_terminal "tbuf view calls"

@@ -102,6 +102,14 @@ static bool link_switch(struct links *links, const struct tb_record *record, uin
 	return true;
 }
 
+/* Whether the CPU's last switch brought in the entry's thread: a later one may be missing. */
+static bool saw_arrival(const struct links *links, const struct cpu_links *cpu,
+			const struct tb_record *record)
+{
+	return cpu->last_switch && !(record->flags & TB_RECORD_NO_CTX) &&
+	       store_entry(links->store, cpu->last_switch - 1)->words[0] == record->ctx;
+}
+
 static bool link_ready(struct links *links, const struct cpu_links *cpu,
 		       const struct tb_record *record, uint32_t row)
 {
@@ -114,9 +122,19 @@ static bool link_ready(struct links *links, const struct cpu_links *cpu,
 
 	if (cpu->depth)
 		lead(links, row, cpu->irqs[cpu->depth - 1]);
-	else if (!(record->kind & TB_ENTRY_IN_IRQ))
+	else if (!(record->kind & TB_ENTRY_IN_IRQ) && saw_arrival(links, cpu, record))
 		lead(links, row, cpu->last_switch);
 	return true;
+}
+
+/* What made a thread ready before its suspension is not the cause of its next run. */
+static bool link_suspend(struct links *links, const struct tb_record *record)
+{
+	struct thread_links *thread = thread_of(links, record->cpu, record->words[0]);
+
+	if (thread && thread->is_ready)
+		*thread = (struct thread_links){ 0 };
+	return thread;
 }
 
 /* An exit also ends those nested in it whose own exits are missing. */
@@ -144,6 +162,8 @@ bool links_entry(struct links *links, const struct tb_record *record, uint32_t r
 		return link_switch(links, record, row);
 	case TB_EV_READY:
 		return link_ready(links, cpu, record, row);
+	case TB_EV_THREAD_SUSPEND:
+		return link_suspend(links, record);
 	case TB_EV_IRQ_ENTER:
 		if (cpu->depth < MOST_NESTED)
 			cpu->irqs[cpu->depth++] = row + 1;

@@ -318,6 +318,25 @@ static void rateless(void)
 	tb_switch(LOW, 1, TB_WAIT_SLEEP, 0, 0);
 }
 
+/* LOW is ready, suspended and ready again. Then HIGH, never switched in, wakes LOGGER. */
+static void suspended(void)
+{
+	start(1, 16);
+	tb_switch(0, 0, TB_PREEMPTED, MEDIUM, 2);
+	at(0, 10);
+	tb_ready(LOW);
+	at(0, 20);
+	tb_thread_suspend(LOW);
+	at(0, 30);
+	tb_ready(LOW);
+	at(0, 40);
+	tb_switch(MEDIUM, 2, TB_WAIT_SLEEP, LOW, 1);
+
+	at(0, 50);
+	tb_port_set_context(HIGH);
+	tb_ready(LOGGER);
+}
+
 /* Pages of zeros are left as holes, since the second CPU's ring is mostly that. */
 static int save(const char *path)
 {
@@ -348,9 +367,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*write)(void);
-	} scenes[] = { { "fresh", fresh },	{ "story", story },	  { "odd", odd },
-		       { "gap", gap },		{ "counters", counters }, { "busy", busy },
-		       { "rough", rough },	{ "wrapped", wrapped },	  { "calls", calls },
+	} scenes[] = { { "fresh", fresh },	 { "story", story },
+		       { "odd", odd },		 { "gap", gap },
+		       { "counters", counters }, { "busy", busy },
+		       { "rough", rough },	 { "wrapped", wrapped },
+		       { "calls", calls },	 { "suspended", suspended },
 		       { "rateless", rateless } };
 
 	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
