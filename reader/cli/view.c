@@ -14,8 +14,8 @@ struct view {
 
 /* What matters most comes within the first 80 characters. */
 static const char *const thread_columns_shown[] = {
-	"name",	  "share",    "run",	     "switches", "ready_p99", "ready_max", "max_at",
-	"thread", "priority", "preemptions", "irq",	 "waited",    NULL
+	"name",	    "thread",	"share",       "run", "ready_p99", "ready_max", "max_at",
+	"switches", "priority", "preemptions", "irq", "waited",	   NULL
 };
 static const char *const function_columns_shown[] = { "calls",	"total", "self",     "cpu",
 						      "median", "max",	 "function", NULL };

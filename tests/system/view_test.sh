@@ -171,6 +171,35 @@ test_search_filter_and_marks() {
 	leave
 }
 
+test_threads_with_no_name_are_told_apart() {
+	scene suspended
+	open_terminal "tbuf view suspended --tab threads"
+	see '^[> ] +- +2 .* 40.00 us'
+	leave
+}
+
+test_scrolling_sideways_stops_at_the_last_text() {
+	scene calls
+	open_terminal "tbuf view calls"
+	see 'of 4 \| \?'
+	press -N 40 Right
+	press G
+	see '^row 4 of 4'
+	press Left
+	see '^>.*outer'
+	leave
+}
+
+test_a_trace_of_nothing_but_loss_has_no_time() {
+	scene torn
+	open_terminal "tbuf view torn"
+	see '1 lost'
+	press 6
+	see '0 events'
+	lacks '^at 0'
+	leave
+}
+
 test_hiding_stays_in_the_view() {
 	view_story --at 20us
 	cp story original

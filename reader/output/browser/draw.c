@@ -67,7 +67,7 @@ static void add_position(struct browser *browser, struct text *text)
 	const struct tab *tab = browser->tab;
 	uint32_t count = tab_count(browser, tab);
 
-	if (tab->id == TAB_TIMELINE && count) {
+	if (tab->id == TAB_TIMELINE && first_time(browser) != TB_UNKNOWN) {
 		text_add(text, "at ");
 		add_cell(browser, text, COLUMN_TIME, (union cell){ browser->time_ns });
 	} else {

@@ -236,6 +236,22 @@ static const char *why_empty(const struct browser *browser)
 			   : "all are hidden; a shows them";
 }
 
+/* Widens the columns to fit the page, and scrolls back if all of it is off to the left. */
+static void measure_page(struct browser *browser, const struct page *page)
+{
+	char buffer[LINE_BYTES];
+	size_t widest = 0;
+
+	for (int i = 0; i < page->count; i++) {
+		const char *line = make_line(browser, page->rows[i], buffer);
+		size_t width = text_width(line, strlen(line));
+
+		widest = width > widest ? width : widest;
+	}
+	while (browser->tab->shift && browser->tab->shift >= widest)
+		browser->tab->shift -= SIDEWAYS;
+}
+
 void draw_grid(struct browser *browser, int top, int lines)
 {
 	char buffer[LINE_BYTES];
@@ -248,10 +264,8 @@ void draw_grid(struct browser *browser, int top, int lines)
 		return;
 	}
 
-	/* Once for the widths alone. */
 	lay_out_page(browser, lines - 1 < MOST_LINES ? lines - 1 : MOST_LINES, &page);
-	for (int i = 0; i < page.count; i++)
-		make_line(browser, page.rows[i], buffer);
+	measure_page(browser, &page);
 
 	put_shifted(browser->tab, top, STYLE_BOLD, make_line(browser, NO_ROW, buffer));
 	for (int i = 0; i < page.count; i++)

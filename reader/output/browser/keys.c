@@ -4,7 +4,6 @@
 #include "reader/output/browser/state.h"
 
 #define KEY_WIDTH 17
-#define SIDEWAYS 8u
 #define KILL_LINE 0x15 /* control-U */
 
 static const char *const help[][2] = {

@@ -14,6 +14,7 @@
 #define INPUT_BYTES 512
 #define MARKS 10
 #define JUMPS 64u
+#define SIDEWAYS 8u /* characters in a step to the left or the right */
 
 /* Two bits for each of 64 rows: whether the filter has been tried on it, and whether it passed. */
 struct verdicts {

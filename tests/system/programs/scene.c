@@ -337,6 +337,13 @@ static void suspended(void)
 	tb_ready(LOGGER);
 }
 
+static void torn(void)
+{
+	start(1, 8);
+	tb_ready(LOW);
+	fake_slot(0, 0)->payload[1] ^= 0x100;
+}
+
 /* Pages of zeros are left as holes, since the second CPU's ring is mostly that. */
 static int save(const char *path)
 {
@@ -367,12 +374,10 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*write)(void);
-	} scenes[] = { { "fresh", fresh },	 { "story", story },
-		       { "odd", odd },		 { "gap", gap },
-		       { "counters", counters }, { "busy", busy },
-		       { "rough", rough },	 { "wrapped", wrapped },
-		       { "calls", calls },	 { "suspended", suspended },
-		       { "rateless", rateless } };
+	} scenes[] = { { "fresh", fresh }, { "story", story },	       { "odd", odd },
+		       { "gap", gap },	   { "counters", counters },   { "busy", busy },
+		       { "rough", rough }, { "wrapped", wrapped },     { "calls", calls },
+		       { "torn", torn },   { "suspended", suspended }, { "rateless", rateless } };
 
 	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
