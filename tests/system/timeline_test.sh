@@ -93,6 +93,8 @@ test_the_picture_does_not_grow_with_the_events() {
 	tbuf timeline busy -o many.svg
 	[ "$(wc -c <many.svg)" -le "$(($(wc -c <few.svg) * 5 / 4))" ]
 	contains "$(shapes many.svg running)" h960v16
+	contains "$(cat many.svg)" \
+		"Arrows: $(xmllint --xpath "count(//*[@aria-label='wake-ups']/*)" many.svg) of 50000,"
 }
 
 test_a_fresh_buffer_has_no_picture() {

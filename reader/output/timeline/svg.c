@@ -317,8 +317,8 @@ static void draw_legend(const struct picture *picture)
 
 	text_add(&note, "Blank is unknown. A lower bar is a part of the time.");
 	if (raster->wakes > raster->arrow_count)
-		text_printf(&note, " Arrows: the %zu slowest of %" PRIu64 ".", raster->arrow_count,
-			    raster->wakes);
+		text_printf(&note, " Arrows: %zu of %" PRIu64 ", the slowest in each place.",
+			    raster->arrow_count, raster->wakes);
 	if (raster->threads_left_out)
 		text_printf(&note, " Not shown: %zu quieter threads.", raster->threads_left_out);
 	draw_text(picture->out, picture->left, y + 2 * BAR + 4, " fill=\"#66707c\"",
