@@ -57,7 +57,7 @@ static const char **gather_settings(const struct call *call, const char *timeout
 
 int cli_open(struct call *call, uint32_t flags)
 {
-	char timeout[UNIT_TEXT_BYTES];
+	char timeout[UNIT_TEXT_BYTES] = "";
 	const char **settings = gather_settings(call, timeout);
 	struct tb_open_options options = { .size = sizeof(options),
 					   .flags =
