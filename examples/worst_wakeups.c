@@ -18,6 +18,8 @@ static enum tb_next keep_if_bad(void *user, const struct tb_switch_data *data)
 	for (; at > 0 && worst[at - 1].ready_ns < data->ready_ns; at--)
 		worst[at] = worst[at - 1];
 	worst[at] = *data;
+	if (data->readied_in_irq)
+		worst[at].readier_name = "an interrupt"; /* the thread was only interrupted */
 	count += count < WORST;
 	return TB_CONTINUE;
 }

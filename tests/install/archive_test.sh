@@ -36,6 +36,13 @@ test_the_example_builds_as_c() {
 	contains "$(readelf -d program)" "[libtbuf-reader.so.1]"
 }
 
+test_the_example_does_not_blame_an_interrupted_thread() {
+	build cc "$WORK/worst_wakeups.c" tbuf-reader
+	write_trace
+	sed '/sched_waking/s/d\.\.2/d.h2/' trace.txt >irq.txt
+	equal "$(seq -f '%12g ns  worker, woken by an interrupt' 12000 -1000 3000)" "$(./program irq.txt)"
+}
+
 test_the_example_builds_as_cxx() {
 	cp "$WORK/worst_wakeups.c" worst_wakeups.cc
 	build c++ worst_wakeups.cc tbuf-reader
