@@ -202,6 +202,36 @@ TEST(events_from_a_cpu_with_no_ring_are_reported)
 	assert_true(reading_says(read_trace(path), "3 events came from a CPU that has no ring"));
 }
 
+static void write_at_second(unsigned int cpu, uint32_t second)
+{
+	fake.kclock = second * 1000;
+	write_at_ns(cpu, second * 1000000ull, 1);
+}
+
+static void write_seconds_apart(struct follower *follower)
+{
+	if (follower->rests == 1) {
+		write_at_second(1, 2);
+		write_at_second(0, 6);
+	}
+}
+
+TEST(a_cpu_that_starts_while_the_follower_lags_is_placed_in_the_past)
+{
+	static const uint64_t expected[] = { 1000000000, 2000000000, 6000000000 };
+	struct follower follower = { .act = write_seconds_apart };
+	struct tb_config config = fake_config(2, 16);
+
+	config.tsc_bits = 32;
+	config.tsc_hz = 1000000;
+	config.kclock_hz = 1000;
+	path = fake_start(config);
+	write_at_second(0, 1);
+	assert_int_equal(follow(&follower, NULL), TB_OK);
+	assert_int_equal(follower.count, 3);
+	assert_memory_equal(follower.times, expected, sizeof(expected));
+}
+
 RUN_TESTS(cmocka_unit_test(a_stale_head_is_overruled_by_the_numbers),
 	  cmocka_unit_test(half_a_stale_slot_costs_that_entry_alone),
 	  cmocka_unit_test(drops_are_counted_in_their_place),
@@ -209,4 +239,5 @@ RUN_TESTS(cmocka_unit_test(a_stale_head_is_overruled_by_the_numbers),
 	  cmocka_unit_test(an_entry_behind_the_merge_is_delivered_and_flagged_late),
 	  cmocka_unit_test(a_buffer_that_shrinks_or_changes_shape_ends_with_a_message),
 	  cmocka_unit_test(a_damaged_name_is_reported),
-	  cmocka_unit_test(events_from_a_cpu_with_no_ring_are_reported))
+	  cmocka_unit_test(events_from_a_cpu_with_no_ring_are_reported),
+	  cmocka_unit_test(a_cpu_that_starts_while_the_follower_lags_is_placed_in_the_past))
