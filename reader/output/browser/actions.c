@@ -92,7 +92,8 @@ static int set_hidden(struct browser *browser, uint32_t row, bool hidden)
 static void report_hiding(struct browser *browser, uint32_t count, bool hidden)
 {
 	say(browser, "%" PRIu32 " %s%s", count, hidden ? "hidden" : "unhidden",
-	    browser->options.write ? ", in the source too" : ", in this view only (see --write)");
+	    browser->options.write ? ", also where the source still has them"
+				   : ", in this view only (see --write)");
 }
 
 /* A filter may ask about the mark. */
