@@ -211,8 +211,9 @@ static void write_at_second(unsigned int cpu, uint32_t second)
 static void write_seconds_apart(struct follower *follower)
 {
 	if (follower->rests == 1) {
-		write_at_second(1, 2);
-		write_at_second(0, 6);
+		/* The ring with the later entry is read first. */
+		write_at_second(2, 2);
+		write_at_second(1, 6);
 	}
 }
 
@@ -220,7 +221,7 @@ TEST(a_cpu_that_starts_while_the_follower_lags_is_placed_in_the_past)
 {
 	static const uint64_t expected[] = { 1000000000, 2000000000, 6000000000 };
 	struct follower follower = { .act = write_seconds_apart };
-	struct tb_config config = fake_config(2, 16);
+	struct tb_config config = fake_config(3, 16);
 
 	config.tsc_bits = 32;
 	config.tsc_hz = 1000000;
