@@ -29,7 +29,7 @@ test_the_program_reads_a_trace() {
 
 test_the_core_tests_pass() {
 	for name in "${CORE_TESTS[@]}"; do
-		"$WORK/unit/${name}_test"
+		BUILD=$WORK/prefix/bin "$WORK/unit/${name}_test"
 	done
 }
 
