@@ -98,7 +98,7 @@ counted() {
 test_nmis_that_trace_lose_and_tear_nothing() {
 	local nested nmis writes
 	read -r nested nmis writes < <(xargs <"$OUT/nmi.counts")
-	echo "$nested of the NMIs came inside a write, which is up to the host's scheduler"
+	((nested >= 100)) || fail "only $nested of the NMIs came inside a write"
 	equal 200 "$nmis"
 	counted from_nmi "$nmis" 1
 	counted from_thread "$writes" 0

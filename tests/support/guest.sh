@@ -5,7 +5,7 @@
 # shellcheck source=scripts/lib/kernel.sh
 . scripts/lib/kernel.sh
 
-GUEST_HANG_SECONDS=500
+GUEST_HANG_SECONDS=300
 
 # add_program ROOT PROGRAM: with the shared libraries that it needs.
 add_program() {
@@ -41,11 +41,13 @@ pack_guest() {
 }
 
 # boot_guest FOLDER RELEASE KERNEL_ARGUMENTS QEMU_OPTION...: the console goes to FOLDER/console.
+# The CPUs take turns on one thread. With a thread each, QEMU 7.2 can keep a stale translation of the
+# breakpoint that Linux uses to patch a tracepoint, and the guest then traps on it for ever.
 boot_guest() {
 	local folder=$1 release=$2 arguments=$3
 	shift 3
-	timeout --foreground "$GUEST_HANG_SECONDS" qemu-system-x86_64 -accel tcg -nic none -nodefaults -no-reboot \
-		-display none -serial "file:$folder/console" -m 320 \
+	timeout --foreground "$GUEST_HANG_SECONDS" qemu-system-x86_64 -accel tcg,thread=single \
+		-nic none -nodefaults -no-reboot -display none -serial "file:$folder/console" -m 320 \
 		-kernel "$KERNELS/$release/vmlinux" -initrd "$folder/initramfs" \
 		-append "console=ttyS0 quiet tsc=reliable no_timer_check cryptomgr.notests $arguments" \
 		-virtfs "local,path=$folder/out,mount_tag=out,security_model=none" "$@"

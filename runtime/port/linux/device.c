@@ -69,6 +69,8 @@ static u32 changeable_in_header(size_t offset)
 		return CONTROL_BITS;
 	case offsetof(struct tb_header, freeze_reason):
 	case offsetof(struct tb_header, freeze_code):
+	case offsetof(struct tb_header, unlogged_hz[0]):
+	case offsetof(struct tb_header, unlogged_hz[1]):
 		return ALL_BITS;
 	default:
 		return 0;

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /*
  * Traces from NMIs that land on a CPU which is busy tracing. Loading it runs the test: a thread on
- * CPU 1 writes as fast as it can, while this CPU sends it NMIs. The parameters hold the counts.
+ * CPU 1 writes as fast as it can, while this CPU sends it NMIs. Every other one is raised by a
+ * probe in the middle of a write, so that some land there whatever the host does. The parameters
+ * hold the counts.
  */
 #include <linux/delay.h>
+#include <linux/kprobes.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
 
@@ -27,6 +30,25 @@ module_param(nested, uint, 0444);
 
 static unsigned int sent;
 static bool writing;
+static bool wanted_inside;
+
+static void send_nmi(void)
+{
+	apic->send_IPI_mask(cpumask_of(TARGET_CPU), NMI_VECTOR);
+}
+
+static int in_mid_write(struct kprobe *probe, struct pt_regs *registers)
+{
+	if (smp_processor_id() == TARGET_CPU && READ_ONCE(writing) && READ_ONCE(wanted_inside)) {
+		WRITE_ONCE(wanted_inside, false);
+		send_nmi();
+	}
+	return 0;
+}
+
+/* A write reads its counters after it has loaded the head, and before it moves it. */
+static struct kprobe mid_write = { .symbol_name = "tbuf:read_counters",
+				   .pre_handler = in_mid_write };
 
 static int on_nmi(unsigned int type, struct pt_regs *registers)
 {
@@ -56,9 +78,13 @@ static int write_events(void *data)
 static long send_nmis(void *data)
 {
 	while (sent < NMIS) {
-		WRITE_ONCE(sent, sent + 1);
+		bool inside = sent % 2;
+
+		WRITE_ONCE(wanted_inside, inside);
+		smp_store_release(&sent, sent + 1);
 		udelay(sent % 20);
-		apic->send_IPI_mask(cpumask_of(TARGET_CPU), NMI_VECTOR);
+		if (!inside)
+			send_nmi();
 		while (READ_ONCE(nmis) < sent)
 			usleep_range(100, 200);
 	}
@@ -75,12 +101,18 @@ static int __init nmi_load(void)
 	error = register_nmi_handler(NMI_LOCAL, on_nmi, 0, "tbuf_nmi");
 	if (error)
 		return error;
+	error = register_kprobe(&mid_write);
+	if (error) {
+		unregister_nmi_handler(NMI_LOCAL, "tbuf_nmi");
+		return error;
+	}
 
 	writer = kthread_run_on_cpu(write_events, NULL, TARGET_CPU, "tbuf_nmi/%u");
 	if (!IS_ERR(writer)) {
 		work_on_cpu(0, send_nmis, NULL);
 		kthread_stop(writer);
 	}
+	unregister_kprobe(&mid_write);
 	unregister_nmi_handler(NMI_LOCAL, "tbuf_nmi");
 	return PTR_ERR_OR_ZERO(writer);
 }

@@ -94,7 +94,7 @@ TEST(only_the_readers_words_can_be_swapped)
 
 	for (uint64_t offset = 0; offset < sizeof(*header) + 256; offset++)
 		allowed += swap(fd, offset, 0, 0) == 0;
-	assert_int_equal(allowed, 3); /* control, and the freeze's reason and code */
+	assert_int_equal(allowed, 5); /* control, the freeze's reason and code, and unlogged_hz */
 
 	allowed = 0;
 	for (uint64_t offset = ring_at(0) - 256; offset < bytes + 256; offset++)
