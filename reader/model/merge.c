@@ -96,6 +96,7 @@ static int pull_starved(struct merge *merge, struct tb_error *error)
 		if (can_give(merge, index) || lane_at(merge, index)->ended)
 			continue;
 		pulled = merge->source->pull(merge->source, &merge->feed, index, error);
+		merge->tracks[index].backlog = pulled == PULL_MORE;
 		if (pulled < 0 || pulled == PULL_END)
 			end_source(merge);
 		if (pulled != PULL_IDLE)
@@ -168,6 +169,15 @@ static bool is_done(const struct merge *merge)
 				      : !merge->heap_count && !merge->starved_count;
 }
 
+/* One lane's being idle says nothing of another that was not asked this time. */
+static bool is_caught_up(const struct merge *merge)
+{
+	for (uint32_t i = 0; i < merge->starved_count; i++)
+		if (merge->tracks[merge->starved[i]].backlog)
+			return false;
+	return !merge->heap_count;
+}
+
 static void begin_stopping(struct merge *merge)
 {
 	if (merge->source->finish) {
@@ -205,7 +215,7 @@ static int run(struct merge *merge, struct tb_error *error)
 
 		if (gave)
 			nap_ns = FIRST_NAP_NS;
-		if (pulled == PULL_IDLE && (!gave || !merge->heap_count) && !is_done(merge)) {
+		if (pulled == PULL_IDLE && (!gave || is_caught_up(merge)) && !is_done(merge)) {
 			if (source->rest)
 				source->rest(source);
 			merge->cancelled |= !merge->sink->idle(merge->sink->user);

@@ -12,6 +12,7 @@ struct track {
 	uint64_t entries;	     /* queued, and neither gaps nor implied */
 	uint64_t last_ns;	     /* of the last entry delivered */
 	uint64_t horizon;
+	bool backlog;	      /* the source had more for it at the last pull */
 	bool settled;	      /* the source has nothing more for it just now */
 	struct waking waking; /* the last of `entries`, which wait for more or for that */
 };

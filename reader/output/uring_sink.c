@@ -177,6 +177,9 @@ struct sink *uring_sink_new(int fd)
 		return NULL;
 	}
 
+	/* Writes to one file take turns at its lock, so more workers only crowd the CPUs. */
+	(void)io_uring_register_iowq_max_workers(&uring->ring, (unsigned int[]){ 1, 1 });
+
 	uring->sink = (struct sink){ take, put, drain, close_sink, "io_uring" };
 	uring->fd = fd;
 	return &uring->sink;

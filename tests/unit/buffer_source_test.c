@@ -154,6 +154,27 @@ TEST(an_entry_behind_the_merge_is_delivered_and_flagged_late)
 	assert_true(follower.flags & TB_RECORD_LATE);
 }
 
+#define BURST 4000
+
+static void write_a_burst(struct follower *follower)
+{
+	if (follower->rests == 1)
+		write_at_ns(0, 100, BURST);
+	/* One rest may come before the silent CPU is known to have nothing older. */
+	if (follower->rests == 3)
+		assert_int_equal(follower->count, 1 + BURST);
+}
+
+TEST(a_follower_does_not_rest_on_a_backlog_beside_a_silent_cpu)
+{
+	struct follower follower = { .act = write_a_burst };
+
+	path = fake_start(fake_config(2, 4096));
+	write_at_ns(0, 10, 1);
+	assert_int_equal(follow(&follower, NULL), TB_OK);
+	assert_int_equal(follower.count, 1 + BURST);
+}
+
 static void cut_the_file(struct follower *follower)
 {
 	(void)follower;
@@ -238,6 +259,7 @@ RUN_TESTS(cmocka_unit_test(a_stale_head_is_overruled_by_the_numbers),
 	  cmocka_unit_test(drops_are_counted_in_their_place),
 	  cmocka_unit_test(a_cpu_that_writes_just_after_it_was_drained_is_merged_in_order),
 	  cmocka_unit_test(an_entry_behind_the_merge_is_delivered_and_flagged_late),
+	  cmocka_unit_test(a_follower_does_not_rest_on_a_backlog_beside_a_silent_cpu),
 	  cmocka_unit_test(a_buffer_that_shrinks_or_changes_shape_ends_with_a_message),
 	  cmocka_unit_test(a_damaged_name_is_reported),
 	  cmocka_unit_test(events_from_a_cpu_with_no_ring_are_reported),
