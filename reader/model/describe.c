@@ -56,8 +56,7 @@ uint64_t entry_subject(const struct tb_record *record)
 {
 	uint32_t type = record_type(record);
 
-	return type >= TB_EV_SWITCH && type <= TB_EV_THREAD_SUSPEND ? record->words[0]
-								     : TB_UNKNOWN;
+	return type >= TB_EV_SWITCH && type <= TB_EV_THREAD_SUSPEND ? record->words[0] : TB_UNKNOWN;
 }
 
 static void add_id(const struct subject *s, uint32_t kind)

@@ -12,7 +12,9 @@
 #define COUNTED_CALLS 1000
 #define IDLE_NS 20000
 #define IDLE_CALLS 201
-enum { MEDIAN = IDLE_CALLS / 2 };
+enum {
+	MEDIAN = IDLE_CALLS / 2
+};
 
 #ifdef __x86_64__
 #define read_clock() __builtin_ia32_rdtsc()

@@ -360,6 +360,7 @@ RUN_TESTS(CASE(clean_schedules_add_up_and_give_no_finding), CASE(an_interrupt_bu
 	  CASE(a_chain_of_three_locks_across_cpus_leads_to_the_intruder),
 	  CASE(an_inversion_that_the_trace_ends_in_is_found),
 	  CASE(a_deadlock_is_named_with_its_whole_cycle_and_no_bystander),
-	  CASE(a_clock_that_is_behind_is_a_finding_with_its_time), CASE(a_delay_is_read_back_from_the_temporary_file),
+	  CASE(a_clock_that_is_behind_is_a_finding_with_its_time),
+	  CASE(a_delay_is_read_back_from_the_temporary_file),
 	  CASE(a_delay_is_explained_before_it_is_forgotten),
 	  CASE(what_is_forgotten_of_a_delay_is_unknown))
