@@ -145,12 +145,15 @@ static void stop(void)
 	raise(SIGSTOP);
 }
 
+/* A child reports its stop before it leaves the CPU, so its parent shares that CPU and sleeps. */
 static void stop_and_continue(void)
 {
-	pid_t child = spawn("stopper", ANY_CPU, stop);
+	pid_t child = spawn("stopper", 0, stop);
 
 	waitpid(child, NULL, WUNTRACED);
+	usleep(100000);
 	kill(child, SIGCONT);
+	waitpid(child, NULL, 0);
 }
 
 /* A child that has ended and is not yet reaped still has its figures. */
@@ -201,7 +204,8 @@ int main(int argc, char **argv)
 	spawn_pair(ANY_CPU, ANY_CPU);
 	spawn("vforker", ANY_CPU, wait_uninterruptibly);
 	spawn("faulter", ANY_CPU, fault);
-	stop_and_continue();
+	reap();
+	spawn("continuer", 0, stop_and_continue);
 	reap();
 
 	for (int i = 0; i < WORKERS; i++)
