@@ -17,6 +17,15 @@
 /* In place of the priority of a TB_EV_THREAD_CREATE, from an import that does not give it. */
 #define RECORD_NO_PRIORITY TB_UNKNOWN
 
+/* The bits of an entry's kind that describe its counter readings. */
+#define COUNTER_FLAGS (TB_ENTRY_PMC(0) | TB_ENTRY_PMC(1) | TB_ENTRY_COUNTER_SET)
+
+/* For figures that may be unknown: a sum with an unknown part is unknown. */
+static inline uint64_t sum_or_unknown(uint64_t a, uint64_t b)
+{
+	return a + b < a ? TB_UNKNOWN : a + b;
+}
+
 static inline uint32_t record_type(const struct tb_record *record)
 {
 	return TB_KIND_TYPE(record->kind);

@@ -8,6 +8,7 @@
 #ifndef READER_MODEL_CALLS_H
 #define READER_MODEL_CALLS_H
 
+#include "reader/base/record.h"
 #include "reader/model/functions.h"
 
 /* It lasts until the trace is closed. */
@@ -82,12 +83,6 @@ struct calls_summary {
 	bool scheduled; /* the trace shows when threads were kept from the CPU */
 	bool has_ticks;
 };
-
-/* For figures that may be unknown: a sum with an unknown part is unknown. */
-static inline uint64_t sum_or_unknown(uint64_t a, uint64_t b)
-{
-	return a + b < a ? TB_UNKNOWN : a + b;
-}
 
 struct calls;
 

@@ -38,11 +38,6 @@ void counters_advance(struct counters *counters, const struct tb_record *record)
 	counters->last_tsc = record->tsc;
 }
 
-static uint64_t add_known(uint64_t a, uint64_t b)
-{
-	return a == TB_UNKNOWN || b == TB_UNKNOWN ? TB_UNKNOWN : a + b;
-}
-
 static void close_innermost(struct interrupts *interrupts, const struct irq_scene *scene,
 			    bool has_exit)
 {
@@ -63,11 +58,11 @@ static void close_innermost(struct interrupts *interrupts, const struct irq_scen
 	for (unsigned int i = 0; i < 2; i++) {
 		uint64_t gain = counters_gain(scene->counters, &open->counters, i);
 
-		data.pmc[i] = add_known(gain, open->nested_pmc[i]) == TB_UNKNOWN
+		data.pmc[i] = sum_or_unknown(gain, open->nested_pmc[i]) == TB_UNKNOWN
 				      ? TB_UNKNOWN
 				      : gain - open->nested_pmc[i];
 		if (outer)
-			outer->nested_pmc[i] = add_known(outer->nested_pmc[i], gain);
+			outer->nested_pmc[i] = sum_or_unknown(outer->nested_pmc[i], gain);
 	}
 	if (scene->meta->timeless)
 		data.total_ns = data.self_ns = TB_UNKNOWN;

@@ -3,6 +3,7 @@
 #define READER_MODEL_INTERRUPTS_H
 
 #include "reader/base/meta.h"
+#include "reader/base/record.h"
 #include "reader/model/consumers.h"
 
 #define MAX_IRQ_DEPTH 16u
@@ -26,8 +27,6 @@ struct counters {
 	uint64_t last_tsc;
 	struct counter_pace pace[2];
 };
-
-#define COUNTER_FLAGS (TB_ENTRY_PMC(0) | TB_ENTRY_PMC(1) | TB_ENTRY_COUNTER_SET)
 
 void counters_advance(struct counters *counters, const struct tb_record *record);
 

@@ -4,8 +4,6 @@
 
 #include "reader/model/calls.h"
 
-#define COUNTER_FLAGS (TB_ENTRY_PMC(0) | TB_ENTRY_PMC(1) | TB_ENTRY_COUNTER_SET)
-
 /* What all the stacks of a trace share. */
 struct stack_context {
 	struct meta *meta;
