@@ -15,6 +15,10 @@ $(BUILD)/obj/fake/%.o: runtime/%.c
 $(BUILD)/obj/tests/%.o: tests/%.c $(BUILD)/libraries
 	$(call compile,$(TEST_FLAGS))
 
+# This test looks inside the runtime.
+$(BUILD)/obj/tests/unit/narrow_head_test.o $(BUILD)/tidy/tests/unit/narrow_head_test: \
+	TEST_FLAGS += $(FAKE_FLAGS)
+
 $(BUILD)/libtbuf-fake.a: $(patsubst runtime/%.c,$(BUILD)/obj/fake/%.o,$(CORE_SOURCES)) \
 			 $(call objects,$(wildcard tests/support/port/*.c))
 	$(archive)

@@ -45,6 +45,8 @@ TB_UNTRACED int tb_attach(void *region, size_t bytes)
 
 	if (!region || (uintptr_t)region % TB_REGION_ALIGN || bytes < sizeof(*header))
 		return TB_ERR_NO_BUFFER;
+
+	/* Acquires the layout from tb_lay_out(), so the loads below need no order. */
 	if (tb_arch_load_acquire(&header->magic[0]) != TB_MAGIC_0 ||
 	    header->magic[1] != TB_MAGIC_1 || header->version != TB_FORMAT_VERSION ||
 	    header->word_size != sizeof(uintptr_t))

@@ -39,6 +39,8 @@ static TB_UNTRACED void freeze(uint32_t reason, uint32_t code, uint32_t events, 
 		return;
 
 	tb_ring_write_two(TB_KIND(TB_EV_FREEZE, reason), code, events, ip, 0);
+
+	/* Relaxed: the swap of the control word releases all three, to admit() among others. */
 	tb_arch_store(&header->freeze_reason, reason);
 	tb_arch_store(&header->freeze_code, code);
 	tb_arch_store(&header->countdown, events);
@@ -77,6 +79,7 @@ TB_UNTRACED void tb_clear(void)
 
 		tb_arch_store(&ring->floor[0], (uint32_t)head);
 		tb_arch_store(&ring->floor[1], (uint32_t)(head >> 32));
+		/* T, in ring.h: the floor is seen before a cleared slot is refilled. */
 		tb_arch_store_release(&ring->tail, (uint32_t)head);
 		tb_port_publish(ring, sizeof(*ring));
 	}

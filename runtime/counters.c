@@ -3,6 +3,10 @@
 
 static const struct tb_counter *counters[2];
 
+/*
+ * Each acquire keeps the next load behind it, and pairs with a release in tb_set_counter(). So a
+ * new reader is seen with its fields, and the second load of the set is at least that reader's.
+ */
 static TB_UNTRACED uint32_t read_counters(uint32_t pmc[2])
 {
 	uint32_t set = tb_arch_load_acquire(&tb_state.header->counter_set);

@@ -3,7 +3,7 @@
 
 TB_UNTRACED void tb_slot_load(struct tb_entry *copy, const volatile struct tb_entry *slot)
 {
-	copy->seal = tb_arch_load_acquire(&slot->seal);
+	copy->seal = tb_arch_load_acquire(&slot->seal); /* S, in ring.h */
 	copy->number = slot->number;
 	copy->kind = slot->kind;
 	copy->tsc = slot->tsc;
@@ -54,7 +54,10 @@ TB_UNTRACED int tb_read(unsigned int cpu, uint32_t number, struct tb_entry *entr
 	return 0;
 }
 
-/* The seal names the entry, so the swap fails if another has taken the slot. */
+/*
+ * The seal names the entry, so the swap fails if another has taken the slot. It needs to be atomic
+ * but not ordered: all CPUs agree on the order of the stores to one word.
+ */
 static TB_UNTRACED int mark(unsigned int cpu, uint32_t number, uint32_t hidden)
 {
 	struct tb_entry entry;

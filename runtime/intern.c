@@ -9,6 +9,7 @@ static TB_UNTRACED bool holds(const struct tb_string *record, uint32_t seal, con
 {
 	const char *stored = (const char *)(record + 1);
 
+	/* Acquires the seal from fill(), and with it the text. */
 	if (tb_arch_load_acquire(&record->seal) != seal)
 		return false;
 	while (length && stored[length - 1] == text[length - 1])

@@ -23,7 +23,7 @@ TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots,
 	tb_state.read_counters = NULL;
 }
 
-/* Lets the tracing calls through. */
+/* Lets the tracing calls through. Releases tb_state and the region to O, in ring.h. */
 TB_INLINE void tb_open(struct tb_header *header)
 {
 	tb_arch_store_release(&tb_control, &header->control);
@@ -67,6 +67,7 @@ TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *conf
 	}
 
 	header->magic[1] = TB_MAGIC_1;
+	/* Releases the layout to tb_attach(). */
 	tb_arch_store_release(&header->magic[0], TB_MAGIC_0);
 	tb_port_publish(header, used);
 	tb_open(header);

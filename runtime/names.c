@@ -5,6 +5,11 @@
  * exit retires it: it stays readable until it is the oldest retired record and a new name needs
  * room. An id's records lie in a window that starts at its hash, which bounds the work for any
  * table.
+ *
+ * Marking a record live releases its fields to retire(), which acquires the mark and has no other
+ * check. The search for room is relaxed, since the swap checks what it found, and acquires: the
+ * record is busy before any field changes. Readers go by the seal. The count of stored names is
+ * released last, so a follower that sees it grow finds the record.
  */
 #include "ring.h"
 

@@ -13,6 +13,7 @@ struct reservation {
 	uint32_t cpu;
 };
 
+/* The load is relaxed, since the swap checks it and gives the order. */
 TB_UNTRACED uint32_t tb_count(uint32_t *count, uint32_t step)
 {
 	uint32_t old;
@@ -48,6 +49,7 @@ TB_UNTRACED uint32_t tb_pack_text(uint64_t *words, uint32_t limit, const char *t
 TB_INLINE bool admit(struct tb_header *header)
 {
 	for (;;) {
+		/* Acquires tb_control_change(), so an armed word comes with its countdown. */
 		uint32_t control = tb_arch_load_acquire(&header->control);
 		uint32_t left = tb_arch_load(&header->countdown);
 
@@ -96,7 +98,7 @@ TB_INLINE void commit_resume(struct reservation *r, uint32_t dropped, uint32_t c
 	r->entry.payload[0] = dropped;
 	r->entry.payload[1] = control | (uint64_t)seen << 32;
 	commit(r, TB_EV_RESUME);
-	tb_arch_store(&r->ring->reported, dropped);
+	tb_arch_store(&r->ring->reported, dropped); /* F */
 	tb_arch_store(&r->ring->seen, control & ~TB_CONTROL_SLOW);
 }
 
@@ -141,8 +143,8 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 			continue;
 		sample_counters(r);
 
-		/* After the clock, so that a drop not seen here came later than this entry. */
-		dropped = tb_arch_load_acquire(&ring->dropped);
+		/* E. After the clock, so that a drop not seen here came later than this entry. */
+		dropped = tb_arch_load(&ring->dropped);
 		control = tb_arch_load(&header->control);
 		seen = tb_arch_load(&ring->seen);
 		resumes = ((dropped ^ tb_arch_load(&ring->reported)) |
@@ -150,7 +152,7 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 		next = head + resumes + slots;
 
 		if ((control & TB_CONTROL_DISCARD) && overruns_tail(ring, next)) {
-			tb_count(&ring->dropped, slots);
+			tb_count(&ring->dropped, slots); /* G */
 			return false;
 		}
 		if (tb_arch_cas(TB_HEAD(ring), head, next)) /* B */

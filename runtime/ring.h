@@ -7,16 +7,36 @@
  *   4. Fill the slot, and store its seal (C).
  *
  * A writer that wins B read its clock after the writer before it had won, so time does not run
- * backwards in a ring: A acquires what the earlier B released. Nothing waits for anything.
+ * backwards in a ring. Nothing waits for anything. tests/model checks these steps.
  *
- * A reader copies a slot and then checks the copy's number and seal. That needs no ordering against
- * the writer, since any mix of old and new bytes fails the seal. It also covers what a sequence
- * number cannot: a writer that sleeps between B and C while the ring laps it, and then scribbles on
- * a newer entry; a probe that sees one stale cache line; RAM left from the boot before. C is a
- * release only so that a reader who sees the seal seldom has to look twice.
+ * A reader loads the head (R), copies a slot and then checks the copy's number and seal. That needs
+ * no ordering against the writer, since any mix of old and new bytes fails the seal. It also covers
+ * what a sequence number cannot: a writer that sleeps between B and C while the ring laps it, and
+ * then scribbles on a newer entry; a probe that sees one stale cache line; RAM left from the boot
+ * before. In discard mode a writer also loads the tail (D), which the drain advances (T).
  *
- * In discard mode a writer acquires the tail (D), which the drain releases after copying, so a slot
- * is never refilled under the drain.
+ * The orders, and why each is enough on Arm and RISC-V. arch/generic/tb_atomics.h has the
+ * instructions. Writers on one CPU see each other in program order, so among writers an order
+ * matters only when a thread has moved to another CPU in mid-write.
+ *
+ *   A  Acquires B. The loads that decide what to reserve are then no older than the head. A stale
+ *      head costs a retry, since B compares with the newest. The clock is no memory access, and
+ *      A and B do not hold it in place: see tb_arch_cycles().
+ *   B  Releases to A and R: whoever sees the head sees the strings that the entry refers to.
+ *      Acquires too, so no store to the slot is seen before the head that covers it, and a reader
+ *      who finds its slot overwritten finds a head that says so.
+ *   C  Releases to S, the first load of a copy. It only spares a reader a second look. The other
+ *      stores to the slot are plain, and may be split or reordered.
+ *   D  Acquires T, which follows the drain's copying, so a slot is never refilled under the drain.
+ *      A stale tail is a lower one, and at worst drops an entry, which is counted.
+ *   E  Relaxed loads of `dropped`, `reported`, `seen` and the control word, between A and B. Stale
+ *      values cause a second note, or leave the note to the next writer.
+ *   F  Relaxed stores of `reported` and `seen`, after the note's B. A writer that sees them at E
+ *      cannot win a slot in front of the note: E, its own B, the note's B and F would be a cycle.
+ *   G  Counts a drop, and releases to Q, the reader's load of the count in front of R. So the head
+ *      at R covers every slot that was reserved before the drop.
+ *   O  Acquires tb_open(). The class test loads tb_control with no order, and a branch does not
+ *      keep the later loads of tb_state behind it.
  *
  * There are two paths. The fast one is for a single slot in overwrite mode with no counters, and is
  * open while the header's control word equals the ring's `seen`. Everything else, a lost race
@@ -73,16 +93,26 @@ TB_INLINE bool tb_head_carries(uintptr_t head, uintptr_t next)
 	return sizeof(head) == 4 && next < head;
 }
 
-/* All 64 bits of the head. With 4-byte words the high half lags for a moment at each carry. */
-TB_INLINE uint64_t tb_ring_head(struct tb_ring *ring)
+/*
+ * The high half lags for a moment at each carry. It is loaded first, and acquires the carry that
+ * follows B, so that the sum may be too low but is never a head that the ring has not reached.
+ */
+TB_INLINE uint64_t tb_ring_narrow_head(struct tb_ring *ring)
 {
-	uint64_t head = tb_arch_load_acquire(TB_HEAD(ring));
+	uint64_t high = tb_arch_load_acquire(&ring->head.narrow[1]);
 
-	if (sizeof(uintptr_t) == 4)
-		head |= (uint64_t)tb_arch_load(&ring->head.narrow[1]) << 32;
-	return head;
+	return high << 32 | tb_arch_load_acquire(&ring->head.narrow[0]); /* R */
 }
 
+/* All 64 bits of the head. */
+TB_INLINE uint64_t tb_ring_head(struct tb_ring *ring)
+{
+	if (sizeof(uintptr_t) == 4)
+		return tb_ring_narrow_head(ring);
+	return tb_arch_load_acquire(TB_HEAD(ring)); /* R */
+}
+
+/* Relaxed: a floor guards no data, and a stale one shows entries that a clear is just removing. */
 TB_INLINE uint64_t tb_ring_floor(struct tb_ring *ring)
 {
 	return tb_arch_load(&ring->floor[0]) | (uint64_t)tb_arch_load(&ring->floor[1]) << 32;
@@ -139,13 +169,14 @@ TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, 
 	struct tb_ring *ring;
 	uintptr_t head;
 
+	tb_arch_acquire(); /* O */
 	if (!TB_PORT_FAST_PATH || tb_stray(cpu))
 		return false;
 
 	ring = tb_ring_of(cpu);
 	head = tb_arch_load_acquire(TB_HEAD(ring)); /* A */
 	if (tb_unlikely(tb_arch_load(&tb_state.header->control) != tb_arch_load(&ring->seen)))
-		return false;
+		return false; /* E */
 
 	entry.tsc = tb_port_tsc();
 	entry.kclock = tb_port_kclock();

@@ -38,6 +38,7 @@ extern struct tb_state tb_state;
 /* Where tb_control points while there is no buffer. */
 extern const uint32_t tb_all_classes_off;
 
+/* O, in ring.h: tb_state is whole for whoever sees tb_open(). */
 TB_INLINE struct tb_header *tb_buffer_in_use(void)
 {
 	return tb_arch_load_acquire(&tb_control) == &tb_all_classes_off ? NULL : tb_state.header;

@@ -57,7 +57,10 @@ static TB_UNTRACED uint64_t skip_lost(struct tb_streamer *s, struct tb_stream_cu
 	return (cursor->next - from) << TB_WIRE_LOSS_BITS | cause;
 }
 
-/* The tail never goes back, though tb_clear() may have moved it on. */
+/*
+ * T, in ring.h: the swap releases the copies to D. The tail never goes back, though tb_clear() may
+ * have moved it on.
+ */
 static TB_UNTRACED void free_slots(struct tb_ring *ring, uint32_t next)
 {
 	uint32_t tail;

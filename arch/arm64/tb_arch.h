@@ -14,7 +14,12 @@
 		tb_sysreg_;                                               \
 	})
 
-/* Without the barrier the counter may be read long before the ring's head is. */
+/*
+ * Without the barrier the counter may be read long before the ring's head is. With it, readings on
+ * one CPU are in program order, which is all that nested and preempted writers need. It does not
+ * wait for the load of the head, nor hold the swap back, so a thread that has moved to another CPU
+ * in mid-write can step back a little, as on x86. The reader clamps that.
+ */
 TB_INLINE uint64_t tb_arch_cycles(void)
 {
 	__asm__ __volatile__("isb" : : : "memory");

@@ -9,6 +9,7 @@
 #include <tbuf/format.h>
 
 #define tb_arch_order() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define tb_arch_acquire() tb_arch_order()
 
 #define tb_arch_load(pointer) (*(const volatile __typeof__(*(pointer)) *)(pointer))
 #define tb_arch_store(pointer, value) \

@@ -87,6 +87,11 @@ TB_INLINE uint64_t tb_arch_time(void)
 
 void tb_arch_start_cycles(void);
 
+/*
+ * A hart reads its CSRs in program order, which is all that nested and preempted writers need. To a
+ * fence such a read is device input, which an acquire need not cover, so a thread that has moved to
+ * another hart in mid-write can step back a little, as on x86. The reader clamps that.
+ */
 TB_INLINE uint64_t tb_arch_cycles(void)
 {
 #ifdef TB_RISCV_SUPERVISOR

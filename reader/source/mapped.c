@@ -65,6 +65,10 @@ static void install_handler(void)
 	pthread_mutex_unlock(&lock);
 }
 
+/*
+ * Each copy is an acquire, so those of one reader keep their order: Q, then R, then the slots, in
+ * the terms of runtime/ring.h. Inside a copy the bytes may come in any order; the seal judges them.
+ */
 static void copy_out(void *to, const uint8_t *from, size_t size)
 {
 	if (size == 8 && (uintptr_t)from % 8 == 0 && sizeof(uintptr_t) == 8) {
@@ -124,6 +128,7 @@ static ssize_t mapped_read(struct memory *memory, uint64_t address, void *bytes,
 	return (ssize_t)done;
 }
 
+/* It releases, so as T in runtime/ring.h it frees no slot that is still being copied. */
 static int guarded_swap(uint32_t *word, uint32_t old, uint32_t value)
 {
 	sigjmp_buf escape;

@@ -169,7 +169,7 @@ int region_read_counts(const struct region *region, uint32_t cpu, struct ring_co
 	struct tb_ring ring;
 	ssize_t got = memory->read(memory, address, &ring, wanted, error);
 
-	/* The head again, by itself and last: not torn, and no older than the other counts. */
+	/* That was Q, in runtime/ring.h. R is by itself and last: not torn, and no older. */
 	if (got == (ssize_t)wanted && memory->live) {
 		wanted = sizeof(ring.head);
 		got = memory->read(memory, address, &ring.head, wanted, error);

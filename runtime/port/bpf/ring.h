@@ -4,6 +4,8 @@
  * the race for the head gives up, and counts its slots as dropped.
  *
  * A capture has one reader, which changes nothing, so there are no classes or modes to obey.
+ * A probe stays on its CPU, so writers need no order among themselves. The swap is B. There is no
+ * release at C: a reader on another CPU who sees the seal early refuses the slot, and looks again.
  * Include maps.h first, or a test's stand-ins for it.
  */
 #ifndef TB_BPF_RING_H
