@@ -12,7 +12,7 @@ TB_UNTRACED int tb_set_branch_reader(const struct tb_branch_reader *reader)
 	return 0;
 }
 
-TB_ENTRY_POINT void tb_put_branches(uintptr_t ip)
+TB_ENTRY_POINT void tb_put_branches_(uintptr_t ip)
 {
 	const struct tb_branch_reader *reader = tb_arch_load_acquire(&branch_reader);
 	uint64_t words[1 + TB_MAX_BRANCHES * TB_BRANCH_WORDS];

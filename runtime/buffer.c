@@ -3,7 +3,7 @@
 
 const uint32_t tb_all_classes_off;
 
-const uint32_t *tb_control = &tb_all_classes_off;
+const uint32_t *tb_control_ = &tb_all_classes_off;
 struct tb_state tb_state;
 
 /* Checks a geometry without overflow or division. */
@@ -68,7 +68,7 @@ TB_UNTRACED int tb_attach(void *region, size_t bytes)
 /* The geometry stays, for the calls that passed their class test just before this. */
 TB_UNTRACED void tb_detach(void)
 {
-	tb_arch_store_release(&tb_control, &tb_all_classes_off);
+	tb_arch_store_release(&tb_control_, &tb_all_classes_off);
 }
 
 TB_UNTRACED struct tb_header *tb_buffer(void)

@@ -14,17 +14,17 @@ SHARED void put(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ctx, uintptr_
 		tb_ring_write_narrow(kind, a, b, ctx, ip);
 }
 
-TB_ENTRY_POINT void tb_put(uint32_t kind, uintptr_t a, uintptr_t b)
+TB_ENTRY_POINT void tb_put_(uint32_t kind, uintptr_t a, uintptr_t b)
 {
 	put(kind, a, b, tb_port_context(), TB_CALLER());
 }
 
-TB_ENTRY_POINT void tb_put_values(uint32_t kind, uint64_t a, uint64_t b)
+TB_ENTRY_POINT void tb_put_values_(uint32_t kind, uint64_t a, uint64_t b)
 {
 	tb_ring_put(kind, a, b, TB_CALLER());
 }
 
-TB_ENTRY_POINT void tb_put_words(uint32_t kind, const uint64_t *words, uint32_t count)
+TB_ENTRY_POINT void tb_put_words_(uint32_t kind, const uint64_t *words, uint32_t count)
 {
 	struct tb_write write;
 
@@ -43,15 +43,15 @@ TB_UNTRACED void tb_set_context(uintptr_t thread)
 	enter_context(thread);
 }
 
-TB_ENTRY_POINT void tb_put_switch(uint32_t kind, uintptr_t next, uint32_t priorities,
-				  uintptr_t prev)
+TB_ENTRY_POINT void tb_put_switch_(uint32_t kind, uintptr_t next, uint32_t priorities,
+				   uintptr_t prev)
 {
 	put(kind, next, priorities, prev, TB_CALLER());
 	enter_context(next);
 }
 
 /* Not atomic, and need not be: whatever interrupts this leaves the depth as it found it. */
-TB_UNTRACED void tb_nest(uint32_t type)
+TB_UNTRACED void tb_nest_(uint32_t type)
 {
 	uint32_t depth = tb_port_irq_depth();
 
@@ -61,7 +61,7 @@ TB_UNTRACED void tb_nest(uint32_t type)
 		tb_port_set_irq_depth(depth - 1);
 }
 
-TB_ENTRY_POINT void tb_put_irq(uint32_t type, uintptr_t irq)
+TB_ENTRY_POINT void tb_put_irq_(uint32_t type, uintptr_t irq)
 {
 	uint32_t depth = tb_port_irq_depth();
 

@@ -52,8 +52,8 @@ TB_UNTRACED int tb_name_event(uint32_t id, const char *name, const char *fields)
 	if (id > TB_MAX_EVENT_ID || !name || !well_formed(fields))
 		return TB_ERR_ARGUMENT;
 
-	error = tb_put_name(TB_NAME_EVENT, id, name);
+	error = tb_put_name_(TB_NAME_EVENT, id, name);
 	for (uint32_t index = 0; !error && next_field(&fields, field) > 0; index++)
-		error = tb_put_name(TB_NAME_FIELD, TB_FIELD_ID(id, index), field);
+		error = tb_put_name_(TB_NAME_FIELD, TB_FIELD_ID(id, index), field);
 	return error;
 }

@@ -8,7 +8,7 @@
 uint32_t tb_intern(uint32_t kind, const char *text, uint32_t signature);
 
 /* The id of a call site's text, which only its first call in each buffer has to look up. */
-TB_INLINE uint32_t tb_site_id(struct tb_site *site, const char *text, uint32_t signature)
+TB_INLINE uint32_t tb_site_id(struct tb_call_site_ *site, const char *text, uint32_t signature)
 {
 	tb_arch_acquire(); /* O, in ring.h */
 

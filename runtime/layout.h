@@ -11,7 +11,7 @@
 TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots, uint32_t names,
 			uint32_t string_bytes)
 {
-	tb_arch_store_release(&tb_control, &tb_all_classes_off);
+	tb_arch_store_release(&tb_control_, &tb_all_classes_off);
 	tb_state.header = header;
 	tb_state.rings = (char *)header + TB_REGION_BYTES((size_t)0, slots, names, string_bytes);
 	tb_state.mask = slots - 1;
@@ -26,7 +26,7 @@ TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots,
 /* Lets the tracing calls through. Releases tb_state and the region to O, in ring.h. */
 TB_INLINE void tb_open(struct tb_header *header)
 {
-	tb_arch_store_release(&tb_control, &header->control);
+	tb_arch_store_release(&tb_control_, &header->control);
 }
 
 /* tb_init(), for a geometry known to be valid and to fit. */

@@ -5,8 +5,8 @@
 #define ARG_MASK ((1u << TB_ARG_BITS) - 1)
 #define TWO_NUMBERS ((TB_ARG_INTEGER | TB_ARG_DOUBLE) * (1u | 1u << TB_ARG_BITS))
 
-TB_ENTRY_POINT void tb_put_named(uint32_t type, struct tb_site *site, const char *name,
-				 int64_t value)
+TB_ENTRY_POINT void tb_put_named_(uint32_t type, struct tb_call_site_ *site, const char *name,
+				  int64_t value)
 {
 	tb_ring_put(type, tb_site_id(site, name, 0), (uint64_t)value, TB_CALLER());
 }
@@ -60,13 +60,13 @@ TB_INLINE void put_log(uint32_t id, uint32_t signature, const uint64_t *args, ui
 		tb_ring_put(TB_LOG_KIND(id), args[0], args[1], ip);
 }
 
-TB_ENTRY_POINT void tb_put_log(struct tb_site *site, const char *format, uint32_t signature,
-			       const uint64_t *args)
+TB_ENTRY_POINT void tb_put_log_(struct tb_call_site_ *site, const char *format, uint32_t signature,
+				const uint64_t *args)
 {
 	put_log(tb_site_id(site, format, signature), signature, args, TB_CALLER());
 }
 
-TB_ENTRY_POINT void tb_put_elf_log(uintptr_t format, uint32_t signature, const uint64_t *args)
+TB_ENTRY_POINT void tb_put_elf_log_(uintptr_t format, uint32_t signature, const uint64_t *args)
 {
 	put_log(TB_LOG_ID_IN_ELF | (uint32_t)(format / 4 % TB_LOG_ID_IN_ELF), signature, args,
 		TB_CALLER());

@@ -25,7 +25,7 @@ TB_INLINE uint32_t window_start(uintptr_t id)
 {
 	uint32_t folded = (uint32_t)id + (uint32_t)((uint64_t)id >> 32);
 
-	return (folded * TB_SEAL_K32 >> 20) * (tb_state.name_count - window_size()) >> 12;
+	return (folded * TB_SEAL_K32_ >> 20) * (tb_state.name_count - window_size()) >> 12;
 }
 
 static TB_UNTRACED void retire(uint32_t kind, uintptr_t id)
@@ -107,7 +107,7 @@ static TB_UNTRACED int store(uint32_t kind, uintptr_t id, const uint64_t text[TB
 	return 0;
 }
 
-TB_UNTRACED int tb_put_name(uint32_t kind, uintptr_t id, const char *name)
+TB_UNTRACED int tb_put_name_(uint32_t kind, uintptr_t id, const char *name)
 {
 	uint64_t text[TB_NAME_WORDS];
 
@@ -117,8 +117,8 @@ TB_UNTRACED int tb_put_name(uint32_t kind, uintptr_t id, const char *name)
 	return store(kind, id, text, NULL);
 }
 
-TB_ENTRY_POINT void tb_put_thread(uint32_t type, uintptr_t thread, const char *name,
-				  uint16_t priority)
+TB_ENTRY_POINT void tb_put_thread_(uint32_t type, uintptr_t thread, const char *name,
+				   uint16_t priority)
 {
 	uint64_t words[TB_FIRST_WORDS + TB_NAME_WORDS];
 	struct tb_header *header = tb_buffer();

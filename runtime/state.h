@@ -35,13 +35,13 @@ struct tb_state {
 
 extern struct tb_state tb_state;
 
-/* Where tb_control points while there is no buffer. */
+/* Where tb_control_ points while there is no buffer. */
 extern const uint32_t tb_all_classes_off;
 
 /* O, in ring.h: tb_state is whole for whoever sees tb_open(). */
 TB_INLINE struct tb_header *tb_buffer_in_use(void)
 {
-	return tb_arch_load_acquire(&tb_control) == &tb_all_classes_off ? NULL : tb_state.header;
+	return tb_arch_load_acquire(&tb_control_) == &tb_all_classes_off ? NULL : tb_state.header;
 }
 
 TB_INLINE struct tb_ring *tb_ring_of(unsigned int cpu)

@@ -20,24 +20,26 @@ TB_UNTRACED void tb_stream_start(struct tb_streamer *streamer, struct tb_stream_
 				 size_t (*sink)(void *user, const uint8_t *bytes, size_t size),
 				 void *user, uint32_t flags)
 {
-	streamer->sink = sink;
-	streamer->user = user;
-	streamer->cursors = cursors;
-	streamer->cpus = cpus;
-	streamer->flags = flags;
-	streamer->generation = 0;
+	struct tb_stream_state *s = tb_stream_state_of(streamer);
+
+	s->sink = sink;
+	s->user = user;
+	s->cursors = cursors;
+	s->cpus = cpus;
+	s->flags = flags;
+	s->generation = 0;
 }
 
 /* Goes back to each ring's beginning, and gives up the frame that is on its way. */
-static TB_UNTRACED void rewind_stream(struct tb_streamer *s)
+static TB_UNTRACED void rewind_stream(struct tb_stream_state *s)
 {
 	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++) {
 		/* Volatile, or the compiler would call memset. */
 		volatile struct tb_stream_cursor *cursor = &s->cursors[cpu];
 
-		cursor->next = 0;
-		cursor->dropped = 0;
-		cursor->stalled = 0;
+		cursor->next_ = 0;
+		cursor->dropped_ = 0;
+		cursor->stalled_ = 0;
 	}
 	s->step = STEP_WAIT;
 	s->frame.size = 0;
@@ -46,7 +48,7 @@ static TB_UNTRACED void rewind_stream(struct tb_streamer *s)
 }
 
 /* Follows the buffer in use. A board's boot identity may repeat, so the tag takes the TSC too. */
-static TB_UNTRACED int attach(struct tb_streamer *s)
+static TB_UNTRACED int attach(struct tb_stream_state *s)
 {
 	if (!tb_buffer())
 		return TB_ERR_NO_BUFFER;
@@ -56,7 +58,7 @@ static TB_UNTRACED int attach(struct tb_streamer *s)
 		return 0;
 
 	rewind_stream(s);
-	s->tag = tb_seal_step32(tb_table_salt(), tb_port_tsc()) * TB_SEAL_K32 >> 16;
+	s->tag = tb_seal_step32_(tb_table_salt(), tb_port_tsc()) * TB_SEAL_K32_ >> 16;
 	s->sequence = 0;
 	s->clock = 0;
 	s->elapsed = 0;
@@ -75,7 +77,7 @@ static TB_UNTRACED uint32_t fresh_kclock(void)
 }
 
 /* Counts at most one tick a call, which keeps the waits long enough after a stretch of no calls. */
-static TB_UNTRACED void keep_time(struct tb_streamer *s)
+static TB_UNTRACED void keep_time(struct tb_stream_state *s)
 {
 	const struct tb_header *header = tb_state.header;
 	bool coarse = header->kclock_hz;
@@ -93,20 +95,20 @@ static TB_UNTRACED void keep_time(struct tb_streamer *s)
 	}
 }
 
-static TB_UNTRACED bool round_is_due(const struct tb_streamer *s)
+static TB_UNTRACED bool round_is_due(const struct tb_stream_state *s)
 {
 	uint32_t batch = tb_state.mask / 4 < BATCH_SLOTS ? tb_state.mask / 4 : BATCH_SLOTS;
 
 	if (!s->sequence || s->ticks != s->round_tick)
 		return true;
 	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++)
-		if (!s->cursors[cpu].stalled &&
-		    tb_ring_head(tb_ring_of(cpu)) > s->cursors[cpu].next + batch)
+		if (!s->cursors[cpu].stalled_ &&
+		    tb_ring_head(tb_ring_of(cpu)) > s->cursors[cpu].next_ + batch)
 			return true;
 	return false;
 }
 
-static TB_UNTRACED bool description_is_due(const struct tb_streamer *s)
+static TB_UNTRACED bool description_is_due(const struct tb_stream_state *s)
 {
 	uint32_t age = s->ticks - s->described_tick;
 
@@ -129,15 +131,15 @@ static TB_UNTRACED uint32_t digest_names(void)
 	return digest;
 }
 
-static TB_UNTRACED void begin_round(struct tb_streamer *s, uint32_t round)
+static TB_UNTRACED void begin_round(struct tb_stream_state *s, uint32_t round)
 {
 	const struct tb_header *header = tb_state.header;
-	uint32_t state = tb_seal_step32(tb_arch_load(&header->control), header->tsc_hz);
+	uint32_t state = tb_seal_step32_(tb_arch_load(&header->control), header->tsc_hz);
 	uint32_t stored = tb_arch_load_acquire(&header->names_stored);
 	uint32_t names =
 		s->sequence && stored == s->names_stored ? s->names_digest : digest_names();
 
-	state = tb_seal_step32(state, tb_arch_load(&header->counter_set));
+	state = tb_seal_step32_(state, tb_arch_load(&header->counter_set));
 	if (!s->sequence || names != s->names_digest || description_is_due(s))
 		round |= ROUND_DESCRIBES;
 	if (round & ROUND_DESCRIBES) {
@@ -157,17 +159,17 @@ static TB_UNTRACED void begin_round(struct tb_streamer *s, uint32_t round)
 	s->names_stored = stored;
 }
 
-static TB_UNTRACED void send_strings(struct tb_streamer *s)
+static TB_UNTRACED void send_strings(struct tb_stream_state *s)
 {
 	if (!tb_stream_send_strings(s))
 		go_to(s, STEP_TURN);
 }
 
 /* Builds the round's next frame. Returns false if it has no more. */
-static TB_UNTRACED bool next_frame(struct tb_streamer *s)
+static TB_UNTRACED bool next_frame(struct tb_stream_state *s)
 {
 	/* Not a switch or a chain of tests, for which a Cortex-M0 would call libgcc. */
-	static void (*const steps[])(struct tb_streamer *) = {
+	static void (*const steps[])(struct tb_stream_state *) = {
 		[STEP_HEADER] = tb_stream_send_header, [STEP_NAMES] = tb_stream_send_names,
 		[STEP_STRINGS] = send_strings,	       [STEP_TURN] = tb_stream_take_turn,
 		[STEP_SLOTS] = tb_stream_send_slots,   [STEP_CLOSE] = tb_stream_send_close,
@@ -180,7 +182,7 @@ static TB_UNTRACED bool next_frame(struct tb_streamer *s)
 }
 
 /* Returns true once the sink has taken all of the frame. */
-static TB_UNTRACED bool offer(struct tb_streamer *s)
+static TB_UNTRACED bool offer(struct tb_stream_state *s)
 {
 	for (;;) {
 		size_t left = (size_t)(s->offered - s->taken);
@@ -201,20 +203,21 @@ static TB_UNTRACED bool offer(struct tb_streamer *s)
 
 TB_UNTRACED int tb_stream_poll(struct tb_streamer *streamer)
 {
-	int error = attach(streamer);
+	struct tb_stream_state *s = tb_stream_state_of(streamer);
+	int error = attach(s);
 
 	if (error)
 		return error;
 
-	keep_time(streamer);
-	if (!offer(streamer))
+	keep_time(s);
+	if (!offer(s))
 		return 1;
-	if (streamer->step == STEP_WAIT && round_is_due(streamer))
-		begin_round(streamer, 0);
-	return next_frame(streamer) && (!offer(streamer) || streamer->step != STEP_WAIT);
+	if (s->step == STEP_WAIT && round_is_due(s))
+		begin_round(s, 0);
+	return next_frame(s) && (!offer(s) || s->step != STEP_WAIT);
 }
 
-static TB_UNTRACED void finish_round(struct tb_streamer *s)
+static TB_UNTRACED void finish_round(struct tb_stream_state *s)
 {
 	do
 		while (!offer(s))
@@ -224,26 +227,28 @@ static TB_UNTRACED void finish_round(struct tb_streamer *s)
 
 TB_UNTRACED int tb_stream_flush(struct tb_streamer *streamer)
 {
-	int error = attach(streamer);
+	struct tb_stream_state *s = tb_stream_state_of(streamer);
+	int error = attach(s);
 
 	if (error)
 		return error;
 
-	finish_round(streamer);
-	begin_round(streamer, ROUND_HURRIED | ROUND_DESCRIBES);
-	finish_round(streamer);
+	finish_round(s);
+	begin_round(s, ROUND_HURRIED | ROUND_DESCRIBES);
+	finish_round(s);
 	return 0;
 }
 
 TB_UNTRACED int tb_stream_dump(struct tb_streamer *streamer)
 {
-	int error = attach(streamer);
+	struct tb_stream_state *s = tb_stream_state_of(streamer);
+	int error = attach(s);
 
 	if (error)
 		return error;
 
-	rewind_stream(streamer);
-	begin_round(streamer, ROUND_HURRIED | ROUND_DESCRIBES | TB_WIRE_AGAIN);
-	finish_round(streamer);
+	rewind_stream(s);
+	begin_round(s, ROUND_HURRIED | ROUND_DESCRIBES | TB_WIRE_AGAIN);
+	finish_round(s);
 	return 0;
 }

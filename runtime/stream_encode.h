@@ -2,7 +2,13 @@
 #ifndef TB_STREAM_ENCODE_H
 #define TB_STREAM_ENCODE_H
 
-#include <tbuf/stream.h>
+#include "shared/wire.h"
+
+struct tb_stream_frame {
+	struct tb_wire_model model;
+	uint32_t size; /* may pass the room, and then the bytes beyond it were not stored */
+	uint8_t bytes[TB_WIRE_FRAME_BYTES];
+};
 
 void tb_encode_begin(struct tb_stream_frame *frame, uint32_t type, uint32_t tag, uint64_t sequence);
 void tb_encode_number(struct tb_stream_frame *frame, uint64_t number);

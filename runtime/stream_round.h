@@ -3,7 +3,7 @@
 #define TB_STREAM_ROUND_H
 
 #include "ring.h"
-#include "stream_encode.h"
+#include "stream_state.h"
 
 #define SETTLING_ROUNDS 2u /* the reader's merge needs an empty round after a busy one */
 
@@ -17,27 +17,27 @@ enum step {
 	STEP_CLOSE,
 };
 
-/* tb_streamer.round, beside TB_WIRE_AGAIN. */
+/* tb_stream_state.round, beside TB_WIRE_AGAIN. */
 #define ROUND_DESCRIBES 0x100u
 #define ROUND_HURRIED 0x200u /* a flush or a dump */
 #define ROUND_STALLED 0x400u
 
-void tb_stream_send_header(struct tb_streamer *s);
-void tb_stream_send_names(struct tb_streamer *s);
-void tb_stream_take_turn(struct tb_streamer *s);
-void tb_stream_send_slots(struct tb_streamer *s);
-void tb_stream_send_close(struct tb_streamer *s);
+void tb_stream_send_header(struct tb_stream_state *s);
+void tb_stream_send_names(struct tb_stream_state *s);
+void tb_stream_take_turn(struct tb_stream_state *s);
+void tb_stream_send_slots(struct tb_stream_state *s);
+void tb_stream_send_close(struct tb_stream_state *s);
 
 /* Sends strings that have not been sent, in any step. Returns false if there were none. */
-bool tb_stream_send_strings(struct tb_streamer *s);
+bool tb_stream_send_strings(struct tb_stream_state *s);
 
-TB_INLINE void begin_frame(struct tb_streamer *s, uint32_t type)
+TB_INLINE void begin_frame(struct tb_stream_state *s, uint32_t type)
 {
 	tb_encode_begin(&s->frame, type, s->tag, s->sequence);
 	s->position = 0;
 }
 
-TB_INLINE void end_frame(struct tb_streamer *s, uint32_t flags)
+TB_INLINE void end_frame(struct tb_stream_state *s, uint32_t flags)
 {
 	tb_encode_end(&s->frame, flags | (s->round & TB_WIRE_AGAIN));
 	s->sequence++;
@@ -47,7 +47,7 @@ TB_INLINE void end_frame(struct tb_streamer *s, uint32_t flags)
 		s->slot_bytes += s->frame.size;
 }
 
-TB_INLINE void go_to(struct tb_streamer *s, enum step step)
+TB_INLINE void go_to(struct tb_stream_state *s, enum step step)
 {
 	s->step = step;
 	s->index = 0;

@@ -1,7 +1,7 @@
 /* Sending the description: the header, the names and the strings. */
 #include "stream_round.h"
 
-TB_UNTRACED void tb_stream_send_header(struct tb_streamer *s)
+TB_UNTRACED void tb_stream_send_header(struct tb_stream_state *s)
 {
 	bool describes = s->round & ROUND_DESCRIBES;
 
@@ -24,7 +24,7 @@ static TB_UNTRACED bool copy_name(uint32_t index, struct tb_entry *record)
 	return whole;
 }
 
-TB_UNTRACED void tb_stream_send_names(struct tb_streamer *s)
+TB_UNTRACED void tb_stream_send_names(struct tb_stream_state *s)
 {
 	struct tb_entry record;
 
@@ -56,7 +56,7 @@ static TB_UNTRACED const struct tb_string *string_at(uint32_t offset, uint32_t *
  * The next whole string that has not been sent, or NULL. An unfinished one is waited for until
  * another follows it, and is then left to the next description.
  */
-static TB_UNTRACED const struct tb_string *next_string(struct tb_streamer *s, uint32_t *info)
+static TB_UNTRACED const struct tb_string *next_string(struct tb_stream_state *s, uint32_t *info)
 {
 	for (uint32_t offset = s->strings_sent;; offset += TB_STRING_SIZE(*info >> 16)) {
 		const struct tb_string *record = string_at(offset, info);
@@ -74,7 +74,7 @@ static TB_UNTRACED const struct tb_string *next_string(struct tb_streamer *s, ui
 	}
 }
 
-TB_UNTRACED bool tb_stream_send_strings(struct tb_streamer *s)
+TB_UNTRACED bool tb_stream_send_strings(struct tb_stream_state *s)
 {
 	uint32_t info;
 	const struct tb_string *record = next_string(s, &info);

@@ -75,7 +75,7 @@ TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 		return (uint32_t)TB_SYSREG_READ("pmevcntr" #n "_el0");
 
 /* Unknown on a CPU that has not opened it, or has since given it another event. */
-TB_UNTRACED int64_t tb_pmc_read(uintptr_t argument)
+TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
 	uint32_t counter = counter_of(argument);
 

@@ -9,7 +9,7 @@ TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 	return argument == TB_PMC_CYCLES && tb_arch_start_dwt() ? 0 : TB_ERR_UNSUPPORTED;
 }
 
-TB_UNTRACED int64_t tb_pmc_read(uintptr_t argument)
+TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
 	if (argument != TB_PMC_CYCLES)
 		return TB_PMC_UNKNOWN;

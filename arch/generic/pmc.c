@@ -10,7 +10,7 @@ TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 	return TB_ERR_UNSUPPORTED;
 }
 
-TB_UNTRACED int64_t tb_pmc_read(uintptr_t argument)
+TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
 	(void)argument;
 	return TB_PMC_UNKNOWN;

@@ -1,4 +1,4 @@
-/* What the counter readers of all architectures share: the parts of TB_PMC_ARGUMENT(). */
+/* What the counter readers of all architectures share: the parts of TB_PMC_ARGUMENT_(). */
 #ifndef TB_PMC_H
 #define TB_PMC_H
 

@@ -127,7 +127,7 @@ static TB_UNTRACED void program(uint32_t number, uint32_t event)
 		return (uint32_t)TB_CSR_READ(TB_RISCV_COUNTER "hpmcounter" #n);
 
 /* The low half is all that an entry keeps, so RV32 needs no second read. */
-TB_UNTRACED int64_t tb_pmc_read(uintptr_t argument)
+TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
 	uint32_t number = register_of(argument);
 
@@ -158,7 +158,7 @@ TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 		program(number, TB_PMC_CODE(argument));
 		/* A trap leaves its address here. */
 		CSR_WRITE(TB_RISCV_MODE "epc", 0);
-		works = tb_pmc_read(argument) >= 0 && !TB_CSR_READ(TB_RISCV_MODE "epc");
+		works = tb_pmc_read_(argument) >= 0 && !TB_CSR_READ(TB_RISCV_MODE "epc");
 	}
 	end_trial(&saved);
 	return works ? 0 : TB_ERR_UNSUPPORTED;

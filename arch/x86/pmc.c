@@ -97,7 +97,7 @@ TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 	return TB_ERR_UNSUPPORTED;
 }
 
-TB_UNTRACED int64_t tb_pmc_read(uintptr_t argument)
+TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
 	return (uint32_t)tb_arch_counter(TB_PMC_INDEX(argument));
 }

@@ -34,9 +34,9 @@ extern "C" {
 struct tb_static_buffer {
 	void *region;
 	size_t bytes;
-	uint32_t slots;
-	uint32_t names;
-	uint32_t string_bytes;
+	uint32_t slots_;
+	uint32_t names_;
+	uint32_t string_bytes_;
 };
 
 /*
@@ -44,14 +44,14 @@ struct tb_static_buffer {
  * `names` names, and `string_bytes` (a multiple of 64) for TB_LOG formats and the names of spans
  * and values. An entry and a name take 64 bytes each.
  */
-#define TB_DEFINE_BUFFER(name, entries, names, string_bytes)                                \
-	TB_STATIC_ASSERT((entries) >= TB_MIN_SLOTS && (entries) <= TB_MAX_SLOTS);           \
-	TB_STATIC_ASSERT(((entries) & ((entries)-1)) == 0);                                 \
-	TB_STATIC_ASSERT((names) <= TB_MAX_NAMES && (string_bytes) <= TB_MAX_STRING_BYTES); \
-	TB_STATIC_ASSERT((string_bytes) % TB_REGION_ALIGN == 0);                            \
-	static char name##_region[TB_REGION_BYTES(TB_CPUS, entries, names, string_bytes)]   \
-		__attribute__((used, aligned(TB_REGION_ALIGN))) TB_PLACED_;                 \
-	static const struct tb_static_buffer name = { name##_region, sizeof(name##_region), \
+#define TB_DEFINE_BUFFER(name, entries, names, string_bytes)                                 \
+	TB_STATIC_ASSERT_((entries) >= TB_MIN_SLOTS && (entries) <= TB_MAX_SLOTS);           \
+	TB_STATIC_ASSERT_(((entries) & ((entries)-1)) == 0);                                 \
+	TB_STATIC_ASSERT_((names) <= TB_MAX_NAMES && (string_bytes) <= TB_MAX_STRING_BYTES); \
+	TB_STATIC_ASSERT_((string_bytes) % TB_REGION_ALIGN == 0);                            \
+	static char name##_region[TB_REGION_BYTES(TB_CPUS, entries, names, string_bytes)]    \
+		__attribute__((used, aligned(TB_REGION_ALIGN))) TB_PLACED_;                  \
+	static const struct tb_static_buffer name = { name##_region, sizeof(name##_region),  \
 						      entries, names, string_bytes }
 
 /*
@@ -78,15 +78,15 @@ extern const struct tb_counter tb_pmc_cycles;
 extern const struct tb_counter tb_pmc_instructions;
 
 /* An initializer: programmable counter `index`, from 0, counts the CPU's `event` (24 bits). */
-#define TB_PMC_EVENT(name, index, event)                                      \
-	{                                                                     \
-		name, tb_pmc_read, tb_pmc_open, TB_PMC_ARGUMENT(index, event) \
+#define TB_PMC_EVENT(name, index, event)                                        \
+	{                                                                       \
+		name, tb_pmc_read_, tb_pmc_open, TB_PMC_ARGUMENT_(index, event) \
 	}
 
-#define TB_PMC_ARGUMENT(index, event) ((uintptr_t)(index) | (uintptr_t)(event) << 8)
+#define TB_PMC_ARGUMENT_(index, event) ((uintptr_t)(index) | (uintptr_t)(event) << 8)
 
 int tb_pmc_open(uintptr_t argument);
-int64_t tb_pmc_read(uintptr_t argument);
+int64_t tb_pmc_read_(uintptr_t argument);
 
 #ifdef TB_SECTION
 #define TB_PLACED_ __attribute__((section(TB_SECTION)))

@@ -18,9 +18,9 @@
 #define TB_INLINE static inline __attribute__((always_inline, unused)) TB_UNTRACED
 
 #ifdef __cplusplus
-#define TB_STATIC_ASSERT(condition) static_assert(condition, #condition)
+#define TB_STATIC_ASSERT_(condition) static_assert(condition, #condition)
 #else
-#define TB_STATIC_ASSERT(condition) _Static_assert(condition, #condition)
+#define TB_STATIC_ASSERT_(condition) _Static_assert(condition, #condition)
 #endif
 
 #define TB_MAGIC_0 0x46554254u /* "TBUF" from a little-endian writer, "FUBT" from a big-endian */
@@ -196,46 +196,46 @@ enum tb_freeze_reason {
  *   all 0xff                0xffffffff  4095  0x01c8d1bb   0x29533c9e
  */
 
-#define TB_SEAL_K64 0x9e3779b97f4a7c15ull
-#define TB_SEAL_K32 0x9e3779b1u
-#define TB_SEAL_K32_HIGH 0x85ebca6bu
+#define TB_SEAL_K64_ 0x9e3779b97f4a7c15ull
+#define TB_SEAL_K32_ 0x9e3779b1u
+#define TB_SEAL_K32_HIGH_ 0x85ebca6bu
 
 /* Names and strings are salted as though they lay on this CPU. */
 #define TB_TABLE_CPU 0xffffu
 
 TB_INLINE uint32_t tb_salt(uint32_t boot, uint32_t cpu)
 {
-	return boot * TB_SEAL_K32_HIGH + cpu;
+	return boot * TB_SEAL_K32_HIGH_ + cpu;
 }
 
 /* A product carries a bit only upwards, so each step turns the high half down for the next. */
-TB_INLINE uint64_t tb_seal_step64(uint64_t hash, uint64_t word)
+TB_INLINE uint64_t tb_seal_step64_(uint64_t hash, uint64_t word)
 {
-	return ((hash << 32 | hash >> 32) + word) * TB_SEAL_K64;
+	return ((hash << 32 | hash >> 32) + word) * TB_SEAL_K64_;
 }
 
 /* The seal of a writer with 8-byte words. Two chains, which the CPU works on side by side. */
 TB_INLINE uint32_t tb_seal64(uint32_t salt, const struct tb_entry *e)
 {
-	uint64_t what = tb_seal_step64(0, e->ip);
-	uint64_t when = tb_seal_step64(0, e->number | (uint64_t)e->kind << 32);
+	uint64_t what = tb_seal_step64_(0, e->ip);
+	uint64_t when = tb_seal_step64_(0, e->number | (uint64_t)e->kind << 32);
 
-	what = tb_seal_step64(what, e->ctx);
-	what = tb_seal_step64(what, e->payload[0]);
-	what = tb_seal_step64(what, e->payload[1]);
-	when = tb_seal_step64(when, e->pmc[0] | (uint64_t)e->pmc[1] << 32);
-	when = tb_seal_step64(when, salt | (uint64_t)e->kclock << 32);
-	when = tb_seal_step64(when, e->tsc);
-	return (uint32_t)(tb_seal_step64(when, what) >> 33);
+	what = tb_seal_step64_(what, e->ctx);
+	what = tb_seal_step64_(what, e->payload[0]);
+	what = tb_seal_step64_(what, e->payload[1]);
+	when = tb_seal_step64_(when, e->pmc[0] | (uint64_t)e->pmc[1] << 32);
+	when = tb_seal_step64_(when, salt | (uint64_t)e->kclock << 32);
+	when = tb_seal_step64_(when, e->tsc);
+	return (uint32_t)(tb_seal_step64_(when, what) >> 33);
 }
 
 /* One multiply-accumulate, where the compiler knows that the high half is zero. */
-TB_INLINE uint32_t tb_seal_step32(uint32_t hash, uint64_t word)
+TB_INLINE uint32_t tb_seal_step32_(uint32_t hash, uint64_t word)
 {
-	return hash * TB_SEAL_K32 + (uint32_t)word + (uint32_t)(word >> 32) * TB_SEAL_K32_HIGH;
+	return hash * TB_SEAL_K32_ + (uint32_t)word + (uint32_t)(word >> 32) * TB_SEAL_K32_HIGH_;
 }
 
-TB_INLINE uint32_t tb_seal_fold32(uint32_t hash)
+TB_INLINE uint32_t tb_seal_fold32_(uint32_t hash)
 {
 	return hash ^ hash >> 15;
 }
@@ -243,18 +243,18 @@ TB_INLINE uint32_t tb_seal_fold32(uint32_t hash)
 /* The seal of a writer with 4-byte words. */
 TB_INLINE uint32_t tb_seal32(uint32_t salt, const struct tb_entry *e)
 {
-	uint32_t hash = tb_seal_step32(salt, e->number);
+	uint32_t hash = tb_seal_step32_(salt, e->number);
 
-	hash = tb_seal_step32(hash, e->kind);
-	hash = tb_seal_step32(hash, e->tsc);
-	hash = tb_seal_step32(tb_seal_fold32(hash), e->ip);
-	hash = tb_seal_step32(hash, e->payload[0]);
-	hash = tb_seal_step32(hash, e->pmc[0]);
-	hash = tb_seal_step32(tb_seal_fold32(hash), e->ctx);
-	hash = tb_seal_step32(hash, e->payload[1]);
-	hash = tb_seal_step32(hash, e->pmc[1]);
-	hash = tb_seal_step32(tb_seal_fold32(hash), e->kclock);
-	return hash * TB_SEAL_K32 >> 1;
+	hash = tb_seal_step32_(hash, e->kind);
+	hash = tb_seal_step32_(hash, e->tsc);
+	hash = tb_seal_step32_(tb_seal_fold32_(hash), e->ip);
+	hash = tb_seal_step32_(hash, e->payload[0]);
+	hash = tb_seal_step32_(hash, e->pmc[0]);
+	hash = tb_seal_step32_(tb_seal_fold32_(hash), e->ctx);
+	hash = tb_seal_step32_(hash, e->payload[1]);
+	hash = tb_seal_step32_(hash, e->pmc[1]);
+	hash = tb_seal_step32_(tb_seal_fold32_(hash), e->kclock);
+	return hash * TB_SEAL_K32_ >> 1;
 }
 
 TB_INLINE uint32_t tb_seal(uint32_t word_size, uint32_t salt, const struct tb_entry *e)
@@ -351,11 +351,11 @@ enum tb_string_kind {
 TB_INLINE uint32_t tb_string_seal(uint32_t salt, uint32_t info, uint32_t signature,
 				  const char *text)
 {
-	uint32_t hash = tb_seal_step32(tb_seal_fold32(tb_seal_step32(salt, info)), signature);
+	uint32_t hash = tb_seal_step32_(tb_seal_fold32_(tb_seal_step32_(salt, info)), signature);
 
 	for (uint32_t i = 0; i < info >> 16; i++)
-		hash = tb_seal_step32(tb_seal_fold32(hash), (uint8_t)text[i]);
-	return hash * TB_SEAL_K32 | 1;
+		hash = tb_seal_step32_(tb_seal_fold32_(hash), (uint8_t)text[i]);
+	return hash * TB_SEAL_K32_ | 1;
 }
 
 /* The header */
@@ -447,17 +447,17 @@ struct tb_header {
 
 #define TB_RING_BYTES(slots) (sizeof(struct tb_ring) + (slots) * sizeof(struct tb_entry))
 
-TB_STATIC_ASSERT(sizeof(struct tb_entry) == 64);
-TB_STATIC_ASSERT(offsetof(struct tb_entry, tsc) == 8);
-TB_STATIC_ASSERT(offsetof(struct tb_entry, pmc) == 32);
-TB_STATIC_ASSERT(offsetof(struct tb_entry, payload) == 40);
-TB_STATIC_ASSERT(offsetof(struct tb_entry, seal) == 60);
-TB_STATIC_ASSERT(sizeof(struct tb_ring) == 128);
-TB_STATIC_ASSERT(offsetof(struct tb_ring, tail) == 64);
-TB_STATIC_ASSERT(sizeof(struct tb_string) == 12);
-TB_STATIC_ASSERT(sizeof(struct tb_header) == 256);
-TB_STATIC_ASSERT(offsetof(struct tb_header, tsc_hz) == 64);
-TB_STATIC_ASSERT(offsetof(struct tb_header, control) == 128);
-TB_STATIC_ASSERT(offsetof(struct tb_header, counter_name) == 192);
+TB_STATIC_ASSERT_(sizeof(struct tb_entry) == 64);
+TB_STATIC_ASSERT_(offsetof(struct tb_entry, tsc) == 8);
+TB_STATIC_ASSERT_(offsetof(struct tb_entry, pmc) == 32);
+TB_STATIC_ASSERT_(offsetof(struct tb_entry, payload) == 40);
+TB_STATIC_ASSERT_(offsetof(struct tb_entry, seal) == 60);
+TB_STATIC_ASSERT_(sizeof(struct tb_ring) == 128);
+TB_STATIC_ASSERT_(offsetof(struct tb_ring, tail) == 64);
+TB_STATIC_ASSERT_(sizeof(struct tb_string) == 12);
+TB_STATIC_ASSERT_(sizeof(struct tb_header) == 256);
+TB_STATIC_ASSERT_(offsetof(struct tb_header, tsc_hz) == 64);
+TB_STATIC_ASSERT_(offsetof(struct tb_header, control) == 128);
+TB_STATIC_ASSERT_(offsetof(struct tb_header, counter_name) == 192);
 
 #endif

@@ -27,21 +27,21 @@ extern volatile uint32_t tb_freertos_ticks;
 
 /* What the hooks are made of. Not for direct use. */
 
-void tb_freertos_starting(unsigned int cores);
-void tb_freertos_create(const void *task, const char *name, uint32_t priority);
-void tb_freertos_delete(const void *task);
-void tb_freertos_suspend(const void *task);
-void tb_freertos_priority(const void *task, uint32_t from, uint32_t to);
-void tb_freertos_requeue(const void *task);
-void tb_freertos_ready(const void *task);
-void tb_freertos_wait(const void *object, uint32_t reason);
-void tb_freertos_preempt(void);
-void tb_freertos_switch_out(uint32_t priority, bool runnable);
-void tb_freertos_switch_in(const void *task, uint32_t priority, bool preemptive);
-void tb_freertos_tick(uint32_t count, uint32_t mask);
-void tb_freertos_isr_enter(void);
-void tb_freertos_isr_exit(void);
-bool tb_freertos_isr_imply(void);
+void tb_freertos_starting_(unsigned int cores);
+void tb_freertos_create_(const void *task, const char *name, uint32_t priority);
+void tb_freertos_delete_(const void *task);
+void tb_freertos_suspend_(const void *task);
+void tb_freertos_priority_(const void *task, uint32_t from, uint32_t to);
+void tb_freertos_requeue_(const void *task);
+void tb_freertos_ready_(const void *task);
+void tb_freertos_wait_(const void *object, uint32_t reason);
+void tb_freertos_preempt_(void);
+void tb_freertos_switch_out_(uint32_t priority, bool runnable);
+void tb_freertos_switch_in_(const void *task, uint32_t priority, bool preemptive);
+void tb_freertos_tick_(uint32_t count, uint32_t mask);
+void tb_freertos_isr_enter_(void);
+void tb_freertos_isr_exit_(void);
+bool tb_freertos_isr_imply_(void);
 
 #ifdef __cplusplus
 }
@@ -73,7 +73,7 @@ bool tb_freertos_isr_imply(void);
 
 /* A task's life */
 
-#define traceENTER_vTaskStartScheduler() tb_freertos_starting(configNUMBER_OF_CORES)
+#define traceENTER_vTaskStartScheduler() tb_freertos_starting_(configNUMBER_OF_CORES)
 
 #define traceTASK_CREATE(task)                                                                 \
 	do {                                                                                   \
@@ -81,11 +81,11 @@ bool tb_freertos_isr_imply(void);
 		_Static_assert(                                                                \
 			TB_FREERTOS_CPUS_ >= configNUMBER_OF_CORES,                            \
 			"tbuf_config.h: define TB_CPUS as the number of cores, and TB_CPU()"); \
-		tb_freertos_create(task, (task)->pcTaskName, (uint32_t)(task)->uxPriority);    \
+		tb_freertos_create_(task, (task)->pcTaskName, (uint32_t)(task)->uxPriority);   \
 	} while (0)
 
-#define traceTASK_DELETE(task) tb_freertos_delete(task)
-#define traceTASK_SUSPEND(task) tb_freertos_suspend(task)
+#define traceTASK_DELETE(task) tb_freertos_delete_(task)
+#define traceTASK_SUSPEND(task) tb_freertos_suspend_(task)
 
 /*
  * Switches. The list that a task is on says whether it waits. taskYIELD() has no hook, so a task
@@ -96,54 +96,54 @@ bool tb_freertos_isr_imply(void);
 #define TB_FREERTOS_RUNNABLE_(task) \
 	(TB_FREERTOS_LIST_(task) == &pxReadyTasksLists[(task)->uxPriority])
 #define TB_FREERTOS_PREEMPT_IF_(condition) \
-	TB_FREERTOS_IF_(configUSE_PREEMPTION && (condition), tb_freertos_preempt())
+	TB_FREERTOS_IF_(configUSE_PREEMPTION && (condition), tb_freertos_preempt_())
 
 #define traceENTER_vTaskSwitchContext() TB_FREERTOS_PREEMPT_IF_(xYieldPendings[TB_FREERTOS_CORE_])
 
-#define traceTASK_SWITCHED_OUT()                                         \
-	do {                                                             \
-		const TCB_t *tb_task_ = TB_FREERTOS_TASK_;               \
-		TB_FREERTOS_PREEMPT_IF_(TB_FREERTOS_EVICTED_(tb_task_)); \
-		tb_freertos_switch_out((uint32_t)tb_task_->uxPriority,   \
-				       TB_FREERTOS_RUNNABLE_(tb_task_)); \
+#define traceTASK_SWITCHED_OUT()                                          \
+	do {                                                              \
+		const TCB_t *tb_task_ = TB_FREERTOS_TASK_;                \
+		TB_FREERTOS_PREEMPT_IF_(TB_FREERTOS_EVICTED_(tb_task_));  \
+		tb_freertos_switch_out_((uint32_t)tb_task_->uxPriority,   \
+					TB_FREERTOS_RUNNABLE_(tb_task_)); \
 	} while (0)
 
-#define traceTASK_SWITCHED_IN()                                                 \
-	do {                                                                    \
-		const TCB_t *tb_task_ = TB_FREERTOS_TASK_;                      \
-		tb_freertos_switch_in(tb_task_, (uint32_t)tb_task_->uxPriority, \
-				      configUSE_PREEMPTION);                    \
+#define traceTASK_SWITCHED_IN()                                                  \
+	do {                                                                     \
+		const TCB_t *tb_task_ = TB_FREERTOS_TASK_;                       \
+		tb_freertos_switch_in_(tb_task_, (uint32_t)tb_task_->uxPriority, \
+				       configUSE_PREEMPTION);                    \
 	} while (0)
 
 /* Why a task waits. All but the stream buffers' hooks fire with the scheduler suspended. */
 
-#define traceTASK_DELAY() tb_freertos_wait(NULL, TB_WAIT_SLEEP)
-#define traceTASK_DELAY_UNTIL(tick) tb_freertos_wait(NULL, TB_WAIT_SLEEP)
-#define traceTASK_NOTIFY_TAKE_BLOCK(index) tb_freertos_wait(NULL, TB_WAIT_EVENT)
-#define traceTASK_NOTIFY_WAIT_BLOCK(index) tb_freertos_wait(NULL, TB_WAIT_EVENT)
-#define traceEVENT_GROUP_WAIT_BITS_BLOCK(group, bits) tb_freertos_wait(group, TB_WAIT_EVENT)
-#define traceEVENT_GROUP_SYNC_BLOCK(group, set, bits) tb_freertos_wait(group, TB_WAIT_EVENT)
+#define traceTASK_DELAY() tb_freertos_wait_(NULL, TB_WAIT_SLEEP)
+#define traceTASK_DELAY_UNTIL(tick) tb_freertos_wait_(NULL, TB_WAIT_SLEEP)
+#define traceTASK_NOTIFY_TAKE_BLOCK(index) tb_freertos_wait_(NULL, TB_WAIT_EVENT)
+#define traceTASK_NOTIFY_WAIT_BLOCK(index) tb_freertos_wait_(NULL, TB_WAIT_EVENT)
+#define traceEVENT_GROUP_WAIT_BITS_BLOCK(group, bits) tb_freertos_wait_(group, TB_WAIT_EVENT)
+#define traceEVENT_GROUP_SYNC_BLOCK(group, set, bits) tb_freertos_wait_(group, TB_WAIT_EVENT)
 #define traceBLOCKING_ON_STREAM_BUFFER_SEND(stream) tb_block(stream, TB_WAIT_SEND)
 #define traceBLOCKING_ON_STREAM_BUFFER_RECEIVE(stream) tb_block(stream, TB_WAIT_RECEIVE)
-#define traceBLOCKING_ON_QUEUE_SEND(queue) tb_freertos_wait(queue, TB_WAIT_SEND)
+#define traceBLOCKING_ON_QUEUE_SEND(queue) tb_freertos_wait_(queue, TB_WAIT_SEND)
 #define traceBLOCKING_ON_QUEUE_PEEK(queue) traceBLOCKING_ON_QUEUE_RECEIVE(queue)
-#define traceBLOCKING_ON_QUEUE_RECEIVE(queue)                                  \
-	tb_freertos_wait(queue, TB_FREERTOS_IS_MUTEX_(queue) ? TB_WAIT_LOCK    \
-				: (queue)->uxItemSize	     ? TB_WAIT_RECEIVE \
-							     : TB_WAIT_SEMAPHORE)
+#define traceBLOCKING_ON_QUEUE_RECEIVE(queue)                                   \
+	tb_freertos_wait_(queue, TB_FREERTOS_IS_MUTEX_(queue) ? TB_WAIT_LOCK    \
+				 : (queue)->uxItemSize	      ? TB_WAIT_RECEIVE \
+							      : TB_WAIT_SEMAPHORE)
 
 /* The timer task waits for its queue, but announces a delay. */
-#define traceRETURN_vTaskPlaceOnEventListRestricted() tb_freertos_wait(NULL, TB_WAIT_RECEIVE)
+#define traceRETURN_vTaskPlaceOnEventListRestricted() tb_freertos_wait_(NULL, TB_WAIT_RECEIVE)
 
 /*
  * Ready events. While the scheduler is suspended the ready hook is put off until some task resumes
  * it, so each of the four paths that can wake a task then is caught where it happens.
  */
 
-#define traceMOVED_TASK_TO_READY_STATE(task) tb_freertos_ready(task)
+#define traceMOVED_TASK_TO_READY_STATE(task) tb_freertos_ready_(task)
 
 #define TB_FREERTOS_PENDED_IF_(condition, task) \
-	TB_FREERTOS_IF_(uxSchedulerSuspended && (condition), tb_freertos_ready(task))
+	TB_FREERTOS_IF_(uxSchedulerSuspended && (condition), tb_freertos_ready_(task))
 
 #define traceENTER_xTaskRemoveFromEventList(list) \
 	TB_FREERTOS_PENDED_IF_(!listLIST_IS_EMPTY(list), listGET_OWNER_OF_HEAD_ENTRY(list))
@@ -161,7 +161,7 @@ bool tb_freertos_isr_imply(void);
 #endif
 
 #define TB_FREERTOS_PRIORITY_(task, to) \
-	tb_freertos_priority(task, (uint32_t)(task)->uxPriority, (uint32_t)(to))
+	tb_freertos_priority_(task, (uint32_t)(task)->uxPriority, (uint32_t)(to))
 
 /* A task keeps an inherited priority that is above its new one. */
 #define traceTASK_PRIORITY_SET(task, to)                                                        \
@@ -171,32 +171,32 @@ bool tb_freertos_isr_imply(void);
 		if (TB_FREERTOS_BASE_(task) == (task)->uxPriority || (to) > (task)->uxPriority) \
 			TB_FREERTOS_PRIORITY_(task, to);                                        \
 		if (TB_FREERTOS_RUNNABLE_(task))                                                \
-			tb_freertos_requeue(task);                                              \
+			tb_freertos_requeue_(task);                                             \
 	} while (0)
 
 /* This hook comes after the move, and after the priority has changed. */
 #define traceTASK_PRIORITY_INHERIT(task, to) TB_FREERTOS_PRIORITY_(task, to)
-#define traceENTER_xTaskPriorityInherit(task) tb_freertos_requeue(task)
-#define traceRETURN_xTaskPriorityInherit(result) tb_freertos_requeue(NULL)
+#define traceENTER_xTaskPriorityInherit(task) tb_freertos_requeue_(task)
+#define traceRETURN_xTaskPriorityInherit(result) tb_freertos_requeue_(NULL)
 
 /* A task that is giving the mutex has left its ready list already. */
 #define traceTASK_PRIORITY_DISINHERIT(task, to)                              \
 	do {                                                                 \
 		TB_FREERTOS_PRIORITY_(task, to);                             \
 		if (!TB_FREERTOS_LIST_(task) || TB_FREERTOS_RUNNABLE_(task)) \
-			tb_freertos_requeue(task);                           \
+			tb_freertos_requeue_(task);                          \
 	} while (0)
 
 /* Interrupts */
 
-#define traceISR_ENTER() tb_freertos_isr_enter()
-#define traceISR_EXIT() tb_freertos_isr_exit()
-#define traceISR_EXIT_TO_SCHEDULER() (tb_freertos_isr_exit(), tb_freertos_preempt())
+#define traceISR_ENTER() tb_freertos_isr_enter_()
+#define traceISR_EXIT() tb_freertos_isr_exit_()
+#define traceISR_EXIT_TO_SCHEDULER() (tb_freertos_isr_exit_(), tb_freertos_preempt_())
 
 /* In a handler with no traceISR_ENTER(), a kernel call stands for the interrupt while it lasts. */
-#define TB_FREERTOS_CALL_IF_(in_isr) const bool tb_implied_ = (in_isr) && tb_freertos_isr_imply()
+#define TB_FREERTOS_CALL_IF_(in_isr) const bool tb_implied_ = (in_isr) && tb_freertos_isr_imply_()
 #define TB_FREERTOS_CALL_() TB_FREERTOS_CALL_IF_(true)
-#define TB_FREERTOS_RETURN_() TB_FREERTOS_IF_(tb_implied_, tb_freertos_isr_exit())
+#define TB_FREERTOS_RETURN_() TB_FREERTOS_IF_(tb_implied_, tb_freertos_isr_exit_())
 
 #define traceENTER_xTaskResumeFromISR(...) TB_FREERTOS_CALL_()
 #define traceRETURN_xTaskResumeFromISR(...) TB_FREERTOS_RETURN_()
@@ -220,9 +220,9 @@ bool tb_freertos_isr_imply(void);
 /* Ticks. Those that come while the scheduler is suspended come again, in the task that resumes it.
  */
 
-#define TB_FREERTOS_TICK_(count)                                                   \
-	tb_freertos_tick((uint32_t)(count) - (uint32_t)(configINITIAL_TICK_COUNT), \
-			 (uint32_t)(TickType_t)-1)
+#define TB_FREERTOS_TICK_(count)                                                    \
+	tb_freertos_tick_((uint32_t)(count) - (uint32_t)(configINITIAL_TICK_COUNT), \
+			  (uint32_t)(TickType_t)-1)
 
 #define traceENTER_xTaskIncrementTick()                                                         \
 	TB_FREERTOS_CALL_IF_(                                                                   \

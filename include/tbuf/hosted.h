@@ -39,8 +39,8 @@ int tb_hosted_open(const char *path, const struct tb_hosted_options *options);
 void tb_hosted_close(void);
 
 /* Written once at file scope, this leaves TBUF_BUFFER to the program's own tb_hosted_open(). */
-#define TB_HOSTED_MANUAL_START const int tb_hosted_manual_start = 1
-extern const int tb_hosted_manual_start;
+#define TB_HOSTED_MANUAL_START const int tb_hosted_manual_start_ = 1
+extern const int tb_hosted_manual_start_;
 
 #define TB_HOSTED_ANY_CPU (~0u)
 

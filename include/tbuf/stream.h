@@ -9,7 +9,6 @@
 #define TBUF_STREAM_H
 
 #include "tbuf.h"
-#include "wire.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -18,56 +17,16 @@ extern "C" {
 /* Lines of printable ASCII, about a sixth longer, for a console that mangles anything else. */
 #define TB_STREAM_TEXT 0x1u
 
-/* The members of these three are private. */
-
-struct tb_stream_cursor {
-	uint64_t next;	  /* the first slot not sent */
-	uint32_t dropped; /* as last sent */
-	uint32_t stalled; /* 0, or one more than the tick at which `next` was found unfinished */
-};
-
-struct tb_stream_frame {
-	struct tb_wire_model model;
-	uint32_t size; /* may pass the room, and then the bytes beyond it were not stored */
-	uint8_t bytes[TB_WIRE_FRAME_BYTES];
-};
+/* Room that the caller provides. What it holds is private, and its size may differ by release. */
 
 struct tb_streamer {
-	size_t (*sink)(void *user, const uint8_t *bytes, size_t size);
-	void *user;
-	struct tb_stream_cursor *cursors;
-	uint32_t cpus;
-	uint32_t flags;
+	unsigned char bytes_[1120 + 3 * sizeof(void *)] __attribute__((aligned(8)));
+};
 
-	uint32_t generation; /* of the buffer that is being sent */
-	uint32_t tag;
-	uint64_t sequence;
-
-	uint32_t clock; /* as last read */
-	uint32_t elapsed;
-	uint32_t ticks;
-
-	uint32_t step;	/* how far the round has come */
-	uint32_t index; /* the name, string offset or CPU within that step */
-	uint32_t part;	/* how much of that string has been sent */
-	uint32_t round; /* what is known of this round */
-	uint32_t round_tick;
-	uint32_t idle_rounds;
-	uint64_t end; /* that CPU's head when its turn came */
-
-	uint32_t header_digest;
-	uint32_t names_digest;
-	uint32_t names_stored; /* when that was taken */
-	uint32_t strings_sent;
-	uint32_t described_tick;
-	uint32_t description_bytes;
-	uint32_t slot_bytes; /* since the description */
-
-	uint32_t position; /* of the frame's next symbol, with its opening and closing */
-	uint8_t offered;
-	uint8_t taken;
-	uint8_t symbols[62];
-	struct tb_stream_frame frame;
+struct tb_stream_cursor {
+	uint64_t next_;	   /* the first slot not sent */
+	uint32_t dropped_; /* as last sent */
+	uint32_t stalled_; /* 0, or one more than the tick at which `next_` was found unfinished */
 };
 
 /*

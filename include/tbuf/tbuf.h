@@ -41,10 +41,11 @@ enum tb_failure {
  * cannot be preempted. With the class off, `next` alone is evaluated, and still becomes the
  * context.
  */
-#define tb_switch(prev, prev_priority, state, next, next_priority)                                 \
-	TB_CALL_OR_(TB_CLASS_SCHED,                                                                \
-		    tb_put_switch(TB_KIND(TB_EV_SWITCH, state), (uintptr_t)(next),                 \
-				  TB_PRIORITIES(prev_priority, next_priority), (uintptr_t)(prev)), \
+#define tb_switch(prev, prev_priority, state, next, next_priority)                  \
+	TB_CALL_OR_(TB_CLASS_SCHED,                                                 \
+		    tb_put_switch_(TB_KIND(TB_EV_SWITCH, state), (uintptr_t)(next), \
+				   TB_PRIORITIES(prev_priority, next_priority),     \
+				   (uintptr_t)(prev)),                              \
 		    tb_set_context((uintptr_t)(next)))
 
 /* Says what a CPU runs before its first switch, and records nothing. */
@@ -71,12 +72,12 @@ void tb_set_context(uintptr_t thread);
  * Interrupts, which may nest. With the class off `irq` is not evaluated, but the nesting is still
  * kept, so that a wake-up is known to come from an interrupt. A switch ends all that are open.
  */
-#define tb_irq_enter(irq)                                                        \
-	TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq(TB_EV_IRQ_ENTER, (uintptr_t)(irq)), \
-		    tb_nest(TB_EV_IRQ_ENTER))
-#define tb_irq_exit(irq)                                                        \
-	TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq(TB_EV_IRQ_EXIT, (uintptr_t)(irq)), \
-		    tb_nest(TB_EV_IRQ_EXIT))
+#define tb_irq_enter(irq)                                                         \
+	TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq_(TB_EV_IRQ_ENTER, (uintptr_t)(irq)), \
+		    tb_nest_(TB_EV_IRQ_ENTER))
+#define tb_irq_exit(irq)                                                         \
+	TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq_(TB_EV_IRQ_EXIT, (uintptr_t)(irq)), \
+		    tb_nest_(TB_EV_IRQ_EXIT))
 
 /* Waiting, locks and messages */
 
@@ -104,9 +105,9 @@ void tb_set_context(uintptr_t thread);
 					TB_COUNT_(__VA_ARGS__));                              \
 			TB_WORDS_(__VA_ARGS__)                                                \
 			if (TB_COUNT_(__VA_ARGS__) <= 2)                                      \
-				tb_put_values(tb_kind_, tb_words_[0], tb_words_[1]);          \
+				tb_put_values_(tb_kind_, tb_words_[0], tb_words_[1]);         \
 			else                                                                  \
-				tb_put_words(tb_kind_, tb_words_, TB_COUNT_(__VA_ARGS__));    \
+				tb_put_words_(tb_kind_, tb_words_, TB_COUNT_(__VA_ARGS__));   \
 			TB_NO_TAIL_CALL_();                                                   \
 		}                                                                             \
 	} while (0)
@@ -145,14 +146,14 @@ void tb_set_context(uintptr_t thread);
 	TB_PUT_(TB_CLASS_FUNCTION, TB_EV_FUNCTION_TAIL_EXIT, function, 0)
 
 /* tb_function_enter_args(function, argument...): with up to seven arguments. One fits one slot. */
-#define tb_function_enter_args(...)                                                              \
-	do {                                                                                     \
-		if (tb_enabled(TB_CLASS_FUNCTION)) {                                             \
-			TB_WORDS_(~, __VA_ARGS__)                                                \
-			tb_put_words(TB_KIND(TB_EV_FUNCTION_ENTER_ARGS, TB_COUNT_(__VA_ARGS__)), \
-				     tb_words_, TB_COUNT_(~, __VA_ARGS__));                      \
-			TB_NO_TAIL_CALL_();                                                      \
-		}                                                                                \
+#define tb_function_enter_args(...)                                                               \
+	do {                                                                                      \
+		if (tb_enabled(TB_CLASS_FUNCTION)) {                                              \
+			TB_WORDS_(~, __VA_ARGS__)                                                 \
+			tb_put_words_(TB_KIND(TB_EV_FUNCTION_ENTER_ARGS, TB_COUNT_(__VA_ARGS__)), \
+				      tb_words_, TB_COUNT_(~, __VA_ARGS__));                      \
+			TB_NO_TAIL_CALL_();                                                       \
+		}                                                                                 \
 	} while (0)
 
 /* A numbered stretch of time, over all threads, to profile by itself. `name` is a literal. */
@@ -232,7 +233,7 @@ int tb_set_branch_reader(const struct tb_branch_reader *reader);
  * Logs the newest TB_MAX_BRANCHES branches, if there is a reader. `ip` is the address that was
  * sampled, or 0. Stop the hardware first, or it records this call. Takes about 900 bytes of stack.
  */
-#define tb_branches(ip) TB_CALL_OR_(TB_CLASS_BRANCH, tb_put_branches((uintptr_t)(ip)), (void)0)
+#define tb_branches(ip) TB_CALL_OR_(TB_CLASS_BRANCH, tb_put_branches_((uintptr_t)(ip)), (void)0)
 
 /* Looking from inside, for a kernel's own debugger */
 
@@ -248,30 +249,31 @@ int tb_unhide(unsigned int cpu, uint32_t number);
 
 /* What the macros above are made of. Not for direct use. */
 
-struct tb_site {
+struct tb_call_site_ {
 	uint32_t id;
 	uint32_t generation;
 };
 
-extern const uint32_t *tb_control;
+extern const uint32_t *tb_control_;
 
-void tb_put(uint32_t kind, uintptr_t a, uintptr_t b);
-void tb_put_values(uint32_t kind, uint64_t a, uint64_t b);
-void tb_put_words(uint32_t kind, const uint64_t *words, uint32_t count);
-void tb_put_switch(uint32_t kind, uintptr_t next, uint32_t priorities, uintptr_t prev);
-void tb_put_irq(uint32_t type, uintptr_t irq);
-void tb_put_thread(uint32_t type, uintptr_t thread, const char *name, uint16_t priority);
-void tb_put_named(uint32_t type, struct tb_site *site, const char *name, int64_t value);
-void tb_put_log(struct tb_site *site, const char *format, uint32_t signature, const uint64_t *args);
-void tb_put_elf_log(uintptr_t format, uint32_t signature, const uint64_t *args);
-int tb_put_name(uint32_t kind, uintptr_t id, const char *name);
-void tb_put_branches(uintptr_t ip);
-void tb_nest(uint32_t type);
+void tb_put_(uint32_t kind, uintptr_t a, uintptr_t b);
+void tb_put_values_(uint32_t kind, uint64_t a, uint64_t b);
+void tb_put_words_(uint32_t kind, const uint64_t *words, uint32_t count);
+void tb_put_switch_(uint32_t kind, uintptr_t next, uint32_t priorities, uintptr_t prev);
+void tb_put_irq_(uint32_t type, uintptr_t irq);
+void tb_put_thread_(uint32_t type, uintptr_t thread, const char *name, uint16_t priority);
+void tb_put_named_(uint32_t type, struct tb_call_site_ *site, const char *name, int64_t value);
+void tb_put_log_(struct tb_call_site_ *site, const char *format, uint32_t signature,
+		 const uint64_t *args);
+void tb_put_elf_log_(uintptr_t format, uint32_t signature, const uint64_t *args);
+int tb_put_name_(uint32_t kind, uintptr_t id, const char *name);
+void tb_put_branches_(uintptr_t ip);
+void tb_nest_(uint32_t type);
 
 /* Hiding the pointer forces a fresh load, which unlike a volatile one may fold into the test. */
 TB_INLINE uint32_t tb_control_word_(void)
 {
-	const uint32_t *control = tb_control;
+	const uint32_t *control = tb_control_;
 
 	__asm__ __volatile__("" : "+r"(control));
 	return *control;
@@ -296,23 +298,23 @@ TB_INLINE int tb_result_(int result)
 	} while (0)
 
 #define TB_PUT_(class_, kind, a, b) \
-	TB_CALL_OR_(class_, tb_put(kind, (uintptr_t)(a), (uintptr_t)(b)), (void)0)
+	TB_CALL_OR_(class_, tb_put_(kind, (uintptr_t)(a), (uintptr_t)(b)), (void)0)
 
-#define TB_THREAD_(type, thread, name, priority)                                              \
-	do {                                                                                  \
-		if ((TB_CLASSES)&TB_CLASS_SCHED) {                                            \
-			tb_put_thread(type, (uintptr_t)(thread), name, (uint16_t)(priority)); \
-			TB_NO_TAIL_CALL_();                                                   \
-		}                                                                             \
+#define TB_THREAD_(type, thread, name, priority)                                               \
+	do {                                                                                   \
+		if ((TB_CLASSES)&TB_CLASS_SCHED) {                                             \
+			tb_put_thread_(type, (uintptr_t)(thread), name, (uint16_t)(priority)); \
+			TB_NO_TAIL_CALL_();                                                    \
+		}                                                                              \
 	} while (0)
 
-#define TB_NAMED_(class_, type, name, value)                                      \
-	do {                                                                      \
-		if (tb_enabled(class_)) {                                         \
-			static struct tb_site tb_site_;                           \
-			tb_put_named(type, &tb_site_, "" name, (int64_t)(value)); \
-			TB_NO_TAIL_CALL_();                                       \
-		}                                                                 \
+#define TB_NAMED_(class_, type, name, value)                                       \
+	do {                                                                       \
+		if (tb_enabled(class_)) {                                          \
+			static struct tb_call_site_ tb_site_;                      \
+			tb_put_named_(type, &tb_site_, "" name, (int64_t)(value)); \
+			TB_NO_TAIL_CALL_();                                        \
+		}                                                                  \
 	} while (0)
 
 /* With TB_LOG_IN_ELF the target never reads a format, so its section need not be loaded. */
@@ -323,15 +325,15 @@ TB_INLINE int tb_result_(int result)
 		char text[sizeof(format)];                                                        \
 	} tb_format_                                                                              \
 		__attribute__((section(TB_FORMATS_SECTION), aligned(4))) = { signature, format }; \
-	tb_put_elf_log((uintptr_t)&tb_format_, signature, tb_words_)
+	tb_put_elf_log_((uintptr_t)&tb_format_, signature, tb_words_)
 #else
-#define TB_PUT_LOG_(format, signature)  \
-	static struct tb_site tb_site_; \
-	tb_put_log(&tb_site_, format, signature, tb_words_)
+#define TB_PUT_LOG_(format, signature)        \
+	static struct tb_call_site_ tb_site_; \
+	tb_put_log_(&tb_site_, format, signature, tb_words_)
 #endif
 
 #define TB_NAME_(kind, id, name) \
-	tb_result_((TB_CLASSES) ? tb_put_name(kind, (uintptr_t)(id), name) : 0)
+	tb_result_((TB_CLASSES) ? tb_put_name_(kind, (uintptr_t)(id), name) : 0)
 
 #ifdef __cplusplus
 }

@@ -8,7 +8,7 @@
 #define BATCH_THREADS 255u
 #define PLACES 512u
 
-TB_STATIC_ASSERT(sizeof(struct tb_compact_switch) == 16);
+TB_STATIC_ASSERT_(sizeof(struct tb_compact_switch) == 16);
 
 struct compact_cpu {
 	struct tb_compact_batch batch;

@@ -94,7 +94,7 @@ static inline size_t write_text(const struct layout *layout, struct field *field
 				text_writer *write)
 {
 	struct spelling *spelling =
-		&field->spellings[((uintptr_t)text * TB_SEAL_K64 >> 32) % SPELLINGS];
+		&field->spellings[((uintptr_t)text * TB_SEAL_K64_ >> 32) % SPELLINGS];
 	struct writer *out = layout->out;
 
 	if (!(field->column->flags & COLUMN_LASTING) || !layout->as_given)

@@ -32,7 +32,7 @@ V11=(-DtskKERNEL_VERSION_MAJOR=11 -DconfigNUMBER_OF_CORES=1)
 test_the_hooks_link_with_tbuf_c_and_read_the_exception_number() {
 	write_sources
 	link "${V11[@]}" kernel.c "$DIST/tbuf.c" -o firmware
-	contains "$(arm-none-eabi-objdump --disassemble=tb_freertos_isr_enter firmware)" IPSR
+	contains "$(arm-none-eabi-objdump --disassemble=tb_freertos_isr_enter_ firmware)" IPSR
 }
 
 test_with_no_classes_the_hooks_need_no_runtime() {

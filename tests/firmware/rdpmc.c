@@ -12,8 +12,8 @@
 TB_DEFINE_BUFFER(trace, 16, 0, 0);
 
 /* Not opened: CPUID tells the truth. */
-static const struct tb_counter third = { "third", tb_pmc_read, NULL, TB_PMC_ARGUMENT(3, 0xc4) };
-static const struct tb_counter fifth = { "fifth", tb_pmc_read, NULL, TB_PMC_ARGUMENT(5, 0xc5) };
+static const struct tb_counter third = { "third", tb_pmc_read_, NULL, TB_PMC_ARGUMENT_(3, 0xc4) };
+static const struct tb_counter fifth = { "fifth", tb_pmc_read_, NULL, TB_PMC_ARGUMENT_(5, 0xc5) };
 
 __attribute__((used)) static volatile uint32_t reads;
 

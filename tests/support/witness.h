@@ -35,8 +35,8 @@ static inline void witness_fill(uint64_t words[WITNESS_LONG_WORDS], uint64_t ser
 
 static inline void witness_write_long(const uint64_t words[WITNESS_LONG_WORDS])
 {
-	tb_put_words(TB_KIND(TB_EV_USER | witness_id(words[0]), WITNESS_LONG_WORDS), words,
-		     WITNESS_LONG_WORDS);
+	tb_put_words_(TB_KIND(TB_EV_USER | witness_id(words[0]), WITNESS_LONG_WORDS), words,
+		      WITNESS_LONG_WORDS);
 }
 
 static inline bool witness_is_whole(const struct tb_record *record)

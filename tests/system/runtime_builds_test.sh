@@ -40,7 +40,7 @@ test_with_no_class_no_runtime_is_needed() {
 
 test_one_class_leaves_only_its_calls() {
 	cc -std=c11 "${FLAGS[@]}" -DTB_CLASSES=TB_CLASS_IPC -c "$SOURCE" -o program.o
-	equal "tb_put tb_put_name" "$(nm -u program.o | awk '/tb_put/ { print $2 }' | xargs)"
+	equal "tb_put_ tb_put_name_" "$(nm -u program.o | awk '/tb_put_/ { print $2 }' | xargs)"
 	cc program.o "${LIBRARY[@]}" -o program
 	equal "evaluated 2 kind 00000033 kind 00000034" "$(./program | xargs)"
 }

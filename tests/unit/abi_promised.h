@@ -90,8 +90,6 @@
 	M(POINTER, name, 1) M(POINTER, read, 1) M(POINTER, open, 1) M(uintptr_t, argument, 1)
 #define MEMBERS_tb_branch_reader(M) \
 	M(POINTER, read, 1) M(uintptr_t, argument, 1)
-#define MEMBERS_tb_site(M) \
-	M(uint32_t, id, 1) M(uint32_t, generation, 1)
 #define MEMBERS_tb_branch(M) \
 	M(uint64_t, from, 1) M(uint64_t, to, 1) M(uint32_t, cycles, 1) M(uint32_t, flags, 1)
 
@@ -100,7 +98,7 @@
 	S(tb_compact_batch) S(tb_switch_data) S(tb_ready_event) S(tb_ready_data) S(tb_irq_data) \
 	S(tb_branch_event) S(tb_open_options) S(tb_consumer) S(tb_trace_info) S(tb_cpu_info) \
 	S(tb_profile_figures) S(tb_profile_caller) S(tb_frame) S(tb_hosted_options) S(tb_config) \
-	S(tb_counter) S(tb_branch_reader) S(tb_site) S(tb_branch)
+	S(tb_counter) S(tb_branch_reader) S(tb_branch)
 
 #define EACH_CONSTANT(C) \
 	C(TB_OK, 0) C(TB_E_USAGE, -1) C(TB_E_INPUT, -2) C(TB_E_SYSTEM, -3) C(TB_E_MEMORY, -4) \

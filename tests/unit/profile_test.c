@@ -53,7 +53,7 @@ static void leave(uint64_t ns, uintptr_t function)
 static void marked(uint64_t ns, uint32_t type, uintptr_t function, uint32_t stack, uint32_t site)
 {
 	at(ns);
-	tb_put_values(type, function, TB_CALL_MARK(stack, site));
+	tb_put_values_(type, function, TB_CALL_MARK(stack, site));
 }
 
 static void switch_to(uint64_t ns, uintptr_t prev, uintptr_t next)
@@ -212,7 +212,7 @@ TEST(inlining_and_another_stack_are_not_taken_for_a_longjmp)
 	start(1, 64);
 	marked(100, TB_EV_FUNCTION_ENTER, A, 9000, 1);
 	at(110);
-	tb_put_values(TB_EV_FUNCTION_ENTER, B, TB_CALL_MARK(9000, 1));
+	tb_put_values_(TB_EV_FUNCTION_ENTER, B, TB_CALL_MARK(9000, 1));
 	marked(120, TB_EV_FUNCTION_ENTER, ISR, 70000, 2);
 	process(0);
 

@@ -3,6 +3,7 @@
  * was written, so no test here can pass with a made-up one.
  */
 #include "captured.h"
+#include "runtime/stream_state.h"
 
 #define MOST_SLOTS_A_FRAME 16 /* in capture_workload() */
 
@@ -305,8 +306,8 @@ TEST(the_documented_example_decodes)
 
 	capture_start(fake_config(1, 64), 0);
 	capture_tick();
-	unknown[1] = example[1] = capture.streamer.frame.bytes[1];
-	unknown[2] = example[2] = capture.streamer.frame.bytes[2];
+	unknown[1] = example[1] = tb_stream_state_of(&capture.streamer)->frame.bytes[1];
+	unknown[2] = example[2] = tb_stream_state_of(&capture.streamer)->frame.bytes[2];
 	add_frame(unknown, sizeof(unknown));
 	add_frame(example, sizeof(example));
 	for (int i = 0; i < 2; i++) {
@@ -334,7 +335,8 @@ TEST(frames_of_nonsense_with_good_checksums_are_counted_and_do_no_harm)
 			body[at] = (uint8_t)(random_next(&seed) >> random_below(&seed, 8) & 0xff) >>
 				   random_below(&seed, 8);
 		body[0] = (uint8_t)(0x30 | (1 + i % 4));
-		memcpy(body + 1, capture.streamer.frame.bytes + 1, TB_WIRE_TAG_BYTES);
+		memcpy(body + 1, tb_stream_state_of(&capture.streamer)->frame.bytes + 1,
+		       TB_WIRE_TAG_BYTES);
 		body[3] = (uint8_t)(i | 0x80);
 		body[4] = (uint8_t)(i >> 7);
 		body[5] &= 1;

@@ -1,5 +1,6 @@
 /* The streamer: what it sends and when, as the reader sees it. */
 #include "captured.h"
+#include "shared/wire.h"
 
 static uint64_t seed;
 

@@ -18,9 +18,9 @@
 #define CPU_FILE_PREFIX "tbuf_cpu"
 #define ALL_CPUS_FILE "tbuf_all"
 
-TB_STATIC_ASSERT(PACKET_HEAD_BYTES + EVENT_FIXED_BYTES +
-			 (size_t)2 * ENTRY_TEXT_BYTES * ESCAPE_GROWTH <=
-		 PACKET_BYTES);
+TB_STATIC_ASSERT_(PACKET_HEAD_BYTES + EVENT_FIXED_BYTES +
+			  (size_t)2 * ENTRY_TEXT_BYTES * ESCAPE_GROWTH <=
+		  PACKET_BYTES);
 
 /*
  * Trace Compass takes a trace for a kernel's by its domain, and chooses the names of the events

@@ -204,7 +204,7 @@ static void write_data(struct writer *out, const struct xray_record *record, con
 	struct tb_record packed = { .words = words, .word_count = record->word_count };
 	char data[MAX_DATA_BYTES];
 
-	TB_STATIC_ASSERT(MAX_DATA_BYTES * ESCAPE_GROWTH <= WRITER_BYTES);
+	TB_STATIC_ASSERT_(MAX_DATA_BYTES * ESCAPE_GROWTH <= WRITER_BYTES);
 	record_bytes(&packed, record->arg_count * sizeof(*words), data, record->data_bytes);
 	out->at = put_escaped(writer_room(out, (size_t)record->data_bytes * ESCAPE_GROWTH), data,
 			      record->data_bytes, ESCAPE_JSON);

@@ -13,7 +13,7 @@
 
 #include <linux/major.h>
 
-#include <tbuf/linux.h>
+#include "shared/linux.h"
 
 struct device {
 	struct memory memory;

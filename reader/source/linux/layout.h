@@ -2,7 +2,7 @@
 #ifndef READER_SOURCE_LINUX_LAYOUT_H
 #define READER_SOURCE_LINUX_LAYOUT_H
 
-#include <tbuf/linux.h>
+#include "shared/linux.h"
 
 #include "reader/base/meta.h"
 

@@ -18,16 +18,16 @@ uint64_t words_sum(const uint64_t *words, size_t count)
 	for (; at + SUM_LANES <= count; at += SUM_LANES) {
 #pragma GCC unroll 8
 		for (size_t lane = 0; lane < SUM_LANES; lane++) {
-			lanes[lane] = tb_seal_step64(lanes[lane], words[at + lane]);
+			lanes[lane] = tb_seal_step64_(lanes[lane], words[at + lane]);
 			sum += words[at + lane];
 		}
 	}
 	for (; at < count; at++)
-		sum = tb_seal_step64(sum, words[at]);
+		sum = tb_seal_step64_(sum, words[at]);
 
 #pragma GCC unroll 8
 	for (size_t lane = 0; lane < SUM_LANES; lane++)
-		sum = tb_seal_step64(sum, lanes[lane]);
+		sum = tb_seal_step64_(sum, lanes[lane]);
 	return sum;
 }
 

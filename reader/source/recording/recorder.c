@@ -12,7 +12,7 @@
 #define NOTE_ROOM (BLOCK_MAX_NOTES - MAX_TALLY_WORDS)
 #define MAX_EXTRAS_OF_A_ROW (WIDE_WORDS + RECORD_MAX_WORDS)
 
-TB_STATIC_ASSERT(NOTE_ROOM > 2 * WORDS_FOR(NOTE_MAX_TEXT));
+TB_STATIC_ASSERT_(NOTE_ROOM > 2 * WORDS_FOR(NOTE_MAX_TEXT));
 
 struct cpu_tally {
 	uint64_t number; /* that its next row is expected to have */

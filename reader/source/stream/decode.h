@@ -2,7 +2,7 @@
 #ifndef READER_SOURCE_STREAM_DECODE_H
 #define READER_SOURCE_STREAM_DECODE_H
 
-#include <tbuf/wire.h>
+#include "shared/wire.h"
 
 /* A slot takes two bytes at the least. */
 #define FRAME_MAX_SLOTS (TB_WIRE_FRAME_BYTES / 2)

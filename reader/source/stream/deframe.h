@@ -2,7 +2,7 @@
 #ifndef READER_SOURCE_STREAM_DEFRAME_H
 #define READER_SOURCE_STREAM_DEFRAME_H
 
-#include <tbuf/wire.h>
+#include "shared/wire.h"
 
 #define CONSOLE_LINE_BYTES 1024u
 

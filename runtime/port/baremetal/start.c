@@ -36,9 +36,9 @@ TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
 #endif
 	/* By assignment, which never calls memset. */
 	config.cpus = TB_CPUS;
-	config.slots = buffer->slots;
-	config.names = buffer->names;
-	config.string_bytes = buffer->string_bytes;
+	config.slots = buffer->slots_;
+	config.names = buffer->names_;
+	config.string_bytes = buffer->string_bytes_;
 	config.flags = flags & ~TB_CONFIG_ZEROED;
 	config.disabled = 0;
 	config.boot = 0;

@@ -6,7 +6,7 @@
 
 #include <bpf/bpf_helpers.h>
 
-#include <tbuf/linux.h>
+#include "shared/linux.h"
 
 /* The loader fills this in, and the verifier then takes it as constant. */
 const volatile struct tb_bpf_settings settings SEC(".rodata.settings");

@@ -22,7 +22,7 @@ int store_name(struct tb_entry *name);
 
 TB_INLINE uint32_t window_start(uint64_t id)
 {
-	uint32_t hash = (uint32_t)id * TB_SEAL_K32;
+	uint32_t hash = (uint32_t)id * TB_SEAL_K32_;
 
 	return (uint32_t)((uint64_t)hash * (settings.name_count - WINDOW) >> 32);
 }

@@ -31,7 +31,7 @@ TB_UNTRACED void tb_freertos_name_irqs(void)
 		(void)tb_name_irq(UNNUMBERED, "unnumbered");
 }
 
-TB_UNTRACED void tb_freertos_isr_enter(void)
+TB_UNTRACED void tb_freertos_isr_enter_(void)
 {
 	struct tb_freertos_core *core = tb_freertos_here();
 	uint32_t irq = present_irq();
@@ -46,7 +46,7 @@ TB_UNTRACED void tb_freertos_isr_enter(void)
 	tb_irq_enter(irq);
 }
 
-TB_UNTRACED void tb_freertos_isr_exit(void)
+TB_UNTRACED void tb_freertos_isr_exit_(void)
 {
 	struct tb_freertos_core *core = tb_freertos_here();
 	uint32_t irq = present_irq();
@@ -60,11 +60,11 @@ TB_UNTRACED void tb_freertos_isr_exit(void)
 }
 
 /* Enters the present interrupt unless its handler has, and returns whether an exit is then due. */
-TB_UNTRACED bool tb_freertos_isr_imply(void)
+TB_UNTRACED bool tb_freertos_isr_imply_(void)
 {
 	if (is_innermost(tb_freertos_here(), present_irq()))
 		return false;
 
-	tb_freertos_isr_enter();
+	tb_freertos_isr_enter_();
 	return true;
 }

@@ -29,7 +29,7 @@ static TB_UNTRACED struct tb_freertos_core *core_of(uintptr_t thread)
  * The kernel creates its idle tasks first. Its hook that announces them comes after the first
  * switch, and only from V11.2.
  */
-TB_UNTRACED void tb_freertos_starting(unsigned int cores)
+TB_UNTRACED void tb_freertos_starting_(unsigned int cores)
 {
 	for (unsigned int i = 0; i < TB_CPUS; i++) {
 		idle_tasks[i] = NULL;
@@ -43,7 +43,7 @@ TB_UNTRACED void tb_freertos_starting(unsigned int cores)
 	tb_freertos_name_irqs();
 }
 
-TB_UNTRACED void tb_freertos_create(const void *task, const char *name, uint32_t priority)
+TB_UNTRACED void tb_freertos_create_(const void *task, const char *name, uint32_t priority)
 {
 	if (idle_tasks_to_come)
 		idle_tasks[--idle_tasks_to_come] = task;
@@ -52,7 +52,7 @@ TB_UNTRACED void tb_freertos_create(const void *task, const char *name, uint32_t
 }
 
 /* A task that is running is deleted before its last switch. */
-TB_UNTRACED void tb_freertos_delete(const void *task)
+TB_UNTRACED void tb_freertos_delete_(const void *task)
 {
 	uintptr_t thread = thread_of(task);
 	struct tb_freertos_core *core = core_of(thread);
@@ -63,7 +63,7 @@ TB_UNTRACED void tb_freertos_delete(const void *task)
 		tb_thread_exit(thread);
 }
 
-TB_UNTRACED void tb_freertos_suspend(const void *task)
+TB_UNTRACED void tb_freertos_suspend_(const void *task)
 {
 	uintptr_t thread = thread_of(task);
 	struct tb_freertos_core *core = core_of(thread);
@@ -75,7 +75,7 @@ TB_UNTRACED void tb_freertos_suspend(const void *task)
 }
 
 /* The kernel reschedules a running task whose priority drops, which may let in one of its rank. */
-TB_UNTRACED void tb_freertos_priority(const void *task, uint32_t from, uint32_t to)
+TB_UNTRACED void tb_freertos_priority_(const void *task, uint32_t from, uint32_t to)
 {
 	uintptr_t thread = thread_of(task);
 	struct tb_freertos_core *core = core_of(thread);
@@ -86,12 +86,12 @@ TB_UNTRACED void tb_freertos_priority(const void *task, uint32_t from, uint32_t 
 		tb_thread_priority(thread, to);
 }
 
-TB_UNTRACED void tb_freertos_requeue(const void *task)
+TB_UNTRACED void tb_freertos_requeue_(const void *task)
 {
 	tb_freertos_here()->requeued = task;
 }
 
-TB_UNTRACED void tb_freertos_ready(const void *task)
+TB_UNTRACED void tb_freertos_ready_(const void *task)
 {
 	struct tb_freertos_core *core = tb_freertos_here();
 
@@ -101,19 +101,19 @@ TB_UNTRACED void tb_freertos_ready(const void *task)
 		tb_ready(task);
 }
 
-TB_UNTRACED void tb_freertos_wait(const void *object, uint32_t reason)
+TB_UNTRACED void tb_freertos_wait_(const void *object, uint32_t reason)
 {
 	tb_freertos_here()->reason = (uint8_t)reason;
 	if (object)
 		tb_block(object, reason);
 }
 
-TB_UNTRACED void tb_freertos_preempt(void)
+TB_UNTRACED void tb_freertos_preempt_(void)
 {
 	tb_freertos_here()->preempted = true;
 }
 
-TB_UNTRACED void tb_freertos_switch_out(uint32_t priority, bool runnable)
+TB_UNTRACED void tb_freertos_switch_out_(uint32_t priority, bool runnable)
 {
 	struct tb_freertos_core *core = tb_freertos_here();
 
@@ -129,7 +129,7 @@ TB_INLINE uint32_t leaving_state(const struct tb_freertos_core *core, bool outra
 }
 
 /* Both hooks fire when the same task is chosen again, and this one alone at the start. */
-TB_UNTRACED void tb_freertos_switch_in(const void *task, uint32_t priority, bool preemptive)
+TB_UNTRACED void tb_freertos_switch_in_(const void *task, uint32_t priority, bool preemptive)
 {
 	struct tb_freertos_core *core = tb_freertos_here();
 	uintptr_t next = thread_of(task);
@@ -149,7 +149,7 @@ TB_UNTRACED void tb_freertos_switch_in(const void *task, uint32_t priority, bool
 }
 
 /* `count` wraps at `mask`, and lies in the past while the kernel catches up. */
-TB_UNTRACED void tb_freertos_tick(uint32_t count, uint32_t mask)
+TB_UNTRACED void tb_freertos_tick_(uint32_t count, uint32_t mask)
 {
 	uint32_t ahead = (count - tb_freertos_ticks) & mask;
 

@@ -10,7 +10,7 @@
 
 #define MESSAGE_BYTES 1024
 
-extern const int tb_hosted_manual_start __attribute__((weak));
+extern const int tb_hosted_manual_start_ __attribute__((weak));
 
 static struct tb_hosted_file file = { .fd = -1 };
 static char message[MESSAGE_BYTES];
@@ -38,7 +38,7 @@ static TB_UNTRACED uint32_t new_boot(void)
 	uint32_t boot;
 
 	if (getrandom(&boot, sizeof(boot), GRND_NONBLOCK) != sizeof(boot))
-		boot = (uint32_t)tb_hosted_nanoseconds() * TB_SEAL_K32 + (uint32_t)getpid();
+		boot = (uint32_t)tb_hosted_nanoseconds() * TB_SEAL_K32_ + (uint32_t)getpid();
 	return boot ? boot : 1;
 }
 
@@ -119,6 +119,6 @@ TB_UNTRACED void tb_hosted_close(void)
 
 TB_UNTRACED void tb_hosted_start(void)
 {
-	if (!&tb_hosted_manual_start && path_from_environment() && tb_hosted_open(NULL, NULL))
+	if (!&tb_hosted_manual_start_ && path_from_environment() && tb_hosted_open(NULL, NULL))
 		fprintf(stderr, "tbuf: not recording: %s\n", message);
 }

@@ -182,11 +182,11 @@ TB_UNTRACED void tb_hosted_describe_process(bool in_header)
 static TB_UNTRACED bool is_new(const struct link_map *map)
 {
 	static uintptr_t remembered[REMEMBERED];
-	uint64_t hash = tb_seal_step64(map->l_addr, tb_state.generation);
+	uint64_t hash = tb_seal_step64_(map->l_addr, tb_state.generation);
 	uintptr_t *cell;
 
 	for (const char *at = map->l_name; *at; at++)
-		hash = tb_seal_step64(hash, (unsigned char)*at);
+		hash = tb_seal_step64_(hash, (unsigned char)*at);
 	cell = &remembered[(hash >> 32) % REMEMBERED];
 	if (tb_arch_load(cell) == (uintptr_t)hash)
 		return false;

@@ -11,7 +11,7 @@
 #include <linux/uaccess.h>
 #include <linux/version.h>
 
-#include <tbuf/linux.h>
+#include "shared/linux.h"
 
 #include "module.h"
 

@@ -8,13 +8,13 @@
 
 #include <tbuf/tbuf.h>
 
-EXPORT_SYMBOL_GPL(tb_control);
-EXPORT_SYMBOL_GPL(tb_put);
-EXPORT_SYMBOL_GPL(tb_put_values);
-EXPORT_SYMBOL_GPL(tb_put_words);
-EXPORT_SYMBOL_GPL(tb_put_named);
-EXPORT_SYMBOL_GPL(tb_put_log);
-EXPORT_SYMBOL_GPL(tb_put_name);
+EXPORT_SYMBOL_GPL(tb_control_);
+EXPORT_SYMBOL_GPL(tb_put_);
+EXPORT_SYMBOL_GPL(tb_put_values_);
+EXPORT_SYMBOL_GPL(tb_put_words_);
+EXPORT_SYMBOL_GPL(tb_put_named_);
+EXPORT_SYMBOL_GPL(tb_put_log_);
+EXPORT_SYMBOL_GPL(tb_put_name_);
 EXPORT_SYMBOL_GPL(tb_name_event);
 
 EXPORT_SYMBOL_GPL(tb_enable);

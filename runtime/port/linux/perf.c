@@ -7,7 +7,7 @@
 #include <linux/perf_event.h>
 #include <linux/workqueue.h>
 
-#include <tbuf/linux.h>
+#include "shared/linux.h"
 
 #include "module.h"
 

@@ -7,7 +7,7 @@
 #include <linux/tracepoint.h>
 #include <linux/version.h>
 
-#include <tbuf/linux.h>
+#include "shared/linux.h"
 
 #include "module.h"
 #include "task_state.h"
@@ -167,7 +167,7 @@ static void name_present_threads(void)
 
 	rcu_read_lock();
 	for_each_process_thread(process, thread)
-		tb_put_name(TB_NAME_THREAD, thread->pid, thread->comm);
+		tb_put_name_(TB_NAME_THREAD, thread->pid, thread->comm);
 	rcu_read_unlock();
 }
 

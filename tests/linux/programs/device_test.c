@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <tbuf/linux.h>
+#include "shared/linux.h"
 
 #include "unit.h"
 

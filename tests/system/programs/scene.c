@@ -127,7 +127,7 @@ static void odd(void)
 		tb_switch(i ? 0x20000000 + i - 1 : 0, 1, TB_YIELDED, 0x20000000 + i, 1);
 	}
 	at(0, 500);
-	tb_put(TB_KIND(999, 4), 0xabc, 0xdef);
+	tb_put_(TB_KIND(999, 4), 0xabc, 0xdef);
 	TB_LOG("%s", "after \033]0;title\a");
 }
 
@@ -275,15 +275,15 @@ static void rough(void)
 
 	/* An entry is torn in the middle of a run and of a call. */
 	at(0, 45);
-	tb_put(TB_KIND(TB_EV_FUNCTION_EXIT, 0), 7, 0);
-	tb_put(TB_KIND(TB_EV_FUNCTION_ENTER, 0), 8, 0);
+	tb_put_(TB_KIND(TB_EV_FUNCTION_EXIT, 0), 7, 0);
+	tb_put_(TB_KIND(TB_EV_FUNCTION_ENTER, 0), 8, 0);
 	at(0, 50);
 	tb_value("depth", 0);
 	at(0, 55);
 	tb_value("depth", 1);
 	fake_slot(0, fake_ring(0)->head.narrow[0] - 1)->payload[1] ^= 0x100;
 	at(0, 60);
-	tb_put(TB_KIND(TB_EV_FUNCTION_EXIT, 0), 8, 0);
+	tb_put_(TB_KIND(TB_EV_FUNCTION_EXIT, 0), 8, 0);
 	at(0, 70);
 	tb_switch(task, 2, TB_YIELDED, LOW, -1);
 

@@ -1,10 +1,10 @@
 /* What the Linux module, the BPF program and the reader agree on, beyond the buffer's format. */
-#ifndef TBUF_LINUX_H
-#define TBUF_LINUX_H
+#ifndef TB_SHARED_LINUX_H
+#define TB_SHARED_LINUX_H
 
 #include <linux/ioctl.h>
 
-#include "format.h"
+#include <tbuf/format.h>
 
 /*
  * /dev/tbuf maps read-only, and this is the one way to change it: a compare-and-swap of the word at

@@ -2,10 +2,10 @@
  * The bytes of the stream, and the guesses about the next slot that its two ends make alike.
  * docs/stream-format.md gives the layout of each frame.
  */
-#ifndef TBUF_WIRE_H
-#define TBUF_WIRE_H
+#ifndef TB_SHARED_WIRE_H
+#define TB_SHARED_WIRE_H
 
-#include "format.h"
+#include <tbuf/format.h>
 
 /*
  * On the line. A binary frame is seven bits to a byte and holds no printable ASCII, line end or
