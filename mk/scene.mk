@@ -1,6 +1,8 @@
-# The program that writes traces with exact times, and so has the tests' port and not the hosted one.
+# The programs that write traces with exact times, and so have the tests' port and not the hosted one.
 
-$(BUILD)/tests/system/programs/scene: $(BUILD)/obj/tests/system/programs/scene.o $(BUILD)/libtbuf-fake.a
+SCENE_WRITERS := $(addprefix $(BUILD)/tests/system/programs/,scene crowd)
+
+$(SCENE_WRITERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libtbuf-fake.a
 	$(call link)
 
-benchmarks: $(BUILD)/tests/system/programs/scene
+benchmarks: $(SCENE_WRITERS)

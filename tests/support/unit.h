@@ -9,6 +9,8 @@
 
 #include <cmocka.h>
 
+#include "random.h"
+
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 #define RUN_TESTS(...)                                             \
@@ -18,19 +20,5 @@
                                                                    \
 		return cmocka_run_group_tests(tests, NULL, NULL);  \
 	}
-
-static inline uint64_t random_next(uint64_t *seed)
-{
-	uint64_t mixed;
-
-	*seed = *seed * 6364136223846793005ull + 1442695040888963407ull;
-	mixed = (*seed ^ *seed >> 32) * 0xd6e8feb86659fd93ull;
-	return mixed ^ mixed >> 32;
-}
-
-static inline uint64_t random_below(uint64_t *seed, uint64_t limit)
-{
-	return random_next(seed) % limit;
-}
 
 #endif
