@@ -83,9 +83,12 @@ TB_UNTRACED void tb_stream_send_slots(struct tb_stream_state *s)
 {
 	struct tb_stream_cursor *cursor = &s->cursors[s->index];
 	struct tb_ring *ring = tb_ring_of(s->index);
+	uint32_t dropped = tb_arch_load_acquire(&ring->dropped); /* Q, in ring.h */
 	uint64_t head = tb_ring_head(ring);
 	struct tb_entry slot;
 	uint64_t lost;
+	bool closing;
+	bool done;
 	bool last;
 
 	/* After the head was read, so that no slot goes out ahead of its string. */
@@ -93,7 +96,12 @@ TB_UNTRACED void tb_stream_send_slots(struct tb_stream_state *s)
 		return;
 
 	lost = skip_lost(s, cursor, head);
-	cursor->dropped_ = tb_arch_load(&ring->dropped);
+	closing = cursor->next_ >= s->end;
+
+	/* Drops lie behind all that the ring held, so only a frame at its head tells of them. */
+	if (cursor->next_ >= head)
+		cursor->dropped_ = dropped;
+
 	begin_frame(s, TB_WIRE_SLOTS);
 	tb_encode_number(&s->frame, s->index);
 	tb_encode_number(&s->frame, cursor->next_);
@@ -107,9 +115,10 @@ TB_UNTRACED void tb_stream_send_slots(struct tb_stream_state *s)
 	}
 	free_slots(ring, (uint32_t)cursor->next_);
 
-	last = cursor->next_ >= s->end && s->index + 1 == tb_state.cpus;
+	done = closing || (cursor->next_ >= s->end && cursor->dropped_ == dropped);
+	last = done && s->index + 1 == tb_state.cpus;
 	end_frame(s, last ? closing_flag(s) : 0);
-	if (cursor->next_ >= s->end) {
+	if (done) {
 		s->step = last ? STEP_WAIT : STEP_TURN;
 		s->index++;
 	}

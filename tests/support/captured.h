@@ -96,6 +96,7 @@ struct reading {
 	uint64_t delivered; /* slots */
 	uint64_t lost;
 	uint64_t lost_by[TB_GAP_PAUSED + 1];
+	uint64_t events_before_gap; /* the last one */
 	uint64_t next[CAPTURE_CPUS];
 	char warnings[2048];
 	char console[4096];
@@ -167,6 +168,7 @@ static inline enum tb_next reading_gap(void *user, const struct tb_gap *gap)
 {
 	struct reading *reading = user;
 
+	reading->events_before_gap = reading->events;
 	if (gap->count != TB_UNKNOWN)
 		reading->lost_by[gap->cause] += gap->count;
 	return TB_CONTINUE;

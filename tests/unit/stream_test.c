@@ -189,6 +189,20 @@ TEST(in_discard_mode_it_frees_the_ring_and_tells_of_drops)
 	assert_int_equal(reading.lost_by[TB_GAP_DROPPED], 5);
 }
 
+TEST(drops_come_after_the_entries_that_filled_the_ring_however_many_frames_those_take)
+{
+	struct tb_config config = fake_config(1, 512);
+
+	config.flags = TB_CONFIG_DISCARD;
+	capture_start(config, 0);
+	write_events(512 + 5);
+	assert_int_equal(tb_stream_flush(&capture.streamer), 0);
+
+	read_capture();
+	assert_int_equal(reading.lost_by[TB_GAP_DROPPED], 5);
+	assert_int_equal(reading.events_before_gap, 512);
+}
+
 TEST(a_slow_writer_is_waited_for_and_a_dead_one_is_not)
 {
 	capture_start(fake_config(1, 64), 0);
@@ -294,6 +308,8 @@ RUN_TESTS(
 	cmocka_unit_test(
 		a_full_sink_holds_up_neither_the_poll_nor_a_writer_and_the_overwritten_are_counted),
 	cmocka_unit_test(in_discard_mode_it_frees_the_ring_and_tells_of_drops),
+	cmocka_unit_test(
+		drops_come_after_the_entries_that_filled_the_ring_however_many_frames_those_take),
 	cmocka_unit_test(a_slow_writer_is_waited_for_and_a_dead_one_is_not),
 	cmocka_unit_test(cleared_entries_are_not_sent), cmocka_unit_test(numbers_pass_32_bits),
 	cmocka_unit_test(a_dump_needs_no_clock_and_loses_only_the_torn_entry),
