@@ -19,15 +19,40 @@ struct tb_trace {
 	volatile sig_atomic_t stop;
 };
 
-/* Takes a caller's struct of any age: what it lacks is zero, and what we lack is left out. */
-static bool copy_sized(void *to, size_t size, const void *from)
-{
-	size_t given;
+#define OPEN_FLAGS (TB_OPEN_FOLLOW | TB_OPEN_WRITE | TB_OPEN_DRAIN)
+#define SIZED_STRUCT_MAX 4096u /* a larger size was never set */
 
-	memcpy(&given, from, sizeof(given));
+/* Takes a caller's struct of any age: what it lacks is zero, and what we lack must be. */
+static int copy_sized(void *to, size_t size, const void *from, const char *type,
+		      struct tb_error *error)
+{
+	size_t given = 0;
+
 	memset(to, 0, size);
+	if (from)
+		memcpy(&given, from, sizeof(given));
+	if (given < sizeof(given) || given > SIZED_STRUCT_MAX)
+		return error_set(error, TB_E_USAGE, "a struct %s must start with its size", type);
+
+	for (size_t at = size; at < given; at++)
+		if (((const char *)from)[at])
+			return error_set(error, TB_E_USAGE,
+					 "this library's struct %s ends after %zu bytes; a member "
+					 "beyond that needs a later release",
+					 type, size);
 	memcpy(to, from, given < size ? given : size);
-	return given >= sizeof(given);
+	return TB_OK;
+}
+
+static int take_options(struct tb_open_options *known, const struct tb_open_options *options,
+			struct tb_error *error)
+{
+	int status = copy_sized(known, sizeof(*known), options, "tb_open_options", error);
+
+	if (!status && (known->flags & ~OPEN_FLAGS))
+		return error_set(error, TB_E_USAGE, "this library has no open flags %#x",
+				 known->flags & ~OPEN_FLAGS);
+	return status;
 }
 
 int tb_trace_open(const char *source, const struct tb_open_options *options,
@@ -38,11 +63,14 @@ int tb_trace_open(const char *source, const struct tb_open_options *options,
 	struct tb_trace *trace;
 	int status;
 
-	if (!source || !result || (options && !copy_sized(&known, sizeof(known), options)))
-		return error_set(
-			error, TB_E_USAGE,
-			"tb_trace_open() needs a source, a result, and options that have their size");
-	*result = NULL;
+	if (result)
+		*result = NULL;
+	if (!source || !result)
+		return error_set(error, TB_E_USAGE, "tb_trace_open() needs a source and a result");
+	status = options ? take_options(&known, options, error) : TB_OK;
+	if (status)
+		return status;
+
 	trace = calloc(1, sizeof(*trace));
 	if (!trace)
 		return error_memory(error);
@@ -85,13 +113,15 @@ int tb_trace_consume(struct tb_trace *trace, enum tb_stream stream,
 		     const struct tb_consumer *consumer, struct tb_error *error)
 {
 	struct tb_consumer known;
+	int status;
 
 	if (trace->processed)
 		return error_set(error, TB_E_USAGE, "consumers are registered before processing");
 	if ((unsigned int)stream >= STREAM_COUNT)
 		return error_set(error, TB_E_USAGE, "this library has no stream %d", (int)stream);
-	if (!consumer || !copy_sized(&known, sizeof(known), consumer))
-		return error_set(error, TB_E_USAGE, "a consumer must have its size");
+	status = copy_sized(&known, sizeof(known), consumer, "tb_consumer", error);
+	if (status)
+		return status;
 	if ((unsigned int)known.schedule > TB_SECOND_PASS)
 		return error_set(error, TB_E_USAGE, "this library has no schedule %d",
 				 (int)known.schedule);

@@ -1,4 +1,4 @@
-/* Turns the arguments of a tracing macro into payload words. Nothing here is for direct use. */
+/* Turns the arguments of a tracing macro into payload words. This whole file is internal. */
 #ifndef TBUF_ARGS_H
 #define TBUF_ARGS_H
 

@@ -30,7 +30,7 @@ extern "C" {
 #define TB_CPUS 1
 #endif
 
-/* Made by TB_DEFINE_BUFFER(). */
+/* Made by TB_DEFINE_BUFFER(). A copy of the `bytes` at `region` is a trace that `tbuf` opens. */
 struct tb_static_buffer {
 	void *region;
 	size_t bytes;
@@ -83,9 +83,13 @@ extern const struct tb_counter tb_pmc_instructions;
 		name, tb_pmc_read_, tb_pmc_open, TB_PMC_ARGUMENT_(index, event) \
 	}
 
+/* Sets the calling CPU up for a counter of this header. Returns 0 or TB_ERR_UNSUPPORTED. */
+int tb_pmc_open(uintptr_t argument);
+
+/* Internal: what the macros above are made of. */
+
 #define TB_PMC_ARGUMENT_(index, event) ((uintptr_t)(index) | (uintptr_t)(event) << 8)
 
-int tb_pmc_open(uintptr_t argument);
 int64_t tb_pmc_read_(uintptr_t argument);
 
 #ifdef TB_SECTION

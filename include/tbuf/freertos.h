@@ -25,7 +25,7 @@ extern "C" {
  */
 extern volatile uint32_t tb_freertos_ticks;
 
-/* What the hooks are made of. Not for direct use. */
+/* Internal: what the hooks are made of. */
 
 void tb_freertos_starting_(unsigned int cores);
 void tb_freertos_create_(const void *task, const char *name, uint32_t priority);

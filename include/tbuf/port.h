@@ -34,8 +34,8 @@ extern "C" {
 	(sizeof(struct tb_header) + (names) * sizeof(struct tb_entry) + (string_bytes) + \
 	 (cpus)*TB_RING_BYTES(slots))
 
-#define TB_CONFIG_LOW_IS_URGENT TB_HEADER_LOW_IS_URGENT
-#define TB_CONFIG_STEADY_TSC TB_HEADER_STEADY_TSC
+#define TB_CONFIG_LOW_IS_URGENT TB_HEADER_LOW_IS_URGENT /* a smaller priority number wins */
+#define TB_CONFIG_STEADY_TSC TB_HEADER_STEADY_TSC	/* it has 64 bits, and never stops */
 #define TB_CONFIG_DISCARD TB_CONTROL_DISCARD /* keep the oldest entries, not the newest */
 #define TB_CONFIG_ZEROED 0x10000u	     /* the region is all zeros already */
 
@@ -73,10 +73,16 @@ void tb_detach(void);
 /* The buffer in use, or NULL. A port may fill in its load address, build id and pid. */
 struct tb_header *tb_buffer(void);
 
-/* Notes the image's build id, so that the reader can tell an ELF file of another build. */
+/*
+ * Notes the image's build id, so that the reader can tell an ELF file of another build. Returns 0,
+ * TB_ERR_NO_BUFFER, or TB_ERR_ARGUMENT if it is longer than TB_BUILD_ID_MAX.
+ */
 int tb_set_build_id(const void *bytes, size_t size);
 
-/* Stores a fact about the system, as "key=value", in the string table. `info` shows it. */
+/*
+ * Stores a fact about the system, as "key=value", in the string table. `info` shows it. Returns 0,
+ * TB_ERR_NO_BUFFER or TB_ERR_NO_ROOM.
+ */
 int tb_describe(const char *property);
 
 #ifdef __cplusplus

@@ -18,6 +18,8 @@ extern "C" {
 #endif
 
 #pragma GCC visibility push(default)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow" /* for C++: a function has the name of its struct */
 
 #define TB_FRAME_TOTAL UINT32_MAX
 #define TB_PROFILE_NO_ID UINT32_MAX
@@ -96,6 +98,7 @@ struct tb_frame {
 /* Frames count from 0, in the order in which they began. NULL after the last. */
 const struct tb_frame *tb_profile_frame(struct tb_profile *profile, uint32_t frame);
 
+#pragma GCC diagnostic pop
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

@@ -4,6 +4,9 @@
  * A trace belongs to one thread at a time; separate traces share nothing. Structs that you fill
  * start with their size. Structs that the library hands you may grow at the end, and last only for
  * the call, but the threads and strings that they point to last until tb_trace_close().
+ *
+ * Later releases may add values to any enum and bits to any flags: pass over those that you do not
+ * know. This release refuses, with TB_E_USAGE, a flag or a member that it does not know.
  */
 #ifndef TBUF_READER_H
 #define TBUF_READER_H
@@ -15,7 +18,10 @@ extern "C" {
 #endif
 
 #pragma GCC visibility push(default)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow" /* for C++: a function has the name of its struct */
 
+/* The release of these headers. */
 #define TB_VERSION "0.1.0"
 
 /* What the trace does not show. An unknown thread or text is NULL. */
@@ -35,7 +41,10 @@ enum tb_status {
 	TB_E_NO_DATA = -6,     /* the trace holds no event of the kind that was asked for */
 };
 
-/* A function that takes one returns its status, and fills it in on failure. It may be NULL. */
+/*
+ * A function that takes one returns its status, and fills it in on failure. It may be NULL. The
+ * caller provides the room, so this struct never grows.
+ */
 struct tb_error {
 	int status;
 	char message[508]; /* one line: the source, the cause, and the next thing to try */
@@ -241,8 +250,7 @@ struct tb_trace;
 struct tb_open_options {
 	size_t size;
 	uint32_t flags; /* TB_OPEN_* */
-	/* Keys and values in turn, ended by NULL: the command line's source options, such as
-	 * "offset". */
+	/* The command line's source options, such as "offset": keys and values, then NULL. */
 	const char *const *settings;
 	/* Hears of damage and repairs as they are found. tb_trace_warning() has them too. */
 	void (*warn)(void *user, const char *message);
@@ -251,9 +259,14 @@ struct tb_open_options {
 	void (*console)(void *user, const char *line);
 };
 
-/* `source` is a path, "-", or "scheme:..." as on the command line. `options` may be NULL. */
+/*
+ * `source` is a path, "-", or "scheme:..." as on the command line. `options` may be NULL, and is
+ * copied. `*trace` is yours to close, or NULL on failure.
+ */
 int tb_trace_open(const char *source, const struct tb_open_options *options,
 		  struct tb_trace **trace, struct tb_error *error);
+
+/* Frees the trace and all that it handed out. NULL is allowed. Not from a consumer. */
 void tb_trace_close(struct tb_trace *trace);
 
 /* Consuming */
@@ -336,14 +349,14 @@ void tb_trace_stop(struct tb_trace *trace);
 int tb_trace_hide(struct tb_trace *trace, const struct tb_record *record, bool hidden,
 		  struct tb_error *error);
 
-/* Pending results: request, process, then read. They last until tb_trace_close(). See profile.h
- * too. */
+/* Pending results: request, process, then read. They last until tb_trace_close(). */
 
 struct tb_pending;
 
 /* A row for each ready event, whose latency runs from it to the thread's next switch-in. */
 #define TB_READY_DATA_LEGACY 0x1u
 
+/* Call them before processing. `flags` is 0 or TB_READY_DATA_LEGACY. See profile.h too. */
 int tb_switch_data_request(struct tb_trace *trace, struct tb_pending **pending,
 			   struct tb_error *error);
 int tb_ready_data_request(struct tb_trace *trace, uint32_t flags, struct tb_pending **pending,
@@ -367,9 +380,8 @@ struct tb_trace_info {
 	bool low_is_urgent; /* a smaller priority number wins the CPU */
 	uint64_t first_ns;
 	uint64_t last_ns;
-	uint64_t common_ns; /* from here on every CPU's ring has entries; earlier, some had wrapped
-			     */
-	const char *counter[2];
+	uint64_t common_ns; /* from here on all rings have entries; earlier, some had wrapped */
+	const char *counter[2]; /* their names */
 };
 
 struct tb_cpu_info {
@@ -384,6 +396,7 @@ struct tb_cpu_info {
 	uint64_t irq; /* the innermost */
 };
 
+/* Never NULL. Good until the next call. */
 const struct tb_trace_info *tb_trace_info(struct tb_trace *trace);
 
 /* NULL if there is no such CPU. Good until the next call. */
@@ -392,15 +405,16 @@ const struct tb_cpu_info *tb_trace_cpu(struct tb_trace *trace, uint32_t cpu);
 /* The thread that `id` stands for just now; `cpu` chooses among the idle ones. NULL if unseen. */
 const struct tb_thread *tb_trace_thread(struct tb_trace *trace, uint32_t cpu, uint64_t id);
 
-/* The name of an interrupt, object, event or field: `kind` is a tb_name_kind. */
+/* The name of an interrupt, object, event or field: `kind` is a tb_name_kind. NULL if none. */
 const char *tb_trace_name(struct tb_trace *trace, uint32_t kind, uint64_t id);
 
-/* The text of a string id: a format, or the name of a span or a value. */
+/* The text of a string id: a format, or the name of a span or a value. NULL if unknown. */
 const char *tb_trace_string(struct tb_trace *trace, uint32_t id);
 
 /* The warnings so far, from 0; NULL after the last. */
 const char *tb_trace_warning(struct tb_trace *trace, size_t index);
 
+#pragma GCC diagnostic pop
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

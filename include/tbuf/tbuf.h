@@ -9,6 +9,10 @@
  *
  * A call whose class is off evaluates no argument. Define TB_CLASSES as a mask of TB_CLASS_* to
  * compile all other classes away; with 0, the tracing macros need no runtime at all.
+ *
+ * In all of tbuf's headers, a name that ends in an underscore is internal: any release may change
+ * it. So compile against the headers of the runtime that you link. A struct that you fill may gain
+ * members at its end, for which 0 means what it does today: initialise it whole.
  */
 #ifndef TBUF_TBUF_H
 #define TBUF_TBUF_H
@@ -24,7 +28,7 @@ extern "C" {
 #define TB_CLASSES TB_CLASS_ALL
 #endif
 
-/* What a function that can fail returns in place of 0. */
+/* What a function that can fail returns in place of 0. Later releases may add more, below 0. */
 enum tb_failure {
 	TB_ERR_ARGUMENT = -1,
 	TB_ERR_NO_BUFFER = -2,
@@ -178,6 +182,7 @@ int tb_name_event(uint32_t id, const char *name, const char *fields);
 #define tb_enabled(classes) \
 	(((TB_CLASSES) & (classes)) && __builtin_expect(!!(tb_control_word_() & (classes)), 1))
 
+/* Switch a mask of TB_CLASS_* on or off, for all CPUs. Readers see a gap in those classes. */
 void tb_enable(uint32_t classes);
 void tb_disable(uint32_t classes);
 
@@ -237,17 +242,20 @@ int tb_set_branch_reader(const struct tb_branch_reader *reader);
 
 /* Looking from inside, for a kernel's own debugger */
 
-/* Gives the numbers that `cpu`'s ring may hold: from `*first` up to, not including, `*end`. */
+/*
+ * Gives the numbers that `cpu`'s ring may hold: from `*first` up to, not including, `*end`. Returns
+ * 0, TB_ERR_NO_BUFFER, or TB_ERR_ARGUMENT if there is no such ring.
+ */
 int tb_range(unsigned int cpu, uint32_t *first, uint32_t *end);
 
-/* Copies a slot out, whole or not at all. Returns 0, TB_ERR_ARGUMENT or TB_ERR_NO_ENTRY. */
+/* Copies a slot out, whole or not at all. Returns 0, TB_ERR_NO_ENTRY, or as tb_range(). */
 int tb_read(unsigned int cpu, uint32_t number, struct tb_entry *entry);
 
 /* Marks that entry, and never one that has overwritten it. They fail as tb_read() does. */
 int tb_hide(unsigned int cpu, uint32_t number);
 int tb_unhide(unsigned int cpu, uint32_t number);
 
-/* What the macros above are made of. Not for direct use. */
+/* Internal: what the macros above are made of. */
 
 struct tb_call_site_ {
 	uint32_t id;
