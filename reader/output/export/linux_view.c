@@ -7,7 +7,7 @@
 #include "reader/base/record.h"
 #include "reader/base/text.h"
 #include "reader/model/trace.h"
-#include "reader/source/ftrace/irq.h"
+#include "shared/linux_irqs.h"
 
 #define MADE_UP_TID_BASE 1000000000u  /* plus the thread's index */
 #define STAND_IN_TID_BASE 2000000000u /* plus the CPU */
@@ -74,7 +74,7 @@ const struct tb_thread *linux_view_context(struct linux_view *view, const struct
 
 static bool is_softirq(uint64_t irq, const char *name)
 {
-	return irq - LINUX_SOFTIRQ_BASE < SOFTIRQ_VECTORS &&
+	return irq - TB_LINUX_SOFTIRQ < SOFTIRQ_VECTORS &&
 	       !strncmp(name, "softirq", strlen("softirq"));
 }
 
@@ -86,7 +86,7 @@ static void give_irq(struct linux_view *view, struct linux_event event, uint64_t
 	if (is_softirq(irq, event.irq_name)) {
 		event.type =
 			event.type == LINUX_IRQ_ENTRY ? LINUX_SOFTIRQ_ENTRY : LINUX_SOFTIRQ_EXIT;
-		event.irq -= LINUX_SOFTIRQ_BASE;
+		event.irq -= TB_LINUX_SOFTIRQ;
 	}
 	view->give(view->user, &event);
 }

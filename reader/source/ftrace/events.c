@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "reader/source/ftrace/irq.h"
+#include "shared/linux_irqs.h"
 
 #define MAX_OPEN_SPANS 1024u
 #define TEXT_ROOM ((RECORD_MAX_WORDS - TB_FIRST_WORDS) * sizeof(uint64_t))
@@ -276,17 +276,25 @@ static uint32_t entry_or_exit(const struct field *event)
 	return event->text[event->length - 1] == 'y' ? TB_EV_IRQ_ENTER : TB_EV_IRQ_EXIT;
 }
 
+#define SOFTIRQ_NAME(name) "softirq:" #name,
+
+static const char *softirq_name(uint64_t vector)
+{
+	static const char *const names[] = { TB_LINUX_SOFTIRQS(SOFTIRQ_NAME) };
+
+	return vector < COUNT_OF(names) ? names[vector] : "softirq";
+}
+
 static bool on_softirq(struct translator *t, struct field *f)
 {
 	const char *name;
 
-	if (!pattern_match(t->line->body, "vec=%d%*", f) || number(&f[0]) >= LINUX_IRQ_SPAN)
+	if (!pattern_match(t->line->body, "vec=%d%*", f) || number(&f[0]) >= TB_LINUX_IRQ_SPAN)
 		return false;
 
-	name = linux_softirq_name(number(&f[0]));
+	name = softirq_name(number(&f[0]));
 	f[1] = (struct field){ .text = name, .length = strlen(name) };
-	return emit_irq(t, entry_or_exit(&t->line->event), LINUX_SOFTIRQ_BASE + number(&f[0]),
-			&f[1]);
+	return emit_irq(t, entry_or_exit(&t->line->event), TB_LINUX_SOFTIRQ + number(&f[0]), &f[1]);
 }
 
 /* x86's own vectors each have a pair of events, such as local_timer_entry and local_timer_exit. */
@@ -295,13 +303,13 @@ static bool on_other(struct translator *t, struct field *f)
 	const struct ftrace_line *line = t->line;
 	char event[PATTERN_MAX_NAME];
 
-	if (!pattern_match(line->body, "vector=%d", f) || number(&f[0]) >= LINUX_IRQ_SPAN)
+	if (!pattern_match(line->body, "vector=%d", f) || number(&f[0]) >= TB_LINUX_IRQ_SPAN)
 		return quote(t);
 
 	snprintf(event, sizeof(event), "%.*s", (int)line->event.length, line->event.text);
 	if (!pattern_match(event, "%n_entry", &f[1]) && !pattern_match(event, "%n_exit", &f[1]))
 		return quote(t);
-	return emit_irq(t, entry_or_exit(&line->event), LINUX_VECTOR_BASE + number(&f[0]), &f[1]);
+	return emit_irq(t, entry_or_exit(&line->event), TB_LINUX_VECTOR + number(&f[0]), &f[1]);
 }
 
 /* Marks, as Android's atrace writes them */

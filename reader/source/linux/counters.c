@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shared/linux.h"
+#include "shared/perf_events.h"
 
 #define COUNTER(name, type, config) { name, type, config },
 #define COUNTER_NAME(name, type, config) " " name

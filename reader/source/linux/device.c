@@ -13,7 +13,7 @@
 
 #include <linux/major.h>
 
-#include "shared/linux.h"
+#include "shared/linux_ioctl.h"
 
 struct device {
 	struct memory memory;

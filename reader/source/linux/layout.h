@@ -2,7 +2,7 @@
 #ifndef READER_SOURCE_LINUX_LAYOUT_H
 #define READER_SOURCE_LINUX_LAYOUT_H
 
-#include "shared/linux.h"
+#include "shared/bpf_settings.h"
 
 #include "reader/base/meta.h"
 

@@ -2,7 +2,7 @@
 #ifndef READER_SOURCE_LINUX_PROGRAM_H
 #define READER_SOURCE_LINUX_PROGRAM_H
 
-#include "shared/linux.h"
+#include "shared/bpf_settings.h"
 
 #include "reader/source/linux/counters.h"
 

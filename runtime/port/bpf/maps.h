@@ -6,7 +6,9 @@
 
 #include <bpf/bpf_helpers.h>
 
-#include "shared/linux.h"
+#include <tbuf/format.h>
+
+#include "shared/bpf_settings.h"
 
 /* The loader fills this in, and the verifier then takes it as constant. */
 const volatile struct tb_bpf_settings settings SEC(".rodata.settings");

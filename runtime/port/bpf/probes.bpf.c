@@ -12,13 +12,11 @@
 #include "kernel.h"
 #include "names.h"
 #include "ring.h"
-
-/* Device interrupts from this number up go without a name. */
-#define NAMED_IRQS 32768u
+#include "shared/linux_irqs.h"
 
 char licence_name[] SEC("license") = "Dual MIT/GPL";
 
-static bool named_irqs[NAMED_IRQS];
+static bool named_irqs[TB_LINUX_NAMED_IRQS];
 
 TB_INLINE uint32_t present_thread(void)
 {
@@ -185,7 +183,7 @@ int BPF_PROG(on_irq_entry, uint32_t irq, struct irqaction *action)
 	uint64_t index = irq;
 
 	barrier_var(index);
-	if (index < NAMED_IRQS && !named_irqs[index]) {
+	if (index < TB_LINUX_NAMED_IRQS && !named_irqs[index]) {
 		named_irqs[index] = true;
 		name_quietly(TB_NAME_IRQ, irq, action->name);
 	}

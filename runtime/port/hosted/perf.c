@@ -13,31 +13,25 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "shared/perf_events.h"
+
 #define UNKNOWN (-1)
 
 struct event {
 	const char *name;
 	uint32_t type;
 	uint32_t config;
-	bool in_kernel; /* it happens only there, so that counting user mode alone would give 0 */
 };
 
+#define EVENT(name, type, config) { name, type, config },
+
+/* A thread's own counter can also follow that thread's clock. */
+/* clang-format off */
 static const struct event events[] = {
-	{ "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false },
-	{ "instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, false },
-	{ "cache-references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES, false },
-	{ "cache-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, false },
-	{ "branches", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, false },
-	{ "branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, false },
-	{ "ref-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES, false },
-	{ "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, false },
-	{ "cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false },
-	{ "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, false },
-	{ "minor-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, false },
-	{ "major-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ, false },
-	{ "context-switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, true },
-	{ "cpu-migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, true },
+	TB_LINUX_COUNTERS(EVENT)
+	EVENT("task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK)
 };
+/* clang-format on */
 
 #define EVENTS (sizeof(events) / sizeof(events[0]))
 
@@ -59,6 +53,14 @@ static struct tb_counter readers[EVENTS];
 static pthread_key_t thread_end;
 static bool hooked;
 
+/* Counting these in user mode alone would give 0. */
+static TB_UNTRACED bool only_in_kernel(const struct event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE &&
+	       (event->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		event->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
 static TB_UNTRACED int open_event(const struct event *event)
 {
 	/* Pinned: a counter that the kernel shared out in turns would count only a part. */
@@ -67,7 +69,7 @@ static TB_UNTRACED int open_event(const struct event *event)
 		.type = event->type,
 		.config = event->config,
 		.pinned = event->type == PERF_TYPE_HARDWARE,
-		.exclude_kernel = !event->in_kernel,
+		.exclude_kernel = !only_in_kernel(event),
 		.exclude_hv = 1,
 	};
 

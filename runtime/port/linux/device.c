@@ -11,7 +11,7 @@
 #include <linux/uaccess.h>
 #include <linux/version.h>
 
-#include "shared/linux.h"
+#include "shared/linux_ioctl.h"
 
 #include "module.h"
 

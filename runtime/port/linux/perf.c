@@ -7,7 +7,7 @@
 #include <linux/perf_event.h>
 #include <linux/workqueue.h>
 
-#include "shared/linux.h"
+#include "shared/perf_events.h"
 
 #include "module.h"
 

@@ -7,7 +7,7 @@
 #include <linux/tracepoint.h>
 #include <linux/version.h>
 
-#include "shared/linux.h"
+#include "shared/linux_irqs.h"
 
 #include "module.h"
 #include "task_state.h"
@@ -22,10 +22,7 @@ static_assert(TB_TASK_HALTED == (__TASK_STOPPED | __TASK_TRACED | TASK_PARKED));
 static_assert(TB_TASK_DEAD == TASK_DEAD);
 static_assert(TB_TASK_NOLOAD == TASK_NOLOAD);
 
-/* Device interrupts from this number up go without a name. */
-#define NAMED_IRQS 32768
-
-static DECLARE_BITMAP(named_irqs, NAMED_IRQS);
+static DECLARE_BITMAP(named_irqs, TB_LINUX_NAMED_IRQS);
 static DEFINE_PER_CPU(unsigned int, open_interrupts);
 
 static void on_switch(void *data, bool preempted, struct task_struct *prev,
@@ -78,7 +75,7 @@ static __always_inline void leave_interrupt(uintptr_t id)
 
 static void on_irq_entry(void *data, int irq, struct irqaction *action)
 {
-	if ((unsigned int)irq < NAMED_IRQS && !test_bit(irq, named_irqs) &&
+	if ((unsigned int)irq < TB_LINUX_NAMED_IRQS && !test_bit(irq, named_irqs) &&
 	    !test_and_set_bit(irq, named_irqs))
 		tb_name_irq(irq, action->name);
 	enter_interrupt(irq);

@@ -7,7 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "shared/linux.h"
+#include <tbuf/format.h>
+
+#include "shared/linux_ioctl.h"
 
 #include "unit.h"
 
