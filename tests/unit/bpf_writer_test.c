@@ -122,6 +122,15 @@ TEST(a_full_table_refuses_a_name_but_takes_a_rename)
 	assert_int_equal(letters_of(5, TB_CLAIM_LIVE), 'c');
 }
 
+TEST(a_follower_is_told_of_each_name_that_is_stored)
+{
+	start();
+	for (uint64_t id = 1; id <= NAMES + 3; id++)
+		name_thread(id, 'a');
+
+	assert_int_equal(map.header.names_stored, NAMES);
+}
+
 TEST(the_name_retired_longest_ago_goes_first)
 {
 	start();
@@ -139,4 +148,5 @@ TEST(the_name_retired_longest_ago_goes_first)
 RUN_TESTS(cmocka_unit_test(a_writer_that_loses_a_race_reads_the_clock_again),
 	  cmocka_unit_test(giving_up_counts_as_loss_at_its_place),
 	  cmocka_unit_test(a_full_table_refuses_a_name_but_takes_a_rename),
+	  cmocka_unit_test(a_follower_is_told_of_each_name_that_is_stored),
 	  cmocka_unit_test(the_name_retired_longest_ago_goes_first))

@@ -107,6 +107,7 @@ __attribute__((noinline)) int store_name(struct tb_entry *name)
 	*record = *name;
 	/* A swap for its ordering: this instruction set has no release store. */
 	(void)__sync_val_compare_and_swap(&record->number, TB_CLAIM_BUSY, TB_CLAIM_LIVE);
+	__sync_fetch_and_add(HEADER_COUNT(counts, names_stored), 1);
 	return 0;
 }
 
