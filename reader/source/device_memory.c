@@ -8,6 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "reader/source/guard.h"
+
 struct device_memory {
 	struct memory memory;
 	char *mapping;
@@ -16,51 +18,81 @@ struct device_memory {
 	uint64_t end;
 };
 
+struct copy {
+	char *to;
+	const char *from;
+	size_t size;
+	volatile size_t done; /* it is read after a bus error too */
+};
+
+static void copy_by_words(void *argument)
+{
+	struct copy *copy = argument;
+
+	for (size_t done = 0; done < copy->size; copy->done = done) {
+		size_t skipped = (uintptr_t)(copy->from + done) % sizeof(uintptr_t);
+		size_t count = sizeof(uintptr_t) - skipped;
+		uintptr_t word =
+			*(const volatile uintptr_t *)(const void *)(copy->from + done - skipped);
+
+		if (count > copy->size - done)
+			count = copy->size - done;
+		memcpy(copy->to + done, (char *)&word + skipped, count);
+		done += count;
+	}
+}
+
 static ssize_t device_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
 			   struct tb_error *error)
 {
 	struct device_memory *device = (struct device_memory *)memory;
-	size_t at = (size_t)(address - device->base);
+	struct copy copy = { .to = bytes, .size = size };
 
 	(void)error;
 	if (address < device->base || address >= device->end)
 		return 0;
 	if (size > device->end - address)
-		size = (size_t)(device->end - address);
+		copy.size = (size_t)(device->end - address);
 
-	for (size_t done = 0; done < size;) {
-		size_t skipped = (at + done) % sizeof(uintptr_t);
-		size_t count = sizeof(uintptr_t) - skipped;
-		uintptr_t word = *(const volatile uintptr_t *)(void *)(device->mapping + at + done -
-								       skipped);
-
-		if (count > size - done)
-			count = size - done;
-		memcpy((char *)bytes + done, (char *)&word + skipped, count);
-		done += count;
-	}
+	copy.from = device->mapping + (address - device->base);
+	guarded(copy_by_words, &copy);
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	return (ssize_t)size;
+	return (ssize_t)copy.done;
 }
 
+struct swap {
+	volatile uint32_t *word;
+	uint32_t old;
+	uint32_t value;
+	bool swapped;
+};
+
 /* A bus may have no atomic operation, so this is a load and a store, and can lose a race. */
+static void load_and_store(void *argument)
+{
+	struct swap *swap = argument;
+
+	swap->swapped = *swap->word == swap->old;
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	if (swap->swapped)
+		*swap->word = swap->value;
+}
+
 static int device_swap(struct memory *memory, uint64_t address, uint32_t old, uint32_t value,
 		       struct tb_error *error)
 {
 	struct device_memory *device = (struct device_memory *)memory;
-	volatile uint32_t *word;
+	struct swap swap = { .old = old, .value = value };
 
-	if (address < device->base || address > device->end - sizeof(*word) ||
-	    address % sizeof(*word))
+	if (address < device->base || address > device->end - sizeof(old) || address % sizeof(old))
 		return error_set(error, TB_E_INPUT, "0x%" PRIx64 " is not a word of the device",
 				 address);
 
-	word = (void *)(device->mapping + (address - device->base));
-	if (*word != old)
-		return 0;
-	__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	*word = value;
-	return 1;
+	swap.word = (void *)(device->mapping + (address - device->base));
+	if (!guarded(load_and_store, &swap))
+		return error_set(error, TB_E_INPUT, "the device's memory at 0x%" PRIx64 " is gone",
+				 address);
+	return swap.swapped;
 }
 
 static void device_close(struct memory *memory)
@@ -107,6 +139,7 @@ int device_map(const struct device *device, struct span span, struct memory **me
 		munmap(made.mapping, made.mapped);
 		return error_memory(error);
 	}
+	guard_install();
 	*kept = made;
 	*memory = &kept->memory;
 	return TB_OK;

@@ -44,6 +44,17 @@ TEST(the_buffer_is_found_by_offset_by_range_and_by_a_whole_scan)
 	close(fd);
 }
 
+TEST(memory_that_goes_away_while_it_is_read_is_reported)
+{
+	int fd = device_with_buffer();
+
+	reading_open(source, 0, NULL);
+	assert_int_equal(ftruncate(fd, 0), 0);
+	reading_process(NULL);
+	assert_says(tb_trace_warning(reading.trace, 0), "missing");
+	close(fd);
+}
+
 TEST(a_wrong_place_gets_a_clear_message)
 {
 	int fd = device_with_buffer();
@@ -124,6 +135,7 @@ TEST(a_uio_maps_size_comes_from_its_folder)
 }
 
 RUN_TESTS(cmocka_unit_test(the_buffer_is_found_by_offset_by_range_and_by_a_whole_scan),
+	  cmocka_unit_test(memory_that_goes_away_while_it_is_read_is_reported),
 	  cmocka_unit_test(a_wrong_place_gets_a_clear_message),
 	  cmocka_unit_test(an_entry_is_hidden_in_the_device),
 	  cmocka_unit_test(any_bytes_can_be_read_from_a_uio_map),
