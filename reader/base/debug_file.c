@@ -1,12 +1,13 @@
 /* The places in which gdb, too, looks for a debug file: by build id, then by .gnu_debuglink. */
 #include "reader/base/debug_file.h"
 
+#include "reader/base/array.h"
+#include "reader/base/file.h"
 #include "reader/base/text.h"
 
 #ifdef HAVE_ELFUTILS
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -48,22 +49,24 @@ static bool belongs(const struct search *search, Elf *elf)
 	return bytes && checksum_of(bytes, size) == search->checksum;
 }
 
+static bool is_stripped_file(const struct search *search, const struct stat *file)
+{
+	return file->st_dev == search->stripped.st_dev && file->st_ino == search->stripped.st_ino;
+}
+
 static int try_path(const struct search *search, const char *path)
 {
+	int fd = open_plain_file(path, NULL);
 	struct stat status;
 	bool good;
 	Elf *elf;
-	int fd;
 
-	if (stat(path, &status) || !S_ISREG(status.st_mode) ||
-	    (status.st_dev == search->stripped.st_dev && status.st_ino == search->stripped.st_ino))
-		return -1;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return -1;
 
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	good = elf && belongs(search, elf);
+	good = elf && !fstat(fd, &status) && !is_stripped_file(search, &status) &&
+	       belongs(search, elf);
 	elf_end(elf);
 	if (!good) {
 		close(fd);
@@ -101,7 +104,7 @@ static int by_link(const struct search *search, const char *stripped, const char
 		return -1;
 	*strrchr(folder, '/') = '\0';
 
-	for (size_t i = 0; i < sizeof(places) / sizeof(places[0]) && fd < 0; i++) {
+	for (size_t i = 0; i < COUNT_OF(places) && fd < 0; i++) {
 		struct text text = text_in(path, sizeof(path));
 
 		text_printf(&text, "%s%s%s/%s", places[i].before, folder, places[i].after, link);

@@ -3,15 +3,14 @@
 
 #ifdef HAVE_ELFUTILS
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "reader/base/array.h"
 #include "reader/base/debug_file.h"
 #include "reader/base/debug_lines.h"
+#include "reader/base/file.h"
 
 struct named_code {
 	struct image_symbol symbol;
@@ -137,18 +136,6 @@ static bool read_functions(struct image *image)
 		qsort(image->functions.items, image->functions.count, sizeof(struct named_code),
 		      compare_functions);
 	return true;
-}
-
-/* The path may come from a trace, so it must not make us wait on a pipe or wake a device. */
-static int open_plain_file(const char *path, struct tb_error *error)
-{
-	struct stat status;
-	int fd;
-
-	if (!stat(path, &status) && !S_ISREG(status.st_mode))
-		return error_set(error, TB_E_INPUT, "%s is not a plain file", path);
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	return fd < 0 ? error_errno(error, "%s", path) : fd;
 }
 
 static int load(struct image *image, const char *path, struct tb_error *error)

@@ -1,12 +1,12 @@
 /* A trace's settings, names, strings, properties and warnings. */
 #include "reader/base/meta.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "reader/base/number.h"
 
 #define WARNINGS_OF_A_KIND 5
 #define MAX_REPEATED_WARNINGS 1024
@@ -178,18 +178,22 @@ int meta_setting_number(const struct meta *meta, const char *key, uint64_t *valu
 			struct tb_error *error)
 {
 	const char *text = meta_setting(meta, key);
-	uint64_t number;
-	char *end;
 
-	if (!text)
-		return TB_OK;
-
-	errno = 0;
-	number = strtoull(text, &end, text[0] == '0' && tolower((uint8_t)text[1]) == 'x' ? 16 : 10);
-	if (!isdigit((uint8_t)text[0]) || *end || errno)
-		return error_set(error, TB_E_USAGE, "%s takes a decimal or 0x number, not \"%s\"",
+	if (text && !parse_number(text, value))
+		return error_set(error, TB_E_USAGE, "--%s takes a decimal or 0x number, not \"%s\"",
 				 key, text);
-	*value = number;
+	return TB_OK;
+}
+
+int meta_setting_size(const struct meta *meta, const char *key, uint64_t *bytes,
+		      struct tb_error *error)
+{
+	const char *text = meta_setting(meta, key);
+
+	if (text && !parse_size(text, bytes))
+		return error_set(error, TB_E_USAGE,
+				 "--%s takes a size such as 4096, 0x1000 or 64G, not \"%s\"", key,
+				 text);
 	return TB_OK;
 }
 

@@ -113,6 +113,10 @@ const char *meta_setting(const struct meta *meta, const char *key);
 int meta_setting_number(const struct meta *meta, const char *key, uint64_t *value,
 			struct tb_error *error);
 
+/* Likewise, but it may end in K, M, G or T. */
+int meta_setting_size(const struct meta *meta, const char *key, uint64_t *bytes,
+		      struct tb_error *error);
+
 void meta_set_name(struct meta *meta, uint32_t kind, uint64_t id, const char *text, size_t length);
 const char *meta_name(const struct meta *meta, uint32_t kind, uint64_t id);
 

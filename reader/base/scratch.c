@@ -1,7 +1,6 @@
-/* Temporary files, and whole reads and writes. */
+/* Temporary files. */
 #include "reader/base/scratch.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -25,33 +24,4 @@ int scratch_open(struct tb_error *error)
 	unlink(path);
 	fcntl(fd, F_SETFD, FD_CLOEXEC);
 	return fd;
-}
-
-/* Counts one transfer into `*done`. False if there is no point in another. */
-static bool advance(ssize_t moved, size_t *done)
-{
-	if (moved > 0)
-		*done += (size_t)moved;
-	else if (!moved)
-		errno = EIO;
-	return moved > 0 || errno == EINTR;
-}
-
-bool write_at(int fd, const void *bytes, size_t size, uint64_t offset)
-{
-	for (size_t done = 0; done < size;)
-		if (!advance(pwrite(fd, (const char *)bytes + done, size - done,
-				    (off_t)(offset + done)),
-			     &done))
-			return false;
-	return true;
-}
-
-bool read_at(int fd, void *bytes, size_t size, uint64_t offset)
-{
-	for (size_t done = 0; done < size;)
-		if (!advance(pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done)),
-			     &done))
-			return false;
-	return true;
 }

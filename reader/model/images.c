@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "reader/base/elf_setting.h"
 #include "reader/base/text.h"
 
 #define BUILD_ID_TEXT_BYTES (2 * TB_BUILD_ID_MAX + 1)
@@ -71,25 +72,22 @@ static struct image_file *add_file(struct images *images, const char *path, cons
 	return file;
 }
 
-static int open_given(struct images *images, const char *setting, struct tb_error *error)
+static int open_given(struct images *images, const char *text, struct tb_error *error)
 {
-	const char *at = access(setting, F_OK) ? strrchr(setting, '@') : NULL;
-	const char *path = meta_text(images->meta, setting, at ? (size_t)(at - setting) : SIZE_MAX);
-	struct image_file *file = add_file(images, path, "");
-	char *end = NULL;
-	int status;
+	struct elf_setting setting;
+	struct image_file *file;
+	int status = elf_setting_parse(images->meta, text, &setting, error);
 
+	if (status)
+		return status;
+	file = add_file(images, setting.path, "");
 	if (!file)
 		return error_memory(error);
 	file->given = file->tried = true;
-	file->placed = at != NULL;
-	if (at)
-		file->bias = strtoull(at + 1, &end, 16);
-	if (at && (strncmp(at, "@0x", strlen("@0x")) != 0 || *end))
-		return error_set(error, TB_E_USAGE, "--elf %s: no such file, and not FILE@0xBIAS",
-				 setting);
+	file->placed = setting.placed;
+	file->bias = setting.bias;
 
-	status = image_open(path, &file->image, error);
+	status = image_open(setting.path, &file->image, error);
 	if (!status)
 		file->build_id = build_id_of(images->meta, file->image);
 	return status;

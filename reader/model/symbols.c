@@ -7,6 +7,8 @@
 
 #ifdef HAVE_LIBIBERTY
 #include <libiberty/demangle.h>
+
+#include "reader/base/integer.h"
 #endif
 
 #define SIGNATURE_BYTES 4u
@@ -216,7 +218,7 @@ void text_source_line(struct text *text, const struct symbol *symbol)
 static bool read_format(struct meta *meta, const struct placed_image *placed, uint32_t id)
 {
 	struct image_section section;
-	uint32_t signature = 0;
+	uint32_t signature;
 	const char *format;
 	uint64_t offset;
 	size_t room;
@@ -228,10 +230,8 @@ static bool read_format(struct meta *meta, const struct placed_image *placed, ui
 	if (offset + SIGNATURE_BYTES >= section.size)
 		return false;
 
-	for (uint32_t i = 0; i < SIGNATURE_BYTES; i++)
-		signature =
-			signature << 8 |
-			section.bytes[offset + (section.big_endian ? i : SIGNATURE_BYTES - 1 - i)];
+	signature =
+		(uint32_t)integer_at(section.bytes + offset, SIGNATURE_BYTES, section.big_endian);
 	format = (const char *)section.bytes + offset + SIGNATURE_BYTES;
 	room = section.size - (size_t)offset - SIGNATURE_BYTES;
 	meta_set_string(meta, id, signature, format, strnlen(format, room));

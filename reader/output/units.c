@@ -1,7 +1,6 @@
 /* Numbers, durations and times as people write and read them. */
 #include "reader/output/units.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -25,32 +24,6 @@ static const struct unit {
 
 #define UNIT_SECONDS 3
 
-/* Each is 2^10 times the one before. */
-static const char size_prefixes[] = "KMGT";
-
-/* Returns what follows the digits, or NULL if there are none or too many. */
-static const char *scan_digits(const char *text, unsigned int base, uint64_t *value)
-{
-	const char *at = text;
-
-	for (*value = 0; base == 16 ? isxdigit((uint8_t)*at) : isdigit((uint8_t)*at); at++) {
-		int digit = *at <= '9' ? *at - '0' : (*at | 0x20) - 'a' + 10;
-
-		if (__builtin_mul_overflow(*value, base, value) ||
-		    __builtin_add_overflow(*value, digit, value))
-			return NULL;
-	}
-	return at == text ? NULL : at;
-}
-
-bool parse_number(const char *text, uint64_t *value)
-{
-	bool hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
-	const char *end = scan_digits(text + (hex ? 2 : 0), hex ? 16 : 10, value);
-
-	return end && !*end;
-}
-
 /* Rounded to the nearest nanosecond. From the last digit back, so that nothing overflows. */
 static uint64_t fraction_ns(const char *digits, size_t count, uint64_t unit_ns)
 {
@@ -64,11 +37,11 @@ static uint64_t fraction_ns(const char *digits, size_t count, uint64_t unit_ns)
 bool parse_duration(const char *text, uint64_t *ns)
 {
 	uint64_t whole = 0;
-	const char *at = *text == '.' ? text : scan_digits(text, 10, &whole);
+	const char *at = text;
 	const char *fraction = NULL;
 	size_t places = 0;
 
-	if (!at)
+	if (*at != '.' && !scan_decimal(&at, &whole))
 		return false;
 	if (!*at) {
 		*ns = whole;
@@ -90,17 +63,6 @@ bool parse_duration(const char *text, uint64_t *ns)
 			       !__builtin_add_overflow(*ns, fraction_ns(fraction, places, unit->ns),
 						       ns);
 	return false;
-}
-
-bool parse_size(const char *text, uint64_t *bytes)
-{
-	const char *at = scan_digits(text, 10, bytes);
-	const char *prefix = at && *at ? strchr(size_prefixes, toupper((uint8_t)*at)) : NULL;
-
-	if (!prefix)
-		return at && !*at;
-	return (!at[1] || !strcmp(at + 1, "B") || !strcmp(at + 1, "iB")) &&
-	       !__builtin_mul_overflow(*bytes, 1ull << 10 * (prefix - size_prefixes + 1), bytes);
 }
 
 bool parse_moment(const char *text, struct moment *moment)
@@ -179,7 +141,7 @@ struct unit_text duration_text(uint64_t ns)
 
 struct unit_text size_text(uint64_t bytes)
 {
-	const char *prefix = size_prefixes;
+	const char *prefix = SIZE_PREFIXES;
 	double size = (double)bytes / 1024;
 	struct unit_text result;
 

@@ -3,6 +3,7 @@
 #define READER_OUTPUT_UNITS_H
 
 #include "reader/base/error.h"
+#include "reader/base/number.h"
 
 /* A time that a user gave. */
 struct moment {
@@ -13,14 +14,8 @@ struct moment {
 
 /* Each takes the whole text, and is false if that is anything else, or does not fit. */
 
-/* Decimal, or hex after 0x. */
-bool parse_number(const char *text, uint64_t *value);
-
 /* "1.5ms": a decimal and one of ns, us, ms, s, min, h. A whole number alone is nanoseconds. */
 bool parse_duration(const char *text, uint64_t *ns);
-
-/* "500k", "64MiB": a whole number of bytes, or of a power of 1024 of them. */
-bool parse_size(const char *text, uint64_t *bytes);
 
 /* A duration from the first event, or after "@" on the trace's clock. */
 bool parse_moment(const char *text, struct moment *moment);

@@ -70,7 +70,7 @@ static int choose_span(const struct device *device, const struct meta *meta, str
 
 	if (!status && meta_setting(meta, "offset")) {
 		span->size = sizeof(struct tb_header);
-		return meta_setting_number(meta, "offset", &span->start, error);
+		return meta_setting_size(meta, "offset", &span->start, error);
 	}
 	if (!status && !span->size && !device->size)
 		return error_set(

@@ -7,7 +7,6 @@
 #include "reader/base/text.h"
 
 #define BLOCK_BYTES (128u << 10) /* stays in the cache between the read and the search */
-#define MAGIC_BYTES sizeof(((struct tb_header *)NULL)->magic)
 #define MAX_REFUSALS 100000u
 #define LISTED_BUFFERS 5u
 
@@ -120,7 +119,8 @@ static int search_closely(struct finder *finder, uint64_t address, size_t at, si
 		size_t index = hit[-1] == BEFORE_BIG ? AT_BIG : AT_LITTLE;
 		size_t start = (size_t)(hit - block) - index;
 
-		if (start < size && start + MAGIC_BYTES <= size && region_magic(block + start))
+		if (start < size && start + REGION_MAGIC_BYTES <= size &&
+		    region_magic(block + start))
 			status = consider(finder, address + start, error);
 	}
 	return status;
@@ -146,14 +146,14 @@ int finder_scan(struct finder *finder, uint64_t start, uint64_t end, struct tb_e
 	int status = TB_OK;
 
 	if (!finder->block)
-		finder->block = malloc(BLOCK_BYTES + MAGIC_BYTES);
+		finder->block = malloc(BLOCK_BYTES + REGION_MAGIC_BYTES);
 	if (!finder->block)
 		return error_memory(error);
 
 	for (uint64_t at = start; !status && !finder->gave_up && at < end;) {
 		size_t step = end - at < BLOCK_BYTES ? (size_t)(end - at) : BLOCK_BYTES;
-		ssize_t got =
-			memory->read(memory, at, finder->block, step + MAGIC_BYTES - 1, error);
+		ssize_t got = memory->read(memory, at, finder->block, step + REGION_MAGIC_BYTES - 1,
+					   error);
 
 		if (got < 0)
 			return (int)got;

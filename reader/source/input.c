@@ -249,7 +249,7 @@ int input_open(struct meta *meta, bool writable, struct input **opened, struct t
 	input->fd = -1;
 	input->limit = INPUT_MAX_BYTES;
 
-	status = meta_setting_number(meta, "max-size", &input->limit, error);
+	status = meta_setting_size(meta, "max-size", &input->limit, error);
 	if (!status)
 		status = open_descriptor(input, writable, error);
 	if (!status)

@@ -11,7 +11,7 @@ int offset_open(const struct source_request *request, struct source **source,
 	struct input *input = request->input;
 	struct memory *memory;
 	uint64_t offset = 0;
-	int status = meta_setting_number(request->meta, "offset", &offset, error);
+	int status = meta_setting_size(request->meta, "offset", &offset, error);
 
 	if (!status)
 		status = input_rewind(input, error);

@@ -3,21 +3,6 @@
 
 #include <string.h>
 
-bool scan_decimal(const char **text, uint64_t *value)
-{
-	const char *at = *text;
-
-	for (*value = 0; is_digit(*at); at++)
-		if (__builtin_mul_overflow(*value, 10u, value) ||
-		    __builtin_add_overflow(*value, (uint64_t)(*at - '0'), value))
-			return false;
-
-	if (at == *text)
-		return false;
-	*text = at;
-	return true;
-}
-
 static bool take_number(struct field *field)
 {
 	bool negative = *field->text == '-';

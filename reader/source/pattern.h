@@ -2,9 +2,7 @@
 #ifndef READER_SOURCE_PATTERN_H
 #define READER_SOURCE_PATTERN_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "reader/base/number.h"
 
 #define PATTERN_MAX_FIELDS 8u
 #define PATTERN_MAX_NAME 64u
@@ -26,19 +24,11 @@ struct field {
  */
 bool pattern_match(const char *text, const char *pattern, struct field *fields);
 
-static inline bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
 static inline const char *skip_blanks(const char *text)
 {
 	while (*text == ' ' || *text == '\t')
 		text++;
 	return text;
 }
-
-/* Reads a decimal number and moves `*text` past it. False if there is none, or it is too large. */
-bool scan_decimal(const char **text, uint64_t *value);
 
 #endif

@@ -4,6 +4,9 @@
 
 #include "reader/source/memory.h"
 
+#define REGION_MAGIC_BYTES sizeof(((struct tb_header *)NULL)->magic)
+#define REGION_LEAST_BYTES (sizeof(struct tb_header) + TB_RING_BYTES(TB_MIN_SLOTS))
+
 struct region {
 	struct memory *memory;
 	uint64_t address;

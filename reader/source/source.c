@@ -18,7 +18,6 @@ extern const struct source_type ftrace_source;
 extern const struct source_type xray_yaml_source;
 extern const struct source_type xray_log_source;
 extern const struct source_type brstack_source;
-extern const struct source_type dump_source;
 
 /* Probes are tried in this order. The last takes anything, and looks for a buffer in it. */
 static const struct source_type *const source_types[] = {

@@ -51,6 +51,9 @@ struct source_type {
 		    struct tb_error *error);
 };
 
+/* It takes any input, and looks for a buffer in it. */
+extern const struct source_type dump_source;
+
 /* Finds out what meta->path is, and opens it. The caller closes `request->input` after the source.
  */
 int source_open(struct source_request *request, struct source **source, struct tb_error *error);

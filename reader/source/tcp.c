@@ -7,10 +7,11 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "reader/base/number.h"
 
 #define CONNECT_MS 10000
 #define HOST_BYTES 256
@@ -20,7 +21,8 @@ static bool split(const char *address, char host[HOST_BYTES], const char **port)
 {
 	const char *colon = strrchr(address, ':');
 	size_t length = colon ? (size_t)(colon - address) : 0;
-	unsigned long number;
+	const char *digits;
+	uint64_t number;
 
 	if (length > 2 && address[0] == '[' && colon[-1] == ']') {
 		address++;
@@ -32,8 +34,8 @@ static bool split(const char *address, char host[HOST_BYTES], const char **port)
 	memcpy(host, address, length);
 	host[length] = '\0';
 	*port = colon + 1;
-	number = strtoul(*port, NULL, 10);
-	return !(*port)[strspn(*port, "0123456789")] && number && number <= LAST_PORT;
+	digits = *port;
+	return scan_decimal(&digits, &number) && !*digits && number && number <= LAST_PORT;
 }
 
 /* Returns 0 or an errno. */

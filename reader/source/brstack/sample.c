@@ -8,15 +8,11 @@
 #include "reader/source/brstack/sample.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "reader/base/monotonic.h"
+#include "reader/base/number.h"
 
 #define BLANKS " \t"
-#define DIGITS "0123456789"
-#define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define IP_COLUMNS 16
 
 /* Each of these steps `*at` past what it takes, and is false if that is not there. */
@@ -29,23 +25,10 @@ static bool take_char(const char **at, char c)
 	return true;
 }
 
-static bool take_number(const char **at, int base, uint64_t *value)
-{
-	size_t length = strspn(*at, base == 16 ? HEX_DIGITS : DIGITS);
-	char *end;
-
-	errno = 0;
-	*value = strtoull(*at, &end, base);
-	if (!length || errno || end != *at + length)
-		return false;
-	*at = end;
-	return true;
-}
-
 /* "0x4006d5/", or with the field dso "0x4006d5(/bin/true)/". */
 static bool take_address(const char **at, uint64_t *address)
 {
-	if (!take_char(at, '0') || !take_char(at, 'x') || !take_number(at, 16, address))
+	if (!take_char(at, '0') || !take_char(at, 'x') || !scan_digits(at, 16, address))
 		return false;
 
 	if (**at == '(') {
@@ -79,7 +62,7 @@ static bool take_branch(const char **at, struct tb_branch *branch)
 	uint64_t cycles;
 
 	if (!take_address(at, &branch->from) || !take_address(at, &branch->to) ||
-	    !take_flags(at, &branch->flags) || !take_number(at, 10, &cycles) || cycles > UINT32_MAX)
+	    !take_flags(at, &branch->flags) || !scan_decimal(at, &cycles) || cycles > UINT32_MAX)
 		return false;
 
 	branch->cycles = (uint32_t)cycles;
@@ -104,27 +87,18 @@ static const char *find_branches(const char *line)
 
 static bool is_cpu(const char *at, const char *end, uint64_t *cpu)
 {
-	return take_char(&at, '[') && take_number(&at, 10, cpu) && take_char(&at, ']') && at == end;
+	return take_char(&at, '[') && scan_decimal(&at, cpu) && take_char(&at, ']') && at == end;
 }
 
 static bool is_time(const char *at, const char *end, uint64_t *time_ns)
 {
-	uint64_t seconds;
-
-	if (!take_number(&at, 10, &seconds) || seconds >= UINT64_MAX / NS_PER_S ||
-	    !take_char(&at, '.'))
-		return false;
-
-	*time_ns = seconds * NS_PER_S;
-	for (uint64_t unit = NS_PER_S / 10; isdigit((uint8_t)*at); unit /= 10)
-		*time_ns += unit * (uint64_t)(*at++ - '0');
-	return take_char(&at, ':') && at == end;
+	return scan_seconds(&at, time_ns) && take_char(&at, ':') && at == end;
 }
 
 static bool is_thread(const char *at, const char *end, uint64_t *thread)
 {
-	return take_number(&at, 10, thread) &&
-	       (!take_char(&at, '/') || take_number(&at, 10, thread)) && at == end;
+	return scan_decimal(&at, thread) && (!take_char(&at, '/') || scan_decimal(&at, thread)) &&
+	       at == end;
 }
 
 /* The word in front of the CPU or the time is the thread, and all before that is its name. */
@@ -145,7 +119,7 @@ static void take_task(const char *line, const char *word, const char *end, struc
 /* A period or a symbol may look like hex too, but only the IP is padded to its width. */
 static bool is_ip(const char *from, const char *at, const char *end, bool alone, uint64_t *ip)
 {
-	return (alone || end - from >= IP_COLUMNS) && take_number(&at, 16, ip) && at == end;
+	return (alone || end - from >= IP_COLUMNS) && scan_digits(&at, 16, ip) && at == end;
 }
 
 static void take_fields(const char *line, const char *branches, struct sample *sample)

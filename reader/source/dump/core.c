@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "reader/base/scratch.h"
-#include "reader/source/dump/integer.h"
+#include "reader/base/file.h"
+#include "reader/base/integer.h"
 
 #define ELF_MAGIC "\177ELF"
 #define CLASS_AT 4

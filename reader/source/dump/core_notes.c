@@ -1,13 +1,12 @@
 /* What the notes of a Linux process's core say of a buffer that its segments leave out. */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "reader/base/scratch.h"
+#include "reader/base/file.h"
+#include "reader/base/integer.h"
 #include "reader/source/dump/core.h"
-#include "reader/source/dump/integer.h"
 
 #define MAX_NOTE_BYTES (32u << 20)
 #define NOTE_HEADER_BYTES 12u
@@ -68,22 +67,18 @@ static bool has_thread(const struct notes *notes, uint32_t id)
 	return false;
 }
 
-/* Only a plain file is opened, since opening a device can have effects. */
 static int open_if_ours(struct meta *meta, const struct notes *notes, const char *path)
 {
+	int fd = open_plain_file(path, NULL);
 	struct tb_header header;
 	struct stat status;
-	int fd;
 
-	if (stat(path, &status) || !S_ISREG(status.st_mode) ||
-	    status.st_size < (off_t)sizeof(header))
-		return -1;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return -1;
 
-	if (read_at(fd, &header, sizeof(header), 0) && header.magic[0] == TB_MAGIC_0 &&
-	    header.magic[1] == TB_MAGIC_1) {
+	/* The files of procfs claim to be empty, and reading one can have effects. */
+	if (!fstat(fd, &status) && status.st_size && read_at(fd, &header, sizeof(header), 0) &&
+	    header.magic[0] == TB_MAGIC_0 && header.magic[1] == TB_MAGIC_1) {
 		if (has_thread(notes, header.pid))
 			return fd;
 		meta_warn(meta, "%s now holds another process's buffer, or one that it shared",

@@ -10,8 +10,6 @@
 #include "reader/source/source.h"
 
 #define MAX_FILE_BYTES (1ull << 40)
-#define MAGIC_BYTES 8u
-#define LEAST_BUFFER_BYTES (sizeof(struct tb_header) + TB_RING_BYTES(TB_MIN_SLOTS))
 
 #define ADVICE "check that it covers the buffer's addresses, and was taken after tracing began"
 #define CORE_ADVICE                                                                             \
@@ -74,9 +72,10 @@ static int scan_range(struct reading *reading, const struct range *range, struct
 	int status = TB_OK;
 
 	if (range->period)
-		status = finder_scan(&reading->finder,
-				     range->end - (size < MAGIC_BYTES ? size : MAGIC_BYTES),
-				     range->end, error);
+		status = finder_scan(
+			&reading->finder,
+			range->end - (size < REGION_MAGIC_BYTES ? size : REGION_MAGIC_BYTES),
+			range->end, error);
 
 	for (uint64_t at = range->address; !range->period && !status && at < range->end;) {
 		uint64_t start = at - to_address, end = range->end - to_address;
@@ -96,7 +95,7 @@ static bool is_lone_buffer(struct reading *reading, uint64_t file_size)
 	struct region region;
 
 	return reading->raw && !region_open(&region, &reading->ranges->memory, 0, NULL) &&
-	       file_size < region_bytes(&region) + LEAST_BUFFER_BYTES;
+	       file_size < region_bytes(&region) + REGION_LEAST_BYTES;
 }
 
 static int scan(struct reading *reading, uint64_t file_size, struct tb_error *error)
@@ -312,7 +311,7 @@ static int measure(struct dump *dump, struct tb_error *error)
 	int status = input_rewind(dump->input, error);
 
 	if (!status)
-		status = meta_setting_number(dump->meta, "max-size", &limit, error);
+		status = meta_setting_size(dump->meta, "max-size", &limit, error);
 	if (status)
 		return status;
 

@@ -2,7 +2,8 @@
  */
 #include <string.h>
 
-#include "reader/source/dump/integer.h"
+#include "reader/base/integer.h"
+#include "reader/base/number.h"
 #include "reader/source/dump/text.h"
 
 #define MAX_RECORD_BYTES 260u
@@ -62,7 +63,7 @@ static bool decode(const struct progress *progress, const char *digits, size_t l
 		return progress->good || span >= LEAST_DIGITS;
 
 	for (; record->size < length / 2; digits += 2) {
-		uint8_t byte = (uint8_t)(hex_value(digits[0]) << 4 | hex_value(digits[1]));
+		uint8_t byte = (uint8_t)hex_byte(digits);
 
 		record->bytes[record->size++] = byte;
 		record->sum = (uint8_t)(record->sum + byte);

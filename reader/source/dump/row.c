@@ -14,7 +14,6 @@
 
 #include <string.h>
 
-#include "reader/source/dump/text.h"
 #include "reader/source/pattern.h"
 
 #define MAX_PREFIX 160u /* of prompts and timestamps */
@@ -40,24 +39,16 @@ static bool is_blank(char c)
 	return c == ' ' || c == '\t';
 }
 
-static size_t prefix_length(const char *text)
-{
-	return text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? 2 : 0;
-}
-
 static bool convert(const char *digits, size_t count, unsigned int radix, uint64_t *value)
 {
-	*value = 0;
-	for (size_t i = 0; i < count; i++)
-		if (hex_value(digits[i]) >= radix || __builtin_mul_overflow(*value, radix, value) ||
-		    __builtin_add_overflow(*value, hex_value(digits[i]), value))
-			return false;
-	return true;
+	const char *end = digits + count;
+
+	return scan_digits(&digits, radix, value) && digits == end;
 }
 
 static bool take_value(const char **text, bool big_endian, struct row *row)
 {
-	const char *at = *text + prefix_length(*text);
+	const char *at = *text + hex_prefix(*text);
 	size_t digits = hex_span(at);
 	struct notation notation;
 	uint64_t value;
@@ -89,7 +80,7 @@ static bool take_value(const char **text, bool big_endian, struct row *row)
 static bool starts_text_column(const struct row *row, const char *next, size_t gap,
 			       size_t usual_gap)
 {
-	if (gap <= usual_gap || (prefix_length(next) && hex_span(next + 2) == row->digits))
+	if (gap <= usual_gap || (hex_prefix(next) && hex_span(next + 2) == row->digits))
 		return false;
 	return row->width != 1 || row->size != HALF_ROW || gap != 2 || strlen(next) <= HALF_ROW;
 }
@@ -132,7 +123,7 @@ static const char *after_mark(const char *at)
 
 static bool parse_at(const char *at, unsigned int radix, bool big_endian, struct row *row)
 {
-	size_t prefix = prefix_length(at);
+	size_t prefix = hex_prefix(at);
 	size_t digits = hex_span(at + prefix);
 	const char *end = at + prefix + digits;
 	const char *values = after_mark(end);

@@ -39,7 +39,6 @@ void text_damage(const struct text_load *load, uint64_t line, const char *what)
 static int offer(struct text_load *load, struct form_state *states, const struct line *line,
 		 struct tb_error *error)
 {
-	load->lines = line->number;
 	if (line->overlong) {
 		text_damage(load, line->number,
 			    "is longer than the limit of 64 KiB, and was skipped");

@@ -15,7 +15,6 @@ struct text_load {
 	/* Results. */
 	const char *form; /* NULL if no line was of any */
 	bool has_words;	  /* so the order mattered */
-	uint64_t lines;
 };
 
 struct text_form {
@@ -38,25 +37,5 @@ int text_load(struct text_load *load, struct input *input, struct tb_error *erro
 
 /* For the forms: reports what is wrong with a line. */
 void text_damage(const struct text_load *load, uint64_t line, const char *what);
-
-/* 0 to 15, or NOT_HEX. */
-#define NOT_HEX 16u
-
-static inline unsigned int hex_value(char c)
-{
-	unsigned int digit = (unsigned int)c - '0';
-	unsigned int letter = ((unsigned int)c | 0x20) - 'a';
-
-	return digit < 10 ? digit : letter < 6 ? letter + 10 : NOT_HEX;
-}
-
-static inline size_t hex_span(const char *text)
-{
-	size_t length = 0;
-
-	while (hex_value(text[length]) != NOT_HEX)
-		length++;
-	return length;
-}
 
 #endif

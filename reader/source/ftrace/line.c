@@ -10,7 +10,6 @@
 
 #include <tbuf/reader.h>
 
-#define NS_PER_SECOND 1000000000u
 #define MAX_COMM_COLUMNS 160u /* the first bracket is never further in than this */
 #define IRQ_FLAG_COLUMN 2u
 #define IRQ_FLAGS "hHszZ" /* hard, hard within soft, soft, NMI, NMI within hard */
@@ -59,24 +58,10 @@ static bool parse_task(const char *start, const char *end, struct ftrace_line *l
 static bool parse_time(const char **text, struct ftrace_line *line)
 {
 	const char *at = *text;
-	uint64_t fraction = 0;
 
-	if (!scan_decimal(&at, &line->time_ns))
+	line->unitless = !scan_seconds(&at, &line->time_ns);
+	if (line->unitless && !scan_decimal(&at, &line->time_ns))
 		return false;
-
-	line->unitless = *at != '.';
-	if (!line->unitless) {
-		uint64_t unit = NS_PER_SECOND;
-
-		for (at++; is_digit(*at); at++) {
-			unit /= 10;
-			fraction += unit * (uint64_t)(*at - '0');
-		}
-		if (__builtin_mul_overflow(line->time_ns, NS_PER_SECOND, &line->time_ns) ||
-		    __builtin_add_overflow(line->time_ns, fraction, &line->time_ns))
-			return false;
-	}
-
 	if (*at != ':' || line->time_ns == TB_UNKNOWN)
 		return false;
 	*text = at + 1;

@@ -72,8 +72,8 @@ static int monitor(struct gdb_link *link, const char *command, struct text *outp
 		status = gdb_receive(link, error);
 		if (status || !gdb_is_output(link))
 			break;
-		for (const char *at = link->reply + 1; gdb_hex_byte(at) >= 0; at += 2)
-			text_char(output, (char)gdb_hex_byte(at));
+		for (const char *at = link->reply + 1; hex_byte(at) >= 0; at += 2)
+			text_char(output, (char)hex_byte(at));
 	}
 	return status;
 }

@@ -2,20 +2,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/base/elf_setting.h"
 #include "reader/base/image.h"
 #include "reader/source/finder.h"
 #include "reader/source/gdb/remote.h"
 #include "reader/source/source.h"
 #include "reader/source/span.h"
 
-#define SMALLEST_BUFFER (sizeof(struct tb_header) + TB_RING_BYTES(TB_MIN_SLOTS))
 #define ADVICE "check that the target runs that program, and has started tracing"
 
 /* Where the program's variables are, by its ELF file. */
 struct places {
 	ARRAY(struct span) variables; /* large enough to be a buffer */
-	ARRAY(struct span)
-	sections; /* for a stripped file, or a buffer that is part of something */
+	ARRAY(struct span) sections;  /* for a stripped file, or a buffer inside something */
 	uint64_t bias;
 	bool out_of_memory;
 };
@@ -25,7 +24,7 @@ static void add_place(void *user, uint64_t address, uint64_t size, bool section)
 	struct places *places = user;
 	struct span *span;
 
-	if (size < SMALLEST_BUFFER)
+	if (size < REGION_LEAST_BYTES)
 		return;
 	span = section ? array_push(&places->sections) : array_push(&places->variables);
 	if (span)
@@ -33,24 +32,19 @@ static void add_place(void *user, uint64_t address, uint64_t size, bool section)
 	places->out_of_memory |= !span;
 }
 
-/* The setting is PATH, or PATH@BIAS. */
-static int read_places(struct meta *meta, const char *setting, struct places *places,
+static int read_places(struct meta *meta, const char *text, struct places *places,
 		       struct tb_error *error)
 {
-	const char *at = strrchr(setting, '@');
+	struct elf_setting setting;
 	struct image *image;
-	char *end = NULL;
-	int status;
+	int status = elf_setting_parse(meta, text, &setting, error);
 
-	places->bias = at ? strtoull(at + 1, &end, 0) : 0;
-	if (at && !*end)
-		setting = meta_text(meta, setting, (size_t)(at - setting));
-	else
-		places->bias = 0;
-
-	status = image_open(setting, &image, error);
+	if (!status)
+		status = image_open(setting.path, &image, error);
 	if (status)
 		return status;
+
+	places->bias = setting.bias;
 	image_data(image, add_place, places);
 	image_close(image);
 	return places->out_of_memory ? error_memory(error) : TB_OK;

@@ -2,11 +2,9 @@
  */
 #include "reader/source/gdb/packet.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -96,13 +94,6 @@ static int need_byte(struct gdb_link *link, struct tb_error *error)
 	return byte == NO_BYTE ? silent(link, error) : byte;
 }
 
-int gdb_hex_byte(const char *digits)
-{
-	if (!isxdigit((uint8_t)digits[0]) || !isxdigit((uint8_t)digits[1]))
-		return -1;
-	return (int)strtol((char[]){ digits[0], digits[1], '\0' }, NULL, 16);
-}
-
 static bool append(struct gdb_link *link, char byte, int count)
 {
 	if (count < 1 || (size_t)count > GDB_REPLY_BYTES - link->reply_size)
@@ -158,7 +149,7 @@ static int read_body(struct gdb_link *link, struct tb_error *error)
 		check[i] = (char)byte;
 	}
 	unescape(link);
-	return sound && !in_run && gdb_hex_byte(check) == (int)(sum & 0xff);
+	return sound && !in_run && hex_byte(check) == (int)(sum & 0xff);
 }
 
 /* Deals with a byte that is outside any packet and opens no reply. */

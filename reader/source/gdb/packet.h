@@ -3,6 +3,7 @@
 #define READER_SOURCE_GDB_PACKET_H
 
 #include "reader/base/error.h"
+#include "reader/base/number.h"
 
 #define GDB_REPLY_BYTES 32768u
 #define GDB_REQUEST_BYTES 64u
@@ -38,8 +39,5 @@ int gdb_poll(struct gdb_link *link, int wait_ms, struct tb_error *error);
 
 /* As gdb_poll(), but returns 0 for a packet, and fails if none comes within the link's timeout. */
 int gdb_receive(struct gdb_link *link, struct tb_error *error);
-
-/* The byte that two hex digits spell, or -1. */
-int gdb_hex_byte(const char *digits);
 
 #endif

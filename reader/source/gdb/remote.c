@@ -22,7 +22,7 @@ struct remote {
 /* Data in hex has an even length, so "E01" is never data. */
 static bool refused(const struct gdb_link *link)
 {
-	return link->reply[0] == 'E' && (link->reply_size % 2 || gdb_hex_byte(link->reply) < 0);
+	return link->reply[0] == 'E' && (link->reply_size % 2 || hex_byte(link->reply) < 0);
 }
 
 static ssize_t unexpected(const struct gdb_link *link, struct tb_error *error)
@@ -55,7 +55,7 @@ static ssize_t read_packet(struct remote *remote, uint64_t address, uint8_t *byt
 	if (link->reply_size > 2 * size)
 		return unexpected(link, error);
 	for (size_t i = 0; i < link->reply_size; i += 2) {
-		int byte = gdb_hex_byte(link->reply + i);
+		int byte = hex_byte(link->reply + i);
 
 		if (byte < 0)
 			return unexpected(link, error);

@@ -45,7 +45,7 @@ static bool signal_waits(const struct gdb_target *target)
 
 static int check_alive(struct gdb_link *link, struct tb_error *error)
 {
-	if ((link->reply[0] != 'W' && link->reply[0] != 'X') || gdb_hex_byte(link->reply + 1) < 0)
+	if ((link->reply[0] != 'W' && link->reply[0] != 'X') || hex_byte(link->reply + 1) < 0)
 		return TB_OK;
 	link->broken = true;
 	return error_set(error, TB_E_SYSTEM, "%s: the target has exited", link->path);

@@ -58,7 +58,7 @@ int gdb_ask_after_stop(struct gdb_target *target, const char *request, struct tb
 /* The signal of a stop reply, or -1 for any other packet. */
 static inline int gdb_stop_signal(const struct gdb_link *link)
 {
-	return link->reply[0] == 'S' || link->reply[0] == 'T' ? gdb_hex_byte(link->reply + 1) : -1;
+	return link->reply[0] == 'S' || link->reply[0] == 'T' ? hex_byte(link->reply + 1) : -1;
 }
 
 /* Whether the packet is output from the target, which a server may send at any time. */

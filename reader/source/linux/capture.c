@@ -125,8 +125,8 @@ static int check_request(const struct source_request *request, struct tb_error *
 	return TB_OK;
 }
 
-static int capture_open(const struct source_request *request, struct source **source,
-			struct tb_error *error)
+static int linux_open(const struct source_request *request, struct source **source,
+		      struct tb_error *error)
 {
 	struct capture *capture;
 	int status = check_request(request, error);
@@ -160,8 +160,8 @@ static int capture_open(const struct source_request *request, struct source **so
 
 #else
 
-static int capture_open(const struct source_request *request, struct source **source,
-			struct tb_error *error)
+static int linux_open(const struct source_request *request, struct source **source,
+		      struct tb_error *error)
 {
 	(void)source;
 	return error_set(
@@ -173,4 +173,4 @@ static int capture_open(const struct source_request *request, struct source **so
 
 #endif
 
-const struct source_type linux_source = { .scheme = "linux", .open = capture_open };
+const struct source_type linux_source = { .scheme = "linux", .open = linux_open };

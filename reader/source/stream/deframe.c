@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#include "reader/base/integer.h"
+
 #define SHORTEST_FRAME (1 + TB_WIRE_TAG_BYTES + 1 + TB_WIRE_CHECK_BYTES)
 #define TEXT_OPEN_BYTES (sizeof(TB_WIRE_TEXT_OPEN) - 1)
 #define XON 0x11
@@ -34,13 +36,11 @@ static void add_symbol(struct unspelled *frame, uint32_t symbol, uint32_t width)
 static bool accept(struct deframer *deframer, const struct unspelled *frame)
 {
 	size_t size = frame->size - TB_WIRE_CHECK_BYTES;
-	uint32_t check = 0;
 
 	if (frame->size < SHORTEST_FRAME || frame->size > sizeof(frame->bytes))
 		return false;
-	for (size_t i = frame->size; i-- > size;)
-		check = check << 8 | frame->bytes[i];
-	if (check != tb_wire_check(frame->bytes, size))
+	if (integer_at(frame->bytes + size, TB_WIRE_CHECK_BYTES, false) !=
+	    tb_wire_check(frame->bytes, size))
 		return false;
 
 	deframer->frame = frame->bytes;

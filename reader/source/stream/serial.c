@@ -11,10 +11,9 @@
 #include "reader/base/text.h"
 
 #define DEFAULT_BAUD "115200"
-#define RATE(baud)             \
-	{                      \
-#baud, B##baud \
-	}
+/* clang-format off */
+#define RATE(baud) { #baud, B##baud }
+/* clang-format on */
 
 static const struct rate {
 	const char *baud;

@@ -1,11 +1,10 @@
 /* From the scalars of XRay's YAML to an entry. */
 #include "reader/source/xray/fields.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "reader/base/number.h"
 
 static const struct {
 	const char *name;
@@ -48,11 +47,7 @@ const char *xray_key_name(enum xray_key key)
 
 static bool read_number(const char *text, uint64_t most, uint64_t *value)
 {
-	char *end;
-
-	errno = 0;
-	*value = strtoull(text, &end, strncmp(text, "0x", 2) ? 10 : 16);
-	return isdigit((uint8_t)*text) && !*end && !errno && *value <= most;
+	return parse_number(text, value) && *value <= most;
 }
 
 static bool read_id(const char *text, uint64_t *value)

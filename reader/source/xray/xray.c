@@ -3,10 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/base/integer.h"
 #include "reader/source/source.h"
 #include "reader/source/xray/parser.h"
-
-extern const struct source_type dump_source;
 
 #define RECORDS_PER_PULL 256
 
@@ -33,13 +32,12 @@ static bool probe_yaml(const uint8_t *bytes, size_t size)
 
 static bool probe_log(const uint8_t *bytes, size_t size)
 {
-	uint64_t hz = 0;
+	uint64_t hz;
 
 	if (size < LOG_HEADER_BYTES || !bytes[0] || bytes[0] > LOG_LAST_VERSION || bytes[1] ||
 	    bytes[2] > 1 || bytes[3])
 		return false;
-	for (size_t i = sizeof(hz); i--;)
-		hz = hz << 8 | bytes[LOG_RATE_OFFSET + i];
+	hz = integer_at(bytes + LOG_RATE_OFFSET, sizeof(hz), false);
 	return hz >= LEAST_HZ && hz <= XRAY_MOST_HZ;
 }
 

@@ -1,6 +1,6 @@
 /* An integer as a file holds it. */
-#ifndef READER_SOURCE_DUMP_INTEGER_H
-#define READER_SOURCE_DUMP_INTEGER_H
+#ifndef READER_BASE_INTEGER_H
+#define READER_BASE_INTEGER_H
 
 #include <stdbool.h>
 #include <stddef.h>
