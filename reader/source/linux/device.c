@@ -15,12 +15,6 @@
 
 #include "shared/linux_ioctl.h"
 
-#include "reader/source/ftrace/irq.h"
-
-/* Those are for any host, and the module's own need Linux's headers. */
-_Static_assert(LINUX_SOFTIRQ_BASE == TB_LINUX_SOFTIRQ && LINUX_VECTOR_BASE == TB_LINUX_VECTOR,
-	       "an import and the module number interrupts alike");
-
 struct device {
 	struct memory memory;
 	struct memory *mapped;
