@@ -3,13 +3,71 @@
 #define READER_BASE_DIGITS_H
 
 #include <stdint.h>
+#include <string.h>
 
 /* The room that each needs. It may scribble on what it does not use of that. */
 #define DIGITS_BYTES 24
 
 #define LEAST_HEX_ID (1u << 24)
 
-char *put_decimal(char *at, uint64_t value);
+#define THOUSAND 1000u
+#define MILLION 1000000u
+#define BILLION 1000000000u
+
+/* "000", "001" and so on to "999", with room to load four bytes from any digit. */
+#define TRIPLES_BYTES (3 * THOUSAND + 4)
+extern const char digit_triples[TRIPLES_BYTES] __attribute__((visibility("hidden")));
+
+/* Exactly three digits, of a value that has no more. */
+static inline char *put_three(char *at, uint32_t value)
+{
+	memcpy(at, digit_triples + (size_t)value * 3, 4);
+	return at + 3;
+}
+
+/* Likewise, nine. */
+static inline char *put_nine(char *at, uint32_t value)
+{
+	uint32_t thousands = value / THOUSAND;
+	uint32_t millions = value / MILLION;
+
+	at = put_three(at, millions);
+	at = put_three(at, thousands - millions * THOUSAND);
+	return put_three(at, value - thousands * THOUSAND);
+}
+
+/* A value below a thousand. */
+static inline char *put_leading(char *at, uint32_t value)
+{
+	size_t zeros = (size_t)(value < 100) + (value < 10);
+
+	memcpy(at, digit_triples + (size_t)value * 3 + zeros, 4);
+	return at + 3 - zeros;
+}
+
+/* A value below a billion. */
+static inline char *put_short_decimal(char *at, uint32_t value)
+{
+	uint32_t thousands = value / THOUSAND;
+
+	if (value < THOUSAND)
+		return put_leading(at, value);
+	if (value < MILLION)
+		at = put_leading(at, thousands);
+	else
+		at = put_three(put_leading(at, value / MILLION), thousands % THOUSAND);
+	return put_three(at, value - thousands * THOUSAND);
+}
+
+/* A value from a billion up. */
+char *put_long_decimal(char *at, uint64_t value);
+
+static inline char *put_decimal(char *at, uint64_t value)
+{
+	return value < BILLION ? put_short_decimal(at, (uint32_t)value)
+			       : put_long_decimal(at, value);
+}
+
 char *put_signed(char *at, int64_t value);
 
 /* Exactly `count` digits, from 1 to 9, of a value that has no more. */
@@ -21,7 +79,7 @@ char *put_hex(char *at, uint64_t value);
 /* A small id is a number, and a large one an address. */
 static inline char *put_id(char *at, uint64_t id)
 {
-	return id < LEAST_HEX_ID ? put_decimal(at, id) : put_hex(at, id);
+	return id < LEAST_HEX_ID ? put_short_decimal(at, (uint32_t)id) : put_hex(at, id);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include <tbuf/reader.h>
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 void error_write(struct tb_error *error, int status, const char *format, ...) PRINTF_LIKE(3, 4);
 void error_write_errno(struct tb_error *error, const char *format, ...) PRINTF_LIKE(2, 3);

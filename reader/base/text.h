@@ -33,19 +33,9 @@ static inline void text_bytes(struct text *text, const char *bytes, size_t lengt
 	}
 }
 
-static inline __attribute__((always_inline)) void text_add(struct text *text, const char *string)
+static inline void text_add(struct text *text, const char *string)
 {
-	char *at = text->at;
-
-	if (__builtin_constant_p(strlen(string))) {
-		text_bytes(text, string, strlen(string));
-		return;
-	}
-
-	/* Most are names, too short to pay for two calls. */
-	for (const char *end = text->end; *string && at < end;)
-		*at++ = *string++;
-	text->at = at;
+	text_bytes(text, string, strlen(string));
 }
 
 static inline void text_char(struct text *text, char c)

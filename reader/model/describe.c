@@ -14,6 +14,7 @@ struct subject {
 	struct tb_trace *trace;
 	const struct tb_record *record;
 	const struct entry_names *names;
+	struct labels *labels; /* or NULL */
 };
 
 void describe_thread(struct text *text, uint64_t id, const char *name)
@@ -92,7 +93,7 @@ static void add_state(const struct subject *s)
 		text_printf(s->text, "state %u", state);
 }
 
-static void add_priority(const struct subject *s, const char *before, uint64_t bits)
+static inline void add_priority(const struct subject *s, const char *before, uint64_t bits)
 {
 	text_add(s->text, before);
 	text_signed(s->text, (int16_t)bits);
@@ -131,16 +132,24 @@ static void say_clock_change(const struct subject *s)
 	text_add(s->text, " Hz");
 }
 
+static inline void add_thread(const struct subject *s, uint64_t id, const char *name)
+{
+	if (s->labels)
+		labels_add(s->labels, s->text, id, name);
+	else
+		describe_thread(s->text, id, name);
+}
+
 static void say_thread(const struct subject *s)
 {
-	describe_thread(s->text, s->record->words[0], s->names->subject);
+	add_thread(s, s->record->words[0], s->names->subject);
 }
 
 static void say_switch(const struct subject *s)
 {
 	bool known = !(s->record->flags & TB_RECORD_NO_CTX);
 
-	describe_thread(s->text, known ? s->record->ctx : TB_UNKNOWN, s->names->context);
+	add_thread(s, known ? s->record->ctx : TB_UNKNOWN, s->names->context);
 	add_priority(s, " [", s->record->words[1]);
 	text_add(s->text, "] ");
 	add_state(s);
@@ -423,14 +432,14 @@ struct entry_names entry_names(struct tb_trace *trace, const struct tb_record *r
 }
 
 void describe_entry_with(struct text *text, struct tb_trace *trace, const struct tb_record *record,
-			 const struct entry_names *names)
+			 const struct entry_names *names, struct labels *labels)
 {
-	find_type(record->kind)->say(&(struct subject){ text, trace, record, names });
+	find_type(record->kind)->say(&(struct subject){ text, trace, record, names, labels });
 }
 
 void describe_entry(struct text *text, struct tb_trace *trace, const struct tb_record *record)
 {
 	struct entry_names names = entry_names(trace, record);
 
-	describe_entry_with(text, trace, record, &names);
+	describe_entry_with(text, trace, record, &names, NULL);
 }

@@ -2,7 +2,7 @@
 #ifndef READER_MODEL_DESCRIBE_H
 #define READER_MODEL_DESCRIBE_H
 
-#include "reader/base/text.h"
+#include "reader/model/labels.h"
 
 /* Room for any entry's text. */
 #define ENTRY_TEXT_BYTES 8448
@@ -22,9 +22,10 @@ struct entry_names {
 
 struct entry_names entry_names(struct tb_trace *trace, const struct tb_record *record);
 
-/* For an entry that was kept, whose threads may since have been renamed or replaced. */
+/* For an entry that was kept, whose threads may since have been renamed or replaced. `labels` may
+ * be NULL. */
 void describe_entry_with(struct text *text, struct tb_trace *trace, const struct tb_record *record,
-			 const struct entry_names *names);
+			 const struct entry_names *names, struct labels *labels);
 
 /* Begins with the count, or with "?" if that is unknown. */
 void describe_gap(struct text *text, const struct tb_gap *gap);

@@ -93,7 +93,7 @@ static const char *scan_flags(const char *at, struct conversion *conversion)
 	}
 }
 
-static const char *scan_length(const char *at, uint32_t word_bits, uint32_t *bits)
+static inline const char *scan_length(const char *at, uint32_t word_bits, uint32_t *bits)
 {
 	bool doubled = (*at == 'h' || *at == 'l') && at[1] == *at;
 
@@ -328,6 +328,42 @@ static void add_argument(struct text *text, struct conversion *conversion,
 	add_integer(text, conversion, word);
 }
 
+/* The usual conversion is a bare %d or %u. Returns its end, or NULL if `at` begins another. */
+static const char *add_bare_decimal(struct text *text, const char *at, struct arguments *arguments)
+{
+	uint32_t type =
+		arguments->next < arguments->count ? type_of(arguments, arguments->next) : 0;
+	uint32_t bits;
+	uint64_t top;
+
+	at = scan_length(at, arguments->word_bits, &bits);
+	if ((*at != 'd' && *at != 'u') || !type || type == TB_ARG_STRING || type == TB_ARG_DOUBLE)
+		return NULL;
+
+	top = arguments->record->words[arguments->next++] << (64 - bits);
+	if (*at == 'd')
+		text_signed(text, (int64_t)top >> (64 - bits));
+	else
+		text_decimal(text, top >> (64 - bits));
+	return at + 1;
+}
+
+/* Returns the end of the conversion that begins at `percent`. */
+static __attribute__((noinline)) const char *add_conversion(struct text *text, const char *percent,
+							    struct arguments *arguments)
+{
+	struct conversion conversion = { .precision = -1 };
+	const char *end = scan_conversion(percent + 1, arguments, &conversion);
+
+	if (conversion.letter == '%')
+		text_char(text, '%');
+	else if (conversion.argument < arguments->count)
+		add_argument(text, &conversion, arguments);
+	else
+		text_bytes(text, percent, (size_t)(end - percent));
+	return end;
+}
+
 void log_text(struct text *text, const char *format, uint32_t signature, uint32_t word_size,
 	      const struct tb_record *record)
 {
@@ -339,16 +375,10 @@ void log_text(struct text *text, const char *format, uint32_t signature, uint32_
 		arguments.count++;
 
 	for (const char *percent; (percent = strchr(format, '%'));) {
-		struct conversion conversion = { .precision = -1 };
-
 		text_bytes(text, format, (size_t)(percent - format));
-		format = scan_conversion(percent + 1, &arguments, &conversion);
-		if (conversion.letter == '%')
-			text_char(text, '%');
-		else if (conversion.argument < arguments.count)
-			add_argument(text, &conversion, &arguments);
-		else
-			text_bytes(text, percent, (size_t)(format - percent));
+		format = add_bare_decimal(text, percent + 1, &arguments);
+		if (!format)
+			format = add_conversion(text, percent, &arguments);
 	}
 	text_add(text, format);
 

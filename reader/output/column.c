@@ -1,13 +1,9 @@
-/* Finding columns by name, and comparing and spelling their cells. */
+/* Finding columns by name, and comparing their cells. */
 #include "reader/output/column.h"
 
-#include <stdio.h>
-
-#include "reader/base/digits.h"
 #include "reader/base/text.h"
 
 #define SUFFIX "_ns"
-#define GREATEST_PLAIN_REAL 1e15
 
 size_t column_stem(const struct column *column)
 {
@@ -48,23 +44,5 @@ int cell_compare(enum column_type type, union cell a, union cell b)
 		return (a.integer > b.integer) - (a.integer < b.integer);
 	default:
 		return (a.number > b.number) - (a.number < b.number);
-	}
-}
-
-char *put_cell(char *at, enum column_type type, union cell cell)
-{
-	switch (type) {
-	case COLUMN_ID:
-		return put_id(at, cell.number);
-	case COLUMN_HEX:
-		return put_hex(at, cell.number);
-	case COLUMN_SIGNED:
-		return put_signed(at, cell.integer);
-	case COLUMN_REAL:
-		if (cell.real > GREATEST_PLAIN_REAL || cell.real < -GREATEST_PLAIN_REAL)
-			return at + snprintf(at, CELL_BYTES, "%g", cell.real);
-		return at + snprintf(at, CELL_BYTES, "%.2f", cell.real);
-	default:
-		return put_decimal(at, cell.number);
 	}
 }

@@ -30,6 +30,9 @@ enum column_type {
 #define COLUMN_UNLISTED 0x10u /* left out of every format, unless --columns names it */
 /* Its texts last as long as the table and never change, so each is escaped only once. */
 #define COLUMN_LASTING 0x20u
+/* Its texts lie in buffers with ROOMY_BYTES to spare, so they can be read in blocks. */
+#define COLUMN_ROOMY 0x40u
+#define ROOMY_BYTES 16u
 
 struct column {
 	const char *name; /* a table's heading drops a final "_ns", and options may too */
@@ -84,11 +87,5 @@ int cell_compare(enum column_type type, union cell a, union cell b);
 
 /* Room for a thread's name and id together. */
 #define LABEL_BYTES 96
-
-/* Room for a cell that is not text. */
-#define CELL_BYTES 48
-
-/* A known cell that is not text, as CSV has it. Writes no terminator, and returns the end. */
-char *put_cell(char *at, enum column_type type, union cell cell);
 
 #endif

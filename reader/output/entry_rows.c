@@ -18,7 +18,7 @@ const struct column entry_columns[ENTRY_COLUMNS] = {
 	[ENTRY_PMC2] = { "pmc2", COLUMN_NUMBER, 0 },
 	[ENTRY_KCLOCK] = { "kclock", COLUMN_NUMBER, 0 },
 	[ENTRY_HIDDEN] = { "hidden", COLUMN_FLAG, 0 },
-	[ENTRY_TEXT] = { "text", COLUMN_TEXT, 0 },
+	[ENTRY_TEXT] = { "text", COLUMN_TEXT, COLUMN_ROOMY },
 	[ENTRY_NAME] = { "name", COLUMN_TEXT, COLUMN_IS_THREAD | COLUMN_LASTING },
 	[ENTRY_IN_IRQ] = { "in_irq", COLUMN_FLAG, 0 },
 	[ENTRY_LATE] = { "late", COLUMN_FLAG, 0 },
@@ -29,11 +29,11 @@ const struct column entry_columns[ENTRY_COLUMNS] = {
 	[ENTRY_LOCATION] = { "location", COLUMN_TEXT, COLUMN_LASTING },
 	[ENTRY_SOURCE] = { "source", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_LASTING },
 	[ENTRY_LINE] = { "line", COLUMN_NUMBER, COLUMN_UNLISTED },
-	[ENTRY_THREAD] = { "thread", COLUMN_TEXT, COLUMN_UNLISTED },
+	[ENTRY_THREAD] = { "thread", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_ROOMY },
 	[ENTRY_SUBJECT] = { "subject", COLUMN_ID, COLUMN_UNLISTED | COLUMN_IS_THREAD },
 	[ENTRY_SUBJECT_NAME] = { "subject_name", COLUMN_TEXT,
 				 COLUMN_UNLISTED | COLUMN_IS_THREAD | COLUMN_LASTING },
-	[ENTRY_NOTE] = { "details", COLUMN_TEXT, COLUMN_UNLISTED },
+	[ENTRY_NOTE] = { "details", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_ROOMY },
 };
 
 bool entry_rows_init(struct entry_rows *rows, struct tb_trace *trace, uint64_t used)
@@ -50,40 +50,57 @@ void entry_rows_free(struct entry_rows *rows)
 	pairing_free(rows->pairing);
 }
 
-static uint64_t unless(const struct tb_record *record, uint32_t lacking, uint64_t value)
+/* The cells that a flag of the record says are not there. */
+static void blank_lacking(union cell *row, uint32_t flags)
 {
-	return record->flags & lacking ? TB_UNKNOWN : value;
+	static const struct {
+		uint32_t flag;
+		enum entry_column column;
+	} lacks[] = { { TB_RECORD_NO_TIME, ENTRY_TIME },     { TB_RECORD_NO_CPU, ENTRY_CPU },
+		      { TB_RECORD_NO_NUMBER, ENTRY_NUMBER }, { TB_RECORD_NO_CTX, ENTRY_CTX },
+		      { TB_RECORD_NO_IP, ENTRY_IP },	     { TB_RECORD_NO_TSC, ENTRY_TSC },
+		      { TB_RECORD_NO_KCLOCK, ENTRY_KCLOCK } };
+
+#pragma GCC unroll 7
+	for (size_t i = 0; i < COUNT_OF(lacks); i++)
+		if (flags & lacks[i].flag)
+			row[lacks[i].column].number = TB_UNKNOWN;
 }
 
 static void fill_fields(struct entry_rows *rows, const struct tb_record *record)
 {
 	union cell *row = rows->row;
 
-	row[ENTRY_TIME].number = unless(record, TB_RECORD_NO_TIME, record->time_ns);
-	row[ENTRY_CPU].number = unless(record, TB_RECORD_NO_CPU, record->cpu);
-	row[ENTRY_NUMBER].number = unless(record, TB_RECORD_NO_NUMBER, record->number);
+	row[ENTRY_TIME].number = record->time_ns;
+	row[ENTRY_CPU].number = record->cpu;
+	row[ENTRY_NUMBER].number = record->number;
 	row[ENTRY_TYPE].text = entry_type_name(record->kind);
-	row[ENTRY_CTX].number = unless(record, TB_RECORD_NO_CTX, record->ctx);
-	row[ENTRY_IP].number = unless(record, TB_RECORD_NO_IP, record->ip);
-	row[ENTRY_TSC].number = unless(record, TB_RECORD_NO_TSC, record->tsc);
-	row[ENTRY_KCLOCK].number = unless(record, TB_RECORD_NO_KCLOCK, record->kclock);
+	row[ENTRY_CTX].number = record->ctx;
+	row[ENTRY_IP].number = record->ip;
+	row[ENTRY_TSC].number = record->tsc;
+	row[ENTRY_KCLOCK].number = record->kclock;
+	row[ENTRY_PMC1].number = rows->context.pmc[0];
+	row[ENTRY_PMC2].number = rows->context.pmc[1];
 	row[ENTRY_HIDDEN].number = !!(record->flags & TB_RECORD_HIDDEN);
 	row[ENTRY_IN_IRQ].number = !!(record->kind & TB_ENTRY_IN_IRQ);
 	row[ENTRY_LATE].number = !!(record->flags & TB_RECORD_LATE);
+	if (record->flags)
+		blank_lacking(row, record->flags);
+}
 
-	row[ENTRY_DURATION].number =
-		rows->context.paired ? rows->context.partner.duration_ns : TB_UNKNOWN;
-	row[ENTRY_PARTNER_CPU].number =
-		rows->context.paired ? rows->context.partner.cpu : TB_UNKNOWN;
-	row[ENTRY_PARTNER].number =
-		rows->context.paired ? rows->context.partner.number : TB_UNKNOWN;
-	row[ENTRY_PMC1].number = rows->context.pmc[0];
-	row[ENTRY_PMC2].number = rows->context.pmc[1];
+static void fill_partner(struct entry_rows *rows)
+{
+	const struct partner *partner = &rows->context.partner;
+	bool paired = rows->context.paired;
+
+	rows->row[ENTRY_DURATION].number = paired ? partner->duration_ns : TB_UNKNOWN;
+	rows->row[ENTRY_PARTNER_CPU].number = paired ? partner->cpu : TB_UNKNOWN;
+	rows->row[ENTRY_PARTNER].number = paired ? partner->number : TB_UNKNOWN;
 }
 
 static void fill_threads(struct entry_rows *rows, const struct tb_record *record)
 {
-	struct text label = text_in(rows->label, sizeof(rows->label));
+	struct text label = text_in(rows->label, LABEL_BYTES);
 	union cell *row = rows->row;
 	uint64_t ctx = row[ENTRY_CTX].number;
 
@@ -91,7 +108,7 @@ static void fill_threads(struct entry_rows *rows, const struct tb_record *record
 	row[ENTRY_SUBJECT].number = entry_subject(record);
 	row[ENTRY_SUBJECT_NAME].text = rows->context.names.subject;
 	if (USES(rows, ENTRY_THREAD)) {
-		describe_thread(&label, ctx, row[ENTRY_NAME].text);
+		labels_add(&rows->labels, &label, ctx, row[ENTRY_NAME].text);
 		row[ENTRY_THREAD].text = ctx == TB_UNKNOWN ? NULL : text_string(&label);
 	}
 }
@@ -113,7 +130,7 @@ static void fill_symbol(struct entry_rows *rows, const struct tb_record *record)
 /* The text, with the partner and the flags that have no column in the table for people. */
 static const char *annotate(struct entry_rows *rows, const struct tb_record *record)
 {
-	struct text note = text_in(rows->note, sizeof(rows->note));
+	struct text note = text_in(rows->note, ENTRY_TEXT_BYTES);
 	const struct partner *partner = &rows->context.partner;
 
 	if (!rows->context.paired && !(record->flags & (TB_RECORD_HIDDEN | TB_RECORD_LATE)))
@@ -155,15 +172,17 @@ int entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
 
 void entry_rows_fill(struct entry_rows *rows, const struct tb_record *record)
 {
-	struct text text = text_in(rows->text, sizeof(rows->text));
+	struct text text = text_in(rows->text, ENTRY_TEXT_BYTES);
 
 	fill_fields(rows, record);
+	fill_partner(rows);
 	fill_threads(rows, record);
 	if (USES(rows, ENTRY_FUNCTION) || USES(rows, ENTRY_LOCATION) || USES(rows, ENTRY_SOURCE) ||
 	    USES(rows, ENTRY_LINE))
 		fill_symbol(rows, record);
 	if (USES(rows, ENTRY_TEXT) || USES(rows, ENTRY_NOTE)) {
-		describe_entry_with(&text, rows->trace, record, &rows->context.names);
+		describe_entry_with(&text, rows->trace, record, &rows->context.names,
+				    &rows->labels);
 		rows->row[ENTRY_TEXT].text = text_string(&text);
 	}
 	if (USES(rows, ENTRY_NOTE))
@@ -188,7 +207,7 @@ void entry_rows_learn_gap(struct entry_rows *rows, const struct tb_gap *gap)
 
 void entry_rows_fill_gap(struct entry_rows *rows, const struct tb_gap *gap)
 {
-	struct text text = text_in(rows->text, sizeof(rows->text));
+	struct text text = text_in(rows->text, ENTRY_TEXT_BYTES);
 	union cell *row = rows->row;
 
 	for (size_t i = 0; i < ENTRY_COLUMNS; i++)

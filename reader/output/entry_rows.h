@@ -58,9 +58,10 @@ struct entry_rows {
 	/* The last row made. Its texts last until the next. */
 	union cell row[ENTRY_COLUMNS];
 	struct entry_context context;
-	char label[LABEL_BYTES];
-	char text[ENTRY_TEXT_BYTES];
-	char note[ENTRY_TEXT_BYTES];
+	char label[LABEL_BYTES + ROOMY_BYTES];
+	char text[ENTRY_TEXT_BYTES + ROOMY_BYTES];
+	char note[ENTRY_TEXT_BYTES + ROOMY_BYTES];
+	struct labels labels;
 };
 
 /* False if memory ran out. */

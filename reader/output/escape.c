@@ -3,7 +3,8 @@
 
 #include <wchar.h>
 
-#define EACH_BYTE 0x0101010101010101ull
+#include "reader/output/plain.h"
+
 #define LONGEST_CHARACTER 4
 #define PIECE_BYTES 4096u /* escaped at a time, so that the result fits a writer */
 
@@ -106,48 +107,6 @@ static char *put_character(char *at, const char **text, const char *end, enum es
 	return at;
 }
 
-/* The top bit of some byte is set if any of the eight is other than plain ASCII, `a` or `b`. */
-static inline uint64_t odd_bytes(uint64_t bytes, char a, char b)
-{
-	uint64_t odd = (bytes - ' ' * EACH_BYTE) | (bytes + EACH_BYTE) | bytes;
-
-	if (a)
-		odd |= ((bytes ^ (uint8_t)a * EACH_BYTE) - EACH_BYTE) |
-		       ((bytes ^ (uint8_t)b * EACH_BYTE) - EACH_BYTE);
-	return odd & 0x80 * EACH_BYTE;
-}
-
-/* Copies the text, and says whether it is plain ASCII with no `a` or `b`. Those may both be 0. */
-static inline __attribute__((always_inline)) bool copy_plain(char *at, const char *text,
-							     size_t length, char a, char b)
-{
-	uint64_t odd = 0;
-	uint64_t bytes = 'a' * EACH_BYTE;
-	uint32_t halves[2];
-
-	if (length >= sizeof(bytes)) {
-		for (size_t i = 0; i + sizeof(bytes) < length; i += sizeof(bytes)) {
-			memcpy(&bytes, text + i, sizeof(bytes));
-			memcpy(at + i, &bytes, sizeof(bytes));
-			odd |= odd_bytes(bytes, a, b);
-		}
-		memcpy(&bytes, text + length - sizeof(bytes), sizeof(bytes));
-		memcpy(at + length - sizeof(bytes), &bytes, sizeof(bytes));
-	} else if (length >= sizeof(*halves)) {
-		memcpy(&halves[0], text, sizeof(*halves));
-		memcpy(&halves[1], text + length - sizeof(*halves), sizeof(*halves));
-		memcpy(at, &halves[0], sizeof(*halves));
-		memcpy(at + length - sizeof(*halves), &halves[1], sizeof(*halves));
-		bytes = halves[0] | (uint64_t)halves[1] << 32;
-	} else {
-		for (size_t i = 0; i < length; i++) {
-			at[i] = text[i];
-			bytes = bytes << 8 | (uint8_t)text[i];
-		}
-	}
-	return !(odd | odd_bytes(bytes, a, b));
-}
-
 char *put_escaped(char *at, const char *text, size_t length, enum escape escape)
 {
 	for (const char *end = text + length; text < end;)
@@ -191,7 +150,7 @@ size_t write_escaped(struct writer *out, const char *text, enum escape escape)
 	size_t length = strlen(text);
 
 	if (escape > ESCAPE_ASCII || length > PIECE_BYTES ||
-	    !copy_plain(writer_room(out, length), text, length, 0, 0))
+	    !plain_copy(writer_room(out, length), text, length, 0, 0))
 		return write_slowly(out, text, length, escape);
 	out->at += length;
 	return length;
@@ -208,7 +167,7 @@ void write_json_string(struct writer *out, const char *text)
 
 	length = strlen(text);
 	writer_char(out, '"');
-	if (length <= PIECE_BYTES && copy_plain(writer_room(out, length), text, length, '"', '\\'))
+	if (length <= PIECE_BYTES && plain_copy(writer_room(out, length), text, length, '"', '\\'))
 		out->at += length;
 	else
 		write_slowly(out, text, length, ESCAPE_JSON);
@@ -219,7 +178,7 @@ static bool is_formula(const char *text)
 {
 	while (*text == ' ')
 		text++;
-	return *text == '=' || *text == '+' || *text == '-' || *text == '@';
+	return may_be_formula(text);
 }
 
 void write_csv_cell(struct writer *out, const char *text)
@@ -229,7 +188,7 @@ void write_csv_cell(struct writer *out, const char *text)
 	bool quoted;
 
 	if (!formula && length <= PIECE_BYTES &&
-	    copy_plain(writer_room(out, length), text, length, '"', ',')) {
+	    plain_copy(writer_room(out, length), text, length, '"', ',')) {
 		out->at += length;
 		return;
 	}
@@ -239,7 +198,7 @@ void write_csv_cell(struct writer *out, const char *text)
 		writer_char(out, '"');
 	if (formula)
 		writer_char(out, '\'');
-	if (length <= PIECE_BYTES && copy_plain(writer_room(out, length), text, length, '"', '"'))
+	if (length <= PIECE_BYTES && plain_copy(writer_room(out, length), text, length, '"', '"'))
 		out->at += length;
 	else
 		write_slowly(out, text, length, ESCAPE_CSV);

@@ -31,6 +31,12 @@ size_t write_escaped(struct writer *out, const char *text, enum escape escape);
 /* A whole value, with its quotes; null for NULL. */
 void write_json_string(struct writer *out, const char *text);
 
+/* If not, a spreadsheet will not run it. After spaces, it depends on what follows them. */
+static inline bool may_be_formula(const char *text)
+{
+	return *text == '=' || *text == '+' || *text == '-' || *text == '@' || *text == ' ';
+}
+
 /* A whole cell: quoted if need be, and after an apostrophe if a spreadsheet would run it. */
 void write_csv_cell(struct writer *out, const char *text);
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "reader/output/cell_text.h"
 #include "reader/output/escape.h"
 #include "reader/output/layout.h"
 
@@ -87,6 +88,14 @@ static void csv_value(struct writer *out, enum column_type type, union cell valu
 	else if (cell_known(type, value))
 		out->at = put_cell(writer_room(out, CELL_BYTES), type, value);
 	writer_char(out, '\n');
+}
+
+static void json_value(struct writer *out, enum column_type type, union cell value)
+{
+	if (type == COLUMN_TEXT)
+		write_json_string(out, value.text);
+	else
+		out->at = put_json_cell(writer_room(out, CELL_BYTES), type, value);
 }
 
 void fact(struct facts *facts, const char *key, enum column_type type, union cell value)

@@ -1,6 +1,7 @@
 /* Testing a row against a filter, in logic with three values. */
 #include <stdlib.h>
 
+#include "reader/output/cell_text.h"
 #include "reader/output/filter_tree.h"
 #include "reader/output/units.h"
 

@@ -1,206 +1,210 @@
-/* Spelling a view's rows: as CSV, as JSON Lines, or in aligned columns for people. */
+/*
+ * Spelling a view's rows: as CSV, as JSON Lines, or in aligned columns for people.
+ *
+ * Most cells of a trace have been seen before: a CPU, a type, a name, an unknown. So the bytes
+ * written for one are remembered, and the next like it is a copy of a fixed size. One loop does
+ * that for all formats, each of which gives it a function that spells a cell the first time.
+ */
 #include "reader/output/layout.h"
 
-#include "reader/base/digits.h"
 #include "reader/base/text.h"
+#include "reader/output/cell_text.h"
 #include "reader/output/escape.h"
-#include "reader/output/units.h"
+#include "reader/output/plain.h"
 
 #define GUTTER 2u
 #define WIDEST 40u /* a longer cell juts out, rather than widen every row */
 #define PADDING_BYTES 48u
+#define REPEATING_NUMBERS 256u /* a greater number is most likely a count or a reading */
 
-/* Room for all of a row but its texts. */
-#define NUMBERS_BYTES (MAX_COLUMNS * (2 * PADDING_BYTES + CELL_BYTES))
+/* A text up to this long may be copied without asking the writer for room. */
+#define SHORT_TEXT_BYTES 128u
+#define FIELD_BYTES (KEY_BYTES + SHORT_TEXT_BYTES + 2 * PADDING_BYTES)
 
-#define PUT_WORD(at, word) ((char *)memcpy(at, word, sizeof(word)) + sizeof(word) - 1)
+/* Writes a field at `at`, and returns its end. Before and after, there is room for a row. */
+typedef char *speller(struct layout *layout, struct field *field, union cell cell, char *at);
+
+static uint64_t repeats_of(const struct column *column, bool trusted)
+{
+	switch (column->type) {
+	case COLUMN_TIME:
+	case COLUMN_REAL:
+		return 0;
+	case COLUMN_NUMBER:
+	case COLUMN_DURATION:
+		return REPEATING_NUMBERS;
+	case COLUMN_TEXT:
+		return trusted && (column->flags & COLUMN_LASTING) ? UINT64_MAX
+								   : 1; /* NULL alone */
+	default:
+		return UINT64_MAX;
+	}
+}
 
 void layout_add_field(struct layout *layout, const struct column *column, size_t cell)
 {
 	struct field *field = &layout->fields[layout->count];
 	struct text key = text_in(field->key, sizeof(field->key));
 
-	text_printf(&key, "%c\"%s\":", layout->count++ ? ',' : '{', column->name);
+	*field = (struct field){
+		.column = column,
+		.cell = cell,
+		.type = column->type,
+		.last = true,
+		.stamp = ++layout->stamps,
+		.repeats = repeats_of(column, false),
+		.width = column_stem(column) < WIDEST ? column_stem(column) : WIDEST,
+	};
+	text_printf(&key, "%c\"%s\":", layout->count ? ',' : '{', column->name);
 	field->key_length = (size_t)(key.at - key.start);
-	field->column = column;
-	field->cell = cell;
-	field->type = column->type;
-	field->width = column_stem(column) < WIDEST ? column_stem(column) : WIDEST;
+	if (layout->count++)
+		field[-1].last = false;
+}
+
+void layout_trust_texts(struct layout *layout, bool trusted)
+{
+	for (size_t i = 0; i < layout->count; i++) {
+		struct field *field = &layout->fields[i];
+
+		field->repeats = repeats_of(field->column, trusted);
+		field->roomy = trusted && (field->column->flags & COLUMN_ROOMY);
+	}
+}
+
+static inline char *room_for_row(const struct layout *layout)
+{
+	return writer_room(layout->out, layout->count * FIELD_BYTES);
+}
+
+static inline struct spelling *spelling_for(struct layout *layout, const struct field *field,
+					    union cell cell)
+{
+	return &layout->spellings[(cell.number + ((uint64_t)field->stamp << 20)) * TB_SEAL_K64_ >>
+				  (64 - SPELLING_BITS)];
+}
+
+static __attribute__((noinline)) char *spell_and_remember(struct layout *layout,
+							  struct field *field, union cell cell,
+							  char *at, speller *spell)
+{
+	uint64_t flushes = layout->out->flushes;
+	char *end = spell(layout, field, cell, at);
+	struct spelling *spelling = spelling_for(layout, field, cell);
+
+	if (layout->out->flushes == flushes && end - at <= SPELLING_BYTES) {
+		spelling->cell = cell.number;
+		spelling->stamp = field->stamp;
+		spelling->length = (uint32_t)(end - at);
+		memcpy(spelling->bytes, at, SPELLING_BYTES);
+	}
+	return end;
+}
+
+/* Returns the end of the last field. */
+static ALWAYS_INLINE char *put_fields(struct layout *layout, const union cell *row, speller *spell)
+{
+	struct field *end = layout->fields + layout->count;
+	char *at = room_for_row(layout);
+
+	for (struct field *field = layout->fields; field < end; field++) {
+		union cell cell = row[field->cell];
+		const struct spelling *spelling = spelling_for(layout, field, cell);
+
+		if (cell.number + 1 > field->repeats) {
+			at = spell(layout, field, cell, at);
+		} else if (spelling->cell == cell.number && spelling->stamp == field->stamp) {
+			memcpy(at, spelling->bytes, SPELLING_BYTES);
+			at += spelling->length;
+		} else {
+			at = spell_and_remember(layout, field, cell, at, spell);
+		}
+	}
+	return at;
+}
+
+/* The end of the text if it could be copied as it is, having no `a` or `b`; else NULL. */
+static ALWAYS_INLINE char *put_plain(char *at, const struct field *field, const char *text, char a,
+				     char b)
+{
+	return field->roomy ? plain_copy_roomy(at, text, SHORT_TEXT_BYTES, a, b) : NULL;
+}
+
+static char *write_text(struct layout *layout, char *at, const char *text,
+			void (*write)(struct writer *out, const char *text))
+{
+	layout->out->at = at;
+	write(layout->out, text);
+	return room_for_row(layout);
 }
 
 void csv_heading(struct layout *layout)
 {
 	for (size_t i = 0; i < layout->count; i++) {
 		writer_text(layout->out, layout->fields[i].column->name);
-		writer_char(layout->out, i + 1 < layout->count ? ',' : '\n');
+		writer_char(layout->out, layout->fields[i].last ? '\n' : ',');
 	}
 }
 
-/* Most cells are plain numbers, and many are one digit. */
-static inline char *put_any_cell(char *at, enum column_type type, union cell cell)
+static ALWAYS_INLINE char *spell_csv(struct layout *layout, struct field *field, union cell cell,
+				     char *at)
 {
-	if (type < COLUMN_SIGNED && type != COLUMN_HEX) {
-		*at = (char)('0' + cell.number);
-		if (cell.number < 10)
-			return at + 1;
-		if (type != COLUMN_ID)
-			return put_decimal(at, cell.number);
+	if (field->type == COLUMN_TEXT && cell.text) {
+		char *end = may_be_formula(cell.text) ? NULL
+						      : put_plain(at, field, cell.text, '"', ',');
+
+		at = end ? end : write_text(layout, at, cell.text, write_csv_cell);
+	} else if (cell_known(field->type, cell)) {
+		at = put_cell(at, field->type, cell);
 	}
-	return put_cell(at, type, cell);
-}
-
-/* Each way of writing a text returns its width, if that matters to it. */
-typedef size_t text_writer(struct writer *out, const char *text);
-
-static size_t write_for_csv(struct writer *out, const char *text)
-{
-	write_csv_cell(out, text);
-	return 0;
-}
-
-static size_t write_for_json(struct writer *out, const char *text)
-{
-	write_json_string(out, text);
-	return 0;
-}
-
-static size_t write_for_people(struct writer *out, const char *text)
-{
-	return write_escaped(out, text, ESCAPE_TERMINAL);
-}
-
-static size_t write_and_remember(struct writer *out, struct spelling *spelling, const char *text,
-				 text_writer *write)
-{
-	const char *start;
-	size_t width;
-
-	if (strnlen(text, SPELLING_BYTES) == SPELLING_BYTES)
-		return write(out, text);
-
-	/* Room enough that no flush comes in between. */
-	start = writer_room(out, 2 * SPELLING_BYTES * ESCAPE_GROWTH);
-	width = write(out, text);
-	if (out->at - start <= SPELLING_BYTES) {
-		spelling->text = text;
-		spelling->length = (uint8_t)(out->at - start);
-		spelling->width = (uint8_t)width;
-		memcpy(spelling->bytes, start, SPELLING_BYTES);
-	}
-	return width;
-}
-
-static inline size_t write_text(const struct layout *layout, struct field *field, const char *text,
-				text_writer *write)
-{
-	struct spelling *spelling =
-		&field->spellings[((uintptr_t)text * TB_SEAL_K64_ >> 32) % SPELLINGS];
-	struct writer *out = layout->out;
-
-	if (!(field->column->flags & COLUMN_LASTING) || !layout->as_given)
-		return write(out, text);
-	if (spelling->text != text)
-		return write_and_remember(out, spelling, text, write);
-
-	memcpy(writer_room(out, SPELLING_BYTES), spelling->bytes, SPELLING_BYTES);
-	out->at += spelling->length;
-	return spelling->width;
+	*at = ',';
+	return at + 1;
 }
 
 void csv_row(struct layout *layout, const union cell *row)
 {
-	struct field *end = layout->fields + layout->count;
-	struct writer *out = layout->out;
-	char *at = writer_room(out, NUMBERS_BYTES);
+	char *end = put_fields(layout, row, spell_csv);
 
-	for (struct field *field = layout->fields; field < end; field++) {
-		union cell cell = row[field->cell];
-
-		if (field->type != COLUMN_TEXT) {
-			if (cell_known(field->type, cell))
-				at = put_any_cell(at, field->type, cell);
-		} else if (cell.text) {
-			out->at = at;
-			write_text(layout, field, cell.text, write_for_csv);
-			at = writer_room(out, NUMBERS_BYTES);
-		}
-		*at++ = ',';
-	}
-	at[-1] = '\n';
-	out->at = at;
+	end[-1] = '\n';
+	layout->out->at = end;
 }
 
-/* Hex is a string: JSON has no such number, and an address would not fit a double. */
-static inline char *put_json_number(char *at, enum column_type type, union cell cell)
+static ALWAYS_INLINE char *spell_json(struct layout *layout, struct field *field, union cell cell,
+				      char *at)
 {
-	if (!cell_known(type, cell))
-		return PUT_WORD(at, "null");
-	if (type == COLUMN_FLAG)
-		return cell.number ? PUT_WORD(at, "true") : PUT_WORD(at, "false");
-	if (type != COLUMN_HEX && (type != COLUMN_ID || cell.number < LEAST_HEX_ID))
-		return put_any_cell(at, type, cell);
+	char *end;
 
-	*at = '"';
-	at = put_hex(at + 1, cell.number);
-	*at = '"';
-	return at + 1;
-}
+	memcpy(at, field->key, KEY_BYTES);
+	at += field->key_length;
+	if (field->type != COLUMN_TEXT || !cell.text)
+		return put_json_cell(at, field->type, cell);
 
-void json_value(struct writer *out, enum column_type type, union cell cell)
-{
-	if (type == COLUMN_TEXT)
-		write_json_string(out, cell.text);
-	else
-		out->at = put_json_number(writer_room(out, CELL_BYTES), type, cell);
+	end = put_plain(at + 1, field, cell.text, '"', '\\');
+	if (!end)
+		return write_text(layout, at, cell.text, write_json_string);
+	*at = *end = '"';
+	return end + 1;
 }
 
 void json_object(struct layout *layout, const union cell *row)
 {
-	struct field *end = layout->fields + layout->count;
-	struct writer *out = layout->out;
-	char *at = writer_room(out, NUMBERS_BYTES);
+	char *end = put_fields(layout, row, spell_json);
 
-	for (struct field *field = layout->fields; field < end; field++) {
-		union cell cell = row[field->cell];
-
-		memcpy(at, field->key, KEY_BYTES);
-		at += field->key_length;
-		if (field->type == COLUMN_TEXT && cell.text) {
-			out->at = at;
-			write_text(layout, field, cell.text, write_for_json);
-			at = writer_room(out, NUMBERS_BYTES);
-		} else {
-			at = put_json_number(at, field->type, cell);
-		}
-	}
-	*at = '}';
-	out->at = at + 1;
+	*end = '}';
+	layout->out->at = end + 1;
 }
 
-static inline __attribute__((always_inline)) char *put_readable(char *at, enum column_type type,
-								union cell cell, uint64_t first_ns)
+void json_row(struct layout *layout, const union cell *row)
 {
-	if (!cell_known(type, cell))
-		return PUT_WORD(at, "-");
-	/* Only a gap can lie before the first event. */
-	if (type == COLUMN_TIME)
-		return put_seconds(at, cell.number > first_ns ? cell.number - first_ns : 0);
-	if (type == COLUMN_DURATION)
-		return put_duration(at, cell.number);
-	if (type == COLUMN_FLAG)
-		return cell.number ? PUT_WORD(at, "yes") : PUT_WORD(at, "no");
-	return put_any_cell(at, type, cell);
+	json_object(layout, row);
+	writer_char(layout->out, '\n');
 }
 
-char *put_readable_cell(char *at, enum column_type type, union cell cell, uint64_t first_ns)
+static inline void widen(struct layout *layout, struct field *field, size_t width)
 {
-	return put_readable(at, type, cell, first_ns);
-}
-
-static inline void widen(struct field *field, size_t width)
-{
-	if (width > field->width)
-		field->width = width < WIDEST ? width : WIDEST;
+	if (width <= field->width || field->width == WIDEST)
+		return;
+	field->width = width < WIDEST ? width : WIDEST;
+	field->stamp = ++layout->stamps;
 }
 
 static size_t cell_width(const struct layout *layout, enum column_type type, union cell cell)
@@ -220,8 +224,9 @@ void aligned_measure(struct layout *layout, const union cell *row)
 	};
 
 	for (struct field *field = layout->fields; field < layout->fields + layout->count; field++)
-		widen(field, row ? cell_width(layout, field->type, row[field->cell])
-				 : usual_width[field->type]);
+		widen(layout, field,
+		      row ? cell_width(layout, field->type, row[field->cell])
+			  : usual_width[field->type]);
 }
 
 void aligned_heading(struct layout *layout)
@@ -244,49 +249,64 @@ void aligned_heading(struct layout *layout)
 	writer_text(out, out->colour ? "\033[0m\n" : "\n");
 }
 
-/* A number goes where it would if it were as long as the one above it, and moves only if it is not.
- */
-static inline char *put_aligned(char *at, struct field *field, union cell cell, uint64_t first_ns)
+/* Moves a number that was written at `guess` to the right of the field at `at`. */
+static void realign(struct layout *layout, struct field *field, char *at, const char *guess,
+		    size_t length)
+{
+	widen(layout, field, length);
+	memmove(at + field->width - length, guess, length);
+	memset(at, ' ', field->width - length);
+	field->last_length = length;
+}
+
+/* A number goes where it would if it were as long as the last, and moves only if it is not. */
+static ALWAYS_INLINE char *put_right(struct layout *layout, struct field *field, union cell cell,
+				     char *at)
 {
 	char *guess = at + field->width - field->last_length;
 	size_t length;
 
 	memset(at, ' ', PADDING_BYTES);
-	length = (size_t)(put_readable(guess, field->type, cell, first_ns) - guess);
-	if (length != field->last_length) {
-		widen(field, length);
-		memmove(at + field->width - length, guess, length);
-		memset(at, ' ', field->width - length);
-		field->last_length = length;
-	}
+	length = (size_t)(put_readable_cell(guess, field->type, cell, layout->first_ns) - guess);
+	if (length != field->last_length)
+		realign(layout, field, at, guess, length);
 	return at + field->width;
+}
+
+static ALWAYS_INLINE char *put_left(struct layout *layout, struct field *field, const char *text,
+				    char *at)
+{
+	char *end = text ? put_plain(at, field, text, 0, 0) : NULL;
+	size_t width;
+
+	if (end) {
+		width = (size_t)(end - at);
+	} else {
+		layout->out->at = at;
+		width = write_escaped(layout->out, text ? text : "-", ESCAPE_TERMINAL);
+		end = room_for_row(layout);
+	}
+
+	widen(layout, field, width);
+	if (field->last || width >= field->width)
+		return end;
+	memset(end, ' ', PADDING_BYTES);
+	return end + (field->width - width);
+}
+
+static ALWAYS_INLINE char *spell_aligned(struct layout *layout, struct field *field,
+					 union cell cell, char *at)
+{
+	at = field->type == COLUMN_TEXT ? put_left(layout, field, cell.text, at)
+					: put_right(layout, field, cell, at);
+	memset(at, ' ', GUTTER);
+	return at + GUTTER;
 }
 
 void aligned_row(struct layout *layout, const union cell *row)
 {
-	struct field *end = layout->fields + layout->count;
-	struct writer *out = layout->out;
-	char *at = writer_room(out, NUMBERS_BYTES);
-	size_t owed = 0; /* spaces, which are not written after the last cell */
+	char *end = put_fields(layout, row, spell_aligned) - GUTTER;
 
-	for (struct field *field = layout->fields; field < end; field++) {
-		union cell cell = row[field->cell];
-		size_t width;
-
-		memset(at, ' ', PADDING_BYTES);
-		at += owed;
-		owed = GUTTER;
-		if (field->type != COLUMN_TEXT) {
-			at = put_aligned(at, field, cell, layout->first_ns);
-			continue;
-		}
-
-		out->at = at;
-		width = write_text(layout, field, cell.text ? cell.text : "-", write_for_people);
-		widen(field, width);
-		owed += field->width > width ? field->width - width : 0;
-		at = writer_room(out, NUMBERS_BYTES);
-	}
-	*at = '\n';
-	out->at = at + 1;
+	*end = '\n';
+	layout->out->at = end + 1;
 }

@@ -7,15 +7,15 @@
 
 #define KEY_BYTES 48
 
-#define SPELLINGS 16u
-#define SPELLING_BYTES 22u
+#define SPELLING_BITS 10
+#define SPELLING_BYTES 48
 
-/* How a short text of a COLUMN_LASTING was last written. */
+/* All that a field wrote for a cell: the separator or the key, the value and the padding. */
 struct spelling {
-	const char *text;
+	uint64_t cell;
+	uint32_t stamp; /* the field's at the time; 0: none */
+	uint32_t length;
 	char bytes[SPELLING_BYTES];
-	uint8_t length;
-	uint8_t width;
 };
 
 /* A column that is shown. */
@@ -23,36 +23,45 @@ struct field {
 	const struct column *column;
 	size_t cell; /* its place in a row */
 	enum column_type type;
-	size_t width;	     /* aligned: so far; it only grows */
-	char key[KEY_BYTES]; /* JSON: what goes before the value */
-	size_t key_length;
+	bool last;
+	bool roomy;	    /* COLUMN_ROOMY holds */
+	uint32_t stamp;	    /* unique to the field, and new when it widens */
+	uint64_t repeats;   /* cells below this, and those of all ones, are worth remembering */
+	size_t width;	    /* aligned: so far; it only grows */
 	size_t last_length; /* aligned: of the number in the row before */
-	struct spelling spellings[SPELLINGS];
+	size_t key_length;
+	char key[KEY_BYTES]; /* JSON: what goes before the value */
 };
 
+/* Starts zeroed, but for `out`. It serves one format. */
 struct layout {
 	struct writer *out;
 	uint64_t first_ns; /* aligned: where times count from */
-	struct field fields[MAX_COLUMNS];
 	size_t count;
-	bool as_given; /* the rows are not copies, so COLUMN_LASTING holds for them */
+	uint32_t stamps;
+	struct field fields[MAX_COLUMNS];
+	struct spelling spellings[1u << SPELLING_BITS];
 };
 
 void layout_add_field(struct layout *layout, const struct column *column, size_t cell);
 
+/*
+ * Says whether rows come as their view made them, so that COLUMN_LASTING and COLUMN_ROOMY hold, or
+ * may be copies, as at first.
+ */
+void layout_trust_texts(struct layout *layout, bool trusted);
+
 void csv_heading(struct layout *layout);
 void csv_row(struct layout *layout, const union cell *row);
 
+void json_row(struct layout *layout, const union cell *row);
+
 /* With no end of line. */
 void json_object(struct layout *layout, const union cell *row);
-void json_value(struct writer *out, enum column_type type, union cell cell);
 
 /* Widens the columns to fit a row, or with NULL to fit most values that may yet come. */
 void aligned_measure(struct layout *layout, const union cell *row);
 void aligned_heading(struct layout *layout);
 void aligned_row(struct layout *layout, const union cell *row);
-
-/* A cell that is not text, as people see it: "-" if unknown. `at` has CELL_BYTES of room. */
-char *put_readable_cell(char *at, enum column_type type, union cell cell, uint64_t first_ns);
 
 #endif

@@ -26,9 +26,9 @@ const struct column switch_columns[SWITCH_COLUMNS] = {
 	[SWITCH_PMC2] = { "pmc2", COLUMN_NUMBER, 0 },
 	[SWITCH_NUMBER] = { "number", COLUMN_NUMBER, COLUMN_UNLISTED },
 	[SWITCH_HIDDEN] = { "hidden", COLUMN_FLAG, 0 },
-	[SWITCH_FROM] = { "from", COLUMN_TEXT, COLUMN_UNLISTED },
-	[SWITCH_TO] = { "to", COLUMN_TEXT, COLUMN_UNLISTED },
-	[SWITCH_READIER] = { "readier", COLUMN_TEXT, COLUMN_UNLISTED },
+	[SWITCH_FROM] = { "from", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_ROOMY },
+	[SWITCH_TO] = { "to", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_ROOMY },
+	[SWITCH_READIER] = { "readier", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_ROOMY },
 };
 
 const struct column ready_columns[READY_COLUMNS] = {
@@ -44,29 +44,32 @@ const struct column ready_columns[READY_COLUMNS] = {
 	[READY_EFFECT] = { "effect", COLUMN_TEXT, COLUMN_LASTING },
 	[READY_NUMBER] = { "number", COLUMN_NUMBER, COLUMN_UNLISTED },
 	[READY_HIDDEN] = { "hidden", COLUMN_FLAG, 0 },
-	[READY_READIED] = { "readied", COLUMN_TEXT, COLUMN_UNLISTED },
-	[READY_READIER] = { "readier", COLUMN_TEXT, COLUMN_UNLISTED },
+	[READY_READIED] = { "readied", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_ROOMY },
+	[READY_READIER] = { "readier", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_ROOMY },
 };
 
-static const char *thread_label(char *buffer, const struct tb_thread *thread, const char *name)
+/* `place` says which of the row's labels it is. */
+static inline const char *thread_label(struct sched_row *row, size_t place,
+				       const struct tb_thread *thread, const char *name)
 {
-	struct text label = text_in(buffer, LABEL_BYTES);
+	struct text label = text_in(row->texts[place], LABEL_BYTES);
 
 	if (!thread)
 		return NULL;
-	describe_thread(&label, thread->id, name);
+	labels_add(&row->labels, &label, thread->id, name);
 	return text_string(&label);
 }
 
 /* A wake-up from an interrupt is the interrupt's, and not that of the thread it interrupted. */
-static const char *irq_label(char *buffer, struct tb_trace *trace, uint64_t irq)
+static const char *irq_label(struct sched_row *row, size_t place, uint64_t irq)
 {
-	struct text label = text_in(buffer, LABEL_BYTES);
+	struct text label = text_in(row->texts[place], LABEL_BYTES);
 
-	if (irq == TB_UNKNOWN)
-		return "irq";
-	text_add(&label, "irq ");
-	describe_id(&label, trace, TB_NAME_IRQ, irq);
+	text_add(&label, "irq");
+	if (irq != TB_UNKNOWN) {
+		text_char(&label, ' ');
+		describe_id(&label, row->trace, TB_NAME_IRQ, irq);
+	}
 	return text_string(&label);
 }
 
@@ -99,12 +102,11 @@ void switch_row(struct sched_row *row, const struct tb_switch_data *data)
 
 	if (!(row->used >> SWITCH_FROM))
 		return;
-	cells[SWITCH_FROM].text = thread_label(row->labels[0], data->prev, data->prev_name);
-	cells[SWITCH_TO].text = thread_label(row->labels[1], data->next, data->next_name);
+	cells[SWITCH_FROM].text = thread_label(row, 0, data->prev, data->prev_name);
+	cells[SWITCH_TO].text = thread_label(row, 1, data->next, data->next_name);
 	cells[SWITCH_READIER].text =
-		data->readied_in_irq
-			? irq_label(row->labels[2], row->trace, data->readier_irq)
-			: thread_label(row->labels[2], data->readier, data->readier_name);
+		data->readied_in_irq ? irq_label(row, 2, data->readier_irq)
+				     : thread_label(row, 2, data->readier, data->readier_name);
 }
 
 void ready_row(struct sched_row *row, const struct tb_ready_data *data)
@@ -130,8 +132,8 @@ void ready_row(struct sched_row *row, const struct tb_ready_data *data)
 
 	if (!(row->used >> READY_READIED))
 		return;
-	cells[READY_READIED].text = thread_label(row->labels[0], data->thread, data->name);
+	cells[READY_READIED].text = thread_label(row, 0, data->thread, data->name);
 	cells[READY_READIER].text =
-		data->in_irq ? irq_label(row->labels[1], row->trace, data->irq)
-			     : thread_label(row->labels[1], data->readier, data->readier_name);
+		data->in_irq ? irq_label(row, 1, data->irq)
+			     : thread_label(row, 1, data->readier, data->readier_name);
 }

@@ -2,6 +2,7 @@
 #ifndef READER_OUTPUT_SCHED_ROWS_H
 #define READER_OUTPUT_SCHED_ROWS_H
 
+#include "reader/model/labels.h"
 #include "reader/output/column.h"
 
 enum switch_column {
@@ -54,12 +55,13 @@ enum ready_column {
 extern const struct column switch_columns[SWITCH_COLUMNS];
 extern const struct column ready_columns[READY_COLUMNS];
 
-/* A row of either kind, with the room for its labels. */
+/* A row of either kind, with the room for its labels. All but the first two start zeroed. */
 struct sched_row {
 	struct tb_trace *trace;
 	uint64_t used; /* a bit for each column; labels that are not used stay unfilled */
 	union cell cells[SWITCH_COLUMNS];
-	char labels[3][LABEL_BYTES];
+	char texts[3][LABEL_BYTES + ROOMY_BYTES];
+	struct labels labels;
 };
 
 void switch_row(struct sched_row *row, const struct tb_switch_data *data);

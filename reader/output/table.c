@@ -26,6 +26,8 @@ struct table {
 	void *take_user;
 	uint64_t rows;
 	bool headed;
+	void (*write_row)(struct layout *layout, const union cell *row);
+	bool direct; /* nothing is left to do for a row but to write it */
 	struct tb_error error;
 };
 
@@ -166,6 +168,9 @@ int table_new(const struct column *columns, size_t count, const struct table_opt
 	table->columns = columns;
 	table->count = count;
 	table->options = *options;
+	table->write_row = options->format == FORMAT_TABLE ? aligned_row
+			   : options->format == FORMAT_CSV ? csv_row
+							   : json_row;
 	if (!options->selection)
 		table->options.selection = &everything;
 
@@ -255,7 +260,9 @@ static void write_heading(struct table *table)
 		aligned_heading(&table->layout);
 		sorter_drain(table->held, lay_out_held, &table->layout, &table->error);
 	}
-	table->layout.as_given = !table->sorted;
+	layout_trust_texts(&table->layout, !table->sorted);
+	table->direct = !table->sorted && !table->selective && !table->options.limit &&
+			!table->trace && !table->error.status;
 }
 
 /* False once no more rows are wanted. */
@@ -269,22 +276,17 @@ static bool lay_out(void *user, const union cell *row)
 	    (table->options.format != FORMAT_TABLE || table->rows == LOOK_AHEAD_ROWS))
 		write_heading(table);
 
-	if (!table->headed) {
+	if (table->headed) {
+		table->write_row(&table->layout, row);
+	} else {
 		aligned_measure(&table->layout, row);
 		sorter_add(table->held, row, &table->error);
-	} else if (table->options.format == FORMAT_TABLE) {
-		aligned_row(&table->layout, row);
-	} else if (table->options.format == FORMAT_CSV) {
-		csv_row(&table->layout, row);
-	} else {
-		json_object(&table->layout, row);
-		writer_char(table->layout.out, '\n');
 	}
 	return ++table->rows != table->options.limit && !table->layout.out->failure &&
 	       !table->error.status;
 }
 
-enum tb_next table_add(struct table *table, const union cell *row)
+static __attribute__((noinline)) enum tb_next sift_row(struct table *table, const union cell *row)
 {
 	if (table->error.status || (table->options.limit && table->rows == table->options.limit))
 		return TB_STOP;
@@ -293,6 +295,15 @@ enum tb_next table_add(struct table *table, const union cell *row)
 	if (table->sorted)
 		return sorter_add(table->sorted, row, &table->error) ? TB_STOP : TB_CONTINUE;
 	return lay_out(table, row) ? TB_CONTINUE : TB_STOP;
+}
+
+enum tb_next table_add(struct table *table, const union cell *row)
+{
+	if (!table->direct)
+		return sift_row(table, row);
+	table->write_row(&table->layout, row);
+	table->rows++;
+	return table->layout.out->failure ? TB_STOP : TB_CONTINUE;
 }
 
 void table_flush(struct table *table)
@@ -307,7 +318,8 @@ int table_finish(struct table *table, struct tb_error *error)
 		sorter_drain(table->sorted, lay_out, table, &table->error);
 	if (!table->headed && !table->take)
 		write_heading(table);
-	table->headed = table->layout.as_given = false;
+	table->headed = table->direct = false;
+	layout_trust_texts(&table->layout, false);
 	table->rows = 0;
 
 	if (table->error.status && error)

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "reader/base/array.h"
-#include "reader/base/digits.h"
 #include "reader/base/monotonic.h"
 
 static const struct unit {
@@ -82,13 +81,11 @@ uint64_t moment_ns(struct moment moment, uint64_t first_ns)
 }
 
 /* Four figures in one unit, whose name is two letters. Inlined, so that it divides by constants. */
-static inline __attribute__((always_inline)) char *put_figures(char *at, uint64_t ns, uint64_t unit,
-							       const char *name)
+static ALWAYS_INLINE char *put_figures(char *at, uint64_t ns, uint64_t unit, const char *name)
 {
 	uint64_t thousandth = unit / 1000;
 	unsigned int whole_digits = 1;
 	uint64_t figures = (ns + thousandth / 2) / thousandth;
-	char digits[DIGITS_BYTES];
 
 	if (figures > 9999) {
 		figures = (ns + thousandth * 5) / (thousandth * 10);
@@ -99,10 +96,12 @@ static inline __attribute__((always_inline)) char *put_figures(char *at, uint64_
 		whole_digits = 3;
 	}
 
-	put_padded(digits, (uint32_t)figures, 4);
-	memcpy(at, digits, 4);
+	/* As if the point came second; then it moves right. */
+	put_three(at + 2, (uint32_t)figures % THOUSAND);
+	at[0] = (char)('0' + (uint32_t)figures / THOUSAND);
+	for (unsigned int i = 1; i < whole_digits; i++)
+		at[i] = at[i + 1];
 	at[whole_digits] = '.';
-	memcpy(at + whole_digits + 1, digits + whole_digits, 4);
 	at[5] = ' ';
 	at[6] = name[0];
 	at[7] = name[1];
@@ -121,13 +120,6 @@ char *put_duration(char *at, uint64_t ns)
 	if (ns < 1000 * NS_PER_S - 50 * NS_PER_MS)
 		return put_figures(at, ns, NS_PER_S, "s");
 	return stpcpy(put_decimal(at, ns / NS_PER_S + (ns % NS_PER_S >= NS_PER_S / 2)), " s");
-}
-
-char *put_seconds(char *at, uint64_t ns)
-{
-	at = put_decimal(at, ns / NS_PER_S);
-	*at++ = '.';
-	return put_padded(at, (uint32_t)(ns % NS_PER_S), 9);
 }
 
 struct unit_text duration_text(uint64_t ns)

@@ -2,6 +2,7 @@
 #ifndef READER_OUTPUT_UNITS_H
 #define READER_OUTPUT_UNITS_H
 
+#include "reader/base/digits.h"
 #include "reader/base/error.h"
 #include "reader/base/number.h"
 
@@ -39,8 +40,15 @@ struct unit_text size_text(uint64_t bytes);
 /* "1.234567ms": exact, and what parse_duration() reads. For a command that a user is to run. */
 struct unit_text exact_duration_text(uint64_t ns);
 
-/* These write no terminator, and return the end. put_seconds() gives "0.001234567". */
+/* As duration_text(), for one that is known. Writes no terminator, and returns the end. */
 char *put_duration(char *at, uint64_t ns);
-char *put_seconds(char *at, uint64_t ns);
+
+/* Likewise: "0.001234567". */
+static inline char *put_seconds(char *at, uint64_t ns)
+{
+	at = put_decimal(at, ns / BILLION);
+	*at = '.';
+	return put_nine(at + 1, (uint32_t)(ns % BILLION));
+}
 
 #endif

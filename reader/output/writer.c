@@ -126,6 +126,7 @@ void writer_flush(struct writer *writer)
 			writer->failure = errno;
 	}
 	writer->at = writer->buffer;
+	writer->flushes++;
 }
 
 /* Some file systems tell of a full disk only when the file is closed. */

@@ -17,6 +17,7 @@ struct writer {
 	char *at;
 	int fd;
 	int failure; /* an errno; EPIPE if the reader has gone */
+	uint64_t flushes;
 	bool terminal;
 	bool colour;	 /* a terminal that can show it, and NO_COLOR is not set */
 	char *path;	 /* NULL for standard output */

@@ -3,7 +3,7 @@
 
 #include "reader/model/trace.h"
 #include "reader/output/browser/state.h"
-#include "reader/output/layout.h"
+#include "reader/output/cell_text.h"
 
 #define DETAIL_LINES 10
 #define LINE_BYTES 4096

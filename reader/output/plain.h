@@ -1,0 +1,114 @@
+/* Copying text that needs no escaping, many bytes at a time: printable ASCII, less two bytes. */
+#ifndef READER_OUTPUT_PLAIN_H
+#define READER_OUTPUT_PLAIN_H
+
+#include <string.h>
+
+#include "reader/output/column.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#define EACH_BYTE 0x0101010101010101ull
+
+/*
+ * Sets the top bit of each byte that is not plain or is `a` or `b`, which may both be 0. A byte
+ * above such a one may be marked wrongly.
+ */
+static inline uint64_t odd_bytes(uint64_t bytes, char a, char b)
+{
+	uint64_t odd = (bytes - ' ' * EACH_BYTE) | (bytes + EACH_BYTE) | bytes;
+
+	if (a)
+		odd |= ((bytes ^ (uint8_t)a * EACH_BYTE) - EACH_BYTE) |
+		       ((bytes ^ (uint8_t)b * EACH_BYTE) - EACH_BYTE);
+	return odd & 0x80 * EACH_BYTE;
+}
+
+/* Copies the text, and says whether it is plain ASCII with no `a` or `b`. Those may both be 0. */
+static ALWAYS_INLINE bool plain_copy(char *at, const char *text, size_t length, char a, char b)
+{
+	uint64_t odd = 0;
+	uint64_t bytes = 'a' * EACH_BYTE;
+	uint32_t halves[2];
+
+	if (length >= sizeof(bytes)) {
+		for (size_t i = 0; i + sizeof(bytes) < length; i += sizeof(bytes)) {
+			memcpy(&bytes, text + i, sizeof(bytes));
+			memcpy(at + i, &bytes, sizeof(bytes));
+			odd |= odd_bytes(bytes, a, b);
+		}
+		memcpy(&bytes, text + length - sizeof(bytes), sizeof(bytes));
+		memcpy(at + length - sizeof(bytes), &bytes, sizeof(bytes));
+	} else if (length >= sizeof(*halves)) {
+		memcpy(&halves[0], text, sizeof(*halves));
+		memcpy(&halves[1], text + length - sizeof(*halves), sizeof(*halves));
+		memcpy(at, &halves[0], sizeof(*halves));
+		memcpy(at + length - sizeof(*halves), &halves[1], sizeof(*halves));
+		bytes = halves[0] | (uint64_t)halves[1] << 32;
+	} else {
+		for (size_t i = 0; i < length; i++) {
+			at[i] = text[i];
+			bytes = bytes << 8 | (uint8_t)text[i];
+		}
+	}
+	return !(odd | odd_bytes(bytes, a, b));
+}
+
+/* Copies a word. Returns how many of its first bytes are plain. */
+static ALWAYS_INLINE size_t plain_word(char *at, const char *text, char a, char b)
+{
+	uint64_t bytes;
+
+	memcpy(&bytes, text, sizeof(bytes));
+	memcpy(at, &bytes, sizeof(bytes));
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+	bytes = __builtin_bswap64(bytes);
+#endif
+	bytes = odd_bytes(bytes, a, b);
+	return bytes ? (size_t)__builtin_ctzll(bytes) / 8 : sizeof(bytes);
+}
+
+/* Likewise for ROOMY_BYTES. */
+static ALWAYS_INLINE size_t plain_block_portable(char *at, const char *text, char a, char b)
+{
+	size_t count = plain_word(at, text, a, b);
+
+	return count < sizeof(uint64_t) ? count
+					: count + plain_word(at + count, text + count, a, b);
+}
+
+#ifdef __SSE2__
+static ALWAYS_INLINE size_t plain_block(char *at, const char *text, char a, char b)
+{
+	__m128i bytes = _mm_loadu_si128((const void *)text);
+	/* One more makes DEL negative, like all that is not ASCII but 0xff, which becomes 0. */
+	__m128i odd = _mm_cmplt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(1)), _mm_set1_epi8(' ' + 1));
+
+	_mm_storeu_si128((void *)at, bytes);
+	if (a)
+		odd = _mm_or_si128(odd, _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)),
+						     _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b))));
+	return (size_t)__builtin_ctz((unsigned int)_mm_movemask_epi8(odd) | 1u << ROOMY_BYTES);
+}
+#else
+#define plain_block plain_block_portable
+#endif
+
+/*
+ * Copies a text of a COLUMN_ROOMY, and returns its end; or NULL if it is not plain, or not shorter
+ * than `most`, a multiple of ROOMY_BYTES. It may scribble on that many bytes.
+ */
+static ALWAYS_INLINE char *plain_copy_roomy(char *at, const char *text, size_t most, char a, char b)
+{
+	for (size_t done = 0; done < most; done += ROOMY_BYTES) {
+		size_t count = plain_block(at + done, text + done, a, b);
+
+		if (count < ROOMY_BYTES)
+			return text[done + count] ? NULL : at + done + count;
+	}
+	return NULL;
+}
+
+#endif
