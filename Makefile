@@ -76,7 +76,7 @@ SHARED_FLAGS := -shared -Wl,-soname,$(SONAME) -Wl,--version-script,reader/export
 OBJCOPY ?= objcopy
 
 $(BUILD)/obj/reader/%.o: reader/%.c $(BUILD)/libraries
-	$(call compile,$(STRICT) $(READER_FLAGS) -fPIC -fvisibility=hidden)
+	$(call compile,$(STRICT) $(READER_FLAGS) -fPIC -fvisibility=hidden -fno-tree-slp-vectorize)
 
 # One object, in which all but the public names can be made local.
 $(BUILD)/obj/reader.o: $(call objects,$(LIBRARY_SOURCES))

@@ -169,11 +169,14 @@ int tb_trace_process(struct tb_trace *trace, struct tb_error *error)
 							   : pass_run(&plan, error);
 }
 
-static bool tap_entry(void *user, const struct tb_record *record)
+static bool tap_entries(void *user, const struct tb_record *const *records, size_t count)
 {
 	const struct tb_consumer *tap = user;
 
-	return tap->event(tap->user, record) == TB_CONTINUE;
+	for (size_t i = 0; i < count; i++)
+		if (tap->event(tap->user, records[i]) != TB_CONTINUE)
+			return false;
+	return true;
 }
 
 static bool tap_gap(void *user, const struct tb_gap *gap)
@@ -192,7 +195,7 @@ static bool tap_idle(void *user)
 
 int trace_tap(struct tb_trace *trace, struct tb_consumer *tap, struct tb_error *error)
 {
-	const struct merge_sink sink = { tap, tap_entry, tap_gap, tap_idle };
+	const struct merge_sink sink = { tap, tap_entries, tap_gap, tap_idle };
 
 	trace->processed = true;
 	return merge_run(trace->source, &trace->meta, &sink, &trace->stop, error);

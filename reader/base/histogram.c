@@ -5,17 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FINE_BITS 6u
-#define FINE (1u << FINE_BITS)
+#define FINE HISTOGRAM_FINE
 #define PARTS_PER_PERCENT 10000u
 #define WHOLE (100ull * PARTS_PER_PERCENT)
-
-static uint32_t bucket_of(uint64_t value)
-{
-	uint32_t shift = 63u - (uint32_t)__builtin_clzll(value | FINE) - FINE_BITS;
-
-	return shift * FINE + (uint32_t)(value >> shift);
-}
 
 static uint64_t middle_of(uint32_t bucket)
 {
@@ -57,7 +49,7 @@ static bool coarsen(struct histogram *h)
 	struct histogram coarse = { 0 };
 
 	for (uint64_t i = 0; i < h->count; i++) {
-		if (!count_in(&coarse, bucket_of(h->cells[i]), 1)) {
+		if (!count_in(&coarse, histogram_bucket(h->cells[i]), 1)) {
 			free(coarse.cells);
 			return false;
 		}
@@ -92,32 +84,20 @@ static void note(struct histogram *h, uint64_t count, uint64_t sum, uint64_t min
 	h->sum += sum;
 }
 
-static __attribute__((noinline)) bool add_anywhere(struct histogram *h, uint64_t value)
+bool histogram_add_anywhere(struct histogram *h, uint64_t value)
 {
 	bool added;
 
 	if (h->size)
-		added = count_in(h, bucket_of(value), 1);
+		added = count_in(h, histogram_bucket(value), 1);
 	else if (h->count < HISTOGRAM_EXACT)
 		added = insert_sorted(h, value);
 	else
-		added = coarsen(h) && count_in(h, bucket_of(value), 1);
+		added = coarsen(h) && count_in(h, histogram_bucket(value), 1);
 
 	if (added)
 		note(h, 1, value, value, value);
 	return added;
-}
-
-/* Nearly always the bucket is there, and then no register needs saving. */
-bool histogram_add(struct histogram *h, uint64_t value)
-{
-	uint32_t at = bucket_of(value) - h->first;
-
-	if (at >= h->size || !h->count)
-		return add_anywhere(h, value);
-	h->cells[at]++;
-	note(h, 1, value, value, value);
-	return true;
 }
 
 bool histogram_merge(struct histogram *into, const struct histogram *from)

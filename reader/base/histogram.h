@@ -5,7 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define HISTOGRAM_EXACT 32 /* this many values are kept as they are */
+#define HISTOGRAM_FINE_BITS 6u
+#define HISTOGRAM_FINE (1u << HISTOGRAM_FINE_BITS) /* buckets to each power of two */
+#define HISTOGRAM_EXACT 32			   /* this many values are kept as they are */
 
 struct histogram {
 	uint64_t count;
@@ -17,8 +19,31 @@ struct histogram {
 	uint32_t size;
 };
 
-/* False if memory ran out. */
-bool histogram_add(struct histogram *histogram, uint64_t value);
+static inline uint32_t histogram_bucket(uint64_t value)
+{
+	uint32_t shift =
+		63u - (uint32_t)__builtin_clzll(value | HISTOGRAM_FINE) - HISTOGRAM_FINE_BITS;
+
+	return shift * HISTOGRAM_FINE + (uint32_t)(value >> shift);
+}
+
+bool histogram_add_anywhere(struct histogram *histogram, uint64_t value);
+
+/* These two return false if memory ran out. */
+static inline bool histogram_add(struct histogram *histogram, uint64_t value)
+{
+	uint32_t at = histogram_bucket(value) - histogram->first;
+
+	/* Nearly always the bucket is there, and the value is no new extreme. */
+	if (at >= histogram->size || value < histogram->min || value > histogram->max ||
+	    !histogram->count)
+		return histogram_add_anywhere(histogram, value);
+	histogram->cells[at]++;
+	histogram->count++;
+	histogram->sum += value;
+	return true;
+}
+
 bool histogram_merge(struct histogram *into, const struct histogram *from);
 
 /* The nearest-rank percentile, within 0.8%; 0 and 100 are exact. UINT64_MAX if there is no value.

@@ -5,10 +5,22 @@
 
 #define FIRST_CAPACITY 16
 
+/* A collision costs a mispredicted branch, which in a small table is most of a search. */
+#define SPARSE_CAPACITY 2048
+#define SPARSENESS 16
+
+static bool is_crowded(const struct map *map)
+{
+	bool sparse = map->hot && map->capacity < SPARSE_CAPACITY;
+
+	return map->count * (sparse ? SPARSENESS : 2) >= map->capacity;
+}
+
 static bool grow(struct map *map)
 {
 	struct map grown = { .capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY,
-			     .count = map->count };
+			     .count = map->count,
+			     .hot = map->hot };
 
 	grown.cells = calloc(grown.capacity, sizeof(*grown.cells));
 	if (!grown.cells)
@@ -26,7 +38,7 @@ bool map_put(struct map *map, uint64_t key, void *value)
 {
 	struct map_cell *cell;
 
-	if (map->count * 2 >= map->capacity && !grow(map))
+	if (is_crowded(map) && !grow(map))
 		return false;
 
 	cell = map_find(map, key);
@@ -35,14 +47,10 @@ bool map_put(struct map *map, uint64_t key, void *value)
 	return true;
 }
 
-void *map_obtain(struct map *map, uint64_t key, size_t size)
+void *map_make(struct map *map, uint64_t key, size_t size)
 {
-	void *value = map_get(map, key);
+	void *value = calloc(1, size);
 
-	if (value)
-		return value;
-
-	value = calloc(1, size);
 	if (value && map_put(map, key, value))
 		return value;
 	free(value);

@@ -15,6 +15,7 @@ struct map {
 	struct map_cell *cells;
 	size_t capacity; /* 0, or a power of two */
 	size_t count;
+	bool hot; /* searched for nearly every entry, and so worth some 32 KB to keep sparse */
 };
 
 /* Folds two values into a key. Different pairs can collide, so keep the pair in the value. */
@@ -48,8 +49,15 @@ static inline void *map_get(const struct map *map, uint64_t key)
 /* Adds or replaces. False if memory ran out. */
 bool map_put(struct map *map, uint64_t key, void *value);
 
-/* The value for `key`, which if new is `size` zeroed bytes from calloc. NULL if memory ran out. */
-void *map_obtain(struct map *map, uint64_t key, size_t size);
+/* Adds `size` zeroed bytes from calloc, under a key that is new. NULL if memory ran out. */
+void *map_make(struct map *map, uint64_t key, size_t size);
+
+static inline void *map_obtain(struct map *map, uint64_t key, size_t size)
+{
+	void *value = map_get(map, key);
+
+	return value ? value : map_make(map, key, size);
+}
 
 /* Returns what was there, or NULL. */
 void *map_remove(struct map *map, uint64_t key);

@@ -388,17 +388,57 @@ static void keep_waking(const struct clock *clock, const struct awake *awake,
 			waking->entries[waking->count++] = record;
 }
 
-void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
-		 struct waking *waking)
+/*
+ * The short way, for a row of routine entries within one second, none of which changes the rate or
+ * leaves the CPU idle. Returns the first that is not such.
+ */
+static inline struct tb_record *stamp_routine(const struct clock *clock, struct clock_lane *lane,
+					      struct tb_record *record, const struct tb_record *end)
+{
+	const struct clock_lane was = *lane;
+	const uint64_t mask = clock->mask;
+	const struct tb_record *first = record;
+	uint64_t tsc = was.tsc;
+
+	if (!was.started || was.may_sleep || was.offset_ns ||
+	    was.next_change != clock->changes.count)
+		return record;
+
+	for (; record < end; record++) {
+		uint64_t step = (record->tsc - tsc) & mask;
+		uint64_t cycles = tsc + step - was.base_tsc;
+
+		if ((record->flags & TB_RECORD_NO_TSC) || record->kclock != was.kclock ||
+		    step > mask / 2 || cycles >= was.hz ||
+		    record_type(record) == TB_EV_CLOCK_CHANGE || leaves_idle(record))
+			break;
+		tsc += step;
+		record->tsc = tsc;
+		record->time_ns = was.base_ns + cycles * NS_PER_S / was.hz;
+	}
+
+	if (record > first) {
+		lane->tsc = tsc;
+		lane->time_ns = record[-1].time_ns;
+	}
+	return record;
+}
+
+size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
+		   struct waking *waking)
 {
 	struct clock_lane *lane = &clock->lanes.items[cpu];
+	const struct tb_record *end = records + count;
 	struct awake awake = { 0 };
+	size_t stamped = count;
 
 	if (waking && waking->count)
 		awake = (struct awake){ records, waking };
 
-	for (struct tb_record *record = records; record < records + count; record++) {
+	for (struct tb_record *record = records;
+	     (record = stamp_routine(clock, lane, record, end)) < end; record++) {
 		if (record->flags & TB_RECORD_NO_TSC) {
+			stamped--;
 			record->time_ns = record > records ? record[-1].time_ns : lane->given_ns;
 			continue;
 		}
@@ -430,11 +470,12 @@ void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, s
 	}
 
 	if (waking)
-		keep_waking(clock, &awake, records + count, waking);
+		keep_waking(clock, &awake, end, waking);
 	if (lane->started && (!clock->recent.started || lane->time_ns >= clock->recent.time_ns))
 		clock->recent = *lane;
 	if (count)
 		lane->given_ns = records[count - 1].time_ns;
+	return stamped;
 }
 
 static void report_fast_tsc(struct clock *clock)

@@ -75,10 +75,11 @@ bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must);
 
 /*
  * Gives records of one lane, in order, their time_ns and a widened tsc. The caller holds back those
- * in `waking`, which may be NULL, until the next call, or else empties it.
+ * in `waking`, which may be NULL, until the next call, or else empties it. Returns how many had a
+ * TSC.
  */
-void clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
-		 struct waking *waking);
+size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
+		   struct waking *waking);
 
 /* Reports the sum of the repairs, and frees. */
 void clock_finish(struct clock *clock);

@@ -8,13 +8,13 @@ static void link_takers(struct consumers *consumers)
 {
 	memset(consumers->first, 0, sizeof(consumers->first));
 	consumers->streams = 0;
-	for (size_t i = consumers->list.count; i; i--) {
+	for (size_t i = consumers->stopped ? 0 : consumers->list.count; i; i--) {
 		struct subscription *taker = &consumers->list.items[i - 1];
 
 		if (!taker->consumer.event || taker->cancelled)
 			continue;
 		taker->next = consumers->first[taker->stream];
-		consumers->first[taker->stream] = i;
+		consumers->first[taker->stream] = taker;
 		consumers->streams |= 1u << taker->stream;
 	}
 }
@@ -35,7 +35,7 @@ static void heed(struct consumers *consumers, struct subscription *to, enum tb_n
 {
 	to->cancelled = next == TB_CANCEL;
 	consumers->stopped = next == TB_STOP;
-	if (to->cancelled)
+	if (to->cancelled || consumers->stopped)
 		link_takers(consumers);
 }
 
@@ -54,15 +54,16 @@ void consumers_begin(struct consumers *consumers)
 	}
 }
 
-void consumers_deliver(struct consumers *consumers, enum tb_stream stream, const void *event)
+void consumers_go_on(struct consumers *consumers, struct subscription *to, enum tb_next answer,
+		     const void *event)
 {
-	for (size_t at = consumers->first[stream]; at && !consumers->stopped;) {
-		struct subscription *to = &consumers->list.items[at - 1];
-		enum tb_next next = to->consumer.event(to->consumer.user, event);
-
-		at = to->next;
-		if (next != TB_CONTINUE)
-			heed(consumers, to, next);
+	for (;;) {
+		if (answer != TB_CONTINUE)
+			heed(consumers, to, answer);
+		to = to->next;
+		if (!to || consumers->stopped)
+			return;
+		answer = to->consumer.event(to->consumer.user, event);
 	}
 }
 

@@ -12,13 +12,13 @@ struct subscription {
 	struct tb_consumer consumer;
 	enum tb_stream stream;
 	bool cancelled;
-	size_t next; /* the next that takes this stream's events, counted from 1; or 0 */
+	struct subscription *next; /* that takes this stream's events */
 };
 
 struct consumers {
 	ARRAY(struct subscription) list;
-	size_t first[STREAM_COUNT]; /* as `next` above */
-	uint32_t streams;	    /* a bit for each that has a consumer */
+	struct subscription *first[STREAM_COUNT];
+	uint32_t streams; /* a bit for each that has a consumer */
 	bool stopped;
 };
 
@@ -26,7 +26,6 @@ bool consumers_add(struct consumers *consumers, enum tb_stream stream,
 		   const struct tb_consumer *consumer);
 
 void consumers_begin(struct consumers *consumers);
-void consumers_deliver(struct consumers *consumers, enum tb_stream stream, const void *event);
 void consumers_gap(struct consumers *consumers, const struct tb_gap *gap);
 void consumers_idle(struct consumers *consumers);
 void consumers_end(struct consumers *consumers);
@@ -36,11 +35,21 @@ static inline bool consumers_want(const struct consumers *consumers, enum tb_str
 	return consumers->streams & 1u << stream;
 }
 
+/* The rest of consumers_event(), once `to` has answered. */
+void consumers_go_on(struct consumers *consumers, struct subscription *to, enum tb_next answer,
+		     const void *event);
+
 static inline void consumers_event(struct consumers *consumers, enum tb_stream stream,
 				   const void *event)
 {
-	if (consumers_want(consumers, stream))
-		consumers_deliver(consumers, stream, event);
+	struct subscription *to = consumers->first[stream];
+	enum tb_next answer;
+
+	if (!to)
+		return;
+	answer = to->consumer.event(to->consumer.user, event);
+	if (answer != TB_CONTINUE || to->next)
+		consumers_go_on(consumers, to, answer, event);
 }
 
 #endif

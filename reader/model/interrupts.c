@@ -38,34 +38,46 @@ void counters_advance(struct counters *counters, const struct tb_record *record)
 	counters->last_tsc = record->tsc;
 }
 
-static void close_innermost(struct interrupts *interrupts, const struct irq_scene *scene,
-			    bool has_exit)
+/* The counters' gains in an interrupt, without those nested in it. */
+static void count_in_irq(const struct counters *counters, const struct open_irq *open,
+			 struct open_irq *outer, uint64_t own[2])
 {
-	const struct open_irq *open = &interrupts->open[--interrupts->depth];
-	struct open_irq *outer =
-		interrupts->depth ? &interrupts->open[interrupts->depth - 1] : NULL;
-	struct tb_irq_data data = { .time_ns = open->since_ns,
-				    .irq = open->irq,
-				    .thread = open->thread,
-				    .cpu = scene->cpu,
-				    .depth = interrupts->depth,
-				    .total_ns = scene->now_ns - open->since_ns,
-				    .counter_set = counters_set(scene->counters),
-				    .has_exit = has_exit };
-
-	data.self_ns = data.total_ns - open->nested_ns;
-	*(outer ? &outer->nested_ns : &interrupts->total_ns) += data.total_ns;
 	for (unsigned int i = 0; i < 2; i++) {
-		uint64_t gain = counters_gain(scene->counters, &open->counters, i);
+		uint64_t gain = counters_gain(counters, &open->counters, i);
 
-		data.pmc[i] = sum_or_unknown(gain, open->nested_pmc[i]) == TB_UNKNOWN
-				      ? TB_UNKNOWN
-				      : gain - open->nested_pmc[i];
+		own[i] = sum_or_unknown(gain, open->nested_pmc[i]) == TB_UNKNOWN
+				 ? TB_UNKNOWN
+				 : gain - open->nested_pmc[i];
 		if (outer)
 			outer->nested_pmc[i] = sum_or_unknown(outer->nested_pmc[i], gain);
 	}
-	if (scene->meta->timeless)
-		data.total_ns = data.self_ns = TB_UNKNOWN;
+}
+
+static inline void close_innermost(struct interrupts *interrupts, const struct irq_scene *scene,
+				   bool has_exit)
+{
+	const uint32_t depth = --interrupts->depth;
+	struct open_irq *open = &interrupts->open[depth];
+	const uint64_t total_ns = scene->now_ns - open->since_ns;
+	struct tb_irq_data data;
+
+	*(depth ? &open[-1].nested_ns : &interrupts->total_ns) += total_ns;
+	if (!consumers_want(scene->consumers, TB_STREAM_IRQ_DATA))
+		return;
+
+	data.time_ns = open->since_ns;
+	data.irq = open->irq;
+	data.thread = open->thread;
+	data.cpu = scene->cpu;
+	data.depth = depth;
+	data.total_ns = scene->meta->timeless ? TB_UNKNOWN : total_ns;
+	data.self_ns = scene->meta->timeless ? TB_UNKNOWN : total_ns - open->nested_ns;
+	data.pmc[0] = TB_UNKNOWN;
+	data.pmc[1] = TB_UNKNOWN;
+	data.counter_set = counters_set(scene->counters);
+	data.has_exit = has_exit;
+	if (depth || scene->counters->last_flags)
+		count_in_irq(scene->counters, open, depth ? open - 1 : NULL, data.pmc);
 	consumers_event(scene->consumers, TB_STREAM_IRQ_DATA, &data);
 }
 
@@ -106,7 +118,9 @@ void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *sce
 				   .counters = scene->counters->now };
 }
 
-void interrupts_exit(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq)
+/* An exit that is not that of the innermost interrupt. */
+static __attribute__((noinline)) void exit_out_of_turn(struct interrupts *interrupts,
+						       const struct irq_scene *scene, uint64_t irq)
 {
 	uint32_t level = interrupts->depth;
 
@@ -131,6 +145,14 @@ void interrupts_exit(struct interrupts *interrupts, const struct irq_scene *scen
 				" was exited and not entered; a path into it lacks tb_irq_enter()",
 				scene->cpu, irq);
 	}
+}
+
+void interrupts_exit(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq)
+{
+	if (interrupts->depth && interrupts->open[interrupts->depth - 1].irq == irq)
+		close_innermost(interrupts, scene, true);
+	else
+		exit_out_of_turn(interrupts, scene, irq);
 }
 
 void interrupts_switch(struct interrupts *interrupts, const struct irq_scene *scene)

@@ -26,10 +26,8 @@ static void stamp(struct merge *merge, uint32_t index)
 	for (; batch; batch = batch->next) {
 		uint32_t first = batch == track->stamped_batch ? track->stamped : 0;
 
-		clock_stamp(&merge->clock, index, batch->records + first, batch->count - first,
-			    &track->waking);
-		for (uint32_t i = first; i < batch->count; i++)
-			track->entries += is_entry(&batch->records[i]);
+		track->entries += clock_stamp(&merge->clock, index, batch->records + first,
+					      batch->count - first, &track->waking);
 		if (first < batch->count) {
 			uint64_t last_ns = batch->records[batch->count - 1].time_ns;
 

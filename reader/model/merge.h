@@ -8,10 +8,10 @@
 #include "reader/source/lanes.h"
 #include "reader/source/source.h"
 
-/* Each returns false to end the merge. */
+/* Each returns false to end the merge. Entries come many at once, to spare a call for each. */
 struct merge_sink {
 	void *user;
-	bool (*entry)(void *user, const struct tb_record *record);
+	bool (*entries)(void *user, const struct tb_record *const *records, size_t count);
 	bool (*gap)(void *user, const struct tb_gap *gap);
 	bool (*idle)(void *user);
 };

@@ -56,14 +56,27 @@ static uint64_t present(struct merge *merge)
 	return merge->now;
 }
 
+static void flush(struct merge *merge)
+{
+	const struct merge_sink *sink = merge->sink;
+
+	if (merge->merged_count && !merge->cancelled)
+		merge->cancelled = !sink->entries(sink->user, merge->merged, merge->merged_count);
+	merge->merged_count = 0;
+}
+
 static void give_gap(struct merge *merge, const struct tb_gap *gap)
 {
-	merge->cancelled |= !merge->sink->gap(merge->sink->user, gap);
+	flush(merge);
+	if (!merge->cancelled)
+		merge->cancelled = !merge->sink->gap(merge->sink->user, gap);
 }
 
 static void give(struct merge *merge, const struct tb_record *record)
 {
-	merge->cancelled |= !merge->sink->entry(merge->sink->user, record);
+	merge->merged[merge->merged_count++] = record;
+	if (merge->merged_count == MERGED_AT_ONCE)
+		flush(merge);
 }
 
 static void give_loss(struct merge *merge, uint32_t index, struct tb_gap *gap)
@@ -110,10 +123,11 @@ static void give_names(struct merge *merge, const struct tb_record *next)
 		implied.time_ns = next->time_ns;
 		implied.cpu = next->cpu;
 		give(merge, &implied);
+		flush(merge);
 	}
 }
 
-static inline void give_entry(struct merge *merge, struct track *track, struct tb_record *record)
+static void give_entry(struct merge *merge, struct track *track, struct tb_record *record)
 {
 	if (record->time_ns < merge->now && merge->has_begun) {
 		record->flags |= TB_RECORD_LATE;
@@ -219,46 +233,68 @@ static uint64_t unrivalled_until(const struct merge *merge)
 	return until;
 }
 
-/* A burst on one CPU needs no heap. Its last entry stays on top, for give_one(). */
-static void give_burst(struct merge *merge)
+/* Whether a record is an entry that the merge need not look into. */
+static inline bool is_plain(const struct tb_record *record)
 {
-	struct track *track = &merge->tracks[merge->heap[0].lane];
-	struct lane *lane = lane_at(merge, merge->heap[0].lane);
-	const struct tb_record *last = &lane->first->records[lane->first->count - 1];
-	struct tb_record *record = head_of(lane);
-	uint64_t until = unrivalled_until(merge);
+	_Static_assert(KIND_GAP == 0 && TB_EV_RESUME == 1, "one comparison rules both out");
 
-	if (!is_entry(record) || record->time_ns >= until || track->waking.count)
-		return;
-	for (; record < last && record[1].time_ns < until && is_entry(record + 1) &&
-	       !merge->cancelled;
+	return record_type(record) > TB_EV_RESUME && !(record->flags & TB_RECORD_IMPLIED);
+}
+
+/*
+ * The short way, for nearly every entry: it is plain, on time, and due before any name or rival,
+ * and another like it follows in its batch. Returns whether the top lane had any such.
+ */
+static inline bool give_burst(struct merge *merge)
+{
+	const uint32_t index = merge->heap[0].lane;
+	struct track *track = &merge->tracks[index];
+	struct lane *lane = lane_at(merge, index);
+	const struct tb_record *record = head_of(lane);
+	const struct tb_record **out = merge->merged + merge->merged_count;
+	const uint64_t until = unrivalled_until(merge);
+	const uint64_t name_due = merge->feed.name_due;
+	uint32_t most = lane->first->count - 1 - lane->taken;
+	uint64_t now = merge->now;
+	uint32_t count = 0;
+
+	if (!is_plain(record) || track->waking.count)
+		return false;
+	if (most > MERGED_AT_ONCE - 1 - merge->merged_count)
+		most = MERGED_AT_ONCE - 1 - merge->merged_count;
+
+	for (; count < most && record->time_ns < until && record->time_ns >= now &&
+	       record->tsc < name_due && is_plain(record + 1);
 	     record++) {
-		give_entry(merge, track, record);
-		lane->taken++;
+		now = record->time_ns;
+		out[count++] = record;
 	}
-	merge->heap[0].time_ns = record->time_ns;
+	if (!count)
+		return false;
+
+	merge->merged_count += count;
+	merge->now = now;
+	track->last_ns = now;
+	track->entries -= count;
+	lane->taken += count;
+	heap_sink(merge, 0, (struct head){ record->time_ns, index });
+	return true;
 }
 
 bool give_merged(struct merge *merge)
 {
-	uint32_t last_lane = TB_ALL_CPUS;
-	uint32_t lane_before = TB_ALL_CPUS;
 	bool gave = false;
 
 	review_starved(merge);
 	while (merge->heap_count && !merge->cancelled &&
 	       (!merge->starved_count || merge->heap[0].time_ns < merge->horizon)) {
-		uint32_t lane = merge->heap[0].lane;
-
-		/* Only after two in a row, so that CPUs which take turns pay nothing for it. */
-		if (lane == last_lane && lane == lane_before)
-			give_burst(merge);
-		if (!merge->cancelled)
+		while (merge->has_begun && give_burst(merge))
+			continue;
+		if (!merge->starved_count || merge->heap[0].time_ns < merge->horizon)
 			give_one(merge);
-		lane_before = last_lane;
-		last_lane = lane;
 		gave = true;
 	}
+	flush(merge);
 	return gave;
 }
 
@@ -283,22 +319,31 @@ static void give_ordered_one(struct merge *merge, struct tb_record *record)
 		give(merge, record);
 }
 
+/* Of a batch that is known to be in order, only the ends need a look. */
+static bool give_whole(struct merge *merge, const struct batch *batch)
+{
+	const struct tb_record *records = batch->records;
+	const uint32_t count = batch->count;
+
+	if (!batch->in_order || !count || !merge->has_begun || records[0].time_ns < merge->now ||
+	    !is_entry(&records[count - 1]))
+		return false;
+
+	flush(merge);
+	for (size_t i = 0; i < count; i++)
+		merge->merged[i] = &records[i];
+	merge->merged_count = count;
+	merge->now = records[count - 1].time_ns;
+	flush(merge);
+	return true;
+}
+
 static void give_ordered_batch(struct merge *merge, struct batch *batch)
 {
-	const struct merge_sink sink = *merge->sink;
-
-	for (struct tb_record *record = batch->records, *end = record + batch->count;
-	     record < end && !merge->cancelled; record++) {
-		/* Nearly all are entries that are in order. Before the first, `now` is unknown. */
-		if (!is_entry(record) || record->time_ns < merge->now ||
-		    record->time_ns == TB_UNKNOWN) {
-			give_ordered_one(merge, record);
-			continue;
-		}
-		merge->now = record->time_ns;
-		if (!sink.entry(sink.user, record))
-			merge->cancelled = true;
-	}
+	if (give_whole(merge, batch))
+		return;
+	for (uint32_t i = 0; i < batch->count && !merge->cancelled; i++)
+		give_ordered_one(merge, &batch->records[i]);
 }
 
 bool give_ordered(struct merge *merge)
@@ -310,5 +355,6 @@ bool give_ordered(struct merge *merge)
 		give_ordered_batch(merge, lane->first);
 		lane_drop_batch(&merge->feed, lane);
 	}
+	flush(merge);
 	return gave;
 }

@@ -22,6 +22,8 @@ struct head {
 	uint32_t lane;
 };
 
+#define MERGED_AT_ONCE BATCH_RECORDS
+
 struct merge {
 	struct source *source;
 	const struct merge_sink *sink;
@@ -48,6 +50,10 @@ struct merge {
 	uint64_t first_pull_ns; /* on our own clock */
 	bool source_ended;
 	bool cancelled;
+
+	/* In order, and not yet with the sink. A dropped batch keeps them until the next pull. */
+	const struct tb_record *merged[MERGED_AT_ONCE];
+	uint32_t merged_count;
 };
 
 static inline struct lane *lane_at(const struct merge *merge, uint32_t index)
@@ -65,9 +71,25 @@ static inline bool is_entry(const struct tb_record *record)
 	return record->kind != KIND_GAP && !(record->flags & TB_RECORD_IMPLIED);
 }
 
+/* With no branch, since which of two CPUs comes next cannot be predicted. */
 static inline bool before(struct head a, struct head b)
 {
-	return a.time_ns < b.time_ns || (a.time_ns == b.time_ns && a.lane < b.lane);
+	return (a.time_ns < b.time_ns) | ((a.time_ns == b.time_ns) & (a.lane < b.lane));
+}
+
+/* Puts `head` at `at` or below. */
+static inline void heap_sink(struct merge *merge, uint32_t at, struct head head)
+{
+	struct head *heap = merge->heap;
+	const uint32_t count = merge->heap_count;
+
+	for (uint32_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && before(heap[child + 1], heap[child]);
+		if (!before(heap[child], head))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = head;
 }
 
 static inline void heap_place(struct merge *merge, uint32_t at, struct head head)
@@ -76,15 +98,7 @@ static inline void heap_place(struct merge *merge, uint32_t at, struct head head
 
 	for (; at && before(head, heap[(at - 1) / 2]); at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
-
-	for (uint32_t child; (child = 2 * at + 1) < merge->heap_count; at = child) {
-		if (child + 1 < merge->heap_count && before(heap[child + 1], heap[child]))
-			child++;
-		if (!before(heap[child], head))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = head;
+	heap_sink(merge, at, head);
 }
 
 /* A gap waits for the entry after it, which says how long it lasted. */

@@ -43,18 +43,18 @@ static void give_switch(struct pass *pass, const struct tb_switch_data *row)
 	if (consumers_want(pass->consumers, TB_STREAM_LEGACY_READY_DATA))
 		legacy_switch_in(&pass->legacy, row->next, row->time_ns);
 	if (consumers_want(pass->consumers, TB_STREAM_SWITCH_EVENTS))
-		consumers_deliver(pass->consumers, TB_STREAM_SWITCH_EVENTS,
-				  &(struct tb_switch_event){
-					  .time_ns = row->time_ns,
-					  .number = row->number,
-					  .cpu = row->cpu,
-					  .flags = row->flags,
-					  .prev = row->prev,
-					  .next = row->next,
-					  .prev_priority = row->prev_priority,
-					  .next_priority = row->next_priority,
-					  .prev_state = row->prev_state,
-				  });
+		consumers_event(pass->consumers, TB_STREAM_SWITCH_EVENTS,
+				&(struct tb_switch_event){
+					.time_ns = row->time_ns,
+					.number = row->number,
+					.cpu = row->cpu,
+					.flags = row->flags,
+					.prev = row->prev,
+					.next = row->next,
+					.prev_priority = row->prev_priority,
+					.next_priority = row->next_priority,
+					.prev_state = row->prev_state,
+				});
 }
 
 static void give_ready(struct pass *pass, const struct cpu *cpu, const struct tb_record *record)
@@ -110,15 +110,29 @@ static void give_logged(struct pass *pass, const struct tb_record *record)
 		give_branches(pass, record);
 }
 
-static bool on_entry(void *user, const struct tb_record *record)
+/* For those who take entries or logged events, and so may ask about the model at each. */
+static void give_each(struct pass *pass, const struct tb_record *const *records, size_t count)
+{
+	for (size_t i = 0; i < count && !pass->consumers->stopped; i++) {
+		scheduler_entry(pass->scheduler, records[i]);
+		if ((pass->consumers->streams & LOGGED_STREAMS) &&
+		    !pass->scheduler->meta->out_of_memory)
+			give_logged(pass, records[i]);
+		consumers_event(pass->consumers, TB_STREAM_ENTRIES, records[i]);
+	}
+}
+
+static bool on_entries(void *user, const struct tb_record *const *records, size_t count)
 {
 	struct pass *pass = user;
 
-	scheduler_entry(pass->scheduler, record);
-	if ((pass->consumers->streams & LOGGED_STREAMS) && !pass->scheduler->meta->out_of_memory)
-		give_logged(pass, record);
-	consumers_event(pass->consumers, TB_STREAM_ENTRIES, record);
-	return !pass->consumers->stopped && --pass->items_left;
+	count = count < pass->items_left ? count : (size_t)pass->items_left;
+	if (pass->consumers->streams & (LOGGED_STREAMS | 1u << TB_STREAM_ENTRIES))
+		give_each(pass, records, count);
+	else
+		scheduler_entries(pass->scheduler, records, count);
+	pass->items_left -= count;
+	return !pass->consumers->stopped && pass->items_left;
 }
 
 static bool on_gap(void *user, const struct tb_gap *gap)
@@ -151,7 +165,7 @@ int pass_run(const struct pass_plan *plan, struct tb_error *error)
 		.legacy = { .scheduler = scheduler },
 		.items_left = plan->limited ? plan->items : UINT64_MAX,
 	};
-	const struct merge_sink sink = { &pass, on_entry, on_gap, on_idle };
+	const struct merge_sink sink = { &pass, on_entries, on_gap, on_idle };
 	int status = TB_OK;
 
 	consumers_begin(pass.consumers);

@@ -40,9 +40,10 @@ static inline bool leaves_idle(const struct tb_record *record)
 {
 	uint32_t type = record_type(record);
 
-	if (type == TB_EV_SWITCH)
-		return !record->words[0];
-	return !record->ctx && (type == TB_EV_IRQ_EXIT || !(record->kind & TB_ENTRY_IN_IRQ));
+	/* Who runs after it, chosen with no branch on the type, which cannot be predicted. */
+	if (*(type == TB_EV_SWITCH ? record->words : &record->ctx))
+		return false;
+	return type == TB_EV_SWITCH || type == TB_EV_IRQ_EXIT || !(record->kind & TB_ENTRY_IN_IRQ);
 }
 
 #endif

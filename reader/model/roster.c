@@ -11,6 +11,7 @@ void scheduler_init(struct scheduler *scheduler, struct meta *meta, struct consu
 {
 	*scheduler = (struct scheduler){ .meta = meta,
 					 .consumers = consumers,
+					 .by_id = { .hot = true },
 					 .epoch = FIRST_EPOCH,
 					 .first_ns = TB_UNKNOWN,
 					 .last_ns = TB_UNKNOWN };

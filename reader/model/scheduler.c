@@ -11,6 +11,9 @@
 #include "reader/base/text.h"
 #include "reader/model/roster.h"
 
+/* A step that nearly every entry takes, and that is too short to be worth a call. */
+#define HOT static inline __attribute__((always_inline))
+
 /* Whether anyone takes joined rows. If not, the states are kept and most of each row is spared. */
 static inline bool joins(const struct scheduler *scheduler)
 {
@@ -57,55 +60,69 @@ static bool pair_across_skew(struct scheduler *scheduler, struct thread *thread,
 	return true;
 }
 
-static __attribute__((noinline)) void on_ready(struct scheduler *scheduler, struct cpu *cpu,
-					       const struct tb_record *record)
+static inline void log_ready(struct scheduler *scheduler, const struct cpu *cpu,
+			     const struct tb_record *record, const struct thread *thread,
+			     const struct thread *readier, struct tb_ready_data *wake)
 {
 	const struct interrupts *interrupts = &cpu->interrupts;
-	struct thread *readier =
-		record->flags & TB_RECORD_NO_CTX ? NULL : actor(scheduler, cpu, record->ctx);
-	struct thread *thread = target(scheduler, cpu, record->words[0]);
-	enum thread_status status;
-	struct tb_ready_data wake;
 
-	if (!thread)
-		return;
-	status = status_of(scheduler, thread);
-	if (!joins(scheduler) && status != THREAD_RUNNING) {
-		if (thread->public.id && status != THREAD_READY)
-			make_ready(scheduler, thread, status, record->time_ns);
-		return;
-	}
+	wake->index = scheduler->readies++;
+	wake->time_ns = record->time_ns;
+	wake->number = record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN : record->number;
+	wake->cpu = record->cpu;
+	wake->flags = record->flags;
+	wake->thread = &thread->public;
+	wake->readier = readier ? &readier->public : NULL;
+	wake->name = thread->public.name;
+	wake->readier_name = readier ? readier->public.name : NULL;
+	wake->in_irq = (record->kind & TB_ENTRY_IN_IRQ) | interrupts->depth;
+	wake->irq = interrupts->depth ? interrupts->open[interrupts->depth - 1].irq : TB_UNKNOWN;
+	wake->latency_ns = TB_UNKNOWN;
+}
 
-	wake = (struct tb_ready_data){
-		.index = scheduler->readies++,
-		.time_ns = record->time_ns,
-		.number = record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN : record->number,
-		.cpu = record->cpu,
-		.flags = record->flags,
-		.thread = &thread->public,
-		.readier = readier ? &readier->public : NULL,
-		.name = thread->public.name,
-		.readier_name = readier ? readier->public.name : NULL,
-		.effect = TB_READY_REDUNDANT,
-		.in_irq = (record->kind & TB_ENTRY_IN_IRQ) || interrupts->depth,
-		.irq = interrupts->depth ? interrupts->open[interrupts->depth - 1].irq : TB_UNKNOWN,
-		.latency_ns = TB_UNKNOWN,
-	};
+/* A ready event for an idle, ready or running thread. For the last it is remembered. */
+static __attribute__((noinline)) void on_needless_ready(struct scheduler *scheduler,
+							const struct cpu *cpu,
+							const struct tb_record *record,
+							struct thread *thread,
+							const struct thread *readier)
+{
+	struct tb_ready_data wake = { .effect = TB_READY_REDUNDANT };
 
-	if (!thread->public.id || status == THREAD_READY ||
-	    (status == THREAD_RUNNING && pair_across_skew(scheduler, thread, &wake))) {
+	log_ready(scheduler, cpu, record, thread, readier, &wake);
+	if (!thread->public.id || thread->state.status != THREAD_RUNNING ||
+	    pair_across_skew(scheduler, thread, &wake)) {
 		consumers_event(scheduler->consumers, TB_STREAM_READY_DATA, &wake);
 		return;
 	}
 
-	/* For a running thread it is only remembered, and counts as redundant until it is used. */
 	finish_wake(scheduler, thread);
-	if (status != THREAD_RUNNING) {
-		wake.effect = TB_READY_WOKE;
-		make_ready(scheduler, thread, status, record->time_ns);
-	}
 	thread->wake = wake;
 	thread->has_wake = true;
+}
+
+HOT void on_ready(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+{
+	struct thread *readier =
+		record->flags & TB_RECORD_NO_CTX ? NULL : actor(scheduler, cpu, record->ctx);
+	struct thread *thread = target(scheduler, cpu, record->words[0]);
+	enum thread_status status;
+
+	if (!thread)
+		return;
+	status = status_of(scheduler, thread);
+	if (!thread->public.id || status == THREAD_READY || status == THREAD_RUNNING) {
+		on_needless_ready(scheduler, cpu, record, thread, readier);
+		return;
+	}
+
+	finish_wake(scheduler, thread);
+	make_ready(scheduler, thread, status, record->time_ns);
+	if (joins(scheduler)) {
+		log_ready(scheduler, cpu, record, thread, readier, &thread->wake);
+		thread->wake.effect = TB_READY_WOKE;
+		thread->has_wake = true;
+	}
 }
 
 /* Switches */
@@ -126,8 +143,8 @@ static void abandon_run(struct scheduler *scheduler, struct cpu *cpu)
 	consumers_event(scheduler->consumers, TB_STREAM_SWITCH_DATA, &cpu->row);
 }
 
-static void warn_unhooked(struct scheduler *scheduler, const struct cpu *cpu,
-			  const struct tb_record *record)
+static __attribute__((noinline)) void
+warn_unhooked(struct scheduler *scheduler, const struct cpu *cpu, const struct tb_record *record)
 {
 	char buffer[128];
 	struct text ids = text_in(buffer, sizeof(buffer));
@@ -156,7 +173,7 @@ static void warn_overlap(struct scheduler *scheduler, const struct thread *threa
 			thread->state.cpu, record->cpu, skew_ns, thread->state.cpu, skew_ns);
 }
 
-static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+HOT void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
 	struct tb_switch_data *row = &cpu->row;
 
@@ -184,8 +201,7 @@ static void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct t
 	consumers_event(scheduler->consumers, TB_STREAM_SWITCH_DATA, row);
 }
 
-static void leave(struct scheduler *scheduler, struct thread *thread,
-		  const struct tb_record *record)
+HOT void leave(struct scheduler *scheduler, struct thread *thread, const struct tb_record *record)
 {
 	uint32_t state = TB_KIND_DETAIL(record->kind);
 	bool was_running = thread->state.status == THREAD_RUNNING;
@@ -211,7 +227,7 @@ static void leave(struct scheduler *scheduler, struct thread *thread,
 }
 
 /* Fills in what came before the run. */
-static void arrive(struct scheduler *scheduler, struct cpu *cpu, struct thread *thread)
+HOT void arrive(struct scheduler *scheduler, struct cpu *cpu, struct thread *thread)
 {
 	enum thread_status status = status_of(scheduler, thread);
 	struct tb_switch_data *row = &cpu->row;
@@ -277,8 +293,7 @@ static inline void start_join(struct scheduler *scheduler, struct tb_switch_data
 	row->pmc[1] = TB_UNKNOWN;
 }
 
-static __attribute__((noinline)) void on_switch(struct scheduler *scheduler, struct cpu *cpu,
-						const struct tb_record *record)
+HOT void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
 	struct thread *prev = actor(scheduler, cpu, record->ctx);
 	struct thread *next;
@@ -317,23 +332,37 @@ static __attribute__((noinline)) void on_switch(struct scheduler *scheduler, str
 
 /* Other entries */
 
+HOT struct thread *context_of(struct scheduler *scheduler, struct cpu *cpu,
+			      const struct tb_record *record)
+{
+	return record->flags & TB_RECORD_NO_CTX ? NULL : actor(scheduler, cpu, record->ctx);
+}
+
+HOT void on_irq_enter(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+{
+	struct irq_scene scene = scene_of(scheduler, cpu, record);
+	struct thread *thread = context_of(scheduler, cpu, record);
+
+	interrupts_enter(&cpu->interrupts, &scene, record->words[0],
+			 thread ? &thread->public : NULL);
+}
+
+HOT void on_irq_exit(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+{
+	struct irq_scene scene = scene_of(scheduler, cpu, record);
+
+	context_of(scheduler, cpu, record);
+	interrupts_exit(&cpu->interrupts, &scene, record->words[0]);
+}
+
 static __attribute__((noinline)) void on_other(struct scheduler *scheduler, struct cpu *cpu,
 					       const struct tb_record *record)
 {
-	struct irq_scene scene = scene_of(scheduler, cpu, record);
-	struct thread *thread =
-		record->flags & TB_RECORD_NO_CTX ? NULL : actor(scheduler, cpu, record->ctx);
+	struct thread *thread = context_of(scheduler, cpu, record);
 
 	switch (record_type(record)) {
 	case TB_EV_RESUME:
 		cpu->interrupts.masked = !(record->words[1] & TB_CLASS_IRQ);
-		break;
-	case TB_EV_IRQ_ENTER:
-		interrupts_enter(&cpu->interrupts, &scene, record->words[0],
-				 thread ? &thread->public : NULL);
-		break;
-	case TB_EV_IRQ_EXIT:
-		interrupts_exit(&cpu->interrupts, &scene, record->words[0]);
 		break;
 	case TB_EV_BLOCK:
 		if (thread)
@@ -370,30 +399,35 @@ static inline bool is_bystander(const struct cpu *cpu, const struct tb_record *r
 	       type != TB_EV_IRQ_ENTER && type != TB_EV_IRQ_EXIT;
 }
 
-static inline void count_entry(struct scheduler *scheduler, struct cpu *cpu,
-			       const struct tb_record *record)
+/* A CPU's first entry, or its first after a gap. */
+static void resume_cpu(struct scheduler *scheduler, struct cpu *cpu, uint64_t now_ns)
 {
-	if (!cpu->info.events++) {
-		cpu->info.first_ns = record->time_ns;
-		if (scheduler->first_ns == TB_UNKNOWN)
-			scheduler->first_ns = record->time_ns;
-	}
-	cpu->info.delivered += record->slots ? record->slots : 1;
+	if (!cpu->info.events)
+		cpu->info.first_ns = now_ns;
+	if (scheduler->first_ns == TB_UNKNOWN)
+		scheduler->first_ns = now_ns;
+	scheduler->open_gaps -= cpu->status == CPU_IN_GAP;
+	cpu->status = CPU_TRACED;
+}
+
+HOT void count_entry(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+{
+	if (__builtin_expect(cpu->status != CPU_TRACED, false))
+		resume_cpu(scheduler, cpu, record->time_ns);
+	cpu->info.events++;
+	cpu->info.delivered += record->slots + !record->slots;
 	cpu->info.last_ns = record->time_ns;
 	scheduler->last_ns = record->time_ns;
 
-	if (cpu->in_gap) {
-		cpu->in_gap = false;
-		scheduler->open_gaps--;
-	}
 	if (((record->kind & COUNTER_FLAGS) | cpu->counters.last_flags) &&
 	    !is_bystander(cpu, record))
 		counters_advance(&cpu->counters, record);
 }
 
-void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record)
+HOT void take_entry(struct scheduler *scheduler, const struct tb_record *record)
 {
 	struct cpu *cpu = known_cpu(scheduler, record->cpu);
+	uint32_t type = record_type(record);
 
 	if (!cpu)
 		cpu = scheduler_cpu(scheduler, record->cpu);
@@ -402,15 +436,30 @@ void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record
 	if (!(record->flags & TB_RECORD_IMPLIED))
 		count_entry(scheduler, cpu, record);
 
-	if (record_type(record) == TB_EV_SWITCH)
+	if (type == TB_EV_SWITCH)
 		on_switch(scheduler, cpu, record);
-	else if (record_type(record) == TB_EV_READY)
+	else if (type == TB_EV_READY)
 		on_ready(scheduler, cpu, record);
-	else if (record_type(record) <= TB_EV_BLOCK)
+	else if (type == TB_EV_IRQ_ENTER)
+		on_irq_enter(scheduler, cpu, record);
+	else if (type == TB_EV_IRQ_EXIT)
+		on_irq_exit(scheduler, cpu, record);
+	else if (type <= TB_EV_BLOCK)
 		on_other(scheduler, cpu, record);
-	else if (!(record->flags & TB_RECORD_NO_CTX))
-		actor(scheduler, cpu,
-		      record->ctx); /* all that the later types show is that it exists */
+	else
+		context_of(scheduler, cpu, record); /* the later types show only that it exists */
+}
+
+void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record)
+{
+	take_entry(scheduler, record);
+}
+
+void scheduler_entries(struct scheduler *scheduler, const struct tb_record *const *records,
+		       size_t count)
+{
+	for (size_t i = 0; i < count && !scheduler->consumers->stopped; i++)
+		take_entry(scheduler, records[i]);
 }
 
 /* Gaps */
@@ -442,8 +491,8 @@ void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap)
 	if (!(gap->classes & TB_CLASS_SCHED))
 		return;
 	scheduler->epoch++;
-	if (lasts && !cpu->in_gap) {
-		cpu->in_gap = true;
+	if (lasts && cpu->status != CPU_IN_GAP) {
+		cpu->status = CPU_IN_GAP;
 		scheduler->open_gaps++;
 	}
 	if (lasts && !cpu->info.events && gap->until_ns > scheduler->common_ns)

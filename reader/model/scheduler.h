@@ -15,10 +15,16 @@ struct thread {
 	struct tb_ready_data wake;
 };
 
+enum cpu_status {
+	CPU_UNSEEN,
+	CPU_TRACED,
+	CPU_IN_GAP, /* until its next entry */
+};
+
 struct cpu {
 	struct tb_cpu_info info;
 	struct thread *idle;
-	bool in_gap;
+	enum cpu_status status;
 
 	/* The run under way, and the switch that began it. */
 	struct thread *running;
@@ -57,6 +63,8 @@ void scheduler_free(struct scheduler *scheduler);
 void scheduler_restart(struct scheduler *scheduler, struct consumers *consumers);
 
 void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record);
+void scheduler_entries(struct scheduler *scheduler, const struct tb_record *const *records,
+		       size_t count);
 void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap);
 
 /* Delivers the rows that are still open. The threads' states stay as the trace left them. */

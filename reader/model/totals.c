@@ -40,8 +40,8 @@ static inline bool add_duration(struct histogram *durations, uint64_t *worst_at_
 	if (ns == TB_UNKNOWN)
 		return true;
 	/* Rows come as they complete, so of equals the earliest is not always the first. */
-	if (!durations->count || ns > durations->max ||
-	    (ns == durations->max && at_ns < *worst_at_ns))
+	if (ns >= durations->max &&
+	    (ns > durations->max || !durations->count || at_ns < *worst_at_ns))
 		*worst_at_ns = at_ns;
 	return histogram_add(durations, ns);
 }
@@ -228,6 +228,7 @@ int totals_attach(struct totals *totals, struct tb_trace *trace, struct tb_error
 	int status = tb_trace_consume(trace, TB_STREAM_SWITCH_DATA, &consumer, error);
 
 	totals->trace = trace;
+	totals->irqs.hot = true;
 	totals->full_ns = TB_UNKNOWN;
 	consumer.gap = NULL;
 	consumer.event = on_ready;

@@ -66,6 +66,11 @@ static uint64_t before_wrap(const struct buffer *buffer, uint64_t number)
 	return buffer->region.header.slots - (number & (buffer->region.header.slots - 1));
 }
 
+static bool in_snapshot(const struct cursor *cursor)
+{
+	return cursor->snapshot && cursor->next >= cursor->snapshot_first;
+}
+
 static void rest(struct buffer *buffer)
 {
 	if (buffer->region.memory->rest)
@@ -259,7 +264,7 @@ static int pull_doubtful(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 		return status;
 	if (oldest_held(buffer, now.head) > cursor->next) {
 		/* The snapshot may still have the next one. */
-		if (cursor->snapshot && cursor->next >= cursor->snapshot_first)
+		if (in_snapshot(cursor))
 			left = 1;
 		else if (cursor->snapshot)
 			left = cursor->snapshot_first - cursor->next;
@@ -281,6 +286,39 @@ static int pull_doubtful(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 	return lose(buffer, feed, cpu, 1, TB_GAP_TORN, error);
 }
 
+/* What to prefetch: the `count` slots after these, or where that cannot be done, these again. */
+static const void *slots_ahead(const struct buffer *buffer, uint32_t cpu,
+			       const struct tb_entry *slots, size_t count)
+{
+	const struct cursor *cursor = &buffer->cursors[cpu];
+	struct memory *memory = buffer->region.memory;
+	uint64_t address = region_slot_address(&buffer->region, cpu, cursor->next + count);
+	const void *ahead;
+
+	/* To fetch a slot that is still to be written would cost its writer time. */
+	if (cursor->counts.head - cursor->next < 2 * count)
+		return slots;
+	if (in_snapshot(cursor))
+		return slots + count;
+	ahead = memory->locate ? memory->locate(memory, address, count * sizeof(*slots)) : NULL;
+	return ahead ? ahead : slots;
+}
+
+/* How many in a row are whole. Meanwhile the next ones come from memory, which takes as long. */
+static inline size_t count_whole(uint32_t word_size, uint32_t salt, uint32_t number,
+				 const struct tb_entry *slots, size_t count, const char *ahead)
+{
+	size_t whole = 0;
+
+	for (; whole < count; whole++) {
+		__builtin_prefetch(ahead + whole * sizeof(*slots), 0, 1);
+		if (slots[whole].number != (uint32_t)(number + whole) ||
+		    !tb_sealed(word_size, salt, &slots[whole]))
+			break;
+	}
+	return whole;
+}
+
 static int pull_slots(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 		      struct tb_error *error)
 {
@@ -288,11 +326,12 @@ static int pull_slots(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 	const struct region *region = &buffer->region;
 	size_t count = (size_t)smaller(cursor->counts.head - cursor->next, SLOTS_AT_ONCE);
 	uint32_t salt = tb_salt(region->header.boot, cpu);
-	struct tb_entry copies[SLOTS_AT_ONCE];
+	_Alignas(sizeof(struct tb_entry)) struct tb_entry copies[SLOTS_AT_ONCE];
 	const struct tb_entry *slots = copies;
-	size_t whole = 0;
+	const char *ahead;
+	size_t whole;
 
-	if (cursor->snapshot && cursor->next >= cursor->snapshot_first) {
+	if (in_snapshot(cursor)) {
 		slots = cursor->snapshot + (cursor->next - cursor->snapshot_first);
 	} else {
 		ssize_t got = region_read_slots(
@@ -304,9 +343,11 @@ static int pull_slots(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 		count = (size_t)got;
 	}
 
-	while (whole < count && slots[whole].number == (uint32_t)(cursor->next + whole) &&
-	       tb_sealed(region->header.word_size, salt, &slots[whole]))
-		whole++;
+	ahead = slots_ahead(buffer, cpu, slots, count);
+	if (region->header.word_size == 8)
+		whole = count_whole(8, salt, (uint32_t)cursor->next, slots, count, ahead);
+	else
+		whole = count_whole(4, salt, (uint32_t)cursor->next, slots, count, ahead);
 	if (!whole)
 		return pull_doubtful(buffer, feed, cpu, error);
 

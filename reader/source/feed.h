@@ -52,8 +52,8 @@ void feed_record(struct feed *feed, const struct tb_record *record);
 
 /*
  * The same without the copies: room for FEED_RUN records, or NULL. Fill some in, and then count
- * them. Each has a type, and a CPU no higher than one that feed_record() has seen; their payloads
- * last until the next pull.
+ * them. Each has a type, a CPU no higher than one that feed_record() has seen, and a time less than
+ * 2^32 ns after that of the one before; their payloads last until the next pull.
  */
 #define FEED_RUN 256u
 struct tb_record *feed_run_begin(struct feed *feed);

@@ -67,6 +67,7 @@ static struct batch *add_batch(struct feed *feed, struct lane *lane)
 	batch->next = NULL;
 	batch->count = 0;
 	batch->words_used = 0;
+	batch->in_order = false;
 	*(lane->last ? &lane->last->next : &lane->first) = batch;
 	lane->last = batch;
 	return batch;
@@ -78,7 +79,8 @@ struct tb_record *lane_push(struct feed *feed, struct lane *lane, uint32_t word_
 	struct batch *batch = lane->last;
 	struct tb_record *record;
 
-	if (!batch || batch->count == BATCH_RECORDS || batch->words_used + word_count > BATCH_WORDS)
+	if (!batch || batch->count == BATCH_RECORDS || batch->in_order ||
+	    batch->words_used + word_count > BATCH_WORDS)
 		batch = add_batch(feed, lane);
 	if (!batch)
 		return NULL;
@@ -155,7 +157,13 @@ struct tb_record *feed_run_begin(struct feed *feed)
 
 void feed_run_end(struct feed *feed, uint32_t count)
 {
-	feed->lanes.items[0].last->count = count;
+	struct batch *batch = feed->lanes.items[0].last;
+	const struct tb_record *records = batch->records;
+
+	/* Such steps cannot add up to a whole turn, so a wrap shows at the ends. */
+	batch->count = count;
+	batch->in_order = count && records[0].time_ns <= records[count - 1].time_ns &&
+			  records[count - 1].time_ns != TB_UNKNOWN;
 }
 
 void lane_push_gap(struct feed *feed, struct lane *lane, const struct tb_gap *gap)

@@ -74,6 +74,15 @@ static ssize_t mapped_read(struct memory *memory, uint64_t address, void *bytes,
 	return (ssize_t)done;
 }
 
+static const void *mapped_locate(struct memory *memory, uint64_t address, size_t size)
+{
+	struct mapped *mapped = (struct mapped *)memory;
+
+	if (address < mapped->start || address >= mapped->end || size > mapped->end - address)
+		return NULL;
+	return mapped->map + (address - mapped->map_start);
+}
+
 struct swap {
 	uint8_t *word;
 	uint32_t old;
@@ -150,6 +159,7 @@ int mapped_open(const char *path, int fd, uint64_t offset, uint64_t size, bool w
 	*mapped = (struct mapped){
 		.memory = { .read = mapped_read,
 			    .swap = writable ? mapped_swap : NULL,
+			    .locate = mapped_locate,
 			    .close = mapped_close,
 			    .live = true },
 		.path = path,

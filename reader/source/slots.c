@@ -94,8 +94,8 @@ void feed_end(struct feed *feed, uint32_t cpu)
 	lane->ended = true;
 }
 
-static inline void decode(struct tb_record *record, const struct tb_entry *slot, uint32_t cpu,
-			  uint64_t number, uint32_t slots)
+static inline void decode(struct tb_record *restrict record, const struct tb_entry *restrict slot,
+			  uint32_t cpu, uint64_t number, uint32_t slots)
 {
 	record->number = number;
 	record->tsc = slot->tsc;

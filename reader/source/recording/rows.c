@@ -71,8 +71,8 @@ static const uint64_t *row_at(const struct row_reader *reader, uint32_t index)
 }
 
 /* All but the hidden flag, as though the row were ordinary. */
-static inline void decode(const uint64_t *row, uint64_t time_ns, uint64_t number,
-			  struct tb_record *record)
+static inline void decode(const uint64_t *restrict row, uint32_t flags, uint64_t time_ns,
+			  uint64_t number, struct tb_record *restrict record)
 {
 	record->time_ns = time_ns;
 	record->number = number;
@@ -86,8 +86,8 @@ static inline void decode(const uint64_t *row, uint64_t time_ns, uint64_t number
 	record->pmc[1] = high_half(row[ROW_PMC]);
 	record->kclock = high_half(row[ROW_STEP]);
 	record->cpu = row_cpu(row);
-	record->flags = row_flags(row) & ROW_RECORD_FLAGS;
-	record->slots = !(row_flags(row) & ROW_TOOK_NO_SLOT);
+	record->flags = flags & ROW_RECORD_FLAGS;
+	record->slots = !(flags & ROW_TOOK_NO_SLOT);
 }
 
 static void mark_hidden(const struct block *block, uint32_t first, uint32_t count,
@@ -111,7 +111,8 @@ enum row_result rows_next(struct row_reader *reader, struct tb_record *record, s
 	if (row_flags(row) & ROW_IS_GAP)
 		return take_gap(reader, gap);
 
-	decode(row, reader->time_ns + low_half(row[ROW_STEP]), reader->numbers[cpu], record);
+	decode(row, row_flags(row), reader->time_ns + low_half(row[ROW_STEP]), reader->numbers[cpu],
+	       record);
 	if (!record_type(record) || ((row_flags(row) & ROW_IS_WIDE) && !widen(reader, record)))
 		return ROW_BROKEN;
 
@@ -123,25 +124,36 @@ enum row_result rows_next(struct row_reader *reader, struct tb_record *record, s
 	return ROW_RECORD;
 }
 
-uint32_t rows_next_ordinary(struct row_reader *reader, struct tb_record *records, uint32_t most)
+uint32_t rows_next_ordinary(struct row_reader *reader, struct tb_record *restrict records,
+			    uint32_t most)
 {
 	uint32_t left = reader->block->head.rows - reader->index;
 	const struct tb_record *end = records + (left < most ? left : most);
-	const uint64_t *row = row_at(reader, reader->index);
+	const uint64_t *restrict row = row_at(reader, reader->index);
+	uint64_t *restrict numbers = reader->numbers;
 	const uint32_t cpu_count = reader->cpu_count;
 	struct tb_record *record = records;
 	uint64_t time_ns = reader->time_ns;
 	uint32_t count;
 
 	for (; record < end; record++, row += ROW_WORDS) {
-		uint64_t *number = &reader->numbers[row_cpu(row)];
+		const uint32_t flags = row_flags(row);
+		const uint32_t cpu = row_cpu(row);
 
-		if ((row_flags(row) & (ROW_IS_GAP | ROW_IS_WIDE)) || row_cpu(row) >= cpu_count ||
-		    !TB_KIND_TYPE(row[ROW_KIND]))
+		if (cpu >= cpu_count || !TB_KIND_TYPE(row[ROW_KIND]))
 			break;
-		time_ns += low_half(row[ROW_STEP]);
-		decode(row, time_ns, *number, record);
-		*number = number_after(record);
+
+		/* Twice the same, so that the compiler makes a short way for a row with no flag. */
+		if (__builtin_expect(!flags, true)) {
+			time_ns += low_half(row[ROW_STEP]);
+			decode(row, 0, time_ns, numbers[cpu]++, record);
+		} else if (!(flags & (ROW_IS_GAP | ROW_IS_WIDE))) {
+			time_ns += low_half(row[ROW_STEP]);
+			decode(row, flags, time_ns, numbers[cpu], record);
+			numbers[cpu] = number_after(record);
+		} else {
+			break;
+		}
 	}
 
 	count = (uint32_t)(record - records);
