@@ -14,11 +14,14 @@ $(call firmware,bench-smallest,m4,$(BENCH_M)/measure.c,$(call tracer,with_tbuf) 
 $(call firmware,bench-none-lto,m4,$(BENCH_M)/measure.c,$(call tracer,none),-flto)
 
 # Only on request, so that `make firmware` does not need barectf.
-ifneq ($(filter firmware-bench-barectf,$(MAKECMDGOALS)),)
-$(call firmware,bench-barectf,m4,$(BENCH_M)/measure.c $(BARECTF)/barectf.c,\
-	$(call tracer,with_barectf) -I$(BARECTF) -DNDEBUG -Wno-unused-function -include $(BENCH_M)/inline_memcpy.h)
+ifneq ($(filter firmware-bench-barectf%,$(MAKECMDGOALS)),)
+WITH_BARECTF := $(call tracer,with_barectf) -I$(BARECTF) -DNDEBUG -Wno-unused-function \
+		-include $(BENCH_M)/inline_memcpy.h
+$(call firmware,bench-barectf,m4,$(BENCH_M)/measure.c $(BARECTF)/barectf.c,$(WITH_BARECTF))
+$(call firmware,bench-barectf-bare,m4,$(BENCH_M)/measure.c $(BARECTF)/barectf.c,$(WITH_BARECTF) -DBARE)
 
-$(call firmware_objects,m4,bench-barectf,$(BENCH_M)/measure.c): $(BARECTF)/barectf.c
+$(foreach i,barectf barectf-bare,$(call firmware_objects,m4,bench-$(i),$(BENCH_M)/measure.c)): \
+	$(BARECTF)/barectf.c
 
 $(BARECTF)/barectf.c: $(BENCH_M)/barectf.yaml
 	$(Q)mkdir -p $(@D)

@@ -7,14 +7,35 @@ set -e
 # shellcheck source=tests/support/board.sh
 . "$ROOT/tests/support/board.sh"
 
+IMAGES=(none none-lto tbuf general small smallest barectf barectf-bare)
+
+# Both tracers have this much for their events, which fixed_ram_bytes leaves out.
+STORAGE_BYTES=4096
+
+# A tracer that recorded nothing would be cheap. The last entry is a switch, after many.
+check_tbuf() {
+	local last number type
+	last=$(tbuf list ram --format csv | tail -n 1)
+	IFS=, read -r _ _ number type _ <<<"$last"
+	[[ $type == switch && $number -gt 8192 ]] || fail "$1 ends in: $last"
+}
+
+# Its packet is full of rounds of four events, and only a switch names the first task.
+check_barectf() {
+	local switches
+	switches=$(od -An -v -w4 -tu4 -j "$(board_offset storage_region)" -N $STORAGE_BYTES ram |
+		grep -cw $((BOARD_RAM + $(board_offset tasks)))) || true
+	[ "$switches" -ge $((STORAGE_BYTES / 128)) ] || fail "$1 holds $switches switches"
+}
+
 make -s -C "$ROOT" -j"$(getconf _NPROCESSORS_ONLN)" BUILD="${BUILD#"$ROOT"/}" \
-	firmware-bench-{none,none-lto,tbuf,general,small,smallest,barectf} >/dev/null
+	"${IMAGES[@]/#/firmware-bench-}" >/dev/null
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 declare -A instructions stack flash ram
-for image in none none-lto tbuf general small smallest barectf; do
+for image in "${IMAGES[@]}"; do
 	board_dump m4 "bench-$image" -icount shift=7,sleep=off
 	instructions[$image]=$(board_value instructions)
 	stack[$image]=$(board_value stack)
@@ -22,19 +43,12 @@ for image in none none-lto tbuf general small smallest barectf; do
 	flash[$image]=$((text + data))
 	ram[$image]=$((data + bss))
 
-	# A tracer that recorded nothing would be cheap. The last entry is a switch, after many.
 	case $image in
-	none* | barectf) ;;
-	*)
-		last=$(tbuf list ram --format csv | tail -n 1)
-		IFS=, read -r _ _ number type _ <<<"$last"
-		[[ $type == switch && $number -gt 8192 ]] || fail "$image ends in: $last"
-		;;
+	none*) ;;
+	barectf*) check_barectf "$image" ;;
+	*) check_tbuf "$image" ;;
 	esac
 done
-
-# Both tracers have this much for their events, which fixed_ram_bytes leaves out.
-STORAGE_BYTES=4096
 
 # report PREFIX IMAGE BASELINE
 report() {
@@ -45,6 +59,7 @@ report() {
 }
 
 report barectf_ barectf none
+echo "barectf_bare_switch_instructions $((instructions[barectf-bare] - instructions[none]))"
 report small_ small none-lto
 report "" tbuf none
 echo "smallest_linked_bytes $((flash[smallest] - flash[none-lto]))"

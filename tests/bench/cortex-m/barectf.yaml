@@ -1,5 +1,6 @@
 %YAML 1.2
-# The same four events as tbuf's, with every field a whole aligned word: barectf's fastest layout.
+# The same four events as tbuf's, in the fastest layout that we found. barectf spends about eight
+# instructions on a field of any width, so a switch's five values are packed into two.
 --- !<tag:barectf.org,2020/3/config>
 trace:
   type:
@@ -23,14 +24,9 @@ trace:
             timestamp-field-type: uint32
         event-record-types:
           switch:
-            payload-field-type:
-              class: structure
-              members:
-                - prev: uint32
-                - next: uint32
-                - prev_priority: uint32
-                - next_priority: uint32
-                - state: uint32
+            payload-field-type: {class: structure, members: [threads: uint64, rest: uint64]}
+          bare_switch:
+            payload-field-type: {class: structure, members: [prev: uint32, next: uint32]}
           ready:
             payload-field-type: {class: structure, members: [thread: uint32]}
           irq_enter:

@@ -1,4 +1,7 @@
-/* The hooks filled by the tracer that barectf makes from barectf.yaml, reusing one packet. */
+/*
+ * The hooks filled by the tracer that barectf makes from barectf.yaml, reusing one packet. With
+ * -DBARE a switch has its two threads, and neither priorities nor state.
+ */
 #include "barectf.h"
 
 static uint8_t storage_region[4096];
@@ -40,9 +43,16 @@ static void start(void)
 }
 
 #define TRACE_START() start()
-#define TRACE_SWITCH(prev, next)                                                     \
-	barectf_default_trace_switch(&context, (uintptr_t)(prev), (uintptr_t)(next), \
-				     (prev)->priority, (next)->priority, (prev)->state)
+#ifdef BARE
+#define TRACE_SWITCH(prev, next) \
+	barectf_default_trace_bare_switch(&context, (uintptr_t)(prev), (uintptr_t)(next))
+#else
+#define WIDE(low, high) ((uint32_t)(low) | (uint64_t)(uint32_t)(high) << 32)
+#define TRACE_SWITCH(prev, next)            \
+	barectf_default_trace_switch(       \
+		&context, WIDE(prev, next), \
+		WIDE((prev)->priority | (uint32_t)(next)->priority << 16, (prev)->state))
+#endif
 #define TRACE_READY(task) barectf_default_trace_ready(&context, (uintptr_t)(task))
 #define TRACE_IRQ_ENTER(irq) barectf_default_trace_irq_enter(&context, irq)
 #define TRACE_IRQ_EXIT(irq) barectf_default_trace_irq_exit(&context, irq)
