@@ -8,15 +8,16 @@
 #define SHARED TB_INLINE
 #endif
 
-SHARED void put(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ctx, uintptr_t ip)
+/* The first four arguments lie where tb_put_switch_() gets them, and a kernel has the first two. */
+SHARED void put(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind, uintptr_t ip)
 {
 	if (!tb_ring_try(kind, a, b, ip, ctx))
-		tb_ring_write_narrow(kind, a, b, ctx, ip);
+		tb_ring_write_narrow(ctx, a, b, kind, ip);
 }
 
 TB_ENTRY_POINT void tb_put_(uint32_t kind, uintptr_t a, uintptr_t b)
 {
-	put(kind, a, b, tb_port_context(), TB_CALLER());
+	put(tb_port_context(), a, b, kind, TB_CALLER());
 }
 
 TB_ENTRY_POINT void tb_put_values_(uint32_t kind, uint64_t a, uint64_t b)
@@ -33,9 +34,9 @@ TB_ENTRY_POINT void tb_put_words_(uint32_t kind, const uint64_t *words, uint32_t
 
 TB_INLINE void enter_context(uintptr_t thread)
 {
-	tb_port_set_context(thread);
 	/* Else one missing tb_irq_exit() would flag every later entry. */
 	tb_port_set_irq_depth(0);
+	tb_port_set_context(thread);
 }
 
 TB_UNTRACED void tb_set_context(uintptr_t thread)
@@ -43,10 +44,10 @@ TB_UNTRACED void tb_set_context(uintptr_t thread)
 	enter_context(thread);
 }
 
-TB_ENTRY_POINT void tb_put_switch_(uint32_t kind, uintptr_t next, uint32_t priorities,
-				   uintptr_t prev)
+TB_ENTRY_POINT void tb_put_switch_(uintptr_t prev, uintptr_t next, uint32_t priorities,
+				   uint32_t kind)
 {
-	put(kind, next, priorities, prev, TB_CALLER());
+	put(prev, next, priorities, kind, TB_CALLER());
 	enter_context(next);
 }
 
@@ -69,6 +70,6 @@ TB_ENTRY_POINT void tb_put_irq_(uint32_t type, uintptr_t irq)
 		tb_port_set_irq_depth(++depth);
 	else
 		depth -= depth != 0;
-	put(type, irq, 0, tb_port_context(), TB_CALLER());
+	put(tb_port_context(), irq, 0, type, TB_CALLER());
 	tb_port_set_irq_depth(depth);
 }

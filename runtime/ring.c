@@ -159,7 +159,7 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 			break;
 	}
 
-	if (tb_head_carries(head, next))
+	if (TB_HEAD_WRAPS && next < head)
 		tb_count(&ring->head.narrow[1], 1);
 	r->ring = ring;
 	r->cpu = cpu;
@@ -197,7 +197,7 @@ TB_UNTRACED void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintpt
 	write_slot(kind, a, b, context_of(kind, prev), ip);
 }
 
-TB_UNTRACED void tb_ring_write_narrow(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ctx,
+TB_UNTRACED void tb_ring_write_narrow(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind,
 				      uintptr_t ip)
 {
 	write_slot(kind, a, b, TB_PORT_LATE_CONTEXT ? context_of(kind, ctx) : ctx, ip);

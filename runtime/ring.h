@@ -49,6 +49,16 @@
 
 #include "state.h"
 
+/* A port may learn a thread's context only in its first refresh, and be stale until then. */
+#ifndef TB_PORT_LATE_CONTEXT
+#define TB_PORT_LATE_CONTEXT 0
+#endif
+
+/* A port that needs small code more than speed leaves the fast path out. */
+#ifndef TB_PORT_FAST_PATH
+#define TB_PORT_FAST_PATH 1
+#endif
+
 struct tb_write {
 	uint32_t kind;
 	uint32_t count; /* of words, up to TB_MAX_WORDS; the first two are read in any case */
@@ -67,7 +77,7 @@ bool tb_ring_write(struct tb_write *write);
 void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t prev);
 
 /* The same for a payload of machine words, which a small core passes in registers. */
-void tb_ring_write_narrow(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ctx, uintptr_t ip);
+void tb_ring_write_narrow(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind, uintptr_t ip);
 
 /* Seals `entry` into `slot`, all but its number, which a name record keeps apart. */
 void tb_slot_store(struct tb_entry *slot, uint32_t salt, const struct tb_entry *entry);
@@ -87,11 +97,8 @@ uint32_t tb_pack_text(uint64_t *words, uint32_t limit, const char *text);
 #define tb_own_seal tb_seal32
 #endif
 
-/* Whether a 32-bit head wraps on this step, and must be carried into its high half. */
-TB_INLINE bool tb_head_carries(uintptr_t head, uintptr_t next)
-{
-	return sizeof(head) == 4 && next < head;
-}
+/* Whether the head can wrap. The general path then carries it into its high half. */
+#define TB_HEAD_WRAPS (sizeof(uintptr_t) == 4)
 
 /*
  * The high half lags for a moment at each carry. It is loaded first, and acquires the carry that
@@ -107,7 +114,7 @@ TB_INLINE uint64_t tb_ring_narrow_head(struct tb_ring *ring)
 /* All 64 bits of the head. */
 TB_INLINE uint64_t tb_ring_head(struct tb_ring *ring)
 {
-	if (sizeof(uintptr_t) == 4)
+	if (TB_HEAD_WRAPS)
 		return tb_ring_narrow_head(ring);
 	return tb_arch_load_acquire(TB_HEAD(ring)); /* R */
 }
@@ -150,41 +157,42 @@ TB_INLINE bool tb_stray(unsigned int cpu)
 	return !(__builtin_constant_p(cpu) && cpu == 0) && tb_unlikely(cpu >= tb_state.cpus);
 }
 
-/* A port may learn a thread's context only in its first refresh, and be stale until then. */
-#ifndef TB_PORT_LATE_CONTEXT
-#define TB_PORT_LATE_CONTEXT 0
-#endif
-
-/* A port that needs small code more than speed leaves the fast path out. */
-#ifndef TB_PORT_FAST_PATH
-#define TB_PORT_FAST_PATH 1
-#endif
-
-/* The fast path. Returns false, with nothing written, where the general path must take over. */
+/*
+ * The fast path. Returns false, with nothing written, where the general path must take over. Even
+ * the order of its plain loads counts on a Cortex-M: run `scripts/bench cortex-m` after a change.
+ */
 TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t ctx)
 {
 	unsigned int cpu = tb_port_cpu();
 	struct tb_entry entry;
 	struct tb_entry *slot;
+	struct tb_header *header;
 	struct tb_ring *ring;
-	uintptr_t head;
+	uintptr_t head, next;
+	uint32_t mask, salt;
 
 	tb_arch_acquire(); /* O */
 	if (!TB_PORT_FAST_PATH || tb_stray(cpu))
 		return false;
 
+	header = tb_state.header;
 	ring = tb_ring_of(cpu);
+	mask = tb_state.mask;
 	head = tb_arch_load_acquire(TB_HEAD(ring)); /* A */
-	if (tb_unlikely(tb_arch_load(&tb_state.header->control) != tb_arch_load(&ring->seen)))
+	if (tb_unlikely(tb_arch_load(&header->control) != tb_arch_load(&ring->seen)))
 		return false; /* E */
 
 	entry.tsc = tb_port_tsc();
 	entry.kclock = tb_port_kclock();
-	if (tb_unlikely(tb_port_stale(entry.tsc) || tb_head_carries(head, head + 1)))
+	if (tb_unlikely(tb_port_stale(entry.tsc)))
 		return false;
-	if (tb_unlikely(!tb_arch_cas(TB_HEAD(ring), head, head + 1))) /* B */
+	if (tb_unlikely(__builtin_add_overflow(head, 1, &next) && TB_HEAD_WRAPS))
+		return false;
+	if (tb_unlikely(!tb_arch_cas(TB_HEAD(ring), head, next))) /* B */
 		return false;
 
+	salt = ring->salt;
+	slot = tb_slot_at(ring, (uint32_t)head & mask);
 	entry.number = (uint32_t)head;
 	entry.kind = kind;
 	if (tb_port_irq_depth())
@@ -196,9 +204,8 @@ TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, 
 	entry.payload[0] = a;
 	entry.payload[1] = b;
 
-	slot = tb_slot_of(ring, entry.number);
 	slot->number = entry.number;
-	tb_slot_fill(slot, ring->salt, &entry);
+	tb_slot_fill(slot, salt, &entry);
 	tb_port_publish(ring, sizeof(ring->head));
 	return true;
 }

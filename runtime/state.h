@@ -20,9 +20,11 @@
  * that others write into the region can send a store outside it.
  */
 struct tb_state {
-	struct tb_header *header;
+	/* The fast path's three, in the order in which a Cortex-M takes them with one load. */
 	char *rings;
 	uint32_t mask; /* slots - 1 */
+	struct tb_header *header;
+
 	uint32_t cpus;
 	size_t ring_bytes;
 	uint32_t name_count;
@@ -34,6 +36,9 @@ struct tb_state {
 };
 
 extern struct tb_state tb_state;
+
+/* Where scripts/tbuf.gdb looks for it. */
+_Static_assert(offsetof(struct tb_state, header) == 2 * sizeof(char *), "the header's place");
 
 /* Where tb_control_ points while there is no buffer. */
 extern const uint32_t tb_all_classes_off;
@@ -49,13 +54,18 @@ TB_INLINE struct tb_ring *tb_ring_of(unsigned int cpu)
 	return (struct tb_ring *)(void *)(tb_state.rings + cpu * tb_state.ring_bytes);
 }
 
-TB_INLINE struct tb_entry *tb_slot_of(struct tb_ring *ring, uint32_t number)
+TB_INLINE struct tb_entry *tb_slot_at(struct tb_ring *ring, uint32_t index)
 {
-	char *from_start = (char *)ring + (number & tb_state.mask) * sizeof(struct tb_entry);
+	char *from_start = (char *)ring + index * sizeof(struct tb_entry);
 
 	/* Hidden, so that the ring's own size folds into the offset of each store. */
 	__asm__("" : "+r"(from_start));
 	return (struct tb_entry *)(void *)(from_start + sizeof(*ring));
+}
+
+TB_INLINE struct tb_entry *tb_slot_of(struct tb_ring *ring, uint32_t number)
+{
+	return tb_slot_at(ring, number & tb_state.mask);
 }
 
 TB_INLINE struct tb_entry *tb_name_table(void)

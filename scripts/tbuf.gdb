@@ -1,11 +1,12 @@
 # Adds the command tbuf-dump to gdb. Load it with `source tbuf.gdb`; it needs no Python.
 #
-# The numbers are the layout of struct tb_header and its rings, in include/tbuf/format.h. They
-# stand here so that a program with symbols but no debugging information will do.
+# The numbers are the layout of struct tb_header and its rings, in include/tbuf/format.h, and
+# of struct tb_state. They stand here so that a program with symbols but no debugging information
+# will do.
 
 define tbuf-dump
   if $argc == 1
-    set $tbuf_start = *(char **)&tb_state
+    set $tbuf_start = ((char **)&tb_state)[2]
   end
   if $argc == 2
     set $tbuf_start = (char *)($arg1)

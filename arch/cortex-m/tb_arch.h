@@ -28,18 +28,22 @@ TB_INLINE void tb_arch_unmask(uint32_t primask)
 
 #elif defined(TB_ARCH_ONE_CPU) && __ARM_ARCH_ISA_THUMB >= 2
 
-/* By hand, since the compiler's has barriers that one CPU does not need, and branches twice. */
+/*
+ * By hand, since the compiler's has barriers that one CPU does not need, and branches twice. cbz
+ * needs a low register, which is named because before GCC 11 an asm goto can have no output.
+ */
 TB_INLINE bool tb_arch_cas(volatile uint32_t *word, uint32_t old, uint32_t value)
 {
-	__asm__ goto("1:	ldrex ip, [%0]\n"
-		     "	cmp ip, %1\n"
+	__asm__ goto("1:	ldrex r6, [%0]\n"
+		     "	cmp r6, %1\n"
 		     "	bne %l[changed]\n"
-		     "	strex ip, %2, [%0]\n"
-		     "	cmp ip, #0\n"
-		     "	bne 1b"
+		     "	strex r6, %2, [%0]\n"
+		     "	cbz r6, 2f\n"
+		     "	b 1b\n"
+		     "2:"
 		     :
 		     : "r"(word), "r"(old), "r"(value)
-		     : "ip", "cc", "memory"
+		     : "r6", "cc", "memory"
 		     : changed);
 	return true;
 changed:

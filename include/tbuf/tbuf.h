@@ -45,11 +45,11 @@ enum tb_failure {
  * cannot be preempted. With the class off, `next` alone is evaluated, and still becomes the
  * context.
  */
-#define tb_switch(prev, prev_priority, state, next, next_priority)                  \
-	TB_CALL_OR_(TB_CLASS_SCHED,                                                 \
-		    tb_put_switch_(TB_KIND(TB_EV_SWITCH, state), (uintptr_t)(next), \
-				   TB_PRIORITIES(prev_priority, next_priority),     \
-				   (uintptr_t)(prev)),                              \
+#define tb_switch(prev, prev_priority, state, next, next_priority)              \
+	TB_CALL_OR_(TB_CLASS_SCHED,                                             \
+		    tb_put_switch_((uintptr_t)(prev), (uintptr_t)(next),        \
+				   TB_PRIORITIES(prev_priority, next_priority), \
+				   TB_KIND(TB_EV_SWITCH, state)),               \
 		    tb_set_context((uintptr_t)(next)))
 
 /* Says what a CPU runs before its first switch, and records nothing. */
@@ -267,7 +267,7 @@ extern const uint32_t *tb_control_;
 void tb_put_(uint32_t kind, uintptr_t a, uintptr_t b);
 void tb_put_values_(uint32_t kind, uint64_t a, uint64_t b);
 void tb_put_words_(uint32_t kind, const uint64_t *words, uint32_t count);
-void tb_put_switch_(uint32_t kind, uintptr_t next, uint32_t priorities, uintptr_t prev);
+void tb_put_switch_(uintptr_t prev, uintptr_t next, uint32_t priorities, uint32_t kind);
 void tb_put_irq_(uint32_t type, uintptr_t irq);
 void tb_put_thread_(uint32_t type, uintptr_t thread, const char *name, uint16_t priority);
 void tb_put_named_(uint32_t type, struct tb_call_site_ *site, const char *name, int64_t value);
