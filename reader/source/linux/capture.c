@@ -140,7 +140,9 @@ static int linux_open(const struct source_request *request, struct source **sour
 		(struct memory){ .read = capture_read, .close = capture_close, .live = true };
 	capture->meta = request->meta;
 
+	program_hush();
 	status = start(capture, error);
+	program_unhush();
 	if (status) {
 		capture_close(&capture->memory);
 		return status;

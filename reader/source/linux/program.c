@@ -7,6 +7,7 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,15 +30,28 @@ static const _Alignas(8) unsigned char object_file[] = {
 #include "probes.bpf.inc"
 };
 
+/* Only the command line prints. libbpf has one switch for the whole process, so it is lent. */
+static pthread_mutex_t printer_lock = PTHREAD_MUTEX_INITIALIZER;
+static libbpf_print_fn_t printer;
+
+void program_hush(void)
+{
+	pthread_mutex_lock(&printer_lock);
+	printer = libbpf_set_print(NULL);
+	if (getenv("TBUF_BPF_LOG"))
+		libbpf_set_print(printer);
+}
+
+void program_unhush(void)
+{
+	libbpf_set_print(printer);
+	pthread_mutex_unlock(&printer_lock);
+}
+
 int program_cpus(const struct meta *meta, struct tb_error *error)
 {
-	int cpus;
+	int cpus = libbpf_num_possible_cpus();
 
-	/* Only the command line prints. libbpf has this one switch for the whole process. */
-	if (!getenv("TBUF_BPF_LOG"))
-		libbpf_set_print(NULL);
-
-	cpus = libbpf_num_possible_cpus();
 	if (cpus <= 0 || (unsigned int)cpus > TB_MAX_CPUS)
 		return error_set(
 			error, TB_E_UNSUPPORTED,

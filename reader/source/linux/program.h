@@ -8,6 +8,10 @@
 
 struct program;
 
+/* Between these two libbpf prints nothing, unless TBUF_BPF_LOG is set. They do not nest. */
+void program_hush(void);
+void program_unhush(void);
+
 /* How many CPUs this machine may ever have online, or a status. */
 int program_cpus(const struct meta *meta, struct tb_error *error);
 
