@@ -131,4 +131,36 @@ test_a_template_is_found_without_its_return_type() {
 	exits 2 tbuf profile in.yaml --callers const
 }
 
+# json CALLS: of 100 ns each, a record to a line.
+json() {
+	local i
+	echo '{"header": {"version": 1, "type": 1, "constant-tsc": true, "nonstop-tsc": false,'
+	echo '"cycle-frequency":2000000000}, "records": ['
+	for ((i = 0; i < $1; i++)); do
+		[ $i = 0 ] || echo ,
+		printf '{"func-id":1,"cpu":0,"thread":1,"args":[],"kind":"function-enter","tsc":%d},\n' $((i * 400))
+		printf '{"func-id":1,"cpu":0,"thread":1,"kind":"function-exit","tsc":%d}' $((i * 400 + 200))
+	done
+	echo ']}'
+}
+
+test_json_is_yaml_too_even_as_one_long_line() {
+	json 1000 >in.json
+	equal "1000 100000" "$(profile "calls total_ns" in.json)"
+	tr -d '\n' <in.json >line.json
+	equal "1000 100000" "$(profile "calls total_ns" line.json)"
+	equal "" "$(cat err)"
+	{ printf '\xff\xfe' && sed 's/$/\r/' in.json | iconv -t UTF-16LE; } >wide.json
+	equal "1000 100000" "$(profile "calls total_ns" wide.json)"
+}
+
+test_damaged_json_gives_what_came_before_and_says_so() {
+	json 10 | sed '5s/function-enter/nap/' >in.json
+	equal 9 "$(profile calls in.json)"
+	contains "$(cat err)" "line 5 is skipped"
+	json 10 | sed '10s/^{/@/' >in.json
+	equal 300 "$(profile total_ns in.json)"
+	contains "$(cat err)" "the rest is skipped, from line 10 on"
+}
+
 run_tests

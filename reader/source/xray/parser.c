@@ -1,9 +1,38 @@
 /*
  * libyaml cannot go on after an error, and it reads ahead, so that an error would also cost the
  * record before it. The text is therefore cut into pieces by its indentation: the header, and then
- * each record. Each piece gets a libyaml of its own, a line at a time.
+ * each record. Each piece gets a libyaml of its own, a line at a time. A document that is all
+ * in braces has no such pieces and may be one long line, so libyaml gets it whole.
  */
 #include "reader/source/xray/parser.h"
+
+#include <string.h>
+
+#define OPENING_LINES 16u /* room for comments and directives */
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+static bool is_header(const struct line *line)
+{
+	return starts_with(line->text, "header:");
+}
+
+static bool opens_braces(const struct line *line)
+{
+	const char *text = line->text + (starts_with(line->text, "--- ") ? strlen("--- ") : 0);
+
+	return *text == '{' && line->number <= OPENING_LINES;
+}
+
+enum xray_style xray_style_of(const uint8_t *bytes, size_t size)
+{
+	if (lines_any(bytes, size, is_header))
+		return XRAY_BLOCK;
+	return lines_any(bytes, size, opens_braces) ? XRAY_FLOW : XRAY_NO_STYLE;
+}
 
 #ifdef HAVE_YAML
 
@@ -35,6 +64,7 @@ enum section {
 
 struct xray_parser {
 	struct meta *meta;
+	struct input *whole; /* for XRAY_FLOW. Or else: */
 	struct lines *lines;
 	struct line line; /* the last one read */
 	int status;	  /* of reading it; 0 at the end */
@@ -63,11 +93,6 @@ static size_t indent_of(const struct line *line)
 	return strspn(line->text, " ");
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 static bool is_blank(const struct line *line)
 {
 	size_t at = strspn(line->text, " \t");
@@ -84,7 +109,7 @@ static bool starts_record(const struct line *line)
 
 static bool starts_piece(const struct line *line)
 {
-	return starts_record(line) || starts_with(line->text, "header:");
+	return starts_record(line) || is_header(line);
 }
 
 static bool is_between_documents(const struct line *line)
@@ -135,6 +160,33 @@ static int give_text(void *user, unsigned char *buffer, size_t size, size_t *cou
 	return !line->overlong && parser->event_bytes <= MAX_EVENT_BYTES;
 }
 
+static int give_bytes(void *user, unsigned char *buffer, size_t size, size_t *count)
+{
+	struct xray_parser *parser = user;
+	ssize_t got = input_read(parser->whole, buffer, size, &parser->error);
+
+	if (got < 0) {
+		parser->status = (int)got;
+		return false;
+	}
+	*count = (size_t)got;
+	parser->event_bytes += *count;
+	return parser->event_bytes <= MAX_EVENT_BYTES;
+}
+
+/* One piece, with no lines after it. */
+static int start_whole(struct xray_parser *parser, struct input *input, struct tb_error *error)
+{
+	if (!yaml_parser_initialize(&parser->yaml))
+		return error_memory(error);
+
+	yaml_parser_set_input(&parser->yaml, give_bytes, parser);
+	parser->whole = input;
+	parser->running = parser->piece_ended = true;
+	parser->first_line = 1;
+	return TB_OK;
+}
+
 /* Starts libyaml on the piece that the present line begins. */
 static int start(struct xray_parser *parser, struct tb_error *error)
 {
@@ -165,14 +217,21 @@ int xray_parser_open(struct meta *meta, struct input *input, struct xray_parser 
 		     struct tb_error *error)
 {
 	struct xray_parser *parser = calloc(1, sizeof(*parser));
-	int status = parser ? lines_open(input, &parser->lines, error) : error_memory(error);
+	const uint8_t *bytes;
+	size_t size = input_peek(input, &bytes);
+	int status;
 
+	if (!parser)
+		return error_memory(error);
+	status = xray_style_of(bytes, size) == XRAY_FLOW ? start_whole(parser, input, error)
+							 : lines_open(input, &parser->lines, error);
 	if (status) {
 		free(parser);
 		return status;
 	}
+
 	parser->meta = meta;
-	while (read_line(parser) && !starts_piece(&parser->line))
+	while (parser->lines && read_line(parser) && !starts_piece(&parser->line))
 		continue;
 	*result = parser;
 	return TB_OK;
@@ -208,7 +267,7 @@ static int skip_on(struct xray_parser *parser, struct xray_place *place)
 
 	while (parser->status > 0 && !starts_piece(&parser->line))
 		read_line(parser);
-	place->last_line = parser->last_line;
+	place->last_line = parser->whole ? XRAY_LAST_LINE : parser->last_line;
 	return XRAY_DAMAGE;
 }
 
@@ -339,7 +398,7 @@ static int take_error(struct xray_parser *parser, struct xray_place *place, stru
 	if (parser->in_record)
 		place->line = parser->first_line;
 	else if (parser->yaml.error == YAML_READER_ERROR)
-		place->line = parser->line.number;
+		place->line = parser->whole ? parser->yaml.mark.line + 1 : parser->line.number;
 	else
 		place->line = parser->first_line + parser->yaml.problem_mark.line;
 	if (parser->line.overlong || parser->event_bytes > MAX_EVENT_BYTES)

@@ -12,11 +12,23 @@ enum xray_item {
 	XRAY_DAMAGE, /* something was passed over */
 };
 
+#define XRAY_LAST_LINE UINT64_MAX
+
 struct xray_place {
 	uint64_t line;
-	uint64_t last_line; /* of damage, if it reaches beyond `line` */
+	uint64_t last_line; /* of damage, if it reaches beyond `line`; or XRAY_LAST_LINE */
 	char problem[128];  /* with XRAY_DAMAGE */
 };
+
+/* How the document is laid out. */
+enum xray_style {
+	XRAY_NO_STYLE, /* it has no header */
+	XRAY_BLOCK,    /* by indentation, as llvm-xray writes it */
+	XRAY_FLOW,     /* all in braces, as JSON is */
+};
+
+/* By an input's first bytes. It needs no libyaml. */
+enum xray_style xray_style_of(const uint8_t *bytes, size_t size);
 
 struct xray_parser;
 

@@ -15,19 +15,14 @@
 #define LOG_LAST_VERSION 5u
 #define LEAST_HZ 1000000ull
 
-static bool is_header(const struct line *line)
-{
-	return !strncmp(line->text, "header:", strlen("header:"));
-}
-
 static bool has_xray_key(const struct line *line)
 {
-	return strstr(line->text, "cycle-frequency:") || strstr(line->text, "constant-tsc:");
+	return strstr(line->text, "cycle-frequency") || strstr(line->text, "constant-tsc");
 }
 
 static bool probe_yaml(const uint8_t *bytes, size_t size)
 {
-	return lines_any(bytes, size, is_header) && lines_any(bytes, size, has_xray_key);
+	return xray_style_of(bytes, size) != XRAY_NO_STYLE && lines_any(bytes, size, has_xray_key);
 }
 
 static bool probe_log(const uint8_t *bytes, size_t size)
@@ -102,7 +97,10 @@ static void skip(struct xray_source *xray, struct feed *feed, const char *proble
 		.classes = TB_CLASS_ALL,
 	};
 
-	if (xray->place.last_line > xray->place.line)
+	if (xray->place.last_line == XRAY_LAST_LINE)
+		meta_warn(xray->meta, "%s: the rest is skipped, from line %" PRIu64 " on: %s%s",
+			  xray->meta->path, xray->place.line, problem, key);
+	else if (xray->place.last_line > xray->place.line)
 		meta_warn(xray->meta, "%s: lines %" PRIu64 " to %" PRIu64 " are skipped: %s%s",
 			  xray->meta->path, xray->place.line, xray->place.last_line, problem, key);
 	else
