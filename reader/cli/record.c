@@ -179,12 +179,12 @@ static int open_when_ready(struct call *call, struct program *program)
 	return status;
 }
 
-/* Opening a stream waits for its header, and a silent one would outlast any --duration. */
-static void limit_silence(struct call *call, uint64_t duration_ns)
+/* Opening waits for a stream's header or a pipe's first bytes, and could outlast any --duration. */
+static void limit_silence(struct call *call, bool pipe, uint64_t duration_ns)
 {
 	uint64_t seconds = duration_ns / NS_PER_S + 1;
 
-	if (duration_ns && stream_has_scheme(call->source))
+	if (duration_ns && (pipe || stream_has_scheme(call->source)))
 		call->default_timeout_s = seconds > STREAM_QUIET_S ? seconds : STREAM_QUIET_S;
 }
 
@@ -196,7 +196,7 @@ static int open_source(struct call *call, struct capture_plan *plan, int *held)
 	int status;
 
 	*held = look.fd;
-	limit_silence(call, plan->duration_ns);
+	limit_silence(call, look.pipe, plan->duration_ns);
 	plan->following = active || asked;
 	plan->live = plan->following || look.pipe;
 	if (call->program && !active && !look.pipe)

@@ -3,7 +3,6 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "reader/base/array.h"
 
@@ -76,6 +75,7 @@ static struct decompressor *gzip_open(const uint8_t *bytes, size_t size)
 
 #ifdef HAVE_ZSTD
 #include <zstd.h>
+#include <zstd_errors.h>
 
 struct zstd {
 	struct decompressor base;
@@ -97,6 +97,8 @@ static const char *zstd_step(struct decompressor *base, struct flow *flow)
 	flow->out += out.pos;
 	flow->out_size -= out.pos;
 	base->whole = !result;
+	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+		return "its window is over 128 MiB; if it is sound, `zstd -dc --long=31` reads it";
 	return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
@@ -130,31 +132,44 @@ static struct decompressor *zstd_open(const uint8_t *bytes, size_t size)
 #endif
 
 #define MAGIC(text) text, sizeof(text) - 1
+#define ANY_BYTE '?'
 
 static const struct compression {
 	const char *name;
 	const char *magic;
 	size_t magic_size;
+	const char *command; /* that unpacks it */
 	struct decompressor *(*open)(const uint8_t *bytes, size_t size);
 	const char *package; /* NULL: no build reads it */
 } compressions[] = {
-	{ "gzip", MAGIC("\x1f\x8b\x08"), gzip_open, "zlib1g-dev" },
-	{ "zstd", MAGIC("\x28\xb5\x2f\xfd"), zstd_open, "libzstd-dev" },
-	{ "zstd", MAGIC("\x50\x2a\x4d\x18\x04\0\0\0"), zstd_open, "libzstd-dev" }, /* by pzstd */
-	{ "xz", MAGIC("\xfd\x37zXZ\0"), NULL, NULL },
-	{ "bzip2", MAGIC("BZh91AY&SY"), NULL, NULL },
-	{ "lz4", MAGIC("\x04\x22\x4d\x18"), NULL, NULL },
+	{ "gzip", MAGIC("\x1f\x8b\x08"), "gzip -dc", gzip_open, "zlib1g-dev" },
+	{ "zstd", MAGIC("\x28\xb5\x2f\xfd"), "zstd -dc", zstd_open, "libzstd-dev" },
+	/* By pzstd. */
+	{ "zstd", MAGIC("\x50\x2a\x4d\x18\x04\0\0\0"), "zstd -dc", zstd_open, "libzstd-dev" },
+	{ "xz", MAGIC("\xfd\x37zXZ\0"), "xz -dc", NULL, NULL },
+	{ "bzip2", MAGIC("BZh?1AY&SY"), "bzip2 -dc", NULL, NULL },
+	{ "lz4", MAGIC("\x04\x22\x4d\x18"), "lz4 -dc", NULL, NULL },
+	{ "zip", MAGIC("PK\x03\x04?\0"), "funzip", NULL, NULL },
 };
+
+static bool has_magic(const struct compression *kind, const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < kind->magic_size; i++)
+		if (i == size ||
+		    (kind->magic[i] != ANY_BYTE && bytes[i] != (uint8_t)kind->magic[i]))
+			return false;
+	return true;
+}
 
 static int refuse(const char *path, const struct compression *kind, struct tb_error *error)
 {
 	if (kind->package)
 		return error_set(error, TB_E_UNSUPPORTED,
-				 "%s: this build cannot read %s data; pipe it through `%s -dc`, or "
+				 "%s: this build cannot read %s data; pipe it through `%s`, or "
 				 "install %s and build again",
-				 path, kind->name, kind->name, kind->package);
-	return error_set(error, TB_E_UNSUPPORTED, "%s: this is %s data; pipe it through `%s -dc`",
-			 path, kind->name, kind->name);
+				 path, kind->name, kind->command, kind->package);
+	return error_set(error, TB_E_UNSUPPORTED, "%s: this is %s data; pipe it through `%s`", path,
+			 kind->name, kind->command);
 }
 
 int decompressor_open(const char *path, const uint8_t *bytes, size_t size,
@@ -164,7 +179,7 @@ int decompressor_open(const char *path, const uint8_t *bytes, size_t size,
 	for (size_t i = 0; i < COUNT_OF(compressions); i++) {
 		const struct compression *kind = &compressions[i];
 
-		if (size < kind->magic_size || memcmp(bytes, kind->magic, kind->magic_size))
+		if (!has_magic(kind, bytes, size))
 			continue;
 		if (!kind->open)
 			return refuse(path, kind, error);

@@ -1,24 +1,23 @@
-/* Reading a file, a device or a pipe, with a look at its start and a way back to it. */
+/* An input's bytes, decompressed, with a look at their start and a way back to it. */
 #include "reader/source/input.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "reader/base/monotonic.h"
 #include "reader/base/scratch.h"
 #include "reader/source/decompress.h"
+#include "reader/source/descriptor.h"
 
 #define BLOCK_BYTES INPUT_PEEK_BYTES
 #define LONGEST_MAGIC 10u
+#define FOREWARN_SHARE 16u
 
 /* A peek at a pipe waits this long in all, once the first byte has come. */
 #define PEEK_WAITS 50
-#define PEEK_WAIT_MS 10
+#define PEEK_WAIT_NS (10 * NS_PER_MS)
 
 struct block {
 	size_t at;
@@ -28,49 +27,24 @@ struct block {
 
 struct input {
 	struct meta *meta;
-	int fd;
-	bool seekable;
+	struct descriptor from;
 	bool copied;
 	bool peeked;
 	bool consumed;
-	bool ended; /* for good */
+	bool ended;	 /* for good */
+	bool refused;	 /* for its size, so there is no point in starting over */
+	bool forewarned; /* that it may be */
 	uint64_t limit;
-	uint64_t fetched;  /* from the descriptor */
 	uint64_t unpacked; /* from the decompressor */
 	struct decompressor *decompressor;
-	struct tb_error
-		failure; /* met while looking ahead, and kept for the read that gets there */
+	struct tb_error failure; /* met in looking ahead, and kept for the read that gets there */
 	struct block packed;
 	struct block ahead; /* ready to be given out */
 };
 
-static bool readable(const struct input *input, int timeout_ms)
+static int too_large(struct input *input, struct tb_error *error)
 {
-	struct pollfd wanted = { .fd = input->fd, .events = POLLIN };
-
-	return poll(&wanted, 1, timeout_ms) > 0;
-}
-
-static ssize_t fetch(struct input *input, void *bytes, size_t size, struct tb_error *error)
-{
-	for (;;) {
-		ssize_t got = read(input->fd, bytes, size);
-
-		if (got >= 0) {
-			input->fetched += (uint64_t)got;
-			return got;
-		}
-		if (errno == EAGAIN)
-			readable(input, -1);
-		else if (errno == EIO && !input->seekable)
-			return 0; /* a terminal's other side hung up */
-		else if (errno != EINTR)
-			return error_errno(error, "%s: cannot read", input->meta->path);
-	}
-}
-
-static int too_large(const struct input *input, struct tb_error *error)
-{
+	input->refused = true;
 	return error_set(error, TB_E_INPUT,
 			 "%s: holds more than the limit of %" PRIu64
 			 " bytes for compressed or piped "
@@ -78,10 +52,40 @@ static int too_large(const struct input *input, struct tb_error *error)
 			 input->meta->path, input->limit);
 }
 
+/* How many of the descriptor's bytes the decompressor has used. */
+static uint64_t packed_offset(const struct input *input)
+{
+	return input->from.fetched - (input->packed.size - input->packed.at);
+}
+
+/* 0 if unknown: a block device is mostly padding. */
+static uint64_t packed_size(const struct input *input)
+{
+	return input->from.is_file ? descriptor_size(&input->from) : 0;
+}
+
+/* Nothing but unpacking all of it tells a gzip file's size, so all that can come early is this. */
+static void forewarn(struct input *input)
+{
+	uint64_t size;
+
+	if (input->forewarned || input->unpacked <= input->limit / FOREWARN_SHARE)
+		return;
+
+	input->forewarned = true;
+	size = packed_size(input);
+	if (packed_offset(input) < size / FOREWARN_SHARE)
+		meta_warn(input->meta,
+			  "the first %" PRIu64 " of its %" PRIu64 " bytes hold %" PRIu64
+			  "; at that rate it passes the limit of %" PRIu64
+			  ", which --max-size raises",
+			  packed_offset(input), size, input->unpacked, input->limit);
+}
+
 static void end_early(struct input *input, const char *damage)
 {
 	const char *name = input->decompressor->name;
-	uint64_t at = input->fetched - (input->packed.size - input->packed.at);
+	uint64_t at = packed_offset(input);
 
 	input->ended = true;
 	input->meta->cut_short = true;
@@ -124,16 +128,18 @@ static ssize_t produce(struct input *input, uint8_t *bytes, size_t size, int tim
 
 		if (input->unpacked > input->limit)
 			return too_large(input, error);
-		if (got || input->ended || (timeout_ms >= 0 && !readable(input, timeout_ms)))
+		forewarn(input);
+		if (got || input->ended ||
+		    (timeout_ms >= 0 && !descriptor_ready(&input->from, timeout_ms)))
 			return got;
 
 		if (!input->decompressor) {
-			got = fetch(input, bytes, size, error);
-			input->ended = !got && !input->seekable;
+			got = descriptor_read(&input->from, bytes, size, error);
+			input->ended = !got && !input->from.seekable;
 			return got;
 		}
 
-		got = fetch(input, input->packed.bytes, BLOCK_BYTES, error);
+		got = descriptor_read(&input->from, input->packed.bytes, BLOCK_BYTES, error);
 		if (got < 0)
 			return got;
 		input->packed.at = 0;
@@ -182,7 +188,7 @@ static int recognise(struct input *input, struct tb_error *error)
 				   &input->decompressor, error);
 	if (status || !input->decompressor)
 		return status;
-	if (input->decompressor->declared_size > input->limit)
+	if (input->decompressor->declared_size > input->limit || packed_size(input) > input->limit)
 		return too_large(input, error);
 
 	input->packed = input->ahead;
@@ -191,51 +197,14 @@ static int recognise(struct input *input, struct tb_error *error)
 	return TB_OK;
 }
 
-static int open_descriptor(struct input *input, bool writable, struct tb_error *error)
+static int look_at_start(struct input *input, struct tb_error *error)
 {
-	const char *path = input->meta->path;
-	struct stat status;
+	int status = input->from.is_device ? TB_OK : recognise(input, error);
 
-	/* Holding a pipe open for writing too would keep its end from ever coming. */
-	if (!stat(path, &status) && (S_ISFIFO(status.st_mode) || S_ISDIR(status.st_mode)))
-		writable = false;
-
-	if (!strcmp(path, "-"))
-		input->fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-	else
-		input->fd = open(path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOCTTY);
-	if (input->fd < 0)
-		return error_errno(error, "%s: cannot open%s", path,
-				   writable ? " for writing" : "");
-	return TB_OK;
-}
-
-static int classify(struct input *input, struct tb_error *error)
-{
-	const char *path = input->meta->path;
-	struct stat status;
-	int result;
-
-	if (fstat(input->fd, &status))
-		return error_errno(error, "%s", path);
-	if (S_ISDIR(status.st_mode))
-		return error_set(error, TB_E_INPUT, "%s: is a directory; name a file in it", path);
-
-	/* Reading a device can have effects, and one that is to be mapped may not allow it. */
-	if (S_ISCHR(status.st_mode) && !isatty(input->fd)) {
-		input->seekable = true;
-		return TB_OK;
-	}
-
-	input->seekable = (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)) &&
-			  !lseek(input->fd, 0, SEEK_CUR);
-	result = recognise(input, error);
-
-	/* The files of procfs and tracefs claim to be empty, and differ from one read to the next.
-	 */
-	if (input->fetched && !input_size(input))
-		input->seekable = false;
-	return result;
+	/* The files of procfs and tracefs claim to be empty, and differ from read to read. */
+	if (input->from.fetched && !input_size(input))
+		input->from.seekable = false;
+	return status;
 }
 
 int input_open(struct meta *meta, bool writable, struct input **opened, struct tb_error *error)
@@ -246,14 +215,13 @@ int input_open(struct meta *meta, bool writable, struct input **opened, struct t
 	if (!input)
 		return error_memory(error);
 	input->meta = meta;
-	input->fd = -1;
 	input->limit = INPUT_MAX_BYTES;
 
-	status = meta_setting_size(meta, "max-size", &input->limit, error);
+	status = descriptor_open(&input->from, meta, writable, error);
 	if (!status)
-		status = open_descriptor(input, writable, error);
+		status = meta_setting_size(meta, "max-size", &input->limit, error);
 	if (!status)
-		status = classify(input, error);
+		status = look_at_start(input, error);
 	if (status) {
 		input_close(input);
 		return status;
@@ -270,8 +238,7 @@ int input_adopt(struct meta *meta, int *fd, struct input **adopted, struct tb_er
 	if (!input)
 		return error_memory(error);
 	input->meta = meta;
-	input->fd = *fd;
-	input->seekable = true;
+	input->from = (struct descriptor){ .meta = meta, .fd = *fd, .seekable = true };
 	input->limit = INPUT_MAX_BYTES;
 	*fd = -1;
 	*adopted = input;
@@ -283,8 +250,7 @@ static void let_go(struct input *input)
 	if (input->decompressor)
 		input->decompressor->close(input->decompressor);
 	input->decompressor = NULL;
-	if (input->fd >= 0)
-		close(input->fd);
+	descriptor_close(&input->from);
 }
 
 void input_close(struct input *input)
@@ -302,9 +268,9 @@ size_t input_peek(struct input *input, const uint8_t **bytes)
 	for (int waits = 0; !input->peeked && waits < PEEK_WAITS; waits++) {
 		while (look_ahead(input, 0))
 			;
-		if (input->seekable || input->ended || input->ahead.size == BLOCK_BYTES)
+		if (input->from.seekable || input->ended || input->ahead.size == BLOCK_BYTES)
 			break;
-		poll(NULL, 0, PEEK_WAIT_MS);
+		sleep_ns(PEEK_WAIT_NS);
 	}
 
 	input->peeked = true;
@@ -340,25 +306,24 @@ bool input_ready(struct input *input, int timeout_ms)
 	return look_ahead(input, timeout_ms) || input->ended || input->failure.status;
 }
 
+bool input_has_ended(const struct input *input)
+{
+	return input->ended;
+}
+
+void input_never_time_out(struct input *input)
+{
+	input->from.timeout_s = 0;
+}
+
 int input_fd(const struct input *input)
 {
-	return input->seekable && !input->decompressor ? input->fd : -1;
+	return input->from.seekable && !input->decompressor ? input->from.fd : -1;
 }
 
 uint64_t input_size(const struct input *input)
 {
-	struct stat status;
-	off_t at, end;
-
-	if (fstat(input->fd, &status))
-		return 0;
-	if (!S_ISBLK(status.st_mode))
-		return (uint64_t)status.st_size;
-
-	at = lseek(input->fd, 0, SEEK_CUR);
-	end = lseek(input->fd, 0, SEEK_END);
-	lseek(input->fd, at, SEEK_SET);
-	return end < 0 ? 0 : (uint64_t)end;
+	return descriptor_size(&input->from);
 }
 
 bool input_is_copy(const struct input *input)
@@ -400,7 +365,7 @@ static int start_over(struct input *input, struct tb_error *error)
 {
 	bool compressed = input->decompressor;
 
-	if (!input->seekable || lseek(input->fd, 0, SEEK_SET))
+	if (!input->from.seekable || lseek(input->from.fd, 0, SEEK_SET))
 		return error_set(error, TB_E_UNSUPPORTED,
 				 "%s: cannot be read twice; save it to a file first",
 				 input->meta->path);
@@ -409,7 +374,7 @@ static int start_over(struct input *input, struct tb_error *error)
 		input->decompressor->close(input->decompressor);
 	input->decompressor = NULL;
 	input->ahead.at = input->ahead.size = 0;
-	input->fetched = input->unpacked = 0;
+	input->from.fetched = input->unpacked = 0;
 	input->peeked = input->consumed = input->ended = false;
 	input->failure.status = TB_OK;
 	return compressed ? recognise(input, error) : TB_OK;
@@ -417,9 +382,11 @@ static int start_over(struct input *input, struct tb_error *error)
 
 int input_rewind(struct input *input, struct tb_error *error)
 {
-	int status = input->consumed ? start_over(input, error) : TB_OK;
-	int fd;
+	int status, fd;
 
+	if (input->refused)
+		return too_large(input, error);
+	status = input->consumed ? start_over(input, error) : TB_OK;
 	if (status || input_fd(input) >= 0)
 		return status;
 
@@ -433,7 +400,7 @@ int input_rewind(struct input *input, struct tb_error *error)
 	}
 
 	let_go(input);
-	input->fd = fd;
-	input->seekable = input->copied = true;
+	input->from = (struct descriptor){ .meta = input->meta, .fd = fd, .seekable = true };
+	input->copied = true;
 	return start_over(input, error);
 }

@@ -13,7 +13,10 @@
 
 struct input;
 
-/* Opens meta->path, or standard input for "-". Warnings go to `meta`. */
+/*
+ * Opens meta->path, or standard input for "-". Warnings go to `meta`. With the setting "timeout", a
+ * pipe ends once it has been silent for so many seconds.
+ */
 int input_open(struct meta *meta, bool writable, struct input **input, struct tb_error *error);
 
 /* For a plain file that is open already. It takes `*fd` over, and sets that to -1. */
@@ -36,6 +39,12 @@ ssize_t input_read(struct input *input, void *bytes, size_t size, struct tb_erro
 
 /* Whether input_read() would return without waiting, or comes to that within `timeout_ms`. */
 bool input_ready(struct input *input, int timeout_ms);
+
+/* Whether a pipe has given all that it ever will, though some of that may not have been read. */
+bool input_has_ended(const struct input *input);
+
+/* For a reader that watches for silence itself. */
+void input_never_time_out(struct input *input);
 
 /* The descriptor, if it is a plain file or a device that holds just these bytes; else -1. */
 int input_fd(const struct input *input);

@@ -18,9 +18,11 @@ int offset_open(const struct source_request *request, struct source **source,
 	if (status)
 		return status;
 	if (offset >= input_size(input))
-		return error_set(error, TB_E_USAGE,
-				 "%s: ends at 0x%" PRIx64 ", before --offset 0x%" PRIx64, path,
-				 input_size(input), offset);
+		return error_set(
+			error, TB_E_USAGE,
+			"%s: ends at 0x%" PRIx64 ", before --offset 0x%" PRIx64
+			", which is a place in the file and not an address; a dump needs none",
+			path, input_size(input), offset);
 	if ((request->flags & TB_OPEN_WRITE) && input_is_copy(input))
 		return error_set(error, TB_E_UNSUPPORTED, "%s: only a plain file can be written",
 				 path);

@@ -90,6 +90,12 @@ int source_open(struct source_request *request, struct source **source, struct t
 
 	if (module_device_is(input_fd(request->input)))
 		return module_source_open(request, input_fd(request->input), source, error);
+	if (meta_setting(request->meta, "scan") &&
+	    (!strcmp(path, "-") || input_fd(request->input) < 0))
+		return error_set(
+			error, TB_E_USAGE,
+			"%s: --scan is for a device or a plain file; a dump is searched without it",
+			path);
 	if (is_device(request) || meta_setting(request->meta, "scan"))
 		return device_open(request, path, source, error);
 	if (meta_setting(request->meta, "offset"))

@@ -165,4 +165,32 @@ test_a_vast_repeat_is_not_read() {
 	refuses "searched $((0x7fffffffffffff00)) bytes" text
 }
 
+# An earlier firmware had larger rings, and its header still opens the RAM.
+test_an_old_header_that_reaches_past_the_image_hides_nothing() {
+	make_buffer
+	cat <(head -c 256 large) buffer >image
+	[ "$(wc -c <image)" -lt "$(header_word large 48)" ]
+	lists_alike image
+}
+
+test_a_place_to_look_is_refused_where_it_means_nothing() {
+	make_buffer
+	gzip -k buffer
+	refuses "--scan is for a device or a plain file" buffer.gz --scan 0+1M
+	refuses "--scan is for a device or a plain file" - --scan 0+1M <buffer
+	refuses "a place in the file and not an address" buffer --offset 0x20000000
+}
+
+test_packed_data_over_the_limit_is_told_of_early() {
+	noise 100000 | gzip >packed
+	refuses "limit of 65536 bytes" packed --max-size 64K
+	equal 1 "$(wc -l <err)"
+
+	head -c 64M /dev/zero | gzip -1 >zeros
+	refuses "limit of $((8 << 20)) bytes" zeros --max-size 8M
+	contains "$(head -n 1 err)" "at that rate it passes the limit"
+	exits 2 tbuf list zeros --max-size 128M
+	equal 1 "$(wc -l <err)"
+}
+
 run_tests

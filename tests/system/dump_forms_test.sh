@@ -171,12 +171,73 @@ test_damage_anywhere_gives_survivors_or_a_refusal() {
 	uboot_md little <buffer >md
 	objcopy -I binary -O ihex --change-addresses $BASE buffer hex
 	objcopy -I binary -O srec buffer srec
+	xxd -p buffer >plain
 	gzip -k buffer md
 	local file
-	for file in buffer buffer.gz canonical octal md md.gz hex srec; do
+	for file in buffer buffer.gz canonical octal md md.gz hex srec plain; do
 		exits 0 "$PROGRAMS/dump_damage" $file "${DAMAGE_TRIALS:-25}"
 		grep -q '^partial [1-9]' out || fail "no damage to $file left some of its entries"
 	done
+}
+
+test_plain_hex() {
+	make_buffer
+	{ noise 37 && cat buffer; } >image
+	local command
+	for command in 'xxd -p' 'xxd -p -u -c 8' 'xxd -p -c 256'; do
+		$command image >text
+		lists_alike text
+	done
+	taken_for "plain hex dump" text
+	xxd -p image | tr -d '\n' >text
+	lists_alike text
+	{ echo 'r0: 00000000 00000001' && echo '0000: 01 02' && echo '$ xxd -p image' &&
+		xxd -p image && echo '$ exit'; } | sed 's/^/[12:34:56.789] /; s/$/\r/' >text
+	lists_alike text
+}
+
+test_a_damaged_line_of_plain_hex_moves_nothing() {
+	make_buffer
+	local line=$((1 + ($(ring_at buffer 1) + 128) / 32)) edit
+	for edit in 's/^..//' 's/^.//' 's/^./?/' 's/^/00/' 's/^.\{20\}/&\n/'; do
+		xxd -p -c 32 buffer | sed "$line$edit" >text
+		exits 0 tbuf list --format csv text
+		contains "$(cat err)" "line $line is damaged"
+		equal "$(grep -v ',lost,\|,1,0,switch,' expected)" "$(grep -v ,lost, out)"
+	done
+}
+
+test_what_cannot_be_unpacked_is_named() {
+	make_buffer
+	printf 'BZh11AY&SY' | cat - buffer >packed
+	exits 2 tbuf list packed
+	contains "$(cat err)" "bzip2 -dc"
+	printf 'PK\3\4\24\0' | cat - buffer >packed
+	exits 2 tbuf list packed
+	contains "$(cat err)" "this is zip data"
+	zstd -qc --long=31 < <(cat buffer) >packed
+	exits 2 tbuf list packed
+	contains "$(cat err)" "--long=31"
+	contains "$(cat err)" "none of it can be decompressed"
+}
+
+test_a_pipe_that_falls_silent_ends_at_the_timeout() {
+	make_buffer
+	mkfifo pipe
+	exits 2 timeout 120 tbuf list pipe --timeout 1
+	contains "$(cat err)" "pipe: nothing came for 1 s"
+
+	exec 3<>pipe
+	cat buffer >&3
+	exits 0 timeout 120 tbuf list --format csv pipe --timeout 1
+	diff expected out
+	contains "$(cat err)" "the $(wc -c <buffer) bytes before that are kept"
+}
+
+test_a_short_pipe_that_has_ended_is_not_awaited_as_a_stream() {
+	make_buffer
+	xxd buffer >text
+	lists_alike - --follow < <(cat text)
 }
 
 run_tests

@@ -17,7 +17,7 @@
 	"that only if bit 3 of /proc/PID/coredump_filter is set"
 #define PROGRAM_ADVICE "give a dump of the target's memory as the source, and the program as --elf"
 #define TEXT_ADVICE \
-	"none of its lines is ftrace text, Intel HEX, an S-record, or an address followed by hex values"
+	"none of its lines is ftrace text, Intel HEX, an S-record, plain hex, or an address followed by hex values"
 
 /* One way to take the file, and what was found that way. */
 struct reading {
@@ -89,32 +89,41 @@ static int scan_range(struct reading *reading, const struct range *range, struct
 	return status;
 }
 
-/* A file that is one buffer and no more, the usual case, needs no search however large it is. */
-static bool is_lone_buffer(struct reading *reading, uint64_t file_size)
+/* The size of the buffer that a raw file begins with, or 0. */
+static uint64_t leading_buffer_bytes(struct reading *reading)
 {
 	struct region region;
 
-	return reading->raw && !region_open(&region, &reading->ranges->memory, 0, NULL) &&
-	       file_size < region_bytes(&region) + REGION_LEAST_BYTES;
+	if (!reading->raw || region_open(&region, &reading->ranges->memory, 0, NULL))
+		return 0;
+	return region_bytes(&region);
 }
 
 static int scan(struct reading *reading, uint64_t file_size, struct tb_error *error)
 {
 	struct ranges *ranges = reading->ranges;
+	struct finder *finder = &reading->finder;
 	int status = ranges_finish(ranges, error);
+	uint64_t leading = status ? 0 : leading_buffer_bytes(reading);
+	bool fills_file = leading && file_size < leading + REGION_LEAST_BYTES;
 
-	reading->finder.memory = &ranges->memory;
-	if (!status && is_lone_buffer(reading, file_size)) {
-		status = finder_scan(&reading->finder, 0, 1, error);
-		if (status || reading->finder.candidates.count) {
-			reading->form = "buffer";
-			return status;
-		}
-		reading->finder.searched = 0;
+	/*
+	 * A file that is one buffer and no more, the usual case, needs no search however large it
+	 * is. A header that reaches beyond the file may be an old one, with the real buffer behind
+	 * it.
+	 */
+	finder->memory = &ranges->memory;
+	if (fills_file && leading <= file_size)
+		status = finder_scan(finder, 0, 1, error);
+	if (!finder->candidates.count) {
+		finder->searched = finder->refused = 0;
+		for (size_t i = 0; !status && i < ranges->list.count; i++)
+			status = scan_range(reading, &ranges->list.items[i], error);
 	}
 
-	for (size_t i = 0; !status && i < ranges->list.count; i++)
-		status = scan_range(reading, &ranges->list.items[i], error);
+	if (fills_file && finder->candidates.count == 1 &&
+	    !finder->candidates.items[0].region.address)
+		reading->form = "buffer";
 	return status;
 }
 
@@ -193,7 +202,7 @@ static int try_core(struct dump *dump, struct tb_error *error)
 	return status;
 }
 
-static int try_text_in_order(struct dump *dump, struct text_load *load, struct tb_error *error)
+static int try_text_as(struct dump *dump, struct text_load *load, struct tb_error *error)
 {
 	struct reading reading = { .advice = ADVICE };
 	int status = ranges_open(dump->meta->path, -1, &reading.ranges, error);
@@ -202,10 +211,14 @@ static int try_text_in_order(struct dump *dump, struct text_load *load, struct t
 	if (!status)
 		status = text_load(load, dump->input, error);
 	reading.form = load->form;
-	if (!status && load->form)
-		status = try_reading(dump, &reading, !load->big_endian, error);
+	if (!status && load->form) {
+		/* Where nothing is found, the first form that any line was of names the text. */
+		bool is_first_form = dump->best.raw;
 
-	/* With nothing found either way, a header that was refused shows which order is right. */
+		status = try_reading(dump, &reading, is_first_form, error);
+	}
+
+	/* With nothing found any way, a header that was refused shows which way is right. */
 	if (reading.finder.refused && !dump->best.finder.refused && !found_any(dump)) {
 		reading_free(&dump->best);
 		dump->best = reading;
@@ -215,18 +228,18 @@ static int try_text_in_order(struct dump *dump, struct text_load *load, struct t
 	return status;
 }
 
-/* A listing does not say in which order a word's bytes lay, but seals hold only in the right one.
- */
 static int try_text(struct dump *dump, struct tb_error *error)
 {
 	struct text_load load = { .meta = dump->meta };
-	int status = try_text_in_order(dump, &load, error);
+	int status = try_text_as(dump, &load, error);
 
-	if (status || !load.has_words || finder_evidence(&dump->best.finder) == EVIDENCE_ENTRIES)
-		return status;
-
-	load = (struct text_load){ .big_endian = true };
-	return try_text_in_order(dump, &load, error);
+	/* A listing does not say in which order a word's bytes lay, but seals hold in only one. */
+	if (!status && load.has_words && finder_evidence(&dump->best.finder) != EVIDENCE_ENTRIES)
+		status = try_text_as(dump, &(struct text_load){ .big_endian = true }, error);
+	if (!status && !found_any(dump))
+		status = try_text_as(dump, &(struct text_load){ .meta = dump->meta, .plain = true },
+				     error);
+	return status;
 }
 
 static int try_all(struct dump *dump, struct tb_error *error)
@@ -317,6 +330,11 @@ static int measure(struct dump *dump, struct tb_error *error)
 
 	dump->fd = input_fd(dump->input);
 	dump->size = input_size(dump->input);
+	if (!dump->size && dump->meta->cut_short)
+		return error_set(
+			error, TB_E_INPUT,
+			"%s: none of it can be decompressed; copy it again, or unpack it first",
+			dump->meta->path);
 	if (!dump->size)
 		return error_set(error, TB_E_INPUT,
 				 "%s: is empty; check that whatever wrote it succeeded",

@@ -8,6 +8,7 @@
 #include "reader/source/dump/text.h"
 
 struct listing {
+	struct radix_poll poll;
 	struct row held;
 	uint64_t held_line;
 	bool repeats; /* a line with a star followed it */
@@ -83,12 +84,18 @@ static void judge_values(struct text_load *load, const struct listing *listing,
 					  : "is damaged, and was read only in part");
 }
 
+static void listing_survey(void *state, const struct line *line)
+{
+	radix_poll_add(&((struct listing *)state)->poll, line->text);
+}
+
 static int listing_line(struct text_load *load, void *state, const struct line *line,
 			struct tb_error *error)
 {
 	struct listing *listing = state;
 	struct row row;
-	bool is_row = row_parse(line->text, load->radix, load->big_endian, &row);
+	bool is_row =
+		row_parse(line->text, radix_poll_winner(&listing->poll), load->big_endian, &row);
 	int status;
 
 	/* After any other line, there is no telling where the repeats ended. */
@@ -116,5 +123,8 @@ static int listing_end(struct text_load *load, void *state, struct tb_error *err
 	return release(load, state, NULL, error);
 }
 
-const struct text_form listing_form = { "text dump", sizeof(struct listing), listing_line,
-					listing_end };
+const struct text_form listing_form = { .name = "text dump",
+					.state_bytes = sizeof(struct listing),
+					.survey = listing_survey,
+					.line = listing_line,
+					.end = listing_end };

@@ -1,6 +1,5 @@
 /* Intel HEX and Motorola S-records: a mark, then a count, an address, data and a checksum in hex.
  */
-#include <string.h>
 
 #include "reader/base/integer.h"
 #include "reader/base/number.h"
@@ -37,20 +36,6 @@ struct progress {
 	uint64_t next; /* the address after the last data */
 	bool after_damage;
 };
-
-/* The record is the last word of its line, after any prompt or timestamp. */
-static const char *last_word(const struct line *line, size_t *length)
-{
-	const char *end = line->text + line->length;
-	const char *start;
-
-	while (end > line->text && (uint8_t)end[-1] <= ' ')
-		end--;
-	for (start = end; start > line->text && !strchr(" \t]>", start[-1]);)
-		start--;
-	*length = (size_t)(end - start);
-	return start;
-}
 
 /* False if the digits are too unlike a record even to be a damaged one. */
 static bool decode(const struct progress *progress, const char *digits, size_t length,
@@ -113,7 +98,7 @@ static int intel_line(struct text_load *load, void *state, const struct line *li
 	struct progress *progress = state;
 	struct record record;
 	size_t length;
-	const char *word = last_word(line, &length);
+	const char *word = text_last_word(line, &length);
 	int status = TB_OK;
 	uint8_t type;
 
@@ -145,7 +130,7 @@ static int s_record_line(struct text_load *load, void *state, const struct line 
 	struct progress *progress = state;
 	struct record record;
 	size_t length, data_at;
-	const char *word = last_word(line, &length);
+	const char *word = text_last_word(line, &length);
 	unsigned int type =
 		length >= 2 && (*word == 'S' || *word == 's') ? hex_value(word[1]) : NOT_HEX;
 	int status;
@@ -177,7 +162,11 @@ static int check_end(struct text_load *load, void *state, struct tb_error *error
 	return TB_OK;
 }
 
-const struct text_form intel_hex_form = { "Intel HEX file", sizeof(struct progress), intel_line,
-					  check_end };
-const struct text_form s_record_form = { "S-record file", sizeof(struct progress), s_record_line,
-					 check_end };
+const struct text_form intel_hex_form = { .name = "Intel HEX file",
+					  .state_bytes = sizeof(struct progress),
+					  .line = intel_line,
+					  .end = check_end };
+const struct text_form s_record_form = { .name = "S-record file",
+					 .state_bytes = sizeof(struct progress),
+					 .line = s_record_line,
+					 .end = check_end };

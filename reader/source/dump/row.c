@@ -14,6 +14,7 @@
 
 #include <string.h>
 
+#include "reader/base/array.h"
 #include "reader/source/pattern.h"
 
 #define MAX_PREFIX 160u /* of prompts and timestamps */
@@ -21,7 +22,6 @@
 #define LEAST_BARE_DIGITS 6u
 #define EPOCH_DIGITS 10u
 #define HALF_ROW 8u
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 #define VOTING_ROWS 1000u
 #define LEAST_VOTES 3u
@@ -181,63 +181,32 @@ bool row_parse(const char *text, unsigned int radix, bool big_endian, struct row
 	return best && parse_at(best, radix, big_endian, row);
 }
 
-int rows_next_line(struct lines *lines, struct line *line, struct tb_error *error)
+static const unsigned int radixes[POLLED_RADIXES] = { 16, 8, 10 };
+
+void radix_poll_add(struct radix_poll *poll, const char *text)
 {
-	int status = lines_next(lines, line, error);
-	size_t kept = 0;
-
-	if (status <= 0 || !strstr(line->text, NO_BREAK_SPACE))
-		return status;
-
-	for (size_t at = 0; at < line->length; at++) {
-		bool space = !strncmp(line->text + at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
-
-		line->text[kept++] = (char)(space ? ' ' : line->text[at]);
-		at += space;
-	}
-	line->text[line->length = kept] = 0;
-	return status;
-}
-
-struct ballot {
-	unsigned int radix;
-	unsigned int votes;
-	uint64_t expected;
-};
-
-static void vote(struct ballot *ballot, const struct row *row)
-{
-	uint64_t address;
-
-	if (!convert(row->address_text, row->address_digits, ballot->radix, &address))
-		return;
-	ballot->votes += address && address == ballot->expected;
-	ballot->expected = address + row->size;
-}
-
-int rows_find_radix(struct lines *lines, unsigned int *radix, struct tb_error *error)
-{
-	struct ballot ballots[] = { { .radix = 16 }, { .radix = 8 }, { .radix = 10 } };
-	unsigned int most = LEAST_VOTES - 1;
-	struct line line;
 	struct row row;
-	int status = 0;
 
-	for (uint32_t rows = 0;
-	     rows < VOTING_ROWS && (status = rows_next_line(lines, &line, error)) > 0;) {
-		if (!row_parse(line.text, 16, false, &row) || !row.size)
+	if (poll->rows == VOTING_ROWS || !row_parse(text, 16, false, &row) || !row.size)
+		return;
+
+	poll->rows++;
+	for (size_t i = 0; !row.marked && i < POLLED_RADIXES; i++) {
+		uint64_t address;
+
+		if (!convert(row.address_text, row.address_digits, radixes[i], &address))
 			continue;
-		rows++;
-		for (size_t i = 0; !row.marked && i < COUNT_OF(ballots); i++)
-			vote(&ballots[i], &row);
+		poll->votes[i] += address && address == poll->expected[i];
+		poll->expected[i] = address + row.size;
 	}
+}
 
-	*radix = 0;
-	for (size_t i = 0; i < COUNT_OF(ballots); i++) {
-		if (ballots[i].votes > most) {
-			most = ballots[i].votes;
-			*radix = ballots[i].radix;
-		}
-	}
-	return status < 0 ? status : TB_OK;
+unsigned int radix_poll_winner(const struct radix_poll *poll)
+{
+	size_t best = 0;
+
+	for (size_t i = 1; i < POLLED_RADIXES; i++)
+		if (poll->votes[i] > poll->votes[best])
+			best = i;
+	return poll->votes[best] >= LEAST_VOTES ? radixes[best] : 0;
 }

@@ -2,7 +2,9 @@
 #ifndef READER_SOURCE_DUMP_ROW_H
 #define READER_SOURCE_DUMP_ROW_H
 
-#include "reader/source/lines.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define ROW_MAX_BYTES 256u
 
@@ -18,13 +20,21 @@ struct row {
 	uint8_t bytes[ROW_MAX_BYTES];
 };
 
-/* lines_next(), with plain spaces for the no-break ones of text that came by mail or a web page. */
-int rows_next_line(struct lines *lines, struct line *line, struct tb_error *error);
-
 /* `radix` is that of unmarked addresses; with 0, such lines are not rows. */
 bool row_parse(const char *text, unsigned int radix, bool big_endian, struct row *row);
 
-/* od's addresses may be octal, decimal or hex: finds the radix in which its rows follow on. */
-int rows_find_radix(struct lines *lines, unsigned int *radix, struct tb_error *error);
+#define POLLED_RADIXES 3u
+
+/* od's addresses may be octal, decimal or hex: in which do its rows follow on? Starts zeroed. */
+struct radix_poll {
+	uint32_t rows;
+	uint32_t votes[POLLED_RADIXES];
+	uint64_t expected[POLLED_RADIXES];
+};
+
+void radix_poll_add(struct radix_poll *poll, const char *text);
+
+/* For row_parse(). */
+unsigned int radix_poll_winner(const struct radix_poll *poll);
 
 #endif

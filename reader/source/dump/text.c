@@ -5,13 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/source/dump/row.h"
-
 #define MAX_ODD_PERCENT 5u
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define MOST_FORMS 3u
 
-static const struct text_form *const forms[] = { &intel_hex_form, &s_record_form, &listing_form };
+/* A line goes to the first that takes it. */
+static const struct text_form *const addressed_forms[MOST_FORMS + 1] = { &intel_hex_form,
+									 &s_record_form,
+									 &listing_form };
+static const struct text_form *const plain_forms[] = { &plain_hex_form, NULL };
 
+/* A list of these ends with no form. */
 struct form_state {
+	const struct text_form *form;
 	void *state;
 	uint64_t lines;
 };
@@ -36,6 +42,43 @@ void text_damage(const struct text_load *load, uint64_t line, const char *what)
 		meta_warn(load->meta, "line %" PRIu64 " %s", line, what);
 }
 
+const char *text_last_word(const struct line *line, size_t *length)
+{
+	const char *end = line->text + line->length;
+	const char *start;
+
+	while (end > line->text && (uint8_t)end[-1] <= ' ')
+		end--;
+	for (start = end; start > line->text && !strchr(" \t]>", start[-1]);)
+		start--;
+	*length = (size_t)(end - start);
+	return start;
+}
+
+/* Text that came by mail or a web page has them. */
+static void replace_no_break_spaces(struct line *line)
+{
+	size_t kept = 0;
+
+	if (!strstr(line->text, NO_BREAK_SPACE))
+		return;
+
+	for (size_t at = 0; at < line->length; at++) {
+		bool space = !strncmp(line->text + at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
+
+		line->text[kept++] = (char)(space ? ' ' : line->text[at]);
+		at += space;
+	}
+	line->text[line->length = kept] = 0;
+}
+
+static void survey(const struct form_state *states, const struct line *line)
+{
+	for (; states->form; states++)
+		if (states->form->survey && !line->overlong)
+			states->form->survey(states->state, line);
+}
+
 static int offer(struct text_load *load, struct form_state *states, const struct line *line,
 		 struct tb_error *error)
 {
@@ -45,77 +88,72 @@ static int offer(struct text_load *load, struct form_state *states, const struct
 		return TB_OK;
 	}
 
-	for (size_t i = 0; i < COUNT_OF(forms); i++) {
-		int taken = forms[i]->line(load, states[i].state, line, error);
+	for (; states->form; states++) {
+		int taken = states->form->line(load, states->state, line, error);
 
-		states[i].lines += taken > 0;
+		states->lines += taken > 0;
 		if (taken)
 			return taken < 0 ? taken : TB_OK;
 	}
 	return TB_OK;
 }
 
-static int offer_all(struct text_load *load, struct form_state *states, struct lines *lines,
-		     struct tb_error *error)
+/* Goes through the text once: to survey it, or to offer its lines. */
+static int walk(struct text_load *load, struct form_state *states, struct input *input,
+		bool surveying, struct tb_error *error)
 {
+	struct lines *lines = NULL;
 	struct line line;
-	uint64_t most = 0;
-	int status;
+	int status = input_rewind(input, error);
 
-	while ((status = rows_next_line(lines, &line, error)) > 0) {
-		status = offer(load, states, &line, error);
-		if (status)
-			return status;
+	if (!status)
+		status = lines_open(input, &lines, error);
+	while (!status && (status = lines_next(lines, &line, error)) > 0) {
+		replace_no_break_spaces(&line);
+		if (surveying)
+			survey(states, &line);
+		status = surveying ? TB_OK : offer(load, states, &line, error);
 	}
+	lines_close(lines);
+	return status;
+}
 
-	for (size_t i = 0; !status && i < COUNT_OF(forms); i++) {
-		if (states[i].lines)
-			status = forms[i]->end(load, states[i].state, error);
-		if (states[i].lines > most) {
-			most = states[i].lines;
-			load->form = forms[i]->name;
+/* The text is called by the form that took the most lines. */
+static int conclude(struct text_load *load, const struct form_state *states, struct tb_error *error)
+{
+	uint64_t most = 0;
+	int status = TB_OK;
+
+	for (; !status && states->form; states++) {
+		if (states->lines)
+			status = states->form->end(load, states->state, error);
+		if (states->lines > most) {
+			most = states->lines;
+			load->form = states->form->name;
 		}
 	}
 	return status;
 }
 
-static int open_from_start(struct input *input, struct lines **lines, struct tb_error *error)
-{
-	int status = input_rewind(input, error);
-
-	return status ? status : lines_open(input, lines, error);
-}
-
-static int find_radix(struct text_load *load, struct input *input, struct tb_error *error)
-{
-	struct lines *lines;
-	int status = open_from_start(input, &lines, error);
-
-	if (status)
-		return status;
-	status = rows_find_radix(lines, &load->radix, error);
-	lines_close(lines);
-	return status;
-}
-
 int text_load(struct text_load *load, struct input *input, struct tb_error *error)
 {
-	struct form_state states[COUNT_OF(forms)] = { 0 };
-	struct lines *lines = NULL;
-	int status = find_radix(load, input, error);
+	const struct text_form *const *forms = load->plain ? plain_forms : addressed_forms;
+	struct form_state states[MOST_FORMS + 1] = { 0 };
+	int status = TB_OK;
 
-	for (size_t i = 0; !status && i < COUNT_OF(forms); i++) {
-		states[i].state = calloc(1, forms[i]->state_bytes);
+	for (size_t i = 0; !status && forms[i]; i++) {
+		states[i] = (struct form_state){ forms[i], calloc(1, forms[i]->state_bytes), 0 };
 		if (!states[i].state)
 			status = error_memory(error);
 	}
 	if (!status)
-		status = open_from_start(input, &lines, error);
+		status = walk(load, states, input, true, error);
 	if (!status)
-		status = offer_all(load, states, lines, error);
+		status = walk(load, states, input, false, error);
+	if (!status)
+		status = conclude(load, states, error);
 
-	lines_close(lines);
-	for (size_t i = 0; i < COUNT_OF(forms); i++)
+	for (size_t i = 0; i < MOST_FORMS; i++)
 		free(states[i].state);
 	return status;
 }

@@ -24,7 +24,8 @@ static bool probe_capture(const uint8_t *bytes, size_t size)
 bool capture_may_begin(const struct source_request *request, const uint8_t *bytes, size_t size)
 {
 	return (request->flags & TB_OPEN_FOLLOW) && input_fd(request->input) < 0 &&
-	       size < INPUT_PEEK_BYTES && count_zeros(bytes, size) <= size / 16;
+	       !input_has_ended(request->input) && size < INPUT_PEEK_BYTES &&
+	       count_zeros(bytes, size) <= size / 16;
 }
 
 bool capture_lies_further_on(struct input *input)

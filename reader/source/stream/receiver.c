@@ -40,6 +40,8 @@ int receiver_open(struct receiver *receiver, const struct source_request *reques
 	receiver->deframer.user = meta;
 	receiver->at = receiver->end = receiver->buffer;
 
+	if (receiver->input)
+		input_never_time_out(receiver->input);
 	status = meta_setting_number(meta, "timeout", &receiver->timeout_s, error);
 	if (!status && carrier == CARRIER_SERIAL)
 		status = receiver->fd =

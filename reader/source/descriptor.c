@@ -1,0 +1,140 @@
+/* Opening a path or standard input, and reading it with an eye on silence. */
+#include "reader/source/descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "reader/base/monotonic.h"
+
+#define LOOK_AT_CLOCK_MS 100
+
+static int open_path(struct descriptor *descriptor, bool writable, struct tb_error *error)
+{
+	const char *path = descriptor->meta->path;
+	struct stat file = { 0 };
+	int flags = O_CLOEXEC | O_NOCTTY;
+
+	/* Holding a pipe open for writing too would keep its end from ever coming. */
+	if (!stat(path, &file) && (S_ISFIFO(file.st_mode) || S_ISDIR(file.st_mode)))
+		writable = false;
+	/* Or else the opening would wait for a writer, and know no timeout. */
+	if (S_ISFIFO(file.st_mode) && descriptor->timeout_s)
+		flags |= O_NONBLOCK;
+
+	if (!strcmp(path, "-"))
+		descriptor->fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	else
+		descriptor->fd = open(path, flags | (writable ? O_RDWR : O_RDONLY));
+	if (descriptor->fd < 0)
+		return error_errno(error, "%s: cannot open%s", path,
+				   writable ? " for writing" : "");
+	return TB_OK;
+}
+
+static int classify(struct descriptor *descriptor, struct tb_error *error)
+{
+	const char *path = descriptor->meta->path;
+	struct stat file;
+
+	if (fstat(descriptor->fd, &file))
+		return error_errno(error, "%s", path);
+	if (S_ISDIR(file.st_mode))
+		return error_set(error, TB_E_INPUT, "%s: is a directory; name a file in it", path);
+
+	descriptor->is_file = S_ISREG(file.st_mode);
+	descriptor->is_device = S_ISCHR(file.st_mode) && !isatty(descriptor->fd);
+	descriptor->seekable =
+		descriptor->is_device || ((S_ISREG(file.st_mode) || S_ISBLK(file.st_mode)) &&
+					  !lseek(descriptor->fd, 0, SEEK_CUR));
+	return TB_OK;
+}
+
+int descriptor_open(struct descriptor *descriptor, struct meta *meta, bool writable,
+		    struct tb_error *error)
+{
+	int status;
+
+	*descriptor = (struct descriptor){ .meta = meta, .fd = -1, .heard_ns = monotonic_ns() };
+	status = meta_setting_number(meta, "timeout", &descriptor->timeout_s, error);
+	if (!status)
+		status = open_path(descriptor, writable, error);
+	return status ? status : classify(descriptor, error);
+}
+
+void descriptor_close(struct descriptor *descriptor)
+{
+	if (descriptor->fd >= 0)
+		close(descriptor->fd);
+	descriptor->fd = -1;
+}
+
+bool descriptor_ready(struct descriptor *descriptor, int timeout_ms)
+{
+	struct pollfd wanted = { .fd = descriptor->fd, .events = POLLIN };
+	int ready = descriptor->timed_out ? 0 : poll(&wanted, 1, timeout_ms);
+
+	if (!ready && descriptor->timeout_s)
+		descriptor->timed_out =
+			(monotonic_ns() - descriptor->heard_ns) / NS_PER_S >= descriptor->timeout_s;
+	return ready > 0 || descriptor->timed_out;
+}
+
+static int end_in_silence(const struct descriptor *descriptor, struct tb_error *error)
+{
+	if (!descriptor->fetched)
+		return error_set(error, TB_E_INPUT,
+				 "%s: nothing came for %" PRIu64 " s; --timeout waits longer",
+				 descriptor->meta->path, descriptor->timeout_s);
+
+	meta_warn(descriptor->meta,
+		  "nothing came for %" PRIu64 " s (--timeout waits longer); the %" PRIu64
+		  " bytes before that are kept",
+		  descriptor->timeout_s, descriptor->fetched);
+	return 0;
+}
+
+ssize_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
+			struct tb_error *error)
+{
+	while (descriptor->timeout_s && !descriptor_ready(descriptor, LOOK_AT_CLOCK_MS))
+		continue;
+	if (descriptor->timed_out)
+		return end_in_silence(descriptor, error);
+
+	for (;;) {
+		ssize_t got = read(descriptor->fd, bytes, size);
+
+		if (got >= 0) {
+			descriptor->fetched += (uint64_t)got;
+			descriptor->heard_ns = monotonic_ns();
+			return got;
+		}
+		if (errno == EAGAIN)
+			descriptor_ready(descriptor, -1);
+		else if (errno == EIO && !descriptor->seekable)
+			return 0; /* a terminal's other side hung up */
+		else if (errno != EINTR)
+			return error_errno(error, "%s: cannot read", descriptor->meta->path);
+	}
+}
+
+uint64_t descriptor_size(const struct descriptor *descriptor)
+{
+	struct stat status;
+	off_t at, end;
+
+	if (fstat(descriptor->fd, &status))
+		return 0;
+	if (!S_ISBLK(status.st_mode))
+		return (uint64_t)status.st_size;
+
+	at = lseek(descriptor->fd, 0, SEEK_CUR);
+	end = lseek(descriptor->fd, 0, SEEK_END);
+	lseek(descriptor->fd, at, SEEK_SET);
+	return end < 0 ? 0 : (uint64_t)end;
+}

@@ -1,0 +1,37 @@
+/* The file, device or pipe under an input: opening it, waiting for it, and reading it as it is. */
+#ifndef READER_SOURCE_DESCRIPTOR_H
+#define READER_SOURCE_DESCRIPTOR_H
+
+#include <sys/types.h>
+
+#include "reader/base/meta.h"
+
+struct descriptor {
+	struct meta *meta;
+	int fd;
+	bool seekable;
+	bool is_file;	/* a regular one */
+	bool is_device; /* reading it can have effects, and one that is to be mapped may refuse */
+	uint64_t fetched;
+
+	uint64_t timeout_s; /* a pipe that is silent for this long has ended; 0 is never */
+	uint64_t heard_ns;
+	bool timed_out;
+};
+
+/* As input_open(). Close it even if this fails. */
+int descriptor_open(struct descriptor *descriptor, struct meta *meta, bool writable,
+		    struct tb_error *error);
+void descriptor_close(struct descriptor *descriptor);
+
+/* Whether a read would not wait, or comes to that within `timeout_ms`. */
+bool descriptor_ready(struct descriptor *descriptor, int timeout_ms);
+
+/* Waits for at least a byte. Returns the count, 0 at the end, or a status. */
+ssize_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
+			struct tb_error *error);
+
+/* 0 for a pipe, or a device that does not say. */
+uint64_t descriptor_size(const struct descriptor *descriptor);
+
+#endif

@@ -1,0 +1,121 @@
+/*
+ * Hex with no addresses, as `xxd -p` prints it. Only a line's place in the text says where its
+ * bytes lay, so a damaged line must still take up its room: the width that most lines have.
+ */
+#include "reader/base/number.h"
+#include "reader/source/dump/text.h"
+
+#define LEAST_DIGITS 16u
+
+struct plain {
+	size_t width;  /* in digits */
+	uint64_t lead; /* by which that width is ahead in the survey */
+	uint64_t address;
+	bool in_run; /* the line before was of this form */
+
+	/* The lines of another width, or with a bad digit, since the last good one. */
+	uint64_t odd_line; /* the first, or 0 */
+	size_t odd_digits;
+	size_t held; /* bytes: they are one short line, which is good if it is a dump's last */
+
+	uint8_t bytes[LINE_MAX_BYTES / 2];
+};
+
+/* A width that more than half of the lines have outlasts all the others together. */
+static void plain_survey(void *state, const struct line *line)
+{
+	struct plain *plain = state;
+	size_t length;
+	const char *word = text_last_word(line, &length);
+
+	if (length < LEAST_DIGITS || length % 2 || hex_span(word) != length)
+		return;
+	if (plain->lead && length != plain->width) {
+		plain->lead--;
+	} else {
+		plain->lead++;
+		plain->width = length;
+	}
+}
+
+static size_t decode(struct plain *plain, const char *digits, size_t length)
+{
+	for (size_t i = 0; i < length / 2; i++)
+		plain->bytes[i] = (uint8_t)hex_byte(digits + 2 * i);
+	return length / 2;
+}
+
+/* The odd lines take the room of as many whole ones as their digits would fill. */
+static int pass_odd_lines(struct text_load *load, struct plain *plain, bool run_ended,
+			  struct tb_error *error)
+{
+	size_t lines = (plain->odd_digits + plain->width / 2) / plain->width;
+	int status = TB_OK;
+
+	if (!plain->odd_line)
+		return TB_OK;
+	if (run_ended && plain->held)
+		status = ranges_store(load->ranges, plain->address, plain->bytes, plain->held,
+				      plain->odd_line, error);
+	else
+		text_damage(load, plain->odd_line, "is damaged, and was skipped");
+
+	plain->address += (lines ? lines : 1) * (plain->width / 2);
+	plain->odd_line = plain->odd_digits = plain->held = 0;
+	return status;
+}
+
+/* Seven in eight of them: a prompt or a message is not a damaged line. */
+static bool is_mostly_hex(const char *text, size_t length)
+{
+	size_t others = 0;
+
+	for (size_t i = 0; i < length; i++)
+		others += hex_value(text[i]) == NOT_HEX;
+	return others * 8 <= length;
+}
+
+static int plain_line(struct text_load *load, void *state, const struct line *line,
+		      struct tb_error *error)
+{
+	struct plain *plain = state;
+	size_t length;
+	const char *word = text_last_word(line, &length);
+	bool all_hex = hex_span(word) == length && length % 2 == 0;
+	int status;
+
+	if (!length || !plain->width)
+		return 0;
+	if ((length < LEAST_DIGITS && !plain->in_run) || !is_mostly_hex(word, length)) {
+		plain->in_run = false;
+		return pass_odd_lines(load, plain, true, error);
+	}
+
+	plain->in_run = true;
+	if (!all_hex || length != plain->width) {
+		bool may_be_last = all_hex && length < plain->width && !plain->odd_line;
+
+		plain->held = may_be_last ? decode(plain, word, length) : 0;
+		plain->odd_line = plain->odd_line ? plain->odd_line : line->number;
+		plain->odd_digits += length;
+		return 1;
+	}
+
+	status = pass_odd_lines(load, plain, false, error);
+	if (!status)
+		status = ranges_store(load->ranges, plain->address, plain->bytes,
+				      decode(plain, word, length), line->number, error);
+	plain->address += length / 2;
+	return status ? status : 1;
+}
+
+static int plain_end(struct text_load *load, void *state, struct tb_error *error)
+{
+	return pass_odd_lines(load, state, true, error);
+}
+
+const struct text_form plain_hex_form = { .name = "plain hex dump",
+					  .state_bytes = sizeof(struct plain),
+					  .survey = plain_survey,
+					  .line = plain_line,
+					  .end = plain_end };
