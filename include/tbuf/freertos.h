@@ -27,11 +27,14 @@ extern volatile uint32_t tb_freertos_ticks;
 
 /* Internal: what the hooks are made of. */
 
+/* While it is set, a task is doing the wake-ups that an interrupt had to leave to it. */
+extern volatile bool tb_freertos_for_irq_;
+
 void tb_freertos_starting_(unsigned int cores);
 void tb_freertos_create_(const void *task, const char *name, uint32_t priority);
 void tb_freertos_delete_(const void *task);
 void tb_freertos_suspend_(const void *task);
-void tb_freertos_priority_(const void *task, uint32_t from, uint32_t to);
+void tb_freertos_priority_(const void *task, uint32_t priority, bool reschedules);
 void tb_freertos_requeue_(const void *task);
 void tb_freertos_ready_(const void *task);
 void tb_freertos_wait_(const void *object, uint32_t reason);
@@ -108,11 +111,13 @@ bool tb_freertos_isr_imply_(void);
 					TB_FREERTOS_RUNNABLE_(tb_task_)); \
 	} while (0)
 
-#define traceTASK_SWITCHED_IN()                                                  \
-	do {                                                                     \
-		const TCB_t *tb_task_ = TB_FREERTOS_TASK_;                       \
-		tb_freertos_switch_in_(tb_task_, (uint32_t)tb_task_->uxPriority, \
-				       configUSE_PREEMPTION);                    \
+/* Suspending a task before the start can make the kernel choose another, which does not run. */
+#define traceTASK_SWITCHED_IN()                                                          \
+	do {                                                                             \
+		const TCB_t *tb_task_ = TB_FREERTOS_TASK_;                               \
+		if (xSchedulerRunning)                                                   \
+			tb_freertos_switch_in_(tb_task_, (uint32_t)tb_task_->uxPriority, \
+					       configUSE_PREEMPTION);                    \
 	} while (0)
 
 /* Why a task waits. All but the stream buffers' hooks fire with the scheduler suspended. */
@@ -152,6 +157,29 @@ bool tb_freertos_isr_imply_(void);
 	TB_FREERTOS_PENDED_IF_(ucOriginalNotifyState == taskWAITING_NOTIFICATION, pxTCB)
 #define traceTASK_NOTIFY_GIVE_FROM_ISR(index) traceTASK_NOTIFY_FROM_ISR(index)
 
+/* An interrupt that finds a queue locked leaves the waking to the task that unlocks it. */
+#define TB_FREERTOS_LOCKED_(lock) \
+	TB_FREERTOS_IF_((lock) != queueUNLOCKED, tb_freertos_for_irq_ = true)
+#define traceENTER_xTaskResumeAll() (tb_freertos_for_irq_ = false)
+
+/*
+ * The timeouts of a tick that finds the scheduler suspended. The task that it interrupted may be
+ * changing the list, but the forward links are whole at every step. Another core's might not be.
+ */
+#define TB_FREERTOS_TIMEOUTS_()                                                               \
+	do {                                                                                  \
+		const TickType_t tb_now_ = (TickType_t)(xTickCount + xPendedTicks + 1);       \
+		const List_t *tb_list_ =                                                      \
+			tb_now_ > xTickCount ? pxDelayedTaskList : pxOverflowDelayedTaskList; \
+		const ListItem_t *tb_item_ = listGET_HEAD_ENTRY(tb_list_);                    \
+                                                                                              \
+		for (; tb_item_ != listGET_END_MARKER(tb_list_) &&                            \
+		       listGET_LIST_ITEM_VALUE(tb_item_) <= tb_now_;                          \
+		     tb_item_ = listGET_NEXT(tb_item_))                                       \
+			if (listGET_LIST_ITEM_VALUE(tb_item_) == tb_now_)                     \
+				tb_freertos_ready_(listGET_LIST_ITEM_OWNER(tb_item_));        \
+	} while (0)
+
 /* Priorities. A runnable task moves to another ready list, which fires the ready hook. */
 
 #if defined(configUSE_MUTEXES) && configUSE_MUTEXES
@@ -160,8 +188,10 @@ bool tb_freertos_isr_imply_(void);
 #define TB_FREERTOS_BASE_(task) (task)->uxPriority
 #endif
 
-#define TB_FREERTOS_PRIORITY_(task, to) \
-	tb_freertos_priority_(task, (uint32_t)(task)->uxPriority, (uint32_t)(to))
+/* The kernel reschedules a running task whose priority drops, which may let in one of its rank. */
+#define TB_FREERTOS_PRIORITY_(task, to)             \
+	tb_freertos_priority_(task, (uint32_t)(to), \
+			      configUSE_PREEMPTION && (to) < (task)->uxPriority)
 
 /* A task keeps an inherited priority that is above its new one. */
 #define traceTASK_PRIORITY_SET(task, to)                                                        \
@@ -217,22 +247,28 @@ bool tb_freertos_isr_imply_(void);
 	const BaseType_t tb_position_ = queueSEND_TO_BACK; \
 	TB_FREERTOS_CALL_()
 
-/* Ticks. Those that come while the scheduler is suspended come again, in the task that resumes it.
- */
+/* Ticks. Those that find the scheduler suspended come again, in the task that resumes it. */
 
 #define TB_FREERTOS_TICK_(count)                                                    \
 	tb_freertos_tick_((uint32_t)(count) - (uint32_t)(configINITIAL_TICK_COUNT), \
 			  (uint32_t)(TickType_t)-1)
 
-#define traceENTER_xTaskIncrementTick()                                                         \
-	TB_FREERTOS_CALL_IF_(                                                                   \
-		(TB_FREERTOS_TICK_(xTickCount + 1 + (uxSchedulerSuspended ? xPendedTicks : 0)), \
-		 uxSchedulerSuspended || !xPendedTicks))
+#define traceENTER_xTaskIncrementTick()                                                            \
+	const bool tb_again_ = !uxSchedulerSuspended && xPendedTicks;                              \
+	TB_FREERTOS_CALL_IF_(                                                                      \
+		(TB_FREERTOS_TICK_(xTickCount + 1 + (tb_again_ ? 0 : xPendedTicks)), !tb_again_)); \
+	do {                                                                                       \
+		if (tb_again_)                                                                     \
+			tb_freertos_for_irq_ = true;                                               \
+		else if (configNUMBER_OF_CORES == 1 && uxSchedulerSuspended && xSchedulerRunning)  \
+			TB_FREERTOS_TIMEOUTS_();                                                   \
+	} while (0)
 
-#define traceRETURN_xTaskIncrementTick(must_switch)   \
-	do {                                          \
-		TB_FREERTOS_PREEMPT_IF_(must_switch); \
-		TB_FREERTOS_RETURN_();                \
+#define traceRETURN_xTaskIncrementTick(must_switch)                       \
+	do {                                                              \
+		TB_FREERTOS_IF_(tb_again_, tb_freertos_for_irq_ = false); \
+		TB_FREERTOS_PREEMPT_IF_(must_switch);                     \
+		TB_FREERTOS_RETURN_();                                    \
 	} while (0)
 
 #define traceINCREASE_TICK_COUNT(ticks) TB_FREERTOS_TICK_(xTickCount + xPendedTicks)
@@ -264,8 +300,18 @@ bool tb_freertos_isr_imply_(void);
 	} while (0)
 
 #define traceQUEUE_SEND(queue) TB_FREERTOS_SEND_(queue, xCopyPosition)
-#define traceQUEUE_SEND_FROM_ISR(queue) TB_FREERTOS_SEND_(queue, tb_position_)
-#define traceQUEUE_SET_SEND(set) tb_ipc_send(set, TB_FREERTOS_MESSAGE_(set, (set)->pcWriteTo))
+
+#define traceQUEUE_SEND_FROM_ISR(queue)                 \
+	do {                                            \
+		TB_FREERTOS_LOCKED_((queue)->cTxLock);  \
+		TB_FREERTOS_SEND_(queue, tb_position_); \
+	} while (0)
+
+#define traceQUEUE_SET_SEND(set)                                               \
+	do {                                                                   \
+		TB_FREERTOS_LOCKED_((set)->cTxLock);                           \
+		tb_ipc_send(set, TB_FREERTOS_MESSAGE_(set, (set)->pcWriteTo)); \
+	} while (0)
 
 #define traceQUEUE_RECEIVE(queue)                                             \
 	do {                                                                  \
@@ -275,13 +321,18 @@ bool tb_freertos_isr_imply_(void);
 			tb_ipc_receive(queue, TB_FREERTOS_LAST_READ_(queue)); \
 	} while (0)
 
+#define TB_FREERTOS_NEXT_READ_(queue)                                                \
+	((queue)->uxItemSize && (queue)->u.xQueue.pcReadFrom + (queue)->uxItemSize < \
+					(queue)->u.xQueue.pcTail                     \
+		 ? (UBaseType_t)TB_FREERTOS_LAST_READ_(queue) + (queue)->uxItemSize  \
+		 : 0)
+
 /* Unlike a task's, this hook comes before the message is read. */
-#define traceQUEUE_RECEIVE_FROM_ISR(queue)                                                         \
-	tb_ipc_receive(queue,                                                                      \
-		       (queue)->uxItemSize && (queue)->u.xQueue.pcReadFrom + (queue)->uxItemSize < \
-						      (queue)->u.xQueue.pcTail                     \
-			       ? (UBaseType_t)TB_FREERTOS_LAST_READ_(queue) + (queue)->uxItemSize  \
-			       : 0)
+#define traceQUEUE_RECEIVE_FROM_ISR(queue)                            \
+	do {                                                          \
+		TB_FREERTOS_LOCKED_((queue)->cRxLock);                \
+		tb_ipc_receive(queue, TB_FREERTOS_NEXT_READ_(queue)); \
+	} while (0)
 
 #endif
 #endif

@@ -22,6 +22,25 @@ TEST(the_start_is_a_switch_from_idle_and_the_idle_task_is_thread_0)
 	assert_string_equal(words_of(TB_EV_THREAD_CREATE, 1), "1 1 3 ");
 }
 
+TEST(a_task_that_the_kernel_chooses_before_the_start_has_not_run)
+{
+	const struct reading *reading;
+
+	create_tasks();
+	pxCurrentTCB = &high;
+	traceTASK_SUSPEND(&high);
+	wait_and_run(&peer, 0);
+	traceTASK_SUSPEND(&peer);
+	wait_and_run(&low, 0);
+	start_scheduler(&low);
+	make_ready(&peer);
+	run(&peer, 10);
+	reading = finish();
+
+	assert_string_equal(story(reading, 0), "idle preempted low yielded peer");
+	assert_int_equal(last_switch(reading)->wait_state, TB_WAIT_SUSPENDED);
+}
+
 TEST(a_task_that_is_chosen_again_does_not_switch)
 {
 	start();
@@ -59,8 +78,11 @@ TEST(without_preemption_a_task_yields_even_to_a_higher_one)
 	delay_and_run(&low, 10);
 	tick(&high, false, 20);
 	run(&high, 30);
+	set_priority(&high, 0);
+	run(&low, 40);
 
-	assert_string_equal(story(finish(), 0), "idle preempted high sleep low yielded high");
+	assert_string_equal(story(finish(), 0),
+			    "idle preempted high sleep low yielded high yielded low");
 }
 
 /* `high` waits after `hooks`, and is woken. */
@@ -341,6 +363,7 @@ TEST(each_tick_counts_once_and_on_time_through_a_suspension_and_a_wrap)
 }
 
 RUN_TESTS(cmocka_unit_test(the_start_is_a_switch_from_idle_and_the_idle_task_is_thread_0),
+	  cmocka_unit_test(a_task_that_the_kernel_chooses_before_the_start_has_not_run),
 	  cmocka_unit_test(a_task_that_is_chosen_again_does_not_switch),
 	  cmocka_unit_test(a_yield_is_told_from_a_time_slice_and_from_a_wake_up),
 	  cmocka_unit_test(without_preemption_a_task_yields_even_to_a_higher_one),

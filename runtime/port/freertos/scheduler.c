@@ -3,6 +3,7 @@
 
 struct tb_freertos_core tb_freertos_cores[TB_CPUS];
 volatile uint32_t tb_freertos_ticks;
+volatile bool tb_freertos_for_irq_;
 
 static const void *idle_tasks[TB_CPUS];
 static unsigned int idle_tasks_to_come;
@@ -74,21 +75,28 @@ TB_UNTRACED void tb_freertos_suspend_(const void *task)
 		tb_thread_suspend(thread);
 }
 
-/* The kernel reschedules a running task whose priority drops, which may let in one of its rank. */
-TB_UNTRACED void tb_freertos_priority_(const void *task, uint32_t from, uint32_t to)
+TB_UNTRACED void tb_freertos_priority_(const void *task, uint32_t priority, bool reschedules)
 {
 	uintptr_t thread = thread_of(task);
 	struct tb_freertos_core *core = core_of(thread);
 
-	if (core && to < from)
+	if (core && reschedules)
 		core->preempted = true;
 	if (thread)
-		tb_thread_priority(thread, to);
+		tb_thread_priority(thread, priority);
 }
 
 TB_UNTRACED void tb_freertos_requeue_(const void *task)
 {
 	tb_freertos_here()->requeued = task;
+}
+
+/* Marks the event as an interrupt's, with no entry into one: which it was is not known. */
+static TB_UNTRACED void ready_for_irq(const void *task)
+{
+	tb_nest_(TB_EV_IRQ_ENTER);
+	tb_ready(task);
+	tb_nest_(TB_EV_IRQ_EXIT);
 }
 
 TB_UNTRACED void tb_freertos_ready_(const void *task)
@@ -97,6 +105,8 @@ TB_UNTRACED void tb_freertos_ready_(const void *task)
 
 	if (task == core->requeued)
 		core->requeued = NULL;
+	else if (thread_of(task) && tb_freertos_for_irq_)
+		ready_for_irq(task);
 	else if (thread_of(task))
 		tb_ready(task);
 }

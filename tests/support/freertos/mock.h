@@ -22,9 +22,9 @@ typedef long BaseType_t;
 typedef unsigned long UBaseType_t;
 typedef uint16_t TickType_t;
 
-struct mock_list {
+typedef struct mock_list {
 	struct mock_task *first;
-};
+} List_t;
 
 typedef struct mock_task {
 	const char *pcTaskName;
@@ -32,7 +32,9 @@ typedef struct mock_task {
 	UBaseType_t uxBasePriority;
 	struct mock_list *xStateListItem;
 	BaseType_t xTaskRunState;
-} TCB_t;
+	TickType_t wake_tick; /* these two on a delayed list */
+	struct mock_task *later;
+} TCB_t, ListItem_t;
 
 struct mock_queue {
 	char *pcHead;
@@ -40,6 +42,8 @@ struct mock_queue {
 	const char *uxQueueType;
 	UBaseType_t uxItemSize;
 	UBaseType_t uxMessagesWaiting;
+	int cTxLock;
+	int cRxLock;
 	union {
 		struct {
 			char *pcTail;
@@ -62,6 +66,12 @@ enum {
 };
 
 #define queueQUEUE_IS_MUTEX NULL
+#define queueUNLOCKED 0
+#define listGET_HEAD_ENTRY(list) ((list)->first)
+#define listGET_END_MARKER(list) NULL
+#define listGET_NEXT(item) ((item)->later)
+#define listGET_LIST_ITEM_VALUE(item) ((item)->wake_tick)
+#define listGET_LIST_ITEM_OWNER(item) (item)
 #define listLIST_ITEM_CONTAINER(item) (*(item))
 #define listLIST_IS_EMPTY(list) (!(list)->first)
 #define listGET_OWNER_OF_HEAD_ENTRY(list) ((list)->first)
@@ -74,6 +84,9 @@ static bool mock_preemptive;
 static TCB_t *pxCurrentTCBs[configNUMBER_OF_CORES];
 static BaseType_t xYieldPendings[configNUMBER_OF_CORES];
 static struct mock_list pxReadyTasksLists[MOCK_PRIORITIES];
+static struct mock_list pxDelayedTaskList[1];
+static struct mock_list pxOverflowDelayedTaskList[1];
+static BaseType_t xSchedulerRunning;
 static UBaseType_t uxSchedulerSuspended;
 static TickType_t xTickCount;
 static TickType_t xPendedTicks;

@@ -34,12 +34,13 @@ static inline void create(TCB_t *task, const char *name, UBaseType_t priority)
 	make_ready(task);
 }
 
-/* At 1 ns, one core starts in `high`. Several start in their idle tasks. */
-static inline void start(void)
+static inline void create_tasks(void)
 {
 	trace_path = fake_start(fake_config(configNUMBER_OF_CORES, 256));
 	mock_irq = 0;
 	mock_preemptive = true;
+	pxDelayedTaskList->first = pxOverflowDelayedTaskList->first = NULL;
+	xSchedulerRunning = false;
 	uxSchedulerSuspended = 0;
 	xPendedTicks = 0;
 	xTickCount = configINITIAL_TICK_COUNT;
@@ -47,13 +48,25 @@ static inline void start(void)
 	create(&low, "low", 1);
 	create(&peer, "peer", 1);
 	create(&high, "high", 3);
+}
+
+/* At 1 ns, one core starts in `first`. Several start in their idle tasks. */
+static inline void start_scheduler(TCB_t *first)
+{
 	traceENTER_vTaskStartScheduler();
 	for (int core = 0; core < configNUMBER_OF_CORES; core++) {
 		create(&idle[core], "IDLE", 0);
-		pxCurrentTCBs[core] = configNUMBER_OF_CORES > 1 ? &idle[core] : &high;
+		pxCurrentTCBs[core] = configNUMBER_OF_CORES > 1 ? &idle[core] : first;
 	}
 	fake.tsc = 1;
+	xSchedulerRunning = true;
 	traceTASK_SWITCHED_IN();
+}
+
+static inline void start(void)
+{
+	create_tasks();
+	start_scheduler(&high);
 }
 
 static inline void run(TCB_t *next, uint64_t time_ns)
