@@ -4,11 +4,8 @@
 
 #include <string.h>
 
+#include "arch/x86/vector.h"
 #include "reader/output/column.h"
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #define EACH_BYTE 0x0101010101010101ull
 
@@ -79,19 +76,8 @@ static ALWAYS_INLINE size_t plain_block_portable(char *at, const char *text, cha
 					: count + plain_word(at + count, text + count, a, b);
 }
 
-#ifdef __SSE2__
-static ALWAYS_INLINE size_t plain_block(char *at, const char *text, char a, char b)
-{
-	__m128i bytes = _mm_loadu_si128((const void *)text);
-	/* One more makes DEL negative, like all that is not ASCII but 0xff, which becomes 0. */
-	__m128i odd = _mm_cmplt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(1)), _mm_set1_epi8(' ' + 1));
-
-	_mm_storeu_si128((void *)at, bytes);
-	if (a)
-		odd = _mm_or_si128(odd, _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)),
-						     _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b))));
-	return (size_t)__builtin_ctz((unsigned int)_mm_movemask_epi8(odd) | 1u << ROOMY_BYTES);
-}
+#if VECTOR_BYTES == ROOMY_BYTES
+#define plain_block vector_copy_plain
 #else
 #define plain_block plain_block_portable
 #endif
