@@ -148,7 +148,19 @@ TEST(hiding_marks_that_entry_and_never_its_successor)
 	assert_false(entry_at(0, 8).seal & TB_SEAL_HIDDEN);
 }
 
-RUN_TESTS(cmocka_unit_test(with_no_buffer_calls_do_nothing_or_say_so),
+TEST(firmware_can_give_its_build_id)
+{
+	static const uint8_t id[TB_BUILD_ID_MAX + 1] = { 1, 2, 3 };
+
+	assert_int_equal(tb_init(region, BYTES, &small), 0);
+	assert_int_equal(tb_set_build_id(id, sizeof(id)), TB_ERR_ARGUMENT);
+	assert_int_equal(tb_set_build_id(id, 3), 0);
+	assert_int_equal(tb_buffer()->build_id_bytes, 3);
+	assert_memory_equal(tb_buffer()->build_id, id, 3);
+}
+
+RUN_TESTS(cmocka_unit_test(firmware_can_give_its_build_id),
+	  cmocka_unit_test(with_no_buffer_calls_do_nothing_or_say_so),
 	  cmocka_unit_test(a_bad_geometry_is_refused_and_the_old_buffer_stays),
 	  cmocka_unit_test(nothing_is_stored_past_the_region_whatever_it_holds),
 	  cmocka_unit_test(a_new_start_steps_the_boot_so_that_old_entries_fail),
