@@ -196,8 +196,8 @@ const struct command branches_command = {
 	.summary = "the most frequent branches, and how often they were mispredicted",
 	.help = "Ranks the branches in the trace's branch stacks. Rates and cycles are over the\n"
 		"records that give them. --cpu, --thread, --since and --until choose the stacks.\n",
-	.example = "perf script -F ip,brstack | tbuf branches - --elf vmlinux --limit 20\n"
-		   "tbuf branches trace.tb --sort -mispredicted --where 'count > 100'\n",
+	.example = "tbuf branches brstack.txt --limit 20  # from perf script -F ip,brstack\n"
+		   "tbuf branches lbr.tbuf --sort -mispredicted --where 'count > 5'\n",
 	.takes = TAKES_TABLE | TAKES_SELECTION,
 	.columns = columns,
 	.column_count = COLUMNS,

@@ -224,7 +224,7 @@ const struct command check_command = {
 		"The status is 0 if all budgets hold, and 1 if one is broken. It is 3 if none is\n"
 		"broken, but loss could hide a breach or a budget matched nothing.\n",
 	.example = "tbuf check trace.tb\n"
-		   "tbuf check trace.tb --max-ready control=500us --max-irq '*=p99:20us'\n",
+		   "tbuf check trace.tb --max-ready high=500us --max-irq '*=p99:20us'\n",
 	.takes = TAKES_FORMAT | TAKES_OUTPUT | TAKES_TIMES | TAKES_FOLLOW,
 	.options = options,
 	.columns = verdict_columns,

@@ -64,7 +64,7 @@ const struct cli_option source_options[] = {
 	{ "timeout", "SECONDS", "how long a stream or a server may be silent", false },
 	{ "clock-offset", "CPU=TIME,...", "correct a CPU's clock, as in 1=-250ns", false },
 	{ "tsc-hz", "RATE", "the TSC's rate, whatever the buffer says", false },
-	{ "counters", "A,B", "for linux: perf events to read, as in cycles,instructions", false },
+	{ "counters", "A,B", "for linux: perf events, as in cycles,instructions", false },
 	{ "entries", "N", "for linux: the entries in each CPU's ring", false },
 	{ 0 },
 };

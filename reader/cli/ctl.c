@@ -154,7 +154,7 @@ const struct command ctl_command = {
 		"  freeze           stop all CPUs from recording\n"
 		"  thaw             record again\n"
 		"  clear            forget all entries, but no name\n",
-	.example = "tbuf ctl /dev/shm/kernel.buf disable irq clear\n",
+	.example = "tbuf ctl kernel.tbuf disable irq clear\n",
 	.takes = TAKES_OPERANDS,
 	.run = run,
 };

@@ -93,8 +93,13 @@ const struct command export_command = {
 	.name = "export",
 	.summary = "write the trace in another tool's format",
 	.usage = "SOURCE --to FORMAT [-o FILE] [options]",
-	.help = "Writes the trace for another tool. Without --to, it lists the formats.\n",
-	.example = "tbuf export trace.tb --to perfetto -o trace.pftrace\n",
+	.help = "Writes the trace for another tool, in one of these formats:\n\n"
+		"  perfetto   the schedule, calls, spans and logs, for Perfetto\n"
+		"  ctf        a folder of CTF 1.8, for Trace Compass and babeltrace2\n"
+		"  xray-yaml  function calls, for llvm-xray\n"
+		"  folded     call paths with their self time in ns, for flame graphs\n",
+	.example = "tbuf export trace.tb --to perfetto -o trace.pftrace\n"
+		   "tbuf export trace.tb --to ctf -o trace.ctf\n",
 	.takes = TAKES_OUTPUT | TAKES_SELECTION,
 	.options = options,
 	.run = run,

@@ -17,6 +17,9 @@ static void write_overview(struct writer *out)
 	writer_text(out,
 		    "\nA SOURCE is a file, or - for standard input, and is known by its content;\n"
 		    "or serial:DEVICE[@BAUD], tcp:HOST:PORT, gdb:HOST:PORT or linux:.\n\n"
+		    "Examples:\n"
+		    "  tbuf record -o trace.tb -- build/minikernel --ticks 100\n"
+		    "  tbuf threads trace.tb\n\n"
 		    "`tbuf COMMAND --help` says more. `tbuf --version` gives the version.\n");
 }
 

@@ -125,7 +125,7 @@ const struct command unhide_command = {
 	.summary = "take that mark off again",
 	.help = "Takes the hidden mark off the entries that match, or with no option off all.\n",
 	.example = "tbuf unhide trace.tb\n"
-		   "tbuf unhide trace.tb --cpu 1 --since 20ms\n",
+		   "tbuf unhide trace.tb --cpu 0 --since 20ms\n",
 	.takes = TAKES_WHERE | TAKES_SELECTION,
 	.columns = entry_columns,
 	.column_count = ENTRY_COLUMNS,

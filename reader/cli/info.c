@@ -79,8 +79,8 @@ const struct command info_command = {
 	.name = "info",
 	.summary = "geometry, clocks, coverage, loss, and all that looks wrong",
 	.help = "Reads the whole source, and says what it was taken for, how the buffer is laid\n"
-		"out, what each CPU covers and lost, and all that looks wrong. The counts written,\n"
-		"delivered and lost are of 64-byte slots; a long event takes several.\n",
+		"out, what each CPU covers and lost, and all that looks wrong. The counts\n"
+		"written, delivered and lost are of 64-byte slots; a long event takes several.\n",
 	.example = "tbuf info trace.tb\n"
 		   "tbuf info trace.tb --format json | jq .lost\n",
 	.takes = TAKES_FORMAT | TAKES_OUTPUT,

@@ -133,7 +133,7 @@ const struct command list_command = {
 	.help = "Lists the entries of all CPUs in time order. A gap is a row of type lost.\n"
 		"A span's end, a receive and a lock's release name their partner as CPU#NUMBER,\n"
 		"and give the time since it.\n",
-	.example = "tbuf list trace.tb --thread 'net*' --since 2ms --until 3ms\n"
+	.example = "tbuf list trace.tb --thread 'prod*' --since 10ms --until 30ms\n"
 		   "tbuf list trace.tb --where 'type == span_end and duration > 100us'\n"
 		   "tbuf list trace.tb --columns time,tsc,pmc1,pmc2,text\n",
 	.takes = TAKES_TABLE | TAKES_SELECTION | TAKES_FOLLOW,

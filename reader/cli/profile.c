@@ -146,9 +146,9 @@ const struct command profile_command = {
 		"children, self without, and cpu is total less the time switched out or\n"
 		"interrupted. Under recursion every call counts, and total counts once.\n"
 		"--cpu, --thread, --since and --until pick calls by where and when they end.\n",
-	.example = "cc -O2 -g -finstrument-functions app.c libtbuf.a -o app\n"
-		   "TBUF_BUFFER=app.tb ./app\n"
-		   "tbuf profile app.tb --limit 10\n",
+	.example = "cc -g -finstrument-functions app.c $(pkg-config --cflags --libs tbuf) -o app\n"
+		   "TBUF_BUFFER=app.tbuf  ./app\n"
+		   "tbuf profile app.tbuf --limit 10\n",
 	.takes = TAKES_TABLE | TAKES_SELECTION | TAKES_FOLLOW,
 	.options = options,
 	.columns = function_columns,

@@ -103,7 +103,7 @@ const struct command ready_command = {
 	.help = "Lists the events that made a thread ready, with the time from then until it ran.\n"
 		"--thread chooses the thread made ready, and --cpu the CPU of its readier.\n",
 	.example = "tbuf ready trace.tb --where 'latency > 1ms and not in_irq'\n"
-		   "tbuf ready trace.tb --histogram --thread control\n",
+		   "tbuf ready trace.tb --histogram --thread high\n",
 	.takes = TAKES_TABLE | TAKES_SELECTION | TAKES_FOLLOW,
 	.options = options,
 	.columns = ready_columns,

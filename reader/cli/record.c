@@ -265,12 +265,12 @@ const struct command record_command = {
 	.summary = "save a live source, or convert any other, as a recording",
 	.usage = "[SOURCE] -o FILE [options] [-- COMMAND...]",
 	.help = "Drains a live source until the duration or the size is reached, the buffer\n"
-		"freezes, its writer or COMMAND ends, or Ctrl-C. A dump or an import is converted.\n"
+		"freezes, its writer or COMMAND ends, or Ctrl-C. Any other source is converted.\n"
 		"With no SOURCE, COMMAND is a program linked with libtbuf.a, and is given a\n"
 		"buffer. A live recording appears at once, and can be read as it grows.\n",
-	.example = "tbuf record -o run.tb -- ./server --port 80\n"
-		   "tbuf record serial:/dev/ttyACM0 -o board.tb --duration 10s\n"
-		   "tbuf record trace.txt -o trace.tb --compress\n",
+	.example = "tbuf record -o run.tb -- build/minikernel --ticks 100\n"
+		   "tbuf record serial:/dev/ttyACM0 -o board.tb --duration 1s\n"
+		   "tbuf record ftrace.txt -o run.tb --compress\n",
 	.takes = TAKES_OUTPUT | TAKES_FOLLOW | TAKES_NO_SOURCE | TAKES_PROGRAM,
 	.options = options,
 	.run = run,

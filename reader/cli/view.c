@@ -150,8 +150,8 @@ const struct command view_command = {
 	.help = "Browses a trace: entries, switches, ready events, threads, the profile and the\n"
 		"timeline, tied together by the cursor's time. ? lists the keys, and q leaves.\n"
 		"--where is the first filter of the entries.\n",
-	.example = "tbuf view trace.tb --at 19.5ms --tab timeline\n"
-		   "tbuf view /dev/shm/kernel.tbuf --follow\n",
+	.example = "tbuf view trace.tb --at 25ms --tab timeline\n"
+		   "tbuf view kernel.tbuf --follow\n",
 	.takes = TAKES_WHERE | TAKES_FOLLOW,
 	.options = options,
 	.columns = entry_columns,

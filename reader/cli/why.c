@@ -216,7 +216,7 @@ const struct command why_command = {
 	.help = "Takes the worst delay from ready to running, and splits it by what held the CPU\n"
 		"on which the thread next ran. The rows add up to the delay exactly.\n",
 	.example = "tbuf why trace.tb\n"
-		   "tbuf why trace.tb --thread control --at 1.25s --with-wait\n",
+		   "tbuf why trace.tb --thread high --at 25ms --with-wait\n",
 	.takes = TAKES_FORMAT | TAKES_COLUMNS | TAKES_OUTPUT | TAKES_SELECTION | TAKES_FOLLOW,
 	.options = options,
 	.columns = account_columns,

@@ -7,7 +7,7 @@
 
 test_every_command_has_help_with_an_example() {
 	local command count=0
-	for command in $(tbuf --help | awk '/^  [a-z]/ { print $1 }'); do
+	for command in $(tbuf --help | awk '/^  [a-z]+  / { print $1 }'); do
 		exits 0 tbuf "$command" --help
 		contains "$(head -1 out)" "usage: tbuf $command"
 		contains "$(sed -n '/^Examples/,$p' out)" "tbuf $command"
