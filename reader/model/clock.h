@@ -1,4 +1,4 @@
-/* From raw clock readings to nanoseconds. docs/time.md says what is repaired, and how. */
+/* From raw clock readings to nanoseconds. docs/model.md says what is repaired, and how. */
 #ifndef READER_MODEL_CLOCK_H
 #define READER_MODEL_CLOCK_H
 
