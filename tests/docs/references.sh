@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2013,SC2016 # names and options are single words; the backquotes are Markdown's
+# Finds what a page refers to that does not exist. Each wrong_* prints a line for each such thing.
+
+# The options of other programs that the pages mention.
+FOREIGN_OPTIONS='--gc-sections --static --show-lost-events'
+
+prose() {
+	awk '/^ *```/ { inside = !inside; next } !inside' "$1"
+}
+
+# The text between backquotes, a span a line.
+spans() {
+	prose "$1" | tr -s '\n ' ' ' | { grep -oP '`[^`]+`' || true; } | tr -d '`'
+}
+
+# As GitHub makes them from the headings.
+anchors() {
+	prose "$1" | sed -nE '/^#+ /{ s/^#+ //; s/[^A-Za-z0-9 _-]//g; s/ /-/g; s/.*/\L&/p }'
+}
+
+wrong_links() {
+	local link file
+	for link in $(prose "$1" | grep -oP '\]\(\K(?!https?://)[^)]+'); do
+		file=$(dirname "$1")/${link%%#*}
+		[[ $link != '#'* ]] || file=$1
+		if [ ! -e "$file" ] || { [[ $link == *'#'* ]] && ! grep -qxF -- "${link#*#}" <(anchors "$file"); }; then
+			echo "$1: the link $link leads nowhere"
+		fi
+	done
+}
+
+# wrong_names FILE FOLDER...: tb_ and TB_ names that no source there has. One that ends in _ is a prefix.
+wrong_names() {
+	local name known
+	known=$(cd "$ROOT" && grep -rohE '\b(tb|TB|TBUF)_\w+' "${@:2}" | sort -u)
+	for name in $(grep -ohE '\b(tb|TB|TBUF)_\w+' "$1" | sort -u); do
+		grep -qx "${name/%_/_.*}" <<<"$known" || echo "$1: there is no $name"
+	done
+}
+
+wrong_paths() {
+	local path name folder
+	while read -r path name _; do
+		case $path in
+		scripts/test) folder=scripts/suites/ ;;
+		scripts/bench) folder=tests/bench/ name=${name:+$name.sh} ;;
+		*) folder=$path name='' ;;
+		esac
+		[[ $name != *[A-Z]* ]] || name=
+		[ -n "$(cd "$ROOT" && compgen -G "$folder$name")" ] || echo "$1: there is no $folder$name"
+	done < <(spans "$1" | grep -E '^(arch|examples|include|mk|reader|runtime|scripts|tests)/')
+}
+
+all_help() {
+	local command
+	for command in $(tbuf_commands); do
+		tbuf help "$command"
+	done
+	"$BUILD/minikernel" --help 2>&1
+	echo "--help --version $FOREIGN_OPTIONS"
+}
+
+tbuf_commands() {
+	tbuf --help | awk '/^[^ ]/ { inside = /^Commands:/; next } inside && NF { print $1 }'
+}
+
+# In a span that begins with an option, or with "tbuf" and a command.
+wrong_options() {
+	local first second rest help everything option
+	everything=$(all_help)
+	while read -r first second rest; do
+		help=$everything
+		if [ "$first" = tbuf ] && ! help=$(tbuf help "$second" 2>&1); then
+			echo "$1: there is no command $second"
+		fi
+		for option in $(grep -oP '(?<!\S)--[a-z][a-z_-]*' <<<"$first $second $rest"); do
+			grep -qP -- "$option(?![a-z-])" <<<"$help" || echo "$1: there is no option $option for $first $second"
+		done
+	done < <(spans "$1" | grep -E '^(--[a-z]|tbuf [a-z])' | sort -u)
+}
