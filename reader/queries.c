@@ -1,0 +1,113 @@
+/* Questions to a trace: the public ones, then those of reader/model/trace.h. */
+#include "reader/trace_state.h"
+
+const struct tb_trace_info *tb_trace_info(struct tb_trace *trace)
+{
+	const struct scheduler *scheduler = &trace->scheduler;
+	const struct tb_header *header = &trace->meta.header;
+
+	trace->info = (struct tb_trace_info){
+		.form = trace->meta.form,
+		.cpus = header->cpus,
+		.low_is_urgent = header->flags & TB_HEADER_LOW_IS_URGENT,
+		.first_ns = scheduler->first_ns,
+		.last_ns = scheduler->last_ns,
+		.common_ns = scheduler->common_ns > scheduler->first_ns ? scheduler->common_ns
+									: scheduler->first_ns,
+	};
+	for (size_t i = 0; i < 2; i++)
+		if (header->counter_name[i][0])
+			trace->info.counter[i] =
+				meta_text(&trace->meta, header->counter_name[i], TB_NAME_BYTES);
+	return &trace->info;
+}
+
+const struct tb_cpu_info *tb_trace_cpu(struct tb_trace *trace, uint32_t index)
+{
+	struct cpu *cpu =
+		index < trace->meta.header.cpus ? scheduler_cpu(&trace->scheduler, index) : NULL;
+	uint32_t depth;
+
+	if (!cpu)
+		return NULL;
+	depth = cpu->interrupts.depth;
+	cpu->info.running = cpu->running ? &cpu->running->public : NULL;
+	cpu->info.irq_depth = depth;
+	cpu->info.irq = depth ? cpu->interrupts.open[depth - 1].irq : TB_UNKNOWN;
+	return &cpu->info;
+}
+
+const struct tb_thread *tb_trace_thread(struct tb_trace *trace, uint32_t cpu, uint64_t id)
+{
+	const struct thread *thread = scheduler_find(&trace->scheduler, cpu, id);
+
+	return thread ? &thread->public : NULL;
+}
+
+const char *tb_trace_name(struct tb_trace *trace, uint32_t kind, uint64_t id)
+{
+	const struct tb_thread *thread;
+
+	if (kind != TB_NAME_THREAD)
+		return meta_name(&trace->meta, kind, id);
+	thread = tb_trace_thread(trace, 0, id);
+	return thread ? thread->name : NULL;
+}
+
+const char *tb_trace_string(struct tb_trace *trace, uint32_t id)
+{
+	const struct meta_string *string = meta_string(&trace->meta, id);
+
+	return string ? string->text : NULL;
+}
+
+const char *tb_trace_warning(struct tb_trace *trace, size_t index)
+{
+	return index < trace->meta.warnings.count ? trace->meta.warnings.items[index] : NULL;
+}
+
+struct meta *trace_meta(struct tb_trace *trace)
+{
+	return &trace->meta;
+}
+
+struct source *trace_source(struct tb_trace *trace)
+{
+	return trace->source;
+}
+
+struct thread_state trace_thread_state(struct tb_trace *trace, const struct tb_thread *thread)
+{
+	return scheduler_state(&trace->scheduler, trace->scheduler.threads.items[thread->index]);
+}
+
+const struct tb_switch_data *trace_run(struct tb_trace *trace, uint32_t index)
+{
+	const struct cpu *cpu = scheduler_cpu(&trace->scheduler, index);
+
+	return cpu && cpu->running ? &cpu->row : NULL;
+}
+
+const struct tb_ready_data *trace_wake(struct tb_trace *trace, const struct tb_thread *public)
+{
+	const struct thread *thread = trace->scheduler.threads.items[public->index];
+
+	return thread->has_wake ? &thread->wake : NULL;
+}
+
+const struct tb_thread *trace_thread_at(struct tb_trace *trace, uint32_t index)
+{
+	const struct scheduler *scheduler = &trace->scheduler;
+
+	return index < scheduler->threads.count ? &scheduler->threads.items[index]->public : NULL;
+}
+
+uint64_t trace_irq_ns(struct tb_trace *trace, uint32_t index)
+{
+	const struct cpu *cpu = scheduler_cpu(&trace->scheduler, index);
+
+	if (!cpu)
+		return 0;
+	return cpu->interrupts.total_ns +
+	       (cpu->interrupts.depth ? cpu->info.last_ns - cpu->interrupts.open[0].since_ns : 0);
+}
