@@ -238,6 +238,44 @@ TEST(a_newer_version_is_named)
 	forget();
 }
 
+/* "How it grows" in docs/recording-format.md: a block as a later writer might put it first. */
+TEST(what_a_later_writer_may_add_is_passed_over)
+{
+	enum {
+		LONGER = HEADER_NOTE_WORDS + 2,
+		NOTES = 3 + 1 + LONGER,
+	};
+	uint64_t block[HEAD_WORDS + NOTES] = { 0 };
+	uint64_t *notes = block + HEAD_WORDS;
+	struct block_head head;
+
+	make_small(false);
+	assert_true(head_decode(made.bytes, &head));
+	notes[0] = halves(1000, 2);
+	notes[1] = notes[2] = UINT64_MAX;
+	notes[3] = halves(NOTE_HEADER, LONGER);
+	header_to_words(&(struct tb_header){ .tsc_hz = 42 }, notes + 4);
+	notes[NOTES - 3] = 0x100;
+	notes[NOTES - 2] = notes[NOTES - 1] = UINT64_MAX;
+
+	head.flags |= 0x8000;
+	head.stored = head.notes = NOTES;
+	head.body_sum = words_sum(notes, NOTES);
+	head_encode(&head, block);
+	assert_true(write_at(made.fd, block, sizeof(block), 0));
+	assert_true(write_at(made.fd, made.bytes + made.block_end[0], made.size - made.block_end[0],
+			     sizeof(block)));
+	assert_int_equal(ftruncate(made.fd, sizeof(block) + made.size - made.block_end[0]), 0);
+
+	assert_int_equal(tb_trace_open(made.path, NULL, &trace, NULL), TB_OK);
+	assert_int_equal(trace_meta(trace)->header.tsc_hz, 42);
+	assert_int_equal(read_back(0), 0);
+	assert_int_equal(got.count, made.written.count);
+	assert_same(0, 0, got.count);
+	assert_null(tb_trace_warning(trace, 0));
+	forget();
+}
+
 /* The sanitizers are the judge of the rest. */
 TEST(nonsense_under_a_good_checksum_spares_the_blocks_before_it)
 {
@@ -302,5 +340,6 @@ RUN_TESTS(cmocka_unit_test(every_field_comes_back),
 	  cmocka_unit_test(a_second_recording_behind_the_first_is_not_joined_to_it),
 	  cmocka_unit_test(a_block_that_is_still_being_written_is_no_damage),
 	  cmocka_unit_test(a_newer_version_is_named),
+	  cmocka_unit_test(what_a_later_writer_may_add_is_passed_over),
 	  cmocka_unit_test(nonsense_under_a_good_checksum_spares_the_blocks_before_it),
 	  cmocka_unit_test(hiding_tells_twins_apart_in_any_order))
