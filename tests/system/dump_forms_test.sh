@@ -98,6 +98,23 @@ test_what_a_terminal_adds_makes_no_difference() {
 	done
 }
 
+test_a_blank_line_after_a_star_ends_no_repeat() {
+	make_buffer
+	local edit
+	for edit in 's/$/\n /' 's/$/\t/' 's/.*/[12:00:01] &\n[12:00:01] /'; do
+		hexdump -C buffer | sed "$edit" >text
+		lists_alike text
+	done
+}
+
+test_a_templates_label_and_a_close_column_of_text_are_no_damage() {
+	make_buffer
+	words little 4 16 '0x%08x <board<int, 3>::trace+16>:' <buffer >text
+	lists_alike text
+	words little 1 16 '%08x:' <buffer | sed 's/$/ |TBUF.... ........|/' >text
+	lists_alike text
+}
+
 test_compressed_and_piped() {
 	make_buffer
 	xxd buffer >text
@@ -199,7 +216,7 @@ test_plain_hex() {
 test_a_damaged_line_of_plain_hex_moves_nothing() {
 	make_buffer
 	local line=$((1 + ($(ring_at buffer 1) + 128) / 32)) edit
-	for edit in 's/^..//' 's/^.//' 's/^./?/' 's/^/00/' 's/^.\{20\}/&\n/'; do
+	for edit in 's/^..//' 's/^.//' 's/^./?/' 's/^/00/' 's/^.\{20\}/&\n/' 's/$/[ 1.5] usb: reset/'; do
 		xxd -p -c 32 buffer | sed "$line$edit" >text
 		exits 0 tbuf list --format csv text
 		contains "$(cat err)" "line $line is damaged"

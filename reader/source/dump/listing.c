@@ -11,21 +11,40 @@ struct listing {
 	struct radix_poll poll;
 	struct row held;
 	uint64_t held_line;
-	bool repeats; /* a line with a star followed it */
+	size_t star_column; /* from 1, if a line with a star followed it; else 0 */
 
 	/* Of the last row that was stored. */
 	uint64_t end;
 	uint32_t digits;
 };
 
-static bool is_star(const struct line *line)
+static size_t trimmed_length(const struct line *line)
 {
 	size_t length = line->length;
 
-	while (length && line->text[length - 1] == ' ')
+	while (length && (line->text[length - 1] == ' ' || line->text[length - 1] == '\t'))
 		length--;
+	return length;
+}
+
+static bool is_star(const struct line *line)
+{
+	size_t length = trimmed_length(line);
+
 	return length && line->text[length - 1] == '*' &&
 	       (length == 1 || strchr(" \t]>", line->text[length - 2]));
+}
+
+/*
+ * After any other line, there is no telling where the repeats ended. But one that ends before the
+ * star's column is blank, or a timestamp alone.
+ */
+static void note_other_line(struct listing *listing, const struct line *line)
+{
+	if (is_star(line))
+		listing->star_column = trimmed_length(line);
+	else if (trimmed_length(line) >= listing->star_column)
+		listing->star_column = 0;
 }
 
 /* The rows on either side leave room for just this one, and it says that it lies elsewhere. */
@@ -58,7 +77,7 @@ static int release(struct text_load *load, struct listing *listing, const struct
 	listing->end = held->address + held->size;
 	status = ranges_store(load->ranges, held->address, held->bytes, held->size,
 			      listing->held_line, error);
-	if (status || !listing->repeats || !next || next->address <= listing->end)
+	if (status || !listing->star_column || !next || next->address <= listing->end)
 		return status;
 
 	listing->end = next->address;
@@ -78,7 +97,9 @@ static void judge_values(struct text_load *load, const struct listing *listing,
 		row->size = 0;
 		row->broken = true;
 	}
-	if (row->broken)
+
+	/* What follows a row as full as the last is a column of text, however close. */
+	if (row->broken && (!row->size || row->size != listing->held.size))
 		text_damage(load, line->number,
 			    line->unended ? "is cut short"
 					  : "is damaged, and was read only in part");
@@ -98,15 +119,13 @@ static int listing_line(struct text_load *load, void *state, const struct line *
 		row_parse(line->text, radix_poll_winner(&listing->poll), load->big_endian, &row);
 	int status;
 
-	/* After any other line, there is no telling where the repeats ended. */
 	if (!is_row || (!row.size && is_star(line))) {
-		if (line->length)
-			listing->repeats = is_star(line);
+		note_other_line(listing, line);
 		return 0;
 	}
 
 	/* Much that is not a row begins like one. */
-	if (!row.size && !listing->repeats &&
+	if (!row.size && !listing->star_column &&
 	    (!listing->held.size || row.address != listing->held.address + listing->held.size))
 		return 0;
 
@@ -114,7 +133,7 @@ static int listing_line(struct text_load *load, void *state, const struct line *
 	status = release(load, listing, &row, error);
 	listing->held = row;
 	listing->held_line = line->number;
-	listing->repeats = false;
+	listing->star_column = 0;
 	return status ? status : row.size > 0;
 }
 

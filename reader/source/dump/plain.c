@@ -75,6 +75,40 @@ static bool is_mostly_hex(const char *text, size_t length)
 	return others * 8 <= length;
 }
 
+/* The most hex digits in a row. */
+static size_t longest_span(const char *text)
+{
+	size_t longest = 0;
+
+	while (*text) {
+		size_t span = hex_span(text);
+
+		longest = span > longest ? span : longest;
+		text += span ? span : 1;
+	}
+	return longest;
+}
+
+static void add_odd_line(struct plain *plain, const struct line *line, size_t digits, size_t held)
+{
+	plain->held = plain->odd_line ? 0 : held;
+	plain->odd_line = plain->odd_line ? plain->odd_line : line->number;
+	plain->odd_digits += digits;
+}
+
+/* A message may have broken into a line of the dump, or else it ends a run of them. */
+static int other_line(struct text_load *load, struct plain *plain, const struct line *line,
+		      struct tb_error *error)
+{
+	size_t digits = longest_span(line->text);
+
+	plain->in_run = plain->in_run && digits >= plain->width / 2;
+	if (!plain->in_run)
+		return pass_odd_lines(load, plain, true, error);
+	add_odd_line(plain, line, digits, 0);
+	return 1;
+}
+
 static int plain_line(struct text_load *load, void *state, const struct line *line,
 		      struct tb_error *error)
 {
@@ -86,18 +120,14 @@ static int plain_line(struct text_load *load, void *state, const struct line *li
 
 	if (!length || !plain->width)
 		return 0;
-	if ((length < LEAST_DIGITS && !plain->in_run) || !is_mostly_hex(word, length)) {
-		plain->in_run = false;
-		return pass_odd_lines(load, plain, true, error);
-	}
+	if ((length < LEAST_DIGITS && !plain->in_run) || !is_mostly_hex(word, length))
+		return other_line(load, plain, line, error);
 
 	plain->in_run = true;
 	if (!all_hex || length != plain->width) {
-		bool may_be_last = all_hex && length < plain->width && !plain->odd_line;
+		bool may_be_last = all_hex && length < plain->width;
 
-		plain->held = may_be_last ? decode(plain, word, length) : 0;
-		plain->odd_line = plain->odd_line ? plain->odd_line : line->number;
-		plain->odd_digits += length;
+		add_odd_line(plain, line, length, may_be_last ? decode(plain, word, length) : 0);
 		return 1;
 	}
 

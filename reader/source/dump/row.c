@@ -114,6 +114,9 @@ static const char *after_mark(const char *at)
 	if (at[0] == ' ' && at[1] == '<') {
 		const char *label_end = strstr(at, ">:");
 
+		/* A C++ name may hold "<int>::". */
+		while (label_end && label_end[2] == ':')
+			label_end = strstr(label_end + 2, ">:");
 		return label_end ? label_end + 2 : NULL;
 	}
 	if (at[0] == ' ' && at[1] == '=')
