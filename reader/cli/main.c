@@ -64,10 +64,11 @@ static bool any_thread_is_selected(struct call *call)
 	return !call->selection.threads.count;
 }
 
-/* An empty table may be the answer, or may come from a mistyped name. */
+/* An empty table may be the answer, or may come from a mistyped name or time. */
 static void explain_emptiness(struct call *call)
 {
-	uint32_t cpus = tb_trace_info(call->trace)->cpus;
+	const struct tb_trace_info info = *tb_trace_info(call->trace);
+	uint32_t cpus = info.cpus;
 	bool any_cpu = !call->selection.cpus.count;
 
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
@@ -76,6 +77,9 @@ static void explain_emptiness(struct call *call)
 		cli_warn("--cpu names none of the trace's %u CPUs, which count from 0", cpus);
 	if (call->selection.threads.count && !any_thread_is_selected(call))
 		cli_warn("--thread matches no thread that was seen; `tbuf threads` lists them");
+	if (info.last_ns != TB_UNKNOWN &&
+	    selection_since(&call->selection, info.first_ns) > info.last_ns)
+		cli_warn("--since is after the last event; `tbuf info` gives the trace's length");
 }
 
 /* After an error, rows already made still reach standard output, but no file is put in place. */

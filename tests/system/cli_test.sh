@@ -135,7 +135,9 @@ test_an_empty_table_names_a_likely_mistake() {
 	contains "$(cat err)" "matches no thread"
 	exits 0 tbuf switches story --cpu 2
 	contains "$(cat err)" "none of the trace's 2 CPUs"
-	exits 0 tbuf switches story --thread high --cpu 1
+	exits 0 tbuf switches story --since 1s
+	contains "$(cat err)" "after the last event"
+	exits 0 tbuf switches story --thread high --cpu 1 --since 1ms
 	equal "0 1" "$(wc -c <err) $(wc -l <out)"
 }
 
