@@ -110,9 +110,9 @@ test_wrong_references_are_found() {
 		`tbuf list --at 1ms` `tbuf lost`
 	END
 	equal $'page.md#bottom\ngone.md' "$(wrong_links page.md | cut -d' ' -f4)"
-	equal tb_swatch "$(wrong_names page.md include | cut -d' ' -f5)"
+	equal tb_swatch "$(wrong_names page.md "$(names_in "$ROOT/include")" | cut -d' ' -f5)"
 	equal $'scripts/suites/dogs\nmk/gone.mk' "$(wrong_paths page.md | cut -d' ' -f5)"
-	equal $'--at\n--limi\nlost' "$(wrong_options page.md | cut -d' ' -f6 | LC_ALL=C sort)"
+	equal $'--at\n--limi\nlost' "$(wrong_options page.md "$(all_help)" | cut -d' ' -f6 | LC_ALL=C sort)"
 }
 
 run_tests

@@ -68,7 +68,7 @@ run_command() {
 	esac
 
 	[ $status = "$expected" ] || fail "it ended with $status, not $expected: $(tail .out .err)"
-	! grep -E 'matches no thread|names none of' .err || fail "it chooses what the trace does not have"
+	! grep -E 'matches no thread|names none of|after the last event' .err || fail "it chooses what the trace does not have"
 }
 
 run_script() {

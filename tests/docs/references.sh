@@ -30,12 +30,17 @@ wrong_links() {
 	done
 }
 
-# wrong_names FILE FOLDER...: tb_ and TB_ names that no source there has. One that ends in _ is a prefix.
+# names_in PATH...: the tb_, TB_ and TBUF_ names there.
+names_in() {
+	{ grep -rohE '\b(tb|TB|TBUF)_\w+' "$@" || [ $? = 1 ]; } | sort -u
+}
+
+# wrong_names FILE KNOWN: KNOWN is a name a line. One in the file that ends in _ is a prefix.
 wrong_names() {
-	local name known
-	known=$(cd "$ROOT" && grep -rohE '\b(tb|TB|TBUF)_\w+' "${@:2}" | sort -u)
-	for name in $(grep -ohE '\b(tb|TB|TBUF)_\w+' "$1" | sort -u); do
-		grep -qx "${name/%_/_.*}" <<<"$known" || echo "$1: there is no $name"
+	local name
+	for name in $(names_in "$1"); do
+		[[ $'\n'$2$'\n' == *$'\n'"$name"$'\n'* || ($name == *_ && $2 == *"$name"*) ]] ||
+			echo "$1: there is no $name"
 	done
 }
 
@@ -65,12 +70,11 @@ tbuf_commands() {
 	tbuf --help | awk '/^[^ ]/ { inside = /^Commands:/; next } inside && NF { print $1 }'
 }
 
-# In a span that begins with an option, or with "tbuf" and a command.
+# wrong_options FILE ALL_HELP: in a span that begins with an option, or with "tbuf" and a command.
 wrong_options() {
-	local first second rest help everything option
-	everything=$(all_help)
+	local first second rest help option
 	while read -r first second rest; do
-		help=$everything
+		help=$2
 		if [ "$first" = tbuf ] && ! help=$(tbuf help "$second" 2>&1); then
 			echo "$1: there is no command $second"
 		fi

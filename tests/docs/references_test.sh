@@ -25,16 +25,16 @@ test_paths_exist() {
 }
 
 test_commands_and_options_exist() {
-	for_pages wrong_options
+	for_pages wrong_options "$(all_help)"
 }
 
 test_names_exist() {
-	for_pages wrong_names include arch runtime reader mk scripts tests/{bench,support}
+	for_pages wrong_names "$(names_in "$ROOT"/{include,arch,runtime,reader,mk,scripts,tests/bench})"
 }
 
-test_the_library_s_pages_and_the_calls_name_only_what_is_public() {
+test_the_guides_name_only_what_is_public() {
 	local PAGES=("$ROOT"/docs/{library,tracing,profiling,boards,freertos}.md "$ROOT"/share/*.3)
-	for_pages wrong_names include/tbuf runtime/port/hosted/{file,settings}.c
+	for_pages wrong_names "$(names_in "$ROOT"/include/tbuf "$ROOT"/runtime/port/hosted/{file,settings}.c)"
 }
 
 test_the_readme_lists_every_page() {
