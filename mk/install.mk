@@ -43,6 +43,7 @@ install: all dist-runtime $(BUILD)/tbuf.1
 	$(Q)$(call put,644,$(MANDIR)/man3,share/tbuf.3 share/tbuf-reader.3)
 	$(Q)$(call put,644,$(DATADIR)/doc/tbuf,LICENSE $(wildcard README.md))
 	$(Q)$(call put_tree,$(DATADIR)/doc/tbuf,.,docs)
+	$(Q)$(call put,644,$(DATADIR)/tbuf,scripts/tbuf.gdb)
 	$(Q)$(call put_tree,$(DATADIR)/tbuf/src,.,arch runtime include)
 	$(Q)$(call put_tree,$(DATADIR)/tbuf/firmware,$(BUILD)/dist,$(DIST_ARCHES:%=tbuf-%))
 	@echo "Installed under $(DESTDIR)$(PREFIX). A program that uses the shared library may need ldconfig."

@@ -74,6 +74,10 @@ test_the_sources_for_firmware_compile_where_they_lie() {
 		"$(pkg-config --variable=firmwaredir tbuf)/tbuf-x86/tbuf.c"
 }
 
+test_the_gdb_command_is_installed() {
+	contains "$(cat "$PREFIX/share/tbuf/tbuf.gdb")" "define tbuf-dump"
+}
+
 test_the_manual_has_every_option_and_no_formatting_error() {
 	local page command option
 	for page in man3/tbuf.3 man3/tbuf-reader.3 man1/tbuf.1; do
