@@ -19,6 +19,8 @@ $(BUILD)/obj/tests/%.o: tests/%.c $(BUILD)/libraries
 $(BUILD)/obj/tests/unit/narrow_head_test.o $(BUILD)/tidy/tests/unit/narrow_head_test: \
 	TEST_FLAGS += $(FAKE_FLAGS)
 
+$(call objects,tests/system/programs/calls.c tests/bench/profile.c): TEST_FLAGS += -finstrument-functions
+
 $(BUILD)/libtbuf-fake.a: $(patsubst runtime/%.c,$(BUILD)/obj/fake/%.o,$(CORE_SOURCES)) \
 			 $(call objects,$(wildcard tests/support/port/*.c))
 	$(archive)

@@ -9,6 +9,7 @@ extern uint32_t board_data[], board_data_end[], board_bss[], board_bss_end[];
 
 volatile uint32_t board_ticks;
 
+static void (*volatile other_entry)(void);
 static void (*volatile timer_handlers[BOARD_CPUS])(void);
 
 TB_UNTRACED void board_boot(void)
@@ -22,6 +23,19 @@ TB_UNTRACED void board_boot(void)
 
 	board_set_up();
 	board_exit(main());
+}
+
+void board_start_cpus(void (*entry)(void))
+{
+	other_entry = entry;
+	board_wake_cpus();
+}
+
+void board_run_other(void)
+{
+	other_entry();
+	for (;;)
+		board_idle();
 }
 
 void board_print(const char *text)

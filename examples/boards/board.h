@@ -16,9 +16,6 @@
 
 #define BOARD_TICK_HZ 1000u
 
-/* Kept through board_reset(), and anything at all after a cold start. */
-#define BOARD_RETAINED __attribute__((section(".noinit")))
-
 int main(void);
 
 /* Runs `entry` on each other CPU, with interrupts on. A CPU idles when it returns. */
@@ -61,6 +58,8 @@ void board_fault(uint32_t cause);
 /* For the boards' own start-up and interrupt code. */
 _Noreturn void board_boot(void);
 void board_set_up(void);
+void board_wake_cpus(void);
+_Noreturn void board_run_other(void);
 void board_tick(void);
 void board_arm_timer(void);
 

@@ -2,11 +2,8 @@
 # Branch stacks: from the runtime and from perf script, in `list` and in `branches`.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
-
-# csv COMMAND SOURCE COLUMNS OPTION...: without the heading.
-csv() {
-	tbuf "$1" "$2" --format csv --columns "$3" "${@:4}" | tail -n +2
-}
+# shellcheck source=tests/support/scene.sh
+. "$ROOT/tests/support/scene.sh"
 
 test_logged_stacks_are_ranked_with_symbols_and_rates() {
 	TBUF_BUFFER=buffer "$BUILD/tests/system/programs/brancher"

@@ -27,8 +27,6 @@
 #define SET_SYSREG(name, value) \
 	__asm__ __volatile__("msr " #name ", %0\n\tisb" : : "r"((uint64_t)(value)) : "memory")
 
-static void (*volatile other_entry)(void);
-
 static void psci(uint64_t function, uint64_t cpu, uint64_t address)
 {
 	register uint64_t x0 __asm__("x0") = function;
@@ -56,14 +54,11 @@ void board_set_up(void)
 void board_boot_other(void)
 {
 	take_interrupts();
-	other_entry();
-	for (;;)
-		board_idle();
+	board_run_other();
 }
 
-void board_start_cpus(void (*entry)(void))
+void board_wake_cpus(void)
 {
-	other_entry = entry;
 	for (unsigned int cpu = 1; cpu < BOARD_CPUS; cpu++)
 		psci(PSCI_CPU_ON, cpu, (uintptr_t)board_entry);
 }

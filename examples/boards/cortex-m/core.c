@@ -60,9 +60,8 @@ __attribute__((used, section(".entry"))) static const struct {
 	},
 };
 
-void board_start_cpus(void (*entry)(void))
+void board_wake_cpus(void)
 {
-	(void)entry;
 }
 
 void board_arm_timer(void)

@@ -22,8 +22,6 @@
 #define CSR(operation, name, value) \
 	__asm__ __volatile__(#operation " " #name ", %0" : : "r"((uintptr_t)(value)) : "memory")
 
-static void (*volatile other_entry)(void);
-
 static uint64_t now(void)
 {
 	uint32_t high;
@@ -103,9 +101,7 @@ TB_UNTRACED void board_boot_other(void)
 	__asm__ __volatile__("fence" : : : "memory");
 
 	take_traps();
-	other_entry();
-	for (;;)
-		board_idle();
+	board_run_other();
 }
 
 void board_poke(unsigned int cpu)
@@ -114,9 +110,8 @@ void board_poke(unsigned int cpu)
 	CLINT_MSIP[cpu] = 1;
 }
 
-void board_start_cpus(void (*entry)(void))
+void board_wake_cpus(void)
 {
-	other_entry = entry;
 	for (unsigned int cpu = 1; cpu < BOARD_CPUS; cpu++)
 		board_poke(cpu);
 }

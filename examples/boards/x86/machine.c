@@ -48,7 +48,6 @@ extern const char board_trampoline[], board_trampoline_end[];
 uint64_t board_clock_hz;
 
 static struct gate gates[BOARD_TIMER_IRQ + 1];
-static void (*volatile other_entry)(void);
 
 static void out(uint16_t port, uint8_t value)
 {
@@ -148,18 +147,15 @@ void board_set_up(void)
 void board_boot_other(void)
 {
 	take_interrupts();
-	other_entry();
-	for (;;)
-		board_idle();
+	board_run_other();
 }
 
-void board_start_cpus(void (*entry)(void))
+void board_wake_cpus(void)
 {
 	volatile char *copy = (volatile char *)(uintptr_t)(TRAMPOLINE_PAGE * PAGE_BYTES);
 
 	for (const char *from = board_trampoline; from < board_trampoline_end; from++)
 		*copy++ = *from;
-	other_entry = entry;
 	APIC_COMMAND = INIT_ALL_OTHERS;
 	APIC_COMMAND = START_ALL_OTHERS | TRAMPOLINE_PAGE;
 }
