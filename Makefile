@@ -75,6 +75,7 @@ SONAME := libtbuf-reader.so.1
 SHARED_FLAGS := -shared -Wl,-soname,$(SONAME) -Wl,--version-script,reader/exports.map -Wl,--as-needed
 OBJCOPY ?= objcopy
 
+# No vectors here either: packing the members of a row costs more than storing them one by one.
 $(BUILD)/obj/reader/%.o: reader/%.c $(BUILD)/libraries
 	$(call compile,$(STRICT) $(READER_FLAGS) -fPIC -fvisibility=hidden -fno-tree-slp-vectorize)
 

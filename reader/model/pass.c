@@ -110,13 +110,12 @@ static void give_logged(struct pass *pass, const struct tb_record *record)
 		give_branches(pass, record);
 }
 
-/* For those who take entries or logged events, and so may ask about the model at each. */
+/* The long way, since logged events are made from the model as each entry leaves it. */
 static void give_each(struct pass *pass, const struct tb_record *const *records, size_t count)
 {
 	for (size_t i = 0; i < count && !pass->consumers->stopped; i++) {
 		scheduler_entry(pass->scheduler, records[i]);
-		if ((pass->consumers->streams & LOGGED_STREAMS) &&
-		    !pass->scheduler->meta->out_of_memory)
+		if (!pass->scheduler->meta->out_of_memory)
 			give_logged(pass, records[i]);
 		consumers_event(pass->consumers, TB_STREAM_ENTRIES, records[i]);
 	}
@@ -127,7 +126,7 @@ static bool on_entries(void *user, const struct tb_record *const *records, size_
 	struct pass *pass = user;
 
 	count = count < pass->items_left ? count : (size_t)pass->items_left;
-	if (pass->consumers->streams & (LOGGED_STREAMS | 1u << TB_STREAM_ENTRIES))
+	if (pass->consumers->streams & LOGGED_STREAMS)
 		give_each(pass, records, count);
 	else
 		scheduler_entries(pass->scheduler, records, count);

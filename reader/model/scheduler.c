@@ -5,11 +5,9 @@
  * than visit every thread, a gap steps an epoch, and a thread's state counts only if it has the
  * present one.
  */
-#include <inttypes.h>
-
 #include "reader/base/record.h"
-#include "reader/base/text.h"
 #include "reader/model/roster.h"
+#include "reader/model/scheduler_faults.h"
 
 /* A step that nearly every entry takes, and that is too short to be worth a call. */
 #define HOT static inline __attribute__((always_inline))
@@ -19,6 +17,12 @@ static inline bool joins(const struct scheduler *scheduler)
 {
 	return scheduler->consumers->streams &
 	       (1u << TB_STREAM_SWITCH_DATA | 1u << TB_STREAM_READY_DATA);
+}
+
+HOT struct thread *context_of(struct scheduler *scheduler, struct cpu *cpu,
+			      const struct tb_record *record)
+{
+	return record->flags & TB_RECORD_NO_CTX ? NULL : actor(scheduler, cpu, record->ctx);
 }
 
 /* Ready events */
@@ -51,12 +55,7 @@ static bool pair_across_skew(struct scheduler *scheduler, struct thread *thread,
 	other->lacks_wake = false;
 	credit_readier(&other->row, wake);
 	wake->effect = TB_READY_WOKE;
-	meta_fault(
-		scheduler->meta, FAULT_CLOCK, other->row.time_ns,
-		"a thread runs on CPU %u before CPU %u makes it ready: that CPU's clock is behind by at least %" PRIu64
-		" ns (--clock-offset %u=+%" PRIu64 "ns), or a wake-up path lacks tb_ready()",
-		thread->state.cpu, wake->cpu, wake->time_ns - other->row.time_ns, thread->state.cpu,
-		wake->time_ns - other->row.time_ns);
+	warn_early_run(scheduler, &other->row, wake);
 	return true;
 }
 
@@ -103,8 +102,7 @@ static __attribute__((noinline)) void on_needless_ready(struct scheduler *schedu
 
 HOT void on_ready(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
-	struct thread *readier =
-		record->flags & TB_RECORD_NO_CTX ? NULL : actor(scheduler, cpu, record->ctx);
+	struct thread *readier = context_of(scheduler, cpu, record);
 	struct thread *thread = target(scheduler, cpu, record->words[0]);
 	enum thread_status status;
 
@@ -141,36 +139,6 @@ static void abandon_run(struct scheduler *scheduler, struct cpu *cpu)
 		finish_wake(scheduler, thread);
 	}
 	consumers_event(scheduler->consumers, TB_STREAM_SWITCH_DATA, &cpu->row);
-}
-
-static __attribute__((noinline)) void
-warn_unhooked(struct scheduler *scheduler, const struct cpu *cpu, const struct tb_record *record)
-{
-	char buffer[128];
-	struct text ids = text_in(buffer, sizeof(buffer));
-
-	text_id(&ids, record->ctx);
-	text_add(&ids, " is switched out, but ");
-	text_id(&ids, cpu->running->public.id);
-	meta_fault(scheduler->meta, FAULT_HOOK, record->time_ns,
-		   "CPU %u: thread %s was the last switched in; %s", record->cpu, text_string(&ids),
-		   scheduler->one_clock ? "a switch is missing from the source"
-					: "a switch path lacks tb_switch()");
-}
-
-/* The thread that leaves this CPU has been switched in on another already. */
-static void warn_overlap(struct scheduler *scheduler, const struct thread *thread,
-			 const struct tb_record *record)
-{
-	uint64_t skew_ns = record->time_ns - thread->state.since_ns;
-
-	if (thread->state.status == THREAD_RUNNING && skew_ns && !scheduler->one_clock)
-		meta_warn(
-			scheduler->meta,
-			"a thread runs on CPU %u before it leaves CPU %u: that CPU's clock is behind by at least %" PRIu64
-			" ns (--clock-offset %u=+%" PRIu64
-			"ns), or tb_switch() is called after the thread is let go",
-			thread->state.cpu, record->cpu, skew_ns, thread->state.cpu, skew_ns);
 }
 
 HOT void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
@@ -332,10 +300,11 @@ HOT void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct tb
 
 /* Other entries */
 
-HOT struct thread *context_of(struct scheduler *scheduler, struct cpu *cpu,
-			      const struct tb_record *record)
+/* All that the later types show is that their thread exists. */
+HOT void note_context(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
-	return record->flags & TB_RECORD_NO_CTX ? NULL : actor(scheduler, cpu, record->ctx);
+	if (!cpu->noted || cpu->noted->public.id != record->ctx)
+		cpu->noted = context_of(scheduler, cpu, record);
 }
 
 HOT void on_irq_enter(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
@@ -436,7 +405,9 @@ HOT void take_entry(struct scheduler *scheduler, const struct tb_record *record)
 	if (!(record->flags & TB_RECORD_IMPLIED))
 		count_entry(scheduler, cpu, record);
 
-	if (type == TB_EV_SWITCH)
+	if (type > TB_EV_BLOCK)
+		note_context(scheduler, cpu, record);
+	else if (type == TB_EV_SWITCH)
 		on_switch(scheduler, cpu, record);
 	else if (type == TB_EV_READY)
 		on_ready(scheduler, cpu, record);
@@ -444,10 +415,8 @@ HOT void take_entry(struct scheduler *scheduler, const struct tb_record *record)
 		on_irq_enter(scheduler, cpu, record);
 	else if (type == TB_EV_IRQ_EXIT)
 		on_irq_exit(scheduler, cpu, record);
-	else if (type <= TB_EV_BLOCK)
-		on_other(scheduler, cpu, record);
 	else
-		context_of(scheduler, cpu, record); /* the later types show only that it exists */
+		on_other(scheduler, cpu, record);
 }
 
 void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record)
@@ -458,8 +427,13 @@ void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record
 void scheduler_entries(struct scheduler *scheduler, const struct tb_record *const *records,
 		       size_t count)
 {
-	for (size_t i = 0; i < count && !scheduler->consumers->stopped; i++)
-		take_entry(scheduler, records[i]);
+	struct consumers *consumers = scheduler->consumers;
+
+	for (const struct tb_record *const *end = records + count;
+	     records < end && !consumers->stopped; records++) {
+		take_entry(scheduler, *records);
+		consumers_event(consumers, TB_STREAM_ENTRIES, *records);
+	}
 }
 
 /* Gaps */

@@ -24,6 +24,7 @@ enum cpu_status {
 struct cpu {
 	struct tb_cpu_info info;
 	struct thread *idle;
+	const struct thread *noted; /* the last that logged something of its own here */
 	enum cpu_status status;
 
 	/* The run under way, and the switch that began it. */
@@ -63,8 +64,11 @@ void scheduler_free(struct scheduler *scheduler);
 void scheduler_restart(struct scheduler *scheduler, struct consumers *consumers);
 
 void scheduler_entry(struct scheduler *scheduler, const struct tb_record *record);
+
+/* The same for many, each of which then goes to those who take entries. */
 void scheduler_entries(struct scheduler *scheduler, const struct tb_record *const *records,
 		       size_t count);
+
 void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap);
 
 /* Delivers the rows that are still open. The threads' states stay as the trace left them. */

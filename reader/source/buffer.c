@@ -304,31 +304,14 @@ static const void *slots_ahead(const struct buffer *buffer, uint32_t cpu,
 	return ahead ? ahead : slots;
 }
 
-/* How many in a row are whole. Meanwhile the next ones come from memory, which takes as long. */
-static inline size_t count_whole(uint32_t word_size, uint32_t salt, uint32_t number,
-				 const struct tb_entry *slots, size_t count, const char *ahead)
-{
-	size_t whole = 0;
-
-	for (; whole < count; whole++) {
-		__builtin_prefetch(ahead + whole * sizeof(*slots), 0, 1);
-		if (slots[whole].number != (uint32_t)(number + whole) ||
-		    !tb_sealed(word_size, salt, &slots[whole]))
-			break;
-	}
-	return whole;
-}
-
 static int pull_slots(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 		      struct tb_error *error)
 {
 	struct cursor *cursor = &buffer->cursors[cpu];
 	const struct region *region = &buffer->region;
 	size_t count = (size_t)smaller(cursor->counts.head - cursor->next, SLOTS_AT_ONCE);
-	uint32_t salt = tb_salt(region->header.boot, cpu);
 	_Alignas(sizeof(struct tb_entry)) struct tb_entry copies[SLOTS_AT_ONCE];
 	const struct tb_entry *slots = copies;
-	const char *ahead;
 	size_t whole;
 
 	if (in_snapshot(cursor)) {
@@ -343,11 +326,8 @@ static int pull_slots(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 		count = (size_t)got;
 	}
 
-	ahead = slots_ahead(buffer, cpu, slots, count);
-	if (region->header.word_size == 8)
-		whole = count_whole(8, salt, (uint32_t)cursor->next, slots, count, ahead);
-	else
-		whole = count_whole(4, salt, (uint32_t)cursor->next, slots, count, ahead);
+	whole = region_count_whole(region, cpu, cursor->next, slots, count,
+				   slots_ahead(buffer, cpu, slots, count));
 	if (!whole)
 		return pull_doubtful(buffer, feed, cpu, error);
 

@@ -202,6 +202,31 @@ ssize_t region_read_slots(const struct region *region, uint64_t address, struct 
 	return got;
 }
 
+static inline size_t count_whole(uint32_t word_size, uint32_t salt, uint32_t number,
+				 const struct tb_entry *slots, size_t count, const char *ahead)
+{
+	size_t whole = 0;
+
+	for (; whole < count; whole++) {
+		__builtin_prefetch(ahead + whole * sizeof(*slots), 0, 1);
+		if (slots[whole].number != (uint32_t)(number + whole) ||
+		    !tb_sealed(word_size, salt, &slots[whole]))
+			break;
+	}
+	return whole;
+}
+
+size_t region_count_whole(const struct region *region, uint32_t cpu, uint64_t number,
+			  const struct tb_entry *slots, size_t count, const void *ahead)
+{
+	uint32_t salt = tb_salt(region->header.boot, cpu);
+
+	/* A loop for each seal, which then has the registers to itself. */
+	if (region->header.word_size == 8)
+		return count_whole(8, salt, (uint32_t)number, slots, count, ahead);
+	return count_whole(4, salt, (uint32_t)number, slots, count, ahead);
+}
+
 uint64_t region_missing_slots(const struct region *region, uint64_t address, uint64_t limit)
 {
 	struct memory *memory = region->memory;

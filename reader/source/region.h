@@ -48,6 +48,13 @@ int region_read_counts(const struct region *region, uint32_t cpu, struct ring_co
 ssize_t region_read_slots(const struct region *region, uint64_t address, struct tb_entry *slots,
 			  size_t count, struct tb_error *error);
 
+/*
+ * How many of these copies in a row are whole, and numbered from `number` on. Meanwhile as many
+ * slots are prefetched from `ahead`, which takes about as long.
+ */
+size_t region_count_whole(const struct region *region, uint32_t cpu, uint64_t number,
+			  const struct tb_entry *slots, size_t count, const void *ahead);
+
 /* How many slots from `address` on, at least 1 and at most `limit`, are in the hole that it lies
  * in. */
 uint64_t region_missing_slots(const struct region *region, uint64_t address, uint64_t limit);

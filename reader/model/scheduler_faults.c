@@ -1,0 +1,47 @@
+/* What the scheduling model says when the trace contradicts itself. */
+#include "reader/model/scheduler_faults.h"
+
+#include <inttypes.h>
+
+#include "reader/base/text.h"
+
+void warn_unhooked(struct scheduler *scheduler, const struct cpu *cpu,
+		   const struct tb_record *record)
+{
+	char buffer[128];
+	struct text ids = text_in(buffer, sizeof(buffer));
+
+	text_id(&ids, record->ctx);
+	text_add(&ids, " is switched out, but ");
+	text_id(&ids, cpu->running->public.id);
+	meta_fault(scheduler->meta, FAULT_HOOK, record->time_ns,
+		   "CPU %u: thread %s was the last switched in; %s", record->cpu, text_string(&ids),
+		   scheduler->one_clock ? "a switch is missing from the source"
+					: "a switch path lacks tb_switch()");
+}
+
+void warn_overlap(struct scheduler *scheduler, const struct thread *thread,
+		  const struct tb_record *record)
+{
+	uint64_t skew_ns = record->time_ns - thread->state.since_ns;
+
+	if (thread->state.status == THREAD_RUNNING && skew_ns && !scheduler->one_clock)
+		meta_warn(
+			scheduler->meta,
+			"a thread runs on CPU %u before it leaves CPU %u: that CPU's clock is behind by at least %" PRIu64
+			" ns (--clock-offset %u=+%" PRIu64
+			"ns), or tb_switch() is called after the thread is let go",
+			thread->state.cpu, record->cpu, skew_ns, thread->state.cpu, skew_ns);
+}
+
+void warn_early_run(struct scheduler *scheduler, const struct tb_switch_data *run,
+		    const struct tb_ready_data *wake)
+{
+	uint64_t skew_ns = wake->time_ns - run->time_ns;
+
+	meta_fault(
+		scheduler->meta, FAULT_CLOCK, run->time_ns,
+		"a thread runs on CPU %u before CPU %u makes it ready: that CPU's clock is behind by at least %" PRIu64
+		" ns (--clock-offset %u=+%" PRIu64 "ns), or a wake-up path lacks tb_ready()",
+		run->cpu, wake->cpu, skew_ns, run->cpu, skew_ns);
+}

@@ -1,0 +1,19 @@
+/* What the scheduling model says when the trace contradicts itself. */
+#ifndef READER_MODEL_SCHEDULER_FAULTS_H
+#define READER_MODEL_SCHEDULER_FAULTS_H
+
+#include "reader/model/scheduler.h"
+
+/* The switch's outgoing thread is not the one that was last switched in. */
+void warn_unhooked(struct scheduler *scheduler, const struct cpu *cpu,
+		   const struct tb_record *record);
+
+/* The thread that leaves this CPU has been switched in on another already. */
+void warn_overlap(struct scheduler *scheduler, const struct thread *thread,
+		  const struct tb_record *record);
+
+/* The run began before the ready event that caused it. */
+void warn_early_run(struct scheduler *scheduler, const struct tb_switch_data *run,
+		    const struct tb_ready_data *wake);
+
+#endif
