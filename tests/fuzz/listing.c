@@ -1,0 +1,8 @@
+/* Fuzzes memory listings, as debuggers and hex dumpers print them. */
+#include "support/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	fuzz_model(fuzz_file(FILE_SOURCE, data, size), NULL, false);
+	return 0;
+}

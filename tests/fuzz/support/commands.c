@@ -1,0 +1,101 @@
+/* Runs the program's commands on a fuzzer's input, within the fuzzer's own process. */
+#include "fuzz.h"
+#include "reader/cli/command.h"
+
+#define MAX_WORDS 12
+
+/* A command costs several times what the model does, so only one input in so many gets one. */
+#define INPUTS_A_COMMAND 4u
+
+/* main(), renamed when it is compiled. */
+int tbuf_main(int argc, char **argv);
+
+/* The source follows each. The word after -o names a file in the fuzzer's folder. */
+static const char *const lines[][MAX_WORDS] = {
+	{ "info" },
+	{ "info", "--format=json" },
+	{ "list", "--all", "--columns=all" },
+	{ "list", "--format=json", "--sort=text" },
+	{ "switches", "--format=csv" },
+	{ "ready", "--all" },
+	{ "ready", "--histogram" },
+	{ "threads", "--columns=all" },
+	{ "threads", "--by=cpu" },
+	{ "threads", "--by=irq" },
+	{ "why" },
+	{ "why", "--with-wait", "--thread=*", "--format=json" },
+	{ "check", "--strict", "--max-ready=*=p99:1us", "--max-response=*=1us",
+	  "--max-jitter=*=1us", "--max-share=*=10%", "--max-irq=*=1us", "--max-span=*=1us",
+	  "--max-function=*=1us" },
+	{ "profile", "--by-thread", "--columns=all" },
+	{ "profile", "--tree" },
+	{ "profile", "--frames" },
+	{ "branches" },
+	{ "timeline" },
+	{ "timeline", "--svg" },
+	{ "export", "--to=perfetto" },
+	{ "export", "--to=folded" },
+	{ "export", "--to=xray-yaml" },
+	{ "export", "--to=ctf", "-o", "ctf" },
+	{ "record", "--no-io-uring", "-o", "recording" },
+	{ "hide", "--where=cpu == 0" }, /* last, since it changes the file */
+};
+
+int fuzz_command(const char *const *words)
+{
+	int descriptor = fuzz_free_descriptor();
+	int count = 0;
+	int status;
+
+	while (words[count])
+		count++;
+	status = tbuf_main(count, (char **)words);
+	REQUIRE(status >= STATUS_FINE && status <= STATUS_INCONCLUSIVE);
+	REQUIRE(descriptor == fuzz_free_descriptor());
+	return status;
+}
+
+static void run_line(const char *const *line, const char *source)
+{
+	const char *words[MAX_WORDS + 2] = { "tbuf" };
+	size_t count = 1;
+
+	for (; *line; line++, count++)
+		words[count] = strcmp(words[count - 1], "-o") ? *line : fuzz_output(*line);
+	words[count] = source;
+	fuzz_command(words);
+}
+
+/* The choice of a command must follow from the input, or a crash could not be repeated. */
+static uint32_t digest(const uint8_t *bytes, size_t size)
+{
+	uint32_t sum = 0;
+
+	for (size_t i = 0; i < size; i++)
+		sum += bytes[i];
+	return sum;
+}
+
+static void save(const char *path, const void *bytes, size_t size)
+{
+	FILE *file = fopen(path, "wb");
+
+	REQUIRE(file && fwrite(bytes, 1, size, file) == size && !fclose(file));
+}
+
+void fuzz_source(const void *bytes, size_t size)
+{
+	const char *source = fuzz_file(FILE_SOURCE, bytes, size);
+	uint32_t choice = digest(bytes, size) % (COUNT_OF(lines) * INPUTS_A_COMMAND);
+	bool every = getenv("FUZZ_EVERY_COMMAND");
+	const char *copy = getenv("FUZZ_SAVE");
+
+	if (copy)
+		save(copy, bytes, size);
+	if (fuzz_model(source, NULL, every || choice == COUNT_OF(lines)))
+		return;
+
+	for (size_t i = 0; i < COUNT_OF(lines); i++)
+		if (every || i == choice)
+			run_line(lines[i], source);
+}
