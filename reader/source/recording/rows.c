@@ -41,6 +41,8 @@ static enum row_result take_gap(struct row_reader *reader, struct tb_gap *gap)
 	};
 	if (gap->cause > TB_GAP_PAUSED)
 		gap->cause = TB_GAP_MISSING;
+	if (gap->from_ns != TB_UNKNOWN && gap->from_ns > gap->until_ns)
+		return ROW_BROKEN;
 	reader->time_ns = gap->time_ns;
 	return gap->cpu < TB_MAX_CPUS || gap->cpu == TB_ALL_CPUS ? ROW_GAP : ROW_BROKEN;
 }
