@@ -7,6 +7,7 @@
 
 #include "reader/base/array.h"
 #include "reader/output/filter_tree.h"
+#include "reader/output/regex_limits.h"
 #include "reader/output/units.h"
 
 #define MAX_DEPTH 100
@@ -253,9 +254,14 @@ static struct node *finish_value(struct parser *parser, struct node *node, const
 
 static struct node *finish_regex(struct parser *parser, struct node *node, const char *place)
 {
-	int fault = regcomp(&node->regex, node->text, REG_EXTENDED | REG_NOSUB);
+	const char *excess = regex_excess(node->text);
 	char cause[128] = "not a regular expression: ";
+	int fault;
 
+	if (excess)
+		return fail(parser, place, excess);
+
+	fault = regcomp(&node->regex, node->text, REG_EXTENDED | REG_NOSUB);
 	if (fault) {
 		regerror(fault, &node->regex, cause + strlen(cause), sizeof(cause) - strlen(cause));
 		return fail(parser, place, cause);
