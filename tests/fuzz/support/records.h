@@ -3,7 +3,7 @@
 #define FUZZ_RECORDS_H
 
 #include "fuzz.h"
-#include "reader/source/dump/text.h"
+#include "reader/base/number.h"
 
 struct record_form {
 	char mark;
