@@ -10,7 +10,7 @@
 struct memory {
 	/*
 	 * Copies bytes, up to the first that is not there. Returns their count, or a status if the
-	 * memory is gone. From live memory, an aligned read of 4 or 8 bytes must not be torn.
+	 * memory is gone. From live memory, no aligned word of 4 bytes may be torn.
 	 */
 	ssize_t (*read)(struct memory *memory, uint64_t address, void *bytes, size_t size,
 			struct tb_error *error);

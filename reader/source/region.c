@@ -160,6 +160,13 @@ static uint64_t join_halves(const struct region *region, const uint32_t halves[2
 	return region_word(region, halves[0]) | (uint64_t)region_word(region, halves[1]) << 32;
 }
 
+static uint64_t head_in(const struct region *region, const struct tb_ring *ring)
+{
+	if (region->header.word_size == 4)
+		return join_halves(region, ring->head.narrow);
+	return region->swapped ? __builtin_bswap64(ring->head.wide) : ring->head.wide;
+}
+
 int region_read_counts(const struct region *region, uint32_t cpu, struct ring_counts *counts,
 		       struct tb_error *error)
 {
@@ -169,18 +176,23 @@ int region_read_counts(const struct region *region, uint32_t cpu, struct ring_co
 	struct tb_ring ring;
 	ssize_t got = memory->read(memory, address, &ring, wanted, error);
 
-	/* That was Q, in runtime/ring.h. R is by itself and last: not torn, and no older. */
-	if (got == (ssize_t)wanted && memory->live) {
+	/*
+	 * That was Q, in runtime/ring.h. R is by itself and last, so that it is no older. Where it
+	 * is read in halves a carry can put it 2^32 too high, so after a carry it is read once
+	 * more.
+	 */
+	for (int look = 0; look < 2 && got == (ssize_t)wanted && memory->live; look++) {
+		uint64_t before = head_in(region, &ring);
+
 		wanted = sizeof(ring.head);
 		got = memory->read(memory, address, &ring.head, wanted, error);
+		if (head_in(region, &ring) >> 32 == before >> 32)
+			break;
 	}
 	if (got != (ssize_t)wanted)
 		return got < 0 ? (int)got : 0;
 
-	if (region->header.word_size == 4)
-		counts->head = join_halves(region, ring.head.narrow);
-	else
-		counts->head = region->swapped ? __builtin_bswap64(ring.head.wide) : ring.head.wide;
+	counts->head = head_in(region, &ring);
 	counts->floor = join_halves(region, ring.floor);
 	counts->tail = region_word(region, ring.tail);
 	counts->dropped = region_word(region, ring.dropped);
