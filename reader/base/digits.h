@@ -18,10 +18,16 @@
 #define TRIPLES_BYTES (3 * THOUSAND + 4)
 extern const char digit_triples[TRIPLES_BYTES] __attribute__((visibility("hidden")));
 
+/* Those of a value below a thousand, with leading zeros and no terminator. */
+static inline const char *three_digits(uint32_t value)
+{
+	return digit_triples + (size_t)value * 3;
+}
+
 /* Exactly three digits, of a value that has no more. */
 static inline char *put_three(char *at, uint32_t value)
 {
-	memcpy(at, digit_triples + (size_t)value * 3, 4);
+	memcpy(at, three_digits(value), 4);
 	return at + 3;
 }
 
@@ -41,7 +47,7 @@ static inline char *put_leading(char *at, uint32_t value)
 {
 	size_t zeros = (size_t)(value < 100) + (value < 10);
 
-	memcpy(at, digit_triples + (size_t)value * 3 + zeros, 4);
+	memcpy(at, three_digits(value) + zeros, 4);
 	return at + 3 - zeros;
 }
 

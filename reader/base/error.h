@@ -6,6 +6,8 @@
 #include <tbuf/reader.h>
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+/* For the rare part of a hot function, so that the rest need not save its registers. */
+#define NEVER_INLINE __attribute__((noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 void error_write(struct tb_error *error, int status, const char *format, ...) PRINTF_LIKE(3, 4);

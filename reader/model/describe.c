@@ -53,13 +53,6 @@ void describe_id(struct text *text, struct tb_trace *trace, uint32_t kind, uint6
 		text_id(text, id);
 }
 
-uint64_t entry_subject(const struct tb_record *record)
-{
-	uint32_t type = record_type(record);
-
-	return type >= TB_EV_SWITCH && type <= TB_EV_THREAD_SUSPEND ? record->words[0] : TB_UNKNOWN;
-}
-
 static void add_id(const struct subject *s, uint32_t kind)
 {
 	describe_id(s->text, s->trace, kind, s->record->words[0]);

@@ -2,6 +2,7 @@
 #ifndef READER_MODEL_DESCRIBE_H
 #define READER_MODEL_DESCRIBE_H
 
+#include "reader/base/record.h"
 #include "reader/model/labels.h"
 
 /* Room for any entry's text. */
@@ -51,6 +52,11 @@ void describe_classes(struct text *text, uint32_t classes);
 
 /* The thread that an entry is about apart from its context, such as the one made ready; or unknown.
  */
-uint64_t entry_subject(const struct tb_record *record);
+static inline uint64_t entry_subject(const struct tb_record *record)
+{
+	uint32_t type = record_type(record);
+
+	return type >= TB_EV_SWITCH && type <= TB_EV_THREAD_SUSPEND ? record->words[0] : TB_UNKNOWN;
+}
 
 #endif

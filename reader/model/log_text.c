@@ -349,8 +349,8 @@ static const char *add_bare_decimal(struct text *text, const char *at, struct ar
 }
 
 /* Returns the end of the conversion that begins at `percent`. */
-static __attribute__((noinline)) const char *add_conversion(struct text *text, const char *percent,
-							    struct arguments *arguments)
+static NEVER_INLINE const char *add_conversion(struct text *text, const char *percent,
+					       struct arguments *arguments)
 {
 	struct conversion conversion = { .precision = -1 };
 	const char *end = scan_conversion(percent + 1, arguments, &conversion);

@@ -325,8 +325,15 @@ static struct key span_key(const struct tb_record *record)
 	return key;
 }
 
-int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
-		  struct partner *partner)
+static void take_step(struct pairing *pairing, struct lane *lane, const struct tb_record *record)
+{
+	pairing->step++;
+	if (record_type(record) == TB_EV_SWITCH)
+		lane->switch_step = pairing->step;
+}
+
+static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_record *record,
+				   uint64_t tag, struct partner *partner)
 {
 	struct key message = { MESSAGES, record->words[0], record->words[1] };
 	struct lane *lane = array_at(&pairing->lanes, record->cpu);
@@ -335,14 +342,11 @@ int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint6
 		return TB_E_MEMORY;
 	if (record->flags & TB_RECORD_IMPLIED)
 		return 0;
-	pairing->step++;
+	take_step(pairing, lane, record);
 	if (lane->open_classes)
 		set_open_classes(pairing, lane, 0);
 
 	switch (record_type(record)) {
-	case TB_EV_SWITCH:
-		lane->switch_step = pairing->step;
-		return 0;
 	case TB_EV_BLOCK:
 		return TB_KIND_DETAIL(record->kind) == TB_WAIT_RECEIVE
 			       ? note_empty(pairing, record->words[0])
@@ -363,4 +367,19 @@ int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint6
 	default:
 		return 0;
 	}
+}
+
+/* Most entries find their CPU known and in no gap, and are outside the types that take_entry()
+ * pairs. */
+int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
+		  struct partner *partner)
+{
+	uint32_t type = record_type(record);
+
+	if ((type >= TB_EV_BLOCK && type <= TB_EV_SPAN_END) ||
+	    record->cpu >= pairing->lanes.count || pairing->lanes.items[record->cpu].open_classes ||
+	    pairing->out_of_memory || (record->flags & TB_RECORD_IMPLIED))
+		return take_entry(pairing, record, tag, partner);
+	take_step(pairing, &pairing->lanes.items[record->cpu], record);
+	return 0;
 }

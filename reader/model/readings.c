@@ -9,6 +9,7 @@ void readings_take(struct readings *readings, const struct tb_header *header,
 	uint32_t set = (record->kind & TB_ENTRY_COUNTER_SET) >> TB_ENTRY_COUNTER_SET_SHIFT;
 	bool *has_reader = readings->has_reader[set];
 
+#pragma GCC unroll 2
 	for (unsigned int i = 0; i < 2; i++) {
 		bool answered = record->kind & TB_ENTRY_PMC(i);
 

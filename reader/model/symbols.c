@@ -23,7 +23,6 @@ enum usage {
 
 struct answer {
 	struct symbol symbol;
-	bool known;
 	uint64_t revision; /* of the meta: an address with no name may get one later */
 };
 
@@ -143,7 +142,8 @@ static struct symbol resolve_function(struct symbols *symbols, uint64_t function
 	return symbol;
 }
 
-static const struct symbol *look_up(struct meta *meta, uint64_t address, enum usage usage)
+static NEVER_INLINE const struct symbol *find_out(struct meta *meta, uint64_t address,
+						  enum usage usage)
 {
 	struct symbols *symbols = symbols_of(meta);
 	struct answer *answer =
@@ -153,8 +153,6 @@ static const struct symbol *look_up(struct meta *meta, uint64_t address, enum us
 		meta->out_of_memory = true;
 		return &no_symbol;
 	}
-	if (answer->known && answer->revision == meta->revision)
-		return &answer->symbol;
 
 	if (symbols->error.status)
 		meta_warn(meta, "no symbols: %s", symbols->error.message);
@@ -162,9 +160,17 @@ static const struct symbol *look_up(struct meta *meta, uint64_t address, enum us
 		answer->symbol = resolve_function(symbols, address);
 	else if (!answer->symbol.function)
 		answer->symbol = resolve(symbols, address, usage);
-	answer->known = true;
 	answer->revision = meta->revision;
 	return &answer->symbol;
+}
+
+static const struct symbol *look_up(struct meta *meta, uint64_t address, enum usage usage)
+{
+	const struct symbols *symbols = meta_part(meta, release);
+	const struct answer *answer = symbols ? map_get(&symbols->answers[usage], address) : NULL;
+
+	return answer && answer->revision == meta->revision ? &answer->symbol
+							    : find_out(meta, address, usage);
 }
 
 const struct symbol *symbol_at(struct meta *meta, uint64_t address)

@@ -4,7 +4,14 @@
 #include "reader/model/symbols.h"
 #include "reader/model/trace.h"
 
-#define USES(rows, column) ((rows)->used >> (column)&1)
+#define BIT(column) (1ull << (column))
+
+/* Those of the table for people, which need none of fill_details(). */
+#define BASIC_COLUMNS                                                               \
+	(BIT(ENTRY_TIME) | BIT(ENTRY_CPU) | BIT(ENTRY_NUMBER) | BIT(ENTRY_THREAD) | \
+	 BIT(ENTRY_TYPE) | BIT(ENTRY_DURATION) | BIT(ENTRY_NOTE))
+#define SYMBOL_COLUMNS \
+	(BIT(ENTRY_FUNCTION) | BIT(ENTRY_LOCATION) | BIT(ENTRY_SOURCE) | BIT(ENTRY_LINE))
 
 const struct column entry_columns[ENTRY_COLUMNS] = {
 	[ENTRY_TIME] = { "time_ns", COLUMN_TIME, COLUMN_IS_WHEN },
@@ -67,50 +74,56 @@ static void blank_lacking(union cell *row, uint32_t flags)
 			row[lacks[i].column].number = TB_UNKNOWN;
 }
 
-static void fill_fields(struct entry_rows *rows, const struct tb_record *record)
+static void fill_basics(struct entry_rows *rows, const struct tb_record *record)
 {
 	union cell *row = rows->row;
 
 	row[ENTRY_TIME].number = record->time_ns;
 	row[ENTRY_CPU].number = record->cpu;
 	row[ENTRY_NUMBER].number = record->number;
-	row[ENTRY_TYPE].text = entry_type_name(record->kind);
 	row[ENTRY_CTX].number = record->ctx;
+	row[ENTRY_DURATION].number =
+		rows->context.paired ? rows->context.partner.duration_ns : TB_UNKNOWN;
+	row[ENTRY_TYPE].text = entry_type_name(record->kind);
+}
+
+static void fill_details(struct entry_rows *rows, const struct tb_record *record)
+{
+	const struct entry_context *context = &rows->context;
+	union cell *row = rows->row;
+
 	row[ENTRY_IP].number = record->ip;
 	row[ENTRY_TSC].number = record->tsc;
 	row[ENTRY_KCLOCK].number = record->kclock;
-	row[ENTRY_PMC1].number = rows->context.pmc[0];
-	row[ENTRY_PMC2].number = rows->context.pmc[1];
+	row[ENTRY_PMC1].number = context->pmc[0];
+	row[ENTRY_PMC2].number = context->pmc[1];
 	row[ENTRY_HIDDEN].number = !!(record->flags & TB_RECORD_HIDDEN);
 	row[ENTRY_IN_IRQ].number = !!(record->kind & TB_ENTRY_IN_IRQ);
 	row[ENTRY_LATE].number = !!(record->flags & TB_RECORD_LATE);
-	if (record->flags)
-		blank_lacking(row, record->flags);
+	row[ENTRY_PARTNER_CPU].number = context->paired ? context->partner.cpu : TB_UNKNOWN;
+	row[ENTRY_PARTNER].number = context->paired ? context->partner.number : TB_UNKNOWN;
+	row[ENTRY_NAME].text = context->names.context;
+	row[ENTRY_SUBJECT].number = entry_subject(record);
+	row[ENTRY_SUBJECT_NAME].text = context->names.subject;
 }
 
-static void fill_partner(struct entry_rows *rows)
-{
-	const struct partner *partner = &rows->context.partner;
-	bool paired = rows->context.paired;
-
-	rows->row[ENTRY_DURATION].number = paired ? partner->duration_ns : TB_UNKNOWN;
-	rows->row[ENTRY_PARTNER_CPU].number = paired ? partner->cpu : TB_UNKNOWN;
-	rows->row[ENTRY_PARTNER].number = paired ? partner->number : TB_UNKNOWN;
-}
-
-static void fill_threads(struct entry_rows *rows, const struct tb_record *record)
+static const char *label_context(struct entry_rows *rows)
 {
 	struct text label = text_in(rows->label, LABEL_BYTES);
-	union cell *row = rows->row;
-	uint64_t ctx = row[ENTRY_CTX].number;
+	uint64_t ctx = rows->row[ENTRY_CTX].number;
 
-	row[ENTRY_NAME].text = rows->context.names.context;
-	row[ENTRY_SUBJECT].number = entry_subject(record);
-	row[ENTRY_SUBJECT_NAME].text = rows->context.names.subject;
-	if (USES(rows, ENTRY_THREAD)) {
-		labels_add(&rows->labels, &label, ctx, row[ENTRY_NAME].text);
-		row[ENTRY_THREAD].text = ctx == TB_UNKNOWN ? NULL : text_string(&label);
-	}
+	if (ctx == TB_UNKNOWN)
+		return NULL;
+	labels_add(&rows->labels, &label, ctx, rows->context.names.context);
+	return text_string(&label);
+}
+
+static const char *describe(struct entry_rows *rows, const struct tb_record *record)
+{
+	struct text text = text_in(rows->text, ENTRY_TEXT_BYTES);
+
+	describe_entry_with(&text, rows->trace, record, &rows->context.names, &rows->labels);
+	return text_string(&text);
 }
 
 /* Where the tracing call was made. */
@@ -128,13 +141,10 @@ static void fill_symbol(struct entry_rows *rows, const struct tb_record *record)
 }
 
 /* The text, with the partner and the flags that have no column in the table for people. */
-static const char *annotate(struct entry_rows *rows, const struct tb_record *record)
+static NEVER_INLINE const char *annotate(struct entry_rows *rows, const struct tb_record *record)
 {
 	struct text note = text_in(rows->note, ENTRY_TEXT_BYTES);
 	const struct partner *partner = &rows->context.partner;
-
-	if (!rows->context.paired && !(record->flags & (TB_RECORD_HIDDEN | TB_RECORD_LATE)))
-		return rows->text;
 
 	text_add(&note, rows->text);
 	if (rows->context.paired && partner->number != TB_UNKNOWN) {
@@ -165,28 +175,30 @@ int entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
 
 	context->paired = paired;
 	context->names = entry_names(rows->trace, record);
-	if (USES(rows, ENTRY_PMC1) || USES(rows, ENTRY_PMC2))
+	if (rows->used & (BIT(ENTRY_PMC1) | BIT(ENTRY_PMC2)))
 		readings_take(&rows->readings, rows->header, record, context->pmc);
 	return 1;
 }
 
 void entry_rows_fill(struct entry_rows *rows, const struct tb_record *record)
 {
-	struct text text = text_in(rows->text, ENTRY_TEXT_BYTES);
+	union cell *row = rows->row;
 
-	fill_fields(rows, record);
-	fill_partner(rows);
-	fill_threads(rows, record);
-	if (USES(rows, ENTRY_FUNCTION) || USES(rows, ENTRY_LOCATION) || USES(rows, ENTRY_SOURCE) ||
-	    USES(rows, ENTRY_LINE))
+	fill_basics(rows, record);
+	if (rows->used & ~BASIC_COLUMNS)
+		fill_details(rows, record);
+	if (record->flags)
+		blank_lacking(row, record->flags);
+	if (rows->used & SYMBOL_COLUMNS)
 		fill_symbol(rows, record);
-	if (USES(rows, ENTRY_TEXT) || USES(rows, ENTRY_NOTE)) {
-		describe_entry_with(&text, rows->trace, record, &rows->context.names,
-				    &rows->labels);
-		rows->row[ENTRY_TEXT].text = text_string(&text);
-	}
-	if (USES(rows, ENTRY_NOTE))
-		rows->row[ENTRY_NOTE].text = annotate(rows, record);
+	if (rows->used & BIT(ENTRY_THREAD))
+		row[ENTRY_THREAD].text = label_context(rows);
+
+	if (rows->used & (BIT(ENTRY_TEXT) | BIT(ENTRY_NOTE)))
+		row[ENTRY_TEXT].text = row[ENTRY_NOTE].text = describe(rows, record);
+	if ((rows->used & BIT(ENTRY_NOTE)) &&
+	    (rows->context.paired || (record->flags & (TB_RECORD_HIDDEN | TB_RECORD_LATE))))
+		row[ENTRY_NOTE].text = annotate(rows, record);
 }
 
 int entry_rows_entry(struct entry_rows *rows, const struct tb_record *record)

@@ -50,7 +50,7 @@ struct entry_context {
 struct entry_rows {
 	struct tb_trace *trace;
 	const struct tb_header *header;
-	uint64_t used; /* a bit for each column; the costly ones that are not used stay unfilled */
+	uint64_t used; /* a bit for each column; one that is not used may stay unfilled */
 	struct pairing *pairing;
 	struct readings readings;
 	uint64_t count; /* of rows made; the partner's tag is its row's count, from 0 */

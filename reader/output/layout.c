@@ -83,9 +83,8 @@ static inline struct spelling *spelling_for(struct layout *layout, const struct 
 				  (64 - SPELLING_BITS)];
 }
 
-static __attribute__((noinline)) char *spell_and_remember(struct layout *layout,
-							  struct field *field, union cell cell,
-							  char *at, speller *spell)
+static NEVER_INLINE char *spell_and_remember(struct layout *layout, struct field *field,
+					     union cell cell, char *at, speller *spell)
 {
 	uint64_t flushes = layout->out->flushes;
 	char *end = spell(layout, field, cell, at);
@@ -210,9 +209,13 @@ static inline void widen(struct layout *layout, struct field *field, size_t widt
 static size_t cell_width(const struct layout *layout, enum column_type type, union cell cell)
 {
 	char text[WIDEST * 4 + 1];
+	size_t length;
 
 	if (type != COLUMN_TEXT)
 		return (size_t)(put_readable_cell(text, type, cell, layout->first_ns) - text);
+	length = cell.text ? strlen(cell.text) : 0;
+	if (cell.text && length < sizeof(text) && plain_copy(text, cell.text, length, 0, 0))
+		return length;
 	escape_into(text, sizeof(text), cell.text ? cell.text : "-", ESCAPE_TERMINAL);
 	return text_width(text, strlen(text));
 }

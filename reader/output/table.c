@@ -286,7 +286,7 @@ static bool lay_out(void *user, const union cell *row)
 	       !table->error.status;
 }
 
-static __attribute__((noinline)) enum tb_next sift_row(struct table *table, const union cell *row)
+static NEVER_INLINE enum tb_next sift_row(struct table *table, const union cell *row)
 {
 	if (table->error.status || (table->options.limit && table->rows == table->options.limit))
 		return TB_STOP;

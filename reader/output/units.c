@@ -80,45 +80,43 @@ uint64_t moment_ns(struct moment moment, uint64_t first_ns)
 	return __builtin_add_overflow(first_ns, moment.ns, &ns) ? UINT64_MAX : ns;
 }
 
-/* Four figures in one unit, whose name is two letters. Inlined, so that it divides by constants. */
-static ALWAYS_INLINE char *put_figures(char *at, uint64_t ns, uint64_t unit, const char *name)
+/* From 1.000 us to 999.9 s. With no branch, since the next duration's size cannot be guessed. */
+static char *put_figures(char *at, uint64_t ns)
 {
-	uint64_t thousandth = unit / 1000;
-	unsigned int whole_digits = 1;
-	uint64_t figures = (ns + thousandth / 2) / thousandth;
+	static const struct scale {
+		uint32_t last_figure_ns;
+		uint8_t whole_figures;
+		uint8_t length;
+		char unit[4];
+	} scales[] = {
+		{ 1, 1, 8, " us" },	 { 10, 2, 8, " us" },	   { 100, 3, 8, " us" },
+		{ 1000, 1, 8, " ms" },	 { 10000, 2, 8, " ms" },   { 100000, 3, 8, " ms" },
+		{ 1000000, 1, 7, " s" }, { 10000000, 2, 7, " s" }, { 100000000, 3, 7, " s" }
+	};
+	/* 1233 / 2^12 is the logarithm of 2. That gives the right scale, or the one below it. */
+	int power_of_ten = (63 - __builtin_clzll(ns | 1024)) * 1233 >> 12;
+	const struct scale *scale = &scales[power_of_ten - 3];
+	uint32_t figures;
+	const char *rest;
 
-	if (figures > 9999) {
-		figures = (ns + thousandth * 5) / (thousandth * 10);
-		whole_digits = 2;
-	}
-	if (figures > 9999) {
-		figures = (ns + thousandth * 50) / (thousandth * 100);
-		whole_digits = 3;
-	}
+	scale += ns + scale->last_figure_ns / 2 >= 10000ull * scale->last_figure_ns;
+	figures = (uint32_t)((ns + scale->last_figure_ns / 2) / scale->last_figure_ns);
+	rest = three_digits(figures % THOUSAND);
 
-	/* As if the point came second; then it moves right. */
-	put_three(at + 2, (uint32_t)figures % THOUSAND);
-	at[0] = (char)('0' + (uint32_t)figures / THOUSAND);
-	for (unsigned int i = 1; i < whole_digits; i++)
-		at[i] = at[i + 1];
-	at[whole_digits] = '.';
-	at[5] = ' ';
-	at[6] = name[0];
-	at[7] = name[1];
-	return at + (name[1] ? 8 : 7);
+	at[0] = (char)('0' + figures / THOUSAND);
+	memcpy(at + 1, rest, 2);
+	at[scale->whole_figures] = '.';
+	memcpy(at + scale->whole_figures + 1, rest + scale->whole_figures - 1, 4);
+	memcpy(at + 5, scale->unit, sizeof(scale->unit));
+	return at + scale->length;
 }
 
 char *put_duration(char *at, uint64_t ns)
 {
-	/* From 999.95 of a unit on, the figures round up to the next one. */
 	if (ns < NS_PER_US)
-		return stpcpy(put_decimal(at, ns), " ns");
-	if (ns < NS_PER_MS - 50)
-		return put_figures(at, ns, NS_PER_US, "us");
-	if (ns < NS_PER_S - 50 * NS_PER_US)
-		return put_figures(at, ns, NS_PER_MS, "ms");
+		return stpcpy(put_leading(at, (uint32_t)ns), " ns");
 	if (ns < 1000 * NS_PER_S - 50 * NS_PER_MS)
-		return put_figures(at, ns, NS_PER_S, "s");
+		return put_figures(at, ns);
 	return stpcpy(put_decimal(at, ns / NS_PER_S + (ns % NS_PER_S >= NS_PER_S / 2)), " s");
 }
 

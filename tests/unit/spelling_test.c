@@ -4,6 +4,7 @@
 
 #include "reader/base/digits.h"
 #include "reader/output/escape.h"
+#include "reader/output/plain.h"
 #include "reader/output/units.h"
 #include "unit.h"
 
@@ -71,6 +72,39 @@ TEST(a_duration_has_four_figures_and_rounds_into_the_next_unit)
 
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
 		assert_string_equal(duration_text(cases[i].ns).text, cases[i].text);
+}
+
+/* By long division, one place at a time. */
+static void check_figures(uint64_t ns)
+{
+	static const char *const units[] = { "us", "ms", "s" };
+	uint64_t place = 1;
+	char expected[32];
+	char figures[32];
+	int shift = 0;
+
+	for (; (ns + place / 2) / place > 9999; shift++)
+		place *= 10;
+	snprintf(figures, sizeof(figures), "%" PRIu64, (ns + place / 2) / place);
+	snprintf(expected, sizeof(expected), "%.*s.%.3s %s", shift % 3 + 1, figures,
+		 figures + shift % 3 + 1, units[shift / 3]);
+	assert_string_equal(duration_text(ns).text, expected);
+}
+
+TEST(four_figures_are_right_at_every_size)
+{
+	uint64_t seed = 3;
+
+	for (uint64_t power = 1024; power < 999000000000; power *= 2) {
+		check_figures(power - 1);
+		check_figures(power);
+	}
+	for (uint64_t place = 1; place < 100000000; place *= 10) {
+		check_figures(10000 * place - place / 2 - 1);
+		check_figures(10000 * place - place / 2);
+	}
+	for (int i = 0; i < 20000; i++)
+		check_figures(1000 + (random_below(&seed, 999000000000) >> i % 32));
 }
 
 TEST(durations_are_read_exactly_or_refused)
@@ -185,9 +219,32 @@ TEST(no_byte_at_any_place_slips_through_a_fast_path)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(numbers_are_spelt_as_printf_spells_them),
+TEST(a_block_is_plain_up_to_its_first_odd_byte_with_or_without_vectors)
+{
+	for (size_t place = 0; place < ROOMY_BYTES; place++) {
+		for (int byte = 0; byte < 256; byte++) {
+			bool odd = byte < ' ' || byte > '~';
+			size_t plain = odd ? place : ROOMY_BYTES;
+			size_t unquoted = odd || byte == '"' || byte == ',' ? place : ROOMY_BYTES;
+			char text[] = " !#+-~ !#+-~ !#+";
+			char copy[ROOMY_BYTES];
+
+			text[place] = (char)byte;
+			assert_int_equal(plain_block(copy, text, 0, 0), plain);
+			assert_int_equal(plain_block(copy, text, '"', ','), unquoted);
+			memset(copy, 0, sizeof(copy));
+			assert_int_equal(plain_block_portable(copy, text, 0, 0), plain);
+			assert_memory_equal(copy, text, plain);
+			assert_int_equal(plain_block_portable(copy, text, '"', ','), unquoted);
+		}
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(a_block_is_plain_up_to_its_first_odd_byte_with_or_without_vectors),
+	  cmocka_unit_test(numbers_are_spelt_as_printf_spells_them),
 	  cmocka_unit_test(an_id_turns_to_hex_at_2_to_the_24),
 	  cmocka_unit_test(a_duration_has_four_figures_and_rounds_into_the_next_unit),
+	  cmocka_unit_test(four_figures_are_right_at_every_size),
 	  cmocka_unit_test(durations_are_read_exactly_or_refused),
 	  cmocka_unit_test(what_could_steer_a_terminal_or_break_a_file_is_escaped),
 	  cmocka_unit_test(a_formula_is_defused),
