@@ -20,8 +20,8 @@ enum {
 	NOT_TAKEN,
 	FROM_SYMBOL,
 	TO_SYMBOL,
-	FROM_LINE,
-	TO_LINE,
+	FROM_LOCATION,
+	TO_LOCATION,
 	COLUMNS,
 };
 
@@ -36,8 +36,8 @@ static const struct column columns[COLUMNS] = {
 	[NOT_TAKEN] = { "not_taken", COLUMN_NUMBER, COLUMN_DETAIL },
 	[FROM_SYMBOL] = { "from_symbol", COLUMN_TEXT, 0 },
 	[TO_SYMBOL] = { "to_symbol", COLUMN_TEXT, 0 },
-	[FROM_LINE] = { "from_line", COLUMN_TEXT, COLUMN_DETAIL },
-	[TO_LINE] = { "to_line", COLUMN_TEXT, COLUMN_DETAIL },
+	[FROM_LOCATION] = { "from_location", COLUMN_TEXT, COLUMN_DETAIL },
+	[TO_LOCATION] = { "to_location", COLUMN_TEXT, COLUMN_DETAIL },
 };
 
 struct tally {
@@ -128,7 +128,7 @@ static const char *symbol_cell(struct call *call, size_t column, uint64_t addres
 		return NULL;
 
 	symbol = symbol_at(trace_meta(call->trace), address);
-	if (column < FROM_LINE)
+	if (column < FROM_LOCATION)
 		text_symbol(&text, symbol);
 	else
 		text_source_line(&text, symbol);
@@ -156,7 +156,7 @@ static enum tb_next show(struct ranking *ranking, const struct tally *tally)
 	};
 
 	for (size_t column = FROM_SYMBOL; column < COLUMNS; column++) {
-		bool is_from = column == FROM_SYMBOL || column == FROM_LINE;
+		bool is_from = column == FROM_SYMBOL || column == FROM_LOCATION;
 
 		row[column].text = symbol_cell(call, column, is_from ? tally->from : tally->to,
 					       texts[column - FROM_SYMBOL]);

@@ -20,9 +20,9 @@ struct tail {
 };
 
 static const struct column cpu_columns[] = {
-	{ "cpu", COLUMN_NUMBER, 0 },   { "thread", COLUMN_ID, 0 },
-	{ "running", COLUMN_TEXT, 0 }, { "irq_depth", COLUMN_NUMBER, 0 },
-	{ "in_irq", COLUMN_TEXT, 0 },
+	{ "cpu", COLUMN_NUMBER, 0 }, { "thread", COLUMN_ID, 0 },
+	{ "name", COLUMN_TEXT, 0 },  { "irq_depth", COLUMN_NUMBER, 0 },
+	{ "irq", COLUMN_ID, 0 },     { "irq_name", COLUMN_TEXT, 0 },
 };
 
 static const struct column thread_columns[] = {
@@ -82,7 +82,6 @@ static const char *label(char room[LABEL_BYTES], struct tb_trace *trace, uint32_
 static void report_cpus(struct tb_trace *trace, struct facts *facts)
 {
 	const struct tb_cpu_info *cpu;
-	char irq[LABEL_BYTES];
 
 	facts_begin_rows(facts, "running", cpu_columns, COUNT_OF(cpu_columns), NULL);
 	for (uint32_t i = 0; (cpu = tb_trace_cpu(trace, i)); i++) {
@@ -91,7 +90,8 @@ static void report_cpus(struct tb_trace *trace, struct facts *facts)
 			{ thread_id_cell(cpu->running) },
 			{ .text = cpu->running ? cpu->running->name : NULL },
 			{ cpu->irq_depth },
-			{ .text = cpu->irq_depth ? label(irq, trace, TB_NAME_IRQ, cpu->irq)
+			{ cpu->irq },
+			{ .text = cpu->irq_depth ? tb_trace_name(trace, TB_NAME_IRQ, cpu->irq)
 						 : NULL },
 		};
 

@@ -9,6 +9,7 @@ const struct column verdict_columns[VERDICT_COLUMNS] = {
 	[VERDICT_CHECK] = { "check", COLUMN_TEXT, 0 },
 	[VERDICT_RESULT] = { "result", COLUMN_TEXT, 0 },
 	[VERDICT_BUDGET] = { "budget", COLUMN_TEXT, 0 },
+	[VERDICT_ID] = { "id", COLUMN_ID, 0 },
 	[VERDICT_NAME] = { "name", COLUMN_TEXT, 0 },
 	[VERDICT_TIME] = { "time_ns", COLUMN_TIME, 0 },
 	[VERDICT_VALUE] = { "worst_ns", COLUMN_DURATION, 0 },
@@ -16,8 +17,10 @@ const struct column verdict_columns[VERDICT_COLUMNS] = {
 	[VERDICT_COUNT] = { "count", COLUMN_NUMBER, 0 },
 	[VERDICT_BREACHES] = { "breaches", COLUMN_NUMBER, 0 },
 	[VERDICT_UNKNOWN] = { "unknown", COLUMN_NUMBER, 0 },
-	[VERDICT_OWNER] = { "owner", COLUMN_TEXT, 0 },
-	[VERDICT_INTRUDER] = { "intruder", COLUMN_TEXT, 0 },
+	[VERDICT_OWNER] = { "owner", COLUMN_ID, 0 },
+	[VERDICT_OWNER_NAME] = { "owner_name", COLUMN_TEXT, 0 },
+	[VERDICT_INTRUDER] = { "intruder", COLUMN_ID, 0 },
+	[VERDICT_INTRUDER_NAME] = { "intruder_name", COLUMN_TEXT, 0 },
 	[VERDICT_TEXT] = { "text", COLUMN_TEXT, 0 },
 };
 
@@ -35,9 +38,9 @@ static const char *const verdict_names[] = {
 };
 
 static const char *const where_to_look[MEASURES] = {
-	[MEASURE_READY] = "threads",	[MEASURE_RESPONSE] = "threads",
-	[MEASURE_JITTER] = "threads",	[MEASURE_SHARE] = "threads",
-	[MEASURE_IRQ] = "list",		[MEASURE_SPAN] = "list",
+	[MEASURE_READY] = "threads",	    [MEASURE_RESPONSE] = "threads",
+	[MEASURE_JITTER] = "threads",	    [MEASURE_SHARE] = "threads",
+	[MEASURE_IRQ] = "threads --by irq", [MEASURE_SPAN] = "list",
 	[MEASURE_FUNCTION] = "profile",
 };
 
@@ -119,6 +122,7 @@ void budget_row(struct verdict_row *row, const struct judge *judge, const struct
 		text_printf(&text, "It matched nothing to measure; `tbuf %s` shows the names.",
 			    where_to_look[budget->measure]);
 	if (worst) {
+		cells[VERDICT_ID].number = worst->sample.subject.id;
 		cells[VERDICT_NAME].text = worst->sample.subject.name;
 		cells[VERDICT_VALUE].number = worst->value_ns;
 		if (budget->measure != MEASURE_SHARE)

@@ -105,12 +105,17 @@ void finding_row(struct verdict_row *row, struct tb_trace *trace, const struct f
 	cells[VERDICT_TIME].number = finding->time_ns;
 	cells[VERDICT_VALUE].number = finding->duration_ns;
 	cells[VERDICT_COUNT].number = finding->text ? TB_UNKNOWN : finding->cases;
-	cells[VERDICT_OWNER].text = finding->owner.name;
-	cells[VERDICT_INTRUDER].text = finding->intruder.name;
-	if (turn->thread)
+	cells[VERDICT_OWNER].number = thread_id_cell(finding->owner.thread);
+	cells[VERDICT_OWNER_NAME].text = finding->owner.name;
+	cells[VERDICT_INTRUDER].number = thread_id_cell(finding->intruder.thread);
+	cells[VERDICT_INTRUDER_NAME].text = finding->intruder.name;
+	if (turn->thread) {
+		cells[VERDICT_ID].number = turn->thread->id;
 		cells[VERDICT_NAME].text = turn->name ? turn->name : turn->thread->name;
-	else if (finding->kind == FINDING_STORM)
+	} else if (finding->kind == FINDING_STORM) {
+		cells[VERDICT_ID].number = finding->irq;
 		cells[VERDICT_NAME].text = tb_trace_name(trace, TB_NAME_IRQ, finding->irq);
+	}
 
 	kinds[finding->kind].tell(&text, trace, finding);
 	if (finding->cases > 1)

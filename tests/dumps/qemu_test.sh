@@ -15,7 +15,7 @@ shows_the_fault() {
 	exits 0 tbuf info "$1"
 	contains "$(cat out)" "frozen (fault"
 	contains "$(cat out)" "after a crash"
-	grep -Eq '^ *0 +1 +worker +1 +timer$' out
+	grep -Eq '^ *0 +1 +worker +1 +[0-9]+ +timer$' out
 	grep -Eq '^ *2 +reader +waiting +receive +inbox ' out
 }
 

@@ -12,7 +12,7 @@ caller+0x1,callee,10,50.00,3,30.00,5.50" "$(csv branches buffer \
 		from_symbol,to_symbol,count,percent,mispredicted,mispredicted_percent,mean_cycles | sort)"
 	equal '"at callee: caller+0x1 -> callee! [1], callee+0x1 -> caller"' \
 		"$(csv list buffer text --where 'type == branches' --limit 1)"
-	contains "$(csv branches buffer from_line)" brancher.c:
+	contains "$(csv branches buffer from_location)" brancher.c:
 }
 
 test_a_deep_stack_keeps_its_newest_32() {

@@ -72,6 +72,7 @@ test_interrupts_and_spans() {
 		"45 0 exit 6" "60 0 exit 5" "100 0 end" | schedule >trace
 	judged 0 "1 0 25000" --max-irq i5=25us
 	judged 1 "2 1 25000" --max-irq '*=15us'
+	equal "5 i5" "$(columns id name <out)"
 	judged 0 "1 0 90000" --max-span step=90us
 	judged 1 "1 1 90000" --max-span step=89us
 	contains "$(tbuf check trace --max-span step=89us || true)" "For 25.00 us, interrupt i5 held CPU 0."
@@ -210,8 +211,9 @@ test_the_example_kernel_has_an_inversion_until_it_inherits() {
 	local cpus
 	for cpus in 1 4; do
 		minikernel --ticks 120 --cpus $cpus >report
-		equal "priority-inversion high low medium" \
-			"$(tbuf check buffer --format csv | columns check name owner intruder)"
+		equal "priority-inversion 4 high 2 low 3 medium" \
+			"$(tbuf check buffer --format csv |
+				columns check id name owner owner_name intruder intruder_name)"
 		contains "$(tbuf check buffer)" "for the lock bus"
 		minikernel --ticks 120 --cpus $cpus --inherit >report
 		exits 0 tbuf check buffer --strict

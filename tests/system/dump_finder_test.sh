@@ -116,8 +116,8 @@ test_info_says_how_things_stood() {
 	xxd buffer >text
 	tbuf info text >report
 	local line
-	for line in 'frozen \(fault, code 3\)' '^after a crash' '^ *0 +2 +logger +0 +-$' \
-		'^ *1 +3 +motor +1 +uart$' '^ *1 +sensor +waiting +lock +bus ' 'log .* overrun on uart( +main +dump_buffer.c:[0-9]+)?$'; do
+	for line in 'frozen \(fault, code 3\)' '^after a crash' '^ *0 +2 +logger +0 +- +-$' \
+		'^ *1 +3 +motor +1 +7 +uart$' '^ *1 +sensor +waiting +lock +bus ' 'log .* overrun on uart( +main +dump_buffer.c:[0-9]+)?$'; do
 		grep -Eq "$line" report || fail "no line is like $line: $(cat report)"
 	done
 	contains "$(tbuf info --format json text)" '"name":"sensor","state":"waiting","reason":"lock","on":"bus"'
