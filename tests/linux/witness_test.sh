@@ -118,6 +118,11 @@ test_bpf_counters_are_charged_to_the_thread() {
 	counters_are_charged_to_the_thread bpf-counted.tb
 }
 
+# Its name is stored as it first fires, when the recorder has read the table once already.
+test_bpf_names_a_device_s_interrupt() {
+	contains "$(rows list bpf-counted.tb text --where 'type == irq_enter')" virtio0-requests
+}
+
 test_bpf_says_what_stands_in_for_what_it_lacks() {
 	contains "$(tbuf info "$OUT/bpf.tb")" CLOCK_MONOTONIC
 	equal "" "$(tbuf list "$OUT/bpf.tb" --format json --columns ip | grep -v null | head -n 1)"
