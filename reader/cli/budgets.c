@@ -59,12 +59,9 @@ static char *scan_percent(char *at, uint64_t *millionths)
 	return *millionths <= WHOLE ? at + strspn(at, BLANKS) : NULL;
 }
 
-/* A number alone would be nanoseconds, which nobody means. */
 static bool parse_limit(char *text, uint64_t *ns)
 {
-	text = trim(text);
-	return parse_duration(text, ns) && *ns != TB_UNKNOWN &&
-	       (!*ns || !isdigit((uint8_t)text[strlen(text) - 1]));
+	return parse_duration_with_unit(trim(text), ns) && *ns != TB_UNKNOWN;
 }
 
 /* Returns what is wrong, or NULL. */

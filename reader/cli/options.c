@@ -44,10 +44,11 @@ int cli_duration(struct call *call, const char *name, uint64_t *ns)
 {
 	const char *text = cli_value(call, name);
 
-	if (!text || parse_duration(text, ns))
+	if (!text || parse_duration_with_unit(text, ns))
 		return TB_OK;
-	return cli_usage(call, "--%s takes a duration, such as 250us or 1.5s, and not \"%s\"", name,
-			 text);
+	return cli_usage(call,
+			 "--%s takes a duration with its unit, such as 250ms or 5s, and not \"%s\"",
+			 name, text);
 }
 
 int cli_moment(struct call *call, const char *name, struct moment *moment)

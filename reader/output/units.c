@@ -64,6 +64,11 @@ bool parse_duration(const char *text, uint64_t *ns)
 	return false;
 }
 
+bool parse_duration_with_unit(const char *text, uint64_t *ns)
+{
+	return parse_duration(text, ns) && (!*ns || !is_digit(text[strlen(text) - 1]));
+}
+
 bool parse_moment(const char *text, struct moment *moment)
 {
 	moment->absolute = *text == '@';

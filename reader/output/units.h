@@ -18,6 +18,9 @@ struct moment {
 /* "1.5ms": a decimal and one of ns, us, ms, s, min, h. A whole number alone is nanoseconds. */
 bool parse_duration(const char *text, uint64_t *ns);
 
+/* Likewise, but only 0 may lack its unit: for a limit or a wait, which nobody means in ns. */
+bool parse_duration_with_unit(const char *text, uint64_t *ns);
+
 /* A duration from the first event, or after "@" on the trace's clock. */
 bool parse_moment(const char *text, struct moment *moment);
 

@@ -119,6 +119,8 @@ test_a_signal_ends_it_with_all_that_was_written() {
 }
 
 test_the_duration_ends_it_and_the_command() {
+	exits 2 tbuf record -o run.tb --duration 5 -- minikernel --ticks 0
+	contains "$(cat err)" "--duration takes a duration with its unit"
 	exits 0 tbuf record -o run.tb --duration 50ms -- minikernel --ticks 0
 	contains "$(cat err)" "the duration was reached"
 }
