@@ -90,7 +90,7 @@ static bool is_selected(struct call *call, const struct tb_branch_event *event)
 	if (selection->cpus.count &&
 	    (event->cpu == TB_ALL_CPUS || !selection_has_cpu(selection, event->cpu)))
 		return false;
-	if ((selection->since.given || selection->until.given) &&
+	if (selection_is_timed(selection) &&
 	    (event->time_ns == TB_UNKNOWN ||
 	     !selection_has_time(selection, tb_trace_info(call->trace)->first_ns, event->time_ns)))
 		return false;

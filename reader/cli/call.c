@@ -120,12 +120,21 @@ static bool path_is_file(const char *path, const struct stat *other)
 	return !stat(path, &file) && is_file(&file, other);
 }
 
+static bool option_names_file(const struct call *call, const char *name, const struct stat *file)
+{
+	const char *path;
+
+	for (size_t cursor = 0; (path = cli_next_value(call, name, &cursor));)
+		if (path_is_file(path, file))
+			return true;
+	return false;
+}
+
 /* What else the file named with -o is to this command, or NULL. */
 static const char *other_role_of_output(const struct call *call)
 {
 	struct stat source;
 	struct stat output;
-	const char *elf;
 
 	if (!call->output_path || stat(call->output_path, &output))
 		return NULL;
@@ -134,10 +143,9 @@ static const char *other_role_of_output(const struct call *call)
 	if (call->program && strchr(call->program[0], '/') &&
 	    path_is_file(call->program[0], &output))
 		return "the command";
-	for (size_t cursor = 0; (elf = cli_next_value(call, "elf", &cursor));)
-		if (path_is_file(elf, &output))
-			return "the ELF file";
-	return NULL;
+	if (option_names_file(call, "elf", &output))
+		return "the ELF file";
+	return option_names_file(call, "budgets", &output) ? "the file of budgets" : NULL;
 }
 
 int cli_open_output(struct call *call)
@@ -184,6 +192,13 @@ int cli_end_table(struct call *call)
 	table_free(call->table);
 	call->table = NULL;
 	return status;
+}
+
+uint64_t cli_first_ns(struct call *call, uint64_t now_ns)
+{
+	uint64_t first_ns = tb_trace_info(call->trace)->first_ns;
+
+	return first_ns == TB_UNKNOWN ? now_ns : first_ns;
 }
 
 bool cli_is_past(struct call *call, uint64_t time_ns)

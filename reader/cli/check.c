@@ -38,18 +38,16 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
 	struct check *check = user;
 
-	/* The gap before a wrapped ring has the time of the first entry, and comes ahead of it. */
-	if (tb_trace_info(check->call->trace)->first_ns == TB_UNKNOWN)
-		set_scope(check, gap->time_ns);
+	set_scope(check, cli_first_ns(check->call, gap->time_ns));
 	check->gaps += (gap->classes & FINDING_CLASSES) && scope_meets_gap(&check->scope, gap);
 	return TB_CONTINUE;
 }
 
-static void count_lost_end(struct check *check)
+/* For a loss that no gap tells of, at any time from `from_ns` on. */
+static void count_loss(struct check *check, uint64_t from_ns)
 {
-	uint64_t last_ns = tb_trace_info(check->call->trace)->last_ns;
-	const struct tb_gap gap = { .time_ns = last_ns,
-				    .from_ns = last_ns,
+	const struct tb_gap gap = { .time_ns = from_ns,
+				    .from_ns = from_ns,
 				    .until_ns = TB_UNKNOWN,
 				    .count = TB_UNKNOWN,
 				    .cpu = TB_ALL_CPUS,
@@ -149,7 +147,9 @@ static int examine(struct check *check)
 
 	check->judge.breached = NULL;
 	if (trace_meta(call->trace)->cut_short)
-		count_lost_end(check);
+		count_loss(check, tb_trace_info(call->trace)->last_ns);
+	if (trace_meta(call->trace)->header.strays)
+		count_loss(check, tb_trace_info(call->trace)->first_ns);
 	thread_gauges_finish(&check->gauges);
 	code_gauges_finish(&check->gauges);
 	judge_finish(&check->judge);
@@ -157,11 +157,19 @@ static int examine(struct check *check)
 	return history_status(&check->history, &call->error);
 }
 
+static bool has_schedule(const struct check *check)
+{
+	const struct tb_trace_info *info = tb_trace_info(check->call->trace);
+
+	return (check->history.has_switches || check->history.has_irqs) &&
+	       scope_meets(&check->scope, info->first_ns, info->last_ns);
+}
+
 static enum exit_status outcome(const struct check *check)
 {
 	bool strict = cli_given(check->call, "strict");
 	bool failed = strict && check->findings.list.count;
-	bool doubted = strict && (check->gaps || !check->history.entries);
+	bool doubted = strict && (check->gaps || !has_schedule(check));
 
 	for (size_t i = 0; i < check->judge.budgets.count; i++) {
 		failed |= check->judge.budgets.items[i].verdict == VERDICT_BROKEN;
@@ -187,8 +195,9 @@ static int run(struct call *call)
 	if (!status)
 		status = examine(&check);
 	if (!status)
-		status = check_report(call, &(struct report){ &check.judge, &check.findings,
-							      check.gaps, outcome(&check) });
+		status = check_report(call,
+				      &(struct report){ &check.judge, &check.findings, check.gaps,
+							has_schedule(&check), outcome(&check) });
 	if (!status)
 		status = (int)outcome(&check);
 

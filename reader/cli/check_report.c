@@ -82,7 +82,19 @@ static int explain(struct call *call, const struct report *report)
 	return write_account(call, &worst->account);
 }
 
-static void write_summary(struct call *call, const struct report *report)
+/* Why a lack of findings may mean nothing, or NULL. */
+static const char *describe_doubt(struct text *text, const struct report *report)
+{
+	if (!report->has_schedule)
+		return "trace has no switch and no interrupt to look at";
+	if (!report->gaps)
+		return NULL;
+	text_printf(text, "trace has %" PRIu64 " gap%s, which may hide a finding", report->gaps,
+		    report->gaps == 1 ? "" : "s");
+	return text_string(text);
+}
+
+static void write_summary(struct call *call, const struct report *report, const char *doubt)
 {
 	static const char *const outcomes[] = { [STATUS_FINE] = "passed",
 						[STATUS_CHECK_FAILED] = "failed",
@@ -90,10 +102,8 @@ static void write_summary(struct call *call, const struct report *report)
 
 	if (!report->findings->list.count)
 		writer_text(call->out, "No findings.\n");
-	if (report->gaps)
-		writer_printf(call->out,
-			      "The trace has %" PRIu64 " gap%s, which may hide a finding.\n",
-			      report->gaps, report->gaps == 1 ? "" : "s");
+	if (doubt)
+		writer_printf(call->out, "The %s.\n", doubt);
 	if (report->judge->budgets.count || cli_given(call, "strict"))
 		writer_printf(call->out, "The check %s.\n", outcomes[report->status]);
 }
@@ -101,6 +111,9 @@ static void write_summary(struct call *call, const struct report *report)
 int check_report(struct call *call, const struct report *report)
 {
 	const struct findings *findings = report->findings;
+	char buffer[SENTENCE_BYTES];
+	struct text text = text_in(buffer, sizeof(buffer));
+	const char *doubt = describe_doubt(&text, report);
 	struct verdict_row row;
 
 	for (size_t i = 0; i < report->judge->budgets.count; i++) {
@@ -115,9 +128,11 @@ int check_report(struct call *call, const struct report *report)
 		cli_warn("only the first %u different findings are kept; %" PRIu64
 			 " later cases were left out",
 			 MAX_FINDINGS, findings->left_out);
+	if (call->table && doubt)
+		cli_warn("the %s", doubt);
 	if (call->table)
 		return TB_OK;
 
-	write_summary(call, report);
+	write_summary(call, report, doubt);
 	return explain(call, report);
 }

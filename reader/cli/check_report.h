@@ -10,6 +10,7 @@ struct report {
 	const struct judge *judge;
 	const struct findings *findings;
 	uint64_t gaps;
+	bool has_schedule; /* there were switches or interrupts in which to find something */
 	enum exit_status status;
 };
 

@@ -105,7 +105,7 @@ const char *cli_next_value(const struct call *call, const char *name, size_t *cu
 
 /* These leave the result alone if the option was not given. */
 int cli_number(struct call *call, const char *name, uint64_t least, uint64_t most, uint64_t *value);
-int cli_duration(struct call *call, const char *name, uint64_t *ns);
+int cli_duration(struct call *call, const char *name, uint64_t *ns); /* with its unit */
 int cli_moment(struct call *call, const char *name, struct moment *moment);
 
 /* Returns TB_E_USAGE, to which main() adds where to find help. */
@@ -136,6 +136,9 @@ int cli_open_table(struct call *call, const struct column *columns, size_t count
  */
 int cli_open_rows(struct call *call, const struct column *columns, size_t count,
 		  const char *readable);
+
+/* The time of the first event. A gap may come before it, and then has that time: give the gap's. */
+uint64_t cli_first_ns(struct call *call, uint64_t now_ns);
 
 /* Whether that time is after --until. */
 bool cli_is_past(struct call *call, uint64_t time_ns);

@@ -92,10 +92,7 @@ static int run(struct call *call, bool hidden)
 
 static int run_hide(struct call *call)
 {
-	const struct selection *selection = &call->selection;
-
-	if (!call->view.where && !selection->cpus.count && !selection->threads.count &&
-	    !selection->since.given && !selection->until.given)
+	if (!call->view.where && selection_is_everything(&call->selection))
 		return cli_usage(
 			call,
 			"say what to hide, with --where, --cpu, --thread, --since or --until");

@@ -18,13 +18,9 @@ struct listing {
 	ARRAY(struct tb_gap) early_gaps;
 };
 
-/* A gap may come before the first event, and then has that event's time. */
 static uint64_t since_ns(const struct listing *listing, uint64_t now_ns)
 {
-	uint64_t first_ns = tb_trace_info(listing->call->trace)->first_ns;
-
-	return selection_since(&listing->call->selection,
-			       first_ns == TB_UNKNOWN ? now_ns : first_ns);
+	return selection_since(&listing->call->selection, cli_first_ns(listing->call, now_ns));
 }
 
 static void close_early_gaps(struct listing *listing, uint32_t cpu)

@@ -64,8 +64,12 @@ static enum tb_next consider(void *user, const void *record)
 static enum tb_next count_gap(void *user, const struct tb_gap *gap)
 {
 	struct inquiry *inquiry = user;
+	const struct selection *selection = &inquiry->call->selection;
+	uint64_t first_ns = cli_first_ns(inquiry->call, gap->time_ns);
+	const struct scope scope = { selection_since(selection, first_ns),
+				     selection_until(selection, first_ns) };
 
-	inquiry->gaps += !!(gap->classes & TB_CLASS_SCHED);
+	inquiry->gaps += (gap->classes & TB_CLASS_SCHED) && scope_meets_gap(&scope, gap);
 	return TB_CONTINUE;
 }
 
@@ -114,6 +118,11 @@ static int nothing_found(const struct inquiry *inquiry)
 	struct call *call = inquiry->call;
 	const char *whose = call->selection.threads.count ? " of such a thread" : "";
 
+	if (trace_meta(call->trace)->timeless)
+		return error_set(&call->error, TB_E_NO_DATA,
+				 "%s: its durations are unknown; if its TSC runs, give the rate "
+				 "with --tsc-hz",
+				 call->source);
 	if (inquiry->at.given)
 		return error_set(
 			&call->error, TB_E_NO_DATA,
@@ -123,6 +132,11 @@ static int nothing_found(const struct inquiry *inquiry)
 		return error_set(&call->error, TB_E_NO_DATA,
 				 "%s: no delay%s is known, for want of ready events or because of "
 				 "gaps; see `tbuf info`",
+				 call->source, whose);
+	if (call->selection.cpus.count || selection_is_timed(&call->selection))
+		return error_set(&call->error, TB_E_NO_DATA,
+				 "%s: no delay%s ends on those CPUs and in that time; `tbuf "
+				 "switches` lists them",
 				 call->source, whose);
 	return error_set(&call->error, TB_E_NO_DATA,
 			 "%s: the trace shows no delay%s; `tbuf threads` lists those that ran",

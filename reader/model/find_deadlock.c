@@ -14,6 +14,7 @@ static void add_cycle(struct findings *findings, const struct tb_thread *first)
 {
 	struct finding finding = { .kind = FINDING_DEADLOCK, .turn.thread = first };
 	struct history *history = findings->history;
+	uint64_t last_ns = tb_trace_info(history->trace)->last_ns;
 	const struct tb_thread *thread = first;
 
 	do {
@@ -30,10 +31,11 @@ static void add_cycle(struct findings *findings, const struct tb_thread *first)
 		thread = step->lock.owner;
 	} while (thread != first);
 
-	finding.duration_ns = trace_meta(history->trace)->timeless
-				      ? TB_UNKNOWN
-				      : tb_trace_info(history->trace)->last_ns - finding.time_ns;
-	findings_add(findings, finding, NULL);
+	finding.duration_ns = elapsed_ns(trace_meta(history->trace), finding.time_ns, last_ns);
+	if (scope_meets(findings->scope, finding.time_ns, last_ns))
+		findings_add(findings, finding, NULL);
+	else
+		free(finding.cycle.items);
 }
 
 void find_deadlocks(struct findings *findings)

@@ -55,7 +55,7 @@ struct findings {
 
 	ARRAY(struct finding) list;
 	uint64_t left_out;
-	struct map bursts; /* storm.c's */
+	struct map bursts; /* find_storm.c's */
 };
 
 /* After the history has been attached. */

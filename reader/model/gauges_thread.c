@@ -192,7 +192,8 @@ static void finish_share(struct gauges *gauges, const struct tb_thread *thread,
 			 struct activity *activity, uint64_t last_ns)
 {
 	struct tb_trace *trace = gauges->judge->history->trace;
-	struct sample sample = sample_of(MEASURE_SHARE, thread, 0, last_ns);
+	struct sample sample =
+		sample_of(MEASURE_SHARE, thread, tb_trace_info(trace)->first_ns, last_ns);
 	bool running = trace_thread_state(trace, thread).status == THREAD_RUNNING;
 
 	if (activity->in_ns != TB_UNKNOWN)

@@ -123,6 +123,7 @@ static void on_switch(struct history *history, const struct tb_record *record)
 
 	if (!row)
 		return;
+	history->has_switches = true;
 	add_hold(history, record->cpu,
 		 (struct hold){ .time_ns = record->time_ns,
 				.by_switch = true,

@@ -143,6 +143,7 @@ struct history {
 	uint64_t gap_ns;  /* where the latest gap in the scheduler's events ends */
 	uint64_t entries;
 	uint64_t age;
+	bool has_switches;
 	bool has_irqs; /* the trace shows interrupts */
 	bool out_of_memory;
 };

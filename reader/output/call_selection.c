@@ -34,10 +34,7 @@ static bool accept(void *user, const struct call_end *call)
 
 void select_calls(struct profile_options *options, struct call_selection *by)
 {
-	const struct selection *selection = by->selection;
-
-	if (selection->cpus.count || selection->threads.count || selection->since.given ||
-	    selection->until.given) {
+	if (!selection_is_everything(by->selection)) {
 		options->accept = accept;
 		options->user = by;
 	}

@@ -43,23 +43,32 @@ void prose_time(struct text *text, struct tb_trace *trace, uint64_t time_ns)
 	text_add(text, exact_duration_text(time_ns > first_ns ? time_ns - first_ns : 0).text);
 }
 
-void prose_command(struct text *text, struct tb_trace *trace, const char *command)
+static void add_shell_word(struct text *text, const char *word)
 {
-	const char *source = trace_meta(trace)->path;
-
-	text_printf(text, "tbuf %s ", command);
-	if (!source[strspn(source, SAFE_IN_A_SHELL)]) {
-		text_add(text, source);
+	if (!word[strspn(word, SAFE_IN_A_SHELL)]) {
+		text_add(text, word);
 		return;
 	}
 
 	text_char(text, '\'');
-	for (; *source; source++) {
-		if (*source == '\'')
+	for (; *word; word++) {
+		if (*word == '\'')
 			text_add(text, "'\\'");
-		text_char(text, *source);
+		text_char(text, *word);
 	}
 	text_char(text, '\'');
+}
+
+void prose_command(struct text *text, struct tb_trace *trace, const char *command)
+{
+	const struct meta *meta = trace_meta(trace);
+
+	text_printf(text, "tbuf %s ", command);
+	add_shell_word(text, meta->path);
+	for (const char *const *setting = meta->settings; setting && *setting; setting += 2) {
+		text_printf(text, " --%s ", setting[0]);
+		add_shell_word(text, setting[1]);
+	}
 }
 
 void prose_line(struct writer *out, struct text *text)

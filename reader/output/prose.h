@@ -20,7 +20,7 @@ void prose_source(struct text *text, struct tb_trace *trace, uint64_t ip);
 /* From the first event, exactly, as --at takes it. */
 void prose_time(struct text *text, struct tb_trace *trace, uint64_t time_ns);
 
-/* "tbuf COMMAND SOURCE", quoted for a shell. */
+/* "tbuf COMMAND SOURCE", and the options that the source was opened with, quoted for a shell. */
 void prose_command(struct text *text, struct tb_trace *trace, const char *command);
 
 /* Writes the text as a line, escaped, and empties it. */

@@ -126,7 +126,7 @@ static bool has_thread_of(const struct selection *selection, const struct column
 bool selection_has_row(const struct selection *selection, const struct column *columns,
 		       size_t count, const union cell *row, uint64_t first_ns)
 {
-	bool timed = selection->since.given || selection->until.given;
+	bool timed = selection_is_timed(selection);
 
 	for (size_t i = 0; i < count; i++) {
 		if (selection->cpus.count && (columns[i].flags & COLUMN_IS_CPU) &&

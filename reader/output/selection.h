@@ -25,6 +25,18 @@ int selection_add_cpus(struct selection *selection, const char *list, struct tb_
 /* Adds a name, a glob or an id. The text must outlive the selection. */
 int selection_add_thread(struct selection *selection, const char *pattern, struct tb_error *error);
 
+/* Whether it has a --since or an --until. */
+static inline bool selection_is_timed(const struct selection *selection)
+{
+	return selection->since.given || selection->until.given;
+}
+
+static inline bool selection_is_everything(const struct selection *selection)
+{
+	return !selection->cpus.count && !selection->threads.count &&
+	       !selection_is_timed(selection);
+}
+
 /* TB_ALL_CPUS is always selected. */
 bool selection_has_cpu(const struct selection *selection, uint32_t cpu);
 

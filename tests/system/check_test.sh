@@ -6,6 +6,8 @@
 . "$ROOT/tests/support/columns.sh"
 # shellcheck source=tests/support/schedule.sh
 . "$ROOT/tests/support/schedule.sh"
+# shellcheck source=tests/support/scene.sh
+. "$ROOT/tests/support/scene.sh"
 
 unset TBUF_ENTRIES TBUF_MODE TBUF_COUNTERS
 export TBUF_BUFFER=buffer
@@ -107,6 +109,7 @@ test_a_gap_over_the_worst_delay_is_inconclusive_wherever_it_falls() {
 		contains "$(cat out)" "The check is inconclusive."
 		exits 3 tbuf check trace --max-ready t1=p50:100us
 		exits 3 tbuf check trace --strict
+		contains "$(tbuf check trace --format json 2>&1)" "1 gap, which may hide a finding"
 		exits 1 tbuf check trace --max-ready t1=5us
 	done
 }
@@ -118,6 +121,30 @@ test_a_source_that_is_cut_short_is_inconclusive() {
 	exits 3 tbuf check trace --max-ready t1=1s
 	{ cat whole && printf 'swapper-0 [0'; } >trace
 	exits 3 tbuf check trace --max-ready t1=1s
+}
+
+test_an_event_from_a_cpu_with_no_ring_is_a_loss() {
+	scene stray
+	exits 3 tbuf check stray --max-ready 1=100us
+	contains "$(cat out)" "0 of 1 over the limit"
+	exits 3 tbuf check stray --strict
+}
+
+test_nothing_passes_where_there_is_nothing_to_look_at() {
+	rounds 10 20 | schedule >trace
+	exits 0 tbuf check trace --strict
+	exits 3 tbuf check trace --strict --since 1s
+	judged 3 "0 0 -" --max-share t1=1% --until @1s
+	scene calls
+	exits 3 tbuf check calls --strict
+	contains "$(cat out)" "no switch and no interrupt"
+}
+
+test_a_deadlock_counts_from_when_its_cycle_closes() {
+	scene deadlock
+	exits 1 tbuf check deadlock --strict --until 40us --format csv
+	equal "deadlock 5000040000 60000" "$(columns check time_ns worst_ns <out)"
+	exits 0 tbuf check deadlock --strict --until 39us
 }
 
 test_since_leaves_a_gap_out() {
@@ -143,6 +170,8 @@ test_budgets_in_a_file() {
 	printf '\xef\xbb\xbf# limits\r\n\r\nmax-ready t1 = 50 us # at most\r\n--max-response\t"t*=p50:110us"\r\n' >budgets
 	exits 0 tbuf check trace --budgets budgets --format csv
 	equal "max-ready 50000,max-response 110000" "$(columns check limit_ns <out | paste -sd,)"
+
+	refused "is the file of budgets" check trace --budgets budgets -o budgets
 
 	echo "max-redy t1=1ms" >>budgets
 	exits 2 tbuf check trace --budgets budgets

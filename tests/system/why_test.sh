@@ -6,6 +6,8 @@
 . "$ROOT/tests/support/columns.sh"
 # shellcheck source=tests/support/schedule.sh
 . "$ROOT/tests/support/schedule.sh"
+# shellcheck source=tests/support/scene.sh
+. "$ROOT/tests/support/scene.sh"
 
 parts() {
 	tbuf why --format csv "$@" | columns cause name time_ns | paste -sd,
@@ -55,6 +57,7 @@ test_a_thread_or_a_time_chooses_another_delay() {
 	contains "$(cat err)" "no known delay covers that time"
 	exits 2 tbuf why trace --thread nobody
 	contains "$(cat err)" "no delay of such a thread"
+	refused "no delay ends on those CPUs and in that time" why trace --since 1s
 }
 
 test_the_wait_is_followed_back_to_the_interrupt_and_not_to_the_thread_it_interrupted() {
@@ -84,6 +87,8 @@ test_a_delay_that_a_gap_hides_is_warned_of() {
 	rounds 10 900 20 | sed '/^1000 0 wake/a 0 0 lost' | schedule >trace
 	equal "idle idle 20000" "$(parts trace 2>err)"
 	contains "$(cat err)" "a worse delay may be hidden"
+	exits 0 tbuf why trace --since 2ms
+	equal "" "$(cat err)"
 }
 
 test_a_delay_that_never_ended_is_told_as_such() {
@@ -96,6 +101,13 @@ test_the_command_that_it_gives_survives_a_shell() {
 	write_trace
 	mv trace "it's a trace"
 	contains "$(tbuf why "it's a trace")" "tbuf view 'it'\\''s a trace' --at 500us"
+}
+
+# At half the rate, the delay from 130 to 200 us lies twice as late.
+test_the_command_that_it_gives_reads_the_source_in_the_same_way() {
+	scene story
+	contains "$(tbuf why story --thread medium --tsc-hz 500000000)" \
+		"tbuf timeline story --tsc-hz 500000000 --since 260us --until 400us"
 }
 
 # From the text: rcu_preempt is woken in a softirq at 538.786763 and runs at .791305. Between, CPU 0

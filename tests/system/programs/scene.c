@@ -305,7 +305,7 @@ static void rough(void)
 	tb_switch(LOW, 1, TB_WAIT_SLEEP, 0, 0);
 }
 
-/* A run of 500,000 ticks, of a clock whose rate nothing gives. */
+/* A delay of 100,000 ticks and a span in a run of 400,000, of a clock whose rate nothing gives. */
 static void rateless(void)
 {
 	struct tb_config config = fake_config(1, 8);
@@ -313,9 +313,46 @@ static void rateless(void)
 	config.tsc_hz = 0;
 	fake_start(config);
 	fake_at(0, START_NS);
+	tb_ready(LOW);
+	fake_at(0, START_NS + 100000);
 	tb_switch(0, 0, TB_PREEMPTED, LOW, 1);
+	tb_span_begin("work");
 	fake_at(0, START_NS + 500000);
+	tb_span_end("work");
 	tb_switch(LOW, 1, TB_WAIT_SLEEP, 0, 0);
+}
+
+/* LOW runs 10 us after its wake-up, and once more on a CPU that has no ring. */
+static void stray(void)
+{
+	start(1, 8);
+	tb_ready(LOW);
+	at(0, 10);
+	tb_switch(0, 0, TB_PREEMPTED, LOW, 1);
+	at(0, 20);
+	tb_switch(LOW, 1, TB_WAIT_SLEEP, 0, 0);
+	at(1, 900);
+	tb_switch(0, 0, TB_PREEMPTED, LOW, 1);
+}
+
+/* LOW and MEDIUM each hold a lock, and from 40 us on each waits for the other's. */
+static void deadlock(void)
+{
+	start(1, 16);
+	tb_switch(0, 0, TB_PREEMPTED, LOW, 1);
+	tb_lock_acquire(BUS);
+	at(0, 10);
+	tb_ready(MEDIUM);
+	tb_switch(LOW, 1, TB_PREEMPTED, MEDIUM, 2);
+	tb_lock_acquire(QUEUE);
+	at(0, 20);
+	tb_block(BUS, TB_WAIT_LOCK);
+	tb_switch(MEDIUM, 2, TB_WAIT_LOCK, LOW, 1);
+	at(0, 40);
+	tb_block(QUEUE, TB_WAIT_LOCK);
+	tb_switch(LOW, 1, TB_WAIT_LOCK, 0, 0);
+	at(0, 100);
+	tb_value("stuck", 1);
 }
 
 /* LOW is ready, suspended and ready again. Then HIGH, never switched in, wakes LOGGER. */
@@ -377,7 +414,8 @@ int main(int argc, char **argv)
 	} scenes[] = { { "fresh", fresh }, { "story", story },	       { "odd", odd },
 		       { "gap", gap },	   { "counters", counters },   { "busy", busy },
 		       { "rough", rough }, { "wrapped", wrapped },     { "calls", calls },
-		       { "torn", torn },   { "suspended", suspended }, { "rateless", rateless } };
+		       { "torn", torn },   { "suspended", suspended }, { "rateless", rateless },
+		       { "stray", stray }, { "deadlock", deadlock } };
 
 	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
