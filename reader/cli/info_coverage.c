@@ -4,10 +4,12 @@
 
 #include "reader/cli/info.h"
 #include "reader/model/describe.h"
+#include "reader/model/trace.h"
 
 #define CAUSES (TB_GAP_PAUSED + 1)
 
 struct tally {
+	bool has_times; /* an import may give none */
 	uint64_t hidden;
 	uint64_t late;
 	uint64_t gaps[CAUSES];
@@ -28,6 +30,7 @@ static enum tb_next count_entry(void *user, const void *event)
 	const struct tb_record *record = event;
 	struct tally *tally = user;
 
+	tally->has_times |= !(record->flags & (TB_RECORD_NO_TIME | TB_RECORD_IMPLIED));
 	tally->hidden += !!(record->flags & TB_RECORD_HIDDEN);
 	tally->late += !!(record->flags & TB_RECORD_LATE);
 	return TB_CONTINUE;
@@ -58,17 +61,23 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-static void report_time(struct facts *facts, const struct tb_trace_info *info, uint64_t events)
+static void report_time(struct facts *facts, struct tb_trace *trace, bool known)
 {
+	const struct tb_trace_info *info = tb_trace_info(trace);
 	bool has_common =
-		events && info->common_ns != TB_UNKNOWN && info->common_ns <= info->last_ns;
+		known && info->common_ns != TB_UNKNOWN && info->common_ns <= info->last_ns;
 	char first[UNIT_TEXT_BYTES];
 
-	fact_number(facts, "first_ns", events ? info->first_ns : TB_UNKNOWN);
-	fact_number(facts, "last_ns", events ? info->last_ns : TB_UNKNOWN);
+	fact_number(facts, "first_ns", known ? info->first_ns : TB_UNKNOWN);
+	fact_number(facts, "last_ns", known ? info->last_ns : TB_UNKNOWN);
 	fact_number(facts, "common_ns", has_common ? info->common_ns : TB_UNKNOWN);
-	if (!events)
+	if (!known)
 		return;
+	if (trace_meta(trace)->timeless) {
+		fact_line(facts, "time", "%" PRIu64 " ticks, at an unknown rate",
+			  info->last_ns - info->first_ns);
+		return;
+	}
 
 	*put_seconds(first, info->first_ns) = '\0';
 	fact_line(facts, "time", "%s, from @%ss",
@@ -128,29 +137,34 @@ static void report_totals(struct call *call, const struct tally *tally, struct f
 	fact_number(facts, "late", tally->late);
 
 	report_gaps(facts, tally);
-	report_time(facts, tb_trace_info(call->trace), all.events);
+	report_time(facts, call->trace, tally->has_times);
 }
 
 static void report(struct call *call, void *state, struct facts *facts)
 {
+	const struct tally *tally = state;
 	const struct tb_cpu_info *cpu;
 
-	report_totals(call, state, facts);
+	report_totals(call, tally, facts);
 	fact_heading(facts, "");
 	facts_begin_rows(facts, "cpu", columns, COUNT_OF(columns), NULL);
-	for (uint32_t i = 0; (cpu = tb_trace_cpu(call->trace, i)); i++)
-		facts_row(facts,
-			  (union cell[]){
-				  { i },
-				  { cpu->events },
-				  { cpu->delivered + cpu->lost },
-				  { cpu->delivered },
-				  { cpu->lost },
-				  { cpu->gaps },
-				  { cpu->events ? cpu->first_ns : TB_UNKNOWN },
-				  { cpu->events ? cpu->last_ns : TB_UNKNOWN },
-				  { cpu->events ? cpu->last_ns - cpu->first_ns : TB_UNKNOWN },
-			  });
+	for (uint32_t i = 0; (cpu = tb_trace_cpu(call->trace, i)); i++) {
+		bool known = cpu->events && tally->has_times;
+
+		facts_row(facts, (union cell[]){
+					 { i },
+					 { cpu->events },
+					 { cpu->delivered + cpu->lost },
+					 { cpu->delivered },
+					 { cpu->lost },
+					 { cpu->gaps },
+					 { known ? cpu->first_ns : TB_UNKNOWN },
+					 { known ? cpu->last_ns : TB_UNKNOWN },
+					 { known ? elapsed_ns(trace_meta(call->trace),
+							      cpu->first_ns, cpu->last_ns)
+						 : TB_UNKNOWN },
+				 });
+	}
 	facts_end_rows(facts);
 }
 

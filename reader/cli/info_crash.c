@@ -118,7 +118,9 @@ static void report_thread(struct tb_trace *trace, struct facts *facts,
 		{ .text = waits && state->object != TB_UNKNOWN
 				  ? label(object, trace, TB_NAME_OBJECT, state->object)
 				  : NULL },
-		{ known && state->since_ns <= last_ns ? last_ns - state->since_ns : TB_UNKNOWN },
+		{ known && state->since_ns <= last_ns
+			  ? elapsed_ns(trace_meta(trace), state->since_ns, last_ns)
+			  : TB_UNKNOWN },
 	};
 
 	facts_row(facts, row);

@@ -18,7 +18,8 @@ static void deliver(struct legacy *legacy, struct unpaired *unpaired, uint64_t t
 		struct tb_ready_data *row = &unpaired->rows.items[i];
 
 		if (time_ns != TB_UNKNOWN && unpaired->epoch == legacy->scheduler->epoch)
-			row->latency_ns = time_ns - row->time_ns;
+			row->latency_ns =
+				elapsed_ns(legacy->scheduler->meta, row->time_ns, time_ns);
 		consumers_event(legacy->scheduler->consumers, TB_STREAM_LEGACY_READY_DATA, row);
 	}
 	unpaired->rows.count = 0;

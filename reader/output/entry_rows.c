@@ -82,8 +82,9 @@ static void fill_basics(struct entry_rows *rows, const struct tb_record *record)
 	row[ENTRY_CPU].number = record->cpu;
 	row[ENTRY_NUMBER].number = record->number;
 	row[ENTRY_CTX].number = record->ctx;
-	row[ENTRY_DURATION].number =
-		rows->context.paired ? rows->context.partner.duration_ns : TB_UNKNOWN;
+	row[ENTRY_DURATION].number = rows->context.paired && !trace_meta(rows->trace)->timeless
+					     ? rows->context.partner.duration_ns
+					     : TB_UNKNOWN;
 	row[ENTRY_TYPE].text = entry_type_name(record->kind);
 }
 

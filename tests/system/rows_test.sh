@@ -43,6 +43,22 @@ test_a_window_that_a_wrapped_ring_does_not_cover_says_so() {
 	contains "$(tbuf info wrapped)" "all CPUs cover the last 70.00 us: --since 120us"
 }
 
+test_ticks_of_an_unknown_rate_are_no_durations() {
+	scene rateless
+	equal "span_end,,2" "$(csv list rateless type,duration,partner --where 'type == span_end')"
+	equal "1," "$(csv ready rateless thread,latency --legacy)"
+	equal "null null" \
+		"$(tbuf info rateless --format json | jq -r '"\(.cpu[0].covers_ns) \(.other_threads[0].for_ns)"')"
+	contains "$(tbuf info rateless)" "500000 ticks"
+	exits 2 tbuf why rateless
+	contains "$(tail -n 1 err)" "--tsc-hz"
+}
+
+test_a_source_with_no_times_has_no_length() {
+	echo "401000 0x401000/0x402000/P/-/-/1" >stacks
+	equal "1 null null" "$(tbuf info stacks --format json | jq -r '"\(.events) \(.first_ns) \(.cpu[0].covers_ns)"')"
+}
+
 test_a_counter_is_empty_only_where_its_reader_did_not_answer() {
 	scene counters
 	equal "$(lines before=0,0,0 answered=0,200,0 silent=0,,0)" \

@@ -54,6 +54,7 @@ test_ticks_of_an_unknown_rate_are_not_called_seconds() {
 	exits 0 tbuf timeline rateless --width 118
 	contains "$(head -1 out)" "|100k ticks"
 	contains "$(cat out)" "A column is 5000 ticks"
+	equal 80 "$(grep '^1 ' out | tr -dc '#' | wc -c)"
 	contains "$(tbuf timeline rateless --svg)" ">100k ticks<"
 }
 

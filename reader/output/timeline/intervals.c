@@ -147,19 +147,15 @@ static enum tb_next on_irq(void *user, const void *event)
 	return verdict(user);
 }
 
-/* A run that meets a gap has no known length, but its beginning was seen. */
-static void cut_runs(struct intervals *all, const struct tb_gap *gap, uint64_t until_ns)
+/* Ends a run of which the model gives no length, since it meets a gap or is timed in mere ticks. */
+static void cut_run(struct intervals *all, uint32_t index, uint64_t until_ns)
 {
-	for (uint32_t i = 0; i < all->cpus.count; i++) {
-		struct cpu_note *cpu = &all->cpus.items[i];
+	struct cpu_note *cpu = &all->cpus.items[index];
 
-		if (!cpu->running || (gap->cpu != i && gap->cpu != TB_ALL_CPUS))
-			continue;
-		if (cpu->run_from_ns < until_ns)
-			add(all, stretch(cpu->running->id ? ACTIVITY_RUNNING : ACTIVITY_IDLE,
-					 cpu->run_from_ns, until_ns, cpu->running, i));
-		cpu->running = NULL;
-	}
+	if (cpu->running && cpu->run_from_ns < until_ns)
+		add(all, stretch(cpu->running->id ? ACTIVITY_RUNNING : ACTIVITY_IDLE,
+				 cpu->run_from_ns, until_ns, cpu->running, index));
+	cpu->running = NULL;
 }
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
@@ -171,7 +167,9 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	pairing_gap(all->pairing, gap);
 	if (!(gap->classes & TB_CLASS_SCHED))
 		return TB_CONTINUE;
-	cut_runs(all, gap, from_ns);
+	for (uint32_t i = 0; i < all->cpus.count; i++)
+		if (gap->cpu == i || gap->cpu == TB_ALL_CPUS)
+			cut_run(all, i, from_ns);
 	if (gap->cpu == TB_ALL_CPUS) {
 		add(all, stretch(ACTIVITY_GAP, from_ns,
 				 gap->until_ns == TB_UNKNOWN ? gap->time_ns : gap->until_ns, NULL,
@@ -223,6 +221,9 @@ static bool note_cpu(struct intervals *all, const struct tb_record *record)
 	cpu->in_gap = false;
 
 	if (record_type(record) == TB_EV_SWITCH) {
+		if (trace_meta(all->trace)->timeless && cpu->running &&
+		    cpu->running->id == record->ctx)
+			cut_run(all, record->cpu, record->time_ns);
 		cpu->running = tb_trace_thread(all->trace, record->cpu, record->words[0]);
 		cpu->run_from_ns = record->time_ns;
 	}
