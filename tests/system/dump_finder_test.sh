@@ -138,6 +138,10 @@ test_with_no_buffer_it_says_what_it_searched() {
 	objcopy -I binary -O ihex image text
 	refuses "no trace buffer in this Intel HEX file: searched 5008 bytes" text
 	refuses "no trace buffer in this text" "$ROOT/LICENSE"
+	echo "commit 0123456789abcdef0123456789abcdef01234567" >log
+	refuses "no trace buffer in this text: " log
+	xxd -p image >text
+	refuses "no trace buffer in this plain hex dump: searched 5008 bytes" text
 	refuses "--elf" "$PROGRAMS/dump_swap"
 	{ cat image && head -c 256 buffer && noise "$(wc -c <buffer)"; } >stale
 	refuses "at 0x1390 is of no use (a stale header" stale

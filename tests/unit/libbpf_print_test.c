@@ -8,6 +8,7 @@
 
 static int own_printer(enum libbpf_print_level level, const char *format, va_list arguments)
 {
+	(void)level, (void)format, (void)arguments;
 	return 0;
 }
 #endif

@@ -118,7 +118,8 @@ static int plain_line(struct text_load *load, void *state, const struct line *li
 	bool all_hex = hex_span(word) == length && length % 2 == 0;
 	int status;
 
-	if (!length || !plain->width)
+	/* A few hashes or registers are no dump. */
+	if (!length || plain->lead * plain->width < 2 * sizeof(struct tb_header))
 		return 0;
 	if ((length < LEAST_DIGITS && !plain->in_run) || !is_mostly_hex(word, length))
 		return other_line(load, plain, line, error);
