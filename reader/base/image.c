@@ -228,17 +228,6 @@ const struct image_symbol *image_function(const struct image *image, uint64_t ad
 										      : NULL;
 }
 
-bool image_find(const struct image *image, const char *name, struct image_symbol *symbol)
-{
-	GElf_Sym raw;
-
-	/* Backwards, since the global symbols follow the local ones. */
-	for (int i = dwfl_module_getsymtab(image->module) - 1; i > 0; i--)
-		if (read_symbol(image, i, symbol, &raw) && !strcmp(symbol->name, name))
-			return true;
-	return false;
-}
-
 static bool is_data(Elf_Scn *section, GElf_Shdr *header)
 {
 	return gelf_getshdr(section, header) &&

@@ -29,9 +29,6 @@ uint64_t image_code_address(const struct image *image, uint64_t address);
 /* The function around `address`, or NULL. */
 const struct image_symbol *image_function(const struct image *image, uint64_t address);
 
-/* Finds a function or a variable by name. */
-bool image_find(const struct image *image, const char *name, struct image_symbol *symbol);
-
 /* Calls `visit` for each section that the program can write, and each variable in one. */
 void image_data(const struct image *image,
 		void (*visit)(void *user, uint64_t address, uint64_t size, bool section),

@@ -37,12 +37,6 @@ const struct image_symbol *image_function(const struct image *image UNUSED, uint
 	return NULL;
 }
 
-bool image_find(const struct image *image UNUSED, const char *name UNUSED,
-		struct image_symbol *symbol UNUSED)
-{
-	return false;
-}
-
 void image_data(const struct image *image UNUSED,
 		void (*visit)(void *user, uint64_t address, uint64_t size, bool section) UNUSED,
 		void *user UNUSED)
