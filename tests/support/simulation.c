@@ -105,15 +105,19 @@ static void wake(struct machine *m)
 
 static void interrupt(struct machine *m)
 {
+	struct sim_interrupt *row = array_push(&m->sim->interrupts);
 	uint64_t entered_ns;
 
-	begin(m);
+	if (!row)
+		abort();
+	row->entered = begin(m);
+	row->irq = (uint32_t)(m->now % SIM_IRQS);
 	entered_ns = m->now;
-	tb_irq_enter(5);
+	tb_irq_enter(row->irq);
 	end(m);
 	wake(m);
-	begin(m);
-	tb_irq_exit(5);
+	row->exited = begin(m);
+	tb_irq_exit(row->irq);
 	end(m);
 	if (m->last_switch[m->cpu] != NONE)
 		m->sim->switches.items[m->last_switch[m->cpu]].irq_ns += m->now - entered_ns;
@@ -236,6 +240,7 @@ void simulation_free(struct simulation *sim)
 {
 	free(sim->events.items);
 	free(sim->switches.items);
+	free(sim->interrupts.items);
 }
 
 static bool is_lost(const struct sim_event *event)

@@ -7,6 +7,7 @@
 #include "reader/base/array.h"
 
 #define SIM_CPUS 3
+#define SIM_IRQS 2	    /* numbered from 0 */
 #define SIM_COUNTS_PER_NS 3 /* what its first counter gains */
 
 /* One tracing call. */
@@ -35,11 +36,19 @@ struct sim_switch {
 	uint64_t irq_ns;
 };
 
+/* None is nested in another. */
+struct sim_interrupt {
+	size_t entered;
+	size_t exited;
+	uint32_t irq;
+};
+
 struct simulation {
 	const char *path;
 	uint32_t serials;
 	ARRAY(struct sim_event) events;
 	ARRAY(struct sim_switch) switches;
+	ARRAY(struct sim_interrupt) interrupts;
 };
 
 /* With `lossy`, the rings wrap, slots are torn and the buffer is frozen now and then. */

@@ -74,7 +74,18 @@ static FILE *run(const char *command, const char *columns)
 	return output;
 }
 
-/* An empty cell is unknown, and a thread's name gives its serial number. */
+/* An empty cell is unknown, a thread's name gives its serial number, and "1.25" is 125. */
+static uint64_t value_of(const char *cell)
+{
+	uint64_t value;
+	char *end;
+
+	if (!*cell)
+		return TB_UNKNOWN;
+	value = strtoull(cell + (*cell == 't'), &end, 10);
+	return *end == '.' ? value * 100 + strtoull(end + 1, NULL, 10) : value;
+}
+
 static bool next_row(FILE *output, uint64_t cells[MAX_CELLS])
 {
 	char line[1024];
@@ -82,11 +93,8 @@ static bool next_row(FILE *output, uint64_t cells[MAX_CELLS])
 
 	if (!fgets(line, sizeof(line), output))
 		return false;
-	for (size_t i = 0; i < MAX_CELLS; i++) {
-		const char *cell = rest ? strsep(&rest, ",\r\n") : "";
-
-		cells[i] = *cell ? strtoull(cell + (*cell == 't'), NULL, 10) : TB_UNKNOWN;
-	}
+	for (size_t i = 0; i < MAX_CELLS; i++)
+		cells[i] = value_of(rest ? strsep(&rest, ",\r\n") : "");
 	return true;
 }
 
@@ -220,6 +228,182 @@ static void check_threads(void)
 	assert_int_equal(pclose(output), 0);
 }
 
+/* To the nearest hundredth. */
+static void check_percent(uint64_t printed, uint64_t part, uint64_t whole)
+{
+	assert_in_range(printed, part * 10000 / whole, (part * 10000 + whole - 1) / whole);
+}
+
+/* The latest first entry among the CPUs that lost their beginning. */
+static uint64_t common_start(void)
+{
+	bool begun[SIM_CPUS] = { false };
+	bool lost[SIM_CPUS] = { false };
+	uint64_t start_ns = 0;
+
+	for (const struct sim_event *event = sim.events.items;
+	     event < sim.events.items + sim.events.count; event++) {
+		if (event->survives && !begun[event->cpu] && lost[event->cpu])
+			start_ns = event->time_ns;
+		begun[event->cpu] |= event->survives;
+		lost[event->cpu] |= !event->survives && event->end > event->first;
+	}
+	return start_ns;
+}
+
+/* Each CPU's idle thread comes after all the serial numbers. */
+static void check_shares(void)
+{
+	uint64_t within[MAX_SERIALS + SIM_CPUS] = { 0 };
+	FILE *output = run("threads", "name,cpu,share");
+	uint64_t start_ns = common_start();
+	uint64_t cells[MAX_CELLS];
+	uint64_t printed = 0;
+	uint64_t whole = 0;
+
+	for (size_t i = 0; i < sim.switches.count; i++) {
+		const struct sim_switch *row = &sim.switches.items[i];
+		uint64_t from_ns = time_of(row->event) > start_ns ? time_of(row->event) : start_ns;
+		size_t idle = MAX_SERIALS + sim.events.items[row->event].cpu;
+
+		if (expect(row).run_ns == TB_UNKNOWN || time_of(row->ended) < from_ns)
+			continue;
+		within[row->next ? row->next : idle] += time_of(row->ended) - from_ns;
+		whole += time_of(row->ended) - from_ns;
+	}
+
+	while (next_row(output, cells)) {
+		size_t place = cells[1] == TB_UNKNOWN ? cells[0] : MAX_SERIALS + cells[1];
+
+		assert_in_range(place, 1, COUNT_OF(within) - 1);
+		if (within[place])
+			check_percent(cells[2], within[place], whole);
+		else
+			assert_true(cells[2] == TB_UNKNOWN || cells[2] == 0);
+		printed += within[place];
+	}
+	assert_int_equal(printed, whole);
+	assert_int_equal(pclose(output), 0);
+}
+
+/* Unknown if a part of it is missing. */
+static uint64_t length_of(const struct sim_interrupt *irq)
+{
+	return sim_gap_between(&sim, sim.events.items[irq->entered].cpu, irq->entered, irq->exited)
+		       ? TB_UNKNOWN
+		       : time_of(irq->exited) - time_of(irq->entered);
+}
+
+struct cpu_truth {
+	uint64_t busy_ns;
+	uint64_t idle_ns;
+	uint64_t irq_ns;
+	uint64_t switches;
+	uint64_t interrupts;
+	uint64_t unknown_runs;
+};
+
+static void sum_up_cpus(struct cpu_truth cpus[SIM_CPUS])
+{
+	for (size_t i = 0; i < sim.switches.count; i++) {
+		const struct sim_switch *row = &sim.switches.items[i];
+		struct cpu_truth *cpu = &cpus[sim.events.items[row->event].cpu];
+		uint64_t run_ns = expect(row).run_ns;
+
+		if (!sim.events.items[row->event].survives)
+			continue;
+		cpu->switches++;
+		if (run_ns == TB_UNKNOWN)
+			cpu->unknown_runs++;
+		else
+			*(row->next ? &cpu->busy_ns : &cpu->idle_ns) += run_ns;
+	}
+
+	for (size_t i = 0; i < sim.interrupts.count; i++) {
+		const struct sim_interrupt *irq = &sim.interrupts.items[i];
+		struct cpu_truth *cpu = &cpus[sim.events.items[irq->entered].cpu];
+
+		if (length_of(irq) == TB_UNKNOWN)
+			continue;
+		cpu->interrupts++;
+		cpu->irq_ns += length_of(irq);
+	}
+}
+
+static void check_cpus(void)
+{
+	FILE *output = run("threads --by cpu",
+			   "cpu,load,busy_ns,idle_ns,irq_ns,switches,interrupts,unknown_runs,pmc1");
+	struct cpu_truth cpus[SIM_CPUS] = { 0 };
+	uint64_t cells[MAX_CELLS] = { 0 };
+
+	sum_up_cpus(cpus);
+	for (const struct cpu_truth *cpu = cpus; cpu < cpus + SIM_CPUS; cpu++) {
+		assert_true(next_row(output, cells));
+		assert_int_equal(cells[0], cpu - cpus);
+		check_percent(cells[1], cpu->busy_ns, cpu->busy_ns + cpu->idle_ns);
+		assert_int_equal(cells[2], cpu->busy_ns);
+		assert_int_equal(cells[3], cpu->idle_ns);
+		assert_int_equal(cells[4], cpu->irq_ns);
+		assert_int_equal(cells[5], cpu->switches);
+		assert_int_equal(cells[6], cpu->interrupts);
+		assert_int_equal(cells[7], cpu->unknown_runs);
+		assert_int_equal(cells[8], (cpu->busy_ns + cpu->idle_ns) * SIM_COUNTS_PER_NS);
+	}
+	assert_false(next_row(output, cells));
+	assert_int_equal(pclose(output), 0);
+}
+
+static void check_interrupt(const uint64_t cells[MAX_CELLS], uint32_t number)
+{
+	static struct totals t;
+	uint64_t longest_at_ns = TB_UNKNOWN;
+	uint64_t longest_ns = 0;
+
+	t = (struct totals){ 0 };
+	for (size_t i = 0; i < sim.interrupts.count; i++) {
+		const struct sim_interrupt *irq = &sim.interrupts.items[i];
+		uint64_t ns = length_of(irq);
+
+		if (irq->irq != number || ns == TB_UNKNOWN)
+			continue;
+		t.delays[t.delay_count++] = ns;
+		t.irq_ns += ns;
+		if (ns > longest_ns) {
+			longest_ns = ns;
+			longest_at_ns = time_of(irq->entered);
+		}
+	}
+	qsort(t.delays, t.delay_count, sizeof(t.delays[0]), ascending);
+
+	assert_int_equal(cells[0], number);
+	assert_int_equal(cells[1], t.delay_count);
+	assert_int_equal(cells[2], 0);
+	assert_int_equal(cells[3], t.irq_ns);
+	assert_int_equal(cells[4], t.irq_ns);
+	check_percentile(cells[5], &t, 50);
+	check_percentile(cells[6], &t, 99);
+	check_percentile(cells[7], &t, 100);
+	assert_int_equal(cells[8], longest_at_ns);
+	assert_int_equal(cells[9], t.irq_ns * SIM_COUNTS_PER_NS);
+}
+
+static void check_interrupts(void)
+{
+	FILE *output =
+		run("threads --by irq --sort irq",
+		    "irq,count,unfinished,self_ns,total_ns,median_ns,p99_ns,max_ns,max_at_ns,pmc1");
+	uint64_t cells[MAX_CELLS] = { 0 };
+
+	assert_true(sim.interrupts.count <= MAX_RUNS);
+	for (uint32_t number = 0; number < SIM_IRQS; number++) {
+		assert_true(next_row(output, cells));
+		check_interrupt(cells, number);
+	}
+	assert_false(next_row(output, cells));
+	assert_int_equal(pclose(output), 0);
+}
+
 static void check_seeds(bool lossy, size_t *known, size_t *unknown)
 {
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
@@ -227,6 +411,9 @@ static void check_seeds(bool lossy, size_t *known, size_t *unknown)
 		check_switches(known, unknown);
 		check_ready();
 		check_threads();
+		check_shares();
+		check_cpus();
+		check_interrupts();
 		simulation_free(&sim);
 	}
 }
