@@ -135,9 +135,7 @@ static int examine(struct check *check)
 	if (!status)
 		status = findings_attach(&check->findings, &call->error);
 	if (!status)
-		status = thread_gauges_attach(&check->gauges, &call->error);
-	if (!status)
-		status = code_gauges_attach(&check->gauges, &call->error);
+		status = gauges_attach(&check->gauges, &call->error);
 	if (!status)
 		status = cli_process(call);
 	if (!status)
@@ -150,8 +148,7 @@ static int examine(struct check *check)
 		count_loss(check, tb_trace_info(call->trace)->last_ns);
 	if (trace_meta(call->trace)->header.strays)
 		count_loss(check, tb_trace_info(call->trace)->first_ns);
-	thread_gauges_finish(&check->gauges);
-	code_gauges_finish(&check->gauges);
+	gauges_finish(&check->gauges);
 	judge_finish(&check->judge);
 	findings_finish(&check->findings);
 	return history_status(&check->history, &call->error);

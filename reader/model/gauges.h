@@ -29,15 +29,29 @@ struct gauges {
 	ARRAY(const char *) function_names; /* by function.index */
 };
 
-/* Each registers only what the judge's budgets need, and comes after history_attach(). */
+/* Registers only what the judge's budgets need. Call it after history_attach(). */
+int gauges_attach(struct gauges *gauges, struct tb_error *error);
+
+/* After processing: gives the values that are still open. */
+void gauges_finish(struct gauges *gauges);
+
+void gauges_free(struct gauges *gauges);
+
+/* Between gauges.c and the two kinds of gauge. */
+
 int thread_gauges_attach(struct gauges *gauges, struct tb_error *error);
 int code_gauges_attach(struct gauges *gauges, struct tb_error *error);
-
-/* After processing: these give the values that are still open. */
 void thread_gauges_finish(struct gauges *gauges);
 void code_gauges_finish(struct gauges *gauges);
 
-void gauges_free(struct gauges *gauges);
+static inline struct tb_trace *trace_of(const struct gauges *gauges)
+{
+	return gauges->judge->history->trace;
+}
+
+/* Has `event` called with the gauges. */
+int gauges_consume(struct gauges *gauges, enum tb_stream stream,
+		   enum tb_next (*event)(void *user, const void *event), struct tb_error *error);
 
 /*
  * Makes a sample an open one, of what began at its `from_ns`. It has surely lasted until the last

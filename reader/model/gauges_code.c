@@ -9,24 +9,6 @@
 /* A span's tag is its string id, with this bit if it began in an interrupt. */
 #define TAG_IN_IRQ (1ull << 32)
 
-static struct tb_trace *trace_of(const struct gauges *gauges)
-{
-	return gauges->judge->history->trace;
-}
-
-void gauges_leave_open(struct gauges *gauges, struct sample *sample)
-{
-	const struct tb_cpu_info *cpu = tb_trace_cpu(trace_of(gauges), sample->cpu);
-	uint64_t sure_ns = cpu && cpu->events ? cpu->last_ns : 0;
-
-	sample->open = true;
-	sample->until_ns = tb_trace_info(trace_of(gauges))->last_ns;
-	if (sample->most_ns == TB_UNKNOWN)
-		return;
-	sample->least_ns = sure_ns > sample->from_ns ? sure_ns - sample->from_ns : 0;
-	sample->most_ns = sample->until_ns - sample->from_ns;
-}
-
 /* Interrupts */
 
 static struct sample irq_sample(struct gauges *gauges, uint64_t irq, uint32_t cpu, uint64_t from_ns)
@@ -143,16 +125,6 @@ static enum tb_next pair_entry(void *user, const void *event)
 	return TB_CONTINUE;
 }
 
-static enum tb_next on_gap(void *user, const struct tb_gap *gap)
-{
-	struct gauges *gauges = user;
-
-	if (gauges->spans)
-		pairing_gap(gauges->spans, gap);
-	judge_gap(gauges->judge, gap);
-	return TB_CONTINUE;
-}
-
 static void finish_spans(struct gauges *gauges)
 {
 	uint64_t last_ns = tb_trace_info(trace_of(gauges))->last_ns;
@@ -220,35 +192,26 @@ static enum tb_next notice_orphan(void *user, const void *event)
 	return TB_CONTINUE;
 }
 
-static int consume(struct gauges *gauges, enum tb_stream stream,
-		   enum tb_next (*event)(void *user, const void *event), struct tb_error *error)
-{
-	const struct tb_consumer consumer = { .size = sizeof(consumer),
-					      .user = gauges,
-					      .event = event };
-
-	return tb_trace_consume(trace_of(gauges), stream, &consumer, error);
-}
-
 int code_gauges_attach(struct gauges *gauges, struct tb_error *error)
 {
 	const struct call_consumer calls = { .user = gauges, .leave = on_return };
-	int status = tb_trace_on_gaps(trace_of(gauges), TB_FIRST_PASS, on_gap, gauges, error);
+	int status = TB_OK;
 
+	if (judge_wants(gauges->judge, MEASURE_IRQ))
+		status = gauges_consume(gauges, TB_STREAM_IRQ_DATA, on_irq, error);
 	if (!status && judge_wants(gauges->judge, MEASURE_IRQ))
-		status = consume(gauges, TB_STREAM_IRQ_DATA, on_irq, error);
-	if (!status && judge_wants(gauges->judge, MEASURE_IRQ))
-		status = consume(gauges, TB_STREAM_ENTRIES, notice_lone_exit, error);
+		status = gauges_consume(gauges, TB_STREAM_ENTRIES, notice_lone_exit, error);
 	if (!status && judge_wants(gauges->judge, MEASURE_SPAN)) {
 		gauges->spans = pairing_new();
-		status = gauges->spans ? consume(gauges, TB_STREAM_ENTRIES, pair_entry, error)
-				       : error_memory(error);
+		status = gauges->spans
+				 ? gauges_consume(gauges, TB_STREAM_ENTRIES, pair_entry, error)
+				 : error_memory(error);
 	}
 	if (status || !judge_wants(gauges->judge, MEASURE_FUNCTION))
 		return status;
 
 	status = calls_consume(trace_of(gauges), &calls, &gauges->calls, error);
-	return status ? status : consume(gauges, TB_STREAM_ENTRIES, notice_orphan, error);
+	return status ? status : gauges_consume(gauges, TB_STREAM_ENTRIES, notice_orphan, error);
 }
 
 void code_gauges_finish(struct gauges *gauges)
@@ -256,11 +219,4 @@ void code_gauges_finish(struct gauges *gauges)
 	finish_irqs(gauges);
 	if (gauges->spans)
 		finish_spans(gauges);
-}
-
-void gauges_free(struct gauges *gauges)
-{
-	free(gauges->threads.items);
-	free(gauges->function_names.items);
-	pairing_free(gauges->spans);
 }

@@ -143,13 +143,9 @@ static bool is_wanted(const struct judge *judge)
 
 int thread_gauges_attach(struct gauges *gauges, struct tb_error *error)
 {
-	const struct tb_consumer consumer = { .size = sizeof(consumer),
-					      .user = gauges,
-					      .event = on_entry };
-
 	if (!is_wanted(gauges->judge))
 		return TB_OK;
-	return tb_trace_consume(gauges->judge->history->trace, TB_STREAM_ENTRIES, &consumer, error);
+	return gauges_consume(gauges, TB_STREAM_ENTRIES, on_entry, error);
 }
 
 static void give_open(struct gauges *gauges, struct sample sample, uint32_t cpu)
@@ -191,7 +187,7 @@ static void finish_delays(struct gauges *gauges, const struct tb_thread *thread,
 static void finish_share(struct gauges *gauges, const struct tb_thread *thread,
 			 struct activity *activity, uint64_t last_ns)
 {
-	struct tb_trace *trace = gauges->judge->history->trace;
+	struct tb_trace *trace = trace_of(gauges);
 	struct sample sample =
 		sample_of(MEASURE_SHARE, thread, tb_trace_info(trace)->first_ns, last_ns);
 	bool running = trace_thread_state(trace, thread).status == THREAD_RUNNING;
@@ -206,7 +202,7 @@ static void finish_share(struct gauges *gauges, const struct tb_thread *thread,
 
 void thread_gauges_finish(struct gauges *gauges)
 {
-	struct tb_trace *trace = gauges->judge->history->trace;
+	struct tb_trace *trace = trace_of(gauges);
 	uint64_t last_ns = tb_trace_info(trace)->last_ns;
 	const struct tb_thread *thread;
 

@@ -1,0 +1,61 @@
+/* What the gauges of threads and of code share. */
+#include "reader/model/gauges.h"
+
+#include <stdlib.h>
+
+#include "reader/model/pairing.h"
+
+void gauges_leave_open(struct gauges *gauges, struct sample *sample)
+{
+	const struct tb_cpu_info *cpu = tb_trace_cpu(trace_of(gauges), sample->cpu);
+	uint64_t sure_ns = cpu && cpu->events ? cpu->last_ns : 0;
+
+	sample->open = true;
+	sample->until_ns = tb_trace_info(trace_of(gauges))->last_ns;
+	if (sample->most_ns == TB_UNKNOWN)
+		return;
+	sample->least_ns = sure_ns > sample->from_ns ? sure_ns - sample->from_ns : 0;
+	sample->most_ns = sample->until_ns - sample->from_ns;
+}
+
+int gauges_consume(struct gauges *gauges, enum tb_stream stream,
+		   enum tb_next (*event)(void *user, const void *event), struct tb_error *error)
+{
+	const struct tb_consumer consumer = { .size = sizeof(consumer),
+					      .user = gauges,
+					      .event = event };
+
+	return tb_trace_consume(trace_of(gauges), stream, &consumer, error);
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct gauges *gauges = user;
+
+	if (gauges->spans)
+		pairing_gap(gauges->spans, gap);
+	judge_gap(gauges->judge, gap);
+	return TB_CONTINUE;
+}
+
+int gauges_attach(struct gauges *gauges, struct tb_error *error)
+{
+	int status = tb_trace_on_gaps(trace_of(gauges), TB_FIRST_PASS, on_gap, gauges, error);
+
+	if (!status)
+		status = thread_gauges_attach(gauges, error);
+	return status ? status : code_gauges_attach(gauges, error);
+}
+
+void gauges_finish(struct gauges *gauges)
+{
+	thread_gauges_finish(gauges);
+	code_gauges_finish(gauges);
+}
+
+void gauges_free(struct gauges *gauges)
+{
+	free(gauges->threads.items);
+	free(gauges->function_names.items);
+	pairing_free(gauges->spans);
+}
