@@ -1,8 +1,9 @@
-/* Opening plain files, and whole reads and writes. */
+/* Paths, opening plain files, and whole reads and writes. */
 #include "reader/base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,6 +16,13 @@ int open_plain_file(const char *path, struct tb_error *error)
 		return error_set(error, TB_E_INPUT, "%s is not a plain file", path);
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	return fd < 0 ? error_errno(error, "%s", path) : fd;
+}
+
+const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
 }
 
 /* Counts one transfer into `*done`. False if there is no point in another. */

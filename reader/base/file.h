@@ -1,4 +1,4 @@
-/* Opening a file that a trace names, and whole reads and writes. */
+/* Paths, opening a file that a trace names, and whole reads and writes. */
 #ifndef READER_BASE_FILE_H
 #define READER_BASE_FILE_H
 
@@ -9,6 +9,9 @@
  * can have effects. Returns its descriptor, or a status.
  */
 int open_plain_file(const char *path, struct tb_error *error);
+
+/* What follows the last slash, or the whole path. */
+const char *base_name(const char *path);
 
 /* These carry on after short transfers. False with errno set; EIO for a read that met the end. */
 bool write_at(int fd, const void *bytes, size_t size, uint64_t offset);

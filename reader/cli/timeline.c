@@ -2,6 +2,7 @@
 #include <strings.h>
 #include <sys/ioctl.h>
 
+#include "reader/base/file.h"
 #include "reader/cli/command.h"
 #include "reader/output/timeline/draw.h"
 
@@ -59,7 +60,6 @@ static int draw(struct call *call, const struct intervals *intervals,
 		struct raster_request *request)
 {
 	const char *title = cli_value(call, "title");
-	const char *slash = strrchr(call->source, '/');
 	struct raster raster;
 	int status = choose_window(call, request);
 
@@ -67,11 +67,7 @@ static int draw(struct call *call, const struct intervals *intervals,
 		return status;
 	status = raster_make(&raster, call->trace, intervals, request, &call->error);
 	if (!status && wants_svg(call))
-		timeline_write_svg(&raster,
-				   title   ? title
-				   : slash ? slash + 1
-					   : call->source,
-				   call->out);
+		timeline_write_svg(&raster, title ? title : base_name(call->source), call->out);
 	else if (!status)
 		status = timeline_write_text(&raster, call->out, &call->error);
 

@@ -1,4 +1,5 @@
 /* tbuf view: the browser, with the rows of `threads` and `profile` for two of its tabs. */
+#include "reader/base/file.h"
 #include "reader/cli/profile.h"
 #include "reader/cli/signals.h"
 #include "reader/output/browser/browser.h"
@@ -71,7 +72,6 @@ static int choose_tab(struct call *call, enum tab_id *tab)
 /* All that can be wrong is told of before the screen is taken over. */
 static int read_options(struct call *call, struct browser_options *options)
 {
-	const char *slash = strrchr(call->source, '/');
 	struct table *table = NULL;
 	int status = choose_tab(call, &options->tab);
 
@@ -85,7 +85,7 @@ static int read_options(struct call *call, struct browser_options *options)
 	if (!status)
 		status = cli_open_output(call);
 
-	options->title = slash ? slash + 1 : call->source;
+	options->title = base_name(call->source);
 	options->where = call->view.where;
 	options->all = cli_given(call, "all");
 	options->follow = call->view.follow;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "reader/base/elf_setting.h"
+#include "reader/base/file.h"
 #include "reader/base/text.h"
 
 #define BUILD_ID_TEXT_BYTES (2 * TB_BUILD_ID_MAX + 1)
@@ -47,13 +48,6 @@ static const char *build_id_of(struct meta *meta, const struct image *image)
 	size_t count = image_build_id(image, &bytes);
 
 	return hex_of(meta, bytes, count);
-}
-
-static const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
 }
 
 static struct image_file *add_file(struct images *images, const char *path, const char *build_id)

@@ -3,12 +3,12 @@
 
 #include <stdlib.h>
 
+#include "reader/base/file.h"
+#include "reader/base/integer.h"
 #include "reader/model/images.h"
 
 #ifdef HAVE_LIBIBERTY
 #include <libiberty/demangle.h>
-
-#include "reader/base/integer.h"
 #endif
 
 #define SIGNATURE_BYTES 4u
@@ -193,9 +193,7 @@ void text_symbol(struct text *text, const struct symbol *symbol)
 	if (symbol->function) {
 		text_add(text, symbol->function);
 	} else if (symbol->image) {
-		const char *slash = strrchr(symbol->image, '/');
-
-		text_add(text, slash ? slash + 1 : symbol->image);
+		text_add(text, base_name(symbol->image));
 	} else {
 		text_hex(text, symbol->address);
 		return;
@@ -209,11 +207,9 @@ void text_symbol(struct text *text, const struct symbol *symbol)
 
 void text_source_line(struct text *text, const struct symbol *symbol)
 {
-	const char *slash = symbol->source ? strrchr(symbol->source, '/') : NULL;
-
 	if (!symbol->source)
 		return;
-	text_add(text, slash ? slash + 1 : symbol->source);
+	text_add(text, base_name(symbol->source));
 	if (symbol->line) {
 		text_char(text, ':');
 		text_decimal(text, symbol->line);

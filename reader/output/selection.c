@@ -1,23 +1,16 @@
 /* The part of a trace that --cpu, --thread, --since and --until ask for. */
 #include "reader/output/selection.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool scan_cpu(const char **at, unsigned long *cpu)
+static bool scan_cpu(const char **at, uint64_t *cpu)
 {
-	char *end;
-
-	if (!isdigit((uint8_t) * *at))
-		return false;
-	*cpu = strtoul(*at, &end, 10);
-	*at = end;
-	return *cpu < TB_MAX_CPUS;
+	return scan_decimal(at, cpu) && *cpu < TB_MAX_CPUS;
 }
 
-static bool scan_range(const char **at, unsigned long *first, unsigned long *last)
+static bool scan_range(const char **at, uint64_t *first, uint64_t *last)
 {
 	if (!scan_cpu(at, first))
 		return false;
@@ -35,18 +28,18 @@ int selection_add_cpus(struct selection *selection, const char *list, struct tb_
 	const char *at = list;
 
 	do {
-		unsigned long first;
-		unsigned long last;
+		uint64_t first;
+		uint64_t last;
 
 		if (!scan_range(&at, &first, &last))
 			return error_set(
 				error, TB_E_USAGE,
 				"--cpu takes CPUs from 0 to %u, as in 0,2-3, and not \"%s\"",
 				TB_MAX_CPUS - 1, list);
-		if (!array_reserve(&selection->cpus, last + 1))
+		if (!array_reserve(&selection->cpus, (size_t)last + 1))
 			return error_memory(error);
 		if (selection->cpus.count <= last)
-			selection->cpus.count = last + 1;
+			selection->cpus.count = (size_t)last + 1;
 		while (first <= last)
 			selection->cpus.items[first++] = true;
 	} while (*at++);
