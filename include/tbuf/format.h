@@ -85,8 +85,9 @@ enum tb_event_type {
 
 	/* ctx: outgoing. detail: its tb_thread_state. 0: incoming. 1: TB_PRIORITIES() */
 	TB_EV_SWITCH = 16,
-	TB_EV_READY = 17,	    /* ctx: the readier. 0: the thread made ready */
-	TB_EV_THREAD_CREATE = 18,   /* 0: thread. 1: priority, 16 bits, signed. 2...: name */
+	TB_EV_READY = 17, /* ctx: the readier. 0: the thread made ready */
+	/* 0: thread. 1: priority, 16 bits, signed; a word of all ones if unknown. 2...: name */
+	TB_EV_THREAD_CREATE = 18,
 	TB_EV_THREAD_EXIT = 19,	    /* 0: thread */
 	TB_EV_THREAD_NAME = 20,	    /* 0: thread. 2...: name */
 	TB_EV_THREAD_PRIORITY = 21, /* 0: thread. 1: priority, 16 bits, signed */

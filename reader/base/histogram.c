@@ -35,11 +35,11 @@ static bool cover(struct histogram *h, uint32_t bucket)
 	return true;
 }
 
-static bool count_in(struct histogram *h, uint32_t bucket, uint64_t count)
+static bool count_in(struct histogram *h, uint32_t bucket)
 {
 	if (bucket - h->first >= h->size && !cover(h, bucket))
 		return false;
-	h->cells[bucket - h->first] += count;
+	h->cells[bucket - h->first]++;
 	return true;
 }
 
@@ -49,7 +49,7 @@ static bool coarsen(struct histogram *h)
 	struct histogram coarse = { 0 };
 
 	for (uint64_t i = 0; i < h->count; i++) {
-		if (!count_in(&coarse, histogram_bucket(h->cells[i]), 1)) {
+		if (!count_in(&coarse, histogram_bucket(h->cells[i]))) {
 			free(coarse.cells);
 			return false;
 		}
@@ -76,12 +76,12 @@ static bool insert_sorted(struct histogram *h, uint64_t value)
 	return true;
 }
 
-static void note(struct histogram *h, uint64_t count, uint64_t sum, uint64_t min, uint64_t max)
+static void note(struct histogram *h, uint64_t value)
 {
-	h->min = !h->count || min < h->min ? min : h->min;
-	h->max = max > h->max ? max : h->max;
-	h->count += count;
-	h->sum += sum;
+	h->min = !h->count || value < h->min ? value : h->min;
+	h->max = value > h->max ? value : h->max;
+	h->count++;
+	h->sum += value;
 }
 
 bool histogram_add_anywhere(struct histogram *h, uint64_t value)
@@ -89,33 +89,15 @@ bool histogram_add_anywhere(struct histogram *h, uint64_t value)
 	bool added;
 
 	if (h->size)
-		added = count_in(h, histogram_bucket(value), 1);
+		added = count_in(h, histogram_bucket(value));
 	else if (h->count < HISTOGRAM_EXACT)
 		added = insert_sorted(h, value);
 	else
-		added = coarsen(h) && count_in(h, histogram_bucket(value), 1);
+		added = coarsen(h) && count_in(h, histogram_bucket(value));
 
 	if (added)
-		note(h, 1, value, value, value);
+		note(h, value);
 	return added;
-}
-
-bool histogram_merge(struct histogram *into, const struct histogram *from)
-{
-	if (!from->size) {
-		for (uint64_t i = 0; i < from->count; i++)
-			if (!histogram_add(into, from->cells[i]))
-				return false;
-		return true;
-	}
-
-	if (!into->size && !coarsen(into))
-		return false;
-	for (uint32_t i = 0; i < from->size; i++)
-		if (!count_in(into, from->first + i, from->cells[i]))
-			return false;
-	note(into, from->count, from->sum, from->min, from->max);
-	return true;
 }
 
 uint64_t histogram_percentile(const struct histogram *h, double percent)

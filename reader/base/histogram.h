@@ -29,7 +29,7 @@ static inline uint32_t histogram_bucket(uint64_t value)
 
 bool histogram_add_anywhere(struct histogram *histogram, uint64_t value);
 
-/* These two return false if memory ran out. */
+/* False if memory ran out. */
 static inline bool histogram_add(struct histogram *histogram, uint64_t value)
 {
 	uint32_t at = histogram_bucket(value) - histogram->first;
@@ -43,8 +43,6 @@ static inline bool histogram_add(struct histogram *histogram, uint64_t value)
 	histogram->sum += value;
 	return true;
 }
-
-bool histogram_merge(struct histogram *into, const struct histogram *from);
 
 /* The nearest-rank percentile, within 0.8%; 0 and 100 are exact. UINT64_MAX if there is no value.
  */

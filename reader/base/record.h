@@ -14,7 +14,7 @@
 /* The detail of an implied TB_EV_THREAD_NAME that only a thread with no name is to take. */
 #define RECORD_FALLBACK_NAME 1u
 
-/* In place of the priority of a TB_EV_THREAD_CREATE, from an import that does not give it. */
+/* In place of the priority of a TB_EV_THREAD_CREATE, from a source that does not give it. */
 #define RECORD_NO_PRIORITY TB_UNKNOWN
 
 /* The bits of an entry's kind that describe its counter readings. */

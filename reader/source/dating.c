@@ -30,7 +30,7 @@ static void imply(const struct tb_entry *name, bool fallback, struct tb_record *
 		.flags = TB_RECORD_IMPLIED | RECORD_IMPORTED | TB_RECORD_NO_CTX,
 	};
 	words[0] = name->ip;
-	words[1] = 0;
+	words[1] = created ? RECORD_NO_PRIORITY : 0;
 	words[2] = name->ctx;
 	words[3] = name->pmc[0] | (uint64_t)name->pmc[1] << 32;
 	words[4] = name->payload[0];

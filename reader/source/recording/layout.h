@@ -109,7 +109,7 @@ enum row_word {
 	ROW_PAYLOAD,
 };
 
-#define ROW_RECORD_FLAGS 0x1fffu /* TB_RECORD_*, but for TB_RECORD_HIDDEN */
+#define ROW_RECORD_FLAGS 0x1ffeu /* TB_RECORD_*, but for TB_RECORD_HIDDEN */
 #define ROW_TOOK_NO_SLOT 0x2000u /* it was never in a ring */
 #define ROW_IS_GAP 0x4000u	 /* it has GAP_WORDS of the extras, and nothing else */
 #define ROW_IS_WIDE 0x8000u	 /* it has WIDE_WORDS of them, and then the rest of its payload */

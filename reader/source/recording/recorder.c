@@ -244,7 +244,7 @@ static __attribute__((noinline)) bool add_any(struct recorder *recorder,
 					      const struct tb_record *record)
 {
 	struct cpu_tally *cpu = tally_of(recorder, record->cpu);
-	uint32_t flags = record->flags & ROW_RECORD_FLAGS & ~TB_RECORD_HIDDEN;
+	uint32_t flags = record->flags & ROW_RECORD_FLAGS;
 	uint32_t mark = 1u << recorder->rows % ROWS_PER_MARK;
 	uint64_t *row;
 
