@@ -57,6 +57,8 @@ static int mark_all(struct call *call, struct marking *marking)
 	status = cli_consume(call, TB_STREAM_ENTRIES, &consumer);
 	if (!status)
 		status = cli_process(call);
+	if (!status && !marking->status)
+		status = table_failure(call->table, &call->error);
 	entry_rows_free(&marking->rows);
 	return status ? status : marking->status;
 }

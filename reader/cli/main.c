@@ -87,6 +87,10 @@ static int finish_output(struct call *call, int status)
 {
 	int finished = TB_OK;
 
+	/* A name that was looked up after the last entry may have found no room. */
+	if (status >= 0 && call->trace && trace_meta(call->trace)->out_of_memory)
+		status = error_memory(&call->error);
+
 	if (status < 0) {
 		if (call->out && call->table)
 			table_flush(call->table);

@@ -1,4 +1,5 @@
 /* Testing a row against a filter, in logic with three values. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "reader/output/cell_text.h"
@@ -20,7 +21,8 @@ static enum truth compare(const struct node *node, enum column_type type, union 
 	return node->accepts & (sign < 0 ? IS_LESS : sign ? IS_GREATER : IS_EQUAL) ? YES : NO;
 }
 
-static enum truth search(const struct node *node, enum column_type type, union cell cell)
+static enum truth search(struct filter *filter, const struct node *node, enum column_type type,
+			 union cell cell)
 {
 	char digits[CELL_BYTES];
 
@@ -28,10 +30,16 @@ static enum truth search(const struct node *node, enum column_type type, union c
 		*put_cell(digits, type, cell) = '\0';
 		cell.text = digits;
 	}
-	return regexec(&node->regex, cell.text, 0, NULL, 0) ? NO : YES;
+
+	/* glibc says "no match" when it has no memory. */
+	errno = 0;
+	if (!regexec(&node->regex, cell.text, 0, NULL, 0))
+		return YES;
+	filter->out_of_memory |= errno == ENOMEM;
+	return NO;
 }
 
-static enum truth test(const struct filter *filter, const struct node *node, const union cell *row,
+static enum truth test(struct filter *filter, const struct node *node, const union cell *row,
 		       uint64_t first_ns)
 {
 	enum column_type type = filter->columns[node->column].type;
@@ -43,7 +51,7 @@ static enum truth test(const struct filter *filter, const struct node *node, con
 	if (node->kind == NODE_UNKNOWN)
 		return NO;
 	if (node->kind == NODE_REGEX)
-		return search(node, type, cell);
+		return search(filter, node, type, cell);
 
 	if (node->kind == NODE_COLUMNS) {
 		value = row[node->other_column];
@@ -55,8 +63,8 @@ static enum truth test(const struct filter *filter, const struct node *node, con
 	return compare(node, type, cell, value);
 }
 
-static enum truth evaluate(const struct filter *filter, const struct node *node,
-			   const union cell *row, uint64_t first_ns)
+static enum truth evaluate(struct filter *filter, const struct node *node, const union cell *row,
+			   uint64_t first_ns)
 {
 	enum truth decisive = node->kind == NODE_OR ? YES : NO;
 	enum truth result = YES - decisive;
@@ -77,9 +85,14 @@ static enum truth evaluate(const struct filter *filter, const struct node *node,
 	return result;
 }
 
-bool filter_matches(const struct filter *filter, const union cell *row, uint64_t first_ns)
+bool filter_matches(struct filter *filter, const union cell *row, uint64_t first_ns)
 {
 	return evaluate(filter, filter->root, row, first_ns) == YES;
+}
+
+bool filter_has_failed(const struct filter *filter)
+{
+	return filter->out_of_memory;
 }
 
 uint64_t filter_columns(const struct filter *filter)

@@ -23,6 +23,9 @@ void filter_free(struct filter *filter);
 uint64_t filter_columns(const struct filter *filter);
 
 /* A time with a unit counts from `first_ns`. */
-bool filter_matches(const struct filter *filter, const union cell *row, uint64_t first_ns);
+bool filter_matches(struct filter *filter, const union cell *row, uint64_t first_ns);
+
+/* Whether some row may have been judged wrongly, for want of memory. */
+bool filter_has_failed(const struct filter *filter);
 
 #endif

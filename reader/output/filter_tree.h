@@ -42,6 +42,7 @@ struct filter {
 	uint64_t used;
 	struct node *root;
 	struct node *newest;
+	bool out_of_memory;
 };
 
 #endif

@@ -148,16 +148,11 @@ void folder_append(struct folder *folder, const struct folder_file *file, const 
 		folder->failure = errno;
 }
 
-static void remove_old(const struct folder *folder, const char *path)
+static void remove_old(const struct folder *folder, DIR *old, const char *path)
 {
-	DIR *old = opendir(path);
-
-	if (!old)
-		return;
 	for (const char *name; (name = next_name(old));)
 		if (folder->kind->owns(name))
 			unlinkat(dirfd(old), name, 0);
-	closedir(old);
 	rmdir(path);
 }
 
@@ -166,6 +161,7 @@ static int replace(struct folder *folder, struct tb_error *error)
 {
 	int status = TB_OK;
 	char *aside;
+	DIR *old;
 
 	if (!rename(folder->temporary, folder->path))
 		return TB_OK;
@@ -174,7 +170,9 @@ static int replace(struct folder *folder, struct tb_error *error)
 	if (asprintf(&aside, "%s.old", folder->temporary) < 0)
 		return error_memory(error);
 
-	if (rename(folder->path, aside)) {
+	/* Opened first, since nothing may fail once the two are swapped. */
+	old = opendir(folder->path);
+	if (!old || rename(folder->path, aside)) {
 		status = error_errno(error, "cannot replace %s", folder->path);
 	} else if (rename(folder->temporary, folder->path)) {
 		status = error_errno(error, "cannot replace %s", folder->path);
@@ -182,8 +180,10 @@ static int replace(struct folder *folder, struct tb_error *error)
 			status = error_errno(error, "cannot replace %s, which is now %s",
 					     folder->path, aside);
 	} else {
-		remove_old(folder, aside);
+		remove_old(folder, old, aside);
 	}
+	if (old)
+		closedir(old);
 	free(aside);
 	return status;
 }

@@ -312,6 +312,15 @@ void table_flush(struct table *table)
 		write_heading(table);
 }
 
+int table_failure(const struct table *table, struct tb_error *error)
+{
+	if (table->error.status && error)
+		*error = table->error;
+	if (!table->error.status && table->filter && filter_has_failed(table->filter))
+		return error_memory(error);
+	return table->error.status;
+}
+
 int table_finish(struct table *table, struct tb_error *error)
 {
 	if (table->sorted && !table->error.status)
@@ -322,9 +331,7 @@ int table_finish(struct table *table, struct tb_error *error)
 	layout_trust_texts(&table->layout, false);
 	table->rows = 0;
 
-	if (table->error.status && error)
-		*error = table->error;
-	return table->error.status;
+	return table_failure(table, error);
 }
 
 bool table_has_rows(const struct table *table)

@@ -52,6 +52,9 @@ enum tb_next table_add(struct table *table, const union cell *row);
 /* Whether a row passes the filter and the selection. */
 bool table_selects(struct table *table, const union cell *row);
 
+/* What has gone wrong so far, for a table that only selects and so is never finished. */
+int table_failure(const struct table *table, struct tb_error *error);
+
 /* Whether a column is shown, filtered or sorted on. A cell that is not need not be filled in. */
 bool table_uses(const struct table *table, size_t column);
 

@@ -43,6 +43,7 @@ static const char *gzip_step(struct decompressor *base, struct flow *flow)
 	flow->out = stream->next_out;
 
 	base->whole = result == Z_STREAM_END;
+	base->out_of_memory = result == Z_MEM_ERROR;
 	if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR)
 		return NULL;
 	return stream->msg ? stream->msg : zError(result);
@@ -97,6 +98,7 @@ static const char *zstd_step(struct decompressor *base, struct flow *flow)
 	flow->out += out.pos;
 	flow->out_size -= out.pos;
 	base->whole = !result;
+	base->out_of_memory = ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation;
 	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
 		return "its window is over 128 MiB; if it is sound, `zstd -dc --long=31` reads it";
 	return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;

@@ -20,6 +20,7 @@ struct decompressor {
 	const char *name;
 	uint64_t declared_size; /* at least this much will come out */
 	bool whole;		/* the data may end here */
+	bool out_of_memory;	/* that is what was wrong */
 };
 
 /* Chooses by the data's first bytes. Gives NULL, and no error, if they are not compressed. */

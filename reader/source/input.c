@@ -114,7 +114,7 @@ static size_t unpack(struct input *input, uint8_t *bytes, size_t size)
 
 	packed->at = packed->size - flow.in_size;
 	input->unpacked += size - flow.out_size;
-	if (damage)
+	if (damage && !input->decompressor->out_of_memory)
 		end_early(input, damage);
 	return size - flow.out_size;
 }
@@ -126,6 +126,8 @@ static ssize_t produce(struct input *input, uint8_t *bytes, size_t size, int tim
 	while (!input->ended) {
 		ssize_t got = input->decompressor ? (ssize_t)unpack(input, bytes, size) : 0;
 
+		if (input->decompressor && input->decompressor->out_of_memory)
+			return error_memory(error);
 		if (input->unpacked > input->limit)
 			return too_large(input, error);
 		forewarn(input);

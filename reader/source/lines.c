@@ -269,14 +269,19 @@ void lines_close(struct lines *lines)
 	free(lines);
 }
 
-bool lines_any(const uint8_t *bytes, size_t size, bool (*test)(const struct line *line))
+bool lines_any(struct meta *meta, const uint8_t *bytes, size_t size,
+	       bool (*test)(const struct line *line))
 {
 	struct lines *lines;
 	struct line line;
 	bool found = false;
 
-	if (!size || lines_open(NULL, &lines, NULL))
+	if (!size)
 		return false;
+	if (lines_open(NULL, &lines, NULL)) {
+		meta->out_of_memory = true;
+		return false;
+	}
 
 	lines->sample = bytes;
 	lines->sample_size = size;

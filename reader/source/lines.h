@@ -28,6 +28,7 @@ void lines_close(struct lines *lines);
 int lines_next(struct lines *lines, struct line *line, struct tb_error *error);
 
 /* For a source's probe: whether `test` holds for any line in the first bytes of an input. */
-bool lines_any(const uint8_t *bytes, size_t size, bool (*test)(const struct line *line));
+bool lines_any(struct meta *meta, const uint8_t *bytes, size_t size,
+	       bool (*test)(const struct line *line));
 
 #endif

@@ -60,8 +60,10 @@ static int open_by_content(struct source_request *request, struct source **sourc
 	size_t size = input_peek(request->input, &bytes);
 	int status;
 
-	while (!(*type)->probe || !(*type)->probe(bytes, size))
+	while (!(*type)->probe || !(*type)->probe(request->meta, bytes, size))
 		type++;
+	if (request->meta->out_of_memory)
+		return error_memory(error);
 	if (*type != &dump_source)
 		return (*type)->open(request, source, error);
 

@@ -45,7 +45,7 @@ struct source_request {
 struct source_type {
 	/* One of these: "serial" and the like, or a test of the input's first bytes. */
 	const char *scheme;
-	bool (*probe)(const uint8_t *bytes, size_t size);
+	bool (*probe)(struct meta *meta, const uint8_t *bytes, size_t size);
 	/* Fills in the meta, with its `form`. Messages begin with meta->path. */
 	int (*open)(const struct source_request *request, struct source **source,
 		    struct tb_error *error);

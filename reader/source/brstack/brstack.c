@@ -27,9 +27,9 @@ static bool has_branches(const struct line *line)
 	return sample_parse(line->text, &sample) != SAMPLE_NONE && sample.count;
 }
 
-static bool probe(const uint8_t *bytes, size_t size)
+static bool probe(struct meta *meta, const uint8_t *bytes, size_t size)
 {
-	return lines_any(bytes, size, has_branches);
+	return lines_any(meta, bytes, size, has_branches);
 }
 
 static void name_thread(struct brstack *brstack, const struct tb_record *record, struct feed *feed)

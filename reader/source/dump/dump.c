@@ -370,8 +370,9 @@ static int dump_open(const struct source_request *request, struct source **sourc
 	return status;
 }
 
-static bool anything(const uint8_t *bytes, size_t size)
+static bool anything(struct meta *meta, const uint8_t *bytes, size_t size)
 {
+	(void)meta;
 	(void)bytes;
 	(void)size;
 	return true;

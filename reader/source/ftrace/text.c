@@ -38,9 +38,10 @@ static bool belongs_to_trace(const struct line *line)
 }
 
 /* A memory image may well hold some trace text, but does not begin like text. */
-bool ftrace_text_probe(const uint8_t *bytes, size_t size)
+bool ftrace_text_probe(struct meta *meta, const uint8_t *bytes, size_t size)
 {
-	return lines_any(bytes, size, belongs_to_trace) && !lines_any(bytes, size, is_binary);
+	return lines_any(meta, bytes, size, belongs_to_trace) &&
+	       !lines_any(meta, bytes, size, is_binary);
 }
 
 int ftrace_text_open(struct ftrace_text *text, struct input *input, struct meta *meta,

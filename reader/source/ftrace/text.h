@@ -17,7 +17,7 @@ struct ftrace_text {
 	bool has_header;
 };
 
-bool ftrace_text_probe(const uint8_t *bytes, size_t size);
+bool ftrace_text_probe(struct meta *meta, const uint8_t *bytes, size_t size);
 
 /* Starts from the input's beginning. Close `text->lines` when done. */
 int ftrace_text_open(struct ftrace_text *text, struct input *input, struct meta *meta,

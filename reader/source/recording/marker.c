@@ -94,13 +94,16 @@ static bool load(struct marker *marker, size_t place)
 {
 	struct tb_record record;
 	struct tb_gap gap;
+	int result;
 
 	if (marker->loaded == place)
 		return true;
 
 	marker->loaded = NO_PLACE;
 	scanner_seek(&marker->scanner, marker->places.items[place].offset);
-	if (scanner_next(&marker->scanner, &marker->block, NULL) != SCAN_BLOCK)
+	result = scanner_next(&marker->scanner, &marker->block, NULL);
+	marker->scanner.meta->out_of_memory |= result == TB_E_MEMORY;
+	if (result != SCAN_BLOCK)
 		return false;
 
 	rows_start(&marker->rows, &marker->block);
@@ -178,9 +181,11 @@ int marker_hide(struct marker *marker, const struct tb_record *record, bool hidd
 	int status = TB_OK;
 
 	if (!find(marker, record))
-		return error_set(error, TB_E_INPUT,
-				 "%s: holds no entry %" PRIu64 " of CPU %u at that time", path,
-				 record->number, record->cpu);
+		return marker->scanner.meta->out_of_memory
+			       ? error_memory(error)
+			       : error_set(error, TB_E_INPUT,
+					   "%s: holds no entry %" PRIu64 " of CPU %u at that time",
+					   path, record->number, record->cpu);
 
 	/* Locked, since another process may be marking a neighbour. */
 	offset = marker->block.offset +

@@ -30,10 +30,11 @@ struct recording {
 	struct row_reader rows;
 };
 
-static bool probe(const uint8_t *bytes, size_t size)
+static bool probe(struct meta *meta, const uint8_t *bytes, size_t size)
 {
 	uint64_t magic = BLOCK_MAGIC;
 
+	(void)meta;
 	words_turn(&magic, 1);
 	if (size >= sizeof(magic) && !memcmp(bytes, &magic, sizeof(magic)))
 		return true;

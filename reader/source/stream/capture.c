@@ -14,10 +14,11 @@ static size_t count_zeros(const uint8_t *bytes, size_t size)
 }
 
 /* A RAM image may hold a frame too, in a transmit buffer; but it is full of zeros. */
-static bool probe_capture(const uint8_t *bytes, size_t size)
+static bool probe_capture(struct meta *meta, const uint8_t *bytes, size_t size)
 {
 	struct deframer deframer = { 0 };
 
+	(void)meta;
 	return count_zeros(bytes, size) <= size / 16 && deframe(&deframer, &bytes, bytes + size);
 }
 

@@ -27,11 +27,11 @@ static bool opens_braces(const struct line *line)
 	return *text == '{' && line->number <= OPENING_LINES;
 }
 
-enum xray_style xray_style_of(const uint8_t *bytes, size_t size)
+enum xray_style xray_style_of(struct meta *meta, const uint8_t *bytes, size_t size)
 {
-	if (lines_any(bytes, size, is_header))
+	if (lines_any(meta, bytes, size, is_header))
 		return XRAY_BLOCK;
-	return lines_any(bytes, size, opens_braces) ? XRAY_FLOW : XRAY_NO_STYLE;
+	return lines_any(meta, bytes, size, opens_braces) ? XRAY_FLOW : XRAY_NO_STYLE;
 }
 
 #ifdef HAVE_YAML
@@ -223,8 +223,9 @@ int xray_parser_open(struct meta *meta, struct input *input, struct xray_parser 
 
 	if (!parser)
 		return error_memory(error);
-	status = xray_style_of(bytes, size) == XRAY_FLOW ? start_whole(parser, input, error)
-							 : lines_open(input, &parser->lines, error);
+	status = xray_style_of(meta, bytes, size) == XRAY_FLOW
+			 ? start_whole(parser, input, error)
+			 : lines_open(input, &parser->lines, error);
 	if (status) {
 		free(parser);
 		return status;

@@ -28,7 +28,7 @@ enum xray_style {
 };
 
 /* By an input's first bytes. It needs no libyaml. */
-enum xray_style xray_style_of(const uint8_t *bytes, size_t size);
+enum xray_style xray_style_of(struct meta *meta, const uint8_t *bytes, size_t size);
 
 struct xray_parser;
 

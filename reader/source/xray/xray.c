@@ -20,15 +20,17 @@ static bool has_xray_key(const struct line *line)
 	return strstr(line->text, "cycle-frequency") || strstr(line->text, "constant-tsc");
 }
 
-static bool probe_yaml(const uint8_t *bytes, size_t size)
+static bool probe_yaml(struct meta *meta, const uint8_t *bytes, size_t size)
 {
-	return xray_style_of(bytes, size) != XRAY_NO_STYLE && lines_any(bytes, size, has_xray_key);
+	return xray_style_of(meta, bytes, size) != XRAY_NO_STYLE &&
+	       lines_any(meta, bytes, size, has_xray_key);
 }
 
-static bool probe_log(const uint8_t *bytes, size_t size)
+static bool probe_log(struct meta *meta, const uint8_t *bytes, size_t size)
 {
 	uint64_t hz;
 
+	(void)meta;
 	if (size < LOG_HEADER_BYTES || !bytes[0] || bytes[0] > LOG_LAST_VERSION || bytes[1] ||
 	    bytes[2] > 1 || bytes[3])
 		return false;
