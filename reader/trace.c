@@ -138,6 +138,13 @@ static int run_twice(struct tb_trace *trace, const struct pass_plan *plan, struc
 	return status;
 }
 
+static int end_reading(struct tb_trace *trace, int status)
+{
+	if (trace->request.input)
+		input_check_size(trace->request.input);
+	return status;
+}
+
 int tb_trace_process(struct tb_trace *trace, struct tb_error *error)
 {
 	const struct pass_plan plan = { .source = trace->source,
@@ -152,8 +159,9 @@ int tb_trace_process(struct tb_trace *trace, struct tb_error *error)
 
 	if (!error)
 		error = &unwanted;
-	return trace->consumers[TB_SECOND_PASS].list.count ? run_twice(trace, &plan, error)
-							   : pass_run(&plan, error);
+	return end_reading(trace, trace->consumers[TB_SECOND_PASS].list.count
+					  ? run_twice(trace, &plan, error)
+					  : pass_run(&plan, error));
 }
 
 static bool tap_entries(void *user, const struct tb_record *const *records, size_t count)
@@ -185,7 +193,8 @@ int trace_tap(struct tb_trace *trace, struct tb_consumer *tap, struct tb_error *
 	const struct merge_sink sink = { tap, tap_entries, tap_gap, tap_idle };
 
 	trace->processed = true;
-	return merge_run(trace->source, &trace->meta, &sink, &trace->stop, error);
+	return end_reading(trace,
+			   merge_run(trace->source, &trace->meta, &sink, &trace->stop, error));
 }
 
 void tb_trace_stop(struct tb_trace *trace)

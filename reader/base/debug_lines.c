@@ -143,7 +143,9 @@ static int note_function(Dwarf_Die *die, void *argument)
 	}
 
 	declared = map_obtain(&walk->lines->declarations, start, sizeof(*declared));
-	if (declared && !dwarf_decl_line(die, &line))
+	if (!declared)
+		return DWARF_CB_ABORT;
+	if (!dwarf_decl_line(die, &line))
 		*declared = (struct source_line){ dwarf_decl_file(die), (uint32_t)line };
 	return DWARF_CB_OK;
 }
@@ -167,8 +169,8 @@ struct source_line debug_lines_find(struct debug_lines *lines, uint64_t address,
 
 	if (!walk.unit)
 		return found;
-	if (!walk.unit->walked)
-		dwarf_getfuncs(&walk.unit->die, note_function, &walk, 0);
+	if (!walk.unit->walked && dwarf_getfuncs(&walk.unit->die, note_function, &walk, 0) > 0)
+		return found; /* for want of memory */
 	walk.unit->walked = true;
 
 	found = line_of_code(walk.unit, address - lines->bias);

@@ -3,6 +3,7 @@
 
 #ifdef HAVE_ELFUTILS
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -145,11 +146,14 @@ static int load(struct image *image, const char *path, struct tb_error *error)
 
 	if (fd < 0)
 		return fd;
+	errno = 0;
 	image->session = dwfl_begin(&callbacks);
 	if (image->session)
 		image->module = dwfl_report_elf(image->session, path, path, fd, 0, true);
 	if (!image->module) {
 		close(fd);
+		if (errno == ENOMEM)
+			return error_memory(error);
 		return error_set(error, TB_E_INPUT, "%s: %s; give the linker's output", path,
 				 dwfl_errmsg(-1));
 	}

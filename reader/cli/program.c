@@ -158,6 +158,8 @@ void program_finish(struct program *program)
 	if (program->pid)
 		report(program);
 
+	if (program->buffer)
+		unlink(program->buffer); /* which needs no memory, as listing the folder does */
 	if (program->folder)
 		remove_folder(program->folder);
 	free(program->folder);

@@ -179,6 +179,10 @@ static void open_named(struct meta *meta, struct image_file *file)
 
 	file->tried = true;
 	status = image_open(file->path, &file->image, &error);
+	if (status == TB_E_MEMORY) {
+		meta->out_of_memory = true;
+		return;
+	}
 	if (status) {
 		meta_warn(meta, "no symbols: %s%s", error.message,
 			  status == TB_E_UNSUPPORTED ? "" : "; give a copy with --elf");

@@ -1,6 +1,7 @@
 /* Resolves addresses through the map of images, and remembers the answers. */
 #include "reader/model/symbols.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "reader/base/file.h"
@@ -122,7 +123,10 @@ static struct symbol resolve(struct symbols *symbols, uint64_t address, enum usa
 		symbol.offset = symbol.address - function->address;
 	}
 
+	/* Only errno tells a line that found no memory from one that is not there. */
+	errno = 0;
 	line = image_line(placed.image, symbol.address - back, usage == AS_FUNCTION);
+	symbols->images.meta->out_of_memory |= !line.file && errno == ENOMEM;
 	symbol.source = line.file;
 	symbol.line = line.line;
 	symbol.location = location_of(symbols->images.meta, &symbol);

@@ -179,6 +179,9 @@ static int recount(struct buffer *buffer, uint32_t cpu, struct ring_counts *coun
 	if (found < 0)
 		return found;
 	if (!found) {
+		if (buffer->follow && !buffer->cursors[cpu].head_guessed)
+			meta_warn(buffer->meta,
+				  "CPU %u: the ring is no longer there to be followed", cpu);
 		*counts = buffer->cursors[cpu].counts;
 		return TB_OK;
 	}

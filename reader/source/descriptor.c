@@ -47,6 +47,7 @@ static int classify(struct descriptor *descriptor, struct tb_error *error)
 		return error_set(error, TB_E_INPUT, "%s: is a directory; name a file in it", path);
 
 	descriptor->is_file = S_ISREG(file.st_mode);
+	descriptor->opened_size = descriptor->is_file ? (uint64_t)file.st_size : 0;
 	descriptor->is_device = S_ISCHR(file.st_mode) && !isatty(descriptor->fd);
 	descriptor->seekable =
 		descriptor->is_device || ((S_ISREG(file.st_mode) || S_ISBLK(file.st_mode)) &&
@@ -109,6 +110,8 @@ ssize_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
 	for (;;) {
 		ssize_t got = read(descriptor->fd, bytes, size);
 
+		if (!got)
+			descriptor_check_size(descriptor);
 		if (got >= 0) {
 			descriptor->fetched += (uint64_t)got;
 			descriptor->heard_ns = monotonic_ns();
@@ -137,4 +140,18 @@ uint64_t descriptor_size(const struct descriptor *descriptor)
 	end = lseek(descriptor->fd, 0, SEEK_END);
 	lseek(descriptor->fd, at, SEEK_SET);
 	return end < 0 ? 0 : (uint64_t)end;
+}
+
+void descriptor_check_size(struct descriptor *descriptor)
+{
+	uint64_t size = descriptor->opened_size ? descriptor_size(descriptor) : 0;
+
+	if (size >= descriptor->opened_size)
+		return;
+	meta_warn(descriptor->meta,
+		  "the file shrank from %" PRIu64 " to %" PRIu64
+		  " bytes while it was being read, so some of it may be missing",
+		  descriptor->opened_size, size);
+	descriptor->meta->cut_short = true;
+	descriptor->opened_size = 0;
 }

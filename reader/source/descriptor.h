@@ -13,6 +13,7 @@ struct descriptor {
 	bool is_file;	/* a regular one */
 	bool is_device; /* reading it can have effects, and one that is to be mapped may refuse */
 	uint64_t fetched;
+	uint64_t opened_size; /* of a regular file; 0 once it is known to have shrunk */
 
 	uint64_t timeout_s; /* a pipe that is silent for this long has ended; 0 is never */
 	uint64_t heard_ns;
@@ -33,5 +34,8 @@ ssize_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
 
 /* 0 for a pipe, or a device that does not say. */
 uint64_t descriptor_size(const struct descriptor *descriptor);
+
+/* As input_check_size(). */
+void descriptor_check_size(struct descriptor *descriptor);
 
 #endif

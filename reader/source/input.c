@@ -328,6 +328,11 @@ uint64_t input_size(const struct input *input)
 	return descriptor_size(&input->from);
 }
 
+void input_check_size(struct input *input)
+{
+	descriptor_check_size(&input->from);
+}
+
 bool input_is_copy(const struct input *input)
 {
 	return input->copied;
