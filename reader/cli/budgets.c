@@ -147,14 +147,6 @@ static void cut_comment(char *text)
 	}
 }
 
-static void replace_no_break_spaces(char *text)
-{
-	static const char no_break[] = "\xc2\xa0";
-
-	for (char *at; (at = strstr(text, no_break)); memmove(at, at + 1, strlen(at)))
-		at[1] = ' ';
-}
-
 static int add_line(struct call *call, struct judge *judge, const char *path, struct line *line)
 {
 	const char *fault = "the measures are max-ready, max-response, max-jitter, max-share, "
@@ -166,7 +158,6 @@ static int add_line(struct call *call, struct judge *judge, const char *path, st
 	if (line->overlong || strlen(line->text) != line->length)
 		return error_set(&call->error, TB_E_INPUT, "%s: line %" PRIu64 " is not a budget",
 				 path, line->number);
-	replace_no_break_spaces(line->text);
 	cut_comment(line->text);
 	name = trim(line->text);
 	if (!*name)

@@ -1,4 +1,4 @@
-/* Turning bytes into clean lines: the encoding first, then the endings, then colour codes. */
+/* Turning bytes into clean lines: the encoding first, then the endings, then each line. */
 #include "reader/source/lines.h"
 
 #include <stdlib.h>
@@ -6,6 +6,7 @@
 
 #define BLOCK_BYTES 65536u
 #define SNIFF_BYTES 16u
+#define DOS_END '\032'
 #define ESCAPE '\033'
 #define BELL '\a'
 
@@ -14,6 +15,7 @@
 #define SURROGATE_MASK 0xfc00u
 #define REPLACEMENT 0xfffdu
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum encoding {
 	UNDECIDED,
@@ -205,6 +207,35 @@ static size_t strip_escapes(char *text, size_t length)
 	return kept;
 }
 
+/* Text that came by mail or a web page has them. */
+static size_t replace_no_break_spaces(char *text, size_t length)
+{
+	size_t kept = 0;
+
+	if (!memchr(text, NO_BREAK_SPACE[0], length))
+		return length;
+
+	for (size_t at = 0; at < length; at++) {
+		bool space = at + 1 < length && !memcmp(text + at, NO_BREAK_SPACE, 2);
+
+		text[kept++] = (char)(space ? ' ' : text[at]);
+		at += space;
+	}
+	return kept;
+}
+
+/* In a line that may be cut short, a blank shows that the last word is whole, and so it stays. */
+static size_t trim(const struct line *line, size_t length)
+{
+	size_t kept = length;
+
+	if (line->unended && length == 1 && *line->text == DOS_END)
+		return 0;
+	while (kept && (line->text[kept - 1] == ' ' || line->text[kept - 1] == '\t'))
+		kept--;
+	return kept && (line->unended || line->overlong) ? length : kept;
+}
+
 static void give(struct lines *lines, char *text, size_t length, struct line *line)
 {
 	size_t mark = strlen(BYTE_ORDER_MARK);
@@ -221,7 +252,7 @@ static void give(struct lines *lines, char *text, size_t length, struct line *li
 	}
 
 	line->text = text;
-	line->length = strip_escapes(text, length);
+	line->length = trim(line, replace_no_break_spaces(text, strip_escapes(text, length)));
 	text[line->length] = 0;
 }
 

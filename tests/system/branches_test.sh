@@ -62,7 +62,8 @@ test_damage_costs_only_the_rest_of_its_line() {
 		'Processed 3 events' '1 0x10/0x99999999999999999/P/-/-/1 ' >text
 	printf '1 0x10/0x20/P/-/-/2' >>text
 	exits 0 tbuf branches text --format csv --columns from,count,mean_cycles
-	equal 0x10,2,1.00 "$(tail -n +2 out)"
+	equal 0x10,2,1.50 "$(tail -n +2 out)"
+	contains "$(cat err)" "line 4 has no ending"
 	contains "$(cat err)" "line 1: the branch stack is damaged"
 	contains "$(cat err)" "line 3: "
 	contains "$(cat err)" "no branch stack are ignored: 1"

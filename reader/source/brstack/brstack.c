@@ -94,9 +94,15 @@ static void take_line(struct brstack *brstack, const struct line *line, struct f
 	}
 
 	/* perf ends each branch with a space, so without one its last digits may be missing. */
-	if (result == SAMPLE_WHOLE && (line->unended || line->overlong) &&
-	    line->text[line->length - 1] != ' ')
-		sample->branches[sample->count - 1].cycles = 0;
+	if (result == SAMPLE_WHOLE && line->text[line->length - 1] != ' ') {
+		if (line->overlong)
+			sample->branches[sample->count - 1].cycles = 0;
+		else if (line->unended)
+			meta_warn(brstack->meta,
+				  "line %" PRIu64
+				  " has no ending, so its last value may be cut short",
+				  line->number);
+	}
 	if (result == SAMPLE_DAMAGED || line->overlong)
 		meta_warn(brstack->meta,
 			  "line %" PRIu64 ": the branch stack is damaged or too long; "

@@ -9,6 +9,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "reader/base/number.h"
 
@@ -17,9 +18,10 @@
 
 /* Each of these steps `*at` past what it takes, and is false if that is not there. */
 
+/* A letter may have either case. */
 static bool take_char(const char **at, char c)
 {
-	if (**at != c)
+	if (**at != c && tolower((uint8_t) * *at) != tolower(c))
 		return false;
 	++*at;
 	return true;
@@ -73,7 +75,7 @@ static bool take_branch(const char **at, struct tb_branch *branch)
 
 static const char *find_branches(const char *line)
 {
-	for (const char *start = line; (start = strstr(start, "0x")); start++) {
+	for (const char *start = line; (start = strchr(start, '0')); start++) {
 		const char *at = start;
 		uint64_t address;
 
@@ -163,7 +165,7 @@ enum sample_result sample_parse(const char *line, struct sample *sample)
 	sample->thread = sample->cpu = sample->time_ns = sample->ip = TB_UNKNOWN;
 	take_fields(line, at, sample);
 
-	for (sample->count = 0; !strncmp(at, "0x", 2); at += strspn(at, BLANKS)) {
+	for (sample->count = 0; !strncasecmp(at, "0x", 2); at += strspn(at, BLANKS)) {
 		if (sample->count == RECORD_MAX_BRANCHES ||
 		    !take_branch(&at, &sample->branches[sample->count]))
 			return SAMPLE_DAMAGED;

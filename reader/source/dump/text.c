@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define MAX_ODD_PERCENT 5u
-#define NO_BREAK_SPACE "\xc2\xa0"
 #define MOST_FORMS 3u
 
 /* A line goes to the first that takes it. */
@@ -55,23 +54,6 @@ const char *text_last_word(const struct line *line, size_t *length)
 	return start;
 }
 
-/* Text that came by mail or a web page has them. */
-static void replace_no_break_spaces(struct line *line)
-{
-	size_t kept = 0;
-
-	if (!strstr(line->text, NO_BREAK_SPACE))
-		return;
-
-	for (size_t at = 0; at < line->length; at++) {
-		bool space = !strncmp(line->text + at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
-
-		line->text[kept++] = (char)(space ? ' ' : line->text[at]);
-		at += space;
-	}
-	line->text[line->length = kept] = 0;
-}
-
 static void survey(const struct form_state *states, const struct line *line)
 {
 	for (; states->form; states++)
@@ -109,7 +91,6 @@ static int walk(struct text_load *load, struct form_state *states, struct input 
 	if (!status)
 		status = lines_open(input, &lines, error);
 	while (!status && (status = lines_next(lines, &line, error)) > 0) {
-		replace_no_break_spaces(&line);
 		if (surveying)
 			survey(states, &line);
 		status = surveying ? TB_OK : offer(load, states, &line, error);

@@ -66,7 +66,7 @@ static bool read_kind(const char *text, uint64_t *value)
 		const char *name = xray_kind_name(type);
 
 		*value = type;
-		if (name && !strcmp(text, name))
+		if (name && !strcasecmp(text, name))
 			return true;
 	}
 	return false;
