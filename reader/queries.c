@@ -24,12 +24,18 @@ const struct tb_trace_info *tb_trace_info(struct tb_trace *trace)
 
 const struct tb_cpu_info *tb_trace_cpu(struct tb_trace *trace, uint32_t index)
 {
-	struct cpu *cpu =
-		index < trace->meta.header.cpus ? scheduler_cpu(&trace->scheduler, index) : NULL;
+	static const struct tb_cpu_info unseen = { .first_ns = TB_UNKNOWN,
+						   .last_ns = TB_UNKNOWN,
+						   .irq = TB_UNKNOWN };
+	struct cpu *cpu;
 	uint32_t depth;
 
-	if (!cpu)
+	if (index >= trace->meta.header.cpus)
 		return NULL;
+	cpu = scheduler_cpu(&trace->scheduler, index);
+	if (!cpu)
+		return &unseen; /* only one with no entries needs memory */
+
 	depth = cpu->interrupts.depth;
 	cpu->info.running = cpu->running ? &cpu->running->public : NULL;
 	cpu->info.irq_depth = depth;

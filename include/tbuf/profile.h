@@ -39,7 +39,10 @@ int tb_profile_request(struct tb_trace *trace, uint32_t flags, struct tb_profile
  */
 int tb_profile_count(struct tb_profile *profile, uint32_t *count, struct tb_error *error);
 
-/* What an id stands for. The name is demangled, and the address is the one in the ELF file. */
+/*
+ * What an id stands for. The name is demangled, and the address is the one in the ELF file. If one
+ * is unknown for want of memory, tb_profile_count() gives TB_E_MEMORY from then on.
+ */
 const char *tb_profile_function(struct tb_profile *profile, uint32_t id);
 const char *tb_profile_source(struct tb_profile *profile, uint32_t id);
 uint64_t tb_profile_line(struct tb_profile *profile, uint32_t id);

@@ -255,7 +255,8 @@ int capture(struct call *call, const struct capture_plan *plan)
 	recorder_free(capture.recorder);
 	if (capture.sink)
 		capture.sink->close(capture.sink);
-	if (capture.fd >= 0)
-		close(capture.fd);
+	/* Some file systems tell of a full disk only now. A conversion has heard of it already. */
+	if (capture.fd >= 0 && close(capture.fd) && plan->live && !status)
+		status = error_errno(&call->error, "cannot write %s", capture.path);
 	return status;
 }

@@ -64,6 +64,8 @@ int program_offer_buffer(struct program *program, struct tb_error *error)
 
 	/* The command may change its directory before it starts to trace. */
 	program->folder = realpath(path, NULL);
+	if (!program->folder)
+		rmdir(path);
 	free(path);
 	if (!program->folder || asprintf(&path, "%s/buffer", program->folder) < 0)
 		return error_memory(error);
@@ -91,10 +93,11 @@ int program_start(struct program *program, char **words, bool quiet_output, stru
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
 	posix_spawn_file_actions_init(&actions);
-	if (quiet_output)
-		posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-
-	errno = posix_spawnp(&pid, words[0], &actions, &attributes, words, environ);
+	errno = quiet_output
+			? posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO)
+			: 0;
+	if (!errno)
+		errno = posix_spawnp(&pid, words[0], &actions, &attributes, words, environ);
 	if (!errno) {
 		program->pid = pid;
 		program->name = words[0];

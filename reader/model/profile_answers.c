@@ -13,6 +13,9 @@ int tb_profile_count(struct tb_profile *profile, uint32_t *count, struct tb_erro
 			error, TB_E_USAGE,
 			"the profile is not ready: request it, then call tb_trace_process(), then read it");
 
+	if (profile->meta->out_of_memory)
+		return error_memory(error);
+
 	*count = (uint32_t)profile->rows.count;
 	return calls_found(profile->calls, error);
 }

@@ -266,6 +266,9 @@ static struct use *prepare(struct stack_context *context, struct stack *stack,
 	struct use *use =
 		function ? map_obtain(&stack->uses, record->words[0], sizeof(*use)) : NULL;
 
+	/* At once, since the next call finds it even if this one fails. */
+	if (use && !use->function)
+		*use = (struct use){ .function = function, .traced = record->words[0] };
 	if (stack->depth == MAX_DEPTH) {
 		meta_warn(context->meta,
 			  "calls nest more than %u deep, and were cut there; are exits missing?",
@@ -282,8 +285,6 @@ static struct use *prepare(struct stack_context *context, struct stack *stack,
 	if (!stack->used)
 		stack->id.index = context->stacks_used++;
 	stack->used = true;
-	if (!use->function)
-		*use = (struct use){ .function = function, .traced = record->words[0] };
 	return use;
 }
 
