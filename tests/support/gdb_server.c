@@ -216,7 +216,8 @@ static void *serve(void *user)
 
 void gdb_server_start(struct gdb_server *server)
 {
-	server->listener = loopback_open("gdb", server->source, true);
+	if (!server->listener)
+		server->listener = loopback_open("gdb", server->source, true);
 	if (pthread_create(&server->thread, NULL, serve, server))
 		abort();
 }

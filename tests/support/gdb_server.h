@@ -41,7 +41,7 @@ struct gdb_server {
 	uint64_t bytes_read;
 
 	char source[SOURCE_BYTES];
-	int listener;
+	int listener; /* 0: the start opens one */
 	int fd;
 	unsigned int packets;
 	char last[40000];

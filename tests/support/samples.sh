@@ -84,25 +84,30 @@ budgets_sample() {
 	END
 }
 
+print_sample() {
+	case $1 in
+	buffer | stream | text) story_as "$1" ;;
+	image) head -c 4096 /dev/zero && story_as buffer ;;
+	gzip | zstd) story_as buffer | "$1" -c ;;
+	recording) story_as buffer | tbuf record - -o - 2>/dev/null ;;
+	packed) story_as buffer | tbuf record - -o - --compress 2>/dev/null ;;
+	ihex | srec) through objcopy -I binary -O "$1" --change-addresses 0x20000000 | tr -d '\r' ;;
+	xxd | od) story_as buffer | "$1" ;;
+	hexdump) story_as buffer | hexdump -C ;;
+	gdb) echo '(gdb) x/3456xw trace_region' && listing 4 16 '0x%x <trace_region>:' | sed -E 's/ ([0-9a-f]{8})/\t0x\1/g' ;;
+	qemu) listing 8 16 '%016x:' | sed -E 's/ ([0-9a-f]{16})/ 0x\1/g' ;;
+	openocd) echo '> mdw 0x20000000 3456' && listing 4 32 '0x%08x:' ;;
+	jlink) echo 'J-Link>mem32 20000000, D80' && listing 4 16 '%08x =' | tr a-f A-F ;;
+	uboot) echo '=> md 20000000 d80' && listing 4 16 '%08x:' | sed 's/$/  ................/' ;;
+	*) "${1}_sample" ;;
+	esac
+}
+
 # sample NAME...: writes files of those names.
 sample() {
 	local name
 	for name in "$@"; do
-		case $name in
-		buffer | stream | text) story_as "$name" ;;
-		image) head -c 4096 /dev/zero && story_as buffer ;;
-		gzip | zstd) story_as buffer | "$name" -c ;;
-		recording) story_as buffer | tbuf record - -o - 2>/dev/null ;;
-		packed) story_as buffer | tbuf record - -o - --compress 2>/dev/null ;;
-		ihex | srec) through objcopy -I binary -O "$name" --change-addresses 0x20000000 | tr -d '\r' ;;
-		xxd | od) story_as buffer | "$name" ;;
-		hexdump) story_as buffer | hexdump -C ;;
-		gdb) echo '(gdb) x/3456xw trace_region' && listing 4 16 '0x%x <trace_region>:' | sed -E 's/ ([0-9a-f]{8})/\t0x\1/g' ;;
-		qemu) listing 8 16 '%016x:' | sed -E 's/ ([0-9a-f]{16})/ 0x\1/g' ;;
-		openocd) echo '> mdw 0x20000000 3456' && listing 4 32 '0x%08x:' ;;
-		jlink) echo 'J-Link>mem32 20000000, D80' && listing 4 16 '%08x =' | tr a-f A-F ;;
-		uboot) echo '=> md 20000000 d80' && listing 4 16 '%08x:' | sed 's/$/  ................/' ;;
-		*) "${name}_sample" ;;
-		esac >"$name"
+		print_sample "$name" >sample.new
+		mv sample.new "$name"
 	done
 }
