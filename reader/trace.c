@@ -138,11 +138,14 @@ static int run_twice(struct tb_trace *trace, const struct pass_plan *plan, struc
 	return status;
 }
 
-static int end_reading(struct tb_trace *trace, int status)
+static int end_reading(struct tb_trace *trace, int status, struct tb_error *error)
 {
 	if (trace->request.input)
 		input_check_size(trace->request.input);
-	return status;
+
+	/* It keeps the counters' names, and afterwards would have no way to fail. */
+	tb_trace_info(trace);
+	return !status && trace->meta.out_of_memory ? error_memory(error) : status;
 }
 
 int tb_trace_process(struct tb_trace *trace, struct tb_error *error)
@@ -159,9 +162,11 @@ int tb_trace_process(struct tb_trace *trace, struct tb_error *error)
 
 	if (!error)
 		error = &unwanted;
-	return end_reading(trace, trace->consumers[TB_SECOND_PASS].list.count
-					  ? run_twice(trace, &plan, error)
-					  : pass_run(&plan, error));
+	return end_reading(trace,
+			   trace->consumers[TB_SECOND_PASS].list.count
+				   ? run_twice(trace, &plan, error)
+				   : pass_run(&plan, error),
+			   error);
 }
 
 static bool tap_entries(void *user, const struct tb_record *const *records, size_t count)
@@ -193,8 +198,8 @@ int trace_tap(struct tb_trace *trace, struct tb_consumer *tap, struct tb_error *
 	const struct merge_sink sink = { tap, tap_entries, tap_gap, tap_idle };
 
 	trace->processed = true;
-	return end_reading(trace,
-			   merge_run(trace->source, &trace->meta, &sink, &trace->stop, error));
+	return end_reading(
+		trace, merge_run(trace->source, &trace->meta, &sink, &trace->stop, error), error);
 }
 
 void tb_trace_stop(struct tb_trace *trace)
