@@ -57,6 +57,7 @@ const char *regex_excess(const char *at)
 		if (strchr("*?+{", c)) {
 			atoms -= last;
 			last *= c == '{' ? take_interval(&at) : c == '+' ? 2 : 1;
+			last += c != '{';
 			if (last > MAX_REPEATED)
 				return "its repetitions multiply to more than 1000";
 			atoms += last;
