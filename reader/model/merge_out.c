@@ -309,14 +309,20 @@ static void give_ordered_one(struct merge *merge, struct tb_record *record)
 		*time_ns = merge->now;
 	}
 
-	if (is_entry(record)) {
-		merge->now = record->time_ns;
-		merge->has_begun = true;
-	}
-	if (record->kind == KIND_GAP)
+	if (record->kind == KIND_GAP) {
 		give_gap(merge, record_gap(record));
-	else
-		give(merge, record);
+		return;
+	}
+
+	/* Only damage leaves the first entry without a time. */
+	if (is_entry(record) && record->time_ns == TB_UNKNOWN) {
+		record->flags |= TB_RECORD_NO_TIME;
+		record->time_ns = 0;
+	}
+	merge->has_begun |= is_entry(record);
+	if (merge->has_begun)
+		merge->now = record->time_ns;
+	give(merge, record);
 }
 
 /* Of a batch that is known to be in order, only the ends need a look. */

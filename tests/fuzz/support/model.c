@@ -42,11 +42,17 @@ static enum tb_next on_entry(void *user, const void *event)
 	static char buffer[ENTRY_TEXT_BYTES];
 	struct text text = text_in(buffer, sizeof(buffer));
 
-	REQUIRE(record->time_ns >= reading->now_ns && record->time_ns != TB_UNKNOWN);
 	REQUIRE(record->word_count >= TB_FIRST_WORDS && record->word_count <= RECORD_MAX_WORDS);
 	REQUIRE(record->cpu < tb_trace_info(reading->trace)->cpus);
-	reading->now_ns = record->time_ns;
 	describe_entry(&text, reading->trace, record);
+
+	/* Names in front of the first entry have no place in time. */
+	if (tb_trace_info(reading->trace)->first_ns == TB_UNKNOWN) {
+		REQUIRE(record->flags & TB_RECORD_IMPLIED);
+		return TB_CONTINUE;
+	}
+	REQUIRE(record->time_ns >= reading->now_ns && record->time_ns != TB_UNKNOWN);
+	reading->now_ns = record->time_ns;
 	return TB_CONTINUE;
 }
 
