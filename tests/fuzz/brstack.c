@@ -1,12 +1,12 @@
 /* Fuzzes the import of branch stacks, as `perf script` prints them. */
-#include "reader/source/source.h"
 #include "support/fuzz.h"
 
-extern const struct source_type brstack_source;
+/* Every branch has this between its addresses. */
+#define SIGN "/0x"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	if (brstack_source.probe(data, size))
+	if (memmem(data, size, SIGN, strlen(SIGN)))
 		fuzz_source(data, size);
 	return 0;
 }

@@ -37,7 +37,7 @@ static struct filter *opposite_of(const char *expression)
 }
 
 /* A known row passes just one of the two. One with unknown cells may pass neither. */
-static void compare(const struct filter *filter, const struct filter *opposite)
+static void compare(struct filter *filter, struct filter *opposite)
 {
 	union cell row[COUNT_OF(columns)];
 

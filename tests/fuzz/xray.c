@@ -1,12 +1,12 @@
 /* Fuzzes the import of LLVM XRay's YAML. */
-#include "reader/source/source.h"
 #include "support/fuzz.h"
 
-extern const struct source_type xray_yaml_source;
+/* Without this it is not taken for XRay's. */
+#define SIGN "header:"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	if (xray_yaml_source.probe(data, size))
+	if (memmem(data, size, SIGN, strlen(SIGN)))
 		fuzz_source(data, size);
 	return 0;
 }
