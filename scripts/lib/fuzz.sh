@@ -7,8 +7,9 @@ BUILD=${BUILD:-build}
 export ASAN_OPTIONS=${ASAN_OPTIONS:-quarantine_size_mb=16:malloc_context_size=8}
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
 
-# No input is over a few kilobytes, so more time or memory than this is a fault.
-FUZZ_LIMITS=(-timeout=30 -malloc_limit_mb=128 -rss_limit_mb=1024)
+# No input is over a few kilobytes, so more time or memory than this is a fault. A picture of the most
+# CPUs that a trace may have takes 140 MB.
+FUZZ_LIMITS=(-timeout=30 -malloc_limit_mb=256 -rss_limit_mb=1024)
 
 fuzzer_names() {
 	basename -s .c tests/fuzz/*.c
