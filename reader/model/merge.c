@@ -131,6 +131,11 @@ static int pull_for_survey(struct merge *merge, struct tb_error *error)
 			   !merge->meta->out_of_memory && !*merge->stop;
 	}
 
+	/* A buffer that is not followed is idle only at a torn slot, and the rest lies behind it.
+	 */
+	if (pulled == PULL_IDLE && has_room && merge->source->region && !merge->source->finish)
+		return pulled;
+
 	if (!merge->first_pull_ns && merge->feed.batches)
 		merge->first_pull_ns = monotonic_ns();
 	must = pulled != PULL_IDLE || merge->source_ended ||

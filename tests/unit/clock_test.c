@@ -155,6 +155,17 @@ TEST(a_millisecond_reads_the_same_on_both_sides_of_a_clock_change_on_every_cpu)
 	assert_null(tb_trace_warning(r->trace, 0));
 }
 
+TEST(a_torn_slot_does_not_hide_the_clock_change_behind_it)
+{
+	start(1, 32, 64 * MHZ, 0);
+	event_at(0, 0, 0);
+	event_at(0, 32000, 0);
+	fake_slot(0, 1)->payload[1] ^= 0x100;
+	at(0, 64000, 0);
+	tb_clock_change(16 * MHZ);
+	assert_int_equal(between(read_trace(path), 0, 1), MS);
+}
+
 TEST(a_missing_or_wrong_rate_is_measured)
 {
 	static const uint64_t stated[] = { 0, 16 * MHZ, 168 * MHZ };
@@ -441,6 +452,7 @@ RUN_TESTS(
 	cmocka_unit_test(a_tsc_that_never_ran_gives_way_to_the_kernel_clock),
 	cmocka_unit_test(with_no_clock_or_no_rate_durations_are_unknown),
 	cmocka_unit_test(a_millisecond_reads_the_same_on_both_sides_of_a_clock_change_on_every_cpu),
+	cmocka_unit_test(a_torn_slot_does_not_hide_the_clock_change_behind_it),
 	cmocka_unit_test(a_missing_or_wrong_rate_is_measured),
 	cmocka_unit_test(a_steady_tsc_stands_when_the_kernel_clock_catches_up),
 	cmocka_unit_test(a_boot_before_the_first_tick_is_not_taken_for_a_wrong_rate),
