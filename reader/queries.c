@@ -14,6 +14,8 @@ const struct tb_trace_info *tb_trace_info(struct tb_trace *trace)
 		.last_ns = scheduler->last_ns,
 		.common_ns = scheduler->common_ns > scheduler->first_ns ? scheduler->common_ns
 									: scheduler->first_ns,
+		.common_until_ns = scheduler->full_ns < scheduler->last_ns ? scheduler->full_ns
+									   : scheduler->last_ns,
 	};
 	for (size_t i = 0; i < 2; i++)
 		if (header->counter_name[i][0])

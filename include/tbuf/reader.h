@@ -380,8 +380,9 @@ struct tb_trace_info {
 	bool low_is_urgent; /* a smaller priority number wins the CPU */
 	uint64_t first_ns;
 	uint64_t last_ns;
-	uint64_t common_ns;	/* from here all rings have entries; before, some had wrapped */
-	const char *counter[2]; /* their names */
+	uint64_t common_ns;	  /* from here all rings have entries; before, some had wrapped */
+	uint64_t common_until_ns; /* last_ns, or where the first ring that discards became full */
+	const char *counter[2];	  /* their names */
 };
 
 struct tb_cpu_info {

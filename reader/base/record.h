@@ -31,6 +31,12 @@ static inline uint32_t record_type(const struct tb_record *record)
 	return TB_KIND_TYPE(record->kind);
 }
 
+/* Unknown if the source has none. */
+static inline uint64_t record_number(const struct tb_record *record)
+{
+	return record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN : record->number;
+}
+
 /* Payload word `index`, or 0 beyond the end. */
 static inline uint64_t record_word(const struct tb_record *record, size_t index)
 {
@@ -50,6 +56,13 @@ static inline void pack_bytes(uint64_t *words, size_t offset, const char *bytes,
 {
 	for (size_t i = offset; i < offset + length; i++)
 		words[i / 8] |= (uint64_t)(uint8_t)*bytes++ << i % 8 * 8;
+}
+
+/* Whether it lasts until its CPU's next entry. Any other is one break in the whole trace. */
+static inline bool gap_lasts(const struct tb_gap *gap)
+{
+	return gap->cpu != TB_ALL_CPUS && gap->cause != TB_GAP_CLEARED &&
+	       gap->cause != TB_GAP_PAUSED;
 }
 
 static inline bool state_is_wait(uint32_t state)

@@ -61,16 +61,37 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+static void tell_common_window(struct facts *facts, const struct tb_trace_info *info)
+{
+	struct unit_text length = duration_text(info->common_until_ns - info->common_ns);
+	struct unit_text since = exact_duration_text(info->common_ns - info->first_ns);
+	struct unit_text until = exact_duration_text(info->common_until_ns - info->first_ns);
+	bool starts_late = info->common_ns > info->first_ns;
+	bool ends_early = info->common_until_ns < info->last_ns;
+
+	if (info->common_ns > info->common_until_ns)
+		fact_line(facts, "", "no time is covered by all CPUs");
+	else if (starts_late && ends_early)
+		fact_line(facts, "", "all CPUs cover %s: --since %s --until %s", length.text,
+			  since.text, until.text);
+	else if (starts_late)
+		fact_line(facts, "", "all CPUs cover the last %s: --since %s", length.text,
+			  since.text);
+	else if (ends_early)
+		fact_line(facts, "", "all CPUs cover the first %s: --until %s", length.text,
+			  until.text);
+}
+
 static void report_time(struct facts *facts, struct tb_trace *trace, bool known)
 {
 	const struct tb_trace_info *info = tb_trace_info(trace);
-	bool has_common =
-		known && info->common_ns != TB_UNKNOWN && info->common_ns <= info->last_ns;
+	bool has_common = known && info->common_ns <= info->common_until_ns;
 	char first[UNIT_TEXT_BYTES];
 
 	fact_number(facts, "first_ns", known ? info->first_ns : TB_UNKNOWN);
 	fact_number(facts, "last_ns", known ? info->last_ns : TB_UNKNOWN);
 	fact_number(facts, "common_ns", has_common ? info->common_ns : TB_UNKNOWN);
+	fact_number(facts, "common_until_ns", has_common ? info->common_until_ns : TB_UNKNOWN);
 	if (!known)
 		return;
 	if (trace_meta(trace)->timeless) {
@@ -82,10 +103,7 @@ static void report_time(struct facts *facts, struct tb_trace *trace, bool known)
 	*put_seconds(first, info->first_ns) = '\0';
 	fact_line(facts, "time", "%s, from @%ss",
 		  duration_text(info->last_ns - info->first_ns).text, first);
-	if (has_common && info->common_ns > info->first_ns)
-		fact_line(facts, "", "all CPUs cover the last %s: --since %s",
-			  duration_text(info->last_ns - info->common_ns).text,
-			  exact_duration_text(info->common_ns - info->first_ns).text);
+	tell_common_window(facts, info);
 }
 
 static void report_gaps(struct facts *facts, const struct tally *tally)

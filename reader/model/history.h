@@ -100,7 +100,7 @@ static inline bool scope_meets(const struct scope *scope, uint64_t from_ns, uint
 /* A pause is logged as a moment, but what it switched off may stay off. */
 static inline bool scope_meets_gap(const struct scope *scope, const struct tb_gap *gap)
 {
-	return (gap->from_ns == TB_UNKNOWN || gap->from_ns <= scope->until_ns) &&
+	return (gap->from_ns == TB_UNKNOWN || gap->from_ns < scope->until_ns) &&
 	       (!scope->since_ns || gap->until_ns > scope->since_ns || gap->cause == TB_GAP_PAUSED);
 }
 

@@ -14,7 +14,8 @@ void scheduler_init(struct scheduler *scheduler, struct meta *meta, struct consu
 					 .by_id = { .hot = true },
 					 .epoch = FIRST_EPOCH,
 					 .first_ns = TB_UNKNOWN,
-					 .last_ns = TB_UNKNOWN };
+					 .last_ns = TB_UNKNOWN,
+					 .full_ns = TB_UNKNOWN };
 }
 
 static void free_all_but_threads(struct scheduler *scheduler)
@@ -95,6 +96,18 @@ struct cpu *scheduler_cpu(struct scheduler *scheduler, uint32_t index)
 	struct cpu *cpu = known_cpu(scheduler, index);
 
 	return cpu ? cpu : new_cpu(scheduler, index);
+}
+
+void roster_set_full(struct scheduler *scheduler, struct cpu *cpu, bool full)
+{
+	cpu->full = full;
+	scheduler->full_ns = TB_UNKNOWN;
+	for (size_t i = 0; i < scheduler->cpus.count; i++) {
+		const struct cpu *each = scheduler->cpus.items[i];
+
+		if (each && each->full && each->info.last_ns < scheduler->full_ns)
+			scheduler->full_ns = each->info.last_ns;
+	}
 }
 
 struct thread *scheduler_find(struct scheduler *scheduler, uint32_t index, uint64_t id)

@@ -15,6 +15,9 @@ void roster_rename(struct scheduler *scheduler, struct cpu *cpu, const struct tb
 void roster_suspend(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record);
 void roster_exit(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record);
 
+/* Sets cpu->full, and with it the scheduler's full_ns. */
+void roster_set_full(struct scheduler *scheduler, struct cpu *cpu, bool full);
+
 static inline struct cpu *known_cpu(const struct scheduler *scheduler, uint32_t index)
 {
 	return index < scheduler->cpus.count ? scheduler->cpus.items[index] : NULL;

@@ -10,7 +10,7 @@
 #include "reader/model/scheduler_faults.h"
 
 /* A step that nearly every entry takes, and that is too short to be worth a call. */
-#define HOT static inline __attribute__((always_inline))
+#define HOT static ALWAYS_INLINE
 
 /* Whether anyone takes joined rows. If not, the states are kept and most of each row is spared. */
 static inline bool joins(const struct scheduler *scheduler)
@@ -67,7 +67,7 @@ static inline void log_ready(struct scheduler *scheduler, const struct cpu *cpu,
 
 	wake->index = scheduler->readies++;
 	wake->time_ns = record->time_ns;
-	wake->number = record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN : record->number;
+	wake->number = record_number(record);
 	wake->cpu = record->cpu;
 	wake->flags = record->flags;
 	wake->thread = &thread->public;
@@ -232,7 +232,7 @@ static inline void log_switch(struct tb_switch_data *row, const struct tb_record
 			      const struct tb_thread *prev, const struct tb_thread *next)
 {
 	row->time_ns = record->time_ns;
-	row->number = record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN : record->number;
+	row->number = record_number(record);
 	row->cpu = record->cpu;
 	row->flags = record->flags;
 	row->prev = prev;
@@ -369,7 +369,8 @@ static inline bool is_bystander(const struct cpu *cpu, const struct tb_record *r
 }
 
 /* A CPU's first entry, or its first after a gap. */
-static void resume_cpu(struct scheduler *scheduler, struct cpu *cpu, uint64_t now_ns)
+static __attribute__((noinline)) void resume_cpu(struct scheduler *scheduler, struct cpu *cpu,
+						 uint64_t now_ns)
 {
 	if (!cpu->info.events)
 		cpu->info.first_ns = now_ns;
@@ -377,6 +378,8 @@ static void resume_cpu(struct scheduler *scheduler, struct cpu *cpu, uint64_t no
 		scheduler->first_ns = now_ns;
 	scheduler->open_gaps -= cpu->status == CPU_IN_GAP;
 	cpu->status = CPU_TRACED;
+	if (cpu->full)
+		roster_set_full(scheduler, cpu, false);
 }
 
 HOT void count_entry(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
@@ -451,7 +454,7 @@ static void break_cpu(struct scheduler *scheduler, struct cpu *cpu, uint32_t cla
 void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap)
 {
 	struct cpu *cpu = gap->cpu == TB_ALL_CPUS ? NULL : scheduler_cpu(scheduler, gap->cpu);
-	bool lasts = cpu && gap->cause != TB_GAP_CLEARED && gap->cause != TB_GAP_PAUSED;
+	bool lasts = cpu && gap_lasts(gap);
 
 	if (cpu) {
 		cpu->info.gaps++;
@@ -471,6 +474,8 @@ void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap)
 	}
 	if (lasts && !cpu->info.events && gap->until_ns > scheduler->common_ns)
 		scheduler->common_ns = gap->until_ns;
+	if (lasts && gap->cause == TB_GAP_DROPPED && gap->until_ns == TB_UNKNOWN)
+		roster_set_full(scheduler, cpu, true);
 }
 
 void scheduler_end(struct scheduler *scheduler)

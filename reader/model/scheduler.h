@@ -26,6 +26,7 @@ struct cpu {
 	struct thread *idle;
 	const struct thread *noted; /* the last that logged something of its own here */
 	enum cpu_status status;
+	bool full; /* its ring has dropped all since its last entry */
 
 	/* The run under way, and the switch that began it. */
 	struct thread *running;
@@ -55,6 +56,7 @@ struct scheduler {
 	uint64_t first_ns;
 	uint64_t last_ns;
 	uint64_t common_ns;
+	uint64_t full_ns; /* the earliest last entry among the CPUs that are full, or unknown */
 };
 
 void scheduler_init(struct scheduler *scheduler, struct meta *meta, struct consumers *consumers);
@@ -74,7 +76,7 @@ void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap);
 /* Delivers the rows that are still open. The threads' states stay as the trace left them. */
 void scheduler_end(struct scheduler *scheduler);
 
-/* These make what is not there yet, and give NULL only if memory ran out. */
+/* Makes it if it is not there yet, and gives NULL only if memory ran out. */
 struct cpu *scheduler_cpu(struct scheduler *scheduler, uint32_t index);
 
 /* NULL if the id has not been seen. */

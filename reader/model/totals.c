@@ -83,26 +83,15 @@ static inline void add_departure(struct thread_totals *prev, const struct tb_swi
 		prev->yields++;
 }
 
-/* The window goes on if a drain has made room in the ring that was full. */
-static inline uint64_t window_end(struct totals *totals)
-{
-	const struct tb_cpu_info *cpu;
-
-	if (totals->full_ns == TB_UNKNOWN)
-		return TB_UNKNOWN;
-	cpu = tb_trace_cpu(totals->trace, totals->full_cpu);
-	if (!cpu || cpu->last_ns > totals->full_ns)
-		totals->full_ns = TB_UNKNOWN;
-	return totals->full_ns;
-}
-
 static inline void add_share(struct totals *totals, struct thread_totals *thread, uint64_t from_ns,
 			     uint64_t until_ns)
 {
-	uint64_t end_ns = window_end(totals);
-
 	from_ns = from_ns > totals->window_ns ? from_ns : totals->window_ns;
-	until_ns = until_ns < end_ns ? until_ns : end_ns;
+	if (totals->has_drops) {
+		uint64_t end_ns = tb_trace_info(totals->trace)->common_until_ns;
+
+		until_ns = until_ns < end_ns ? until_ns : end_ns;
+	}
 	if (from_ns <= until_ns) {
 		add(&thread->common_ns, until_ns - from_ns);
 		totals->common_ns += until_ns - from_ns;
@@ -165,11 +154,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	    gap->cause != TB_GAP_PAUSED && gap->until_ns > totals->window_ns)
 		totals->window_ns = gap->until_ns;
 
-	if (gap->cause == TB_GAP_DROPPED && gap->until_ns == TB_UNKNOWN &&
-	    gap->from_ns < window_end(totals)) {
-		totals->full_ns = gap->from_ns;
-		totals->full_cpu = gap->cpu;
-	}
+	totals->has_drops |= gap->cause == TB_GAP_DROPPED && gap->until_ns == TB_UNKNOWN;
 
 	/* With none so far, their class may have been off from the start. */
 	if (gap->cause == TB_GAP_PAUSED && (gap->classes & TB_CLASS_IRQ) && !totals->irqs.count)
@@ -229,7 +214,6 @@ int totals_attach(struct totals *totals, struct tb_trace *trace, struct tb_error
 
 	totals->trace = trace;
 	totals->irqs.hot = true;
-	totals->full_ns = TB_UNKNOWN;
 	consumer.gap = NULL;
 	consumer.event = on_ready;
 	if (!status)

@@ -82,8 +82,7 @@ struct totals {
 
 	struct tb_trace *trace;
 	uint64_t window_ns; /* where the common window begins */
-	uint64_t full_ns; /* where it ends, since the ring of full_cpu takes no more; or unknown */
-	uint32_t full_cpu;
+	bool has_drops;	    /* so that it may end early */
 	uint32_t counter_set;
 	uint32_t era;
 };

@@ -43,6 +43,15 @@ test_a_window_that_a_wrapped_ring_does_not_cover_says_so() {
 	contains "$(tbuf info wrapped)" "all CPUs cover the last 70.00 us: --since 120us"
 }
 
+test_the_common_window_ends_where_the_first_ring_that_discards_is_full() {
+	scene full
+	contains "$(tbuf info full)" "all CPUs cover the first 70.00 us: --until 70us"
+	equal "5000000000 5000070000" \
+		"$(tbuf info full --format json | jq -r '"\(.common_ns) \(.common_until_ns)"')"
+	exits 0 tbuf check full --strict --until 70us
+	exits 3 tbuf check full --strict --until 71us
+}
+
 test_ticks_of_an_unknown_rate_are_no_durations() {
 	scene rateless
 	equal "span_end,,2" "$(csv list rateless type,duration,partner --where 'type == span_end')"

@@ -62,7 +62,7 @@
 #define MEMBERS_tb_trace_info(M) \
 	M(POINTER, form, 1) M(uint32_t, cpus, 1) M(bool, low_is_urgent, 1) \
 	M(uint64_t, first_ns, 1) M(uint64_t, last_ns, 1) M(uint64_t, common_ns, 1) \
-	M(POINTER, counter, 2)
+	M(uint64_t, common_until_ns, 1) M(POINTER, counter, 2)
 #define MEMBERS_tb_cpu_info(M) \
 	M(uint64_t, events, 1) M(uint64_t, delivered, 1) M(uint64_t, lost, 1) \
 	M(uint64_t, gaps, 1) M(uint64_t, first_ns, 1) M(uint64_t, last_ns, 1) \

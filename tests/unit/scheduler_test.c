@@ -325,6 +325,7 @@ TEST(shares_end_where_a_ring_that_discards_is_full)
 	switch_at(1, 20000, 3, TB_WAIT, 0);
 
 	trace = sum_up(&totals);
+	assert_int_equal(tb_trace_info(trace)->common_until_ns, 1000);
 	assert_int_equal(totals.common_ns, 2000);
 	assert_false(totals.threads.items[tb_trace_thread(trace, 0, 3)->index].common_ns.known);
 	totals_free(&totals);

@@ -164,6 +164,23 @@ static void wrapped(void)
 	}
 }
 
+/* Rings that discard. CPU 0 logs every 10 us and CPU 1 every 20, until full; CPU 2 keeps all. */
+static void full(void)
+{
+	struct tb_config config = fake_config(3, 8);
+
+	config.flags = TB_CONFIG_DISCARD;
+	fake_start(config);
+	for (int i = 0; i < 20; i++) {
+		for (unsigned int cpu = 0; cpu < 3; cpu++) {
+			at(cpu, 10 * i);
+			if (i % (1 << cpu) == 0)
+				tb_switch(i >> cpu & 1 ? cpu + 1 : 0, 1, TB_YIELDED,
+					  i >> cpu & 1 ? 0 : cpu + 1, 1);
+		}
+	}
+}
+
 static int64_t read_fickle(uintptr_t argument)
 {
 	(void)argument;
@@ -415,7 +432,7 @@ int main(int argc, char **argv)
 		       { "gap", gap },	   { "counters", counters },   { "busy", busy },
 		       { "rough", rough }, { "wrapped", wrapped },     { "calls", calls },
 		       { "torn", torn },   { "suspended", suspended }, { "rateless", rateless },
-		       { "stray", stray }, { "deadlock", deadlock } };
+		       { "stray", stray }, { "full", full },	       { "deadlock", deadlock } };
 
 	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
