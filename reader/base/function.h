@@ -30,6 +30,13 @@ struct function_event {
 	uint32_t data_bytes;
 };
 
+/* An entry or an exit, of any kind. */
+static inline bool is_function_event(const struct tb_record *record)
+{
+	return record_type(record) >= TB_EV_FUNCTION_ENTER &&
+	       record_type(record) <= TB_EV_FUNCTION_ENTER_ARGS;
+}
+
 static inline bool is_from_xray(const struct tb_record *record)
 {
 	return TB_KIND_DETAIL(record->kind) & FUNCTION_FROM_XRAY;

@@ -316,12 +316,6 @@ static void function_event_elsewhere(struct calls *calls, struct cpu *cpu,
 	}
 }
 
-static bool is_function_event(const struct tb_record *record)
-{
-	return record_type(record) >= TB_EV_FUNCTION_ENTER &&
-	       record_type(record) <= TB_EV_FUNCTION_ENTER_ARGS;
-}
-
 static void other_event(struct calls *calls, struct cpu *cpu, const struct tb_record *record)
 {
 	const struct call_consumer *consumer = &calls->context.consumer;
@@ -406,13 +400,11 @@ static void lose_cpu(struct calls *calls, struct cpu *cpu)
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
 	struct calls *calls = user;
-	bool whole = gap->cpu == TB_ALL_CPUS || gap->cause == TB_GAP_CLEARED ||
-		     gap->cause == TB_GAP_PAUSED;
 
 	if (!(gap->classes & TB_CLASS_FUNCTION)) {
 		if (gap->classes & TB_CLASS_SCHED)
 			lose_cpu_time(calls);
-	} else if (whole) {
+	} else if (!gap_lasts(gap)) {
 		for (size_t i = 0; i < calls->cpus.count; i++)
 			lose_cpu(calls, &calls->cpus.items[i]);
 		calls->context.summary.gap_changes++;
@@ -428,9 +420,6 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 		calls->context.summary.gap_changes++;
 		cpu->in_gap = true;
 	}
-
-	if (calls->context.consumer.gap)
-		calls->context.consumer.gap(calls->context.consumer.user, gap);
 	return calls->next;
 }
 
@@ -489,9 +478,4 @@ int calls_found(const struct calls *calls, struct tb_error *error)
 		error, TB_E_NO_DATA,
 		"%s has no function events; build the code with -finstrument-functions, and leave the function class on",
 		calls->context.meta->path);
-}
-
-void calls_stop(struct calls *calls)
-{
-	calls->next = TB_STOP;
 }

@@ -69,7 +69,6 @@ struct call_consumer {
 	void (*leave)(void *user, const struct call_end *call);
 	/* Gets every record that is no function's entry or exit. */
 	void (*other)(void *user, const struct tb_record *record);
-	void (*gap)(void *user, const struct tb_gap *gap);
 	void (*end)(void *user); /* after the last leave() */
 };
 
@@ -95,8 +94,5 @@ const struct calls_summary *calls_summary(const struct calls *calls);
 
 /* After processing: TB_E_NO_DATA, with advice, if the trace had no function event. */
 int calls_found(const struct calls *calls, struct tb_error *error);
-
-/* From a callback: ends the processing of the trace. */
-void calls_stop(struct calls *calls);
 
 #endif

@@ -176,8 +176,7 @@ static int open_pair(struct pairing *pairing, struct key key, const struct tb_re
 	all[index] = (struct opening){
 		.key = key,
 		.partner = { .time_ns = record->time_ns,
-			     .number = record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN
-									   : record->number,
+			     .number = record_number(record),
 			     .ctx = record->flags & TB_RECORD_NO_CTX ? TB_UNKNOWN : record->ctx,
 			     .tag = tag,
 			     .cpu = record->cpu },
@@ -292,8 +291,7 @@ void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 	struct lane *lane;
 
 	pairing->step++;
-	if (gap->cpu == TB_ALL_CPUS || gap->cause == TB_GAP_CLEARED ||
-	    gap->cause == TB_GAP_PAUSED) {
+	if (!gap_lasts(gap)) {
 		for (enum family family = SPANS; family < FAMILIES; family++)
 			if (gap->classes & family_class[family])
 				pairing->gap_step[family] = pairing->step;

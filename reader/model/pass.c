@@ -31,11 +31,6 @@ static const struct tb_thread *context_of(struct pass *pass, const struct tb_rec
 	return record->flags & TB_RECORD_NO_CTX ? NULL : find(pass, record, record->ctx);
 }
 
-static uint64_t number_of(const struct tb_record *record)
-{
-	return record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN : record->number;
-}
-
 static void give_switch(struct pass *pass, const struct tb_switch_data *row)
 {
 	if (consumers_want(pass->consumers, TB_STREAM_COMPACT_SWITCHES))
@@ -62,7 +57,7 @@ static void give_ready(struct pass *pass, const struct cpu *cpu, const struct tb
 	uint32_t depth = cpu->interrupts.depth;
 	struct tb_ready_event event = {
 		.time_ns = record->time_ns,
-		.number = number_of(record),
+		.number = record_number(record),
 		.cpu = record->cpu,
 		.flags = record->flags,
 		.thread = find(pass, record, record->words[0]),
@@ -82,7 +77,7 @@ static __attribute__((noinline)) void give_branches(struct pass *pass,
 	struct tb_branch branches[RECORD_MAX_BRANCHES];
 	struct tb_branch_event event = {
 		.time_ns = record->flags & TB_RECORD_NO_TIME ? TB_UNKNOWN : record->time_ns,
-		.number = number_of(record),
+		.number = record_number(record),
 		.cpu = record->flags & TB_RECORD_NO_CPU ? TB_ALL_CPUS : record->cpu,
 		.flags = record->flags,
 		.thread = context_of(pass, record),

@@ -168,7 +168,7 @@ void screen_show(void)
 static attr_t attributes_of(unsigned int style)
 {
 	return (style & STYLE_BOLD ? A_BOLD : 0) | (style & STYLE_REVERSE ? A_REVERSE : 0) |
-	       (style & STYLE_DIM ? A_DIM : 0) | (style & STYLE_UNDERLINE ? A_UNDERLINE : 0);
+	       (style & STYLE_DIM ? A_DIM : 0);
 }
 
 static short pair_of(unsigned int style)

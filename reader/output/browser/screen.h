@@ -9,7 +9,6 @@
 #define STYLE_BOLD 0x08u
 #define STYLE_REVERSE 0x10u
 #define STYLE_DIM 0x20u
-#define STYLE_UNDERLINE 0x40u
 
 /* Beyond the bytes. */
 enum screen_key {

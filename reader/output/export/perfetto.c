@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "reader/base/record.h"
+#include "reader/base/function.h"
 #include "reader/model/describe.h"
 #include "reader/model/pairing.h"
 #include "reader/model/trace.h"
@@ -213,7 +213,6 @@ static void put_entry(struct perfetto *export, const struct tb_record *record,
 		      const struct partner *partner)
 {
 	uint32_t type = record_type(record);
-	bool is_call = type >= TB_EV_FUNCTION_ENTER && type <= TB_EV_FUNCTION_ENTER_ARGS;
 
 	if (type == TB_EV_SPAN_BEGIN || type == TB_EV_SPAN_END)
 		follow_span(export, record, partner);
@@ -223,7 +222,7 @@ static void put_entry(struct perfetto *export, const struct tb_record *record,
 			    MARK_COUNTER, record->time_ns,
 			    track_of_value(&export->tracks, (uint32_t)record->words[0])->uuid,
 			    .value = (int64_t)record->words[1] });
-	else if (!is_call && !(record->flags & TB_RECORD_HIDDEN))
+	else if (!is_function_event(record) && !(record->flags & TB_RECORD_HIDDEN))
 		put_instant(export, record);
 }
 
