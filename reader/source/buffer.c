@@ -502,7 +502,7 @@ int buffer_source_open(const struct source_request *request, struct memory *memo
 	if (status) {
 		memory->close(memory);
 		free(buffer);
-		return status == TB_E_INPUT && error
+		return (status == TB_E_INPUT || status == TB_E_UNSUPPORTED) && error
 			       ? error_set(error, status, "%s: %s", request->meta->path,
 					   error->message)
 			       : status;

@@ -24,7 +24,7 @@
 
 static void refuse(struct finder *finder, uint64_t address, const char *why, bool likely)
 {
-	if (!finder->refused++ || likely) {
+	if (!finder->refused++ || (likely && finder->refusal.status != TB_E_UNSUPPORTED)) {
 		finder->refused_at = address;
 		error_write(&finder->refusal, TB_E_INPUT, "%s", why);
 	}
@@ -69,6 +69,8 @@ static int consider(struct finder *finder, uint64_t address, struct tb_error *er
 	status = region_open(&found.region, finder->memory, address, &fault);
 	if (status == TB_E_INPUT || status == TB_E_UNSUPPORTED) {
 		refuse(finder, address, fault.message, false);
+		if (status == TB_E_UNSUPPORTED)
+			finder->refusal = fault;
 		return TB_OK;
 	}
 	if (status)
@@ -200,6 +202,10 @@ static int report_none(const struct finder *finder, const struct meta *meta, con
 {
 	char message[sizeof(error->message)];
 	struct text text = text_in(message, sizeof(message));
+
+	if (finder->refusal.status == TB_E_UNSUPPORTED)
+		return error_set(error, TB_E_UNSUPPORTED, "%s: %s", meta->path,
+				 finder->refusal.message);
 
 	text_printf(&text, "no trace buffer in this %s: searched %" PRIu64 " bytes",
 		    meta->form ? meta->form : "memory", finder->searched);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#define LAST_VERSION 255u /* a greater number is damage */
 #define MAX_CLOCK_HZ 1000000000000ull
 
 static bool host_is_big_endian(void)
@@ -56,7 +57,7 @@ const char *header_fault(const struct tb_header *h)
 	uint64_t names_end = h->name_offset + (uint64_t)h->name_count * sizeof(struct tb_entry);
 
 	if (h->version != TB_FORMAT_VERSION)
-		return "its format version is not one that this tbuf knows; a newer tbuf may read it";
+		return "its format version is not one that this tbuf knows";
 	if (h->word_size != 4 && h->word_size != 8)
 		return "its word size is neither 4 nor 8";
 	if (!h->cpus || h->cpus > TB_MAX_CPUS)
@@ -111,6 +112,12 @@ int region_open(struct region *region, struct memory *memory, uint64_t address,
 	status = read_header(region, &region->header, &region->swapped, error);
 	if (status)
 		return status;
+
+	if (region->header.version > TB_FORMAT_VERSION && region->header.version <= LAST_VERSION)
+		return error_set(
+			error, TB_E_UNSUPPORTED,
+			"the buffer is of version %u, and this tbuf reads version %u; use a newer tbuf",
+			region->header.version, TB_FORMAT_VERSION);
 
 	region->big_endian = region->swapped != host_is_big_endian();
 	fault = header_fault(&region->header);
