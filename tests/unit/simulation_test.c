@@ -228,10 +228,10 @@ static void check_threads(void)
 	assert_int_equal(pclose(output), 0);
 }
 
-/* To the nearest hundredth. */
+/* `printed`, in hundredths, is less than one of them from the truth. */
 static void check_percent(uint64_t printed, uint64_t part, uint64_t whole)
 {
-	assert_in_range(printed, part * 10000 / whole, (part * 10000 + whole - 1) / whole);
+	assert_in_range((printed + 1) * whole, part * 10000 + 1, part * 10000 + 2 * whole - 1);
 }
 
 /* The latest first entry among the CPUs that lost their beginning. */
