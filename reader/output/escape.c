@@ -109,6 +109,8 @@ static char *put_character(char *at, const char **text, const char *end, enum es
 
 char *put_escaped(char *at, const char *text, size_t length, enum escape escape)
 {
+	if (escape != ESCAPE_XML && plain_copy(at, text, length, '"', '\\'))
+		return at + length;
 	for (const char *end = text + length; text < end;)
 		at = put_character(at, &text, end, escape);
 	return at;

@@ -4,6 +4,7 @@
  * Memory holds the newest indexes, from `base` on. Those from `next` up to `base` lie in a file,
  * holes and all, so that the few late ones cost a write each and the rest move in blocks. A slot
  * starts with its index plus one, which tells it from a hole and from whatever it held before.
+ * With very many threads the late ones are not few, and then memory takes in more.
  */
 #include "reader/output/reorder.h"
 
@@ -15,6 +16,9 @@
 #include "reader/base/scratch.h"
 
 #define READ_SLOTS 256u
+#define LATE_SHARE 64u /* the window doubles once more than one item in so many is late */
+#define LEAST_LATE 64u
+#define WIDEST_WINDOW (1u << 18)
 
 struct reorder {
 	enum tb_next (*deliver)(void *user, const void *item);
@@ -27,6 +31,7 @@ struct reorder {
 	uint64_t base;
 	uint64_t end;	 /* one more than the greatest index seen */
 	uint64_t origin; /* the index at the start of the file */
+	uint64_t late;	 /* items written to the file one by one since the last spill */
 	uint64_t *ring;
 	uint64_t *block; /* READ_SLOTS, on their way from or to the file */
 	int fd;
@@ -34,26 +39,28 @@ struct reorder {
 	struct tb_error error;
 };
 
+static void use_ring(struct reorder *queue, uint64_t *ring, size_t window)
+{
+	queue->ring = ring;
+	queue->window = window;
+	queue->block = ring + window * queue->stride;
+}
+
 struct reorder *reorder_new(size_t item_size, size_t window,
 			    enum tb_next (*deliver)(void *user, const void *item), void *user)
 {
-	struct reorder *queue = calloc(1, sizeof(*queue));
 	size_t stride = 1 + (item_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+	uint64_t *ring = calloc((window + READ_SLOTS) * stride, sizeof(uint64_t));
+	struct reorder *queue = ring ? malloc(sizeof(*queue)) : NULL;
 
-	if (!queue)
-		return NULL;
-	*queue = (struct reorder){ .deliver = deliver,
-				   .user = user,
-				   .item_size = item_size,
-				   .stride = stride,
-				   .window = window,
-				   .fd = -1 };
-	queue->ring = calloc((window + READ_SLOTS) * stride, sizeof(uint64_t));
-	if (!queue->ring) {
-		free(queue);
+	if (!queue) {
+		free(ring);
 		return NULL;
 	}
-	queue->block = queue->ring + window * stride;
+	*queue = (struct reorder){
+		.deliver = deliver, .user = user, .item_size = item_size, .stride = stride, .fd = -1
+	};
+	use_ring(queue, ring, window);
 	return queue;
 }
 
@@ -108,6 +115,28 @@ static void spill(struct reorder *queue)
 	check(queue, write_at(queue->fd, ring_slot(queue, queue->base), count * slot_bytes(queue),
 			      file_offset(queue, queue->base)));
 	queue->base += count;
+	queue->late = 0;
+}
+
+/* False if there is no need, or no memory; the file will do then. */
+static bool widen(struct reorder *queue)
+{
+	struct reorder narrow = *queue;
+	uint64_t *ring;
+
+	if (queue->late < LEAST_LATE || queue->late < queue->window / 2 / LATE_SHARE ||
+	    queue->window >= WIDEST_WINDOW)
+		return false;
+	ring = calloc(2 * queue->window + READ_SLOTS, slot_bytes(queue));
+	if (!ring)
+		return false;
+
+	use_ring(queue, ring, 2 * queue->window);
+	for (uint64_t index = queue->base; index < queue->base + narrow.window; index++)
+		memcpy(ring_slot(queue, index), ring_slot(&narrow, index), slot_bytes(queue));
+	free(narrow.ring);
+	queue->late = 0;
+	return true;
 }
 
 /* Delivers the next item if `slot` holds it. False if that is as far as we can go. */
@@ -164,8 +193,10 @@ static void keep(struct reorder *queue, uint64_t index, const void *item)
 	uint64_t *slot;
 
 	while (index >= queue->base + queue->window && !queue->stopped)
-		spill(queue);
+		if (!widen(queue))
+			spill(queue);
 
+	queue->late += index < queue->base;
 	slot = index < queue->base ? queue->block : ring_slot(queue, index);
 	slot[0] = index + 1;
 	memcpy(slot + 1, item, queue->item_size);

@@ -71,6 +71,33 @@ TEST(each_item_comes_once_in_order_and_as_early_as_it_can)
 		check_lanes(seed, (size_t)2 << seed % 12);
 }
 
+/* As with the wake-ups of very many threads. So many are late that the window widens. */
+TEST(a_crowd_of_late_items_comes_in_order)
+{
+	for (uint64_t seed = 0; seed < 8; seed++) {
+		struct reorder *queue = new_queue((size_t)256 << seed % 2, ITEMS + 1);
+		uint64_t held[ITEMS / 3];
+		uint64_t random = seed;
+
+		for (uint64_t index = 0; index < ITEMS; index++) {
+			size_t place = index < COUNT_OF(held)
+					       ? index
+					       : random_below(&random, COUNT_OF(held));
+
+			if (index >= COUNT_OF(held))
+				add(queue, held[place]);
+			held[place] = index;
+		}
+		for (size_t i = 0; i < COUNT_OF(held); i++)
+			add(queue, held[i]);
+
+		assert_int_equal(got.count, ITEMS);
+		for (size_t i = 0; i < ITEMS; i++)
+			assert_int_equal(got.items[i], i * 7);
+		reorder_free(queue);
+	}
+}
+
 TEST(the_finish_passes_over_what_never_came)
 {
 	struct reorder *queue = new_queue(4, ITEMS);
@@ -143,6 +170,7 @@ TEST(a_sort_is_stable_in_memory_and_through_its_file)
 }
 
 RUN_TESTS(cmocka_unit_test(each_item_comes_once_in_order_and_as_early_as_it_can),
+	  cmocka_unit_test(a_crowd_of_late_items_comes_in_order),
 	  cmocka_unit_test(the_finish_passes_over_what_never_came),
 	  cmocka_unit_test(nothing_comes_after_a_stop),
 	  cmocka_unit_test(a_sort_is_stable_in_memory_and_through_its_file))
