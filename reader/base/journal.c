@@ -88,6 +88,7 @@ bool journal_get(struct journal *journal, uint64_t link, void *item)
 	if (link == NO_LINK || behind >= journal->kept_blocks || journal->failure.status)
 		return false;
 
+	journal->reads++;
 	bytes = behind < JOURNAL_RESIDENT_BLOCKS ? resident(journal, block) : fetch(journal, block);
 	if (bytes)
 		memcpy(item, bytes + (link - 1) % JOURNAL_BLOCK_ITEMS * journal->item_size,

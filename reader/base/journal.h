@@ -18,6 +18,7 @@ struct journal {
 	size_t item_size;
 	uint64_t kept_blocks;
 	uint64_t count;
+	uint64_t reads;
 	char *blocks;				/* the resident ones, and then the cached */
 	uint64_t cached[JOURNAL_CACHED_BLOCKS]; /* each one's number, plus 1 */
 	int fd;

@@ -199,6 +199,22 @@ void account_settle(struct account *account, struct history *history)
 		      compare_parts);
 }
 
+void account_keep_largest(struct account *account)
+{
+	struct part *largest;
+
+	if (account->parts.count <= 1)
+		return;
+	largest = malloc(sizeof(*largest));
+	if (!largest)
+		return;
+
+	*largest = *account->parts.items;
+	free(account->parts.items);
+	account->parts.items = largest;
+	account->parts.count = account->parts.capacity = 1;
+}
+
 void account_free(struct account *account)
 {
 	free(account->parts.items);

@@ -57,6 +57,9 @@ void account_choose(struct account *account, struct window window);
 /* Works the parts out, if that is still to do. A failure shows in history_status(). */
 void account_settle(struct account *account, struct history *history);
 
+/* Gives back the memory of all parts but the first. */
+void account_keep_largest(struct account *account);
+
 void account_free(struct account *account);
 
 static inline uint64_t account_ns(const struct account *account)

@@ -17,6 +17,7 @@
 struct signs {
 	uint64_t from_ns;
 	uint64_t chances;
+	uint64_t earliest_ns; /* of the holds that were looked at */
 	uint64_t idle_ns;
 	uint64_t returns_to_idle; /* from an interrupt */
 	bool chose_idle;
@@ -28,6 +29,7 @@ static bool count_chance(void *user, const struct hold *hold, uint64_t ns)
 
 	(void)ns;
 	signs->chances += hold->time_ns > signs->from_ns && (hold->by_switch || hold->by_irq_entry);
+	signs->earliest_ns = hold->time_ns;
 	return signs->chances < STARVED_CHANCES;
 }
 
@@ -43,16 +45,33 @@ static void add(struct findings *findings, enum finding_kind kind, const struct 
 		     window);
 }
 
+/* An answer of yes serves for every delay that began earlier, so a long queue is not walked anew.
+ */
+static bool had_chances(struct findings *findings, uint32_t cpu, const struct window *window)
+{
+	struct signs signs = { .from_ns = window->from_ns };
+	uint64_t *known_ns;
+
+	if (cpu >= findings->history->cpus.count)
+		return false;
+	known_ns = array_at(&findings->chances_since_ns, cpu);
+	findings->history->out_of_memory |= !known_ns;
+	if (!known_ns || window->from_ns < *known_ns)
+		return true;
+
+	path_holds(findings->history, window, count_chance, &signs);
+	if (signs.chances >= STARVED_CHANCES)
+		*known_ns = signs.earliest_ns;
+	return signs.chances >= STARVED_CHANCES;
+}
+
 void find_starvation(struct findings *findings, const struct turn *turn, struct window window)
 {
-	struct signs signs = { .from_ns = window.from_ns };
-
 	if (turn_delay_ns(turn) < STARVED_NS)
 		return;
 
 	window.hold = turn->hold;
-	path_holds(findings->history, &window, count_chance, &signs);
-	if (signs.chances >= STARVED_CHANCES || turn_delay_ns(turn) >= STARVED_ANYWAY_NS)
+	if (turn_delay_ns(turn) >= STARVED_ANYWAY_NS || had_chances(findings, turn->cpu, &window))
 		add(findings, FINDING_STARVED, turn, &window, turn_delay_ns(turn));
 }
 
@@ -72,12 +91,15 @@ static bool count_idle(void *user, const struct hold *hold, uint64_t ns)
 
 void find_idle_cpu(struct findings *findings, const struct turn *turn, struct window window)
 {
+	const struct cpu_past *cpu = &findings->history->cpus.items[turn->cpu];
 	struct signs signs = { .from_ns = window.from_ns };
+	struct window until_busy = window;
 
-	if (findings->history->cpus.items[turn->cpu].idle_end_ns <= window.from_ns)
+	if (cpu->idle_end_ns <= window.from_ns)
 		return;
 
-	path_holds(findings->history, &window, count_idle, &signs);
+	until_busy.hold = cpu->left_idle;
+	path_holds(findings->history, &until_busy, count_idle, &signs);
 	if (signs.idle_ns >= IDLE_NS &&
 	    (signs.chose_idle || signs.returns_to_idle >= IDLE_INTERRUPTS))
 		add(findings, FINDING_IDLE, turn, &window, signs.idle_ns);

@@ -3,12 +3,22 @@
 
 #include <stdlib.h>
 
+#define FREE_HOLDS (1u << 20) /* that may be read for accounts, however short the history */
+
 static bool is_same(const struct finding *a, const struct finding *b)
 {
 	return a->kind == b->kind && a->turn.thread == b->turn.thread &&
 	       a->owner.thread == b->owner.thread && a->intruder.thread == b->intruder.thread &&
 	       a->turn.left.object == b->turn.left.object && a->irq == b->irq &&
 	       a->text == b->text && (a->kind != FINDING_STORM || a->cpu == b->cpu);
+}
+
+static uint64_t hash_finding(const struct finding *finding)
+{
+	uint64_t hash = map_mix((uintptr_t)finding->turn.thread, (uintptr_t)finding->owner.thread);
+
+	hash = map_mix(map_mix(hash, (uintptr_t)finding->intruder.thread), finding->irq);
+	return map_mix(map_mix(hash, (uintptr_t)finding->text), finding->turn.left.object);
 }
 
 static void free_finding(struct finding *finding)
@@ -20,11 +30,12 @@ static void free_finding(struct finding *finding)
 /* The earlier finding that is the same, or a new one with no case. NULL if there is no room. */
 static struct finding *place_of(struct findings *findings, const struct finding *finding)
 {
+	uint64_t key = hash_finding(finding);
 	struct finding *place;
 
-	for (size_t i = 0; i < findings->list.count; i++)
-		if (is_same(&findings->list.items[i], finding))
-			return &findings->list.items[i];
+	for (uintptr_t known; (known = (uintptr_t)map_get(&findings->places, key)); key++)
+		if (is_same(&findings->list.items[known - 1], finding))
+			return &findings->list.items[known - 1];
 
 	/* What the end of the trace adds is bounded anyway, and a deadlock must not be missed. */
 	if (findings->list.count >= MAX_FINDINGS && finding->kind != FINDING_DEADLOCK &&
@@ -33,7 +44,8 @@ static struct finding *place_of(struct findings *findings, const struct finding 
 		return NULL;
 	}
 	place = array_push(&findings->list);
-	findings->history->out_of_memory |= !place;
+	if (!place || !map_put(&findings->places, key, (void *)(uintptr_t)findings->list.count))
+		findings->history->out_of_memory = true;
 	return place;
 }
 
@@ -104,12 +116,6 @@ int findings_attach(struct findings *findings, struct tb_error *error)
 	return status ? status : tb_trace_consume(trace, TB_STREAM_IRQ_DATA, &consumer, error);
 }
 
-void findings_settle(struct findings *findings)
-{
-	for (size_t i = 0; i < findings->list.count; i++)
-		account_settle(&findings->list.items[i].account, findings->history);
-}
-
 static void add_faults(struct findings *findings)
 {
 	const struct meta *meta = trace_meta(findings->history->trace);
@@ -145,6 +151,47 @@ static int compare_findings(const void *left, const void *right)
 	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
+static int compare_pointed(const void *left, const void *right)
+{
+	const struct finding *a = *(struct finding *const *)left;
+	const struct finding *b = *(struct finding *const *)right;
+	int order = compare_findings(a, b);
+
+	return order ? order : (a > b) - (a < b);
+}
+
+static void settle_lesser(struct findings *findings, struct finding *finding)
+{
+	struct journal *holds = &findings->history->holds;
+	uint64_t reads = holds->reads;
+
+	if (findings->explaining < holds->count + FREE_HOLDS)
+		account_settle(&finding->account, findings->history);
+	account_keep_largest(&finding->account);
+	findings->explaining += holds->reads - reads;
+}
+
+void findings_settle(struct findings *findings)
+{
+	size_t count = findings->list.count;
+	struct finding **ranked;
+
+	if (!count)
+		return;
+	ranked = calloc(count, sizeof(struct finding *));
+	findings->history->out_of_memory |= !ranked;
+	if (!ranked)
+		return;
+
+	for (size_t i = 0; i < count; i++)
+		ranked[i] = &findings->list.items[i];
+	qsort(ranked, count, sizeof(struct finding *), compare_pointed);
+	account_settle(&ranked[0]->account, findings->history);
+	for (size_t i = 1; i < count; i++)
+		settle_lesser(findings, ranked[i]);
+	free(ranked);
+}
+
 void findings_finish(struct findings *findings)
 {
 	const struct tb_thread *thread;
@@ -169,5 +216,7 @@ void findings_free(struct findings *findings)
 	for (size_t i = 0; i < findings->list.count; i++)
 		free_finding(&findings->list.items[i]);
 	free(findings->list.items);
+	free(findings->chances_since_ns.items);
+	map_free(&findings->places, NULL);
 	map_free(&findings->bursts, free);
 }

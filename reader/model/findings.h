@@ -54,14 +54,20 @@ struct findings {
 	const struct scope *scope;
 
 	ARRAY(struct finding) list;
+	struct map places; /* hash of what makes findings the same -> index in the list, plus 1 */
 	uint64_t left_out;
-	struct map bursts; /* find_storm.c's */
+	uint64_t explaining;		  /* how many holds were read to settle accounts */
+	ARRAY(uint64_t) chances_since_ns; /* find_neglect.c's, by CPU */
+	struct map bursts;		  /* find_storm.c's */
 };
 
 /* After the history has been attached. */
 int findings_attach(struct findings *findings, struct tb_error *error);
 
-/* Settles their accounts. */
+/*
+ * Settles the whole account of the worst. Each of the others keeps the largest part of its own,
+ * worst first, for as long as that costs no more than reading the history once.
+ */
 void findings_settle(struct findings *findings);
 
 /* After processing: adds what the trace's end shows, and puts the worst first. */

@@ -64,12 +64,16 @@ static void add_hold(struct history *history, uint32_t index, struct hold hold)
 
 	if (hold.time_ns < cpu->latest.time_ns)
 		hold.time_ns = cpu->latest.time_ns;
-	if (cpu->latest.holder == HOLDER_IDLE)
+	if (cpu->latest.holder == HOLDER_IDLE) {
 		cpu->idle_end_ns = hold.time_ns;
+		cpu->left_idle = NO_LINK;
+	}
 	hold.cpu = (uint16_t)index;
 	hold.previous = cpu->hold;
 	cpu->latest = hold;
 	cpu->hold = journal_add(&history->holds, &hold);
+	if (hold.by_switch && cpu->left_idle == NO_LINK)
+		cpu->left_idle = cpu->hold;
 }
 
 static void depart(struct history *history, const struct tb_switch_data *row, bool run_was_seen)

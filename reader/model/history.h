@@ -125,6 +125,7 @@ struct cpu_past {
 	const struct tb_thread *running;
 	struct turn turn;     /* the running thread's, unless that is idle */
 	uint64_t idle_end_ns; /* when it last ceased to be idle */
+	uint64_t left_idle;   /* the hold of the first switch since it last was idle, or NO_LINK */
 };
 
 /* Starts zeroed, apart from the first three members, which are optional. */
