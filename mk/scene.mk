@@ -8,4 +8,4 @@ $(SCENE_WRITERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libtbuf-fake.a
 $(BUILD)/tests/bench/read: $(BUILD)/obj/tests/bench/read.o $(BUILD)/libtest.a $(BUILD)/libtbuf-fake.a
 	$(call link,$(OPTIONAL_LIBS))
 
-benchmarks: $(SCENE_WRITERS)
+benchmarks: $(SCENE_WRITERS) $(BUILD)/tests/system/programs/footprint
