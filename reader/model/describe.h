@@ -1,9 +1,10 @@
-/* Entries, gaps and states in words. The text is raw: whoever shows it escapes it. */
+/* Entries and threads in words. The text is raw: whoever shows it escapes it. */
 #ifndef READER_MODEL_DESCRIBE_H
 #define READER_MODEL_DESCRIBE_H
 
 #include "reader/base/record.h"
 #include "reader/model/labels.h"
+#include "reader/model/vocabulary.h"
 
 /* Room for any entry's text. */
 #define ENTRY_TEXT_BYTES 8448
@@ -28,27 +29,12 @@ struct entry_names entry_names(struct tb_trace *trace, const struct tb_record *r
 void describe_entry_with(struct text *text, struct tb_trace *trace, const struct tb_record *record,
 			 const struct entry_names *names, struct labels *labels);
 
-/* Begins with the count, or with "?" if that is unknown. */
-void describe_gap(struct text *text, const struct tb_gap *gap);
-
 /* "name:7", or the name alone if the id is an address; the id if `name` is NULL. Either may be
  * unknown. */
 void describe_thread(struct text *text, uint64_t id, const char *name);
 
 /* The name of a thread, an interrupt or an object, or else its id. `kind` is a tb_name_kind. */
 void describe_id(struct text *text, struct tb_trace *trace, uint32_t kind, uint64_t id);
-
-/* "preempted", "sleep" and so on. NULL if unknown; "wait" for a reason that we have no word for. */
-const char *state_name(uint32_t state);
-
-const char *gap_cause_name(uint32_t cause);
-const char *freeze_reason_name(uint32_t reason);
-
-/* The name of one TB_CLASS_*, or NULL. */
-const char *class_name(uint32_t class_bit);
-
-/* "sched,irq", "all" or "none". */
-void describe_classes(struct text *text, uint32_t classes);
 
 /* The thread that an entry is about apart from its context, such as the one made ready; or unknown.
  */

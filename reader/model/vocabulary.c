@@ -1,7 +1,8 @@
 /* The words for states, gaps, freezes and classes. They appear in CSV and JSON, so they last. */
+#include "reader/model/vocabulary.h"
+
 #include "reader/base/array.h"
 #include "reader/base/record.h"
-#include "reader/model/describe.h"
 
 #define WORD_FOR(words, index) ((index) < COUNT_OF(words) ? (words)[index] : NULL)
 
