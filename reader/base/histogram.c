@@ -22,14 +22,19 @@ static bool cover(struct histogram *h, uint32_t bucket)
 	uint32_t low = bucket / FINE * FINE;
 	uint32_t first = h->size && h->first < low ? h->first : low;
 	uint32_t end = h->size && h->first + h->size > low ? h->first + h->size : low + FINE;
-	uint64_t *cells = calloc(end - first, sizeof(*cells));
+	uint64_t *cells = calloc(end - first, sizeof(*cells) + sizeof(*h->units));
+	uint8_t *units;
 
 	if (!cells)
 		return false;
-	if (h->size)
+	units = (uint8_t *)(cells + (end - first));
+	if (h->size) {
 		memcpy(cells + (h->first - first), h->cells, h->size * sizeof(*cells));
+		memcpy(units + (h->first - first), h->units, h->size);
+	}
 	free(h->cells);
 	h->cells = cells;
+	h->units = units;
 	h->first = first;
 	h->size = end - first;
 	return true;
@@ -39,8 +44,14 @@ static bool count_in(struct histogram *h, uint32_t bucket)
 {
 	if (bucket - h->first >= h->size && !cover(h, bucket))
 		return false;
-	h->cells[bucket - h->first]++;
+	if (!++h->units[bucket - h->first])
+		h->cells[bucket - h->first] += UINT8_MAX + 1;
 	return true;
+}
+
+static uint64_t count_at(const struct histogram *h, uint32_t at)
+{
+	return h->cells[at] + h->units[at];
 }
 
 /* Moves the values kept so far into buckets. */
@@ -56,6 +67,7 @@ static bool coarsen(struct histogram *h)
 	}
 	free(h->cells);
 	h->cells = coarse.cells;
+	h->units = coarse.units;
 	h->first = coarse.first;
 	h->size = coarse.size;
 	return true;
@@ -114,8 +126,8 @@ uint64_t histogram_percentile(const struct histogram *h, double percent)
 	if (!h->size)
 		return h->cells[rank - 1];
 
-	for (; rank > h->cells[at]; at++)
-		rank -= h->cells[at];
+	for (; rank > count_at(h, at); at++)
+		rank -= count_at(h, at);
 	middle = middle_of(h->first + at);
 	return middle < h->min ? h->min : middle > h->max ? h->max : middle;
 }

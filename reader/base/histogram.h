@@ -15,6 +15,8 @@ struct histogram {
 	uint64_t min;
 	uint64_t max;
 	uint64_t *cells; /* the values themselves, or counts of the buckets from `first` on */
+	uint8_t *units; /* the counts modulo 256 lie apart, in few enough bytes to stay in the cache
+			 */
 	uint32_t first;
 	uint32_t size;
 };
@@ -34,11 +36,11 @@ static inline bool histogram_add(struct histogram *histogram, uint64_t value)
 {
 	uint32_t at = histogram_bucket(value) - histogram->first;
 
-	/* Nearly always the bucket is there, and the value is no new extreme. */
+	/* Nearly always the bucket is there, nothing carries, and the value is no new extreme. */
 	if (at >= histogram->size || value < histogram->min || value > histogram->max ||
-	    !histogram->count)
+	    histogram->units[at] == UINT8_MAX)
 		return histogram_add_anywhere(histogram, value);
-	histogram->cells[at]++;
+	histogram->units[at]++;
 	histogram->count++;
 	histogram->sum += value;
 	return true;
