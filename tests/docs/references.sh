@@ -44,13 +44,14 @@ wrong_names() {
 	done
 }
 
+# A word in capitals, or a last part NAME, stands for any.
 wrong_paths() {
 	local path name folder
 	while read -r path name _; do
 		case $path in
 		scripts/test) folder=scripts/suites/ ;;
 		scripts/bench) folder=tests/bench/ name=${name:+$name.sh} ;;
-		*) folder=$path name='' ;;
+		*) folder=${path%/NAME} name='' ;;
 		esac
 		[[ $name != *[A-Z]* ]] || name=
 		[ -n "$(cd "$ROOT" && compgen -G "$folder$name")" ] || echo "$1: there is no $folder$name"
