@@ -83,7 +83,7 @@ int program_start(struct program *program, char **words, bool quiet_output, stru
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t none;
-	pid_t pid;
+	pid_t pid = 0;
 
 	/* Signals are blocked here while gdb: holds a target, and the command must not inherit
 	 * that. */

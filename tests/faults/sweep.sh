@@ -10,7 +10,7 @@ unset TBUF_BUFFER
 
 # A tour of the browser: each tab, a filter, a search, a partner and a row's fields.
 TOUR=$'jj\n2j3j4j5j6+1ftype == switch\n/low\npbG'
-SOURCES=(buffer image gzip zstd recording packed stream text ihex srec xxd ftrace xray branches)
+SOURCES=(buffer image gzip zstd recording packed stream text ihex srec xxd plain_hex ftrace xray xray_flow branches)
 export TOUR SOURCES
 
 # sweep_of PROGRAM KIND [OPTION...] -- ARGUMENT...: see tests/faults/sweep/main.c. FAULT_RUNS is the

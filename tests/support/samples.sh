@@ -64,6 +64,13 @@ xray_sample() {
 	END
 }
 
+# The same, all in braces.
+xray_flow_sample() {
+	xray_sample | sed -E '/^(---|\.\.\.)$/d; s/^header:/{ header: {/; s/^records:/}, records: [/
+		s/^  - /  /; /^  /s/$/,/'
+	echo '] }'
+}
+
 branches_sample() {
 	cat <<-'END'
 		     Web Content  70/71   [002]   12.000001:     100003 cycles:u:  4005b1 0x4005c8/0x4005a0/P/-/-/4  0x400590/0x4005c0/M/-/-/2
@@ -93,6 +100,7 @@ print_sample() {
 	packed) story_as buffer | tbuf record - -o - --compress 2>/dev/null ;;
 	ihex | srec) through objcopy -I binary -O "$1" --change-addresses 0x20000000 | tr -d '\r' ;;
 	xxd | od) story_as buffer | "$1" ;;
+	plain_hex) story_as buffer | xxd -p ;;
 	hexdump) story_as buffer | hexdump -C ;;
 	gdb) echo '(gdb) x/3456xw trace_region' && listing 4 16 '0x%x <trace_region>:' | sed -E 's/ ([0-9a-f]{8})/\t0x\1/g' ;;
 	qemu) listing 8 16 '%016x:' | sed -E 's/ ([0-9a-f]{16})/ 0x\1/g' ;;

@@ -6,6 +6,7 @@
 . "$ROOT/tests/support/samples.sh"
 
 export LC_ALL=C
+shopt -s extglob
 
 WAYS=(crlf cr cr_cr_lf mixed_endings no_last_ending byte_order_mark utf16_little utf16_big
 	utf16_unmarked blank_lines blank_ends trailing_spaces trailing_tabs no_trailing_spaces
@@ -68,6 +69,7 @@ STORY_ROWS=113
 test_intel_hex() { reads_alike ihex $STORY_ROWS lower_case; }
 test_s_records() { reads_alike srec $STORY_ROWS lower_case; }
 test_xxd() { reads_alike xxd $STORY_ROWS upper_case; }
+test_plain_hex() { reads_alike plain_hex $STORY_ROWS upper_case; }
 test_od() { reads_alike od $STORY_ROWS; }
 test_hexdump() { reads_alike hexdump $STORY_ROWS upper_case; }
 test_gdb() { reads_alike gdb $STORY_ROWS upper_case; }
@@ -89,6 +91,12 @@ test_ftrace() {
 test_xray_yaml() {
 	WAYS=("${WAYS[@]/indented/crlf}")
 	reads_alike xray 6 's/true/True/' 's/true/TRUE/' 's/kind: [a-z-]+/\U&/; s/KIND/kind/'
+}
+
+# It may be one long line, so libyaml gets its bytes, and takes only what YAML allows.
+test_xray_yaml_in_braces() {
+	WAYS=("${WAYS[@]/@(utf16_unmarked|blank_lines|no_break_spaces|dos_end)/crlf}")
+	reads_alike xray_flow 6 G
 }
 
 test_branch_stacks() {

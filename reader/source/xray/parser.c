@@ -24,7 +24,7 @@ static bool opens_braces(const struct line *line)
 {
 	const char *text = line->text + (starts_with(line->text, "--- ") ? strlen("--- ") : 0);
 
-	return *text == '{' && line->number <= OPENING_LINES;
+	return text[strspn(text, " ")] == '{' && line->number <= OPENING_LINES;
 }
 
 enum xray_style xray_style_of(struct meta *meta, const uint8_t *bytes, size_t size)

@@ -152,9 +152,9 @@ static bool sweep_all(const struct sweep *sweep, enum fault_kind kind, uint64_t 
 	runs = faults < most_runs ? faults : most_runs;
 	for (uint64_t i = 0; i < runs; i++) {
 		uint64_t first = faults * i / runs;
+		uint64_t span = faults * (i + 1) / runs - first;
 
-		try(sweep, kind, first + scatter(i) % (faults * (i + 1) / runs - first), &clean,
-		    &score);
+		try(sweep, kind, first + (span > 1 ? scatter(i) % span : 0), &clean, &score);
 	}
 	if (runs < faults)
 		try_new_sites(sweep, kind, &clean, &score);
