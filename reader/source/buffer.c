@@ -14,6 +14,7 @@
 #include "reader/source/tables.h"
 
 #define SLOTS_AT_ONCE 256u
+#define HEAD_STARTS_A_RING 8u
 
 /* A killed writer looks like a slow one, and gets this long to seal its slot. */
 #define STALL_NS (50 * NS_PER_MS)
@@ -28,6 +29,7 @@ struct cursor {
 	struct ring_counts counts;
 	uint64_t counted_at; /* on our own clock */
 	uint64_t doubted;    /* one more than the last slot that was waited for */
+	uint64_t resumed;    /* one more than where we went on after last being overtaken */
 	bool head_guessed;
 	uint64_t torn;
 	uint64_t missing;
@@ -233,6 +235,21 @@ static bool can_wait(struct buffer *buffer)
 	return true;
 }
 
+/*
+ * How many slots to give up, now that the writer has overwritten the cursor's. If it does that
+ * twice running it is at our heels: to go on from the oldest again would get nothing, and would
+ * take from it each cache line that it is about to write. So we then take a head start.
+ */
+static uint64_t overtaken(const struct buffer *buffer, struct cursor *cursor, uint64_t head)
+{
+	uint64_t resume = oldest_held(buffer, head);
+
+	if (buffer->follow && cursor->resumed == cursor->next + 1)
+		resume += buffer->region.header.slots / HEAD_STARTS_A_RING;
+	cursor->resumed = resume + 1;
+	return resume - cursor->next;
+}
+
 /* The slot at the cursor was not whole when it was copied. */
 static int pull_doubtful(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 			 struct tb_error *error)
@@ -271,8 +288,7 @@ static int pull_doubtful(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 			left = 1;
 		else if (cursor->snapshot)
 			left = cursor->snapshot_first - cursor->next;
-		return lose(buffer, feed, cpu,
-			    smaller(left, oldest_held(buffer, now.head) - cursor->next),
+		return lose(buffer, feed, cpu, smaller(left, overtaken(buffer, cursor, now.head)),
 			    TB_GAP_OVERWRITTEN, error);
 	}
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "port/fake.h"
+#include "reader/trace_state.h"
 #include "reading.h"
 #include "unit.h"
 
@@ -175,6 +176,57 @@ TEST(a_follower_does_not_rest_on_a_backlog_beside_a_silent_cpu)
 	assert_int_equal(follower.count, 1 + BURST);
 }
 
+#define CHASED_SLOTS 1024
+#define CHASED_READS 2000
+
+static ssize_t (*read_at_rest)(struct memory *, uint64_t, void *, size_t, struct tb_error *);
+static struct tb_trace *chased;
+static int chased_reads;
+static uint64_t got_while_chased;
+
+/* A writer that gets a few entries in before each of the reader's looks. */
+static ssize_t read_behind_a_writer(struct memory *memory, uint64_t address, void *bytes,
+				    size_t size, struct tb_error *error)
+{
+	if (++chased_reads < CHASED_READS)
+		write_at_ns(0, fake_ring(0)->head.wide, 4);
+	else
+		tb_trace_stop(chased);
+	return read_at_rest(memory, address, bytes, size, error);
+}
+
+static enum tb_next lap_the_reader(void *user, const struct tb_record *record)
+{
+	struct memory *memory = chased->source->region->memory;
+
+	(void)user;
+	if (record->number == 0) {
+		write_at_ns(0, 1, 2 * CHASED_SLOTS);
+		read_at_rest = memory->read;
+		memory->read = read_behind_a_writer;
+	}
+	got_while_chased += chased_reads && chased_reads < CHASED_READS;
+	return TB_CONTINUE;
+}
+
+TEST(a_lapped_follower_gets_away_from_the_writer_at_its_heels)
+{
+	struct tb_open_options options = { .size = sizeof(options), .flags = TB_OPEN_FOLLOW };
+	const struct tb_cpu_info *cpu;
+
+	path = fake_start(fake_config(1, CHASED_SLOTS));
+	write_at_ns(0, 0, 1);
+	assert_int_equal(tb_trace_open(path, &options, &chased, NULL), TB_OK);
+	assert_int_equal(tb_trace_on_entries(chased, TB_FIRST_PASS, lap_the_reader, NULL, NULL),
+			 TB_OK);
+	assert_int_equal(tb_trace_process(chased, NULL), TB_OK);
+
+	cpu = tb_trace_cpu(chased, 0);
+	assert_int_equal(cpu->delivered + cpu->lost, fake_ring(0)->head.wide);
+	assert_in_range(got_while_chased, 3 * CHASED_READS, UINT32_MAX);
+	tb_trace_close(chased);
+}
+
 static void cut_the_file(struct follower *follower)
 {
 	(void)follower;
@@ -260,6 +312,7 @@ RUN_TESTS(cmocka_unit_test(a_stale_head_is_overruled_by_the_numbers),
 	  cmocka_unit_test(a_cpu_that_writes_just_after_it_was_drained_is_merged_in_order),
 	  cmocka_unit_test(an_entry_behind_the_merge_is_delivered_and_flagged_late),
 	  cmocka_unit_test(a_follower_does_not_rest_on_a_backlog_beside_a_silent_cpu),
+	  cmocka_unit_test(a_lapped_follower_gets_away_from_the_writer_at_its_heels),
 	  cmocka_unit_test(a_buffer_that_shrinks_or_changes_shape_ends_with_a_message),
 	  cmocka_unit_test(a_damaged_name_is_reported),
 	  cmocka_unit_test(events_from_a_cpu_with_no_ring_are_reported),
