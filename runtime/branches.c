@@ -16,7 +16,6 @@ TB_ENTRY_POINT void tb_put_branches_(uintptr_t ip)
 {
 	const struct tb_branch_reader *reader = tb_arch_load_acquire(&branch_reader);
 	uint64_t words[1 + TB_MAX_BRANCHES * TB_BRANCH_WORDS];
-	struct tb_write write;
 	uint32_t count = 1;
 
 	words[0] = ip;
@@ -33,5 +32,5 @@ TB_ENTRY_POINT void tb_put_branches_(uintptr_t ip)
 	}
 
 	if (count > 1)
-		tb_ring_put_words(&write, TB_EV_BRANCHES, words, count, TB_CALLER());
+		tb_ring_write(TB_EV_BRANCHES, words, count, TB_CALLER(), NULL);
 }

@@ -3,8 +3,8 @@
 
 const uint32_t tb_all_classes_off;
 
-const uint32_t *tb_control_ = &tb_all_classes_off;
-struct tb_state tb_state;
+const uint32_t *tb_control_ TB_ARCH_STARTS_A_LINE = &tb_all_classes_off;
+struct tb_state tb_state TB_ARCH_STARTS_A_LINE;
 
 /* Checks a geometry without overflow or division. */
 static TB_UNTRACED int check(void *region, size_t bytes, uint32_t cpus, uint32_t slots,
@@ -33,9 +33,13 @@ TB_UNTRACED int tb_init(void *region, size_t bytes, const struct tb_config *conf
 	int error = check(region, bytes, config->cpus, config->slots, config->names,
 			  config->string_bytes);
 
-	if (!error)
-		tb_lay_out(region, config);
-	return error;
+	if (error)
+		return error;
+	if (config->tsc_bits > 64 || config->kclock_bits > 32)
+		return TB_ERR_ARGUMENT;
+
+	tb_lay_out(region, config);
+	return 0;
 }
 
 TB_UNTRACED int tb_attach(void *region, size_t bytes)

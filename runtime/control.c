@@ -38,7 +38,7 @@ static TB_UNTRACED void freeze(uint32_t reason, uint32_t code, uint32_t events, 
 	if ((control & TB_CONTROL_FROZEN) || (events && (control & TB_CONTROL_ARMED)))
 		return;
 
-	tb_ring_write_two(TB_KIND(TB_EV_FREEZE, reason), code, events, ip, 0);
+	tb_ring_write_two(TB_KIND(TB_EV_FREEZE, reason), code, events, ip);
 
 	/* Relaxed: the swap of the control word releases all three, to admit() among others. */
 	tb_arch_store(&header->freeze_reason, reason);
@@ -92,14 +92,13 @@ TB_ENTRY_POINT void tb_clock_change(uint64_t hz)
 {
 	struct tb_header *header = tb_buffer();
 	uint64_t words[TB_FIRST_WORDS];
-	struct tb_write write;
 
 	if (!header)
 		return;
 
 	words[0] = header->tsc_hz;
 	words[1] = hz;
-	if (!tb_ring_put_words(&write, TB_EV_CLOCK_CHANGE, words, TB_FIRST_WORDS, TB_CALLER()) &&
+	if (!tb_ring_write(TB_EV_CLOCK_CHANGE, words, TB_FIRST_WORDS, TB_CALLER(), NULL) &&
 	    !(header->unlogged_hz[0] | header->unlogged_hz[1])) {
 		header->unlogged_hz[0] = (uint32_t)words[0];
 		header->unlogged_hz[1] = (uint32_t)(words[0] >> 32);

@@ -1,5 +1,6 @@
 /* The two replaceable counter readers. A program that sets none links none of this. */
 #include "ring.h"
+#include "text.h"
 
 static const struct tb_counter *counters[2];
 
@@ -32,7 +33,6 @@ TB_ENTRY_POINT int tb_set_counter(unsigned int index, const struct tb_counter *c
 {
 	struct tb_header *header = tb_buffer();
 	uint64_t words[1 + TB_NAME_WORDS];
-	struct tb_write write;
 	uint32_t length;
 	int error;
 
@@ -55,7 +55,7 @@ TB_ENTRY_POINT int tb_set_counter(unsigned int index, const struct tb_counter *c
 	tb_arch_store_release(&tb_state.read_counters, read_counters);
 
 	words[0] = index;
-	length = tb_pack_text(words + 1, TB_NAME_BYTES, counter ? counter->name : NULL);
+	length = tb_pack_name(words + 1, counter ? counter->name : NULL);
 	for (uint32_t i = 0; i < TB_NAME_BYTES; i++)
 		header->counter_name[index][i] = counter && i < length ? counter->name[i] : '\0';
 
@@ -63,6 +63,6 @@ TB_ENTRY_POINT int tb_set_counter(unsigned int index, const struct tb_counter *c
 		tb_control_change(0, TB_CONTROL_COUNTING, false);
 	else
 		tb_control_change(TB_CONTROL_COUNTING, 0, false);
-	tb_ring_put_words(&write, TB_EV_COUNTER, words, 1 + TB_NAME_WORDS, TB_CALLER());
+	tb_ring_write(TB_EV_COUNTER, words, 1 + TB_NAME_WORDS, TB_CALLER(), NULL);
 	return 0;
 }

@@ -3,21 +3,21 @@
 
 /* Built for size, the events of two words share one copy of the fast path. */
 #if defined(__OPTIMIZE_SIZE__) && TB_PORT_FAST_PATH
-#define SHARED static __attribute__((noinline)) TB_UNTRACED
+#define SHARED TB_APART
 #else
 #define SHARED TB_INLINE
 #endif
 
 /* The first four arguments lie where tb_put_switch_() gets them, and a kernel has the first two. */
-SHARED void put(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind, uintptr_t ip)
+SHARED void put(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind, uintptr_t ip, bool switches)
 {
-	if (!tb_ring_try(kind, a, b, ip, ctx))
+	if (!tb_ring_try(kind, a, b, ip, ctx, switches))
 		tb_ring_write_narrow(ctx, a, b, kind, ip);
 }
 
 TB_ENTRY_POINT void tb_put_(uint32_t kind, uintptr_t a, uintptr_t b)
 {
-	put(tb_port_context(), a, b, kind, TB_CALLER());
+	put(tb_port_context(), a, b, kind, TB_CALLER(), false);
 }
 
 TB_ENTRY_POINT void tb_put_values_(uint32_t kind, uint64_t a, uint64_t b)
@@ -27,9 +27,7 @@ TB_ENTRY_POINT void tb_put_values_(uint32_t kind, uint64_t a, uint64_t b)
 
 TB_ENTRY_POINT void tb_put_words_(uint32_t kind, const uint64_t *words, uint32_t count)
 {
-	struct tb_write write;
-
-	tb_ring_put_words(&write, kind, words, count, TB_CALLER());
+	tb_ring_write(kind, words, count, TB_CALLER(), NULL);
 }
 
 TB_INLINE void enter_context(uintptr_t thread)
@@ -47,7 +45,7 @@ TB_UNTRACED void tb_set_context(uintptr_t thread)
 TB_ENTRY_POINT void tb_put_switch_(uintptr_t prev, uintptr_t next, uint32_t priorities,
 				   uint32_t kind)
 {
-	put(prev, next, priorities, kind, TB_CALLER());
+	put(prev, next, priorities, kind, TB_CALLER(), true);
 	enter_context(next);
 }
 
@@ -70,6 +68,6 @@ TB_ENTRY_POINT void tb_put_irq_(uint32_t type, uintptr_t irq)
 		tb_port_set_irq_depth(++depth);
 	else
 		depth -= depth != 0;
-	put(tb_port_context(), irq, 0, type, TB_CALLER());
+	put(tb_port_context(), irq, 0, type, TB_CALLER(), false);
 	tb_port_set_irq_depth(depth);
 }

@@ -12,6 +12,7 @@
  * released last, so a follower that sees it grow finds the record.
  */
 #include "ring.h"
+#include "text.h"
 
 #define WINDOW 64u
 
@@ -77,7 +78,7 @@ static TB_UNTRACED struct tb_entry *claim(uintptr_t id)
 
 /* `logged` is the entry that announced the name, or NULL. */
 static TB_UNTRACED int store(uint32_t kind, uintptr_t id, const uint64_t text[TB_NAME_WORDS],
-			     const struct tb_write *logged)
+			     const struct tb_place *logged)
 {
 	struct tb_entry *record;
 	struct tb_entry entry;
@@ -113,7 +114,7 @@ TB_UNTRACED int tb_put_name_(uint32_t kind, uintptr_t id, const char *name)
 
 	if (!tb_buffer())
 		return TB_ERR_NO_BUFFER;
-	tb_pack_text(text, TB_NAME_BYTES, name);
+	tb_pack_name(text, name);
 	return store(kind, id, text, NULL);
 }
 
@@ -122,7 +123,7 @@ TB_ENTRY_POINT void tb_put_thread_(uint32_t type, uintptr_t thread, const char *
 {
 	uint64_t words[TB_FIRST_WORDS + TB_NAME_WORDS];
 	struct tb_header *header = tb_buffer();
-	struct tb_write write;
+	struct tb_place place;
 	uint32_t length;
 	bool logged;
 
@@ -131,14 +132,13 @@ TB_ENTRY_POINT void tb_put_thread_(uint32_t type, uintptr_t thread, const char *
 
 	words[0] = thread;
 	words[1] = priority;
-	length = tb_pack_text(words + TB_FIRST_WORDS, TB_NAME_BYTES, name);
+	length = tb_pack_name(words + TB_FIRST_WORDS, name);
 	logged = (tb_arch_load(&header->control) & TB_CLASS_SCHED) &&
-		 tb_ring_put_words(&write, type, words, TB_FIRST_WORDS + (length + 7) / 8,
-				   TB_CALLER());
+		 tb_ring_write(type, words, TB_FIRST_WORDS + (length + 7) / 8, TB_CALLER(), &place);
 
 	if (type == TB_EV_THREAD_EXIT)
 		retire(TB_NAME_THREAD, thread);
 	else
 		store(TB_NAME_THREAD | (type == TB_EV_THREAD_CREATE ? TB_NAME_CREATED : 0), thread,
-		      words + TB_FIRST_WORDS, logged ? &write : NULL);
+		      words + TB_FIRST_WORDS, logged ? &place : NULL);
 }

@@ -30,21 +30,6 @@ TB_UNTRACED void tb_slot_store(struct tb_entry *slot, uint32_t salt, const struc
 	tb_slot_fill(slot, salt, entry);
 }
 
-TB_UNTRACED uint32_t tb_pack_text(uint64_t *words, uint32_t limit, const char *text)
-{
-	uint32_t length = 0;
-	uint64_t word = 0;
-
-	for (uint32_t i = 0; i < limit; i++) {
-		uint8_t byte = text ? (uint8_t)text[length] : 0;
-
-		length += byte != 0;
-		word = word >> 8 | (uint64_t)byte << 56;
-		words[i / 8] = word;
-	}
-	return length;
-}
-
 /* Whether an event may be recorded. It is taken off the countdown of an armed trigger. */
 TB_INLINE bool admit(struct tb_header *header)
 {
@@ -84,6 +69,7 @@ static TB_UNTRACED void commit(struct reservation *r, uint32_t kind)
 {
 	struct tb_entry *slot = tb_slot_of(r->ring, r->entry.number);
 
+	tb_look_ahead(slot);
 	r->entry.kind = kind | r->flags;
 	slot->number = r->entry.number;
 	tb_slot_store(slot, r->ring->salt, &r->entry);
@@ -169,14 +155,13 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 	return true;
 }
 
-TB_INLINE uintptr_t context_of(uint32_t kind, uintptr_t prev)
+TB_INLINE uintptr_t present_context(void)
 {
 	if (TB_PORT_LATE_CONTEXT)
 		tb_port_refresh();
-	return TB_KIND_TYPE(kind) == TB_EV_SWITCH ? prev : tb_port_context();
+	return tb_port_context();
 }
 
-/* Apart from tb_ring_write(), so that firmware with no long event links no code for one. */
 TB_INLINE void write_slot(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ctx, uintptr_t ip)
 {
 	struct reservation r;
@@ -191,27 +176,30 @@ TB_INLINE void write_slot(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ctx, 
 	commit(&r, kind);
 }
 
-TB_UNTRACED void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip,
-				   uintptr_t prev)
+TB_UNTRACED void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip)
 {
-	write_slot(kind, a, b, context_of(kind, prev), ip);
+	write_slot(kind, a, b, present_context(), ip);
 }
 
 TB_UNTRACED void tb_ring_write_narrow(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind,
 				      uintptr_t ip)
 {
-	write_slot(kind, a, b, TB_PORT_LATE_CONTEXT ? context_of(kind, ctx) : ctx, ip);
+	/* A switch names its context. Any other may have been read before the port knew it. */
+	if (TB_PORT_LATE_CONTEXT && TB_KIND_TYPE(kind) != TB_EV_SWITCH)
+		ctx = present_context();
+	write_slot(kind, a, b, ctx, ip);
 }
 
-static TB_UNTRACED void commit_continuations(struct reservation *r, const struct tb_write *write)
+static TB_UNTRACED void commit_continuations(struct reservation *r, uint32_t type,
+					     const uint64_t *payload, uint32_t count)
 {
 	r->flags = TB_ENTRY_CONTINUES;
-	for (uint32_t done = TB_FIRST_WORDS; done < write->count; done += TB_MORE_WORDS) {
-		uint32_t left = write->count - done;
+	for (uint32_t done = TB_FIRST_WORDS; done < count; done += TB_MORE_WORDS) {
+		uint32_t left = count - done;
 		uint64_t words[TB_MORE_WORDS];
 
 		for (uint32_t i = 0; i < TB_MORE_WORDS; i++)
-			words[i] = i < left ? write->words[done + i] : 0;
+			words[i] = i < left ? payload[done + i] : 0;
 
 		r->entry.tsc = words[0];
 		r->entry.ip = words[1];
@@ -220,32 +208,34 @@ static TB_UNTRACED void commit_continuations(struct reservation *r, const struct
 		r->entry.pmc[1] = (uint32_t)(words[3] >> 32);
 		r->entry.payload[0] = words[4];
 		r->entry.payload[1] = words[5];
-		commit(r, TB_KIND_TYPE(write->kind) |
-				  (left > TB_MORE_WORDS ? TB_KIND(TB_ENTRY_MORE, TB_MORE_WORDS)
-							: TB_KIND(0, left)));
+		commit(r, type | (left > TB_MORE_WORDS ? TB_KIND(TB_ENTRY_MORE, TB_MORE_WORDS)
+						       : TB_KIND(0, left)));
 	}
 }
 
-TB_UNTRACED bool tb_ring_write(struct tb_write *write)
+TB_UNTRACED bool tb_ring_write(uint32_t kind, const uint64_t *words, uint32_t count, uintptr_t ip,
+			       struct tb_place *place)
 {
 	struct reservation r;
 	uint32_t slots = 1;
 
 	/* No division: the smallest cores would call a library for it. */
-	for (uint32_t room = TB_FIRST_WORDS; room < write->count; room += TB_MORE_WORDS)
+	for (uint32_t room = TB_FIRST_WORDS; room < count; room += TB_MORE_WORDS)
 		slots++;
 
-	r.entry.ip = write->ip;
-	r.entry.ctx = context_of(write->kind, write->prev);
+	r.entry.ip = ip;
+	r.entry.ctx = present_context();
 	if (!reserve(&r, slots))
 		return false;
 
-	write->cpu = r.cpu;
-	write->number = r.entry.number;
-	write->tsc = r.entry.tsc;
-	r.entry.payload[0] = write->words[0];
-	r.entry.payload[1] = write->words[1];
-	commit(&r, write->kind | (slots > 1 ? TB_ENTRY_MORE : 0));
-	commit_continuations(&r, write);
+	if (place) {
+		place->cpu = r.cpu;
+		place->number = r.entry.number;
+		place->tsc = r.entry.tsc;
+	}
+	r.entry.payload[0] = words[0];
+	r.entry.payload[1] = words[1];
+	commit(&r, kind | (slots > 1 ? TB_ENTRY_MORE : 0));
+	commit_continuations(&r, TB_KIND_TYPE(kind), words, count);
 	return true;
 }

@@ -59,24 +59,29 @@
 #define TB_PORT_FAST_PATH 1
 #endif
 
-struct tb_write {
-	uint32_t kind;
-	uint32_t count; /* of words, up to TB_MAX_WORDS; the first two are read in any case */
-	const uint64_t *words;
-	uintptr_t ip;
-	uintptr_t prev; /* a switch's context; every other entry gets the port's */
+/* Such a CPU loads the mask with its neighbours. Any other would spend a register on keeping it. */
+#ifndef TB_ARCH_LOADS_MANY
+#define TB_ARCH_LOADS_MANY 0
+#endif
 
-	/* Where and when it was written. */
+/* Where and when an entry was written. */
+struct tb_place {
 	uint32_t cpu;
 	uint32_t number;
 	uint64_t tsc;
 };
 
-/* The general path. Returns false if the buffer is frozen, full or absent. */
-bool tb_ring_write(struct tb_write *write);
-void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t prev);
+/*
+ * The general path, in the present context. `count` is up to TB_MAX_WORDS, and the first two words
+ * are read in any case. `place` may be NULL. Returns false if the buffer is frozen, full or absent.
+ */
+bool tb_ring_write(uint32_t kind, const uint64_t *words, uint32_t count, uintptr_t ip,
+		   struct tb_place *place);
 
-/* The same for a payload of machine words, which a small core passes in registers. */
+/* The same for one slot, so that firmware with no long event links no code for one. */
+void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip);
+
+/* The same for machine words, which a small core passes in registers, and for a switch. */
 void tb_ring_write_narrow(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind, uintptr_t ip);
 
 /* Seals `entry` into `slot`, all but its number, which a name record keeps apart. */
@@ -84,9 +89,6 @@ void tb_slot_store(struct tb_entry *slot, uint32_t salt, const struct tb_entry *
 
 /* The slot may be changing. Only the copy's seal tells whether it is whole. */
 void tb_slot_load(struct tb_entry *copy, const volatile struct tb_entry *slot);
-
-/* Fills `limit` bytes of words, a multiple of 8, with `text` and zeros. Returns its length. */
-uint32_t tb_pack_text(uint64_t *words, uint32_t limit, const char *text);
 
 /* Chosen here, so that even with no optimisation a small core gets no 64-bit product. */
 #if __SIZEOF_POINTER__ == 8
@@ -146,6 +148,22 @@ TB_INLINE void tb_slot_fill(struct tb_entry *slot, uint32_t salt, const struct t
 	tb_port_publish(slot, sizeof(*slot));
 }
 
+/*
+ * A live reader leaves the ring's lines in another CPU's cache, and the swap at B waits for the
+ * last entry's stores. Unless each line is asked for this early, that doubles an event's cost. Once
+ * a lap this asks for lines past the ring's end, which cannot fault, and costs less than wrapping
+ * would.
+ */
+#define TB_LOOK_AHEAD_BYTES (16 * sizeof(struct tb_entry))
+
+TB_INLINE void tb_look_ahead(const struct tb_entry *slot)
+{
+#ifdef tb_arch_prefetch_to_write
+	tb_arch_prefetch_to_write((const char *)((uintptr_t)slot + TB_LOOK_AHEAD_BYTES));
+#endif
+	(void)slot;
+}
+
 TB_INLINE uint32_t tb_irq_flag(void)
 {
 	return tb_port_irq_depth() ? TB_ENTRY_IN_IRQ : 0;
@@ -158,10 +176,12 @@ TB_INLINE bool tb_stray(unsigned int cpu)
 }
 
 /*
- * The fast path. Returns false, with nothing written, where the general path must take over. Even
- * the order of its plain loads counts on a Cortex-M: run `scripts/bench cortex-m` after a change.
+ * The fast path. Returns false, with nothing written, where the general path must take over. `ctx`
+ * is the present context, unless the entry `switches`. Even the order of its plain loads counts on
+ * a Cortex-M: run `scripts/bench cortex-m` after a change.
  */
-TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t ctx)
+TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t ctx,
+			   bool switches)
 {
 	unsigned int cpu = tb_port_cpu();
 	struct tb_entry entry;
@@ -177,7 +197,8 @@ TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, 
 
 	header = tb_state.header;
 	ring = tb_ring_of(cpu);
-	mask = tb_state.mask;
+	if (TB_ARCH_LOADS_MANY)
+		mask = tb_state.mask;
 	head = tb_arch_load_acquire(TB_HEAD(ring)); /* A */
 	if (tb_unlikely(tb_arch_load(&header->control) != tb_arch_load(&ring->seen)))
 		return false; /* E */
@@ -191,14 +212,19 @@ TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, 
 	if (tb_unlikely(!tb_arch_cas(TB_HEAD(ring), head, next))) /* B */
 		return false;
 
+	if (!TB_ARCH_LOADS_MANY)
+		mask = tb_state.mask;
 	salt = ring->salt;
 	slot = tb_slot_at(ring, (uint32_t)head & mask);
+	tb_look_ahead(slot);
+
 	entry.number = (uint32_t)head;
 	entry.kind = kind;
-	if (tb_port_irq_depth())
+	if (tb_unlikely(tb_port_irq_depth()))
 		entry.kind |= TB_ENTRY_IN_IRQ;
 	entry.ip = ip;
-	entry.ctx = ctx;
+	/* A handler's refresh may have opened this path since `ctx` was read. */
+	entry.ctx = TB_PORT_LATE_CONTEXT && !switches ? tb_port_context() : ctx;
 	entry.pmc[0] = 0;
 	entry.pmc[1] = 0;
 	entry.payload[0] = a;
@@ -213,20 +239,8 @@ TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, 
 /* Writes one slot in the present context. The caller has seen its class switched on. */
 TB_INLINE void tb_ring_put(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip)
 {
-	if (!tb_ring_try(kind, a, b, ip, tb_port_context()))
-		tb_ring_write_two(kind, a, b, ip, 0);
-}
-
-/* Writes `count` words in the present context, by the general path. */
-TB_INLINE bool tb_ring_put_words(struct tb_write *write, uint32_t kind, const uint64_t *words,
-				 uint32_t count, uintptr_t ip)
-{
-	write->kind = kind;
-	write->count = count;
-	write->words = words;
-	write->ip = ip;
-	write->prev = 0;
-	return tb_ring_write(write);
+	if (!tb_ring_try(kind, a, b, ip, tb_port_context(), false))
+		tb_ring_write_two(kind, a, b, ip);
 }
 
 #endif

@@ -11,6 +11,9 @@
 
 #define tb_unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* For a file's own function that would cost its callers something if it were inlined. */
+#define TB_APART static __attribute__((noinline)) TB_UNTRACED
+
 /* For a function that records its return address. */
 #define TB_ENTRY_POINT __attribute__((noinline)) TB_UNTRACED
 #define TB_CALLER() ((uintptr_t)__builtin_return_address(0))

@@ -7,6 +7,7 @@
  * and seal, so a writer never knows of it.
  */
 #include "stream_round.h"
+#include "stream_spell.h"
 
 #define TICK_SHIFT 5	       /* a second has 2^5 ticks */
 #define GUESSED_HZ (1u << 26)  /* for a TSC of unknown rate, with no kernel clock */
@@ -194,8 +195,8 @@ static TB_UNTRACED bool offer(struct tb_stream_state *s)
 		}
 
 		s->taken = 0;
-		s->offered = (uint8_t)tb_encode_spell(&s->frame, s->flags & TB_STREAM_TEXT,
-						      &s->position, s->symbols, sizeof(s->symbols));
+		s->offered = (uint8_t)tb_spell(&s->frame, s->flags & TB_STREAM_TEXT, &s->position,
+					       s->symbols, sizeof(s->symbols));
 		if (!s->offered)
 			return true;
 	}

@@ -1,4 +1,4 @@
-/* Building one frame of the stream, and spelling it for the line. */
+/* Building one frame of the stream. */
 #ifndef TB_STREAM_ENCODE_H
 #define TB_STREAM_ENCODE_H
 
@@ -25,9 +25,5 @@ bool tb_encode_string(struct tb_stream_frame *frame, uint32_t id, const struct t
 
 /* Adds `flags` to the first byte, and the checksum to the end. */
 void tb_encode_end(struct tb_stream_frame *frame, uint32_t flags);
-
-/* Spells up to `room` bytes from `*position` on, which starts at 0. Returns 0 after the last. */
-uint32_t tb_encode_spell(const struct tb_stream_frame *frame, bool text, uint32_t *position,
-			 uint8_t *symbols, uint32_t room);
 
 #endif

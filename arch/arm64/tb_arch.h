@@ -4,6 +4,8 @@
 
 #include "../generic/tb_atomics.h"
 
+#define tb_arch_prefetch_to_write(address) __builtin_prefetch(address, 1)
+
 #define TB_ARCH_HAS_CYCLES 1
 #define TB_ARCH_CYCLE_BITS 64u
 

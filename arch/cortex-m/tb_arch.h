@@ -60,6 +60,7 @@ changed:
 #include "../generic/tb_atomics.h"
 #endif
 
+#define TB_ARCH_LOADS_MANY 1 /* ldm */
 #define TB_ARCH_HAS_IRQ 1
 
 /* The number of the exception being handled, or 0 in a thread. */

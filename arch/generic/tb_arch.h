@@ -5,6 +5,8 @@
 
 #include "tb_atomics.h"
 
+#define tb_arch_prefetch_to_write(address) __builtin_prefetch(address, 1)
+
 #define TB_ARCH_HAS_CYCLES 0
 
 #endif

@@ -14,6 +14,9 @@
 
 #include <tbuf/format.h>
 
+/* For what every write loads: a variable that another CPU stores to must not come before it. */
+#define TB_ARCH_STARTS_A_LINE __attribute__((aligned(64)))
+
 /* These take a pointer to a uint32_t, or to a uint64_t where that is the word size. */
 #define tb_arch_load(pointer) __atomic_load_n(pointer, __ATOMIC_RELAXED)
 #define tb_arch_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)

@@ -8,6 +8,8 @@
 
 #include <tbuf/format.h>
 
+#define TB_ARCH_STARTS_A_LINE
+
 #define tb_arch_order() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define tb_arch_acquire() tb_arch_order()
 

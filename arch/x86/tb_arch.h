@@ -4,6 +4,11 @@
 
 #include "../generic/tb_atomics.h"
 
+/* By name, since without -mprfchw the compiler fetches to read. A 32-bit CPU may fault on it. */
+#ifdef __x86_64__
+#define tb_arch_prefetch_to_write(address) __asm__("prefetchw %0" : : "m"(*(address)))
+#endif
+
 #define TB_ARCH_HAS_CYCLES 1
 #define TB_ARCH_CYCLE_BITS 64u
 #define TB_ARCH_HAS_USER_COUNTERS 1 /* tb_arch_counter() can work in user mode */

@@ -12,8 +12,13 @@
 
 #include "port/written.h"
 #include "scratch_buffer.h"
+#include "single_step.h"
 
 #define MAX_KCLOCK_LAG_US 9
+#define FAST_PATH_STEPS 60
+
+/* The port's own. */
+void tb_hosted_set_tsc_rate(uint64_t hz);
 
 static uint64_t now_ns(void)
 {
@@ -151,6 +156,46 @@ TEST(a_threads_first_write_may_be_in_a_handler_and_keeps_errno)
 	assert_entry(entry_at(0, 1), USER_KIND(1, 2) | TB_ENTRY_IN_IRQ, EDOM, entry_at(0, 0).ctx);
 }
 
+static long interrupted_step;
+static long first_write_steps;
+static pid_t stepped_tid;
+
+static void write_at_one_step(long step)
+{
+	if (step == interrupted_step)
+		tb_event(2, stepped_tid);
+}
+
+static void write_tid(void)
+{
+	tb_event(1, stepped_tid);
+}
+
+static void *step_first_write(void *unused)
+{
+	stepped_tid = gettid();
+	tb_hosted_bind_cpu(0);
+	first_write_steps = single_step(write_tid, write_at_one_step);
+	return unused;
+}
+
+TEST(a_handler_that_gets_in_first_leaves_a_first_write_its_context)
+{
+	scratch_buffer(1, 8, 0);
+
+	/* Copies of the kernel clock then last for seconds, so a stepped writer takes the fast
+	 * path. */
+	tb_hosted_set_tsc_rate(1000000000000000);
+	for (interrupted_step = 0; interrupted_step < FAST_PATH_STEPS; interrupted_step++) {
+		in_new_thread(step_first_write);
+		if (first_write_steps < 0)
+			skip();
+		assert_int_equal(head_of(0), 2 * (interrupted_step + 1));
+		assert_int_equal(entry_at(0, head_of(0) - 2).ctx, stepped_tid);
+		assert_int_equal(newest(0).ctx, stepped_tid);
+	}
+}
+
 TEST(the_file_is_private_and_has_no_holes)
 {
 	struct stat status;
@@ -205,6 +250,7 @@ RUN_TESTS(cmocka_unit_test(an_entry_goes_to_the_ring_of_the_cpu_that_ran_it),
 	  cmocka_unit_test(the_tsc_rate_is_right_to_a_part_in_a_thousand),
 	  cmocka_unit_test(a_child_writes_on_with_its_own_tid),
 	  cmocka_unit_test(a_threads_first_write_may_be_in_a_handler_and_keeps_errno),
+	  cmocka_unit_test(a_handler_that_gets_in_first_leaves_a_first_write_its_context),
 	  cmocka_unit_test(the_file_is_private_and_has_no_holes),
 	  cmocka_unit_test(a_readers_mapping_outlives_the_files_replacement),
 	  cmocka_unit_test(bad_options_are_explained_and_leave_the_buffer_open))

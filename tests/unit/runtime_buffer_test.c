@@ -44,6 +44,8 @@ TEST(a_bad_geometry_is_refused_and_the_old_buffer_stays)
 		{ .cpus = 1, .slots = 12 },
 		{ .cpus = 1, .slots = 8, .string_bytes = 4 },
 		{ .cpus = 1, .slots = 8, .names = TB_MAX_NAMES + 1 },
+		{ .cpus = 1, .slots = 8, .tsc_bits = 65 },
+		{ .cpus = 1, .slots = 8, .kclock_bits = 33 },
 	};
 
 	start();

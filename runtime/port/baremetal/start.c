@@ -25,6 +25,9 @@
 #define TB_KERNEL_CLOCK_BITS 32
 #endif
 
+_Static_assert(TB_CLOCK_BITS <= 64 && TB_KERNEL_CLOCK_BITS <= 32,
+	       "tbuf_config.h: TB_CLOCK_BITS is at most 64, and TB_KERNEL_CLOCK_BITS at most 32");
+
 struct tb_port_cpu_state tb_port_cpus[TB_PORT_CPU_STATES];
 
 TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
