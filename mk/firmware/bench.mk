@@ -24,6 +24,5 @@ $(foreach i,barectf barectf-bare,$(call firmware_objects,m4,bench-$(i),$(BENCH_M
 	$(BARECTF)/barectf.c
 
 $(BARECTF)/barectf.c: $(BENCH_M)/barectf.yaml
-	$(Q)mkdir -p $(@D)
-	$(Q)barectf generate --code-dir=$(@D) --headers-dir=$(@D) --metadata-dir=$(@D) $<
+	$(generate_barectf)
 endif

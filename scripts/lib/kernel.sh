@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Unpacks Debian's kernels under build/, where they are kept. None is installed.
 
+# shellcheck source=scripts/lib/packages.sh
+. "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
+
 KERNELS=$PWD/build/kernels
 
 # What a guest loads, in this order, to share a folder with its host. Newer kernels build some in.
@@ -24,11 +27,6 @@ kernel_release() {
 
 kernel_headers() {
 	echo "$KERNELS/$1/usr/src/linux-headers-$1"
-}
-
-# download FOLDER PACKAGE...
-download() {
-	(mkdir -p "$1" && cd "$1" && shift && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$@")
 }
 
 # fetch_headers RELEASE

@@ -25,3 +25,8 @@ need_packages() {
 		"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
 			apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# download FOLDER PACKAGE...: for what is to be unpacked, and not installed.
+download() {
+	(mkdir -p "$1" && cd "$1" && shift && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$@")
+}

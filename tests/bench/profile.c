@@ -1,12 +1,14 @@
 /*
  * The program that each profiler records: a recursion over sixteen functions, with about as many
- * entries and exits as argv[1] says. It prints the nanoseconds that took, and the number of calls.
+ * entries and exits as argv[1] says. It prints the nanoseconds of an event in its fastest round,
+ * and the number of calls.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #define DEPTH 9
+#define CALLS_A_ROUND 25000 /* enough to fill several of uftrace's buffers */
 #define LEAF(n)                                             \
 	static __attribute__((noinline)) void leaf##n(void) \
 	{                                                   \
@@ -37,14 +39,25 @@ static __attribute__((noinline)) void branch(int depth)
 int main(int argc, char **argv)
 {
 	unsigned long events = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
-	struct timespec start, end;
+	double best = 0;
 
-	clock_gettime(CLOCK_MONOTONIC, &start);
-	while (2 * calls < events)
-		branch(DEPTH);
-	clock_gettime(CLOCK_MONOTONIC, &end);
+	while (2 * calls < events) {
+		unsigned long before = calls;
+		struct timespec start, end;
+		double ns;
 
-	printf("%lld %lu\n",
-	       (end.tv_sec - start.tv_sec) * 1000000000LL + end.tv_nsec - start.tv_nsec, calls);
+		clock_gettime(CLOCK_MONOTONIC, &start);
+		while (calls - before < CALLS_A_ROUND)
+			branch(DEPTH);
+		clock_gettime(CLOCK_MONOTONIC, &end);
+
+		ns = (double)(end.tv_sec - start.tv_sec) * 1e9 +
+		     (double)(end.tv_nsec - start.tv_nsec);
+		ns /= 2 * (double)(calls - before);
+		if (!before || ns < best)
+			best = ns;
+	}
+
+	printf("%.2f %lu\n", best, calls);
 	return 0;
 }

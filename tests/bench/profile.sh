@@ -5,6 +5,7 @@ set -eu -o pipefail
 EVENTS=5000000
 RING_FOR_ALL=8388608
 ROUNDS=3
+RECORDINGS=10
 HEAP_LIMIT_KB=65536
 
 build=$(cd "${BUILD:-build}" && pwd)
@@ -38,9 +39,15 @@ record_uftrace() {
 
 # The program times its own loop, so no recorder is charged for starting or for its helper threads.
 read -r _ calls < <(./for-uftrace $EVENTS)
-record_tbuf=$(least env TBUF_BUFFER=ring ./for-tbuf $EVENTS)
+
+# In turns and in short rounds: a virtual CPU can run at half speed for seconds on end.
+for ((i = 0; i < RECORDINGS; i++)); do
+	TBUF_BUFFER=ring ./for-tbuf $EVENTS >>tbuf.times
+	record_uftrace >>uftrace.times
+done
+record_tbuf=$(sort -n tbuf.times | awk 'NR == 1 { print $1 }')
+record_uftrace=$(sort -n uftrace.times | awk 'NR == 1 { print $1 }')
 record_all=$(least env TBUF_BUFFER=all TBUF_ENTRIES=$RING_FOR_ALL taskset -c "$cpu" ./for-tbuf $EVENTS)
-record_uftrace=$(least record_uftrace)
 XRAY_OPTIONS='patch_premain=true xray_mode=xray-basic xray_logfile_base=xray.' \
 	XRAY_BASIC_OPTIONS=func_duration_threshold_us=0 ./for-xray $EVENTS >/dev/null 2>&1
 
@@ -66,8 +73,8 @@ awk -v events=$((2 * calls)) -v heap="$heap_kb" -v ring="$record_tbuf" -v all="$
 	-v uftrace="$record_uftrace" -v profile="$read_tbuf" -v report="$read_uftrace" \
 	-v account="$read_xray" 'BEGIN {
 	print "events", events
-	printf "record_ns %.1f\nrecord_all_ns %.1f\n", ring / events, all / events
-	printf "uftrace_record_ns %.1f\n", uftrace / events
+	printf "record_ns %.1f\nrecord_all_ns %.1f\n", ring, all
+	printf "uftrace_record_ns %.1f\n", uftrace
 	printf "profile_ns %.1f\nuftrace_report_ns %.1f\n", profile / events, report / events
 	printf "xray_account_ns %.1f\n", account / events
 	printf "profile_heap_mb %.1f\n", heap / 1024

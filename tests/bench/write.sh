@@ -1,27 +1,71 @@
 #!/usr/bin/env bash
-# The cost of writing an event with the default hosted port, beside a bare read of the TSC.
-set -eu -o pipefail
+# The cost of writing an event with the default hosted port, beside a bare read of the TSC, barectf
+# and LTTng-UST.
+set -e
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=scripts/lib/packages.sh
+. "$ROOT/scripts/lib/packages.sh"
 
-PROCESSES=20
-program=${BUILD:-build}/tests/bench/write
+# Unpacked and not installed, since the package would start a daemon for the whole system.
+fetch_lttng() {
+	[ ! -d "$BUILD/lttng" ] || return 0
+	download "$BUILD/lttng.new" lttng-tools
+	dpkg -x "$BUILD"/lttng.new/*.deb "$BUILD/lttng.new"
+	mv "$BUILD/lttng.new" "$BUILD/lttng"
+}
+
+# Root's daemon would be the system's. It has no network, and ends with its PID namespace.
+run_session() {
+	local as_user=()
+	if [ "$(id -u)" = 0 ]; then
+		chown -R nobody .
+		as_user=(setpriv --reuid nobody --regid nogroup --clear-groups)
+	fi
+	"${as_user[@]}" unshare --map-current-user --keep-caps --mount --net --pid --kill-child \
+		./session.sh >session.log 2>&1 || fail "the session failed: $(cat session.log)"
+}
+
+# check_trace FOLDER: a tracer that recorded nothing would be cheap. The trace must end in a whole
+# round of each event, in which `a` counts down to 1.
+check_trace() {
+	local event calls
+	calls=$(awk '$1 == "calls_a_round" { print $2; exit }' figures)
+	babeltrace2 "$1" >events 2>errors || fail "babeltrace2 cannot read $1: $(cat errors)"
+	for event in full bare; do
+		grep -F "$event: " events | tail -n "$calls" | grep -o ' a = [0-9]*' | tr -d 'a =' |
+			cmp -s - <(seq "$calls" -1 1) || fail "$1 lacks the last round of \"$event\""
+	done
+}
+
+make -s -C "$ROOT" -j"$(getconf _NPROCESSORS_ONLN)" BUILD="${BUILD#"$ROOT"/}" bench-write >/dev/null
+fetch_lttng
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-unset TBUF_ENTRIES TBUF_MODE TBUF_COUNTERS
-export TBUF_BUFFER=$scratch/buffer
+cd "$scratch"
+cp -r "$BUILD/lttng" "$BUILD/tests/bench/write" "$ROOT/tests/bench/write/session.sh" .
+mkdir barectf-trace
+cp "$BUILD/obj/barectf-write/metadata" barectf-trace
 
-"$program" --count-instructions >"$scratch/figures"
-for ((i = 1; i < PROCESSES; i++)); do
-	"$program" >>"$scratch/figures"
-done
+run_session
+check_trace barectf-trace
+check_trace lttng-trace
 
 # The least of each figure, and then their ratios: a slow clock loop cannot flatter the result.
 awk '
+	function ratio(over, under) {
+		printf "%s_vs_%s %.3f\n", over, under, best[over "_ns"] / best[under "_ns"]
+	}
 	!($1 in best) { keys[++count] = $1; best[$1] = $2 }
 	$2 < best[$1] { best[$1] = $2 }
 	END {
 		for (i = 1; i <= count; i++)
 			print keys[i], best[keys[i]]
-		printf "switch_vs_clock %.3f\n", best["switch_ns"] / best["clock_ns"]
-		printf "log_vs_clock %.3f\n", best["log_ns"] / best["clock_ns"]
-		printf "write_vs_clock %.3f\n", best["write_ns"] / best["clock_ns"]
-	}' "$scratch/figures"
+		ratio("switch", "clock")
+		ratio("log", "clock")
+		ratio("write", "clock")
+		ratio("write", "barectf")
+		ratio("write", "barectf_bare")
+		ratio("lttng", "write")
+		ratio("lttng_bare", "write")
+	}' figures

@@ -5,10 +5,11 @@
 
 #include <tbuf/hosted.h>
 
+#include "loops.h"
 #include "single_step.h"
 
-#define ROUNDS 25
-#define CALLS 100000
+#define ROUNDS 40
+#define CALLS 20000
 #define COUNTED_CALLS 1000
 #define IDLE_NS 20000
 #define IDLE_CALLS 201
@@ -16,31 +17,17 @@ enum {
 	MEDIAN = IDLE_CALLS / 2
 };
 
-#ifdef __x86_64__
-#define read_clock() __builtin_ia32_rdtsc()
-#else
-#define read_clock() now_ns()
-#endif
-
 static volatile uint64_t sink;
-static volatile uint64_t calls = CALLS;
+volatile uint64_t calls = CALLS;
+volatile struct machine machine;
 
-static uint64_t now_ns(void)
+uint64_t now_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
-
-#define LOOP(name, statement)                            \
-	static __attribute__((noinline)) void name(void) \
-	{                                                \
-		for (uint64_t i = calls; i; i--) {       \
-			statement;                       \
-			__asm__ __volatile__("");        \
-		}                                        \
-	}
 
 LOOP(empty_loop, (void)0)
 LOOP(clock_loop, sink = read_clock())
@@ -54,8 +41,15 @@ static struct timing {
 	void (*loop)(void);
 	double best_ns;
 } timings[] = {
-	{ "clock_ns", clock_loop }, { "write_ns", event_loop },	    { "switch_ns", switch_loop },
-	{ "log_ns", log_loop },	    { "long_write_ns", long_loop },
+	{ "clock_ns", clock_loop },
+	{ "write_ns", event_loop },
+	{ "switch_ns", switch_loop },
+	{ "log_ns", log_loop },
+	{ "long_write_ns", long_loop },
+	{ "barectf_ns", barectf_loop },
+	{ "barectf_bare_ns", barectf_bare_loop },
+	{ "lttng_ns", lttng_loop },
+	{ "lttng_bare_ns", lttng_bare_loop },
 };
 
 #define TIMINGS (sizeof(timings) / sizeof(timings[0]))
@@ -125,21 +119,34 @@ static uint64_t slots_written(void)
 	return total;
 }
 
+static int fail(const char *message)
+{
+	fprintf(stderr, "write: %s\n", message);
+	return 1;
+}
+
 int main(int argc, char **argv)
 {
-	(void)argv;
+	if (argc < 2)
+		return fail("usage: write BARECTF_STREAM [--count-instructions]");
+
+	barectf_start();
+	printf("calls_a_round %d\n", CALLS);
 	time_loops();
 
 	/* Each round: three loops of one slot a call, and one of two. */
-	if (slots_written() != 5ull * ROUNDS * CALLS) {
-		fprintf(stderr, "write: the events were not all recorded; is TBUF_BUFFER set?\n");
-		return 1;
-	}
+	if (slots_written() != 5ull * ROUNDS * CALLS)
+		return fail("tbuf did not record every event; is TBUF_BUFFER set?");
+	if (!barectf_finish(argv[1], (uint64_t)ROUNDS * CALLS))
+		return fail("barectf did not record every event, or its stream cannot be saved");
+	if (!lttng_is_recording())
+		return fail("no LTTng session has the events switched on");
+
 	printf("write_after_pause_ns %.1f\n",
 	       after_pause_ns(event_loop) - after_pause_ns(empty_loop));
 
 	tb_disable(TB_CLASS_USER);
-	if (argc > 1 && steps_per_call(empty_loop) > 0)
+	if (argc > 2 && steps_per_call(empty_loop) > 0)
 		printf("disabled_instructions %g\n",
 		       steps_per_call(event_loop) - steps_per_call(empty_loop));
 	return 0;
