@@ -1,5 +1,6 @@
 /*
- * regcomp() writes out each repetition, so "a{999}{999}" or a row of plus signs takes gigabytes.
+ * regcomp() writes out each repetition, so "a{999}{999}" takes gigabytes, and its time is
+ * exponential in those that lie within each other.
  * This only measures; whether the pattern is well formed is for regcomp() to say.
  */
 #include "reader/output/regex_limits.h"
@@ -11,6 +12,13 @@
 
 #define MAX_NESTING 32
 #define MAX_REPEATED 1000ul /* atoms that one repetition may come to */
+#define MAX_REPETITIONS 3u  /* one within another */
+
+/* An atom or a group, with the repetitions after it. */
+struct part {
+	unsigned long atoms;
+	unsigned int repetitions;
+};
 
 /* `at` is just past the opening bracket. */
 static const char *skip_bracket(const char *at)
@@ -44,37 +52,53 @@ static unsigned long take_interval(const char **at)
 	return copies;
 }
 
+static const char *repeat(struct part *part, char sign, const char **at)
+{
+	if (sign == '{')
+		part->atoms *= take_interval(at);
+	else
+		part->atoms = part->atoms * (sign == '+' ? 2 : 1) + 1;
+
+	if (part->atoms > MAX_REPEATED)
+		return "its repetitions multiply to more than 1000";
+	return ++part->repetitions > MAX_REPETITIONS ? "its repetitions are nested too deeply"
+						     : NULL;
+}
+
+static void join(struct part *group, struct part part)
+{
+	group->atoms += part.atoms;
+	if (part.repetitions > group->repetitions)
+		group->repetitions = part.repetitions;
+}
+
 const char *regex_excess(const char *at)
 {
-	unsigned long before[MAX_NESTING]; /* the atoms in front of each open group */
-	unsigned long atoms = 0;
-	unsigned long last = 0; /* of those, the ones that a repetition here would take */
+	struct part groups[MAX_NESTING + 1] = { 0 }; /* those that are open, without `last` */
+	struct part last = { 0 };		     /* what a repetition here would take */
+	const char *excess = NULL;
 	size_t depth = 0;
 
-	while (*at) {
+	while (*at && !excess) {
 		char c = *at++;
 
 		if (strchr("*?+{", c)) {
-			atoms -= last;
-			last *= c == '{' ? take_interval(&at) : c == '+' ? 2 : 1;
-			last += c != '{';
-			if (last > MAX_REPEATED)
-				return "its repetitions multiply to more than 1000";
-			atoms += last;
-		} else if (c == '(') {
-			if (depth == MAX_NESTING)
-				return "its groups are nested too deeply";
-			before[depth++] = atoms;
-			last = 0;
-		} else if (c == ')' && depth) {
-			last = ++atoms - before[--depth];
-		} else if (c == '\\' && is_digit(*at) && *at != '0') {
-			return "an extended regular expression has no back-references";
-		} else {
-			at = c == '[' ? skip_bracket(at) : at + (c == '\\' && *at);
-			last = 1;
-			atoms++;
+			excess = repeat(&last, c, &at);
+			continue;
 		}
+
+		join(&groups[depth], last);
+		last = (struct part){ .atoms = 1 };
+		if (c == '(' && depth == MAX_NESTING)
+			excess = "its groups are nested too deeply";
+		else if (c == '(')
+			groups[++depth] = (struct part){ 0 };
+		else if (c == ')' && depth)
+			last = groups[depth--];
+		else if (c == '\\' && is_digit(*at) && *at != '0')
+			excess = "an extended regular expression has no back-references";
+		else
+			at = c == '[' ? skip_bracket(at) : at + (c == '\\' && *at);
 	}
-	return NULL;
+	return excess;
 }

@@ -210,7 +210,7 @@ TEST(an_error_points_at_its_place)
 		      "at character 9, \"(late\": the parenthesis is never closed");
 	check_refused("name ~ [a", "at character 8, \"[a\": not a regular expression");
 	check_refused("name ~ (ab{40}){40}", "repetitions multiply to more than 1000");
-	check_refused("name ~ a++++++++++++", "repetitions multiply to more than 1000");
+	check_refused("name ~ (a?+b)*+", "repetitions are nested too deeply");
 	check_refused("name ~ (a*)\\1", "no back-references");
 	check_refused("run < unknown", "only with == and !=");
 	memset(deep, '(', sizeof(deep) - 1);
