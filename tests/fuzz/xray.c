@@ -2,7 +2,7 @@
 #include "support/fuzz.h"
 
 /* Without this it is not taken for XRay's. */
-#define SIGN "header:"
+#define SIGN "header"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
