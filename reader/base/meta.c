@@ -18,6 +18,8 @@ bool meta_init(struct meta *meta, const char *path, const char *const *settings)
 	size_t count = 0;
 
 	*meta = (struct meta){ .form = "trace" };
+	for (size_t kind = 0; kind < NAME_KINDS; kind++)
+		meta->names[kind].hot = true;
 	while (settings && settings[count] && settings[count + 1])
 		count += 2;
 

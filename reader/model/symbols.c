@@ -56,6 +56,8 @@ static struct symbols *symbols_of(struct meta *meta)
 		return NULL;
 
 	symbols->images.meta = meta;
+	for (size_t i = 0; i < USAGES; i++)
+		symbols->answers[i].hot = true;
 	if (images_open_given(&symbols->images, &symbols->error)) {
 		images_free(&symbols->images);
 		symbols->images = (struct images){ .meta = meta };

@@ -32,7 +32,7 @@ enum column_type {
 #define COLUMN_LASTING 0x20u
 /* Its texts lie in buffers with ROOMY_BYTES to spare, so they can be read in blocks. */
 #define COLUMN_ROOMY 0x40u
-#define ROOMY_BYTES 16u
+#define ROOMY_BYTES 32u
 
 struct column {
 	const char *name; /* a table's heading drops a final "_ns", and options may too */

@@ -70,14 +70,38 @@ static ALWAYS_INLINE size_t plain_word(char *at, const char *text, char a, char 
 /* Likewise for ROOMY_BYTES. */
 static ALWAYS_INLINE size_t plain_block_portable(char *at, const char *text, char a, char b)
 {
-	size_t count = plain_word(at, text, a, b);
+	size_t done = 0;
 
-	return count < sizeof(uint64_t) ? count
-					: count + plain_word(at + count, text + count, a, b);
+	for (size_t count = sizeof(uint64_t); count == sizeof(uint64_t) && done < ROOMY_BYTES;
+	     done += count)
+		count = plain_word(at + done, text + done, a, b);
+	return done;
 }
 
-#if VECTOR_BYTES == ROOMY_BYTES
-#define plain_block vector_copy_plain
+#ifdef __SSE2__
+/* Copies a vector. Returns a bit for each of its bytes that is not plain. */
+static ALWAYS_INLINE uint64_t odd_in_vector(char *at, const char *text, char a, char b)
+{
+	__m128i bytes = _mm_loadu_si128((const void *)text);
+	/* One more makes DEL negative, like all that is not ASCII but 0xff, which becomes 0. */
+	__m128i odd = _mm_cmplt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(1)), _mm_set1_epi8(' ' + 1));
+
+	_mm_storeu_si128((void *)at, bytes);
+	if (a)
+		odd = _mm_or_si128(odd, _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)),
+						     _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b))));
+	return (uint32_t)_mm_movemask_epi8(odd);
+}
+
+/* Two vectors hold most texts whole, so that their lengths need not be guessed. */
+static ALWAYS_INLINE size_t plain_block(char *at, const char *text, char a, char b)
+{
+	const size_t half = sizeof(__m128i);
+	uint64_t first = odd_in_vector(at, text, a, b);
+	uint64_t second = odd_in_vector(at + half, text + half, a, b);
+
+	return (size_t)__builtin_ctzll(first | second << half | 1ull << ROOMY_BYTES);
+}
 #else
 #define plain_block plain_block_portable
 #endif

@@ -5,6 +5,8 @@ set -eu -o pipefail
 . "$(dirname "$0")/../support/shell.sh"
 # shellcheck source=tests/support/scene.sh
 . "$ROOT/tests/support/scene.sh"
+# shellcheck source=tests/support/cost.sh
+. "$ROOT/tests/support/cost.sh"
 
 ROUNDS=200000
 ENTRIES=$((5 * ROUNDS + 6))
@@ -12,18 +14,17 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-# cpu_seconds COMMAND...: user and system time, the best of three.
-cpu_seconds() {
-	local TIMEFORMAT='%3U %3S'
+# least_ms COMMAND...: the best of three.
+least_ms() {
 	for _ in 1 2 3; do
-		{ time "$@" >/dev/null; } 2>&1 || return
-	done | awk 'NR == 1 || $1 + $2 < best { best = $1 + $2 } END { print best }'
+		cpu_ms "$@" || return
+	done | sort -n | sed -n 1p
 }
 
 scene busy $ROUNDS
-perfetto=$(cpu_seconds tbuf export busy --to perfetto -o perfetto)
-ctf=$(cpu_seconds tbuf export busy --to ctf -o ctf)
-peer=$(cpu_seconds babeltrace2 ctf -o dummy)
+perfetto=$(least_ms tbuf export busy --to perfetto -o perfetto)
+ctf=$(least_ms tbuf export busy --to ctf -o ctf)
+peer=$(least_ms babeltrace2 ctf -o dummy)
 
 awk -v entries=$ENTRIES -v perfetto="$perfetto" -v ctf="$ctf" -v peer="$peer" \
 	-v perfetto_bytes="$(wc -c <perfetto)" -v ctf_bytes="$(cat ctf/* | wc -c)" 'BEGIN {

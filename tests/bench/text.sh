@@ -20,12 +20,14 @@ cd "$scratch"
 
 declare -A rows least_ms
 
-# The outputs, by their keys. The first argument of each is a trace.
+# The outputs, by their keys. Each takes the name of the recording.
 babeltrace2_text() { babeltrace2 "$1.ctf"; }
-list() { tbuf list "$@"; }
-list_csv() { tbuf list "$@" --format csv; }
-list_json() { tbuf list "$@" --format json; }
-switches() { tbuf switches "$@"; }
+list() { tbuf list "$1"; }
+list_csv() { tbuf list "$1" --format csv; }
+list_json() { tbuf list "$1" --format json; }
+switches() { tbuf switches "$1"; }
+buffer_list() { tbuf list "$1.buffer"; }
+buffer_switches() { tbuf switches "$1.buffer"; }
 
 # expect_rows OUTPUT TRACE ROWS HEADINGS
 expect_rows() {
@@ -49,14 +51,15 @@ race() {
 compare() {
 	local prefix=$1 rounds=$((TIMED_ENTRIES / $2)) entries output
 	entries=$((rounds * $2 + THREADS + THREADS / 4 + CPUS))
-	crowd trace $rounds $THREADS $CPUS ${3:+"$3"}
-	rm -rf trace.ctf
+	rm -rf trace trace.ctf
+	crowd trace.buffer $rounds $THREADS $CPUS ${3:+"$3"}
+	tbuf record trace.buffer -o trace 2>/dev/null
 	tbuf export trace --to ctf -o trace.ctf
 
 	expect_rows babeltrace2_text trace $entries 0
 	for output in "${@:4}"; do
 		case $output in
-		switches) expect_rows "$output" trace $((rounds + CPUS)) 1 ;;
+		*switches) expect_rows "$output" trace $((rounds + CPUS)) 1 ;;
 		list_json) expect_rows "$output" trace $entries 0 ;;
 		*) expect_rows "$output" trace $entries 1 ;;
 		esac
@@ -81,11 +84,11 @@ count() {
 	echo "$1_instructions $(((many - few) / $2))"
 }
 
-compare "" 7 "" list list_csv list_json switches
+compare "" 7 "" list list_csv list_json switches buffer_list buffer_switches
 compare sched_only_ 2 sched list switches
 
-crowd short $((COUNTED_ENTRIES / 7)) $THREADS $CPUS
-crowd long $((2 * COUNTED_ENTRIES / 7)) $THREADS $CPUS
+recorded_crowd short $((COUNTED_ENTRIES / 7)) $THREADS $CPUS
+recorded_crowd long $((2 * COUNTED_ENTRIES / 7)) $THREADS $CPUS
 count info_entry $COUNTED_ENTRIES info
 count list_row $COUNTED_ENTRIES list
 count list_csv_row $COUNTED_ENTRIES list --format csv

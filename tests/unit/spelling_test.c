@@ -226,7 +226,7 @@ TEST(a_block_is_plain_up_to_its_first_odd_byte_with_or_without_vectors)
 			bool odd = byte < ' ' || byte > '~';
 			size_t plain = odd ? place : ROOMY_BYTES;
 			size_t unquoted = odd || byte == '"' || byte == ',' ? place : ROOMY_BYTES;
-			char text[] = " !#+-~ !#+-~ !#+";
+			char text[] = " !#+-~ !#+-~ !#+ !#+-~ !#+-~ !#+";
 			char copy[ROOMY_BYTES];
 
 			text[place] = (char)byte;
