@@ -63,6 +63,7 @@ void findings_add(struct findings *findings, struct finding finding, const struc
 	}
 
 	finding.cases = place->cases;
+	finding.order = (size_t)(place - findings->list.items);
 	if (window)
 		account_choose(&finding.account, *window);
 	free_finding(place);
@@ -148,16 +149,14 @@ static int compare_findings(const void *left, const void *right)
 		return rank_of(a) - rank_of(b);
 	if (a->duration_ns != b->duration_ns)
 		return a->duration_ns > b->duration_ns ? -1 : 1;
-	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+	if (a->time_ns != b->time_ns)
+		return a->time_ns < b->time_ns ? -1 : 1;
+	return (a->order > b->order) - (a->order < b->order);
 }
 
 static int compare_pointed(const void *left, const void *right)
 {
-	const struct finding *a = *(struct finding *const *)left;
-	const struct finding *b = *(struct finding *const *)right;
-	int order = compare_findings(a, b);
-
-	return order ? order : (a > b) - (a < b);
+	return compare_findings(*(struct finding *const *)left, *(struct finding *const *)right);
 }
 
 static void settle_lesser(struct findings *findings, struct finding *finding)

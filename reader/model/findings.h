@@ -36,6 +36,7 @@ struct finding {
 	uint64_t time_ns;     /* when it began, or unknown */
 	uint64_t duration_ns; /* or unknown */
 	uint64_t cases;
+	size_t order; /* in which it was first found */
 	uint32_t cpu;
 	struct turn turn;      /* of the thread that suffered, if there is one */
 	struct party owner;    /* of an inversion: it had the lock */
