@@ -17,7 +17,14 @@ unset TBUF_BUFFER TBUF_ENTRIES TBUF_MODE TBUF_COUNTERS TBUF_JOIN MAKEFLAGS
 
 # A copy of the tree with the build in it, and a home of its own.
 make_checkout() {
-	find "$ROOT" -mindepth 1 -maxdepth 1 ! -name build ! -name '.*' -exec cp -a -t . {} +
+	local part
+	for part in "$ROOT"/*; do
+		case ${part##*/} in
+		build) ;;
+		examples | reader | tests) ln -s "$part" . ;; # large, and no page writes there
+		*) cp -a "$part" . ;;
+		esac
+	done
 	ln -s "$BUILD" build
 	export HOME=$PWD/.home
 	export PKG_CONFIG_PATH=$HOME/.local/lib/pkgconfig LD_LIBRARY_PATH=$HOME/.local/lib
