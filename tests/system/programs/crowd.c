@@ -230,8 +230,8 @@ int main(int argc, char **argv)
 	unsigned long rounds = argc > 4 ? strtoul(argv[2], NULL, 10) : 0;
 	size_t threads = argc > 4 ? strtoul(argv[3], NULL, 10) : 0;
 	uint32_t cpus = argc > 4 ? (uint32_t)strtoul(argv[4], NULL, 10) : 0;
-	static struct member *members;
-	static char *folder;
+	struct member *members;
+	char *folder;
 	const char *path;
 
 	sched_only = argc > 5 && !strcmp(argv[5], "sched");
@@ -255,6 +255,8 @@ int main(int argc, char **argv)
 	setenv("TMPDIR", dirname(folder), 1);
 	path = fake_start(config_for(rounds, threads, cpus));
 	play(rounds, members, threads, cpus);
+	free(members);
+	free(folder);
 	if (link(path, argv[1])) {
 		perror(argv[1]);
 		return 1;
