@@ -1,15 +1,13 @@
 /*
- * x86 performance counters and the TSC's rate, for ring 0. Both ask CPUID first, since rdpmc and
- * wrmsr fault on a counter that is not there.
+ * x86 performance counters, for ring 0. Opening one asks CPUID first, since rdpmc and wrmsr fault
+ * on a counter that is not there.
  */
 #include "../generic/tb_pmc.h"
-
-#include <cpuid.h>
+#include "tb_cpuid.h"
 
 #define LEAF_PERFMON 0xau
 #define PERFMON_VERSION(eax) ((eax)&0xffu)
 #define PERFMON_COUNTERS(eax) ((eax) >> 8 & 0xffu)
-#define LEAF_TSC 0x15u
 #define LEAF_EXTENDED 0x80000001u
 #define AMD_HAS_CORE_COUNTERS (1u << 23)
 #define AMD_COUNTERS 6u
@@ -29,23 +27,6 @@
 
 const struct tb_counter tb_pmc_instructions = TB_PMC_EVENT("instructions", 0, INSTRUCTIONS);
 const struct tb_counter tb_pmc_cycles = TB_PMC_EVENT("cycles", 1, ANY_CYCLES);
-
-struct leaf {
-	uint32_t eax, ebx, ecx, edx;
-};
-
-/* All zeros for a leaf that this CPU lacks. */
-static TB_UNTRACED struct leaf ask_cpuid(uint32_t number)
-{
-	struct leaf leaf;
-
-	__cpuid(number & 0x80000000u, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
-	if (leaf.eax < number)
-		leaf.eax = leaf.ebx = leaf.ecx = leaf.edx = 0;
-	else
-		__cpuid_count(number, 0, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
-	return leaf;
-}
 
 static TB_UNTRACED uint64_t read_msr(uint32_t msr)
 {
@@ -73,7 +54,7 @@ static TB_UNTRACED bool in_ring_0(void)
 
 TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 {
-	uint32_t perfmon = ask_cpuid(LEAF_PERFMON).eax;
+	uint32_t perfmon = tb_cpuid(LEAF_PERFMON).eax;
 	uint32_t index = TB_PMC_INDEX(argument);
 	uint32_t event = TB_PMC_CODE(argument);
 	bool cycles = event == ANY_CYCLES;
@@ -90,7 +71,7 @@ TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 				  read_msr(INTEL_GLOBAL_CONTROL) | 1u << index);
 		return 0;
 	}
-	if ((ask_cpuid(LEAF_EXTENDED).ecx & AMD_HAS_CORE_COUNTERS) && index < AMD_COUNTERS) {
+	if ((tb_cpuid(LEAF_EXTENDED).ecx & AMD_HAS_CORE_COUNTERS) && index < AMD_COUNTERS) {
 		write_msr(AMD_SELECT(index), (cycles ? AMD_CYCLES : event) | COUNT_IN_ALL_RINGS);
 		return 0;
 	}
@@ -100,14 +81,4 @@ TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
 	return (uint32_t)tb_arch_counter(TB_PMC_INDEX(argument));
-}
-
-/* The crystal's rate times a ratio, in steps that need no 64-bit division. */
-TB_UNTRACED uint64_t tb_arch_cycle_hz(void)
-{
-	struct leaf tsc = ask_cpuid(LEAF_TSC);
-
-	if (!tsc.eax)
-		return 0;
-	return (uint64_t)(tsc.ecx / tsc.eax) * tsc.ebx + tsc.ecx % tsc.eax * tsc.ebx / tsc.eax;
 }

@@ -36,6 +36,8 @@ test_no_board_s_runtime_needs_libc_or_libgcc() {
 test_nor_does_it_on_other_cores_or_at_other_levels() {
 	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb -O0
 	equal "" "$(needs tbuf.o)"
+	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -O0
+	equal "" "$(needs tbuf.o)"
 	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m23 -mthumb -O2
 	equal "" "$(needs tbuf.o)"
 	compile riscv riscv64-unknown-elf-gcc -march=rv32imc_zicsr -mabi=ilp32 -O1
@@ -56,6 +58,8 @@ test_a_configuration_that_cannot_work_does_not_compile() {
 	contains "$(cat err)" "no atomic instruction"
 	exits 1 compile "${m0[@]}" '-DTB_KERNEL_CLOCK()=0'
 	contains "$(cat err)" TB_KERNEL_CLOCK_HZ
+	exits 1 compile "${m0[@]}" -DTB_KERNEL_CLOCK_BITS=64
+	contains "$(cat err)" "at most 32"
 	exits 1 compile generic gcc -fsyntax-only
 	contains "$(cat err)" "define TB_CLOCK()"
 
