@@ -23,10 +23,11 @@ static bool in_order(uint64_t lesser, uint64_t greater)
 	return lesser == TB_UNKNOWN || lesser <= greater;
 }
 
-/* ASan watches the walk. */
-static bool is_name(const char *name)
+/* For ASan to see one that was freed, or has no end. */
+static void read_name(const char *name)
 {
-	return !name || strlen(name) < SIZE_MAX;
+	if (name)
+		free(fuzz_string(name, SIZE_MAX));
 }
 
 static enum tb_next on_begin(void *user)
@@ -77,7 +78,8 @@ static enum tb_next on_switch(void *user, const void *event)
 	REQUIRE(fits(user, data->ready_ns));
 	REQUIRE(fits(user, data->run_ns));
 	REQUIRE(in_order(data->irq_ns, data->run_ns));
-	REQUIRE(is_name(data->prev_name) && is_name(data->next_name));
+	read_name(data->prev_name);
+	read_name(data->next_name);
 	return TB_CONTINUE;
 }
 
@@ -86,7 +88,8 @@ static enum tb_next on_ready(void *user, const void *event)
 	const struct tb_ready_data *data = event;
 
 	REQUIRE(fits(user, data->latency_ns));
-	REQUIRE(is_name(data->name) && is_name(data->readier_name));
+	read_name(data->name);
+	read_name(data->readier_name);
 	return TB_CONTINUE;
 }
 
@@ -152,7 +155,7 @@ static void check_profile(const struct reading *reading, struct tb_profile *prof
 		const struct tb_profile_figures *figures =
 			tb_profile_figures(profile, id, TB_FRAME_TOTAL);
 
-		REQUIRE(is_name(tb_profile_function(profile, id)));
+		read_name(tb_profile_function(profile, id));
 		REQUIRE(figures->incomplete <= figures->calls);
 		REQUIRE(in_order(figures->min_ns, figures->max_ns));
 		REQUIRE(fits(reading, figures->max_ns));

@@ -6,7 +6,7 @@
 #include "reader/base/number.h"
 
 struct record_form {
-	char mark;
+	uint8_t mark;
 	size_t mark_length;
 	size_t uncounted; /* of its bytes, by the count that is the first of them */
 	uint8_t sum;
