@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define FINE HISTOGRAM_FINE
+#define FIRST_VALUES 3u /* a short-lived thread needs no more room */
 #define PARTS_PER_PERCENT 10000u
 #define WHOLE (100ull * PARTS_PER_PERCENT)
 
@@ -16,22 +17,33 @@ static uint64_t middle_of(uint32_t bucket)
 	return ((uint64_t)(bucket - shift * FINE) << shift) + (1ull << shift) / 2;
 }
 
+/* A zeroed array of `size` items, with `count` old ones from `offset` on. */
+static void *widened(const void *old, size_t count, size_t offset, size_t size, size_t item_size)
+{
+	char *items = calloc(size, item_size);
+
+	if (items && count)
+		memcpy(items + offset * item_size, old, count * item_size);
+	return items;
+}
+
 /* Widens the buckets, by whole powers of two, to take `bucket` in. */
 static bool cover(struct histogram *h, uint32_t bucket)
 {
 	uint32_t low = bucket / FINE * FINE;
 	uint32_t first = h->size && h->first < low ? h->first : low;
 	uint32_t end = h->size && h->first + h->size > low ? h->first + h->size : low + FINE;
-	uint64_t *cells = calloc(end - first, sizeof(*cells) + sizeof(*h->units));
-	uint8_t *units;
+	uint8_t *units = widened(h->units, h->size, h->first - first, end - first, sizeof(*units));
+	uint64_t *cells =
+		h->cells ? widened(h->cells, h->size, h->first - first, end - first, sizeof(*cells))
+			 : NULL;
 
-	if (!cells)
+	if (!units || (h->cells && !cells)) {
+		free(units);
+		free(cells);
 		return false;
-	units = (uint8_t *)(cells + (end - first));
-	if (h->size) {
-		memcpy(cells + (h->first - first), h->cells, h->size * sizeof(*cells));
-		memcpy(units + (h->first - first), h->units, h->size);
 	}
+	free(h->units);
 	free(h->cells);
 	h->cells = cells;
 	h->units = units;
@@ -40,18 +52,29 @@ static bool cover(struct histogram *h, uint32_t bucket)
 	return true;
 }
 
+/* Of 100,000 threads few ever carry, so the wide counts are not made before one does. */
 static bool count_in(struct histogram *h, uint32_t bucket)
 {
+	uint32_t at;
+
 	if (bucket - h->first >= h->size && !cover(h, bucket))
 		return false;
-	if (!++h->units[bucket - h->first])
-		h->cells[bucket - h->first] += UINT8_MAX + 1;
+
+	at = bucket - h->first;
+	if (h->units[at] == UINT8_MAX) {
+		if (!h->cells)
+			h->cells = calloc(h->size, sizeof(*h->cells));
+		if (!h->cells)
+			return false;
+		h->cells[at] += UINT8_MAX + 1;
+	}
+	h->units[at]++;
 	return true;
 }
 
 static uint64_t count_at(const struct histogram *h, uint32_t at)
 {
-	return h->cells[at] + h->units[at];
+	return (h->cells ? h->cells[at] : 0) + h->units[at];
 }
 
 /* Moves the values kept so far into buckets. */
@@ -61,7 +84,7 @@ static bool coarsen(struct histogram *h)
 
 	for (uint64_t i = 0; i < h->count; i++) {
 		if (!count_in(&coarse, histogram_bucket(h->cells[i]))) {
-			free(coarse.cells);
+			histogram_free(&coarse);
 			return false;
 		}
 	}
@@ -77,10 +100,14 @@ static bool insert_sorted(struct histogram *h, uint64_t value)
 {
 	uint64_t at = h->count;
 
-	if (!h->cells)
-		h->cells = calloc(HISTOGRAM_EXACT, sizeof(*h->cells));
-	if (!h->cells)
-		return false;
+	if (!at || at == FIRST_VALUES) {
+		uint64_t *cells =
+			realloc(h->cells, (at ? HISTOGRAM_EXACT : FIRST_VALUES) * sizeof(*cells));
+
+		if (!cells)
+			return false;
+		h->cells = cells;
+	}
 
 	for (; at && h->cells[at - 1] > value; at--)
 		h->cells[at] = h->cells[at - 1];
@@ -135,5 +162,6 @@ uint64_t histogram_percentile(const struct histogram *h, double percent)
 void histogram_free(struct histogram *h)
 {
 	free(h->cells);
+	free(h->units);
 	*h = (struct histogram){ 0 };
 }

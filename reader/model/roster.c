@@ -132,11 +132,15 @@ struct thread_state scheduler_state(const struct scheduler *scheduler, const str
 static void take_name(struct scheduler *scheduler, struct thread *thread,
 		      const struct tb_record *record)
 {
+	size_t words =
+		record->word_count > TB_FIRST_WORDS ? record->word_count - TB_FIRST_WORDS : 0;
 	char name[MAX_NAME_BYTES];
+	size_t length =
+		words * sizeof(uint64_t) < sizeof(name) ? words * sizeof(uint64_t) : sizeof(name);
 
-	record_bytes(record, TB_FIRST_WORDS * sizeof(uint64_t), name, sizeof(name));
-	if (thread->public.id && name[0])
-		thread->public.name = meta_text(scheduler->meta, name, sizeof(name));
+	record_bytes(record, TB_FIRST_WORDS * sizeof(uint64_t), name, length);
+	if (thread->public.id && length && name[0])
+		thread->public.name = meta_text(scheduler->meta, name, length);
 }
 
 void roster_create(struct scheduler *scheduler, const struct tb_record *record)
