@@ -3,11 +3,14 @@
 
 #include "fuzz.h"
 #include "reader/base/record.h"
+#include "reader/base/xray.h"
 #include "reader/model/describe.h"
 
 struct reading {
 	struct tb_trace *trace;
 	uint64_t now_ns;
+	bool unsorted; /* XRay's calls are then timed by their own TSCs, and not by the trace's
+			  clock */
 };
 
 /* No duration is negative or wrapped, so none is longer than the trace so far. */
@@ -54,6 +57,7 @@ static enum tb_next on_entry(void *user, const void *event)
 	}
 	REQUIRE(record->time_ns >= reading->now_ns && record->time_ns != TB_UNKNOWN);
 	reading->now_ns = record->time_ns;
+	reading->unsorted |= (record->flags & TB_RECORD_LATE) && is_xray_record(record);
 	return TB_CONTINUE;
 }
 
@@ -158,7 +162,7 @@ static void check_profile(const struct reading *reading, struct tb_profile *prof
 		read_name(tb_profile_function(profile, id));
 		REQUIRE(figures->incomplete <= figures->calls);
 		REQUIRE(in_order(figures->min_ns, figures->max_ns));
-		REQUIRE(fits(reading, figures->max_ns));
+		REQUIRE(reading->unsorted || fits(reading, figures->max_ns));
 	}
 }
 
