@@ -16,7 +16,7 @@ THREADS=512
 CPUS=4
 MANY_THREADS=100000
 MANY_CPUS=256
-RUNS=${RUNS:-2}
+RUNS=${RUNS:-1}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -26,13 +26,15 @@ declare -A entries ms kib
 # measure TRACE ROUNDS THREADS CPUS [churn]: each reading's least time, and its heap.
 measure() {
 	local trace=$1 reading words run took key
+	# A brief run is the more easily disturbed, and cheap to repeat.
+	local runs=$(($2 > SHORT ? RUNS : 3 * RUNS))
 	recorded_crowd "$@"
 	entries[$trace]=$(tbuf list "$trace" --format csv --columns cpu | tail -n +2 | wc -l)
 	for reading in "${READINGS[@]}"; do
 		read -ra words <<<"$reading"
 		key=${words[0]}/$trace
 		kib[$key]=$(heap_kib "$trace" "${words[@]:1}")
-		for ((run = 0; run < RUNS; run++)); do
+		for ((run = 0; run < runs; run++)); do
 			rm -rf output
 			took=$(cpu_ms tbuf "${words[@]:1}" "$trace")
 			[ "${ms[$key]:-$took}" -lt "$took" ] || ms[$key]=$took
