@@ -5,12 +5,12 @@
 #ifdef __SSE2__
 
 #include <emmintrin.h>
-#include <stddef.h>
+#include <stdint.h>
 
 #define VECTOR_BYTES 16
 
-/* Copies a vector. Returns how many of its first bytes are printable ASCII, and not `a` or `b`. */
-static inline __attribute__((always_inline)) size_t vector_copy_plain(char *at, const char *text,
+/* Copies a vector. Returns a bit for each byte that is not printable ASCII, or is `a` or `b`. */
+static inline __attribute__((always_inline)) uint32_t vector_copy_odd(char *at, const char *text,
 								      char a, char b)
 {
 	__m128i bytes = _mm_loadu_si128((const void *)text);
@@ -21,7 +21,7 @@ static inline __attribute__((always_inline)) size_t vector_copy_plain(char *at, 
 	if (a)
 		odd = _mm_or_si128(odd, _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)),
 						     _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b))));
-	return (size_t)__builtin_ctz((unsigned int)_mm_movemask_epi8(odd) | 1u << VECTOR_BYTES);
+	return (uint32_t)_mm_movemask_epi8(odd);
 }
 
 #else

@@ -78,29 +78,16 @@ static ALWAYS_INLINE size_t plain_block_portable(char *at, const char *text, cha
 	return done;
 }
 
-#ifdef __SSE2__
-/* Copies a vector. Returns a bit for each of its bytes that is not plain. */
-static ALWAYS_INLINE uint64_t odd_in_vector(char *at, const char *text, char a, char b)
-{
-	__m128i bytes = _mm_loadu_si128((const void *)text);
-	/* One more makes DEL negative, like all that is not ASCII but 0xff, which becomes 0. */
-	__m128i odd = _mm_cmplt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(1)), _mm_set1_epi8(' ' + 1));
-
-	_mm_storeu_si128((void *)at, bytes);
-	if (a)
-		odd = _mm_or_si128(odd, _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)),
-						     _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b))));
-	return (uint32_t)_mm_movemask_epi8(odd);
-}
+#if VECTOR_BYTES
+_Static_assert(ROOMY_BYTES == 2 * VECTOR_BYTES, "a block is two vectors");
 
 /* Two vectors hold most texts whole, so that their lengths need not be guessed. */
 static ALWAYS_INLINE size_t plain_block(char *at, const char *text, char a, char b)
 {
-	const size_t half = sizeof(__m128i);
-	uint64_t first = odd_in_vector(at, text, a, b);
-	uint64_t second = odd_in_vector(at + half, text + half, a, b);
+	uint64_t first = vector_copy_odd(at, text, a, b);
+	uint64_t second = vector_copy_odd(at + VECTOR_BYTES, text + VECTOR_BYTES, a, b);
 
-	return (size_t)__builtin_ctzll(first | second << half | 1ull << ROOMY_BYTES);
+	return (size_t)__builtin_ctzll(first | second << VECTOR_BYTES | 1ull << ROOMY_BYTES);
 }
 #else
 #define plain_block plain_block_portable
