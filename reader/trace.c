@@ -71,6 +71,9 @@ int tb_trace_open(const char *source, const struct tb_open_options *options,
 	if (!status)
 		status = source_open(&trace->request, &trace->source, error ? error : &unwanted);
 	if (status) {
+		/* It may have been taken for something else, and blamed for that. */
+		if (trace->meta.out_of_memory)
+			status = error_memory(error);
 		trace->source = NULL;
 		tb_trace_close(trace);
 		return status;

@@ -86,7 +86,7 @@ test_symbols_and_lines() {
 
 test_the_browser() {
 	sample buffer
-	sweep memory -l -t "$TOUR" -- view buffer
+	sweep memory -n 100 -l -t "$TOUR" -- view buffer
 	all_were_right
 }
 

@@ -121,6 +121,10 @@ void tab_refresh(struct browser *browser, struct tab *tab)
 	if (!tab->summary->fill(tab->summary->user, table, browser->ended, &tab->absence))
 		table_finish(table, &tab->absence);
 	table_free(table);
+
+	/* Some of the rows would pass for all, and the reason shows only where there are none. */
+	if (tab->absence.status)
+		tab->cells.count = 0;
 }
 
 uint32_t tab_count(const struct browser *browser, const struct tab *tab)
