@@ -144,7 +144,7 @@ test_ticks_of_an_unknown_rate_give_no_durations() {
 	press d
 	see '^ +- +0 +1 +switch'
 	press c
-	see '^ +\+500000 +0 +1 +switch'
+	see '^ +\+400000 +0 +1 +span_end'
 	leave
 }
 
