@@ -6,6 +6,7 @@
  *   read decode FILE          reads, checks and decodes its entries, and only counts them
  */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,23 +163,27 @@ static int sum_file(const char *path)
 		sums[2] += words[i + 2];
 		sums[3] += words[i + 3];
 	}
-	printf("%llx\n", (unsigned long long)(sums[0] + sums[1] + sums[2] + sums[3]));
+	printf("%" PRIx64 "\n", sums[0] + sums[1] + sums[2] + sums[3]);
 	return 0;
 }
 
 static enum tb_next count_entry(void *count, const void *record)
 {
+	(void)record;
 	++*(unsigned long *)count;
 	return TB_CONTINUE;
 }
 
 static enum tb_next pass_gap(void *count, const struct tb_gap *gap)
 {
+	(void)count;
+	(void)gap;
 	return TB_CONTINUE;
 }
 
 static enum tb_next pass_idle(void *count)
 {
+	(void)count;
 	return TB_CONTINUE;
 }
 

@@ -51,6 +51,9 @@ static ssize_t read_by_halves(struct memory *memory, uint64_t address, void *byt
 {
 	static long words;
 
+	(void)memory;
+	(void)address;
+	(void)error;
 	words = size > sizeof(ring.head) ? 0 : words;
 	for (size_t at = 0; at < size / 4; at++) {
 		((uint32_t *)bytes)[at] = ((const uint32_t *)&ring)[at];
