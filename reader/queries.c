@@ -30,7 +30,6 @@ const struct tb_cpu_info *tb_trace_cpu(struct tb_trace *trace, uint32_t index)
 						   .last_ns = TB_UNKNOWN,
 						   .irq = TB_UNKNOWN };
 	struct cpu *cpu;
-	uint32_t depth;
 
 	if (index >= trace->meta.header.cpus)
 		return NULL;
@@ -38,10 +37,9 @@ const struct tb_cpu_info *tb_trace_cpu(struct tb_trace *trace, uint32_t index)
 	if (!cpu)
 		return &unseen; /* only one with no entries needs memory */
 
-	depth = cpu->interrupts.depth;
 	cpu->info.running = cpu->running ? &cpu->running->public : NULL;
-	cpu->info.irq_depth = depth;
-	cpu->info.irq = depth ? cpu->interrupts.open[depth - 1].irq : TB_UNKNOWN;
+	cpu->info.irq_depth = cpu->interrupts.depth;
+	cpu->info.irq = interrupts_innermost(&cpu->interrupts);
 	return &cpu->info;
 }
 

@@ -15,9 +15,7 @@ struct histogram {
 	uint64_t min;
 	uint64_t max;
 	uint64_t *cells; /* the values themselves, or what `units` carried, if any has */
-	uint8_t *units;	 /* the counts of the buckets from `first` on, modulo 256, to stay in the
-			  * cache
-			  */
+	uint8_t *units;	 /* the counts from bucket `first` on, modulo 256, to stay in the cache */
 	uint32_t first;
 	uint32_t size;
 };

@@ -346,7 +346,7 @@ static void other_event(struct calls *calls, struct cpu *cpu, const struct tb_re
 		consumer->other(consumer->user, record);
 }
 
-static __attribute__((noinline)) void any_event(struct calls *calls, const struct tb_record *record)
+static NEVER_INLINE void any_event(struct calls *calls, const struct tb_record *record)
 {
 	struct cpu *cpu = array_at(&calls->cpus, record->cpu);
 	uint64_t hz = calls->context.meta->header.tsc_hz;

@@ -51,6 +51,12 @@ static void rebase(struct clock_lane *lane, uint64_t tsc, uint64_t time_ns)
 	lane->base_ns = time_ns;
 }
 
+/* `cycles` after the lane's base, which are less than a second. */
+static inline uint64_t time_after_base(const struct clock_lane *lane, uint64_t cycles)
+{
+	return lane->base_ns + cycles * NS_PER_S / lane->hz;
+}
+
 static inline void convert(struct clock_lane *lane)
 {
 	uint64_t cycles = lane->tsc - lane->base_tsc;
@@ -63,7 +69,7 @@ static inline void convert(struct clock_lane *lane)
 		       later_by(lane->base_ns, to_ns(whole, lane->hz)));
 		cycles -= whole;
 	}
-	lane->time_ns = lane->base_ns + cycles * NS_PER_S / lane->hz;
+	lane->time_ns = time_after_base(lane, cycles);
 }
 
 /* Converts, passing the changes of rate that other CPUs have logged. */
@@ -414,7 +420,7 @@ static inline struct tb_record *stamp_routine(const struct clock *clock, struct 
 			break;
 		tsc += step;
 		record->tsc = tsc;
-		record->time_ns = was.base_ns + cycles * NS_PER_S / was.hz;
+		record->time_ns = time_after_base(&was, cycles);
 	}
 
 	if (record > first) {

@@ -119,8 +119,8 @@ void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *sce
 }
 
 /* An exit that is not that of the innermost interrupt. */
-static __attribute__((noinline)) void exit_out_of_turn(struct interrupts *interrupts,
-						       const struct irq_scene *scene, uint64_t irq)
+static NEVER_INLINE void exit_out_of_turn(struct interrupts *interrupts,
+					  const struct irq_scene *scene, uint64_t irq)
 {
 	uint32_t level = interrupts->depth;
 

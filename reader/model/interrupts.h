@@ -68,6 +68,12 @@ struct interrupts {
 	uint64_t cut_ns;
 };
 
+/* The one that is running, or unknown. */
+static inline uint64_t interrupts_innermost(const struct interrupts *interrupts)
+{
+	return interrupts->depth ? interrupts->open[interrupts->depth - 1].irq : TB_UNKNOWN;
+}
+
 /* What an interrupt's entry needs from its surroundings. */
 struct irq_scene {
 	struct meta *meta;

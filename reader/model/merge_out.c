@@ -331,7 +331,7 @@ static bool give_whole(struct merge *merge, const struct batch *batch)
 	const struct tb_record *records = batch->records;
 	const uint32_t count = batch->count;
 
-	if (!batch->in_order || !count || !merge->has_begun || records[0].time_ns < merge->now ||
+	if (!batch->in_order || !merge->has_begun || records[0].time_ns < merge->now ||
 	    !is_entry(&records[count - 1]))
 		return false;
 

@@ -54,7 +54,6 @@ static void give_switch(struct pass *pass, const struct tb_switch_data *row)
 
 static void give_ready(struct pass *pass, const struct cpu *cpu, const struct tb_record *record)
 {
-	uint32_t depth = cpu->interrupts.depth;
 	struct tb_ready_event event = {
 		.time_ns = record->time_ns,
 		.number = record_number(record),
@@ -62,8 +61,8 @@ static void give_ready(struct pass *pass, const struct cpu *cpu, const struct tb
 		.flags = record->flags,
 		.thread = find(pass, record, record->words[0]),
 		.readier = context_of(pass, record),
-		.irq = depth ? cpu->interrupts.open[depth - 1].irq : TB_UNKNOWN,
-		.in_irq = (record->kind & TB_ENTRY_IN_IRQ) || depth,
+		.irq = interrupts_innermost(&cpu->interrupts),
+		.in_irq = (record->kind & TB_ENTRY_IN_IRQ) || cpu->interrupts.depth,
 	};
 
 	consumers_event(pass->consumers, TB_STREAM_READY_EVENTS, &event);
@@ -71,8 +70,7 @@ static void give_ready(struct pass *pass, const struct cpu *cpu, const struct tb
 		legacy_ready(&pass->legacy, &event);
 }
 
-static __attribute__((noinline)) void give_branches(struct pass *pass,
-						    const struct tb_record *record)
+static NEVER_INLINE void give_branches(struct pass *pass, const struct tb_record *record)
 {
 	struct tb_branch branches[RECORD_MAX_BRANCHES];
 	struct tb_branch_event event = {

@@ -88,8 +88,8 @@ static void count_caller(struct tb_profile *profile, struct tally *tally,
 	caller->self_ns += call->self_ns;
 }
 
-static inline __attribute__((always_inline)) void
-count_figures(struct tb_profile *profile, struct tally *tally, const struct call_end *call)
+static ALWAYS_INLINE void count_figures(struct tb_profile *profile, struct tally *tally,
+					const struct call_end *call)
 {
 	struct tb_profile_figures *figures = &tally->figures;
 
@@ -190,7 +190,7 @@ static void *on_enter(void *user, const struct call_start *call)
 		       call_tree_enter(&profile->tree, call, group_of(profile, call->stack)));
 }
 
-static __attribute__((noinline)) void on_leave(void *user, const struct call_end *call)
+static NEVER_INLINE void on_leave(void *user, const struct call_end *call)
 {
 	struct tb_profile *profile = user;
 	struct profile_row *row = *call->slot;

@@ -75,16 +75,14 @@ static inline void log_ready(struct scheduler *scheduler, const struct cpu *cpu,
 	wake->name = thread->public.name;
 	wake->readier_name = readier ? readier->public.name : NULL;
 	wake->in_irq = (record->kind & TB_ENTRY_IN_IRQ) | interrupts->depth;
-	wake->irq = interrupts->depth ? interrupts->open[interrupts->depth - 1].irq : TB_UNKNOWN;
+	wake->irq = interrupts_innermost(interrupts);
 	wake->latency_ns = TB_UNKNOWN;
 }
 
 /* A ready event for an idle, ready or running thread. For the last it is remembered. */
-static __attribute__((noinline)) void on_needless_ready(struct scheduler *scheduler,
-							const struct cpu *cpu,
-							const struct tb_record *record,
-							struct thread *thread,
-							const struct thread *readier)
+static NEVER_INLINE void on_needless_ready(struct scheduler *scheduler, const struct cpu *cpu,
+					   const struct tb_record *record, struct thread *thread,
+					   const struct thread *readier)
 {
 	struct tb_ready_data wake = { .effect = TB_READY_REDUNDANT };
 
@@ -324,8 +322,8 @@ HOT void on_irq_exit(struct scheduler *scheduler, struct cpu *cpu, const struct 
 	interrupts_exit(&cpu->interrupts, &scene, record->words[0]);
 }
 
-static __attribute__((noinline)) void on_other(struct scheduler *scheduler, struct cpu *cpu,
-					       const struct tb_record *record)
+static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
+				  const struct tb_record *record)
 {
 	struct thread *thread = context_of(scheduler, cpu, record);
 
@@ -369,8 +367,7 @@ static inline bool is_bystander(const struct cpu *cpu, const struct tb_record *r
 }
 
 /* A CPU's first entry, or its first after a gap. */
-static __attribute__((noinline)) void resume_cpu(struct scheduler *scheduler, struct cpu *cpu,
-						 uint64_t now_ns)
+static NEVER_INLINE void resume_cpu(struct scheduler *scheduler, struct cpu *cpu, uint64_t now_ns)
 {
 	if (!cpu->info.events)
 		cpu->info.first_ns = now_ns;

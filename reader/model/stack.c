@@ -9,8 +9,8 @@
 #define MAX_DEPTH (1u << 18)
 
 /* The usual entry and exit call nothing before their last step, so they save no registers. */
-#define USUAL static inline __attribute__((always_inline))
-#define RARE static __attribute__((noinline))
+#define USUAL static ALWAYS_INLINE
+#define RARE static NEVER_INLINE
 
 /* A function as one stack knows it. */
 struct use {

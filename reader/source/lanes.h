@@ -15,7 +15,7 @@ struct batch {
 	struct batch *next;
 	uint32_t count;
 	uint32_t words_used;
-	bool in_order; /* it is a run: it has no gap, and its times are known and never fall */
+	bool in_order; /* it is a run: not empty, with no gap, and with times that never fall */
 	struct tb_record records[BATCH_RECORDS];
 	uint64_t words[BATCH_WORDS];
 };

@@ -240,8 +240,7 @@ static inline bool is_wide(const struct recorder *recorder, const struct tb_reco
 	       record->word_count != TB_FIRST_WORDS || record->slots > 1;
 }
 
-static __attribute__((noinline)) bool add_any(struct recorder *recorder,
-					      const struct tb_record *record)
+static NEVER_INLINE bool add_any(struct recorder *recorder, const struct tb_record *record)
 {
 	struct cpu_tally *cpu = tally_of(recorder, record->cpu);
 	uint32_t flags = record->flags & ROW_RECORD_FLAGS;
