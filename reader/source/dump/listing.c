@@ -105,9 +105,9 @@ static void judge_values(struct text_load *load, const struct listing *listing,
 					  : "is damaged, and was read only in part");
 }
 
-static void listing_survey(void *state, const struct line *line)
+static bool listing_survey(void *state, const struct line *line)
 {
-	radix_poll_add(&((struct listing *)state)->poll, line->text);
+	return radix_poll_add(&((struct listing *)state)->poll, line->text);
 }
 
 static int listing_line(struct text_load *load, void *state, const struct line *line,

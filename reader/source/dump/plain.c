@@ -22,20 +22,21 @@ struct plain {
 };
 
 /* A width that more than half of the lines have outlasts all the others together. */
-static void plain_survey(void *state, const struct line *line)
+static bool plain_survey(void *state, const struct line *line)
 {
 	struct plain *plain = state;
 	size_t length;
 	const char *word = text_last_word(line, &length);
 
 	if (length < LEAST_DIGITS || length % 2 || hex_span(word) != length)
-		return;
+		return true;
 	if (plain->lead && length != plain->width) {
 		plain->lead--;
 	} else {
 		plain->lead++;
 		plain->width = length;
 	}
+	return true;
 }
 
 static size_t decode(struct plain *plain, const char *digits, size_t length)

@@ -186,12 +186,12 @@ bool row_parse(const char *text, unsigned int radix, bool big_endian, struct row
 
 static const unsigned int radixes[POLLED_RADIXES] = { 16, 8, 10 };
 
-void radix_poll_add(struct radix_poll *poll, const char *text)
+bool radix_poll_add(struct radix_poll *poll, const char *text)
 {
 	struct row row;
 
 	if (poll->rows == VOTING_ROWS || !row_parse(text, 16, false, &row) || !row.size)
-		return;
+		return poll->rows < VOTING_ROWS;
 
 	poll->rows++;
 	for (size_t i = 0; !row.marked && i < POLLED_RADIXES; i++) {
@@ -202,6 +202,7 @@ void radix_poll_add(struct radix_poll *poll, const char *text)
 		poll->votes[i] += address && address == poll->expected[i];
 		poll->expected[i] = address + row.size;
 	}
+	return true;
 }
 
 unsigned int radix_poll_winner(const struct radix_poll *poll)

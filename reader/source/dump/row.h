@@ -32,7 +32,8 @@ struct radix_poll {
 	uint64_t expected[POLLED_RADIXES];
 };
 
-void radix_poll_add(struct radix_poll *poll, const char *text);
+/* Returns whether more lines could change the result. */
+bool radix_poll_add(struct radix_poll *poll, const char *text);
 
 /* For row_parse(). */
 unsigned int radix_poll_winner(const struct radix_poll *poll);

@@ -54,11 +54,14 @@ const char *text_last_word(const struct line *line, size_t *length)
 	return start;
 }
 
-static void survey(const struct form_state *states, const struct line *line)
+/* Returns whether any form wants the next line too. */
+static bool survey(const struct form_state *states, const struct line *line)
 {
-	for (; states->form; states++)
-		if (states->form->survey && !line->overlong)
-			states->form->survey(states->state, line);
+	bool wanted = line->overlong;
+
+	for (; states->form && !line->overlong; states++)
+		wanted |= states->form->survey && states->form->survey(states->state, line);
+	return wanted;
 }
 
 static int offer(struct text_load *load, struct form_state *states, const struct line *line,
@@ -90,9 +93,9 @@ static int walk(struct text_load *load, struct form_state *states, struct input 
 
 	if (!status)
 		status = lines_open(input, &lines, error);
-	while (!status && (status = lines_next(lines, &line, error)) > 0) {
-		if (surveying)
-			survey(states, &line);
+	for (bool wanted = true;
+	     wanted && !status && (status = lines_next(lines, &line, error)) > 0;) {
+		wanted = !surveying || survey(states, &line);
 		status = surveying ? TB_OK : offer(load, states, &line, error);
 	}
 	lines_close(lines);

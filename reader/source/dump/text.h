@@ -19,8 +19,8 @@ struct text_load {
 struct text_form {
 	const char *name;
 	size_t state_bytes; /* zeroed at the start */
-	/* Optional: sees every line beforehand. */
-	void (*survey)(void *state, const struct line *line);
+	/* Optional: sees the lines beforehand, for as long as it returns true. */
+	bool (*survey)(void *state, const struct line *line);
 	/* Returns 1 if the line is of this form, 0 if not, or a status. */
 	int (*line)(struct text_load *load, void *state, const struct line *line,
 		    struct tb_error *error);
