@@ -14,9 +14,6 @@ $(BUILD)/faults/%: $(SWEEP) $(BUILD)/obj/tests/faults/programs/%.o $(BUILD)/libt
 	$(call link,$(call wrap,$(SWEPT_CALLS)) $(OPTIONAL_LIBS))
 
 # It writes one of every entry, in every form.
-$(BUILD)/tests/v1/writer: $(BUILD)/obj/tests/v1/writer.o $(BUILD)/libtbuf-fake.a
-	$(call link)
-
 tests: $(BUILD)/tests/v1/writer
 
 .PHONY: faults

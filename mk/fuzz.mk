@@ -39,9 +39,6 @@ $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/obj/fuzz/tests/fuzz/%.o $(BUILD)/libfuzzed
 
 FUZZ_STORY := $(BUILD)/tests/fuzz/seeds/story
 
-$(FUZZ_STORY): $(BUILD)/obj/tests/fuzz/seeds/story.o $(BUILD)/libtbuf-fake.a
-	$(call link)
-
 $(BUILD)/story.inc: $(FUZZ_STORY)
 	$(Q)$< scheduling | od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g' >$@
 

@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #include "port/fake.h"
+#include "random.h"
 #include "reader/model/trace.h"
-#include "unit.h"
 
 #define CPUS 4
 #define THREADS 64

@@ -11,8 +11,8 @@
 
 #include <tbuf/tbuf.h>
 
+#include "random.h"
 #include "reader/base/monotonic.h"
-#include "unit.h"
 
 #define THREADS 64
 #define THREAD_SPACING 0x1c0
