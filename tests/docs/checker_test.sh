@@ -9,7 +9,7 @@ try_page() {
 	local folder
 	folder=$(mktemp -d "$PWD/try-XXXXXX")
 	printf '%b\n' "$1" >"$folder.md"
-	(cd "$folder" && bash -c 'set -eu -o pipefail; . "$ROOT/tests/support/shell.sh"
+	(cd "$folder" && allowing 2 bash -c 'set -eu -o pipefail; . "$ROOT/tests/support/shell.sh"
 		. "$ROOT/tests/docs/page.sh"; trap "jobs -p | xargs -r kill" EXIT; check_page "$0"' "$folder.md") >log 2>&1
 }
 
@@ -112,7 +112,7 @@ test_wrong_references_are_found() {
 	equal $'page.md#bottom\ngone.md' "$(wrong_links page.md | cut -d' ' -f4)"
 	equal tb_swatch "$(wrong_names page.md "$(names_in "$ROOT/include")" | cut -d' ' -f5)"
 	equal $'scripts/suites/dogs\nmk/gone.mk' "$(wrong_paths page.md | cut -d' ' -f5)"
-	equal $'--at\n--limi\nlost' "$(wrong_options page.md "$(all_help)" | cut -d' ' -f6 | LC_ALL=C sort)"
+	equal $'--at\n--limi\nlost' "$(allowing 2 wrong_options page.md "$(all_help)" | cut -d' ' -f6 | LC_ALL=C sort)"
 }
 
 run_tests

@@ -64,7 +64,7 @@ run_command() {
 	case $AIMED in
 	"tbuf view "*) browse "$AIMED" ;;
 	"tbuf "*--follow*) follow_a_while "$AIMED" || status=$? ;;
-	*) timeout $COMMAND_HANG_SECONDS env -u BUILD bash -o pipefail -c "$AIMED" >.out 2>.err || status=$? ;;
+	*) allowing "$expected" timeout $COMMAND_HANG_SECONDS env -u BUILD bash -o pipefail -c "$AIMED" >.out 2>.err || status=$? ;;
 	esac
 
 	[ $status = "$expected" ] || fail "it ended with $status, not $expected: $(tail .out .err)"

@@ -41,6 +41,10 @@ test_events_times_and_loss_are_those_of_list() {
 	on_every_input agrees_with_list
 }
 
+test_a_real_trace_agrees_with_list() {
+	on_a_real_trace agrees_with_list
+}
+
 test_events_have_the_names_and_fields_of_lttng() {
 	scene story
 	read_back story

@@ -31,11 +31,15 @@ on_every_input() {
 	TBUF_BUFFER=wrapped TBUF_ENTRIES=256 minikernel --ticks 100 --cpus 4 >/dev/null
 	contains "$(csv list wrapped type)" lost
 
-	for name in story odd gap counters rough busy ftrace random whole wrapped "$DATA"/android-8cpu.ftrace.txt; do
-		[[ $name == /* && ! -f $name ]] && continue
+	for name in story odd gap counters rough busy ftrace random whole wrapped; do
 		echo "on $name"
 		"$1" "$name"
 	done
+}
+
+on_a_real_trace() {
+	needs_data "$DATA/android-8cpu.ftrace.txt"
+	"$1" "$DATA/android-8cpu.ftrace.txt"
 }
 
 # fits_in_little_memory OPTION...: exports a million entries, with a heap of 8 MB.

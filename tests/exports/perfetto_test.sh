@@ -60,6 +60,10 @@ test_runs_are_those_that_switches_knows_and_slices_balance() {
 	on_every_input agrees_with_the_views
 }
 
+test_a_real_trace_agrees_with_the_views() {
+	on_a_real_trace agrees_with_the_views
+}
+
 test_a_story_has_its_states_wakers_interrupts_logs_and_counters() {
 	scene story
 	decode story

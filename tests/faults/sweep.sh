@@ -14,10 +14,11 @@ SOURCES=(buffer image gzip zstd recording packed stream text ihex srec xxd plain
 export TOUR SOURCES
 
 # sweep_of PROGRAM KIND [OPTION...] -- ARGUMENT...: see tests/faults/sweep/main.c. FAULT_RUNS is the
-# size of a sample. A failure is noted, so that a test shows all of them.
+# size of a sample. A failure is noted, so that a test shows all of them. A viewer may find
+# no file, and its message is then part of the result.
 sweep_of() {
 	local report
-	report=$("$BUILD/faults/$1" "$2" -n "${FAULT_RUNS:-4}" "${@:3}") ||
+	report=$(allowing 2 "$BUILD/faults/$1" "$2" -n "${FAULT_RUNS:-4}" "${@:3}") ||
 		printf '%s\n%s\n' "$*" "$report" >>"$PWD/wrong"
 	[ -z "${FAULT_LOG:-}" ] || echo "${*//$'\n'/ }: ${report##*$'\n'}" >>"$FAULT_LOG"
 }

@@ -82,7 +82,7 @@ test_a_halted_target_is_found_in_each_way_and_stays_halted() {
 test_what_came_before_qemu_ended_is_kept() {
 	start_with_stub m3 endless
 	eventually opens "$STUB" --elf "$BOARD_ELF" --timeout 100
-	follow "$STUB" --elf "$BOARD_ELF" --timeout 100
+	allowing 2 follow "$STUB" --elf "$BOARD_ELF" --timeout 100
 	eventually has_rows switch 10
 	board_stop
 	wait "$FOLLOWER" || true

@@ -36,7 +36,7 @@ READINGS=(
 # heap_kib TRACE ARGUMENT...: the peak of tbuf's anonymous memory.
 heap_kib() {
 	rm -rf output
-	"$BUILD/tests/system/programs/footprint" heap tbuf "${@:2}" "$1" >/dev/null 2>err ||
+	"$BUILD/tests/system/programs/footprint" heap "$BUILD/tbuf" "${@:2}" "$1" >/dev/null 2>err ||
 		fail "tbuf ${*:2} $1 failed: $(cat err)"
 	cat heap
 }

@@ -77,7 +77,7 @@ test_interrupts_and_spans() {
 	equal "5 i5" "$(columns id name <out)"
 	judged 0 "1 0 90000" --max-span step=90us
 	judged 1 "1 1 90000" --max-span step=89us
-	contains "$(tbuf check trace --max-span step=89us || true)" "For 25.00 us, interrupt i5 held CPU 0."
+	contains "$(allowing 1 tbuf check trace --max-span step=89us || true)" "For 25.00 us, interrupt i5 held CPU 0."
 }
 
 test_functions() {

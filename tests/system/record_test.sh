@@ -241,7 +241,7 @@ test_the_output_replaces_neither_the_command_nor_an_elf_file() {
 # Opening /dev/ptmx makes a new pseudo-terminal, to which nothing writes.
 test_a_silent_port_or_pipe_does_not_outlast_the_duration_for_ever() {
 	mkfifo pipe
-	timeout 120 tbuf record - -o piped.tb --duration 100ms <>pipe 2>piped.err &
+	allowing 2 timeout 120 tbuf record - -o piped.tb --duration 100ms <>pipe 2>piped.err &
 	exits 2 timeout 120 tbuf record serial:/dev/ptmx -o run.tb --duration 100ms
 	contains "$(cat err)" "no frame came for 5 s"
 	exits 2 wait $!

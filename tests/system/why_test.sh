@@ -114,7 +114,7 @@ test_the_command_that_it_gives_reads_the_source_in_the_same_way() {
 # switches at .789602, .789715 and .791255.
 test_a_real_trace_where_there_is_one() {
 	local trace=$DATA/android-8cpu.ftrace.txt
-	[ -f "$trace" ] || return 0
+	needs_data "$trace"
 	equal "thread mdss_fb0 $(((2839 + 1540) * 1000)),thread smem_native_rpm $(((113 + 50) * 1000))" \
 		"$(parts "$trace")"
 	contains "$(tbuf why "$trace")" "when an interrupt woke it"
