@@ -104,7 +104,7 @@ enum tb_event_type {
 
 	TB_EV_SPAN_BEGIN = 64, /* 0: string id of the name */
 	TB_EV_SPAN_END = 65,   /* 0: string id of the name */
-	TB_EV_VALUE = 66,      /* 0: string id of the name. 1: the value, signed */
+	TB_EV_VALUE = 66,      /* detail: tb_value_type. 0: string id of the name. 1: the value */
 	/* Another tracer's event. 0, 1: the lengths of its name and its text. 2...: both, in a row
 	 */
 	TB_EV_TEXT = 67,
@@ -131,6 +131,14 @@ enum tb_event_type {
 	 * lengths.
 	 */
 	TB_EV_LOG = 0x8000,
+};
+
+/* How the word of a TB_EV_VALUE is read. */
+enum tb_value_type {
+	TB_VALUE_SIGNED = 0,
+	TB_VALUE_UNSIGNED = 1,
+	TB_VALUE_DOUBLE = 2, /* IEEE 754 binary64 */
+	TB_VALUE_FLOAT = 3,  /* binary32, in the low half */
 };
 
 #define TB_MAX_EVENT_ID 0x3fffu
