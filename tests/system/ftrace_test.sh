@@ -73,8 +73,72 @@ test_tracefs_with_and_without_its_optional_columns() {
 	contains "$(tbuf info trace)" "ftrace text"
 }
 
+test_the_interrupt_flag_is_read_in_the_columns_of_preempt_rt() {
+	local flags
+	for flags in d.h2 d.h2. dN.h2. d..h2.. dNLH311 ...s.13 d..Z1..; do
+		event 7 0 0 'sched_waking: comm=t8 pid=8 prio=120 target_cpu=000' $flags >trace
+		equal "$flags 1" "$flags $(csv ready in_irq trace)"
+	done
+	for flags in d..2 d...2.. DNL.a1f bBl.311; do
+		event 7 0 0 'sched_waking: comm=t8 pid=8 prio=120 target_cpu=000' $flags >trace
+		equal "$flags 0" "$flags $(csv ready in_irq trace)"
+	done
+}
+
+test_a_wake_up_needs_no_priority() {
+	tracefs | sed 's/ prio=100 target/ target/' >trace
+	tells_the_story trace
+}
+
+test_scheduler_lines_that_are_not_understood_are_counted_and_lost() {
+	{
+		switch 0 0 0 R 7
+		switch 1 5 0 R 9
+		for _ in {1..20}; do
+			echo 't7-7 0d..2 10us : sched_switch: t7:7 [120] S ==> t8:8 [120]'
+		done
+		switch 0 20 7 R 8
+		switch 0 22 8 R 7 | sed 's/sched_switch/<new column> &/'
+		switch 0 24 7 R 8 | tr '\n' ' '
+		switch 0 26 8 R 7
+		switch 0 28 7 R 8 | sed 's/==>/=>/'
+		switch 1 30 9 S 0
+		switch 1 35 0 R 9
+	} >trace
+	exits 0 tbuf switches --format csv --columns next,run_ns trace
+	equal $'7,\n9,\n8,\n0,5000\n9,' "$(tail -n +2 out)"
+	contains "$(cat err)" "line 3 names a scheduler event"
+	contains "$(cat err)" "not understood, and count as lost: 23"
+}
+
+test_a_mention_of_a_scheduler_event_is_not_a_loss() {
+	{
+		echo 'root# echo 1 >events/sched/sched_switch/enable'
+		echo '# sched_switch: on'
+		tracefs
+		event 9 1 500 'tracing_mark_write: sched_switch: seen'
+		event 9 1 510 'probe_sched_switch: called'
+		event 9 1 520 'bprint: probe_sched_switch: called'
+	} >trace
+	tells_the_story trace
+}
+
+test_a_layout_that_is_not_read_is_refused_with_what_to_do() {
+	tracefs | sed -E 's,^(.*) \[001\] [^ ]+ +([0-9.]+): (.*),\2 | 1) \1 | | /* \3 */,' >graph
+	exits 2 tbuf switches graph
+	contains "$(cat err)" "function_graph"
+	printf '{"traceEvents": [], "systemTraceEvents": "%s"}' "$(tracefs | sed 's/$/\\n/' | tr -d '\n')" >json
+	exits 2 tbuf switches json
+	contains "$(cat err)" "jq -r .systemTraceEvents"
+	tracefs | sed -E 's/\[001\] ([^ ]+) +1\.([0-9]+):/1\1 1\2us :/' >latency
+	exits 2 tbuf switches latency
+	contains "$(cat err)" "latency-format"
+}
+
 test_trace_cmd_report() {
 	trace_cmd >trace
+	tells_the_story trace
+	trace_cmd | sed -E '3,$s/: sched_/: (+100000) sched_/' >trace
 	tells_the_story trace
 	local bit
 	for bit in 256 1024 2048 4096; do

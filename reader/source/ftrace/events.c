@@ -166,6 +166,7 @@ static bool on_switch(struct translator *t, struct field *f)
 static bool on_waking(struct translator *t, struct field *f)
 {
 	if ((!pattern_match(t->line->body, "comm=%n pid=%d prio=%d%*", f) &&
+	     !pattern_match(t->line->body, "comm=%n pid=%d target_cpu=%d%*", f) &&
 	     !pattern_match(t->line->body, "%n:%d [%d]%*", f)) ||
 	    f[1].number < 0)
 		return false;

@@ -48,7 +48,19 @@ static void lose_event(struct ftrace *ftrace, struct feed *feed, const struct ft
 		  line->overlong  ? "longer than the limit of 64 KiB"
 		  : line->unended ? "cut short"
 				  : "damaged");
+	ftrace->survey.unread += ftrace_is_scheduler_event(event);
 	feed_gap(feed, &gap);
+}
+
+/* The warnings that name a line stop after a few, so this gives the sum. */
+static int end_of_trace(struct ftrace *ftrace)
+{
+	if (ftrace->survey.unread)
+		meta_warn(ftrace->translator.meta,
+			  "scheduler lines that were not understood, and count as lost: %" PRIu64,
+			  ftrace->survey.unread);
+	ftrace->survey.unread = 0;
+	return PULL_END;
 }
 
 static void feed_event(struct ftrace *ftrace, struct feed *feed, struct ftrace_line *event)
@@ -92,7 +104,7 @@ static int ftrace_pull(struct source *source, struct feed *feed, uint32_t lane,
 		if (status < 0)
 			return status;
 		if (!status || ftrace->text.line.number > ftrace->survey.last_line)
-			return PULL_END;
+			return end_of_trace(ftrace);
 		if (line.kind == FTRACE_EVENT)
 			feed_event(ftrace, feed, &line);
 	}

@@ -1,8 +1,8 @@
 /*
  * The columns in front of an event:
  *
- *   comm-pid (tgid) [cpu] flags time: event: body      the tgid and the flags are optional
- *   comm pid/tid [cpu] time: period system:event: body   perf; so are the pid and the period
+ *   comm-pid (tgid) [cpu] flags time: (+step) event: body   tgid, flags and step are optional
+ *   comm pid/tid [cpu] time: period system:event: body      perf; so are the pid and the period
  *
  * A comm may hold anything, so the parse starts at a bracket and works outwards.
  */
@@ -10,9 +10,15 @@
 
 #include <tbuf/reader.h>
 
+#include "reader/base/array.h"
+
 #define MAX_COMM_COLUMNS 160u /* the first bracket is never further in than this */
-#define IRQ_FLAG_COLUMN 2u
-#define IRQ_FLAGS "hHszZ" /* hard, hard within soft, soft, NMI, NMI within hard */
+
+/*
+ * Hard, hard within soft, soft, NMI, NMI within hard. No other flag uses these letters, and
+ * PREEMPT_RT moves their column, so they count in any.
+ */
+#define IRQ_FLAGS "hHszZ"
 
 static const char *back_over(const char *start, const char *at, const char *set)
 {
@@ -78,7 +84,7 @@ static bool parse_flags_and_time(const char **text, struct ftrace_line *line)
 	if (parse_time(text, line))
 		return true;
 
-	line->in_irq = length > IRQ_FLAG_COLUMN && strchr(IRQ_FLAGS, flags[IRQ_FLAG_COLUMN]);
+	line->in_irq = strcspn(flags, IRQ_FLAGS " ") < length;
 	*text = skip_blanks(flags + length);
 	return parse_time(text, line);
 }
@@ -91,6 +97,8 @@ static bool parse_event(const char *at, struct ftrace_line *line)
 
 	if (scan_decimal(&after_period, &period) && *after_period == ' ')
 		at = skip_blanks(after_period);
+	else if (at[0] == '(' && at[1] == '+') /* trace-cmd report --ts-diff */
+		at = skip_blanks(at + strcspn(at, " "));
 
 	end = at + strcspn(at, " (");
 	line->body = skip_blanks(end);
@@ -136,10 +144,45 @@ static enum ftrace_line_kind parse_loss(const char *text, struct ftrace_line *li
 	return (uint64_t)fields[0].number < TB_MAX_CPUS ? kind : FTRACE_OTHER;
 }
 
-static enum ftrace_line_kind event_or_perf_loss(struct ftrace_line *line)
+/* The length of the name, if `text` begins with that of an event that changes a thread's state. */
+static size_t scheduler_event_length(const char *text)
 {
+	static const char *const names[] = { "sched_switch", "sched_waking", "sched_wakeup_new",
+					     "sched_wakeup" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (!strncmp(text, names[i], strlen(names[i])))
+			return strlen(names[i]);
+	return 0;
+}
+
+bool ftrace_is_scheduler_event(const struct ftrace_line *line)
+{
+	return line->event.length && scheduler_event_length(line->event.text) == line->event.length;
+}
+
+/* As an event is printed, so that a function or a path of tracefs with such a name is not one. */
+static bool names_scheduler_event(const char *text)
+{
+	for (const char *at = text; (at = strstr(at, "sched_")); at++) {
+		size_t length = scheduler_event_length(at);
+
+		if (length && (at == text || at[-1] != '_') && !strncmp(at + length, ": ", 2))
+			return true;
+	}
+	return false;
+}
+
+static enum ftrace_line_kind kind_of_event(struct ftrace_line *line)
+{
+	bool is_mark = field_is(&line->event, "tracing_mark_write") ||
+		       field_is(&line->event, "print") || field_is(&line->event, "0");
 	struct field count;
 
+	/* Lines were joined, or an unknown column was taken for the event. A mark may say anything.
+	 */
+	if (!is_mark && names_scheduler_event(line->body))
+		return FTRACE_UNREAD;
 	if (!field_is(&line->event, "PERF_RECORD_LOST") ||
 	    !pattern_match(line->body, "lost %d", &count) || count.number < 0)
 		return FTRACE_EVENT;
@@ -155,9 +198,10 @@ void ftrace_parse(const char *text, struct ftrace_line *line)
 	for (const char *bracket = strchr(start, '[');
 	     bracket && bracket - start < MAX_COMM_COLUMNS; bracket = strchr(bracket + 1, '[')) {
 		if (parse_at(start, bracket, line)) {
-			line->kind = event_or_perf_loss(line);
+			line->kind = kind_of_event(line);
 			return;
 		}
 	}
-	line->kind = parse_loss(start, line);
+	line->kind = *start != '#' && names_scheduler_event(start) ? FTRACE_UNREAD
+								   : parse_loss(start, line);
 }

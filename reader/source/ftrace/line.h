@@ -11,6 +11,7 @@ enum ftrace_line_kind {
 	FTRACE_EVENT,
 	FTRACE_LOST,	/* `lost` events are missing before the next one of `cpu` */
 	FTRACE_STARTED, /* `cpu`'s ring had wrapped, and its oldest event comes next */
+	FTRACE_UNREAD,	/* it names a switch or a wake-up, in a layout that is not known */
 };
 
 /* Its texts point into the line. */
@@ -29,6 +30,9 @@ struct ftrace_line {
 };
 
 void ftrace_parse(const char *text, struct ftrace_line *line);
+
+/* For an FTRACE_EVENT: whether it is a switch or a wake-up. */
+bool ftrace_is_scheduler_event(const struct ftrace_line *line);
 
 static inline bool field_is(const struct field *field, const char *text)
 {

@@ -34,7 +34,9 @@ static bool belongs_to_trace(const struct line *line)
 	struct ftrace_line parsed;
 
 	ftrace_parse(line->text, &parsed);
-	return parsed.kind == FTRACE_EVENT || is_header(line->text) || opens_page(line);
+	return parsed.kind == FTRACE_EVENT ||
+	       (parsed.kind == FTRACE_UNREAD && strstr(line->text, " next_pid=")) ||
+	       is_header(line->text) || opens_page(line);
 }
 
 /* A memory image may well hold some trace text, but does not begin like text. */

@@ -23,7 +23,7 @@ bool ftrace_text_probe(struct meta *meta, const uint8_t *bytes, size_t size);
 int ftrace_text_open(struct ftrace_text *text, struct input *input, struct meta *meta,
 		     struct tb_error *error);
 
-/* Gives the next event or loss. Returns 1, 0 at the end, or a status. */
+/* Gives the next line that is not FTRACE_OTHER. Returns 1, 0 at the end, or a status. */
 int ftrace_text_next(struct ftrace_text *text, struct ftrace_line *line, struct tb_error *error);
 
 #endif
