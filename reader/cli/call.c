@@ -13,6 +13,7 @@
 #include "reader/model/symbols.h"
 #include "reader/model/trace.h"
 #include "reader/output/reorder.h"
+#include "reader/source/source.h"
 
 static bool stat_source(const struct call *call, struct stat *file)
 {
@@ -85,6 +86,24 @@ int cli_open(struct call *call, uint32_t flags)
 	return symbols_open(trace_meta(call->trace), &call->error);
 }
 
+static bool is_public(const struct stat *file)
+{
+	return S_ISREG(file->st_mode) && (file->st_mode & S_IRGRP) && (file->st_mode & S_IROTH);
+}
+
+/* The output's group need not be the source's, so a group's right to read does not carry over. */
+bool cli_output_is_private(const struct call *call)
+{
+	const char *elf;
+	struct stat file;
+
+	for (size_t cursor = 0; (elf = cli_next_value(call, "elf", &cursor));)
+		if (stat(elf, &file) || !is_public(&file))
+			return true;
+	return call->private_output || !stat_source(call, &file) ||
+	       source_has_scheme(call->source) || !is_public(&file);
+}
+
 /* No signal may come between making the file and noting it. Opening a pipe waits, so there one may.
  */
 static int open_writer(struct call *call)
@@ -99,8 +118,8 @@ static int open_writer(struct call *call)
 		sigfillset(&held);
 
 	sigprocmask(SIG_BLOCK, &held, &former);
-	status = (call->private_output ? writer_open_private
-				       : writer_open)(call->output_path, &call->out, &call->error);
+	status = (cli_output_is_private(call) ? writer_open_private : writer_open)(
+		call->output_path, &call->out, &call->error);
 	if (!status)
 		signals_remove_file(call->out->temporary);
 	sigprocmask(SIG_SETMASK, &former, NULL);

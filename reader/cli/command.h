@@ -82,7 +82,7 @@ struct call {
 	struct selection selection;
 	struct table_options view; /* its selection is the one above */
 	const char *output_path;
-	bool private_output; /* set it to give that file mode 0600 */
+	bool private_output; /* set it to give that file mode 0600, whatever the source's */
 
 	uint64_t default_timeout_s; /* set it to stand in for a --timeout that was not given */
 	bool quiet; /* set it to keep warnings off the screen; tb_trace_warning() still has them */
@@ -126,6 +126,9 @@ bool cli_interrupted(void);
 
 /* Opens call->out: standard output, or what will become the file of -o if the command succeeds. */
 int cli_open_output(struct call *call);
+
+/* An output is for its owner alone, unless it is made from plain files that everyone may read. */
+bool cli_output_is_private(const struct call *call);
 
 /* Makes call->table under call->view, and opens the trace and the output if they are not open. */
 int cli_open_table(struct call *call, const struct column *columns, size_t count);

@@ -41,8 +41,8 @@ static int check_options(struct call *call, const struct exporter *exporter)
 static int fill_folder(struct call *call, const struct exporter *exporter,
 		       struct export_request *request)
 {
-	int status =
-		folder_open(call->output_path, exporter->folder, &request->folder, &call->error);
+	int status = folder_open(call->output_path, exporter->folder, cli_output_is_private(call),
+				 &request->folder, &call->error);
 
 	if (status)
 		return status;

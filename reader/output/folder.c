@@ -79,7 +79,8 @@ static int make_temporary(struct folder *folder, struct tb_error *error)
 		rmdir(name);
 		return status;
 	}
-	fchmod(folder->fd, mode_for(folder->path)); /* some file systems have no modes */
+	if (!folder->is_private)			    /* as mkdtemp() made it */
+		fchmod(folder->fd, mode_for(folder->path)); /* some file systems have no modes */
 	return TB_OK;
 }
 
@@ -94,15 +95,17 @@ static char *resolve(const char *path)
 	return resolved ? resolved : strndup(path, length);
 }
 
-int folder_open(const char *path, const struct folder_kind *kind, struct folder **opened,
-		struct tb_error *error)
+int folder_open(const char *path, const struct folder_kind *kind, bool is_private,
+		struct folder **opened, struct tb_error *error)
 {
 	struct folder *folder = malloc(sizeof(*folder));
 	int status;
 
 	if (!folder)
 		return error_memory(error);
-	*folder = (struct folder){ .kind = kind, .path = resolve(path), .fd = -1 };
+	*folder = (struct folder){
+		.kind = kind, .path = resolve(path), .fd = -1, .is_private = is_private
+	};
 
 	status = folder->path ? check_replaceable(folder, error) : error_memory(error);
 	if (!status)
@@ -140,7 +143,8 @@ void folder_append(struct folder *folder, const struct folder_file *file, const 
 
 	if (!file || folder->failure)
 		return;
-	fd = openat(folder->fd, file->name, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+	fd = openat(folder->fd, file->name, O_WRONLY | O_CREAT | O_CLOEXEC,
+		    folder->is_private ? 0600 : 0666);
 	end = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
 	if (end < 0 || !write_at(fd, bytes, size, (uint64_t)end))
 		folder->failure = errno;

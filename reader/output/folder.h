@@ -23,11 +23,13 @@ struct folder {
 	char *temporary;
 	int fd; /* of the temporary folder, until it is in place or gone */
 	int failure;
+	bool is_private;
 	struct folder_file *volatile files;
 };
 
-int folder_open(const char *path, const struct folder_kind *kind, struct folder **folder,
-		struct tb_error *error);
+/* A private folder and its files are for their owner alone. */
+int folder_open(const char *path, const struct folder_kind *kind, bool is_private,
+		struct folder **folder, struct tb_error *error);
 
 /* Adds a file, which lasts until the folder is closed. NULL, with `failure` set, if it cannot. */
 struct folder_file *folder_add(struct folder *folder, const char *name);
