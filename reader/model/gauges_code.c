@@ -6,9 +6,6 @@
 #include "reader/model/gauges.h"
 #include "reader/model/pairing.h"
 
-/* A span's tag is its string id, with this bit if it began in an interrupt. */
-#define TAG_IN_IRQ (1ull << 32)
-
 /* Interrupts */
 
 static struct sample irq_sample(struct gauges *gauges, uint64_t irq, uint32_t cpu, uint64_t from_ns)
@@ -75,8 +72,8 @@ static void finish_irqs(struct gauges *gauges)
 static struct sample span_sample(struct gauges *gauges, const struct partner *begin)
 {
 	struct tb_trace *trace = trace_of(gauges);
-	uint32_t id = (uint32_t)begin->tag;
-	bool of_thread = !(begin->tag & TAG_IN_IRQ) && begin->ctx;
+	uint32_t id = (uint32_t)begin->object;
+	bool of_thread = !begin->in_irq && begin->ctx;
 
 	return (struct sample){
 		.measure = MEASURE_SPAN,
@@ -102,24 +99,27 @@ static enum tb_next pair_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
 	struct gauges *gauges = user;
-	uint64_t tag =
-		(uint32_t)record->words[0] | (record->kind & TB_ENTRY_IN_IRQ ? TAG_IN_IRQ : 0);
 	struct partner begin = { .time_ns = record->time_ns,
-				 .tag = tag,
+				 .object = record->words[0],
 				 .duration_ns = TB_UNKNOWN };
+	const struct partner *ended;
 	uint32_t type = record_type(record);
 	struct sample sample;
 
 	/* Locks and messages would be paired for nothing. */
 	if (type >= TB_EV_BLOCK && type <= TB_EV_IPC_RECEIVE)
 		return TB_CONTINUE;
-	if (pairing_entry(gauges->spans, record, tag, &begin) < 0) {
+	if (pairing_entry(gauges->spans, record, 0, &begin) < 0) {
 		gauges->judge->history->out_of_memory = true;
 		return TB_STOP;
 	}
 
 	if (type == TB_EV_SPAN_END) {
 		sample = span_sample(gauges, &begin);
+		give_span(gauges, &sample);
+	}
+	for (size_t i = 0; (ended = pairing_ended_span(gauges->spans, i)); i++) {
+		sample = span_sample(gauges, ended);
 		give_span(gauges, &sample);
 	}
 	return TB_CONTINUE;

@@ -2,7 +2,8 @@
  * Pairing spans, messages and locks.
  *
  * Entries that may pair share a key, and those still open form a chain under it. A span or a lock
- * closes the newest, since they nest, and a receive the oldest.
+ * closes the newest, since they nest, and a receive the oldest. A second chain groups the spans of
+ * one thread, which end when it exits, and the holds of one lock, which any thread may release.
  *
  * A gap on any CPU may hide a pair's true end and a later beginning, because threads move. Such a
  * pair has no duration, unless its thread is seen never to have left a CPU that lost nothing.
@@ -32,13 +33,19 @@ struct key {
 	uint64_t detail; /* the thread, or the message */
 };
 
+enum chain {
+	BY_KEY,
+	BY_GROUP, /* messages have none */
+	CHAINS,
+};
+
 /* Openings link by index; 0 is none. */
 struct opening {
 	struct key key;
 	struct partner partner;
 	uint64_t step;
-	uint32_t earlier; /* the chain of its hash is a ring, and the map holds the newest */
-	uint32_t later;
+	uint32_t earlier[CHAINS]; /* the chain of a hash is a ring, and the map holds the newest */
+	uint32_t later[CHAINS];
 	uint32_t older; /* all openings are a ring by age, through opening 0 */
 	uint32_t newer;
 };
@@ -46,6 +53,7 @@ struct opening {
 struct lane {
 	uint32_t open_classes; /* of a gap that lasts until this CPU's next entry */
 	uint64_t switch_step;  /* of its last switch, or 0 */
+	uint64_t running;      /* the thread that this switch brought in */
 	uint64_t gap_step;     /* when a gap on it was last open */
 };
 
@@ -63,6 +71,8 @@ struct pairing {
 	uint64_t gap_step[FAMILIES];
 	uint64_t break_step; /* of the last gap on all CPUs */
 	uint64_t forgot_step;
+	ARRAY(struct partner) ended; /* the spans that an exit ended, at `ended_step` */
+	uint64_t ended_step;
 	bool out_of_memory;
 };
 
@@ -86,6 +96,7 @@ void pairing_free(struct pairing *pairing)
 	map_free(&pairing->emptied, free);
 	free(pairing->openings.items);
 	free(pairing->lanes.items);
+	free(pairing->ended.items);
 	free(pairing);
 }
 
@@ -94,9 +105,25 @@ uint64_t pairing_forgotten(const struct pairing *pairing)
 	return pairing->forgotten;
 }
 
-static uint64_t hash_key(const struct key *key)
+/* What the openings in one chain have in common. */
+static struct key chain_key(struct key key, enum chain chain)
 {
-	return map_mix(map_mix(key->object, key->family), key->detail);
+	if (chain == BY_GROUP && key.family == SPANS)
+		key.object = 0;
+	else if (chain == BY_GROUP)
+		key.detail = 0;
+	return key;
+}
+
+static enum chain chains_of(const struct key *key)
+{
+	return key->family == MESSAGES ? BY_GROUP : CHAINS;
+}
+
+static uint64_t hash_key(struct key key, enum chain chain)
+{
+	key = chain_key(key, chain);
+	return map_mix(map_mix(key.object, key.family * CHAINS + chain), key.detail);
 }
 
 static uint32_t newest_of(const struct pairing *pairing, uint64_t hash)
@@ -104,36 +131,64 @@ static uint32_t newest_of(const struct pairing *pairing, uint64_t hash)
 	return (uint32_t)(uintptr_t)map_get(&pairing->chains, hash);
 }
 
-static uint32_t find(const struct pairing *pairing, const struct key *key)
+static uint32_t find(const struct pairing *pairing, struct key key, enum chain chain)
 {
 	const struct opening *all = pairing->openings.items;
-	uint32_t newest = newest_of(pairing, hash_key(key));
-	bool oldest_first = key->family == MESSAGES;
-	uint32_t first = newest && oldest_first ? all[newest].later : newest;
+	uint32_t newest = newest_of(pairing, hash_key(key, chain));
+	bool oldest_first = key.family == MESSAGES;
+	uint32_t first = newest && oldest_first ? all[newest].later[chain] : newest;
 
+	key = chain_key(key, chain);
 	for (uint32_t at = first; at;) {
-		if (all[at].key.object == key->object && all[at].key.detail == key->detail &&
-		    all[at].key.family == key->family)
+		struct key its = chain_key(all[at].key, chain);
+
+		if (its.object == key.object && its.detail == key.detail &&
+		    its.family == key.family)
 			return at;
-		at = oldest_first ? all[at].later : all[at].earlier;
+		at = oldest_first ? all[at].later[chain] : all[at].earlier[chain];
 		if (at == first)
 			break;
 	}
 	return 0;
 }
 
+static bool chain_add(struct pairing *pairing, uint32_t index, enum chain chain)
+{
+	struct opening *all = pairing->openings.items;
+	uint64_t hash = hash_key(all[index].key, chain);
+	uint32_t newest = newest_of(pairing, hash);
+
+	if (!map_put(&pairing->chains, hash, (void *)(uintptr_t)index))
+		return false;
+	all[index].earlier[chain] = newest ? newest : index;
+	all[index].later[chain] = newest ? all[newest].later[chain] : index;
+	all[all[index].later[chain]].earlier[chain] = index;
+	all[all[index].earlier[chain]].later[chain] = index;
+	return true;
+}
+
+static void chain_remove(struct pairing *pairing, uint32_t index, enum chain chain)
+{
+	struct opening *all = pairing->openings.items;
+	uint64_t hash = hash_key(all[index].key, chain);
+	uint32_t earlier = all[index].earlier[chain];
+	uint32_t later = all[index].later[chain];
+
+	if (earlier == index)
+		map_remove(&pairing->chains, hash);
+	else if (newest_of(pairing, hash) == index)
+		map_find(&pairing->chains, hash)->value = (void *)(uintptr_t)earlier;
+	all[earlier].later[chain] = later;
+	all[later].earlier[chain] = earlier;
+}
+
 static void drop(struct pairing *pairing, uint32_t index)
 {
 	struct opening *all = pairing->openings.items;
 	struct opening *opening = &all[index];
-	uint64_t hash = hash_key(&opening->key);
 
-	if (opening->earlier == index)
-		map_remove(&pairing->chains, hash);
-	else if (newest_of(pairing, hash) == index)
-		map_find(&pairing->chains, hash)->value = (void *)(uintptr_t)opening->earlier;
-	all[opening->earlier].later = opening->later;
-	all[opening->later].earlier = opening->earlier;
+	for (enum chain chain = BY_KEY; chain < chains_of(&opening->key); chain++)
+		chain_remove(pairing, index, chain);
 	all[opening->older].newer = opening->newer;
 	all[opening->newer].older = opening->older;
 
@@ -168,9 +223,8 @@ static int open_pair(struct pairing *pairing, struct key key, const struct tb_re
 {
 	uint32_t index = obtain(pairing);
 	struct opening *all = pairing->openings.items;
-	uint32_t newest = newest_of(pairing, hash_key(&key));
 
-	if (!index || !map_put(&pairing->chains, hash_key(&key), (void *)(uintptr_t)index))
+	if (!index)
 		return TB_E_MEMORY;
 
 	all[index] = (struct opening){
@@ -178,15 +232,18 @@ static int open_pair(struct pairing *pairing, struct key key, const struct tb_re
 		.partner = { .time_ns = record->time_ns,
 			     .number = record_number(record),
 			     .ctx = record->flags & TB_RECORD_NO_CTX ? TB_UNKNOWN : record->ctx,
+			     .object = key.object,
 			     .tag = tag,
-			     .cpu = record->cpu },
+			     .cpu = record->cpu,
+			     .in_irq = record->kind & TB_ENTRY_IN_IRQ },
 		.step = pairing->step,
-		.earlier = newest ? newest : index,
-		.later = newest ? all[newest].later : index,
 		.older = all->older,
 	};
-	all[all[index].later].earlier = index;
-	all[all[index].earlier].later = index;
+	for (enum chain chain = BY_KEY; chain < chains_of(&key); chain++)
+		pairing->out_of_memory |= !chain_add(pairing, index, chain);
+	if (pairing->out_of_memory)
+		return TB_E_MEMORY;
+
 	all[all->older].newer = index;
 	all->older = index;
 	pairing->open_count++;
@@ -219,10 +276,9 @@ static bool is_certain(const struct pairing *pairing, const struct opening *open
 	return doubt <= (emptied ? *emptied : 0);
 }
 
-static int close_pair(struct pairing *pairing, struct key key, const struct tb_record *record,
+static int close_pair(struct pairing *pairing, uint32_t index, const struct tb_record *record,
 		      struct partner *partner)
 {
-	uint32_t index = find(pairing, &key);
 	const struct opening *opening = &pairing->openings.items[index];
 
 	if (!index)
@@ -268,7 +324,7 @@ static int note_empty(struct pairing *pairing, uint64_t endpoint)
 	if (!emptied)
 		return TB_E_MEMORY;
 
-	for (uint32_t index; *emptied < doubt && (index = find(pairing, &key));)
+	for (uint32_t index; *emptied < doubt && (index = find(pairing, key, BY_KEY));)
 		drop(pairing, index);
 	*emptied = pairing->step;
 	return 0;
@@ -323,11 +379,66 @@ static struct key span_key(const struct tb_record *record)
 	return key;
 }
 
+/*
+ * A shared lock has several holders, so a thread releases its own hold if it has one. A hold from
+ * before a gap may have been released in it, and gives way to a later one.
+ */
+static uint32_t find_hold(const struct pairing *pairing, const struct tb_record *record)
+{
+	const struct opening *all = pairing->openings.items;
+	uint32_t own = find(pairing, own_key(LOCKS, record), BY_KEY);
+	uint32_t newest;
+
+	if (own && is_certain(pairing, &all[own], record->cpu))
+		return own;
+	newest = find(pairing, own_key(LOCKS, record), BY_GROUP);
+	return own && !is_certain(pairing, &all[newest], record->cpu) ? own : newest;
+}
+
+static int end_spans(struct pairing *pairing, uint64_t thread, const struct tb_record *record)
+{
+	const struct key key = { SPANS, 0, thread };
+
+	pairing->ended_step = pairing->step;
+	for (uint32_t index; thread && (index = find(pairing, key, BY_GROUP));) {
+		struct partner *begin = array_push(&pairing->ended);
+
+		if (!begin)
+			return TB_E_MEMORY;
+		close_pair(pairing, index, record, begin);
+	}
+	return 0;
+}
+
+const struct partner *pairing_ended_span(const struct pairing *pairing, size_t index)
+{
+	return pairing->ended_step == pairing->step && index < pairing->ended.count
+		       ? &pairing->ended.items[index]
+		       : NULL;
+}
+
+/* A thread that is on a CPU when its exit is logged lives on until its last switch. */
+static bool is_switched_in(const struct pairing *pairing, uint64_t thread)
+{
+	for (size_t cpu = 0; cpu < pairing->lanes.count; cpu++)
+		if (pairing->lanes.items[cpu].running == thread)
+			return true;
+	return false;
+}
+
+static bool is_exit(const struct tb_record *record)
+{
+	return record_type(record) == TB_EV_THREAD_EXIT ||
+	       (record_type(record) == TB_EV_SWITCH && TB_KIND_DETAIL(record->kind) == TB_EXITED);
+}
+
 static void take_step(struct pairing *pairing, struct lane *lane, const struct tb_record *record)
 {
 	pairing->step++;
-	if (record_type(record) == TB_EV_SWITCH)
+	if (record_type(record) == TB_EV_SWITCH) {
 		lane->switch_step = pairing->step;
+		lane->running = record->words[0];
+	}
 }
 
 static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_record *record,
@@ -338,6 +449,7 @@ static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_reco
 
 	if (!lane || pairing->out_of_memory)
 		return TB_E_MEMORY;
+	pairing->ended.count = 0;
 	if (record->flags & TB_RECORD_IMPLIED)
 		return 0;
 	take_step(pairing, lane, record);
@@ -345,6 +457,12 @@ static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_reco
 		set_open_classes(pairing, lane, 0);
 
 	switch (record_type(record)) {
+	case TB_EV_SWITCH:
+		return is_exit(record) ? end_spans(pairing, record->ctx, record) : 0;
+	case TB_EV_THREAD_EXIT:
+		return is_switched_in(pairing, record->words[0])
+			       ? 0
+			       : end_spans(pairing, record->words[0], record);
 	case TB_EV_BLOCK:
 		return TB_KIND_DETAIL(record->kind) == TB_WAIT_RECEIVE
 			       ? note_empty(pairing, record->words[0])
@@ -353,15 +471,16 @@ static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_reco
 	case TB_EV_SPAN_BEGIN:
 		return record->words[0] ? open_pair(pairing, span_key(record), record, tag) : 0;
 	case TB_EV_SPAN_END:
-		return close_pair(pairing, span_key(record), record, partner);
+		return close_pair(pairing, find(pairing, span_key(record), BY_KEY), record,
+				  partner);
 	case TB_EV_LOCK_ACQUIRE:
 		return open_pair(pairing, own_key(LOCKS, record), record, tag);
 	case TB_EV_LOCK_RELEASE:
-		return close_pair(pairing, own_key(LOCKS, record), record, partner);
+		return close_pair(pairing, find_hold(pairing, record), record, partner);
 	case TB_EV_IPC_SEND:
 		return open_pair(pairing, message, record, tag);
 	case TB_EV_IPC_RECEIVE:
-		return close_pair(pairing, message, record, partner);
+		return close_pair(pairing, find(pairing, message, BY_KEY), record, partner);
 	default:
 		return 0;
 	}
@@ -374,7 +493,7 @@ int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint6
 {
 	uint32_t type = record_type(record);
 
-	if ((type >= TB_EV_BLOCK && type <= TB_EV_SPAN_END) ||
+	if ((type >= TB_EV_BLOCK && type <= TB_EV_SPAN_END) || is_exit(record) ||
 	    record->cpu >= pairing->lanes.count || pairing->lanes.items[record->cpu].open_classes ||
 	    pairing->out_of_memory || (record->flags & TB_RECORD_IMPLIED))
 		return take_entry(pairing, record, tag, partner);

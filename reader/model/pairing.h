@@ -1,6 +1,6 @@
 /*
  * Pairs a span's end with its begin, a receive with its send, and a lock's release with its
- * acquire. Give it every entry and gap in order, hidden ones too.
+ * acquire, whoever made it. Give it every entry and gap in order, hidden ones too.
  */
 #ifndef READER_MODEL_PAIRING_H
 #define READER_MODEL_PAIRING_H
@@ -15,8 +15,10 @@ struct partner {
 	uint64_t time_ns;
 	uint64_t number;
 	uint64_t ctx;
-	uint64_t tag; /* as given with that entry */
+	uint64_t object; /* the lock, the endpoint, or the string id of the span's name */
+	uint64_t tag;	 /* as given with that entry */
 	uint32_t cpu;
+	bool in_irq;
 	/* Unknown if a gap may hide the true partner; this one is then only the likeliest. */
 	uint64_t duration_ns;
 };
@@ -30,6 +32,12 @@ void pairing_free(struct pairing *pairing);
 /* Returns 1 and fills `partner` in if the entry closes a pair, else 0; or TB_E_MEMORY. */
 int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
 		  struct partner *partner);
+
+/*
+ * The spans that were open in a thread whose exit is the entry just given, and so end with it. They
+ * count from 0, innermost first. NULL after the last.
+ */
+const struct partner *pairing_ended_span(const struct pairing *pairing, size_t index);
 
 void pairing_gap(struct pairing *pairing, const struct tb_gap *gap);
 

@@ -58,6 +58,68 @@ TEST(spans_nest_within_a_thread_wherever_it_runs)
 	assert_int_equal(entry(71, 1, 0, TB_EV_SPAN_END, 5, 0), NO_PAIR);
 }
 
+/* A run queue's lock is taken before a switch and released after it. */
+TEST(a_release_pairs_with_the_acquire_whoever_made_it)
+{
+	start();
+	entry(100, 0, 1, TB_EV_LOCK_ACQUIRE, 5, 0);
+	entry(200, 0, 1, TB_EV_SWITCH, 2, 0);
+	assert_int_equal(entry(300, 0, 2, TB_EV_LOCK_RELEASE, 5, 0), 200);
+	entry(7000000, 0, 2, TB_EV_LOCK_ACQUIRE, 5, 0);
+	entry(7000100, 0, 2, TB_EV_SWITCH, 1, 0);
+	assert_int_equal(entry(7000200, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), 200);
+	assert_int_equal(entry(7000300, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), NO_PAIR);
+}
+
+TEST(each_holder_of_a_shared_lock_releases_its_own_hold)
+{
+	start();
+	entry(10, 0, 1, TB_EV_LOCK_ACQUIRE, 5, 0);
+	entry(20, 1, 2, TB_EV_LOCK_ACQUIRE, 5, 0);
+	assert_int_equal(entry(33, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), 23);
+	assert_int_equal(entry(47, 1, 2, TB_EV_LOCK_RELEASE, 5, 0), 27);
+}
+
+TEST(a_hold_from_before_a_gap_gives_way_to_a_later_one)
+{
+	start();
+	entry(10, 0, 1, TB_EV_LOCK_ACQUIRE, 5, 0);
+	gap(0, TB_CLASS_ALL);
+	entry(50, 0, 2, TB_EV_LOCK_ACQUIRE, 5, 0);
+	assert_int_equal(entry(57, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), 7);
+}
+
+TEST(the_spans_of_a_thread_end_at_its_last_switch)
+{
+	start();
+	entry(5, 0, 0, TB_EV_SWITCH, 1, 0);
+	entry(10, 0, 1, TB_EV_SPAN_BEGIN, 5, 0);
+	entry(20, 0, 1, TB_EV_SPAN_BEGIN, 6, 0);
+	entry(25, 1, 2, TB_EV_SPAN_BEGIN, 5, 0);
+	entry(30, 0, 1, TB_EV_THREAD_EXIT, 1, 0);
+	assert_null(pairing_ended_span(pairing, 0));
+
+	entry(40, 0, 1, TB_KIND(TB_EV_SWITCH, TB_EXITED), 0, 0);
+	assert_int_equal(pairing_ended_span(pairing, 0)->duration_ns, 20);
+	assert_int_equal(pairing_ended_span(pairing, 1)->duration_ns, 30);
+	assert_null(pairing_ended_span(pairing, 2));
+
+	entry(50, 0, 0, TB_EV_SWITCH, 1, 0);
+	assert_null(pairing_ended_span(pairing, 0));
+	assert_int_equal(entry(60, 0, 1, TB_EV_SPAN_END, 5, 0), NO_PAIR);
+	assert_int_equal(entry(70, 1, 2, TB_EV_SPAN_END, 5, 0), 45);
+}
+
+TEST(the_spans_of_a_thread_that_is_killed_end_at_once)
+{
+	start();
+	entry(5, 0, 0, TB_EV_SWITCH, 1, 0);
+	entry(10, 0, 1, TB_EV_SPAN_BEGIN, 5, 0);
+	entry(20, 0, 1, TB_KIND(TB_EV_SWITCH, TB_WAIT), 2, 0);
+	entry(35, 0, 2, TB_EV_THREAD_EXIT, 1, 0);
+	assert_int_equal(pairing_ended_span(pairing, 0)->duration_ns, 25);
+}
+
 TEST(a_receive_takes_the_oldest_send_of_its_message)
 {
 	start();
@@ -127,6 +189,11 @@ TEST(the_oldest_are_forgotten_rather_than_grow)
 }
 
 RUN_TESTS(cmocka_unit_test(spans_nest_within_a_thread_wherever_it_runs),
+	  cmocka_unit_test(a_release_pairs_with_the_acquire_whoever_made_it),
+	  cmocka_unit_test(each_holder_of_a_shared_lock_releases_its_own_hold),
+	  cmocka_unit_test(a_hold_from_before_a_gap_gives_way_to_a_later_one),
+	  cmocka_unit_test(the_spans_of_a_thread_end_at_its_last_switch),
+	  cmocka_unit_test(the_spans_of_a_thread_that_is_killed_end_at_once),
 	  cmocka_unit_test(a_receive_takes_the_oldest_send_of_its_message),
 	  cmocka_unit_test(a_gap_on_another_cpu_counts_until_that_cpu_is_heard_from),
 	  cmocka_unit_test(but_not_for_a_thread_that_is_seen_to_stay),

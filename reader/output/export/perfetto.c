@@ -137,6 +137,20 @@ static void follow_span(struct perfetto *export, const struct tb_record *record,
 		end_span(export, track, record->time_ns, partner);
 }
 
+static void end_spans_at_exit(struct perfetto *export, const struct tb_record *record)
+{
+	const struct partner *begin;
+
+	for (size_t i = 0; (begin = pairing_ended_span(export->pairing, i)); i++) {
+		const struct track *context = track_of_context(
+			&export->tracks, tb_trace_thread(export->trace, begin->cpu, begin->ctx),
+			begin->cpu);
+
+		end_span(export, track_of_span(&export->tracks, context, (uint32_t)begin->object),
+			 record->time_ns, begin);
+	}
+}
+
 static void abandon_spans(struct perfetto *export)
 {
 	size_t cursor = 0;
@@ -241,6 +255,7 @@ static enum tb_next on_entry(void *user, const void *event)
 
 	end_gap(export, record->cpu, record->time_ns);
 	export->meta->out_of_memory |= pairing_entry(export->pairing, record, 0, &partner) < 0;
+	end_spans_at_exit(export, record);
 	if (!linux_view_entry(&export->view, record))
 		put_entry(export, record, &partner);
 	return carry_on(export);
