@@ -67,10 +67,11 @@ struct tb_profile_figures {
 	uint64_t cpu_ns; /* total_ns, less the time switched out or interrupted */
 	uint64_t self_cpu_ns;
 	uint64_t pmc[2]; /* what the counters gained during cpu_ns */
-	uint64_t min_ns; /* these four are over the complete calls */
+	uint64_t min_ns; /* these three are over the complete calls */
 	uint64_t median_ns;
 	uint64_t p99_ns;
 	uint64_t max_ns;
+	bool max_unfinished; /* the longest call was not seen whole, and took at least max_ns */
 };
 
 /* All the figures at once. */

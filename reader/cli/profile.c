@@ -92,7 +92,7 @@ static void tell_of_incomplete(const struct calls_summary *summary)
 			 summary->unwound);
 	if (summary->cut)
 		cli_note("calls whose return is not in the trace: %" PRIu64
-			 "; each counts up to its thread's last event",
+			 "; each counts for as long as it is known to have lasted",
 			 summary->cut);
 }
 
@@ -145,7 +145,7 @@ const struct command profile_command = {
 	.help = "A row for each function, with the most time of its own first. total is with\n"
 		"children, self without, and cpu is total less the time switched out or\n"
 		"interrupted. Under recursion every call counts, and total counts once.\n"
-		"--cpu, --thread, --since and --until pick calls by where and when they end.\n",
+		"--since and --until count the part of each call that lies between them.\n",
 	.example = "cc -g -finstrument-functions app.c $(pkg-config --cflags --libs tbuf) -o app\n"
 		   "TBUF_BUFFER=app.tbuf  ./app\n"
 		   "tbuf profile app.tbuf --limit 10\n",

@@ -37,6 +37,7 @@ struct calls {
 	ARRAY(struct cpu) cpus;
 	ARRAY(struct stack *) stacks; /* owns them */
 	struct map threads;	      /* ctx -> its present stack */
+	uint64_t last_tsc;	      /* of the latest entry that is no function event */
 	bool saw_irq;
 	enum tb_next next;
 };
@@ -307,18 +308,29 @@ static void function_event_elsewhere(struct calls *calls, struct cpu *cpu,
 
 	if (!stack)
 		return;
+	stack_clip(stack, record);
 	call_or_return(calls, stack, record,
 		       record_type(record) == TB_EV_FUNCTION_ENTER ||
 			       record_type(record) == TB_EV_FUNCTION_ENTER_ARGS);
+	stack_clip(stack, record);
 	if (level_is_implied(cpu) && !stack->depth) {
 		close_levels(calls, cpu, cpu->depth - 1, record);
 		resume_interrupted(calls, cpu, record);
 	}
 }
 
+/* Whatever a thread logs shows that its calls are still open. */
+static void note_progress(struct cpu *cpu, const struct tb_record *record)
+{
+	if (cpu->current && cpu->current->id.ctx == record->ctx &&
+	    !(record->flags & TB_RECORD_NO_CTX) && !(record->kind & TB_ENTRY_IN_IRQ))
+		stack_advance(cpu->current, record);
+}
+
 static void other_event(struct calls *calls, struct cpu *cpu, const struct tb_record *record)
 {
-	const struct call_consumer *consumer = &calls->context.consumer;
+	if (!(record->flags & TB_RECORD_NO_TSC))
+		calls->last_tsc = record->tsc;
 
 	switch (record_type(record)) {
 	case TB_EV_SWITCH:
@@ -340,15 +352,25 @@ static void other_event(struct calls *calls, struct cpu *cpu, const struct tb_re
 		note_life(calls, record);
 		break;
 	default:
+		note_progress(cpu, record);
 		break;
 	}
-	if (consumer->other)
-		consumer->other(consumer->user, record);
+}
+
+static void clip_time(const struct call_consumer *consumer, struct tb_record *record)
+{
+	uint64_t time_ns =
+		consumer->clip ? consumer->clip(consumer->user, record->time_ns) : record->time_ns;
+
+	if (time_ns != record->time_ns)
+		record->flags |= RECORD_CLIPPED;
+	record->time_ns = time_ns;
 }
 
 static NEVER_INLINE void any_event(struct calls *calls, const struct tb_record *record)
 {
 	struct cpu *cpu = array_at(&calls->cpus, record->cpu);
+	const struct call_consumer *consumer = &calls->context.consumer;
 	uint64_t hz = calls->context.meta->header.tsc_hz;
 	struct tb_record timely = *record;
 
@@ -366,10 +388,23 @@ static NEVER_INLINE void any_event(struct calls *calls, const struct tb_record *
 	 */
 	if (record->flags & TB_RECORD_LATE && is_xray_record(record) && hz)
 		timely.time_ns = xray_time_ns(record->tsc, hz);
-	if (is_function_event(record))
+	clip_time(consumer, &timely);
+	if (is_function_event(record)) {
 		function_event_elsewhere(calls, cpu, &timely);
-	else
-		other_event(calls, cpu, &timely);
+		return;
+	}
+
+	other_event(calls, cpu, &timely);
+	if (consumer->other)
+		consumer->other(consumer->user, record);
+}
+
+static enum tb_next on_event_to_clip(void *user, const void *event)
+{
+	struct calls *calls = user;
+
+	any_event(calls, event);
+	return calls->next;
 }
 
 /* Most events are a thread's plain entries and exits, on the stack that the CPU had last. */
@@ -423,17 +458,63 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	return calls->next;
 }
 
+/* Whether the trace shows that the stack's open calls had not returned when it ended. */
+static bool lasts_to_end(const struct calls *calls, const struct stack *stack)
+{
+	const struct calls_summary *summary = &calls->context.summary;
+	const struct cpu *cpu = &calls->cpus.items[stack->id.cpu];
+	enum thread_status status;
+
+	if (!summary->scheduled || calls->context.meta->cut_short || stack->exited)
+		return false;
+	if (cpu->current == stack || stack->id.irq_level ||
+	    (cpu->depth && cpu->interrupted == stack))
+		return true;
+	if (!stack->paused || !stack->id.thread || summary->gaps_open ||
+	    stack->gap_changes != summary->gap_changes)
+		return false;
+
+	status = trace_thread_state(calls->trace, stack->id.thread).status;
+	return status == THREAD_READY || status == THREAD_WAITING;
+}
+
+static void run_to_end(struct calls *calls)
+{
+	struct tb_record end = { .time_ns = tb_trace_info(calls->trace)->last_ns,
+				 .tsc = calls->last_tsc };
+
+	clip_time(&calls->context.consumer, &end);
+	for (size_t i = 0; i < calls->stacks.count; i++)
+		if (calls->stacks.items[i]->now_tsc > end.tsc)
+			end.tsc = calls->stacks.items[i]->now_tsc;
+
+	for (size_t i = 0; i < calls->stacks.count; i++) {
+		struct stack *stack = calls->stacks.items[i];
+
+		if (!stack->depth || stack->now_ns >= end.time_ns || !lasts_to_end(calls, stack))
+			continue;
+
+		/* The counters of a stack that is switched out gain nothing, and so stay known. */
+		end.kind = stack->paused ? stack->counter_flags : 0;
+		if (stack->paused)
+			stack_resume(stack, &end);
+		else
+			stack_advance(stack, &end);
+	}
+}
+
 static void on_end(void *user)
 {
 	struct calls *calls = user;
-
-	for (size_t i = 0; i < calls->stacks.count; i++)
-		stack_cut(&calls->context, calls->stacks.items[i]);
 
 	/* With no threads, only interrupts take the CPU away. A process has a scheduler above it.
 	 */
 	if (calls->saw_irq && !calls->threads.count && !calls->context.meta->header.pid)
 		calls->context.summary.scheduled = true;
+
+	run_to_end(calls);
+	for (size_t i = 0; i < calls->stacks.count; i++)
+		stack_cut(&calls->context, calls->stacks.items[i]);
 	if (calls->context.summary.orphans)
 		meta_warn(calls->context.meta,
 			  "function exits skipped for want of their entries: %" PRIu64,
@@ -449,7 +530,7 @@ int calls_consume(struct tb_trace *trace, const struct call_consumer *consumer,
 	struct tb_consumer entries = {
 		.size = sizeof(entries),
 		.user = calls,
-		.event = on_event,
+		.event = consumer->clip ? on_event_to_clip : on_event,
 		.gap = on_gap,
 		.end = on_end,
 	};

@@ -3,7 +3,7 @@
  * the same stack. Each thread has a stack, and so has each level of interrupt on each CPU.
  *
  * Within a stack time never runs backwards. Across stacks the callbacks come in time order, but for
- * a call that is CALL_CUT, which ends back at the last sign of life of its stack.
+ * a call that is CALL_CUT, which ends back at the last moment that it is known to have been open.
  */
 #ifndef READER_MODEL_CALLS_H
 #define READER_MODEL_CALLS_H
@@ -47,6 +47,8 @@ struct call_end {
 	void **slot; /* yours: one for each function on each stack, at first NULL */
 	uint32_t depth;
 	enum call_ending ending;
+	bool clipped;	/* it reaches outside the window: its times are those within, but its ticks
+			   not */
 	bool outermost; /* no other call of this function is open on the stack */
 	uint64_t time_ns;
 	uint64_t tsc;
@@ -70,6 +72,8 @@ struct call_consumer {
 	/* Gets every record that is no function's entry or exit. */
 	void (*other)(void *user, const struct tb_record *record);
 	void (*end)(void *user); /* after the last leave() */
+	/* Limits all times to a window: gives the time in it that is nearest to `time_ns`. */
+	uint64_t (*clip)(void *user, uint64_t time_ns);
 };
 
 struct calls_summary {

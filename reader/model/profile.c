@@ -88,6 +88,16 @@ static void count_caller(struct tb_profile *profile, struct tally *tally,
 	caller->self_ns += call->self_ns;
 }
 
+/* A call that was skipped ended at some time before that came to light, so it has no least length.
+ */
+static NEVER_INLINE void count_partial(struct tally *tally, const struct call_end *call)
+{
+	tally->figures.incomplete += !call->record;
+	tally->has_clipped |= call->clipped;
+	if (call->ending != CALL_UNWOUND && call->total_ns > tally->unfinished_ns)
+		tally->unfinished_ns = call->total_ns;
+}
+
 static ALWAYS_INLINE void count_figures(struct tb_profile *profile, struct tally *tally,
 					const struct call_end *call)
 {
@@ -106,8 +116,8 @@ static ALWAYS_INLINE void count_figures(struct tb_profile *profile, struct tally
 		figures->pmc[1] = sum_or_unknown(figures->pmc[1], call->pmc[1]);
 	}
 
-	if (!call->record)
-		figures->incomplete++;
+	if (!call->record || call->clipped)
+		count_partial(tally, call);
 	else if (!histogram_add(&tally->durations, call->total_ns))
 		profile->meta->out_of_memory = true;
 }
@@ -196,6 +206,8 @@ static NEVER_INLINE void on_leave(void *user, const struct call_end *call)
 	struct profile_row *row = *call->slot;
 	bool in_wanted_frame;
 
+	if (call->clipped && !call->total_ns)
+		return;
 	if (profile->options.accept && !profile->options.accept(profile->options.user, call))
 		return;
 	if (!row)
@@ -222,6 +234,13 @@ static void on_leave_plain(void *user, const struct call_end *call)
 		on_leave(user, call);
 }
 
+static uint64_t clip(void *user, uint64_t time_ns)
+{
+	const struct tb_profile *profile = user;
+
+	return profile->options.clip(profile->options.user, time_ns);
+}
+
 static void on_end(void *user)
 {
 	struct tb_profile *profile = user;
@@ -246,11 +265,13 @@ int profile_request(struct tb_trace *trace, const struct profile_options *option
 	struct call_consumer consumer = {
 		.user = profile,
 		.enter = options->tree ? on_enter : NULL,
-		.leave = framed || options->callers || options->tree || options->accept
+		.leave = framed || options->callers || options->tree || options->accept ||
+					 options->clip
 				 ? on_leave
 				 : on_leave_plain,
 		.other = framed ? on_other : NULL,
 		.end = on_end,
+		.clip = options->clip ? clip : NULL,
 	};
 	int status;
 

@@ -20,6 +20,8 @@ struct profile_options {
 
 	/* If given, only the calls that it accepts count at all. */
 	bool (*accept)(void *user, const struct call_end *call);
+	/* If given, only the time within a window counts: see call_consumer.clip. */
+	uint64_t (*clip)(void *user, uint64_t time_ns);
 	void *user;
 };
 
@@ -27,6 +29,8 @@ struct profile_options {
 struct tally {
 	struct tb_profile_figures figures; /* finished when first asked for */
 	bool has_outermost;
+	bool has_clipped;
+	uint64_t unfinished_ns; /* the longest "at least" of the calls that were not seen whole */
 	struct histogram durations;
 	struct map callers; /* a function's index + 1, or 0 -> struct tb_profile_caller */
 };

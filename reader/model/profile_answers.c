@@ -112,7 +112,8 @@ static const struct tb_profile_figures *mark_unknown(const struct tb_profile *pr
 		figures->pmc[0] = figures->pmc[1] = TB_UNKNOWN;
 
 	/* Time that passes with no tick means a cycle counter that does not run. */
-	if (!summary->has_ticks || ((figures->total_ns || timeless) && !figures->total_ticks))
+	if (!summary->has_ticks || tally->has_clipped ||
+	    ((figures->total_ns || timeless) && !figures->total_ticks))
 		figures->total_ticks = figures->self_ticks = TB_UNKNOWN;
 	if (timeless)
 		forget_times(figures);
@@ -133,6 +134,11 @@ const struct tb_profile_figures *tb_profile_figures(struct tb_profile *profile, 
 	figures->median_ns = histogram_percentile(&tally->durations, MEDIAN);
 	figures->p99_ns = histogram_percentile(&tally->durations, P99);
 	figures->max_ns = histogram_percentile(&tally->durations, ALL);
+	figures->max_unfinished =
+		!profile->meta->timeless &&
+		tally->unfinished_ns > (figures->max_ns == TB_UNKNOWN ? 0 : figures->max_ns);
+	if (figures->max_unfinished)
+		figures->max_ns = tally->unfinished_ns;
 	return mark_unknown(profile, tally);
 }
 

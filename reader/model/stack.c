@@ -8,6 +8,9 @@
 /* Against a trace of entries alone. No real stack of a few megabytes gets this deep. */
 #define MAX_DEPTH (1u << 18)
 
+/* Two stacks never come this close, so a call that is no further above another shares its stack. */
+#define SAME_STACK_BYTES 256
+
 /* The usual entry and exit call nothing before their last step, so they save no registers. */
 #define USUAL static ALWAYS_INLINE
 #define RARE static NEVER_INLINE
@@ -32,6 +35,7 @@ struct open_call {
 	uint64_t callees_ns;
 	uint64_t callees_ticks;
 	uint64_t callees_cpu_ns;
+	uint32_t outer_base; /* of a call that begins another machine stack: the base before it */
 };
 
 /* The clocks */
@@ -60,6 +64,7 @@ static void move_to(struct stack *stack, const struct tb_record *record, bool ra
 	if (record->tsc > stack->now_tsc || !stack->depth)
 		stack->now_tsc = record->tsc;
 	read_counters(stack, record, ran);
+	stack_clip(stack, record);
 }
 
 /* move_to() for a record with no counters, if that is only a matter of taking the record's times.
@@ -110,6 +115,7 @@ USUAL void pop(bool simple, struct stack_context *context, struct stack *stack,
 	end.slot = &call->use->slot;
 	end.depth = depth;
 	end.ending = ending;
+	end.clipped = !simple && depth < stack->whole_from;
 	end.outermost = !--call->use->open;
 	end.time_ns = stack->now_ns;
 	end.tsc = stack->now_tsc;
@@ -134,6 +140,8 @@ USUAL void pop(bool simple, struct stack_context *context, struct stack *stack,
 	}
 	if (!simple && depth < stack->counts_known_from)
 		stack->counts_known_from = depth;
+	if (end.clipped)
+		stack->whole_from = depth;
 	if (context->consumer.leave)
 		context->consumer.leave(context->consumer.user, &end);
 }
@@ -240,22 +248,44 @@ static bool was_skipped(const struct stack *stack, uint32_t depth, const struct 
 	return height_above(mark, call->mark) >= 0;
 }
 
-/* After a longjmp. A call from above the whole stack is on another, such as a signal handler's. */
-static void unwind(struct stack_context *context, struct stack *stack,
+static bool is_far_above(uint64_t mark, uint64_t other)
+{
+	return height_above(mark, other) > SAME_STACK_BYTES;
+}
+
+/* The depth of the outermost open call on the machine stack in use, such as a signal handler's. */
+static uint32_t find_base(struct stack *stack)
+{
+	const struct open_call *calls = stack->calls;
+
+	while (stack->base && (stack->base >= stack->depth ||
+			       !is_far_above(calls[stack->base].mark, calls[stack->base - 1].mark)))
+		stack->base = calls[stack->base].outer_base;
+	return stack->base;
+}
+
+/*
+ * Ends the calls that a longjmp, or a path that never returns, has left behind. The new call may be
+ * above them all, since their callers began before the trace did. One that is far above is taken to
+ * be on another machine stack, and then this returns false.
+ */
+static bool unwind(struct stack_context *context, struct stack *stack,
 		   const struct tb_record *record)
 {
+	uint32_t base = find_base(stack);
 	uint32_t depth = stack->depth;
 
-	if (!stack->calls[0].mark || height_above(record->words[1], stack->calls[0].mark) > 0)
-		return;
+	if (!stack->calls[base].mark || is_far_above(record->words[1], stack->calls[base].mark))
+		return false;
 
 	/* A call that holds skipped ones which were inlined into it is judged in its own turn. */
-	for (uint32_t at = depth; at && stack->calls[at - 1].mark &&
+	for (uint32_t at = depth; at > base && stack->calls[at - 1].mark &&
 				  height_above(record->words[1], stack->calls[at - 1].mark) >= 0;
 	     at--)
 		if (was_skipped(stack, at - 1, record))
 			depth = at - 1;
 	leave_down_to(context, stack, depth, CALL_UNWOUND);
+	return true;
 }
 
 /* All that the first call of a function, or the deepest so far, has to set up. */
@@ -340,14 +370,20 @@ RARE void enter_any(struct stack_context *context, struct stack *stack,
 		    const struct tb_record *record, struct use *use)
 {
 	uint64_t mark = function_mark(record);
+	bool on_another_stack;
 
 	move_to(stack, record, true);
-	if (may_follow_longjmp(stack, mark))
-		unwind(context, stack, record);
+	on_another_stack = may_follow_longjmp(stack, mark) && !unwind(context, stack, record);
 	if (!use || !has_room(stack))
 		use = prepare(context, stack, record);
-	if (use)
-		push(context, stack, record, use, mark);
+	if (!use)
+		return;
+
+	if (on_another_stack && stack->depth > stack->base) {
+		stack->calls[stack->depth].outer_base = stack->base;
+		stack->base = stack->depth;
+	}
+	push(context, stack, record, use, mark);
 }
 
 void stack_enter(struct stack_context *context, struct stack *stack, const struct tb_record *record)

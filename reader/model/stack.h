@@ -4,6 +4,9 @@
 
 #include "reader/model/calls.h"
 
+/* A flag of our own copy of a record: its time was moved to the edge of the window. */
+#define RECORD_CLIPPED 0x80000000u
+
 /* What all the stacks of a trace share. */
 struct stack_context {
 	struct meta *meta;
@@ -21,6 +24,7 @@ struct stack {
 	struct call_stack id;
 	struct open_call *calls;
 	uint32_t depth;
+	uint32_t base; /* see find_base() */
 	size_t capacity;
 	struct map uses; /* by traced address */
 	bool used;
@@ -36,6 +40,7 @@ struct stack {
 	/* Calls below these depths were open when that clock lost track. */
 	uint32_t cpu_known_from;
 	uint32_t counts_known_from;
+	uint32_t whole_from; /* and those below this one reach outside the window */
 
 	/* For calls.c. */
 	bool paused;
@@ -52,6 +57,13 @@ static inline void stack_lose_track(struct stack *stack)
 {
 	stack->cpu_known_from = stack->depth;
 	stack->counts_known_from = stack->depth;
+}
+
+/* Counters are not read at the edges of a window, so their gains within it are unknown. */
+static inline void stack_clip(struct stack *stack, const struct tb_record *record)
+{
+	if (record->flags & RECORD_CLIPPED)
+		stack->whole_from = stack->counts_known_from = stack->depth;
 }
 
 /* These advance it first. */

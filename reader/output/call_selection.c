@@ -27,13 +27,23 @@ static bool accept(void *user, const struct call_end *call)
 	const struct call_selection *by = user;
 
 	return selection_has_cpu(by->selection, call->stack->cpu) &&
-	       selection_has_time(by->selection, tb_trace_info(by->trace)->first_ns,
-				  call->time_ns) &&
 	       selection_has_thread(by->selection, call->stack->ctx, stack_name(call->stack));
+}
+
+static uint64_t clip(void *user, uint64_t time_ns)
+{
+	const struct call_selection *by = user;
+	uint64_t first_ns = tb_trace_info(by->trace)->first_ns;
+	uint64_t since_ns = selection_since(by->selection, first_ns);
+	uint64_t until_ns = selection_until(by->selection, first_ns);
+
+	return time_ns < since_ns ? since_ns : time_ns > until_ns ? until_ns : time_ns;
 }
 
 void select_calls(struct profile_options *options, struct call_selection *by)
 {
+	if (selection_is_timed(by->selection))
+		options->clip = clip;
 	if (!selection_is_everything(by->selection)) {
 		options->accept = accept;
 		options->user = by;

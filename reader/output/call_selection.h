@@ -1,4 +1,5 @@
-/* Applies --cpu, --thread, --since and --until to calls. A call counts where and when it ends. */
+/* Applies --cpu, --thread, --since and --until to calls. A call counts on the CPU where it ends,
+ * with the part of its time that lies in the window. */
 #ifndef READER_OUTPUT_CALL_SELECTION_H
 #define READER_OUTPUT_CALL_SELECTION_H
 

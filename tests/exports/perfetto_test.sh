@@ -100,11 +100,11 @@ test_each_life_of_an_id_or_an_address_has_a_tid_of_its_own() {
 test_slices_that_cross_or_lack_an_end_are_closed_where_the_trace_stops_showing_them() {
 	scene rough
 	decode rough
-	equal "$(lines 'net/first first 11 13' 'net/crossing crossing 12 14' 'irqs of CPU 0 6 33 34' \
-		'irqs of CPU 0 uart 32 34' 'irqs of CPU 0 5 31 40' 'usb/calls 0x8 45 45' \
+	equal "$(lines 'net/first first 11 13' 'net/crossing crossing 12 14' \
+		'net/endless endless 15 20' 'irqs of CPU 0 6 33 34' \
+		'irqs of CPU 0 uart 32 34' 'irqs of CPU 0 5 31 40' 'usb/calls 0x8 45 50' \
 		'Gaps on CPU 0 1 lost (torn) 50 60' 'Gaps on all CPUs ? lost (paused) 120 150')" \
 		"$(slices | sed -E 's/:[0-9]+//')"
-	contains "$(rows instant 4)" '15 endless'
 	contains "$(rows instant 4)" '30 irq_exit 9'
 }
 

@@ -81,6 +81,62 @@ TEST(a_call_after_a_longjmp_belongs_to_the_function_that_was_jumped_to)
 	assert_int_equal(total("b").total_ns, 40);
 }
 
+/* A is a trap handler, which ends in B, which never returns. Tracing begins inside A. */
+TEST(a_path_that_never_returns_does_not_nest_when_tracing_began_inside_it)
+{
+	start(1, 64);
+	marked(100, TB_EV_FUNCTION_ENTER, B, 8968, 1);
+	for (uint32_t trap = 1; trap <= 10; trap++) {
+		marked(1000 * trap, TB_EV_FUNCTION_ENTER, A, 9000, 50 + trap % 2);
+		marked(1000 * trap + 100, TB_EV_FUNCTION_ENTER, B, 8968, 1);
+	}
+	process(0);
+
+	assert_int_equal(calls_from(NULL, "a"), 10);
+	assert_int_equal(calls_from("a", "b"), 10);
+	assert_int_equal(total("a").self_ns, 10 * 100);
+}
+
+TEST(nor_does_one_that_begins_far_above_the_first_call)
+{
+	start(1, 64);
+	marked(100, TB_EV_FUNCTION_ENTER, C, 5000, 2);
+	for (uint32_t trap = 1; trap <= 10; trap++) {
+		marked(1000 * trap, TB_EV_FUNCTION_ENTER, A, 9000, 50);
+		marked(1000 * trap + 100, TB_EV_FUNCTION_ENTER, B, 8000, 1);
+	}
+	process(0);
+
+	assert_int_equal(calls_from("b", "a"), 0);
+	assert_int_equal(calls_from("a", "b"), 10);
+}
+
+TEST(a_call_that_never_returned_is_the_longest_once_it_has_outlasted_the_others)
+{
+	start(1, 64);
+	switch_to(50, 0, WORKER);
+	enter(100, A);
+	leave(130, A);
+	enter(200, B);
+	leave(20200, B);
+	enter(30000, A);
+	enter(31000, B);
+	switch_to(32000, WORKER, OTHER);
+	enter(33000, C);
+	fake_at(0, 40000);
+	tb_irq_enter(1);
+	process(0);
+
+	assert_times("a", 2, 30 + 10000, 30 + 1000);
+	assert_int_equal(total("a").cpu_ns, 30 + 2000);
+	assert_int_equal(total("a").median_ns, 30);
+	assert_int_equal(total("a").max_ns, 10000);
+	assert_true(total("a").max_unfinished);
+	assert_int_equal(total("b").max_ns, 20000);
+	assert_false(total("b").max_unfinished);
+	assert_times("c", 1, 7000, 7000);
+}
+
 TEST(inlining_and_another_stack_are_not_taken_for_a_longjmp)
 {
 	start(1, 64);
@@ -186,6 +242,10 @@ RUN_TESTS(cmocka_unit_test(recursion_counts_every_call_and_its_time_once),
 	  cmocka_unit_test(a_tail_exit_and_an_entry_with_arguments_pair_up),
 	  cmocka_unit_test(a_longjmp_through_a_recursion_returns_from_the_right_level),
 	  cmocka_unit_test(a_call_after_a_longjmp_belongs_to_the_function_that_was_jumped_to),
+	  cmocka_unit_test(a_path_that_never_returns_does_not_nest_when_tracing_began_inside_it),
+	  cmocka_unit_test(nor_does_one_that_begins_far_above_the_first_call),
+	  cmocka_unit_test(
+		  a_call_that_never_returned_is_the_longest_once_it_has_outlasted_the_others),
 	  cmocka_unit_test(inlining_and_another_stack_are_not_taken_for_a_longjmp),
 	  cmocka_unit_test(an_exit_whose_entry_was_overwritten_is_skipped_and_counted),
 	  cmocka_unit_test(no_call_is_made_up_across_lost_entries),
