@@ -67,22 +67,58 @@ TB_UNTRACED void tb_thaw(void)
 	tb_control_change(TB_CONTROL_FROZEN | TB_CONTROL_ARMED, 0, false);
 }
 
-/* The head never goes back, so writers under way need not know. */
+/* Returns the new floor. The head never goes back, so writers under way need not know. */
+static TB_UNTRACED uint64_t raise_floor(struct tb_ring *ring)
+{
+	uint64_t head = tb_ring_head(ring);
+
+	tb_arch_store(&ring->floor[0], (uint32_t)head);
+	tb_arch_store(&ring->floor[1], (uint32_t)(head >> 32));
+	/* T, in ring.h: the floor is seen before a cleared slot is refilled. */
+	tb_arch_store_release(&ring->tail, (uint32_t)head);
+	tb_port_publish(ring, sizeof(*ring));
+	return head;
+}
+
+/* Whether a writer has reserved the slot of `number` again. */
+static TB_UNTRACED bool is_reused(struct tb_ring *ring, uint32_t number)
+{
+	return (uint32_t)tb_arch_load(TB_HEAD(ring)) - number > tb_state.mask + 1;
+}
+
+/*
+ * Zeroes the cleared slots from the newest down, while writers overwrite them from the oldest up.
+ * If the two meet in a slot, a new entry may be damaged. It was written during the clear, so the
+ * floor is raised over it, and no reader finds it torn.
+ */
+static TB_UNTRACED void clear_ring(struct tb_ring *ring)
+{
+	uint64_t end = raise_floor(ring);
+
+	for (; end && !is_reused(ring, (uint32_t)end - 1); end--) {
+		struct tb_entry *slot = tb_slot_of(ring, (uint32_t)end - 1);
+
+		/* Volatile, or the compiler would call memset. */
+		for (size_t i = 0; i < sizeof(*slot) / sizeof(uint32_t); i++)
+			((volatile uint32_t *)slot)[i] = 0;
+		tb_port_publish(slot, sizeof(*slot));
+
+		/* A writer whose B, in ring.h, is not seen below stores after these zeros. */
+		__atomic_thread_fence(__ATOMIC_SEQ_CST);
+		if (is_reused(ring, (uint32_t)end - 1)) {
+			raise_floor(ring);
+			return;
+		}
+	}
+}
+
 TB_UNTRACED void tb_clear(void)
 {
 	if (!tb_buffer())
 		return;
 
-	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++) {
-		struct tb_ring *ring = tb_ring_of(cpu);
-		uint64_t head = tb_ring_head(ring);
-
-		tb_arch_store(&ring->floor[0], (uint32_t)head);
-		tb_arch_store(&ring->floor[1], (uint32_t)(head >> 32));
-		/* T, in ring.h: the floor is seen before a cleared slot is refilled. */
-		tb_arch_store_release(&ring->tail, (uint32_t)head);
-		tb_port_publish(ring, sizeof(*ring));
-	}
+	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++)
+		clear_ring(tb_ring_of(cpu));
 	tb_state.header->unlogged_hz[0] = 0;
 	tb_state.header->unlogged_hz[1] = 0;
 	tb_control_change(0, 0, true);

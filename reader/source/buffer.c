@@ -282,6 +282,10 @@ static int pull_doubtful(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 	status = recount(buffer, cpu, &now, error);
 	if (status)
 		return status;
+	/* A clear has wiped it since the counts were read. */
+	if (now.floor > cursor->next)
+		return lose(buffer, feed, cpu, smaller(left, now.floor - cursor->next),
+			    TB_GAP_CLEARED, error);
 	if (oldest_held(buffer, now.head) > cursor->next) {
 		/* The snapshot may still have the next one. */
 		if (in_snapshot(cursor))

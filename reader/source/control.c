@@ -4,6 +4,8 @@
 /* Only a target that changes the same word without pause could use these up. */
 #define MAX_TRIES 1000
 
+#define WIPED_AT_ONCE 64u /* slots */
+
 #define HEADER_MEMBER(region, member) ((region)->address + offsetof(struct tb_header, member))
 
 static int keeps_changing(struct tb_error *error)
@@ -75,23 +77,70 @@ int control_thaw(struct region *region, struct tb_error *error)
 	return change(region, TB_CONTROL_FROZEN | TB_CONTROL_ARMED, 0, false, error);
 }
 
-static int raise_floor(const struct region *region, uint32_t cpu, struct tb_error *error)
+static int read_head(const struct region *region, uint32_t cpu, uint64_t *head,
+		     struct tb_error *error)
+{
+	struct ring_counts counts;
+	int found = region_read_counts(region, cpu, &counts, error);
+
+	if (found <= 0)
+		return found ? found : not_there(error);
+	*head = counts.head;
+	return TB_OK;
+}
+
+static int set_floor(const struct region *region, uint32_t cpu, uint64_t floor,
+		     struct tb_error *error)
 {
 	uint64_t ring = region_ring_address(region, cpu);
-	struct ring_counts counts;
-	int status = region_read_counts(region, cpu, &counts, error);
+	int status =
+		store(region, ring + offsetof(struct tb_ring, floor[0]), (uint32_t)floor, error);
 
-	if (status <= 0)
-		return status ? status : not_there(error);
-
-	status = store(region, ring + offsetof(struct tb_ring, floor[0]), (uint32_t)counts.head,
-		       error);
 	if (!status)
 		status = store(region, ring + offsetof(struct tb_ring, floor[1]),
-			       (uint32_t)(counts.head >> 32), error);
+			       (uint32_t)(floor >> 32), error);
 	if (!status)
-		status = store(region, ring + offsetof(struct tb_ring, tail), (uint32_t)counts.head,
+		status = store(region, ring + offsetof(struct tb_ring, tail), (uint32_t)floor,
 			       error);
+	return status;
+}
+
+static int zero(const struct region *region, uint64_t address, size_t size, struct tb_error *error)
+{
+	int status = TB_OK;
+
+	if (region->memory->zero)
+		return region->memory->zero(region->memory, address, size, error);
+	for (size_t at = 0; !status && at < size; at += sizeof(uint32_t))
+		status = store(region, address + at, 0, error);
+	return status;
+}
+
+/* As clear_ring() in runtime/control.c, which explains it, but several slots at a time. */
+static int clear_ring(const struct region *region, uint32_t cpu, struct tb_error *error)
+{
+	uint64_t slots = region->header.slots;
+	uint64_t run = slots < WIPED_AT_ONCE ? slots : WIPED_AT_ONCE;
+	uint64_t head = 0;
+	int status = read_head(region, cpu, &head, error);
+
+	if (!status)
+		status = set_floor(region, cpu, head, error);
+
+	for (uint64_t end = head, first; !status && end && head - end < slots; end = first) {
+		/* An aligned run never crosses the ring's end. */
+		first = (end - 1) / run * run;
+		if (head - first > slots)
+			first = head - slots;
+
+		status = zero(region, region_slot_address(region, cpu, first),
+			      (size_t)(end - first) * sizeof(struct tb_entry), error);
+		__atomic_thread_fence(__ATOMIC_SEQ_CST);
+		if (!status)
+			status = read_head(region, cpu, &head, error);
+		if (!status && head - first > slots)
+			status = set_floor(region, cpu, head, error);
+	}
 	return status;
 }
 
@@ -100,7 +149,7 @@ int control_clear(struct region *region, struct tb_error *error)
 	int status = TB_OK;
 
 	for (uint32_t cpu = 0; !status && cpu < region->header.cpus; cpu++)
-		status = raise_floor(region, cpu, error);
+		status = clear_ring(region, cpu, error);
 	if (!status)
 		status = store(region, HEADER_MEMBER(region, unlogged_hz[0]), 0, error);
 	if (!status)

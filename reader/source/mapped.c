@@ -126,6 +126,25 @@ static int mapped_swap(struct memory *memory, uint64_t address, uint32_t old, ui
 	return swap.swapped;
 }
 
+static void zero_bytes(void *argument)
+{
+	const struct copy *copy = argument;
+
+	memset(copy->to, 0, copy->size);
+}
+
+static int mapped_zero(struct memory *memory, uint64_t address, size_t size, struct tb_error *error)
+{
+	struct mapped *mapped = (struct mapped *)memory;
+	struct copy copy = { .to = (void *)(uintptr_t)mapped_locate(memory, address, size),
+			     .size = size };
+
+	if (!copy.to || !guarded(zero_bytes, &copy))
+		return error_set(error, TB_E_INPUT,
+				 "%s: the file is cut short, or its disk is full", mapped->path);
+	return TB_OK;
+}
+
 static void mapped_close(struct memory *memory)
 {
 	struct mapped *mapped = (struct mapped *)memory;
@@ -159,6 +178,7 @@ int mapped_open(const char *path, int fd, uint64_t offset, uint64_t size, bool w
 	*mapped = (struct mapped){
 		.memory = { .read = mapped_read,
 			    .swap = writable ? mapped_swap : NULL,
+			    .zero = writable ? mapped_zero : NULL,
 			    .locate = mapped_locate,
 			    .close = mapped_close,
 			    .live = true },

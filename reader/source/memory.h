@@ -20,6 +20,8 @@ struct memory {
 	 * status. */
 	int (*swap)(struct memory *memory, uint64_t address, uint32_t old, uint32_t value,
 		    struct tb_error *error);
+	/* Optional: zeroes up to 4096 bytes, where a swap for each word would be slow. */
+	int (*zero)(struct memory *memory, uint64_t address, size_t size, struct tb_error *error);
 	/* Optional: where `size` bytes from `address` lie here, or NULL. Only to prefetch them. */
 	const void *(*locate)(struct memory *memory, uint64_t address, size_t size);
 	/* Optional: the reader has all that it wants for now, so a halted target may run on. */

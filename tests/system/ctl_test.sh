@@ -47,6 +47,27 @@ test_a_clear_forgets_entries_but_no_name() {
 	equal t7 "$(tbuf ready buffer --format csv --columns name | tail -1)"
 }
 
+# Every byte of both rings' slots, which are the end of the file but for a ring's 128 bytes of counts.
+slot_bytes() {
+	tail -c $((2 * $1 * 64 + 128)) buffer | head -c $(($1 * 64))
+	tail -c $(($1 * 64)) buffer
+}
+
+test_a_clear_leaves_no_byte_of_an_entry() {
+	TBUF_ENTRIES=256 start_puppet
+	tell "log 0 300" "log 1 70"
+	[ "$(slot_bytes 256 | tr -d '\0' | wc -c)" -gt 5000 ] || fail "those are not the slots"
+	tbuf ctl buffer clear
+	equal 0 "$(slot_bytes 256 | tr -d '\0' | wc -c)"
+
+	tell "log 0 300"
+	tbuf ctl mem:buffer clear
+	equal 0 "$(slot_bytes 256 | tr -d '\0' | wc -c)"
+	tell "log 0 1"
+	exits 0 tbuf list buffer
+	equal "670" "$(logged)$(cat err)"
+}
+
 test_a_clear_frees_a_discarding_ring() {
 	TBUF_MODE=discard TBUF_ENTRIES=8 start_puppet
 	tell "log 0 20"

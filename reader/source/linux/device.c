@@ -59,6 +59,18 @@ static int device_swap(struct memory *memory, uint64_t address, uint32_t old, ui
 	return swap.found == old;
 }
 
+static int device_zero(struct memory *memory, uint64_t address, size_t size, struct tb_error *error)
+{
+	struct device *device = (struct device *)memory;
+	struct tb_zero zero = { .offset = address, .bytes = size };
+
+	if (ioctl(device->fd, TB_IOCTL_ZERO, &zero))
+		return error_errno(
+			error, "%s: the module refused to wipe the entries; load this release's",
+			device->path);
+	return TB_OK;
+}
+
 static void device_close(struct memory *memory)
 {
 	struct device *device = (struct device *)memory;
@@ -88,6 +100,7 @@ int module_source_open(const struct source_request *request, int fd, struct sour
 	}
 	device->memory.read = device_read;
 	device->memory.swap = request->flags & TB_OPEN_WRITE ? device_swap : NULL;
+	device->memory.zero = request->flags & TB_OPEN_WRITE ? device_zero : NULL;
 	device->memory.close = device_close;
 	device->memory.live = true;
 	device->path = path;

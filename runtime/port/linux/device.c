@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /*
- * /dev/tbuf: the buffer, to read or to map read-only, and one ioctl that swaps the few words that
- * are a reader's to change. The writer takes no address or size from any of them.
+ * /dev/tbuf: the buffer, to read or to map read-only, and ioctls that swap the few words that are a
+ * reader's to change, and zero cleared slots. The writer takes no address or size from any of them.
  */
 #include <linux/capability.h>
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/mm.h>
 #include <linux/module.h>
+#include <linux/string.h>
 #include <linux/uaccess.h>
 #include <linux/version.h>
 
@@ -108,17 +109,12 @@ static u32 changeable_bits(u64 offset)
 	return changeable_in_ring(((size_t)offset - rings) % ring_bytes);
 }
 
-static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
+static long swap_word(struct tb_swap __user *request)
 {
-	struct tb_swap __user *request = (struct tb_swap __user *)argument;
 	struct tb_swap asked;
 	u32 *word;
 	u32 bits;
 
-	if (command != TB_IOCTL_SWAP)
-		return -ENOTTY;
-	if (!(file->f_mode & FMODE_WRITE))
-		return -EBADF;
 	if (copy_from_user(&asked, request, sizeof(asked)))
 		return -EFAULT;
 	if (asked.reserved)
@@ -131,6 +127,39 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	word = tbuf_region.start + asked.offset;
 	asked.found = cmpxchg(word, asked.expected, asked.value);
 	return copy_to_user(request, &asked, sizeof(asked)) ? -EFAULT : 0;
+}
+
+static long zero_slots(const struct tb_zero __user *request)
+{
+	const struct tb_config *config = &tbuf_region.config;
+	size_t ring_bytes = TB_RING_BYTES((size_t)config->slots);
+	size_t rings = TB_REGION_BYTES((size_t)0, 0, config->names, config->string_bytes);
+	struct tb_zero asked;
+	size_t in_ring;
+
+	if (copy_from_user(&asked, request, sizeof(asked)))
+		return -EFAULT;
+	if (asked.offset < rings || asked.offset >= rings + config->cpus * ring_bytes)
+		return -EPERM;
+
+	in_ring = ((size_t)asked.offset - rings) % ring_bytes;
+	if (in_ring < sizeof(struct tb_ring) || asked.bytes > ring_bytes - in_ring ||
+	    asked.bytes > PAGE_SIZE)
+		return -EPERM;
+
+	memset(tbuf_region.start + asked.offset, 0, (size_t)asked.bytes);
+	return 0;
+}
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	void __user *request = (void __user *)argument;
+
+	if (command != TB_IOCTL_SWAP && command != TB_IOCTL_ZERO)
+		return -ENOTTY;
+	if (!(file->f_mode & FMODE_WRITE))
+		return -EBADF;
+	return command == TB_IOCTL_SWAP ? swap_word(request) : zero_slots(request);
 }
 
 /* A mapping holds its file, and the file holds the owner: the module stays while it is mapped. */

@@ -139,6 +139,32 @@ TEST(bad_requests_are_refused)
 	close(read_only);
 }
 
+static int zero(int device, uint64_t offset, uint64_t size)
+{
+	struct tb_zero request = { .offset = offset, .bytes = size };
+
+	return ioctl(device, TB_IOCTL_ZERO, &request) ? errno : 0;
+}
+
+TEST(only_slots_can_be_zeroed)
+{
+	static const struct tb_entry empty;
+	uint64_t slot = ring_at(0) + sizeof(struct tb_ring);
+	int read_only = open("/dev/tbuf", O_RDONLY);
+
+	assert_int_equal(zero(read_only, slot, sizeof(empty)), EBADF);
+	assert_int_equal(zero(fd, CONTROL, 4), EPERM);
+	assert_int_equal(zero(fd, slot - 1, 2), EPERM);
+	assert_int_equal(zero(fd, ring_at(1) - 1, 2), EPERM);
+	assert_int_equal(zero(fd, ring_at(header->cpus) + sizeof(struct tb_ring), 1), EPERM);
+	assert_int_equal(zero(fd, slot, UINT64_MAX), EPERM);
+
+	assert_memory_not_equal(region + slot, &empty, sizeof(empty));
+	assert_int_equal(zero(fd, slot, sizeof(empty)), 0);
+	assert_memory_equal(region + slot, &empty, sizeof(empty));
+	close(read_only);
+}
+
 TEST(wild_values_leave_the_writer_writing)
 {
 	uint32_t before = word_at(ring_at(0)) + word_at(ring_at(1));
@@ -164,6 +190,7 @@ int main(void)
 		cmocka_unit_test(of_a_seal_only_the_hidden_bit_changes),
 		cmocka_unit_test(a_stale_swap_changes_nothing),
 		cmocka_unit_test(bad_requests_are_refused),
+		cmocka_unit_test(only_slots_can_be_zeroed),
 		cmocka_unit_test(wild_values_leave_the_writer_writing),
 	};
 
