@@ -1,4 +1,5 @@
 /* Questions to a trace: the public ones, then those of reader/model/trace.h. */
+#include "reader/model/locks.h"
 #include "reader/trace_state.h"
 
 const struct tb_trace_info *tb_trace_info(struct tb_trace *trace)
@@ -87,11 +88,21 @@ struct thread_state trace_thread_state(struct tb_trace *trace, const struct tb_t
 	return scheduler_state(&trace->scheduler, trace->scheduler.threads.items[thread->index]);
 }
 
+const struct hold_slice *trace_lock_owner(struct tb_trace *trace, uint64_t lock)
+{
+	return locks_owner(&trace->scheduler, lock);
+}
+
+void trace_visit_open(struct tb_trace *trace, const struct slice_handlers *handlers)
+{
+	scheduler_visit_open(&trace->scheduler, handlers);
+}
+
 const struct tb_switch_data *trace_run(struct tb_trace *trace, uint32_t index)
 {
 	const struct cpu *cpu = scheduler_cpu(&trace->scheduler, index);
 
-	return cpu && cpu->running ? &cpu->row : NULL;
+	return cpu && cpu->has_row ? &cpu->row : NULL;
 }
 
 const struct tb_ready_data *trace_wake(struct tb_trace *trace, const struct tb_thread *public)

@@ -107,7 +107,7 @@ int tb_trace_consume(struct tb_trace *trace, enum tb_stream stream,
 
 	if (trace->processed)
 		return error_set(error, TB_E_USAGE, "consumers are registered before processing");
-	if ((unsigned int)stream >= STREAM_COUNT)
+	if ((unsigned int)stream > TB_STREAM_BRANCHES)
 		return error_set(error, TB_E_USAGE, "this library has no stream %d", (int)stream);
 	status = copy_sized(&known, sizeof(known), consumer, "tb_consumer", error);
 	if (status)
@@ -118,6 +118,27 @@ int tb_trace_consume(struct tb_trace *trace, enum tb_stream stream,
 	return consumers_add(&trace->consumers[known.schedule], stream, &known)
 		       ? TB_OK
 		       : error_memory(error);
+}
+
+int trace_on_slices(struct tb_trace *trace, const struct slice_handlers *handlers,
+		    struct tb_error *error)
+{
+	const struct {
+		enum tb_stream stream;
+		enum tb_next (*handler)(void *user, const void *slice);
+	} wanted[] = { { STREAM_RUNS, handlers->run },
+		       { STREAM_WAITS, handlers->wait },
+		       { STREAM_IRQ_SLICES, handlers->irq },
+		       { STREAM_HOLDS, handlers->hold } };
+
+	for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+		struct tb_consumer consumer = { .user = handlers->user,
+						.event = wanted[i].handler };
+
+		if (!consumers_add(&trace->consumers[TB_FIRST_PASS], wanted[i].stream, &consumer))
+			return error_memory(error);
+	}
+	return TB_OK;
 }
 
 static int run_twice(struct tb_trace *trace, const struct pass_plan *plan, struct tb_error *error)

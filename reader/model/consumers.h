@@ -2,11 +2,8 @@
 #ifndef READER_MODEL_CONSUMERS_H
 #define READER_MODEL_CONSUMERS_H
 
-#include <tbuf/reader.h>
-
 #include "reader/base/array.h"
-
-#define STREAM_COUNT (TB_STREAM_BRANCHES + 1)
+#include "reader/model/slices.h"
 
 struct subscription {
 	struct tb_consumer consumer;

@@ -53,14 +53,74 @@ static void count_in_irq(const struct counters *counters, const struct open_irq 
 	}
 }
 
+static inline void describe_slice(const struct interrupts *interrupts,
+				  const struct irq_scene *scene, const struct open_irq *open,
+				  struct irq_slice *slice)
+{
+	slice->thread = scene->running;
+	slice->from_ns = interrupts->sliced_ns;
+	slice->until_ns = later(interrupts->sliced_ns, scene->now_ns);
+	slice->irq = open->irq;
+	slice->at_least_ns = TB_UNKNOWN;
+	slice->entered_ns = open->since_ns;
+	slice->cpu = scene->cpu;
+}
+
+/* Gives the time since the last slice to the innermost interrupt. There is one. */
+static inline void slice_innermost(struct interrupts *interrupts, const struct irq_scene *scene)
+{
+	struct irq_slice slice;
+
+	describe_slice(interrupts, scene, &interrupts->open[interrupts->depth - 1], &slice);
+	interrupts->sliced_ns = slice.until_ns;
+	consumers_event(scene->consumers, STREAM_IRQ_SLICES, &slice);
+}
+
+static void note_unclaimed(struct interrupts *interrupts, uint64_t now_ns)
+{
+	if (interrupts->unclaimed_count < MAX_IRQ_DEPTH)
+		interrupts->unclaimed[interrupts->unclaimed_count] =
+			(struct time_range){ interrupts->sliced_ns,
+					     later(interrupts->sliced_ns, now_ns) };
+	interrupts->unclaimed_count += interrupts->unclaimed_count <= MAX_IRQ_DEPTH;
+}
+
+/* The exit of an interrupt that the trace began or resumed in. A second one of it is no such. */
+static void claim_start(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq)
+{
+	struct irq_slice slice = {
+		.thread = scene->running, .irq = irq, .entered_ns = TB_UNKNOWN, .cpu = scene->cpu
+	};
+	uint64_t own_ns = 0;
+
+	note_unclaimed(interrupts, scene->now_ns);
+	if (interrupts->unclaimed_count > MAX_IRQ_DEPTH || interrupts->last_claimant == irq + 1) {
+		interrupts->depth_known = true;
+		return;
+	}
+
+	for (uint32_t i = 0; i < interrupts->unclaimed_count; i++) {
+		slice.from_ns = interrupts->unclaimed[i].from_ns;
+		slice.until_ns = interrupts->unclaimed[i].until_ns;
+		own_ns += slice.until_ns - slice.from_ns;
+		slice.at_least_ns = i + 1 == interrupts->unclaimed_count ? own_ns : TB_UNKNOWN;
+		consumers_event(scene->consumers, STREAM_IRQ_SLICES, &slice);
+	}
+	interrupts->sliced_ns = slice.until_ns;
+	interrupts->unclaimed_count = 0;
+	interrupts->last_claimant = irq + 1;
+}
+
 static inline void close_innermost(struct interrupts *interrupts, const struct irq_scene *scene,
 				   bool has_exit)
 {
-	const uint32_t depth = --interrupts->depth;
+	const uint32_t depth = interrupts->depth - 1;
 	struct open_irq *open = &interrupts->open[depth];
 	const uint64_t total_ns = scene->now_ns - open->since_ns;
 	struct tb_irq_data data;
 
+	slice_innermost(interrupts, scene);
+	interrupts->depth = depth;
 	*(depth ? &open[-1].nested_ns : &interrupts->total_ns) += total_ns;
 	if (!consumers_want(scene->consumers, TB_STREAM_IRQ_DATA))
 		return;
@@ -97,6 +157,16 @@ void interrupts_check_cut(struct interrupts *interrupts, struct meta *meta, uint
 			     interrupts->cut_ns);
 }
 
+static void forget_open(struct interrupts *interrupts)
+{
+	interrupts->depth = 0;
+	interrupts->cut_count = 0;
+	interrupts->unclaimed_count = 0;
+	interrupts->last_claimant = 0;
+	interrupts->depth_known = false;
+	interrupts->doubts++;
+}
+
 void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq,
 		      const struct tb_thread *thread)
 {
@@ -108,8 +178,14 @@ void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *sce
 	if (interrupts->depth == MAX_IRQ_DEPTH) {
 		warn_no_exit(scene->meta, scene->cpu, interrupts->open[MAX_IRQ_DEPTH / 2].irq,
 			     scene->now_ns);
-		interrupts_gap(interrupts);
+		forget_open(interrupts);
 	}
+
+	if (interrupts->depth)
+		slice_innermost(interrupts, scene);
+	else if (!interrupts->depth_known)
+		note_unclaimed(interrupts, scene->now_ns);
+	interrupts->sliced_ns = scene->now_ns;
 
 	interrupts->open[interrupts->depth++] =
 		(struct open_irq){ .irq = irq,
@@ -137,6 +213,8 @@ static NEVER_INLINE void exit_out_of_turn(struct interrupts *interrupts,
 	} else if (interrupts->cut_count && interrupts->cut[interrupts->cut_count - 1] == irq) {
 		interrupts->cut_count--;
 	} else {
+		if (!interrupts->depth_known && !interrupts->depth)
+			claim_start(interrupts, scene, irq);
 		interrupts->doubts++;
 		if (interrupts->depth_known)
 			meta_fault(
@@ -167,10 +245,43 @@ void interrupts_switch(struct interrupts *interrupts, const struct irq_scene *sc
 	}
 }
 
-void interrupts_gap(struct interrupts *interrupts)
+void interrupts_visit_open(const struct interrupts *interrupts, const struct irq_scene *scene,
+			   const struct slice_handlers *handlers)
 {
-	interrupts->depth = 0;
-	interrupts->cut_count = 0;
-	interrupts->depth_known = false;
-	interrupts->doubts++;
+	uint64_t until_ns = later(interrupts->sliced_ns, scene->now_ns);
+
+	for (uint32_t level = interrupts->depth; level; level--) {
+		const struct open_irq *open = &interrupts->open[level - 1];
+		struct irq_slice slice;
+
+		describe_slice(interrupts, scene, open, &slice);
+		if (level < interrupts->depth)
+			slice.from_ns = slice.until_ns;
+		slice.at_least_ns = until_ns - open->since_ns - open->nested_ns;
+		handlers->irq(handlers->user, &slice);
+		until_ns = open->since_ns;
+	}
+}
+
+static enum tb_next deliver_slice(void *consumers, const void *slice)
+{
+	consumers_event(consumers, STREAM_IRQ_SLICES, slice);
+	return TB_CONTINUE;
+}
+
+void interrupts_gap(struct interrupts *interrupts, const struct irq_scene *scene)
+{
+	const struct slice_handlers handlers = { .user = scene->consumers, .irq = deliver_slice };
+
+	interrupts_visit_open(interrupts, scene, &handlers);
+	interrupts->sliced_ns = later(interrupts->sliced_ns, scene->now_ns);
+	forget_open(interrupts);
+}
+
+void interrupts_new_run(struct interrupts *interrupts, const struct irq_scene *scene)
+{
+	if (interrupts->depth)
+		slice_innermost(interrupts, scene);
+	interrupts->sliced_ns = later(interrupts->sliced_ns, scene->now_ns);
+	interrupts->unclaimed_count = 0;
 }

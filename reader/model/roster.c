@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "reader/base/record.h"
+#include "reader/model/locks.h"
 
 #define MAX_NAME_BYTES 256
 
@@ -24,6 +24,7 @@ static void free_all_but_threads(struct scheduler *scheduler)
 		free(scheduler->cpus.items[i]);
 	free(scheduler->cpus.items);
 	map_free(&scheduler->by_id, NULL);
+	locks_free(scheduler);
 }
 
 void scheduler_restart(struct scheduler *scheduler, struct consumers *consumers)
@@ -45,10 +46,22 @@ void scheduler_free(struct scheduler *scheduler)
 	free(scheduler->threads.items);
 }
 
+/* An id is about to stand for a new thread, so no CPU may take it for the old one. */
+static void forget_context(struct scheduler *scheduler, uint64_t id)
+{
+	const struct thread *old = map_get(&scheduler->by_id, id);
+
+	for (size_t i = 0; old && i < scheduler->cpus.count; i++)
+		if (scheduler->cpus.items[i] && scheduler->cpus.items[i]->context == old)
+			scheduler->cpus.items[i]->context = NULL;
+}
+
 struct thread *roster_add(struct scheduler *scheduler, uint64_t id)
 {
 	size_t index = scheduler->threads.count;
 	struct thread *thread = NULL;
+
+	forget_context(scheduler, id);
 
 	/* After a restart it is there already. */
 	if (array_reserve(&scheduler->threads, index + 1)) {
@@ -71,6 +84,7 @@ struct thread *roster_add(struct scheduler *scheduler, uint64_t id)
 			   .reason = TB_UNKNOWN_STATE,
 			   .object = TB_UNKNOWN },
 		.left_ns = TB_UNKNOWN,
+		.left_state = TB_UNKNOWN_STATE,
 	};
 	scheduler->threads.count++;
 	return thread;
@@ -85,6 +99,7 @@ static struct cpu *new_cpu(struct scheduler *scheduler, uint32_t index)
 		scheduler->meta->out_of_memory = true;
 		return NULL;
 	}
+	cpu->index = index;
 	cpu->info.first_ns = TB_UNKNOWN;
 	cpu->info.last_ns = TB_UNKNOWN;
 	*place = cpu;
@@ -121,10 +136,9 @@ struct thread_state scheduler_state(const struct scheduler *scheduler, const str
 {
 	struct thread_state state = thread->state;
 
-	state.status = status_of(scheduler, thread);
 	if (state.status == THREAD_UNKNOWN)
 		state.since_ns = TB_UNKNOWN;
-	if (state.status != THREAD_WAITING && state.status != THREAD_RUNNING)
+	if (state.status != THREAD_WAITING && thread->block_epoch != scheduler->lock_epoch)
 		state.object = TB_UNKNOWN;
 	return state;
 }
@@ -147,25 +161,30 @@ void roster_create(struct scheduler *scheduler, const struct tb_record *record)
 {
 	struct thread *thread = scheduler_find(scheduler, record->cpu, record->words[0]);
 	bool implied = record->flags & TB_RECORD_IMPLIED;
-	enum thread_status status = thread ? status_of(scheduler, thread) : THREAD_UNKNOWN;
+	enum thread_status status = thread ? thread->state.status : THREAD_UNKNOWN;
 
 	if (!record->words[0])
 		return;
 
-	/* A kernel may announce the thread that it booted on, or one that it has just made ready.
-	 */
+	/* A kernel may announce the thread that it booted on, or one that it just made ready. */
 	if (status != THREAD_RUNNING &&
 	    !(status == THREAD_READY && thread->state.cpu == TB_ALL_CPUS)) {
+		/* The id's last thread has exited, at a time that is not known. */
+		if (status == THREAD_READY)
+			end_wait(scheduler, thread, 0, false);
+		if (status == THREAD_READY || status == THREAD_WAITING)
+			lose_state(thread);
 		if (thread)
 			finish_wake(scheduler, thread);
 		thread = roster_add(scheduler, record->words[0]);
 		if (thread && !implied && record->ctx != record->words[0])
-			become(scheduler, thread, THREAD_WAITING, record->time_ns);
+			go_off_cpu(scheduler, thread, THREAD_WAITING, record->time_ns);
 	}
 	if (!thread)
 		return;
 
 	take_name(scheduler, thread, record);
+	thread->scheduled |= !may_be_linux_thread(scheduler, thread->public.id);
 	if (!implied && record->words[1] != RECORD_NO_PRIORITY)
 		thread->public.priority = (int16_t)record->words[1];
 }
@@ -186,23 +205,30 @@ void roster_suspend(struct scheduler *scheduler, struct cpu *cpu, const struct t
 {
 	struct thread *thread = actor(scheduler, cpu, record->words[0]);
 
-	if (!thread || status_of(scheduler, thread) != THREAD_READY)
+	if (!thread || !thread->public.id || thread->state.status != THREAD_READY)
 		return;
 
 	finish_wake(scheduler, thread);
+	end_wait(scheduler, thread, record->time_ns, false);
 	thread->left_ns = record->time_ns;
+	thread->left_state = TB_WAIT_SUSPENDED;
+	thread->state.object = TB_UNKNOWN;
 	thread->maybe_woken = false;
 	thread->state.reason = TB_WAIT_SUSPENDED;
-	become(scheduler, thread, THREAD_WAITING, record->time_ns);
+	go_off_cpu(scheduler, thread, THREAD_WAITING, record->time_ns);
 }
 
 /* A thread that ends itself lives on until its last switch. */
 void roster_exit(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
 	struct thread *thread = actor(scheduler, cpu, record->words[0]);
+	enum thread_status status = thread ? thread->state.status : THREAD_RUNNING;
 
-	if (thread && thread->state.status != THREAD_RUNNING && record->ctx != record->words[0]) {
-		finish_wake(scheduler, thread);
-		become(scheduler, thread, THREAD_EXITED, record->time_ns);
-	}
+	if (status == THREAD_RUNNING || record->ctx == record->words[0] || !thread->public.id)
+		return;
+
+	if (status == THREAD_READY || status == THREAD_WAITING)
+		end_wait(scheduler, thread, record->time_ns, status == THREAD_WAITING);
+	finish_wake(scheduler, thread);
+	end_life(thread, record->time_ns);
 }

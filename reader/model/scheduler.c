@@ -1,38 +1,51 @@
-/*
- * The scheduling model.
- *
- * A gap on any CPU may hide a switch or a ready event of any thread that is not running. Rather
- * than visit every thread, a gap steps an epoch, and a thread's state counts only if it has the
- * present one.
- */
-#include "reader/base/record.h"
+/* The scheduling model's steps for each entry. coverage.c has those for gaps and open ends. */
+#include "reader/model/coverage.h"
+#include "reader/model/locks.h"
 #include "reader/model/roster.h"
 #include "reader/model/scheduler_faults.h"
 
 /* A step that nearly every entry takes, and that is too short to be worth a call. */
 #define HOT static ALWAYS_INLINE
 
+#define JOINED_ROWS (1u << TB_STREAM_SWITCH_DATA | 1u << TB_STREAM_READY_DATA)
+#define JOINED_WAITS (JOINED_ROWS | 1u << TB_STREAM_COMPACT_SWITCHES)
+
 /* Whether anyone takes joined rows. If not, the states are kept and most of each row is spared. */
 static inline bool joins(const struct scheduler *scheduler)
 {
-	return scheduler->consumers->streams &
-	       (1u << TB_STREAM_SWITCH_DATA | 1u << TB_STREAM_READY_DATA);
-}
-
-HOT struct thread *context_of(struct scheduler *scheduler, struct cpu *cpu,
-			      const struct tb_record *record)
-{
-	return record->flags & TB_RECORD_NO_CTX ? NULL : actor(scheduler, cpu, record->ctx);
+	return scheduler->consumers->streams & JOINED_ROWS;
 }
 
 /* Ready events */
 
-static inline void make_ready(struct scheduler *scheduler, struct thread *thread,
-			      enum thread_status status, uint64_t now_ns)
+/* Tells of a ready event that took effect, but began no ready time that the trace shows. */
+static NEVER_INLINE void count_wake(struct scheduler *scheduler, const struct thread *thread,
+				    const struct tb_record *record)
 {
-	if (status != THREAD_WAITING)
+	const struct wait_slice wake = { .thread = &thread->public,
+					 .from_ns = record->time_ns,
+					 .until_ns = record->time_ns,
+					 .object = TB_UNKNOWN,
+					 .cpu = thread->state.cpu,
+					 .woken_on = record->cpu,
+					 .ready = true };
+
+	consumers_event(scheduler->consumers, STREAM_WAITS, &wake);
+}
+
+HOT void make_ready(struct scheduler *scheduler, struct thread *thread,
+		    const struct tb_record *record)
+{
+	if (thread->state.status == THREAD_WAITING)
+		end_wait(scheduler, thread, record->time_ns, true);
+	else
 		thread->left_ns = TB_UNKNOWN;
-	become(scheduler, thread, THREAD_READY, now_ns);
+	thread->state.object = TB_UNKNOWN;
+	thread->scheduled = true;
+	go_off_cpu(scheduler, thread, THREAD_READY, record->time_ns);
+	thread->woken_on = record->cpu;
+	if (scheduler->open_gaps)
+		count_wake(scheduler, thread, record);
 }
 
 static void credit_readier(struct tb_switch_data *row, const struct tb_ready_data *wake)
@@ -89,6 +102,8 @@ static NEVER_INLINE void on_needless_ready(struct scheduler *scheduler, const st
 	log_ready(scheduler, cpu, record, thread, readier, &wake);
 	if (!thread->public.id || thread->state.status != THREAD_RUNNING ||
 	    pair_across_skew(scheduler, thread, &wake)) {
+		if (wake.effect == TB_READY_WOKE)
+			count_wake(scheduler, thread, record);
 		consumers_event(scheduler->consumers, TB_STREAM_READY_DATA, &wake);
 		return;
 	}
@@ -100,20 +115,21 @@ static NEVER_INLINE void on_needless_ready(struct scheduler *scheduler, const st
 
 HOT void on_ready(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
-	struct thread *readier = context_of(scheduler, cpu, record);
+	const struct thread *readier = cpu->context;
 	struct thread *thread = target(scheduler, cpu, record->words[0]);
 	enum thread_status status;
 
 	if (!thread)
 		return;
-	status = status_of(scheduler, thread);
+	scheduler->has_readies = true;
+	status = thread->state.status;
 	if (!thread->public.id || status == THREAD_READY || status == THREAD_RUNNING) {
 		on_needless_ready(scheduler, cpu, record, thread, readier);
 		return;
 	}
 
 	finish_wake(scheduler, thread);
-	make_ready(scheduler, thread, status, record->time_ns);
+	make_ready(scheduler, thread, record);
 	if (joins(scheduler)) {
 		log_ready(scheduler, cpu, record, thread, readier, &thread->wake);
 		thread->wake.effect = TB_READY_WOKE;
@@ -123,43 +139,13 @@ HOT void on_ready(struct scheduler *scheduler, struct cpu *cpu, const struct tb_
 
 /* Switches */
 
-/* Ends the CPU's run with nothing known of its end. */
-static void abandon_run(struct scheduler *scheduler, struct cpu *cpu)
-{
-	struct thread *thread = cpu->running;
-
-	if (!thread)
-		return;
-	cpu->running = NULL;
-	cpu->lacks_wake = false;
-	if (thread->state.status == THREAD_RUNNING && thread->state.cpu == cpu->row.cpu) {
-		thread->state.status = THREAD_UNKNOWN;
-		finish_wake(scheduler, thread);
-	}
-	consumers_event(scheduler->consumers, TB_STREAM_SWITCH_DATA, &cpu->row);
-}
-
-HOT void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+HOT void end_row(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
 	struct tb_switch_data *row = &cpu->row;
 
-	if (!cpu->running)
-		return;
-	if (cpu->running->public.id != record->ctx) {
-		warn_unhooked(scheduler, cpu, record);
-		abandon_run(scheduler, cpu);
-		return;
-	}
-
-	if (cpu->running->state.cpu != record->cpu)
-		warn_overlap(scheduler, cpu->running, record);
-	if (!joins(scheduler))
-		return;
-
 	row->end_state = TB_KIND_DETAIL(record->kind);
 	row->run_ns = elapsed_ns(scheduler->meta, row->time_ns, record->time_ns);
-	if (cpu->irq_doubts_then == cpu->interrupts.doubts && !cpu->interrupts.masked &&
-	    row->run_ns != TB_UNKNOWN)
+	if (saw_all_irqs(cpu) && row->run_ns != TB_UNKNOWN)
 		row->irq_ns = cpu->interrupts.total_ns - cpu->irq_ns_then;
 	row->pmc[0] = counters_gain(&cpu->counters, &cpu->counters_then, 0);
 	row->pmc[1] = counters_gain(&cpu->counters, &cpu->counters_then, 1);
@@ -167,62 +153,88 @@ HOT void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct tb_r
 	consumers_event(scheduler->consumers, TB_STREAM_SWITCH_DATA, row);
 }
 
-HOT void leave(struct scheduler *scheduler, struct thread *thread, const struct tb_record *record)
+HOT void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record,
+		 uint32_t reason)
 {
-	uint32_t state = TB_KIND_DETAIL(record->kind);
-	bool was_running = thread->state.status == THREAD_RUNNING;
+	struct run_slice run;
 
-	/* It has been switched in elsewhere already, by a CPU whose clock is behind. */
-	if (was_running && thread->state.cpu != record->cpu)
+	if (cpu->has_row && cpu->running->state.cpu != record->cpu)
+		warn_overlap(scheduler, cpu->running, record);
+	if (cpu->has_row && joins(scheduler))
+		end_row(scheduler, cpu, record);
+	if (!consumers_want(scheduler->consumers, STREAM_RUNS))
 		return;
 
-	if (was_running)
-		thread->maybe_woken = thread->epoch != scheduler->epoch;
-	else
-		thread->maybe_woken = thread->has_wake || scheduler->epoch != FIRST_EPOCH;
-	if (!was_running || !state_is_wait(state))
+	describe_run(cpu, record->time_ns, &run);
+	run.end_state = reason;
+	run.end_seen = true;
+	consumers_event(scheduler->consumers, STREAM_RUNS, &run);
+}
+
+HOT void leave(struct scheduler *scheduler, struct thread *thread, const struct tb_record *record,
+	       uint32_t reason)
+{
+	/* It has been switched in elsewhere already, by a CPU whose clock is behind. */
+	if (thread->state.status == THREAD_RUNNING && thread->state.cpu != record->cpu)
+		return;
+
+	thread->maybe_woken = thread->epoch != scheduler->epoch;
+	if (!state_is_wait(reason))
 		finish_wake(scheduler, thread);
 	thread->left_ns = record->time_ns;
-	thread->state.reason = state;
+	thread->left_state = TB_KIND_DETAIL(record->kind);
+	thread->state.reason = reason;
 	thread->state.cpu = record->cpu;
-	become(scheduler, thread,
-	       state == TB_EXITED     ? THREAD_EXITED
-	       : state_is_wait(state) ? THREAD_WAITING
-				      : THREAD_READY,
-	       record->time_ns);
+	if (reason == TB_EXITED)
+		end_life(thread, record->time_ns);
+	else
+		go_off_cpu(scheduler, thread, state_is_wait(reason) ? THREAD_WAITING : THREAD_READY,
+			   record->time_ns);
 }
 
-/* Fills in what came before the run. */
+/* Fills in what came before the run of a thread that was ready. */
+HOT void join_wait(struct scheduler *scheduler, struct tb_switch_data *row, struct thread *thread)
+{
+	row->ready_ns = elapsed_ns(scheduler->meta, thread->state.since_ns, row->time_ns);
+	if (thread->left_ns != TB_UNKNOWN) {
+		row->wait_ns = elapsed_ns(scheduler->meta, thread->left_ns, thread->state.since_ns);
+		row->wait_state = thread->left_state;
+	}
+	if (thread->has_wake) {
+		credit_readier(row, &thread->wake);
+		thread->wake.latency_ns = row->ready_ns;
+	}
+}
+
+/* A thread comes in that left to wait, and has had no ready event since. */
+static NEVER_INLINE void arrive_unwoken(struct scheduler *scheduler, struct cpu *cpu,
+					struct thread *thread)
+{
+	if (thread->has_wake) {
+		/* The ready event came in its last run, so it has been ready ever since it left. */
+		end_wait(scheduler, thread, 0, true);
+		thread->state.status = THREAD_READY;
+		thread->woken_on = thread->wake.cpu;
+		thread->wake.effect = TB_READY_DEFERRED;
+	} else {
+		cpu->row.wait_state = thread->left_state;
+		cpu->lacks_wake = !thread->maybe_woken;
+		scheduler->has_unwoken_runs = true;
+	}
+	thread->state.object = TB_UNKNOWN;
+}
+
 HOT void arrive(struct scheduler *scheduler, struct cpu *cpu, struct thread *thread)
 {
-	enum thread_status status = status_of(scheduler, thread);
-	struct tb_switch_data *row = &cpu->row;
-
-	if (status == THREAD_READY || (status == THREAD_WAITING && thread->has_wake)) {
-		row->ready_ns = elapsed_ns(scheduler->meta, thread->state.since_ns, row->time_ns);
-		if (thread->left_ns != TB_UNKNOWN) {
-			row->wait_ns = elapsed_ns(scheduler->meta, thread->left_ns,
-						  thread->state.since_ns);
-			row->wait_state = thread->state.reason;
-		}
-		if (thread->has_wake) {
-			credit_readier(row, &thread->wake);
-			thread->wake.latency_ns = row->ready_ns;
-			if (status == THREAD_WAITING)
-				thread->wake.effect = TB_READY_DEFERRED;
-		}
-	} else if (status == THREAD_WAITING) {
-		row->wait_state = thread->state.reason;
-		cpu->lacks_wake = !thread->maybe_woken;
+	if (thread->state.status == THREAD_WAITING)
+		arrive_unwoken(scheduler, cpu, thread);
+	if (thread->state.status == THREAD_READY) {
+		thread->state.cpu = cpu->index;
+		if (scheduler->consumers->streams & JOINED_WAITS)
+			join_wait(scheduler, &cpu->row, thread);
+		end_wait(scheduler, thread, cpu->row.time_ns, true);
 	}
 	finish_wake(scheduler, thread);
-}
-
-static struct irq_scene scene_of(struct scheduler *scheduler, struct cpu *cpu,
-				 const struct tb_record *record)
-{
-	return (struct irq_scene){ scheduler->meta, scheduler->consumers, &cpu->counters,
-				   record->cpu, record->time_ns };
 }
 
 /* The part of the row that the switch itself gives, and that the compact form needs. */
@@ -259,23 +271,45 @@ static inline void start_join(struct scheduler *scheduler, struct tb_switch_data
 	row->pmc[1] = TB_UNKNOWN;
 }
 
-HOT void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+/* A switch from another thread than the last one switched in. False if memory ran out. */
+static NEVER_INLINE bool find_outgoing(struct scheduler *scheduler, struct cpu *cpu,
+				       const struct tb_record *record)
 {
 	struct thread *prev = actor(scheduler, cpu, record->ctx);
+
+	scheduler->sched_class = CLASS_ON;
+	if (cpu->switched_in && cpu->switched_in->public.id != record->ctx)
+		warn_unhooked(scheduler, cpu, record);
+	if (prev && prev != cpu->running)
+		coverage_adopt(scheduler, cpu, prev, record);
+	return prev;
+}
+
+HOT void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
+{
+	uint32_t reason = TB_KIND_DETAIL(record->kind);
+	struct thread *prev;
 	struct thread *next;
 
+	if ((!cpu->has_row || cpu->running->public.id != record->ctx) &&
+	    !find_outgoing(scheduler, cpu, record))
+		return;
+	prev = cpu->running;
 	if (cpu->interrupts.depth || cpu->interrupts.cut_count) {
-		struct irq_scene scene = scene_of(scheduler, cpu, record);
+		struct irq_scene scene = irq_scene_at(scheduler, cpu, record->time_ns);
 
 		interrupts_switch(&cpu->interrupts, &scene);
 	}
 	cpu->interrupts.depth_known = true;
-	end_run(scheduler, cpu, record);
+
+	if (prev->state.object != TB_UNKNOWN && state_is_wait(reason))
+		reason = locks_wait_reason(scheduler, prev, reason);
+	end_run(scheduler, cpu, record, reason);
 	cpu->running = NULL;
-	if (prev)
-		leave(scheduler, prev, record);
+	leave(scheduler, prev, record, reason);
 	next = target(scheduler, cpu, record->words[0]);
-	if (!prev || !next)
+	cpu->has_row = next;
+	if (!next)
 		return;
 
 	prev->public.priority = (int16_t)record->words[1];
@@ -287,53 +321,45 @@ HOT void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct tb
 	if (next->public.id)
 		arrive(scheduler, cpu, next);
 
-	become(scheduler, next, THREAD_RUNNING, record->time_ns);
-	next->state.cpu = record->cpu;
-	next->state.object = TB_UNKNOWN;
-	cpu->running = next;
-	cpu->counters_then = cpu->counters.now;
-	cpu->irq_ns_then = cpu->interrupts.total_ns;
-	cpu->irq_doubts_then = cpu->interrupts.doubts;
+	start_running(scheduler, next, cpu, record->time_ns);
+	begin_run(cpu, next, record->time_ns);
+	cpu->switched_in = next;
+	cpu->context = next;
 }
 
 /* Other entries */
 
-/* All that the later types show is that their thread exists. */
-HOT void note_context(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
-{
-	if (!cpu->noted || cpu->noted->public.id != record->ctx)
-		cpu->noted = context_of(scheduler, cpu, record);
-}
-
 HOT void on_irq_enter(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
-	struct irq_scene scene = scene_of(scheduler, cpu, record);
-	struct thread *thread = context_of(scheduler, cpu, record);
+	struct irq_scene scene = irq_scene_at(scheduler, cpu, record->time_ns);
 
 	interrupts_enter(&cpu->interrupts, &scene, record->words[0],
-			 thread ? &thread->public : NULL);
+			 cpu->context ? &cpu->context->public : NULL);
 }
 
 HOT void on_irq_exit(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
-	struct irq_scene scene = scene_of(scheduler, cpu, record);
+	struct irq_scene scene = irq_scene_at(scheduler, cpu, record->time_ns);
 
-	context_of(scheduler, cpu, record);
 	interrupts_exit(&cpu->interrupts, &scene, record->words[0]);
 }
 
 static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 				  const struct tb_record *record)
 {
-	struct thread *thread = context_of(scheduler, cpu, record);
+	struct thread *thread;
 
 	switch (record_type(record)) {
 	case TB_EV_RESUME:
 		cpu->interrupts.masked = !(record->words[1] & TB_CLASS_IRQ);
+		scheduler->sched_class = record->words[1] & TB_CLASS_SCHED ? CLASS_ON : CLASS_OFF;
 		break;
 	case TB_EV_BLOCK:
-		if (thread)
-			thread->state.object = record->words[0];
+	case TB_EV_LOCK_ACQUIRE:
+	case TB_EV_LOCK_RELEASE:
+	case TB_EV_IPC_SEND:
+	case TB_EV_IPC_RECEIVE:
+		locks_entry(scheduler, cpu->interrupts.depth ? NULL : cpu->context, record);
 		break;
 	case TB_EV_THREAD_CREATE:
 		roster_create(scheduler, record);
@@ -357,42 +383,6 @@ static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 	}
 }
 
-/* In a process, a thread that the scheduler does not run may log too, with counters of its own. */
-static inline bool is_bystander(const struct cpu *cpu, const struct tb_record *record)
-{
-	uint32_t type = record_type(record);
-
-	return cpu->running && cpu->running->public.id != record->ctx && type != TB_EV_SWITCH &&
-	       type != TB_EV_IRQ_ENTER && type != TB_EV_IRQ_EXIT;
-}
-
-/* A CPU's first entry, or its first after a gap. */
-static NEVER_INLINE void resume_cpu(struct scheduler *scheduler, struct cpu *cpu, uint64_t now_ns)
-{
-	if (!cpu->info.events)
-		cpu->info.first_ns = now_ns;
-	if (scheduler->first_ns == TB_UNKNOWN)
-		scheduler->first_ns = now_ns;
-	scheduler->open_gaps -= cpu->status == CPU_IN_GAP;
-	cpu->status = CPU_TRACED;
-	if (cpu->full)
-		roster_set_full(scheduler, cpu, false);
-}
-
-HOT void count_entry(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
-{
-	if (__builtin_expect(cpu->status != CPU_TRACED, false))
-		resume_cpu(scheduler, cpu, record->time_ns);
-	cpu->info.events++;
-	cpu->info.delivered += record->slots + !record->slots;
-	cpu->info.last_ns = record->time_ns;
-	scheduler->last_ns = record->time_ns;
-
-	if (((record->kind & COUNTER_FLAGS) | cpu->counters.last_flags) &&
-	    !is_bystander(cpu, record))
-		counters_advance(&cpu->counters, record);
-}
-
 HOT void take_entry(struct scheduler *scheduler, const struct tb_record *record)
 {
 	struct cpu *cpu = known_cpu(scheduler, record->cpu);
@@ -402,12 +392,16 @@ HOT void take_entry(struct scheduler *scheduler, const struct tb_record *record)
 		cpu = scheduler_cpu(scheduler, record->cpu);
 	if (!cpu)
 		return;
-	if (!(record->flags & TB_RECORD_IMPLIED))
-		count_entry(scheduler, cpu, record);
 
-	if (type > TB_EV_BLOCK)
-		note_context(scheduler, cpu, record);
-	else if (type == TB_EV_SWITCH)
+	if (!(record->flags & (TB_RECORD_IMPLIED | TB_RECORD_NO_CTX)) && cpu->context &&
+	    cpu->context->public.id == record->ctx)
+		count_entry(scheduler, cpu, record);
+	else if (!(record->flags & TB_RECORD_IMPLIED))
+		coverage_context(scheduler, cpu, record);
+
+	if (type > TB_EV_IPC_RECEIVE)
+		return;
+	if (type == TB_EV_SWITCH)
 		on_switch(scheduler, cpu, record);
 	else if (type == TB_EV_READY)
 		on_ready(scheduler, cpu, record);
@@ -434,57 +428,4 @@ void scheduler_entries(struct scheduler *scheduler, const struct tb_record *cons
 		take_entry(scheduler, *records);
 		consumers_event(consumers, TB_STREAM_ENTRIES, *records);
 	}
-}
-
-/* Gaps */
-
-static void break_cpu(struct scheduler *scheduler, struct cpu *cpu, uint32_t classes)
-{
-	if (classes & TB_CLASS_IRQ)
-		interrupts_gap(&cpu->interrupts);
-	if (classes & TB_CLASS_SCHED) {
-		abandon_run(scheduler, cpu);
-		cpu->counters.last_flags = 0;
-	}
-}
-
-void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap)
-{
-	struct cpu *cpu = gap->cpu == TB_ALL_CPUS ? NULL : scheduler_cpu(scheduler, gap->cpu);
-	bool lasts = cpu && gap_lasts(gap);
-
-	if (cpu) {
-		cpu->info.gaps++;
-		cpu->info.lost += gap->count == TB_UNKNOWN ? 0 : gap->count;
-		break_cpu(scheduler, cpu, gap->classes);
-	}
-	for (size_t i = 0; !cpu && i < scheduler->cpus.count; i++)
-		if (scheduler->cpus.items[i])
-			break_cpu(scheduler, scheduler->cpus.items[i], gap->classes);
-
-	if (!(gap->classes & TB_CLASS_SCHED))
-		return;
-	scheduler->epoch++;
-	if (lasts && cpu->status != CPU_IN_GAP) {
-		cpu->status = CPU_IN_GAP;
-		scheduler->open_gaps++;
-	}
-	if (lasts && !cpu->info.events && gap->until_ns > scheduler->common_ns)
-		scheduler->common_ns = gap->until_ns;
-	if (lasts && gap->cause == TB_GAP_DROPPED && gap->until_ns == TB_UNKNOWN)
-		roster_set_full(scheduler, cpu, true);
-}
-
-void scheduler_end(struct scheduler *scheduler)
-{
-	for (uint32_t i = 0; i < scheduler->cpus.count; i++) {
-		struct cpu *cpu = scheduler->cpus.items[i];
-
-		if (cpu && cpu->running)
-			consumers_event(scheduler->consumers, TB_STREAM_SWITCH_DATA, &cpu->row);
-		if (cpu)
-			interrupts_check_cut(&cpu->interrupts, scheduler->meta, i);
-	}
-	for (size_t i = 0; i < scheduler->threads.count; i++)
-		finish_wake(scheduler, scheduler->threads.items[i]);
 }

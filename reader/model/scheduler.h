@@ -1,4 +1,7 @@
-/* The scheduling model: who runs, who waits, and who woke whom. docs/model.md has its rules. */
+/*
+ * The scheduling model: who runs, who waits for what, who woke whom, and who owns each lock. Every
+ * view, export and finding asks it. docs/model.md has its rules.
+ */
 #ifndef READER_MODEL_SCHEDULER_H
 #define READER_MODEL_SCHEDULER_H
 
@@ -8,10 +11,16 @@
 struct thread {
 	struct tb_thread public;
 	struct thread_state state;
-	uint64_t epoch;	  /* a ready or waiting thread is still so if this is the scheduler's */
-	uint64_t left_ns; /* its last switch-out, if no gap has come since */
-	bool has_wake;	  /* `wake` is a ready event that is waiting for its switch */
-	bool maybe_woken; /* a ready event in its last run may have gone unseen */
+	uint64_t epoch; /* the scheduler's, if no gap can have hidden a ready event in its run */
+	uint64_t block_epoch; /* its tb_block() counts if this is the scheduler's lock_epoch */
+	uint64_t left_ns;     /* its last switch-out, if no gap has come since */
+	uint32_t left_state;  /* what that switch gave as its state */
+	uint32_t woken_on;    /* the CPU whose ready event made it ready, or TB_ALL_CPUS */
+	bool has_wake;	      /* `wake` is a ready event that is waiting for its switch */
+	bool maybe_woken;     /* a ready event in its last run may have gone unseen */
+	bool scheduled; /* by the traced kernel, and not just by Linux as a process's thread */
+	bool listed;	/* on the scheduler's `off_cpu` */
+	struct thread *next_off_cpu;
 	struct tb_ready_data wake;
 };
 
@@ -24,12 +33,17 @@ enum cpu_status {
 struct cpu {
 	struct tb_cpu_info info;
 	struct thread *idle;
-	const struct thread *noted; /* the last that logged something of its own here */
+	struct thread *context; /* of its last entry; NULL if it has none, or a gap has followed */
+	uint32_t index;
 	enum cpu_status status;
 	bool full; /* its ring has dropped all since its last entry */
 
-	/* The run under way, and the switch that began it. */
+	/* The run under way. */
 	struct thread *running;
+	const struct thread *switched_in; /* by its last switch, unless a gap has followed */
+	uint64_t run_ns;		  /* when the run began, or was first seen */
+	uint64_t shown_ns;		  /* its last entry before one in another context */
+	bool has_row;			  /* `row` is the switch that began it */
 	struct tb_switch_data row;
 	struct counter_reading counters_then;
 	uint64_t irq_ns_then;
@@ -38,6 +52,12 @@ struct cpu {
 
 	struct counters counters;
 	struct interrupts interrupts;
+};
+
+enum class_state {
+	CLASS_UNSEEN, /* no entry has shown it, so the header's word stands */
+	CLASS_ON,
+	CLASS_OFF,
 };
 
 struct scheduler {
@@ -49,8 +69,16 @@ struct scheduler {
 	ARRAY(struct thread *) threads;
 	ARRAY(struct cpu *) cpus;
 
-	uint64_t epoch; /* counts gaps */
+	struct thread *off_cpu; /* those that have been ready or waiting since the last gap */
+	struct map locks;	/* lock -> its newest hold */
+
+	uint64_t epoch;	     /* counts gaps */
+	uint64_t lock_epoch; /* counts the breaks in the lock class */
 	uint32_t open_gaps;
+	enum class_state sched_class;
+	bool has_break;	       /* the whole trace has been cleared or paused */
+	bool has_unwoken_runs; /* a waiting thread has come in with no ready event */
+	bool has_readies;
 	uint64_t switches;
 	uint64_t readies;
 	uint64_t first_ns;
@@ -72,6 +100,8 @@ void scheduler_entries(struct scheduler *scheduler, const struct tb_record *cons
 		       size_t count);
 
 void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap);
+
+void scheduler_visit_open(struct scheduler *scheduler, const struct slice_handlers *handlers);
 
 /* Delivers the rows that are still open. The threads' states stay as the trace left them. */
 void scheduler_end(struct scheduler *scheduler);

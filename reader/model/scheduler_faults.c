@@ -13,7 +13,7 @@ void warn_unhooked(struct scheduler *scheduler, const struct cpu *cpu,
 
 	text_id(&ids, record->ctx);
 	text_add(&ids, " is switched out, but ");
-	text_id(&ids, cpu->running->public.id);
+	text_id(&ids, cpu->switched_in->public.id);
 	meta_fault(scheduler->meta, FAULT_HOOK, record->time_ns,
 		   "CPU %u: thread %s was the last switched in; %s", record->cpu, text_string(&ids),
 		   scheduler->one_clock ? "a switch is missing from the source"

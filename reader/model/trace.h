@@ -3,6 +3,7 @@
 #define READER_MODEL_TRACE_H
 
 #include "reader/base/meta.h"
+#include "reader/model/slices.h"
 
 struct source;
 
@@ -23,19 +24,48 @@ enum thread_status {
 	THREAD_EXITED,
 };
 
+/* A call of tb_block(). */
+struct block_call {
+	uint64_t time_ns;
+	uint64_t ip; /* or unknown */
+	uint32_t reason;
+};
+
 /* Where a thread stands, as of the entry being delivered. */
 struct thread_state {
 	enum thread_status status;
 	uint64_t since_ns;
-	uint32_t cpu;	 /* where it runs, or last ran; TB_ALL_CPUS if it never has */
-	uint32_t reason; /* the tb_thread_state in which it last left */
-	uint64_t object; /* what it said it would wait for, or unknown */
+	uint32_t cpu; /* where it runs, or last ran; TB_ALL_CPUS if it never has */
+	/* The tb_thread_state in which it last left. Its tb_block() may have made that more exact.
+	 */
+	uint32_t reason;
+	/*
+	 * What it waits for, or unknown. A running or ready thread has one from its tb_block()
+	 * until it gets the object or has waited for it, as when it spins on a lock.
+	 */
+	uint64_t object;
+	struct block_call block; /* which named `object`, if that is known */
 };
 
 struct thread_state trace_thread_state(struct tb_trace *trace, const struct tb_thread *thread);
 
-/* The switch that began the run on `cpu`, with what came before the run; NULL if that is unknown.
+/* The newest hold of `lock`, with no end yet. NULL if the lock is free, or if that is not known. */
+const struct hold_slice *trace_lock_owner(struct tb_trace *trace, uint64_t lock);
+
+/*
+ * Registers handlers for the slices as they end. A slice that an entry or a gap ends comes before
+ * that entry or gap is delivered.
  */
+int trace_on_slices(struct tb_trace *trace, const struct slice_handlers *handlers,
+		    struct tb_error *error);
+
+/*
+ * Gives the slices that are still open, cut at the latest entry. The end of the trace delivers
+ * none, so call this afterwards. It changes nothing, and may be called during processing too.
+ */
+void trace_visit_open(struct tb_trace *trace, const struct slice_handlers *handlers);
+
+/* The switch that began the run on `cpu`, with what came before it; NULL if none was seen. */
 const struct tb_switch_data *trace_run(struct tb_trace *trace, uint32_t cpu);
 
 /* The ready event that will be credited with the thread's next run, or NULL. */

@@ -32,10 +32,10 @@ test_lanes_show_running_ready_waiting_and_interrupts() {
 	contains "$(head -1 out)" "|0 us     |100 us   |200 us"
 }
 
-test_a_gap_is_marked_and_what_follows_is_not_guessed() {
+test_a_gap_is_marked_and_a_context_shows_who_runs_after_it() {
 	scene gap
 	exits 0 tbuf timeline gap --width 118
-	equal "#1$(many 8 '#')$(many 50 '?')" "$(lane 'CPU 0')"
+	equal "#1$(many 8 '#')$(many 50 '?')#1$(many 38 '#')" "$(lane 'CPU 0')"
 }
 
 test_a_window_and_a_choice_of_lanes() {

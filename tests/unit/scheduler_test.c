@@ -365,6 +365,7 @@ TEST(a_bystanders_own_count_is_no_part_of_a_run)
 
 	/* In a process each thread has its own counters, and any of them may log on this CPU. */
 	start(1, 64);
+	tb_buffer()->pid = 9;
 	tb_set_counter(0, &own);
 	switch_at(0, 100, 0, TB_PREEMPTED, 1);
 	tb_set_context(9);
