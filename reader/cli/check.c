@@ -166,7 +166,9 @@ static enum exit_status outcome(const struct check *check)
 {
 	bool strict = cli_given(check->call, "strict");
 	bool failed = strict && check->findings.list.count;
-	bool doubted = strict && (check->gaps || !has_schedule(check));
+	/* With no budget, the findings are all that is checked. */
+	bool doubted =
+		(strict || !check->judge.budgets.count) && (check->gaps || !has_schedule(check));
 
 	for (size_t i = 0; i < check->judge.budgets.count; i++) {
 		failed |= check->judge.budgets.items[i].verdict == VERDICT_BROKEN;
@@ -207,7 +209,7 @@ static int run(struct call *call)
 
 static const struct cli_option options[] = {
 	{ "max-ready", "THREAD=LIMIT", "from ready until it runs", true },
-	{ "max-response", "THREAD=LIMIT", "from ready until it next waits", true },
+	{ "max-response", "THREAD=LIMIT", "from its wake-up until it waits, but for a lock", true },
 	{ "max-jitter", "THREAD=LIMIT", "a period's change, or with LIMIT/PERIOD its error", true },
 	{ "max-share", "THREAD=N%", "its share of one CPU", true },
 	{ "max-irq", "IRQ=LIMIT", "an interrupt, without those nested in it", true },
@@ -228,7 +230,8 @@ const struct command check_command = {
 		"percentile, such as p99.9:500us.\n"
 		"\n"
 		"The status is 0 if all budgets hold, and 1 if one is broken. It is 3 if none is\n"
-		"broken, but loss could hide a breach or a budget matched nothing.\n",
+		"broken, but loss could hide a breach or a budget matched nothing; and, with no\n"
+		"budget or with --strict, if loss could hide a finding.\n",
 	.example = "tbuf check trace.tb\n"
 		   "tbuf check trace.tb --max-ready high=500us --max-irq '*=p99:20us'\n",
 	.takes = TAKES_FORMAT | TAKES_OUTPUT | TAKES_TIMES | TAKES_FOLLOW,

@@ -31,7 +31,7 @@ static void write_row(struct call *call, const struct verdict_row *row)
 	prose_line(call->out, &text);
 }
 
-static int write_account(struct call *call, const struct account *account)
+static int write_account(struct call *call, const struct account *account, bool unfinished)
 {
 	int status;
 
@@ -42,7 +42,7 @@ static int write_account(struct call *call, const struct account *account)
 	status = cli_open_table(call, account_columns, ACCOUNT_COLUMNS);
 	if (status)
 		return status;
-	account_rows(account, call->trace, call->table);
+	account_rows(account, unfinished, call->trace, call->table);
 	status = cli_end_table(call);
 
 	writer_char(call->out, '\n');
@@ -62,7 +62,7 @@ static int explain_budget(struct call *call, const struct budget *budget)
 	writer_text(call->out, ":\n");
 	if (budget->measure == MEASURE_READY)
 		story_of_delay(call->out, call->trace, &worst->turn);
-	return write_account(call, &worst->account);
+	return write_account(call, &worst->account, is_at_least(&worst->sample));
 }
 
 static int explain(struct call *call, const struct report *report)
@@ -79,7 +79,7 @@ static int explain(struct call *call, const struct report *report)
 		return status;
 
 	writer_text(call->out, "\nThe worst finding:\n");
-	return write_account(call, &worst->account);
+	return write_account(call, &worst->account, worst->turn.open);
 }
 
 /* Why a lack of findings may mean nothing, or NULL. */
@@ -104,7 +104,7 @@ static void write_summary(struct call *call, const struct report *report, const 
 		writer_text(call->out, "No findings.\n");
 	if (doubt)
 		writer_printf(call->out, "The %s.\n", doubt);
-	if (report->judge->budgets.count || cli_given(call, "strict"))
+	if (report->judge->budgets.count || cli_given(call, "strict") || doubt)
 		writer_printf(call->out, "The check %s.\n", outcomes[report->status]);
 }
 

@@ -33,7 +33,9 @@ static bool is_wanted(const struct inquiry *inquiry, const struct turn *turn)
 	if (inquiry->at.given && (at_ns < start_of(inquiry, turn) || at_ns > turn->in_ns))
 		return false;
 	return selection_has_cpu(selection, turn->cpu) &&
-	       selection_has_time(selection, first_ns, turn->in_ns) &&
+	       turn->in_ns >= selection_since(selection, first_ns) &&
+	       (turn->open ? start_of(inquiry, turn) : turn->in_ns) <=
+		       selection_until(selection, first_ns) &&
 	       selection_has_thread(selection, turn->thread->id, turn->name);
 }
 
@@ -80,37 +82,18 @@ static void settle(void *user)
 	account_settle(&inquiry->account, &inquiry->history);
 }
 
-static void warn_of_open_delay(const struct turn *turn)
-{
-	char buffer[LABEL_BYTES];
-	struct text text = text_in(buffer, sizeof(buffer));
-
-	prose_thread(&text, turn->thread, turn->name, TB_UNKNOWN_PRIORITY);
-	cli_warn("%s had been ready for longer, %s, when the trace ended; --at @%" PRIu64
-		 " explains that",
-		 text_string(&text), duration_text(turn_delay_ns(turn)).text, turn->in_ns);
-}
-
-/* A delay that never ended has no CPU to blame for sure, so one that did end is preferred. */
+/* A delay that the trace ends in is the worst as soon as it has outlasted the others. */
 static void consider_open_delays(struct inquiry *inquiry)
 {
 	const struct tb_thread *thread;
-	struct turn worst = { 0 };
 	struct window window;
 	struct turn turn;
 
 	for (uint32_t i = 0; (thread = trace_thread_at(inquiry->call->trace, i)); i++)
 		if (history_open_turn(&inquiry->history, thread, &turn, &window) &&
-		    (!turn.waiting || inquiry->with_wait) && is_wanted(inquiry, &turn) &&
-		    (!worst.thread || turn_delay_ns(&turn) > turn_delay_ns(&worst)))
-			worst = turn;
-
-	if (!worst.thread || !is_worse(inquiry, &worst))
-		return;
-	if (inquiry->account.chosen && !inquiry->at.given)
-		warn_of_open_delay(&worst);
-	else
-		choose(inquiry, &worst);
+		    (!turn.waiting || inquiry->with_wait) && is_worse(inquiry, &turn) &&
+		    is_wanted(inquiry, &turn))
+			choose(inquiry, &turn);
 }
 
 static int nothing_found(const struct inquiry *inquiry)
@@ -165,7 +148,7 @@ static int tell(struct inquiry *inquiry)
 				    "count as what they interrupted.\n");
 		writer_char(call->out, '\n');
 	}
-	account_rows(&inquiry->account, call->trace, call->table);
+	account_rows(&inquiry->account, inquiry->turn.open, call->trace, call->table);
 	status = cli_end_table(call);
 	if (!status && for_people) {
 		writer_char(call->out, '\n');

@@ -134,17 +134,19 @@ static void weigh(struct judge *judge, struct budget *budget, struct tally *tall
 	}
 	if (sample.measure == MEASURE_JITTER && !to_jitter(budget, &sample))
 		return;
+
+	breach = sample.least_ns > limit;
+	if (sample.least_ns || !is_at_least(&sample))
+		keep_if_worst(judge, tally, &sample, sample.least_ns, breach);
+	budget->has_open |= sample.open;
 	if (sample.open && sample.most_ns <= limit)
 		return;
 
-	breach = sample.least_ns > limit;
 	tally->count++;
 	tally->breaches += breach;
 	budget->count++;
 	budget->breaches += breach;
 	budget->unknown += !breach && sample.most_ns > limit;
-	if (breach || sample.least_ns == sample.most_ns)
-		keep_if_worst(judge, tally, &sample, sample.least_ns, breach);
 	if (breach && budget->percentile == WHOLE && judge->breached)
 		judge->breached(judge->user);
 }
@@ -177,6 +179,11 @@ void judge_nameless(struct judge *judge, enum measure measure)
 
 void judge_gap(struct judge *judge, const struct tb_gap *gap)
 {
+	bool is_later = gap->from_ns != TB_UNKNOWN && gap->from_ns >= judge->scope->until_ns;
+
+	for (enum measure measure = 0; is_later && measure < MEASURES; measure++)
+		if ((gap->classes & measure_classes[measure]) && !judge->later_gap_ns[measure])
+			judge->later_gap_ns[measure] = gap->from_ns;
 	if (!scope_meets_gap(judge->scope, gap))
 		return;
 
@@ -221,6 +228,9 @@ static void decide(struct judge *judge, struct budget *budget)
 			budget->worst = tally->worst;
 		broken |= breaks;
 	}
+
+	if (budget->has_open && judge->later_gap_ns[budget->measure] && !budget->gaps++)
+		budget->first_gap_ns = judge->later_gap_ns[budget->measure];
 
 	budget->limit_ns = limit_ns(judge, budget);
 	budget->verdict = broken					      ? VERDICT_BROKEN

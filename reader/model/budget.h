@@ -39,7 +39,7 @@ struct sample {
 	uint64_t most_ns;
 	/* Of jitter, whose bounds are those of a period: the period before it, or unknown. */
 	uint64_t before_ns;
-	bool open; /* the trace ended first, so it counts only if it may be over already */
+	bool open; /* its end is not in the trace, so it counts only if it may be over already */
 
 	/* What is to be explained. */
 	uint64_t from_ns;
@@ -48,6 +48,11 @@ struct sample {
 	uint32_t cpu;
 	const struct turn *turn; /* of a ready delay; it lasts for the call */
 };
+
+static inline bool is_at_least(const struct sample *sample)
+{
+	return sample->open || sample->least_ns != sample->most_ns;
+}
 
 struct budget {
 	enum measure measure;
@@ -62,6 +67,7 @@ struct budget {
 	uint64_t unknown;
 	uint64_t gaps;
 	uint64_t first_gap_ns;
+	bool has_open; /* a value in the scope is unfinished, so a later gap may hide its end */
 	struct map tallies; /* subject -> budget.c's */
 
 	/* After judge_finish(). The worst is of a subject that broke the budget, if one did. */
@@ -87,6 +93,7 @@ struct judge {
 	void *user;
 
 	ARRAY(struct budget) budgets;
+	uint64_t later_gap_ns[MEASURES]; /* where the first gap after the scope begins, or 0 */
 };
 
 bool judge_wants(const struct judge *judge, enum measure measure);

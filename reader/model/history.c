@@ -98,6 +98,14 @@ static void depart(struct history *history, const struct tb_switch_data *row, bo
 		past->turn = NO_LINK;
 }
 
+static void leave_out_boot(const struct history *history, struct turn *turn)
+{
+	uint64_t runnable_ns = history_runnable_ns(history, turn->ready_ns, turn->in_ns);
+
+	turn->at_start = runnable_ns != turn->ready_ns;
+	turn->ready_ns = runnable_ns;
+}
+
 static void arrive(struct history *history, const struct tb_switch_data *row)
 {
 	struct thread_past *past = past_of(history, row->next);
@@ -116,6 +124,7 @@ static void arrive(struct history *history, const struct tb_switch_data *row)
 		.cpu = row->cpu,
 		.priority = row->next_priority,
 	};
+	leave_out_boot(history, &cpu->turn);
 	past->turn = journal_add(&history->turns, &cpu->turn);
 }
 
@@ -128,6 +137,8 @@ static void on_switch(struct history *history, const struct tb_record *record)
 	if (!row)
 		return;
 	history->has_switches = true;
+	if (history->start_ns == TB_UNKNOWN)
+		history->start_ns = record->time_ns;
 	add_hold(history, record->cpu,
 		 (struct hold){ .time_ns = record->time_ns,
 				.by_switch = true,
@@ -161,6 +172,15 @@ static void on_ready(struct history *history, const struct tb_record *record)
 	past->wakeup.name = wake->readier_name;
 	if (wake->readier == cpu->running)
 		past->wakeup.turn = past_of(history, wake->readier)->turn;
+}
+
+/* Threads that no thread creates, before any switch, are those of a kernel that is booting. */
+static void on_create(struct history *history, const struct tb_record *record)
+{
+	if (!history->has_switches && !history->gap_ns && !record->ctx &&
+	    !(record->flags & (TB_RECORD_IMPLIED | TB_RECORD_NO_CTX)) &&
+	    !(record->kind & TB_ENTRY_IN_IRQ))
+		history->start_ns = TB_UNKNOWN;
 }
 
 static void on_priority(struct history *history, const struct tb_record *record)
@@ -245,6 +265,8 @@ static enum tb_next on_entry(void *user, const void *event)
 		add_hold(history, record->cpu,
 			 (struct hold){ .time_ns = record->time_ns,
 					.by_irq_entry = type == TB_EV_IRQ_ENTER });
+	else if (type == TB_EV_THREAD_CREATE)
+		on_create(history, record);
 	else if (type == TB_EV_THREAD_PRIORITY)
 		on_priority(history, record);
 	else if (type >= TB_EV_BLOCK && type <= TB_EV_IPC_RECEIVE)
@@ -261,6 +283,8 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 		map_free(&history->locks, free);
 	if (gap->classes & TB_CLASS_SCHED)
 		history->gap_ns = gap->until_ns == TB_UNKNOWN ? gap->time_ns : gap->until_ns;
+	if ((gap->classes & TB_CLASS_SCHED) && history->start_ns == TB_UNKNOWN)
+		history->start_ns = hold.time_ns;
 	if (!(gap->classes & (TB_CLASS_SCHED | TB_CLASS_IRQ)))
 		return TB_CONTINUE;
 
@@ -389,6 +413,7 @@ static uint64_t add_open_turn(struct history *history, const struct tb_thread *t
 			     .waiting = state.status == THREAD_WAITING };
 
 	turn.ready_ns = turn.waiting ? turn.in_ns : state.since_ns;
+	leave_out_boot(history, &turn);
 	turn.hold = latest_hold(history, turn.cpu);
 	if (turn.left.time_ns < history->gap_ns)
 		turn.left = no_departure;
@@ -423,7 +448,7 @@ bool history_open_turn(struct history *history, const struct tb_thread *thread, 
 	struct thread_state state = trace_thread_state(history->trace, thread);
 
 	if (!thread->id || thread->index >= history->threads.count ||
-	    trace_meta(history->trace)->timeless ||
+	    trace_meta(history->trace)->timeless || history->start_ns == TB_UNKNOWN ||
 	    (state.status != THREAD_READY && state.status != THREAD_WAITING))
 		return false;
 	*window = history_window(history, thread, state.since_ns);

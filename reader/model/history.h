@@ -73,8 +73,9 @@ struct turn {
 	uint64_t hold;
 	uint32_t cpu;
 	int32_t priority;
-	bool open;    /* it has not run yet: `in_ns` is the present, and `cpu` where it last ran */
-	bool waiting; /* nor is it ready yet: `ready_ns` is the present too */
+	bool at_start; /* it was ready before the scheduler started, which is then `ready_ns` */
+	bool open;     /* it has not run yet: `in_ns` is the present, and `cpu` where it last ran */
+	bool waiting;  /* nor is it ready yet: `ready_ns` is the present too */
 };
 
 /* A stretch of one thread's past, or with no thread, of one CPU's. */
@@ -140,8 +141,9 @@ struct history {
 	struct journal turns;
 	ARRAY(struct thread_past) threads;
 	ARRAY(struct cpu_past) cpus;
-	struct map locks; /* lock -> struct ownership */
-	uint64_t gap_ns;  /* where the latest gap in the scheduler's events ends */
+	struct map locks;  /* lock -> struct ownership */
+	uint64_t gap_ns;   /* where the latest gap in the scheduler's events ends */
+	uint64_t start_ns; /* of the scheduler: 0 if the trace has no boot, and unknown during it */
 	uint64_t entries;
 	uint64_t age;
 	bool has_switches;
@@ -179,6 +181,15 @@ const struct departure *history_lock_wait(struct history *history, const struct 
 
 /* NULL if the lock is free, or if that is not known. */
 const struct ownership *history_owner(const struct history *history, uint64_t lock);
+
+/* When a thread that was ready from `since_ns` until `now_ns` could first have been run. */
+static inline uint64_t history_runnable_ns(const struct history *history, uint64_t since_ns,
+					   uint64_t now_ns)
+{
+	if (since_ns >= history->start_ns)
+		return since_ns;
+	return history->start_ns < now_ns ? history->start_ns : now_ns;
+}
 
 /* The time from ready to running, or unknown. */
 static inline uint64_t turn_delay_ns(const struct turn *turn)

@@ -14,6 +14,7 @@ const struct column account_columns[ACCOUNT_COLUMNS] = {
 	[ACCOUNT_AWAITED_NAME] = { "awaited_name", COLUMN_TEXT, 0 },
 	[ACCOUNT_FROM] = { "from_ns", COLUMN_TIME, 0 },
 	[ACCOUNT_UNTIL] = { "until_ns", COLUMN_TIME, 0 },
+	[ACCOUNT_UNFINISHED] = { "unfinished", COLUMN_FLAG, 0 },
 };
 
 static const char *const cause_names[] = {
@@ -37,7 +38,8 @@ static const char *name_of(const struct part *part, struct tb_trace *trace)
 	return part->cause == CAUSE_IDLE ? "idle" : NULL;
 }
 
-void account_rows(const struct account *account, struct tb_trace *trace, struct table *table)
+void account_rows(const struct account *account, bool unfinished, struct tb_trace *trace,
+		  struct table *table)
 {
 	for (size_t i = 0; i < account->parts.count; i++) {
 		const struct part *part = &account->parts.items[i];
@@ -55,6 +57,7 @@ void account_rows(const struct account *account, struct tb_trace *trace, struct 
 			[ACCOUNT_AWAITED_NAME].text = part->awaited_name,
 			[ACCOUNT_FROM].number = account->window.from_ns,
 			[ACCOUNT_UNTIL].number = account->window.until_ns,
+			[ACCOUNT_UNFINISHED].number = unfinished,
 		};
 
 		if (table_add(table, row) != TB_CONTINUE)

@@ -18,6 +18,7 @@ enum account_column {
 	ACCOUNT_AWAITED_NAME,
 	ACCOUNT_FROM,
 	ACCOUNT_UNTIL,
+	ACCOUNT_UNFINISHED,
 	ACCOUNT_COLUMNS
 };
 
@@ -27,6 +28,8 @@ extern const struct column account_columns[ACCOUNT_COLUMNS];
 #define DELAY_READABLE "cause,name,id,priority,time,percent"
 #define ACCOUNT_READABLE "phase,awaited_name,cause,name,id,priority,cpu,time,percent"
 
-void account_rows(const struct account *account, struct tb_trace *trace, struct table *table);
+/* `unfinished`: the window is only the part of something longer that the trace shows. */
+void account_rows(const struct account *account, bool unfinished, struct tb_trace *trace,
+		  struct table *table);
 
 #endif

@@ -43,8 +43,7 @@ static void add_worst(struct text *text, const struct judge *judge, const struct
 
 	text_add(text, " The worst is ");
 	add_subject(text, trace, sample);
-	text_printf(text, ", with %s%s",
-		    sample->open || sample->most_ns == TB_UNKNOWN ? "at least " : "",
+	text_printf(text, ", with %s%s", is_at_least(sample) ? "at least " : "",
 		    duration_text(worst->value_ns).text);
 	if (sample->measure != MEASURE_SHARE) {
 		text_add(text, " from ");
@@ -91,6 +90,8 @@ void budget_row(struct verdict_row *row, const struct judge *judge, const struct
 	if (budget->count)
 		text_printf(&text, "%" PRIu64 " of %" PRIu64 " over the limit.", budget->breaches,
 			    budget->count);
+	else if (worst)
+		text_add(&text, "Nothing that it matched has finished.");
 	else
 		text_printf(&text, "It matched nothing to measure; `tbuf %s` shows the names.",
 			    where_to_look[budget->measure]);
@@ -98,6 +99,7 @@ void budget_row(struct verdict_row *row, const struct judge *judge, const struct
 		cells[VERDICT_ID].number = worst->sample.subject.id;
 		cells[VERDICT_NAME].text = worst->sample.subject.name;
 		cells[VERDICT_VALUE].number = worst->value_ns;
+		cells[VERDICT_UNFINISHED].number = is_at_least(&worst->sample);
 		if (budget->measure != MEASURE_SHARE)
 			cells[VERDICT_TIME].number = worst->sample.from_ns;
 		add_worst(&text, judge, worst);

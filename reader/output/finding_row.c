@@ -104,6 +104,8 @@ void finding_row(struct verdict_row *row, struct tb_trace *trace, const struct f
 	cells[VERDICT_RESULT].text = "found";
 	cells[VERDICT_TIME].number = finding->time_ns;
 	cells[VERDICT_VALUE].number = finding->duration_ns;
+	if (finding->duration_ns != TB_UNKNOWN)
+		cells[VERDICT_UNFINISHED].number = turn->open || finding->kind == FINDING_DEADLOCK;
 	cells[VERDICT_COUNT].number = finding->text ? TB_UNKNOWN : finding->cases;
 	cells[VERDICT_OWNER].number = thread_id_cell(finding->owner.thread);
 	cells[VERDICT_OWNER_NAME].text = finding->owner.name;

@@ -26,7 +26,9 @@ static void add_origin(struct text *text, struct tb_trace *trace, const struct t
 {
 	text_add(text, "That began at ");
 	prose_time(text, trace, turn->ready_ns);
-	if (turn->wakeup.seen) {
+	if (turn->at_start) {
+		text_add(text, ", when the scheduler started");
+	} else if (turn->wakeup.seen) {
 		text_add(text, ", when ");
 		add_readier(text, trace, &turn->wakeup);
 	} else if (turn->left.state == TB_PREEMPTED) {

@@ -18,6 +18,7 @@ const struct column verdict_columns[VERDICT_COLUMNS] = {
 	[VERDICT_INTRUDER] = { "intruder", COLUMN_ID, 0 },
 	[VERDICT_INTRUDER_NAME] = { "intruder_name", COLUMN_TEXT, 0 },
 	[VERDICT_TEXT] = { "text", COLUMN_TEXT, 0 },
+	[VERDICT_UNFINISHED] = { "unfinished", COLUMN_FLAG, 0 },
 };
 
 struct text verdict_row_start(struct verdict_row *row)

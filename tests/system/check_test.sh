@@ -98,6 +98,13 @@ test_what_the_trace_ends_in_can_break_a_budget() {
 	judged 1 "1 1 5000" --max-irq 5=4us
 }
 
+test_an_unfinished_value_is_the_worst_once_it_is_the_greatest() {
+	{ rounds 10 20 && printf '%s\n' "2000 0 wake 1" "2070 0 begin x"; } | schedule >trace
+	judged 0 "2 0 70000" --max-ready t1=70us
+	equal 1 "$(columns unfinished <out)"
+	contains "$(cat out)" "at least 70.00 us"
+}
+
 test_a_gap_over_the_worst_delay_is_inconclusive_wherever_it_falls() {
 	local edit
 	rounds 10 900 20 | schedule >trace
@@ -109,7 +116,8 @@ test_a_gap_over_the_worst_delay_is_inconclusive_wherever_it_falls() {
 		contains "$(cat out)" "The check is inconclusive."
 		exits 3 tbuf check trace --max-ready t1=p50:100us
 		exits 3 tbuf check trace --strict
-		contains "$(tbuf check trace --format json 2>&1)" "1 gap, which may hide a finding"
+		exits 3 tbuf check trace --format json
+		contains "$(cat err)" "1 gap, which may hide a finding"
 		exits 1 tbuf check trace --max-ready t1=5us
 	done
 }

@@ -8,6 +8,8 @@
 . "$ROOT/tests/support/schedule.sh"
 # shellcheck source=tests/support/scene.sh
 . "$ROOT/tests/support/scene.sh"
+# shellcheck source=tests/support/play.sh
+. "$ROOT/tests/support/play.sh"
 
 parts() {
 	tbuf why --format csv "$@" | columns cause name time_ns | paste -sd,
@@ -95,6 +97,30 @@ test_a_delay_that_never_ended_is_told_as_such() {
 	printf '%s\n' "0 0 switch R 2" "10 0 wake 1" "90 0 begin x" | schedule >trace
 	equal "thread t2 80000" "$(parts trace)"
 	contains "$(tbuf why trace)" "had still not run when the trace ended"
+}
+
+test_an_unfinished_delay_is_chosen_once_it_is_the_worst() {
+	printf '%s\n' "0 0 wake 2" "30 0 switch R 2" "40 0 wake 1" "71 0 begin x" | schedule >trace
+	equal "t2 31000 1" "$(tbuf why trace --format csv | columns name time_ns unfinished)"
+	equal "thread t2 31000" "$(parts trace --until 50us)"
+	printf '%s\n' "0 0 wake 2" "30 0 switch R 2" "40 0 wake 1" "69 0 begin x" | schedule >trace
+	equal "30000 0" "$(tbuf why trace --format csv | columns time_ns unfinished)"
+}
+
+test_the_time_before_the_scheduler_starts_is_no_delay() {
+	play 1 "10 0 create 1" "20 0 wake 1" "30 0 create 2" "40 0 wake 2" "6000000 0 preempt 2" \
+		"6000025 0 sleep 1" "6000030 0 sleep 0"
+	equal "thread t2 25000" "$(parts trace)"
+	exits 0 tbuf why trace
+	contains "$(cat out)" "when the scheduler started"
+	exits 0 tbuf check trace --strict --max-ready '*=25us' --max-response '*=30us'
+	exits 1 tbuf check trace --max-ready t1=24us
+
+	# A thread that creates another is not the boot, and neither is an idle CPU that only wakes one.
+	play 1 "10 0 context 3" "10 0 create 1" "20 0 wake 1" "900 0 preempt 1"
+	equal 880000 "$(tbuf why trace --format csv | columns time_ns)"
+	play 1 "20 0 wake 1" "900 0 preempt 1"
+	equal 880000 "$(tbuf why trace --format csv | columns time_ns)"
 }
 
 test_the_command_that_it_gives_survives_a_shell() {
