@@ -102,7 +102,8 @@ static TB_UNTRACED int store(uint32_t kind, uintptr_t id, const uint64_t text[TB
 	entry.payload[0] = text[2];
 	entry.payload[1] = text[3];
 	tb_slot_store(record, tb_table_salt(), &entry);
-	tb_arch_store_release(&record->number, TB_CLAIM_LIVE);
+	/* A swap, since an interrupted claim of this record may put back the last value swapped. */
+	(void)tb_arch_cas(&record->number, TB_CLAIM_BUSY, TB_CLAIM_LIVE);
 	tb_port_publish(record, sizeof(*record));
 	tb_count(&tb_state.header->names_stored, 1);
 	return 0;

@@ -64,6 +64,11 @@
 #define TB_ARCH_LOADS_MANY 0
 #endif
 
+/* The fast path's swap may fail for no reason, since the general path then takes over. */
+#ifndef tb_arch_try_cas
+#define tb_arch_try_cas tb_arch_cas
+#endif
+
 /* Where and when an entry was written. */
 struct tb_place {
 	uint32_t cpu;
@@ -209,7 +214,7 @@ TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, 
 		return false;
 	if (tb_unlikely(__builtin_add_overflow(head, 1, &next) && TB_HEAD_WRAPS))
 		return false;
-	if (tb_unlikely(!tb_arch_cas(TB_HEAD(ring), head, next))) /* B */
+	if (tb_unlikely(!tb_arch_try_cas(TB_HEAD(ring), head, next))) /* B */
 		return false;
 
 	if (!TB_ARCH_LOADS_MANY)

@@ -4,15 +4,17 @@
 
 #include <tbuf/format.h>
 
-#ifndef __ARM_FEATURE_LDREX
-
-#ifndef TB_ARCH_ONE_CPU
+#if defined(__ARM_FEATURE_LDREX) && !defined(TB_NO_EXCLUSIVES)
+#define TB_ARCH_EXCLUSIVES 1
+#elif !defined(TB_ARCH_ONE_CPU)
 #error "this core has no atomic instruction, so CPUs cannot share a buffer: give each its own"
 #endif
 
+#ifdef TB_ARCH_ONE_CPU
+
 #define TB_ARCH_MASKS 1
 
-/* PRIMASK holds off neither an NMI nor a fault; docs/porting.md says what follows from that. */
+/* PRIMASK holds off neither an NMI nor a fault, which tb_masked_cas.h allows for. */
 TB_INLINE uint32_t tb_arch_mask(void)
 {
 	uint32_t primask;
@@ -26,35 +28,35 @@ TB_INLINE void tb_arch_unmask(uint32_t primask)
 	__asm__ __volatile__("msr primask, %0" : : "r"(primask) : "memory");
 }
 
-#elif defined(TB_ARCH_ONE_CPU) && __ARM_ARCH_ISA_THUMB >= 2
+#ifdef TB_ARCH_EXCLUSIVES
 
 /*
- * By hand, since the compiler's has barriers that one CPU does not need, and branches twice. cbz
+ * By hand, since the compiler's has barriers that one CPU does not need, and retries for ever. cbz
  * needs a low register, which is named because before GCC 11 an asm goto can have no output.
+ * Both failures leave by `b`, since a Cortex-M23 has no conditional branch that goes far.
  */
-TB_INLINE bool tb_arch_cas(volatile uint32_t *word, uint32_t old, uint32_t value)
+TB_INLINE bool tb_arch_try_cas(volatile uint32_t *word, uint32_t old, uint32_t value)
 {
-	__asm__ goto("1:	ldrex r6, [%0]\n"
+	__asm__ goto("	ldrex r6, [%0]\n"
 		     "	cmp r6, %1\n"
-		     "	bne %l[changed]\n"
+		     "	bne 1f\n"
 		     "	strex r6, %2, [%0]\n"
 		     "	cbz r6, 2f\n"
-		     "	b 1b\n"
+		     "1:	b %l[failed]\n"
 		     "2:"
 		     :
 		     : "r"(word), "r"(old), "r"(value)
 		     : "r6", "cc", "memory"
-		     : changed);
+		     : failed);
 	return true;
-changed:
+failed:
 	return false;
 }
 
-#define tb_arch_cas tb_arch_cas
+#define tb_arch_try_cas tb_arch_try_cas
 
 #endif
 
-#ifdef TB_ARCH_ONE_CPU
 #include "../generic/tb_one_cpu.h"
 #else
 #include "../generic/tb_atomics.h"

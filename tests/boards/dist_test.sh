@@ -38,6 +38,8 @@ test_nor_does_it_on_other_cores_or_at_other_levels() {
 	equal "" "$(needs tbuf.o)"
 	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -O0
 	equal "" "$(needs tbuf.o)"
+	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m7 -mthumb -Os -DTB_NO_EXCLUSIVES
+	equal 0 "$(arm-none-eabi-objdump -d tbuf.o | awk '/ldrex/ { n++ } END { print n + 0 }')"
 	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m23 -mthumb -O2
 	equal "" "$(needs tbuf.o)"
 	compile riscv riscv64-unknown-elf-gcc -march=rv32imc_zicsr -mabi=ilp32 -O1

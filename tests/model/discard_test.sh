@@ -11,6 +11,10 @@ test_a_writer_finishes_wherever_the_others_have_stopped() {
 	holds stops others_stopped lost_race drop_at_the_end
 }
 
+test_an_nmi_may_strike_inside_a_masked_count_of_drops() {
+	holds masked_discard drops_raced nmi_before_the_store nmi_after_the_store stale_word
+}
+
 test_time_runs_forward_in_discard_mode() {
 	holds timed_discard time_passed lost_race drop_at_the_end
 }

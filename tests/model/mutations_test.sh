@@ -21,6 +21,10 @@ test_without_the_seal_a_torn_entry_is_delivered() { breaks NEVER_TORN overwrite 
 test_a_gap_must_end_a_long_entry() { breaks NEVER_TORN long NO_ABANDON; }
 
 test_without_the_swap_two_writers_share_a_slot() { breaks ONCE_OR_LOST overwrite PLAIN_HEAD; }
+test_a_mask_alone_lets_an_nmi_share_a_slot() { breaks ONCE_OR_LOST masked MASK_ALONE; }
+test_a_masked_swap_must_put_the_nmis_value_back() { breaks ONCE_OR_LOST masked NO_PUT_BACK; }
+test_a_second_nmi_may_outdate_what_is_put_back() { breaks ONCE_OR_LOST masked PUT_BACK_ONCE; }
+test_a_second_nmi_must_repair_a_stale_word() { breaks ONCE_OR_LOST masked NO_REPAIR; }
 test_without_the_number_another_lap_is_delivered() { breaks ONCE_OR_LOST overwrite NO_NUMBER; }
 test_a_skipped_slot_must_be_counted() { breaks ONCE_OR_LOST overwrite NO_LOSS_COUNT; }
 test_a_drop_must_be_counted() { breaks ONCE_OR_LOST discard NO_DROP_COUNT; }

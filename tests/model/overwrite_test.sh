@@ -16,6 +16,10 @@ test_writers_nest_three_deep() {
 	holds nested won_inside_another_write lost_race lapped_writer all_delivered
 }
 
+test_an_nmi_may_strike_inside_a_masked_swap() {
+	holds masked nmi_before_the_store nmi_after_the_store stale_word put_back_twice all_delivered
+}
+
 test_time_runs_forward() {
 	holds timed time_passed lost_race lapped_writer
 }

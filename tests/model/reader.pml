@@ -5,7 +5,14 @@
  */
 
 #define OLDEST(head) (head > SLOTS -> head - SLOTS : 0)
+#define NEWEST(seen) (head > seen -> head : seen) /* a head that has gone back is not taken */
 #define SEALED(slot) (slot[KIND] && HASH(slot) == (slot[SEAL] & ~HIDDEN))
+
+#ifdef MASKED
+#define HEAD_IS_STALE (announced == HEAD_WORD && swap_overtaken && head != latest)
+#else
+#define HEAD_IS_STALE false
+#endif
 
 #if defined(BUG_NO_SEAL)
 #define WHOLE(slot, number) (slot[KIND] && slot[NUMBER] == number)
@@ -52,11 +59,11 @@ inline lose_overwritten(count)
 	lose(count)
 }
 
-/* A drop's place is behind every slot that was reserved before it. */
+/* A drop's place is behind every slot that was reserved before it, as far as the head told. */
 inline note_drops(count)
 {
 	if
-	:: count > told -> promise(ONCE_OR_LOST, head_at_drop[count] <= next); told = count
+	:: count > told -> promise(ONCE_OR_LOST, head_at_drop[count] <= next || stale_head); told = count
 	:: else
 	fi
 }
@@ -140,13 +147,13 @@ inline pull_slot()
 inline recount()
 {
 #if defined(BUG_DROPS_AFTER_HEAD)
-	d_step { last = calls == WRITES && !busy; end = head };
+	d_step { last = calls == WRITES && !busy; end = NEWEST(end) };
 	drops = dropped
 #elif defined(DISCARD)
 	d_step { last = calls == WRITES && !busy; drops = dropped }; /* Q */
-	end = head /* R */
+	d_step { stale_head = HEAD_IS_STALE; end = NEWEST(end) } /* R */
 #else
-	d_step { last = calls == WRITES && !busy; end = head } /* R */
+	d_step { last = calls == WRITES && !busy; end = NEWEST(end) } /* R */
 #endif
 #ifdef BUG_DROPS_AT_ONCE
 	; d_step { note_drops(drops) }
@@ -177,7 +184,7 @@ active [READERS] proctype reader() UNLESS_STOPPED
 	byte next, end, now, drops, open, todo;
 	byte accounted; /* slots delivered or lost */
 	byte told;	/* drops */
-	bit has_gap, last, last_time, was_hidden;
+	bit has_gap, last, last_time, was_hidden, stale_head;
 
 	do
 	:: d_step { next < OLDEST(end) -> now = OLDEST(end) - next; lose_overwritten(now); now = 0 }

@@ -25,6 +25,7 @@
  * LONG      any entry may take two slots
  * HIDE      any one entry may be hidden
  * NESTED    the writers are interrupt levels of one CPU; otherwise they interleave freely
+ * MASKED    with NESTED: the core has no atomic instruction, and the second writer is its NMI
  * STOPS     at any moment all but one writer may stop, readers too
  * SHUFFLED  the words of a slot are stored, and loaded, in any order
  */
@@ -130,6 +131,9 @@ byte hidden_number = MAX_NUMBERS;
 /* Dead values are zeroed, here and elsewhere, so that they do not tell equal states apart. */
 #define forget(slot) slot[NUMBER] = 0; slot[KIND] = 0; slot[PAYLOAD] = 0; slot[SEAL] = 0
 
+#ifdef MASKED
+#include "masked.pml"
+#endif
 #include "writer.pml"
 #include "reader.pml"
 #ifdef HIDE

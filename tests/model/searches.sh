@@ -8,6 +8,8 @@ declare -A SWITCHES=(
 	[discard]="DISCARD WRITES=4"
 	[three_writers]="WRITERS=3"
 	[nested]="NESTED WRITERS=3 WRITES=4"
+	[masked]="MASKED NESTED WRITES=4"
+	[masked_discard]="MASKED NESTED DISCARD WRITES=4"
 	[stops]="STOPS DISCARD"
 	[timed]="TIMED"
 	[timed_discard]="TIMED DISCARD"

@@ -46,7 +46,16 @@ inline commit(type, payload)
 /* G: tb_count(). */
 inline count_drop()
 {
-#ifndef BUG_NO_DROP_COUNT
+#if defined(MASKED)
+	do
+	:: d_step { noted = dropped; first = head };
+	   masked_cas(DROPPED_WORD, dropped, noted, noted + slots);
+	   if
+	   :: d_step { !swapped -> reached(drops_raced); lost_swap() }
+	   :: d_step { swapped -> head_at_drop[noted + slots] = first; won_swap() }; break
+	   fi
+	od;
+#elif !defined(BUG_NO_DROP_COUNT)
 	do
 	:: noted = dropped;
 	   if
@@ -67,23 +76,36 @@ inline count_drop()
 	slots = 0
 }
 
+inline won_head()
+{
+	won = true;
+	won_swap();
+	offered = offered + resumes;
+	drops_before[first + resumes] = drops_at_call;
+	drops_at_call = 0;
+	reached_if(busy & (ME - 1), won_inside_another_write)
+}
+
 /* B. */
 inline swap_head()
 {
-#ifndef BUG_PLAIN_HEAD
-	if
-	:: head != first -> reached(lost_race); lost_swap()
-	:: else ->
-#endif
-		store(head, first + resumes + slots);
-		won = true;
-		won_swap();
-		offered = offered + resumes;
-		drops_before[first + resumes] = drops_at_call;
-		drops_at_call = 0;
-		reached_if(busy & (ME - 1), won_inside_another_write)
-#ifndef BUG_PLAIN_HEAD
-	fi
+#if defined(MASKED)
+	masked_cas(HEAD_WORD, head, first, first + resumes + slots);
+	d_step {
+		if
+		:: !swapped -> reached(lost_race); lost_swap()
+		:: else -> won_head()
+		fi
+	}
+#elif defined(BUG_PLAIN_HEAD)
+	d_step { store(head, first + resumes + slots); won_head() }
+#else
+	d_step {
+		if
+		:: head != first -> reached(lost_race); lost_swap()
+		:: else -> store(head, first + resumes + slots); won_head()
+		fi
+	}
 #endif
 }
 
@@ -117,10 +139,10 @@ inline try_to_reserve()
 	   count_drop()
 	:: else ->
 #endif
-	   d_step { swap_head() }
+	   swap_head()
 	fi
 #else
-	d_step { swap_head() }
+	swap_head()
 #endif
 }
 
@@ -155,6 +177,10 @@ active [WRITERS] proctype writer() UNLESS_INTERRUPTED
 	short entry[WORDS];
 	byte first, slots, noted, todo, drops_at_call;
 	bit tsc, resumes, won;
+#ifdef MASKED
+	byte copied;
+	bit swapped;
+#endif
 
 end:	do
 	:: if
@@ -176,6 +202,9 @@ end:	do
 #endif
 	   skip;
 	   d_step {
+#ifdef MASKED
+		swapped = 0;
+#endif
 		busy = busy & ~ME;
 		overtaken = overtaken & ~ME;
 		first = 0; slots = 0; noted = 0; drops_at_call = 0; tsc = 0; resumes = 0; won = 0
