@@ -5,6 +5,7 @@
 #include <linux/cpu.h>
 #include <linux/moduleparam.h>
 #include <linux/perf_event.h>
+#include <linux/version.h>
 #include <linux/workqueue.h>
 
 #include "shared/perf_events.h"
@@ -12,6 +13,13 @@
 #include "module.h"
 
 #define COUNTERS 2
+
+/* The old name is deprecated since 6.17, but some distributions' 6.17 lack the new one. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
+#define UNBOUND_WORKQUEUE system_unbound_wq
+#else
+#define UNBOUND_WORKQUEUE system_dfl_wq
+#endif
 
 static char *counters[COUNTERS];
 static int counter_count;
@@ -113,7 +121,7 @@ static DECLARE_WORK(reopen_work, reopen_events);
 static int on_cpu_online(unsigned int cpu)
 {
 	cpumask_set_cpu(cpu, &returned_cpus);
-	queue_work(system_unbound_wq, &reopen_work);
+	queue_work(UNBOUND_WORKQUEUE, &reopen_work);
 	return 0;
 }
 

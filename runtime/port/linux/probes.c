@@ -6,6 +6,9 @@
 #include <linux/sched/signal.h>
 #include <linux/tracepoint.h>
 #include <linux/version.h>
+#include <trace/events/irq.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
 
 #include "shared/linux_irqs.h"
 
@@ -21,6 +24,11 @@ static_assert(TB_TASK_UNINTERRUPTIBLE == TASK_UNINTERRUPTIBLE);
 static_assert(TB_TASK_HALTED == (__TASK_STOPPED | __TASK_TRACED | TASK_PARKED));
 static_assert(TB_TASK_DEAD == TASK_DEAD);
 static_assert(TB_TASK_NOLOAD == TASK_NOLOAD);
+
+/* Newer kernels pass a u64. The tracepoint's own prototype tells, which holds for backports too. */
+typedef void takes_u64_flags(void (*probe)(void *, struct task_struct *, u64));
+typedef typeof(_Generic(&check_trace_callback_type_task_newtask, takes_u64_flags *: (u64)0,
+			default: 0ul)) clone_flags_t;
 
 static DECLARE_BITMAP(named_irqs, TB_LINUX_NAMED_IRQS);
 static DEFINE_PER_CPU(unsigned int, open_interrupts);
@@ -42,7 +50,7 @@ static void on_waking(void *data, struct task_struct *task)
 	tb_ready(task->pid);
 }
 
-static void on_new_task(void *data, struct task_struct *task, unsigned long clone_flags)
+static void on_new_task(void *data, struct task_struct *task, clone_flags_t clone_flags)
 {
 	if (task->pid)
 		tb_thread_create(task->pid, task->comm, task->prio);
@@ -138,6 +146,23 @@ static struct probe probes[] = {
 };
 /* clang-format on */
 
+/*
+ * Probes are registered as void pointers, and a kernel with control-flow integrity panics on a call
+ * to one of another type. These calls do nothing, but compile only if the types agree.
+ */
+static void check_probe_types(void)
+{
+	check_trace_callback_type_task_newtask(on_new_task);
+	check_trace_callback_type_task_rename(on_rename);
+	check_trace_callback_type_sched_switch(on_switch);
+	check_trace_callback_type_sched_waking(on_waking);
+	check_trace_callback_type_sched_wakeup_new(on_waking);
+	check_trace_callback_type_irq_handler_exit(on_irq_exit);
+	check_trace_callback_type_irq_handler_entry(on_irq_entry);
+	check_trace_callback_type_softirq_exit(on_softirq_exit);
+	check_trace_callback_type_softirq_entry(on_softirq_entry);
+}
+
 /* The kernel exports few tracepoints by symbol, but lists them all. */
 static void match_tracepoint(struct tracepoint *tracepoint, void *data)
 {
@@ -190,6 +215,7 @@ static void detach(size_t count)
 
 int tbuf_probes_start(void)
 {
+	check_probe_types();
 	for_each_kernel_tracepoint(match_tracepoint, NULL);
 	name_interrupts();
 
