@@ -13,6 +13,7 @@
 struct view {
 	struct call *call;
 	struct totals totals;
+	struct totals shown; /* a copy with the open slices, while a table is being written */
 	size_t by;
 	bool all_sections;
 	uint64_t refresh_ns;
@@ -21,12 +22,15 @@ struct view {
 	int status;
 };
 
-static bool wants(void *user, uint32_t cpu, uint64_t time_ns)
+static bool wants_cpu(void *selection, uint32_t cpu)
 {
-	const struct call *call = user;
+	return selection_has_cpu(selection, cpu);
+}
 
-	return selection_has_cpu(&call->selection, cpu) &&
-	       selection_has_time(&call->selection, tb_trace_info(call->trace)->first_ns, time_ns);
+static struct time_range choose_window(void *selection, uint64_t first_ns)
+{
+	return (struct time_range){ selection_since(selection, first_ns),
+				    selection_until(selection, first_ns) };
 }
 
 static enum tb_next add_row(void *table, const union cell *row)
@@ -34,22 +38,36 @@ static enum tb_next add_row(void *table, const union cell *row)
 	return table_add(table, row);
 }
 
+static bool has_unfinished_maximum(const struct totals *totals, size_t by)
+{
+	const struct irq_totals *irq;
+	size_t cursor = 0;
+
+	for (size_t i = 0; by == TOTALS_BY_THREAD && i < totals->threads.count; i++)
+		if (spread_is_unfinished(&totals->threads.items[i].ready))
+			return true;
+	while (by == TOTALS_BY_IRQ && (irq = map_next(&totals->irqs, &cursor)))
+		if (spread_is_unfinished(&irq->own))
+			return true;
+	return false;
+}
+
 /* The columns for people leave out what this trace does not have. */
 static void choose_columns(const struct view *view, size_t by, char list[COLUMN_LIST_BYTES])
 {
 	static const char *const first[TOTAL_VIEWS] = {
 		"thread,name,priority,share,run",
-		"cpu,load,busy,idle,switches,unknown_runs",
+		"cpu,load,busy,idle,unknown,switches",
 		"irq,name,count,self,total,median,p99,max,max_at",
 	};
 	const struct tb_trace_info *info = tb_trace_info(view->call->trace);
 	bool threads = by == TOTALS_BY_THREAD;
-	const char *irqs = threads ? ",irq" : by == TOTALS_BY_CPU ? ",interrupts,irq" : "";
 
-	snprintf(list, COLUMN_LIST_BYTES, "%s%s%s%s%s%s%s",
+	snprintf(list, COLUMN_LIST_BYTES, "%s%s%s%s%s%s%s%s",
 		 threads && view->call->view.follow ? "recent," : "", first[by],
-		 view->totals.irqs.count ? irqs : "",
+		 by == TOTALS_BY_CPU && view->shown.irqs.count ? ",interrupts,irq" : "",
 		 threads ? ",switches,preemptions,ready_median,ready_p99,ready_max,max_at" : "",
+		 has_unfinished_maximum(&view->shown, by) ? ",max_unfinished" : "",
 		 info->counter[0] ? ",pmc1" : "", info->counter[1] ? ",pmc2" : "",
 		 threads ? ",waited" : "");
 }
@@ -62,7 +80,7 @@ static uint64_t rows_that_fit(const struct view *view)
 		FEWEST = 5
 	};
 	size_t taken =
-		OTHER_LINES + tb_trace_info(view->call->trace)->cpus + view->totals.irqs.count;
+		OTHER_LINES + tb_trace_info(view->call->trace)->cpus + view->shown.irqs.count;
 	struct winsize size;
 
 	if (!view->call->out->terminal || ioctl(view->call->out->fd, TIOCGWINSZ, &size) ||
@@ -99,13 +117,16 @@ static int show_section(struct view *view, size_t by, bool live)
 	if (by != view->by)
 		writer_char(call->out, '\n');
 	table_start(table, call->out, call->trace);
-	section->rows(&view->totals, add_row, table);
+	if (by == TOTALS_BY_THREAD && options.columns == columns)
+		net_thread_rows(&view->shown, add_row, table);
+	else
+		section->rows(&view->shown, add_row, table);
 	status = table_finish(table, &call->error);
 	table_free(table);
 	return status;
 }
 
-static int show(struct view *view, bool live)
+static int show_sections(struct view *view, bool live)
 {
 	struct writer *out = view->call->out;
 	bool repaints = view->call->view.follow && view->call->view.format == FORMAT_TABLE;
@@ -116,10 +137,21 @@ static int show(struct view *view, bool live)
 	status = show_section(view, view->by, live);
 	if (!status && view->all_sections)
 		status = show_section(view, TOTALS_BY_CPU, live);
-	if (!status && view->all_sections && view->totals.irqs.count)
+	if (!status && view->all_sections && view->shown.irqs.count)
 		status = show_section(view, TOTALS_BY_IRQ, live);
 	if (live && repaints && !out->terminal)
 		writer_char(out, '\n');
+	return status;
+}
+
+static int show(struct view *view, bool live)
+{
+	int status = totals_copy(&view->totals, &view->shown) ? show_sections(view, live)
+							      : error_memory(&view->call->error);
+
+	if (!status && live && !totals_mark(&view->totals, &view->shown))
+		status = error_memory(&view->call->error);
+	totals_free_copy(&view->shown);
 	return status;
 }
 
@@ -131,7 +163,6 @@ static enum tb_next refresh(void *user)
 		return TB_CONTINUE;
 	view->status = show(view, true);
 	writer_flush(view->call->out);
-	totals_mark(&view->totals);
 	view->due_ns = monotonic_ns() + view->refresh_ns;
 	return view->status || view->call->out->failure ? TB_STOP : TB_CONTINUE;
 }
@@ -168,7 +199,6 @@ static int prepare(struct view *view)
 {
 	struct tb_consumer refresher = { .user = view, .event = count_row, .idle = refresh };
 	struct call *call = view->call;
-	const struct selection *selection = &call->selection;
 	int status = read_options(view);
 
 	if (!status)
@@ -177,12 +207,13 @@ static int prepare(struct view *view)
 	table_free(call->table);
 	call->table = NULL;
 
-	if (selection->cpus.count || selection->since.given || selection->until.given)
-		view->totals = (struct totals){ .wants = wants, .user = call };
+	view->totals = (struct totals){ .wants_cpu = call->selection.cpus.count ? wants_cpu : NULL,
+					.choose_window = choose_window,
+					.user = &call->selection };
 	if (!status)
 		status = totals_attach(&view->totals, call->trace, &call->error);
 	if (!status && call->view.follow)
-		status = cli_consume(call, TB_STREAM_SWITCH_DATA, &refresher);
+		status = cli_consume(call, TB_STREAM_ENTRIES, &refresher);
 	view->due_ns = monotonic_ns() + view->refresh_ns / 4;
 	return status;
 }
@@ -215,7 +246,8 @@ const struct command threads_command = {
 	.summary = "totals for each thread, CPU and interrupt",
 	.help = "Sums up each thread's runs, waits and delays from ready to running. `share` is a\n"
 		"percentage of all the measured time of all CPUs, in the window that every ring\n"
-		"covers. A run counts where it begins, and one whose end is unknown is left out.\n"
+		"covers. The table gives interrupts a line of their own; CSV and JSON count them in\n"
+		"the thread that they interrupted. Times are clipped to --since and --until.\n"
 		"With --follow, `recent` is the share since the last refresh.\n",
 	.example = "tbuf threads trace.tb --sort -ready_max --limit 5\n"
 		   "tbuf threads trace.tb --by irq --format csv\n",

@@ -54,11 +54,6 @@ struct open_irq {
 	uint64_t nested_pmc[2];
 };
 
-struct time_range {
-	uint64_t from_ns;
-	uint64_t until_ns;
-};
-
 struct interrupts {
 	struct open_irq open[MAX_IRQ_DEPTH];
 	uint32_t depth;

@@ -11,6 +11,11 @@
 
 #include <tbuf/reader.h>
 
+struct time_range {
+	uint64_t from_ns;
+	uint64_t until_ns;
+};
+
 static inline uint64_t later(uint64_t a_ns, uint64_t b_ns)
 {
 	return a_ns > b_ns ? a_ns : b_ns;

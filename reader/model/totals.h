@@ -1,5 +1,4 @@
-/* Sums for each thread, CPU and interrupt. A consumer of the public streams, as a user's would be.
- */
+/* Sums for each thread, CPU and interrupt, from the slices of the scheduling model. */
 #ifndef READER_MODEL_TOTALS_H
 #define READER_MODEL_TOTALS_H
 
@@ -7,6 +6,7 @@
 #include "reader/base/error.h"
 #include "reader/base/histogram.h"
 #include "reader/base/map.h"
+#include "reader/model/slices.h"
 
 /* TB_WAIT to TB_WAIT_SUSPENDED. A reason that we have no word for counts as TB_WAIT. */
 #define WAIT_REASONS (TB_WAIT_SUSPENDED - TB_WAIT + 1)
@@ -26,33 +26,56 @@ static inline uint64_t sum_value(struct sum sum)
 struct counter_sums {
 	struct sum gain[2];
 	uint32_t era;
+	bool split; /* an edge of the window lies in a run, whose gain cannot be shared out */
+};
+
+/* Durations. One that is not seen whole counts only for the maximum. */
+struct spread {
+	struct histogram whole;
+	uint64_t worst_at_ns;
+	uint64_t unfinished_ns; /* the greatest "at least", or 0 */
+	uint64_t unfinished_at_ns;
+};
+
+static inline bool spread_is_unfinished(const struct spread *spread)
+{
+	return spread->unfinished_ns > spread->whole.max;
+}
+
+/* Time in the window that all CPUs cover. */
+struct share {
+	uint64_t run_ns;
+	uint64_t irq_ns; /* the part of it spent in interrupts */
 };
 
 struct thread_totals {
 	const struct tb_thread *thread; /* NULL: nothing was summed for it */
-	uint32_t cpu;			/* where it last came in */
-	uint64_t switches;		/* times that it came in */
+	uint32_t cpu;			/* where it last ran */
+	bool has_share;
+	uint64_t switches; /* times that it came in */
 	uint64_t unknown_runs;
 	struct sum run_ns;
-	struct sum common_ns; /* the part of run_ns in the window that all CPUs cover */
-	struct sum irq_ns;
+	uint64_t irq_ns;
+	uint64_t irq_epoch; /* the totals', if it has run while interrupts were traced */
+	struct share share;
+	struct share marked; /* at the last totals_mark() */
 	struct counter_sums counters;
-	struct histogram ready_ns;
-	uint64_t worst_at_ns;
+	struct spread ready;
 	uint64_t wakeups;
 	uint64_t preemptions;
 	uint64_t yields;
 	uint64_t waits[WAIT_REASONS];
 	struct sum wait_ns[WAIT_REASONS];
-	uint64_t marked_ns; /* common_ns at the last totals_mark() */
 };
 
 struct cpu_totals {
 	uint64_t switches;
 	uint64_t interrupts;
 	uint64_t unknown_runs;
-	struct sum busy_ns;
-	struct sum idle_ns;
+	bool has_runs;
+	struct sum known_ns; /* in runs, and in interrupts outside any */
+	uint64_t idle_ns;    /* in the idle thread's runs, with the interrupts in them */
+	uint64_t idle_irq_ns;
 	struct sum irq_ns;
 	struct counter_sums counters;
 };
@@ -61,28 +84,32 @@ struct irq_totals {
 	uint64_t irq;
 	uint64_t count;
 	uint64_t unfinished; /* had no exit of their own */
-	struct histogram self_ns;
-	uint64_t worst_at_ns;
+	struct spread own;
+	struct sum self_ns;
 	struct sum total_ns;
 	struct counter_sums counters;
 };
 
-/* Starts zeroed, apart from `wants`. */
+/* Starts zeroed, apart from the first three members, which are optional. */
 struct totals {
-	/* Optional: whether to count what began at that time on that CPU. */
-	bool (*wants)(void *user, uint32_t cpu, uint64_t time_ns);
+	bool (*wants_cpu)(void *user, uint32_t cpu);
+	struct time_range (*choose_window)(void *user, uint64_t first_ns);
 	void *user;
 
 	ARRAY(struct thread_totals) threads; /* by tb_thread.index */
 	ARRAY(struct cpu_totals) cpus;
 	struct map irqs;    /* interrupt -> struct irq_totals */
-	uint64_t common_ns; /* of all threads, idle too: what a share is a share of */
-	uint64_t marked_ns;
+	struct share share; /* of all threads, idle too: what a share is a share of */
+	struct share marked;
+	uint64_t irq_epoch;
 	bool out_of_memory;
 
 	struct tb_trace *trace;
-	uint64_t window_ns; /* where the common window begins */
-	bool has_drops;	    /* so that it may end early */
+	const struct meta *meta;
+	struct time_range window; /* both ends are included */
+	struct time_range common; /* the part of it that all CPUs cover */
+	bool has_window;
+	bool has_drops; /* so that `common` may end early */
 	uint32_t counter_set;
 	uint32_t era;
 };
@@ -93,8 +120,22 @@ int totals_attach(struct totals *totals, struct tb_trace *trace, struct tb_error
 uint64_t totals_counter(const struct totals *totals, const struct counter_sums *sums,
 			unsigned int index);
 
-/* Notes where the sums stand, so that a share can be given for the time since. */
-void totals_mark(struct totals *totals);
+/* The part of a thread's run time that went to interrupts, or unknown. */
+uint64_t totals_irq_ns(const struct totals *totals, const struct thread_totals *thread);
+
+/*
+ * Makes a copy that also has the slices that are still open, and so stands at the latest entry. It
+ * shares its histograms with `totals`, so end it with totals_free_copy() before reading on. False
+ * if memory ran out.
+ */
+bool totals_copy(const struct totals *totals, struct totals *copy);
+void totals_free_copy(struct totals *copy);
+
+/* How long the window is, as far as the trace reaches; or unknown. */
+uint64_t totals_window_ns(const struct totals *totals);
+
+/* Notes where the sums of a copy stand, so that a share can be given for the time since. */
+bool totals_mark(struct totals *totals, const struct totals *copy);
 
 void totals_free(struct totals *totals);
 

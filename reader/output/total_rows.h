@@ -22,7 +22,11 @@ enum {
 	TOTAL_VIEWS
 };
 
-#define THREAD_TOTAL_COLUMNS (22 + 2 * WAIT_REASONS)
+#define THREAD_TOTAL_COLUMNS (23 + 2 * WAIT_REASONS)
+
+/* For people: each thread without the interrupts in its runs, and one row for those. */
+void net_thread_rows(const struct totals *totals,
+		     enum tb_next (*add)(void *user, const union cell *row), void *user);
 
 extern const struct total_view total_views[TOTAL_VIEWS];
 extern const struct column thread_total_columns[THREAD_TOTAL_COLUMNS];

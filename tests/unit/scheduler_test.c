@@ -183,7 +183,7 @@ TEST(shares_are_of_the_window_that_all_rings_cover)
 	assert_int_equal(tb_trace_process(trace, NULL), TB_OK);
 	assert_int_equal(tb_trace_info(trace)->common_ns, 9000);
 	assert_int_equal(tb_trace_cpu(trace, 1)->first_ns, 0);
-	assert_int_equal(totals.common_ns, 2000);
+	assert_int_equal(totals.share.run_ns, 2000);
 	assert_int_equal(totals.threads.items[tb_trace_thread(trace, 0, 1)->index].run_ns.total,
 			 10000);
 	totals_free(&totals);
@@ -303,7 +303,9 @@ TEST(interrupt_time_is_unknown_before_interrupts_are_first_traced)
 	tb_irq_exit(15);
 
 	trace = sum_up(&totals);
-	assert_false(totals.threads.items[tb_trace_thread(trace, 0, 1)->index].irq_ns.known);
+	assert_int_equal(
+		totals_irq_ns(&totals, &totals.threads.items[tb_trace_thread(trace, 0, 1)->index]),
+		TB_UNKNOWN);
 	totals_free(&totals);
 	tb_trace_close(trace);
 }
@@ -326,8 +328,8 @@ TEST(shares_end_where_a_ring_that_discards_is_full)
 
 	trace = sum_up(&totals);
 	assert_int_equal(tb_trace_info(trace)->common_until_ns, 1000);
-	assert_int_equal(totals.common_ns, 2000);
-	assert_false(totals.threads.items[tb_trace_thread(trace, 0, 3)->index].common_ns.known);
+	assert_int_equal(totals.share.run_ns, 2000);
+	assert_false(totals.threads.items[tb_trace_thread(trace, 0, 3)->index].has_share);
 	totals_free(&totals);
 	tb_trace_close(trace);
 }

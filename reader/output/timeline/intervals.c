@@ -5,7 +5,6 @@
 
 #include "reader/base/record.h"
 #include "reader/base/spool.h"
-#include "reader/model/pairing.h"
 #include "reader/model/trace.h"
 
 #define BLOCK_INTERVALS 1024u
@@ -16,18 +15,16 @@ struct block {
 	uint64_t until_ns;
 };
 
-struct thread_note {
-	bool has_object;
-	bool had_object;
-	uint64_t object;      /* what it has said it will wait for */
-	uint64_t last_object; /* what it waited for before its present run */
+struct cpu_gap {
+	bool open;
+	uint64_t from_ns;
 };
 
-struct cpu_note {
-	bool in_gap;
-	uint64_t gap_from_ns;
-	const struct tb_thread *running; /* by its last switch, unless a gap came after that */
-	uint64_t run_from_ns;
+/* Where the intervals that are made from slices go: into the store, or straight to a visitor. */
+struct interval_sink {
+	const struct meta *meta;
+	enum tb_next (*take)(void *user, const struct interval *interval);
+	void *user;
 };
 
 struct intervals {
@@ -35,9 +32,8 @@ struct intervals {
 	const struct selection *kept;
 	struct spool spool;
 	ARRAY(struct block) blocks;
-	ARRAY(struct thread_note) threads;
-	ARRAY(struct cpu_note) cpus;
-	struct pairing *pairing;
+	ARRAY(struct cpu_gap) cpus;
+	struct interval_sink sink;
 	struct tb_error error;
 };
 
@@ -98,28 +94,70 @@ static struct interval stretch(enum activity activity, uint64_t from_ns, uint64_
 				  .activity = (uint8_t)activity };
 }
 
-static enum tb_next on_switch(void *user, const void *event)
+/* A slice of no length has a place in the picture only if it is seen whole. */
+static enum tb_next give(const struct interval_sink *sink, const struct interval *interval,
+			 bool whole)
 {
-	const struct tb_switch_data *data = event;
-	const struct tb_thread *thread = data->next;
-	uint64_t ready_at = data->time_ns - data->ready_ns;
-	struct intervals *all = user;
-	struct interval wait;
+	bool timed = sink->meta->timeless ||
+		     elapsed_ns(sink->meta, interval->from_ns, interval->until_ns) != TB_UNKNOWN;
 
-	if (data->run_ns != TB_UNKNOWN)
-		add(all, stretch(thread->id ? ACTIVITY_RUNNING : ACTIVITY_IDLE, data->time_ns,
-				 data->time_ns + data->run_ns, thread, data->cpu));
-	if (data->ready_ns == TB_UNKNOWN)
-		return verdict(all);
-	add(all, stretch(ACTIVITY_READY, ready_at, data->time_ns, thread, data->cpu));
-	if (data->wait_ns == TB_UNKNOWN || !data->wait_ns)
-		return verdict(all);
+	if (!timed || (!whole && interval->from_ns == interval->until_ns))
+		return TB_CONTINUE;
+	return sink->take(sink->user, interval);
+}
 
-	wait = stretch(ACTIVITY_WAITING, ready_at - data->wait_ns, ready_at, thread, data->cpu);
-	wait.reason = (uint8_t)data->wait_state;
-	if (thread->index < all->threads.count && all->threads.items[thread->index].had_object)
-		wait.detail = all->threads.items[thread->index].last_object;
-	add(all, wait);
+static enum tb_next on_run(void *sink, const void *slice)
+{
+	const struct run_slice *run = slice;
+	const struct interval interval =
+		stretch(run->thread->id ? ACTIVITY_RUNNING : ACTIVITY_IDLE, run->from_ns,
+			run->until_ns, run->thread, run->cpu);
+
+	return give(sink, &interval, run->begin_seen);
+}
+
+static enum tb_next on_wait(void *sink, const void *slice)
+{
+	const struct wait_slice *wait = slice;
+	struct interval interval = stretch(wait->ready ? ACTIVITY_READY : ACTIVITY_WAITING,
+					   wait->from_ns, wait->until_ns, wait->thread, wait->cpu);
+
+	if (!wait->ready && !state_is_wait(wait->reason))
+		return TB_CONTINUE;
+	if (!wait->ready) {
+		interval.reason = (uint8_t)wait->reason;
+		interval.detail = wait->object;
+	}
+	return give(sink, &interval, wait->ready && wait->end_seen);
+}
+
+static enum tb_next on_irq(void *sink, const void *slice)
+{
+	const struct irq_slice *irq = slice;
+	const struct interval interval =
+		stretch(ACTIVITY_IRQ, irq->from_ns, irq->until_ns, NULL, irq->cpu);
+
+	return give(sink, &interval, irq->at_least_ns == TB_UNKNOWN);
+}
+
+static enum tb_next on_hold(void *sink, const void *slice)
+{
+	const struct hold_slice *hold = slice;
+	struct interval interval =
+		stretch(ACTIVITY_HOLDING, hold->from_ns, hold->until_ns, hold->owner, hold->cpu);
+
+	interval.detail = hold->lock;
+	return give(sink, &interval, hold->end_seen);
+}
+
+static struct slice_handlers handlers_for(struct interval_sink *sink)
+{
+	return (struct slice_handlers){ sink, on_run, on_wait, on_irq, on_hold };
+}
+
+static enum tb_next store(void *all, const struct interval *interval)
+{
+	add(all, *interval);
 	return verdict(all);
 }
 
@@ -137,39 +175,14 @@ static enum tb_next on_ready(void *user, const void *event)
 	return verdict(user);
 }
 
-static enum tb_next on_irq(void *user, const void *event)
-{
-	const struct tb_irq_data *data = event;
-
-	if (!data->depth && data->total_ns != TB_UNKNOWN)
-		add(user, stretch(ACTIVITY_IRQ, data->time_ns, data->time_ns + data->total_ns, NULL,
-				  data->cpu));
-	return verdict(user);
-}
-
-/* Ends a run of which the model gives no length, since it meets a gap or is timed in mere ticks. */
-static void cut_run(struct intervals *all, uint32_t index, uint64_t until_ns)
-{
-	struct cpu_note *cpu = &all->cpus.items[index];
-
-	if (cpu->running && cpu->run_from_ns < until_ns)
-		add(all, stretch(cpu->running->id ? ACTIVITY_RUNNING : ACTIVITY_IDLE,
-				 cpu->run_from_ns, until_ns, cpu->running, index));
-	cpu->running = NULL;
-}
-
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
 	uint64_t from_ns = gap->from_ns == TB_UNKNOWN ? 0 : gap->from_ns;
 	struct intervals *all = user;
-	struct cpu_note *cpu;
+	struct cpu_gap *cpu;
 
-	pairing_gap(all->pairing, gap);
 	if (!(gap->classes & TB_CLASS_SCHED))
 		return TB_CONTINUE;
-	for (uint32_t i = 0; i < all->cpus.count; i++)
-		if (gap->cpu == i || gap->cpu == TB_ALL_CPUS)
-			cut_run(all, i, from_ns);
 	if (gap->cpu == TB_ALL_CPUS) {
 		add(all, stretch(ACTIVITY_GAP, from_ns,
 				 gap->until_ns == TB_UNKNOWN ? gap->time_ns : gap->until_ns, NULL,
@@ -180,95 +193,35 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	cpu = array_at(&all->cpus, gap->cpu);
 	if (!cpu)
 		return out_of_memory(all);
-	if (!cpu->in_gap)
-		*cpu = (struct cpu_note){ .in_gap = true, .gap_from_ns = from_ns };
+	if (!cpu->open)
+		*cpu = (struct cpu_gap){ .open = true, .from_ns = from_ns };
 	return TB_CONTINUE;
 }
 
-/* A switch's data comes when its run ends, and by then the thread may have named another object. */
-static bool note_object(struct intervals *all, const struct tb_record *record)
-{
-	bool blocks = record_type(record) == TB_EV_BLOCK;
-	const struct tb_thread *thread =
-		tb_trace_thread(all->trace, record->cpu, blocks ? record->ctx : record->words[0]);
-	struct thread_note *note;
-
-	if (!thread)
-		return true;
-	note = array_at(&all->threads, thread->index);
-	if (!note)
-		return false;
-
-	if (blocks) {
-		note->object = record->words[0];
-	} else {
-		note->last_object = note->object;
-		note->had_object = note->has_object;
-	}
-	note->has_object = blocks;
-	return true;
-}
-
-static bool note_cpu(struct intervals *all, const struct tb_record *record)
-{
-	struct cpu_note *cpu = array_at(&all->cpus, record->cpu);
-
-	if (!cpu)
-		return false;
-	if (cpu->in_gap)
-		add(all,
-		    stretch(ACTIVITY_GAP, cpu->gap_from_ns, record->time_ns, NULL, record->cpu));
-	cpu->in_gap = false;
-
-	if (record_type(record) == TB_EV_SWITCH) {
-		if (trace_meta(all->trace)->timeless && cpu->running &&
-		    cpu->running->id == record->ctx)
-			cut_run(all, record->cpu, record->time_ns);
-		cpu->running = tb_trace_thread(all->trace, record->cpu, record->words[0]);
-		cpu->run_from_ns = record->time_ns;
-	}
-	return true;
-}
-
+/* A CPU's next entry ends its gap. */
 static enum tb_next on_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
-	uint32_t type = record_type(record);
 	struct intervals *all = user;
-	struct partner partner;
-	int paired;
+	struct cpu_gap *cpu = record->cpu < all->cpus.count ? &all->cpus.items[record->cpu] : NULL;
 
-	if (record->flags & TB_RECORD_IMPLIED)
+	if (!cpu || !cpu->open || (record->flags & TB_RECORD_IMPLIED))
 		return TB_CONTINUE;
-	if (!note_cpu(all, record))
-		return out_of_memory(all);
-
-	paired = pairing_entry(all->pairing, record, 0, &partner);
-	if (paired < 0 ||
-	    ((type == TB_EV_SWITCH || type == TB_EV_BLOCK) && !note_object(all, record)))
-		return out_of_memory(all);
-	if (paired && type == TB_EV_LOCK_RELEASE && partner.duration_ns != TB_UNKNOWN) {
-		struct interval hold =
-			stretch(ACTIVITY_HOLDING, partner.time_ns, record->time_ns,
-				tb_trace_thread(all->trace, record->cpu, record->ctx), record->cpu);
-
-		hold.detail = record->words[0];
-		add(all, hold);
-	}
+	cpu->open = false;
+	add(all, stretch(ACTIVITY_GAP, cpu->from_ns, record->time_ns, NULL, record->cpu));
 	return verdict(all);
 }
 
 int intervals_new(struct tb_trace *trace, const struct selection *kept, struct intervals **made,
 		  struct tb_error *error)
 {
-	static enum tb_next (*const handlers[])(void *, const void *) = {
-		[TB_STREAM_ENTRIES] = on_entry,
-		[TB_STREAM_SWITCH_DATA] = on_switch,
-		[TB_STREAM_READY_DATA] = on_ready,
-		[TB_STREAM_IRQ_DATA] = on_irq,
-	};
 	struct intervals *all = calloc(1, sizeof(*all));
-	int status = TB_OK;
+	const struct tb_consumer entries = {
+		.size = sizeof(entries), .user = all, .event = on_entry, .gap = on_gap
+	};
+	const struct tb_consumer wakes = { .size = sizeof(wakes), .user = all, .event = on_ready };
+	struct slice_handlers handlers;
+	int status;
 
 	*made = all;
 	if (!all)
@@ -276,20 +229,13 @@ int intervals_new(struct tb_trace *trace, const struct selection *kept, struct i
 	all->trace = trace;
 	all->kept = kept;
 	all->spool = SPOOL_OF(struct interval);
-	all->pairing = pairing_new();
-	if (!all->pairing)
-		return error_memory(error);
+	all->sink = (struct interval_sink){ trace_meta(trace), store, all };
+	handlers = handlers_for(&all->sink);
 
-	for (size_t stream = 0; !status && stream < COUNT_OF(handlers); stream++) {
-		struct tb_consumer consumer = { .size = sizeof(consumer),
-						.user = all,
-						.event = handlers[stream],
-						.gap = stream == TB_STREAM_ENTRIES ? on_gap
-										   : NULL };
-
-		status = tb_trace_consume(trace, (enum tb_stream)stream, &consumer, error);
-	}
-	return status;
+	status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &entries, error);
+	if (!status)
+		status = tb_trace_consume(trace, TB_STREAM_READY_DATA, &wakes, error);
+	return status ? status : trace_on_slices(trace, &handlers, error);
 }
 
 void intervals_free(struct intervals *all)
@@ -297,9 +243,7 @@ void intervals_free(struct intervals *all)
 	if (!all)
 		return;
 	spool_free(&all->spool);
-	pairing_free(all->pairing);
 	free(all->blocks.items);
-	free(all->threads.items);
 	free(all->cpus.items);
 	free(all);
 }
@@ -318,38 +262,22 @@ struct visit {
 	void *user;
 };
 
-static inline void offer(const struct visit *visit, const struct interval *interval)
+static inline enum tb_next offer(void *user, const struct interval *interval)
 {
+	const struct visit *visit = user;
+
 	if (interval->until_ns >= visit->from_ns && interval->from_ns <= visit->until_ns)
 		visit->visit(visit->user, interval);
-}
-
-static void offer_open_state(const struct intervals *all, const struct visit *visit,
-			     const struct tb_thread *thread, uint64_t last_ns)
-{
-	struct thread_state state = trace_thread_state(all->trace, thread);
-	struct interval open =
-		stretch(ACTIVITY_RUNNING, state.since_ns, last_ns, thread, state.cpu);
-
-	if (state.since_ns > last_ns || state.status == THREAD_UNKNOWN ||
-	    state.status == THREAD_EXITED || (!thread->id && state.status != THREAD_RUNNING))
-		return;
-
-	if (!thread->id)
-		open.activity = ACTIVITY_IDLE;
-	else if (state.status != THREAD_RUNNING)
-		open.activity = state.status == THREAD_READY ? ACTIVITY_READY : ACTIVITY_WAITING;
-	open.reason = (uint8_t)state.reason;
-	open.detail = state.object;
-	offer(visit, &open);
+	return TB_CONTINUE;
 }
 
 void intervals_visit(const struct intervals *all, uint64_t from_ns, uint64_t until_ns,
 		     void (*visitor)(void *user, const struct interval *interval), void *user)
 {
-	const struct visit visit = { from_ns, until_ns, visitor, user };
+	struct visit visit = { from_ns, until_ns, visitor, user };
+	struct interval_sink sink = { trace_meta(all->trace), offer, &visit };
+	const struct slice_handlers handlers = handlers_for(&sink);
 	uint64_t last_ns = tb_trace_info(all->trace)->last_ns;
-	const struct tb_thread *thread;
 
 	for (size_t first = 0; first < all->spool.count; first += BLOCK_INTERVALS) {
 		const struct block *block = &all->blocks.items[first / BLOCK_INTERVALS];
@@ -360,13 +288,12 @@ void intervals_visit(const struct intervals *all, uint64_t from_ns, uint64_t unt
 			offer(&visit, spool_at(&all->spool, i));
 	}
 
-	for (uint32_t i = 0; (thread = trace_thread_at(all->trace, i)); i++)
-		offer_open_state(all, &visit, thread, last_ns);
+	trace_visit_open(all->trace, &handlers);
 	for (uint32_t cpu = 0; cpu < all->cpus.count; cpu++) {
 		struct interval gap =
-			stretch(ACTIVITY_GAP, all->cpus.items[cpu].gap_from_ns, last_ns, NULL, cpu);
+			stretch(ACTIVITY_GAP, all->cpus.items[cpu].from_ns, last_ns, NULL, cpu);
 
-		if (all->cpus.items[cpu].in_gap)
+		if (all->cpus.items[cpu].open)
 			offer(&visit, &gap);
 	}
 }
