@@ -56,15 +56,15 @@ static void begin_unseen_run(struct scheduler *scheduler, struct cpu *cpu, struc
 }
 
 /*
- * A ring that has lost nothing shows that its CPU did not switch before its first entry. An import
- * does not say what each CPU lost.
+ * A ring that has lost nothing shows that its CPU did not switch before its first entry. But an
+ * idle CPU may have been offline until then, and an import does not say what each CPU lost.
  */
 static bool ran_from_start(const struct scheduler *scheduler, const struct cpu *cpu,
 			   const struct thread *thread)
 {
 	return !cpu->info.events && !cpu->info.gaps && !scheduler->has_break &&
 	       !scheduler->one_clock && thread->state.since_ns == TB_UNKNOWN &&
-	       (!scheduler->meta->header.pid || !thread->public.id);
+	       !scheduler->meta->header.pid && thread->public.id;
 }
 
 void coverage_adopt(struct scheduler *scheduler, struct cpu *cpu, struct thread *thread,

@@ -141,6 +141,7 @@ static int ftrace_open(const struct source_request *request, struct source **sou
 
 	meta->form = ftrace->survey.page ? "ftrace text in a systrace page" : "ftrace text";
 	meta->header.flags |= TB_HEADER_LOW_IS_URGENT;
+	meta->header.control = ftrace->survey.has_switches ? TB_CLASS_SCHED : 0;
 	ftrace->now_ns = ftrace->survey.first_ns;
 	ftrace->translator.meta = meta;
 	ftrace->translator.survey = &ftrace->survey;

@@ -116,8 +116,10 @@ static void note_event(struct surveyor *surveyor, const struct ftrace_line *line
 	surveyor->unitless |= line->unitless;
 	survey->has_waking |= field_is(&line->event, "sched_waking");
 	survey->has_fork |= field_is(&line->event, "sched_process_fork");
-	if (field_is(&line->event, "sched_switch") && ftrace_parse_switch(line->body, fields))
+	if (field_is(&line->event, "sched_switch") && ftrace_parse_switch(line->body, fields)) {
+		survey->has_switches = true;
 		state_learn(&survey->dialect, &fields[PREV_STATE]);
+	}
 }
 
 static int by_place(const void *left, const void *right)

@@ -17,6 +17,7 @@ struct survey {
 	uint64_t first_ns;
 	uint64_t last_line; /* so that a growing file reads the same twice */
 	uint64_t unread;    /* scheduler lines that were not understood */
+	bool has_switches;
 	bool has_waking;
 	bool has_fork;
 	bool page;
