@@ -29,9 +29,11 @@ TB_INLINE uint32_t window_start(uintptr_t id)
 	return (folded * TB_SEAL_K32_ >> 20) * (tb_state.name_count - window_size()) >> 12;
 }
 
-static TB_UNTRACED void retire(uint32_t kind, uintptr_t id)
+/* Returns whether the id had a name. */
+static TB_UNTRACED bool retire(uint32_t kind, uintptr_t id)
 {
 	struct tb_entry *record = tb_name_table() + window_start(id);
+	bool named = false;
 
 	for (uint32_t left = window_size(); left; left--, record++) {
 		uint32_t order;
@@ -43,7 +45,9 @@ static TB_UNTRACED void retire(uint32_t kind, uintptr_t id)
 		order = tb_count(&tb_state.header->names_retired, 1);
 		(void)tb_arch_cas(&record->number, TB_CLAIM_LIVE, TB_CLAIM_RETIRED | order);
 		tb_port_publish(record, sizeof(*record));
+		named = true;
 	}
+	return named;
 }
 
 /* Claims a free record, or else the one retired longest ago. NULL if all are live. */
@@ -115,7 +119,10 @@ TB_UNTRACED int tb_put_name_(uint32_t kind, uintptr_t id, const char *name)
 
 	if (!tb_buffer())
 		return TB_ERR_NO_BUFFER;
-	tb_pack_name(text, name);
+
+	/* An empty name needs a record only to tell readers that an object's old name is void. */
+	if (!tb_pack_name(text, name) && kind == TB_NAME_OBJECT && !retire(kind, id))
+		return 0;
 	return store(kind, id, text, NULL);
 }
 

@@ -280,6 +280,9 @@ bool tb_freertos_isr_imply_(void);
 
 #define traceQUEUE_REGISTRY_ADD(queue, name) ((void)tb_name_object(queue, name))
 
+/* A deleted queue may have had this address, and a name. */
+#define traceQUEUE_CREATE(queue) ((void)tb_name_object(queue, ""))
+
 #define TB_FREERTOS_IS_MUTEX_(queue) ((queue)->uxQueueType == queueQUEUE_IS_MUTEX)
 #define TB_FREERTOS_MESSAGE_(queue, place) ((queue)->uxItemSize ? (place) - (queue)->pcHead : 0)
 #define TB_FREERTOS_LAST_READ_(queue) TB_FREERTOS_MESSAGE_(queue, (queue)->u.xQueue.pcReadFrom)
@@ -326,6 +329,47 @@ bool tb_freertos_isr_imply_(void);
 					(queue)->u.xQueue.pcTail                     \
 		 ? (UBaseType_t)TB_FREERTOS_LAST_READ_(queue) + (queue)->uxItemSize  \
 		 : 0)
+
+/* Messages that are thrown away are logged as received, or later receives would pair with them. */
+#define TB_FREERTOS_DISCARD_(queue)                                                    \
+	do {                                                                           \
+		UBaseType_t tb_left_ =                                                 \
+			TB_FREERTOS_IS_MUTEX_(queue) ? 0 : (queue)->uxMessagesWaiting; \
+		UBaseType_t tb_message_ = TB_FREERTOS_NEXT_READ_(queue);               \
+                                                                                       \
+		for (; tb_left_ && tb_enabled(TB_CLASS_IPC); tb_left_--) {             \
+			tb_ipc_receive(queue, tb_message_);                            \
+			tb_message_ += (queue)->uxItemSize;                            \
+			if (tb_message_ == (queue)->uxLength * (queue)->uxItemSize)    \
+				tb_message_ = 0;                                       \
+		}                                                                      \
+	} while (0)
+
+#define traceQUEUE_DELETE(queue) TB_FREERTOS_DISCARD_(queue)
+
+/* The critical section keeps an interrupt from sending between this log and the reset itself. */
+#define traceENTER_xQueueGenericReset(queue, is_new)                                \
+	const bool tb_discards_ = (queue) && !(is_new) && tb_enabled(TB_CLASS_IPC); \
+	do {                                                                        \
+		if (!tb_discards_)                                                  \
+			break;                                                      \
+		taskENTER_CRITICAL();                                               \
+		TB_FREERTOS_DISCARD_(queue);                                        \
+	} while (0)
+#define traceRETURN_xQueueGenericReset(result) \
+	do {                                   \
+		if (tb_discards_) {            \
+			taskEXIT_CRITICAL();   \
+		}                              \
+	} while (0)
+
+/* A semaphore's initial count is logged as gives, or takes would pair with later ones. */
+#define traceCREATE_COUNTING_SEMAPHORE()                                                          \
+	do {                                                                                      \
+		for (UBaseType_t tb_left_ = uxInitialCount; tb_left_ && tb_enabled(TB_CLASS_IPC); \
+		     tb_left_--)                                                                  \
+			tb_ipc_send(xHandle, 0);                                                  \
+	} while (0)
 
 /* Unlike a task's, this hook comes before the message is read. */
 #define traceQUEUE_RECEIVE_FROM_ISR(queue)                            \

@@ -5,6 +5,10 @@
 
 #define ITEM_BYTES 4
 
+#define taskENTER_CRITICAL() (critical_nesting++)
+#define taskEXIT_CRITICAL() (critical_nesting--)
+
+static int critical_nesting;
 static char storage[3 * ITEM_BYTES];
 
 static struct mock_queue empty_queue(size_t items)
@@ -14,6 +18,7 @@ static struct mock_queue empty_queue(size_t items)
 	return (struct mock_queue){ .pcHead = storage,
 				    .pcWriteTo = storage,
 				    .uxQueueType = storage,
+				    .uxLength = items,
 				    .uxItemSize = ITEM_BYTES,
 				    .u.xQueue = { end, end - ITEM_BYTES } };
 }
@@ -86,6 +91,74 @@ TEST(an_overwritten_message_is_not_left_for_a_later_receive)
 	assert_string_equal(words_of(TB_EV_IPC_SEND, 1), "0 0 ");
 }
 
+/* Returns whether interrupts were masked for the reset itself. */
+static bool reset(struct mock_queue *queue, bool is_new)
+{
+	bool masked;
+
+	traceENTER_xQueueGenericReset(queue, is_new);
+	masked = critical_nesting;
+	*queue = empty_queue(queue->uxLength);
+	traceRETURN_xQueueGenericReset(true);
+	assert_int_equal(critical_nesting, 0);
+	return masked;
+}
+
+TEST(a_reset_or_a_deletion_leaves_no_message_for_a_later_receive)
+{
+	struct mock_queue queue = empty_queue(3);
+
+	start();
+	queue.uxMessagesWaiting = 7; /* a new queue's memory holds anything */
+	assert_false(reset(&queue, true));
+	for (int i = 0; i < 2; i++) {
+		send(&queue, queueSEND_TO_BACK);
+		receive(&queue);
+	}
+	send(&queue, queueSEND_TO_BACK);
+	send(&queue, queueSEND_TO_BACK);
+	assert_true(reset(&queue, false));
+	assert_string_equal(words_of(TB_EV_IPC_RECEIVE, 1), "0 4 8 0 ");
+
+	send(&queue, queueSEND_TO_FRONT);
+	traceQUEUE_DELETE(&queue);
+	assert_string_equal(words_of(TB_EV_IPC_SEND, 1), "0 4 8 0 8 ");
+	assert_string_equal(words_of(TB_EV_IPC_RECEIVE, 1), "0 4 8 0 8 ");
+}
+
+TEST(a_semaphores_initial_count_has_gives_for_its_first_takes)
+{
+	struct mock_queue semaphore = { .uxQueueType = storage, .uxMessagesWaiting = 2 };
+	struct mock_queue mutex = { .uxQueueType = queueQUEUE_IS_MUTEX, .uxMessagesWaiting = 1 };
+	struct mock_queue *xHandle = &semaphore;
+	const UBaseType_t uxInitialCount = 2;
+
+	start();
+	traceCREATE_COUNTING_SEMAPHORE();
+	assert_string_equal(words_of(TB_EV_IPC_SEND, 1), "0 0 ");
+	traceQUEUE_DELETE(&semaphore);
+	traceQUEUE_DELETE(&mutex);
+	assert_string_equal(words_of(TB_EV_IPC_RECEIVE, 1), "0 0 ");
+}
+
+TEST(a_new_queue_does_not_take_the_name_of_a_deleted_one)
+{
+	struct mock_queue queue = empty_queue(1);
+	uint32_t stored;
+
+	start();
+	stored = tb_buffer()->names_stored;
+	traceQUEUE_CREATE(&queue);
+	assert_int_equal(tb_buffer()->names_stored, stored);
+
+	traceQUEUE_REGISTRY_ADD(&queue, "old");
+	traceQUEUE_DELETE(&queue);
+	assert_string_equal(tb_trace_name(finish()->trace, TB_NAME_OBJECT, (uintptr_t)&queue),
+			    "old");
+	traceQUEUE_CREATE(&queue);
+	assert_string_equal(tb_trace_name(finish()->trace, TB_NAME_OBJECT, (uintptr_t)&queue), "");
+}
+
 TEST(a_mutex_is_a_lock_with_a_name_and_its_first_give_is_no_release)
 {
 	struct mock_queue mutex = { .uxQueueType = queueQUEUE_IS_MUTEX };
@@ -112,4 +185,7 @@ TEST(a_mutex_is_a_lock_with_a_name_and_its_first_give_is_no_release)
 RUN_TESTS(cmocka_unit_test(
 		  a_message_sent_to_the_front_is_the_first_received_in_a_task_or_an_interrupt),
 	  cmocka_unit_test(an_overwritten_message_is_not_left_for_a_later_receive),
+	  cmocka_unit_test(a_reset_or_a_deletion_leaves_no_message_for_a_later_receive),
+	  cmocka_unit_test(a_semaphores_initial_count_has_gives_for_its_first_takes),
+	  cmocka_unit_test(a_new_queue_does_not_take_the_name_of_a_deleted_one),
 	  cmocka_unit_test(a_mutex_is_a_lock_with_a_name_and_its_first_give_is_no_release))

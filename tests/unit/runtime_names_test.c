@@ -83,6 +83,7 @@ TEST(a_long_name_is_cut_and_null_is_empty)
 {
 	start(4);
 	tb_thread_name(1, "0123456789abcdefghijklmnopqrstuvwxyz");
+	assert_int_equal(tb_name_object(2, "named"), 0);
 	assert_int_equal(tb_name_object(2, NULL), 0);
 
 	assert_live(TB_NAME_THREAD, 1, "0123456789abcdefghijklmnopqrstuv");

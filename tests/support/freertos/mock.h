@@ -40,6 +40,7 @@ struct mock_queue {
 	char *pcHead;
 	char *pcWriteTo;
 	const char *uxQueueType;
+	UBaseType_t uxLength;
 	UBaseType_t uxItemSize;
 	UBaseType_t uxMessagesWaiting;
 	int cTxLock;
