@@ -7,6 +7,11 @@
 
 #include "state.h"
 
+/* A port may state how long a CPU logs nothing at most, so that a narrow TSC hides no wrap. */
+#ifndef TB_LONGEST_SILENCE_MS
+#define TB_LONGEST_SILENCE_MS 0
+#endif
+
 /* Stops recording, and takes a valid geometry as the writer's own. */
 TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots, uint32_t names,
 			uint32_t string_bytes)
@@ -48,6 +53,7 @@ TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *conf
 	header->word_size = sizeof(uintptr_t);
 	header->boot = boot;
 	header->flags = config->flags & (TB_HEADER_LOW_IS_URGENT | TB_HEADER_STEADY_TSC);
+	header->flags |= (uint32_t)(TB_LONGEST_SILENCE_MS) << TB_HEADER_SILENCE_SHIFT;
 	header->cpus = config->cpus;
 	header->slots = config->slots;
 	header->name_offset = sizeof(*header);

@@ -1,28 +1,25 @@
 /* The Cortex-M cycle count: the DWT's where it runs, and else one pieced together from SysTick. */
 #include <tbuf/baremetal.h>
 
-#include "tb_port.h"
+#include "../../runtime/ring.h"
 
-#define REGISTER(address) (*(volatile uint32_t *)(address))
-
-#define DWT_CTRL REGISTER(0xe0001000u)
+#define DWT_CTRL TB_ARCH_REGISTER(0xe0001000u)
 #define DWT_CYCCNTENA (1u << 0)
 #define DWT_NOCYCCNT (1u << 25)
-#define DWT_LAR REGISTER(0xe0001fb0u)
+#define DWT_LAR TB_ARCH_REGISTER(0xe0001fb0u)
 #define DWT_UNLOCK 0xc5acce55u
-#define DEMCR REGISTER(0xe000edfcu)
-#define DEMCR_TRCENA (1u << 24)
 
-#define SYST_RVR REGISTER(0xe000e014u)
-#define SYST_CVR REGISTER(0xe000e018u)
-#define ICSR REGISTER(0xe000ed04u)
+#define SYST_RVR TB_ARCH_REGISTER(0xe000e014u)
+#define SYST_CVR TB_ARCH_REGISTER(0xe000e018u)
+#define ICSR TB_ARCH_REGISTER(0xe000ed04u)
 #define ICSR_PENDSTSET (1u << 26)
 
 static volatile struct {
 	uint32_t base;	 /* cycles in the SysTick periods that tb_systick() has counted */
 	uint32_t latest; /* the last answer */
-	bool dwt;
 } cycle_source;
+
+uint32_t tb_arch_dwt_enable;
 
 TB_UNTRACED bool tb_arch_start_dwt(void)
 {
@@ -32,7 +29,7 @@ TB_UNTRACED bool tb_arch_start_dwt(void)
 #else
 	uint32_t before;
 
-	DEMCR |= DEMCR_TRCENA;
+	TB_DEMCR |= TB_DEMCR_TRCENA;
 	if (DWT_CTRL & DWT_NOCYCCNT)
 		return false;
 
@@ -46,7 +43,7 @@ TB_UNTRACED bool tb_arch_start_dwt(void)
 
 TB_UNTRACED void tb_arch_start_cycles(void)
 {
-	cycle_source.dwt = tb_arch_start_dwt();
+	tb_arch_dwt_enable = tb_arch_start_dwt() ? TB_DEMCR_TRCENA : 0;
 }
 
 /* It never reads the control register, which would clear a COUNTFLAG that the kernel may need. */
@@ -73,9 +70,20 @@ static TB_UNTRACED uint32_t systick_cycles(void)
 	return now;
 }
 
-TB_UNTRACED uint32_t tb_arch_cycles(void)
+/*
+ * pyOCD and probe-rs clear DEMCR when they disconnect, which stops the DWT. The entry tells the
+ * reader that time was lost. To the write that is under way it is like an interrupt's.
+ */
+TB_UNTRACED uint32_t tb_arch_slow_cycles(void)
 {
-	return cycle_source.dwt ? TB_DWT_CYCCNT : systick_cycles();
+	if (__ARM_ARCH_ISA_THUMB < 2 || !tb_arch_dwt_enable)
+		return systick_cycles();
+
+	tb_arch_start_dwt();
+	if (TB_DEMCR & TB_DEMCR_TRCENA)
+		tb_ring_write_two(TB_KIND(TB_EV_CLOCK_CHANGE, TB_CLOCK_RESTARTED), 0,
+				  tb_state.header->tsc_hz, TB_CALLER());
+	return TB_DWT_CYCCNT;
 }
 
 TB_UNTRACED void tb_systick(void)

@@ -13,5 +13,10 @@ TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
 	if (argument != TB_PMC_CYCLES)
 		return TB_PMC_UNKNOWN;
-	return TB_DWT_CYCCNT;
+	if (TB_DEMCR & TB_DEMCR_TRCENA)
+		return TB_DWT_CYCCNT;
+
+	/* A debug probe has switched it off, so it has missed cycles. */
+	tb_arch_start_dwt();
+	return TB_PMC_UNKNOWN;
 }

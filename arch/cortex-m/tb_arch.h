@@ -77,13 +77,32 @@ TB_INLINE uint32_t tb_arch_irq(void)
 #define TB_ARCH_HAS_CYCLES 1
 #define TB_ARCH_CYCLE_BITS 32u
 
-#define TB_DWT_CYCCNT (*(volatile uint32_t *)0xe0001004u)
+/* QEMU has no DWT, so a test puts a model of one here. */
+#ifndef TB_ARCH_REGISTER
+#define TB_ARCH_REGISTER(address) (*(volatile uint32_t *)(address))
+#endif
+
+#define TB_DWT_CYCCNT TB_ARCH_REGISTER(0xe0001004u)
+#define TB_DEMCR TB_ARCH_REGISTER(0xe000edfcu)
+#define TB_DEMCR_TRCENA (1u << 24) /* without it the DWT stands still */
 
 /* Starts the DWT's cycle counter. Returns whether there is one, and it counts. */
 bool tb_arch_start_dwt(void);
 
 void tb_arch_start_cycles(void);
-uint32_t tb_arch_cycles(void);
+
+/* TB_DEMCR_TRCENA if the DWT is the clock, and else 0. */
+extern uint32_t tb_arch_dwt_enable;
+
+/* From SysTick, or from a DWT that has to be started again. */
+uint32_t tb_arch_slow_cycles(void);
+
+TB_INLINE uint32_t tb_arch_cycles(void)
+{
+	if (__ARM_ARCH_ISA_THUMB >= 2 && __builtin_expect(!!(TB_DEMCR & tb_arch_dwt_enable), 1))
+		return TB_DWT_CYCCNT;
+	return tb_arch_slow_cycles();
+}
 
 TB_INLINE uint64_t tb_arch_cycle_hz(void)
 {

@@ -1,8 +1,9 @@
 /*
  * The bare-metal port: a buffer in static memory, for a kernel with no libc and no heap.
  *
- * Your own "tbuf_config.h" chooses the hooks at compile time. Each macro in it is optional, and
- * each hook is called from every context that traces.
+ * Your own "tbuf_config.h" chooses the hooks at compile time. Each hook is called from every
+ * context that traces. Each macro is optional, but a clock of under 56 bits, such as a Cortex-M's,
+ * needs TB_KERNEL_CLOCK() or TB_LONGEST_SILENCE_MS: else a wrap could hide a delay.
  *
  *   TB_CLOCK()             the fine clock, counting up; else the architecture's cycle counter
  *   TB_CLOCK_HZ            its rate, which may be a variable; else unknown
@@ -10,6 +11,7 @@
  *   TB_KERNEL_CLOCK()      a coarse clock that runs in sleep, such as the tick count; else none
  *   TB_KERNEL_CLOCK_HZ     its rate; needed with it
  *   TB_KERNEL_CLOCK_BITS   its width; else 32
+ *   TB_LONGEST_SILENCE_MS  each CPU logs an event at least this often, and within a wrap
  *   TB_CPUS, TB_CPU()      how many CPUs share the buffer, and the present one, from 0; else one
  *   TB_CONTEXT()           the present thread; else what tb_switch() last named on this CPU
  *   TB_CLEAN_CACHE(start, bytes)   writes those bytes back to RAM, for a probe or a reset

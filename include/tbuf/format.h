@@ -81,7 +81,8 @@ enum tb_event_type {
 	TB_EV_RESUME = 1,
 	TB_EV_FREEZE = 2,  /* detail: tb_freeze_reason. 0: the caller's code. 1: entries to go */
 	TB_EV_COUNTER = 3, /* 0: which counter got another reader. 1...: its name */
-	TB_EV_CLOCK_CHANGE = 4, /* 0: TSC rate before, in Hz. 1: the rate from now on */
+	/* detail: 0 or TB_CLOCK_RESTARTED. 0: TSC rate before, in Hz. 1: the rate from now on */
+	TB_EV_CLOCK_CHANGE = 4,
 
 	/* ctx: outgoing. detail: its tb_thread_state. 0: incoming. 1: TB_PRIORITIES() */
 	TB_EV_SWITCH = 16,
@@ -140,6 +141,9 @@ enum tb_value_type {
 	TB_VALUE_DOUBLE = 2, /* IEEE 754 binary64 */
 	TB_VALUE_FLOAT = 3,  /* binary32, in the low half */
 };
+
+/* The port found the TSC stopped, and started it again. Its rate has not changed. */
+#define TB_CLOCK_RESTARTED 1u
 
 #define TB_MAX_EVENT_ID 0x3fffu
 #define TB_LOG_KIND(id) TB_KIND(TB_EV_LOG | (0x7fffu & (id)), (id) >> 15)
@@ -407,6 +411,11 @@ TB_INLINE uint32_t tb_control_next(uint32_t old, uint32_t wanted, bool cleared)
 #define TB_HEADER_LOW_IS_URGENT 0x1u /* a smaller priority number wins the CPU */
 /* The TSC is 64 bits wide and never stops, so a kernel clock that jumps has only caught up. */
 #define TB_HEADER_STEADY_TSC 0x2u
+/* The flags' bits from here up: the longest time in ms that a CPU logs nothing; 0 if not stated. */
+#define TB_HEADER_SILENCE_SHIFT 8
+
+/* A TSC this wide does not wrap in any trace. */
+#define TB_WIDE_TSC_BITS 56u
 
 #define TB_BUILD_ID_MAX 32u
 

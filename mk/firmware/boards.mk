@@ -9,9 +9,10 @@ $(call firmware,reset,$(BOARDS),tests/firmware/reset.c)
 $(call firmware,rdpmc,x86-32 x86-64,tests/firmware/rdpmc.c)
 $(call firmware,clock,m0 m3 rv32,tests/firmware/default_clock/clock.c,,\
 	-Itests/firmware/default_clock -U__riscv_atomic)
+$(call firmware,dwt,m4,tests/firmware/dwt/dwt.c,,-Itests/firmware/dwt)
 
 $(BUILD)/tidy/tests/firmware/portable/%: TIDY_FLAGS = -Itests/firmware/portable
 
 .PHONY: boards-suite
 boards-suite: $(BUILD)/tbuf dist-runtime \
-	      $(addprefix firmware-,count count-lto counters storm reset rdpmc clock minikernel)
+	      $(addprefix firmware-,count count-lto counters storm reset rdpmc clock dwt minikernel)

@@ -32,6 +32,20 @@ struct meta_fault {
 	const char *text;
 };
 
+/*
+ * A stretch in which the clocks cannot be trusted: a duration that touches it may be off by
+ * `error_ns`, or by any amount if that is unknown. With a `cpu`, it is that CPU's offset from the
+ * others that is in doubt, and so only the durations with one end on it.
+ */
+struct time_doubt {
+	uint64_t from_ns;
+	uint64_t until_ns;
+	uint64_t error_ns;
+	uint32_t cpu; /* or TB_ALL_CPUS */
+};
+
+#define MAX_TIME_DOUBTS 64u
+
 /* What a model keeps for as long as the trace is open. */
 struct meta_part {
 	void *part;
@@ -51,6 +65,13 @@ struct meta {
 	bool big_endian;
 	bool cut_short; /* the source had more after its last entry, which cannot be read */
 	bool timeless;	/* its times only put entries in order: durations are unknown */
+
+	/* What the reader has found out about the clocks. */
+	bool overran_silence; /* a CPU was silent for longer than the header says that any is */
+	uint64_t fastest_hz;  /* of the TSC's rates in use, or 0 for the header's */
+	uint32_t doubt_count;
+	uint64_t doubt_revision; /* counts changes to all of these, for a recorder */
+	struct time_doubt doubts[MAX_TIME_DOUBTS];
 
 	struct map
 		names[NAME_KINDS]; /* id -> struct meta_name; the scheduler has those of threads */
@@ -101,13 +122,47 @@ void meta_keep_fault(struct meta *meta, enum fault_kind kind, uint64_t time_ns,
 /* A warning that an earlier reading of the trace gave, and a recording has kept. */
 void meta_repeat_warning(struct meta *meta, const char *message);
 
+/* Durations: elapsed.c. Where the CPU of an end is not known, give TB_ALL_CPUS. */
+
+void meta_doubt_time(struct meta *meta, struct time_doubt doubt);
+
+/* By how much a duration may be off, either way: nearly always 0, and unknown if unbounded. */
+uint64_t time_error_ns(const struct meta *meta, uint64_t from_ns, uint32_t from_cpu,
+		       uint64_t until_ns, uint32_t until_cpu);
+
+/* The slow path of elapsed_across_ns(). */
+uint64_t doubted_elapsed_ns(const struct meta *meta, uint64_t from_ns, uint32_t from_cpu,
+			    uint64_t until_ns, uint32_t until_cpu);
+
+/* The time between entries of two CPUs. Unknown if it is negative, or finer than the clocks. */
+static inline uint64_t elapsed_across_ns(const struct meta *meta, uint64_t from_ns,
+					 uint32_t from_cpu, uint64_t until_ns, uint32_t until_cpu)
+{
+	if (__builtin_expect((meta->timeless | meta->doubt_count) || until_ns < from_ns, false))
+		return doubted_elapsed_ns(meta, from_ns, from_cpu, until_ns, until_cpu);
+	return until_ns - from_ns;
+}
+
+/* Likewise, for two times on one CPU. */
 static inline uint64_t elapsed_ns(const struct meta *meta, uint64_t from_ns, uint64_t until_ns)
 {
-	return meta->timeless ? TB_UNKNOWN : until_ns - from_ns;
+	return elapsed_across_ns(meta, from_ns, 0, until_ns, 0);
 }
+
+/* Whether a narrow TSC could wrap unseen in a silence, so that any duration may read too short. */
+bool meta_may_hide_wrap(const struct meta *meta);
+
+/* Why the clocks can prove nothing to be short enough in that window, or NULL if they can. */
+const char *meta_clock_doubt(const struct meta *meta, uint64_t from_ns, uint64_t until_ns);
 
 /* The last value given for `key`, or NULL. */
 const char *meta_setting(const struct meta *meta, const char *key);
+
+/* Whether the user has corrected the clocks. */
+static inline bool meta_sets_clock(const struct meta *meta)
+{
+	return meta_setting(meta, "tsc-hz") || meta_setting(meta, "clock-offset");
+}
 
 /* A setting as a decimal or 0x number. Leaves `*value` alone if it was not given. */
 int meta_setting_number(const struct meta *meta, const char *key, uint64_t *value,

@@ -6,7 +6,9 @@
 
 #include "reader/base/monotonic.h"
 #include "reader/model/clock.h"
+#include "reader/model/clock_faults.h"
 #include "reader/model/rate.h"
+#include "reader/model/skew.h"
 
 /* A measured rate overrules a stated one beyond this. An RC oscillator is off by less. */
 #define RATE_TOLERANCE 0.05
@@ -96,6 +98,15 @@ static uint64_t check_stated_rate(struct clock *clock, uint64_t stated,
 	if (!measured && exceeds(usable(survey->overall_hz), stated))
 		measured = survey->overall_hz;
 
+	if (survey->loses_ticks && exceeds(measured, stated)) {
+		meta_warn(
+			clock->meta,
+			"the kernel clock has lost about %.0f%% of its ticks, as when interrupts stay masked for longer than one; times follow the TSC",
+			100 * (1 - (double)stated / (double)measured));
+		clock->loses_ticks = true;
+		return stated;
+	}
+
 	if (measured && (exceeds(measured, stated) || exceeds(stated, measured))) {
 		meta_fault(
 			clock->meta, FAULT_CLOCK, TB_UNKNOWN,
@@ -103,6 +114,10 @@ static uint64_t check_stated_rate(struct clock *clock, uint64_t stated,
 			" Hz, but the kernel clock measures %" PRIu64
 			" Hz, which is used; correct tsc_hz or kclock_hz, or insist with --tsc-hz",
 			stated, measured);
+
+		/* With no idle time to go by, it may as well be a TSC that sleeps in a rhythm. */
+		if (measured < stated && !survey->has_switches)
+			doubt_below_a_tick(clock);
 		return measured;
 	}
 	return stated;
@@ -145,6 +160,7 @@ static void choose_rate(struct clock *clock, uint64_t stated, const struct rate_
 			clock->meta->header.kclock_hz);
 		clock->hz = clock->hz ? clock->hz : stated ? stated : NS_PER_S;
 		clock->sleeps = true;
+		doubt_below_a_tick(clock);
 		return;
 	}
 
@@ -170,10 +186,11 @@ static bool is_earlier(const struct clock *clock, const struct tb_record *a,
 		       const struct tb_record *b)
 {
 	const struct tb_header *header = &clock->meta->header;
+	uint64_t skew = clock->lanes.items[a->cpu].skew - clock->lanes.items[b->cpu].skew;
 
 	if (clock->has_kclock && a->kclock != b->kclock)
 		return (int32_t)((a->kclock - b->kclock) << (32 - header->kclock_bits)) < 0;
-	return ((a->tsc - b->tsc) & clock->mask) > clock->mask / 2;
+	return ((a->tsc - b->tsc + skew) & clock->mask) > clock->mask / 2;
 }
 
 static void stamp_copy(struct clock *clock, const struct tb_record *record)
@@ -200,9 +217,9 @@ static void start_lanes(struct clock *clock, const struct feed *feed)
 
 	for (size_t i = 0; i < clock->lanes.count; i++) {
 		const struct tb_record *first = first_entry(&feed->lanes.items[i]);
+		struct clock_lane *lane = &clock->lanes.items[i];
 
-		clock->lanes.items[i] =
-			(struct clock_lane){ .offset_ns = clock->lanes.items[i].offset_ns };
+		*lane = (struct clock_lane){ .offset_ns = lane->offset_ns, .skew = lane->skew };
 		if (first && (!earliest || is_earlier(clock, first, earliest)))
 			earliest = first;
 	}
@@ -248,11 +265,13 @@ static void note_blind_spot(struct clock *clock)
 	uint32_t bits = clock->meta->header.tsc_bits;
 	double period = ((double)clock->mask + 1) / (double)clock->hz;
 
-	if (bits < 64 && !clock->has_kclock && !clock->meta->timeless)
+	if (meta_may_hide_wrap(clock->meta) && !clock->meta->timeless)
 		meta_add_property(
 			clock->meta,
-			"clock limit=the %u-bit TSC wraps every %.3g s and there is no kernel clock, so a longer silence on a CPU reads too short; give the port a kernel clock",
-			bits, period);
+			"clock limit=the %u-bit TSC wraps every %.3g s and %s, so a longer silence on a CPU reads too short; give the port a kernel clock",
+			bits, period,
+			clock->has_kclock ? "the kernel clock is too coarse to count that"
+					  : "there is no kernel clock");
 }
 
 static void report_unlogged_change(struct clock *clock)
@@ -293,7 +312,11 @@ bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 	choose_rate(clock, stated, &survey);
 	if (clock->has_kclock)
 		clock->kclock_reach_ns = kclock_reach(header) * NS_PER_S / header->kclock_hz;
+	note_rate(clock, clock->hz);
 	note_blind_spot(clock);
+	if (survey.kclock_moves && !survey.first_hz && !clock->sleeps && !clock->meta->timeless &&
+	    !meta_setting(clock->meta, "clock-offset"))
+		skew_correct(clock, feed);
 	if (!survey.first_hz)
 		report_unlogged_change(clock);
 	if (survey.first_hz && clock->lanes.count > 1)

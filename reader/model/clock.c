@@ -11,11 +11,12 @@
 #include <stdlib.h>
 
 #include "reader/base/monotonic.h"
+#include "reader/model/clock_faults.h"
 #include "reader/model/rate.h"
 
 #define LAST_NS (UINT64_MAX / 2 + UINT64_MAX / 4)
 /* A TSC this wide does not wrap. */
-#define WIDE_MASK (UINT64_MAX >> 8)
+#define WIDE_MASK (UINT64_MAX >> (64 - TB_WIDE_TSC_BITS))
 /* An unfenced read on a migrating thread steps back by less than this. */
 #define JITTER_CYCLES 4096u
 #define JITTER_NS NS_PER_MS
@@ -93,12 +94,38 @@ static void convert_across_changes(struct clock *clock, struct clock_lane *lane,
 	}
 }
 
+/*
+ * Other CPUs' entries from after a change may have been converted before it was read. Those times
+ * are in doubt. Each such CPU goes on from the right time, or is held until that has caught up.
+ */
+static void correct_others(struct clock *clock, const struct rate_change *change)
+{
+	for (uint32_t cpu = 0; cpu < clock->lanes.count; cpu++) {
+		struct clock_lane *lane = &clock->lanes.items[cpu];
+		uint64_t wrong_ns = lane->time_ns;
+		uint64_t cycles;
+
+		if (cpu == change->cpu || !lane->started || wrong_ns <= change->time_ns ||
+		    lane->next_change + 1 != clock->changes.count)
+			continue;
+		cycles = to_cycles(wrong_ns - change->time_ns, lane->hz);
+		rebase(lane, lane->tsc - cycles, change->time_ns);
+		lane->hz = change->hz;
+		lane->next_change++;
+		convert(lane);
+		lane->held_ns = wrong_ns;
+		doubt_step(clock, lane, change->time_ns,
+			   later_by(wrong_ns > lane->time_ns ? wrong_ns : lane->time_ns, 1));
+	}
+}
+
 static void change_rate(struct clock *clock, struct clock_lane *lane,
 			const struct tb_record *record)
 {
 	struct rate_change change = { lane->time_ns, record->words[1], record->number,
 				      record->cpu };
 	struct rate_change *changes;
+	size_t known = clock->changes.count;
 	size_t at = 0;
 
 	if (change.hz - 1 >= MAX_TSC_HZ) {
@@ -107,14 +134,17 @@ static void change_rate(struct clock *clock, struct clock_lane *lane,
 		return;
 	}
 	if (!clock->rehearsing && !clock->changes.count && record->words[0] &&
-	    record->words[0] != lane->hz && lane->hz == clock->meta->header.tsc_hz)
+	    record->words[0] != lane->hz && lane->hz == clock->meta->header.tsc_hz) {
+		doubt_step(clock, lane, 0, lane->time_ns);
 		meta_fault(
 			clock->meta, FAULT_CLOCK, lane->time_ns,
 			"the TSC ran at %" PRIu64
 			" Hz before its first change, which came too late in the trace to be seen in time; give that rate as --tsc-hz",
 			record->words[0]);
+	}
 	rebase(lane, lane->tsc, lane->time_ns);
 	lane->hz = change.hz;
+	note_rate(clock, change.hz);
 
 	/* A rehearsal may have listed it already. */
 	changes = clock->changes.items;
@@ -131,11 +161,8 @@ static void change_rate(struct clock *clock, struct clock_lane *lane,
 	for (; at > lane->next_change; at--)
 		changes[at] = changes[at - 1];
 	changes[lane->next_change++] = change;
-}
-
-static uint64_t tick_ns(const struct clock *clock)
-{
-	return NS_PER_S / clock->meta->header.kclock_hz + 1;
+	if (!clock->rehearsing && at == known)
+		correct_others(clock, &change);
 }
 
 /* The turns that a narrow TSC made besides `step`, where the kernel clock gained `expected`. */
@@ -146,7 +173,7 @@ static uint64_t turns_made(const struct clock *clock, uint64_t step, uint64_t ex
 	uint64_t slack = coarseness + (expected >> DRIFT_SHIFT);
 	uint64_t turns;
 
-	if (idled && clock->sleeps)
+	if (idled && (clock->sleeps || !step))
 		return 0;
 
 	/* Any sleep that is long enough would fit some number of turns within the slack for drift.
@@ -197,6 +224,29 @@ static int64_t tsc_step(struct clock *clock, const struct clock_lane *lane, uint
 	return (int64_t)((step + turns * turn) & INT64_MAX);
 }
 
+/*
+ * A tickless kernel may log a wake-up before it catches its count up. If the TSC is then behind by
+ * whole turns, it wrapped in the idle time, and did not sleep. Returns those turns' time, or 0.
+ */
+static uint64_t add_turns(struct clock *clock, struct clock_lane *lane, uint64_t behind_ns)
+{
+	uint64_t slack_ns = 2 * tick_ns(clock) + SLACK_NS;
+	uint64_t turn_ns = to_ns(clock->mask + 1, lane->hz);
+	uint64_t before_ns = lane->time_ns;
+	uint64_t turns;
+
+	if (clock->sleeps || clock->mask >= WIDE_MASK || turn_ns >> STILL_SHIFT < slack_ns)
+		return 0;
+	turns = (behind_ns + slack_ns) / turn_ns;
+	if (!turns || turns * turn_ns + slack_ns < behind_ns)
+		return 0;
+
+	clock->wraps += turns;
+	lane->tsc += turns * (clock->mask + 1);
+	convert(lane);
+	return lane->time_ns - before_ns;
+}
+
 /* Holds the time to the kernel clock's floor. Returns what it added. */
 static uint64_t repair(struct clock *clock, struct clock_lane *lane, uint32_t ticks, bool idled)
 {
@@ -205,6 +255,7 @@ static uint64_t repair(struct clock *clock, struct clock_lane *lane, uint32_t ti
 	uint64_t floor_ns = later_by(lane->anchor_ns, elapsed_ns) - lane->forgiven_ns;
 	uint64_t slack_ns;
 	uint64_t behind_ns;
+	uint64_t turns_ns;
 
 	if (floor_ns <= lane->time_ns)
 		return 0;
@@ -213,16 +264,25 @@ static uint64_t repair(struct clock *clock, struct clock_lane *lane, uint32_t ti
 		   (to_ns(ticks, hz) >> DRIFT_SHIFT);
 
 	/* Naps too short to notice one by one still add up to more than drift could. */
-	if (!clock->sleeps && behind_ns <= slack_ns &&
+	if (!clock->sleeps && !lane->still.stuck && behind_ns <= slack_ns &&
 	    lane->forgiven_ns <=
 		    (elapsed_ns >> (DRIFT_SHIFT - 1)) + 8 * tick_ns(clock) + BUSY_SLACK_NS) {
 		lane->forgiven_ns += behind_ns;
 		return 0;
 	}
 
-	clock->sleeps |= idled;
-	clock->repairs++;
-	clock->repaired_ns += behind_ns;
+	turns_ns = idled && !lane->still.stuck ? add_turns(clock, lane, behind_ns) : 0;
+	if (turns_ns)
+		return turns_ns;
+
+	if (!lane->still.stuck) {
+		/* A CPU that had work did not sleep, so there is no telling where the time went. */
+		if (!idled && !clock->dead && behind_ns > slack_ns)
+			doubt_step(clock, lane, lane->time_ns, floor_ns);
+		clock->sleeps |= idled;
+		clock->repairs++;
+		clock->repaired_ns += behind_ns;
+	}
 	lane->time_ns = floor_ns;
 	rebase(lane, lane->tsc, floor_ns);
 	return behind_ns;
@@ -243,7 +303,7 @@ static void start_first(struct clock *clock, struct clock_lane *lane,
 	lane->tsc = record->tsc & clock->mask;
 	lane->hz = clock->hz;
 	lane->time_ns = 0;
-	rebase(lane, 0, 0);
+	rebase(lane, -lane->skew, 0);
 	if (clock->dead && clock->has_kclock) {
 		rebase(lane, lane->tsc, to_ns(record->kclock, clock->meta->header.kclock_hz));
 	} else if (to_ns(lane->tsc, lane->hz) > LAST_NS - LAST_NS / 4) {
@@ -260,14 +320,23 @@ static void start_first(struct clock *clock, struct clock_lane *lane,
 static void start_by_other(struct clock *clock, struct clock_lane *lane, uint32_t cpu,
 			   const struct tb_record *record)
 {
-	int64_t offset_ns = lane->offset_ns;
+	const struct clock_lane own = *lane;
+	uint64_t shift = clock->recent.skew - own.skew;
 	uint32_t ticks = 0;
 	int64_t step;
 
 	*lane = clock->recent;
-	lane->offset_ns = offset_ns;
-	lane->given_ns = 0;
+	lane->offset_ns = own.offset_ns;
+	lane->skew = own.skew;
+	lane->given_ns = lane->held_ns = 0;
+	lane->still = (struct standstill){ 0 };
 	lane->started = false;
+
+	/* As this CPU's own TSC read at that time. A narrow one is kept from going below 0. */
+	if (clock->mask < WIDE_MASK)
+		shift &= clock->mask;
+	lane->tsc += shift;
+	lane->base_tsc += shift;
 	if (clock->has_kclock)
 		ticks = kclock_step(&clock->meta->header, lane->kclock, record->kclock);
 
@@ -308,8 +377,9 @@ static void step_back(struct clock *clock, struct clock_lane *lane, uint32_t cpu
 	meta_fault(
 		clock->meta, FAULT_CLOCK, lane->time_ns,
 		"CPU %u: the TSC steps back by %" PRIu64
-		" ns, as if it was reset; time goes on from where it was, so a duration across that is too short",
+		" ns, as if it was reset; time goes on from where it was, and a duration across that is unknown",
 		cpu, back_ns);
+	doubt_lost_time(clock, cpu, lane->time_ns, lane->time_ns);
 	lane->tsc += (uint64_t)step;
 	rebase(lane, lane->tsc, lane->time_ns);
 }
@@ -320,11 +390,14 @@ static uint64_t advance(struct clock *clock, struct clock_lane *lane, uint32_t c
 {
 	uint64_t before_ns = lane->time_ns;
 	uint32_t ticks = 0;
+	bool set_back;
 	int64_t step;
 
 	if (clock->has_kclock)
 		ticks = kclock_step(&clock->meta->header, lane->kclock, record->kclock);
-	step = tsc_step(clock, lane, record->tsc, ticks, idled);
+	set_back = kclock_was_set_back(clock, lane, record, ticks);
+	ticks = set_back ? 0 : ticks;
+	step = tsc_step(clock, lane, record->tsc, ticks, idled || lane->still.stuck);
 	if (step < 0) {
 		step_back(clock, lane, cpu, step);
 	} else {
@@ -332,7 +405,10 @@ static uint64_t advance(struct clock *clock, struct clock_lane *lane, uint32_t c
 		convert_across_changes(clock, lane, cpu);
 	}
 
-	if (clock->has_kclock && lane->time_ns - before_ns >= clock->kclock_reach_ns) {
+	if (set_back)
+		report_set_back(clock, cpu, before_ns, lane->time_ns);
+	if (set_back ||
+	    (clock->has_kclock && lane->time_ns - before_ns >= clock->kclock_reach_ns)) {
 		anchor(lane, record->kclock);
 		return 0;
 	}
@@ -351,9 +427,7 @@ static uint64_t advance(struct clock *clock, struct clock_lane *lane, uint32_t c
 
 static inline uint64_t corrected(const struct clock_lane *lane)
 {
-	if (lane->offset_ns < 0 && lane->time_ns < -(uint64_t)lane->offset_ns)
-		return 0;
-	return lane->time_ns + (uint64_t)lane->offset_ns;
+	return with_offset(lane, lane->time_ns > lane->held_ns ? lane->time_ns : lane->held_ns);
 }
 
 /* The usual entry: the kernel clock has not ticked, and the TSC has gone on a little. */
@@ -363,6 +437,14 @@ static inline bool is_routine(const struct clock *clock, const struct clock_lane
 	return lane->started && record->kclock == lane->kclock &&
 	       ((record->tsc - lane->tsc) & clock->mask) <= clock->mask / 2 &&
 	       lane->next_change == clock->changes.count;
+}
+
+/* Whether the TSC stood still before this entry, or the CPU was silent for long. */
+static inline bool is_suspect(const struct clock *clock, const struct clock_lane *lane,
+			      const struct tb_record *record)
+{
+	return ((record->tsc - lane->tsc) & clock->mask) - 1 >= clock->routine_cycles ||
+	       lane->still.stuck || is_restart(record);
 }
 
 /* The entries since the last idle stretch of this tick. */
@@ -383,9 +465,11 @@ static void put_forward(const struct awake *awake, const struct tb_record *end, 
 static void keep_waking(const struct clock *clock, const struct awake *awake,
 			const struct tb_record *end, struct waking *waking)
 {
+	bool may_move = clock->sleeps || (clock->has_kclock && clock->mask < WIDE_MASK);
+
 	if (!awake->earlier)
 		waking->count = 0;
-	if (!awake->first || !clock->sleeps || end - awake->first > MAX_WAKING - waking->count) {
+	if (!awake->first || !may_move || end - awake->first > MAX_WAKING - waking->count) {
 		waking->count = 0;
 		return;
 	}
@@ -395,19 +479,20 @@ static void keep_waking(const struct clock *clock, const struct awake *awake,
 }
 
 /*
- * The short way, for a row of routine entries within one second, none of which changes the rate or
- * leaves the CPU idle. Returns the first that is not such.
+ * The fast path, for routine entries within one second, each with a new TSC, none of which changes
+ * the rate or leaves the CPU idle. Returns the first that is not such.
  */
 static inline struct tb_record *stamp_routine(const struct clock *clock, struct clock_lane *lane,
 					      struct tb_record *record, const struct tb_record *end)
 {
 	const struct clock_lane was = *lane;
 	const uint64_t mask = clock->mask;
+	const uint64_t most = clock->routine_cycles;
 	const struct tb_record *first = record;
 	uint64_t tsc = was.tsc;
 
-	if (!was.started || was.may_sleep || was.offset_ns ||
-	    was.next_change != clock->changes.count)
+	if (!was.started || was.may_sleep || was.offset_ns || was.still.stuck ||
+	    was.held_ns > was.time_ns || was.next_change != clock->changes.count)
 		return record;
 
 	for (; record < end; record++) {
@@ -415,7 +500,7 @@ static inline struct tb_record *stamp_routine(const struct clock *clock, struct 
 		uint64_t cycles = tsc + step - was.base_tsc;
 
 		if ((record->flags & TB_RECORD_NO_TSC) || record->kclock != was.kclock ||
-		    step > mask / 2 || cycles >= was.hz ||
+		    step - 1 >= most || cycles >= was.hz ||
 		    record_type(record) == TB_EV_CLOCK_CHANGE || leaves_idle(record))
 			break;
 		tsc += step;
@@ -443,14 +528,23 @@ size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records,
 
 	for (struct tb_record *record = records;
 	     (record = stamp_routine(clock, lane, record, end)) < end; record++) {
+		uint64_t before_ns;
+		bool suspect;
+
 		if (record->flags & TB_RECORD_NO_TSC) {
 			stamped--;
+			lane->gap_ns = record->kind == KIND_GAP ? lane->time_ns + 1 : lane->gap_ns;
 			record->time_ns = record > records ? record[-1].time_ns : lane->given_ns;
 			continue;
 		}
 
 		if (lane->may_sleep)
 			awake = (struct awake){ record, NULL };
+		before_ns = lane->time_ns;
+		suspect = lane->started && is_suspect(clock, lane, record);
+		if (suspect)
+			watch_standstill(clock, cpu, record);
+
 		if (is_routine(clock, lane, record)) {
 			lane->tsc += (record->tsc - lane->tsc) & clock->mask;
 			convert(lane);
@@ -468,7 +562,9 @@ size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records,
 			start_first(clock, lane, record);
 		}
 
-		if (record_type(record) == TB_EV_CLOCK_CHANGE)
+		if (suspect)
+			judge_step(clock, cpu, record, before_ns);
+		if (record_type(record) == TB_EV_CLOCK_CHANGE && !is_restart(record))
 			change_rate(clock, lane, record);
 		lane->may_sleep = leaves_idle(record);
 		record->tsc = lane->tsc;
@@ -511,7 +607,7 @@ void clock_finish(struct clock *clock)
 			"clock repair=%" PRIu64
 			" wraps of the TSC between entries were recovered from the kernel clock",
 			clock->wraps);
-	if (clock->has_kclock && clock->recent.started)
+	if (clock->has_kclock && clock->recent.started && !clock->loses_ticks)
 		report_fast_tsc(clock);
 
 	free(clock->lanes.items);

@@ -15,6 +15,16 @@ struct rate_change {
 	uint32_t cpu;
 };
 
+/* A row of entries with the same TSC. */
+struct standstill {
+	uint64_t tsc;
+	uint64_t from_ns;
+	uint64_t entries;
+	uint64_t ends;	/* entries that end a run, an interrupt, a span or a call */
+	uint64_t ticks; /* of the kernel clock */
+	bool stuck;	/* too much has happened in it for a counter that runs */
+};
+
 struct clock_lane {
 	bool started;
 	bool may_sleep; /* after its last entry */
@@ -22,6 +32,10 @@ struct clock_lane {
 	uint64_t time_ns;
 	uint64_t given_ns; /* the time of its last record, corrected */
 	int64_t offset_ns; /* the user's correction */
+	uint64_t gap_ns;   /* one more than its time at its last gap */
+	uint64_t held_ns;  /* no entry is given an earlier time */
+	uint64_t skew;	   /* the cycles by which its TSC was found to be behind */
+	struct standstill still;
 
 	/* time_ns = base_ns + (tsc - base_tsc) / hz, with less than a second after the base. */
 	uint64_t base_tsc;
@@ -42,10 +56,12 @@ struct clock {
 	struct clock_lane recent;	   /* what a lane that starts late is set by */
 	uint64_t hz;			   /* at the start of the trace */
 	uint64_t mask;
+	uint64_t routine_cycles;  /* a longer step of the TSC takes the slow path */
 	uint64_t kclock_reach_ns; /* in a longer silence the kernel clock may have wrapped */
 	bool has_kclock;
 	bool sleeps; /* the TSC is known to stop */
 	bool dead;   /* it never ran */
+	bool loses_ticks;
 	bool rehearsing;
 
 	uint64_t repairs;
@@ -63,6 +79,12 @@ struct waking {
 	uint32_t count;
 	struct tb_record *entries[MAX_WAKING];
 };
+
+/*
+ * The merge holds back this many of a lane's last entries until more come, or the source has no
+ * more: what follows an entry may show that the TSC had stuck by then.
+ */
+#define CLOCK_LOOKAHEAD 64u
 
 /* Takes the settings "tsc-hz" and "clock-offset". */
 int clock_init(struct clock *clock, struct meta *meta, struct tb_error *error);

@@ -81,6 +81,15 @@ static void end_source(struct merge *merge)
 		feed_end(&merge->feed, index);
 }
 
+static int pull_lane(struct merge *merge, uint32_t index, struct tb_error *error)
+{
+	struct source *source = merge->source;
+
+	if (merge->ordered == source->ordered)
+		return source->pull(source, &merge->feed, index, error);
+	return retime_pull(&merge->retiming, source, &merge->feed, error);
+}
+
 /* Pulls once for each starved lane. Returns PULL_IDLE if that is all there is for now. */
 static int pull_starved(struct merge *merge, struct tb_error *error)
 {
@@ -93,7 +102,7 @@ static int pull_starved(struct merge *merge, struct tb_error *error)
 
 		if (can_give(merge, index) || lane_at(merge, index)->ended)
 			continue;
-		pulled = merge->source->pull(merge->source, &merge->feed, index, error);
+		pulled = pull_lane(merge, index, error);
 		merge->tracks[index].backlog = pulled == PULL_MORE;
 		if (pulled < 0 || pulled == PULL_END)
 			end_source(merge);
@@ -118,10 +127,8 @@ static int pull_for_survey(struct merge *merge, struct tb_error *error)
 	while (pulled == PULL_MORE && has_room && !merge->source_ended) {
 		pulled = PULL_END;
 		for (uint32_t index = 0; index < merge->lanes && !merge->source_ended; index++) {
-			int result = lane_at(merge, index)->ended
-					     ? PULL_END
-					     : merge->source->pull(merge->source, &merge->feed,
-								   index, error);
+			int result = lane_at(merge, index)->ended ? PULL_END
+								  : pull_lane(merge, index, error);
 
 			if (result < 0 || (result == PULL_END && !lane_at(merge, index)->ended))
 				end_source(merge);
@@ -153,13 +160,13 @@ static int pull(struct merge *merge, struct tb_error *error)
 {
 	int pulled;
 
-	if (!merge->source->ordered)
+	if (!merge->ordered)
 		return merge->calibrated ? pull_starved(merge, error)
 					 : pull_for_survey(merge, error);
 
 	if (merge->source_ended)
 		return PULL_END;
-	pulled = merge->source->pull(merge->source, &merge->feed, 0, error);
+	pulled = pull_lane(merge, 0, error);
 	merge->source_ended = pulled < 0 || pulled == PULL_END;
 	return pulled;
 }
@@ -168,8 +175,7 @@ static bool is_done(const struct merge *merge)
 {
 	if (merge->cancelled || merge->meta->out_of_memory)
 		return true;
-	return merge->source->ordered ? merge->source_ended
-				      : !merge->heap_count && !merge->starved_count;
+	return merge->ordered ? merge->source_ended : !merge->heap_count && !merge->starved_count;
 }
 
 /* One lane's being idle says nothing of another that was not asked this time. */
@@ -185,7 +191,7 @@ static void begin_stopping(struct merge *merge)
 {
 	if (merge->source->finish) {
 		merge->source->finish(merge->source);
-	} else if (merge->source->ordered) {
+	} else if (merge->ordered) {
 		merge->source_ended = true;
 	} else {
 		end_source(merge);
@@ -213,8 +219,8 @@ static int run(struct merge *merge, struct tb_error *error)
 		pulled = pull(merge, error);
 		if (pulled < 0)
 			status = pulled;
-		gave = source->ordered ? give_ordered(merge)
-				       : merge->calibrated && give_merged(merge);
+		gave = merge->ordered ? give_ordered(merge)
+				      : merge->calibrated && give_merged(merge);
 
 		if (gave)
 			nap_ns = FIRST_NAP_NS;
@@ -231,7 +237,9 @@ static int run(struct merge *merge, struct tb_error *error)
 
 static int set_up(struct merge *merge, struct tb_error *error)
 {
-	merge->lanes = merge->source->ordered ? 1 : merge->meta->header.cpus;
+	merge->ordered = merge->source->ordered &&
+			 !(meta_sets_clock(merge->meta) && merge->meta->header.magic[0]);
+	merge->lanes = merge->ordered ? 1 : merge->meta->header.cpus;
 	merge->tracks = calloc(merge->lanes + 1, sizeof(*merge->tracks));
 	merge->heap = calloc(merge->lanes + 1, sizeof(*merge->heap));
 	merge->starved = calloc(merge->lanes + 1, sizeof(*merge->starved));
@@ -245,14 +253,12 @@ static int set_up(struct merge *merge, struct tb_error *error)
 		merge->starved[merge->starved_count++] = index;
 	}
 
-	if (!merge->source->ordered)
-		return clock_init(&merge->clock, merge->meta, error);
-	if (meta_setting(merge->meta, "tsc-hz") || meta_setting(merge->meta, "clock-offset"))
+	if (merge->ordered && meta_sets_clock(merge->meta))
 		return error_set(
 			error, TB_E_USAGE,
-			"%s: its times are settled; --tsc-hz and --clock-offset are for a buffer, a dump or a stream",
+			"%s: its times are settled, and it holds no TSC; --tsc-hz and --clock-offset are for what tbuf's runtime wrote",
 			merge->meta->path);
-	return TB_OK;
+	return merge->ordered ? TB_OK : clock_init(&merge->clock, merge->meta, error);
 }
 
 int merge_run(struct source *source, struct meta *meta, const struct merge_sink *sink,
@@ -264,6 +270,7 @@ int merge_run(struct source *source, struct meta *meta, const struct merge_sink 
 	int status;
 
 	feed_init(&merge.feed, meta);
+	retime_init(&merge.retiming, &merge.clock, meta);
 	status = set_up(&merge, error);
 	if (!status)
 		status = run(&merge, error);
@@ -277,6 +284,7 @@ int merge_run(struct source *source, struct meta *meta, const struct merge_sink 
 
 	clock_finish(&merge.clock);
 	feed_free(&merge.feed);
+	retime_free(&merge.retiming);
 	free(merge.tracks);
 	free(merge.heap);
 	free(merge.starved);

@@ -253,13 +253,17 @@ static inline bool give_burst(struct merge *merge)
 	const struct tb_record *record = head_of(lane);
 	const struct tb_record **out = merge->merged + merge->merged_count;
 	const uint64_t until = unrivalled_until(merge);
+	const uint64_t held =
+		lane->ended || track->settled ? 0 : track->waking.count + CLOCK_LOOKAHEAD;
 	const uint64_t name_due = merge->feed.name_due;
 	uint32_t most = lane->first->count - 1 - lane->taken;
 	uint64_t now = merge->now;
 	uint32_t count = 0;
 
-	if (!is_plain(record) || track->waking.count)
+	if (!is_plain(record) || track->entries <= held)
 		return false;
+	if (most > track->entries - held - 1)
+		most = (uint32_t)(track->entries - held - 1);
 	if (most > MERGED_AT_ONCE - 1 - merge->merged_count)
 		most = MERGED_AT_ONCE - 1 - merge->merged_count;
 

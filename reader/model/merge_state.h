@@ -4,6 +4,7 @@
 #define READER_MODEL_MERGE_STATE_H
 
 #include "reader/model/merge.h"
+#include "reader/model/retime.h"
 
 /* What the merge keeps for each lane. */
 struct track {
@@ -30,6 +31,8 @@ struct merge {
 	const volatile sig_atomic_t *stop;
 	struct meta *meta;
 	struct feed feed;
+	struct retiming retiming;
+	bool ordered; /* the records come in one lane, with their times */
 	struct clock clock;
 
 	uint32_t lanes;
@@ -107,7 +110,7 @@ static inline bool can_give(const struct merge *merge, uint32_t index)
 	const struct track *track = &merge->tracks[index];
 	const struct lane *lane = lane_at(merge, index);
 
-	return track->entries > track->waking.count ||
+	return track->entries > track->waking.count + CLOCK_LOOKAHEAD ||
 	       (lane->first && (lane->ended || track->settled));
 }
 

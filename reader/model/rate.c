@@ -5,6 +5,10 @@
  * They differ while a CPU is busy, so the rate is measured in windows without idle time. The median
  * stands up to a kernel clock that lags now and then, and to a narrow TSC that wraps in a long
  * silence.
+ *
+ * A kernel clock that loses ticks and a TSC whose rate is understated both let the TSC run ahead.
+ * With a wrong rate the ticks stay on a straight line, and none is as long as the stated rate says.
+ * Lost ticks leave the others their stated length, or come at uneven times.
  */
 #include "reader/model/rate.h"
 
@@ -16,6 +20,10 @@
 #define FEWEST_WINDOWS 3u
 #define MOST_WINDOWS 1024u
 #define AGREEMENT 0.08
+#define EXACT 0.02	/* a tick this close to its stated length confirms the rate */
+#define STRAY_TICKS 2.5 /* how far the ticks of a steady kernel clock spread about their line */
+#define STRAY_SECONDS 0.004
+#define MOST_LOST 1.5 /* uneven ticks explain no larger ratio, unless many have their length */
 
 struct span {
 	double cycles;
@@ -31,15 +39,13 @@ struct windows {
 	bool has_switches;
 };
 
-static bool is_raw_entry(const struct tb_record *record)
-{
-	return !(record->flags & TB_RECORD_NO_TSC);
-}
-
-#define EACH_RECORD(lane, record)                                                       \
-	for (const struct batch *batch_ = (lane)->first; batch_; batch_ = batch_->next) \
-		for (const struct tb_record *(record) = batch_->records;                \
-		     (record) < batch_->records + batch_->count; (record)++)
+/* The steps from one tick of the kernel clock to a later one, against the stated rate. */
+struct tick_steps {
+	double count;
+	double exact;
+	double fitting; /* no longer than stated */
+	double spread;	/* in ticks, about the line of the overall rate */
+};
 
 /* Returns the earliest change of rate, or NULL. */
 static const struct tb_record *look_over(const struct feed *feed, struct rate_survey *survey,
@@ -60,7 +66,7 @@ static const struct tb_record *look_over(const struct feed *feed, struct rate_su
 			survey->kclock_moves |=
 				header->kclock_hz && record->kclock != first->kclock;
 			windows->has_switches |= record_type(record) == TB_EV_SWITCH;
-			if (record_type(record) == TB_EV_CLOCK_CHANGE &&
+			if (record_type(record) == TB_EV_CLOCK_CHANGE && !is_restart(record) &&
 			    (!change || (record->cpu != change->cpu &&
 					 (int64_t)((record->tsc - change->tsc)
 						   << (64 - header->tsc_bits)) < 0)))
@@ -108,6 +114,12 @@ static void measure_lane(const struct tb_header *header, const struct lane *lane
 
 		/* Nor does a boot, in which the tick has not been started yet. */
 		if (last && !last->kclock)
+			cycles = ticks = 0;
+
+		/* Nor does a TSC that has stuck, or a kernel clock that was set back. */
+		if ((!cycles && last && !leaves_idle(last)) || is_restart(record) ||
+		    (header->kclock_bits == 32 && ticks > INT32_MAX &&
+		     (double)cycles < windows->stated * ticks / 2))
 			cycles = ticks = 0;
 
 		extend(&windows->overall, cycles, ticks);
@@ -178,11 +190,61 @@ static uint64_t rate_if_long_enough(const struct tb_header *header, struct span 
 		       : 0;
 }
 
+static void follow_ticks(const struct tb_header *header, const struct lane *lane,
+			 const struct windows *windows, struct tick_steps *steps)
+{
+	uint64_t mask = UINT64_MAX >> (64 - header->tsc_bits);
+	const struct tb_record *last = NULL;
+	double off = 0;
+	double least = 0;
+	double most = 0;
+
+	EACH_RECORD(lane, record)
+	{
+		uint32_t ticks = last ? kclock_step(header, last->kclock, record->kclock) : 0;
+		double cycles = last ? (double)((record->tsc - last->tsc) & mask) : 0;
+		double stated = windows->stated * ticks;
+
+		if (!is_raw_entry(record) || !record->kclock)
+			last = record->kind == KIND_GAP ? NULL : last;
+		else if (!last || ticks)
+			last = record;
+		if (last != record || !ticks || stated >= (double)mask / 2)
+			continue;
+
+		steps->count++;
+		steps->fitting += cycles <= stated * (1 + EXACT);
+		steps->exact += cycles <= stated * (1 + EXACT) && cycles >= stated * (1 - EXACT);
+		off += cycles / per_tick(windows->unwrapped) - ticks;
+		least = off < least ? off : least;
+		most = off > most ? off : most;
+	}
+	steps->spread = most - least > steps->spread ? most - least : steps->spread;
+}
+
+/* For a TSC that measures `hz`, which is more than its stated rate. */
+static bool loses_ticks(const struct feed *feed, const struct windows *windows, uint64_t hz)
+{
+	const struct tb_header *header = &feed->meta->header;
+	struct tick_steps steps = { 0 };
+
+	for (size_t i = 0; i < feed->lanes.count; i++)
+		follow_ticks(header, &feed->lanes.items[i], windows, &steps);
+
+	if (steps.exact * 2 > steps.count)
+		return true;
+	if (steps.spread <= STRAY_TICKS + STRAY_SECONDS * header->kclock_hz)
+		return false;
+	return steps.fitting * 4 >= steps.count ||
+	       (double)hz < windows->stated * header->kclock_hz * MOST_LOST;
+}
+
 void rate_survey(const struct feed *feed, struct rate_survey *survey)
 {
 	const struct tb_header *header = &feed->meta->header;
 	struct windows windows = { .count = 0 };
 	const struct tb_record *change;
+	uint64_t hz;
 
 	*survey = (struct rate_survey){ 0 };
 	change = look_over(feed, survey, &windows);
@@ -201,4 +263,11 @@ void rate_survey(const struct feed *feed, struct rate_survey *survey)
 	survey->steady_hz = steady_rate(header, &windows);
 	survey->overall_hz = rate_if_long_enough(header, windows.overall);
 	survey->unwrapped_hz = rate_if_long_enough(header, windows.unwrapped);
+	survey->has_switches = windows.has_switches;
+
+	/* Sleep bends the line too, and shows in an overall rate below that of the busy times. */
+	hz = survey->steady_hz ? survey->steady_hz : survey->overall_hz;
+	if (windows.stated > 0 && (double)hz > windows.stated * header->kclock_hz * (1 + EXACT) &&
+	    (double)survey->unwrapped_hz > (double)hz * (1 - AGREEMENT))
+		survey->loses_ticks = loses_ticks(feed, &windows, hz);
 }

@@ -8,7 +8,9 @@ struct rate_survey {
 	uint64_t entries;
 	bool tsc_moves;
 	bool kclock_moves;
-	bool idles;	     /* some CPU was idle between two entries */
+	bool idles; /* some CPU was idle between two entries */
+	bool has_switches;
+	bool loses_ticks;    /* the kernel clock falls behind the stated rate by missing ticks */
 	uint64_t first_hz;   /* from the earliest TB_EV_CLOCK_CHANGE, or 0 */
 	uint64_t steady_hz;  /* while the CPUs were busy, if several stretches agree on it; or 0 */
 	uint64_t overall_hz; /* over all the entries, if they span enough ticks; or 0 */
@@ -33,6 +35,23 @@ static inline uint32_t kclock_reach(const struct tb_header *header)
 	uint32_t mask = UINT32_MAX >> (32 - header->kclock_bits);
 
 	return mask - mask / 16;
+}
+
+/* Whether the port found its TSC stopped, and started it again just before this entry. */
+static inline bool is_restart(const struct tb_record *record)
+{
+	return record_type(record) == TB_EV_CLOCK_CHANGE &&
+	       TB_KIND_DETAIL(record->kind) == TB_CLOCK_RESTARTED;
+}
+
+#define EACH_RECORD(lane, record)                                                       \
+	for (const struct batch *batch_ = (lane)->first; batch_; batch_ = batch_->next) \
+		for (const struct tb_record *(record) = batch_->records;                \
+		     (record) < batch_->records + batch_->count; (record)++)
+
+static inline bool is_raw_entry(const struct tb_record *record)
+{
+	return !(record->flags & TB_RECORD_NO_TSC);
 }
 
 /* Whether a CPU may sleep after this entry. */

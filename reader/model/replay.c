@@ -67,7 +67,8 @@ int replay_new(const struct source_request *request, struct consumers *consumers
 	if (!replay)
 		return error_memory(error);
 
-	if (!strcmp(request->meta->form, RECORDING_FORM) && input_fd(request->input) >= 0)
+	if (!strcmp(request->meta->form, RECORDING_FORM) && input_fd(request->input) >= 0 &&
+	    !meta_sets_clock(request->meta))
 		status = share_file(replay, request, error);
 	else
 		status = start_copy(replay, request->meta, error);

@@ -9,12 +9,9 @@
 
 #include "reader/source/lanes.h"
 
-/* A TSC this wide does not wrap in any trace. */
-#define WIDE_BITS 56u
-
 static bool tsc_is_wide(const struct feed *feed)
 {
-	return feed->meta->header.tsc_bits >= WIDE_BITS;
+	return feed->meta->header.tsc_bits >= TB_WIDE_TSC_BITS;
 }
 
 static void imply(const struct tb_entry *name, bool fallback, struct tb_record *record,

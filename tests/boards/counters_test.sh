@@ -73,6 +73,15 @@ for_boards refuses_all_counters_on m0 m4 x86-32 x86-64
 for_boards reads_rdpmc_on x86-32 x86-64
 for_boards has_a_default_clock_on m0 m3 rv32
 
+# dwt.c readies its thread four times. A probe disconnects between the third and its switch.
+test_the_dwt_clock_recovers_when_a_probe_clears_demcr() {
+	board_dump m4 dwt -icount shift=0,sleep=off
+	tbuf ready ram --format csv 2>warnings | columns latency_ns >latencies
+	contains "$(cat warnings)" "the port started it again"
+	equal "200 200 unknown 200" \
+		"$(awk '{ print $1 ~ /^[0-9]/ ? int($1 / 10000) * 10 : "unknown" }' latencies | xargs)"
+}
+
 test_a_cpu_with_no_pmu_refuses_them_all() {
 	board_dump arm64 counters -cpu cortex-a53,pmu=off
 	equal "missing refused cycles refused instructions refused programmed refused" "$(answers)"

@@ -12,7 +12,7 @@ STRICT=(-std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror)
 
 # compile ARCH COMPILER FLAG...: tbuf.c to tbuf.o, with the tbuf_config.h of this folder.
 compile() {
-	touch tbuf_config.h
+	[ -f tbuf_config.h ] || echo '#define TB_LONGEST_SILENCE_MS 10' >tbuf_config.h
 	"${@:2}" "${STRICT[@]}" -ffreestanding -I. -I"$BUILD/dist/tbuf-$1" \
 		-c "$BUILD/dist/tbuf-$1/tbuf.c" -o tbuf.o
 }
@@ -69,6 +69,26 @@ test_a_configuration_that_cannot_work_does_not_compile() {
 	gcc -xc -DN=16 -I. -I"$BUILD/dist/tbuf-generic" -fsyntax-only buffer.cc
 	exits 1 gcc -xc -DN=24 -I. -I"$BUILD/dist/tbuf-generic" -fsyntax-only buffer.cc
 	contains "$(cat err)" "static assertion failed"
+}
+
+test_a_narrow_clock_needs_a_kernel_clock_or_a_longest_silence() {
+	local m4=(cortex-m arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -Os -fsyntax-only)
+	local mhz=-DTB_CLOCK_HZ=168000000
+	echo 'extern volatile unsigned int os_ticks, os_hz; extern unsigned long long os_time;' >tbuf_config.h
+
+	exits 1 compile "${m4[@]}" $mhz
+	contains "$(cat err)" "Define TB_KERNEL_CLOCK()"
+	exits 1 compile "${m4[@]}" '-DTB_CLOCK()=os_ticks'
+	contains "$(cat err)" TB_LONGEST_SILENCE_MS
+	exits 1 compile "${m4[@]}" '-DTB_CLOCK()=os_time' -DTB_CLOCK_BITS=24
+	compile "${m4[@]}" '-DTB_CLOCK()=os_time'
+	compile "${m4[@]}" '-DTB_KERNEL_CLOCK()=os_ticks' -DTB_KERNEL_CLOCK_HZ=1000
+
+	# 2^32 cycles at 168 MHz are 25,565.3 ms.
+	compile "${m4[@]}" $mhz -DTB_LONGEST_SILENCE_MS=25565
+	exits 1 compile "${m4[@]}" $mhz -DTB_LONGEST_SILENCE_MS=25566
+	contains "$(cat err)" "wraps within"
+	compile "${m4[@]}" -DTB_CLOCK_HZ=os_hz -DTB_LONGEST_SILENCE_MS=1000
 }
 
 test_the_guide_s_cmake_snippet_builds_firmware_that_traces() {

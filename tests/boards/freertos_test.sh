@@ -14,7 +14,8 @@ link() {
 }
 
 write_sources() {
-	touch tbuf_config.h
+	printf '#define %s\n' 'TB_KERNEL_CLOCK() tb_freertos_ticks' 'TB_KERNEL_CLOCK_HZ 1000' >tbuf_config.h
+	echo 'extern volatile uint32_t tb_freertos_ticks;' >>tbuf_config.h
 	cat >kernel.c <<-'EOF'
 		#include <tbuf/freertos.h>
 		#ifndef traceTASK_CREATE

@@ -31,7 +31,9 @@ check_block() {
 	for word in "${@:2}"; do
 		if [[ $word == file=* ]]; then
 			saved=${word#file=}
-			cp "$block" "$saved"
+			# A page builds its tbuf_config.h up, block by block.
+			[ "$saved" = tbuf_config.h ] || rm -f "$saved"
+			cat "$block" >>"$saved"
 		else
 			kind+=("$word")
 		fi

@@ -164,7 +164,11 @@ enum note_kind {
 	NOTE_WARNING,	/* text */
 	NOTE_THREAD,	/* an earlier block's sequence, and the kind and payload of a row of it */
 	NOTE_FAULT,	/* enum fault_kind, time, text */
+	NOTE_CLOCK,	/* CLOCK_NOTE_WORDS; then DOUBT_WORDS for each struct time_doubt */
 };
+
+#define CLOCK_NOTE_WORDS 2u /* the meta's fastest_hz and overran_silence */
+#define DOUBT_WORDS 4u
 
 #define NOTE_MAX_TEXT 65536u
 #define THREAD_NOTE_WORDS 2u /* in front of the payload */

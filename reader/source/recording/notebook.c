@@ -66,6 +66,29 @@ static void update_header(struct notebook *book)
 	}
 }
 
+static void update_clock(struct notebook *book)
+{
+	const struct meta *meta = book->meta;
+	uint64_t *note;
+
+	if (book->doubt_revision == meta->doubt_revision)
+		return;
+	book->doubt_revision = meta->doubt_revision;
+	note = add_note(book, &book->changes, NOTE_CLOCK,
+			CLOCK_NOTE_WORDS + meta->doubt_count * DOUBT_WORDS);
+	if (!note)
+		return;
+
+	*note++ = meta->fastest_hz;
+	*note++ = meta->overran_silence;
+	for (uint32_t i = 0; i < meta->doubt_count; i++) {
+		*note++ = meta->doubts[i].from_ns;
+		*note++ = meta->doubts[i].until_ns;
+		*note++ = meta->doubts[i].error_ns;
+		*note++ = meta->doubts[i].cpu;
+	}
+}
+
 static void update_names(struct notebook *book, uint32_t kind, bool everything)
 {
 	const struct meta_name *name;
@@ -102,12 +125,14 @@ static void update(struct notebook *book, bool everything)
 
 	if (everything) {
 		book->has_header = false;
+		book->doubt_revision = 0;
 		book->properties = 0;
 		book->warnings = 0;
 		book->faults = 0;
 	}
 
 	update_header(book);
+	update_clock(book);
 	if (everything || book->revision != meta->revision) {
 		for (uint32_t kind = 0; kind < NAME_KINDS; kind++)
 			update_names(book, kind, everything);

@@ -28,6 +28,7 @@ struct notebook {
 	uint64_t traits;
 	bool has_header;
 	uint64_t revision;
+	uint64_t doubt_revision;
 	struct map names[NAME_KINDS]; /* id -> pooled text */
 	struct map strings;	      /* id -> struct meta_string */
 	struct map threads;	      /* id -> struct named_thread */

@@ -47,14 +47,51 @@ static void take_header(struct meta *meta, const struct note *note)
 		header.cpus = meta->header.cpus;
 	meta->header = header;
 	meta->big_endian = note->words[HEADER_NOTE_WORDS - 1] & TRAIT_BIG_ENDIAN;
-	meta->timeless = note->words[HEADER_NOTE_WORDS - 1] & TRAIT_TIMELESS;
+	if (!meta_sets_clock(meta))
+		meta->timeless = note->words[HEADER_NOTE_WORDS - 1] & TRAIT_TIMELESS;
+}
+
+static void take_clock(struct meta *meta, const struct note *note)
+{
+	meta->fastest_hz = note->words[0];
+	meta->overran_silence = note->words[1] & 1;
+	meta->doubt_count = 0;
+	meta->doubt_revision++;
+	for (const uint64_t *at = note->words + CLOCK_NOTE_WORDS;
+	     note->words + note->count - at >= DOUBT_WORDS; at += DOUBT_WORDS)
+		meta_doubt_time(meta, (struct time_doubt){ at[0], at[1], at[2], low_half(at[3]) });
+}
+
+/*
+ * What the recorder found of the clocks does not hold when the times are worked out afresh.
+ * Each message about them names the TSC or the option that corrects it.
+ */
+static bool is_outdated(struct meta *meta, const struct note *note)
+{
+	const char *text;
+
+	if (!meta_sets_clock(meta))
+		return false;
+	if (note->kind == NOTE_FAULT)
+		return note->count && low_half(note->words[0]) == FAULT_CLOCK;
+	if (note->kind != NOTE_WARNING && note->kind != NOTE_PROPERTY)
+		return note->kind == NOTE_CLOCK;
+
+	text = note_text(meta, note, 0);
+	if (note->kind == NOTE_PROPERTY)
+		return !strncmp(text, "clock ", strlen("clock "));
+	return strstr(text, "TSC") || strstr(text, "--clock-offset");
 }
 
 static void take_note(struct meta *meta, const struct note *note)
 {
 	const uint64_t *words = note->words;
 
-	if (note->kind == NOTE_HEADER && note->count >= HEADER_NOTE_WORDS)
+	if (is_outdated(meta, note))
+		return;
+	if (note->kind == NOTE_CLOCK && note->count >= CLOCK_NOTE_WORDS)
+		take_clock(meta, note);
+	else if (note->kind == NOTE_HEADER && note->count >= HEADER_NOTE_WORDS)
 		take_header(meta, note);
 	else if (note->kind == NOTE_NAME && note->count >= 2)
 		meta_set_name(meta, low_half(words[0]), words[1], note_text(meta, note, 2),

@@ -28,6 +28,23 @@
 _Static_assert(TB_CLOCK_BITS <= 64 && TB_KERNEL_CLOCK_BITS <= 32,
 	       "tbuf_config.h: TB_CLOCK_BITS is at most 64, and TB_KERNEL_CLOCK_BITS at most 32");
 
+/* Whether that is known at compile time to be false. A rate may be a variable. */
+#define NEVER(condition) __builtin_choose_expr(__builtin_constant_p(condition), !(condition), 0)
+#define IS_NARROW (TB_CLOCK_BITS < TB_WIDE_TSC_BITS)
+#define TURN (1ull << (IS_NARROW ? TB_CLOCK_BITS : 0))
+
+#ifndef TB_KERNEL_CLOCK
+_Static_assert(
+	!IS_NARROW || (TB_LONGEST_SILENCE_MS) > 0,
+	"tbuf_config.h: the clock is narrow and wraps, so a long delay would read as a short one. Define TB_KERNEL_CLOCK() as the tick count and TB_KERNEL_CLOCK_HZ as its rate; or, if each CPU is sure to log an event at least every N ms, define TB_LONGEST_SILENCE_MS as N");
+_Static_assert(
+	!IS_NARROW || !NEVER((uint64_t)(TB_LONGEST_SILENCE_MS) * (TB_CLOCK_HZ) / 1000 < TURN),
+	"tbuf_config.h: the clock wraps within TB_LONGEST_SILENCE_MS, so define TB_KERNEL_CLOCK()");
+#endif
+
+_Static_assert((uint64_t)(TB_LONGEST_SILENCE_MS) >> (32 - TB_HEADER_SILENCE_SHIFT) == 0,
+	       "tbuf_config.h: TB_LONGEST_SILENCE_MS is at most 16777215");
+
 struct tb_port_cpu_state tb_port_cpus[TB_PORT_CPU_STATES];
 
 TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)

@@ -1,1 +1,2 @@
-/* No hooks at all: one CPU, and the architecture's own clock. */
+/* One CPU, and the architecture's own clock. */
+#define TB_LONGEST_SILENCE_MS 10
