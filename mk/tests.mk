@@ -31,6 +31,10 @@ $(BUILD)/libtest.a: $(call objects,$(wildcard tests/support/*.c) $(OUTPUT_SOURCE
 $(BUILD)/tests/unit/%_test: $(BUILD)/obj/tests/unit/%_test.o $(BUILD)/libtest.a $(BUILD)/libtbuf-fake.a
 	$(call link,-lcmocka $(OPTIONAL_LIBS))
 
+$(BUILD)/tests/unit/simulation_test: $(call objects,tests/unit/simulation_test.c $(wildcard tests/unit/simulation/*.c)) \
+				     $(BUILD)/libtest.a $(BUILD)/libtbuf-fake.a
+	$(call link,-lcmocka $(OPTIONAL_LIBS))
+
 $(BUILD)/tests/system/%_test: $(BUILD)/obj/tests/system/%_test.o $(BUILD)/libtest.a $(BUILD)/libtbuf.a
 	$(call link,-lcmocka $(OPTIONAL_LIBS))
 

@@ -1,293 +1,386 @@
-/* A seeded scheduler that writes through the real runtime, and keeps the truth beside it. */
+/* The simulated kernel's operations. */
 #include "simulation.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "port/fake.h"
-#include "unit.h"
 
-#define THREADS 8
-#define STEPS 3000
-#define NONE SIZE_MAX
+#define NAME_BYTES 16
 
-enum status {
-	WAITING,
-	READY,
-	RUNNING,
-	GONE
-};
-
-struct thread {
-	enum status status;
-	uint32_t serial;
-	size_t left;
-	size_t wake;
-	size_t woken_in;
-	uint64_t readier_id;
-};
-
-struct machine {
-	struct simulation *sim;
-	uint64_t seed;
-	uint64_t now;
-	unsigned int cpu;
-	uint32_t thaws;
-	uint32_t thaws_seen[SIM_CPUS];
-	struct thread threads[THREADS + 1]; /* by id; 0 is idle */
-	uintptr_t running[SIM_CPUS];
-	size_t last_switch[SIM_CPUS]; /* in sim->switches */
-};
-
-static uint64_t pick(struct machine *m, uint64_t limit)
+static struct sim_task *running(struct simulation *sim)
 {
-	return random_below(&m->seed, limit);
+	return &sim->tasks[sim->cpus[sim->cpu].running_id];
 }
 
-/* Lets time pass, for an event that follows at once. Returns its index. */
-static size_t begin(struct machine *m)
+static size_t this_event(const struct simulation *sim)
 {
-	struct sim_event *event = array_push(&m->sim->events);
+	return sim->events.count - 1;
+}
+
+static void begin_event(struct simulation *sim, enum tb_event_type type, uint32_t key)
+{
+	struct sim_event *event = array_push(&sim->events);
 
 	if (!event)
 		abort();
-	m->now += 1 + pick(m, 1u << pick(m, 18));
-	fake_at(m->cpu, m->now);
-	*event = (struct sim_event){ .time_ns = m->now,
-				     .cpu = m->cpu,
-				     .first = fake_ring(m->cpu)->head.wide,
-				     .thaws = m->thaws };
-	return m->sim->events.count - 1;
+	fake_at(sim->cpu, sim->now_ns);
+	*event = (struct sim_event){ .time_ns = sim->now_ns,
+				     .cpu = sim->cpu,
+				     .type = type,
+				     .context_id = sim->cpus[sim->cpu].running_id,
+				     .key = key,
+				     .first_slot = fake_ring(sim->cpu)->head.wide };
 }
 
-static void end(struct machine *m)
+static struct sim_holder holder_of(const struct simulation *sim, const struct sim_processor *cpu)
 {
-	struct sim_event *event = &m->sim->events.items[m->sim->events.count - 1];
+	struct sim_holder holder = { sim->tasks[cpu->running_id].serial, 0, cpu->irqs.depth,
+				     SIM_NONE };
 
-	event->end = fake_ring(m->cpu)->head.wide;
-	event->resumes = event->end > event->first && m->thaws_seen[m->cpu] != m->thaws;
-	if (event->resumes)
-		m->thaws_seen[m->cpu] = m->thaws;
-}
-
-static void create(struct machine *m, uintptr_t id)
-{
-	char name[16];
-
-	m->threads[id] = (struct thread){ WAITING, ++m->sim->serials, NONE, NONE, NONE, 0 };
-	snprintf(name, sizeof(name), "t%u", m->sim->serials);
-	begin(m);
-	tb_thread_create(id, name, 1);
-	end(m);
-}
-
-static void wake(struct machine *m)
-{
-	uintptr_t id = 1 + pick(m, THREADS);
-	struct thread *thread = &m->threads[id];
-
-	if (thread->status == GONE)
-		create(m, id);
-	if (thread->status == READY ||
-	    (thread->status == RUNNING && (thread->wake != NONE || pick(m, 3))))
-		return;
-
-	thread->wake = begin(m);
-	tb_ready(id);
-	end(m);
-	thread->readier_id = m->running[m->cpu];
-	if (thread->status == WAITING)
-		thread->status = READY;
-	for (unsigned int cpu = 0; cpu < SIM_CPUS; cpu++)
-		if (m->running[cpu] == id)
-			thread->woken_in = m->sim->switches.items[m->last_switch[cpu]].event;
-}
-
-static void interrupt(struct machine *m)
-{
-	struct sim_interrupt *row = array_push(&m->sim->interrupts);
-	uint64_t entered_ns;
-
-	if (!row)
-		abort();
-	row->entered = begin(m);
-	row->irq = (uint32_t)(m->now % SIM_IRQS);
-	entered_ns = m->now;
-	tb_irq_enter(row->irq);
-	end(m);
-	wake(m);
-	row->exited = begin(m);
-	tb_irq_exit(row->irq);
-	end(m);
-	if (m->last_switch[m->cpu] != NONE)
-		m->sim->switches.items[m->last_switch[m->cpu]].irq_ns += m->now - entered_ns;
-}
-
-static void leave(struct thread *thread, uint32_t state, size_t event)
-{
-	bool woken = thread->wake != NONE && state >= TB_WAIT;
-
-	thread->left = event;
-	thread->status = state == TB_EXITED ? GONE : state < TB_WAIT || woken ? READY : WAITING;
-	if (!woken)
-		thread->wake = thread->woken_in = NONE;
-}
-
-static void reschedule(struct machine *m)
-{
-	static const uint32_t states[] = { TB_PREEMPTED,  TB_PREEMPTED, TB_YIELDED,
-					   TB_WAIT_SLEEP, TB_WAIT_LOCK, TB_WAIT_LOCK };
-	uintptr_t prev = m->running[m->cpu];
-	uintptr_t next = pick(m, THREADS + 1);
-	uint32_t state = !prev ? TB_PREEMPTED : pick(m, 40) ? states[pick(m, 6)] : TB_EXITED;
-	struct sim_switch *row;
-	struct thread *thread;
-
-	for (int tries = 0; tries < 4 && m->threads[next].status != READY; tries++)
-		next = pick(m, THREADS + 1);
-	next = m->threads[next].status == READY ? next : 0;
-	row = prev != next ? array_push(&m->sim->switches) : NULL;
-	if (!row)
-		return;
-
-	thread = &m->threads[next];
-	*row = (struct sim_switch){ .event = begin(m),
-				    .prev = m->threads[prev].serial,
-				    .prev_state = state,
-				    .next = thread->serial,
-				    .left = thread->left,
-				    .wake = thread->wake,
-				    .woken_in = thread->woken_in,
-				    .readier_id = thread->readier_id,
-				    .ended = NONE };
-	tb_switch(prev, 1, state, next, 1);
-	end(m);
-
-	if (m->last_switch[m->cpu] != NONE)
-		m->sim->switches.items[m->last_switch[m->cpu]].ended = row->event;
-	m->last_switch[m->cpu] = m->sim->switches.count - 1;
-	m->running[m->cpu] = next;
-	if (prev)
-		leave(&m->threads[prev], state, row->event);
-	thread->status = RUNNING;
-	thread->wake = thread->woken_in = NONE;
-}
-
-/* Tears some slots, and works out what is left in the rings. */
-static void damage(struct machine *m, bool lossy)
-{
-	for (size_t i = 0; i < m->sim->events.count; i++) {
-		struct sim_event *event = &m->sim->events.items[i];
-		uint64_t head = fake_ring(event->cpu)->head.wide;
-
-		event->survives =
-			event->end > event->first && head - event->first <= tb_buffer()->slots;
-		/* Also the rest of a call whose start was overwritten: the truth goes by whole
-		 * calls. */
-		if (head - event->end < tb_buffer()->slots && event->end > event->first &&
-		    (!event->survives || (lossy && !event->resumes && !pick(m, 300)))) {
-			fake_slot(event->cpu, (uint32_t)event->end - 1)->ip ^= 1;
-			event->survives = false;
-		}
+	if (cpu->irqs.depth) {
+		holder.irq = sim->intervals.items[cpu->irqs.open[cpu->irqs.depth - 1]].key;
+		holder.outer_irq_entry = sim->intervals.items[cpu->irqs.open[0]].begin;
 	}
+	return holder;
 }
 
-static int64_t read_counter(uintptr_t argument)
+static void end_event(struct simulation *sim)
 {
-	return (uint32_t)(fake.tsc * argument + 0xfff00000u);
+	struct sim_event *event = &sim->events.items[this_event(sim)];
+
+	event->end_slot = fake_ring(sim->cpu)->head.wide;
+	event->resumes = event->end_slot > event->first_slot && sim->cpus[sim->cpu].thawed;
+	if (event->resumes)
+		sim->cpus[sim->cpu].thawed = false;
+	for (uint32_t cpu = 0; cpu < sim->cpu_count; cpu++)
+		event->holders[cpu] = holder_of(sim, &sim->cpus[cpu]);
 }
 
-void simulate(struct simulation *sim, uint64_t seed, bool lossy)
+static size_t open_interval(struct simulation *sim, enum sim_kind kind, const struct sim_task *task,
+			    uint32_t key)
+{
+	struct sim_interval *interval = array_push(&sim->intervals);
+
+	if (!interval)
+		abort();
+	*interval = (struct sim_interval){ .kind = kind,
+					   .key = key,
+					   .thread = task->serial,
+					   .cpu = sim->cpu,
+					   .begin = this_event(sim),
+					   .end = SIM_NONE,
+					   .previous = SIM_NONE,
+					   .next = SIM_NONE,
+					   .wake = SIM_NONE,
+					   .block = SIM_NONE };
+	return sim->intervals.count - 1;
+}
+
+static void close_interval(struct simulation *sim, size_t *index)
+{
+	if (*index != SIM_NONE)
+		sim->intervals.items[*index].end = this_event(sim);
+	*index = SIM_NONE;
+}
+
+static void push(struct simulation *sim, struct sim_stack *stack, enum sim_kind kind, uint32_t key)
+{
+	if (stack->depth == SIM_NESTING)
+		abort();
+	stack->open[stack->depth++] = open_interval(sim, kind, running(sim), key);
+}
+
+static struct sim_interval *pop(struct simulation *sim, struct sim_stack *stack)
+{
+	struct sim_interval *interval = &sim->intervals.items[stack->open[--stack->depth]];
+
+	interval->end = this_event(sim);
+	return interval;
+}
+
+static struct sim_interval *enter_state(struct simulation *sim, struct sim_task *task,
+					enum sim_kind kind, uint32_t key)
+{
+	size_t previous = task->state;
+
+	close_interval(sim, &task->state);
+	task->state = open_interval(sim, kind, task, key);
+	sim->intervals.items[task->state].previous = previous;
+	if (previous != SIM_NONE)
+		sim->intervals.items[previous].next = task->state;
+	return &sim->intervals.items[task->state];
+}
+
+static const char *name_of(char name[NAME_BYTES], char letter, uint32_t number)
+{
+	snprintf(name, NAME_BYTES, "%c%u", letter, number);
+	return name;
+}
+
+static int64_t read_counter(uintptr_t counts_per_ns)
+{
+	return (uint32_t)(fake.tsc * counts_per_ns + 0xfff00000u);
+}
+
+void sim_boot(struct simulation *sim, uint32_t cpus, uint32_t slots, uint32_t config_flags)
+{
+	*sim = (struct simulation){ .config = fake_config(cpus, slots), .cpu_count = cpus };
+	sim->config.names = 512;
+	sim->config.flags = config_flags;
+	for (uint32_t cpu = 0; cpu < SIM_CPUS; cpu++)
+		sim->cpus[cpu].run = SIM_NONE;
+	for (uint32_t lock = 0; lock < SIM_OBJECTS; lock++)
+		sim->holds[lock] = SIM_NONE;
+
+	fake_start(sim->config);
+	tb_detach();
+}
+
+void sim_start_tracing(struct simulation *sim)
 {
 	static const struct tb_counter counter = { "work", read_counter, NULL, SIM_COUNTS_PER_NS };
-	struct tb_config config = fake_config(SIM_CPUS, lossy ? 1024 : 8192);
-	struct machine m = { .sim = sim, .seed = seed, .last_switch = { NONE, NONE, NONE } };
-	int frozen_for = 0;
+	char name[NAME_BYTES];
 
-	config.names = 512;
-	*sim = (struct simulation){ .path = fake_start(config) };
-	m.threads[0] = (struct thread){ RUNNING, 0, NONE, NONE, NONE, 0 };
-	begin(&m);
-	tb_set_counter(0, &counter);
-	end(&m);
-	for (uintptr_t id = 1; id <= THREADS; id++)
-		create(&m, id);
-
-	for (int step = 0; step < STEPS; step++) {
-		/* CPU 0 is the busiest, so that the rings cover different times. */
-		m.cpu = (unsigned int)(pick(&m, SIM_CPUS + 1) % SIM_CPUS);
-		if (frozen_for && !--frozen_for) {
-			tb_thaw();
-			m.thaws++;
-		} else if (!frozen_for && lossy && !pick(&m, 700)) {
-			begin(&m);
-			tb_freeze(0);
-			end(&m);
-			frozen_for = 30;
-		}
-
-		if (pick(&m, 2))
-			reschedule(&m);
-		else if (pick(&m, 3))
-			wake(&m);
-		else
-			interrupt(&m);
+	sim->path = fake_start(sim->config);
+	sim->tracing_began = sim->events.count;
+	for (uint32_t cpu = 0; cpu < sim->cpu_count; cpu++) {
+		fake.context[cpu] = sim->cpus[cpu].running_id;
+		fake.irq_depth[cpu] = sim->cpus[cpu].irqs.depth;
 	}
-	damage(&m, lossy);
+
+	begin_event(sim, TB_EV_COUNTER, 0);
+	tb_set_counter(0, &counter);
+	end_event(sim);
+	for (uint32_t object = 1; object < SIM_OBJECTS; object++)
+		tb_name_object(object, name_of(name, SIM_OBJECT_LETTER, object));
+	for (uint32_t function = 1; function <= SIM_FUNCTIONS; function++)
+		tb_name_function(function, name_of(name, SIM_FUNCTION_LETTER, function));
 }
 
-void simulation_free(struct simulation *sim)
+void sim_free(struct simulation *sim)
 {
 	free(sim->events.items);
-	free(sim->switches.items);
-	free(sim->interrupts.items);
+	free(sim->intervals.items);
+	*sim = (struct simulation){ 0 };
 }
 
-static bool is_lost(const struct sim_event *event)
+enum sim_kind sim_state(const struct simulation *sim, uint32_t id)
 {
-	return !event->survives && event->end > event->first;
+	size_t state = sim->tasks[id].state;
+
+	return state == SIM_NONE ? SIM_WAIT : sim->intervals.items[state].kind;
 }
 
-/* A loss lasts from its CPU's last entry before it to the first after it. */
-static bool loss_between(const struct simulation *sim, uint32_t cpu, size_t from, size_t until)
+uint32_t sim_wanted_lock(const struct simulation *sim, uint32_t id)
 {
-	const struct sim_event *events = sim->events.items;
+	const struct sim_task *task = &sim->tasks[id];
+	const struct sim_interval *state;
 
-	while (from > 0 && !(events[from].cpu == cpu && events[from].survives))
-		from--;
-	while (until + 1 < sim->events.count &&
-	       !(events[until].cpu == cpu && events[until].survives))
-		until++;
-	for (size_t i = from; i <= until; i++)
-		if (events[i].cpu == cpu && is_lost(&events[i]))
-			return true;
-	return false;
+	if (!task->serial || task->state == SIM_NONE)
+		return 0;
+	if (task->block != SIM_NONE)
+		return task->block_reason == TB_WAIT_LOCK ? sim->events.items[task->block].key : 0;
+	state = &sim->intervals.items[task->state];
+	return state->kind == SIM_WAIT && state->key == TB_WAIT_LOCK ? state->object : 0;
 }
 
-/* A thaw is seen at the first entry that is left of those that note it. */
-static bool thaw_between(const struct simulation *sim, size_t from, size_t until)
+void sim_create(struct simulation *sim, uint32_t id, int priority)
 {
-	uint32_t seen = 0;
+	char name[NAME_BYTES];
 
-	for (size_t i = 0; i <= until; i++) {
-		const struct sim_event *event = &sim->events.items[i];
-
-		if (event->resumes && event->survives && event->thaws != seen) {
-			seen = event->thaws;
-			if (i > from)
-				return true;
-		}
-	}
-	return false;
+	sim->tasks[id] = (struct sim_task){ .serial = ++sim->serials,
+					    .priority = priority,
+					    .state = SIM_NONE,
+					    .early_wake = SIM_NONE,
+					    .block = SIM_NONE,
+					    .job = SIM_NONE };
+	begin_event(sim, TB_EV_THREAD_CREATE, 0);
+	tb_thread_create(id, name_of(name, SIM_THREAD_LETTER, sim->serials), priority);
+	end_event(sim);
 }
 
-bool sim_gap_between(const struct simulation *sim, uint32_t cpu, size_t from, size_t until)
+void sim_name(struct simulation *sim, uint32_t id)
 {
-	if (from == NONE || until == NONE || !sim->events.items[from].survives ||
-	    !sim->events.items[until].survives || thaw_between(sim, from, until))
-		return true;
-	for (uint32_t other = 0; other < SIM_CPUS; other++)
-		if ((cpu == TB_ALL_CPUS || cpu == other) && loss_between(sim, other, from, until))
-			return true;
-	return false;
+	char name[NAME_BYTES];
+
+	begin_event(sim, TB_EV_THREAD_NAME, 0);
+	tb_thread_name(id, name_of(name, SIM_THREAD_LETTER, sim->tasks[id].serial));
+	end_event(sim);
+}
+
+static void make_ready(struct simulation *sim, struct sim_task *task, size_t wake)
+{
+	bool waited_for_lock =
+		task->state != SIM_NONE && sim->intervals.items[task->state].key == TB_WAIT_LOCK;
+
+	enter_state(sim, task, SIM_READY, 0)->wake = wake;
+	if (!waited_for_lock)
+		task->job = open_interval(sim, SIM_JOB, task, 0);
+}
+
+void sim_wake(struct simulation *sim, uint32_t id)
+{
+	begin_event(sim, TB_EV_READY, sim->tasks[id].serial);
+	tb_ready(id);
+	if (sim_state(sim, id) == SIM_RUN)
+		sim->tasks[id].early_wake = this_event(sim);
+	else if (sim_state(sim, id) == SIM_WAIT)
+		make_ready(sim, &sim->tasks[id], this_event(sim));
+	end_event(sim);
+}
+
+static void exit_task(struct simulation *sim, struct sim_task *task)
+{
+	while (task->spans.depth)
+		pop(sim, &task->spans)->thread_exited = true;
+	while (task->calls.depth)
+		pop(sim, &task->calls)->thread_exited = true;
+	close_interval(sim, &task->job);
+	close_interval(sim, &task->state);
+	task->serial = 0;
+}
+
+static void begin_wait(struct simulation *sim, struct sim_task *task, uint32_t reason)
+{
+	struct sim_interval *wait = enter_state(sim, task, SIM_WAIT, reason);
+
+	wait->block = task->block;
+	wait->object = task->block == SIM_NONE ? 0 : sim->events.items[task->block].key;
+	task->block = SIM_NONE;
+	if (reason != TB_WAIT_LOCK)
+		close_interval(sim, &task->job);
+	if (task->early_wake != SIM_NONE)
+		make_ready(sim, task, task->early_wake);
+}
+
+static void leave(struct simulation *sim, struct sim_task *task, uint32_t state)
+{
+	if (state == TB_EXITED)
+		exit_task(sim, task);
+	else if (state >= TB_WAIT)
+		begin_wait(sim, task, state);
+	else
+		enter_state(sim, task, SIM_READY, 0);
+	task->early_wake = SIM_NONE;
+}
+
+void sim_switch(struct simulation *sim, uint32_t state, uint32_t next_id)
+{
+	struct sim_processor *cpu = &sim->cpus[sim->cpu];
+	struct sim_task *next = &sim->tasks[next_id];
+
+	begin_event(sim, TB_EV_SWITCH, state);
+	tb_switch(cpu->running_id, running(sim)->priority, state, next_id, next->priority);
+	close_interval(sim, &cpu->run);
+	if (cpu->running_id)
+		leave(sim, running(sim), state);
+
+	if (next_id)
+		enter_state(sim, next, SIM_RUN, 0);
+	cpu->run = next_id ? next->state : open_interval(sim, SIM_RUN, next, 0);
+	cpu->running_id = next_id;
+	end_event(sim);
+}
+
+void sim_irq_enter(struct simulation *sim, uint32_t irq)
+{
+	begin_event(sim, TB_EV_IRQ_ENTER, irq);
+	tb_irq_enter(irq);
+	push(sim, &sim->cpus[sim->cpu].irqs, SIM_IRQ, irq);
+	end_event(sim);
+}
+
+void sim_irq_exit(struct simulation *sim)
+{
+	uint32_t irq;
+
+	begin_event(sim, TB_EV_IRQ_EXIT, 0);
+	irq = pop(sim, &sim->cpus[sim->cpu].irqs)->key;
+	tb_irq_exit(irq);
+	end_event(sim);
+}
+
+void sim_block(struct simulation *sim, uint32_t object, uint32_t reason)
+{
+	begin_event(sim, TB_EV_BLOCK, object);
+	tb_block(object, reason);
+	running(sim)->block = this_event(sim);
+	running(sim)->block_reason = reason;
+	end_event(sim);
+}
+
+void sim_acquire(struct simulation *sim, uint32_t lock)
+{
+	begin_event(sim, TB_EV_LOCK_ACQUIRE, lock);
+	tb_lock_acquire(lock);
+	sim->holds[lock] = open_interval(sim, SIM_HOLD, running(sim), lock);
+	sim->owner_id[lock] = sim->cpus[sim->cpu].running_id;
+	if (sim_wanted_lock(sim, sim->owner_id[lock]) == lock)
+		running(sim)->block = SIM_NONE;
+	end_event(sim);
+}
+
+void sim_release(struct simulation *sim, uint32_t lock)
+{
+	begin_event(sim, TB_EV_LOCK_RELEASE, lock);
+	tb_lock_release(lock);
+	close_interval(sim, &sim->holds[lock]);
+	sim->owner_id[lock] = 0;
+	end_event(sim);
+}
+
+void sim_span_begin(struct simulation *sim)
+{
+	struct sim_stack *spans = &running(sim)->spans;
+
+	begin_event(sim, TB_EV_SPAN_BEGIN, 0);
+	if (spans->depth)
+		tb_span_begin("s2");
+	else
+		tb_span_begin("s1");
+	push(sim, spans, SIM_SPAN, spans->depth ? 2 : 1);
+	end_event(sim);
+}
+
+void sim_span_end(struct simulation *sim)
+{
+	begin_event(sim, TB_EV_SPAN_END, 0);
+	if (pop(sim, &running(sim)->spans)->key == 2)
+		tb_span_end("s2");
+	else
+		tb_span_end("s1");
+	end_event(sim);
+}
+
+void sim_call(struct simulation *sim, uint32_t function)
+{
+	begin_event(sim, TB_EV_FUNCTION_ENTER, function);
+	tb_function_enter(function);
+	push(sim, &running(sim)->calls, SIM_CALL, function);
+	end_event(sim);
+}
+
+void sim_return(struct simulation *sim)
+{
+	uint32_t function;
+
+	begin_event(sim, TB_EV_FUNCTION_EXIT, 0);
+	function = pop(sim, &running(sim)->calls)->key;
+	tb_function_exit(function);
+	end_event(sim);
+}
+
+void sim_freeze(struct simulation *sim)
+{
+	begin_event(sim, TB_EV_FREEZE, 0);
+	tb_freeze(0);
+	end_event(sim);
+}
+
+void sim_thaw(struct simulation *sim)
+{
+	tb_thaw();
+	for (uint32_t cpu = 0; cpu < sim->cpu_count; cpu++)
+		sim->cpus[cpu].thawed = true;
 }

@@ -1,61 +1,156 @@
-/* A seeded scheduler that writes through the real runtime, and keeps the truth beside it. */
+/*
+ * A simulated kernel that writes through the real runtime, and keeps the truth beside it.
+ *
+ * A driver sets `cpu` and `now_ns` and calls an operation, which makes one tracing call. The kernel
+ * notes who then holds each CPU, and opens and closes intervals. truth.h answers from those notes.
+ */
 #ifndef SIMULATION_H
 #define SIMULATION_H
 
+#include <tbuf/port.h>
 #include <tbuf/reader.h>
 
 #include "reader/base/array.h"
 
-#define SIM_CPUS 3
-#define SIM_IRQS 2	    /* numbered from 0 */
-#define SIM_COUNTS_PER_NS 3 /* what its first counter gains */
+#define SIM_CPUS 4
+#define SIM_THREADS 24	    /* ids are from 1, and 0 is idle */
+#define SIM_OBJECTS 16	    /* locks and queues, from 1 */
+#define SIM_NESTING 3	    /* of interrupts, spans and calls */
+#define SIM_FUNCTIONS 6	    /* from 1 */
+#define SIM_COUNTS_PER_NS 3 /* what the first counter gains */
+#define SIM_NONE SIZE_MAX   /* no event, or no interval */
 
-/* One tracing call. */
+/* Ids are used again, so a thread goes by its serial number. These letters and a number name each.
+ */
+#define SIM_THREAD_LETTER 't'
+#define SIM_OBJECT_LETTER 'o'
+#define SIM_FUNCTION_LETTER 'f'
+
+enum sim_kind {
+	SIM_RUN,
+	SIM_READY,
+	SIM_WAIT, /* key: the tb_thread_state */
+	SIM_IRQ,  /* key: its number, from 1 */
+	SIM_HOLD, /* key: the lock */
+	SIM_SPAN, /* key: 1 for "s1", or 2 for "s2", which is any nested one */
+	SIM_CALL, /* key: the function */
+	SIM_JOB,  /* from a wake-up to the next wait that is not for a lock, or the exit */
+};
+
+/* Events and intervals refer to one another by index. */
+struct sim_interval {
+	enum sim_kind kind;
+	uint32_t key;
+	uint32_t thread;
+	uint32_t cpu; /* where it began */
+	size_t begin;
+	size_t end;
+	size_t previous; /* of a run, a ready time or a wait: the thread's state before */
+	size_t next;
+	size_t wake;	    /* of a ready time: the ready event, which may precede the switch-out */
+	size_t block;	    /* of a wait: the event that named its object */
+	uint32_t object;    /* of a wait, or 0 */
+	bool thread_exited; /* which is what ended it */
+};
+
+struct sim_holder {
+	uint32_t thread;
+	uint32_t irq; /* the innermost, or 0 */
+	uint32_t irq_depth;
+	size_t outer_irq_entry;
+};
+
+/* How much the trace can show of a CPU, from one event until the next. */
+enum sim_sight {
+	SIM_LOST,     /* a gap, or outside the trace: a view must not say who held it */
+	SIM_DOUBTFUL, /* a view may say, if it is right */
+	SIM_SEEN,     /* a view must say */
+};
+
 struct sim_event {
 	uint64_t time_ns;
 	uint32_t cpu;
-	uint64_t first; /* its slots: none if the buffer was frozen */
-	uint64_t end;
-	uint32_t thaws; /* so far */
-	bool resumes;	/* the first on its CPU after a thaw */
+	enum tb_event_type type;
+	uint32_t context_id;
+	uint32_t key; /* its object, thread or function; of a switch, the outgoing state */
+	uint64_t first_slot;
+	uint64_t end_slot; /* the same if nothing was recorded */
+	bool resumes;	   /* the first on its CPU after a thaw */
 	bool survives;
+	struct sim_holder holders[SIM_CPUS]; /* after it */
+	enum sim_sight sight[SIM_CPUS];
 };
 
-/* Events go by their index, and threads by the serial number in their name, 0 for idle. */
-struct sim_switch {
-	size_t event;
-	uint32_t prev;
-	uint32_t prev_state;
-	uint32_t next;
-	size_t left;	 /* next's last switch-out, or SIZE_MAX */
-	size_t wake;	 /* its ready event, or SIZE_MAX */
-	size_t woken_in; /* for a wake-up that came while it ran: that run's switch-in; or SIZE_MAX
-			  */
-	uint64_t readier_id;
-	size_t ended; /* the next switch on this CPU, or SIZE_MAX */
-	uint64_t irq_ns;
+struct sim_stack {
+	size_t open[SIM_NESTING];
+	uint32_t depth;
 };
 
-/* None is nested in another. */
-struct sim_interrupt {
-	size_t entered;
-	size_t exited;
-	uint32_t irq;
+struct sim_task {
+	uint32_t serial; /* 0 if the id is free */
+	int priority;
+	size_t state;	   /* its open run, ready time or wait; SIM_NONE until its first wake-up */
+	size_t early_wake; /* a ready event that came while it ran */
+	size_t block;	   /* a tb_block() whose wait is still to come */
+	uint32_t block_reason;
+	size_t job;
+	struct sim_stack spans;
+	struct sim_stack calls;
+};
+
+struct sim_processor {
+	uint32_t running_id;
+	size_t run;
+	struct sim_stack irqs;
+	bool thawed; /* since its last entry */
 };
 
 struct simulation {
 	const char *path;
+	struct tb_config config;
+	uint32_t cpu_count;
+	uint32_t cpu;
+	uint64_t now_ns;
+
 	uint32_t serials;
+	struct sim_task tasks[SIM_THREADS + 1];
+	struct sim_processor cpus[SIM_CPUS];
+	size_t holds[SIM_OBJECTS];
+	uint32_t owner_id[SIM_OBJECTS];
+
 	ARRAY(struct sim_event) events;
-	ARRAY(struct sim_switch) switches;
-	ARRAY(struct sim_interrupt) interrupts;
+	ARRAY(struct sim_interval) intervals;
+	size_t tracing_began;
+	size_t first; /* the first and last events that survive */
+	size_t last;
 };
 
-/* With `lossy`, the rings wrap, slots are torn and the buffer is frozen now and then. */
-void simulate(struct simulation *sim, uint64_t seed, bool lossy);
-void simulation_free(struct simulation *sim);
+/* Every CPU is idle. Nothing is recorded until sim_start_tracing(). */
+void sim_boot(struct simulation *sim, uint32_t cpus, uint32_t slots, uint32_t config_flags);
+void sim_start_tracing(struct simulation *sim);
 
-/* Whether something may be missing between two events, on `cpu` or on TB_ALL_CPUS. */
-bool sim_gap_between(const struct simulation *sim, uint32_t cpu, size_t from, size_t until);
+void sim_free(struct simulation *sim);
+
+/* SIM_RUN, SIM_READY or SIM_WAIT. A thread that was never woken waits. */
+enum sim_kind sim_state(const struct simulation *sim, uint32_t id);
+
+/* The lock for which a thread has called tb_block() and has not been woken since, or 0. */
+uint32_t sim_wanted_lock(const struct simulation *sim, uint32_t id);
+
+void sim_create(struct simulation *sim, uint32_t id, int priority);
+void sim_name(struct simulation *sim, uint32_t id);
+void sim_wake(struct simulation *sim, uint32_t id);
+void sim_switch(struct simulation *sim, uint32_t state, uint32_t next_id);
+void sim_irq_enter(struct simulation *sim, uint32_t irq);
+void sim_irq_exit(struct simulation *sim);
+void sim_block(struct simulation *sim, uint32_t object, uint32_t reason);
+void sim_acquire(struct simulation *sim, uint32_t lock);
+void sim_release(struct simulation *sim, uint32_t lock);
+void sim_span_begin(struct simulation *sim);
+void sim_span_end(struct simulation *sim);
+void sim_call(struct simulation *sim, uint32_t function);
+void sim_return(struct simulation *sim);
+void sim_freeze(struct simulation *sim);
+void sim_thaw(struct simulation *sim);
 
 #endif

@@ -1,0 +1,172 @@
+/*
+ * The exports, read back by protoc and babeltrace2 and replayed as a viewer would: each state lasts
+ * until the next event that changes it.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "trial.h"
+
+#define MOST_THREADS 256
+#define STAND_IN 2000000000 /* the first tid of the threads that mean "unknown" */
+#define UNSHOWN UINT32_MAX
+#define LEFT_RUNNABLE 0
+#define LEFT_UNSHOWN 8
+#define LEFT_DEAD 16 /* or more */
+
+static const struct simulation *const sim = &trial.sim;
+
+enum shown {
+	SHOWN_NOTHING,
+	SHOWN_RUNNING,
+	SHOWN_READY,
+	SHOWN_WAITING,
+};
+
+static struct viewer {
+	size_t event; /* the steps before it have been compared */
+	uint32_t running[SIM_CPUS];
+	uint32_t irqs[SIM_CPUS][SIM_NESTING];
+	uint32_t irq_depth[SIM_CPUS];
+	enum shown states[MOST_THREADS];
+	const struct sim_interval *truths[MOST_THREADS];
+	uint64_t tids[MOST_THREADS];
+} viewer;
+
+static void compare_cpu(uint32_t cpu, size_t event)
+{
+	const struct sim_holder *holder = &sim->events.items[event].holders[cpu];
+	enum sim_sight sight = sim->events.items[event].sight[cpu];
+	uint32_t depth = viewer.irq_depth[cpu];
+	uint32_t irq = depth ? viewer.irqs[cpu][depth - 1] : 0;
+
+	if (sight == SIM_LOST && (viewer.running[cpu] != UNSHOWN || irq))
+		reject("CPU %u is drawn in a gap, from @%lluns", cpu,
+		       (unsigned long long)truth_time(sim, event));
+	if (sight == SIM_SEEN || viewer.running[cpu] != UNSHOWN)
+		expect_equal("the running thread", viewer.running[cpu], holder->thread);
+	if (sight == SIM_SEEN || irq)
+		expect_equal("the innermost interrupt", irq, holder->irq);
+}
+
+static void compare_thread(uint32_t thread, size_t event)
+{
+	static const enum shown of_kind[] = {
+		[SIM_RUN] = SHOWN_RUNNING, [SIM_READY] = SHOWN_READY, [SIM_WAIT] = SHOWN_WAITING
+	};
+	const struct sim_interval *state = viewer.truths[thread];
+	enum shown shown = viewer.states[thread];
+
+	if (!state || event >= state->end)
+		state = viewer.truths[thread] = truth_state(sim, thread, event);
+	if (shown == (state ? of_kind[state->kind] : SHOWN_NOTHING))
+		return;
+	if (shown == SHOWN_NOTHING && !truth_is_unbroken(sim, state))
+		return;
+	/* The events are the trace's own, and there a wake-up that came early precedes the wait. */
+	if (shown == SHOWN_WAITING && state && state->kind == SIM_READY && truth_woke_early(state))
+		return;
+	reject("t%u is drawn in state %d from @%lluns, and was in %d", thread, shown,
+	       (unsigned long long)truth_time(sim, event), state ? of_kind[state->kind] : 0);
+}
+
+static void advance(uint64_t time_ns)
+{
+	for (; viewer.event < sim->last && truth_time(sim, viewer.event) < time_ns;
+	     viewer.event++) {
+		for (uint32_t cpu = 0; cpu < sim->cpu_count; cpu++)
+			compare_cpu(cpu, viewer.event);
+		for (uint32_t thread = 1; thread <= sim->serials; thread++)
+			compare_thread(thread, viewer.event);
+	}
+	expect_equal("the time of an event", time_ns, truth_time(sim, viewer.event));
+}
+
+static uint32_t thread_named(const char *name, uint64_t tid)
+{
+	uint64_t thread = tid >= STAND_IN ? UNSHOWN : tid ? number_in(name) : 0;
+
+	if (thread == UNSHOWN || !thread)
+		return (uint32_t)thread;
+	if (thread > sim->serials)
+		reject("there was no such thread");
+	if (viewer.tids[thread])
+		expect_equal("a thread's tid", tid, viewer.tids[thread]);
+	viewer.tids[thread] = tid;
+	return (uint32_t)thread;
+}
+
+static void take_switch(uint32_t cpu, uint32_t prev, uint64_t state, uint32_t next)
+{
+	if (prev && prev != UNSHOWN)
+		viewer.states[prev] = state == LEFT_RUNNABLE			    ? SHOWN_READY
+				      : state == LEFT_UNSHOWN || state >= LEFT_DEAD ? SHOWN_NOTHING
+										    : SHOWN_WAITING;
+	if (next && next != UNSHOWN)
+		viewer.states[next] = SHOWN_RUNNING;
+	viewer.running[cpu] = next;
+}
+
+static void take_waking(uint32_t thread)
+{
+	if (viewer.states[thread] != SHOWN_RUNNING)
+		viewer.states[thread] = SHOWN_READY;
+}
+
+static void take_irq(uint32_t cpu, uint64_t irq)
+{
+	if (irq ? viewer.irq_depth[cpu] == SIM_NESTING : !viewer.irq_depth[cpu])
+		reject("the interrupts do not balance");
+	if (irq)
+		viewer.irqs[cpu][viewer.irq_depth[cpu]++] = (uint32_t)irq;
+	else
+		viewer.irq_depth[cpu]--;
+}
+
+/* The lines are those of exports.awk. */
+static void replay(struct output *lines)
+{
+	viewer = (struct viewer){ .event = sim->first };
+	if (sim->serials >= MOST_THREADS)
+		abort();
+	for (uint32_t cpu = 0; cpu < SIM_CPUS; cpu++)
+		viewer.running[cpu] = UNSHOWN;
+
+	while (next_row(lines)) {
+		uint32_t cpu = (uint32_t)cell_number(lines, "cpu") % SIM_CPUS;
+		uint64_t number = cell_number(lines, "number");
+		uint64_t tid = cell_number(lines, "tid");
+		uint32_t thread =
+			tid == TB_UNKNOWN ? 0 : thread_named(cell_text(lines, "name"), tid);
+
+		advance(cell_number(lines, "time"));
+		if (!strcmp(cell_text(lines, "event"), "switch")) {
+			uint64_t next_tid = cell_number(lines, "next_tid");
+
+			take_switch(cpu, thread, number,
+				    thread_named(cell_text(lines, "next_name"), next_tid));
+		} else if (!strcmp(cell_text(lines, "event"), "waking")) {
+			take_waking(thread);
+		} else {
+			take_irq(cpu, number);
+		}
+	}
+	advance(trial.window.until_ns);
+}
+
+void compare_perfetto(void)
+{
+	run_shell(
+		"rm -rf \"$EXPORT\" && \"$TBUF\" export \"$TRACE\" --to perfetto -o \"$EXPORT\" && "
+		"protoc -I tests/exports --decode Trace tests/exports/perfetto.proto <\"$EXPORT\" "
+		">\"$EXPORT.text\"");
+	replay(run_shell(
+		"awk -f tests/unit/simulation/exports.awk \"$EXPORT.text\" | sort -s -n -k1,1"));
+}
+
+void compare_ctf(void)
+{
+	run_shell("rm -rf \"$EXPORT\" && \"$TBUF\" export \"$TRACE\" --to ctf -o \"$EXPORT\" && "
+		  "babeltrace2 --clock-cycles --no-delta \"$EXPORT\" >\"$EXPORT.text\"");
+	replay(run_shell("awk -f tests/unit/simulation/exports.awk \"$EXPORT.text\""));
+}
