@@ -18,8 +18,16 @@ struct chooser {
 	char text[];
 };
 
+/* What has no name goes by its id, so that `*` leaves nothing out. */
 static bool matches(void *chooser, uint64_t id, const char *name)
 {
+	char buffer[LABEL_BYTES];
+	struct text text = text_in(buffer, sizeof(buffer));
+
+	if (!name) {
+		text_id(&text, id);
+		name = text_string(&text);
+	}
 	return selection_has_thread(&((struct chooser *)chooser)->selection, id, name);
 }
 

@@ -46,9 +46,12 @@ static bool is_worse(const struct inquiry *inquiry, const struct turn *turn)
 
 static void choose(struct inquiry *inquiry, const struct turn *turn)
 {
+	struct window window =
+		history_window(&inquiry->history, turn->thread, start_of(inquiry, turn));
+
 	inquiry->turn = *turn;
-	account_choose(&inquiry->account,
-		       history_window(&inquiry->history, turn->thread, start_of(inquiry, turn)));
+	window.until_ns = turn->in_ns;
+	account_choose(&inquiry->account, window);
 }
 
 static enum tb_next consider(void *user, const void *record)
@@ -60,6 +63,18 @@ static enum tb_next consider(void *user, const void *record)
 		inquiry->unknown_delays += is_wanted(inquiry, turn);
 	else if (turn && is_worse(inquiry, turn) && is_wanted(inquiry, turn))
 		choose(inquiry, turn);
+	return TB_CONTINUE;
+}
+
+static enum tb_next consider_cut_delay(void *user, const void *slice)
+{
+	struct inquiry *inquiry = user;
+	struct window window;
+	struct turn turn;
+
+	if (history_cut_turn(&inquiry->history, slice, &turn, &window) &&
+	    is_worse(inquiry, &turn) && is_wanted(inquiry, &turn))
+		choose(inquiry, &turn);
 	return TB_CONTINUE;
 }
 
@@ -162,9 +177,12 @@ static int inquire(struct inquiry *inquiry)
 	const struct tb_consumer consumer = { .user = inquiry,
 					      .event = consider,
 					      .gap = count_gap };
+	const struct slice_handlers slices = { .user = inquiry, .wait = consider_cut_delay };
 	struct call *call = inquiry->call;
 	int status = history_attach(&inquiry->history, call->trace, &call->error);
 
+	if (!status)
+		status = trace_on_slices(call->trace, &slices, &call->error);
 	if (!status)
 		status = cli_consume(call, TB_STREAM_ENTRIES, &consumer);
 	if (!status)

@@ -289,6 +289,10 @@ void scheduler_end(struct scheduler *scheduler)
 		if (cpu)
 			interrupts_check_cut(&cpu->interrupts, scheduler->meta, i);
 	}
+
+	/* A thread keeps its wake-up, which tells who readied it when the trace has ended. */
 	for (size_t i = 0; i < scheduler->threads.count; i++)
-		finish_wake(scheduler, scheduler->threads.items[i]);
+		if (scheduler->threads.items[i]->has_wake)
+			consumers_event(scheduler->consumers, TB_STREAM_READY_DATA,
+					&scheduler->threads.items[i]->wake);
 }

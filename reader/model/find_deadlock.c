@@ -1,13 +1,14 @@
-/* Threads that, when the trace ends, each wait for a lock that the next one holds. */
+/* Threads that, when the trace ends, each wait or spin for a lock that the next one holds. */
 #include <stdlib.h>
 
 #include "reader/model/findings.h"
 
 static const struct tb_thread *blocker_of(struct history *history, const struct tb_thread *thread)
 {
-	const struct departure *left = history_lock_wait(history, thread);
+	struct departure wait;
+	const struct hold_slice *hold = history_lock_wait(history, thread, &wait);
 
-	return left ? history_owner(history, left->object)->owner : NULL;
+	return hold ? hold->owner : NULL;
 }
 
 static void add_cycle(struct findings *findings, const struct tb_thread *first)
@@ -18,16 +19,16 @@ static void add_cycle(struct findings *findings, const struct tb_thread *first)
 	const struct tb_thread *thread = first;
 
 	do {
-		const struct departure *left = history_lock_wait(history, thread);
 		struct deadlocked *step = array_push(&finding.cycle);
 
 		if (!step) {
 			history->out_of_memory = true;
 			break;
 		}
-		*step = (struct deadlocked){ thread, *left, *history_owner(history, left->object) };
-		if (left->time_ns > finding.time_ns)
-			finding.time_ns = left->time_ns;
+		step->thread = thread;
+		step->lock = *history_lock_wait(history, thread, &step->left);
+		finding.time_ns =
+			later(finding.time_ns, later(step->left.time_ns, step->lock.from_ns));
 		thread = step->lock.owner;
 	} while (thread != first);
 

@@ -99,6 +99,19 @@ static enum tb_next on_entry(void *user, const void *record)
 	return TB_CONTINUE;
 }
 
+static enum tb_next on_wait(void *user, const void *slice)
+{
+	const struct wait_slice *wait = slice;
+	struct findings *findings = user;
+	struct window window;
+	struct turn turn;
+
+	if (wait->until_ns - wait->from_ns >= LEAST_NEGLECT_NS &&
+	    history_cut_turn(findings->history, wait, &turn, &window))
+		examine(findings, &turn, window);
+	return TB_CONTINUE;
+}
+
 static enum tb_next on_irq(void *user, const void *irq)
 {
 	find_storm(user, irq);
@@ -113,6 +126,10 @@ int findings_attach(struct findings *findings, struct tb_error *error)
 	struct tb_trace *trace = findings->history->trace;
 	int status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
 
+	if (!status)
+		status = trace_on_slices(
+			trace, &(struct slice_handlers){ .user = findings, .wait = on_wait },
+			error);
 	consumer.event = on_irq;
 	return status ? status : tb_trace_consume(trace, TB_STREAM_IRQ_DATA, &consumer, error);
 }

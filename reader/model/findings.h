@@ -27,7 +27,7 @@ struct party {
 struct deadlocked {
 	const struct tb_thread *thread;
 	struct departure left;
-	struct ownership lock;
+	struct hold_slice lock;
 };
 
 /* The worst of the cases that have the same kind, parties and interrupt. */

@@ -11,11 +11,8 @@ void gauges_leave_open(struct gauges *gauges, struct sample *sample)
 	uint64_t sure_ns = cpu && cpu->events ? cpu->last_ns : 0;
 
 	sample->open = true;
-	sample->until_ns = tb_trace_info(trace_of(gauges))->last_ns;
-	if (sample->most_ns == TB_UNKNOWN)
-		return;
-	sample->least_ns = sure_ns > sample->from_ns ? sure_ns - sample->from_ns : 0;
-	sample->most_ns = sample->until_ns - sample->from_ns;
+	if (trace_meta(trace_of(gauges))->cut_short && sure_ns < sample->until_ns)
+		sample->least_ns -= earlier(sample->least_ns, sample->until_ns - sure_ns);
 }
 
 int gauges_consume(struct gauges *gauges, enum tb_stream stream,
@@ -49,6 +46,7 @@ int gauges_attach(struct gauges *gauges, struct tb_error *error)
 
 void gauges_finish(struct gauges *gauges)
 {
+	gauges->at_end = true;
 	thread_gauges_finish(gauges);
 	code_gauges_finish(gauges);
 }

@@ -4,16 +4,22 @@
 
 #include "reader/model/budget.h"
 
-/* All times may be unknown. */
+/* A job runs from a wake-up to the next wait that is not for a lock. */
+struct job {
+	bool under_way;
+	bool has_release; /* else it began before `from_ns` */
+	uint64_t from_ns;
+	uint64_t until_ns; /* how far it has been followed */
+};
+
 struct activity {
 	bool seen;
-	bool responding;      /* it has run since it last waited */
-	uint64_t released_ns; /* when that wait ended */
-	uint64_t in_ns;	      /* of the run under way */
-	uint64_t start_ns;    /* of its latest period */
-	uint64_t period_ns;   /* the length of the one before */
-	uint64_t run_ns;      /* of the runs that are known, within the scope */
-	bool has_unknown_run;
+	bool has_slices;
+	struct job job;
+	uint64_t start_ns;  /* of its latest period, or unknown */
+	uint64_t period_ns; /* the length of the one before, or unknown */
+	uint64_t run_ns;    /* within the scope */
+	uint64_t known_ns;  /* that, and its waits and ready times */
 };
 
 /* Starts zeroed, apart from `judge`. */
@@ -21,8 +27,10 @@ struct gauges {
 	struct judge *judge;
 
 	ARRAY(struct activity) threads; /* by tb_thread.index */
-	bool irq_ended;			/* by the entry being delivered */
-	uint64_t owed_exits;		/* of interrupts that a switch ended */
+	uint64_t held_ns;		/* the runs of all CPUs within the scope, idle too */
+	bool at_end;	     /* the slices being given are those that the trace ends in */
+	bool irq_ended;	     /* by the entry being delivered */
+	uint64_t owed_exits; /* of interrupts that a switch ended */
 	struct pairing *spans;
 	struct calls *calls;
 	uint64_t orphans;
@@ -54,8 +62,8 @@ int gauges_consume(struct gauges *gauges, enum tb_stream stream,
 		   enum tb_next (*event)(void *user, const void *event), struct tb_error *error);
 
 /*
- * Makes a sample an open one, of what began at its `from_ns`. It has surely lasted until the last
- * entry of its CPU, and perhaps until the trace's end: a live buffer's rings do not end together.
+ * Marks a sample as one that the trace ends in. If the source is cut short, that has surely lasted
+ * only until the last entry of its CPU.
  */
 void gauges_leave_open(struct gauges *gauges, struct sample *sample);
 

@@ -52,19 +52,26 @@ static enum tb_next notice_lone_exit(void *user, const void *event)
 	return TB_CONTINUE;
 }
 
-static void finish_irqs(struct gauges *gauges)
+/* An interrupt that is not seen whole. */
+static enum tb_next on_irq_slice(void *user, const void *slice)
 {
-	const struct history *history = gauges->judge->history;
+	const struct irq_slice *irq = slice;
+	struct gauges *gauges = user;
+	bool entered = irq->entered_ns != TB_UNKNOWN;
+	struct sample sample;
 
-	for (uint32_t cpu = 0; cpu < history->cpus.count; cpu++) {
-		const struct hold *hold = &history->cpus.items[cpu].latest;
-		struct sample sample = irq_sample(gauges, hold->irq, cpu, hold->time_ns);
-
-		if (hold->holder != HOLDER_IRQ)
-			continue;
+	if (irq->at_least_ns == TB_UNKNOWN)
+		return TB_CONTINUE;
+	sample = irq_sample(gauges, irq->irq, irq->cpu, entered ? irq->entered_ns : irq->from_ns);
+	sample.until_ns = irq->until_ns;
+	sample.least_ns = entered ? irq->at_least_ns : 0;
+	sample.most_ns = entered ? irq->at_least_ns : TB_UNKNOWN;
+	sample.open = entered;
+	if (gauges->at_end)
 		gauges_leave_open(gauges, &sample);
-		judge_sample(gauges->judge, &sample);
-	}
+	judge_sample(gauges->judge, &sample);
+	gauges->irq_ended |= !entered;
+	return TB_CONTINUE;
 }
 
 /* Spans */
@@ -201,6 +208,10 @@ int code_gauges_attach(struct gauges *gauges, struct tb_error *error)
 		status = gauges_consume(gauges, TB_STREAM_IRQ_DATA, on_irq, error);
 	if (!status && judge_wants(gauges->judge, MEASURE_IRQ))
 		status = gauges_consume(gauges, TB_STREAM_ENTRIES, notice_lone_exit, error);
+	if (!status && judge_wants(gauges->judge, MEASURE_IRQ))
+		status = trace_on_slices(
+			trace_of(gauges),
+			&(struct slice_handlers){ .user = gauges, .irq = on_irq_slice }, error);
 	if (!status && judge_wants(gauges->judge, MEASURE_SPAN)) {
 		gauges->spans = pairing_new();
 		status = gauges->spans
@@ -216,7 +227,8 @@ int code_gauges_attach(struct gauges *gauges, struct tb_error *error)
 
 void code_gauges_finish(struct gauges *gauges)
 {
-	finish_irqs(gauges);
+	trace_visit_open(trace_of(gauges),
+			 &(struct slice_handlers){ .user = gauges, .irq = on_irq_slice });
 	if (gauges->spans)
 		finish_spans(gauges);
 }

@@ -1,17 +1,9 @@
 /* Writing the history down, as the scheduler's model sees each entry. */
-#include "reader/model/history.h"
+#include "reader/model/history_state.h"
 
 #include <stdlib.h>
 
 #include "reader/base/record.h"
-
-static const struct departure no_departure = { .time_ns = TB_UNKNOWN,
-					       .object = TB_UNKNOWN,
-					       .ip = TB_UNKNOWN,
-					       .state = TB_UNKNOWN_STATE,
-					       .priority = TB_UNKNOWN_PRIORITY };
-
-static const struct wakeup no_wakeup = { .irq = TB_UNKNOWN, .ip = TB_UNKNOWN, .cpu = TB_ALL_CPUS };
 
 static uint64_t ip_of(const struct tb_record *record)
 {
@@ -28,39 +20,15 @@ static bool keep_up(struct history *history, uint32_t cpu)
 
 		if (!past)
 			return false;
-		*past = (struct thread_past){ .left = no_departure, .block = no_departure };
+		*past = (struct thread_past){ .left = no_departure };
 	}
 	own = array_at(&history->cpus, cpu);
 	return own != NULL;
 }
 
-static struct thread_past *past_of(const struct history *history, const struct tb_thread *thread)
-{
-	return &history->threads.items[thread->index];
-}
-
-static uint64_t latest_hold(const struct history *history, uint32_t cpu)
-{
-	return cpu < history->cpus.count ? history->cpus.items[cpu].hold : NO_LINK;
-}
-
-/* Notes what the model says has the CPU from `hold.time_ns` on. */
 static void add_hold(struct history *history, uint32_t index, struct hold hold)
 {
-	const struct tb_cpu_info *info = tb_trace_cpu(history->trace, index);
 	struct cpu_past *cpu = &history->cpus.items[index];
-
-	cpu->running = info ? info->running : NULL;
-	if (info && info->irq_depth) {
-		hold.holder = HOLDER_IRQ;
-		hold.irq = info->irq;
-		history->has_irqs = true;
-	} else if (cpu->running) {
-		hold.holder = cpu->running->id ? HOLDER_THREAD : HOLDER_IDLE;
-		hold.thread = cpu->running;
-		hold.name = cpu->running->name;
-		hold.priority = cpu->running->priority;
-	}
 
 	if (hold.time_ns < cpu->latest.time_ns)
 		hold.time_ns = cpu->latest.time_ns;
@@ -76,34 +44,76 @@ static void add_hold(struct history *history, uint32_t index, struct hold hold)
 		cpu->left_idle = cpu->hold;
 }
 
-static void depart(struct history *history, const struct tb_switch_data *row, bool run_was_seen)
+static struct hold hold_of(const struct tb_thread *thread, struct hold hold)
 {
-	struct thread_past *past = past_of(history, row->prev);
-	uint32_t state = row->prev_state;
-
-	/* The block is this wait's, unless the switch gives another reason. */
-	if (past->block.time_ns != TB_UNKNOWN && (state == past->block.state || state == TB_WAIT))
-		past->left = past->block;
-	else
-		past->left = (struct departure){ .object = TB_UNKNOWN,
-						 .ip = TB_UNKNOWN,
-						 .state = state };
-	if (state_is_wait(state))
-		past->block = no_departure;
-
-	past->left.time_ns = row->time_ns;
-	past->left.priority = row->prev_priority;
-	past->left.hold = latest_hold(history, row->cpu);
-	if (!run_was_seen)
-		past->turn = NO_LINK;
+	hold.holder = thread->id ? HOLDER_THREAD : HOLDER_IDLE;
+	hold.thread = thread;
+	hold.name = thread->name;
+	hold.priority = thread->priority;
+	return hold;
 }
 
-static void leave_out_boot(const struct history *history, struct turn *turn)
+/* Notes what the model says has the CPU from `hold.time_ns` on. */
+static void note_holder(struct history *history, uint32_t index, struct hold hold)
 {
-	uint64_t runnable_ns = history_runnable_ns(history, turn->ready_ns, turn->in_ns);
+	const struct tb_cpu_info *info = tb_trace_cpu(history->trace, index);
 
-	turn->at_start = runnable_ns != turn->ready_ns;
-	turn->ready_ns = runnable_ns;
+	if (info && info->irq_depth) {
+		hold.holder = HOLDER_IRQ;
+		hold.irq = info->irq;
+		history->has_irqs = true;
+	} else if (info && info->running) {
+		hold = hold_of(info->running, hold);
+	}
+	add_hold(history, index, hold);
+}
+
+/* The model has learnt of a run from an entry's context, so nothing is known of what led to it. */
+static void note_unseen_arrival(struct history *history, uint32_t index,
+				const struct tb_thread *thread, uint64_t from_ns)
+{
+	struct cpu_past *cpu = &history->cpus.items[index];
+
+	add_hold(history, index, hold_of(thread, (struct hold){ .time_ns = from_ns }));
+	cpu->running = thread;
+	cpu->turn = (struct turn){ .thread = thread,
+				   .name = thread->name,
+				   .left = no_departure,
+				   .wakeup = no_wakeup,
+				   .ready_ns = TB_UNKNOWN,
+				   .in_ns = from_ns,
+				   .hold = cpu->hold,
+				   .cpu = index,
+				   .priority = thread->priority };
+	if (thread->id)
+		past_of(history, thread)->turn = journal_add(&history->turns, &cpu->turn);
+}
+
+static void follow_context(struct history *history, const struct tb_record *record)
+{
+	const struct tb_cpu_info *info = tb_trace_cpu(history->trace, record->cpu);
+	const struct tb_thread *thread = info ? info->running : NULL;
+	struct thread_state state;
+
+	if (!thread || thread == history->cpus.items[record->cpu].running)
+		return;
+	state = trace_thread_state(history->trace, thread);
+	note_unseen_arrival(history, record->cpu, thread,
+			    state.cpu == record->cpu ? state.since_ns : record->time_ns);
+	if (info->irq_depth)
+		note_holder(history, record->cpu, (struct hold){ .time_ns = record->time_ns });
+}
+
+static void depart(struct history *history, const struct run_slice *run)
+{
+	const struct thread_state state = trace_thread_state(history->trace, run->thread);
+	uint64_t object = state_is_wait(run->end_state) ? state.object : TB_UNKNOWN;
+
+	past_of(history, run->thread)->left =
+		(struct departure){ .time_ns = run->until_ns,
+				    .object = object,
+				    .ip = object == TB_UNKNOWN ? TB_UNKNOWN : state.block.ip,
+				    .state = run->end_state };
 }
 
 static void arrive(struct history *history, const struct tb_switch_data *row)
@@ -131,19 +141,19 @@ static void arrive(struct history *history, const struct tb_switch_data *row)
 static void on_switch(struct history *history, const struct tb_record *record)
 {
 	const struct tb_switch_data *row = trace_run(history->trace, record->cpu);
-	const struct tb_thread *was_running = history->cpus.items[record->cpu].running;
-	bool run_was_seen = row && was_running && was_running == row->prev;
+	struct departure *left = row ? &past_of(history, row->prev)->left : NULL;
 
 	if (!row)
 		return;
 	history->has_switches = true;
 	if (history->start_ns == TB_UNKNOWN)
 		history->start_ns = record->time_ns;
-	add_hold(history, record->cpu,
-		 (struct hold){ .time_ns = record->time_ns,
-				.by_switch = true,
-				.after_unseen_switch = was_running && !run_was_seen });
-	depart(history, row, run_was_seen);
+
+	history->cpus.items[record->cpu].running = row->next;
+	note_holder(history, record->cpu,
+		    (struct hold){ .time_ns = record->time_ns, .by_switch = true });
+	left->priority = row->prev_priority;
+	left->hold = latest_hold(history, row->cpu);
 	if (row->next->id)
 		arrive(history, row);
 }
@@ -190,42 +200,7 @@ static void on_priority(struct history *history, const struct tb_record *record)
 	uint32_t cpu = thread ? trace_thread_state(history->trace, thread).cpu : TB_ALL_CPUS;
 
 	if (cpu < history->cpus.count && history->cpus.items[cpu].latest.thread == thread)
-		add_hold(history, cpu, (struct hold){ .time_ns = record->time_ns });
-}
-
-static void take_lock(struct history *history, const struct tb_thread *thread,
-		      const struct tb_record *record)
-{
-	struct ownership *lock = map_obtain(&history->locks, record->words[0], sizeof(*lock));
-
-	if (lock)
-		*lock = (struct ownership){ thread, record->time_ns, ip_of(record) };
-	history->out_of_memory |= !lock;
-}
-
-/* Blocks, locks and messages. Whatever a thread gets, it no longer waits for. */
-static void on_object(struct history *history, const struct tb_record *record)
-{
-	const struct tb_thread *thread = tb_trace_thread(history->trace, record->cpu, record->ctx);
-	struct departure *block;
-
-	if (record_type(record) == TB_EV_LOCK_RELEASE) {
-		free(map_remove(&history->locks, record->words[0]));
-		return;
-	}
-	if (!thread || (record->flags & TB_RECORD_NO_CTX) || (record->kind & TB_ENTRY_IN_IRQ))
-		return;
-
-	block = &past_of(history, thread)->block;
-	if (record_type(record) == TB_EV_BLOCK)
-		*block = (struct departure){ .time_ns = record->time_ns,
-					     .object = record->words[0],
-					     .ip = ip_of(record),
-					     .state = TB_KIND_DETAIL(record->kind) };
-	else if (block->object == record->words[0])
-		*block = no_departure;
-	if (record_type(record) == TB_EV_LOCK_ACQUIRE)
-		take_lock(history, thread, record);
+		note_holder(history, cpu, (struct hold){ .time_ns = record->time_ns });
 }
 
 static enum tb_next verdict(const struct history *history)
@@ -257,20 +232,52 @@ static enum tb_next on_entry(void *user, const void *event)
 	if (!(++history->entries % JOURNAL_BLOCK_ITEMS))
 		check_age(history);
 
+	if (type != TB_EV_SWITCH)
+		follow_context(history, record);
 	if (type == TB_EV_SWITCH)
 		on_switch(history, record);
 	else if (type == TB_EV_READY)
 		on_ready(history, record);
 	else if (type == TB_EV_IRQ_ENTER || type == TB_EV_IRQ_EXIT)
-		add_hold(history, record->cpu,
-			 (struct hold){ .time_ns = record->time_ns,
-					.by_irq_entry = type == TB_EV_IRQ_ENTER });
+		note_holder(history, record->cpu,
+			    (struct hold){ .time_ns = record->time_ns,
+					   .by_irq_entry = type == TB_EV_IRQ_ENTER });
 	else if (type == TB_EV_THREAD_CREATE)
 		on_create(history, record);
 	else if (type == TB_EV_THREAD_PRIORITY)
 		on_priority(history, record);
-	else if (type >= TB_EV_BLOCK && type <= TB_EV_IPC_RECEIVE)
-		on_object(history, record);
+	return verdict(history);
+}
+
+static enum tb_next on_run(void *user, const void *slice)
+{
+	const struct run_slice *run = slice;
+	struct history *history = user;
+
+	history->out_of_memory |= !keep_up(history, run->cpu);
+	if (history->out_of_memory)
+		return TB_STOP;
+
+	if (history->cpus.items[run->cpu].running != run->thread)
+		note_unseen_arrival(history, run->cpu, run->thread, run->from_ns);
+	if (run->end_seen)
+		depart(history, run);
+	else
+		add_hold(history, run->cpu, (struct hold){ .time_ns = run->until_ns });
+	history->cpus.items[run->cpu].running = NULL;
+	return verdict(history);
+}
+
+/* Only its exit shows an interrupt that the trace begins or resumes in. */
+static enum tb_next on_irq_slice(void *user, const void *slice)
+{
+	const struct irq_slice *irq = slice;
+	struct history *history = user;
+
+	if (irq->entered_ns != TB_UNKNOWN || irq->cpu >= history->cpus.count)
+		return TB_CONTINUE;
+	add_hold(history, irq->cpu,
+		 (struct hold){ .time_ns = irq->from_ns, .irq = irq->irq, .holder = HOLDER_IRQ });
 	return verdict(history);
 }
 
@@ -279,8 +286,6 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	struct hold hold = { .time_ns = gap->from_ns < gap->time_ns ? gap->from_ns : gap->time_ns };
 	struct history *history = user;
 
-	if (gap->classes & TB_CLASS_LOCK)
-		map_free(&history->locks, free);
 	if (gap->classes & TB_CLASS_SCHED)
 		history->gap_ns = gap->until_ns == TB_UNKNOWN ? gap->time_ns : gap->until_ns;
 	if ((gap->classes & TB_CLASS_SCHED) && history->start_ns == TB_UNKNOWN)
@@ -290,7 +295,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 
 	for (uint32_t cpu = 0; cpu < history->cpus.count; cpu++)
 		if (gap->cpu == TB_ALL_CPUS || gap->cpu == cpu)
-			add_hold(history, cpu, hold);
+			note_holder(history, cpu, hold);
 	return verdict(history);
 }
 
@@ -309,12 +314,17 @@ int history_attach(struct history *history, struct tb_trace *trace, struct tb_er
 	uint64_t max_bytes = history->max_bytes ? history->max_bytes : HISTORY_MAX_BYTES;
 	/* The model joins switches with their waits only if someone has asked for that. */
 	const struct tb_consumer joined = { .size = sizeof(joined), .event = ignore };
+	const struct slice_handlers slices = { .user = history,
+					       .run = on_run,
+					       .irq = on_irq_slice };
 	int status = tb_trace_consume(trace, TB_STREAM_SWITCH_DATA, &joined, error);
 
 	history->trace = trace;
 	if (!journal_init(&history->holds, sizeof(struct hold), max_bytes) ||
 	    !journal_init(&history->turns, sizeof(struct turn), max_bytes))
 		return error_memory(error);
+	if (!status)
+		status = trace_on_slices(trace, &slices, error);
 	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
 }
 
@@ -322,7 +332,6 @@ void history_free(struct history *history)
 {
 	journal_free(&history->holds);
 	journal_free(&history->turns);
-	map_free(&history->locks, free);
 	free(history->threads.items);
 	free(history->cpus.items);
 }
@@ -335,122 +344,4 @@ int history_status(const struct history *history, struct tb_error *error)
 	if (failure->status)
 		return error_set(error, failure->status, "%s", failure->message);
 	return history->out_of_memory ? error_memory(error) : TB_OK;
-}
-
-/* Asking */
-
-const struct turn *history_arrival(const struct history *history, const struct tb_record *record)
-{
-	const struct cpu_past *cpu = &history->cpus.items[record->cpu];
-
-	return record_type(record) == TB_EV_SWITCH && cpu->running && cpu->running->id ? &cpu->turn
-										       : NULL;
-}
-
-const struct ownership *history_owner(const struct history *history, uint64_t lock)
-{
-	return map_get(&history->locks, lock);
-}
-
-const struct departure *history_lock_wait(struct history *history, const struct tb_thread *thread)
-{
-	const struct departure *left = &past_of(history, thread)->left;
-
-	if (trace_thread_state(history->trace, thread).status != THREAD_WAITING ||
-	    trace_wake(history->trace, thread) || left->state != TB_WAIT_LOCK)
-		return NULL;
-	return history_owner(history, left->object) ? left : NULL;
-}
-
-struct window history_cpu_window(const struct history *history, uint32_t cpu, uint64_t from_ns)
-{
-	return (struct window){ .from_ns = from_ns,
-				.until_ns = tb_trace_info(history->trace)->last_ns,
-				.hold = latest_hold(history, cpu) };
-}
-
-static struct window window_at(struct history *history, const struct tb_thread *thread,
-			       uint64_t from_ns, uint32_t depth);
-
-static struct wakeup owner_as_readier(struct history *history, const struct tb_thread *thread,
-				      uint32_t depth)
-{
-	const struct departure *left = history_lock_wait(history, thread);
-	struct wakeup wakeup = no_wakeup;
-	struct window window;
-
-	if (!left)
-		return wakeup;
-	wakeup.readier = history_owner(history, left->object)->owner;
-	wakeup.name = wakeup.readier->name;
-
-	past_of(history, thread)->on_chain = true;
-	if (depth < MAX_CHAIN && !past_of(history, wakeup.readier)->on_chain) {
-		window = window_at(history, wakeup.readier, left->time_ns, depth + 1);
-		wakeup.turn = window.turn;
-		wakeup.hold = window.hold;
-	}
-	past_of(history, thread)->on_chain = false;
-	return wakeup;
-}
-
-static uint64_t add_open_turn(struct history *history, const struct tb_thread *thread,
-			      uint32_t depth)
-{
-	const struct thread_past *past = past_of(history, thread);
-	const struct thread_state state = trace_thread_state(history->trace, thread);
-	const struct tb_trace_info *info = tb_trace_info(history->trace);
-	bool woken = trace_wake(history->trace, thread);
-	struct turn turn = { .thread = thread,
-			     .name = thread->name,
-			     .previous = past->turn,
-			     .left = past->left,
-			     .wakeup = woken ? past->wakeup : no_wakeup,
-			     .in_ns = info->last_ns,
-			     .cpu = info->cpus == 1 ? 0 : state.cpu,
-			     .priority = thread->priority,
-			     .open = true,
-			     .waiting = state.status == THREAD_WAITING };
-
-	turn.ready_ns = turn.waiting ? turn.in_ns : state.since_ns;
-	leave_out_boot(history, &turn);
-	turn.hold = latest_hold(history, turn.cpu);
-	if (turn.left.time_ns < history->gap_ns)
-		turn.left = no_departure;
-	if (turn.waiting)
-		turn.wakeup = owner_as_readier(history, thread, depth);
-	return journal_add(&history->turns, &turn);
-}
-
-static struct window window_at(struct history *history, const struct tb_thread *thread,
-			       uint64_t from_ns, uint32_t depth)
-{
-	struct thread_state state = trace_thread_state(history->trace, thread);
-	struct window window = history_cpu_window(history, state.cpu, from_ns);
-
-	window.thread = thread;
-	if (state.status == THREAD_READY || state.status == THREAD_WAITING)
-		window.turn = add_open_turn(history, thread, depth);
-	else if (state.status == THREAD_RUNNING || state.status == THREAD_EXITED)
-		window.turn = past_of(history, thread)->turn;
-	return window;
-}
-
-struct window history_window(struct history *history, const struct tb_thread *thread,
-			     uint64_t from_ns)
-{
-	return window_at(history, thread, from_ns, 0);
-}
-
-bool history_open_turn(struct history *history, const struct tb_thread *thread, struct turn *turn,
-		       struct window *window)
-{
-	struct thread_state state = trace_thread_state(history->trace, thread);
-
-	if (!thread->id || thread->index >= history->threads.count ||
-	    trace_meta(history->trace)->timeless || history->start_ns == TB_UNKNOWN ||
-	    (state.status != THREAD_READY && state.status != THREAD_WAITING))
-		return false;
-	*window = history_window(history, thread, state.since_ns);
-	return journal_get(&history->turns, window->turn, turn);
 }

@@ -3,6 +3,7 @@
  *
  * A CPU's past is a chain of holds, and a thread's a chain of turns, each linked to the one before.
  * A turn also links to its readier's turn, so an explanation follows links and never searches.
+ * The scheduling model says who runs, who waits for what and who owns a lock: this only keeps it.
  */
 #ifndef READER_MODEL_HISTORY_H
 #define READER_MODEL_HISTORY_H
@@ -35,7 +36,6 @@ struct hold {
 	uint8_t holder;
 	bool by_switch : 1;
 	bool by_irq_entry : 1;
-	bool after_unseen_switch : 1; /* the run before it had ended, and it is not known when */
 };
 
 /* How a thread left its CPU. */
@@ -75,6 +75,7 @@ struct turn {
 	int32_t priority;
 	bool at_start; /* it was ready before the scheduler started, which is then `ready_ns` */
 	bool open;     /* it has not run yet: `in_ns` is the present, and `cpu` where it last ran */
+	bool cut;      /* or is where a gap, a suspension or an exit ended its ready time */
 	bool waiting;  /* nor is it ready yet: `ready_ns` is the present too */
 };
 
@@ -105,16 +106,9 @@ static inline bool scope_meets_gap(const struct scope *scope, const struct tb_ga
 	       (!scope->since_ns || gap->until_ns > scope->since_ns || gap->cause == TB_GAP_PAUSED);
 }
 
-struct ownership {
-	const struct tb_thread *owner;
-	uint64_t since_ns;
-	uint64_t ip;
-};
-
 struct thread_past {
 	uint64_t turn;
 	struct departure left;
-	struct departure block; /* what it has said of the wait to come */
 	struct wakeup wakeup;
 	uint64_t wake_index; /* of the ready event behind `wakeup`, plus 1 */
 	bool on_chain;
@@ -141,7 +135,6 @@ struct history {
 	struct journal turns;
 	ARRAY(struct thread_past) threads;
 	ARRAY(struct cpu_past) cpus;
-	struct map locks;  /* lock -> struct ownership */
 	uint64_t gap_ns;   /* where the latest gap in the scheduler's events ends */
 	uint64_t start_ns; /* of the scheduler: 0 if the trace has no boot, and unknown during it */
 	uint64_t entries;
@@ -161,12 +154,6 @@ int history_status(const struct history *history, struct tb_error *error);
 /* The turn that the entry being delivered began, or NULL if it is no switch to a thread. */
 const struct turn *history_arrival(const struct history *history, const struct tb_record *record);
 
-/* For a thread that has just left a CPU: whether all of that run was seen. */
-static inline bool history_saw_run(const struct history *history, const struct tb_thread *thread)
-{
-	return history->threads.items[thread->index].turn != NO_LINK;
-}
-
 /* From `from_ns` to the present. A thread that is not running is given an open turn. */
 struct window history_window(struct history *history, const struct tb_thread *thread,
 			     uint64_t from_ns);
@@ -176,11 +163,16 @@ struct window history_cpu_window(const struct history *history, uint32_t cpu, ui
 bool history_open_turn(struct history *history, const struct tb_thread *thread, struct turn *turn,
 		       struct window *window);
 
-/* How a thread left, if it is waiting for a lock that is known to be held; else NULL. */
-const struct departure *history_lock_wait(struct history *history, const struct tb_thread *thread);
+/* The same, if the slice being delivered is a ready time that ends in no run. */
+bool history_cut_turn(struct history *history, const struct wait_slice *ready, struct turn *turn,
+		      struct window *window);
 
-/* NULL if the lock is free, or if that is not known. */
-const struct ownership *history_owner(const struct history *history, uint64_t lock);
+/*
+ * The hold that a thread waits for, off its CPU or spinning on one, and since when and where it
+ * does. NULL unless a thread is known to have that lock.
+ */
+const struct hold_slice *history_lock_wait(struct history *history, const struct tb_thread *thread,
+					   struct departure *wait);
 
 /* When a thread that was ready from `since_ns` until `now_ns` could first have been run. */
 static inline uint64_t history_runnable_ns(const struct history *history, uint64_t since_ns,

@@ -85,15 +85,10 @@ void path_holds(struct history *history, const struct window *window,
 {
 	uint64_t until_ns = window->until_ns;
 	struct hold hold = { .previous = window->hold };
-	bool doubted = false;
 
 	while (until_ns > window->from_ns && journal_get(&history->holds, hold.previous, &hold)) {
 		uint64_t from_ns = hold.time_ns > window->from_ns ? hold.time_ns : window->from_ns;
 
-		if (doubted && hold.holder != HOLDER_IRQ)
-			hold.holder = HOLDER_UNKNOWN;
-		if (hold.by_switch)
-			doubted = hold.after_unseen_switch;
 		if (from_ns >= until_ns)
 			continue;
 		if (!visit(user, &hold, until_ns - from_ns))

@@ -23,7 +23,7 @@ static void tell_deadlock(struct text *text, struct tb_trace *trace, const struc
 		text_add(text, ", which ");
 		prose_thread(text, step->lock.owner, NULL, TB_UNKNOWN_PRIORITY);
 		text_add(text, " took at ");
-		prose_time(text, trace, step->lock.since_ns);
+		prose_time(text, trace, step->lock.from_ns);
 		prose_source(text, trace, step->lock.ip);
 	}
 	text_char(text, '.');
@@ -50,7 +50,7 @@ static void tell_starved(struct text *text, struct tb_trace *trace, const struct
 
 	prose_thread(text, turn->thread, turn->name, turn->priority);
 	text_printf(text, " was ready for %s %s.", duration_text(finding->duration_ns).text,
-		    turn->open ? "and had still not run when the trace ended" : "before it ran");
+		    turn->open ? story_of_no_run(turn) : "before it ran");
 	if (finding->account.parts.count) {
 		text_char(text, ' ');
 		story_add_part(text, trace, finding->account.parts.items);

@@ -39,6 +39,12 @@ static void add_origin(struct text *text, struct tb_trace *trace, const struct t
 	text_char(text, '.');
 }
 
+const char *story_of_no_run(const struct turn *turn)
+{
+	return turn->cut ? "and had still not run at a gap, its suspension or its exit"
+			 : "and had still not run when the trace ended";
+}
+
 void story_of_delay(struct writer *out, struct tb_trace *trace, const struct turn *turn)
 {
 	char buffer[SENTENCE_BYTES];
@@ -49,7 +55,7 @@ void story_of_delay(struct writer *out, struct tb_trace *trace, const struct tur
 	prose_thread(&text, turn->thread, turn->name, turn->priority);
 	text_printf(&text, " was ready for %s", duration_text(turn_delay_ns(turn)).text);
 	if (turn->open)
-		text_add(&text, ", and had still not run when the trace ended.");
+		text_printf(&text, ", %s.", story_of_no_run(turn));
 	else
 		text_printf(&text, " before it ran on CPU %u.", turn->cpu);
 	prose_line(out, &text);

@@ -21,4 +21,7 @@ void story_add_part(struct text *text, struct tb_trace *trace, const struct part
 /* The commands that show the spot. */
 void story_of_spot(struct writer *out, struct tb_trace *trace, const struct window *window);
 
+/* How an open turn ends, as a clause that follows the length of its delay. */
+const char *story_of_no_run(const struct turn *turn);
+
 #endif

@@ -79,10 +79,10 @@ test_what_the_trace_does_not_show_is_unknown() {
 	printf '%s\n' "0 1 wake 1" "70 0 switch S 2 3" "100 0 switch S 1" | schedule >trace
 	equal "unknown - 70000,thread t2 30000" "$(parts trace)"
 
-	# t2 came in and t3 left, so who ran between is not known.
+	# t2 came in and t3 left, so who ran after the last entry of t2 is not known.
 	printf '%s\n' "0 0 switch R 2" "10 0 wake 1" "20 0 enter 5" "30 0 exit 5" "100 0 switch S 1 3" |
 		schedule >trace
-	equal "unknown - 80000,irq i5 10000" "$(parts trace)"
+	equal "unknown - 70000,thread t2 10000,irq i5 10000" "$(parts trace)"
 }
 
 test_a_delay_that_a_gap_hides_is_warned_of() {
@@ -97,6 +97,7 @@ test_a_delay_that_never_ended_is_told_as_such() {
 	printf '%s\n' "0 0 switch R 2" "10 0 wake 1" "90 0 begin x" | schedule >trace
 	equal "thread t2 80000" "$(parts trace)"
 	contains "$(tbuf why trace)" "had still not run when the trace ended"
+	contains "$(tbuf why trace)" "when t2:2 woke it"
 }
 
 test_an_unfinished_delay_is_chosen_once_it_is_the_worst() {

@@ -351,7 +351,9 @@ TEST(what_is_forgotten_of_a_delay_is_unknown)
 	assert_int_equal(sum_of(&study.worst), 100000 * 100);
 	assert_int_equal(study.worst.parts.count, 3);
 	assert_int_equal(study.worst.parts.items[0].cause, CAUSE_UNKNOWN);
-	assert_int_equal(study.worst.parts.items[1].ns, 9 * study.worst.parts.items[2].ns);
+	/* What is kept may begin with an interrupt, or with the 90 ns before one. */
+	assert_in_range(study.worst.parts.items[1].ns, 9 * study.worst.parts.items[2].ns - 90,
+			9 * study.worst.parts.items[2].ns + 90);
 }
 
 #define CASE(name) cmocka_unit_test_teardown(name, forget)
