@@ -29,7 +29,9 @@ struct tb_hosted_options {
 /*
  * Closes the present buffer and records into `path`, or with NULL into TBUF_BUFFER. `options` may
  * be NULL. While another process writes to that file this one joins it, and takes the buffer as it
- * is. Otherwise a new file replaces it, unless it is neither empty nor a buffer.
+ * is. Otherwise a new file replaces it, unless it is neither empty nor a buffer, or is a buffer
+ * that is being followed or that this process wrote before an exec. A crash's buffer is kept, as
+ * `path`.first-crash or `path`.last-crash, and a line on standard error says so.
  *
  * Returns 0 or a tb_failure, which tb_hosted_error() explains. TB_ERR_NO_BUFFER: no file is named.
  */

@@ -8,11 +8,14 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "../../state.h"
+
 #define MESSAGE_BYTES 1024
 
 extern const int tb_hosted_manual_start_ __attribute__((weak));
 
 static struct tb_hosted_file file = { .fd = -1 };
+static bool writing; /* tb_hosted_writer_end() is due */
 static char message[MESSAGE_BYTES];
 
 TB_UNTRACED int tb_hosted_fail(int failure, const char *format, ...)
@@ -42,9 +45,8 @@ static TB_UNTRACED uint32_t new_boot(void)
 	return boot ? boot : 1;
 }
 
-static TB_UNTRACED int lay_out(void *region, size_t bytes, void *argument)
+static TB_UNTRACED int lay_out(void *region, size_t bytes, struct tb_config *config)
 {
-	struct tb_config *config = argument;
 	int error;
 
 	config->boot = new_boot();
@@ -58,33 +60,56 @@ static TB_UNTRACED int lay_out(void *region, size_t bytes, void *argument)
 	return 0;
 }
 
+/* Both here and in the new buffer, since a daemon's standard error may go nowhere. */
+static TB_UNTRACED void tell_of_crash(const char *kept)
+{
+	char property[TB_STRING_MAX + 1];
+
+	fprintf(stderr, "tbuf: the last run did not end cleanly; its trace is kept as %s\n", kept);
+	if (snprintf(property, sizeof(property), "earlier_crash=%s", kept) < (int)sizeof(property))
+		tb_describe(property);
+}
+
+static TB_UNTRACED void start_writing(const struct tb_hosted_request *request)
+{
+	/* The last run's threads and calls do not go on in this one, so readers are shown a break.
+	 */
+	if (request->way == TB_HOSTED_REJOINED)
+		tb_control_change(0, 0, true);
+	if (request->way == TB_HOSTED_RESUMED)
+		tb_control_change(TB_CONTROL_FROZEN | TB_CONTROL_ARMED, TB_CLASS_ALL, true);
+
+	tb_hosted_writer_begin(&file, request->way != TB_HOSTED_JOINED);
+	writing = true;
+	tb_hosted_file_share(&file);
+
+	if (request->way != TB_HOSTED_CREATED)
+		tb_hosted_describe_process(false);
+	if (*request->crash)
+		tell_of_crash(request->crash);
+	tb_hosted_set_tsc_rate(tb_buffer()->tsc_hz);
+}
+
 static TB_UNTRACED int open_buffer(const char *path, const struct tb_hosted_options *options)
 {
-	struct tb_config config;
-	bool joined = false;
-	int error = tb_hosted_configure(options, &config);
+	struct tb_hosted_request request = { .path = path, .lay_out = lay_out };
+	int error = tb_hosted_configure(options, &request.config);
 
 	if (error)
 		return error;
 
 	tb_hosted_close();
-	error = tb_hosted_file_open(&file, path,
-				    TB_REGION_BYTES((size_t)config.cpus, config.slots, config.names,
-						    config.string_bytes),
-				    lay_out, &config, &joined);
-	if (!error && joined && tb_attach(file.region, file.bytes))
+	error = tb_hosted_file_open(&file, &request);
+	if (!error && request.way != TB_HOSTED_CREATED && tb_attach(file.region, file.bytes))
 		error = tb_hosted_fail(
 			TB_ERR_UNSUPPORTED,
 			"%s: its writer uses another format or word size; name another file", path);
-	if (error) {
-		tb_hosted_close();
-		return error;
-	}
 
-	if (joined)
-		tb_hosted_describe_process(false);
-	tb_hosted_set_tsc_rate(tb_buffer()->tsc_hz);
-	return 0;
+	if (error)
+		tb_hosted_close();
+	else
+		start_writing(&request);
+	return error;
 }
 
 static TB_UNTRACED const char *path_from_environment(void)
@@ -110,8 +135,26 @@ TB_UNTRACED int tb_hosted_open(const char *path, const struct tb_hosted_options 
 	return error;
 }
 
+TB_UNTRACED void tb_hosted_forked(void)
+{
+	int saved_errno = errno;
+
+	if (writing)
+		tb_hosted_writer_begin(&file, false);
+	errno = saved_errno;
+}
+
+/* After the program's own destructors. The buffer stays mapped, for threads that still run. */
+static __attribute__((destructor(TB_HOSTED_FIRST_PRIORITY))) TB_UNTRACED void stop_writing(void)
+{
+	if (writing)
+		tb_hosted_writer_end(&file);
+	writing = false;
+}
+
 TB_UNTRACED void tb_hosted_close(void)
 {
+	stop_writing();
 	if (file.region && tb_buffer() == file.region)
 		tb_detach();
 	tb_hosted_file_close(&file);

@@ -176,6 +176,24 @@ TB_UNTRACED void tb_hosted_describe_process(bool in_header)
 	dl_iterate_phdr(describe_loaded, &in_header);
 }
 
+/* The program itself comes first. */
+static TB_UNTRACED int measure_first(struct dl_phdr_info *info, size_t size, void *image)
+{
+	(void)size;
+	*(struct image *)image = measure(info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum);
+	return 1;
+}
+
+TB_UNTRACED bool tb_hosted_clashes_with(const struct tb_header *header)
+{
+	struct image image = { 0 };
+
+	dl_iterate_phdr(measure_first, &image);
+	return image.bias == header->load_address &&
+	       (!image.build_id || image.build_id_bytes != header->build_id_bytes ||
+		memcmp(image.build_id, header->build_id, image.build_id_bytes) != 0);
+}
+
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
 
 /* Whether this file, at this address, is new to this buffer. */

@@ -15,9 +15,6 @@
 /* How far the kernel clock in an entry may lag. A refresh costs as much as five events. */
 #define MAX_AGE_US 8u
 
-/* Priorities up to 100 belong to the compiler; this is before any constructor of the program's. */
-#define FIRST_CONSTRUCTOR 101
-
 static const uint32_t no_cpu = TB_HOSTED_ANY_CPU;
 static uint64_t max_age;
 
@@ -94,10 +91,11 @@ TB_UNTRACED void tb_hosted_bind_cpu(unsigned int cpu)
 static TB_UNTRACED void become_child(void)
 {
 	tb_hosted_thread.context = (uintptr_t)syscall(SYS_gettid);
+	tb_hosted_forked();
 }
 
 /* Here, because this is the one file of the port that every tracing call draws from the archive. */
-static __attribute__((constructor(FIRST_CONSTRUCTOR))) TB_UNTRACED void start(void)
+static __attribute__((constructor(TB_HOSTED_FIRST_PRIORITY))) TB_UNTRACED void start(void)
 {
 	int saved_errno = errno;
 
