@@ -83,6 +83,11 @@ struct source *trace_source(struct tb_trace *trace)
 	return trace->source;
 }
 
+int trace_fd(struct tb_trace *trace)
+{
+	return trace->request.input ? input_fd(trace->request.input) : -1;
+}
+
 struct thread_state trace_thread_state(struct tb_trace *trace, const struct tb_thread *thread)
 {
 	return scheduler_state(&trace->scheduler, trace->scheduler.threads.items[thread->index]);

@@ -14,6 +14,7 @@
 #include "reader/output/uring_sink.h"
 #include "reader/source/activity.h"
 #include "reader/source/recording/recorder.h"
+#include "reader/source/source.h"
 
 #define EVENTS_PER_LOOK 1024u
 
@@ -41,6 +42,10 @@ struct capture {
 	uint64_t start_ns;
 	uint64_t flushed_ns;
 	uint64_t watched_ns;
+	uint64_t watched_events;
+	pid_t writer; /* the last that was seen to trace into the source */
+	bool told_waiting;
+	bool ended_early; /* the command left processes that may trace later */
 
 	bool shows_progress;
 	uint64_t shown_ns;
@@ -53,30 +58,89 @@ static void put_in_place(struct capture *capture)
 	capture->failure = writer_commit(capture->call->out, &capture->call->error);
 }
 
+/* A process that is in an exec holds no lock, but has not closed the buffer either. */
+static bool has_writer(struct capture *capture)
+{
+	int fd = trace_fd(capture->call->trace);
+
+	if (!file_has_tracer(fd))
+		return file_was_left_open(fd) && process_runs(capture->writer);
+	file_find_tracer(fd, &capture->writer);
+	return true;
+}
+
+static bool command_is_over(struct capture *capture)
+{
+	const struct capture_plan *plan = capture->plan;
+	int fd = trace_fd(capture->call->trace);
+	bool tracing;
+
+	if (!program_has_ended(plan->program))
+		return false;
+	/* What it left running, such as a probe's server, has no part in a board's trace. */
+	if (!plan->commands_own && !file_has_tracer(fd))
+		return true;
+
+	tracing = plan->commands_own &&
+		  (has_writer(capture) || capture->totals->events != capture->watched_events);
+	capture->watched_events = capture->totals->events;
+	if (program_is_over(plan->program, tracing)) {
+		capture->ended_early = program_has_left_processes(plan->program) ||
+				       (plan->commands_own && file_has_tracer(fd));
+		return true;
+	}
+
+	if (tracing && !capture->told_waiting) {
+		capture->told_waiting = true;
+		cli_note("%s has ended; recording what it left running, until that ends or Ctrl-C",
+			 plan->program->name);
+	}
+	return false;
+}
+
 static const char *reason_to_end(struct capture *capture, uint64_t now)
 {
 	const struct capture_plan *plan = capture->plan;
 	struct pollfd output = { .fd = capture->fd };
+	/* Any other source ends by itself, and to stop it would drop what it still holds. */
+	bool endless = trace_source(capture->call->trace)->finish;
 
 	if (cli_interrupted())
 		return "interrupted";
 	if (plan->duration_ns && now - capture->start_ns >= plan->duration_ns)
 		return "the duration was reached";
-	if (plan->following &&
+	if (endless && plan->following &&
 	    (trace_meta(capture->call->trace)->header.control & TB_CONTROL_FROZEN))
 		return "the buffer is frozen";
 	if (now - capture->watched_ns < WATCH_NS)
 		return NULL;
 
 	capture->watched_ns = now;
-	if (program_has_ended(plan->program))
+	if (endless && command_is_over(capture))
 		return "the command ended";
-	if (plan->tracer_fd >= 0 && !file_has_tracer(plan->tracer_fd))
+	if (endless && plan->ends_with_writer && !has_writer(capture))
 		return "the writer has gone";
 	/* A quiet source would give us no write by which to find that out. */
 	if (poll(&output, 1, 0) > 0 && (output.revents & POLLERR))
 		return "the pipe was closed";
 	return NULL;
+}
+
+struct loss_text {
+	char text[2 * UNIT_TEXT_BYTES];
+};
+
+/* Events from a CPU with no ring took no slots, so they too make the count a lower bound. */
+static struct loss_text loss_text(const struct capture *capture)
+{
+	const struct recorder_totals *totals = capture->totals;
+	bool exact = !totals->uncounted_gaps && !trace_meta(capture->call->trace)->header.strays;
+	struct loss_text loss = { "an unknown number" };
+
+	if (exact || totals->lost)
+		snprintf(loss.text, sizeof(loss.text), "%s%" PRIu64, exact ? "" : "at least ",
+			 totals->lost);
+	return loss;
 }
 
 static void show_progress(struct capture *capture, uint64_t now)
@@ -85,10 +149,9 @@ static void show_progress(struct capture *capture, uint64_t now)
 	double seconds = (double)(now - capture->shown_ns) / (double)NS_PER_S;
 
 	/* The cursor goes back, so that a warning or the command's output writes over the line. */
-	fprintf(stderr, CLEAR_LINE "%" PRIu64 " events, %.0f a second, %" PRIu64 "%s lost, %s\r",
+	fprintf(stderr, CLEAR_LINE "%" PRIu64 " events, %.0f a second; slots lost: %s; %s\r",
 		totals->events, (double)(totals->events - capture->shown_events) / seconds,
-		totals->lost, totals->uncounted_gaps ? " or more" : "",
-		size_text(totals->bytes).text);
+		loss_text(capture).text, size_text(totals->bytes).text);
 	capture->shown_ns = now;
 	capture->shown_events = totals->events;
 }
@@ -151,18 +214,30 @@ static enum tb_next take_gap(void *user, const struct tb_gap *gap)
 	return added(capture, recorder_add_gap(capture->recorder, gap));
 }
 
+static const char *ending(const struct capture *capture)
+{
+	const char *sources = meta_property(trace_meta(capture->call->trace), "ended");
+
+	if (capture->ending)
+		return capture->ending;
+	if (cli_interrupted())
+		return "interrupted";
+	return sources ? sources : "the source ended";
+}
+
+/* A ring counts its loss in slots, of which an event takes one or more. */
 static void summarise(const struct capture *capture)
 {
 	const struct recorder_totals *totals = capture->totals;
-	const char *ending = capture->ending	 ? capture->ending
-			     : cli_interrupted() ? "interrupted"
-						 : "the source ended";
+	char cleared[2 * UNIT_TEXT_BYTES] = "";
 
-	cli_note("%s: %" PRIu64 " events, %" PRIu64 "%s lost, %s in %s (%s); %s", capture->path,
-		 totals->events, totals->lost, totals->uncounted_gaps ? " or more" : "",
-		 size_text(totals->bytes).text,
+	if (totals->cleared)
+		snprintf(cleared, sizeof(cleared), "%" PRIu64 " cleared, ", totals->cleared);
+	cli_note("%s: %" PRIu64 " events; slots: %" PRIu64 " saved, %s%s lost, %s in %s (%s); %s",
+		 capture->path, totals->events, recorder_slots_saved(capture->recorder), cleared,
+		 loss_text(capture).text, size_text(totals->bytes).text,
 		 duration_text(monotonic_ns() - capture->start_ns).text, capture->sink->name,
-		 ending);
+		 ending(capture));
 }
 
 static int start(struct capture *capture)
@@ -197,6 +272,7 @@ static int process(struct capture *capture)
 	};
 	const struct capture_plan *plan = capture->plan;
 	struct call *call = capture->call;
+	int status;
 
 	capture->totals = recorder_totals(capture->recorder);
 	capture->until_look = 1;
@@ -206,8 +282,17 @@ static int process(struct capture *capture)
 	/* An older file stays until there is something to take its place. */
 	if (plan->live && call->out->temporary && access(call->out->path, F_OK))
 		put_in_place(capture);
-	return capture->failure ? capture->failure
-				: trace_tap(call->trace, &consumer, &call->error);
+	status = capture->failure ? capture->failure
+				  : trace_tap(call->trace, &consumer, &call->error);
+
+	if (capture->ended_early) {
+		meta_warn(trace_meta(call->trace),
+			  "%s left processes running; what they trace from now on is not recorded, "
+			  "so the trace ends in a gap",
+			  plan->program->name);
+		recorder_add_unknown_loss(capture->recorder);
+	}
+	return status;
 }
 
 /* What was received is kept, and the first trouble is the one told. */
@@ -246,7 +331,7 @@ int capture(struct call *call, const struct capture_plan *plan)
 
 	capture.path = call->out->path ? call->output_path : "standard output";
 	status = start(&capture);
-	if (!status && call->program && !plan->program->pid)
+	if (!status && call->program && !plan->program->keeper)
 		status =
 			program_start(plan->program, call->program, !call->out->path, &call->error);
 	if (!status)

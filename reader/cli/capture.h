@@ -12,7 +12,8 @@ struct capture_plan {
 	bool plain_writes;
 	bool live; /* it cannot be had again, so the file appears at once and is never dropped */
 	bool following;		 /* a freeze ends it */
-	int tracer_fd;		 /* the file whose last tracer's going ends it, or -1 */
+	bool ends_with_writer;	 /* it ends when the last process that traces into it has gone */
+	bool commands_own;	 /* nothing wrote to the source before the command */
 	struct program *program; /* its end ends it. It is started here unless it has been */
 };
 

@@ -32,10 +32,14 @@ static struct region *live_region(const struct leftover *leftover)
 /* NULL if the source holds no trace. */
 static struct tb_trace *open_quietly(struct call *call)
 {
+	bool follow = call->view.follow;
 	struct tb_trace *trace;
 
+	/* The command would write on in a buffer that is followed. */
+	call->view.follow = false;
 	call->quiet = true;
 	(void)cli_open(call, 0);
+	call->view.follow = follow;
 	call->quiet = false;
 	signals_stop_trace(NULL);
 
@@ -55,6 +59,7 @@ void leftover_note(struct leftover *leftover, struct call *call)
 		return;
 
 	leftover->path = call->source;
+	leftover->boot = trace_meta(leftover->trace)->header.boot;
 	if (live_region(leftover))
 		leftover->written = slots_written(live_region(leftover));
 }

@@ -10,6 +10,7 @@ struct leftover {
 	const char *path; /* NULL if there was none, or it has gone */
 	struct stat file;
 	struct tb_trace *trace;
+	uint32_t boot;
 	uint64_t written; /* a buffer's slots, over all rings */
 };
 

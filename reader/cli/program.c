@@ -1,18 +1,18 @@
 /* Running the command that is recorded. */
 #include "reader/cli/program.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "reader/base/monotonic.h"
 #include "reader/cli/command.h"
+#include "shared/buffer_file.h"
 
 #define SHARED_MEMORY "/dev/shm"
 
@@ -21,7 +21,8 @@
 #define LEAST_SLOTS 1024u
 #define BUFFER_BYTES (256ull << 20)
 
-#define GRACE_NS (5 * NS_PER_S)
+/* A daemon traces only some time after the command that starts it has ended. */
+#define LINGER_NS (2 * NS_PER_S)
 
 static const char *buffer_home(void)
 {
@@ -78,93 +79,145 @@ int program_offer_buffer(struct program *program, struct tb_error *error)
 	return TB_OK;
 }
 
+int program_await_buffer(const char *path, uint32_t stale_boot, struct tb_error *error)
+{
+	char *folder = *path == '/' ? NULL : get_current_dir_name();
+	char *value;
+	int failed = asprintf(&value, "%u:%s%s%s", stale_boot, folder ? folder : "",
+			      folder ? "/" : "", path) < 0;
+
+	if (!failed) {
+		failed = setenv(TB_AWAITED_VARIABLE, value, true);
+		free(value);
+	}
+	free(folder);
+	return failed ? error_memory(error) : TB_OK;
+}
+
+/* Takes the keeper's next report. One that was killed has no more to tell: all then read 0. */
+static bool take_report(struct program *program, int flags)
+{
+	ssize_t got;
+
+	if (!program->keeper || program->report_count == KEEPER_REPORTS)
+		return false;
+	do
+		got = recv(program->socket, &program->reports[program->report_count], sizeof(int),
+			   flags);
+	while (got < 0 && errno == EINTR);
+
+	if (got < 0 && errno == EAGAIN)
+		return false;
+	program->report_count++;
+	return true;
+}
+
+static pid_t fork_keeper(const int sockets[2], char **words, bool quiet_output, const char *folder)
+{
+	sigset_t former;
+	sigset_t all;
+	pid_t pid;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &former);
+	pid = fork();
+	if (!pid) {
+		keeper_run(sockets[1], words, quiet_output, folder);
+		_exit(0);
+	}
+	sigprocmask(SIG_SETMASK, &former, NULL);
+	return pid;
+}
+
 int program_start(struct program *program, char **words, bool quiet_output, struct tb_error *error)
 {
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t none;
-	pid_t pid = 0;
+	int sockets[2];
+	pid_t pid;
 
-	/* Signals are blocked here while gdb: holds a target, and the command must not inherit
-	 * that. */
-	sigemptyset(&none);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
+		return error_errno(error, "cannot run %s", words[0]);
 
-	posix_spawn_file_actions_init(&actions);
-	errno = quiet_output
-			? posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO)
-			: 0;
-	if (!errno)
-		errno = posix_spawnp(&pid, words[0], &actions, &attributes, words, environ);
-	if (!errno) {
-		program->pid = pid;
-		program->name = words[0];
+	pid = fork_keeper(sockets, words, quiet_output, program->folder);
+	program->reports[KEEPER_STARTED] = pid < 0 ? errno : 0;
+	close(sockets[1]);
+	if (pid < 0) {
+		close(sockets[0]);
 	} else {
-		error_write_errno(error, "cannot run %s", words[0]);
+		program->name = words[0];
+		program->keeper = pid;
+		program->socket = sockets[0];
+		take_report(program, 0);
 	}
 
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	return program->pid ? TB_OK : TB_E_SYSTEM;
+	errno = program->reports[KEEPER_STARTED];
+	return errno ? error_errno(error, "cannot run %s", words[0]) : TB_OK;
 }
 
 bool program_has_ended(struct program *program)
 {
-	if (program->pid && !program->ended)
-		program->ended = waitpid(program->pid, &program->status, WNOHANG) != 0;
-	return program->ended;
+	while (take_report(program, MSG_DONTWAIT))
+		continue;
+	return program->report_count > KEEPER_ENDED;
 }
 
-static void stop(struct program *program)
+bool program_has_failed(const struct program *program)
 {
-	uint64_t limit = monotonic_ns() + GRACE_NS;
+	return program->reports[KEEPER_ENDED];
+}
 
-	program->was_stopped = true;
-	kill(program->pid, SIGTERM);
-	while (!program_has_ended(program)) {
-		if (monotonic_ns() > limit)
-			kill(program->pid, SIGKILL);
-		sleep_ns(NS_PER_MS);
-	}
+bool program_has_left_processes(const struct program *program)
+{
+	return program->report_count == KEEPER_ALL_GONE;
+}
+
+bool program_is_over(struct program *program, bool tracing)
+{
+	if (!program_has_ended(program))
+		return false;
+	if (tracing || !program->active_ns)
+		program->active_ns = monotonic_ns();
+
+	program->left_tracer = tracing && program_has_left_processes(program);
+	return !program_has_left_processes(program) ||
+	       monotonic_ns() - program->active_ns > LINGER_NS;
 }
 
 static void report(const struct program *program)
 {
-	if (program->was_stopped || cli_interrupted())
-		return;
-	if (WIFSIGNALED(program->status))
-		cli_warn("%s was ended by signal %d (%s)", program->name, WTERMSIG(program->status),
-			 strsignal(WTERMSIG(program->status)));
-	else if (WEXITSTATUS(program->status))
-		cli_warn("%s ended with status %d", program->name, WEXITSTATUS(program->status));
+	int status = program->reports[KEEPER_ENDED];
+
+	if (WIFSIGNALED(status))
+		cli_warn("%s was ended by signal %d (%s)", program->name, WTERMSIG(status),
+			 strsignal(WTERMSIG(status)));
+	else if (WEXITSTATUS(status))
+		cli_warn("%s ended with status %d", program->name, WEXITSTATUS(status));
 }
 
-/* A command that was killed as it started may have left more than its buffer. */
-static void remove_folder(const char *path)
+static void dismiss_keeper(struct program *program)
 {
-	DIR *folder = opendir(path);
+	bool ended = program_has_ended(program);
 
-	for (struct dirent *entry; folder && (entry = readdir(folder));)
-		if (entry->d_name[0] != '.')
-			unlinkat(dirfd(folder), entry->d_name, 0);
-	if (folder)
-		closedir(folder);
-	rmdir(path);
+	if (ended && !cli_interrupted())
+		report(program);
+	if (ended && !program->left_tracer)
+		send(program->socket, "", 1, MSG_NOSIGNAL);
+
+	/* Not close(): with a report unread, that would reset the connection and drop the byte. */
+	shutdown(program->socket, SHUT_WR);
+	while (waitpid(program->keeper, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	close(program->socket);
 }
 
 void program_finish(struct program *program)
 {
-	if (program->pid && !program_has_ended(program))
-		stop(program);
-	if (program->pid)
-		report(program);
+	if (program->keeper)
+		dismiss_keeper(program);
 
 	if (program->buffer)
 		unlink(program->buffer); /* which needs no memory, as listing the folder does */
 	if (program->folder)
-		remove_folder(program->folder);
+		keeper_remove_folder(program->folder);
 	free(program->folder);
 	free(program->buffer);
 	*program = (struct program){ 0 };

@@ -22,12 +22,11 @@ struct look {
 	bool pipe;
 	bool traced;  /* a process is tracing or recording into it */
 	bool written; /* that, or some other process has it open for writing */
-	int fd;	      /* of a regular file, or -1 */
 };
 
 static struct look look_at(const char *source)
 {
-	struct look look = { .scheme = source_has_scheme(source), .fd = -1 };
+	struct look look = { .scheme = source_has_scheme(source) };
 	struct stat file;
 
 	if (look.scheme)
@@ -37,9 +36,12 @@ static struct look look_at(const char *source)
 	} else if (stat(source, &file)) {
 		return look;
 	} else if (S_ISREG(file.st_mode)) {
-		look.fd = open(source, O_RDONLY | O_CLOEXEC);
-		look.traced = look.fd >= 0 && file_has_tracer(look.fd);
-		look.written = look.traced || (look.fd >= 0 && file_has_writer(look.fd));
+		int fd = open(source, O_RDONLY | O_CLOEXEC);
+
+		look.traced = fd >= 0 && file_has_tracer(fd);
+		look.written = look.traced || (fd >= 0 && file_has_writer(fd));
+		if (fd >= 0)
+			close(fd);
 	} else {
 		look.device = S_ISCHR(file.st_mode);
 		look.pipe = !look.device;
@@ -110,7 +112,8 @@ static int open_own_buffer(struct call *call, struct program *program)
 	if (status)
 		return status;
 
-	while (!cli_interrupted() && !has_appeared(program->buffer) && !program_has_ended(program))
+	while (!cli_interrupted() && !has_appeared(program->buffer) &&
+	       !program_is_over(program, false))
 		sleep_ns(BUFFER_POLL_NS);
 	if (cli_interrupted())
 		return interrupted(call);
@@ -129,15 +132,13 @@ static bool is_written(const char *path)
 {
 	struct look look = look_at(path);
 
-	if (look.fd >= 0)
-		close(look.fd);
-	return look.fd >= 0 ? look.written : look.device;
+	return look.written || look.device;
 }
 
 /* Only a warning if the command did well: an emulator may repeat a run to the last event. */
 static int open_afterwards(struct call *call, const struct program *program, bool unchanged)
 {
-	if (unchanged && program->status)
+	if (unchanged && program_has_failed(program))
 		return error_set(&call->error, TB_E_INPUT,
 				 "%s failed before it wrote to %s, which holds an earlier run",
 				 program->name, call->source);
@@ -152,7 +153,7 @@ static int await_source(struct call *call, struct program *program, struct lefto
 	for (; !cli_interrupted(); sleep_ns(SOURCE_POLL_NS)) {
 		int status;
 
-		if (program_has_ended(program))
+		if (program_is_over(program, false))
 			return open_afterwards(call, program, leftover_remains(leftover));
 		if (leftover_remains(leftover) || !is_written(call->source))
 			continue;
@@ -172,45 +173,53 @@ static int open_when_ready(struct call *call, struct program *program)
 	int status;
 
 	leftover_note(&leftover, call);
-	status = start_first(call, program);
+	status = program_await_buffer(call->source, leftover.boot, &call->error);
+	if (!status)
+		status = start_first(call, program);
 	if (!status)
 		status = await_source(call, program, &leftover);
 	leftover_forget(&leftover);
 	return status;
 }
 
-/* Opening waits for a stream's header or a pipe's first bytes, and could outlast any --duration. */
-static void limit_silence(struct call *call, bool pipe, uint64_t duration_ns)
+/* Opening waits for a stream's header or a pipe's bytes, and could outlast any --duration. */
+static void limit_opening(struct call *call, bool pipe, uint64_t duration_ns)
 {
 	uint64_t seconds = duration_ns / NS_PER_S + 1;
 
-	if (duration_ns && (pipe || stream_has_scheme(call->source)))
-		call->default_timeout_s = seconds > STREAM_QUIET_S ? seconds : STREAM_QUIET_S;
+	if (!duration_ns || !(pipe || stream_has_scheme(call->source)))
+		return;
+	call->default_timeout_s = seconds > STREAM_QUIET_S ? seconds : STREAM_QUIET_S;
+	// LIMIT
 }
 
-static int open_source(struct call *call, struct capture_plan *plan, int *held)
+static int open_source(struct call *call, struct capture_plan *plan)
 {
 	struct look look = look_at(call->source);
 	bool active = look.scheme || look.device || look.written;
 	bool asked = call->view.follow || plan->duration_ns || call->program;
 	int status;
 
-	*held = look.fd;
-	limit_silence(call, look.pipe, plan->duration_ns);
+	limit_opening(call, look.pipe, plan->duration_ns);
 	plan->following = active || asked;
 	plan->live = plan->following || look.pipe;
-	if (call->program && !active && !look.pipe)
+	plan->commands_own = call->program && !active && !look.pipe;
+	if (plan->commands_own)
 		return open_when_ready(call, plan->program);
 
 	status = plan->following ? open_to_drain(call) : cli_open(call, 0);
 	if (status)
 		return status;
 
+	/* A pipe that had to be read whole has spent the duration, and all of it is converted. */
+	if (look.pipe && !trace_source(call->trace)->finish)
+		plan->duration_ns = 0;
+
 	/* A recording ends by itself, and may go on after a freeze of what it recorded. */
 	if (!strcmp(trace_meta(call->trace)->form, RECORDING_FORM))
 		plan->following = false;
-	else if (look.traced && !call->program && !call->view.follow)
-		plan->tracer_fd = look.fd;
+	else
+		plan->ends_with_writer = look.traced && !call->program && !call->view.follow;
 	return TB_OK;
 }
 
@@ -229,16 +238,14 @@ static int run(struct call *call)
 {
 	struct program program = { 0 };
 	struct capture_plan plan = {
-		.live = true, .following = true, .tracer_fd = -1, .program = &program
+		.live = true, .following = true, .commands_own = true, .program = &program
 	};
 	int status = read_options(call, &plan);
-	int held = -1;
 
 	if (!status)
 		status = open_output(call);
 	if (!status)
-		status = call->source ? open_source(call, &plan, &held)
-				      : open_own_buffer(call, &program);
+		status = call->source ? open_source(call, &plan) : open_own_buffer(call, &program);
 	if (!status && plan.live)
 		signals_defer();
 	if (!status)
@@ -247,8 +254,6 @@ static int run(struct call *call)
 	if (call->source == program.buffer)
 		call->source = NULL;
 	program_finish(&program);
-	if (held >= 0)
-		close(held);
 	return status;
 }
 

@@ -10,6 +10,9 @@ struct source;
 struct meta *trace_meta(struct tb_trace *trace);
 struct source *trace_source(struct tb_trace *trace);
 
+/* The file that it is read from, or -1 for a pipe or a scheme. */
+int trace_fd(struct tb_trace *trace);
+
 /*
  * In place of tb_trace_process(): gives the entries and gaps straight from the merge, with no
  * model. `tap` has event(), gap() and idle().

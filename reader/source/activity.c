@@ -1,10 +1,16 @@
-/* Each question is asked by taking a lock that the writer would stand in the way of. */
+/* Most questions are asked by trying a lock that the writer would stand in the way of. */
 #include "reader/source/activity.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "shared/buffer_file.h"
 
 static bool lock_is_refused(int fd, int lock)
 {
@@ -37,4 +43,46 @@ bool file_has_writer(int fd)
 	(void)fd;
 #endif
 	return false;
+}
+
+void file_find_tracer(int fd, pid_t *pid)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_start = TB_WRITER_LOCK_BYTE, .l_len = 1 };
+
+	if (!fcntl(fd, F_GETLK, &lock) && lock.l_type != F_UNLCK && lock.l_pid > 0)
+		*pid = lock.l_pid;
+}
+
+bool file_was_left_open(int fd)
+{
+	struct tb_header header;
+
+	return pread(fd, &header, sizeof(header), 0) == sizeof(header) && TB_WRITER_MARK(&header);
+}
+
+bool process_runs(pid_t pid)
+{
+	struct pollfd ended = { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN };
+	bool runs = ended.fd >= 0 && poll(&ended, 1, 0) <= 0;
+
+	if (ended.fd >= 0)
+		close(ended.fd);
+	return runs;
+}
+
+/* If it fails, the next writer replaces the file, and file_was_replaced() says so. */
+void file_announce_follower(int fd)
+{
+	struct flock lock = { .l_type = F_RDLCK, .l_start = TB_FOLLOWER_LOCK_BYTE, .l_len = 1 };
+
+	fcntl(fd, F_OFD_SETLK, &lock);
+}
+
+bool file_was_replaced(int fd, const char *path)
+{
+	struct stat opened;
+	struct stat named;
+
+	return !fstat(fd, &opened) && !stat(path, &named) &&
+	       (opened.st_dev != named.st_dev || opened.st_ino != named.st_ino);
 }

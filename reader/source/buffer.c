@@ -7,8 +7,10 @@
  */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "reader/base/monotonic.h"
+#include "reader/source/activity.h"
 #include "reader/source/head.h"
 #include "reader/source/source.h"
 #include "reader/source/tables.h"
@@ -20,6 +22,7 @@
 #define STALL_NS (50 * NS_PER_MS)
 #define DRAIN_STALL_NS (2 * NS_PER_S) /* a recorder too has readers, and entries yet to save */
 #define NAMES_PERIOD_NS (20 * NS_PER_MS)
+#define PATH_PERIOD_NS (20 * NS_PER_MS)
 
 /* Live rings are copied at the start, up to this much, so that slow output costs no entries. */
 #define SNAPSHOT_BYTES (32u << 20)
@@ -50,6 +53,10 @@ struct buffer {
 	bool started;
 	uint32_t names_stored; /* when the names were last read */
 	uint64_t names_read_at;
+
+	int fd; /* of the file that is followed, or -1 */
+	uint64_t path_checked_at;
+	bool replaced; /* another file has taken its path */
 };
 
 static uint64_t smaller(uint64_t a, uint64_t b)
@@ -385,7 +392,7 @@ static void end_ring(struct buffer *buffer, struct feed *feed, uint32_t cpu)
 {
 	struct cursor *cursor = &buffer->cursors[cpu];
 
-	if (cursor->head_guessed)
+	if (cursor->head_guessed || buffer->replaced)
 		feed_loss(feed, cpu, cursor->next, TB_UNKNOWN, TB_GAP_MISSING);
 	feed_end(feed, cpu);
 
@@ -398,6 +405,20 @@ static void end_ring(struct buffer *buffer, struct feed *feed, uint32_t cpu)
 	if (cursor->missing)
 		meta_warn(buffer->meta, "CPU %u: the source lacks %" PRIu64 " of the ring's slots",
 			  cpu, cursor->missing);
+}
+
+static bool is_replaced(const struct buffer *buffer)
+{
+	return buffer->fd >= 0 && file_was_replaced(buffer->fd, buffer->meta->path);
+}
+
+/* A file that was only moved aside is followed for as long as it has a writer. */
+static void check_path(struct buffer *buffer, uint64_t now)
+{
+	if (now - buffer->path_checked_at < PATH_PERIOD_NS)
+		return;
+	buffer->path_checked_at = now;
+	buffer->finishing |= is_replaced(buffer) && !file_has_tracer(buffer->fd);
 }
 
 static int pull_ring(struct buffer *buffer, struct feed *feed, uint32_t cpu, struct tb_error *error)
@@ -429,6 +450,7 @@ static int pull_ring(struct buffer *buffer, struct feed *feed, uint32_t cpu, str
 
 	feed_dropped(feed, cpu, cursor->counts.dropped);
 	if (buffer->follow) {
+		check_path(buffer, cursor->counted_at);
 		feed_quiet(feed, cpu);
 		return PULL_IDLE;
 	}
@@ -444,6 +466,15 @@ static int stop_following(struct buffer *buffer, struct feed *feed, struct tb_er
 	for (uint32_t cpu = 0; !status && cpu < buffer->region.header.cpus; cpu++)
 		status = look_for_more(buffer, feed, cpu, error);
 	buffer->follow = false;
+
+	buffer->replaced = is_replaced(buffer);
+	if (buffer->replaced) {
+		buffer->meta->cut_short = true;
+		meta_add_property(buffer->meta, "ended=a new buffer replaced it");
+		meta_warn(buffer->meta,
+			  "a new buffer has replaced the one that was followed, so the trace ends "
+			  "in a gap; run again for the new one");
+	}
 	return status;
 }
 
@@ -464,6 +495,10 @@ static int buffer_pull(struct source *source, struct feed *feed, uint32_t cpu,
 
 		pulled = status ? status : pulled;
 	}
+
+	/* As when the target has started again in the same memory, or the probe is unplugged. */
+	if (pulled < 0 && source->finish)
+		feed_cut_off(feed);
 	return pulled;
 }
 
@@ -508,6 +543,19 @@ static void describe(const struct buffer *buffer)
 			"the buffer discards when full, and without write access its rings cannot be freed");
 }
 
+static void start_following(struct buffer *buffer, const struct source_request *request)
+{
+	bool discards = buffer->region.header.control & TB_CONTROL_DISCARD;
+
+	buffer->source.finish = buffer_finish;
+	if (request->input && strcmp(buffer->meta->path, "-"))
+		buffer->fd = input_fd(request->input);
+
+	/* The next process would find no room in a discarding ring that nothing frees. */
+	if (buffer->fd >= 0 && (!discards || (buffer->drain && buffer->region.memory->swap)))
+		file_announce_follower(buffer->fd);
+}
+
 int buffer_source_open(const struct source_request *request, struct memory *memory,
 		       uint64_t address, struct source **source, struct tb_error *error)
 {
@@ -536,8 +584,9 @@ int buffer_source_open(const struct source_request *request, struct memory *memo
 	buffer->meta = request->meta;
 	buffer->follow = (request->flags & TB_OPEN_FOLLOW) && memory->live;
 	buffer->drain = buffer->follow && (request->flags & TB_OPEN_DRAIN);
+	buffer->fd = -1;
 	if (buffer->follow)
-		buffer->source.finish = buffer_finish;
+		start_following(buffer, request);
 	describe(buffer);
 	*source = &buffer->source;
 	return TB_OK;

@@ -13,6 +13,9 @@
 
 #define LOOK_AT_CLOCK_MS 100
 
+/* A consumer that runs gets this long to stop by itself, at a better place than any byte. */
+#define OVERTIME_NS NS_PER_S
+
 static int open_path(struct descriptor *descriptor, bool writable, struct tb_error *error)
 {
 	const char *path = descriptor->meta->path;
@@ -74,6 +77,14 @@ void descriptor_close(struct descriptor *descriptor)
 	descriptor->fd = -1;
 }
 
+static bool is_past_limit(const struct descriptor *descriptor)
+{
+	uint64_t overtime_ns = descriptor->copying ? 0 : OVERTIME_NS;
+
+	return descriptor->limit_ns && descriptor->fetched && !descriptor->seekable &&
+	       monotonic_ns() - descriptor->first_ns >= descriptor->limit_ns + overtime_ns;
+}
+
 bool descriptor_ready(struct descriptor *descriptor, int timeout_ms)
 {
 	struct pollfd wanted = { .fd = descriptor->fd, .events = POLLIN };
@@ -82,7 +93,7 @@ bool descriptor_ready(struct descriptor *descriptor, int timeout_ms)
 	if (!ready && descriptor->timeout_s)
 		descriptor->timed_out =
 			(monotonic_ns() - descriptor->heard_ns) / NS_PER_S >= descriptor->timeout_s;
-	return ready > 0 || descriptor->timed_out;
+	return ready > 0 || descriptor->timed_out || is_past_limit(descriptor);
 }
 
 static int end_in_silence(const struct descriptor *descriptor, struct tb_error *error)
@@ -102,8 +113,13 @@ static int end_in_silence(const struct descriptor *descriptor, struct tb_error *
 ssize_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
 			struct tb_error *error)
 {
-	while (descriptor->timeout_s && !descriptor_ready(descriptor, LOOK_AT_CLOCK_MS))
+	while ((descriptor->timeout_s || descriptor->limit_ns) &&
+	       !descriptor_ready(descriptor, LOOK_AT_CLOCK_MS))
 		continue;
+	if (is_past_limit(descriptor)) {
+		meta_add_property(descriptor->meta, "ended=the duration was reached");
+		return 0;
+	}
 	if (descriptor->timed_out)
 		return end_in_silence(descriptor, error);
 
@@ -113,8 +129,10 @@ ssize_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
 		if (!got)
 			descriptor_check_size(descriptor);
 		if (got >= 0) {
-			descriptor->fetched += (uint64_t)got;
 			descriptor->heard_ns = monotonic_ns();
+			if (!descriptor->fetched)
+				descriptor->first_ns = descriptor->heard_ns;
+			descriptor->fetched += (uint64_t)got;
 			return got;
 		}
 		if (errno == EAGAIN)

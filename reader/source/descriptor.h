@@ -18,6 +18,10 @@ struct descriptor {
 	uint64_t timeout_s; /* a pipe that is silent for this long has ended; 0 is never */
 	uint64_t heard_ns;
 	bool timed_out;
+
+	uint64_t limit_ns; /* a pipe has ended this long after its first byte; 0 is never */
+	uint64_t first_ns;
+	bool copying; /* no consumer runs yet, so nothing else watches that limit */
 };
 
 /* As input_open(). Close it even if this fails. */

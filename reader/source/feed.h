@@ -45,6 +45,9 @@ void feed_round(struct feed *feed);
 
 void feed_end(struct feed *feed, uint32_t cpu);
 
+/* The target goes on where it cannot be followed: each lane that has not ended ends in a gap. */
+void feed_cut_off(struct feed *feed);
+
 /* For an ordered source. CPUs are below TB_MAX_CPUS, and payloads within RECORD_MAX_WORDS. */
 
 /* Copies the record, which has its time, and its payload. */

@@ -221,6 +221,9 @@ int input_open(struct meta *meta, bool writable, struct input **opened, struct t
 
 	status = descriptor_open(&input->from, meta, writable, error);
 	if (!status)
+		status =
+			meta_setting_number(meta, READ_LIMIT_SETTING, &input->from.limit_ns, error);
+	if (!status)
 		status = meta_setting_size(meta, "max-size", &input->limit, error);
 	if (!status)
 		status = look_at_start(input, error);
@@ -316,6 +319,7 @@ bool input_has_ended(const struct input *input)
 void input_never_time_out(struct input *input)
 {
 	input->from.timeout_s = 0;
+	input->from.limit_ns = 0;
 }
 
 int input_fd(const struct input *input)
@@ -400,6 +404,7 @@ int input_rewind(struct input *input, struct tb_error *error)
 	fd = scratch_open(error);
 	if (fd < 0)
 		return fd;
+	input->from.copying = true;
 	status = copy_to(input, fd, error);
 	if (status) {
 		close(fd);

@@ -11,6 +11,9 @@
 /* The most that is decompressed, or copied from a pipe, unless the setting "max-size" says more. */
 #define INPUT_MAX_BYTES (16ull << 30)
 
+/* The setting by which a pipe ends so many nanoseconds after its first byte. */
+#define READ_LIMIT_SETTING "read-limit-ns"
+
 struct input;
 
 /*
@@ -43,7 +46,7 @@ bool input_ready(struct input *input, int timeout_ms);
 /* Whether a pipe has given all that it ever will, though some of that may not have been read. */
 bool input_has_ended(const struct input *input);
 
-/* For a reader that watches for silence itself. */
+/* For a reader that watches the time itself. */
 void input_never_time_out(struct input *input);
 
 /* The descriptor, if it is a plain file or a device that holds just these bytes; else -1. */

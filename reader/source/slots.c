@@ -94,6 +94,17 @@ void feed_end(struct feed *feed, uint32_t cpu)
 	lane->ended = true;
 }
 
+void feed_cut_off(struct feed *feed)
+{
+	feed->meta->cut_short = true;
+	for (uint32_t cpu = 0; cpu < feed->meta->header.cpus; cpu++) {
+		const struct lane *lane = feed_lane(feed, cpu);
+
+		if (lane && !lane->ended)
+			feed_loss(feed, cpu, lane->next_number, TB_UNKNOWN, TB_GAP_MISSING);
+	}
+}
+
 static inline void decode(struct tb_record *restrict record, const struct tb_entry *restrict slot,
 			  uint32_t cpu, uint64_t number, uint32_t slots)
 {

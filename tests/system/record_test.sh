@@ -5,6 +5,10 @@
 # shellcheck source=tests/support/puppet.sh
 . "$ROOT/tests/support/puppet.sh"
 
+# For a recorded shell. Its parent is tbuf's keeper.
+# shellcheck disable=SC2016
+FIND_RECORDER='read -r _ _ _ RECORDER _ </proc/$PPID/stat; '
+
 # lines COUNT: a dead buffer with that many log lines.
 lines() {
 	TBUF_BUFFER=buffer "$PUPPET" <<<"log 0 $1" >/dev/null
@@ -52,7 +56,7 @@ test_a_command_is_recorded_with_every_switch_that_it_counted() {
 test_the_processes_of_a_command_share_one_recording_however_slow_the_recorder() {
 	# shellcheck disable=SC2016
 	exits 0 tbuf record -o run.tb -- bash -c \
-		'kill -STOP $PPID; "$0" <<<"log 0 2"; "$0" <<<"log 1 3"; kill -CONT $PPID; exit 7' "$PUPPET"
+		"$FIND_RECORDER"'kill -STOP $RECORDER; "$0" <<<"log 0 2"; "$0" <<<"log 1 3"; kill -CONT $RECORDER; exit 7' "$PUPPET"
 	contains "$(cat err)" "ended with status 7"
 	holds_lines run.tb 5
 }
@@ -95,7 +99,7 @@ test_loss_is_counted_in_the_summary() {
 	exits 0 tbuf record buffer -o run.tb
 	local written
 	written=$(tbuf list buffer --format csv --columns number | tail -1)
-	contains "$(cat err)" "16 events, $((written + 1 - 16)) lost"
+	contains "$(cat err)" "16 events; slots: 16 saved, $((written + 1 - 16)) lost"
 }
 
 test_a_freeze_ends_it() {
@@ -210,7 +214,7 @@ test_a_hangup_closes_the_recording_and_removes_the_commands_buffer() {
 	mkfifo orders
 	# shellcheck disable=SC2016
 	TMPDIR=scratch exits 0 env --default-signal=HUP tbuf record -o run.tb --compress -- bash -c \
-		'"$0" <<<"log 0 5"; until [ -e run.tb ]; do sleep 0.01; done; kill -HUP $PPID; read -r <>orders' "$PUPPET"
+		"$FIND_RECORDER"'"$0" <<<"log 0 5"; until [ -e run.tb ]; do sleep 0.01; done; kill -HUP $RECORDER; read -r <>orders' "$PUPPET"
 	contains "$(cat err)" interrupted
 	equal "" "$(ls scratch)"
 	exits 0 tbuf list run.tb
@@ -255,7 +259,7 @@ test_an_earlier_run_in_a_file_that_the_command_fills_is_passed_over() {
 	lines 9
 	# shellcheck disable=SC2016
 	exits 0 tbuf record buffer -o run.tb -- bash -c \
-		'exec 3<>buffer; sleep 0.3; kill -STOP $PPID; cat boot >&3; kill -CONT $PPID'
+		"$FIND_RECORDER"'exec 3<>buffer; sleep 0.3; kill -STOP $RECORDER; cat boot >&3; kill -CONT $RECORDER'
 	holds_lines run.tb 4
 }
 

@@ -134,6 +134,7 @@ TEST(a_reset_ends_a_live_trace_and_says_so)
 	reading_process(NULL);
 	assert_int_equal(reading.events, events_wanted);
 	assert_says(reading.warnings, "the target has reset");
+	assert_int_equal(reading.events_before_gap, events_wanted);
 	close(port);
 	close(far_end);
 }

@@ -27,6 +27,7 @@ struct recorder {
 	int failure; /* an errno */
 	struct notebook book;
 	struct recorder_totals totals;
+	uint64_t tallied_loss; /* the part of the CPUs' slots that was lost */
 	uint32_t recording;
 	uint64_t sequence;
 
@@ -297,6 +298,8 @@ bool recorder_add(struct recorder *recorder, const struct tb_record *record)
 static void count_gap(struct recorder *recorder, const struct tb_gap *gap)
 {
 	recorder->totals.gaps++;
+	if (gap->cause == TB_GAP_CLEARED && gap->count != TB_UNKNOWN)
+		recorder->totals.cleared += gap->count;
 	if (gap->cause == TB_GAP_CLEARED || gap->cause == TB_GAP_PAUSED)
 		return;
 
@@ -305,8 +308,10 @@ static void count_gap(struct recorder *recorder, const struct tb_gap *gap)
 		return;
 	}
 	recorder->totals.lost += gap->count;
-	if (gap->cpu < TB_MAX_CPUS)
+	if (gap->cpu < TB_MAX_CPUS) {
 		tally_of(recorder, gap->cpu)->slots += gap->count;
+		recorder->tallied_loss += gap->count;
+	}
 }
 
 bool recorder_add_gap(struct recorder *recorder, const struct tb_gap *gap)
@@ -331,6 +336,20 @@ bool recorder_add_gap(struct recorder *recorder, const struct tb_gap *gap)
 
 	count_gap(recorder, gap);
 	return end_row(recorder, gap->time_ns);
+}
+
+bool recorder_add_unknown_loss(struct recorder *recorder)
+{
+	uint64_t last_ns = recorder->totals.events ? recorder->time_ns : TB_UNKNOWN;
+	struct tb_gap gap = { .time_ns = last_ns,
+			      .from_ns = last_ns,
+			      .until_ns = TB_UNKNOWN,
+			      .count = TB_UNKNOWN,
+			      .cpu = TB_ALL_CPUS,
+			      .cause = TB_GAP_MISSING,
+			      .classes = TB_CLASS_ALL };
+
+	return recorder_add_gap(recorder, &gap);
 }
 
 /* Starting and ending */
@@ -391,6 +410,15 @@ int recorder_finish(struct recorder *recorder, struct tb_error *error)
 const struct recorder_totals *recorder_totals(const struct recorder *recorder)
 {
 	return &recorder->totals;
+}
+
+uint64_t recorder_slots_saved(const struct recorder *recorder)
+{
+	uint64_t slots = 0;
+
+	for (uint32_t cpu = 0; cpu < recorder->cpu_count; cpu++)
+		slots += recorder->cpus[cpu].slots;
+	return slots - recorder->tallied_loss;
 }
 
 void recorder_free(struct recorder *recorder)

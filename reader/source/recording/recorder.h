@@ -11,6 +11,7 @@ struct recorder_totals {
 	uint64_t events;
 	uint64_t gaps;
 	uint64_t lost;		 /* slots, in the gaps that have a count */
+	uint64_t cleared;	 /* slots */
 	uint64_t uncounted_gaps; /* those that have none, pauses and clears apart */
 	uint64_t bytes;		 /* handed to the sink */
 	uint64_t waiting_bytes;	 /* of rows that are not, before compression */
@@ -27,6 +28,9 @@ int recorder_new(struct meta *meta, struct sink *sink, const char *path, bool co
 bool recorder_add(struct recorder *recorder, const struct tb_record *record);
 bool recorder_add_gap(struct recorder *recorder, const struct tb_gap *gap);
 
+/* A gap on all CPUs, of unknown size, from the last row on. */
+bool recorder_add_unknown_loss(struct recorder *recorder);
+
 /* Ends the block, if there is anything new, so that a reader sees it. */
 bool recorder_flush(struct recorder *recorder);
 
@@ -35,6 +39,9 @@ int recorder_finish(struct recorder *recorder, struct tb_error *error);
 
 /* The same pointer each time. */
 const struct recorder_totals *recorder_totals(const struct recorder *recorder);
+
+/* The slots that the events took in their rings. An imported event counts as one. */
+uint64_t recorder_slots_saved(const struct recorder *recorder);
 
 void recorder_free(struct recorder *recorder);
 

@@ -104,6 +104,7 @@ static bool take_text(struct deframer *deframer, uint8_t byte)
 	}
 	if (!byte || byte == XON || byte == XOFF)
 		return false;
+	deframer->text_bytes++;
 	if (byte == (uint8_t)TB_WIRE_TEXT_CLOSE[0] && take_text_frame(deframer))
 		return true;
 
@@ -118,6 +119,34 @@ static bool take_text(struct deframer *deframer, uint8_t byte)
 		deframer->line[deframer->line_used++] = (char)byte;
 	}
 	return false;
+}
+
+/* Whether a text frame could begin with these bytes. */
+static bool may_begin_frame(const char *text, size_t length)
+{
+	if (length <= TEXT_OPEN_BYTES)
+		return !memcmp(text, TB_WIRE_TEXT_OPEN, length);
+	return !memcmp(text, TB_WIRE_TEXT_OPEN, TEXT_OPEN_BYTES) &&
+	       strspn(text + TEXT_OPEN_BYTES, TB_WIRE_TEXT_SYMBOLS) == length - TEXT_OPEN_BYTES;
+}
+
+void deframe_flush_text(struct deframer *deframer)
+{
+	char *line = deframer->line;
+	const char *last = memrchr(line, TB_WIRE_TEXT_OPEN[0], deframer->line_used);
+	size_t held = last ? deframer->line_used - (size_t)(last - line) : 0;
+
+	line[deframer->line_used] = '\0';
+	if (!last || !may_begin_frame(last, held)) {
+		end_line(deframer);
+		return;
+	}
+
+	deframer->line_used -= held;
+	end_line(deframer);
+	memmove(line, last, held);
+	line[0] = TB_WIRE_TEXT_OPEN[0]; /* end_line() put its zero there */
+	deframer->line_used = held;
 }
 
 /* Binary frames */

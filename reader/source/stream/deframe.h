@@ -25,7 +25,8 @@ struct deframer {
 	uint64_t damaged;
 	uint64_t hollow; /* of those, binary frames of which no symbol arrived */
 
-	bool open; /* inside a binary frame */
+	bool open;	     /* inside a binary frame */
+	uint64_t text_bytes; /* outside binary frames, so far */
 	size_t line_used;
 	char line[CONSOLE_LINE_BYTES + 1];
 	struct unspelled binary;
@@ -34,6 +35,9 @@ struct deframer {
 
 /* Moves `*at` on until a frame is whole, and returns true, or to `end`. */
 bool deframe(struct deframer *deframer, const uint8_t **at, const uint8_t *end);
+
+/* Passes on a line that has no end yet, but for what may be the start of a text frame. */
+void deframe_flush_text(struct deframer *deframer);
 
 /* There is no more: passes on the last line, and counts a frame that was cut off. */
 void deframe_end(struct deframer *deframer);

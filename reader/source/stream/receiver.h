@@ -35,6 +35,8 @@ struct receiver {
 
 	uint64_t timeout_s; /* with no frame for this long, it ends; 0 is never */
 	uint64_t heard_ns;
+	uint64_t text_bytes; /* the deframer's, and when they last changed */
+	uint64_t text_ns;
 	bool warned_quiet;
 	bool finishing;
 	uint64_t finish_offset;

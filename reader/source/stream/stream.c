@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/base/monotonic.h"
 #include "reader/source/stream/boots.h"
 #include "reader/source/stream/deliver.h"
 #include "reader/source/stream/receiver.h"
@@ -118,10 +119,20 @@ static int explain(const struct stream *stream, struct tb_error *error)
 
 static int await_description(struct stream *stream, struct tb_error *error)
 {
+	uint64_t until_ns = monotonic_ns() + STREAM_QUIET_S * NS_PER_S;
+	uint64_t limit_ns = 0;
+	int status = meta_setting_number(stream->meta, READ_LIMIT_SETTING, &limit_ns, error);
+
+	if (status)
+		return status;
 	while (!is_over(stream) && stream->held.count < MAX_HELD_FRAMES) {
 		struct frame frame, *kept;
-		int status = next_frame(stream, &frame, OPENING_WAIT_MS, error);
 
+		/* Frames with no header among them never let the receiver time out. */
+		if (limit_ns && stream->held.count && monotonic_ns() > until_ns + limit_ns)
+			break;
+
+		status = next_frame(stream, &frame, OPENING_WAIT_MS, error);
 		if (status < 0)
 			return status;
 		if (stream->receiver.strangers && !stream->boots.count)
@@ -197,6 +208,16 @@ static void report(struct stream *stream)
 			  receiver->bytes, receiver->frames, damaged);
 }
 
+/* A file still has the later boots. From any other carrier they are gone. */
+static void end_at_reset(struct stream *stream, struct feed *feed)
+{
+	if (stream->boots.count <= stream->boot ||
+	    (stream->receiver.carrier == CARRIER_FILE && stream->ended))
+		return;
+	meta_add_property(stream->meta, "ended=the target has reset");
+	feed_cut_off(feed);
+}
+
 /* A pull ends with a round, since the merge takes all that a pull fed to lie before that end. */
 static int stream_pull(struct source *source, struct feed *feed, uint32_t lane,
 		       struct tb_error *error)
@@ -214,6 +235,7 @@ static int stream_pull(struct source *source, struct feed *feed, uint32_t lane,
 		}
 		if (is_over(stream)) {
 			report(stream);
+			end_at_reset(stream, feed);
 			return PULL_END;
 		}
 
