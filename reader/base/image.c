@@ -261,6 +261,23 @@ void image_data(const struct image *image,
 	}
 }
 
+uint64_t image_load_address(const struct image *image, uint64_t address)
+{
+	bool is_first = true;
+	uint64_t offset = 0;
+	GElf_Phdr segment;
+
+	/* What lies in no segment, as .bss may, moves with the first. */
+	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		if (is_first || address - segment.p_vaddr < segment.p_memsz)
+			offset = segment.p_paddr - segment.p_vaddr;
+		is_first = false;
+	}
+	return address + offset;
+}
+
 struct source_line image_line(struct image *image, uint64_t address, bool declared)
 {
 	if (!image->sought_lines)

@@ -34,6 +34,9 @@ void image_data(const struct image *image,
 		void (*visit)(void *user, uint64_t address, uint64_t size, bool section),
 		void *user);
 
+/* Where the loader puts what the program sees at `address`: its physical address, in a kernel. */
+uint64_t image_load_address(const struct image *image, uint64_t address);
+
 /* The source of the code at `address`, or with `declared` of the function that starts there. */
 struct source_line {
 	const char *file; /* NULL if unknown */

@@ -43,6 +43,11 @@ void image_data(const struct image *image UNUSED,
 {
 }
 
+uint64_t image_load_address(const struct image *image UNUSED, uint64_t address)
+{
+	return address;
+}
+
 struct source_line image_line(struct image *image UNUSED, uint64_t address UNUSED,
 			      bool declared UNUSED)
 {

@@ -1,6 +1,7 @@
 /* The server's side of the GDB remote protocol, sharing no code with the client's. */
 #include "gdb_server.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -13,14 +14,17 @@
 
 static void put(struct gdb_server *server, const char *bytes, size_t size)
 {
-	send(server->fd, bytes, size, MSG_NOSIGNAL);
+	if (!server->on_pty)
+		send(server->fd, bytes, size, MSG_NOSIGNAL);
+	else if (write(server->fd, bytes, size) != (ssize_t)size)
+		server->violations++;
 }
 
 static int get(struct gdb_server *server)
 {
 	unsigned char byte;
 
-	return recv(server->fd, &byte, 1, 0) == 1 ? byte : -1;
+	return read(server->fd, &byte, 1) == 1 ? byte : -1;
 }
 
 static void reply_bytes(struct gdb_server *server, const char *body, size_t size)
@@ -49,6 +53,7 @@ static void reply_bytes(struct gdb_server *server, const char *body, size_t size
 		sum += (unsigned char)*byte;
 	server->last_size = (size_t)(at - server->last) + (size_t)sprintf(at, "#%02x", sum % 256);
 
+	server->owed_acks += !server->no_ack;
 	if (server->noisy && server->packets % 7 == 3)
 		put(server, "$0123#00", 8);
 	else
@@ -71,7 +76,10 @@ static void answer_read(struct gdb_server *server, bool binary, uint64_t address
 	char body[2 * LONGEST_READ + 2];
 	char *at = body;
 
-	server->reads++;
+	if (++server->reads == server->slow_read)
+		usleep(server->slow_ms * 1000);
+	if (size > server->longest_read)
+		server->longest_read = size;
 	server->violations += server->packet_size && 2 * size + 4 > server->packet_size;
 	if (size > LONGEST_READ || !holds(server, address, size)) {
 		reply(server, server->reads % 2 ? "E14" : "E.no such memory");
@@ -105,15 +113,57 @@ static void answer_write(struct gdb_server *server, uint64_t address, size_t siz
 	reply(server, holds(server, address, size) ? "OK" : "E14");
 }
 
-/* The output of a monitor command. */
-static void print(struct gdb_server *server, const char *text)
+void gdb_server_print(struct gdb_server *server, const char *text)
 {
-	char packet[128] = "O";
+	char packet[512] = "O";
 
 	for (size_t i = 0; text[i]; i++)
 		sprintf(packet + 1 + 2 * i, "%02x", text[i]);
 	reply(server, packet);
 	reply(server, "OK");
+}
+
+void gdb_server_reply(struct gdb_server *server, const char *text)
+{
+	reply(server, text);
+}
+
+void gdb_server_read(struct gdb_server *server, uint64_t address, size_t size)
+{
+	answer_read(server, false, address, size);
+}
+
+void gdb_server_resume(struct gdb_server *server)
+{
+	server->running = true;
+	server->resumes++;
+	if (server->on_resume)
+		server->on_resume(server);
+}
+
+static bool answer_in_character(struct gdb_server *server, const char *request)
+{
+	const struct gdb_personality *personality = server->personality;
+	char command[128] = "";
+
+	if (personality->answer && personality->answer(server, request))
+		return true;
+
+	if (personality->features && !strncmp(request, "qSupported", 10)) {
+		reply(server, personality->features);
+	} else if (personality->features && strstr(personality->features, request) &&
+		   !strcmp(request, "QStartNoAckMode")) {
+		reply(server, "OK");
+		server->no_ack = true;
+	} else if (personality->monitor && !strncmp(request, "qRcmd,", 6)) {
+		for (const char *hex = request + 6; *hex; hex += 2)
+			command[strlen(command)] =
+				(char)strtoul((char[]){ hex[0], hex[1], 0 }, NULL, 16);
+		personality->monitor(server, command);
+	} else {
+		return false;
+	}
+	return true;
 }
 
 static void answer(struct gdb_server *server, char *request)
@@ -123,16 +173,15 @@ static void answer(struct gdb_server *server, char *request)
 	uint64_t address = strtoull(request + 1, &rest, 16);
 	size_t size = *rest == ',' ? strtoul(rest + 1, &rest, 16) : 0;
 
-	server->violations += server->running && !server->reads_running;
+	if (server->personality && answer_in_character(server, request))
+		return;
+
+	server->violations += server->continuing || (server->running && !server->reads_running);
 	if (!strncmp(request, "qSupported", 10)) {
 		if (server->packet_size)
 			sprintf(text, "vContSupported+;PacketSize=%zx%s", server->packet_size,
 				server->binary ? ";binary-upload+" : "");
 		reply(server, text);
-	} else if (server->qemu_version && !strcmp(request, "qqemu.sstepbits")) {
-		reply(server, "ENABLE=1,NOIRQ=2,NOTIMER=4");
-	} else if (server->qemu_version && !strncmp(request, "qRcmd,696e666f20", 16)) {
-		print(server, request[17] == '6' ? server->qemu_version : server->qemu_status);
 	} else if (*request == '?') {
 		sprintf(text, "S%02x", server->signal);
 		reply(server, text);
@@ -141,12 +190,10 @@ static void answer(struct gdb_server *server, char *request)
 	} else if (*request == 'M') {
 		answer_write(server, address, size, rest + 1);
 	} else if (*request == 'c') {
-		server->running = true;
-		server->resumes++;
+		server->continuing = true;
 		if (server->noisy)
 			put(server, "$O6869#2c", 9);
-		if (server->on_resume)
-			server->on_resume(server);
+		gdb_server_resume(server);
 	} else {
 		reply(server, "");
 	}
@@ -175,7 +222,8 @@ static void take_packet(struct gdb_server *server)
 		put(server, "-", 1);
 		return;
 	}
-	put(server, "+", 1);
+	if (!server->no_ack)
+		put(server, "+", 1);
 	if (server->noisy && server->packets % 3 == 0)
 		put(server, "%Note:x#48", 10);
 	answer(server, request);
@@ -183,7 +231,7 @@ static void take_packet(struct gdb_server *server)
 
 void gdb_server_break(struct gdb_server *server)
 {
-	server->running = false;
+	server->running = server->continuing = false;
 	reply(server, "T05thread:1;");
 }
 
@@ -193,11 +241,12 @@ static void *serve(void *user)
 	int on = 1;
 	int byte;
 
-	server->fd = accept(server->listener, NULL, NULL);
+	server->fd = server->on_pty ? dup(server->listener) : accept(server->listener, NULL, NULL);
 	setsockopt(server->fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
 	if (server->running && server->announces)
 		reply(server, "T02thread:01;");
-	server->running &= server->reads_running;
+	server->running &= server->reads_running && !server->personality;
+	server->owed_acks++; /* a debugger opens with one */
 
 	while ((!server->lifetime || server->reads < server->lifetime) &&
 	       (byte = get(server)) >= 0) {
@@ -205,18 +254,36 @@ static void *serve(void *user)
 			take_packet(server);
 		} else if (byte == '-') {
 			put(server, server->last, server->last_size);
+		} else if (byte == '+' && server->no_ack) {
+			server->violations += !server->owed_acks;
+			server->owed_acks = 0;
 		} else if (byte == 3 && server->running) {
-			server->running = false;
-			reply(server, "T02thread:01;");
+			server->running = server->continuing = false;
+			reply(server,
+			      server->personality == &gdb_st_util ? "S05" : "T02thread:01;");
 		}
 	}
+	if (server->personality && server->personality->hung_up)
+		server->personality->hung_up(server);
 	close(server->fd);
 	return NULL;
 }
 
+static int open_pty(char source[SOURCE_BYTES])
+{
+	int fd = posix_openpt(O_RDWR | O_NOCTTY);
+
+	if (fd < 0 || grantpt(fd) || unlockpt(fd))
+		abort();
+	snprintf(source, SOURCE_BYTES, "gdb:%s", ptsname(fd));
+	return fd;
+}
+
 void gdb_server_start(struct gdb_server *server)
 {
-	if (!server->listener)
+	if (server->on_pty)
+		server->listener = open_pty(server->source);
+	else if (!server->listener)
 		server->listener = loopback_open("gdb", server->source, true);
 	if (pthread_create(&server->thread, NULL, serve, server))
 		abort();

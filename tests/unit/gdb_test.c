@@ -1,52 +1,7 @@
 /* The source gdb:, against a server of the test's own. */
 #include <signal.h>
 
-#include "captured.h"
-#include "gdb_server.h"
-
-#define ADDRESS 0x20004000u
-#define PATIENT "timeout", "300"
-#define AT_ADDRESS PATIENT, "address", "0x20004000"
-#define SLOTS 256
-#define SIGNAL_TRAP 5
-
-static struct gdb_server server;
-
-/* A running target, whose server halts it on connecting and says so. */
-static void prepare(void)
-{
-	struct tb_config config = fake_config(2, SLOTS);
-
-	capture_start(config, 0);
-	capture_workload(8);
-	tb_event(1, 0x7d7d7d7d2a24237dull, 0x5d5d5d5d5d5d5d7dull);
-	capture_remember();
-	server = (struct gdb_server){
-		.memory = (uint8_t *)tb_buffer(),
-		.address = ADDRESS,
-		.size = TB_REGION_BYTES(2, SLOTS, config.names, config.string_bytes),
-		.packet_size = 0x1000,
-		.running = true,
-		.announces = true,
-		.signal = SIGNAL_TRAP,
-	};
-}
-
-static void hang_up(void)
-{
-	tb_trace_close(reading.trace);
-	reading.trace = NULL;
-	gdb_server_end(&server);
-	assert_int_equal(server.violations, 0);
-}
-
-static void read_target(const char *const *settings)
-{
-	gdb_server_start(&server);
-	reading_open(server.source, 0, settings);
-	reading_process(NULL);
-	hang_up();
-}
+#include "gdb_fixture.h"
 
 TEST(reads_the_same_whatever_the_servers_habits)
 {
@@ -116,6 +71,7 @@ TEST(a_target_that_connecting_interrupted_runs_on_unless_it_is_said_to_be_halted
 		read_target(SETTINGS(AT_ADDRESS, said ? "target" : NULL, "halted"));
 		assert_all_delivered();
 		assert_int_equal(server.running, !said);
+		assert_int_equal(strstr(reading.warnings, "it is left running") != NULL, !said);
 	}
 }
 
@@ -148,6 +104,7 @@ TEST(a_qemu_that_announces_nothing_is_asked_through_its_monitor)
 	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
 		prepare();
 		server.announces = false;
+		server.personality = &gdb_qemu;
 		server.qemu_version = cases[i].version;
 		server.qemu_status = cases[i].status;
 		read_target(SETTINGS(AT_ADDRESS));
@@ -284,6 +241,7 @@ TEST(a_mute_server_a_refusal_and_wrong_settings_get_clear_messages)
 	server.announces = false;
 	read_target(SETTINGS("address", "0", "timeout", "1"));
 	assert_says(reading.error.message, "does not answer");
+	assert_says(reading.error.message, "if connecting halted the target, it is left halted");
 
 	reading_open(source, 0, SETTINGS(AT_ADDRESS));
 	assert_says(reading.error.message, "refused; start the GDB server");

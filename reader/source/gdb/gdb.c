@@ -1,4 +1,4 @@
-/* The source gdb:HOST:PORT: finding the buffer in a target's memory. */
+/* The source gdb: finding the buffer in a target's memory. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,24 +15,51 @@
 struct places {
 	ARRAY(struct span) variables; /* large enough to be a buffer */
 	ARRAY(struct span) sections;  /* for a stripped file, or a buffer inside something */
+	bool physical;		      /* by load address, in place of virtual address */
+	const struct image *image;
 	uint64_t bias;
 	bool out_of_memory;
+};
+
+/* Where the settings say to look: at an address, in a span, or else in the places. */
+struct search_plan {
+	uint64_t address;
+	struct span span;
+	struct places virtual;
+	struct places physical;
 };
 
 static void add_place(void *user, uint64_t address, uint64_t size, bool section)
 {
 	struct places *places = user;
+	uint64_t loaded = places->physical ? image_load_address(places->image, address) : address;
 	struct span *span;
 
 	if (size < REGION_LEAST_BYTES)
 		return;
 	span = section ? array_push(&places->sections) : array_push(&places->variables);
 	if (span)
-		*span = (struct span){ address + places->bias, section ? size : 1 };
+		*span = (struct span){ loaded == address ? address + places->bias : loaded,
+				       section ? size : 1 };
 	places->out_of_memory |= !span;
 }
 
-static int read_places(struct meta *meta, const char *text, struct places *places,
+static int add_places(struct places *places, const struct image *image, uint64_t bias,
+		      struct tb_error *error)
+{
+	places->image = image;
+	places->bias = bias;
+	image_data(image, add_place, places);
+	return places->out_of_memory ? error_memory(error) : TB_OK;
+}
+
+static void free_places(struct places *places)
+{
+	free(places->variables.items);
+	free(places->sections.items);
+}
+
+static int read_places(struct meta *meta, const char *text, struct search_plan *plan,
 		       struct tb_error *error)
 {
 	struct elf_setting setting;
@@ -44,10 +71,11 @@ static int read_places(struct meta *meta, const char *text, struct places *place
 	if (status)
 		return status;
 
-	places->bias = setting.bias;
-	image_data(image, add_place, places);
+	status = add_places(&plan->virtual, image, setting.bias, error);
+	if (!status)
+		status = add_places(&plan->physical, image, setting.bias, error);
 	image_close(image);
-	return places->out_of_memory ? error_memory(error) : TB_OK;
+	return status;
 }
 
 static int scan_spans(struct finder *finder, const struct span *spans, size_t count,
@@ -78,14 +106,13 @@ static int find_in_places(struct meta *meta, struct memory *memory, const struct
 }
 
 /* Reads the settings before connecting, since connecting may halt the target. */
-static int plan(struct meta *meta, uint64_t *address, struct span *span, struct places *places,
-		struct tb_error *error)
+static int make_plan(struct meta *meta, struct search_plan *plan, struct tb_error *error)
 {
-	int status = meta_setting_number(meta, "address", address, error);
+	int status = meta_setting_number(meta, "address", &plan->address, error);
 
 	if (!status)
-		status = span_to_scan(meta, span, error);
-	if (status || meta_setting(meta, "address") || span->size)
+		status = span_to_scan(meta, &plan->span, error);
+	if (status || meta_setting(meta, "address") || plan->span.size)
 		return status;
 	if (!meta_setting(meta, "elf"))
 		return error_set(
@@ -96,36 +123,80 @@ static int plan(struct meta *meta, uint64_t *address, struct span *span, struct 
 
 	for (const char *const *at = meta->settings; !status && *at; at += 2)
 		if (!strcmp(at[0], "elf"))
-			status = read_places(meta, at[1], places, error);
+			status = read_places(meta, at[1], plan, error);
 	return status;
+}
+
+static int search(struct meta *meta, struct memory *memory, const struct search_plan *plan,
+		  const struct places *places, struct region *region, struct tb_error *error)
+{
+	uint64_t address = plan->address;
+	struct tb_error fault;
+	int status = TB_OK;
+
+	remote_set_scanning(memory, true);
+	if (!meta_setting(meta, "address"))
+		status = plan->span.size ? find_buffer(meta, memory, plan->span.start,
+						       plan->span.size, &address, error)
+					 : find_in_places(meta, memory, places, &address, error);
+	if (!status && region_open(region, memory, address, &fault))
+		status = fault.status == TB_E_SYSTEM
+				 ? error_set(error, fault.status, "%s", fault.message)
+				 : error_set(error, fault.status, "%s: %s", meta->path,
+					     fault.message);
+	remote_set_scanning(memory, false);
+	return status;
+}
+
+/*
+ * A server reads through the present page table, which may hide a kernel's memory while a user
+ * program runs. So where it can, the buffer is read by physical address.
+ */
+static int locate(struct meta *meta, struct memory *memory, const struct search_plan *plan,
+		  struct region *region, struct tb_error *error)
+{
+	struct tb_error virtual, physical;
+	int status = search(meta, memory, plan, &plan->virtual, region, &virtual);
+
+	if (!status && remote_has_physical(memory))
+		return remote_pin(memory, region->address, region_bytes(region), error);
+	if (status != TB_E_INPUT || !remote_has_physical(memory))
+		return status ? error_set(error, status, "%s", virtual.message) : TB_OK;
+
+	remote_use_physical(memory);
+	status = search(meta, memory, plan, &plan->physical, region, &physical);
+	if (status != TB_E_INPUT)
+		return status ? error_set(error, status, "%s", physical.message) : TB_OK;
+	if (!remote_was_refused(memory))
+		return error_set(error, status, "%s", virtual.message);
+	return error_set(
+		error, status,
+		"%s: no trace buffer found: not all of those addresses are mapped now, and "
+		"physical memory has none there; if the target uses paging, give its "
+		"physical RAM with --scan START+SIZE",
+		meta->path);
 }
 
 static int gdb_open(const struct source_request *request, struct source **source,
 		    struct tb_error *error)
 {
 	bool writable = request->flags & (TB_OPEN_WRITE | TB_OPEN_DRAIN);
+	struct search_plan plan = { .physical.physical = true };
 	struct meta *meta = request->meta;
 	struct memory *memory = NULL;
-	struct places places = { 0 };
-	uint64_t address = 0;
-	struct span span;
-	int status = plan(meta, &address, &span, &places, error);
+	struct region region = { 0 };
+	int status = make_plan(meta, &plan, error);
 
 	meta->form = "target's memory";
 	if (!status)
 		status = remote_open(meta, request->address, writable, &memory, error);
-	if (!status && !meta_setting(meta, "address")) {
-		remote_set_scanning(memory, true);
-		status = span.size
-				 ? find_buffer(meta, memory, span.start, span.size, &address, error)
-				 : find_in_places(meta, memory, &places, &address, error);
-		remote_set_scanning(memory, false);
-	}
-	free(places.variables.items);
-	free(places.sections.items);
+	if (!status)
+		status = locate(meta, memory, &plan, &region, error);
+	free_places(&plan.virtual);
+	free_places(&plan.physical);
 
 	if (!status)
-		return buffer_source_open(request, memory, address, source, error);
+		return buffer_source_open(request, memory, region.address, source, error);
 	if (memory)
 		memory->close(memory);
 	return status;

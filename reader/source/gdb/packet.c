@@ -1,5 +1,4 @@
-/* The lower half of the GDB remote protocol. Acknowledgements stay on, since every server has them.
- */
+/* The lower half of the GDB remote protocol: packets, over a socket or a serial port. */
 #include "reader/source/gdb/packet.h"
 
 #include <errno.h>
@@ -7,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #define MAX_TRIES 4u
 #define MAX_STRAY_BYTES 65536u
@@ -45,9 +45,10 @@ static int garbled(struct gdb_link *link, struct tb_error *error)
 /* Requests are so short, and so few at a time, that the socket always has room. */
 static int send_bytes(struct gdb_link *link, const char *bytes, size_t size, struct tb_error *error)
 {
-	if (link->broken || send(link->fd, bytes, size, MSG_NOSIGNAL) != (ssize_t)size)
-		return lost(link, error);
-	return TB_OK;
+	ssize_t sent = link->is_serial ? write(link->fd, bytes, size)
+				       : send(link->fd, bytes, size, MSG_NOSIGNAL);
+
+	return sent == (ssize_t)size ? TB_OK : lost(link, error);
 }
 
 int gdb_send_byte(struct gdb_link *link, char byte, struct tb_error *error)
@@ -62,18 +63,27 @@ int gdb_send(struct gdb_link *link, const char *request, struct tb_error *error)
 	for (const char *at = request; *at; at++)
 		sum += (uint8_t)*at;
 	snprintf(link->request, sizeof(link->request), "$%s#%02x", request, sum & 0xff);
-	link->acknowledged = false;
+	link->acknowledged = link->no_ack;
 	link->resends = 0;
 	return send_bytes(link, link->request, strlen(link->request), error);
+}
+
+static ssize_t receive_bytes(struct gdb_link *link)
+{
+	return link->is_serial ? read(link->fd, link->input, sizeof(link->input))
+			       : recv(link->fd, link->input, sizeof(link->input), 0);
 }
 
 /* Returns the byte, NO_BYTE or a status. */
 static int next_byte(struct gdb_link *link, int wait_ms, struct tb_error *error)
 {
+	if (link->broken)
+		return lost(link, error);
+
 	while (link->at == link->size) {
 		struct pollfd wanted = { .fd = link->fd, .events = POLLIN };
 		int ready = poll(&wanted, 1, wait_ms);
-		ssize_t got = ready > 0 ? recv(link->fd, link->input, sizeof(link->input), 0) : -1;
+		ssize_t got = ready > 0 ? receive_bytes(link) : -1;
 
 		if (!ready)
 			return NO_BYTE;
@@ -91,6 +101,10 @@ static int need_byte(struct gdb_link *link, struct tb_error *error)
 {
 	int byte = next_byte(link, link->timeout_ms, error);
 
+	if (byte == NO_BYTE) {
+		link->late = true;
+		byte = next_byte(link, link->grace_ms, error);
+	}
 	return byte == NO_BYTE ? silent(link, error) : byte;
 }
 
@@ -192,7 +206,8 @@ int gdb_poll(struct gdb_link *link, int wait_ms, struct tb_error *error)
 	unsigned int tries = 0;
 
 	for (unsigned int strays = 0; strays < MAX_STRAY_BYTES && tries < MAX_TRIES; strays++) {
-		int byte = next_byte(link, tries ? link->timeout_ms : wait_ms, error);
+		int byte = tries || wait_ms == GDB_MUST_COME ? need_byte(link, error)
+							     : next_byte(link, wait_ms, error);
 		int sound, status;
 
 		if (byte < 0 || byte == NO_BYTE)
@@ -205,19 +220,17 @@ int gdb_poll(struct gdb_link *link, int wait_ms, struct tb_error *error)
 		}
 
 		sound = read_body(link, error);
-		status = sound < 0 ? sound : gdb_send_byte(link, sound ? '+' : '-', error);
+		if (sound < 0)
+			return sound;
+		link->heard |= sound;
+		if (link->no_ack)
+			return sound ? 1
+				     : give_up(link, "a packet from the server is damaged", error);
+
+		status = gdb_send_byte(link, sound ? '+' : '-', error);
 		if (status || sound)
 			return status ? status : 1;
 		tries++;
 	}
 	return garbled(link, error);
-}
-
-int gdb_receive(struct gdb_link *link, struct tb_error *error)
-{
-	int got = gdb_poll(link, link->timeout_ms, error);
-
-	if (!got)
-		return silent(link, error);
-	return got < 0 ? got : TB_OK;
 }

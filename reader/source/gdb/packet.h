@@ -6,13 +6,20 @@
 #include "reader/base/number.h"
 
 #define GDB_REPLY_BYTES 32768u
-#define GDB_REQUEST_BYTES 64u
+#define GDB_REQUEST_BYTES 128u
+#define GDB_MUST_COME (-1)
 
 struct gdb_link {
 	const char *path;
 	int fd;
+	bool is_serial;
+	bool no_ack; /* both sides have agreed to send no acknowledgements */
 	int timeout_ms;
-	bool broken; /* nothing more can be said */
+	int grace_ms; /* a further wait after the timeout, to keep in step with a slow server */
+
+	bool heard;  /* a sound packet has come */
+	bool late;   /* the timeout has passed once */
+	bool broken; /* nothing more can be received; requests still go out, in case they arrive */
 	bool acknowledged;
 	unsigned int resends;
 
@@ -34,10 +41,10 @@ int gdb_send(struct gdb_link *link, const char *request, struct tb_error *error)
 /* For a request that has no reply for now. */
 int gdb_await_acknowledgement(struct gdb_link *link, struct tb_error *error);
 
-/* Returns 1 with the next packet in `reply`, 0 if none begins within `wait_ms`, or a status. */
+/*
+ * Returns 1 with the next packet in `reply`, 0 if none begins within `wait_ms`, or a status. With
+ * GDB_MUST_COME it fails after the link's timeout and grace.
+ */
 int gdb_poll(struct gdb_link *link, int wait_ms, struct tb_error *error);
-
-/* As gdb_poll(), but returns 0 for a packet, and fails if none comes within the link's timeout. */
-int gdb_receive(struct gdb_link *link, struct tb_error *error);
 
 #endif

@@ -6,16 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/source/gdb/target.h"
+#include "reader/source/gdb/connect.h"
+#include "reader/source/gdb/qemu.h"
 
 #define PACKET_FRAMING (sizeof("$#00") - 1)
 #define WORD_BYTES 8u
 #define PAGE_BYTES 4096u
+#define RAM_GRANULE_BYTES 1024u /* a RAM begins and ends at a multiple of this */
 
 struct remote {
 	struct memory memory;
 	struct gdb_target target;
-	bool has_read;
+	struct qemu_pages pages; /* the buffer's, once it is pinned */
+	bool has_read_running;
+	bool was_refused;
 	bool scanning;
 };
 
@@ -37,13 +41,28 @@ static ssize_t read_packet(struct remote *remote, uint64_t address, uint8_t *byt
 {
 	struct gdb_link *link = &remote->target.link;
 	bool binary = remote->target.reads_binary;
+	size_t in_granule = RAM_GRANULE_BYTES - address % RAM_GRANULE_BYTES;
 	char request[GDB_REQUEST_BYTES];
 	int status;
 
+	/* QEMU reads any physical address without complaint, a device's registers too. */
+	if (remote->scanning && remote->target.wants_physical) {
+		status = qemu_is_ram(&remote->target, address, error);
+		if (status <= 0)
+			return status;
+	}
+
+	if (remote->scanning && remote->target.hides_errors && size > in_granule)
+		size = in_granule;
+	address = qemu_translate(&remote->pages, address, &size);
 	snprintf(request, sizeof(request), "%c%" PRIx64 ",%zx", binary ? 'x' : 'm', address, size);
 	status = gdb_ask(&remote->target, request, error);
-	if (status || refused(link) || !link->reply_size)
+	if (status)
 		return status;
+	if (refused(link) || !link->reply_size) {
+		remote->was_refused = true;
+		return 0;
+	}
 
 	if (binary) {
 		if (link->reply[0] != 'b' || link->reply_size - 1 > size)
@@ -68,14 +87,19 @@ static ssize_t read_packet(struct remote *remote, uint64_t address, uint8_t *byt
 static ssize_t read_or_halt(struct remote *remote, uint64_t address, uint8_t *bytes, size_t size,
 			    struct tb_error *error)
 {
+	struct gdb_target *target = &remote->target;
 	ssize_t got = read_packet(remote, address, bytes, size, error);
 
-	if (!got && !remote->has_read && remote->target.state == TARGET_FREE) {
-		got = gdb_halt(&remote->target, error);
+	if (target->state != TARGET_FREE || target->halts_to_read)
+		return got;
+
+	remote->has_read_running |= got > 0;
+	if (!got && !remote->has_read_running) {
+		got = gdb_halt(target, error);
 		if (!got)
 			got = read_packet(remote, address, bytes, size, error);
+		target->halts_to_read = got > 0;
 	}
-	remote->has_read |= got > 0;
 	return got;
 }
 
@@ -99,7 +123,7 @@ static ssize_t remote_read(struct memory *memory, uint64_t address, void *bytes,
 			wanted = size - done;
 		got = read_or_halt(remote, address + done, (uint8_t *)bytes + done, wanted, error);
 		if (got < 0)
-			return got;
+			return gdb_fail(&remote->target, (int)got, error);
 		if (!got && wanted <= WORD_BYTES)
 			break;
 
@@ -124,6 +148,30 @@ void remote_set_scanning(struct memory *memory, bool scanning)
 	((struct remote *)memory)->scanning = scanning;
 }
 
+bool remote_has_physical(const struct memory *memory)
+{
+	return ((const struct remote *)memory)->target.has_physical;
+}
+
+bool remote_was_refused(const struct memory *memory)
+{
+	return ((const struct remote *)memory)->was_refused;
+}
+
+void remote_use_physical(struct memory *memory)
+{
+	((struct remote *)memory)->target.wants_physical = true;
+}
+
+int remote_pin(struct memory *memory, uint64_t address, uint64_t size, struct tb_error *error)
+{
+	struct remote *remote = (struct remote *)memory;
+	int found = qemu_find_pages(&remote->target, address, size, &remote->pages, error);
+
+	remote->target.wants_physical = found > 0;
+	return found < 0 ? gdb_fail(&remote->target, found, error) : TB_OK;
+}
+
 /* The protocol has no atomic write, but a halted target makes none in between. */
 static int remote_swap(struct memory *memory, uint64_t address, uint32_t old, uint32_t value,
 		       struct tb_error *error)
@@ -132,38 +180,43 @@ static int remote_swap(struct memory *memory, uint64_t address, uint32_t old, ui
 	const uint8_t *bytes = (const uint8_t *)&value;
 	struct gdb_target *target = &remote->target;
 	char request[GDB_REQUEST_BYTES];
+	size_t size = sizeof(value);
 	uint32_t found = 0;
-	ssize_t status = gdb_halt(target, error);
+	int status = gdb_halt(target, error);
+	ssize_t got;
 
-	if (!status)
-		status = remote_read(memory, address, &found, sizeof(found), error);
-	if (status < 0)
-		return (int)status;
-	if (status == sizeof(found) && found != old)
+	if (status)
+		return gdb_fail(target, status, error);
+	got = remote_read(memory, address, &found, sizeof(found), error);
+	if (got < 0)
+		return (int)got;
+	if (got == sizeof(found) && found != old)
 		return 0;
 
-	snprintf(request, sizeof(request), "M%" PRIx64 ",4:%02x%02x%02x%02x", address, bytes[0],
-		 bytes[1], bytes[2], bytes[3]);
-	if (status == sizeof(found))
+	snprintf(request, sizeof(request), "M%" PRIx64 ",4:%02x%02x%02x%02x",
+		 qemu_translate(&remote->pages, address, &size), bytes[0], bytes[1], bytes[2],
+		 bytes[3]);
+	if (got == sizeof(found))
 		status = gdb_ask(target, request, error);
-	if (status < 0)
-		return (int)status;
-	if (strcmp(target->link.reply, "OK"))
-		return error_set(error, TB_E_SYSTEM,
-				 "%s: the server refuses to write at 0x%" PRIx64, target->link.path,
-				 address);
-	return 1;
+	if (!status && strcmp(target->link.reply, "OK"))
+		status = error_set(error, TB_E_SYSTEM,
+				   "%s: the server refuses to write at 0x%" PRIx64,
+				   target->link.path, address);
+	return status ? gdb_fail(target, status, error) : 1;
 }
 
 static void remote_rest(struct memory *memory)
 {
-	gdb_resume(&((struct remote *)memory)->target);
+	gdb_release(&((struct remote *)memory)->target);
 }
 
 static void remote_close(struct memory *memory)
 {
-	gdb_disconnect(&((struct remote *)memory)->target);
-	free(memory);
+	struct remote *remote = (struct remote *)memory;
+
+	gdb_disconnect(&remote->target);
+	free(remote->pages.frames);
+	free(remote);
 }
 
 int remote_open(struct meta *meta, const char *address, bool writable, struct memory **memory,

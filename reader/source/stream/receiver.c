@@ -2,6 +2,7 @@
 #include "reader/source/stream/receiver.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -45,7 +46,7 @@ int receiver_open(struct receiver *receiver, const struct source_request *reques
 	status = meta_setting_number(meta, "timeout", &receiver->timeout_s, error);
 	if (!status && carrier == CARRIER_SERIAL)
 		status = receiver->fd =
-			serial_open(meta, request->address, &receiver->before, error);
+			serial_open(meta, request->address, O_RDONLY, &receiver->before, error);
 	if (!status && carrier == CARRIER_TCP)
 		status = receiver->fd =
 			tcp_connect(meta, request->address,

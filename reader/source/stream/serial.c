@@ -49,10 +49,9 @@ static int set_up(const struct meta *meta, int fd, speed_t speed, struct termios
 	struct termios raw;
 
 	if (tcgetattr(fd, before))
-		return error_set(
-			error, TB_E_INPUT,
-			"%s: is not a serial port; name a capture file without \"serial:\"",
-			meta->path);
+		return error_set(error, TB_E_INPUT,
+				 "%s: is not a serial port; name a file by its path alone",
+				 meta->path);
 
 	/* Two readers would each get some of the bytes. Terminal programs take this lock too. */
 	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
@@ -77,7 +76,7 @@ static int set_up(const struct meta *meta, int fd, speed_t speed, struct termios
 	return TB_OK;
 }
 
-int serial_open(struct meta *meta, const char *address, struct termios *before,
+int serial_open(struct meta *meta, const char *address, int access, struct termios *before,
 		struct tb_error *error)
 {
 	const char *at = strrchr(address, '@');
@@ -93,7 +92,7 @@ int serial_open(struct meta *meta, const char *address, struct termios *before,
 				 "%s: give a device, as in serial:/dev/ttyUSB0@%s", meta->path,
 				 DEFAULT_BAUD);
 
-	fd = open(device, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	fd = open(device, access | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0)
 		return error_set(
 			error, TB_E_SYSTEM, "%s: cannot open: %s; %s", meta->path, strerror(errno),

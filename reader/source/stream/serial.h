@@ -6,8 +6,11 @@
 
 #include "reader/base/meta.h"
 
-/* Opens "DEVICE[@BAUD]". Returns a descriptor that does not block, or a status. */
-int serial_open(struct meta *meta, const char *address, struct termios *before,
+/*
+ * Opens "DEVICE[@BAUD]" as O_RDONLY or O_RDWR. Returns a descriptor that does not block, or a
+ * status.
+ */
+int serial_open(struct meta *meta, const char *address, int access, struct termios *before,
 		struct tb_error *error);
 
 /* Puts the port's settings back. */
