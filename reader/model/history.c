@@ -225,6 +225,7 @@ static enum tb_next on_entry(void *user, const void *event)
 	const struct tb_record *record = event;
 	uint32_t type = record_type(record);
 	struct history *history = user;
+	const struct tb_thread *running;
 
 	history->out_of_memory |= !keep_up(history, record->cpu);
 	if (history->out_of_memory)
@@ -232,7 +233,8 @@ static enum tb_next on_entry(void *user, const void *event)
 	if (!(++history->entries % JOURNAL_BLOCK_ITEMS))
 		check_age(history);
 
-	if (type != TB_EV_SWITCH)
+	running = history->cpus.items[record->cpu].running;
+	if (type != TB_EV_SWITCH && (!running || running->id != record->ctx))
 		follow_context(history, record);
 	if (type == TB_EV_SWITCH)
 		on_switch(history, record);
