@@ -238,6 +238,9 @@ static void summarise(const struct capture *capture)
 		 loss_text(capture).text, size_text(totals->bytes).text,
 		 duration_text(monotonic_ns() - capture->start_ns).text, capture->sink->name,
 		 ending(capture));
+	if (totals->hidden)
+		cli_note("%s keeps %" PRIu64 " hidden %s, which `tbuf unhide` brings back",
+			 capture->path, totals->hidden, totals->hidden == 1 ? "entry" : "entries");
 }
 
 static int start(struct capture *capture)

@@ -266,6 +266,7 @@ static NEVER_INLINE bool add_any(struct recorder *recorder, const struct tb_reco
 	if (!(flags & TB_RECORD_IMPLIED)) {
 		cpu->slots += record->slots ? record->slots : 1;
 		recorder->totals.events++;
+		recorder->totals.hidden += !!(record->flags & TB_RECORD_HIDDEN);
 	}
 	cpu->number = number_after(record);
 	return end_row(recorder, record->time_ns);

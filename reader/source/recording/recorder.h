@@ -9,6 +9,7 @@ struct recorder;
 
 struct recorder_totals {
 	uint64_t events;
+	uint64_t hidden; /* among those */
 	uint64_t gaps;
 	uint64_t lost;		 /* slots, in the gaps that have a count */
 	uint64_t cleared;	 /* slots */
