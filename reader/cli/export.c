@@ -59,7 +59,8 @@ static int fill_folder(struct call *call, const struct exporter *exporter,
 static int run(struct call *call)
 {
 	const struct exporter *exporter = find_exporter(call);
-	struct export_request request = { .selection = &call->selection };
+	struct export_request request = { .selection = &call->selection,
+					  .all = cli_given(call, "all") };
 	int status;
 
 	if (!exporter)
@@ -86,6 +87,7 @@ static int run(struct call *call)
 
 static const struct cli_option options[] = {
 	{ "to", "FORMAT", "the format to write", false },
+	{ "all", NULL, "export hidden entries too", false },
 	{ 0 },
 };
 

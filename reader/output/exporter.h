@@ -11,7 +11,15 @@ struct export_request {
 	struct writer *out;		   /* NULL for a format that is a folder */
 	struct folder *folder;		   /* for such a format */
 	const struct selection *selection; /* selects everything, unless the exporter `selects` */
+	bool all;			   /* hidden entries too */
 };
+
+/* A hidden switch, ready event or interrupt still happened, so the schedule does not ask. */
+static inline bool export_leaves_out(const struct export_request *request,
+				     const struct tb_record *record)
+{
+	return (record->flags & TB_RECORD_HIDDEN) && !request->all;
+}
 
 struct exporter {
 	const char *name;

@@ -135,18 +135,16 @@ struct folder_file *folder_add(struct folder *folder, const char *name)
 	return file;
 }
 
-void folder_append(struct folder *folder, const struct folder_file *file, const void *bytes,
-		   size_t size)
+void folder_write(struct folder *folder, const struct folder_file *file, const void *bytes,
+		  size_t size, uint64_t offset)
 {
-	off_t end;
 	int fd;
 
 	if (!file || folder->failure)
 		return;
 	fd = openat(folder->fd, file->name, O_WRONLY | O_CREAT | O_CLOEXEC,
 		    folder->is_private ? 0600 : 0666);
-	end = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
-	if (end < 0 || !write_at(fd, bytes, size, (uint64_t)end))
+	if (fd < 0 || !write_at(fd, bytes, size, offset))
 		folder->failure = errno;
 	if (fd >= 0 && close(fd) && !folder->failure)
 		folder->failure = errno;

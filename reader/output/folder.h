@@ -1,7 +1,7 @@
 /*
  * An output that is a folder of files, and appears only once it is whole.
  *
- * As with a writer, appending never fails on the spot: `failure` is set, and the commit tells of
+ * As with a writer, writing never fails on the spot: `failure` is set, and the commit tells of
  * it.
  */
 #ifndef READER_OUTPUT_FOLDER_H
@@ -36,8 +36,8 @@ struct folder_file *folder_add(struct folder *folder, const char *name);
 
 /* No descriptor is kept open, since there may be a file for each of 4096 CPUs. `file` may be NULL.
  */
-void folder_append(struct folder *folder, const struct folder_file *file, const void *bytes,
-		   size_t size);
+void folder_write(struct folder *folder, const struct folder_file *file, const void *bytes,
+		  size_t size, uint64_t offset);
 
 int folder_commit(struct folder *folder, struct tb_error *error);
 

@@ -54,11 +54,11 @@ void layout_trust_texts(struct layout *layout, bool trusted)
 char *spell_and_remember(struct layout *layout, struct field *field, union cell cell, char *at,
 			 speller *spell)
 {
-	uint64_t flushes = layout->out->flushes;
+	uint64_t flushed = layout->out->flushed;
 	char *end = spell(layout, field, cell, at);
 	struct spelling *spelling = spelling_for(layout, field, cell);
 
-	if (layout->out->flushes == flushes && end - at <= SPELLING_BYTES) {
+	if (layout->out->flushed == flushed && end - at <= SPELLING_BYTES) {
 		spelling->cell = cell.number;
 		spelling->stamp = field->stamp;
 		spelling->length = (uint32_t)(end - at);

@@ -20,8 +20,8 @@ void writer_flush(struct writer *writer)
 		else if (errno != EINTR)
 			writer->failure = errno;
 	}
+	writer->flushed = writer_offset(writer);
 	writer->at = writer->buffer;
-	writer->flushes++;
 }
 
 void writer_bytes(struct writer *writer, const void *bytes, size_t size)

@@ -16,8 +16,10 @@
 struct writer {
 	char *at;
 	int fd;
-	int failure; /* an errno; EPIPE if the reader has gone */
-	uint64_t flushes;
+	int failure;	  /* an errno; EPIPE if the reader has gone */
+	uint64_t flushed; /* bytes */
+	bool holds_back;  /* `fd` is a scratch file, which the commit copies to `final_fd` */
+	int final_fd;
 	bool terminal;
 	bool colour;	 /* a terminal that can show it, and NO_COLOR is not set */
 	char *path;	 /* NULL for standard output */
@@ -31,6 +33,13 @@ int writer_open(const char *path, struct writer **writer, struct tb_error *error
 /* Likewise, but a file is for its owner alone. */
 int writer_open_private(const char *path, struct writer **writer, struct tb_error *error);
 
+/* Before the first byte: allows writer_amend(). A pipe or a device then gets nothing until the
+ * commit. */
+int writer_allow_amends(struct writer *writer, struct tb_error *error);
+
+/* Changes the byte that was written when writer_offset() gave `offset`. */
+void writer_amend(struct writer *writer, uint64_t offset, char byte);
+
 /* Flushes, and puts the file in place. A closed pipe is no error. */
 int writer_commit(struct writer *writer, struct tb_error *error);
 
@@ -38,6 +47,11 @@ int writer_commit(struct writer *writer, struct tb_error *error);
 void writer_close(struct writer *writer);
 
 void writer_flush(struct writer *writer);
+
+static inline uint64_t writer_offset(const struct writer *writer)
+{
+	return writer->flushed + (uint64_t)(writer->at - writer->buffer);
+}
 
 /* Room for `size` bytes, at most WRITER_BYTES. Fill some, and set writer->at to their end. */
 static inline char *writer_room(struct writer *writer, size_t size)

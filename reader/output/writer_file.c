@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "reader/base/file.h"
+#include "reader/base/scratch.h"
+
 static bool wants_colour(void)
 {
 	const char *no_colour = getenv("NO_COLOR");
@@ -111,6 +114,49 @@ int writer_open_private(const char *path, struct writer **writer, struct tb_erro
 	return open_writer(path, true, writer, error);
 }
 
+int writer_allow_amends(struct writer *writer, struct tb_error *error)
+{
+	int scratch;
+
+	if (writer->temporary)
+		return TB_OK;
+	scratch = scratch_open(error);
+	if (scratch < 0)
+		return scratch;
+
+	writer->holds_back = true;
+	writer->final_fd = writer->fd;
+	writer->fd = scratch;
+	return TB_OK;
+}
+
+void writer_amend(struct writer *writer, uint64_t offset, char byte)
+{
+	if (offset >= writer->flushed)
+		writer->buffer[offset - writer->flushed] = byte;
+	else if (!writer->failure && !write_at(writer->fd, &byte, 1, offset))
+		writer->failure = errno;
+}
+
+/* Copies the first `size` bytes of the scratch file to where they belong, and closes it. */
+static void stop_holding_back(struct writer *writer, uint64_t size)
+{
+	int scratch = writer->fd;
+
+	writer->holds_back = false;
+	writer->fd = writer->final_fd;
+	for (writer->flushed = 0; writer->flushed < size && !writer->failure;
+	     writer_flush(writer)) {
+		uint64_t left = size - writer->flushed;
+		size_t part = left < WRITER_BYTES ? (size_t)left : WRITER_BYTES;
+
+		if (!read_at(scratch, writer->buffer, part, writer->flushed))
+			writer->failure = errno;
+		writer->at = writer->buffer + part;
+	}
+	close(scratch);
+}
+
 /* Some file systems tell of a full disk only when the file is closed. */
 static void put_in_place(struct writer *writer)
 {
@@ -128,6 +174,8 @@ static void put_in_place(struct writer *writer)
 int writer_commit(struct writer *writer, struct tb_error *error)
 {
 	writer_flush(writer);
+	if (writer->holds_back)
+		stop_holding_back(writer, writer->flushed);
 	if (!writer->failure && writer->temporary)
 		put_in_place(writer);
 	if (!writer->failure || writer->failure == EPIPE)
@@ -141,6 +189,8 @@ void writer_close(struct writer *writer)
 {
 	if (!writer)
 		return;
+	if (writer->holds_back)
+		stop_holding_back(writer, 0);
 	if (writer->path && writer->fd >= 0)
 		close(writer->fd);
 	if (writer->temporary)

@@ -48,7 +48,7 @@ test_a_real_trace_agrees_with_list() {
 test_events_have_the_names_and_fields_of_lttng() {
 	scene story
 	read_back story
-	equal 'prev_comm = "high", prev_tid = 3, prev_prio = 3, prev_state = 1, next_comm = "medium", next_tid = 2, next_prio = 2' \
+	equal 'prev_comm = "high", prev_tid = 3, prev_prio = 3, prev_state = 1, next_comm = "medium", next_tid = 2, next_prio = 2, logged_state = 1' \
 		"$(event 5000200000 sched_switch)"
 	contains "$(event 5001000000 sched_switch)" 'prev_state = 64,'
 	equal 'comm = "logger", tid = 4, prio = 0, target_cpu = -1' "$(event 5000302000 sched_waking)"
@@ -81,11 +81,26 @@ test_a_loss_lies_between_the_entries_around_it() {
 test_no_run_crosses_a_gap_or_an_unhooked_switch() {
 	scene rough
 	read_back rough
-	equal "$(lines '010 net' '020 low' '040 usb' '050 (unknown)' '070 usb' '070 low' '075 (unknown)' \
+	equal "$(lines '000 idle' '010 net' '020 low' '040 usb' '050 (unknown)' '060 usb' '070 low' '075 (unknown)' \
 		'090 2' '090 low' '100 idle' '120 (unknown)')" \
 		"$(sed -nE 's/^5000(...)000 sched_switch 0 .*next_comm = "([^"]*)".*/\1 \2/p' events)"
 	equal "3 3" "$(grep -c irq_handler_entry events) $(grep -c irq_handler_exit events)"
 	equal 4 "$(sed -nE 's/.*next_comm = "(net|usb|low|heir)", next_tid = ([0-9]+).*/\2/p' events | sort -u | wc -l)"
+}
+
+test_a_state_that_turns_out_otherwise_is_amended_and_the_logged_one_is_kept() {
+	{
+		echo 'a-1 [000] 7.000000: sched_switch: a:1 [1] D ==> b:2 [1]'
+		for _ in {1..9000}; do
+			echo 'b-2 [000] 7.000005: sched_waking: b:2 [1] CPU:0'
+		done
+		echo 'b-2 [000] 7.000010: sched_switch: b:2 [1] S ==> a:1 [1]'
+		echo 'a-1 [000] 7.000020: sched_switch: a:1 [1] S ==> b:2 [1]'
+	} >ftrace
+	read_back ftrace
+	[ "$(wc -c <exported/tbuf_cpu0)" -gt 131072 ]
+	equal "8 2 0 1 1 1" \
+		"$(sed -nE 's/.*inferred = 0.*prev_state = ([0-9]+).*logged_state = ([0-9]+).*/\1 \2/p' events | xargs)"
 }
 
 test_text_is_valid_and_has_no_control_bytes() {

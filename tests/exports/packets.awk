@@ -9,12 +9,13 @@ function refuse(why) {
 function ftrace_event(    event) {
 	event = f["event.timestamp"] OFS
 	if ("sched_switch" in f)
+		running[f["ftrace_events.cpu"]] = f["sched_switch.next_pid"]
+	if ("sched_switch" in f)
 		print event "switch", f["ftrace_events.cpu"], f["event.pid"],
 		      f["sched_switch.prev_pid"], f["sched_switch.prev_comm"], f["sched_switch.prev_state"],
 		      f["sched_switch.next_pid"], f["sched_switch.next_comm"], f["sched_switch.next_prio"]
 	else if ("sched_waking" in f)
-		print event "waking", f["ftrace_events.cpu"], f["event.pid"], f["sched_waking.pid"],
-		      f["event.common_flags"] + 0
+		print event "waking", f["ftrace_events.cpu"], f["event.pid"], f["sched_waking.pid"], 0
 	else if ("irq_handler_entry" in f)
 		print event "begin", "irqs of CPU " f["ftrace_events.cpu"], f["irq_handler_entry.name"]
 	else if ("irq_handler_exit" in f)
@@ -23,6 +24,17 @@ function ftrace_event(    event) {
 		print event "begin", "softirqs of CPU " f["ftrace_events.cpu"], f["softirq_entry.vec"]
 	else if ("softirq_exit" in f)
 		print event "end", "softirqs of CPU " f["ftrace_events.cpu"]
+}
+
+# The importer takes the waker from the CPU's last switch, and drops an event that lacks a column.
+function compact_waking(    cpu) {
+	cpu = f["ftrace_events.cpu"]
+	if (!(cpu in running) || !("compact_sched.waking_target_cpu" in f) ||
+	    !("compact_sched.waking_prio" in f) || f["compact_sched.waking_comm_index"] != "0" ||
+	    !("compact_sched.intern_table" in f))
+		refuse("a wake-up that would be dropped")
+	print f["compact_sched.waking_timestamp"], "waking", cpu, running[cpu],
+	      f["compact_sched.waking_pid"], f["compact_sched.waking_common_flags"]
 }
 
 function describe_track(    parent, name) {
@@ -38,7 +50,9 @@ function track_event(    kind, name, uuid) {
 	kind = tolower(f["track_event.type"])
 	sub(/.*_/, "", kind)
 	uuid = f["track_event.track_uuid"]
-	name = kind == "counter" ? f["track_event.counter_value"] : f["track_event.name"]
+	name = f["track_event.name"]
+	if (kind == "counter")
+		name = f["track_event.counter_value"] f["track_event.double_counter_value"]
 	if (!(uuid in tracks) || counts[uuid] != (kind == "counter"))
 		refuse("no such track")
 	if ("track_event.name_iid" in f) {
@@ -56,6 +70,8 @@ function finish_packet() {
 	cleared += f["packet.sequence_flags"] == 1
 	if ("event" in f)
 		ftrace_event()
+	else if ("compact_sched" in f)
+		compact_waking()
 	else if ("ftrace_events.lost_events" in f)
 		print 0, "lost", f["ftrace_events.cpu"]
 	else if ("track_descriptor" in f)

@@ -6,11 +6,10 @@
 . "$ROOT/tests/exports/inputs.sh"
 
 HERE=$ROOT/tests/exports
-STAND_IN=2000000000
 
-# decode SOURCE: fills "rows", in the order in which the importer would take them.
+# decode SOURCE [OPTION...]: fills "rows", in the order in which the importer would take them.
 decode() {
-	tbuf export "$1" --to perfetto -o exported
+	tbuf export "$@" --to perfetto -o exported
 	protoc -I "$HERE" --decode Trace "$HERE/perfetto.proto" <exported >text 2>complaints
 	equal "" "$(cat complaints)"
 	awk -f "$HERE/packets.awk" text | sort -s -n -k1,1 >rows
@@ -22,18 +21,26 @@ rows() {
 		awk -F'\t' '{ $1 = substr($1, length($1) - 8) / 1000; print }'
 }
 
-# Writes "runs": the time, CPU and length of each, but for the stand-in's. Fails on a broken chain.
-follow_switches() {
-	awk -F'\t' -v stand_in=$STAND_IN '
-		$2 != "switch" { next }
-		$4 != $5 || $8 < 0 || $8 >= 2 ^ 31 || ($3 in running && running[$3] != $5) {
-			print "bad switch: " $0 >"/dev/stderr"
-			exit 1
-		}
-		$3 in running && $5 < stand_in && $7 != 8 && $1 != since[$3] {
-			printf "%s,%s,%.0f\n", since[$3], $3, $1 - since[$3]
-		}
-		{ running[$3] = $8; since[$3] = $1 }' rows | sort >runs
+# states THREAD: its states in turn, with their times in microseconds.
+states() {
+	awk -f "$HERE/states.awk" rows | sort -s -n -k3,3 | awk -v thread="$1" '
+		function us(time) { return time == "open" ? time : substr(time, length(time) - 8) / 1000 }
+		$2 == thread { printf "%s%s %s-%s", count++ ? ", " : "", $1, us($3), us($4) }'
+}
+
+# event MICROSECONDS CPU PID TEXT
+event() {
+	printf 't-%d [%03d] d..2 7.%06d: %s\n' "$3" "$2" "$1" "$4"
+}
+
+# switch MICROSECONDS CPU PREV STATE NEXT
+switch() {
+	event "$1" "$2" "$3" "sched_switch: t:$3 [1] $4 ==> t:$5 [1]"
+}
+
+# waking MICROSECONDS CPU WAKER WOKEN
+waking() {
+	event "$1" "$2" "$3" "sched_waking: t:$4 [1] CPU:0"
 }
 
 # Prints the track, name, start and end of each slice. Fails unless they balance.
@@ -46,17 +53,44 @@ slices() {
 		END { exit total != 0 }' rows
 }
 
+# all_known_are_drawn SOURCE STATE COLUMN: each length in that column of `switches` is drawn.
+all_known_are_drawn() {
+	csv switches "$1" time_ns,wait_ns,ready_ns,run_ns --where "$3 > 0" | awk -F, -v state="$2" '
+		state == "waiting" { printf "%s %.0f %.0f\n", state, $1 - $3 - $2, $1 - $3 }
+		state == "ready" { printf "%s %.0f %s\n", state, $1 - $3, $1 }
+		state == "running" { printf "%s %s %.0f\n", state, $1, $1 + $4 }' | sort >known
+	equal "" "$(cut -d' ' -f1,3,4 drawn | sort | comm -13 - known)"
+}
+
+# No thread is drawn as ready or waiting while a CPU has a gap.
+no_state_crosses_a_gap() {
+	awk -F'[\t ]' '
+		FILENAME == "rows" && $2 == "begin" && $3 == "Gaps" { from[$6] = $1 }
+		FILENAME == "rows" && $2 == "end" && $3 == "Gaps" && from[$6] < $1 { gaps[from[$6], $1] }
+		FILENAME == "drawn" && $1 ~ /ready|waiting/ {
+			for (gap in gaps) {
+				split(gap, ends, SUBSEP)
+				if ($3 < ends[2] && ($4 == "open" || $4 > ends[1]))
+					print $0 " crosses " ends[1] " to " ends[2]
+			}
+		}' rows drawn >crossing
+	equal "" "$(cat crossing)"
+}
+
 agrees_with_the_views() {
 	decode "$1"
-	follow_switches
-	equal "$(csv switches "$1" time_ns,cpu,run_ns --where 'run_ns > 0' | sort)" "$(cat runs)"
-	equal "$(csv list "$1" time_ns,cpu --where 'type == "ready"' | sort)" \
-		"$(awk -F'\t' '$2 == "waking" { print $1 "," $3 }' rows | sort)"
+	awk -f "$HERE/states.awk" rows >drawn
+	all_known_are_drawn "$1" ready ready_ns
+	all_known_are_drawn "$1" waiting wait_ns
+	[ "$1" = random ] || all_known_are_drawn "$1" running run_ns # it has ties that join runs
+	no_state_crosses_a_gap
+	equal "$(csv list "$1" time_ns --where 'type == "ready"' | sort)" \
+		"$(awk -F'\t' '$2 == "waking" || $4 ~ /^ready / { print $1 }' rows | sort)"
 	slices >found
 	equal "$(csv list "$1" type | grep -c '^lost')" "$(grep -c '^Gaps' found)"
 }
 
-test_runs_are_those_that_switches_knows_and_slices_balance() {
+test_states_are_those_that_switches_knows_and_slices_balance() {
 	on_every_input agrees_with_the_views
 }
 
@@ -81,12 +115,86 @@ test_a_story_has_its_states_wakers_interrupts_logs_and_counters() {
 test_the_stand_in_has_the_cpu_wherever_the_trace_does_not_show_who_has() {
 	scene rough
 	decode rough
-	equal "$(lines '0 (unknown)' '10 idle' '10 net' '20 low' '40 usb' '50 (unknown)' '70 usb' \
+	equal "$(lines '0 idle' '10 net' '20 low' '40 usb' '50 (unknown)' '60 usb' \
 		'70 low' '75 (unknown)' '90 2' '90 low' '100 idle' '120 (unknown)')" \
 		"$(rows switch 3,9 | awk '$2 == 0 { print $1, $3 }')"
-	equal "$(lines '40 low 2' '50 usb 8' '70 usb 0' '75 low 8')" \
+	equal "$(lines '40 low 10' '50 usb 8' '70 usb 0' '75 low 8')" \
 		"$(rows switch 6,7 | awk '$1 >= 40 && $1 <= 75 && $2 != "(unknown)"')"
 	equal "$(printf '0\tlost\t0')" "$(grep -P '\tlost\t' rows)"
+}
+
+test_each_state_ends_where_a_gap_begins_on_any_cpu() {
+	{
+		switch 0 0 1 S 2
+		waking 5 0 2 3
+		switch 10 0 2 R 4
+		switch 20 1 0 R 5
+		switch 30 0 4 D 6
+		waking 35 0 6 7
+		echo 'CPU:1 [LOST 3 EVENTS]'
+		waking 40 1 5 1
+		switch 50 0 6 S 1
+		switch 60 0 1 S 2
+		switch 70 0 2 S 3
+		switch 80 0 3 S 4
+		switch 90 0 4 S 7
+	} >ftrace
+	decode ftrace
+	equal 'waiting 0-20, unknown 20-40, ready 40-50, running 50-60, waiting 60-open' "$(states 1)"
+	equal 'running 0-10, ready 10-20, unknown 20-60, running 60-70, waiting 70-open' "$(states 2)"
+	equal 'ready 5-20, unknown 20-70, running 70-80, waiting 80-open' "$(states 3)"
+	equal 'running 10-30, unknown 30-80, running 80-90, waiting 90-open' "$(states 4)"
+	equal 'unknown 20-40, running 40-open' "$(states 5)"
+	equal 'running 90-open' "$(states 7)"
+	contains "$(rows switch 5,7)" '30 4 10' # uninterruptible when it left, and unknown after
+}
+
+test_a_thread_that_was_woken_before_it_left_is_ready_unless_it_is_woken_again() {
+	{
+		switch 0 0 0 R 1
+		waking 5 1 9 1
+		switch 10 0 1 S 2
+		waking 15 1 9 2
+		switch 20 0 2 S 1
+		waking 30 1 9 2
+		switch 40 0 1 S 2
+	} >ftrace
+	decode ftrace
+	equal 'running 0-10, ready 10-20, running 20-40, waiting 40-open' "$(states 1)"
+	equal 'running 10-20, waiting 20-30, ready 30-40, running 40-open' "$(states 2)"
+}
+
+test_a_wait_whose_end_is_not_logged_is_unknown_however_long_ago_it_was_written() {
+	{
+		switch 0 0 1 S 2
+		for _ in {1..3000}; do
+			waking 5 0 2 3
+		done
+		switch 10 0 2 R 1
+	} >ftrace
+	decode ftrace
+	equal 'unknown 0-10, running 10-open' "$(states 1)"
+	[ "$(wc -c <exported)" -gt 65536 ]
+	tbuf export ftrace --to perfetto | cmp - exported
+}
+
+test_a_ready_thread_that_is_suspended_waits() {
+	scene suspended
+	decode suspended
+	contains "$(states 1)" 'ready 10-20, waiting 20-30, ready 30-40,'
+}
+
+test_a_thread_that_only_interrupts_show_holds_the_cpu_and_the_last_lasts_to_the_end() {
+	{
+		switch 0 1 0 R 8
+		event 10 0 7 'irq_handler_entry: irq=1 name=tick'
+		event 11 0 7 'irq_handler_exit: irq=1 ret=handled'
+		event 20 0 7 'irq_handler_entry: irq=1 name=tick'
+		switch 90 1 8 S 0
+	} >ftrace
+	decode ftrace
+	equal 'running 10-open' "$(states 7)"
+	equal "$(lines 'irqs of CPU 0 tick 10 11' 'irqs of CPU 0 tick 20 90')" "$(slices)"
 }
 
 test_each_life_of_an_id_or_an_address_has_a_tid_of_its_own() {
@@ -134,7 +242,7 @@ test_text_is_valid_and_has_no_control_bytes() {
 	decode odd
 	# These are in protoc's own quoting.
 	equal "$(lines 'a,\"b\"' '\\x1b[2Jwipe\\n' '=1+2' '<&>\\xff\303\251')" \
-		"$(rows switch 9 | head -n 4 | cut -d' ' -f2)"
+		"$(rows switch 9 | sed -n 2,5p | cut -d' ' -f2)"
 	contains "$(rows instant 4)" 'after \\x1b]0;title\\x07'
 }
 
@@ -155,6 +263,24 @@ test_a_hidden_log_is_left_out_but_a_hidden_switch_still_happened() {
 	tbuf hide story --where 'type == "log" || type == "switch"'
 	decode story
 	cmp expected rows
+}
+
+test_the_end_of_a_span_that_is_not_hidden_is_an_instant() {
+	scene story
+	tbuf hide story --where 'type == span_begin'
+	decode story
+	equal "900 step" "$(rows instant 4 | grep step)"
+	tbuf unhide story
+	tbuf hide story --where 'type == span_end'
+	decode story
+	equal "120 step" "$(rows instant 4 | grep step)"
+	equal 'irqs of CPU 1 uart 300 315' "$(slices)"
+}
+
+test_a_stretch_in_which_the_clocks_are_in_doubt_is_marked() {
+	needs_data "$FIELD/skew-1606ms.buf"
+	decode "$FIELD/skew-1606ms.buf"
+	contains "$(slices)" "Clock in doubt CPU "
 }
 
 test_an_empty_trace_is_an_empty_export() {

@@ -291,11 +291,10 @@ test_time_never_runs_backwards() {
 	contains "$(cat err)" "line 2 is 10000 ns earlier"
 }
 
-if [ -f "$DATA/android-8cpu.ftrace.txt" ]; then
-	test_a_real_trace_gives_the_rows_that_another_program_computed() {
-		tbuf switches --format csv --columns $FIGURES "$DATA/android-8cpu.ftrace.txt" >rows
-		tr -d '\r' <"$DATA/android-8cpu.switches.csv" | diff - rows
-	}
-fi
+test_a_real_trace_gives_the_rows_that_another_program_computed() {
+	needs_data "$DATA"/android-8cpu.{ftrace.txt,switches.csv}
+	tbuf switches --format csv --columns $FIGURES "$DATA/android-8cpu.ftrace.txt" >rows
+	tr -d '\r' <"$DATA/android-8cpu.switches.csv" | diff - rows
+}
 
 run_tests

@@ -1,6 +1,7 @@
 /* CTF: the schedule under the names and fields of LTTng's kernel tracer, and all else as tbuf_TYPE.
  */
 #include "reader/base/record.h"
+#include "reader/base/value.h"
 #include "reader/model/describe.h"
 #include "reader/model/trace.h"
 #include "reader/output/export/ctf_streams.h"
@@ -16,7 +17,7 @@
 static const struct ctf_class linux_classes[LINUX_EVENT_TYPES] = {
 	[LINUX_SWITCH] = { "", "sched_switch",
 			   "string _prev_comm; int32_t _prev_tid; int32_t _prev_prio; int64_t _prev_state; "
-			   "string _next_comm; int32_t _next_tid; int32_t _next_prio;" },
+			   "string _next_comm; int32_t _next_tid; int32_t _next_prio; int64_t _logged_state;" },
 	[LINUX_WAKING] = { "", "sched_waking",
 			   "string _comm; int32_t _tid; int32_t _prio; int32_t _target_cpu;" },
 	[LINUX_IRQ_ENTRY] = { "", "irq_handler_entry", "int32_t _irq; string _name;" },
@@ -27,7 +28,16 @@ static const struct ctf_class linux_classes[LINUX_EVENT_TYPES] = {
 
 static const struct ctf_class lost_class = { OWN_PREFIX, "lost", "string _text;" };
 
+/* An entry that is no value has the fields of a value with no number. */
+static const char *const own_fields[] = {
+	[SAMPLE_UNKNOWN] = "string _text;",
+	[SAMPLE_SIGNED] = "string _text; int64_t _value;",
+	[SAMPLE_UNSIGNED] = "string _text; uint64_t _value;",
+	[SAMPLE_FLOAT] = "string _text; double _value;",
+};
+
 struct ctf_export {
+	const struct export_request *request;
 	struct tb_trace *trace;
 	struct linux_view view;
 	struct ctf_streams streams;
@@ -48,13 +58,18 @@ static void add_task(struct ctf_stream *stream, const struct linux_task *task)
 	ctf_number(stream, (uint32_t)task->priority, sizeof(int32_t));
 }
 
-static void add_fields(struct ctf_stream *stream, const struct linux_event *event)
+/* Returns the place of a switch's state. */
+static uint64_t add_fields(struct ctf_stream *stream, const struct linux_event *event)
 {
+	uint64_t state = event->state == LINUX_DEAD ? TASK_DEAD : event->state;
+	uint64_t place = 0;
+
 	if (event->type == LINUX_SWITCH) {
 		add_task(stream, &event->actor);
-		ctf_number(stream, event->state == LINUX_DEAD ? TASK_DEAD : event->state,
-			   sizeof(int64_t));
+		place = ctf_place(stream);
+		ctf_number(stream, state, sizeof(int64_t));
 		add_task(stream, &event->subject);
+		ctf_number(stream, state, sizeof(int64_t));
 	} else if (event->type == LINUX_WAKING) {
 		add_task(stream, &event->subject);
 		ctf_number(stream, NO_TARGET_CPU, sizeof(int32_t));
@@ -65,9 +80,10 @@ static void add_fields(struct ctf_stream *stream, const struct linux_event *even
 		if (event->type == LINUX_IRQ_EXIT)
 			ctf_number(stream, !event->inferred, sizeof(int32_t));
 	}
+	return place;
 }
 
-static void on_linux_event(void *user, const struct linux_event *event)
+static uint64_t on_linux_event(void *user, const struct linux_event *event)
 {
 	struct ctf_export *export = user;
 	struct ctf_header header = { linux_classes[event->type], event->time_ns, event->cpu,
@@ -76,18 +92,27 @@ static void on_linux_event(void *user, const struct linux_event *event)
 	struct ctf_stream *stream = ctf_event(&export->streams, &header,
 					      strlen(event->actor.name) + strlen(other_text));
 
-	if (stream)
-		add_fields(stream, event);
+	return stream ? add_fields(stream, event) : 0;
+}
+
+static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_state given,
+			enum linux_state state)
+{
+	struct ctf_export *export = user;
+
+	(void)given;
+	ctf_amend(&export->streams, cpu, place, (char)state);
 }
 
 static void put_own_event(struct ctf_export *export, const struct tb_record *record)
 {
 	const struct tb_thread *context = linux_view_context(&export->view, record);
 	struct text text = text_in(export->text, sizeof(export->text));
-	bool is_value = record_type(record) == TB_EV_VALUE;
+	struct value_sample value = record_type(record) == TB_EV_VALUE
+					    ? record_value(record)
+					    : (struct value_sample){ .type = SAMPLE_UNKNOWN };
 	struct ctf_header header = {
-		.class = { OWN_PREFIX, entry_type_name(record->kind),
-			   is_value ? "string _text; int64_t _value;" : "string _text;" },
+		.class = { OWN_PREFIX, entry_type_name(record->kind), own_fields[value.type] },
 		.time_ns = record->time_ns,
 		.cpu = record->cpu,
 		.tid = context ? linux_view_task(&export->view, context, record->cpu).tid : NO_TID,
@@ -98,8 +123,10 @@ static void put_own_event(struct ctf_export *export, const struct tb_record *rec
 	stream = ctf_event(&export->streams, &header, strlen(text_string(&text)));
 	if (stream)
 		ctf_text(stream, export->text);
-	if (stream && is_value)
-		ctf_number(stream, record->words[1], sizeof(int64_t));
+	if (value.type == SAMPLE_FLOAT)
+		memcpy(&value.as_unsigned, &value.as_double, sizeof(value.as_unsigned));
+	if (stream && value.type != SAMPLE_UNKNOWN)
+		ctf_number(stream, value.as_unsigned, sizeof(value.as_unsigned));
 }
 
 static enum tb_next on_entry(void *user, const void *event)
@@ -108,7 +135,7 @@ static enum tb_next on_entry(void *user, const void *event)
 	struct ctf_export *export = user;
 
 	if (!(record->flags & TB_RECORD_IMPLIED) && !linux_view_entry(&export->view, record) &&
-	    !(record->flags & TB_RECORD_HIDDEN))
+	    !export_leaves_out(export->request, record))
 		put_own_event(export, record);
 	return carry_on(export);
 }
@@ -138,8 +165,9 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 static int run(const struct export_request *request, struct tb_error *error)
 {
 	struct ctf_export export = {
+		.request = request,
 		.trace = request->trace,
-		.view = { .trace = request->trace, .give = on_linux_event, .user = &export },
+		.view = { request->trace, on_linux_event, amend_state, .user = &export },
 		.streams = { .folder = request->folder },
 	};
 	struct tb_consumer entries = { sizeof(entries), &export, .event = on_entry, .gap = on_gap };

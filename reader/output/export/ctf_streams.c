@@ -33,7 +33,8 @@ static const char metadata_head[] =
 	"typealias integer { size = 32; align = 8; signed = false; } := uint32_t;\n"
 	"typealias integer { size = 64; align = 8; signed = false; } := uint64_t;\n"
 	"typealias integer { size = 32; align = 8; signed = true; } := int32_t;\n"
-	"typealias integer { size = 64; align = 8; signed = true; } := int64_t;\n\n"
+	"typealias integer { size = 64; align = 8; signed = true; } := int64_t;\n"
+	"typealias floating_point { exp_dig = 11; mant_dig = 53; align = 8; } := double;\n\n"
 	"trace {\n"
 	"\tmajor = 1;\n"
 	"\tminor = 8;\n"
@@ -77,6 +78,7 @@ struct ctf_stream {
 	uint64_t begin_ns;
 	uint64_t end_ns;
 	uint64_t discarded; /* since the stream began */
+	uint64_t written;   /* bytes, before this packet */
 	char *at;
 	char packet[PACKET_BYTES];
 };
@@ -110,6 +112,24 @@ void ctf_text(struct ctf_stream *stream, const char *text)
 	*stream->at++ = '\0';
 }
 
+uint64_t ctf_place(const struct ctf_stream *stream)
+{
+	return stream->written + (uint64_t)(stream->at - stream->packet);
+}
+
+void ctf_amend(struct ctf_streams *streams, uint32_t cpu, uint64_t place, char byte)
+{
+	struct ctf_stream *stream;
+
+	if (streams->folder->failure)
+		return;
+	stream = streams->streams.items[(size_t)cpu + 1];
+	if (place >= stream->written)
+		stream->packet[place - stream->written] = byte;
+	else
+		folder_write(streams->folder, stream->file, &byte, 1, place);
+}
+
 /* Packets */
 
 static void write_packet(struct ctf_streams *streams, struct ctf_stream *stream)
@@ -125,8 +145,9 @@ static void write_packet(struct ctf_streams *streams, struct ctf_stream *stream)
 	ctf_number(stream, (uint64_t)size * 8, sizeof(uint64_t));
 	ctf_number(stream, stream->discarded, sizeof(uint64_t));
 	ctf_number(stream, stream->cpu, sizeof(uint32_t));
-	folder_append(streams->folder, stream->file, stream->packet, size);
+	folder_write(streams->folder, stream->file, stream->packet, size, stream->written);
 
+	stream->written += size;
 	stream->begin_ns = stream->end_ns;
 	stream->in_gap = false;
 }
@@ -176,10 +197,12 @@ static size_t class_id(struct ctf_streams *streams, const struct ctf_class *clas
 
 	/* Nearly always the address is enough. */
 	for (size_t id = 0; id < streams->classes.count; id++)
-		if (streams->classes.items[id].name == class->name)
+		if (streams->classes.items[id].name == class->name &&
+		    streams->classes.items[id].fields == class->fields)
 			return id;
 	for (size_t id = 0; id < streams->classes.count; id++)
-		if (!strcmp(streams->classes.items[id].name, class->name))
+		if (!strcmp(streams->classes.items[id].name, class->name) &&
+		    !strcmp(streams->classes.items[id].fields, class->fields))
 			return id;
 
 	added = array_push(&streams->classes);
@@ -233,8 +256,9 @@ static void write_metadata(struct ctf_streams *streams)
 {
 	struct folder_file *file = folder_add(streams->folder, METADATA_FILE);
 	char buffer[CLASS_TEXT_BYTES];
+	uint64_t written = strlen(metadata_head);
 
-	folder_append(streams->folder, file, metadata_head, strlen(metadata_head));
+	folder_write(streams->folder, file, metadata_head, strlen(metadata_head), 0);
 	for (size_t id = 0; id < streams->classes.count; id++) {
 		const struct ctf_class *class = &streams->classes.items[id];
 		struct text text = text_in(buffer, sizeof(buffer));
@@ -243,7 +267,8 @@ static void write_metadata(struct ctf_streams *streams)
 			    "\nevent {\n\tname = \"%s%s\";\n\tid = %zu;\n\tstream_id = 0;\n"
 			    "\tfields := struct { %s };\n};\n",
 			    class->prefix, class->name, id, class->fields);
-		folder_append(streams->folder, file, buffer, strlen(text_string(&text)));
+		folder_write(streams->folder, file, buffer, strlen(text_string(&text)), written);
+		written += strlen(buffer);
 	}
 }
 

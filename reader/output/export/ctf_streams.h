@@ -6,15 +6,15 @@
 #include "reader/base/array.h"
 #include "reader/output/folder.h"
 
-/* Events of one name. */
+/* Events of one name and layout. */
 struct ctf_class {
 	const char *prefix;
 	const char *name;
-	const char *fields; /* in TSDL, of the types string, int32_t, uint32_t and int64_t */
+	const char *fields; /* in TSDL, of strings, doubles, and integers such as int32_t */
 };
 
 struct ctf_header {
-	struct ctf_class class; /* its strings last, and its name tells it from others */
+	struct ctf_class class; /* its strings last */
 	uint64_t time_ns;
 	uint32_t cpu; /* or TB_ALL_CPUS */
 	uint32_t tid;
@@ -48,6 +48,12 @@ void ctf_number(struct ctf_stream *stream, uint64_t value, size_t size);
 
 /* Raw text, escaped as for a terminal, which also makes it valid UTF-8. */
 void ctf_text(struct ctf_stream *stream, const char *text);
+
+/* Where the next field will lie in the stream's file. */
+uint64_t ctf_place(const struct ctf_stream *stream);
+
+/* Changes a byte that was added to that CPU's stream. */
+void ctf_amend(struct ctf_streams *streams, uint32_t cpu, uint64_t place, char byte);
 
 /* Writes the last packets and the metadata. */
 void ctf_finish(struct ctf_streams *streams, uint64_t last_ns);

@@ -1,4 +1,5 @@
-/* Thread ids that fit Linux's, switches that form a chain, and interrupts that nest. */
+/* Turns the model's slices into thread ids that fit Linux's, a chain of switches, and nested
+ * interrupts. */
 #include "reader/output/export/linux_view.h"
 
 #include <stdlib.h>
@@ -13,12 +14,30 @@
 #define STAND_IN_TID_BASE 2000000000u /* plus the CPU */
 #define SOFTIRQ_VECTORS 10u
 
+/* What a viewer believes of a CPU. */
 struct linux_lane {
 	bool has_switched;
 	const struct tb_thread *running; /* NULL: the stand-in */
-	uint64_t last_ns;		 /* of its last entry */
-	ARRAY(uint64_t) irqs;		 /* that are open, the outermost first */
+	uint64_t switched_ns;
+	uint64_t irq_until_ns; /* the model has shown its open interrupts this far */
+	ARRAY(uint64_t) irqs;  /* that are open, the outermost first */
 };
+
+/* What a viewer believes of a thread. */
+struct linux_thread {
+	uint32_t tid; /* 0 until it has one */
+	enum thread_status status;
+	uint64_t until_ns; /* of its last switch, or the end of its last slice since */
+
+	/* The switch that gave it that status, for as long as that may be amended. */
+	bool amendable;
+	bool confirmed; /* by a slice */
+	uint32_t cpu;
+	enum linux_state state;
+	uint64_t place;
+};
+
+static const struct linux_task idle_task = { 0, TB_UNKNOWN_PRIORITY, "idle" };
 
 static bool have(struct linux_view *view, bool allocated)
 {
@@ -26,22 +45,40 @@ static bool have(struct linux_view *view, bool allocated)
 	return allocated;
 }
 
+static struct linux_lane *lane_of(struct linux_view *view, uint32_t cpu)
+{
+	struct linux_lane *lane = array_at(&view->lanes, cpu);
+
+	have(view, lane);
+	return lane;
+}
+
 /* Threads */
+
+/* NULL for the stand-in and for idle, which have no state, and if memory ran out. */
+static struct linux_thread *shown_as(struct linux_view *view, const struct tb_thread *thread)
+{
+	struct linux_thread *shown;
+
+	if (!thread || !thread->id)
+		return NULL;
+	shown = array_at(&view->threads, thread->index);
+	have(view, shown);
+	return shown;
+}
 
 static uint32_t tid_of(struct linux_view *view, const struct tb_thread *thread)
 {
-	uint32_t *tid = array_at(&view->tids, thread->index);
+	struct linux_thread *shown = shown_as(view, thread);
 
-	if (!have(view, tid) || !thread->id)
-		return 0;
-	if (*tid)
-		return *tid;
+	if (!shown || shown->tid)
+		return shown ? shown->tid : 0;
 
-	*tid = MADE_UP_TID_BASE + thread->index;
+	shown->tid = MADE_UP_TID_BASE + thread->index;
 	if (thread->id < LEAST_HEX_ID && !map_get(&view->taken, thread->id) &&
 	    have(view, map_put(&view->taken, thread->id, view)))
-		*tid = (uint32_t)thread->id;
-	return *tid;
+		shown->tid = (uint32_t)thread->id;
+	return shown->tid;
 }
 
 static const char *name_or_id(struct linux_view *view, const char *name, uint64_t id)
@@ -91,14 +128,14 @@ static void give_irq(struct linux_view *view, struct linux_event event, uint64_t
 	view->give(view->user, &event);
 }
 
-static void cut_irqs(struct linux_view *view, uint32_t cpu, size_t depth, uint64_t time_ns)
+static void cut_irqs(struct linux_view *view, uint32_t cpu, size_t depth)
 {
 	struct linux_lane *lane = &view->lanes.items[cpu];
 
 	while (lane->irqs.count > depth)
 		give_irq(view,
 			 (struct linux_event){ .type = LINUX_IRQ_EXIT,
-					       .time_ns = time_ns,
+					       .time_ns = lane->irq_until_ns,
 					       .cpu = cpu,
 					       .inferred = true,
 					       .actor = linux_view_task(view, lane->running, cpu) },
@@ -116,76 +153,40 @@ static struct linux_event event_of(struct linux_view *view, const struct tb_reco
 	};
 }
 
+static size_t irq_depth(struct linux_view *view, uint32_t cpu)
+{
+	const struct tb_cpu_info *info = tb_trace_cpu(view->trace, cpu);
+
+	return info ? info->irq_depth : 0;
+}
+
 /* The model has decided what nests in what, so its depth is followed. */
 static bool follow_irq(struct linux_view *view, const struct tb_record *record)
 {
 	struct linux_lane *lane = &view->lanes.items[record->cpu];
-	const struct tb_cpu_info *info = tb_trace_cpu(view->trace, record->cpu);
-	size_t depth = info ? info->irq_depth : 0;
+	size_t depth = irq_depth(view, record->cpu);
 	uint64_t *open;
 
 	if (record_type(record) == TB_EV_IRQ_EXIT) {
 		if (depth >= lane->irqs.count)
 			return false;
-		cut_irqs(view, record->cpu, depth + 1, record->time_ns);
+		cut_irqs(view, record->cpu, depth + 1);
 		lane->irqs.count--;
 		give_irq(view, event_of(view, record, LINUX_IRQ_EXIT), record->words[0]);
 		return true;
 	}
 
-	cut_irqs(view, record->cpu, depth ? depth - 1 : 0, lane->last_ns);
+	cut_irqs(view, record->cpu, depth ? depth - 1 : 0);
 	open = array_push(&lane->irqs);
 	if (!have(view, open))
 		return false;
 	*open = record->words[0];
+	lane->irq_until_ns = record->time_ns;
 	give_irq(view, event_of(view, record, LINUX_IRQ_ENTRY), *open);
 	return true;
 }
 
-/* Switches */
-
-/* From the lane's running thread to `next`. Either may be the stand-in. */
-static void infer_switch(struct linux_view *view, uint32_t cpu, const struct tb_thread *next,
-			 uint64_t time_ns)
-{
-	struct linux_lane *lane = &view->lanes.items[cpu];
-
-	view->give(view->user,
-		   &(struct linux_event){
-			   .type = LINUX_SWITCH,
-			   .time_ns = time_ns,
-			   .cpu = cpu,
-			   .inferred = true,
-			   .actor = linux_view_task(view, lane->running, cpu),
-			   .subject = linux_view_task(view, next, cpu),
-			   .state = lane->running ? LINUX_STATE_UNKNOWN : LINUX_SLEEPING,
-		   });
-	lane->running = next;
-}
-
-static void cut_run(struct linux_view *view, uint32_t cpu, uint64_t time_ns)
-{
-	if (view->lanes.items[cpu].running)
-		infer_switch(view, cpu, NULL, time_ns);
-}
-
-/* A CPU's track is blank before its first switch, and that would look idle. */
-static bool mark_start(struct linux_view *view, const struct tb_switch_event *first)
-{
-	uint64_t start_ns = tb_trace_info(view->trace)->first_ns;
-
-	if (!view->marks_start || start_ns >= first->time_ns)
-		return false;
-	view->give(view->user, &(struct linux_event){
-				       .type = LINUX_SWITCH,
-				       .time_ns = start_ns,
-				       .cpu = first->cpu,
-				       .inferred = true,
-				       .actor = { 0, TB_UNKNOWN_PRIORITY, "idle" },
-				       .subject = linux_view_task(view, NULL, first->cpu),
-			       });
-	return true;
-}
+/* States */
 
 static enum linux_state state_of(uint32_t state)
 {
@@ -196,9 +197,109 @@ static enum linux_state state_of(uint32_t state)
 	return state_is_wait(state) ? LINUX_SLEEPING : LINUX_RUNNABLE;
 }
 
-static void give_switch(struct linux_view *view, const struct tb_switch_event *logged)
+static enum linux_state state_now(const struct thread_state *state)
 {
-	struct linux_lane *lane = &view->lanes.items[logged->cpu];
+	if (state->status == THREAD_WAITING)
+		return state_of(state->reason);
+	if (state->status == THREAD_READY)
+		return LINUX_RUNNABLE;
+	return state->status == THREAD_EXITED ? LINUX_DEAD : LINUX_STATE_UNKNOWN;
+}
+
+static enum thread_status status_of(enum linux_state state)
+{
+	if (state == LINUX_STATE_UNKNOWN)
+		return THREAD_UNKNOWN;
+	if (state == LINUX_DEAD)
+		return THREAD_EXITED;
+	return state == LINUX_RUNNABLE ? THREAD_READY : THREAD_WAITING;
+}
+
+static void amend(struct linux_view *view, struct linux_thread *shown, enum linux_state state)
+{
+	view->amend(view->user, shown->cpu, shown->place, shown->state, state);
+	shown->status = status_of(state);
+	shown->amendable = false;
+}
+
+/* A wait or a ready time for which the model has given no slice is unknown from its start. */
+static void change_status(struct linux_view *view, struct linux_thread *shown,
+			  enum thread_status status)
+{
+	if (!shown)
+		return;
+	if (shown->amendable && !shown->confirmed)
+		amend(view, shown, LINUX_STATE_UNKNOWN);
+	shown->amendable = false;
+	shown->status = status;
+}
+
+/* Switches */
+
+/* A CPU's track is blank before its first switch, and that would look idle. */
+static void mark_start(struct linux_view *view, uint32_t cpu)
+{
+	struct linux_lane *lane = &view->lanes.items[cpu];
+
+	if (!view->marks_start || lane->has_switched)
+		return;
+	lane->has_switched = true;
+	view->give(view->user, &(struct linux_event){
+				       .type = LINUX_SWITCH,
+				       .time_ns = tb_trace_info(view->trace)->first_ns,
+				       .cpu = cpu,
+				       .inferred = true,
+				       .actor = idle_task,
+				       .subject = linux_view_task(view, NULL, cpu),
+			       });
+}
+
+/* `event` is a switch from the lane's running thread to `next`. */
+static void give_switch(struct linux_view *view, struct linux_event *event,
+			const struct tb_thread *next)
+{
+	struct linux_lane *lane = &view->lanes.items[event->cpu];
+	enum thread_status status = status_of(event->state);
+	struct linux_thread *prev;
+	uint64_t place;
+
+	event->time_ns = lane->switched_ns = later(lane->switched_ns, event->time_ns);
+	place = view->give(view->user, event);
+
+	prev = shown_as(view, lane->running);
+	change_status(view, prev, status);
+	if (prev && (status == THREAD_READY || status == THREAD_WAITING))
+		*prev = (struct linux_thread){ prev->tid,	  status,
+					       event->time_ns,	  .amendable = true,
+					       .cpu = event->cpu, .state = event->state,
+					       .place = place };
+	change_status(view, shown_as(view, next), THREAD_RUNNING);
+	lane->running = next;
+	lane->has_switched = true;
+}
+
+/* The lane's running thread leaves in `state`. Either thread may be the stand-in. */
+static void infer_switch(struct linux_view *view, uint32_t cpu, enum linux_state state,
+			 const struct tb_thread *next, uint64_t time_ns)
+{
+	const struct linux_lane *lane = &view->lanes.items[cpu];
+	struct linux_event event = {
+		.type = LINUX_SWITCH,
+		.time_ns = time_ns,
+		.cpu = cpu,
+		.inferred = true,
+		.subject = linux_view_task(view, next, cpu),
+		.state = lane->running ? state : LINUX_STATE_UNKNOWN,
+	};
+
+	if (!lane->has_switched && time_ns > tb_trace_info(view->trace)->first_ns)
+		mark_start(view, cpu);
+	event.actor = lane->has_switched ? linux_view_task(view, lane->running, cpu) : idle_task;
+	give_switch(view, &event, next);
+}
+
+static void give_logged_switch(struct linux_view *view, const struct tb_switch_event *logged)
+{
 	struct linux_event event = {
 		.type = LINUX_SWITCH,
 		.time_ns = logged->time_ns,
@@ -208,39 +309,147 @@ static void give_switch(struct linux_view *view, const struct tb_switch_event *l
 		.state = state_of(logged->prev_state),
 	};
 
-	cut_irqs(view, logged->cpu, 0, logged->time_ns);
-	if (lane->running != logged->prev && (lane->has_switched || mark_start(view, logged)))
-		infer_switch(view, logged->cpu, logged->prev, logged->time_ns);
-
 	event.actor.priority = logged->prev_priority;
 	event.subject.priority = logged->next_priority;
-	view->give(view->user, &event);
-	lane->running = logged->next;
-	lane->has_switched = true;
+	cut_irqs(view, logged->cpu, 0);
+	give_switch(view, &event, logged->next);
 }
 
+/* A slice comes at its end, and the entries within a run need its beginning before them. */
+static void follow_holder(struct linux_view *view, const struct tb_record *record)
+{
+	const struct tb_cpu_info *info = tb_trace_cpu(view->trace, record->cpu);
+	const struct tb_thread *holder = info ? info->running : NULL;
+	struct thread_state state;
+
+	if (!holder || holder == view->lanes.items[record->cpu].running)
+		return;
+	state = trace_thread_state(view->trace, holder);
+	infer_switch(view, record->cpu, LINUX_STATE_UNKNOWN, holder,
+		     state.cpu == record->cpu ? state.since_ns : record->time_ns);
+}
+
+/* Only a switch can give a thread any state, so one whose state has changed runs for no time. */
+static void follow_changes(struct linux_view *view, uint32_t cpu)
+{
+	for (size_t i = 0; i < view->changed.count; i++) {
+		const struct tb_thread *holder = view->lanes.items[cpu].running;
+		const struct tb_thread *thread = view->changed.items[i];
+		const struct linux_thread shown = view->threads.items[thread->index];
+		struct thread_state now = trace_thread_state(view->trace, thread);
+
+		if (now.status == shown.status || now.status == THREAD_RUNNING ||
+		    shown.status == THREAD_RUNNING)
+			continue;
+		infer_switch(view, cpu, LINUX_STATE_UNKNOWN, thread, shown.until_ns);
+		infer_switch(view, cpu, state_now(&now), holder, shown.until_ns);
+	}
+	view->changed.count = 0;
+}
+
+/* A viewer takes it for the start of a ready time, which it is not in a gap or for a running
+ * thread. */
 static bool give_waking(struct linux_view *view, const struct tb_record *record)
 {
 	const struct tb_thread *woken = tb_trace_thread(view->trace, record->cpu, record->words[0]);
 	struct linux_event event = event_of(view, record, LINUX_WAKING);
+	struct linux_thread *shown = shown_as(view, woken);
+	struct thread_state now;
 
-	if (!woken || !woken->id)
+	if (!shown)
 		return false;
+	now = trace_thread_state(view->trace, woken);
+	if (now.status != THREAD_READY)
+		return false;
+
+	/* It changes nothing for a thread that has been ready since its last switch. */
+	if (shown->status != THREAD_READY || now.since_ns != shown->until_ns)
+		change_status(view, shown, THREAD_READY);
+
 	event.subject = linux_view_task(view, woken, record->cpu);
 	event.in_irq =
 		(record->kind & TB_ENTRY_IN_IRQ) || view->lanes.items[record->cpu].irqs.count;
+	if (event.in_irq) /* Perfetto drops it on a CPU that has had no switch */
+		mark_start(view, record->cpu);
 	view->give(view->user, &event);
 	return true;
+}
+
+/* The model's slices. Each comes before the entry or the gap that ends it. */
+
+static enum tb_next on_run(void *user, const void *slice)
+{
+	const struct run_slice *run = slice;
+	struct linux_view *view = user;
+	const struct linux_lane *lane = lane_of(view, run->cpu);
+
+	if (!lane)
+		return TB_STOP;
+	if (lane->running != run->thread)
+		infer_switch(view, run->cpu, LINUX_STATE_UNKNOWN, run->thread, run->from_ns);
+	if (!run->end_seen)
+		infer_switch(view, run->cpu, LINUX_STATE_UNKNOWN, NULL, run->until_ns);
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_wait(void *user, const void *slice)
+{
+	const struct wait_slice *wait = slice;
+	struct linux_view *view = user;
+	struct linux_thread *shown = shown_as(view, wait->thread);
+	const struct tb_thread **changed;
+
+	if (!shown || shown->status == THREAD_UNKNOWN)
+		return TB_CONTINUE;
+	if (shown->amendable && !wait->end_seen && wait->until_ns == wait->from_ns) {
+		amend(view, shown, LINUX_STATE_UNKNOWN);
+		return TB_CONTINUE;
+	}
+
+	/* Its ready event came while it still ran, so no event has made it ready. */
+	if (shown->amendable && wait->ready && shown->status == THREAD_WAITING)
+		amend(view, shown, LINUX_RUNNABLE);
+	shown->confirmed = true;
+	shown->until_ns = wait->until_ns;
+
+	changed = array_push(&view->changed);
+	if (have(view, changed))
+		*changed = wait->thread;
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_irq(void *user, const void *slice)
+{
+	const struct irq_slice *irq = slice;
+	struct linux_view *view = user;
+	struct linux_lane *lane = lane_of(view, irq->cpu);
+
+	if (!lane)
+		return TB_STOP;
+	lane->irq_until_ns = later(lane->irq_until_ns, irq->until_ns);
+	return TB_CONTINUE;
+}
+
+/* It comes just before its entry, and tells the outgoing thread from an heir to its id. */
+static enum tb_next note_switch(void *user, const struct tb_switch_event *event)
+{
+	struct linux_view *view = user;
+
+	view->last_switch = *event;
+	return TB_CONTINUE;
 }
 
 /* The trace */
 
 static bool translate(struct linux_view *view, const struct tb_record *record)
 {
-	switch (record_type(record)) {
-	case TB_EV_SWITCH:
-		give_switch(view, &view->last_switch);
+	if (record_type(record) == TB_EV_SWITCH) {
+		give_logged_switch(view, &view->last_switch);
 		return true;
+	}
+
+	follow_holder(view, record);
+	switch (record_type(record)) {
 	case TB_EV_READY:
 		return give_waking(view, record);
 	case TB_EV_IRQ_ENTER:
@@ -253,47 +462,48 @@ static bool translate(struct linux_view *view, const struct tb_record *record)
 
 bool linux_view_entry(struct linux_view *view, const struct tb_record *record)
 {
-	struct linux_lane *lane = array_at(&view->lanes, record->cpu);
 	bool translated;
 
-	if (!have(view, lane) || trace_meta(view->trace)->out_of_memory)
+	if (!lane_of(view, record->cpu) || trace_meta(view->trace)->out_of_memory)
 		return false;
 
-	/* Another thread has the CPU, so a switch went unlogged some time after the last entry. */
-	if (lane->running && lane->running->id != record->ctx &&
-	    (!(record->flags & TB_RECORD_NO_CTX) || record_type(record) == TB_EV_SWITCH))
-		cut_run(view, record->cpu, lane->last_ns);
-
 	translated = translate(view, record);
-	lane->last_ns = record->time_ns;
+	follow_changes(view, record->cpu);
+	view->last_cpu = record->cpu;
 	view->lacks_times |= !!(record->flags & TB_RECORD_NO_TIME);
 	return translated;
 }
 
 void linux_view_gap(struct linux_view *view, const struct tb_gap *gap)
 {
-	for (uint32_t cpu = 0; cpu < view->lanes.count; cpu++) {
-		uint64_t known_ns = view->lanes.items[cpu].last_ns;
+	uint32_t gap_cpu = gap->cpu == TB_ALL_CPUS ? view->last_cpu : gap->cpu;
 
-		if (gap->cpu != cpu && gap->cpu != TB_ALL_CPUS)
-			continue;
-		if (gap->cause == TB_GAP_PAUSED && gap->from_ns != TB_UNKNOWN &&
-		    gap->from_ns > known_ns)
-			known_ns = gap->from_ns;
-		if (gap->classes & TB_CLASS_IRQ)
-			cut_irqs(view, cpu, 0, view->lanes.items[cpu].last_ns);
-		if (gap->classes & TB_CLASS_SCHED)
-			cut_run(view, cpu, known_ns);
-	}
+	if (!lane_of(view, gap_cpu))
+		return;
+	for (uint32_t cpu = 0; cpu < view->lanes.count; cpu++)
+		if (view->lanes.items[cpu].irqs.count)
+			cut_irqs(view, cpu, irq_depth(view, cpu));
+	follow_changes(view, gap_cpu);
 }
 
-/* It comes just before its entry, and tells the outgoing thread from an heir to its id. */
-static enum tb_next note_switch(void *user, const struct tb_switch_event *event)
+static enum tb_next on_open_wait(void *user, const void *slice)
 {
-	struct linux_view *view = user;
+	struct linux_thread *shown = shown_as(user, ((const struct wait_slice *)slice)->thread);
 
-	view->last_switch = *event;
+	if (shown)
+		shown->confirmed = true;
 	return TB_CONTINUE;
+}
+
+/* Runs, waits and ready times stay open, which both viewers draw up to the end. */
+static void end_trace(struct linux_view *view)
+{
+	trace_visit_open(view->trace,
+			 &(struct slice_handlers){ view, .wait = on_open_wait, .irq = on_irq });
+	for (size_t i = 0; i < view->threads.count; i++)
+		change_status(view, &view->threads.items[i], THREAD_UNKNOWN);
+	for (uint32_t cpu = 0; cpu < view->lanes.count; cpu++)
+		cut_irqs(view, cpu, 0);
 }
 
 int linux_view_start(struct linux_view *view, const struct tb_consumer *consumer,
@@ -302,6 +512,11 @@ int linux_view_start(struct linux_view *view, const struct tb_consumer *consumer
 	int status =
 		tb_trace_on_switch_events(view->trace, TB_FIRST_PASS, note_switch, view, error);
 
+	if (!status)
+		status = trace_on_slices(view->trace,
+					 &(struct slice_handlers){ view, .run = on_run,
+								   .wait = on_wait, .irq = on_irq },
+					 error);
 	return status ? status : tb_trace_consume(view->trace, TB_STREAM_ENTRIES, consumer, error);
 }
 
@@ -324,8 +539,7 @@ int linux_view_process(struct linux_view *view, struct tb_error *error)
 			"%s has times beyond 2^63 ns, which no viewer reads; see what tbuf info says of its clock",
 			meta->path);
 
-	for (uint32_t cpu = 0; cpu < view->lanes.count; cpu++)
-		cut_irqs(view, cpu, 0, view->lanes.items[cpu].last_ns);
+	end_trace(view);
 	return meta->out_of_memory ? error_memory(error) : TB_OK;
 }
 
@@ -334,6 +548,7 @@ void linux_view_free(struct linux_view *view)
 	for (size_t cpu = 0; cpu < view->lanes.count; cpu++)
 		free(view->lanes.items[cpu].irqs.items);
 	free(view->lanes.items);
-	free(view->tids.items);
+	free(view->threads.items);
+	free(view->changed.items);
 	map_free(&view->taken, NULL);
 }

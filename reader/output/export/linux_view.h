@@ -1,10 +1,11 @@
 /*
  * The schedule as Linux would have logged it, which is what Perfetto and Trace Compass can draw.
  *
- * Both viewers take a thread to run from one switch to the next, and an interrupt from an entry to
- * an exit. So where the trace stops showing who has a CPU, an inferred switch hands that CPU to a
- * stand-in thread, and an interrupt that lacks its exit gets one. On each CPU time never runs
- * backwards, and a switch's outgoing thread is the last one's incoming thread.
+ * Both viewers keep a state until the next event that changes it, so each slice of the model that
+ * no logged event begins or ends gets an inferred one. A stand-in thread has a CPU whose holder is
+ * unknown. The model may learn only later what a thread did after it left, and then the state in
+ * that switch is amended. On each CPU time never runs backwards, and a switch's outgoing thread is
+ * the last one's incoming thread.
  */
 #ifndef READER_OUTPUT_EXPORT_LINUX_VIEW_H
 #define READER_OUTPUT_EXPORT_LINUX_VIEW_H
@@ -51,18 +52,26 @@ struct linux_event {
 };
 
 struct linux_lane;
+struct linux_thread;
 
-/* Fill in the first three or four members, zero the rest, and call linux_view_start(). */
+/* Fill in the first four or five members, zero the rest, and call linux_view_start(). */
 struct linux_view {
 	struct tb_trace *trace;
-	void (*give)(void *user, const struct linux_event *event);
+	/* For a switch, returns the place of its state in the output, which amend() may be given.
+	 */
+	uint64_t (*give)(void *user, const struct linux_event *event);
+	void (*amend)(void *user, uint32_t cpu, uint64_t place, enum linux_state given,
+		      enum linux_state state);
 	void *user;
 	/* Go back, at a CPU's first switch, to give the time before it to the stand-in. */
 	bool marks_start;
 
 	ARRAY(struct linux_lane) lanes;
-	ARRAY(uint32_t) tids; /* by a thread's index; 0 until it has one */
-	struct map taken;     /* the ids that serve as tids */
+	ARRAY(struct linux_thread) threads; /* by a thread's index */
+	ARRAY(const struct tb_thread *)
+	changed;	  /* whose slices the entry or gap in hand has ended */
+	struct map taken; /* the ids that serve as tids */
+	uint32_t last_cpu;
 	struct tb_switch_event last_switch;
 	bool lacks_times;
 };

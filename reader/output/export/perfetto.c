@@ -3,6 +3,7 @@
  * Its importer sorts by time and keeps the file's order among equals, so a slice may be written
  * late.
  */
+#include <math.h>
 #include <stdlib.h>
 
 #include "reader/base/function.h"
@@ -11,11 +12,10 @@
 #include "reader/model/trace.h"
 #include "reader/output/export/perfetto_tracks.h"
 #include "reader/output/exporter.h"
-
-/* Of one name in one context. Beyond it, the oldest is taken never to end. */
-#define MAX_SPAN_DEPTH 256u
+#include "reader/output/units.h"
 
 struct perfetto {
+	const struct export_request *request;
 	struct tb_trace *trace;
 	struct meta *meta;
 	struct linux_view view;
@@ -40,22 +40,43 @@ static enum tb_next carry_on(const struct perfetto *export)
 	return failed ? TB_STOP : TB_CONTINUE;
 }
 
-static void on_linux_event(void *user, const struct linux_event *event)
+static uint64_t on_linux_event(void *user, const struct linux_event *event)
 {
 	struct perfetto *export = user;
 
 	packet_linux_event(&export->packets, event);
+	return writer_offset(export->packets.out) - 1;
 }
 
-/* Function calls */
+/* Perfetto shows a letter for each bit, so an unknown state can keep that of the logged one. */
+static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_state given,
+			enum linux_state state)
+{
+	struct perfetto *export = user;
+
+	(void)cpu;
+	writer_amend(export->packets.out, place,
+		     (char)(state == LINUX_STATE_UNKNOWN ? state | given : state));
+}
+
+/* With a full string table every new name has the id 0, so such entries must share no track. */
+static bool has_name(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+/* Function calls. A call's data is its track, or NULL if its entry is left out. */
 
 static void *on_enter(void *user, const struct call_start *call)
 {
 	struct perfetto *export = user;
-	struct track *track = track_of_calls(&export->tracks, call->stack);
 	bool *named = array_at(&export->named, call->function->index);
 	uint64_t name_id = (uint64_t)call->function->index + 1;
+	struct track *track;
 
+	if (export_leaves_out(export->request, call->record))
+		return NULL;
+	track = track_of_calls(&export->tracks, call->stack);
 	export->meta->out_of_memory |= !named;
 	if (named && !*named) {
 		packet_name(&export->packets, name_id,
@@ -63,15 +84,16 @@ static void *on_enter(void *user, const struct call_start *call)
 		*named = true;
 	}
 	put(export, (struct mark){ MARK_BEGIN, call->time_ns, track->uuid, .name_id = name_id });
-	return NULL;
+	return track;
 }
 
 static void on_leave(void *user, const struct call_end *call)
 {
-	struct perfetto *export = user;
+	const struct track *track = call->data;
 
-	put(export, (struct mark){ MARK_END, call->time_ns,
-				   track_of_calls(&export->tracks, call->stack)->uuid,
+	if (track)
+		put(user,
+		    (struct mark){ MARK_END, call->time_ns, track->uuid,
 				   .note = call->record ? NULL : "its exit is not in the trace" });
 }
 
@@ -93,71 +115,63 @@ static void put_loose_end(struct perfetto *export, const struct track *track, ui
 				   track->name, .note = "the span's length is unknown" });
 }
 
-static void begin_span(struct perfetto *export, struct track *track, uint64_t time_ns)
+/* A begin's tag is its track, or NULL if it is left out. `time_ns` is that of its end. */
+static void put_span(struct perfetto *export, const struct partner *begin, uint64_t time_ns)
 {
-	uint64_t *begun = track->begun.items;
+	const struct track *track = (const struct track *)(uintptr_t)begin->tag;
 
-	if (track->begun.count == MAX_SPAN_DEPTH) {
-		put_loose_end(export, track, TB_EV_SPAN_BEGIN, *begun);
-		memmove(begun, begun + 1, --track->begun.count * sizeof(*begun));
+	if (!track)
+		return;
+	if (begin->duration_ns == TB_UNKNOWN) {
+		put_loose_end(export, track, TB_EV_SPAN_BEGIN, begin->time_ns);
+		return;
 	}
-
-	begun = array_push(&track->begun);
-	export->meta->out_of_memory |= !begun;
-	if (begun)
-		*begun = time_ns;
+	put(export, (struct mark){ MARK_BEGIN, begin->time_ns, track->uuid, "span", track->name,
+				   .note = NULL });
+	put(export, (struct mark){ .type = MARK_END, time_ns, track->uuid });
 }
 
-static void end_span(struct perfetto *export, struct track *track, uint64_t time_ns,
-		     const struct partner *partner)
+/* Returns whether the entry is a span's, and has been dealt with. */
+static bool follow_spans(struct perfetto *export, const struct tb_record *record)
 {
-	if (track->begun.count) {
-		uint64_t begun = track->begun.items[--track->begun.count];
+	uint32_t type = record_type(record);
+	bool begins = type == TB_EV_SPAN_BEGIN;
+	struct partner begin = { .duration_ns = TB_UNKNOWN };
+	const struct partner *ended;
+	struct track *track = NULL;
 
-		if (partner->duration_ns != TB_UNKNOWN && partner->time_ns == begun) {
-			put(export, (struct mark){ MARK_BEGIN, begun, track->uuid, "span",
-						   track->name, .note = NULL });
-			put(export, (struct mark){ .type = MARK_END, time_ns, track->uuid });
-			return;
-		}
-		put_loose_end(export, track, TB_EV_SPAN_BEGIN, begun);
+	if ((begins || type == TB_EV_SPAN_END) && has_name(record) &&
+	    !export_leaves_out(export->request, record))
+		track = track_of_span(&export->tracks, context_of(export, record),
+				      (uint32_t)record->words[0]);
+	export->meta->out_of_memory |=
+		pairing_entry(export->pairing, record, (uintptr_t)track, &begin) < 0;
+
+	if (type == TB_EV_SPAN_END) {
+		if (!track || !begin.tag)
+			begin.duration_ns = TB_UNKNOWN;
+		put_span(export, &begin, record->time_ns);
+		if (track && begin.duration_ns == TB_UNKNOWN)
+			put_loose_end(export, track, TB_EV_SPAN_END, record->time_ns);
 	}
-	put_loose_end(export, track, TB_EV_SPAN_END, time_ns);
+	for (size_t i = 0; (ended = pairing_ended_span(export->pairing, i)); i++)
+		put_span(export, ended, record->time_ns);
+	return track;
 }
 
-static void follow_span(struct perfetto *export, const struct tb_record *record,
-			const struct partner *partner)
+static void abandon_spans(struct perfetto *export, uint64_t last_ns)
 {
-	struct track *track = track_of_span(&export->tracks, context_of(export, record),
-					    (uint32_t)record->words[0]);
+	struct partner begin;
 
-	if (record_type(record) == TB_EV_SPAN_BEGIN)
-		begin_span(export, track, record->time_ns);
-	else
-		end_span(export, track, record->time_ns, partner);
-}
-
-static void end_spans_at_exit(struct perfetto *export, const struct tb_record *record)
-{
-	const struct partner *begin;
-
-	for (size_t i = 0; (begin = pairing_ended_span(export->pairing, i)); i++) {
-		const struct track *context = track_of_context(
-			&export->tracks, tb_trace_thread(export->trace, begin->cpu, begin->ctx),
-			begin->cpu);
-
-		end_span(export, track_of_span(&export->tracks, context, (uint32_t)begin->object),
-			 record->time_ns, begin);
+	for (uint32_t cursor = 0; pairing_next_open(export->pairing, &cursor, last_ns, &begin);) {
+		begin.duration_ns = TB_UNKNOWN;
+		put_span(export, &begin, last_ns);
 	}
-}
-
-static void abandon_spans(struct perfetto *export)
-{
-	size_t cursor = 0;
-
-	for (struct track *track; (track = map_next(&export->tracks.by_key, &cursor));)
-		for (size_t i = 0; i < track->begun.count; i++)
-			put_loose_end(export, track, TB_EV_SPAN_BEGIN, track->begun.items[i]);
+	if (pairing_forgotten(export->pairing))
+		meta_warn(
+			export->meta,
+			"more than %u spans, locks and messages were open at once; the oldest spans are left out",
+			PAIRING_MAX_OPEN);
 }
 
 /* Gaps. The importer only counts lost events, and draws nothing for them. */
@@ -205,6 +219,34 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	return carry_on(export);
 }
 
+/* The times are the best that the reader has, and a viewer draws them all alike. */
+static void put_time_doubts(struct perfetto *export, uint64_t last_ns)
+{
+	for (uint32_t i = 0; i < export->meta->doubt_count; i++) {
+		const struct time_doubt *doubt = &export->meta->doubts[i];
+		uint64_t from_ns = later(doubt->from_ns, tb_trace_info(export->trace)->first_ns);
+		struct text text = text_in(export->text, sizeof(export->text));
+		uint64_t track;
+
+		if (from_ns > last_ns)
+			continue;
+		if (doubt->cpu == TB_ALL_CPUS)
+			text_add(&text, "durations may be off by ");
+		else
+			text_printf(&text, "CPU %u's times may be off by ", doubt->cpu);
+		text_add(&text, doubt->error_ns == TB_UNKNOWN
+					? "any amount"
+					: duration_text(doubt->error_ns).text);
+
+		track = track_of_doubt(&export->tracks, i)->uuid;
+		put(export, (struct mark){ MARK_BEGIN, from_ns, track, "clock",
+					   .name = text_string(&text) });
+		put(export, (struct mark){ .type = MARK_END,
+					   later(from_ns, earlier(doubt->until_ns, last_ns)),
+					   track });
+	}
+}
+
 /* Entries */
 
 static void put_instant(struct perfetto *export, const struct tb_record *record)
@@ -223,28 +265,33 @@ static void put_instant(struct perfetto *export, const struct tb_record *record)
 				   type, .name = text_string(&text) });
 }
 
-static void put_entry(struct perfetto *export, const struct tb_record *record,
-		      const struct partner *partner)
+/* A counter needs a name of its own, and a number that can be drawn. */
+static bool put_counter(struct perfetto *export, const struct tb_record *record)
 {
-	uint32_t type = record_type(record);
+	struct value_sample value = record_value(record);
 
-	if (type == TB_EV_SPAN_BEGIN || type == TB_EV_SPAN_END)
-		follow_span(export, record, partner);
-	else if (type == TB_EV_VALUE)
-		put(export,
-		    (struct mark){
-			    MARK_COUNTER, record->time_ns,
-			    track_of_value(&export->tracks, (uint32_t)record->words[0])->uuid,
-			    .value = (int64_t)record->words[1] });
-	else if (!is_function_event(record) && !(record->flags & TB_RECORD_HIDDEN))
+	if (!has_name(record) || value.type == SAMPLE_UNKNOWN || !isfinite(value.as_double))
+		return false;
+	put(export,
+	    (struct mark){ MARK_COUNTER, record->time_ns,
+			   track_of_value(&export->tracks, (uint32_t)record->words[0])->uuid,
+			   .value = &value });
+	return true;
+}
+
+static void put_entry(struct perfetto *export, const struct tb_record *record)
+{
+	if (is_function_event(record) || export_leaves_out(export->request, record))
+		return;
+	if (record_type(record) != TB_EV_VALUE || !put_counter(export, record))
 		put_instant(export, record);
 }
 
 static enum tb_next on_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
-	struct partner partner = { .duration_ns = TB_UNKNOWN };
 	struct perfetto *export = user;
+	bool is_span;
 
 	if (record->flags & TB_RECORD_IMPLIED)
 		return TB_CONTINUE;
@@ -254,10 +301,9 @@ static enum tb_next on_entry(void *user, const void *event)
 	}
 
 	end_gap(export, record->cpu, record->time_ns);
-	export->meta->out_of_memory |= pairing_entry(export->pairing, record, 0, &partner) < 0;
-	end_spans_at_exit(export, record);
-	if (!linux_view_entry(&export->view, record))
-		put_entry(export, record, &partner);
+	is_span = follow_spans(export, record);
+	if (!linux_view_entry(&export->view, record) && !is_span)
+		put_entry(export, record);
 	return carry_on(export);
 }
 
@@ -270,6 +316,8 @@ static int write_trace(struct perfetto *export, struct tb_error *error)
 	int status = linux_view_start(&export->view, &entries, error);
 	uint64_t last_ns;
 
+	if (!status)
+		status = writer_allow_amends(export->packets.out, error);
 	if (!status)
 		status = calls_consume(export->trace, &calls, NULL, error);
 	if (status)
@@ -287,7 +335,9 @@ static int write_trace(struct perfetto *export, struct tb_error *error)
 	last_ns = tb_trace_info(export->trace)->last_ns;
 	for (uint32_t cpu = 0; cpu < PERFETTO_MAX_CPUS; cpu++)
 		end_gap(export, cpu, last_ns == TB_UNKNOWN ? 0 : last_ns);
-	abandon_spans(export);
+	abandon_spans(export, last_ns);
+	if (last_ns != TB_UNKNOWN)
+		put_time_doubts(export, last_ns);
 	tracks_rename(&export->tracks);
 	return TB_OK;
 }
@@ -299,10 +349,11 @@ static int run(const struct export_request *request, struct tb_error *error)
 
 	if (!export)
 		return error_memory(error);
+	export->request = request;
 	export->trace = request->trace;
 	export->meta = trace_meta(request->trace);
-	export->view =
-		(struct linux_view){ request->trace, on_linux_event, export, .marks_start = true };
+	export->view = (struct linux_view){ request->trace, on_linux_event, amend_state, export,
+					    .marks_start = true };
 	export->tracks = (struct tracks){ .packets = &export->packets, .view = &export->view };
 	export->packets.out = request->out;
 	export->pairing = pairing_new();

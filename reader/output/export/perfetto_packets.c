@@ -15,11 +15,19 @@ enum field {
 	BUNDLE_CPU = 1,
 	BUNDLE_EVENT = 2,
 	BUNDLE_LOST_EVENTS = 3,
+	BUNDLE_COMPACT_SCHED = 4,
+
+	COMPACT_INTERN_TABLE = 5,
+	COMPACT_WAKING_TIMESTAMP = 7,
+	COMPACT_WAKING_PID = 8,
+	COMPACT_WAKING_TARGET_CPU = 9,
+	COMPACT_WAKING_PRIO = 10,
+	COMPACT_WAKING_COMM_INDEX = 11,
+	COMPACT_WAKING_COMMON_FLAGS = 12,
 
 	FTRACE_TIMESTAMP = 1,
 	FTRACE_PID = 2,
 	FTRACE_SCHED_SWITCH = 4,
-	FTRACE_COMMON_FLAGS = 5,
 	FTRACE_SCHED_WAKING = 20,
 	FTRACE_SOFTIRQ_ENTRY = 24,
 	FTRACE_SOFTIRQ_EXIT = 25,
@@ -56,6 +64,7 @@ enum field {
 	EVENT_CATEGORIES = 22,
 	EVENT_NAME = 23,
 	EVENT_COUNTER_VALUE = 30,
+	EVENT_DOUBLE_COUNTER_VALUE = 44,
 
 	ANNOTATION_STRING_VALUE = 6,
 	ANNOTATION_NAME = 10,
@@ -70,6 +79,7 @@ enum field {
 #define SEQUENCE_NEEDS_STATE 2u
 #define FLAG_HARD_IRQ 0x08u
 #define IRQ_HANDLED 1u
+#define COMPACT_UNKNOWN 0xffffu /* the importer needs a CPU and a priority, and keeps 16 bits */
 
 static struct proto *open_packet(struct packets *packets)
 {
@@ -111,8 +121,8 @@ static void add_fields(struct proto *proto, const struct linux_event *event)
 {
 	if (event->type == LINUX_SWITCH) {
 		add_task(proto, SWITCH_PREV_COMM, &event->actor);
-		proto_number(proto, SWITCH_PREV_STATE, event->state);
 		add_task(proto, SWITCH_NEXT_COMM, &event->subject);
+		proto_number(proto, SWITCH_PREV_STATE, event->state); /* the packet's last byte */
 	} else if (event->type == LINUX_WAKING) {
 		add_task(proto, WAKING_COMM, &event->subject);
 	} else {
@@ -122,6 +132,23 @@ static void add_fields(struct proto *proto, const struct linux_event *event)
 		if (event->type == LINUX_IRQ_EXIT && !event->inferred)
 			proto_number(proto, IRQ_EXIT_RET, IRQ_HANDLED);
 	}
+}
+
+/* The importer takes a wake-up's interrupt flag from the compact form alone. */
+static void add_waking_in_irq(struct proto *proto, const struct linux_event *event)
+{
+	int32_t priority = event->subject.priority;
+
+	proto_open(proto, BUNDLE_COMPACT_SCHED);
+	proto_text(proto, COMPACT_INTERN_TABLE, event->subject.name);
+	proto_packed(proto, COMPACT_WAKING_TIMESTAMP, event->time_ns);
+	proto_packed(proto, COMPACT_WAKING_PID, event->subject.tid);
+	proto_packed(proto, COMPACT_WAKING_TARGET_CPU, COMPACT_UNKNOWN);
+	proto_packed(proto, COMPACT_WAKING_PRIO,
+		     priority == TB_UNKNOWN_PRIORITY ? COMPACT_UNKNOWN
+						     : (uint64_t)(int64_t)priority);
+	proto_packed(proto, COMPACT_WAKING_COMM_INDEX, 0);
+	proto_packed(proto, COMPACT_WAKING_COMMON_FLAGS, FLAG_HARD_IRQ);
 }
 
 void packet_linux_event(struct packets *packets, const struct linux_event *event)
@@ -136,13 +163,15 @@ void packet_linux_event(struct packets *packets, const struct linux_event *event
 	};
 	struct proto *proto = open_bundle(packets, event->cpu);
 
-	proto_open(proto, BUNDLE_EVENT);
-	proto_number(proto, FTRACE_TIMESTAMP, event->time_ns);
-	proto_number(proto, FTRACE_PID, event->actor.tid);
-	if (event->in_irq)
-		proto_number(proto, FTRACE_COMMON_FLAGS, FLAG_HARD_IRQ);
-	proto_open(proto, fields[event->type]);
-	add_fields(proto, event);
+	if (event->type == LINUX_WAKING && event->in_irq) {
+		add_waking_in_irq(proto, event);
+	} else {
+		proto_open(proto, BUNDLE_EVENT);
+		proto_number(proto, FTRACE_TIMESTAMP, event->time_ns);
+		proto_number(proto, FTRACE_PID, event->actor.tid);
+		proto_open(proto, fields[event->type]);
+		add_fields(proto, event);
+	}
 	proto_write(proto, packets->out);
 }
 
@@ -236,8 +265,10 @@ void packet_mark(struct packets *packets, const struct mark *mark)
 		proto_text(proto, EVENT_NAME, mark->name);
 	if (mark->name_id)
 		proto_number(proto, EVENT_NAME_IID, mark->name_id);
-	if (mark->type == MARK_COUNTER)
-		proto_number(proto, EVENT_COUNTER_VALUE, (uint64_t)mark->value);
+	if (mark->value && mark->value->type == SAMPLE_SIGNED)
+		proto_number(proto, EVENT_COUNTER_VALUE, (uint64_t)mark->value->as_signed);
+	else if (mark->value)
+		proto_double(proto, EVENT_DOUBLE_COUNTER_VALUE, mark->value->as_double);
 	if (mark->note) {
 		proto_open(proto, EVENT_DEBUG_ANNOTATIONS);
 		proto_text(proto, ANNOTATION_NAME, "note");

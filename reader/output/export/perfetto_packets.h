@@ -2,6 +2,7 @@
 #ifndef READER_OUTPUT_EXPORT_PERFETTO_PACKETS_H
 #define READER_OUTPUT_EXPORT_PERFETTO_PACKETS_H
 
+#include "reader/base/value.h"
 #include "reader/output/export/linux_view.h"
 #include "reader/output/export/protobuf.h"
 
@@ -20,7 +21,7 @@ enum mark_type {
 	MARK_COUNTER = 4,
 };
 
-/* An event on a track. Members that are 0 or NULL are left out, but for the time and the value. */
+/* An event on a track. Members that are 0 or NULL are left out, but for the time. */
 struct mark {
 	enum mark_type type;
 	uint64_t time_ns;
@@ -29,12 +30,13 @@ struct mark {
 	const char *name;
 	uint64_t name_id; /* in place of the name, after packet_name() */
 	const char *note;
-	int64_t value; /* of a counter */
+	const struct value_sample *value; /* of a counter */
 };
 
 /* The first of all. */
 void packet_start(struct packets *packets);
 
+/* The state of a switch is the last byte written. */
 void packet_linux_event(struct packets *packets, const struct linux_event *event);
 void packet_lost_events(struct packets *packets, uint32_t cpu);
 

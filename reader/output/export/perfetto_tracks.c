@@ -14,6 +14,7 @@ enum track_kind {
 	OF_SPAN,
 	OF_VALUE,
 	OF_GAPS,
+	OF_DOUBT,
 };
 
 static uint64_t key_of(enum track_kind kind, uint64_t owner, uint32_t id)
@@ -150,6 +151,11 @@ struct track *track_of_gaps(struct tracks *tracks, uint32_t cpu)
 	return add_named(tracks, key, 0, text_string(&name));
 }
 
+struct track *track_of_doubt(struct tracks *tracks, uint32_t index)
+{
+	return add_named(tracks, key_of(OF_DOUBT, 0, index), 0, "Clock in doubt");
+}
+
 void tracks_rename(struct tracks *tracks)
 {
 	size_t cursor = 0;
@@ -159,16 +165,7 @@ void tracks_rename(struct tracks *tracks)
 			name_thread(tracks, track);
 }
 
-static void release(void *value)
-{
-	struct track *track = value;
-
-	free(track->begun.items);
-	free(track);
-}
-
 void tracks_free(struct tracks *tracks)
 {
-	map_free(&tracks->by_key, release);
-	free(tracks->spare.begun.items);
+	map_free(&tracks->by_key, free);
 }

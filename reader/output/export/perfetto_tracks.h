@@ -12,7 +12,6 @@ struct track {
 	uint64_t uuid;
 	const char *name;		/* of a thread or a span, as last described */
 	const struct tb_thread *thread; /* if it is that thread's own */
-	ARRAY(uint64_t) begun;		/* the times of a span's begins that await their ends */
 };
 
 /* Starts zeroed, but for the first two. */
@@ -37,6 +36,9 @@ struct track *track_of_value(struct tracks *tracks, uint32_t name_id);
 
 /* `cpu` may be TB_ALL_CPUS. */
 struct track *track_of_gaps(struct tracks *tracks, uint32_t cpu);
+
+/* For one of the meta's doubts about the clocks, which may overlap each other. Ask once. */
+struct track *track_of_doubt(struct tracks *tracks, uint32_t index);
 
 /* Describes once more each thread whose name has changed. */
 void tracks_rename(struct tracks *tracks);

@@ -23,6 +23,25 @@ void proto_close(struct proto *proto)
 	proto->size += extra;
 }
 
+void proto_packed(struct proto *proto, uint32_t field, uint64_t value)
+{
+	proto_open(proto, field);
+	proto->size = (size_t)(put_varint(proto->bytes + proto->size, value) - proto->bytes);
+	proto_close(proto);
+}
+
+void proto_double(struct proto *proto, uint32_t field, double value)
+{
+	const uint32_t fixed_64 = 1;
+	char *at = put_varint(proto->bytes + proto->size, field << 3 | fixed_64);
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	for (size_t i = 0; i < sizeof(bits); i++)
+		*at++ = (char)(bits >> 8 * i);
+	proto->size = (size_t)(at - proto->bytes);
+}
+
 void proto_text(struct proto *proto, uint32_t field, const char *text)
 {
 	size_t room = proto->size < PROTO_TEXT_BYTES ? PROTO_TEXT_BYTES - proto->size : 0;

@@ -1,4 +1,5 @@
-/* Encodes one protobuf message at a time, with the two wire types that Perfetto's packets need. */
+/* Encodes one protobuf message at a time, with the three wire types that Perfetto's packets need.
+ */
 #ifndef READER_OUTPUT_EXPORT_PROTOBUF_H
 #define READER_OUTPUT_EXPORT_PROTOBUF_H
 
@@ -32,6 +33,8 @@ static inline void proto_number(struct proto *proto, uint32_t field, uint64_t va
 	proto->size = (size_t)(end - proto->bytes);
 }
 
+void proto_double(struct proto *proto, uint32_t field, double value);
+
 /* Opens a field that is a message. */
 static inline void proto_open(struct proto *proto, uint32_t field)
 {
@@ -43,6 +46,9 @@ static inline void proto_open(struct proto *proto, uint32_t field)
 }
 
 void proto_close(struct proto *proto);
+
+/* A packed, repeated field that has one number. */
+void proto_packed(struct proto *proto, uint32_t field, uint64_t value);
 
 /* Raw text from a trace, escaped as for a terminal, which also makes it valid UTF-8. */
 void proto_text(struct proto *proto, uint32_t field, const char *text);

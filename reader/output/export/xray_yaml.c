@@ -28,6 +28,7 @@ struct instant {
 };
 
 struct xray_export {
+	const struct export_request *request;
 	struct meta *meta;
 	struct writer *out;
 	struct xray_spool spool;
@@ -115,7 +116,10 @@ static uint64_t *end_of(struct xray_export *export, const struct call_stack *sta
 	return end;
 }
 
-/* A call's data is its process, for an exit that has no record to take it from. */
+/* A call's data is this if its entry is hidden, and else its process, for an exit with no record.
+ */
+#define HIDDEN_CALL ((void *)UINTPTR_MAX)
+
 static void *on_enter(void *user, const struct call_start *call)
 {
 	struct xray_export *export = user;
@@ -123,6 +127,8 @@ static void *on_enter(void *user, const struct call_start *call)
 					    (struct instant){ call->time_ns, call->tsc });
 	uint64_t *end = end_of(export, call->stack);
 
+	if (export_leaves_out(export->request, call->record))
+		return HIDDEN_CALL;
 	add(export, &record, call->record);
 	if (end)
 		*end = export->spool.count;
@@ -136,7 +142,7 @@ static void on_leave(void *user, const struct call_end *call)
 					    (struct instant){ call->time_ns, call->tsc });
 	uint64_t *end = end_of(export, call->stack);
 
-	if (!end)
+	if (!end || call->data == HIDDEN_CALL)
 		return;
 	record.process = (uint32_t)(uintptr_t)call->data;
 	record.after = *end;
@@ -145,7 +151,7 @@ static void on_leave(void *user, const struct call_end *call)
 		return;
 	}
 
-	if (call->record)
+	if (call->record && !export_leaves_out(export->request, call->record))
 		add(export, &record, call->record);
 	else
 		xray_spool_add(&export->spool, &record, NULL);
@@ -155,9 +161,10 @@ static void on_leave(void *user, const struct call_end *call)
 static void on_other(void *user, const struct tb_record *from)
 {
 	struct xray_record record = { .time_ns = from->time_ns };
+	struct xray_export *export = user;
 
-	if (is_xray_record(from))
-		add(user, &record, from);
+	if (is_xray_record(from) && !export_leaves_out(export->request, from))
+		add(export, &record, from);
 }
 
 /* Writing */
@@ -256,7 +263,7 @@ static void write_record(void *user, const struct xray_record *record, const uin
 
 static int run(const struct export_request *request, struct tb_error *error)
 {
-	struct xray_export export = { .meta = trace_meta(request->trace), .out = request->out };
+	struct xray_export export = { request, trace_meta(request->trace), .out = request->out };
 	struct call_consumer consumer = {
 		.user = &export, .enter = on_enter, .leave = on_leave, .other = on_other
 	};

@@ -391,6 +391,38 @@ static void suspended(void)
 	tb_ready(LOGGER);
 }
 
+/* Values of each type, and then values and spans whose names find the string table full. */
+static void samples(void)
+{
+	struct tb_config config = fake_config(1, 16);
+
+	config.string_bytes = TB_REGION_ALIGN;
+	fake_start(config);
+	at(0, 0);
+	tb_value("volts", 3.7);
+	at(0, 1);
+	tb_value("volts", 0.5f);
+	at(0, 2);
+	tb_value("big", UINT64_MAX);
+	at(0, 3);
+	tb_value("big", -3);
+	at(0, 4);
+	tb_value("volts", __builtin_inf());
+
+	at(0, 5);
+	tb_value("the length of the first of the queues", 1);
+	at(0, 6);
+	tb_value("the length of the second of the queues", 1000);
+	at(0, 7);
+	tb_span_begin("the first of the two spans that cross");
+	at(0, 8);
+	tb_span_begin("the second of the two spans that cross");
+	at(0, 9);
+	tb_span_end("the first of the two spans that cross");
+	at(0, 10);
+	tb_span_end("the second of the two spans that cross");
+}
+
 static void torn(void)
 {
 	start(1, 8);
@@ -428,11 +460,12 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*write)(void);
-	} scenes[] = { { "fresh", fresh }, { "story", story },	       { "odd", odd },
-		       { "gap", gap },	   { "counters", counters },   { "busy", busy },
-		       { "rough", rough }, { "wrapped", wrapped },     { "calls", calls },
-		       { "torn", torn },   { "suspended", suspended }, { "rateless", rateless },
-		       { "stray", stray }, { "full", full },	       { "deadlock", deadlock } };
+	} scenes[] = { { "fresh", fresh },    { "story", story },	  { "odd", odd },
+		       { "gap", gap },	      { "counters", counters },	  { "busy", busy },
+		       { "rough", rough },    { "wrapped", wrapped },	  { "calls", calls },
+		       { "torn", torn },      { "suspended", suspended }, { "rateless", rateless },
+		       { "stray", stray },    { "full", full },		  { "deadlock", deadlock },
+		       { "samples", samples } };
 
 	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
