@@ -153,7 +153,7 @@ const struct command ctl_command = {
 		"  disable CLASSES  lock, ipc, user, span, value, log, function and branch\n"
 		"  freeze           stop all CPUs from recording\n"
 		"  thaw             record again\n"
-		"  clear            forget all entries, but no name\n",
+		"  clear            wipe all entries, but no name\n",
 	.example = "tbuf ctl kernel.tbuf disable irq clear\n",
 	.takes = TAKES_OPERANDS,
 	.run = run,

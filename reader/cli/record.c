@@ -190,7 +190,6 @@ static void limit_opening(struct call *call, bool pipe, uint64_t duration_ns)
 	if (!duration_ns || !(pipe || stream_has_scheme(call->source)))
 		return;
 	call->default_timeout_s = seconds > STREAM_QUIET_S ? seconds : STREAM_QUIET_S;
-	// LIMIT
 }
 
 static int open_source(struct call *call, struct capture_plan *plan)
@@ -272,7 +271,8 @@ const struct command record_command = {
 	.help = "Drains a live source until the duration or the size is reached, the buffer\n"
 		"freezes, its writer or COMMAND ends, or Ctrl-C. Any other source is converted.\n"
 		"With no SOURCE, COMMAND is a program linked with libtbuf.a, and is given a\n"
-		"buffer. A live recording appears at once, and can be read as it grows.\n",
+		"buffer. A daemon that it leaves is recorded for as long as that traces.\n"
+		"A live recording appears at once, and can be read as it grows.\n",
 	.example = "tbuf record -o run.tb -- build/minikernel --ticks 100\n"
 		   "tbuf record serial:/dev/ttyACM0 -o board.tb --duration 1s\n"
 		   "tbuf record ftrace.txt -o run.tb --compress\n",

@@ -222,4 +222,13 @@ test_the_closing_line_counts_loss_in_slots() {
 	contains "$(cat err)" "8 events; slots: 16 saved, 184 lost, "
 }
 
+# The pipe stays open, so the text cannot have come from tbuf's ending.
+test_console_text_with_no_newline_is_shown_at_once() {
+	mkfifo line
+	tbuf list - --follow <line >rows 2>console &
+	exec 8>line
+	printf 'panic: out of mem' >&8
+	eventually has console "console: panic: out of mem$"
+}
+
 run_tests

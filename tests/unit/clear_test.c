@@ -112,6 +112,51 @@ TEST(a_writer_may_interrupt_the_hosts_clear)
 	assert_int_equal(clear_from_host(), 20);
 }
 
+static ssize_t (*real_read)(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			    struct tb_error *error);
+static uint64_t lost_by[TB_GAP_PAUSED + 1];
+
+/* The clear comes between a follower's look at the head and its copying of the slots. */
+static ssize_t clear_and_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			      struct tb_error *error)
+{
+	if (size == HOST_SLOTS * sizeof(struct tb_entry))
+		tb_clear();
+	return real_read(memory, address, bytes, size, error);
+}
+
+static enum tb_next count_loss(void *user, const struct tb_gap *gap)
+{
+	(void)user;
+	lost_by[gap->cause] += gap->count;
+	return TB_CONTINUE;
+}
+
+static enum tb_next stop(void *trace)
+{
+	tb_trace_stop(trace);
+	return TB_CONTINUE;
+}
+
+TEST(a_follower_takes_wiped_slots_for_cleared_and_not_for_torn)
+{
+	struct tb_open_options options = { .size = sizeof(options), .flags = TB_OPEN_FOLLOW };
+	struct tb_consumer consumer = { .size = sizeof(consumer), .gap = count_loss, .idle = stop };
+	struct tb_trace *trace;
+
+	assert_int_equal(tb_trace_open(fill(HOST_SLOTS, HOST_SLOTS), &options, &trace, NULL), 0);
+	real_read = trace_source(trace)->region->memory->read;
+	trace_source(trace)->region->memory->read = clear_and_read;
+	consumer.user = trace;
+	assert_int_equal(tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, NULL), 0);
+	assert_int_equal(tb_trace_process(trace, NULL), 0);
+	tb_trace_close(trace);
+
+	assert_int_equal(lost_by[TB_GAP_CLEARED], HOST_SLOTS);
+	assert_int_equal(lost_by[TB_GAP_TORN], 0);
+}
+
 RUN_TESTS(cmocka_unit_test(the_runtimes_clear_wipes_a_ring_of_any_fill),
 	  cmocka_unit_test(a_writer_may_interrupt_the_runtimes_clear_at_any_instruction),
-	  cmocka_unit_test(a_writer_may_interrupt_the_hosts_clear))
+	  cmocka_unit_test(a_writer_may_interrupt_the_hosts_clear),
+	  cmocka_unit_test(a_follower_takes_wiped_slots_for_cleared_and_not_for_torn))

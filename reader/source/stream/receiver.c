@@ -15,6 +15,7 @@
 #include "reader/source/tcp.h"
 
 #define FINISH_BYTES (1u << 20) /* more than the system holds for a carrier */
+#define TEXT_PAUSE_NS (250 * NS_PER_MS)
 #define CARRIER_ENDED (-100)
 
 static void pass_text(void *user, const char *line)
@@ -138,6 +139,19 @@ static bool too_quiet(struct receiver *receiver)
 	return false;
 }
 
+/* A prompt, or a board's last words, may never get their newline. */
+static void flush_paused_text(struct receiver *receiver)
+{
+	uint64_t now = monotonic_ns();
+
+	if (receiver->text_bytes != receiver->deframer.text_bytes) {
+		receiver->text_bytes = receiver->deframer.text_bytes;
+		receiver->text_ns = now;
+	} else if (now - receiver->text_ns >= TEXT_PAUSE_NS) {
+		deframe_flush_text(&receiver->deframer);
+	}
+}
+
 static bool take_frame(struct receiver *receiver, struct frame *frame)
 {
 	struct deframer *deframer = &receiver->deframer;
@@ -185,6 +199,8 @@ int receive(struct receiver *receiver, struct frame *frame, int wait_ms, struct 
 		deframe_end(&receiver->deframer);
 		return RECEIVED_END;
 	}
+	if (!got)
+		flush_paused_text(receiver);
 	if (got <= 0)
 		return got ? (int)got : RECEIVED_NOTHING;
 
