@@ -118,7 +118,7 @@ test_the_stand_in_has_the_cpu_wherever_the_trace_does_not_show_who_has() {
 	equal "$(lines '0 idle' '10 net' '20 low' '40 usb' '50 (unknown)' '60 usb' \
 		'70 low' '75 (unknown)' '90 2' '90 low' '100 idle' '120 (unknown)')" \
 		"$(rows switch 3,9 | awk '$2 == 0 { print $1, $3 }')"
-	equal "$(lines '40 low 10' '50 usb 8' '70 usb 0' '75 low 8')" \
+	equal "$(lines '40 low 8' '50 usb 8' '70 usb 0' '75 low 8')" \
 		"$(rows switch 6,7 | awk '$1 >= 40 && $1 <= 75 && $2 != "(unknown)"')"
 	equal "$(printf '0\tlost\t0')" "$(grep -P '\tlost\t' rows)"
 }
@@ -146,7 +146,6 @@ test_each_state_ends_where_a_gap_begins_on_any_cpu() {
 	equal 'running 10-30, unknown 30-80, running 80-90, waiting 90-open' "$(states 4)"
 	equal 'unknown 20-40, running 40-open' "$(states 5)"
 	equal 'running 90-open' "$(states 7)"
-	contains "$(rows switch 5,7)" '30 4 10' # uninterruptible when it left, and unknown after
 }
 
 test_a_thread_that_was_woken_before_it_left_is_ready_unless_it_is_woken_again() {
@@ -277,10 +276,10 @@ test_the_end_of_a_span_that_is_not_hidden_is_an_instant() {
 	equal 'irqs of CPU 1 uart 300 315' "$(slices)"
 }
 
-test_a_stretch_in_which_the_clocks_are_in_doubt_is_marked() {
-	needs_data "$FIELD/skew-1606ms.buf"
-	decode "$FIELD/skew-1606ms.buf"
-	contains "$(slices)" "Clock in doubt CPU "
+test_a_stretch_in_which_the_clock_is_in_doubt_is_marked() {
+	scene stopped
+	decode stopped
+	equal "Clock in doubt durations may be off by any amount 10" "$(slices | cut -d' ' -f1-11)"
 }
 
 test_an_empty_trace_is_an_empty_export() {

@@ -3,7 +3,7 @@
 # Fails unless each CPU's switches form a chain.
 
 function name_of(bits) {
-	return bits == 0 ? "ready" : bits == 16 ? "dead" : bits >= 8 ? "unknown" : "waiting"
+	return bits == 0 ? "ready" : bits == 16 ? "dead" : bits == 8 ? "unknown" : "waiting"
 }
 
 function become(thread, now) {

@@ -95,12 +95,10 @@ static uint64_t on_linux_event(void *user, const struct linux_event *event)
 	return stream ? add_fields(stream, event) : 0;
 }
 
-static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_state given,
-			enum linux_state state)
+static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_state state)
 {
 	struct ctf_export *export = user;
 
-	(void)given;
 	ctf_amend(&export->streams, cpu, place, (char)state);
 }
 

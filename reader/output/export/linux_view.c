@@ -1,190 +1,12 @@
-/* Turns the model's slices into thread ids that fit Linux's, a chain of switches, and nested
- * interrupts. */
+/* Turns the model's runs, waits and ready times into a chain of switches and wake-ups. */
 #include "reader/output/export/linux_view.h"
 
 #include <stdlib.h>
 
-#include "reader/base/digits.h"
 #include "reader/base/record.h"
-#include "reader/base/text.h"
-#include "reader/model/trace.h"
-#include "shared/linux_irqs.h"
-
-#define MADE_UP_TID_BASE 1000000000u  /* plus the thread's index */
-#define STAND_IN_TID_BASE 2000000000u /* plus the CPU */
-#define SOFTIRQ_VECTORS 10u
-
-/* What a viewer believes of a CPU. */
-struct linux_lane {
-	bool has_switched;
-	const struct tb_thread *running; /* NULL: the stand-in */
-	uint64_t switched_ns;
-	uint64_t irq_until_ns; /* the model has shown its open interrupts this far */
-	ARRAY(uint64_t) irqs;  /* that are open, the outermost first */
-};
-
-/* What a viewer believes of a thread. */
-struct linux_thread {
-	uint32_t tid; /* 0 until it has one */
-	enum thread_status status;
-	uint64_t until_ns; /* of its last switch, or the end of its last slice since */
-
-	/* The switch that gave it that status, for as long as that may be amended. */
-	bool amendable;
-	bool confirmed; /* by a slice */
-	uint32_t cpu;
-	enum linux_state state;
-	uint64_t place;
-};
+#include "reader/output/export/linux_shown.h"
 
 static const struct linux_task idle_task = { 0, TB_UNKNOWN_PRIORITY, "idle" };
-
-static bool have(struct linux_view *view, bool allocated)
-{
-	trace_meta(view->trace)->out_of_memory |= !allocated;
-	return allocated;
-}
-
-static struct linux_lane *lane_of(struct linux_view *view, uint32_t cpu)
-{
-	struct linux_lane *lane = array_at(&view->lanes, cpu);
-
-	have(view, lane);
-	return lane;
-}
-
-/* Threads */
-
-/* NULL for the stand-in and for idle, which have no state, and if memory ran out. */
-static struct linux_thread *shown_as(struct linux_view *view, const struct tb_thread *thread)
-{
-	struct linux_thread *shown;
-
-	if (!thread || !thread->id)
-		return NULL;
-	shown = array_at(&view->threads, thread->index);
-	have(view, shown);
-	return shown;
-}
-
-static uint32_t tid_of(struct linux_view *view, const struct tb_thread *thread)
-{
-	struct linux_thread *shown = shown_as(view, thread);
-
-	if (!shown || shown->tid)
-		return shown ? shown->tid : 0;
-
-	shown->tid = MADE_UP_TID_BASE + thread->index;
-	if (thread->id < LEAST_HEX_ID && !map_get(&view->taken, thread->id) &&
-	    have(view, map_put(&view->taken, thread->id, view)))
-		shown->tid = (uint32_t)thread->id;
-	return shown->tid;
-}
-
-static const char *name_or_id(struct linux_view *view, const char *name, uint64_t id)
-{
-	char digits[DIGITS_BYTES];
-
-	if (name && *name)
-		return name;
-	return meta_text(trace_meta(view->trace), digits, (size_t)(put_id(digits, id) - digits));
-}
-
-struct linux_task linux_view_task(struct linux_view *view, const struct tb_thread *thread,
-				  uint32_t cpu)
-{
-	if (!thread)
-		return (struct linux_task){ STAND_IN_TID_BASE + cpu, TB_UNKNOWN_PRIORITY,
-					    "(unknown)" };
-	return (struct linux_task){ tid_of(view, thread), thread->priority,
-				    name_or_id(view, thread->name, thread->id) };
-}
-
-const struct tb_thread *linux_view_context(struct linux_view *view, const struct tb_record *record)
-{
-	if (record->flags & TB_RECORD_NO_CTX)
-		return NULL;
-	return tb_trace_thread(view->trace, record->cpu, record->ctx);
-}
-
-/* Interrupts */
-
-static bool is_softirq(uint64_t irq, const char *name)
-{
-	return irq - TB_LINUX_SOFTIRQ < SOFTIRQ_VECTORS &&
-	       !strncmp(name, "softirq", strlen("softirq"));
-}
-
-/* `event` has its time, CPU and actor, and is an entry or an exit of a hard interrupt. */
-static void give_irq(struct linux_view *view, struct linux_event event, uint64_t irq)
-{
-	event.irq_name = name_or_id(view, tb_trace_name(view->trace, TB_NAME_IRQ, irq), irq);
-	event.irq = (uint32_t)(irq & INT32_MAX);
-	if (is_softirq(irq, event.irq_name)) {
-		event.type =
-			event.type == LINUX_IRQ_ENTRY ? LINUX_SOFTIRQ_ENTRY : LINUX_SOFTIRQ_EXIT;
-		event.irq -= TB_LINUX_SOFTIRQ;
-	}
-	view->give(view->user, &event);
-}
-
-static void cut_irqs(struct linux_view *view, uint32_t cpu, size_t depth)
-{
-	struct linux_lane *lane = &view->lanes.items[cpu];
-
-	while (lane->irqs.count > depth)
-		give_irq(view,
-			 (struct linux_event){ .type = LINUX_IRQ_EXIT,
-					       .time_ns = lane->irq_until_ns,
-					       .cpu = cpu,
-					       .inferred = true,
-					       .actor = linux_view_task(view, lane->running, cpu) },
-			 lane->irqs.items[--lane->irqs.count]);
-}
-
-static struct linux_event event_of(struct linux_view *view, const struct tb_record *record,
-				   enum linux_event_type type)
-{
-	return (struct linux_event){
-		.type = type,
-		.time_ns = record->time_ns,
-		.cpu = record->cpu,
-		.actor = linux_view_task(view, linux_view_context(view, record), record->cpu),
-	};
-}
-
-static size_t irq_depth(struct linux_view *view, uint32_t cpu)
-{
-	const struct tb_cpu_info *info = tb_trace_cpu(view->trace, cpu);
-
-	return info ? info->irq_depth : 0;
-}
-
-/* The model has decided what nests in what, so its depth is followed. */
-static bool follow_irq(struct linux_view *view, const struct tb_record *record)
-{
-	struct linux_lane *lane = &view->lanes.items[record->cpu];
-	size_t depth = irq_depth(view, record->cpu);
-	uint64_t *open;
-
-	if (record_type(record) == TB_EV_IRQ_EXIT) {
-		if (depth >= lane->irqs.count)
-			return false;
-		cut_irqs(view, record->cpu, depth + 1);
-		lane->irqs.count--;
-		give_irq(view, event_of(view, record, LINUX_IRQ_EXIT), record->words[0]);
-		return true;
-	}
-
-	cut_irqs(view, record->cpu, depth ? depth - 1 : 0);
-	open = array_push(&lane->irqs);
-	if (!have(view, open))
-		return false;
-	*open = record->words[0];
-	lane->irq_until_ns = record->time_ns;
-	give_irq(view, event_of(view, record, LINUX_IRQ_ENTRY), *open);
-	return true;
-}
 
 /* States */
 
@@ -217,7 +39,7 @@ static enum thread_status status_of(enum linux_state state)
 
 static void amend(struct linux_view *view, struct linux_thread *shown, enum linux_state state)
 {
-	view->amend(view->user, shown->cpu, shown->place, shown->state, state);
+	view->amend(view->user, shown->cpu, shown->place, state);
 	shown->status = status_of(state);
 	shown->amendable = false;
 }
@@ -271,8 +93,7 @@ static void give_switch(struct linux_view *view, struct linux_event *event,
 	if (prev && (status == THREAD_READY || status == THREAD_WAITING))
 		*prev = (struct linux_thread){ prev->tid,	  status,
 					       event->time_ns,	  .amendable = true,
-					       .cpu = event->cpu, .state = event->state,
-					       .place = place };
+					       .cpu = event->cpu, .place = place };
 	change_status(view, shown_as(view, next), THREAD_RUNNING);
 	lane->running = next;
 	lane->has_switched = true;
@@ -311,7 +132,7 @@ static void give_logged_switch(struct linux_view *view, const struct tb_switch_e
 
 	event.actor.priority = logged->prev_priority;
 	event.subject.priority = logged->next_priority;
-	cut_irqs(view, logged->cpu, 0);
+	linux_irqs_cut(view, logged->cpu, 0);
 	give_switch(view, &event, logged->next);
 }
 
@@ -352,7 +173,7 @@ static void follow_changes(struct linux_view *view, uint32_t cpu)
 static bool give_waking(struct linux_view *view, const struct tb_record *record)
 {
 	const struct tb_thread *woken = tb_trace_thread(view->trace, record->cpu, record->words[0]);
-	struct linux_event event = event_of(view, record, LINUX_WAKING);
+	struct linux_event event = linux_event_of(view, record, LINUX_WAKING);
 	struct linux_thread *shown = shown_as(view, woken);
 	struct thread_state now;
 
@@ -418,18 +239,6 @@ static enum tb_next on_wait(void *user, const void *slice)
 	return TB_CONTINUE;
 }
 
-static enum tb_next on_irq(void *user, const void *slice)
-{
-	const struct irq_slice *irq = slice;
-	struct linux_view *view = user;
-	struct linux_lane *lane = lane_of(view, irq->cpu);
-
-	if (!lane)
-		return TB_STOP;
-	lane->irq_until_ns = later(lane->irq_until_ns, irq->until_ns);
-	return TB_CONTINUE;
-}
-
 /* It comes just before its entry, and tells the outgoing thread from an heir to its id. */
 static enum tb_next note_switch(void *user, const struct tb_switch_event *event)
 {
@@ -454,7 +263,7 @@ static bool translate(struct linux_view *view, const struct tb_record *record)
 		return give_waking(view, record);
 	case TB_EV_IRQ_ENTER:
 	case TB_EV_IRQ_EXIT:
-		return follow_irq(view, record);
+		return linux_irqs_entry(view, record);
 	default:
 		return false;
 	}
@@ -480,9 +289,7 @@ void linux_view_gap(struct linux_view *view, const struct tb_gap *gap)
 
 	if (!lane_of(view, gap_cpu))
 		return;
-	for (uint32_t cpu = 0; cpu < view->lanes.count; cpu++)
-		if (view->lanes.items[cpu].irqs.count)
-			cut_irqs(view, cpu, irq_depth(view, cpu));
+	linux_irqs_gap(view);
 	follow_changes(view, gap_cpu);
 }
 
@@ -498,12 +305,12 @@ static enum tb_next on_open_wait(void *user, const void *slice)
 /* Runs, waits and ready times stay open, which both viewers draw up to the end. */
 static void end_trace(struct linux_view *view)
 {
-	trace_visit_open(view->trace,
-			 &(struct slice_handlers){ view, .wait = on_open_wait, .irq = on_irq });
+	trace_visit_open(view->trace, &(struct slice_handlers){ view, .wait = on_open_wait,
+								.irq = linux_irqs_slice });
 	for (size_t i = 0; i < view->threads.count; i++)
 		change_status(view, &view->threads.items[i], THREAD_UNKNOWN);
 	for (uint32_t cpu = 0; cpu < view->lanes.count; cpu++)
-		cut_irqs(view, cpu, 0);
+		linux_irqs_cut(view, cpu, 0);
 }
 
 int linux_view_start(struct linux_view *view, const struct tb_consumer *consumer,
@@ -515,7 +322,8 @@ int linux_view_start(struct linux_view *view, const struct tb_consumer *consumer
 	if (!status)
 		status = trace_on_slices(view->trace,
 					 &(struct slice_handlers){ view, .run = on_run,
-								   .wait = on_wait, .irq = on_irq },
+								   .wait = on_wait,
+								   .irq = linux_irqs_slice },
 					 error);
 	return status ? status : tb_trace_consume(view->trace, TB_STREAM_ENTRIES, consumer, error);
 }

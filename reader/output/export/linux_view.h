@@ -60,8 +60,7 @@ struct linux_view {
 	/* For a switch, returns the place of its state in the output, which amend() may be given.
 	 */
 	uint64_t (*give)(void *user, const struct linux_event *event);
-	void (*amend)(void *user, uint32_t cpu, uint64_t place, enum linux_state given,
-		      enum linux_state state);
+	void (*amend)(void *user, uint32_t cpu, uint64_t place, enum linux_state state);
 	void *user;
 	/* Go back, at a CPU's first switch, to give the time before it to the stand-in. */
 	bool marks_start;

@@ -48,15 +48,12 @@ static uint64_t on_linux_event(void *user, const struct linux_event *event)
 	return writer_offset(export->packets.out) - 1;
 }
 
-/* Perfetto shows a letter for each bit, so an unknown state can keep that of the logged one. */
-static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_state given,
-			enum linux_state state)
+static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_state state)
 {
 	struct perfetto *export = user;
 
 	(void)cpu;
-	writer_amend(export->packets.out, place,
-		     (char)(state == LINUX_STATE_UNKNOWN ? state | given : state));
+	writer_amend(export->packets.out, place, (char)state);
 }
 
 /* With a full string table every new name has the id 0, so such entries must share no track. */

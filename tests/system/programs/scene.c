@@ -423,6 +423,18 @@ static void samples(void)
 	tb_span_end("the second of the two spans that cross");
 }
 
+/* From 10 us on the TSC stands still, while the kernel clock goes on. */
+static void stopped(void)
+{
+	start(1, 128);
+	tb_switch(0, 0, TB_PREEMPTED, LOW, 1);
+	for (uint32_t round = 0; round < 100; round++) {
+		at(0, 10);
+		fake.kclock += round * 1000;
+		tb_value("round", round);
+	}
+}
+
 static void torn(void)
 {
 	start(1, 8);
@@ -460,12 +472,12 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*write)(void);
-	} scenes[] = { { "fresh", fresh },    { "story", story },	  { "odd", odd },
-		       { "gap", gap },	      { "counters", counters },	  { "busy", busy },
-		       { "rough", rough },    { "wrapped", wrapped },	  { "calls", calls },
-		       { "torn", torn },      { "suspended", suspended }, { "rateless", rateless },
-		       { "stray", stray },    { "full", full },		  { "deadlock", deadlock },
-		       { "samples", samples } };
+	} scenes[] = { { "fresh", fresh },     { "story", story },	   { "odd", odd },
+		       { "gap", gap },	       { "counters", counters },   { "busy", busy },
+		       { "rough", rough },     { "wrapped", wrapped },	   { "calls", calls },
+		       { "torn", torn },       { "suspended", suspended }, { "rateless", rateless },
+		       { "stray", stray },     { "full", full },	   { "deadlock", deadlock },
+		       { "samples", samples }, { "stopped", stopped } };
 
 	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
