@@ -206,7 +206,9 @@ static int open_source(struct call *call, struct capture_plan *plan)
 	if (plan->commands_own)
 		return open_when_ready(call, plan->program);
 
+	signals_await_producer(look.pipe && !strcmp(call->source, "-") && !isatty(STDIN_FILENO));
 	status = plan->following ? open_to_drain(call) : cli_open(call, 0);
+	signals_await_producer(false);
 	if (status)
 		return status;
 

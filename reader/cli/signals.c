@@ -12,12 +12,18 @@ static struct tb_trace *volatile stoppable;
 static const struct folder *volatile unfinished;
 static volatile sig_atomic_t interrupted;
 static volatile sig_atomic_t deferred;
+static volatile sig_atomic_t awaits_producer;
 static volatile sig_atomic_t has_file;
 static char file[PATH_MAX];
 
 static void on_interrupt(int number)
 {
 	struct tb_trace *trace = stoppable;
+
+	if (number == SIGINT && awaits_producer) {
+		awaits_producer = 0;
+		return;
+	}
 
 	/* A hangup may come twice, from the terminal and from the shell. */
 	if (number == SIGHUP ? deferred : (trace || deferred) && !interrupted) {
@@ -71,6 +77,11 @@ void signals_stop_trace(struct tb_trace *trace)
 void signals_defer(void)
 {
 	deferred = 1;
+}
+
+void signals_await_producer(bool await)
+{
+	awaits_producer = await;
 }
 
 void signals_remove_file(const char *path)

@@ -15,6 +15,12 @@ void signals_stop_trace(struct tb_trace *trace);
  */
 void signals_defer(void);
 
+/*
+ * While standard input is being read to its end, one SIGINT is ignored. A Ctrl-C ends the process
+ * that fills the pipe too, and what that has written can then be saved.
+ */
+void signals_await_producer(bool await);
+
 /* The file to remove if a signal ends the program, or NULL. The path is copied. */
 void signals_remove_file(const char *path);
 

@@ -222,6 +222,22 @@ test_the_closing_line_counts_loss_in_slots() {
 	contains "$(cat err)" "8 events; slots: 16 saved, 184 lost, "
 }
 
+WAKING=' a-1 [000] d..2. %d.000000: sched_waking: comm=b pid=2 prio=120 target_cpu=000\n'
+
+# These lines are more than a pipe holds, so tbuf is reading by the time that they are written.
+test_ctrl_c_on_a_pipeline_keeps_what_the_pipe_gave() {
+	mkfifo text
+	tbuf record - -o run.tb <text 2>summary &
+	exec 8>text
+	# shellcheck disable=SC2059
+	printf "$WAKING" {1..3000} >&8
+	kill -INT $!
+	sleep 0.2
+	exec 8>&-
+	wait $!
+	equal 3000 "$(tbuf list run.tb --format csv --columns type | grep -cx ready)"
+}
+
 # The pipe stays open, so the text cannot have come from tbuf's ending.
 test_console_text_with_no_newline_is_shown_at_once() {
 	mkfifo line
