@@ -1,8 +1,26 @@
 /* The two replaceable counter readers. A program that sets none links none of this. */
 #include "ring.h"
+#include "shared/counter_jump.h"
 #include "text.h"
 
 static const struct tb_counter *counters[2];
+
+/* If the head has moved since A, in ring.h, this writer will start over and read again. */
+static TB_UNTRACED bool follows_last(unsigned int index, uint32_t set, uint64_t value)
+{
+	unsigned int cpu = tb_port_cpu();
+	struct tb_last_reading_ *last;
+	bool follows;
+
+	if (tb_stray(cpu))
+		return false;
+
+	last = &tb_ring_of(cpu)->last_reading_[index];
+	follows = tb_counter_follows(last, set, (uint32_t)tb_arch_load(TB_HEAD(tb_ring_of(cpu))),
+				     value);
+	tb_port_publish(last, sizeof(*last));
+	return follows;
+}
 
 /*
  * Each acquire keeps the next load behind it, and pairs with a release in tb_set_counter(). So a
@@ -17,15 +35,16 @@ static TB_UNTRACED uint32_t read_counters(uint32_t pmc[2])
 		const struct tb_counter *counter = tb_arch_load_acquire(&counters[i]);
 		int64_t value = counter ? counter->read(counter->argument) : -1;
 
-		if (value >= 0) {
-			pmc[i] = (uint32_t)value;
+		if (value < 0)
+			continue;
+		pmc[i] = (uint32_t)value;
+		if (follows_last(i, set, (uint64_t)value))
 			flags |= TB_ENTRY_PMC(i);
-		}
 	}
 
 	/* A reading taken while the readers changed belongs to neither set. */
 	if (set != tb_arch_load_acquire(&tb_state.header->counter_set))
-		flags = 0;
+		flags = pmc[0] = pmc[1] = 0;
 	return flags | (set << TB_ENTRY_COUNTER_SET_SHIFT & TB_ENTRY_COUNTER_SET);
 }
 

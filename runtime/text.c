@@ -18,13 +18,14 @@ TB_UNTRACED uint32_t tb_pack_name(uint64_t words[TB_NAME_WORDS], const char *nam
 	return length;
 }
 
-TB_UNTRACED uint64_t tb_pack_argument(uint64_t *words, uint32_t *used, const char *text)
+TB_UNTRACED uint64_t tb_pack_argument(uint64_t *words, uint32_t *used, const char *text,
+				      uint32_t most)
 {
 	uint32_t length = 0;
 
 	if (!text)
 		return TB_ARG_NULL;
-	for (; text[length]; length++, ++*used) {
+	for (; length < most && text[length]; length++, ++*used) {
 		uint64_t *word = &words[*used / 8];
 		uint32_t half = (uint32_t)(uint8_t)text[length] << *used % 4 * 8;
 

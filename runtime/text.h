@@ -8,9 +8,9 @@
 uint32_t tb_pack_name(uint64_t words[TB_NAME_WORDS], const char *name);
 
 /*
- * Appends `text` to the `*used` bytes of `words`, which hold TB_LOG_TEXT_BYTES. Returns the word
- * that stands for a string argument.
+ * Appends `text` to the `*used` bytes of `words`, which hold TB_LOG_TEXT_BYTES, and reads no more
+ * than `most` bytes of it. Returns the word that stands for a string argument.
  */
-uint64_t tb_pack_argument(uint64_t *words, uint32_t *used, const char *text);
+uint64_t tb_pack_argument(uint64_t *words, uint32_t *used, const char *text, uint32_t most);
 
 #endif

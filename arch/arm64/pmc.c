@@ -72,7 +72,7 @@ TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 	case n:                                                                                    \
 		if ((TB_SYSREG_READ("pmevtyper" #n "_el0") & EVENT_MASK) != TB_PMC_CODE(argument)) \
 			return TB_PMC_UNKNOWN;                                                     \
-		return (uint32_t)TB_SYSREG_READ("pmevcntr" #n "_el0");
+		return (int64_t)(TB_SYSREG_READ("pmevcntr" #n "_el0") & INT64_MAX);
 
 /* Unknown on a CPU that has not opened it, or has since given it another event. */
 TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
@@ -85,6 +85,6 @@ TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 	switch (counter) {
 		EACH_COUNTER(READ_COUNTER)
 	default:
-		return (uint32_t)TB_SYSREG_READ("pmccntr_el0");
+		return (int64_t)(TB_SYSREG_READ("pmccntr_el0") & INT64_MAX);
 	}
 }

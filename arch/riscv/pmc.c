@@ -124,9 +124,8 @@ static TB_UNTRACED void program(uint32_t number, uint32_t event)
 
 #define READ_COUNTER(n) \
 	case n:         \
-		return (uint32_t)TB_CSR_READ(TB_RISCV_COUNTER "hpmcounter" #n);
+		return (int64_t)(TB_CSR_READ64(TB_RISCV_COUNTER "hpmcounter" #n) & INT64_MAX);
 
-/* The low half is all that an entry keeps, so RV32 needs no second read. */
 TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
 	uint32_t number = register_of(argument);
@@ -136,9 +135,9 @@ TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 
 	switch (number) {
 	case CYCLE:
-		return (uint32_t)TB_CSR_READ(TB_RISCV_COUNTER "cycle");
+		return (int64_t)(TB_CSR_READ64(TB_RISCV_COUNTER "cycle") & INT64_MAX);
 	case INSTRET:
-		return (uint32_t)TB_CSR_READ(TB_RISCV_COUNTER "instret");
+		return (int64_t)(TB_CSR_READ64(TB_RISCV_COUNTER "instret") & INT64_MAX);
 		EACH_HPM(READ_COUNTER)
 	default:
 		return TB_PMC_UNKNOWN;

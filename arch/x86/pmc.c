@@ -80,5 +80,5 @@ TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 
 TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
-	return (uint32_t)tb_arch_counter(TB_PMC_INDEX(argument));
+	return (int64_t)(tb_arch_counter(TB_PMC_INDEX(argument)) & INT64_MAX);
 }

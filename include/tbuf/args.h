@@ -47,14 +47,79 @@ char (&tb_type_(long double))[TB_ARG_DOUBLE];
 char (&tb_type_(char *))[TB_ARG_STRING];
 char (&tb_type_(const char *))[TB_ARG_STRING];
 
+TB_INLINE uint32_t tb_float_bits_(float value)
+{
+	uint32_t bits;
+
+	__builtin_memcpy(&bits, &value, sizeof(bits));
+	return bits;
+}
+
+template <typename T> TB_INLINE uint64_t tb_value_word_(T value)
+{
+	return tb_word_(value);
+}
+
+TB_INLINE uint64_t tb_value_word_(float value)
+{
+	return tb_float_bits_(value);
+}
+
+/* Never called: the result has the argument's type, as a function would receive it. */
+template <typename T> T tb_by_value_(T);
+
+/* An enumeration goes by the integer under it. */
+template <typename T, bool = __is_enum(T)> struct tb_integer_ {
+	using type = T;
+};
+
+template <typename T> struct tb_integer_<T, true> {
+	using type = __underlying_type(T);
+};
+
+template <typename T> constexpr uint32_t tb_value_type_(T *)
+{
+	return TB_VALUE_SIGNED;
+}
+
+template <typename T> constexpr uint32_t tb_value_type_(T **)
+{
+	return TB_VALUE_UNSIGNED;
+}
+
+#define TB_VALUE_TYPE_IS_(c_type, type)             \
+	constexpr uint32_t tb_value_type_(c_type *) \
+	{                                           \
+		return type;                        \
+	}
+
+TB_VALUE_TYPE_IS_(unsigned long, TB_VALUE_UNSIGNED)
+TB_VALUE_TYPE_IS_(unsigned long long, TB_VALUE_UNSIGNED)
+TB_VALUE_TYPE_IS_(float, TB_VALUE_FLOAT)
+TB_VALUE_TYPE_IS_(double, TB_VALUE_DOUBLE)
+TB_VALUE_TYPE_IS_(long double, TB_VALUE_DOUBLE)
+
 #define TB_WORD_(x) tb_word_(x)
 #define TB_TYPE_(x) static_cast<uint32_t>(sizeof(tb_type_(x)))
+#define TB_IS_REAL_(x) (TB_TYPE_(x) == TB_ARG_DOUBLE)
+#define TB_SIZE_(x) sizeof(tb_by_value_(x))
+#define TB_VALUE_WORD_(x) tb_value_word_(x)
+#define TB_VALUE_TYPE_(x) \
+	tb_value_type_(   \
+		static_cast<typename tb_integer_<decltype(tb_by_value_(x))>::type *>(nullptr))
+#define TB_CONSTANT_OR_(x, otherwise) (__builtin_constant_p(x) ? (int64_t)(x) : (otherwise))
+#define TB_REQUIRE_(condition, message) static_assert(condition, message)
 
 #else
 
 union tb_real_ {
 	double real;
 	uint64_t word;
+};
+
+union tb_float_ {
+	float real;
+	uint32_t bits;
 };
 
 #define TB_IS_POINTER_(x) (__builtin_classify_type(x) == 5)
@@ -67,9 +132,71 @@ union tb_real_ {
 #define TB_TYPE_(x) \
 	_Generic((x), char *: TB_ARG_STRING, const char *: TB_ARG_STRING, \
 		 default: TB_IS_REAL_(x) ? TB_ARG_DOUBLE : TB_ARG_INTEGER)
+#define TB_VALUE_TYPE_(x) \
+	_Generic(TB_NUMBER_(x), unsigned long: TB_VALUE_UNSIGNED, \
+		 unsigned long long: TB_VALUE_UNSIGNED, float: TB_VALUE_FLOAT, \
+		 default: TB_IS_REAL_(x) ? TB_VALUE_DOUBLE : TB_VALUE_SIGNED)
+
+/* A float keeps its bits: with no FPU, a conversion to double would call a library. */
+#define TB_VALUE_WORD_(x) \
+	_Generic((x), float: (union tb_float_){ _Generic((x), float: (x), default: 0) }.bits, \
+		 default: TB_WORD_(x))
+
+/* Only an integer constant expression makes a null pointer constant, at any optimisation level. */
+#define TB_IS_CONSTANT_(x) \
+	_Generic(1 ? (void *)((uintptr_t)(x) * 0) : (int *)0, int *: 1, default: 0)
 /* clang-format on */
 
+/* The comma lets an array decay, and admits a bit-field. */
+#define TB_SIZE_(x) sizeof((void)0, (x))
+#define TB_CONSTANT_OR_(x, otherwise) \
+	__builtin_choose_expr(TB_IS_CONSTANT_(x), (int64_t)TB_NUMBER_(x), (otherwise))
+#define TB_REQUIRE_(condition, message) _Static_assert(condition, message)
+
 #endif
+
+/*
+ * Arguments that their field cannot hold. The checks are declarations, and refuse what is known at
+ * compile time. The functions put a mark in place of any other, and cost nothing where its type
+ * fits.
+ */
+
+#define TB_CHECK_WORD_(x, i)                                           \
+	TB_REQUIRE_(TB_SIZE_(x) <= sizeof(uint64_t) || TB_IS_REAL_(x), \
+		    "tbuf: an integer has at most 64 bits");
+
+#define TB_CHECK_ID_(x)                                                            \
+	TB_REQUIRE_(!TB_IS_REAL_(x) && (TB_SIZE_(x) <= sizeof(uintptr_t) ||        \
+					!((uint64_t)TB_CONSTANT_OR_(x, -1) >> 1 >> \
+					  (8 * sizeof(uintptr_t) - 1))),           \
+		    "tbuf: an id is an integer or a pointer, no wider than uintptr_t")
+
+#define TB_CHECK_RANGE_(x, least, most, message)                                             \
+	TB_REQUIRE_((uint64_t)TB_CONSTANT_OR_(x, 0) - (uint64_t)(least) <= (most) - (least), \
+		    message)
+
+#define TB_CHECK_PRIORITY_(x) \
+	TB_CHECK_RANGE_(x, -0x8000, 0x7fff, "tbuf: a priority has 16 bits, and is signed")
+#define TB_CHECK_STATE_(x) TB_CHECK_RANGE_(x, 0, 0xffu, "tbuf: a state is a tb_thread_state")
+#define TB_CHECK_EVENT_ID_(x) \
+	TB_CHECK_RANGE_(x, 0, TB_MAX_EVENT_ID, "tbuf: an event's id is from 0 to 16383")
+
+TB_INLINE uint16_t tb_fit_priority_(int64_t priority)
+{
+	return (uint16_t)((uint64_t)priority + 0x8000 <= 0xffff ? priority
+								: TB_PRIORITY_OUT_OF_RANGE);
+}
+
+/* Every state from TB_WAIT up is a wait. */
+TB_INLINE uint32_t tb_fit_state_(uint64_t state)
+{
+	return state <= 0xff ? (uint32_t)state : (uint32_t)TB_WAIT;
+}
+
+TB_INLINE uint32_t tb_user_type_(uint64_t id)
+{
+	return id <= TB_MAX_EVENT_ID ? TB_EV_USER + (uint32_t)id : (uint32_t)TB_EV_USER_NO_ID;
+}
 
 /* These take a leading argument and ignore it, since ISO C has no empty variadic list. */
 #define TB_FIRST_(first, ...) first
@@ -94,10 +221,40 @@ union tb_real_ {
 /* Declares tb_words_, at least two long. It is filled by assignment, which never calls memset. */
 #define TB_WORDS_(...)                                                                   \
 	uint64_t tb_words_[TB_COUNT_(__VA_ARGS__) > 2 ? TB_COUNT_(__VA_ARGS__) + 0 : 2]; \
+	TB_EACH_(TB_CHECK_WORD_, __VA_ARGS__)                                            \
 	tb_words_[0] = tb_words_[1] = 0;                                                 \
 	TB_EACH_(TB_STORE_WORD_, __VA_ARGS__)
 
 #define TB_SIGNATURE_(...) (0u TB_EACH_(TB_OR_TYPE_, __VA_ARGS__))
+
+#define TB_STRING_ARGS_ (TB_ARG_STRING * 0x11111111u)
+
+/*
+ * Whether the compiler can tell that each string argument is printed whole, by a bare %s. That is
+ * so if each percent sign takes one argument, and those of the strings stand before an "s".
+ * TB_SIGN_n_() finds sign n. The signs that are added end the search, and are known by their "!".
+ */
+#define TB_SIGN_0_(format) __builtin_strchr(format "%!%!%!%!%!%!%!%!%!", '%')
+#define TB_SIGN_1_(format) __builtin_strchr(TB_SIGN_0_(format) + 1, '%')
+#define TB_SIGN_2_(format) __builtin_strchr(TB_SIGN_1_(format) + 1, '%')
+#define TB_SIGN_3_(format) __builtin_strchr(TB_SIGN_2_(format) + 1, '%')
+#define TB_SIGN_4_(format) __builtin_strchr(TB_SIGN_3_(format) + 1, '%')
+#define TB_SIGN_5_(format) __builtin_strchr(TB_SIGN_4_(format) + 1, '%')
+#define TB_SIGN_6_(format) __builtin_strchr(TB_SIGN_5_(format) + 1, '%')
+#define TB_SIGN_7_(format) __builtin_strchr(TB_SIGN_6_(format) + 1, '%')
+#define TB_SIGN_8_(format) __builtin_strchr(TB_SIGN_7_(format) + 1, '%')
+#define TB_BARE_AT_(format, signature, n) \
+	(!((signature) >> TB_ARG_BITS * (n)&TB_ARG_STRING) || TB_SIGN_##n##_(format)[1] == 's')
+#define TB_ALL_BARE_(format, signature, count)                                     \
+	(!__builtin_strchr(format, '*') &&                                         \
+	 TB_JOIN_(TB_JOIN_(TB_SIGN_, count), _)(format)[1] == '!' &&               \
+	 TB_BARE_AT_(format, signature, 0) && TB_BARE_AT_(format, signature, 1) && \
+	 TB_BARE_AT_(format, signature, 2) && TB_BARE_AT_(format, signature, 3) && \
+	 TB_BARE_AT_(format, signature, 4) && TB_BARE_AT_(format, signature, 5) && \
+	 TB_BARE_AT_(format, signature, 6) && TB_BARE_AT_(format, signature, 7))
+#define TB_STRINGS_ARE_WHOLE_(format, signature, count)                  \
+	(__builtin_constant_p(TB_ALL_BARE_(format, signature, count)) && \
+	 TB_ALL_BARE_(format, signature, count))
 
 /* Never called: it has the compiler check a format against its arguments. */
 int tb_check_format_(const char *format, ...) __attribute__((format(printf, 1, 2)));

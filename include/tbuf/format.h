@@ -54,9 +54,8 @@ struct tb_entry {
 #define TB_ENTRY_IN_IRQ (1u << 16)
 #define TB_ENTRY_MORE (1u << 17) /* the next slot continues this one */
 #define TB_ENTRY_CONTINUES (1u << 18)
-#define TB_ENTRY_PMC(index)                                                         \
-	(1u << (19 + (index)))	      /* that counter has a reader, and it answered \
-				       */
+/* That counter's reader answered. A reading other than 0 without this bit follows a jump. */
+#define TB_ENTRY_PMC(index) (1u << (19 + (index)))
 #define TB_ENTRY_COUNTER_SET_SHIFT 21 /* tb_header.counter_set, modulo 8 */
 #define TB_ENTRY_COUNTER_SET (7u << TB_ENTRY_COUNTER_SET_SHIFT)
 
@@ -109,6 +108,7 @@ enum tb_event_type {
 	/* Another tracer's event. 0, 1: the lengths of its name and its text. 2...: both, in a row
 	 */
 	TB_EV_TEXT = 67,
+	TB_EV_USER_NO_ID = 68, /* as TB_EV_USER, for an id above TB_MAX_EVENT_ID */
 
 	/* 0: the function, an address or an id. 1: TB_CALL_MARK(), or 0 from an explicit call */
 	TB_EV_FUNCTION_ENTER = 80,
@@ -173,6 +173,9 @@ struct tb_branch {
 
 #define TB_BRANCH_WORDS 3u
 #define TB_MAX_BRANCHES ((TB_MAX_WORDS - 1) / TB_BRANCH_WORDS) /* in a ring's entry */
+
+/* In place of a priority that 16 bits cannot hold. */
+#define TB_PRIORITY_OUT_OF_RANGE (-0x8000)
 
 #define TB_PRIORITIES(prev, next) ((uint32_t)(uint16_t)(prev) | (uint32_t)(uint16_t)(next) << 16)
 
@@ -283,6 +286,14 @@ TB_INLINE bool tb_sealed(uint32_t word_size, uint32_t salt, const struct tb_entr
 
 /* Rings */
 
+/* What a ring's writers remember of a counter; see shared/counter_jump.h. Readers ignore it. */
+struct tb_last_reading_ {
+	uint32_t low;
+	uint32_t high;
+	uint32_t set;
+	uint32_t after_jump;
+};
+
 /* In front of each CPU's slots: a cache line for the writers, and one for those who free slots. */
 struct tb_ring {
 	union {
@@ -293,7 +304,8 @@ struct tb_ring {
 	uint32_t salt;	   /* tb_salt(), kept for the writers */
 	uint32_t dropped;  /* slots refused in discard mode, modulo 2^32 */
 	uint32_t reported; /* the value of dropped last noted in this ring */
-	uint32_t reserved_writer[10];
+	uint32_t reserved_writer[2];
+	struct tb_last_reading_ last_reading_[2];
 
 	uint32_t tail;	   /* discard mode: the drain is done with all slots before this number */
 	uint32_t floor[2]; /* slots before this one were cleared: low half, then high half */
@@ -359,6 +371,9 @@ enum tb_string_kind {
 #define TB_ARG_STRING 8u /* its word is its length, perhaps with one of these: */
 #define TB_ARG_CUT 0x10000u
 #define TB_ARG_NULL 0x20000u
+
+/* A `char *` that no %s prints has no text. Its word is its address, with this bit inverted. */
+#define TB_ARG_ADDRESS (1ull << 62)
 
 /* Never 0, which is what an unfinished record holds. */
 TB_INLINE uint32_t tb_string_seal(uint32_t salt, uint32_t info, uint32_t signature,

@@ -4,8 +4,10 @@
  * Unless its comment says otherwise, each may be made from a thread, an interrupt or an NMI, on any
  * CPU. None takes a lock, waits or allocates, and none records anything before a buffer is set up.
  *
- * Threads, objects and endpoints are ids: any integer or pointer that fits a uintptr_t. Thread 0 is
- * idle. Priorities are 16 bits, signed. A name is copied, and cut at TB_NAME_BYTES.
+ * Threads, objects and endpoints are ids: any integer or pointer no wider than uintptr_t. Thread 0
+ * is idle. Priorities are from -32767 to 32767. A name is copied, and cut at TB_NAME_BYTES. A
+ * priority or an event's id that is out of range does not compile if it is a constant, and else
+ * reads as unknown.
  *
  * A call whose class is off evaluates no argument. Define TB_CLASSES as a mask of TB_CLASS_* to
  * compile all other classes away; with 0, the tracing macros need no runtime at all.
@@ -45,12 +47,20 @@ enum tb_failure {
  * cannot be preempted. With the class off, `next` alone is evaluated, and still becomes the
  * context.
  */
-#define tb_switch(prev, prev_priority, state, next, next_priority)              \
-	TB_CALL_OR_(TB_CLASS_SCHED,                                             \
-		    tb_put_switch_((uintptr_t)(prev), (uintptr_t)(next),        \
-				   TB_PRIORITIES(prev_priority, next_priority), \
-				   TB_KIND(TB_EV_SWITCH, state)),               \
-		    tb_set_context((uintptr_t)(next)))
+#define tb_switch(prev, prev_priority, state, next, next_priority)                     \
+	do {                                                                           \
+		TB_CHECK_ID_(prev);                                                    \
+		TB_CHECK_ID_(next);                                                    \
+		TB_CHECK_PRIORITY_(prev_priority);                                     \
+		TB_CHECK_PRIORITY_(next_priority);                                     \
+		TB_CHECK_STATE_(state);                                                \
+		TB_CALL_OR_(TB_CLASS_SCHED,                                            \
+			    tb_put_switch_((uintptr_t)(prev), (uintptr_t)(next),       \
+					   TB_PRIORITIES(TB_PRIORITY_(prev_priority),  \
+							 TB_PRIORITY_(next_priority)), \
+					   TB_KIND(TB_EV_SWITCH, TB_STATE_(state))),   \
+			    tb_set_context((uintptr_t)(next)));                        \
+	} while (0)
 
 /* Says what a CPU runs before its first switch, and records nothing. */
 void tb_set_context(uintptr_t thread);
@@ -69,43 +79,48 @@ void tb_set_context(uintptr_t thread);
 	TB_THREAD_(TB_EV_THREAD_CREATE, thread, name, priority)
 #define tb_thread_name(thread, name) TB_THREAD_(TB_EV_THREAD_NAME, thread, name, 0)
 #define tb_thread_exit(thread) TB_THREAD_(TB_EV_THREAD_EXIT, thread, "", 0)
-#define tb_thread_priority(thread, priority) \
-	TB_PUT_(TB_CLASS_SCHED, TB_EV_THREAD_PRIORITY, thread, (uint16_t)(priority))
+#define tb_thread_priority(thread, priority)                                                    \
+	do {                                                                                    \
+		TB_CHECK_PRIORITY_(priority);                                                   \
+		TB_PUT_(TB_CLASS_SCHED, TB_EV_THREAD_PRIORITY, thread, TB_PRIORITY_(priority)); \
+	} while (0)
 
 /*
  * Interrupts, which may nest. With the class off `irq` is not evaluated, but the nesting is still
  * kept, so that a wake-up is known to come from an interrupt. A switch ends all that are open.
  */
-#define tb_irq_enter(irq)                                                         \
-	TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq_(TB_EV_IRQ_ENTER, (uintptr_t)(irq)), \
-		    tb_nest_(TB_EV_IRQ_ENTER))
-#define tb_irq_exit(irq)                                                         \
-	TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq_(TB_EV_IRQ_EXIT, (uintptr_t)(irq)), \
-		    tb_nest_(TB_EV_IRQ_EXIT))
+#define tb_irq_enter(irq) TB_IRQ_(TB_EV_IRQ_ENTER, irq)
+#define tb_irq_exit(irq) TB_IRQ_(TB_EV_IRQ_EXIT, irq)
 
 /* Waiting, locks and messages */
 
 /* The present thread is about to wait for `object`; `reason` is one of the TB_WAIT_* states. */
-#define tb_block(object, reason) TB_PUT_(TB_CLASS_LOCK, TB_KIND(TB_EV_BLOCK, reason), object, 0)
+#define tb_block(object, reason)                                                            \
+	do {                                                                                \
+		TB_CHECK_STATE_(reason);                                                    \
+		TB_PUT_(TB_CLASS_LOCK, TB_KIND(TB_EV_BLOCK, TB_STATE_(reason)), object, 0); \
+	} while (0)
 
 /* The present thread has got `lock`, or is giving it up. */
 #define tb_lock_acquire(lock) TB_PUT_(TB_CLASS_LOCK, TB_EV_LOCK_ACQUIRE, lock, 0)
 #define tb_lock_release(lock) TB_PUT_(TB_CLASS_LOCK, TB_EV_LOCK_RELEASE, lock, 0)
 
-/* A receive pairs with the oldest open send of the same endpoint and message; 0 suits a FIFO. */
-#define tb_ipc_send(endpoint, message) TB_PUT_(TB_CLASS_IPC, TB_EV_IPC_SEND, endpoint, message)
-#define tb_ipc_receive(endpoint, message) \
-	TB_PUT_(TB_CLASS_IPC, TB_EV_IPC_RECEIVE, endpoint, message)
+/*
+ * A receive pairs with the oldest open send of the same endpoint and message; 0 suits a FIFO. A
+ * message may have 64 bits on any target.
+ */
+#define tb_ipc_send(endpoint, message) TB_MESSAGE_(TB_EV_IPC_SEND, endpoint, message)
+#define tb_ipc_receive(endpoint, message) TB_MESSAGE_(TB_EV_IPC_RECEIVE, endpoint, message)
 
 /* Your own events */
 
 /* tb_event(id, field...): up to eight integers, pointers or reals. Two fit one slot. */
 #define tb_event(...)                                                                         \
 	do {                                                                                  \
+		TB_CHECK_EVENT_ID_(TB_FIRST_(__VA_ARGS__, ~));                                \
 		if (tb_enabled(TB_CLASS_USER)) {                                              \
 			uint32_t tb_kind_ =                                                   \
-				TB_KIND(TB_EV_USER | (TB_MAX_EVENT_ID &                       \
-						      (uint32_t)(TB_FIRST_(__VA_ARGS__, ~))), \
+				TB_KIND(tb_user_type_((uint64_t)(TB_FIRST_(__VA_ARGS__, ~))), \
 					TB_COUNT_(__VA_ARGS__));                              \
 			TB_WORDS_(__VA_ARGS__)                                                \
 			if (TB_COUNT_(__VA_ARGS__) <= 2)                                      \
@@ -116,24 +131,32 @@ void tb_set_context(uintptr_t thread);
 		}                                                                             \
 	} while (0)
 
-/* A stretch of the present thread's work, and a quantity over time. `name` is a string literal. */
+/* A stretch of the present thread's work. `name` is a string literal. */
 #define tb_span_begin(name) TB_NAMED_(TB_CLASS_SPAN, TB_EV_SPAN_BEGIN, name, 0)
 #define tb_span_end(name) TB_NAMED_(TB_CLASS_SPAN, TB_EV_SPAN_END, name, 0)
-#define tb_value(name, value) TB_NAMED_(TB_CLASS_VALUE, TB_EV_VALUE, name, value)
+
+/* A quantity over time: a signed or unsigned integer, a float or a double. `name` is a literal. */
+#define tb_value(name, value)                                                                \
+	do {                                                                                 \
+		TB_CHECK_WORD_(value, 0)                                                     \
+		TB_NAMED_(TB_CLASS_VALUE, TB_KIND(TB_EV_VALUE, TB_VALUE_TYPE_(value)), name, \
+			  TB_VALUE_WORD_(value));                                            \
+	} while (0)
 
 /*
  * TB_LOG(format, argument...): like printf with a literal format and up to eight arguments, but the
- * reader does the formatting. Two numbers fit one slot. A `char *` is copied as text, up to
- * TB_LOG_TEXT_BYTES for all of a call's strings; cast it to `void *` for %p.
+ * reader does the formatting. Two numbers fit one slot. Of a `char *`, just the bytes that printf
+ * would print are read and copied, up to TB_LOG_TEXT_BYTES for all of a call's strings.
  */
-#define TB_LOG(...)                                                                            \
-	do {                                                                                   \
-		(void)sizeof(tb_check_format_(__VA_ARGS__));                                   \
-		if (tb_enabled(TB_CLASS_LOG)) {                                                \
-			TB_WORDS_(__VA_ARGS__)                                                 \
-			TB_PUT_LOG_("" TB_FIRST_(__VA_ARGS__, ~), TB_SIGNATURE_(__VA_ARGS__)); \
-			TB_NO_TAIL_CALL_();                                                    \
-		}                                                                              \
+#define TB_LOG(...)                                                                           \
+	do {                                                                                  \
+		(void)sizeof(tb_check_format_(__VA_ARGS__));                                  \
+		if (tb_enabled(TB_CLASS_LOG)) {                                               \
+			TB_WORDS_(__VA_ARGS__)                                                \
+			TB_PUT_LOG_("" TB_FIRST_(__VA_ARGS__, ~), TB_SIGNATURE_(__VA_ARGS__), \
+				    TB_COUNT_(__VA_ARGS__));                                  \
+			TB_NO_TAIL_CALL_();                                                   \
+		}                                                                             \
 	} while (0)
 
 #define TB_LOG_TEXT_BYTES 128u
@@ -206,8 +229,10 @@ void tb_clock_change(uint64_t hz);
 
 struct tb_counter {
 	const char *name;
-	/* Called in every write, in the writer's context. The low 32 bits count; below 0 is
-	 * unknown. */
+	/*
+	 * Called in every write, in the writer's context. Below 0 is unknown. An entry keeps the
+	 * low 32 bits, but return all that the counter has, so that a larger gain reads as unknown.
+	 */
 	int64_t (*read)(uintptr_t argument);
 	/* Optional: sets the counter up, and returns 0, or an error where read() would not work. */
 	int (*open)(uintptr_t argument);
@@ -215,7 +240,7 @@ struct tb_counter {
 };
 
 /*
- * Gives counter `index` (0 or 1) a reader, or with NULL the default, which reads 0. `counter` must
+ * Gives counter `index` (0 or 1) a reader, or with NULL none. `counter` must
  * outlive the buffer. Returns 0, or an error with nothing changed. One call at a time.
  */
 int tb_set_counter(unsigned int index, const struct tb_counter *counter);
@@ -270,10 +295,14 @@ void tb_put_words_(uint32_t kind, const uint64_t *words, uint32_t count);
 void tb_put_switch_(uintptr_t prev, uintptr_t next, uint32_t priorities, uint32_t kind);
 void tb_put_irq_(uint32_t type, uintptr_t irq);
 void tb_put_thread_(uint32_t type, uintptr_t thread, const char *name, uint16_t priority);
-void tb_put_named_(uint32_t type, struct tb_call_site_ *site, const char *name, int64_t value);
+void tb_put_named_(uint32_t kind, struct tb_call_site_ *site, const char *name, uint64_t value);
 void tb_put_log_(struct tb_call_site_ *site, const char *format, uint32_t signature,
 		 const uint64_t *args);
 void tb_put_elf_log_(uintptr_t format, uint32_t signature, const uint64_t *args);
+void tb_put_text_log_(struct tb_call_site_ *site, const char *format, uint32_t signature,
+		      const uint64_t *args);
+void tb_put_elf_text_log_(uintptr_t format, const char *loaded_format, uint32_t signature,
+			  const uint64_t *args);
 int tb_put_name_(uint32_t kind, uintptr_t id, const char *name);
 void tb_put_branches_(uintptr_t ip);
 void tb_nest_(uint32_t type);
@@ -305,39 +334,79 @@ TB_INLINE int tb_result_(int result)
 		}                            \
 	} while (0)
 
-#define TB_PUT_(class_, kind, a, b) \
-	TB_CALL_OR_(class_, tb_put_(kind, (uintptr_t)(a), (uintptr_t)(b)), (void)0)
+#define TB_PRIORITY_(priority) \
+	(TB_SIZE_(priority) <= 2 ? (uint16_t)(priority) : tb_fit_priority_((int64_t)(priority)))
+#define TB_STATE_(state) tb_fit_state_((uint64_t)(state))
 
-#define TB_THREAD_(type, thread, name, priority)                                               \
-	do {                                                                                   \
-		if ((TB_CLASSES)&TB_CLASS_SCHED) {                                             \
-			tb_put_thread_(type, (uintptr_t)(thread), name, (uint16_t)(priority)); \
-			TB_NO_TAIL_CALL_();                                                    \
-		}                                                                              \
+#define TB_PUT_(class_, kind, a, b)                                                          \
+	do {                                                                                 \
+		TB_CHECK_ID_(a);                                                             \
+		TB_CALL_OR_(class_, tb_put_(kind, (uintptr_t)(a), (uintptr_t)(b)), (void)0); \
 	} while (0)
 
-#define TB_NAMED_(class_, type, name, value)                                       \
-	do {                                                                       \
-		if (tb_enabled(class_)) {                                          \
-			static struct tb_call_site_ tb_site_;                      \
-			tb_put_named_(type, &tb_site_, "" name, (int64_t)(value)); \
-			TB_NO_TAIL_CALL_();                                        \
-		}                                                                  \
+#define TB_IRQ_(type, irq)                                                                      \
+	do {                                                                                    \
+		TB_CHECK_ID_(irq);                                                              \
+		TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq_(type, (uintptr_t)(irq)), tb_nest_(type)); \
 	} while (0)
 
-/* With TB_LOG_IN_ELF the target never reads a format, so its section need not be loaded. */
+#define TB_MESSAGE_(type, endpoint, message)                                                    \
+	do {                                                                                    \
+		TB_REQUIRE_(!TB_IS_REAL_(message) && TB_SIZE_(message) <= sizeof(uint64_t),     \
+			    "tbuf: a message is a pointer, or an integer of up to 64 bits");    \
+		if (TB_SIZE_(message) <= sizeof(uintptr_t))                                     \
+			TB_PUT_(TB_CLASS_IPC, type, endpoint, message);                         \
+		else                                                                            \
+			TB_CALL_OR_(                                                            \
+				TB_CLASS_IPC,                                                   \
+				tb_put_values_(type, (uintptr_t)(endpoint), TB_WORD_(message)), \
+				(void)0);                                                       \
+	} while (0)
+
+#define TB_THREAD_(type, thread, name, priority)                                                 \
+	do {                                                                                     \
+		TB_CHECK_ID_(thread);                                                            \
+		TB_CHECK_PRIORITY_(priority);                                                    \
+		if ((TB_CLASSES)&TB_CLASS_SCHED) {                                               \
+			tb_put_thread_(type, (uintptr_t)(thread), name, TB_PRIORITY_(priority)); \
+			TB_NO_TAIL_CALL_();                                                      \
+		}                                                                                \
+	} while (0)
+
+#define TB_NAMED_(class_, type, name, value)                            \
+	do {                                                            \
+		if (tb_enabled(class_)) {                               \
+			static struct tb_call_site_ tb_site_;           \
+			tb_put_named_(type, &tb_site_, "" name, value); \
+			TB_NO_TAIL_CALL_();                             \
+		}                                                       \
+	} while (0)
+
+/*
+ * With TB_LOG_IN_ELF the target never reads that section, so it need not be loaded. A format that
+ * may print less than a whole string has a second copy among the constants, for the target.
+ */
 #ifdef TB_LOG_IN_ELF
-#define TB_PUT_LOG_(format, signature)                                                            \
+#define TB_PUT_LOG_(format, signature, count)                                                     \
 	static const struct {                                                                     \
 		uint32_t types;                                                                   \
 		char text[sizeof(format)];                                                        \
 	} tb_format_                                                                              \
 		__attribute__((section(TB_FORMATS_SECTION), aligned(4))) = { signature, format }; \
-	tb_put_elf_log_((uintptr_t)&tb_format_, signature, tb_words_)
+	if ((signature)&TB_STRING_ARGS_)                                                          \
+		tb_put_elf_text_log_((uintptr_t)&tb_format_,                                      \
+				     TB_STRINGS_ARE_WHOLE_(format, signature, count) ? NULL       \
+										     : format,    \
+				     signature, tb_words_);                                       \
+	else                                                                                      \
+		tb_put_elf_log_((uintptr_t)&tb_format_, signature, tb_words_)
 #else
-#define TB_PUT_LOG_(format, signature)        \
-	static struct tb_call_site_ tb_site_; \
-	tb_put_log_(&tb_site_, format, signature, tb_words_)
+#define TB_PUT_LOG_(format, signature, count)                              \
+	static struct tb_call_site_ tb_site_;                              \
+	if ((signature)&TB_STRING_ARGS_)                                   \
+		tb_put_text_log_(&tb_site_, format, signature, tb_words_); \
+	else                                                               \
+		tb_put_log_(&tb_site_, format, signature, tb_words_)
 #endif
 
 #define TB_NAME_(kind, id, name) \

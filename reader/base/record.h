@@ -37,6 +37,32 @@ static inline uint64_t record_number(const struct tb_record *record)
 	return record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN : record->number;
 }
 
+/* Unknown if that counter had no reader, or its reader gave no answer. */
+static inline uint64_t record_counter(const struct tb_record *record, unsigned int index)
+{
+	return (record->kind & TB_ENTRY_PMC(index)) || record->pmc[index] ? record->pmc[index]
+									  : TB_UNKNOWN;
+}
+
+/* An entry's COUNTER_FLAGS, with the bit set also for a reading that follows a jump. */
+static inline uint32_t record_counter_flags(const struct tb_record *record)
+{
+	return (record->kind & COUNTER_FLAGS) | (record->pmc[0] ? TB_ENTRY_PMC(0) : 0) |
+	       (record->pmc[1] ? TB_ENTRY_PMC(1) : 0);
+}
+
+/* The priority in the low 16 bits of `bits`, or TB_UNKNOWN_PRIORITY. */
+static inline int32_t decode_priority(uint64_t bits)
+{
+	return (int16_t)bits == TB_PRIORITY_OUT_OF_RANGE ? TB_UNKNOWN_PRIORITY : (int16_t)bits;
+}
+
+/* The 16 bits that stand for a priority, which may be unknown or out of range. */
+static inline int16_t encode_priority(int64_t priority)
+{
+	return (int16_t)(priority == (int16_t)priority ? priority : TB_PRIORITY_OUT_OF_RANGE);
+}
+
 /* Payload word `index`, or 0 beyond the end. */
 static inline uint64_t record_word(const struct tb_record *record, size_t index)
 {

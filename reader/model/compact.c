@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/base/record.h"
+
 #define BATCH_SWITCHES 1024u
 #define BATCH_THREADS 255u
 #define PLACES 512u
@@ -83,7 +85,7 @@ void compact_switch(struct compactor *compactor, const struct tb_switch_data *ro
 	cpu->switches[batch->count++] = (struct tb_compact_switch){
 		.wait_ns = row->wait_ns,
 		.offset_ns = (uint32_t)(row->time_ns - batch->time_ns),
-		.priority = (int16_t)row->prev_priority,
+		.priority = encode_priority(row->prev_priority),
 		.thread = place_of(cpu, row->prev),
 		.state = (uint8_t)row->prev_state,
 	};

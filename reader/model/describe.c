@@ -1,9 +1,14 @@
 /* The name and the text of each type of entry. */
 #include "reader/model/describe.h"
 
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "reader/base/branch.h"
 #include "reader/base/digits.h"
 #include "reader/base/function.h"
+#include "reader/base/value.h"
 #include "reader/model/log_text.h"
 #include "reader/model/symbols.h"
 #include "reader/model/trace.h"
@@ -89,7 +94,10 @@ static void add_state(const struct subject *s)
 static inline void add_priority(const struct subject *s, const char *before, uint64_t bits)
 {
 	text_add(s->text, before);
-	text_signed(s->text, (int16_t)bits);
+	if (decode_priority(bits) == TB_UNKNOWN_PRIORITY)
+		text_char(s->text, '?');
+	else
+		text_signed(s->text, decode_priority(bits));
 }
 
 static void say_resume(const struct subject *s)
@@ -213,11 +221,34 @@ static void say_string(const struct subject *s)
 		text_printf(s->text, "(unknown name %u)", (uint32_t)s->record->words[0]);
 }
 
+/* With as many digits as it takes to read back as the same float or double. */
+static void add_float(struct text *text, double value, bool single)
+{
+	int digits = single ? FLT_DIG : DBL_DIG;
+	char buffer[32];
+
+	do
+		snprintf(buffer, sizeof(buffer), "%.*g", digits, value);
+	while ((single ? (double)strtof(buffer, NULL) : strtod(buffer, NULL)) != value &&
+	       ++digits <= DBL_DECIMAL_DIG);
+	text_add(text, buffer);
+}
+
 static void say_value(const struct subject *s)
 {
+	struct value_sample sample = record_value(s->record);
+
 	say_string(s);
 	text_char(s->text, '=');
-	text_signed(s->text, (int64_t)s->record->words[1]);
+	if (sample.type == SAMPLE_SIGNED)
+		text_signed(s->text, sample.as_signed);
+	else if (sample.type == SAMPLE_UNSIGNED)
+		text_decimal(s->text, sample.as_unsigned);
+	else if (sample.type == SAMPLE_FLOAT)
+		add_float(s->text, sample.as_double,
+			  TB_KIND_DETAIL(s->record->kind) == TB_VALUE_FLOAT);
+	else
+		text_char(s->text, '?');
 }
 
 static void say_text(const struct subject *s)
@@ -340,6 +371,16 @@ static void say_user_event(const struct subject *s)
 			  s->record->words[i]);
 }
 
+static void say_user_event_with_no_id(const struct subject *s)
+{
+	uint32_t count = TB_KIND_DETAIL(s->record->kind);
+
+	text_add(s->text,
+		 count ? "event with an id out of range:" : "event with an id out of range");
+	for (uint32_t i = 0; i < count && i < s->record->word_count; i++)
+		add_field(s->text, NULL, s->record->words[i]);
+}
+
 static void say_log(const struct subject *s)
 {
 	struct meta *meta = trace_meta(s->trace);
@@ -381,6 +422,7 @@ static const struct entry_type {
 	[TB_EV_SPAN_END] = { "span_end", say_string },
 	[TB_EV_VALUE] = { "value", say_value },
 	[TB_EV_TEXT] = { "text", say_text },
+	[TB_EV_USER_NO_ID] = { "event", say_user_event_with_no_id },
 	[TB_EV_FUNCTION_ENTER] = { "function_enter", say_function },
 	[TB_EV_FUNCTION_EXIT] = { "function_exit", say_function },
 	[TB_EV_FUNCTION_TAIL_EXIT] = { "function_tail_exit", say_function },

@@ -3,41 +3,6 @@
 
 #include <inttypes.h>
 
-/* Whether 32 bits may wrap unseen in `cycles`: at the TSC's pace, or at their own if it is faster.
- */
-static bool may_wrap(const struct counter_pace *pace, uint64_t cycles)
-{
-	return cycles > UINT32_MAX ||
-	       (pace->gain > pace->cycles && pace->cycles &&
-		(double)cycles * (double)pace->gain > (double)UINT32_MAX * (double)pace->cycles);
-}
-
-void counters_advance(struct counters *counters, const struct tb_record *record)
-{
-	uint32_t flags = record->kind & COUNTER_FLAGS;
-	uint32_t same = ~(flags ^ counters->last_flags);
-	bool same_readers = (same & TB_ENTRY_COUNTER_SET) == TB_ENTRY_COUNTER_SET;
-	uint64_t cycles = record->tsc - counters->last_tsc;
-
-	for (unsigned int i = 0; i < 2; i++) {
-		struct counter_pace *pace = &counters->pace[i];
-		uint32_t gain = record->pmc[i] - counters->last[i];
-
-		if (!same_readers)
-			*pace = (struct counter_pace){ 0 };
-		if (same_readers && (flags & same & TB_ENTRY_PMC(i)) && !may_wrap(pace, cycles)) {
-			counters->now.total[i] += gain;
-			pace->gain += gain;
-			pace->cycles += cycles;
-		} else {
-			counters->now.breaks[i]++;
-		}
-		counters->last[i] = record->pmc[i];
-	}
-	counters->last_flags = flags;
-	counters->last_tsc = record->tsc;
-}
-
 /* The counters' gains in an interrupt, without those nested in it. */
 static void count_in_irq(const struct counters *counters, const struct open_irq *open,
 			 struct open_irq *outer, uint64_t own[2])

@@ -38,6 +38,13 @@ static uint32_t type_of(const struct arguments *arguments, unsigned int index)
 	return arguments->signature >> index * TB_ARG_BITS & ARG_MASK;
 }
 
+/* Whether the argument is a string whose text was stored, and not its address. */
+static bool has_text(const struct arguments *arguments, unsigned int index)
+{
+	return type_of(arguments, index) == TB_ARG_STRING &&
+	       record_word(arguments->record, index) <= (LENGTH_MASK | TB_ARG_CUT | TB_ARG_NULL);
+}
+
 static const char *scan_count(const char *at, int *count)
 {
 	for (*count = 0; isdigit((uint8_t)*at); at++)
@@ -134,7 +141,7 @@ static const char *scan_conversion(const char *at, struct arguments *arguments,
 	at = scan_length(at, arguments->word_bits, &conversion->bits);
 
 	conversion->letter = *at;
-	if (!*at || !strchr("diuxXobBcpsfFeEgGaAn", *at))
+	if (!*at || !strchr("diuxXobBcpsfFeEgGaAnCS", *at))
 		conversion->argument = TB_MAX_ARGS;
 	else if (!positioned)
 		conversion->argument = arguments->next++;
@@ -259,7 +266,7 @@ static size_t text_offset(const struct arguments *arguments, unsigned int argume
 	size_t offset = arguments->count * sizeof(uint64_t);
 
 	for (unsigned int i = 0; i < argument; i++)
-		if (type_of(arguments, i) == TB_ARG_STRING)
+		if (has_text(arguments, i))
 			offset += record_word(arguments->record, i) & LENGTH_MASK;
 	return offset;
 }
@@ -305,20 +312,24 @@ static void add_argument(struct text *text, struct conversion *conversion,
 	uint32_t type = type_of(arguments, conversion->argument);
 	char letter = conversion->letter;
 
-	if (type == TB_ARG_STRING) {
+	if (has_text(arguments, conversion->argument)) {
 		add_string(text, conversion, arguments);
 		return;
+	}
+	if (type == TB_ARG_STRING) {
+		word ^= TB_ARG_ADDRESS;
+		letter = 'p';
 	}
 	if (type == TB_ARG_DOUBLE) {
 		add_real(text, conversion, word);
 		return;
 	}
-	if (letter == 'c') {
+	if (letter == 'c' || letter == 'C') {
 		add_character(text, conversion, (char)word);
 		return;
 	}
 
-	if (letter == 'p' || letter == 's' || letter == 'n') {
+	if (letter == 'p' || letter == 's' || letter == 'S' || letter == 'n') {
 		conversion->letter = 'p';
 		conversion->bits = arguments->word_bits;
 	} else if (letter != 'd' && strchr("fFeEgGaA", letter)) {

@@ -186,7 +186,7 @@ void roster_create(struct scheduler *scheduler, const struct tb_record *record)
 	take_name(scheduler, thread, record);
 	thread->scheduled |= !may_be_linux_thread(scheduler, thread->public.id);
 	if (!implied && record->words[1] != RECORD_NO_PRIORITY)
-		thread->public.priority = (int16_t)record->words[1];
+		thread->public.priority = decode_priority(record->words[1]);
 }
 
 void roster_rename(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)

@@ -247,7 +247,7 @@ static inline void log_switch(struct tb_switch_data *row, const struct tb_record
 	row->flags = record->flags;
 	row->prev = prev;
 	row->next = next;
-	row->prev_priority = (int16_t)record->words[1];
+	row->prev_priority = decode_priority(record->words[1]);
 	row->next_priority = next->priority;
 	row->prev_state = TB_KIND_DETAIL(record->kind);
 	row->wait_ns = TB_UNKNOWN;
@@ -312,8 +312,8 @@ HOT void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct tb
 	if (!next)
 		return;
 
-	prev->public.priority = (int16_t)record->words[1];
-	next->public.priority = (int16_t)(record->words[1] >> 16);
+	prev->public.priority = decode_priority(record->words[1]);
+	next->public.priority = decode_priority(record->words[1] >> 16);
 	log_switch(&cpu->row, record, &prev->public, &next->public);
 	if (joins(scheduler))
 		start_join(scheduler, &cpu->row);
@@ -376,7 +376,7 @@ static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 	case TB_EV_THREAD_PRIORITY:
 		thread = actor(scheduler, cpu, record->words[0]);
 		if (thread)
-			thread->public.priority = (int16_t)record->words[1];
+			thread->public.priority = decode_priority(record->words[1]);
 		break;
 	default:
 		break;

@@ -42,16 +42,31 @@ struct open_call {
 
 static void read_counters(struct stack *stack, const struct tb_record *record, bool ran)
 {
-	uint32_t flags = record->kind & COUNTER_FLAGS;
+	uint64_t cycles = record->tsc > stack->now_tsc ? record->tsc - stack->now_tsc : 0;
+	uint32_t flags = record_counter_flags(record);
+
+	for (unsigned int i = 0; i < 2; i++) {
+		struct stack_counter *counter = &stack->counters[i];
+		uint64_t gain = 0;
+
+		if (flags != stack->counter_flags)
+			*counter = (struct stack_counter){ .total = counter->total };
+		else if (ran && (flags & TB_ENTRY_PMC(i)))
+			gain = record->kind & TB_ENTRY_PMC(i)
+				       ? counter_step(&counter->pace, counter->last, record->pmc[i],
+						      cycles)
+				       : TB_UNKNOWN;
+
+		if (gain == TB_UNKNOWN)
+			counter->known_from = stack->depth;
+		else
+			counter->total += gain;
+		counter->last = record->pmc[i];
+	}
 
 	if (flags != stack->counter_flags)
 		stack->counts_known_from = stack->depth;
 	stack->counter_flags = flags;
-
-	for (size_t i = 0; i < 2; i++) {
-		stack->counts[i] += ran ? record->pmc[i] - stack->readings[i] : 0;
-		stack->readings[i] = record->pmc[i];
-	}
 }
 
 /* A thread that moves between CPUs can see their clocks disagree. */
@@ -59,11 +74,11 @@ static void move_to(struct stack *stack, const struct tb_record *record, bool ra
 {
 	uint64_t now_ns = record->time_ns > stack->now_ns ? record->time_ns : stack->now_ns;
 
+	read_counters(stack, record, ran);
 	stack->away_ns += ran ? 0 : now_ns - stack->now_ns;
 	stack->now_ns = now_ns;
 	if (record->tsc > stack->now_tsc || !stack->depth)
 		stack->now_tsc = record->tsc;
-	read_counters(stack, record, ran);
 	stack_clip(stack, record);
 }
 
@@ -94,9 +109,10 @@ static inline uint64_t count_of(const struct stack *stack, const struct open_cal
 				unsigned int index)
 {
 	if (!(stack->counter_flags & TB_ENTRY_PMC(index)) ||
-	    stack->depth < stack->counts_known_from)
+	    stack->depth < stack->counts_known_from ||
+	    stack->depth < stack->counters[index].known_from)
 		return TB_UNKNOWN;
-	return stack->counts[index] - call->start_counts[index];
+	return stack->counters[index].total - call->start_counts[index];
 }
 
 /* `simple`: the call's CPU time is known, and there are no counters. */
@@ -140,6 +156,9 @@ USUAL void pop(bool simple, struct stack_context *context, struct stack *stack,
 	}
 	if (!simple && depth < stack->counts_known_from)
 		stack->counts_known_from = depth;
+	for (size_t i = 0; !simple && i < 2; i++)
+		if (depth < stack->counters[i].known_from)
+			stack->counters[i].known_from = depth;
 	if (end.clipped)
 		stack->whole_from = depth;
 	if (context->consumer.leave)
@@ -347,8 +366,8 @@ USUAL void push(struct stack_context *context, struct stack *stack, const struct
 	call->start_ns = stack->now_ns;
 	call->start_tsc = stack->now_tsc;
 	call->start_away_ns = stack->away_ns;
-	call->start_counts[0] = stack->counts[0];
-	call->start_counts[1] = stack->counts[1];
+	call->start_counts[0] = stack->counters[0].total;
+	call->start_counts[1] = stack->counters[1].total;
 	call->callees_ns = call->callees_ticks = call->callees_cpu_ns = 0;
 	if (context->cpu_time_lost)
 		stack->cpu_known_from = stack->depth;

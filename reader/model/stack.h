@@ -3,6 +3,7 @@
 #define READER_MODEL_STACK_H
 
 #include "reader/model/calls.h"
+#include "reader/model/counters.h"
 
 /* A flag of our own copy of a record: its time was moved to the edge of the window. */
 #define RECORD_CLIPPED 0x80000000u
@@ -19,6 +20,13 @@ struct stack_context {
 
 struct open_call;
 
+struct stack_counter {
+	uint64_t total; /* gained while the stack ran */
+	uint32_t last;
+	uint32_t known_from; /* calls below this depth were open over a step that is unknown */
+	struct counter_pace pace;
+};
+
 /* Starts zeroed, but for `id`. */
 struct stack {
 	struct call_stack id;
@@ -33,8 +41,7 @@ struct stack {
 	uint64_t now_ns;
 	uint64_t now_tsc;
 	uint64_t away_ns; /* switched out or interrupted */
-	uint64_t counts[2];
-	uint32_t readings[2];
+	struct stack_counter counters[2];
 	uint32_t counter_flags;
 
 	/* Calls below these depths were open when that clock lost track. */

@@ -45,10 +45,7 @@ const struct column entry_columns[ENTRY_COLUMNS] = {
 
 bool entry_rows_init(struct entry_rows *rows, struct tb_trace *trace, uint64_t used)
 {
-	*rows = (struct entry_rows){ .trace = trace,
-				     .header = &trace_meta(trace)->header,
-				     .used = used,
-				     .pairing = pairing_new() };
+	*rows = (struct entry_rows){ .trace = trace, .used = used, .pairing = pairing_new() };
 	return rows->pairing;
 }
 
@@ -96,8 +93,8 @@ static void fill_details(struct entry_rows *rows, const struct tb_record *record
 	row[ENTRY_IP].number = record->ip;
 	row[ENTRY_TSC].number = record->tsc;
 	row[ENTRY_KCLOCK].number = record->kclock;
-	row[ENTRY_PMC1].number = context->pmc[0];
-	row[ENTRY_PMC2].number = context->pmc[1];
+	row[ENTRY_PMC1].number = record_counter(record, 0);
+	row[ENTRY_PMC2].number = record_counter(record, 1);
 	row[ENTRY_HIDDEN].number = !!(record->flags & TB_RECORD_HIDDEN);
 	row[ENTRY_IN_IRQ].number = !!(record->kind & TB_ENTRY_IN_IRQ);
 	row[ENTRY_LATE].number = !!(record->flags & TB_RECORD_LATE);
@@ -176,8 +173,6 @@ int entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
 
 	context->paired = paired;
 	context->names = entry_names(rows->trace, record);
-	if (rows->used & (BIT(ENTRY_PMC1) | BIT(ENTRY_PMC2)))
-		readings_take(&rows->readings, rows->header, record, context->pmc);
 	return 1;
 }
 

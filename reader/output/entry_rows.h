@@ -4,7 +4,6 @@
 
 #include "reader/model/describe.h"
 #include "reader/model/pairing.h"
-#include "reader/model/readings.h"
 #include "reader/output/column.h"
 
 enum entry_column {
@@ -42,17 +41,14 @@ extern const struct column entry_columns[ENTRY_COLUMNS];
 /* What only the entries before it can tell of an entry. */
 struct entry_context {
 	struct entry_names names;
-	uint64_t pmc[2];
 	bool paired;
 	struct partner partner;
 };
 
 struct entry_rows {
 	struct tb_trace *trace;
-	const struct tb_header *header;
 	uint64_t used; /* a bit for each column; one that is not used may stay unfilled */
 	struct pairing *pairing;
-	struct readings readings;
 	uint64_t count; /* of rows made; the partner's tag is its row's count, from 0 */
 
 	/* The last row made. Its texts last until the next. */

@@ -42,7 +42,7 @@ refuses_all_counters_on() {
 	board_dump "$1" counters
 	equal "missing refused cycles refused instructions refused programmed refused" "$(answers)"
 	contains "$(tbuf info ram)" "pmc1 not set, pmc2 not set"
-	equal "0 0" "$(tbuf list ram --format csv | columns pmc1 pmc2 | sort -u)"
+	equal "- -" "$(tbuf list ram --format csv | columns pmc1 pmc2 | sort -u)"
 }
 
 reads_rdpmc_on() {

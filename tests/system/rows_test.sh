@@ -68,9 +68,9 @@ test_a_source_with_no_times_has_no_length() {
 	equal "1 null null" "$(tbuf info stacks --format json | jq -r '"\(.events) \(.first_ns) \(.cpu[0].covers_ns)"')"
 }
 
-test_a_counter_is_empty_only_where_its_reader_did_not_answer() {
+test_a_counter_is_empty_where_it_has_no_reader_or_no_answer() {
 	scene counters
-	equal "$(lines before=0,0,0 answered=0,200,0 silent=0,,0)" \
+	equal "$(lines before=0,, answered=0,200, silent=0,,)" \
 		"$(csv list counters text,pmc1,pmc2 --where 'type == value')"
 }
 

@@ -7,6 +7,11 @@
 
 V1=$ROOT/tests/v1
 
+# 1.0.0 listed a counter with no reader as 0. No counter that has one reads 0 in these files.
+without_unset_counters() {
+	awk '{ for (i = 8; i <= 9; i++) if ($i == "0") $i = "-" } 1'
+}
+
 # shows EXPECTED COMMAND FILE: the columns that EXPECTED has, whatever others there are by now.
 shows() {
 	local names options=()
@@ -14,7 +19,9 @@ shows() {
 	[[ $2 != @(list|switches|ready) ]] || options=(--all)
 	exits 0 tbuf "$2" "$3" --format csv "${options[@]}"
 	columns "$names" <out >got
-	columns "$names" <"$1" | diff - got >&2 || fail "$2 of $3 has changed"
+	columns "$names" <"$1" >wanted
+	[ "$2" != list ] || columns "$names" <"$1" | without_unset_counters >wanted
+	diff wanted got >&2 || fail "$2 of $3 has changed"
 }
 
 # tells FILE NAME: info has each key and value that is expected of NAME, whatever others it has.

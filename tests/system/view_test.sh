@@ -132,8 +132,8 @@ test_counter_deltas_are_unknown_across_a_change_of_reader() {
 	see 'of 5 \| \?'
 	press c c c d
 	see '^ +- +- .* pmc1 counts fickle'
-	see '^ +\+100 +\+0 .* answered'
-	see '^ +- +\+0 .* silent'
+	see '^ +\+100 +- .* answered'
+	see '^ +- +- .* silent'
 	leave
 }
 

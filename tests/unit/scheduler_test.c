@@ -347,12 +347,12 @@ TEST(a_counter_that_outruns_the_tsc_is_unknown_where_it_may_have_wrapped)
 	switch_at(0, 24000, 0, TB_PREEMPTED, 1);
 	switch_at(0, 48000, 1, TB_PREEMPTED, 2);
 	switch_at(0, 48000 + 3 * config.tsc_hz, 2, TB_PREEMPTED, 1);
-	switch_at(0, 48000 + 4 * config.tsc_hz, 1, TB_PREEMPTED, 2);
+	switch_at(0, 48000 + 7 * config.tsc_hz / 2, 1, TB_PREEMPTED, 2);
 
 	r = read_trace(path);
 	assert_int_equal(r->switches.items[0].pmc[0], 2400000);
 	assert_int_equal(r->switches.items[1].pmc[0], TB_UNKNOWN);
-	assert_int_equal(r->switches.items[2].pmc[0], 2400000000);
+	assert_int_equal(r->switches.items[2].pmc[0], 1200000000);
 }
 
 static int64_t read_own_count(uintptr_t argument)

@@ -74,43 +74,48 @@ static uint64_t reading(struct browser *browser, uint32_t row, size_t column)
 			     : tab_cells(browser, browser->tab, row, 1ull << column)[column].number;
 }
 
-static bool counts_alike(const struct browser *browser, uint32_t row, uint32_t base)
+/* The kernel clock wraps, and may be a tick behind on another CPU. */
+static uint64_t kclock_step(const struct browser *browser, uint32_t from, uint32_t to,
+			    bool *negative)
 {
-	const struct stored_entry *a = store_entry(&browser->store, row);
-	const struct stored_entry *b = store_entry(&browser->store, base);
+	const struct tb_header *header = &trace_meta(browser->trace)->header;
+	const struct stored_entry *first = store_entry(&browser->store, from);
+	const struct stored_entry *last = store_entry(&browser->store, to);
+	uint32_t bits = header->kclock_bits;
+	uint32_t mask = bits && bits < 32 ? (1u << bits) - 1 : UINT32_MAX;
+	uint32_t most = mask - mask / 1024;
+	uint32_t step = (last->kclock - first->kclock) & mask;
 
-	return a->cpu == b->cpu && !((a->kind ^ b->kind) & TB_ENTRY_COUNTER_SET);
+	if ((double)(int64_t)(last->time_ns - first->time_ns) / 1e9 * header->kclock_hz > most)
+		return TB_UNKNOWN;
+	*negative ^= step > most;
+	return step > most ? -step & mask : step;
 }
 
 static void add_difference(struct browser *browser, struct text *text, uint32_t row, size_t column)
 {
 	bool is_counter = column == ENTRY_PMC1 || column == ENTRY_PMC2;
-	const struct meta *meta = trace_meta(browser->trace);
-	uint32_t kclock_bits = meta->header.kclock_bits;
 	uint32_t base = base_of(browser, row, is_counter);
 	uint64_t value = reading(browser, row, column);
 	uint64_t from = reading(browser, base, column);
 	bool negative = is_counter || column == ENTRY_KCLOCK ? row < base : value < from;
-	uint64_t size = negative ? from - value : value - from;
+	uint32_t first = row < base ? row : base;
+	uint32_t last = row < base ? base : row;
+	uint64_t size;
 
-	if (value == TB_UNKNOWN || from == TB_UNKNOWN || (column == ENTRY_TIME && meta->timeless) ||
-	    (is_counter && !counts_alike(browser, row, base))) {
+	if (value == TB_UNKNOWN || from == TB_UNKNOWN ||
+	    (column == ENTRY_TIME && trace_meta(browser->trace)->timeless))
+		size = TB_UNKNOWN;
+	else if (is_counter)
+		size = store_counter_gain(&browser->store, first, last, column == ENTRY_PMC2);
+	else if (column == ENTRY_KCLOCK)
+		size = kclock_step(browser, first, last, &negative);
+	else
+		size = negative ? from - value : value - from;
+
+	if (size == TB_UNKNOWN) {
 		text_char(text, '-');
 		return;
-	}
-
-	/* The narrow ones wrap. A kernel clock may also be a tick behind on another CPU. */
-	if (is_counter)
-		size &= UINT32_MAX;
-	if (column == ENTRY_KCLOCK) {
-		uint64_t mask =
-			kclock_bits && kclock_bits < 32 ? (1u << kclock_bits) - 1 : UINT32_MAX;
-
-		size &= mask;
-		if (size > mask - mask / 1024) {
-			size = -size & mask;
-			negative = !negative;
-		}
 	}
 	text_char(text, negative && size ? '-' : '+');
 	add_cell(browser, text, column == ENTRY_TIME ? COLUMN_DURATION : COLUMN_NUMBER,

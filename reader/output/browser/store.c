@@ -1,6 +1,9 @@
 /* Keeping a trace's entries, switches and ready events. */
 #include "reader/output/browser/store.h"
 
+#include <stdlib.h>
+
+#include "reader/model/trace.h"
 #include "reader/output/browser/links.h"
 
 static enum tb_next out_of_memory(struct store *store)
@@ -71,6 +74,8 @@ static void keep_entry(struct stored_entry *entry, const struct tb_record *recor
 	entry->words[1] = record->words[1];
 	entry->names = context->names;
 	entry->kind = record->kind;
+	entry->pmc[0] = record->pmc[0];
+	entry->pmc[1] = record->pmc[1];
 	entry->kclock = record->kclock;
 	entry->partner = NO_ROW;
 	entry->cpu = (uint16_t)record->cpu;
@@ -82,11 +87,52 @@ static void keep_entry(struct stored_entry *entry, const struct tb_record *recor
 	if (context->paired)
 		entry->stored = STORED_CLOSES |
 				(context->partner.duration_ns == TB_UNKNOWN ? 0 : STORED_TIMED);
-	for (unsigned int i = 0; i < 2; i++) {
-		entry->pmc[i] = record->pmc[i];
-		if (context->pmc[i] == TB_UNKNOWN)
-			entry->stored |= (uint8_t)STORED_NO_PMC(i);
+}
+
+/* Gives the newest row its widened counters, from the first that has a reading on. NULL is a gap.
+ */
+static bool keep_counts(struct store *store, const struct tb_record *record)
+{
+	struct counter_reading *counts;
+	struct counters *counters;
+
+	if (!store->counts.count) {
+		if (!record || !(record->kind & COUNTER_FLAGS))
+			return true;
+		store->first_counted = store_count(store) - 1;
 	}
+	counts = spool_push(&store->counts, &store->error);
+	if (!counts || !record)
+		return counts;
+
+	counters = array_at(&store->counters, record->cpu);
+	if (!counters) {
+		out_of_memory(store);
+		return false;
+	}
+	counters_advance(counters, record);
+	*counts = counters->now;
+	return true;
+}
+
+static const struct counter_reading *counts_of(const struct store *store, uint32_t row)
+{
+	return spool_at(&store->counts, row - store->first_counted);
+}
+
+uint64_t store_counter_gain(const struct store *store, uint32_t from, uint32_t to,
+			    unsigned int index)
+{
+	const struct stored_entry *first = store_entry(store, from);
+	const struct stored_entry *last = store_entry(store, to);
+
+	/* Each CPU has counters of its own, and in a process so has each thread. */
+	if (from < store->first_counted || first->cpu != last->cpu ||
+	    (trace_meta(store->trace)->header.pid && first->ctx != last->ctx) ||
+	    to - store->first_counted >= store->counts.count ||
+	    counts_of(store, from)->breaks[index] != counts_of(store, to)->breaks[index])
+		return TB_UNKNOWN;
+	return counts_of(store, to)->total[index] - counts_of(store, from)->total[index];
 }
 
 static enum tb_next on_entry(void *user, const void *event)
@@ -112,6 +158,8 @@ static enum tb_next on_entry(void *user, const void *event)
 		entry->words[0] = first_word;
 	if (context->paired)
 		store_join(store, (uint32_t)context->partner.tag, row);
+	if (!keep_counts(store, record))
+		return TB_STOP;
 	if (!links_entry(store->links, record, row))
 		return out_of_memory(store);
 	if ((type == TB_EV_SWITCH && !add_event(store, &store->switches, row)) ||
@@ -132,7 +180,12 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	};
 	entry_rows_learn_gap(&store->learner, gap);
 	links_gap(store->links, gap, store_count(store) - 1);
-	return TB_CONTINUE;
+
+	/* A lost entry may have told of a fall or a jump. */
+	for (size_t cpu = 0; cpu < store->counters.count; cpu++)
+		if (gap->cpu == cpu || gap->cpu == TB_ALL_CPUS)
+			store->counters.items[cpu].last_flags = 0;
+	return keep_counts(store, NULL) ? TB_CONTINUE : TB_STOP;
 }
 
 static enum tb_next on_switch(void *user, const void *event)
@@ -179,6 +232,7 @@ int store_start(struct store *store, struct tb_trace *trace, struct tb_error *er
 	*store = (struct store){ .trace = trace,
 				 .entries = SPOOL_OF(struct stored_entry),
 				 .words = SPOOL_OF(uint64_t),
+				 .counts = SPOOL_OF(struct counter_reading),
 				 .switches.spool = SPOOL_OF(struct stored_switch),
 				 .readies.spool = SPOOL_OF(struct stored_ready) };
 	if (!entry_rows_init(&store->learner, trace, UINT64_MAX))
@@ -196,6 +250,8 @@ void store_free(struct store *store)
 {
 	spool_free(&store->entries);
 	spool_free(&store->words);
+	spool_free(&store->counts);
+	free(store->counters.items);
 	spool_free(&store->switches.spool);
 	spool_free(&store->readies.spool);
 	entry_rows_free(&store->learner);
@@ -255,8 +311,6 @@ void store_fill(const struct store *store, uint32_t row, struct entry_rows *rows
 	}
 
 	context->names = entry->names;
-	for (unsigned int i = 0; i < 2; i++)
-		context->pmc[i] = entry->stored & STORED_NO_PMC(i) ? TB_UNKNOWN : entry->pmc[i];
 	context->paired = entry->stored & STORED_CLOSES;
 	if (context->paired) {
 		const struct stored_entry *first = store_entry(store, entry->partner);

@@ -9,6 +9,7 @@
 #include "reader/base/array.h"
 #include "reader/base/record.h"
 #include "reader/base/spool.h"
+#include "reader/model/counters.h"
 #include "reader/output/entry_rows.h"
 
 #define NO_ROW UINT32_MAX
@@ -19,7 +20,6 @@
 #define STORED_GAP 0x01u
 #define STORED_CLOSES 0x02u /* it ends a pair, which `partner` began */
 #define STORED_TIMED 0x04u  /* and no gap puts that in doubt */
-#define STORED_NO_PMC(index) (0x08u << (index))
 
 struct stored_entry {
 	uint64_t time_ns;
@@ -71,6 +71,9 @@ struct store {
 	struct tb_trace *trace;
 	struct spool entries;
 	struct spool words;
+	struct spool counts; /* a counter_reading for each row from `first_counted` on */
+	uint32_t first_counted;
+	ARRAY(struct counters) counters; /* by CPU */
 	struct event_spool switches;
 	struct event_spool readies;
 	struct entry_rows learner;
@@ -101,6 +104,10 @@ struct tb_record store_record(const struct store *store, uint32_t row,
 
 /* Makes `rows->row` of a stored row. */
 void store_fill(const struct store *store, uint32_t row, struct entry_rows *rows);
+
+/* What counter `index` gained from one row with a reading to a later one, or unknown. */
+uint64_t store_counter_gain(const struct store *store, uint32_t from, uint32_t to,
+			    unsigned int index);
 
 /* Makes the two each other's partners. */
 void store_join(struct store *store, uint32_t first, uint32_t second);

@@ -155,7 +155,8 @@ static bool on_switch(struct translator *t, struct field *f)
 	imply_name(t, number(&f[PREV_PID]), &f[PREV_COMM]);
 	imply_name(t, number(&f[NEXT_PID]), &f[NEXT_COMM]);
 	words[0] = number(&f[NEXT_PID]);
-	words[1] = TB_PRIORITIES(f[PREV_PRIO].number, f[NEXT_PRIO].number);
+	words[1] = TB_PRIORITIES(encode_priority(f[PREV_PRIO].number),
+				 encode_priority(f[NEXT_PRIO].number));
 	emit_words(t, TB_KIND(TB_EV_SWITCH, state), number(&f[PREV_PID]), words, TB_FIRST_WORDS);
 
 	if (state == TB_EXITED)
@@ -245,7 +246,7 @@ static bool on_priority(struct translator *t, struct field *f)
 		return false;
 
 	imply_name(t, number(&f[1]), &f[0]);
-	emit(t, TB_EV_THREAD_PRIORITY, number(&f[1]), (uint16_t)f[3].number);
+	emit(t, TB_EV_THREAD_PRIORITY, number(&f[1]), (uint16_t)encode_priority(f[3].number));
 	return true;
 }
 

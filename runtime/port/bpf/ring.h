@@ -11,6 +11,8 @@
 #ifndef TB_BPF_RING_H
 #define TB_BPF_RING_H
 
+#include "shared/counter_jump.h"
+
 /* A probe cannot be preempted, so each lost race is one interrupt within a few instructions. */
 #define ATTEMPTS 4
 
@@ -24,13 +26,16 @@ struct reservation {
 	struct tb_entry entry;
 };
 
-TB_INLINE void read_clocks(struct tb_entry *entry, uint32_t cpu)
+TB_INLINE void read_clocks(struct tb_entry *entry, struct tb_ring *ring, uint32_t head,
+			   uint32_t cpu)
 {
 	for (uint32_t i = 0; i < 2; i++) {
 		int64_t value = settings.counters & 1u << i ? read_counter(cpu, i) : -1;
 
 		entry->pmc[i] = value < 0 ? 0 : (uint32_t)value;
-		entry->kind |= value < 0 ? 0 : TB_ENTRY_PMC(i);
+		if (value >= 0 &&
+		    tb_counter_follows(&ring->last_reading_[i], 1, head, (uint64_t)value))
+			entry->kind |= TB_ENTRY_PMC(i);
 	}
 	entry->tsc = bpf_ktime_get_ns();
 	entry->kclock = (uint32_t)bpf_jiffies64();
@@ -73,7 +78,7 @@ TB_INLINE bool reserve(struct reservation *r, uint32_t cpu, uint32_t slots, uint
 		bool resumes;
 
 		r->entry.kind = in_irq ? TB_ENTRY_IN_IRQ : 0;
-		read_clocks(&r->entry, cpu);
+		read_clocks(&r->entry, ring, (uint32_t)head, cpu);
 		dropped = FRESH(ring->dropped);
 		resumes = dropped != FRESH(ring->reported);
 		if (!__sync_bool_compare_and_swap(&ring->head.wide, head, head + slots + resumes))

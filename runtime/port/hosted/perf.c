@@ -13,9 +13,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "shared/counter_jump.h"
 #include "shared/perf_events.h"
 
 #define UNKNOWN (-1)
+
+/* Two, since a write that loses the race for its slot throws a reading away. */
+#define UNKNOWN_AFTER_JUMP 2
 
 struct event {
 	const char *name;
@@ -46,6 +50,8 @@ struct handle {
 	uint32_t stage;
 	int fd;
 	const volatile struct perf_event_mmap_page *page;
+	uint64_t last_count;
+	uint32_t unknown_left;
 };
 
 static TB_THREAD_LOCAL struct handle handles[EVENTS];
@@ -68,6 +74,7 @@ static TB_UNTRACED int open_event(const struct event *event)
 		.size = sizeof(attributes),
 		.type = event->type,
 		.config = event->config,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.pinned = event->type == PERF_TYPE_HARDWARE,
 		.exclude_kernel = !only_in_kernel(event),
 		.exclude_hv = 1,
@@ -89,39 +96,69 @@ static TB_UNTRACED void open_handle(struct handle *handle, const struct event *e
 	if (event->type == PERF_TYPE_HARDWARE)
 		page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, handle->fd, 0);
 	handle->page = page == MAP_FAILED ? NULL : page;
+	handle->last_count = 0;
 
 	/* glibc keeps the values of a process's first 32 keys without allocating. */
 	pthread_setspecific(thread_end, handles);
 	tb_arch_store_release(&handle->stage, OPEN);
 }
 
-/* Reads the hardware itself, if the kernel allows that and the event is on it at this moment. */
+/*
+ * Reads the hardware itself, if the kernel allows that and the event is on it at this moment. While
+ * it is, the page's two times stand still, and their difference is the time that it has missed.
+ */
 static TB_UNTRACED int64_t read_directly(const volatile struct perf_event_mmap_page *page)
 {
 #ifdef TB_ARCH_HAS_USER_COUNTERS
 	uint32_t sequence = tb_arch_load_acquire(&page->lock);
 	uint32_t index = page->index;
 
-	if (page->cap_user_rdpmc && index) {
-		/* Only the low half is recorded, so the counter's width does not matter. */
-		uint32_t value = (uint32_t)page->offset + (uint32_t)tb_arch_counter(index - 1);
+	if (page->cap_user_rdpmc && index && page->time_running == page->time_enabled) {
+		unsigned int spare_bits = (64u - page->pmc_width) % 64;
+		int64_t count = (int64_t)(tb_arch_counter(index - 1) << spare_bits) >> spare_bits;
 
+		count += page->offset;
 		if (tb_arch_load_acquire(&page->lock) == sequence)
-			return value;
+			return count;
 	}
 #endif
 	(void)page;
 	return UNKNOWN;
 }
 
-/* Not read(), at which a thread can be cancelled. */
+/*
+ * Even a pinned event stands still on a CPU that lacks its PMU, as one kind of core does in a
+ * hybrid CPU. Its count is too low from then on.
+ */
 static TB_UNTRACED int64_t ask_kernel(int fd)
 {
-	uint64_t count = 0;
+	struct {
+		uint64_t count;
+		uint64_t enabled_ns;
+		uint64_t running_ns;
+	} answer = { 0 };
 
-	if (syscall(SYS_read, fd, &count, sizeof(count)) != sizeof(count))
+	/* Not read(), at which a thread can be cancelled. */
+	if (syscall(SYS_read, fd, &answer, sizeof(answer)) != sizeof(answer) ||
+	    answer.running_ns != answer.enabled_ns)
 		return UNKNOWN;
-	return (uint32_t)count;
+	return (int64_t)answer.count;
+}
+
+/* The core looks for jumps ring by ring. These counts are a thread's own, so they are checked here.
+ */
+static TB_UNTRACED int64_t low_half(struct handle *handle, int64_t count)
+{
+	if (count < 0)
+		return UNKNOWN;
+	if (tb_counter_jumped(handle->last_count, (uint64_t)count))
+		handle->unknown_left = UNKNOWN_AFTER_JUMP;
+	handle->last_count = (uint64_t)count;
+
+	if (!handle->unknown_left)
+		return (uint32_t)count;
+	handle->unknown_left--;
+	return UNKNOWN;
 }
 
 static TB_UNTRACED int64_t read_event(uintptr_t index)
@@ -137,6 +174,7 @@ static TB_UNTRACED int64_t read_event(uintptr_t index)
 			value = read_directly(handle->page);
 		if (value == UNKNOWN)
 			value = ask_kernel(handle->fd);
+		value = low_half(handle, value);
 	}
 	errno = saved_errno;
 	return value;

@@ -7,6 +7,7 @@
 #include "tb_arch.h"
 
 #define TB_PORT_LATE_CONTEXT 1
+#define TB_STRING_INDEX_SLOTS 32768 /* twice the most strings that the port's table holds */
 
 struct tb_hosted_code {
 	uintptr_t start;

@@ -57,7 +57,7 @@ static notrace int64_t read_event(uintptr_t index)
 	event = smp_load_acquire(this_cpu_ptr(&events[index]));
 	if (event && READ_ONCE(event->oncpu) == smp_processor_id()) {
 		event->pmu->read(event);
-		value = (u32)local64_read(&event->count);
+		value = local64_read(&event->count);
 	}
 	local_irq_restore(flags);
 	return value;

@@ -11,6 +11,8 @@
 
 #include "tb_linux_clock.h"
 
+#define TB_STRING_INDEX_SLOTS 4096 /* twice the most strings that the module's table holds */
+
 /* The core spells this attribute out, which the kernel's macro of the same name would break. */
 #undef noinline
 

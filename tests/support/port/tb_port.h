@@ -6,6 +6,7 @@
 #include <tbuf/format.h>
 
 #define FAKE_MAX_CPUS 256
+#define TB_STRING_INDEX_SLOTS 64 /* few, so that tests fill it */
 
 struct fake_machine {
 	unsigned int cpu;
