@@ -13,7 +13,7 @@ test_list_says_what_each_entry_means() {
 		'value,depth=-3' 'switch,logger:4 [0] sleep -> idle [0]')" "$(csv list story type,text --cpu 1)"
 	contains "$(tbuf list story --format csv)" \
 		time_ns,cpu,number,type,ctx,ip,tsc,pmc1,pmc2,kclock,hidden,text,
-	equal 5000190000,0,15,3,5000190000,0,0,140,0 \
+	equal 5000190000,0,15,3,5000190000,,,140,0 \
 		"$(csv list story time,cpu,number,ctx,tsc,pmc1,pmc2,kclock,hidden --where 'type == block')"
 }
 
