@@ -219,7 +219,7 @@ void tb_freeze_fault(uint32_t code);
 /* Records again, and disarms a trigger. Readers see a gap. */
 void tb_thaw(void);
 
-/* Forgets all entries, but no name. In discard mode that frees the rings. Readers see a gap. */
+/* Wipes all entries, but no name. In discard mode that frees the rings. Readers see a gap. */
 void tb_clear(void);
 
 /* The TSC runs at `hz` from now on. */
