@@ -196,6 +196,15 @@ test_a_thread_that_only_interrupts_show_holds_the_cpu_and_the_last_lasts_to_the_
 	equal "$(lines 'irqs of CPU 0 tick 10 11' 'irqs of CPU 0 tick 20 90')" "$(slices)"
 }
 
+test_a_thread_that_is_renamed_in_its_last_run_has_its_last_name() {
+	{
+		switch 0 0 0 R 7
+		event 10 1 0 'task_rename: pid=7 oldcomm=t newcomm=late oom_score_adj=0'
+	} >ftrace
+	decode ftrace
+	contains "$(cat text)" 'thread_name: "late"'
+}
+
 test_each_life_of_an_id_or_an_address_has_a_tid_of_its_own() {
 	scene rough
 	decode rough

@@ -143,7 +143,7 @@ static void follow_holder(struct linux_view *view, const struct tb_record *recor
 	const struct tb_thread *holder = info ? info->running : NULL;
 	struct thread_state state;
 
-	if (!holder || holder == view->lanes.items[record->cpu].running)
+	if (!holder)
 		return;
 	state = trace_thread_state(view->trace, holder);
 	infer_switch(view, record->cpu, LINUX_STATE_UNKNOWN, holder,
@@ -232,6 +232,8 @@ static enum tb_next on_wait(void *user, const void *slice)
 		amend(view, shown, LINUX_RUNNABLE);
 	shown->confirmed = true;
 	shown->until_ns = wait->until_ns;
+	if (wait->ready && wait->end_seen)
+		return TB_CONTINUE;
 
 	changed = array_push(&view->changed);
 	if (have(view, changed))
@@ -257,7 +259,8 @@ static bool translate(struct linux_view *view, const struct tb_record *record)
 		return true;
 	}
 
-	follow_holder(view, record);
+	if (!view->lanes.items[record->cpu].running)
+		follow_holder(view, record);
 	switch (record_type(record)) {
 	case TB_EV_READY:
 		return give_waking(view, record);
@@ -277,7 +280,8 @@ bool linux_view_entry(struct linux_view *view, const struct tb_record *record)
 		return false;
 
 	translated = translate(view, record);
-	follow_changes(view, record->cpu);
+	if (view->changed.count)
+		follow_changes(view, record->cpu);
 	view->last_cpu = record->cpu;
 	view->lacks_times |= !!(record->flags & TB_RECORD_NO_TIME);
 	return translated;

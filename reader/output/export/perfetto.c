@@ -306,6 +306,16 @@ static enum tb_next on_entry(void *user, const void *event)
 
 /* The whole */
 
+/* A thread gets its name from its switches, and one that runs at the end may have had a new one. */
+static void name_last_holders(struct perfetto *export)
+{
+	const struct tb_cpu_info *cpu;
+
+	for (uint32_t index = 0; (cpu = tb_trace_cpu(export->trace, index)); index++)
+		if (cpu->running && cpu->running->id)
+			track_of_context(&export->tracks, cpu->running, index);
+}
+
 static int write_trace(struct perfetto *export, struct tb_error *error)
 {
 	struct tb_consumer entries = { sizeof(entries), export, .event = on_entry, .gap = on_gap };
@@ -335,6 +345,7 @@ static int write_trace(struct perfetto *export, struct tb_error *error)
 	abandon_spans(export, last_ns);
 	if (last_ns != TB_UNKNOWN)
 		put_time_doubts(export, last_ns);
+	name_last_holders(export);
 	tracks_rename(&export->tracks);
 	return TB_OK;
 }
