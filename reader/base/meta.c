@@ -29,8 +29,9 @@ bool meta_init(struct meta *meta, const char *path, const char *const *settings)
 	for (size_t i = 0; i < count; i++)
 		copy[i] = meta_text(meta, settings[i], SIZE_MAX);
 	meta->settings = copy;
+	meta->settings_read = calloc(count / 2 + 1, sizeof(*meta->settings_read));
 	meta->path = meta_text(meta, path, SIZE_MAX);
-	return !meta->out_of_memory;
+	return meta->settings_read && !meta->out_of_memory;
 }
 
 void *meta_add_part(struct meta *meta, size_t size, void (*release)(void *part))
@@ -66,6 +67,7 @@ void meta_free(struct meta *meta)
 	free(meta->warnings.items);
 	free(meta->faults.items);
 	free((void *)meta->settings);
+	free(meta->settings_read);
 	pool_free(&meta->pool);
 }
 
@@ -170,10 +172,21 @@ const char *meta_setting(const struct meta *meta, const char *key)
 {
 	const char *value = NULL;
 
-	for (const char *const *at = meta->settings; at && *at; at += 2)
-		if (!strcmp(at[0], key))
-			value = at[1];
+	for (size_t i = 0; meta->settings && meta->settings[2 * i]; i++) {
+		if (strcmp(meta->settings[2 * i], key) != 0)
+			continue;
+		value = meta->settings[2 * i + 1];
+		meta->settings_read[i] = true;
+	}
 	return value;
+}
+
+bool meta_setting_was_read(const struct meta *meta, const char *key)
+{
+	for (size_t i = 0; meta->settings && meta->settings[2 * i]; i++)
+		if (!strcmp(meta->settings[2 * i], key) && !meta->settings_read[i])
+			return false;
+	return true;
 }
 
 int meta_setting_number(const struct meta *meta, const char *key, uint64_t *value,

@@ -56,6 +56,7 @@ struct meta {
 	const char *path;	     /* the source, as it was given */
 	const char *form;	     /* what it was taken for */
 	const char *const *settings; /* keys and values, ended by NULL */
+	bool *settings_read; /* for each key, whether meta_setting() has been asked for it */
 
 	/*
 	 * In this machine's byte order, and as last read. An import, whose magic stays 0, sets what
@@ -163,6 +164,9 @@ static inline bool meta_sets_clock(const struct meta *meta)
 {
 	return meta_setting(meta, "tsc-hz") || meta_setting(meta, "clock-offset");
 }
+
+/* False for one that was given and that nothing has asked for, so that it has had no effect. */
+bool meta_setting_was_read(const struct meta *meta, const char *key);
 
 /* A setting as a decimal or 0x number. Leaves `*value` alone if it was not given. */
 int meta_setting_number(const struct meta *meta, const char *key, uint64_t *value,

@@ -247,6 +247,7 @@ int arguments_parse(struct call *call, char **words)
 
 	call->view.selection = &call->selection;
 	call->view.where = cli_value(call, "where");
+	call->view.spent_filter = &call->spent_filter;
 	call->view.sort = cli_value(call, "sort");
 	call->view.columns = cli_value(call, "columns");
 	call->view.follow = cli_given(call, "follow");

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "reader/cli/caveats.h"
 #include "reader/cli/commands.h"
 #include "reader/cli/signals.h"
 #include "reader/model/symbols.h"
@@ -83,7 +84,8 @@ int cli_open(struct call *call, uint32_t flags)
 	/* Half of a plain file is no result, but a live source has no other end. */
 	if ((options.flags & TB_OPEN_FOLLOW) || !stat_source(call, &file) || !S_ISREG(file.st_mode))
 		signals_stop_trace(call->trace);
-	return symbols_open(trace_meta(call->trace), &call->error);
+	status = loss_watch(call);
+	return status ? status : symbols_open(trace_meta(call->trace), &call->error);
 }
 
 static bool is_public(const struct stat *file)

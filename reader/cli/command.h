@@ -70,6 +70,15 @@ struct given_option {
 	const char *value; /* "" for one that takes none */
 };
 
+/* The entries that a command's figures lack. Set the last two before processing. */
+struct loss_tally {
+	uint64_t slots;
+	bool unsized;	  /* some gap has no count */
+	bool counts_wrap; /* the figures are of a whole run, so they lack what a ring overwrote too
+			   */
+	bool shown;	  /* the output has a row for each gap */
+};
+
 /* One run of a command. Its strings are those of argv. */
 struct call {
 	const struct command *command;
@@ -91,6 +100,8 @@ struct call {
 	struct tb_trace *trace;
 	struct writer *out;
 	struct table *table;
+	struct filter *spent_filter; /* of --where, once its table is freed */
+	struct loss_tally loss;
 	struct tb_error error;
 };
 

@@ -104,6 +104,7 @@ static int run(struct call *call)
 	if (!entry_rows_init(&listing.rows, call->trace, table_used(call->table)))
 		return error_memory(&call->error);
 
+	call->loss.shown = !call->view.sort && !call->view.where;
 	status = cli_consume(call, TB_STREAM_ENTRIES, &consumer);
 	if (!status)
 		status = cli_process(call);

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "reader/cli/arguments.h"
+#include "reader/cli/caveats.h"
 #include "reader/cli/help.h"
 #include "reader/cli/signals.h"
 #include "reader/model/trace.h"
+#include "reader/output/filter.h"
 
 static int show_help(struct call *call)
 {
@@ -54,38 +56,11 @@ static int run(struct call *call, char **words)
 	return status ? status : call->command->run(call);
 }
 
-static bool any_thread_is_selected(struct call *call)
-{
-	const struct tb_thread *thread;
-
-	for (uint32_t i = 0; (thread = trace_thread_at(call->trace, i)); i++)
-		if (selection_has_thread(&call->selection, thread->id, thread->name))
-			return true;
-	return !call->selection.threads.count;
-}
-
-/* An empty table may be the answer, or may come from a mistyped name or time. */
-static void explain_emptiness(struct call *call)
-{
-	const struct tb_trace_info info = *tb_trace_info(call->trace);
-	uint32_t cpus = info.cpus;
-	bool any_cpu = !call->selection.cpus.count;
-
-	for (uint32_t cpu = 0; cpu < cpus; cpu++)
-		any_cpu |= selection_has_cpu(&call->selection, cpu);
-	if (!any_cpu)
-		cli_warn("--cpu names none of the trace's %u CPUs, which count from 0", cpus);
-	if (call->selection.threads.count && !any_thread_is_selected(call))
-		cli_warn("--thread matches no thread that was seen; `tbuf threads` lists them");
-	if (info.last_ns != TB_UNKNOWN &&
-	    selection_since(&call->selection, info.first_ns) > info.last_ns)
-		cli_warn("--since is after the last event; `tbuf info` gives the trace's length");
-}
-
 /* After an error, rows already made still reach standard output, but no file is put in place. */
 static int finish_output(struct call *call, int status)
 {
-	int finished = TB_OK;
+	bool stopped_early;
+	int finished;
 
 	/* A name that was looked up after the last entry may have found no room. */
 	if (status >= 0 && call->trace && trace_meta(call->trace)->out_of_memory)
@@ -99,11 +74,14 @@ static int finish_output(struct call *call, int status)
 		return status;
 	}
 
-	if (call->table && call->trace && !table_has_rows(call->table) && !call->view.follow)
-		explain_emptiness(call);
+	stopped_early = call->table && !call->view.sort && table_is_full(call->table);
 	finished = cli_end_table(call);
+	if (!finished && call->trace && !(call->out && call->out->failure))
+		loss_tell(call);
 	if (!finished && call->out)
 		finished = writer_commit(call->out, &call->error);
+	if (!finished && call->trace)
+		warn_of_unmatched(call, stopped_early || (call->out && call->out->failure));
 	return finished ? finished : status;
 }
 
@@ -121,6 +99,7 @@ static void report(const struct call *call, int status)
 static void release(struct call *call)
 {
 	table_free(call->table);
+	filter_free(call->spent_filter);
 	writer_close(call->out);
 	signals_remove_file(NULL);
 	signals_stop_trace(NULL);

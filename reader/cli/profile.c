@@ -107,8 +107,6 @@ static int check_result(struct call *call, struct tb_profile *profile)
 	/* A trace of something else is no fault, and gives an empty table. */
 	if (!profile->options.frames && calls_found(profile->calls, &absent))
 		cli_note("%s", absent.message);
-	else
-		profile_tell_of_loss(call->trace);
 	tell_of_incomplete(calls_summary(profile->calls));
 	return TB_OK;
 }
@@ -129,6 +127,7 @@ static int run(struct call *call)
 	if (status)
 		return status;
 
+	call->loss.counts_wrap = true;
 	selection.trace = call->trace;
 	select_calls(&wanted, &selection);
 	status = profile_request(call->trace, &wanted, &profile, &call->error);

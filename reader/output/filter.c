@@ -13,15 +13,15 @@ enum truth {
 	YES,
 };
 
-static enum truth compare(const struct node *node, enum column_type type, union cell a,
-			  union cell b)
+static enum truth compare(struct node *node, enum column_type type, union cell a, union cell b)
 {
 	int sign = cell_compare(type, a, b);
 
+	node->matched |= !sign;
 	return node->accepts & (sign < 0 ? IS_LESS : sign ? IS_GREATER : IS_EQUAL) ? YES : NO;
 }
 
-static enum truth search(struct filter *filter, const struct node *node, enum column_type type,
+static enum truth search(struct filter *filter, struct node *node, enum column_type type,
 			 union cell cell)
 {
 	char digits[CELL_BYTES];
@@ -33,19 +33,22 @@ static enum truth search(struct filter *filter, const struct node *node, enum co
 
 	/* glibc says "no match" when it has no memory. */
 	errno = 0;
-	if (!regexec(&node->regex, cell.text, 0, NULL, 0))
+	if (!regexec(&node->regex, cell.text, 0, NULL, 0)) {
+		node->matched = true;
 		return YES;
+	}
 	filter->out_of_memory |= errno == ENOMEM;
 	return NO;
 }
 
-static enum truth test(struct filter *filter, const struct node *node, const union cell *row,
+static enum truth test(struct filter *filter, struct node *node, const union cell *row,
 		       uint64_t first_ns)
 {
 	enum column_type type = filter->columns[node->column].type;
 	union cell cell = row[node->column];
 	union cell value = node->value;
 
+	node->tried = true;
 	if (!cell_known(type, cell))
 		return node->kind == NODE_UNKNOWN ? YES : MAYBE;
 	if (node->kind == NODE_UNKNOWN)
@@ -63,7 +66,7 @@ static enum truth test(struct filter *filter, const struct node *node, const uni
 	return compare(node, type, cell, value);
 }
 
-static enum truth evaluate(struct filter *filter, const struct node *node, const union cell *row,
+static enum truth evaluate(struct filter *filter, struct node *node, const union cell *row,
 			   uint64_t first_ns)
 {
 	enum truth decisive = node->kind == NODE_OR ? YES : NO;
@@ -74,7 +77,7 @@ static enum truth evaluate(struct filter *filter, const struct node *node, const
 	if (node->kind != NODE_OR && node->kind != NODE_AND)
 		return test(filter, node, row, first_ns);
 
-	for (const struct node *child = node->child; child; child = child->sibling) {
+	for (struct node *child = node->child; child; child = child->sibling) {
 		enum truth truth = evaluate(filter, child, row, first_ns);
 
 		if (truth == decisive)
@@ -88,6 +91,22 @@ static enum truth evaluate(struct filter *filter, const struct node *node, const
 bool filter_matches(struct filter *filter, const union cell *row, uint64_t first_ns)
 {
 	return evaluate(filter, filter->root, row, first_ns) == YES;
+}
+
+static bool looks_for_text(const struct filter *filter, const struct node *node)
+{
+	bool is_equality = node->accepts == IS_EQUAL || node->accepts == (IS_LESS | IS_GREATER);
+
+	return node->kind == NODE_REGEX || (node->kind == NODE_VALUE && is_equality &&
+					    filter->columns[node->column].type == COLUMN_TEXT);
+}
+
+void filter_each_unmatched(const struct filter *filter,
+			   void (*tell)(const char *column, const char *text))
+{
+	for (const struct node *node = filter->newest; node; node = node->older)
+		if (node->tried && !node->matched && looks_for_text(filter, node))
+			tell(filter->columns[node->column].name, node->text);
 }
 
 bool filter_has_failed(const struct filter *filter)

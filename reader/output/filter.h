@@ -25,6 +25,10 @@ uint64_t filter_columns(const struct filter *filter);
 /* A time with a unit counts from `first_ns`. */
 bool filter_matches(struct filter *filter, const union cell *row, uint64_t first_ns);
 
+/* Tells of each text and regular expression that was tried on some row, and matched none. */
+void filter_each_unmatched(const struct filter *filter,
+			   void (*tell)(const char *column, const char *text));
+
 /* Whether some row may have been judged wrongly, for want of memory. */
 bool filter_has_failed(const struct filter *filter);
 

@@ -34,6 +34,8 @@ struct node {
 	bool from_first; /* the value is a time that counts from the first event */
 	char *text;
 	regex_t regex;
+	bool tried;   /* on some row */
+	bool matched; /* some cell was the value, or had the regular expression */
 };
 
 struct filter {

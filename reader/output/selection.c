@@ -77,15 +77,18 @@ static bool name_matches(const char *glob, const char *name)
 
 bool selection_has_thread(const struct selection *selection, uint64_t id, const char *name)
 {
-	for (size_t i = 0; i < selection->threads.count; i++) {
-		const struct thread_pattern *pattern = &selection->threads.items[i];
+	bool found = !selection->threads.count;
 
-		if (id != TB_UNKNOWN && id == pattern->id)
-			return true;
-		if (name && name_matches(pattern->glob, name))
-			return true;
+	for (size_t i = 0; i < selection->threads.count; i++) {
+		struct thread_pattern *pattern = &selection->threads.items[i];
+
+		if (found && pattern->matched)
+			continue;
+		if ((id != TB_UNKNOWN && id == pattern->id) ||
+		    (name && name_matches(pattern->glob, name)))
+			found = pattern->matched = true;
 	}
-	return !selection->threads.count;
+	return found;
 }
 
 uint64_t selection_since(const struct selection *selection, uint64_t first_ns)

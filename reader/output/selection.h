@@ -8,7 +8,8 @@
 
 struct thread_pattern {
 	const char *glob;
-	uint64_t id; /* unknown unless the glob is a number */
+	uint64_t id;  /* unknown unless the glob is a number */
+	bool matched; /* selection_has_thread() has been asked about such a thread */
 };
 
 /* Starts zeroed, which selects everything. */

@@ -191,7 +191,12 @@ void table_free(struct table *table)
 {
 	if (!table)
 		return;
-	filter_free(table->filter);
+	if (table->filter && table->options.spent_filter) {
+		filter_free(*table->options.spent_filter);
+		*table->options.spent_filter = table->filter;
+	} else {
+		filter_free(table->filter);
+	}
 	sorter_free(table->sorted);
 	sorter_free(table->held);
 	free(table);
@@ -288,7 +293,7 @@ static bool lay_out(void *user, const union cell *row)
 
 static NEVER_INLINE enum tb_next sift_row(struct table *table, const union cell *row)
 {
-	if (table->error.status || (table->options.limit && table->rows == table->options.limit))
+	if (table->error.status || table_is_full(table))
 		return TB_STOP;
 	if (!table_selects(table, row))
 		return TB_CONTINUE;
@@ -334,7 +339,7 @@ int table_finish(struct table *table, struct tb_error *error)
 	return table_failure(table, error);
 }
 
-bool table_has_rows(const struct table *table)
+bool table_is_full(const struct table *table)
 {
-	return table->rows;
+	return table->options.limit && table->rows == table->options.limit;
 }

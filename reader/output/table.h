@@ -14,6 +14,8 @@ enum table_format {
 	FORMAT_JSON,
 };
 
+struct filter;
+
 /* Starts zeroed, which shows all rows as a table. What it points to must outlive the table. */
 struct table_options {
 	enum table_format format;
@@ -28,6 +30,9 @@ struct table_options {
 	 * COLUMN_IS_WHEN. A view that sums things up applies the other parts to what it sums.
 	 */
 	const struct selection *selection;
+	/* If set, table_free() leaves the filter of `where` there, and frees the one it replaces.
+	 */
+	struct filter **spent_filter;
 };
 
 struct table;
@@ -67,8 +72,8 @@ void table_flush(struct table *table);
 /* Writes what is left, and the heading if there was no row. The table can then be filled again. */
 int table_finish(struct table *table, struct tb_error *error);
 
-/* Whether a row has been written or held back for its widths since the last finish. */
-bool table_has_rows(const struct table *table);
+/* Whether it has as many rows as its limit allows. */
+bool table_is_full(const struct table *table);
 
 void table_free(struct table *table);
 

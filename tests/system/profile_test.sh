@@ -23,7 +23,7 @@ test_self_times_add_up_to_the_time_of_the_threads() {
 test_a_ring_that_has_wrapped_is_told_of() {
 	TBUF_ENTRIES=64 record_calls
 	[ "$(profile calls trace | sum)" -le 128 ]
-	contains "$(cat err)" "entries overwritten or lost"
+	contains "$(cat err)" "of the entries were lost"
 	for format in folded xray-yaml; do
 		exits 0 tbuf export trace --to $format
 		contains "$(cat err)" "entries overwritten or lost"

@@ -1,0 +1,74 @@
+/* The one line that says how much of a trace was lost, after a command's figures. */
+#include <inttypes.h>
+
+#include "reader/base/text.h"
+#include "reader/cli/caveats.h"
+
+#define NOTE_BYTES 256
+#define LEAST_PERCENT 0.1
+
+/* The commands that write rows or figures for a stretch of time. `info` and `record` count loss. */
+#define MAKES_FIGURES (TAKES_TIMES | TAKES_OUTPUT)
+
+static enum tb_next count_gap(void *user, const struct tb_gap *gap)
+{
+	struct call *call = user;
+	bool wrapped = gap->cause == TB_GAP_OVERWRITTEN && gap->from_ns == TB_UNKNOWN;
+
+	/* A pause or a clear loses nothing, and a ring that has wrapped only begins later. */
+	if (gap->cpu == TB_ALL_CPUS || (wrapped && !call->loss.counts_wrap))
+		return TB_CONTINUE;
+	if (gap->count == TB_UNKNOWN)
+		call->loss.unsized = true;
+	else
+		call->loss.slots += gap->count;
+	return TB_CONTINUE;
+}
+
+int loss_watch(struct call *call)
+{
+	if ((call->command->takes & MAKES_FIGURES) != MAKES_FIGURES)
+		return TB_OK;
+	return cli_consume(call, TB_STREAM_ENTRIES,
+			   &(struct tb_consumer){ .user = call, .gap = count_gap });
+}
+
+static void put_share(struct text *note, const struct call *call)
+{
+	const struct tb_cpu_info *cpu;
+	uint64_t lost = call->loss.slots;
+	uint64_t written = lost;
+	double percent;
+
+	for (uint32_t i = 0; (cpu = tb_trace_cpu(call->trace, i)); i++)
+		written += cpu->delivered;
+	percent = 100.0 * (double)lost / (double)written;
+
+	/* Rounded down, so that 100% means all. Below the least, a digit that is not 0 is kept. */
+	text_printf(note, "%s", call->loss.unsized ? "at least " : "");
+	if (percent < LEAST_PERCENT)
+		text_printf(note, "%.1g%%", percent);
+	else
+		text_printf(note, "%.1f%%", (double)(uint64_t)(percent * 10) / 10);
+	text_printf(note, " of the entries were lost (%" PRIu64 " of %" PRIu64 ")", lost, written);
+}
+
+void loss_tell(struct call *call)
+{
+	char buffer[NOTE_BYTES];
+	struct text note = text_in(buffer, sizeof(buffer));
+
+	if (call->loss.shown || !(call->loss.slots || call->loss.unsized))
+		return;
+
+	if (call->loss.slots)
+		put_share(&note, call);
+	else
+		text_printf(&note, "an unknown number of entries were lost");
+	text_printf(&note, ", and are left out here; see `tbuf info`");
+
+	if (call->out && (call->command->takes & TAKES_FORMAT) && call->view.format == FORMAT_TABLE)
+		writer_printf(call->out, "\n%s\n", text_string(&note));
+	else
+		cli_warn("%s", text_string(&note));
+}
