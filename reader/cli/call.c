@@ -14,6 +14,7 @@
 #include "reader/model/symbols.h"
 #include "reader/model/trace.h"
 #include "reader/output/reorder.h"
+#include "reader/source/input.h"
 #include "reader/source/source.h"
 
 static bool stat_source(const struct call *call, struct stat *file)
@@ -37,9 +38,10 @@ static void print_warning(void *user, const char *message)
 }
 
 /* Keys and values in turn, ended by NULL. Free it. */
-static const char **gather_settings(const struct call *call, const char *timeout)
+static const char **gather_settings(const struct call *call, const char *timeout,
+				    const char *read_limit)
 {
-	const char **settings = calloc(2 * (call->given.count + 1) + 1, sizeof(*settings));
+	const char **settings = calloc(2 * (call->given.count + 2) + 1, sizeof(*settings));
 	size_t count = 0;
 
 	for (const struct cli_option *option = source_options; settings && option->name; option++) {
@@ -54,13 +56,18 @@ static const char **gather_settings(const struct call *call, const char *timeout
 		settings[count++] = "timeout";
 		settings[count++] = timeout;
 	}
+	if (settings && call->read_limit_ns) {
+		settings[count++] = READ_LIMIT_SETTING;
+		settings[count++] = read_limit;
+	}
 	return settings;
 }
 
 int cli_open(struct call *call, uint32_t flags)
 {
 	char timeout[UNIT_TEXT_BYTES] = "";
-	const char **settings = gather_settings(call, timeout);
+	char read_limit[UNIT_TEXT_BYTES] = "";
+	const char **settings = gather_settings(call, timeout, read_limit);
 	struct tb_open_options options = { .size = sizeof(options),
 					   .flags =
 						   flags | (call->view.follow ? TB_OPEN_FOLLOW : 0),
@@ -74,6 +81,7 @@ int cli_open(struct call *call, uint32_t flags)
 	if (!settings)
 		return error_memory(&call->error);
 	snprintf(timeout, sizeof(timeout), "%" PRIu64, call->default_timeout_s);
+	snprintf(read_limit, sizeof(read_limit), "%" PRIu64, call->read_limit_ns);
 	status = tb_trace_open(call->source, &options, &call->trace, &call->error);
 	free(settings);
 	if (status) {

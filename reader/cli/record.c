@@ -190,6 +190,7 @@ static void limit_opening(struct call *call, bool pipe, uint64_t duration_ns)
 	if (!duration_ns || !(pipe || stream_has_scheme(call->source)))
 		return;
 	call->default_timeout_s = seconds > STREAM_QUIET_S ? seconds : STREAM_QUIET_S;
+	call->read_limit_ns = duration_ns;
 }
 
 static int open_source(struct call *call, struct capture_plan *plan)

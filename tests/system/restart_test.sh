@@ -238,6 +238,25 @@ test_ctrl_c_on_a_pipeline_keeps_what_the_pipe_gave() {
 	equal 3000 "$(tbuf list run.tb --format csv --columns type | grep -cx ready)"
 }
 
+ftrace_for_ever() {
+	local i
+	for ((i = 1; ; i++)); do
+		# shellcheck disable=SC2059
+		printf "$WAKING" "$i" || return 0
+		sleep 0.02
+	done
+}
+
+test_a_pipe_that_never_falls_silent_does_not_outlast_the_duration() {
+	exits 0 timeout 120 tbuf record - -o run.tb --duration 700ms < <(ftrace_for_ever)
+	contains "$(cat err)" "the duration was reached"
+	contains "$(tbuf list run.tb --format csv --columns type)" ready
+
+	exits 2 timeout 120 tbuf record - -o none.tb --duration 100ms < <(
+		while head -c 4096 /dev/zero; do sleep 0.01; done
+	)
+}
+
 # The pipe stays open, so the text cannot have come from tbuf's ending.
 test_console_text_with_no_newline_is_shown_at_once() {
 	mkfifo line
