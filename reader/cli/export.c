@@ -1,6 +1,6 @@
 /* tbuf export: a trace in another tool's format. */
 #include "reader/base/text.h"
-#include "reader/cli/profile.h"
+#include "reader/cli/command.h"
 #include "reader/cli/signals.h"
 #include "reader/output/exporter.h"
 
@@ -71,6 +71,7 @@ static int run(struct call *call)
 	if (!status && exporter->binary && call->out && call->out->terminal)
 		status = cli_usage(call, "--to %s is not for a terminal; name a file with -o",
 				   exporter->name);
+	call->loss.counts_wrap = exporter->of_calls;
 	if (!status)
 		status = cli_open(call, 0);
 	if (status)
@@ -78,11 +79,8 @@ static int run(struct call *call)
 
 	request.trace = call->trace;
 	request.out = call->out;
-	status = exporter->folder ? fill_folder(call, exporter, &request)
-				  : exporter->run(&request, &call->error);
-	if (!status && exporter->of_calls)
-		profile_tell_of_loss(call->trace);
-	return status;
+	return exporter->folder ? fill_folder(call, exporter, &request)
+				: exporter->run(&request, &call->error);
 }
 
 static const struct cli_option options[] = {

@@ -71,19 +71,6 @@ static int open_table(struct call *call, const struct profile_view *view, bool b
 	return cli_open_table(call, columns, view->column_count);
 }
 
-void profile_tell_of_loss(struct tb_trace *trace)
-{
-	const struct tb_cpu_info *cpu;
-	uint64_t lost = 0;
-
-	for (uint32_t i = 0; (cpu = tb_trace_cpu(trace, i)); i++)
-		lost += cpu->lost;
-	if (lost)
-		cli_note("entries overwritten or lost, whose calls are not counted: %" PRIu64
-			 "; larger rings, or `tbuf record`, would keep more",
-			 lost);
-}
-
 static void tell_of_incomplete(const struct calls_summary *summary)
 {
 	if (summary->unwound)

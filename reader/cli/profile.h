@@ -33,7 +33,4 @@ extern const struct profile_view callers_view;
 extern const struct profile_view tree_view;
 extern const struct profile_view frames_view;
 
-/* Counts of calls look exact, so a ring that has wrapped must not go unsaid. */
-void profile_tell_of_loss(struct tb_trace *trace);
-
 #endif

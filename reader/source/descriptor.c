@@ -61,10 +61,13 @@ static int classify(struct descriptor *descriptor, struct tb_error *error)
 int descriptor_open(struct descriptor *descriptor, struct meta *meta, bool writable,
 		    struct tb_error *error)
 {
-	int status;
+	struct stat file;
+	int status = TB_OK;
 
 	*descriptor = (struct descriptor){ .meta = meta, .fd = -1, .heard_ns = monotonic_ns() };
-	status = meta_setting_number(meta, "timeout", &descriptor->timeout_s, error);
+	/* A plain file is never silent, so for one the setting stays unread and is reported. */
+	if (!strcmp(meta->path, "-") || stat(meta->path, &file) || !S_ISREG(file.st_mode))
+		status = meta_setting_number(meta, "timeout", &descriptor->timeout_s, error);
 	if (!status)
 		status = open_path(descriptor, writable, error);
 	return status ? status : classify(descriptor, error);

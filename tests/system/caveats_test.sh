@@ -137,7 +137,8 @@ test_nor_does_one_that_the_unread_rest_may_match() {
 test_a_source_option_that_the_source_has_no_use_for_is_named() {
 	scene story
 	for command in info list threads ctl "export --to perfetto -o exported"; do
-		for option in address=0x100 boot=2 map=1 target=halted counters=cycles entries=64; do
+		for option in address=0x100 boot=2 map=1 target=halted counters=cycles entries=64 \
+			timeout=1; do
 			tbuf_on story "$command" "--$option"
 			equal 1 "$(count "--${option%=*} does not apply" err)"
 		done

@@ -26,7 +26,7 @@ test_a_ring_that_has_wrapped_is_told_of() {
 	contains "$(cat err)" "of the entries were lost"
 	for format in folded xray-yaml; do
 		exits 0 tbuf export trace --to $format
-		contains "$(cat err)" "entries overwritten or lost"
+		contains "$(cat err)" "of the entries were lost"
 	done
 }
 
