@@ -63,6 +63,12 @@ test_events_have_the_names_and_fields_of_lttng() {
 	equal 'vec = 3' "$(event 7000025000 irq_softirq_exit)"
 }
 
+test_values_keep_their_types() {
+	scene samples
+	read_back samples
+	equal "3.7 0.5 18446744073709551615 -3 inf 1 1000" "$(sed -nE 's/.* value = (.*) \}$/\1/p' events | xargs)"
+}
+
 test_the_environment_is_what_trace_compass_looks_for() {
 	scene story
 	read_back story

@@ -285,6 +285,17 @@ test_the_end_of_a_span_that_is_not_hidden_is_an_instant() {
 	equal 'irqs of CPU 1 uart 300 315' "$(slices)"
 }
 
+test_values_keep_their_types_and_those_with_no_name_share_no_track() {
+	scene samples
+	decode samples
+	equal "$(lines '0 volts 3.7' '1 volts 0.5' '2 big 1.8446744073709552e+19' '3 big -3')" \
+		"$(rows counter 3,4)"
+	rows instant 4 >instants
+	equal "4 5 6 7 8 9 10" "$(cut -d' ' -f1 instants | xargs)"
+	contains "$(cat instants)" "$(lines '5 value (unknown name 0)=1' '6 value (unknown name 0)=1000')"
+	equal "" "$(slices)"
+}
+
 test_a_stretch_in_which_the_clock_is_in_doubt_is_marked() {
 	scene stopped
 	decode stopped
