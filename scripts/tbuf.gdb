@@ -15,7 +15,9 @@ define tbuf-find
   set $tbuf_found = $tbuf_start != 0 && $tbuf_header[0] == 0x46554254 && $tbuf_header[1] == 0x8e1a0a0d
 end
 
+# A trace holds addresses, so the file is for its owner alone. `dump` keeps an existing file's mode.
 define tbuf-save
+  shell f='$arg0'; case $f in "~/"*) f=$HOME${f#"~"} ;; esac; umask 077; : >>"$f" && test -f "$f" && chmod 600 "$f"
   set $tbuf_cpus = $tbuf_header[6]
   set $tbuf_slots = $tbuf_header[7]
   set $tbuf_ring_offset = $tbuf_header[12]

@@ -16,6 +16,7 @@
 #include "reader/source/tables.h"
 
 #define SLOTS_AT_ONCE 256u
+#define BATCHES_A_HALT 64u
 #define HEAD_STARTS_A_RING 8u
 
 /* A killed writer looks like a slow one, and gets this long to seal its slot. */
@@ -482,11 +483,18 @@ static int buffer_pull(struct source *source, struct feed *feed, uint32_t cpu,
 		       struct tb_error *error)
 {
 	struct buffer *buffer = (struct buffer *)source;
+	const struct cursor *cursor = &buffer->cursors[cpu];
 	int pulled = buffer->started ? TB_OK : start(buffer, feed, error);
 
 	if (!pulled && buffer->follow && buffer->finishing)
 		pulled = stop_following(buffer, feed, error);
 	if (!pulled)
+		pulled = pull_ring(buffer, feed, cpu, error);
+
+	/* A target that is halted to be read runs on between two pulls, so each takes a lot. */
+	for (unsigned int i = 1; pulled == PULL_MORE && buffer->region.memory->rest &&
+				 i < BATCHES_A_HALT && cursor->next < cursor->counts.head;
+	     i++)
 		pulled = pull_ring(buffer, feed, cpu, error);
 
 	if (pulled >= 0 && buffer->drain && (buffer->region.header.control & TB_CONTROL_DISCARD) &&

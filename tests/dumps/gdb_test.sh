@@ -28,6 +28,7 @@ test_gcore_and_tbuf_dump_of_a_process() {
 	lists_alike core
 	taken_for "ELF core" core
 	lists_alike saved
+	equal 600 "$(stat -c %a saved)"
 	cmp saved <(head -c "$(ring_at buffer 2)" buffer)
 	contains "$(cat gdb.log)" "there is no buffer at"
 	contains "$(cat gdb.log)" "no buffer is in use"

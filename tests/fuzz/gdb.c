@@ -18,6 +18,8 @@
 #define MEMORY_AT 0x1000u
 #define MAX_REQUESTS 400u
 #define REPLY_BYTES 40000u
+#define GVA2GPA "qRcmd,677661"
+#define GPA2HVA "qRcmd,677061"
 #define INTERRUPT '\003'
 
 static const char *const settings[][5] = {
@@ -69,10 +71,14 @@ static void add_right_reply(struct text *reply, const char *request)
 		add_memory(reply, request);
 	else if (*request == '?' || *request == INTERRUPT)
 		text_add(reply, "S02");
-	else if (*request == 'M')
+	else if (*request == 'M' || *request == 'Q' || *request == 'D')
 		text_add(reply, "OK");
 	else if (!strncmp(request, "qSupported", strlen("qSupported")))
 		text_add(reply, "PacketSize=1000");
+	else if (!strncmp(request, GVA2GPA, strlen(GVA2GPA)))
+		text_add(reply, "6770613a2031303030"); /* "gpa: 1000" */
+	else if (!strncmp(request, GPA2HVA, strlen(GPA2HVA)))
+		text_add(reply, "292069732031"); /* ") is 1" */
 }
 
 static void add_line(const uint8_t *at, const uint8_t *end, const char *request)

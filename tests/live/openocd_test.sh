@@ -9,7 +9,7 @@
 
 RAM=0x20000000
 # OpenOCD's `init` gives an empty event its default again.
-NO_HALT='init; board.cpu configure -event gdb-attach {}'
+NO_HALT='init; [target current] configure -event gdb-attach {}'
 
 # start [COMMAND...]: sets BOARD, the arguments that name the buffer.
 start() {
@@ -22,6 +22,11 @@ start() {
 lists_all() {
 	exits 0 tbuf list "${BOARD[@]}" --format csv "$@"
 	diff expected out
+}
+
+is_sure_of_the_state() {
+	equal "tbuf: warning: OpenOCD removes any breakpoints and watchpoints when a debugger connects" \
+		"$(grep OpenOCD err)"
 }
 
 follow() {
@@ -79,8 +84,12 @@ test_a_detach_event_that_resumes_is_told_of() {
 
 test_in_no_halt_mode_reading_never_halts() {
 	start "$NO_HALT"
-	lists_alike "${BOARD[@]}"
-	lists_alike "$OPENOCD_GDB" --scan 0x1fffe000+16K --timeout 100
+	lists_all
+	is_sure_of_the_state
+
+	# OpenOCD gives zeros for the whole of a read that begins before the RAM.
+	BOARD=("$OPENOCD_GDB" --scan=0x1fffe400+16K --timeout=100)
+	lists_all
 	equal 0 "$(core_halts)"
 }
 
@@ -89,7 +98,7 @@ test_in_no_halt_mode_ctl_and_hide_write_and_the_board_runs_on() {
 	cp buffer twin
 	tbuf ctl twin disable irq
 	exits 0 tbuf ctl "${BOARD[@]}" disable irq
-	equal "" "$(cat err)"
+	is_sure_of_the_state
 	equal running "$(core_state)"
 	cmp twin buffer
 
@@ -100,10 +109,20 @@ test_in_no_halt_mode_ctl_and_hide_write_and_the_board_runs_on() {
 	has_halted 2
 }
 
+test_clear_wipes_the_same_bytes_as_in_a_file() {
+	start "$NO_HALT"
+	cp buffer twin
+	tbuf ctl twin clear
+	exits 0 tbuf ctl "${BOARD[@]}" clear
+	cmp twin buffer
+	equal running "$(core_state)"
+}
+
 test_in_no_halt_mode_a_board_that_its_user_halted_stays_halted() {
 	start "$NO_HALT"
 	openocd_tcl halt
-	lists_alike "${BOARD[@]}"
+	lists_all
+	is_sure_of_the_state
 	exits 0 tbuf ctl "${BOARD[@]}" disable irq
 	contains "$(tbuf ctl buffer)" "off: irq"
 	equal halted "$(core_state)"

@@ -13,11 +13,15 @@ runs_user_code() {
 	grep -aqE '^ pc +000000004' monitor.log
 }
 
+find_stub() {
+	board_monitor "info chardev"
+	STUB=$(grep -ao '127\.0\.0\.1:[0-9]*' monitor.log | head -n 1)
+}
+
 # Sets STUB and BUFFER, and lists the buffer from a dump of physical memory into "expected".
 start() {
 	board_start rv64 paged -gdb tcp:127.0.0.1:0
-	board_monitor "info chardev"
-	STUB=$(grep -ao '127\.0\.0\.1:[0-9]*' monitor.log | head -n 1)
+	find_stub
 	BUFFER=$((BOARD_RAM + $(board_offset trace_region)))
 	eventually runs_user_code
 	board_monitor "pmemsave $BOARD_RAM $(board_offset board_stack_top) \"ram\""
@@ -64,6 +68,18 @@ test_an_address_that_is_nowhere_is_not_blamed_on_the_program() {
 	start
 	exits 2 tbuf list "gdb:$STUB" --address 0xffffffc000200000 --timeout 100
 	contains "$(cat err)" "if the target uses paging, give its physical RAM"
+	is_left_as_found
+	board_stop
+}
+
+test_ram_that_no_physical_address_reaches_is_read_as_the_cpu_sees_it() {
+	board_start m0 minikernel -gdb tcp:127.0.0.1:0
+	find_stub
+	board_await halted
+	board_save ram
+	tbuf list ram "${COLUMNS_SHOWN[@]}" >expected 2>/dev/null
+	exits 0 tbuf list "gdb:$STUB" --elf "$BOARD_ELF" --timeout 100 "${COLUMNS_SHOWN[@]}"
+	cmp expected out
 	is_left_as_found
 	board_stop
 }

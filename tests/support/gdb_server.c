@@ -201,7 +201,7 @@ static void answer(struct gdb_server *server, char *request)
 
 static void take_packet(struct gdb_server *server)
 {
-	char request[256] = "", check[3] = "";
+	char request[4096] = "", check[3] = "";
 	unsigned int sum = 0;
 	size_t size = 0;
 	int byte;
@@ -214,6 +214,8 @@ static void take_packet(struct gdb_server *server)
 	check[0] = (char)get(server);
 	check[1] = (char)get(server);
 	server->violations += strtoul(check, NULL, 16) != sum % 256;
+	server->violations +=
+		*request == 'M' && server->packet_size && size + 4 > server->packet_size;
 	if (server->mute)
 		return;
 

@@ -40,6 +40,8 @@ TEST(a_running_target_runs_on_behind_each_probe_and_a_warning_says_so)
 		assert_all_delivered();
 		assert_true(server.running);
 		assert_says(reading.warnings, "so it is left running");
+		if (probes[i] == &gdb_st_util)
+			assert_says(reading.warnings, "unless it has --no-reset");
 		assert_int_equal(server.no_ack,
 				 probes[i] == &gdb_pyocd || probes[i] == &gdb_probe_rs);
 		assert_in_range(server.longest_read, 504, read_bytes[i]);

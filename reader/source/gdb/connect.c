@@ -144,6 +144,8 @@ int gdb_connect(struct gdb_target *target, struct meta *meta, const char *addres
 		return abandon(target, said ? said_running : greeting.announced, found, error);
 
 	settle(target, (enum found_state)found, said);
+	if (target->side_effect)
+		meta_warn(meta, "%s %s", target->server_name, target->side_effect);
 	status = gdb_check_timeout(target, error);
 	return status ? gdb_fail(target, status, error) : TB_OK;
 }

@@ -6,7 +6,7 @@
 #include "reader/base/number.h"
 
 #define GDB_REPLY_BYTES 32768u
-#define GDB_REQUEST_BYTES 128u
+#define GDB_REQUEST_BYTES 2048u
 #define GDB_MUST_COME (-1)
 
 struct gdb_link {

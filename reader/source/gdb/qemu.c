@@ -60,10 +60,6 @@ int qemu_find_pages(struct gdb_target *target, uint64_t address, uint64_t size,
 
 	if (found > 0)
 		found = find_frame(target, last, &last_frame, error);
-	/* Some Cortex-M machines have RAM that only the CPU sees, and no physical address reaches.
-	 */
-	if (found > 0)
-		found = qemu_is_ram(target, first_frame, error);
 	if (found <= 0 ||
 	    (first_frame == first * GUEST_PAGE_BYTES && last_frame == last * GUEST_PAGE_BYTES))
 		return found;

@@ -14,7 +14,7 @@ struct qemu_pages {
 /* Returns 1 if the physical address is in RAM, 0 if not, or a status. */
 int qemu_is_ram(struct gdb_target *target, uint64_t address, struct tb_error *error);
 
-/* Returns 1 if all of the range is mapped to RAM now, 0 with `pages` zeroed if not, or a status. */
+/* Returns 1 if all of the range is mapped now, 0 with `pages` zeroed if not, or a status. */
 int qemu_find_pages(struct gdb_target *target, uint64_t address, uint64_t size,
 		    struct qemu_pages *pages, struct tb_error *error);
 

@@ -6,11 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/base/text.h"
 #include "reader/source/gdb/connect.h"
 #include "reader/source/gdb/qemu.h"
 
 #define PACKET_FRAMING (sizeof("$#00") - 1)
+#define WRITE_FRAMING (sizeof("$M0123456789abcdef,fff:#00") - 1)
 #define WORD_BYTES 8u
+#define PIN_SAMPLE_BYTES 64u
 #define PAGE_BYTES 4096u
 #define RAM_GRANULE_BYTES 1024u /* a RAM begins and ends at a multiple of this */
 
@@ -42,7 +45,7 @@ static ssize_t read_packet(struct remote *remote, uint64_t address, uint8_t *byt
 	struct gdb_link *link = &remote->target.link;
 	bool binary = remote->target.reads_binary;
 	size_t in_granule = RAM_GRANULE_BYTES - address % RAM_GRANULE_BYTES;
-	char request[GDB_REQUEST_BYTES];
+	char request[sizeof("m0123456789abcdef,0123456789abcdef")];
 	int status;
 
 	/* QEMU reads any physical address without complaint, a device's registers too. */
@@ -163,13 +166,60 @@ void remote_use_physical(struct memory *memory)
 	((struct remote *)memory)->target.wants_physical = true;
 }
 
+/* On some Cortex-M machines only the CPU sees the RAM, so the translation is put to a test. */
 int remote_pin(struct memory *memory, uint64_t address, uint64_t size, struct tb_error *error)
 {
 	struct remote *remote = (struct remote *)memory;
-	int found = qemu_find_pages(&remote->target, address, size, &remote->pages, error);
+	uint8_t virtual[PIN_SAMPLE_BYTES] = { 0 }, physical[PIN_SAMPLE_BYTES] = { 0 };
+	ssize_t got = remote_read(memory, address, virtual, sizeof(virtual), error);
 
-	remote->target.wants_physical = found > 0;
-	return found < 0 ? gdb_fail(&remote->target, found, error) : TB_OK;
+	if (got > 0)
+		got = qemu_find_pages(&remote->target, address, size, &remote->pages, error);
+	if (got > 0) {
+		remote->target.wants_physical = true;
+		got = remote_read(memory, address, physical, sizeof(physical), error);
+	}
+	if (got < 0)
+		return gdb_fail(&remote->target, (int)got, error);
+
+	if (!got || memcmp(virtual, physical, sizeof(virtual))) {
+		remote->target.wants_physical = false;
+		remote->pages.count = 0;
+	}
+	return TB_OK;
+}
+
+static int write_refused(const struct gdb_target *target, uint64_t address, struct tb_error *error)
+{
+	return error_set(error, TB_E_SYSTEM, "%s: the server refuses to write at 0x%" PRIx64,
+			 target->link.path, address);
+}
+
+/* Writes as much as one request holds, to a halted target. Returns how much, or a status. */
+static ssize_t write_packet(struct remote *remote, uint64_t address, const uint8_t *bytes,
+			    size_t size, struct tb_error *error)
+{
+	struct gdb_target *target = &remote->target;
+	size_t room =
+		target->packet_bytes < GDB_REQUEST_BYTES ? target->packet_bytes : GDB_REQUEST_BYTES;
+	size_t most = room < WRITE_FRAMING + 2 * WORD_BYTES
+			      ? sizeof(uint32_t)
+			      : (room - WRITE_FRAMING) / 2 / WORD_BYTES * WORD_BYTES;
+	char buffer[GDB_REQUEST_BYTES];
+	struct text request = text_in(buffer, sizeof(buffer));
+	uint64_t translated;
+	int status;
+
+	size = size < most ? size : most;
+	translated = qemu_translate(&remote->pages, address, &size);
+	text_printf(&request, "M%" PRIx64 ",%zx:", translated, size);
+	for (size_t i = 0; i < size; i++)
+		text_printf(&request, "%02x", bytes[i]);
+
+	status = gdb_ask(target, text_string(&request), error);
+	if (!status && strcmp(target->link.reply, "OK"))
+		status = write_refused(target, address, error);
+	return status ? status : (ssize_t)size;
 }
 
 /* The protocol has no atomic write, but a halted target makes none in between. */
@@ -177,32 +227,32 @@ static int remote_swap(struct memory *memory, uint64_t address, uint32_t old, ui
 		       struct tb_error *error)
 {
 	struct remote *remote = (struct remote *)memory;
-	const uint8_t *bytes = (const uint8_t *)&value;
 	struct gdb_target *target = &remote->target;
-	char request[GDB_REQUEST_BYTES];
-	size_t size = sizeof(value);
+	ssize_t status = gdb_halt(target, error);
 	uint32_t found = 0;
-	int status = gdb_halt(target, error);
-	ssize_t got;
 
-	if (status)
-		return gdb_fail(target, status, error);
-	got = remote_read(memory, address, &found, sizeof(found), error);
-	if (got < 0)
-		return (int)got;
-	if (got == sizeof(found) && found != old)
+	if (!status)
+		status = remote_read(memory, address, &found, sizeof(found), error);
+	if (status == sizeof(found) && found != old)
 		return 0;
 
-	snprintf(request, sizeof(request), "M%" PRIx64 ",4:%02x%02x%02x%02x",
-		 qemu_translate(&remote->pages, address, &size), bytes[0], bytes[1], bytes[2],
-		 bytes[3]);
-	if (got == sizeof(found))
-		status = gdb_ask(target, request, error);
-	if (!status && strcmp(target->link.reply, "OK"))
-		status = error_set(error, TB_E_SYSTEM,
-				   "%s: the server refuses to write at 0x%" PRIx64,
-				   target->link.path, address);
-	return status ? gdb_fail(target, status, error) : 1;
+	if (status == sizeof(found))
+		status = write_packet(remote, address, (const uint8_t *)&value, sizeof(value),
+				      error);
+	else if (status >= 0)
+		status = write_refused(target, address, error);
+	return status < 0 ? gdb_fail(target, (int)status, error) : 1;
+}
+
+static int remote_zero(struct memory *memory, uint64_t address, size_t size, struct tb_error *error)
+{
+	static const uint8_t zeros[GDB_REQUEST_BYTES / 2];
+	struct remote *remote = (struct remote *)memory;
+	ssize_t status = gdb_halt(&remote->target, error);
+
+	for (size_t done = 0; status >= 0 && done < size; done += (size_t)status)
+		status = write_packet(remote, address + done, zeros, size - done, error);
+	return status < 0 ? gdb_fail(&remote->target, (int)status, error) : TB_OK;
 }
 
 static void remote_rest(struct memory *memory)
@@ -231,6 +281,7 @@ int remote_open(struct meta *meta, const char *address, bool writable, struct me
 		.read = remote_read,
 		.skip = remote_skip,
 		.swap = writable ? remote_swap : NULL,
+		.zero = writable ? remote_zero : NULL,
 		.rest = remote_rest,
 		.close = remote_close,
 		.live = true,

@@ -162,6 +162,7 @@ static const struct server_kind {
 	const char *name;
 	const char *features; /* part of its reply to qSupported, or else */
 	const char *version;  /* part of what its monitor prints for "version" */
+	const char *side_effect;
 	bool resumes_on_leaving;
 	enum farewell farewell;
 	/* Returns an enum found_state or a status. NULL: it gives one reason for every stop. */
@@ -175,11 +176,14 @@ static const struct server_kind {
 	},
 	{
 		.name = "st-util",
+		.side_effect =
+			"resets the board when a debugger connects, unless it has --no-reset",
 		.features = "PacketSize=3fff;qXfer:memory-map:read+;qXfer:features:read+",
 		.resumes_on_leaving = true,
 	},
 	{
 		.name = "OpenOCD",
+		.side_effect = "removes any breakpoints and watchpoints when a debugger connects",
 		.version = "Open On-Chip Debugger",
 		.meet = meet_openocd,
 	},
@@ -246,6 +250,7 @@ int gdb_meet_server(struct gdb_target *target, const struct gdb_greeting *greeti
 
 	target->server_name = kind->name;
 	target->resumes_on_leaving = kind->resumes_on_leaving;
+	target->side_effect = kind->side_effect;
 	target->farewell = kind->farewell;
 	if (greeting->announced && (kind == &qemu || kind == &unknown))
 		return FOUND_RAN;

@@ -38,6 +38,7 @@ struct gdb_target {
 
 	/* What the server is like. */
 	const char *server_name;
+	const char *side_effect; /* of any connection to it, or NULL */
 	size_t packet_bytes;
 	bool reads_binary;
 	bool hides_errors;		   /* it gives zeros for a whole read if any of it fails */
