@@ -243,14 +243,20 @@ static void switch_threads(struct calls *calls, struct cpu *cpu, const struct tb
 	resume_stack(calls, cpu, known_stack(calls, cpu, record->words[0]), record);
 }
 
-/* A thread may go on calling after it has announced its exit, so its stack ends only on reuse. */
+/*
+ * A thread may go on calling after it has announced its exit, so its stack ends only on reuse. That
+ * exit may be lost, and then the model tells that the id stands for another thread.
+ */
 static void note_life(struct calls *calls, const struct tb_record *record)
 {
 	struct stack *stack = map_get(&calls->threads, record->words[0]);
 
-	if (stack && record_type(record) == TB_EV_THREAD_EXIT)
+	if (!stack)
+		return;
+	if (record_type(record) == TB_EV_THREAD_EXIT)
 		stack->exited = true;
-	else if (stack && stack->exited)
+	else if (stack->exited ||
+		 stack->id.thread != tb_trace_thread(calls->trace, record->cpu, record->words[0]))
 		retire(calls, stack);
 }
 

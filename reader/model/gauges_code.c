@@ -64,7 +64,7 @@ static enum tb_next on_irq_slice(void *user, const void *slice)
 		return TB_CONTINUE;
 	sample = irq_sample(gauges, irq->irq, irq->cpu, entered ? irq->entered_ns : irq->from_ns);
 	sample.until_ns = irq->until_ns;
-	sample.least_ns = entered ? irq->at_least_ns : 0;
+	sample.least_ns = irq->at_least_ns;
 	sample.most_ns = entered ? irq->at_least_ns : TB_UNKNOWN;
 	sample.open = entered;
 	if (gauges->at_end)

@@ -41,16 +41,27 @@ static inline void slice_innermost(struct interrupts *interrupts, const struct i
 	consumers_event(scene->consumers, STREAM_IRQ_SLICES, &slice);
 }
 
-static void note_unclaimed(struct interrupts *interrupts, uint64_t now_ns)
+static void note_unclaimed(struct interrupts *interrupts, uint64_t now_ns, uint64_t irq)
 {
-	if (interrupts->unclaimed_count < MAX_IRQ_DEPTH)
+	if (interrupts->unclaimed_count < MAX_IRQ_DEPTH) {
 		interrupts->unclaimed[interrupts->unclaimed_count] =
 			(struct time_range){ interrupts->sliced_ns,
 					     later(interrupts->sliced_ns, now_ns) };
+		interrupts->ended_by[interrupts->unclaimed_count] = irq;
+	}
 	interrupts->unclaimed_count += interrupts->unclaimed_count <= MAX_IRQ_DEPTH;
 }
 
-/* The exit of an interrupt that the trace began or resumed in. A second one of it is no such. */
+/* An interrupt does not nest in itself, so one that has come since the start was not open then. */
+static bool has_come_since(const struct interrupts *interrupts, uint64_t irq)
+{
+	for (uint32_t i = 0; i + 1 < interrupts->unclaimed_count; i++)
+		if (interrupts->ended_by[i] == irq)
+			return true;
+	return interrupts->last_claimant == irq + 1;
+}
+
+/* The exit of an interrupt that the trace began or resumed in. */
 static void claim_start(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq)
 {
 	struct irq_slice slice = {
@@ -58,8 +69,8 @@ static void claim_start(struct interrupts *interrupts, const struct irq_scene *s
 	};
 	uint64_t own_ns = 0;
 
-	note_unclaimed(interrupts, scene->now_ns);
-	if (interrupts->unclaimed_count > MAX_IRQ_DEPTH || interrupts->last_claimant == irq + 1) {
+	note_unclaimed(interrupts, scene->now_ns, irq);
+	if (interrupts->unclaimed_count > MAX_IRQ_DEPTH || has_come_since(interrupts, irq)) {
 		interrupts->depth_known = true;
 		return;
 	}
@@ -149,7 +160,7 @@ void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *sce
 	if (interrupts->depth)
 		slice_innermost(interrupts, scene);
 	else if (!interrupts->depth_known)
-		note_unclaimed(interrupts, scene->now_ns);
+		note_unclaimed(interrupts, scene->now_ns, irq);
 	interrupts->sliced_ns = scene->now_ns;
 
 	interrupts->open[interrupts->depth++] =

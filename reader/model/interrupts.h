@@ -69,8 +69,9 @@ struct interrupts {
 	 * depth is known, these are the stretches that such an interrupt would have had.
 	 */
 	struct time_range unclaimed[MAX_IRQ_DEPTH];
-	uint32_t unclaimed_count; /* beyond the array's size, no exit can claim them */
-	uint64_t last_claimant;	  /* plus 1 */
+	uint64_t ended_by[MAX_IRQ_DEPTH]; /* the interrupt whose entry or exit ended each */
+	uint32_t unclaimed_count;	  /* beyond the array's size, no exit can claim them */
+	uint64_t last_claimant;		  /* plus 1 */
 
 	/* What the last switch ended. A kernel that switches inside an interrupt exits it next. */
 	uint64_t cut[MAX_IRQ_DEPTH];

@@ -138,6 +138,11 @@ static void fill_symbol(struct entry_rows *rows, const struct tb_record *record)
 	rows->row[ENTRY_LINE].number = symbol->line ? symbol->line : TB_UNKNOWN;
 }
 
+static bool is_exit(const struct tb_record *record)
+{
+	return record_type(record) == TB_EV_SWITCH || record_type(record) == TB_EV_THREAD_EXIT;
+}
+
 /* The text, with the partner and the flags that have no column in the table for people. */
 static NEVER_INLINE const char *annotate(struct entry_rows *rows, const struct tb_record *record)
 {
@@ -146,7 +151,7 @@ static NEVER_INLINE const char *annotate(struct entry_rows *rows, const struct t
 
 	text_add(&note, rows->text);
 	if (rows->context.paired && partner->number != TB_UNKNOWN) {
-		text_add(&note, " (from ");
+		text_add(&note, is_exit(record) ? " (ends the span from " : " (from ");
 		text_decimal(&note, partner->cpu);
 		text_char(&note, '#');
 		text_decimal(&note, partner->number);
@@ -163,6 +168,7 @@ static NEVER_INLINE const char *annotate(struct entry_rows *rows, const struct t
 int entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
 {
 	struct entry_context *context = &rows->context;
+	const struct partner *ended;
 	int paired;
 
 	if (record->flags & TB_RECORD_IMPLIED)
@@ -170,6 +176,13 @@ int entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
 	paired = pairing_entry(rows->pairing, record, rows->count++, &context->partner);
 	if (paired < 0)
 		return paired;
+
+	/* An exit's partner is the outermost of the spans that it is known to end. */
+	for (size_t i = 0; is_exit(record) && (ended = pairing_ended_span(rows->pairing, i)); i++) {
+		if (!paired || ended->duration_ns != TB_UNKNOWN)
+			context->partner = *ended;
+		paired = true;
+	}
 
 	context->paired = paired;
 	context->names = entry_names(rows->trace, record);

@@ -23,6 +23,8 @@ test_a_span_ends_where_its_thread_exits() {
 	exits 0 tbuf check trace --max-span s1=20us --max-span s2=10us --format csv
 	equal "20000 10000" "$(columns worst_ns <out | xargs)"
 	exits 1 tbuf check trace --max-span s1=19us
+	equal "switch 20000" "$(rows list "type duration_ns" --where 'duration > 0')"
+	contains "$(tbuf list trace)" "(ends the span from 0#"
 }
 
 # f1 lasts from 100 to 3000 us, and is preempted from 1500 to 1600. It calls f2 from 900 to 1200,
@@ -50,6 +52,32 @@ test_a_call_does_not_last_through_a_gap_that_may_hide_its_return() {
 	play 1 "1 0 preempt 1" "100 0 call 1" "200 0 sleep 2" "300 0 lost" "5100 0 mark"
 	equal "100000" "$(rows profile total_ns)"
 	exits 3 tbuf check trace --max-function f1=1ms
+}
+
+test_a_thread_whose_exit_is_lost_leaves_no_calls_to_the_next_with_its_id() {
+	play 1 "1 0 preempt 1" "10 0 call 1" "20 0 sleep 2" "30 0 lost" "40 0 create 1" "50 0 preempt 1" \
+		"60 0 call 2" "70 0 sleep 2" "1060 0 mark"
+	equal "- f1 10000,t1 f2 1000000" "$(rows profile "name function total_ns" --by-thread --sort function)"
+}
+
+# real NAME: unpacks that trace of a real kernel as "trace".
+real() {
+	needs_data "$DATA/$1.buf.zst"
+	zstd -qdfo trace "$DATA/$1.buf.zst"
+}
+
+test_xv6_ends_each_of_its_68_exits() {
+	real xv6-forktest
+	exits 0 tbuf check trace --max-span sys_exit=1s --format csv
+	equal "68 0" "$(columns count unfinished <out | sed -n 1p)"
+}
+
+# 0x80003b1a handles traps. It never returns, and does not call itself.
+test_the_traps_of_xv6_do_not_nest() {
+	real xv6-functions
+	exits 0 tbuf export trace --to folded
+	grep -q 0x80003b1a out
+	equal "" "$(awk '/0x80003b1a.*0x80003b1a/' out)"
 }
 
 run_tests

@@ -103,6 +103,7 @@ test_a_thread_that_no_switch_brought_in_is_judged_and_blamed() {
 test_the_interrupt_that_a_trace_begins_in_is_not_its_threads_time() {
 	play 1 "1 0 context 3" "10 0 wake 1" "30 0 irq_exit 5" "35 0 preempt 1"
 	equal "irq 5 20000 0,thread 3 5000 0" "$(parts)"
+	judged 1 "max-irq 1 20000 1" --max-irq 5=19us
 }
 
 test_an_unfinished_interrupt_counts_all_of_its_own_time() {

@@ -156,12 +156,13 @@ static enum tb_next on_entry(void *user, const void *event)
 	keep_entry(entry, record, context);
 	if (is_long)
 		entry->words[0] = first_word;
-	if (context->paired)
-		store_join(store, (uint32_t)context->partner.tag, row);
 	if (!keep_counts(store, record))
 		return TB_STOP;
 	if (!links_entry(store->links, record, row))
 		return out_of_memory(store);
+	/* After the links: a switch that ends a span takes its duration from this partner. */
+	if (context->paired)
+		store_join(store, (uint32_t)context->partner.tag, row);
 	if ((type == TB_EV_SWITCH && !add_event(store, &store->switches, row)) ||
 	    (type == TB_EV_READY && !add_event(store, &store->readies, row)))
 		return TB_STOP;

@@ -50,8 +50,17 @@ static void on_leave(void *user, const struct call_end *call)
 {
 	const struct profile_options *selected = &((struct folded_export *)user)->selected;
 
+	if (call->clipped && !call->total_ns)
+		return;
 	if (call->data && (!selected->accept || selected->accept(selected->user, call)))
 		call_tree_count(call->data, call);
+}
+
+static uint64_t clip(void *user, uint64_t time_ns)
+{
+	const struct profile_options *selected = &((struct folded_export *)user)->selected;
+
+	return selected->clip(selected->user, time_ns);
 }
 
 /* Writing */
@@ -119,6 +128,7 @@ static int run(const struct export_request *request, struct tb_error *error)
 	int status;
 
 	select_calls(&export.selected, &selection);
+	consumer.clip = export.selected.clip ? clip : NULL;
 	status = calls_consume(request->trace, &consumer, &calls, error);
 	if (!status)
 		status = tb_trace_process(request->trace, error);

@@ -36,6 +36,20 @@ static void compare_pair(const struct output *row, enum sim_kind kind, size_t en
 	}
 }
 
+/* The exit of a thread has the length of the outermost span that it ends. */
+static void compare_exit(const struct output *row, size_t end)
+{
+	const struct sim_interval *outermost = NULL;
+
+	for_intervals (sim, span, SIM_SPAN)
+		if (span->end == end && (!outermost || span->begin < outermost->begin))
+			outermost = span;
+	if (!outermost)
+		cell_equals(row, "duration_ns", TB_UNKNOWN);
+	else if (truth_is_whole(sim, outermost))
+		cell_equals(row, "duration_ns", truth_length(sim, outermost));
+}
+
 void compare_list(void)
 {
 	struct output *rows =
@@ -54,6 +68,8 @@ void compare_list(void)
 			compare_pair(rows, SIM_SPAN, i);
 		else if (event->type == TB_EV_LOCK_RELEASE)
 			compare_pair(rows, SIM_HOLD, i);
+		else if (event->type == TB_EV_SWITCH || event->type == TB_EV_THREAD_EXIT)
+			compare_exit(rows, i);
 		else
 			cell_equals(rows, "duration_ns", TB_UNKNOWN);
 	}
