@@ -57,8 +57,9 @@ static void warn_of_settings(const struct call *call)
 	for (const struct cli_option *option = source_options; option->name; option++)
 		if (cli_given(call, option->name) && strcmp(option->name, "elf") != 0 &&
 		    !meta_setting_was_read(meta, option->name))
-			cli_warn("--%s does not apply to %s of this source (%s), and was ignored",
-				 option->name, call->command->name, meta->form);
+			cli_warn(
+				"--%s does not apply to this source (%s) in `tbuf %s`, and was ignored",
+				option->name, meta->form, call->command->name);
 }
 
 void warn_of_unmatched(struct call *call, bool stopped_early)
