@@ -94,21 +94,27 @@ TB_UNTRACED void tb_scan_conversions(const char *format, const uint64_t *args, u
 	for (uint32_t i = 0; i < count; i++)
 		((volatile int16_t *)printed)[i] = TB_PRINTS_NO_TEXT;
 
-	while (*scan.at) {
+	while (*format) {
 		int32_t precision = TB_PRINTS_ALL;
 		uint32_t position = 0;
 		uint32_t argument;
 		char letter;
 
-		if (*scan.at++ != '%')
+		if (*format++ != '%')
 			continue;
-		if (!is_one_of(*scan.at, "sdux"))
-			precision = scan_modifiers(&scan, &position);
 
-		letter = *scan.at;
-		scan.at += letter != '\0';
-		if (!is_one_of(letter, "sduxipcXofFeEgGaAbBnCS"))
+		/* The usual conversions have no modifiers. */
+		letter = *format;
+		if (letter != 's' && letter != 'd' && letter != 'u') {
+			scan.at = format;
+			precision = scan_modifiers(&scan, &position);
+			format = scan.at;
+			letter = *format;
+		}
+		format += letter != '\0';
+		if (letter != 's' && !is_one_of(letter, "duxipcXofFeEgGaAbBnCS"))
 			continue;
+
 		argument = take_argument(&scan, position);
 		if (letter == 's' && argument < count && precision > printed[argument])
 			printed[argument] = (int16_t)precision;

@@ -122,14 +122,14 @@ TB_APART void put_text(uint32_t kind, const char *format, uint32_t signature, co
 }
 
 TB_ENTRY_POINT void tb_put_text_log_(struct tb_call_site_ *site, const char *format,
-				     uint32_t signature, const uint64_t *args)
+				     uint32_t signature, const uint64_t *args, bool all_whole)
 {
 	if (tb_unlikely(!has_id(site))) {
 		uint32_t id = tb_intern(TB_STRING_TEXT, format, signature);
 
 		keep_id(site, TB_LOG_KIND(id));
 	}
-	put_text(tb_arch_load(&site->id), format, signature, args, TB_CALLER());
+	put_text(tb_arch_load(&site->id), all_whole ? NULL : format, signature, args, TB_CALLER());
 }
 
 TB_ENTRY_POINT void tb_put_elf_text_log_(uintptr_t format, const char *loaded_format,

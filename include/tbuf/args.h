@@ -65,48 +65,41 @@ TB_INLINE uint64_t tb_value_word_(float value)
 	return tb_float_bits_(value);
 }
 
-/* Never called: the result has the argument's type, as a function would receive it. */
-template <typename T> T tb_by_value_(T);
-
-/* An enumeration goes by the integer under it. */
-template <typename T, bool = __is_enum(T)> struct tb_integer_ {
+/* The type of a number or a pointer; for an enumeration, the integer under it. A class has none. */
+template <typename T, int = __is_enum(T) + 2 * __is_class(T)> struct tb_scalar_ {
 	using type = T;
 };
 
-template <typename T> struct tb_integer_<T, true> {
+template <typename T> struct tb_scalar_<T, 1> {
 	using type = __underlying_type(T);
 };
 
-template <typename T> constexpr uint32_t tb_value_type_(T *)
-{
-	return TB_VALUE_SIGNED;
-}
+template <typename T> struct tb_scalar_<T, 2> {
+	template <typename Converted> using converted = Converted;
+};
 
-template <typename T> constexpr uint32_t tb_value_type_(T **)
-{
-	return TB_VALUE_UNSIGNED;
-}
+/* Never called: the result is the scalar that the argument is, or converts to as an atomic does. */
+template <typename T> typename tb_scalar_<T>::type tb_as_scalar_(T);
+template <typename T>
+auto tb_as_scalar_(const T &object) ->
+	typename tb_scalar_<T>::template converted<decltype(+object)>;
+int64_t tb_as_scalar_(...);
 
-#define TB_VALUE_TYPE_IS_(c_type, type)             \
-	constexpr uint32_t tb_value_type_(c_type *) \
-	{                                           \
-		return type;                        \
-	}
-
-TB_VALUE_TYPE_IS_(unsigned long, TB_VALUE_UNSIGNED)
-TB_VALUE_TYPE_IS_(unsigned long long, TB_VALUE_UNSIGNED)
-TB_VALUE_TYPE_IS_(float, TB_VALUE_FLOAT)
-TB_VALUE_TYPE_IS_(double, TB_VALUE_DOUBLE)
-TB_VALUE_TYPE_IS_(long double, TB_VALUE_DOUBLE)
+/* Never called: the size of the result is one more than the tb_value_type. */
+template <typename T> char (&tb_value_type_(T))[TB_VALUE_SIGNED + 1];
+template <typename T> char (&tb_value_type_(T *))[TB_VALUE_UNSIGNED + 1];
+char (&tb_value_type_(unsigned long))[TB_VALUE_UNSIGNED + 1];
+char (&tb_value_type_(unsigned long long))[TB_VALUE_UNSIGNED + 1];
+char (&tb_value_type_(float))[TB_VALUE_FLOAT + 1];
+char (&tb_value_type_(double))[TB_VALUE_DOUBLE + 1];
+char (&tb_value_type_(long double))[TB_VALUE_DOUBLE + 1];
 
 #define TB_WORD_(x) tb_word_(x)
 #define TB_TYPE_(x) static_cast<uint32_t>(sizeof(tb_type_(x)))
-#define TB_IS_REAL_(x) (TB_TYPE_(x) == TB_ARG_DOUBLE)
-#define TB_SIZE_(x) sizeof(tb_by_value_(x))
-#define TB_VALUE_WORD_(x) tb_value_word_(x)
-#define TB_VALUE_TYPE_(x) \
-	tb_value_type_(   \
-		static_cast<typename tb_integer_<decltype(tb_by_value_(x))>::type *>(nullptr))
+#define TB_IS_REAL_(x) (TB_TYPE_(tb_as_scalar_(x)) == TB_ARG_DOUBLE)
+#define TB_SIZE_(x) sizeof(decltype(tb_as_scalar_(x)))
+#define TB_VALUE_WORD_(x) tb_value_word_(static_cast<decltype(tb_as_scalar_(x))>(x))
+#define TB_VALUE_TYPE_(x) (sizeof(tb_value_type_(tb_as_scalar_(x))) - 1)
 #define TB_CONSTANT_OR_(x, otherwise) (__builtin_constant_p(x) ? (int64_t)(x) : (otherwise))
 #define TB_REQUIRE_(condition, message) static_assert(condition, message)
 
@@ -148,7 +141,7 @@ union tb_float_ {
 /* clang-format on */
 
 /* The comma lets an array decay, and admits a bit-field. */
-#define TB_SIZE_(x) sizeof((void)0, (x))
+#define TB_SIZE_(x) sizeof(__typeof__(((void)0, (x))))
 #define TB_CONSTANT_OR_(x, otherwise) \
 	__builtin_choose_expr(TB_IS_CONSTANT_(x), (int64_t)TB_NUMBER_(x), (otherwise))
 #define TB_REQUIRE_(condition, message) _Static_assert(condition, message)
@@ -181,10 +174,14 @@ union tb_float_ {
 #define TB_CHECK_EVENT_ID_(x) \
 	TB_CHECK_RANGE_(x, 0, TB_MAX_EVENT_ID, "tbuf: an event's id is from 0 to 16383")
 
+/* Spelt so that a 32-bit CPU makes one comparison, for a signed or an unsigned argument. */
 TB_INLINE uint16_t tb_fit_priority_(int64_t priority)
 {
-	return (uint16_t)((uint64_t)priority + 0x8000 <= 0xffff ? priority
-								: TB_PRIORITY_OUT_OF_RANGE);
+	int32_t low = (int32_t)priority;
+
+	if (__builtin_constant_p(priority >= 0) && priority >= 0)
+		return (uint16_t)(priority < 0x8000 ? priority : -TB_PRIORITY_OUT_OF_RANGE);
+	return (uint16_t)(low == priority && low == (int16_t)low ? low : -TB_PRIORITY_OUT_OF_RANGE);
 }
 
 /* Every state from TB_WAIT up is a wait. */

@@ -300,7 +300,7 @@ void tb_put_log_(struct tb_call_site_ *site, const char *format, uint32_t signat
 		 const uint64_t *args);
 void tb_put_elf_log_(uintptr_t format, uint32_t signature, const uint64_t *args);
 void tb_put_text_log_(struct tb_call_site_ *site, const char *format, uint32_t signature,
-		      const uint64_t *args);
+		      const uint64_t *args, bool all_whole);
 void tb_put_elf_text_log_(uintptr_t format, const char *loaded_format, uint32_t signature,
 			  const uint64_t *args);
 int tb_put_name_(uint32_t kind, uintptr_t id, const char *name);
@@ -350,17 +350,17 @@ TB_INLINE int tb_result_(int result)
 		TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq_(type, (uintptr_t)(irq)), tb_nest_(type)); \
 	} while (0)
 
-#define TB_MESSAGE_(type, endpoint, message)                                                    \
-	do {                                                                                    \
-		TB_REQUIRE_(!TB_IS_REAL_(message) && TB_SIZE_(message) <= sizeof(uint64_t),     \
-			    "tbuf: a message is a pointer, or an integer of up to 64 bits");    \
-		if (TB_SIZE_(message) <= sizeof(uintptr_t))                                     \
-			TB_PUT_(TB_CLASS_IPC, type, endpoint, message);                         \
-		else                                                                            \
-			TB_CALL_OR_(                                                            \
-				TB_CLASS_IPC,                                                   \
-				tb_put_values_(type, (uintptr_t)(endpoint), TB_WORD_(message)), \
-				(void)0);                                                       \
+#define TB_MESSAGE_(type, endpoint, message)                                                 \
+	do {                                                                                 \
+		TB_REQUIRE_(!TB_IS_REAL_(message) && TB_SIZE_(message) <= sizeof(uint64_t),  \
+			    "tbuf: a message is a pointer, or an integer of up to 64 bits"); \
+		if (TB_SIZE_(message) <= sizeof(uintptr_t))                                  \
+			TB_PUT_(TB_CLASS_IPC, type, endpoint, message);                      \
+		else                                                                         \
+			TB_CALL_OR_(TB_CLASS_IPC,                                            \
+				    tb_put_values_(type, (uintptr_t)(endpoint),              \
+						   TB_VALUE_WORD_(message)),                 \
+				    (void)0);                                                \
 	} while (0)
 
 #define TB_THREAD_(type, thread, name, priority)                                                 \
@@ -401,11 +401,12 @@ TB_INLINE int tb_result_(int result)
 	else                                                                                      \
 		tb_put_elf_log_((uintptr_t)&tb_format_, signature, tb_words_)
 #else
-#define TB_PUT_LOG_(format, signature, count)                              \
-	static struct tb_call_site_ tb_site_;                              \
-	if ((signature)&TB_STRING_ARGS_)                                   \
-		tb_put_text_log_(&tb_site_, format, signature, tb_words_); \
-	else                                                               \
+#define TB_PUT_LOG_(format, signature, count)                                      \
+	static struct tb_call_site_ tb_site_;                                      \
+	if ((signature)&TB_STRING_ARGS_)                                           \
+		tb_put_text_log_(&tb_site_, format, signature, tb_words_,          \
+				 TB_STRINGS_ARE_WHOLE_(format, signature, count)); \
+	else                                                                       \
 		tb_put_log_(&tb_site_, format, signature, tb_words_)
 #endif
 

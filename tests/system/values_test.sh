@@ -6,6 +6,8 @@
 . "$ROOT/tests/support/values.sh"
 # shellcheck source=tests/support/columns.sh
 . "$ROOT/tests/support/columns.sh"
+# shellcheck source=tests/support/scene.sh
+. "$ROOT/tests/support/scene.sh"
 
 LIBRARY=("$BUILD/libtbuf.a")
 if [[ $(nm "$BUILD/libtbuf.a") == *__asan_* ]]; then
@@ -28,6 +30,31 @@ test_values_fields_and_strings_read_right_from_c() {
 test_values_fields_and_strings_read_right_from_cxx() {
 	build g++ -std=c++11 -x c++
 	reads_right ./program
+}
+
+test_cxx_takes_whatever_converts_to_a_number() {
+	cat >program.cc <<-'END'
+		#include <atomic>
+		#include <tbuf/tbuf.h>
+		enum class Big : uint64_t { most = UINT64_MAX };
+		struct Volts { operator double() const { return 3.7; } };
+		struct Count { explicit operator int64_t() const { return -4; } };
+		int main()
+		{
+			std::atomic<int> atomic(6);
+			tb_value("enum", Big::most);
+			tb_value("volts", Volts());
+			tb_value("count", Count());
+			tb_value("atomic", atomic);
+			tb_value("block", ({ atomic + 1; }));
+			tb_ipc_send(atomic, atomic);
+			tb_thread_priority(atomic, atomic);
+		}
+	END
+	g++ -std=c++11 -Wall -Werror -I"$ROOT/include" program.cc "${LIBRARY[@]}" -o program
+	TBUF_BUFFER=buffer ./program
+	equal "text enum=18446744073709551615 volts=3.7 count=-4 atomic=6 block=7 6 message 6 6 now has priority 6" \
+		"$(tbuf list buffer --columns text | xargs)"
 }
 
 test_with_formats_in_the_elf_file_only_those_that_limit_a_string_are_loaded() {
@@ -74,6 +101,13 @@ test_an_imported_priority_that_16_bits_cannot_hold_is_unknown() {
 	tbuf switches trace.txt --format csv | columns prev_priority next_priority >priorities
 	equal "- - -1 120" "$(xargs <priorities)"
 	contains "$(tbuf list trace.txt)" "b:2 now has priority ?"
+}
+
+test_a_reading_after_a_jump_is_listed_from_a_recording_too() {
+	scene jumps
+	tbuf record jumps -o recording
+	tbuf list recording --where 'type == value' --format csv | columns pmc1 >readings
+	contains "$(xargs <readings)" "5 3 705032707 2705032707"
 }
 
 run_tests

@@ -137,6 +137,23 @@ test_counter_deltas_are_unknown_across_a_change_of_reader() {
 	leave
 }
 
+test_deltas_are_right_or_unknown_beyond_32_bits() {
+	scene jumps
+	open_terminal "tbuf view jumps"
+	see 'of 8 \| \?'
+	press c c d
+	see '^ +\+1000000 .* step=5'
+	see '^ +- .* late=0'
+	press c
+	see '^ +\+2 +- .* step=0'
+	see '^ +- +- .* step=1'
+	see '^ +- +- .* step=2'
+	see '^ +\+2000000000 +- .* step=3'
+	press j j j r
+	see '^ +\+6000000000 +- .* step=5'
+	leave
+}
+
 test_ticks_of_an_unknown_rate_give_no_durations() {
 	scene rateless
 	open_terminal "tbuf view rateless --tab timeline"

@@ -143,7 +143,7 @@ TEST(just_the_bytes_that_printf_prints_are_read_and_stored)
 		while (call.count + 2 <= TB_MAX_ARGS && (call.count < 2 || random_below(&seed, 5)))
 			add_piece(&call, &seed);
 		fake_start(fake_config(1, 8));
-		tb_put_text_log_(&site, call.format, call.signature, call.args);
+		tb_put_text_log_(&site, call.format, call.signature, call.args, false);
 
 		record.word_count = read_words(words);
 		log_text(&text, call.format, call.signature, sizeof(void *), &record);

@@ -187,6 +187,32 @@ static int64_t read_fickle(uintptr_t argument)
 	return fake.tsc == START_NS + 30000 ? -1 : (int64_t)(fake.tsc - START_NS) / 100;
 }
 
+static int64_t level;
+
+static int64_t read_level(uintptr_t argument)
+{
+	(void)argument;
+	return level;
+}
+
+/* A counter that rises, falls, jumps by 5,000,000,000, and then gains 6,000,000,000 in steps. */
+static void jumps(void)
+{
+	static const struct tb_counter counter = { "level", read_level, NULL, 0 };
+	static const int64_t steps[] = { 2, -2, 5000000000, 2000000000, 2000000000, 2000000000 };
+
+	start(1, 32);
+	level = 3;
+	tb_set_counter(0, &counter);
+	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
+		at(0, 10 + i * 1000000);
+		level += steps[i];
+		tb_value("step", i);
+	}
+	at(0, 5000000000); /* the kernel clock has wrapped */
+	tb_value("late", 0);
+}
+
 static void counters(void)
 {
 	static const struct tb_counter fickle = { "fickle", read_fickle, NULL, 0 };
@@ -472,12 +498,14 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*write)(void);
-	} scenes[] = { { "fresh", fresh },     { "story", story },	   { "odd", odd },
-		       { "gap", gap },	       { "counters", counters },   { "busy", busy },
-		       { "rough", rough },     { "wrapped", wrapped },	   { "calls", calls },
-		       { "torn", torn },       { "suspended", suspended }, { "rateless", rateless },
-		       { "stray", stray },     { "full", full },	   { "deadlock", deadlock },
-		       { "samples", samples }, { "stopped", stopped } };
+	} scenes[] = {
+		{ "fresh", fresh },	  { "story", story },	    { "odd", odd },
+		{ "gap", gap },		  { "counters", counters }, { "jumps", jumps },
+		{ "busy", busy },	  { "rough", rough },	    { "wrapped", wrapped },
+		{ "calls", calls },	  { "torn", torn },	    { "suspended", suspended },
+		{ "rateless", rateless }, { "stray", stray },	    { "full", full },
+		{ "deadlock", deadlock }, { "samples", samples },   { "stopped", stopped }
+	};
 
 	rounds = argc > 3 ? strtoul(argv[3], NULL, 10) : 0;
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {

@@ -80,6 +80,7 @@ static void strings(void)
 	TB_LOG("%%s %d %.1s", 1, token);
 	TB_LOG("bare %s and %d, %s", "one", 2, "three");
 #pragma GCC diagnostic ignored "-Wformat"
+#pragma GCC diagnostic ignored "-Wpedantic"
 	TB_LOG("address %p %s", unmapped, "after");
 	TB_LOG("%2$.*1$s %3$s", 3, token, "placed");
 }
