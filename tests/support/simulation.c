@@ -35,12 +35,13 @@ static void begin_event(struct simulation *sim, enum tb_event_type type, uint32_
 
 static struct sim_holder holder_of(const struct simulation *sim, const struct sim_processor *cpu)
 {
-	struct sim_holder holder = { sim->tasks[cpu->running_id].serial, 0, cpu->irqs.depth,
-				     SIM_NONE };
+	struct sim_holder holder = { .thread = sim->tasks[cpu->running_id].serial,
+				     .irq_depth = cpu->irqs.depth };
 
 	if (cpu->irqs.depth) {
-		holder.irq = sim->intervals.items[cpu->irqs.open[cpu->irqs.depth - 1]].key;
-		holder.outer_irq_entry = sim->intervals.items[cpu->irqs.open[0]].begin;
+		holder.outer_irq = cpu->irqs.open[0];
+		holder.inner_irq = cpu->irqs.open[cpu->irqs.depth - 1];
+		holder.irq = sim->intervals.items[holder.inner_irq].key;
 	}
 	return holder;
 }

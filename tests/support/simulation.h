@@ -57,7 +57,8 @@ struct sim_holder {
 	uint32_t thread;
 	uint32_t irq; /* the innermost, or 0 */
 	uint32_t irq_depth;
-	size_t outer_irq_entry;
+	size_t outer_irq; /* intervals */
+	size_t inner_irq;
 };
 
 /* How much the trace can show of a CPU, from one event until the next. */
@@ -77,6 +78,7 @@ struct sim_event {
 	uint64_t end_slot; /* the same if nothing was recorded */
 	bool resumes;	   /* the first on its CPU after a thaw */
 	bool survives;
+	bool paused;			     /* until the next event */
 	struct sim_holder holders[SIM_CPUS]; /* after it */
 	enum sim_sight sight[SIM_CPUS];
 };

@@ -33,6 +33,28 @@ static void damage(struct simulation *sim, uint64_t *seed, uint32_t tear_one_in)
 	}
 }
 
+/* A pause is from a freeze to the next entry. If that entry is lost, a later one stands in. */
+static void find_pauses(struct simulation *sim)
+{
+	struct sim_event *events = sim->events.items;
+	bool unnoticed = false;
+	bool frozen = false;
+
+	for (size_t i = sim->tracing_began; i <= sim->last; i++) {
+		if (unnoticed && events[i].resumes && events[i].survives) {
+			unnoticed = false;
+			for (size_t before = i; before > sim->first;) {
+				events[--before].paused = true;
+				if (events[before].survives)
+					break;
+			}
+		}
+		frozen = events[i].type == TB_EV_FREEZE || (frozen && !events[i].resumes);
+		unnoticed |= frozen;
+		events[i].paused = frozen;
+	}
+}
+
 /* From one of a CPU's entries, or the trace's start, until its next entry or the trace's end. */
 static void judge_silence(struct simulation *sim, uint32_t cpu, size_t from, size_t until)
 {
@@ -41,7 +63,6 @@ static void judge_silence(struct simulation *sim, uint32_t cpu, size_t from, siz
 	/* Before its first entry, a CPU that seems idle may have been offline. */
 	bool has_state = own_entry || (until <= sim->last && events[until].context_id);
 	enum sim_sight sight = has_state ? SIM_SEEN : SIM_DOUBTFUL;
-	bool frozen = false;
 
 	/* A loss has no time of its own, so it takes the whole silence. */
 	for (size_t i = own_entry ? from : 0; i < until; i++) {
@@ -49,13 +70,41 @@ static void judge_silence(struct simulation *sim, uint32_t cpu, size_t from, siz
 			return;
 		if (events[i].type == TB_EV_FREEZE && !(events[i].survives && own_entry))
 			sight = SIM_DOUBTFUL;
+		/* A thread that is woken before it is seen to run may not have been running. */
+		if (!own_entry && events[i].type == TB_EV_READY &&
+		    events[i].key == events[i].holders[cpu].thread)
+			sight = SIM_DOUBTFUL;
 	}
 
 	for (size_t i = from; i < until && i < sim->last; i++) {
-		frozen = events[i].type == TB_EV_FREEZE || (frozen && !events[i].resumes);
-		sight = frozen ? SIM_DOUBTFUL : sight;
-		events[i].sight[cpu] = frozen ? SIM_LOST : sight;
+		sight = events[i].paused ? SIM_DOUBTFUL : sight;
+		events[i].sight[cpu] = events[i].paused ? SIM_LOST : sight;
 	}
+}
+
+static bool shows_entry(const struct simulation *sim, const struct sim_interval *irq, size_t event)
+{
+	return sim->events.items[irq->begin].survives &&
+	       !truth_gap_between(sim, irq->cpu, irq->begin, event);
+}
+
+static bool shows_exit(const struct simulation *sim, const struct sim_interval *irq, size_t event)
+{
+	return irq->end <= sim->last && sim->events.items[irq->end].survives &&
+	       !truth_gap_between(sim, irq->cpu, event, irq->end);
+}
+
+/* With neither its entry nor its exit, an interrupt is like one with no hooks: its thread's time.
+ */
+static void judge_interrupts(struct simulation *sim, uint32_t cpu, size_t event)
+{
+	struct sim_holder *holder = &sim->events.items[event].holders[cpu];
+	const struct sim_interval *inner = &sim->intervals.items[holder->inner_irq];
+
+	if (!shows_entry(sim, &sim->intervals.items[holder->outer_irq], event))
+		sim->events.items[event].sight[cpu] = SIM_DOUBTFUL;
+	if (!shows_entry(sim, inner, event) && !shows_exit(sim, inner, event))
+		holder->irq = 0;
 }
 
 static void judge_cpu(struct simulation *sim, uint32_t cpu)
@@ -71,19 +120,15 @@ static void judge_cpu(struct simulation *sim, uint32_t cpu)
 	}
 	judge_silence(sim, cpu, from, sim->events.count);
 
-	/* An entry says that an interrupt is open, but not which, or how many. */
-	for (size_t i = sim->first; i < sim->last; i++) {
-		size_t entry = events[i].holders[cpu].outer_irq_entry;
-
-		if (events[i].sight[cpu] == SIM_SEEN && entry != SIM_NONE &&
-		    (!events[entry].survives || truth_gap_between(sim, cpu, entry, i)))
-			events[i].sight[cpu] = SIM_DOUBTFUL;
-	}
+	for (size_t i = sim->first; i < sim->last; i++)
+		if (events[i].holders[cpu].irq_depth && events[i].sight[cpu] != SIM_LOST)
+			judge_interrupts(sim, cpu, i);
 }
 
 void truth_settle(struct simulation *sim, uint64_t *seed, uint32_t tear_one_in)
 {
 	damage(sim, seed, tear_one_in);
+	find_pauses(sim);
 	for (uint32_t cpu = 0; cpu < sim->cpu_count; cpu++)
 		judge_cpu(sim, cpu);
 }

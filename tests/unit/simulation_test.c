@@ -70,7 +70,7 @@ enum windows {
 	WINDOWS_TOO,
 };
 
-/* `exact_figures` is how many a schedule must give on average, so that no comparison is idle. */
+/* `exact_figures` is how many the schedules must give at least, so that no comparison is idle. */
 static void try_schedules(void (*compare)(void), enum windows windows, uint64_t exact_figures)
 {
 	const char *chosen = getenv("SEEDS");
@@ -99,17 +99,23 @@ static void try_schedules(void (*compare)(void), enum windows windows, uint64_t 
 		}
 	}
 	if (!chosen)
-		assert_in_range(trial.exact_figures, exact_figures * SCHEDULE_MIXES, UINT64_MAX);
+		assert_in_range(trial.exact_figures, exact_figures, UINT64_MAX);
 }
 
-#define COMPARISONS(X)                                                                       \
-	X(list_has_each_entry_and_the_length_of_each_span_and_hold, list, WINDOWS_TOO, 2000) \
-	X(switches_has_each_wait_ready_time_and_run, switches, WINDOWS_TOO, 600)             \
-	X(ready_has_each_latency, ready, WINDOWS_TOO, 200)                                   \
-	X(info_accounts_for_each_slot_and_says_how_things_stood, info, WHOLE_TRACE, 15)      \
-	X(the_totals_of_threads_are_true, threads, WINDOWS_TOO, 80)                          \
-	X(the_totals_of_cpus_are_true, cpus, WINDOWS_TOO, 12)                                \
-	X(the_timeline_draws_what_happened, timeline, WINDOWS_TOO, 4000)
+#define COMPARISONS(X)                                                                         \
+	X(list_has_each_entry_and_the_length_of_each_span_and_hold, list, WINDOWS_TOO, 100000) \
+	X(switches_has_each_wait_ready_time_and_run, switches, WINDOWS_TOO, 30000)             \
+	X(ready_has_each_latency, ready, WINDOWS_TOO, 10000)                                   \
+	X(info_accounts_for_each_slot_and_says_how_things_stood, info, WHOLE_TRACE, 800)       \
+	X(the_totals_of_threads_are_true, threads, WINDOWS_TOO, 5000)                          \
+	X(the_totals_of_cpus_are_true, cpus, WINDOWS_TOO, 700)                                 \
+	X(the_timeline_draws_what_happened, timeline, WINDOWS_TOO, 200000)                     \
+	X(why_finds_the_worst_delay_and_what_held_the_cpu, why, WINDOWS_TOO, 1000)             \
+	X(check_finds_each_deadlock_and_no_other, deadlocks, WHOLE_TRACE, 10)                  \
+	X(profile_has_each_call_with_its_time_on_the_cpu, profile, WINDOWS_TOO, 300)           \
+	X(the_perfetto_export_shows_what_happened, perfetto, WHOLE_TRACE, 100000)              \
+	X(the_ctf_export_shows_what_happened, ctf, WHOLE_TRACE, 100000)                        \
+	X(the_views_agree_with_each_other, views_with_each_other, WINDOWS_TOO, 300)
 
 #define DEFINE(name, view, windows, exact_figures)                     \
 	TEST(name)                                                     \

@@ -1,35 +1,39 @@
-/* Accounts and findings of seeded schedules, against what the simulator planted and noted. */
+/* Accounts and findings of seeded schedules, against what the scripts planted and the kernel noted.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <tbuf/tbuf.h>
 
 #include "port/fake.h"
 #include "reader/model/findings.h"
-#include "simulator.h"
+#include "scripted_schedule.h"
+#include "truth.h"
 #include "unit.h"
 
 #define SEEDS 30
-#define FOR_EVER SIM_STEPS
+#define FOR_EVER SCRIPT_STEPS
 #define SHARED_LOCK 7
+#define LOCK_OF(cpu) ((cpu) + 1)
 #define OPS(...) .ops = { __VA_ARGS__ }
-#define WORK(steps)             \
-	{                       \
-		SIM_WORK, steps \
+#define WORK(steps)                \
+	{                          \
+		SCRIPT_WORK, steps \
 	}
-#define SLEEP(steps)             \
-	{                        \
-		SIM_SLEEP, steps \
+#define SLEEP(steps)                \
+	{                           \
+		SCRIPT_SLEEP, steps \
 	}
-#define LOCK(lock)             \
-	{                      \
-		SIM_LOCK, lock \
+#define LOCK(lock)                \
+	{                         \
+		SCRIPT_LOCK, lock \
 	}
-#define UNLOCK(lock)             \
-	{                        \
-		SIM_UNLOCK, lock \
+#define UNLOCK(lock)                \
+	{                           \
+		SCRIPT_UNLOCK, lock \
 	}
 
-static struct sim sim;
+static struct script script;
+static struct simulation sim;
 static const struct scope everything = { 0, UINT64_MAX };
 
 static struct study {
@@ -50,41 +54,39 @@ static uint32_t between(uint64_t *seed, uint32_t least, uint32_t most)
 /* Periodic threads on every CPU. Only the most urgent share a lock, so nothing is inverted. */
 static void start_clean(uint64_t *seed)
 {
-	memset(&sim, 0, sizeof(sim));
-	sim.low_is_urgent = *seed % 2;
+	memset(&script, 0, sizeof(script));
+	script.low_is_urgent = *seed % 2;
 	for (unsigned int cpu = 0; cpu < SIM_CPUS; cpu++) {
-		sim_add(&sim, between(seed, 0, 300),
-			(struct sim_thread){ cpu, 30,
-					     OPS(LOCK(SHARED_LOCK), WORK(between(seed, 5, 25)),
-						 UNLOCK(SHARED_LOCK),
-						 SLEEP(between(seed, 200, 600))) });
+		script_add(&script, between(seed, 0, 300),
+			   (struct script_thread){
+				   cpu, 30,
+				   OPS(LOCK(SHARED_LOCK), WORK(between(seed, 5, 25)),
+				       UNLOCK(SHARED_LOCK), SLEEP(between(seed, 200, 600))) });
 		for (int urgency = 20; urgency < 23; urgency++)
-			sim_add(&sim, between(seed, 0, 300),
-				(struct sim_thread){ cpu, urgency,
-						     OPS(WORK(between(seed, 1, 30)),
-							 SLEEP(between(seed, 200, 900))) });
+			script_add(&script, between(seed, 0, 300),
+				   (struct script_thread){ cpu, urgency,
+							   OPS(WORK(between(seed, 1, 30)),
+							       SLEEP(between(seed, 200, 900))) });
 	}
 }
 
-static unsigned int holder_of(const struct part *part)
+/* With sum_of(), this shows that no holder is left out. */
+static void compare_with_truth(const struct turn *turn, const struct account *account)
 {
-	assert_true(part->cause == CAUSE_IRQ || part->cause == CAUSE_THREAD ||
-		    part->cause == CAUSE_IDLE);
-	return (unsigned int)(part->cause == CAUSE_IRQ ? SIM_THREADS + part->irq
-			      : part->thread	       ? part->thread->id
-						       : 0);
-}
+	struct time_window delay = { turn->ready_ns, turn->in_ns };
 
-static void compare_with_simulator(const struct turn *turn, const struct account *account)
-{
-	uint64_t expected[SIM_HOLDERS] = { 0 };
-	uint64_t told[SIM_HOLDERS] = { 0 };
+	for (size_t i = 0; i < account->parts.count; i++) {
+		const struct part *part = &account->parts.items[i];
+		uint32_t thread = part->cause == CAUSE_THREAD ? (uint32_t)part->thread->id : 0;
 
-	for (uint64_t ns = turn->ready_ns; ns < turn->in_ns; ns += SIM_STEP_NS)
-		expected[sim.holder[turn->cpu][(ns - SIM_START_NS) / SIM_STEP_NS]] += SIM_STEP_NS;
-	for (size_t i = 0; i < account->parts.count; i++)
-		told[holder_of(&account->parts.items[i])] += account->parts.items[i].ns;
-	assert_memory_equal(told, expected, sizeof(told));
+		assert_true(part->cause == CAUSE_IRQ || part->cause == CAUSE_THREAD ||
+			    part->cause == CAUSE_IDLE);
+		assert_int_equal(part->ns,
+				 part->cause == CAUSE_IRQ
+					 ? truth_really_held(&sim, delay, turn->cpu, TRUTH_ANY,
+							     (uint32_t)part->irq)
+					 : truth_really_held(&sim, delay, turn->cpu, thread, 0));
+	}
 }
 
 static uint64_t sum_of(const struct account *account)
@@ -114,7 +116,7 @@ static enum tb_next on_entry(void *user, const struct tb_record *record)
 
 	if (study.simulated) {
 		account_for(&account, turn, turn->ready_ns);
-		compare_with_simulator(turn, &account);
+		compare_with_truth(turn, &account);
 		if (turn->left.time_ns != TB_UNKNOWN)
 			account_for(&account, turn, turn->left.time_ns);
 		account_free(&account);
@@ -164,7 +166,9 @@ static void examine(const char *path, bool simulated, uint64_t max_bytes)
 
 static const struct finding *simulate(size_t findings)
 {
-	examine(sim_run(&sim), true, 0);
+	sim_free(&sim);
+	scripted_schedule(&sim, &script);
+	examine(sim.path, true, 0);
 	assert_true(study.delays > 200);
 	assert_int_equal(study.findings.list.count, findings);
 	return study.findings.list.items;
@@ -185,31 +189,34 @@ TEST(an_interrupt_burst_is_named)
 		const struct finding *storm;
 
 		start_clean(&seed);
-		sim.burst_cpu = between(&seed, 0, SIM_CPUS - 1);
-		sim.burst_step = between(&seed, 1000, 8000);
-		sim.burst_count = count;
-		sim_add(&sim, sim.burst_step,
-			(struct sim_thread){ sim.burst_cpu, 1, OPS(WORK(5), SLEEP(FOR_EVER)) });
+		script.burst_cpu = between(&seed, 0, SIM_CPUS - 1);
+		script.burst_step = between(&seed, 1000, 8000);
+		script.burst_count = count;
+		script_add(&script, script.burst_step,
+			   (struct script_thread){ script.burst_cpu, 1,
+						   OPS(WORK(5), SLEEP(FOR_EVER)) });
 
 		storm = simulate(1);
 		assert_int_equal(storm->kind, FINDING_STORM);
-		assert_int_equal(storm->irq, SIM_BURST_IRQ);
-		assert_int_equal(storm->cpu, sim.burst_cpu);
+		assert_int_equal(storm->irq, SCRIPT_BURST_IRQ);
+		assert_int_equal(storm->cpu, script.burst_cpu);
 		assert_int_equal(storm->irq_count, count);
-		assert_int_equal(storm->duration_ns, count * SIM_IRQ_STEPS * SIM_STEP_NS);
+		assert_int_equal(storm->duration_ns, count * SCRIPT_IRQ_STEPS * SCRIPT_STEP_NS);
 		assert_int_equal(study.worst.parts.items->cause, CAUSE_IRQ);
-		assert_int_equal(study.worst.parts.items->irq, SIM_BURST_IRQ);
+		assert_int_equal(study.worst.parts.items->irq, SCRIPT_BURST_IRQ);
 	}
 }
 
-/* The thread on CPU `n` takes lock `n`, and then wants lock `wanted`. */
+/* The thread on CPU `n` takes that CPU's lock, and then wants the lock of CPU `wanted`. */
 static unsigned int add_locker(uint32_t start, unsigned int n, int urgency, uint32_t work,
 			       uint32_t wanted)
 {
-	return sim_add(&sim, start,
-		       (struct sim_thread){ n, urgency,
-					    OPS(LOCK(n), WORK(work), LOCK(wanted), WORK(10),
-						UNLOCK(wanted), UNLOCK(n), SLEEP(FOR_EVER)) });
+	return script_add(
+		&script, start,
+		(struct script_thread){ n, urgency,
+					OPS(LOCK(LOCK_OF(n)), WORK(work), LOCK(LOCK_OF(wanted)),
+					    WORK(10), UNLOCK(LOCK_OF(wanted)), UNLOCK(LOCK_OF(n)),
+					    SLEEP(FOR_EVER)) });
 }
 
 TEST(a_chain_of_three_locks_across_cpus_leads_to_the_intruder)
@@ -217,13 +224,15 @@ TEST(a_chain_of_three_locks_across_cpus_leads_to_the_intruder)
 	for (uint64_t i = 0, seed = 3; i < SEEDS; i++) {
 		uint32_t hog_steps = between(&seed, 3000, 6000);
 		const struct finding *finding;
+		struct time_window since_then = { 0, UINT64_MAX };
 		unsigned int chain[SIM_CPUS];
 		unsigned int hog;
 
 		start_clean(&seed);
 		chain[3] = add_locker(0, 3, 1, 700, 4);
-		hog = sim_add(&sim, 500,
-			      (struct sim_thread){ 3, 5, OPS(WORK(hog_steps), SLEEP(FOR_EVER)) });
+		hog = script_add(
+			&script, 500,
+			(struct script_thread){ 3, 5, OPS(WORK(hog_steps), SLEEP(FOR_EVER)) });
 		for (unsigned int n = 0; n < 3; n++)
 			chain[n] = add_locker(1500 - 400 * n, n, 9 - (int)n, 10, n + 1);
 
@@ -237,15 +246,13 @@ TEST(a_chain_of_three_locks_across_cpus_leads_to_the_intruder)
 			const struct turn *link = &finding->account.chain.items[n].turn;
 
 			assert_true(finding->account.chain.count > n);
-			assert_int_equal(link->left.object, n + 1);
+			assert_int_equal(link->left.object, LOCK_OF(n + 1));
 			assert_int_equal(link->wakeup.readier->id, chain[n + 1]);
 		}
 
-		hog_steps = 0;
-		for (uint64_t step = (finding->time_ns - SIM_START_NS) / SIM_STEP_NS;
-		     step < SIM_STEPS; step++)
-			hog_steps += sim.holder[3][step] == hog;
-		assert_int_equal(finding->duration_ns, hog_steps * SIM_STEP_NS);
+		since_then.from_ns = finding->time_ns;
+		assert_int_equal(finding->duration_ns,
+				 truth_really_held(&sim, since_then, 3, hog, 0));
 		assert_int_equal(finding->account.parts.items->thread->id, hog);
 		assert_int_equal(finding->account.parts.items->ns, finding->duration_ns);
 	}
@@ -259,7 +266,7 @@ TEST(an_inversion_that_the_trace_ends_in_is_found)
 
 	start_clean(&seed);
 	add_locker(0, 1, 1, 700, 4);
-	hog = sim_add(&sim, 500, (struct sim_thread){ 1, 5, OPS(WORK(FOR_EVER)) });
+	hog = script_add(&script, 500, (struct script_thread){ 1, 5, OPS(WORK(FOR_EVER)) });
 	add_locker(900, 0, 9, 10, 1);
 
 	finding = simulate(1);
@@ -276,8 +283,8 @@ TEST(a_deadlock_is_named_with_its_whole_cycle_and_no_bystander)
 		unsigned int first;
 
 		start_clean(&seed);
-		sim_add(&sim, 5000, (struct sim_thread){ 0, 5, OPS(LOCK(0)) });
-		first = sim.thread_count + 1;
+		script_add(&script, 5000, (struct script_thread){ 0, 5, OPS(LOCK(LOCK_OF(0))) });
+		first = script.thread_count + 1;
 		for (unsigned int n = 0; n < length; n++)
 			add_locker(1000, n, 5, between(&seed, 500, 900), (n + 1) % length);
 
@@ -286,7 +293,8 @@ TEST(a_deadlock_is_named_with_its_whole_cycle_and_no_bystander)
 		assert_int_equal(finding->cycle.count, length);
 		for (unsigned int n = 0; n < length; n++) {
 			assert_int_equal(finding->cycle.items[n].thread->id, first + n);
-			assert_int_equal(finding->cycle.items[n].left.object, (n + 1) % length);
+			assert_int_equal(finding->cycle.items[n].left.object,
+					 LOCK_OF((n + 1) % length));
 		}
 	}
 }

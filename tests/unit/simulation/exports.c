@@ -82,18 +82,32 @@ static void advance(uint64_t time_ns)
 	expect_equal("the time of an event", time_ns, truth_time(sim, viewer.event));
 }
 
-static uint32_t thread_named(const char *name, uint64_t tid)
+/* Until the trace names a thread, its name is its id. */
+static void learn_tid(const struct output *line, const char *tid_column, const char *name_column)
 {
-	uint64_t thread = tid >= STAND_IN ? UNSHOWN : tid ? number_in(name) : 0;
+	uint64_t tid = cell_number(line, tid_column);
+	uint64_t thread;
 
-	if (thread == UNSHOWN || !thread)
-		return (uint32_t)thread;
+	if (*cell_text(line, name_column) != SIM_THREAD_LETTER)
+		return;
+	thread = cell_number(line, name_column);
 	if (thread > sim->serials)
 		reject("there was no such thread");
 	if (viewer.tids[thread])
 		expect_equal("a thread's tid", tid, viewer.tids[thread]);
 	viewer.tids[thread] = tid;
-	return (uint32_t)thread;
+}
+
+static uint32_t thread_at(const struct output *line, const char *column)
+{
+	uint64_t tid = cell_number(line, column);
+
+	if (!tid || tid >= STAND_IN)
+		return tid ? UNSHOWN : 0;
+	for (uint32_t thread = 1; thread <= sim->serials; thread++)
+		if (viewer.tids[thread] == tid)
+			return thread;
+	reject("that thread never has a name");
 }
 
 static void take_switch(uint32_t cpu, uint32_t prev, uint64_t state, uint32_t next)
@@ -133,23 +147,22 @@ static void replay(struct output *lines)
 		viewer.running[cpu] = UNSHOWN;
 
 	while (next_row(lines)) {
+		learn_tid(lines, "tid", "name");
+		learn_tid(lines, "next_tid", "next_name");
+	}
+
+	for (lines->line = 0; next_row(lines);) {
 		uint32_t cpu = (uint32_t)cell_number(lines, "cpu") % SIM_CPUS;
 		uint64_t number = cell_number(lines, "number");
-		uint64_t tid = cell_number(lines, "tid");
-		uint32_t thread =
-			tid == TB_UNKNOWN ? 0 : thread_named(cell_text(lines, "name"), tid);
 
 		advance(cell_number(lines, "time"));
-		if (!strcmp(cell_text(lines, "event"), "switch")) {
-			uint64_t next_tid = cell_number(lines, "next_tid");
-
-			take_switch(cpu, thread, number,
-				    thread_named(cell_text(lines, "next_name"), next_tid));
-		} else if (!strcmp(cell_text(lines, "event"), "waking")) {
-			take_waking(thread);
-		} else {
+		if (!strcmp(cell_text(lines, "event"), "switch"))
+			take_switch(cpu, thread_at(lines, "tid"), number,
+				    thread_at(lines, "next_tid"));
+		else if (!strcmp(cell_text(lines, "event"), "waking"))
+			take_waking(thread_at(lines, "tid") % MOST_THREADS);
+		else
 			take_irq(cpu, number);
-		}
 	}
 	advance(trial.window.until_ns);
 }

@@ -57,6 +57,9 @@ static bool is_seen_at_the_end(uint32_t cpu)
 {
 	const struct sim_event *last = &sim->events.items[sim->last];
 
+	for (size_t i = sim->last; i < sim->events.count; i++)
+		if (sim->events.items[i].cpu == cpu && !sim->events.items[i].survives)
+			return false;
 	return last[-1].sight[cpu] == SIM_SEEN && last->type != TB_EV_FREEZE;
 }
 

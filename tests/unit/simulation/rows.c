@@ -63,7 +63,7 @@ void compare_list(void)
 		expect_row(rows, i);
 		cell_equals(rows, "ctx", event->context_id);
 		cell_equals(rows, "in_irq",
-			    event->holders[event->cpu].irq || event->type == TB_EV_IRQ_EXIT);
+			    event->holders[event->cpu].irq_depth || event->type == TB_EV_IRQ_EXIT);
 		if (event->type == TB_EV_SPAN_END)
 			compare_pair(rows, SIM_SPAN, i);
 		else if (event->type == TB_EV_LOCK_RELEASE)
@@ -143,7 +143,7 @@ void compare_ready(void)
 		expect_row(rows, i);
 		cell_equals(rows, "name", event->key);
 		cell_equals(rows, "by", event->context_id);
-		cell_equals(rows, "in_irq", event->holders[event->cpu].irq != 0);
+		cell_equals(rows, "in_irq", event->holders[event->cpu].irq_depth != 0);
 		cell_equals(rows, "latency_ns", length_if_whole(delay));
 	}
 	expect_no_more(rows);

@@ -63,6 +63,11 @@ static void events_of(size_t column, size_t end_column, size_t *first, size_t *l
 	*last = truth_event_at(sim, trial.window.from_ns + length_ns * end_column / COLUMNS + 1);
 }
 
+static bool is_own_entry(uint32_t cpu, size_t event)
+{
+	return sim->events.items[event].cpu == cpu && sim->events.items[event].survives;
+}
+
 static unsigned int looks_of_cpu(uint32_t cpu, size_t event)
 {
 	const struct sim_holder *holder = &sim->events.items[event].holders[cpu];
@@ -70,13 +75,17 @@ static unsigned int looks_of_cpu(uint32_t cpu, size_t event)
 			     : holder->thread ? MAY_RUN | MAY(LETTER)
 					      : MAY(IDLE);
 
+	/* A run shows under an interrupt that fills little of a column, and a run of no length too.
+	 */
+	unsigned int glimpse = holder->thread ? MAY(BRIEF) : 0;
+
 	switch (sim->events.items[event].sight[cpu]) {
 	case SIM_SEEN:
 		return looks;
 	case SIM_DOUBTFUL:
-		return looks | MAY_BE_UNKNOWN;
+		return looks | MAY_BE_UNKNOWN | glimpse;
 	default:
-		return MAY_BE_UNKNOWN;
+		return MAY_BE_UNKNOWN | (is_own_entry(cpu, event) ? glimpse : 0);
 	}
 }
 
@@ -94,9 +103,6 @@ static unsigned int looks_of_thread(const struct sim_interval *state, size_t eve
 	if (state->kind == SIM_RUN) {
 		unsigned int looks = looks_of_cpu(state->cpu, event);
 
-		/* A run that a gap cuts at once still shows for that instant. */
-		if (event == state->begin && sim->events.items[event].survives)
-			looks |= MAY(BRIEF);
 		return (looks & ~MAY(LETTER)) | (looks & MAY(IRQ) ? MAY_RUN : 0);
 	}
 
@@ -154,9 +160,8 @@ static void compare_lane(const char *text, uint32_t cpu, uint32_t thread)
 		for (events_of(column, column + 1, &event, &last); event <= last; event++) {
 			if (thread && !(state && state->begin <= event && event < state->end))
 				state = truth_state(sim, thread, event);
-			if (event < sim->last)
-				allowed |= thread ? looks_of_thread(state, event)
-						  : looks_of_cpu(cpu, event);
+			allowed |=
+				thread ? looks_of_thread(state, event) : looks_of_cpu(cpu, event);
 		}
 		if (!(allowed & MAY(lane.looks[column])))
 			reject("column %zu, after @%lluns, has look %d, and may have those in %#x",
