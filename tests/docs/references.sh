@@ -3,7 +3,7 @@
 # Finds what a page refers to that does not exist. Each wrong_* prints a line for each such thing.
 
 # The options of other programs that the pages mention.
-FOREIGN_OPTIONS='--gc-sections --static --show-lost-events'
+FOREIGN_OPTIONS='--gc-sections --static --show-lost-events --persist --reset-halt'
 
 prose() {
 	awk '/^ *```/ { inside = !inside; next } !inside' "$1"
