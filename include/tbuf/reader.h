@@ -61,7 +61,7 @@ struct tb_thread {
 };
 
 #define TB_RECORD_HIDDEN 0x01u
-#define TB_RECORD_LATE 0x02u	/* it turned up behind the merge, and has the merge's time */
+#define TB_RECORD_LATE 0x02u	/* it turned up after later entries of other CPUs */
 #define TB_RECORD_IMPLIED 0x04u /* not an event: a name that the source held elsewhere */
 #define TB_RECORD_NO_NUMBER 0x10u
 #define TB_RECORD_NO_TSC 0x20u

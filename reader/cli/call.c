@@ -270,7 +270,12 @@ int cli_process(struct call *call)
 
 	if (call->out && call->view.follow)
 		status = cli_consume(call, TB_STREAM_ENTRIES, &flusher);
-	return status ? status : tb_trace_process(call->trace, &call->error);
+	if (!status)
+		status = tb_trace_process(call->trace, &call->error);
+	if (!status && meta_may_hide_wrap(trace_meta(call->trace)))
+		cli_warn(
+			"a silence could hide a wrap of the TSC, so each duration is only an \"at least\"; give the port a kernel clock");
+	return status;
 }
 
 static enum tb_next queue_item(void *user, const void *item)

@@ -167,8 +167,8 @@ static enum exit_status outcome(const struct check *check)
 	bool strict = cli_given(check->call, "strict");
 	bool failed = strict && check->findings.list.count;
 	/* With no budget, the findings are all that is checked. */
-	bool doubted =
-		(strict || !check->judge.budgets.count) && (check->gaps || !has_schedule(check));
+	bool doubted = (strict || !check->judge.budgets.count) &&
+		       (check->gaps || !has_schedule(check) || judge_clock_doubt(&check->judge));
 
 	for (size_t i = 0; i < check->judge.budgets.count; i++) {
 		failed |= check->judge.budgets.items[i].verdict == VERDICT_BROKEN;

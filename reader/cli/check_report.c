@@ -85,8 +85,14 @@ static int explain(struct call *call, const struct report *report)
 /* Why a lack of findings may mean nothing, or NULL. */
 static const char *describe_doubt(struct text *text, const struct report *report)
 {
+	const char *clock = judge_clock_doubt(report->judge);
+
 	if (!report->has_schedule)
 		return "trace has no switch and no interrupt to look at";
+	if (!report->gaps && !report->judge->budgets.count && clock) {
+		text_printf(text, "trace may hide a finding, since %s", clock);
+		return text_string(text);
+	}
 	if (!report->gaps)
 		return NULL;
 	text_printf(text, "trace has %" PRIu64 " gap%s, which may hide a finding", report->gaps,

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+#include "reader/base/record.h"
+
 struct tally {
 	bool asked; /* whether it matches, under `name` */
 	bool matches;
@@ -36,6 +38,12 @@ uint64_t judge_length_ns(const struct judge *judge)
 	uint64_t until_ns = info->last_ns < scope->until_ns ? info->last_ns : scope->until_ns;
 
 	return until_ns > from_ns ? until_ns - from_ns : 0;
+}
+
+const char *judge_clock_doubt(const struct judge *judge)
+{
+	return meta_clock_doubt(trace_meta(judge->history->trace), judge->scope->since_ns,
+				judge->scope->until_ns);
 }
 
 static uint64_t limit_ns(const struct judge *judge, const struct budget *budget)
@@ -122,16 +130,23 @@ static bool to_jitter(const struct budget *budget, struct sample *sample)
 	return true;
 }
 
+/* Widens the bounds by what the clocks may be off. A thread's interval may span two CPUs. */
+static void allow_for_clocks(const struct meta *meta, struct sample *sample)
+{
+	uint32_t cpu = sample->measure == MEASURE_IRQ ? sample->cpu : TB_ALL_CPUS;
+	uint64_t error_ns = time_error_ns(meta, sample->from_ns, cpu, sample->until_ns, cpu);
+
+	sample->least_ns = sample->least_ns > error_ns ? sample->least_ns - error_ns : 0;
+	sample->most_ns = sum_or_unknown(sample->most_ns, error_ns);
+}
+
 static void weigh(struct judge *judge, struct budget *budget, struct tally *tally,
 		  struct sample sample)
 {
 	uint64_t limit = limit_ns(judge, budget);
 	bool breach;
 
-	if (trace_meta(judge->history->trace)->timeless) {
-		sample.least_ns = 0;
-		sample.most_ns = TB_UNKNOWN;
-	}
+	allow_for_clocks(trace_meta(judge->history->trace), &sample);
 	if (sample.measure == MEASURE_JITTER && !to_jitter(budget, &sample))
 		return;
 
@@ -218,6 +233,7 @@ static void decide(struct judge *judge, struct budget *budget)
 {
 	const struct tally *tally;
 	bool broken = false;
+	bool doubted;
 
 	for (size_t cursor = 0; (tally = map_next(&budget->tallies, &cursor));) {
 		bool breaks =
@@ -233,9 +249,8 @@ static void decide(struct judge *judge, struct budget *budget)
 		budget->first_gap_ns = judge->later_gap_ns[budget->measure];
 
 	budget->limit_ns = limit_ns(judge, budget);
-	budget->verdict = broken					      ? VERDICT_BROKEN
-			  : !budget->count || budget->unknown || budget->gaps ? VERDICT_INCONCLUSIVE
-									      : VERDICT_HOLDS;
+	doubted = !budget->count || budget->unknown || budget->gaps || judge_clock_doubt(judge);
+	budget->verdict = broken ? VERDICT_BROKEN : doubted ? VERDICT_INCONCLUSIVE : VERDICT_HOLDS;
 	if (broken && budget->worst)
 		account_settle(&budget->worst->account, judge->history);
 }

@@ -114,6 +114,9 @@ void judge_finish(struct judge *judge);
 /* The length of the trace within the scope: what a share is a share of. */
 uint64_t judge_length_ns(const struct judge *judge);
 
+/* Why the clocks let nothing in the scope pass, or NULL. */
+const char *judge_clock_doubt(const struct judge *judge);
+
 /* The budgets' texts and choosers are the caller's. */
 void judge_free(struct judge *judge);
 

@@ -73,7 +73,8 @@ void compact_switch(struct compactor *compactor, const struct tb_switch_data *ro
 		return;
 
 	batch = &cpu->batch;
-	timed = batch->next == row->prev && !compactor->meta->timeless;
+	timed = batch->next == row->prev &&
+		elapsed_ns(compactor->meta, cpu->last_ns, row->time_ns) != TB_UNKNOWN;
 	if (!timed || batch->count == BATCH_SWITCHES || batch->thread_count == BATCH_THREADS ||
 	    row->time_ns - batch->time_ns > UINT32_MAX)
 		deliver(compactor, cpu);

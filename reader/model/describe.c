@@ -127,6 +127,11 @@ static void say_counter(const struct subject *s)
 
 static void say_clock_change(const struct subject *s)
 {
+	if (TB_KIND_DETAIL(s->record->kind) == TB_CLOCK_RESTARTED) {
+		text_add(s->text, "it had stopped, and was started again");
+		return;
+	}
+
 	text_decimal(s->text, s->record->words[0]);
 	text_add(s->text, " Hz -> ");
 	text_decimal(s->text, s->record->words[1]);

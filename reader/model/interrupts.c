@@ -106,8 +106,8 @@ static inline void close_innermost(struct interrupts *interrupts, const struct i
 	data.thread = open->thread;
 	data.cpu = scene->cpu;
 	data.depth = depth;
-	data.total_ns = scene->meta->timeless ? TB_UNKNOWN : total_ns;
-	data.self_ns = scene->meta->timeless ? TB_UNKNOWN : total_ns - open->nested_ns;
+	data.total_ns = elapsed_ns(scene->meta, open->since_ns, scene->now_ns);
+	data.self_ns = data.total_ns == TB_UNKNOWN ? TB_UNKNOWN : total_ns - open->nested_ns;
 	data.pmc[0] = TB_UNKNOWN;
 	data.pmc[1] = TB_UNKNOWN;
 	data.counter_set = counters_set(scene->counters);

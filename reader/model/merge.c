@@ -5,7 +5,7 @@
  * back, since their next record might be the earliest. A live lane that has nothing says so;
  * whatever it writes afterwards is newer than all that had been read by then, so up to that horizon
  * the merge may go on without it. A writer preempted between its clock and its reservation can
- * still fall behind the merge. Its entry is delivered, flagged late.
+ * still fall behind the merge. Its entry is delivered with its own time, flagged late.
  */
 #include <stdlib.h>
 
@@ -219,14 +219,15 @@ static int run(struct merge *merge, struct tb_error *error)
 		pulled = pull(merge, error);
 		if (pulled < 0)
 			status = pulled;
+		/* Before the output, which may block, so that no target stays halted for it. */
+		if (source->rest)
+			source->rest(source);
 		gave = merge->ordered ? give_ordered(merge)
 				      : merge->calibrated && give_merged(merge);
 
 		if (gave)
 			nap_ns = FIRST_NAP_NS;
 		if (pulled == PULL_IDLE && (!gave || is_caught_up(merge)) && !is_done(merge)) {
-			if (source->rest)
-				source->rest(source);
 			merge->cancelled |= !merge->sink->idle(merge->sink->user);
 			sleep_ns(nap_ns);
 			nap_ns = nap_ns < LONGEST_NAP_NS ? 2 * nap_ns : nap_ns;
@@ -243,7 +244,9 @@ static int set_up(struct merge *merge, struct tb_error *error)
 	merge->tracks = calloc(merge->lanes + 1, sizeof(*merge->tracks));
 	merge->heap = calloc(merge->lanes + 1, sizeof(*merge->heap));
 	merge->starved = calloc(merge->lanes + 1, sizeof(*merge->starved));
-	if (!merge->tracks || !merge->heap || !merge->starved)
+	merge->last_entries =
+		calloc(merge->ordered ? TB_MAX_CPUS : 1, sizeof(*merge->last_entries));
+	if (!merge->tracks || !merge->heap || !merge->starved || !merge->last_entries)
 		return error_memory(error);
 
 	for (uint32_t index = 0; index < merge->lanes; index++) {
@@ -286,6 +289,7 @@ int merge_run(struct source *source, struct meta *meta, const struct merge_sink 
 	feed_free(&merge.feed);
 	retime_free(&merge.retiming);
 	free(merge.tracks);
+	free(merge.last_entries);
 	free(merge.heap);
 	free(merge.starved);
 	return status;

@@ -90,14 +90,14 @@ static void give_loss(struct merge *merge, uint32_t index, struct tb_gap *gap)
 }
 
 /* Each ring notes a change of the control word. The first to do so marks the break for all. */
-static void give_pause(struct merge *merge, const struct tb_record *resume)
+static void give_pause(struct merge *merge, const struct tb_record *resume, uint64_t before_ns)
 {
 	uint32_t control = (uint32_t)resume->words[1];
 	uint32_t old = merge->knows_control ? merge->control : (uint32_t)(resume->words[1] >> 32);
 	bool one_step = !((tb_control_next(old, control, false) ^ control) & TB_CONTROL_MASKINGS);
-	struct tb_gap gap = { .time_ns = merge->now,
-			      .from_ns = merge->now,
-			      .until_ns = resume->time_ns,
+	struct tb_gap gap = { .time_ns = before_ns,
+			      .from_ns = before_ns,
+			      .until_ns = merge->now,
 			      .count = TB_UNKNOWN,
 			      .cpu = TB_ALL_CPUS,
 			      .cause = TB_GAP_PAUSED };
@@ -129,16 +129,20 @@ static void give_names(struct merge *merge, const struct tb_record *next)
 
 static void give_entry(struct merge *merge, struct track *track, struct tb_record *record)
 {
+	uint64_t before_ns = merge->now;
+
 	if (record->time_ns < merge->now && merge->has_begun) {
 		record->flags |= TB_RECORD_LATE;
-		record->time_ns = merge->now;
+		if (track->last_ns != TB_UNKNOWN && record->time_ns < track->last_ns)
+			record->time_ns = track->last_ns;
+	} else {
+		merge->now = record->time_ns;
 	}
 	if (record_type(record) == TB_EV_RESUME)
-		give_pause(merge, record);
+		give_pause(merge, record, before_ns);
 	if (record->tsc >= merge->feed.name_due)
 		give_names(merge, record);
 
-	merge->now = record->time_ns;
 	merge->has_begun = true;
 	track->last_ns = record->time_ns;
 	track->entries--;
@@ -302,12 +306,52 @@ bool give_merged(struct merge *merge)
 	return gave;
 }
 
-/* An ordered source needs only to be kept from going back in time. */
+/* tbuf 1.0.0 recorded a late entry with the merge's time. Its TSC still tells its own. */
+static uint64_t time_by_tsc(const struct merge *merge, const struct tb_record *record)
+{
+	const struct last_entry *last = &merge->last_entries[record->cpu];
+	const struct meta *meta = merge->meta;
+	double ns;
+
+	if (record->time_ns != merge->now || !last->time_ns || !meta->header.magic[0] ||
+	    !meta->header.tsc_hz || meta->timeless || record->tsc < last->tsc)
+		return record->time_ns;
+	ns = (double)(record->tsc - last->tsc) * 1e9 / (double)meta->header.tsc_hz;
+	return ns < (double)(merge->now - last->time_ns) ? last->time_ns + (uint64_t)(ns + 0.5)
+							 : merge->now;
+}
+
+static inline void note_entry(struct merge *merge, const struct tb_record *record)
+{
+	merge->last_entries[record->cpu] = (struct last_entry){ record->time_ns, record->tsc };
+}
+
+/* An entry that the source gives as late keeps its time, unless its CPU's would go back. */
+static void give_ordered_late(struct merge *merge, struct tb_record *record)
+{
+	uint64_t least_ns = merge->last_entries[record->cpu].time_ns;
+
+	record->time_ns = time_by_tsc(merge, record);
+	if (record->time_ns < least_ns) {
+		record->time_ns = least_ns;
+		meta_doubt_time(merge->meta,
+				(struct time_doubt){ least_ns, least_ns, TB_UNKNOWN, TB_ALL_CPUS });
+	}
+	note_entry(merge, record);
+	give(merge, record);
+}
+
+/* Otherwise an ordered source needs only to be kept from going back in time. */
 static void give_ordered_one(struct merge *merge, struct tb_record *record)
 {
 	uint64_t *time_ns =
 		record->kind == KIND_GAP ? &record_gap(record)->time_ns : &record->time_ns;
 
+	if (merge->has_begun && is_entry(record) && (record->flags & TB_RECORD_LATE) &&
+	    record->time_ns <= merge->now) {
+		give_ordered_late(merge, record);
+		return;
+	}
 	if (merge->has_begun && (*time_ns < merge->now || *time_ns == TB_UNKNOWN)) {
 		record->flags |= is_entry(record) ? TB_RECORD_LATE : 0;
 		*time_ns = merge->now;
@@ -326,6 +370,8 @@ static void give_ordered_one(struct merge *merge, struct tb_record *record)
 	merge->has_begun |= is_entry(record);
 	if (merge->has_begun)
 		merge->now = record->time_ns;
+	if (is_entry(record))
+		note_entry(merge, record);
 	give(merge, record);
 }
 
@@ -340,8 +386,10 @@ static bool give_whole(struct merge *merge, const struct batch *batch)
 		return false;
 
 	flush(merge);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		merge->merged[i] = &records[i];
+		note_entry(merge, &records[i]);
+	}
 	merge->merged_count = count;
 	merge->now = records[count - 1].time_ns;
 	flush(merge);

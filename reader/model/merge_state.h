@@ -23,6 +23,11 @@ struct head {
 	uint32_t lane;
 };
 
+struct last_entry {
+	uint64_t time_ns;
+	uint64_t tsc;
+};
+
 #define MERGED_AT_ONCE BATCH_RECORDS
 
 struct merge {
@@ -37,6 +42,7 @@ struct merge {
 
 	uint32_t lanes;
 	struct track *tracks;
+	struct last_entry *last_entries; /* of an ordered source, by CPU */
 	struct head *heap;
 	uint32_t heap_count;
 	uint32_t *starved;

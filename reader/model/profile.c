@@ -103,6 +103,9 @@ static ALWAYS_INLINE void count_figures(struct tb_profile *profile, struct tally
 {
 	struct tb_profile_figures *figures = &tally->figures;
 
+	if (elapsed_ns(profile->meta, call->time_ns - call->total_ns, call->time_ns) == TB_UNKNOWN)
+		tally->has_untimed = profile->has_untimed = true;
+
 	figures->calls++;
 	figures->self_ns += call->self_ns;
 	figures->self_ticks += call->self_ticks;

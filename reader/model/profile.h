@@ -30,6 +30,7 @@ struct tally {
 	struct tb_profile_figures figures; /* finished when first asked for */
 	bool has_outermost;
 	bool has_clipped;
+	bool has_untimed;	/* a call whose duration the clocks do not tell */
 	uint64_t unfinished_ns; /* the longest "at least" of the calls that were not seen whole */
 	struct histogram durations;
 	struct map callers; /* a function's index + 1, or 0 -> struct tb_profile_caller */
@@ -53,6 +54,7 @@ struct tb_profile {
 	struct call_tree tree;
 	uint64_t gap_changes; /* as the frames last saw it */
 	bool found_frame;     /* the one of the options */
+	bool has_untimed;     /* as in any of its tallies */
 	bool finished;
 };
 

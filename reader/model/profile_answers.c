@@ -115,7 +115,9 @@ static const struct tb_profile_figures *mark_unknown(const struct tb_profile *pr
 	if (!summary->has_ticks || tally->has_clipped ||
 	    ((figures->total_ns || timeless) && !figures->total_ticks))
 		figures->total_ticks = figures->self_ticks = TB_UNKNOWN;
-	if (timeless)
+	if (tally->has_untimed && !timeless)
+		figures->total_ticks = figures->self_ticks = TB_UNKNOWN;
+	if (timeless || tally->has_untimed)
 		forget_times(figures);
 	return figures;
 }
@@ -135,7 +137,7 @@ const struct tb_profile_figures *tb_profile_figures(struct tb_profile *profile, 
 	figures->p99_ns = histogram_percentile(&tally->durations, P99);
 	figures->max_ns = histogram_percentile(&tally->durations, ALL);
 	figures->max_unfinished =
-		!profile->meta->timeless &&
+		!tally->has_untimed &&
 		tally->unfinished_ns > (figures->max_ns == TB_UNKNOWN ? 0 : figures->max_ns);
 	if (figures->max_unfinished)
 		figures->max_ns = tally->unfinished_ns;
@@ -169,7 +171,7 @@ const struct tb_profile_caller *tb_profile_callers(struct tb_profile *profile, u
 	struct tally *tally = tally_of(profile, id, frame);
 	struct tb_profile_caller *caller = tally ? map_next(&tally->callers, cursor) : NULL;
 
-	if (caller && profile->meta->timeless)
+	if (caller && tally->has_untimed)
 		caller->total_ns = caller->self_ns = TB_UNKNOWN;
 	return caller;
 }

@@ -96,6 +96,12 @@ static inline void go_off_cpu(struct scheduler *scheduler, struct thread *thread
 	}
 }
 
+/* The CPU whose entry began the thread's wait or ready time. */
+static inline uint32_t since_cpu(const struct thread *thread)
+{
+	return thread->state.since_ns == thread->left_ns ? thread->left_cpu : thread->woken_on;
+}
+
 static inline void describe_wait(const struct thread *thread, uint64_t until_ns, bool end_seen,
 				 struct wait_slice *wait)
 {
@@ -106,6 +112,7 @@ static inline void describe_wait(const struct thread *thread, uint64_t until_ns,
 	wait->reason = thread->state.reason;
 	wait->cpu = thread->state.cpu;
 	wait->woken_on = thread->woken_on;
+	wait->from_cpu = since_cpu(thread);
 	wait->ready = thread->state.status != THREAD_WAITING;
 	wait->end_seen = end_seen;
 }
@@ -188,7 +195,8 @@ static ALWAYS_INLINE void count_entry(struct scheduler *scheduler, struct cpu *c
 	cpu->info.events++;
 	cpu->info.delivered += record->slots + !record->slots;
 	cpu->info.last_ns = record->time_ns;
-	scheduler->last_ns = record->time_ns;
+	/* A late entry does not take the trace's time back. Unknown, at first, is all ones. */
+	scheduler->last_ns = later(scheduler->last_ns + 1, record->time_ns + 1) - 1;
 
 	if (((record->kind & COUNTER_FLAGS) | cpu->counters.last_flags) &&
 	    !is_bystander(cpu, record))

@@ -56,20 +56,29 @@ static void credit_readier(struct tb_switch_data *row, const struct tb_ready_dat
 	row->readier_irq = wake->irq;
 }
 
-/* A wake-up that comes after the switch that it caused shows that two CPUs' clocks differ. */
+/* A wake-up that comes after the switch that it caused is late, or shows that two clocks differ. */
 static bool pair_across_skew(struct scheduler *scheduler, struct thread *thread,
 			     struct tb_ready_data *wake)
 {
 	struct cpu *other = known_cpu(scheduler, thread->state.cpu);
 
-	if (scheduler->one_clock || wake->cpu == thread->state.cpu || !other || !other->lacks_wake)
+	if ((scheduler->one_clock && wake->time_ns >= thread->state.since_ns) ||
+	    wake->cpu == thread->state.cpu || !other || !other->lacks_wake)
 		return false;
 
 	other->lacks_wake = false;
+	thread->unwoken_ns = 0;
 	credit_readier(&other->row, wake);
 	wake->effect = TB_READY_WOKE;
-	warn_early_run(scheduler, &other->row, wake);
+	warn_early_run(scheduler, other->row.time_ns, other->index, wake->time_ns, wake->cpu);
 	return true;
+}
+
+/* Whether the thread's present state began after this entry, which turned up late. */
+static inline bool is_overtaken(const struct thread *thread, const struct tb_record *record)
+{
+	return (record->flags & TB_RECORD_LATE) && thread->state.since_ns != TB_UNKNOWN &&
+	       record->time_ns < thread->state.since_ns;
 }
 
 static inline void log_ready(struct scheduler *scheduler, const struct cpu *cpu,
@@ -92,7 +101,10 @@ static inline void log_ready(struct scheduler *scheduler, const struct cpu *cpu,
 	wake->latency_ns = TB_UNKNOWN;
 }
 
-/* A ready event for an idle, ready or running thread. For the last it is remembered. */
+/*
+ * A ready event for an idle, ready or running thread, or a late one that the thread has left
+ * behind. For a running thread it is remembered.
+ */
 static NEVER_INLINE void on_needless_ready(struct scheduler *scheduler, const struct cpu *cpu,
 					   const struct tb_record *record, struct thread *thread,
 					   const struct thread *readier)
@@ -100,8 +112,15 @@ static NEVER_INLINE void on_needless_ready(struct scheduler *scheduler, const st
 	struct tb_ready_data wake = { .effect = TB_READY_REDUNDANT };
 
 	log_ready(scheduler, cpu, record, thread, readier, &wake);
+	/* It was ready earlier than the event that has been credited says. */
+	if (thread->state.status == THREAD_READY && thread->woken_on != TB_ALL_CPUS &&
+	    is_overtaken(thread, record)) {
+		end_wait(scheduler, thread, thread->state.since_ns, false);
+		finish_wake(scheduler, thread);
+		lose_state(thread);
+	}
 	if (!thread->public.id || thread->state.status != THREAD_RUNNING ||
-	    pair_across_skew(scheduler, thread, &wake)) {
+	    pair_across_skew(scheduler, thread, &wake) || is_overtaken(thread, record)) {
 		if (wake.effect == TB_READY_WOKE)
 			count_wake(scheduler, thread, record);
 		consumers_event(scheduler->consumers, TB_STREAM_READY_DATA, &wake);
@@ -123,7 +142,8 @@ HOT void on_ready(struct scheduler *scheduler, struct cpu *cpu, const struct tb_
 		return;
 	scheduler->has_readies = true;
 	status = thread->state.status;
-	if (!thread->public.id || status == THREAD_READY || status == THREAD_RUNNING) {
+	if (!thread->public.id || status == THREAD_READY || status == THREAD_RUNNING ||
+	    is_overtaken(thread, record)) {
 		on_needless_ready(scheduler, cpu, record, thread, readier);
 		return;
 	}
@@ -171,6 +191,17 @@ HOT void end_run(struct scheduler *scheduler, struct cpu *cpu, const struct tb_r
 	consumers_event(scheduler->consumers, STREAM_RUNS, &run);
 }
 
+/* The ready event that seemed to come in the thread's run came after its switch-out. */
+static NEVER_INLINE void wake_after_late_switch(struct scheduler *scheduler, struct thread *thread)
+{
+	const struct tb_record ready = { .time_ns = thread->wake.time_ns, .cpu = thread->wake.cpu };
+
+	if (thread->state.status != THREAD_WAITING)
+		return;
+	make_ready(scheduler, thread, &ready);
+	thread->wake.effect = TB_READY_WOKE;
+}
+
 HOT void leave(struct scheduler *scheduler, struct thread *thread, const struct tb_record *record,
 	       uint32_t reason)
 {
@@ -182,6 +213,7 @@ HOT void leave(struct scheduler *scheduler, struct thread *thread, const struct 
 	if (!state_is_wait(reason))
 		finish_wake(scheduler, thread);
 	thread->left_ns = record->time_ns;
+	thread->left_cpu = record->cpu;
 	thread->left_state = TB_KIND_DETAIL(record->kind);
 	thread->state.reason = reason;
 	thread->state.cpu = record->cpu;
@@ -190,14 +222,18 @@ HOT void leave(struct scheduler *scheduler, struct thread *thread, const struct 
 	else
 		go_off_cpu(scheduler, thread, state_is_wait(reason) ? THREAD_WAITING : THREAD_READY,
 			   record->time_ns);
+	if (thread->has_wake && thread->wake.time_ns > record->time_ns)
+		wake_after_late_switch(scheduler, thread);
 }
 
 /* Fills in what came before the run of a thread that was ready. */
 HOT void join_wait(struct scheduler *scheduler, struct tb_switch_data *row, struct thread *thread)
 {
-	row->ready_ns = elapsed_ns(scheduler->meta, thread->state.since_ns, row->time_ns);
+	row->ready_ns = elapsed_across_ns(scheduler->meta, thread->state.since_ns,
+					  since_cpu(thread), row->time_ns, row->cpu);
 	if (thread->left_ns != TB_UNKNOWN) {
-		row->wait_ns = elapsed_ns(scheduler->meta, thread->left_ns, thread->state.since_ns);
+		row->wait_ns = elapsed_across_ns(scheduler->meta, thread->left_ns, thread->left_cpu,
+						 thread->state.since_ns, since_cpu(thread));
 		row->wait_state = thread->left_state;
 	}
 	if (thread->has_wake) {
@@ -219,13 +255,45 @@ static NEVER_INLINE void arrive_unwoken(struct scheduler *scheduler, struct cpu 
 	} else {
 		cpu->row.wait_state = thread->left_state;
 		cpu->lacks_wake = !thread->maybe_woken;
+		thread->unwoken_ns =
+			cpu->lacks_wake && !scheduler->one_clock ? cpu->row.time_ns : 0;
 		scheduler->has_unwoken_runs = true;
 	}
 	thread->state.object = TB_UNKNOWN;
 }
 
+/*
+ * A ready event may not be this run's: if the switch is late and precedes it; or if the last run
+ * had none, and another CPU gave this one nearer to that run, as when the clocks are skewed.
+ */
+static NEVER_INLINE void check_wake(struct scheduler *scheduler, struct cpu *cpu,
+				    struct thread *thread)
+{
+	const uint64_t ready_ns = thread->state.since_ns;
+	const uint64_t unwoken_ns = thread->unwoken_ns;
+	const uint64_t now_ns = cpu->row.time_ns;
+
+	thread->unwoken_ns = 0;
+	if (thread->state.status != THREAD_READY)
+		return;
+	if (ready_ns <= now_ns) {
+		if (thread->woken_on == TB_ALL_CPUS || thread->woken_on == thread->left_cpu ||
+		    thread->left_ns == TB_UNKNOWN || !unwoken_ns ||
+		    ready_ns - unwoken_ns >= now_ns - ready_ns)
+			return;
+		warn_early_run(scheduler, unwoken_ns, thread->left_cpu, ready_ns, thread->woken_on);
+		thread->unwoken_ns = now_ns;
+		cpu->lacks_wake = true;
+	}
+
+	end_wait(scheduler, thread, ready_ns, false);
+	lose_state(thread);
+}
+
 HOT void arrive(struct scheduler *scheduler, struct cpu *cpu, struct thread *thread)
 {
+	if (thread->unwoken_ns || (cpu->row.flags & TB_RECORD_LATE))
+		check_wake(scheduler, cpu, thread);
 	if (thread->state.status == THREAD_WAITING)
 		arrive_unwoken(scheduler, cpu, thread);
 	if (thread->state.status == THREAD_READY) {

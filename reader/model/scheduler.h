@@ -14,12 +14,14 @@ struct thread {
 	uint64_t epoch; /* the scheduler's, if no gap can have hidden a ready event in its run */
 	uint64_t block_epoch; /* its tb_block() counts if this is the scheduler's lock_epoch */
 	uint64_t left_ns;     /* its last switch-out, if no gap has come since */
-	uint32_t left_state;  /* what that switch gave as its state */
-	uint32_t woken_on;    /* the CPU whose ready event made it ready, or TB_ALL_CPUS */
-	bool has_wake;	      /* `wake` is a ready event that is waiting for its switch */
-	bool maybe_woken;     /* a ready event in its last run may have gone unseen */
-	bool scheduled; /* by the traced kernel, and not just by Linux as a process's thread */
-	bool listed;	/* on the scheduler's `off_cpu` */
+	uint64_t unwoken_ns;  /* when its last run began, if no ready event led to it; else 0 */
+	uint32_t left_cpu;
+	uint32_t left_state; /* what that switch gave as its state */
+	uint32_t woken_on;   /* the CPU whose ready event made it ready, or TB_ALL_CPUS */
+	bool has_wake;	     /* `wake` is a ready event that is waiting for its switch */
+	bool maybe_woken;    /* a ready event in its last run may have gone unseen */
+	bool scheduled;	     /* by the traced kernel, and not just by Linux as a process's thread */
+	bool listed;	     /* on the scheduler's `off_cpu` */
 	struct thread *next_off_cpu;
 	struct tb_ready_data wake;
 };

@@ -20,12 +20,23 @@ void warn_unhooked(struct scheduler *scheduler, const struct cpu *cpu,
 					: "a switch path lacks tb_switch()");
 }
 
+/* Whether an effect precedes its cause by more than the clocks are known to be off. */
+static bool shows_skew(const struct scheduler *scheduler, uint64_t effect_ns, uint32_t effect_cpu,
+		       uint64_t cause_ns, uint32_t cause_cpu)
+{
+	return !scheduler->one_clock && cause_ns > effect_ns &&
+	       cause_ns - effect_ns >
+		       time_error_ns(scheduler->meta, effect_ns, effect_cpu, cause_ns, cause_cpu);
+}
+
 void warn_overlap(struct scheduler *scheduler, const struct thread *thread,
 		  const struct tb_record *record)
 {
 	uint64_t skew_ns = record->time_ns - thread->state.since_ns;
 
-	if (thread->state.status == THREAD_RUNNING && skew_ns && !scheduler->one_clock)
+	if (thread->state.status == THREAD_RUNNING &&
+	    shows_skew(scheduler, thread->state.since_ns, thread->state.cpu, record->time_ns,
+		       record->cpu))
 		meta_warn(
 			scheduler->meta,
 			"a thread runs on CPU %u before it leaves CPU %u: that CPU's clock is behind by at least %" PRIu64
@@ -34,14 +45,16 @@ void warn_overlap(struct scheduler *scheduler, const struct thread *thread,
 			thread->state.cpu, record->cpu, skew_ns, thread->state.cpu, skew_ns);
 }
 
-void warn_early_run(struct scheduler *scheduler, const struct tb_switch_data *run,
-		    const struct tb_ready_data *wake)
+void warn_early_run(struct scheduler *scheduler, uint64_t run_ns, uint32_t run_cpu,
+		    uint64_t wake_ns, uint32_t wake_cpu)
 {
-	uint64_t skew_ns = wake->time_ns - run->time_ns;
+	uint64_t skew_ns = wake_ns - run_ns;
 
+	if (!shows_skew(scheduler, run_ns, run_cpu, wake_ns, wake_cpu))
+		return;
 	meta_fault(
-		scheduler->meta, FAULT_CLOCK, run->time_ns,
+		scheduler->meta, FAULT_CLOCK, run_ns,
 		"a thread runs on CPU %u before CPU %u makes it ready: that CPU's clock is behind by at least %" PRIu64
 		" ns (--clock-offset %u=+%" PRIu64 "ns), or a wake-up path lacks tb_ready()",
-		run->cpu, wake->cpu, skew_ns, run->cpu, skew_ns);
+		run_cpu, wake_cpu, skew_ns, run_cpu, skew_ns);
 }

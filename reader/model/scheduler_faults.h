@@ -13,7 +13,7 @@ void warn_overlap(struct scheduler *scheduler, const struct thread *thread,
 		  const struct tb_record *record);
 
 /* The run began before the ready event that caused it. */
-void warn_early_run(struct scheduler *scheduler, const struct tb_switch_data *run,
-		    const struct tb_ready_data *wake);
+void warn_early_run(struct scheduler *scheduler, uint64_t run_ns, uint32_t run_cpu,
+		    uint64_t wake_ns, uint32_t wake_cpu);
 
 #endif

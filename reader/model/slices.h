@@ -49,6 +49,7 @@ struct wait_slice {
 	uint32_t reason;   /* of a wait: its tb_thread_state, which a new thread's lacks */
 	uint32_t cpu;	   /* where it then ran, or else last ran; TB_ALL_CPUS if it never has */
 	uint32_t woken_on; /* the CPU whose ready event began it, or TB_ALL_CPUS */
+	uint32_t from_cpu; /* whose clock gave `from_ns` */
 	bool ready;
 	bool end_seen; /* a wait ended in a ready event or an exit; a ready time in a run */
 };

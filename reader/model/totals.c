@@ -111,13 +111,29 @@ static inline bool meets_window(struct totals *totals, uint64_t from_ns, uint64_
 	return until_ns >= totals->window.from_ns && from_ns <= totals->window.until_ns;
 }
 
+/* For a duration that is unknown: whether that is only because the clocks are too coarse for it. */
+static NEVER_INLINE bool is_too_short(const struct totals *totals, uint64_t from_ns,
+				      uint32_t from_cpu, uint64_t until_ns, uint32_t until_cpu)
+{
+	return time_error_ns(totals->meta, from_ns, from_cpu, until_ns, until_cpu) != TB_UNKNOWN;
+}
+
 /* How much of a slice lies in `range`. Unknown if none does, or if the clock does not tell. */
 static inline uint64_t overlap_ns(const struct totals *totals, const struct time_range *range,
 				  uint64_t from_ns, uint64_t until_ns)
 {
+	uint64_t ns;
+
 	from_ns = later(from_ns, range->from_ns);
 	until_ns = earlier(until_ns, range->until_ns);
-	return from_ns <= until_ns ? elapsed_ns(totals->meta, from_ns, until_ns) : TB_UNKNOWN;
+	if (from_ns > until_ns)
+		return TB_UNKNOWN;
+
+	/* Slices that are too short for a coarse clock still add up, as samples do. */
+	ns = elapsed_ns(totals->meta, from_ns, until_ns);
+	return ns == TB_UNKNOWN && is_too_short(totals, from_ns, 0, until_ns, 0)
+		       ? until_ns - from_ns
+		       : ns;
 }
 
 static inline uint64_t common_part_ns(struct totals *totals, uint64_t from_ns, uint64_t until_ns)
@@ -214,10 +230,15 @@ static inline bool add_ready_time(struct totals *totals, struct thread_totals *t
 				  const struct wait_slice *wait)
 {
 	uint64_t until_ns = earlier(wait->until_ns, totals->window.until_ns);
-	uint64_t ns = elapsed_ns(totals->meta, wait->from_ns, until_ns);
+	uint64_t ns =
+		elapsed_across_ns(totals->meta, wait->from_ns, wait->from_cpu, until_ns, wait->cpu);
 
-	if (wait->end_seen && until_ns == wait->until_ns)
+	if (wait->end_seen && until_ns == wait->until_ns) {
+		if (ns == TB_UNKNOWN &&
+		    is_too_short(totals, wait->from_ns, wait->from_cpu, until_ns, wait->cpu))
+			thread->ready.lacks_shortest = true;
 		return add_whole(&thread->ready, ns, until_ns);
+	}
 	add_unfinished(&thread->ready, ns, until_ns);
 	return true;
 }
@@ -344,13 +365,17 @@ static enum tb_next on_irq(void *user, const void *event)
 	if (data->total_ns != TB_UNKNOWN)
 		add(&irq->total_ns, overlap_ns(totals, &totals->window, data->time_ns, end_ns));
 	irq->counters.split |= !in_window(totals, data->time_ns) || !in_window(totals, end_ns);
-	if (!in_window(totals, data->time_ns))
+	if (!in_window(totals, data->time_ns)) {
+		add_unfinished(&irq->own, data->self_ns, data->time_ns);
 		return TB_CONTINUE;
+	}
 
 	irq->count++;
 	irq->unfinished += !data->has_exit;
 	cpu->interrupts++;
 	add_counters(totals, &irq->counters, data->counter_set, data->pmc);
+	if (data->self_ns == TB_UNKNOWN && is_too_short(totals, data->time_ns, 0, end_ns, 0))
+		irq->own.lacks_shortest = true;
 	return add_whole(&irq->own, data->self_ns, data->time_ns) ? TB_CONTINUE : fail(totals);
 }
 

@@ -35,6 +35,7 @@ struct spread {
 	uint64_t worst_at_ns;
 	uint64_t unfinished_ns; /* the greatest "at least", or 0 */
 	uint64_t unfinished_at_ns;
+	bool lacks_shortest; /* they were finer than the clocks, so the rest give no percentile */
 };
 
 static inline bool spread_is_unfinished(const struct spread *spread)

@@ -104,6 +104,8 @@ void budget_row(struct verdict_row *row, const struct judge *judge, const struct
 			cells[VERDICT_TIME].number = worst->sample.from_ns;
 		add_worst(&text, judge, worst);
 	}
+	if (budget->verdict == VERDICT_INCONCLUSIVE && judge_clock_doubt(judge))
+		text_printf(&text, " It is not proved, since %s.", judge_clock_doubt(judge));
 	add_doubts(&text, judge->history->trace, budget);
 	text_string(&text);
 }

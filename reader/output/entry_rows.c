@@ -54,6 +54,16 @@ void entry_rows_free(struct entry_rows *rows)
 	pairing_free(rows->pairing);
 }
 
+static uint64_t paired_ns(const struct entry_rows *rows, const struct tb_record *record)
+{
+	const struct partner *partner = &rows->context.partner;
+
+	if (partner->duration_ns == TB_UNKNOWN)
+		return TB_UNKNOWN;
+	return elapsed_across_ns(trace_meta(rows->trace), record->time_ns - partner->duration_ns,
+				 partner->cpu, record->time_ns, record->cpu);
+}
+
 /* The cells that a flag of the record says are not there. */
 static void blank_lacking(union cell *row, uint32_t flags)
 {
@@ -79,9 +89,7 @@ static void fill_basics(struct entry_rows *rows, const struct tb_record *record)
 	row[ENTRY_CPU].number = record->cpu;
 	row[ENTRY_NUMBER].number = record->number;
 	row[ENTRY_CTX].number = record->ctx;
-	row[ENTRY_DURATION].number = rows->context.paired && !trace_meta(rows->trace)->timeless
-					     ? rows->context.partner.duration_ns
-					     : TB_UNKNOWN;
+	row[ENTRY_DURATION].number = rows->context.paired ? paired_ns(rows, record) : TB_UNKNOWN;
 	row[ENTRY_TYPE].text = entry_type_name(record->kind);
 }
 

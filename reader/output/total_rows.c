@@ -59,8 +59,10 @@ static union cell *put_spread(union cell *at, const struct spread *spread)
 	bool unfinished = spread_is_unfinished(spread);
 	bool known = unfinished || spread->whole.count;
 
-	(at++)->number = histogram_percentile(&spread->whole, 50);
-	(at++)->number = histogram_percentile(&spread->whole, 99);
+	(at++)->number =
+		spread->lacks_shortest ? TB_UNKNOWN : histogram_percentile(&spread->whole, 50);
+	(at++)->number =
+		spread->lacks_shortest ? TB_UNKNOWN : histogram_percentile(&spread->whole, 99);
 	(at++)->number =
 		unfinished ? spread->unfinished_ns : histogram_percentile(&spread->whole, 100);
 	(at++)->number = unfinished ? spread->unfinished_at_ns

@@ -287,7 +287,7 @@ test_damage_is_named_and_costs_only_its_line() {
 
 test_time_never_runs_backwards() {
 	{ switch 0 20 7 S 8 && switch 0 10 8 S 7; } >trace
-	equal $'1000020000,0\n1000020000,' "$(csv switches time_ns,run_ns trace 2>err)"
+	equal $'1000020000,\n1000020000,' "$(csv switches time_ns,run_ns trace 2>err)"
 	contains "$(cat err)" "line 2 is 10000 ns earlier"
 }
 

@@ -151,7 +151,7 @@ TEST(an_entry_behind_the_merge_is_delivered_and_flagged_late)
 	write_at_ns(0, 10, 1);
 	assert_int_equal(follow(&follower, NULL), TB_OK);
 	assert_int_equal(follower.count, 2);
-	assert_int_equal(follower.times[1], 10);
+	assert_int_equal(follower.times[1], 5);
 	assert_true(follower.flags & TB_RECORD_LATE);
 }
 

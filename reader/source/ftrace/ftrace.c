@@ -69,14 +69,12 @@ static void feed_event(struct ftrace *ftrace, struct feed *feed, struct ftrace_l
 	const struct line *line = &ftrace->text.line;
 	bool late = event->time_ns < ftrace->now_ns;
 
-	if (late) {
+	if (late)
 		meta_warn(translator->meta,
-			  "line %" PRIu64 " is %" PRIu64
-			  " ns earlier than one before it, and takes that one's time",
+			  "line %" PRIu64 " is %" PRIu64 " ns earlier than one before it",
 			  line->number, ftrace->now_ns - event->time_ns);
-		event->time_ns = ftrace->now_ns;
-	}
-	ftrace->now_ns = event->time_ns;
+	else
+		ftrace->now_ns = event->time_ns;
 
 	translator->feed = feed;
 	translator->line = event;

@@ -149,7 +149,8 @@ uint32_t rows_next_ordinary(struct row_reader *reader, struct tb_record *restric
 		if (__builtin_expect(!flags, true)) {
 			time_ns += low_half(row[ROW_STEP]);
 			decode(row, 0, time_ns, numbers[cpu]++, record);
-		} else if (!(flags & (ROW_IS_GAP | ROW_IS_WIDE))) {
+		} else if (!(flags &
+			     (ROW_IS_GAP | ROW_IS_WIDE | TB_RECORD_LATE | TB_RECORD_IMPLIED))) {
 			time_ns += low_half(row[ROW_STEP]);
 			decode(row, flags, time_ns, numbers[cpu], record);
 			numbers[cpu] = number_after(record);
