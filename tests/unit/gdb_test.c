@@ -178,6 +178,38 @@ TEST(following_lets_the_target_run_and_reads_only_what_is_new)
 	assert_true(server.bytes_read - bytes_before_runs < server.resumes * server.size / 4);
 }
 
+static unsigned int events_while_halted;
+
+/* The server acknowledges "c" before it acts on it, hence the wait. */
+static enum tb_next wait_for_the_target_to_run(void *user, const void *event)
+{
+	for (int ms = 0;
+	     !events_while_halted && !__atomic_load_n(&server.running, __ATOMIC_RELAXED); ms++) {
+		events_while_halted += ms == 30000;
+		usleep(1000);
+	}
+	return reading_event(user, event);
+}
+
+TEST(a_consumer_that_blocks_never_keeps_the_target_halted)
+{
+	struct tb_consumer consumer = { .size = sizeof(consumer),
+					.user = &reading,
+					.event = wait_for_the_target_to_run,
+					.idle = stop_when_all_came };
+
+	prepare();
+	events_wanted = 2 * (1 + 8 * 6) + 1 + RUNS * EVENTS_A_RUN;
+	server.on_resume = run_a_while;
+	gdb_server_start(&server);
+	reading_open(server.source, TB_OPEN_FOLLOW, SETTINGS(AT_ADDRESS));
+	assert_int_equal(tb_trace_consume(reading.trace, TB_STREAM_ENTRIES, &consumer, NULL), 0);
+	assert_int_equal(tb_trace_process(reading.trace, NULL), 0);
+	hang_up();
+	assert_int_equal(reading.events, events_wanted);
+	assert_int_equal(events_while_halted, 0);
+}
+
 static void finish_the_write(struct gdb_server *resumed)
 {
 	if (resumed->resumes == 2)
@@ -266,6 +298,7 @@ RUN_TESTS(
 	cmocka_unit_test(a_qemu_that_announces_nothing_is_asked_through_its_monitor),
 	cmocka_unit_test(a_server_that_reads_a_running_target_never_has_it_halted),
 	cmocka_unit_test(following_lets_the_target_run_and_reads_only_what_is_new),
+	cmocka_unit_test(a_consumer_that_blocks_never_keeps_the_target_halted),
 	cmocka_unit_test(a_writer_that_was_halted_in_mid_write_is_let_finish),
 	cmocka_unit_test(a_target_that_stops_by_itself_is_not_resumed),
 	cmocka_unit_test(an_entry_is_hidden_through_the_server),
