@@ -1,5 +1,6 @@
 /* Changing what is recorded: classes, freezing, clearing and the clock's rate. */
 #include "ring.h"
+#include "shared/rate_mark.h"
 
 TB_UNTRACED void tb_control_change(uint32_t clear, uint32_t set, bool cleared)
 {
@@ -140,5 +141,6 @@ TB_ENTRY_POINT void tb_clock_change(uint64_t hz)
 		header->unlogged_hz[1] = (uint32_t)(words[0] >> 32);
 	}
 	header->tsc_hz = hz;
+	TB_RATE_MARK(header) = 1;
 	tb_port_publish(header, sizeof(*header));
 }

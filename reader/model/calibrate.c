@@ -274,17 +274,20 @@ static void note_blind_spot(struct clock *clock)
 					  : "there is no kernel clock");
 }
 
-static void report_unlogged_change(struct clock *clock)
+static void report_unlogged_change(struct clock *clock, const struct rate_survey *survey)
 {
 	const uint32_t *halves = clock->meta->header.unlogged_hz;
 	uint64_t hz = usable(halves[0] | (uint64_t)halves[1] << 32);
 
-	if (hz && hz != clock->hz && clock->hz == clock->meta->header.tsc_hz &&
-	    !meta_setting(clock->meta, "tsc-hz"))
-		meta_warn(
-			clock->meta,
-			"the TSC's rate changed while the buffer was frozen or full, and times use the new one; for entries from before that, give --tsc-hz %" PRIu64,
-			hz);
+	if (!hz || hz == clock->hz || clock->hz != clock->meta->header.tsc_hz ||
+	    survey->steady_hz || meta_setting(clock->meta, "tsc-hz"))
+		return;
+	meta_doubt_time(clock->meta, (struct time_doubt){ 0, UINT64_MAX, TB_UNKNOWN, TB_ALL_CPUS });
+	meta_warn(
+		clock->meta,
+		"the TSC's rate changed while the buffer was frozen or full, so durations are unknown; for entries from before that, give --tsc-hz %" PRIu64
+		", and for later ones %" PRIu64,
+		hz, clock->hz);
 }
 
 bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
@@ -318,7 +321,7 @@ bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 	    !meta_setting(clock->meta, "clock-offset"))
 		skew_correct(clock, feed);
 	if (!survey.first_hz)
-		report_unlogged_change(clock);
+		report_unlogged_change(clock, &survey);
 	if (survey.first_hz && clock->lanes.count > 1)
 		rehearse(clock, feed);
 	start_lanes(clock, feed);

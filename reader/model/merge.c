@@ -11,10 +11,13 @@
 
 #include "reader/base/monotonic.h"
 #include "reader/model/merge_state.h"
+#include "reader/model/rate.h"
+#include "shared/rate_mark.h"
 
 #define FIRST_NAP_NS (NS_PER_MS / 2)
 #define LONGEST_NAP_NS (8 * NS_PER_MS)
 #define SURVEY_BATCHES 256u
+#define MOST_SURVEY_DOUBLINGS 6u
 #define SURVEY_PATIENCE_NS (2 * NS_PER_S)
 
 static void stamp(struct merge *merge, uint32_t index)
@@ -113,6 +116,22 @@ static int pull_starved(struct merge *merge, struct tb_error *error)
 	return result;
 }
 
+/* The oldest entries' rate is in the first change, so the survey of a buffer goes on to that. */
+static bool wants_more(struct merge *merge)
+{
+	struct rate_survey survey;
+
+	if (merge->feed.batches < (SURVEY_BATCHES << merge->survey_doublings) + merge->lanes)
+		return true;
+	if (!merge->source->region || !TB_RATE_MARK(&merge->meta->header) ||
+	    merge->survey_doublings == MOST_SURVEY_DOUBLINGS)
+		return false;
+
+	rate_survey(&merge->feed, &survey);
+	merge->survey_doublings += !survey.first_hz;
+	return !survey.first_hz;
+}
+
 /*
  * Before any entry can have a time the clock must see a good many, so they are queued: all that
  * there are, up to a limit. A live source is waited for only if the TSC's rate cannot be had
@@ -134,8 +153,7 @@ static int pull_for_survey(struct merge *merge, struct tb_error *error)
 				end_source(merge);
 			pulled = result < pulled ? result : pulled;
 		}
-		has_room = merge->feed.batches < SURVEY_BATCHES + merge->lanes &&
-			   !merge->meta->out_of_memory && !*merge->stop;
+		has_room = wants_more(merge) && !merge->meta->out_of_memory && !*merge->stop;
 	}
 
 	/* A buffer that is not followed is idle only at a torn slot, and the rest lies behind it.

@@ -56,6 +56,7 @@ struct merge {
 	uint32_t control; /* the last that a TB_EV_RESUME told of */
 	bool knows_control;
 	bool calibrated;
+	uint32_t survey_doublings;
 	uint64_t first_pull_ns; /* on our own clock */
 	bool source_ended;
 	bool cancelled;

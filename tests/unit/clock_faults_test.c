@@ -6,6 +6,7 @@
 
 #include "port/fake.h"
 #include "reading.h"
+#include "shared/rate_mark.h"
 #include "unit.h"
 
 #define MHZ 1000000ull
@@ -338,6 +339,8 @@ TEST(a_late_change_of_rate_leaves_no_other_cpu_with_a_wrong_duration)
 					  0);
 		}
 	}
+	/* As in a stream, whose survey cannot go on to the change. */
+	TB_RATE_MARK(tb_buffer()) = 0;
 	r = read_trace_with(path, "tsc-hz", "1000000000");
 	for (size_t i = 0; i < r->switches.count; i++) {
 		const struct tb_switch_data *row = &r->switches.items[i];
@@ -349,6 +352,31 @@ TEST(a_late_change_of_rate_leaves_no_other_cpu_with_a_wrong_duration)
 		known++;
 	}
 	assert_in_range(known, change + 1000, change + 2000);
+}
+
+TEST(the_rate_before_a_change_is_found_however_late_that_comes)
+{
+	const struct reading *r;
+
+	config = fake_config(1, 1u << 18);
+	path = fake_start(config);
+	for (uint64_t n = 0; n < 50000; n++)
+		job(n * MS, 200 * US, UINT64_MAX);
+	tb_clock_change(250 * MHZ);
+	r = read_trace(path);
+	assert_int_equal(r->readies.items[0].latency_ns, 200 * US);
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
+TEST(durations_are_unknown_after_a_change_of_rate_that_was_not_logged)
+{
+	start(1, 64, 64 * MHZ, 0);
+	job(MS, 200 * US, UINT64_MAX);
+	tb_freeze(0);
+	tb_clock_change(16 * MHZ);
+	assert_int_equal(read_trace(path)->readies.items[0].latency_ns, TB_UNKNOWN);
+	assert_int_equal(read_trace_with(path, "tsc-hz", "64000000")->readies.items[0].latency_ns,
+			 200 * US);
 }
 
 /* CPU 0 wakes the worker 40 times, and it runs on CPU 1 for 500 us, `ready_ns` later. */
@@ -515,6 +543,8 @@ RUN_TESTS(cmocka_unit_test(a_trace_that_could_hide_a_wrap_passes_no_check),
 	  cmocka_unit_test(a_tsc_that_may_sleep_in_a_rhythm_gives_no_short_duration),
 	  cmocka_unit_test(a_late_change_of_rate_leaves_no_other_cpu_with_a_wrong_duration),
 	  cmocka_unit_test(skew_is_corrected_by_the_kernel_clock_and_what_is_finer_is_unknown),
+	  cmocka_unit_test(the_rate_before_a_change_is_found_however_late_that_comes),
+	  cmocka_unit_test(durations_are_unknown_after_a_change_of_rate_that_was_not_logged),
 	  cmocka_unit_test(cpus_that_agree_are_left_alone),
 	  cmocka_unit_test(a_whole_run_before_its_wake_up_gives_no_ready_time),
 	  cmocka_unit_test(a_recording_takes_a_clock_offset_and_a_rate),
