@@ -17,10 +17,11 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-4s %s\n' $(1) $@)
 
-.PHONY: all clean
+.PHONY: all reader clean
 .DELETE_ON_ERROR:
 .SECONDARY:
-all: $(BUILD)/tbuf $(BUILD)/libtbuf.a $(BUILD)/libtbuf-reader.a $(BUILD)/libtbuf-reader.so
+all: reader $(BUILD)/libtbuf.a
+reader: $(BUILD)/tbuf $(BUILD)/libtbuf-reader.a $(BUILD)/libtbuf-reader.so
 
 clean:
 	rm -rf $(BUILD)
@@ -72,25 +73,10 @@ READER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD) $(OPTIONAL_CF
 
 VERSION := $(shell sed -n 's/.*define TB_VERSION "\(.*\)"/\1/p' include/tbuf/reader.h)
 SONAME := libtbuf-reader.so.1
-SHARED_FLAGS := -shared -Wl,-soname,$(SONAME) -Wl,--version-script,reader/exports.map -Wl,--as-needed
-OBJCOPY ?= objcopy
 
 # No vectors here either: packing the members of a row costs more than storing them one by one.
 $(BUILD)/obj/reader/%.o: reader/%.c $(BUILD)/libraries
 	$(call compile,$(STRICT) $(READER_FLAGS) -fPIC -fvisibility=hidden -fno-tree-slp-vectorize)
-
-# One object, in which all but the public names can be made local.
-$(BUILD)/obj/reader.o: $(call objects,$(LIBRARY_SOURCES))
-	$(call say,LD)
-	$(Q)$(CC) -r -nostdlib $(filter -m%,$(CFLAGS)) $(filter %.o,$^) -o $@
-	$(Q)$(OBJCOPY) --localize-hidden $@
-
-$(BUILD)/libtbuf-reader.a: $(BUILD)/obj/reader.o
-	$(archive)
-
-$(BUILD)/libtbuf-reader.so: $(call objects,$(LIBRARY_SOURCES)) reader/exports.map
-	$(call link,$(SHARED_FLAGS) $(OPTIONAL_LIBS))
-	$(Q)ln -sf $(@F) $(@D)/$(SONAME)
 
 $(BUILD)/tbuf: $(call objects,$(CLI_SOURCES) $(OUTPUT_SOURCES) $(LIBRARY_SOURCES))
 	$(call link,$(OPTIONAL_LIBS))

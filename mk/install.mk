@@ -6,6 +6,7 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
+CMAKEDIR = $(LIBDIR)/cmake/tbuf
 
 # The manual page comes from the program's own help. When cross-compiling, name a tbuf that runs here.
 HELP_FROM ?= $(BUILD)/tbuf
@@ -16,6 +17,7 @@ $(BUILD)/tbuf.1: share/tbuf.1.in scripts/manual $(HELP_FROM)
 
 # fill_in TEMPLATE, FILE. Not a rule, since PREFIX may change from one run to the next.
 fill_in = sed -e 's|@PREFIX@|$(PREFIX)|;s|@LIBDIR@|$(LIBDIR)|;s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+	      -e 's|@SONAME@|$(SONAME)|' \
 	      -e 's|@DATADIR@|$(DATADIR)|;s|@VERSION@|$(VERSION)|;s|@LIBS@|$(OPTIONAL_LIBS)|' \
 	      $(1) >"$(DESTDIR)$(2)" && chmod 644 "$(DESTDIR)$(2)"
 
@@ -38,6 +40,9 @@ install: all dist-runtime $(BUILD)/tbuf.1
 	$(Q)install -d "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(DATADIR)/bash-completion/completions"
 	$(Q)$(call fill_in,share/tbuf.pc.in,$(LIBDIR)/pkgconfig/tbuf.pc)
 	$(Q)$(call fill_in,share/tbuf-reader.pc.in,$(LIBDIR)/pkgconfig/tbuf-reader.pc)
+	$(Q)install -d "$(DESTDIR)$(CMAKEDIR)"
+	$(Q)$(call fill_in,share/tbuf-config.cmake.in,$(CMAKEDIR)/tbuf-config.cmake)
+	$(Q)$(call fill_in,share/tbuf-config-version.cmake.in,$(CMAKEDIR)/tbuf-config-version.cmake)
 	$(Q)install -m 644 share/tbuf.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/tbuf"
 	$(Q)$(call put,644,$(MANDIR)/man1,$(BUILD)/tbuf.1)
 	$(Q)$(call put,644,$(MANDIR)/man3,share/tbuf.3 share/tbuf-reader.3)
@@ -53,7 +58,8 @@ uninstall:
 		$(foreach file,libtbuf.a $(addprefix libtbuf-reader.,a so so.$(VERSION)) $(SONAME) \
 			  pkgconfig/tbuf.pc pkgconfig/tbuf-reader.pc,"$(DESTDIR)$(LIBDIR)/$(file)") \
 		$(foreach page,man1/tbuf.1 man3/tbuf.3 man3/tbuf-reader.3,"$(DESTDIR)$(MANDIR)/$(page)")
-	$(Q)rm -rf "$(DESTDIR)$(INCLUDEDIR)/tbuf" "$(DESTDIR)$(DATADIR)/tbuf" "$(DESTDIR)$(DATADIR)/doc/tbuf"
+	$(Q)rm -rf "$(DESTDIR)$(INCLUDEDIR)/tbuf" "$(DESTDIR)$(DATADIR)/tbuf" "$(DESTDIR)$(DATADIR)/doc/tbuf" \
+		"$(DESTDIR)$(CMAKEDIR)"
 
 # What git tracks, as it is now; in an unpacked archive, all but what was built.
 DIST_FILES = $(if $(wildcard .git),git ls-files,find . -path ./build -prune -o ! -type d -print | cut -c3-)

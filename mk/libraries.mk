@@ -18,11 +18,11 @@ $(eval $(call optional,ELFUTILS,libdw libelf))
 $(eval $(call optional,YAML,yaml-0.1))
 $(eval $(call optional,NCURSES,ncursesw))
 
-# libiberty has no pkg-config file and is static, so its symbols are kept out of our exports.
+# libiberty has no pkg-config file.
 ifeq ($(filter all LIBIBERTY,$(WITHOUT))$(shell $(CC) -E -include libiberty/demangle.h -x c /dev/null \
 	>/dev/null 2>&1 || echo no),)
 OPTIONAL_DEFINES += -DHAVE_LIBIBERTY
-LIBIBERTY := -liberty -Wl,--exclude-libs=libiberty.a
+LIBIBERTY := -liberty
 endif
 
 # `linux:` needs libbpf 1.0, and a compiler for its BPF program.
