@@ -1,19 +1,29 @@
 # `make dist-runtime`: for each architecture a folder, $(BUILD)/dist/tbuf-ARCH, that drops into any
-# firmware build. It holds tbuf.c, the public headers and a CMakeLists.txt.
+# firmware build. It holds tbuf.c, a tbuf_RTOS.c for each RTOS, the public headers and a CMakeLists.txt.
+#
+# An RTOS port is a folder runtime/port/RTOS with a file rtos.mk, which sets RTOS.sources and has
+# the rules for the port's own tests.
+
+RTOS_MAKEFILES := $(wildcard runtime/port/*/rtos.mk)
+RTOS_PORTS := $(RTOS_MAKEFILES:runtime/port/%/rtos.mk=%)
+include $(RTOS_MAKEFILES)
 
 DIST_ARCHES := $(notdir $(wildcard arch/*))
-DIST_SOURCES := $(CORE_SOURCES) $(wildcard runtime/port/baremetal/*.c runtime/port/freertos/*.c)
+DIST_SOURCES := $(CORE_SOURCES) $(wildcard runtime/port/baremetal/*.c)
 DIST_HEADERS := $(filter-out $(addprefix include/tbuf/,reader% profile% hosted%),\
 		  $(wildcard include/tbuf/*.h))
+AMALGAMATE = scripts/amalgamate 'arch/$* runtime/port/baremetal include'
 
 $(BUILD)/dist/tbuf-%/tbuf.c: $(DIST_SOURCES) $(DIST_HEADERS) scripts/amalgamate \
-			     $(wildcard include/shared/* runtime/*.h runtime/port/baremetal/* runtime/port/freertos/* arch/*/*)
+			     $(wildcard include/shared/* runtime/*.h runtime/port/baremetal/* arch/*/*) \
+			     $(wildcard $(RTOS_PORTS:%=runtime/port/%/*))
 	$(call say,DIST)
 	$(Q)rm -rf $(@D)
 	$(Q)mkdir -p $(@D)/tbuf
 	$(Q)cp $(DIST_HEADERS) $(@D)/tbuf
 	$(Q)cp LICENSE runtime/port/baremetal/CMakeLists.txt $(@D)
-	$(Q)scripts/amalgamate 'arch/$* runtime/port/baremetal include' $(DIST_SOURCES) $(wildcard arch/$*/*.c) >$@
+	$(Q)$(foreach rtos,$(RTOS_PORTS),$(AMALGAMATE) $($(rtos).sources) >$(@D)/tbuf_$(rtos).c &&) \
+		$(AMALGAMATE) $(DIST_SOURCES) $(wildcard arch/$*/*.c) >$@
 
 .PHONY: dist-runtime
 dist-runtime: $(DIST_ARCHES:%=$(BUILD)/dist/tbuf-%/tbuf.c)

@@ -4,21 +4,44 @@ BENCH_M := tests/bench/cortex-m
 BARECTF := $(BUILD)/obj/barectf
 tracer = -DTRACER=\"$(1).h\"
 
-$(call firmware,bench-none,m4,$(BENCH_M)/measure.c,$(call tracer,none))
-$(call firmware,bench-tbuf,m4,$(BENCH_M)/measure.c,$(call tracer,with_tbuf))
-$(call firmware,bench-general,m4,$(BENCH_M)/measure.c,$(call tracer,with_tbuf) \
-	-DFLAGS=TB_CONFIG_DISCARD -DENTRIES=32768)
-$(call firmware,bench-small,m4,$(BENCH_M)/measure.c,$(call tracer,with_tbuf),-DTB_SMALL -flto)
-$(call firmware,bench-smallest,m4,$(BENCH_M)/measure.c,$(call tracer,with_tbuf) \
-	-DTB_CLASSES=TB_CLASS_SCHED,-DTB_SMALL -flto)
-$(call firmware,bench-none-lto,m4,$(BENCH_M)/measure.c,$(call tracer,none),-flto)
+bench-none.boards := m4
+bench-none.sources := $(BENCH_M)/measure.c
+bench-none.flags := $(call tracer,none)
+
+bench-tbuf.boards := m4
+bench-tbuf.sources := $(BENCH_M)/measure.c
+bench-tbuf.flags := $(call tracer,with_tbuf)
+
+bench-general.boards := m4
+bench-general.sources := $(BENCH_M)/measure.c
+bench-general.flags := $(call tracer,with_tbuf) -DFLAGS=TB_CONFIG_DISCARD -DENTRIES=32768
+
+bench-small.boards := m4
+bench-small.sources := $(BENCH_M)/measure.c
+bench-small.flags := $(call tracer,with_tbuf)
+bench-small.runtime_flags := -DTB_SMALL -flto
+
+bench-smallest.boards := m4
+bench-smallest.sources := $(BENCH_M)/measure.c
+bench-smallest.flags := $(call tracer,with_tbuf) -DTB_CLASSES=TB_CLASS_SCHED
+bench-smallest.runtime_flags := -DTB_SMALL -flto
+
+bench-none-lto.boards := m4
+bench-none-lto.sources := $(BENCH_M)/measure.c
+bench-none-lto.flags := $(call tracer,none)
+bench-none-lto.runtime_flags := -flto
 
 # Only on request, so that `make firmware` does not need barectf.
 ifneq ($(filter firmware-bench-barectf%,$(MAKECMDGOALS)),)
 WITH_BARECTF := $(call tracer,with_barectf) -I$(BARECTF) -DNDEBUG -Wno-unused-function \
 		-include $(BENCH_M)/inline_memcpy.h
-$(call firmware,bench-barectf,m4,$(BENCH_M)/measure.c $(BARECTF)/barectf.c,$(WITH_BARECTF))
-$(call firmware,bench-barectf-bare,m4,$(BENCH_M)/measure.c $(BARECTF)/barectf.c,$(WITH_BARECTF) -DBARE)
+bench-barectf.boards := m4
+bench-barectf.sources := $(BENCH_M)/measure.c $(BARECTF)/barectf.c
+bench-barectf.flags := $(WITH_BARECTF)
+
+bench-barectf-bare.boards := m4
+bench-barectf-bare.sources := $(BENCH_M)/measure.c $(BARECTF)/barectf.c
+bench-barectf-bare.flags := $(WITH_BARECTF) -DBARE
 
 $(foreach i,barectf barectf-bare,$(call firmware_objects,m4,bench-$(i),$(BENCH_M)/measure.c)): \
 	$(BARECTF)/barectf.c

@@ -1,18 +1,36 @@
 # The firmware of the boards suite.
 
-$(call firmware,count,m0,tests/firmware/count.c,-DENTRIES=128)
-$(call firmware,count,$(filter-out m0,$(BOARDS)),tests/firmware/count.c)
-$(call firmware,count-lto,m3,tests/firmware/count.c,,-O2 -flto)
-$(call firmware,counters,$(BOARDS),tests/firmware/counters.c)
-$(call firmware,storm,$(BOARDS),tests/firmware/storm.c)
-$(call firmware,reset,$(BOARDS),tests/firmware/reset.c)
-$(call firmware,rdpmc,x86-32 x86-64,tests/firmware/rdpmc.c)
-$(call firmware,clock,m0 m3 rv32,tests/firmware/default_clock/clock.c,,\
-	-Itests/firmware/default_clock -U__riscv_atomic)
-$(call firmware,dwt,m4,tests/firmware/dwt/dwt.c,,-Itests/firmware/dwt)
+count.boards := $(BOARDS)
+count.sources := tests/firmware/count.c
+count.m0.flags := -DENTRIES=128
+
+count-lto.boards := m3
+count-lto.sources := tests/firmware/count.c
+count-lto.runtime_flags := -O2 -flto
+
+counters.boards := $(BOARDS)
+counters.sources := tests/firmware/counters.c
+
+storm.boards := $(BOARDS)
+storm.sources := tests/firmware/storm.c
+
+reset.boards := $(BOARDS)
+reset.sources := tests/firmware/reset.c
+
+rdpmc.boards := x86-32 x86-64
+rdpmc.sources := tests/firmware/rdpmc.c
+
+clock.boards := m0 m3 rv32
+clock.sources := tests/firmware/default_clock/clock.c
+clock.runtime_flags := -Itests/firmware/default_clock -U__riscv_atomic
+
+dwt.boards := m4
+dwt.sources := tests/firmware/dwt/dwt.c
+dwt.runtime_flags := -Itests/firmware/dwt
 
 $(BUILD)/tidy/tests/firmware/portable/%: TIDY_FLAGS = -Itests/firmware/portable
 
-.PHONY: boards-suite
+.PHONY: one-board-suite boards-suite
+one-board-suite: $(BUILD)/tbuf $(patsubst %,$(BUILD)/firmware/m4/%.elf,count storm reset minikernel)
 boards-suite: $(BUILD)/tbuf dist-runtime \
 	      $(addprefix firmware-,count count-lto counters storm reset rdpmc clock dwt minikernel)

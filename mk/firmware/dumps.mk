@@ -1,3 +1,4 @@
 # The firmware of the dumps suite.
 
-$(call firmware,crash,m3 rv64,tests/firmware/crash.c)
+crash.boards := m3 rv64
+crash.sources := tests/firmware/crash.c

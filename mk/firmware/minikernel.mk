@@ -4,26 +4,50 @@ MINIKERNEL_BOARD := $(MINIKERNEL_SOURCES) examples/minikernel/machine_board.c
 MINIKERNEL_CORTEX_M := $(MINIKERNEL_BOARD) examples/minikernel/machine_cortex_m.c
 MINIKERNEL_RISCV := $(MINIKERNEL_BOARD) examples/minikernel/machine_riscv.c
 
-$(call firmware,minikernel,m0,$(MINIKERNEL_CORTEX_M),-DENTRIES=64 -DSTACK_BYTES=768)
-$(call firmware,minikernel,m3 m4,$(MINIKERNEL_CORTEX_M))
-$(call firmware,minikernel,rv32 rv64,$(MINIKERNEL_RISCV))
+minikernel.boards := m0 m3 m4 rv32 rv64
+minikernel.sources := $(MINIKERNEL_CORTEX_M)
+minikernel.m0.flags := -DENTRIES=64 -DSTACK_BYTES=768
+minikernel.rv32.sources := $(MINIKERNEL_RISCV)
+minikernel.rv64.sources := $(MINIKERNEL_RISCV)
 
 # The firmware of the live suite, and of the wire benchmark.
 
 LIVE_LONG := -DTICKS=1000 -DENTRIES=8192
 LIVE_WIRE := -DSTREAM=0 -DTICKS=10000 -DENTRIES=1024
 
-$(call firmware,streaming,m3,$(MINIKERNEL_CORTEX_M),-DSTREAM=0 -DTICKS=1000 -DENTRIES=512)
-$(call firmware,streaming,rv64,$(MINIKERNEL_RISCV),-DSTREAM=0 $(LIVE_LONG))
-$(call firmware,streaming-text,m0,$(MINIKERNEL_CORTEX_M),-DSTREAM=TB_STREAM_TEXT -DENTRIES=64 \
-	-DSTACK_BYTES=768 -DTB_CLASSES=TB_CLASS_SCHED)
-$(call firmware,watched,m3,$(MINIKERNEL_CORTEX_M),$(LIVE_LONG))
-$(call firmware,watched,rv64,$(MINIKERNEL_RISCV),$(LIVE_LONG))
-$(call firmware,endless,m3,$(MINIKERNEL_CORTEX_M),-DTICKS=0 -DENTRIES=256)
-$(call firmware,panic,m3,tests/firmware/panic.c)
+streaming.boards := m3 rv64
+streaming.sources := $(MINIKERNEL_CORTEX_M)
+streaming.flags := -DSTREAM=0 -DTICKS=1000 -DENTRIES=512
+streaming.rv64.sources := $(MINIKERNEL_RISCV)
+streaming.rv64.flags := -DSTREAM=0 $(LIVE_LONG)
 
-$(call firmware,wire-cost,m3,tests/firmware/stream_cost.c)
-$(call firmware,wire-sched,m3,$(MINIKERNEL_CORTEX_M),$(LIVE_WIRE) -DTB_CLASSES=TB_CLASS_SCHED)
-$(call firmware,wire-all,m3,$(MINIKERNEL_CORTEX_M),$(LIVE_WIRE))
-$(call firmware,wire-text,m3,$(MINIKERNEL_CORTEX_M),$(subst =0,=TB_STREAM_TEXT,$(LIVE_WIRE)) \
-	-DTB_CLASSES=TB_CLASS_SCHED)
+streaming-text.boards := m0
+streaming-text.sources := $(MINIKERNEL_CORTEX_M)
+streaming-text.flags := -DSTREAM=TB_STREAM_TEXT -DENTRIES=64 -DSTACK_BYTES=768 -DTB_CLASSES=TB_CLASS_SCHED
+
+watched.boards := m3 rv64
+watched.sources := $(MINIKERNEL_CORTEX_M)
+watched.flags := $(LIVE_LONG)
+watched.rv64.sources := $(MINIKERNEL_RISCV)
+
+endless.boards := m3
+endless.sources := $(MINIKERNEL_CORTEX_M)
+endless.flags := -DTICKS=0 -DENTRIES=256
+
+panic.boards := m3
+panic.sources := tests/firmware/panic.c
+
+wire-cost.boards := m3
+wire-cost.sources := tests/firmware/stream_cost.c
+
+wire-sched.boards := m3
+wire-sched.sources := $(MINIKERNEL_CORTEX_M)
+wire-sched.flags := $(LIVE_WIRE) -DTB_CLASSES=TB_CLASS_SCHED
+
+wire-all.boards := m3
+wire-all.sources := $(MINIKERNEL_CORTEX_M)
+wire-all.flags := $(LIVE_WIRE)
+
+wire-text.boards := m3
+wire-text.sources := $(MINIKERNEL_CORTEX_M)
+wire-text.flags := $(subst =0,=TB_STREAM_TEXT,$(LIVE_WIRE)) -DTB_CLASSES=TB_CLASS_SCHED

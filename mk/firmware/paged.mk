@@ -1,3 +1,4 @@
 # A kernel with paging, for the live suite.
 
-$(call firmware,paged,rv64,tests/firmware/paged.c)
+paged.boards := rv64
+paged.sources := tests/firmware/paged.c

@@ -30,10 +30,47 @@ write_sources() {
 
 V11=(-DtskKERNEL_VERSION_MAJOR=11 -DconfigNUMBER_OF_CORES=1)
 
-test_the_hooks_link_with_tbuf_c_and_read_the_exception_number() {
+test_the_hooks_link_with_the_port_and_read_the_exception_number() {
 	write_sources
-	link "${V11[@]}" kernel.c "$DIST/tbuf.c" -o firmware
+	link "${V11[@]}" kernel.c "$DIST"/{tbuf,tbuf_freertos}.c -o firmware
 	contains "$(arm-none-eabi-objdump --disassemble=tb_freertos_isr_enter_ firmware)" IPSR
+}
+
+test_tbuf_c_holds_no_freertos() {
+	echo '#define TB_LONGEST_SILENCE_MS 10' >tbuf_config.h
+	compile -c "$DIST/tbuf.c"
+	arm-none-eabi-nm tbuf.o >symbols
+	grep -q ' T tb_start' symbols
+	equal "" "$(grep -i freertos symbols)"
+}
+
+test_cmake_s_library_for_the_port_brings_the_runtime() {
+	write_sources
+	cp -r "$DIST" tbuf
+	cat >CMakeLists.txt <<-EOF
+		cmake_minimum_required(VERSION 3.13)
+		set(CMAKE_SYSTEM_NAME Generic)
+		set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+		set(CMAKE_C_COMPILER arm-none-eabi-gcc)
+		set(CMAKE_C_FLAGS "-mcpu=cortex-m3 -mthumb -ffreestanding ${V11[*]}")
+		project(firmware C)
+		add_executable(firmware kernel.c)
+		add_subdirectory(tbuf)
+		target_link_libraries(firmware PRIVATE tbuf_freertos)
+		target_include_directories(firmware PRIVATE .)
+		target_link_options(firmware PRIVATE -nostdlib -Wl,-e,handler)
+	EOF
+	cmake -B out .
+	cmake --build out
+	contains "$(arm-none-eabi-nm out/firmware)" " T tb_freertos_create_"
+}
+
+test_the_port_compiles_without_a_warning_on_other_architectures() {
+	local strict=(-std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror -ffreestanding -I. -c)
+	write_sources
+	riscv64-unknown-elf-gcc "${strict[@]}" -DTB_CLOCK_HZ=1000000 "$BUILD/dist/tbuf-riscv/tbuf_freertos.c" \
+		-I"$BUILD/dist/tbuf-riscv"
+	aarch64-linux-gnu-gcc "${strict[@]}" "$BUILD/dist/tbuf-arm64/tbuf_freertos.c" -I"$BUILD/dist/tbuf-arm64"
 }
 
 test_with_no_classes_the_hooks_need_no_runtime() {

@@ -57,6 +57,42 @@ test_the_static_reader_links_beside_names_like_its_own() {
 	LD_LIBRARY_PATH='' prints_the_ten_worst
 }
 
+# cmake_project VERSION LIBRARY
+cmake_project() {
+	cp "$WORK/worst_wakeups.c" .
+	cat >CMakeLists.txt <<-EOF
+		cmake_minimum_required(VERSION 3.13)
+		project(program C)
+		find_package(tbuf $1 REQUIRED)
+		add_executable(program worst_wakeups.c)
+		target_link_libraries(program PRIVATE $2)
+	EOF
+}
+
+test_cmake_finds_the_shared_reader_where_it_was_staged() {
+	cmake_project 1.0 tbuf::reader
+	cmake -DCMAKE_PREFIX_PATH="$STAGE/opt/tbuf" .
+	cmake --build .
+	LD_LIBRARY_PATH='' prints_the_ten_worst
+	contains "$(LD_LIBRARY_PATH='' ldd program)" "$STAGE/opt/tbuf/lib/libtbuf-reader.so.1"
+}
+
+test_cmake_links_the_static_reader_with_what_it_needs() {
+	cmake_project '' tbuf::reader_static
+	cmake -DCMAKE_PREFIX_PATH="$PREFIX" .
+	cmake --build .
+	LD_LIBRARY_PATH='' prints_the_ten_worst
+	equal "" "$(readelf -d program | grep libtbuf)"
+}
+
+test_cmake_refuses_a_later_release_and_another_major_version() {
+	for version in 1.999 0.9 2; do
+		cmake_project "$version" tbuf::reader
+		exits 1 cmake -DCMAKE_PREFIX_PATH="$PREFIX" .
+		contains "$(cat err)" "considered but not accepted"
+	done
+}
+
 test_a_process_traces_with_the_installed_runtime() {
 	printf '#include <tbuf/tbuf.h>\nint main(void) { TB_LOG("adc %%d", 7); }\n' >traced.c
 	build cc traced.c tbuf

@@ -6,7 +6,8 @@ trap 'rm -rf "$WORK"' EXIT
 BUILD=$WORK
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../support/shell.sh"
-unset MAKEFLAGS BUILD
+unset MAKEFLAGS
+export -n BUILD
 
 # make_in FOLDER ARGUMENT...
 make_in() {

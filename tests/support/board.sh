@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Boots firmware on an emulated board. A test sources this after shell.sh, and runs one board at a
-# time in its own folder. A BOARD is one of mk/firmware.mk; an IMAGE is the NAME of one built there,
+# time in its own folder. A BOARD is one of examples/boards; an IMAGE is one of mk/firmware,
 # or the path of an ELF file.
 #
 #   board_dump BOARD IMAGE [QEMU_OPTION...]    runs until board_halt(), and saves the RAM as "ram"
@@ -18,7 +18,7 @@
 
 BOARD_HANG_SECONDS=120
 # shellcheck disable=SC2034 # for the tests
-ALL_BOARDS=(m0 m3 m4 rv32 rv64 arm64 x86-32 x86-64)
+mapfile -t ALL_BOARDS < <(basename -s .mk "$ROOT"/examples/boards/*/*.mk)
 
 # Sets BOARD_QEMU, BOARD_RAM, BOARD_SUCCESS and BOARD_ELF.
 board_choose() {
