@@ -124,6 +124,12 @@ const struct tb_thread *trace_thread_at(struct tb_trace *trace, uint32_t index)
 	return index < scheduler->threads.count ? &scheduler->threads.items[index]->public : NULL;
 }
 
+void trace_forget_threads(struct tb_trace *trace, const struct sweep_handlers *handlers)
+{
+	trace->scheduler.sweeper.enabled = true;
+	trace->scheduler.sweeper.handlers = *handlers;
+}
+
 uint64_t trace_irq_ns(struct tb_trace *trace, uint32_t index)
 {
 	const struct cpu *cpu = scheduler_cpu(&trace->scheduler, index);

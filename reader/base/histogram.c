@@ -159,6 +159,40 @@ uint64_t histogram_percentile(const struct histogram *h, double percent)
 	return middle < h->min ? h->min : middle > h->max ? h->max : middle;
 }
 
+static bool add_to_bucket(struct histogram *h, uint32_t bucket, uint64_t count)
+{
+	if (bucket - h->first >= h->size && !cover(h, bucket))
+		return false;
+	if (!h->cells)
+		h->cells = calloc(h->size, sizeof(*h->cells));
+	if (h->cells)
+		h->cells[bucket - h->first] += count;
+	return h->cells;
+}
+
+bool histogram_merge(struct histogram *into, const struct histogram *from)
+{
+	if (!from->size) {
+		for (uint64_t i = 0; i < from->count; i++)
+			if (!histogram_add(into, from->cells[i]))
+				return false;
+		return true;
+	}
+
+	if (!into->size && !coarsen(into))
+		return false;
+	for (uint32_t at = 0; at < from->size; at++)
+		if (!add_to_bucket(into, from->first + at, count_at(from, at)))
+			return false;
+	if (!into->count || from->min < into->min)
+		into->min = from->min;
+	if (from->max > into->max)
+		into->max = from->max;
+	into->count += from->count;
+	into->sum += from->sum;
+	return true;
+}
+
 void histogram_free(struct histogram *h)
 {
 	free(h->cells);

@@ -49,6 +49,9 @@ static inline bool histogram_add(struct histogram *histogram, uint64_t value)
  */
 uint64_t histogram_percentile(const struct histogram *histogram, double percent);
 
+/* Adds all the values of `from`. False if memory ran out. */
+bool histogram_merge(struct histogram *into, const struct histogram *from);
+
 void histogram_free(struct histogram *histogram);
 
 #endif

@@ -26,6 +26,19 @@ const char *pool_add(struct pool *pool, const char *text, size_t length)
 	return copy;
 }
 
+void pool_keep_only(struct pool *pool, const struct map *in_use)
+{
+	for (size_t i = 0; i < pool->by_hash.capacity;) {
+		const struct map_cell *cell = &pool->by_hash.cells[i];
+
+		/* A removal may pull another string into this cell. */
+		if (cell->value && !map_get(in_use, (uintptr_t)cell->value))
+			free(map_remove(&pool->by_hash, cell->key));
+		else
+			i++;
+	}
+}
+
 void pool_free(struct pool *pool)
 {
 	map_free(&pool->by_hash, free);

@@ -12,6 +12,9 @@ struct pool {
 /* Takes `length` bytes, or fewer if a zero comes first. NULL if memory ran out. */
 const char *pool_add(struct pool *pool, const char *text, size_t length);
 
+/* Frees each string whose address is no key of `in_use`. */
+void pool_keep_only(struct pool *pool, const struct map *in_use);
+
 void pool_free(struct pool *pool);
 
 #endif

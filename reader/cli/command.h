@@ -101,6 +101,7 @@ struct call {
 	struct tb_trace *trace;
 	struct writer *out;
 	struct table *table;
+	struct labels *labels;	     /* the command's own, given to cli_forget_threads() */
 	struct filter *spent_filter; /* of --where, once its table is freed */
 	struct loss_tally loss;
 	struct tb_error error;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "reader/cli/command.h"
+#include "reader/cli/forget.h"
 #include "reader/output/entry_rows.h"
 
 #define READABLE "time,cpu,number,thread,type,duration,details"
@@ -104,6 +105,7 @@ static int run(struct call *call)
 	if (!entry_rows_init(&listing.rows, call->trace, table_used(call->table)))
 		return error_memory(&call->error);
 
+	cli_forget_threads(call, &listing.rows.labels);
 	call->loss.shown = !call->view.sort && !call->view.where;
 	status = cli_consume(call, TB_STREAM_ENTRIES, &consumer);
 	if (!status)

@@ -1,5 +1,6 @@
 /* tbuf ready: the ready-thread view, and the distribution of its latencies. */
 #include "reader/cli/command.h"
+#include "reader/cli/forget.h"
 #include "reader/output/distribution.h"
 #include "reader/output/sched_rows.h"
 
@@ -82,6 +83,7 @@ static int run(struct call *call)
 	if (status)
 		return status;
 
+	cli_forget_threads(call, &view.row.labels);
 	view.row.trace = call->trace;
 	view.row.used = table_used(call->table);
 	if (histogram)

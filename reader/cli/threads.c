@@ -4,6 +4,7 @@
 
 #include "reader/base/monotonic.h"
 #include "reader/cli/command.h"
+#include "reader/model/trace.h"
 #include "reader/output/total_rows.h"
 
 #define REFRESH_NS NS_PER_S
@@ -175,6 +176,19 @@ static enum tb_next count_row(void *user, const void *event)
 	return ++view->rows % ROWS_BETWEEN_LOOKS ? TB_CONTINUE : refresh(view);
 }
 
+/* A thread that --thread asks for keeps its own row. */
+static bool fold_thread(void *user, const struct tb_thread *thread,
+			const struct tb_thread *stand_in)
+{
+	struct view *view = user;
+	struct selection *selection = &view->call->selection;
+
+	if (selection->threads.count && selection_has_thread(selection, thread->id, thread->name))
+		return false;
+	totals_fold(&view->totals, thread, stand_in);
+	return true;
+}
+
 static int read_options(struct view *view)
 {
 	struct call *call = view->call;
@@ -212,8 +226,11 @@ static int prepare(struct view *view)
 					.user = &call->selection };
 	if (!status)
 		status = totals_attach(&view->totals, call->trace, &call->error);
-	if (!status && call->view.follow)
+	if (!status && call->view.follow) {
+		trace_forget_threads(call->trace, &(struct sweep_handlers){
+							  .user = view, .release = fold_thread });
 		status = cli_consume(call, TB_STREAM_ENTRIES, &refresher);
+	}
 	view->due_ns = monotonic_ns() + view->refresh_ns / 4;
 	return status;
 }

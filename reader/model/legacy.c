@@ -44,6 +44,16 @@ static struct tb_ready_data row_of(struct legacy *legacy, const struct tb_ready_
 	};
 }
 
+void legacy_pin(const struct legacy *legacy)
+{
+	const struct unpaired *unpaired;
+	size_t cursor = 0;
+
+	while ((unpaired = map_next(&legacy->waiting, &cursor)))
+		for (size_t i = 0; i < unpaired->rows.count; i++)
+			sweep_pin_wake(legacy->scheduler, &unpaired->rows.items[i]);
+}
+
 void legacy_ready(struct legacy *legacy, const struct tb_ready_event *event)
 {
 	struct scheduler *scheduler = legacy->scheduler;

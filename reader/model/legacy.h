@@ -15,6 +15,9 @@ void legacy_ready(struct legacy *legacy, const struct tb_ready_event *event);
 void legacy_switch_in(struct legacy *legacy, const struct tb_thread *thread, uint64_t time_ns);
 
 /* Delivers the events that no switch followed, and frees them. */
+/* Keeps the threads of the unpaired rows through the next sweep. */
+void legacy_pin(const struct legacy *legacy);
+
 void legacy_end(struct legacy *legacy);
 
 #endif

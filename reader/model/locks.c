@@ -211,6 +211,16 @@ void locks_visit_open(const struct scheduler *scheduler, uint64_t until_ns,
 	}
 }
 
+void locks_pin_owners(struct scheduler *scheduler)
+{
+	const struct open_hold *hold;
+	size_t cursor = 0;
+
+	while ((hold = map_next(&scheduler->locks, &cursor)))
+		for (; hold; hold = hold->older)
+			sweep_pin(scheduler, hold->slice.owner, NULL);
+}
+
 void locks_free(struct scheduler *scheduler)
 {
 	map_free(&scheduler->locks, free_holds);

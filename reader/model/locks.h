@@ -20,6 +20,9 @@ const struct hold_slice *locks_owner(const struct scheduler *scheduler, uint64_t
 void locks_visit_open(const struct scheduler *scheduler, uint64_t until_ns,
 		      const struct slice_handlers *handlers);
 
+/* Keeps the owners of the open holds through the next sweep. */
+void locks_pin_owners(struct scheduler *scheduler);
+
 void locks_free(struct scheduler *scheduler);
 
 /* The reason of a wait that a switch gives as `state`. Drops a block that is not that wait's. */

@@ -123,6 +123,10 @@ static bool on_entries(void *user, const struct tb_record *const *records, size_
 		give_each(pass, records, count);
 	else
 		scheduler_entries(pass->scheduler, records, count);
+	if (sweep_is_due(&pass->scheduler->sweeper)) {
+		legacy_pin(&pass->legacy);
+		sweep_run(pass->scheduler);
+	}
 	pass->items_left -= count;
 	return !pass->consumers->stopped && pass->items_left;
 }

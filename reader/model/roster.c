@@ -25,6 +25,7 @@ static void free_all_but_threads(struct scheduler *scheduler)
 	free(scheduler->cpus.items);
 	map_free(&scheduler->by_id, NULL);
 	locks_free(scheduler);
+	sweeper_free(&scheduler->sweeper);
 }
 
 void scheduler_restart(struct scheduler *scheduler, struct consumers *consumers)
@@ -58,7 +59,9 @@ static void forget_context(struct scheduler *scheduler, uint64_t id)
 
 struct thread *roster_add(struct scheduler *scheduler, uint64_t id)
 {
-	size_t index = scheduler->threads.count;
+	struct sweeper *sweeper = &scheduler->sweeper;
+	size_t spare = sweeper->free_indexes.count;
+	size_t index = spare ? sweeper->free_indexes.items[spare - 1] : scheduler->threads.count;
 	struct thread *thread = NULL;
 
 	forget_context(scheduler, id);
@@ -77,7 +80,7 @@ struct thread *roster_add(struct scheduler *scheduler, uint64_t id)
 	*thread = (struct thread){
 		.public = { .id = id,
 			    .name = id ? NULL : "idle",
-			    .index = (uint32_t)scheduler->threads.count,
+			    .index = (uint32_t)index,
 			    .priority = TB_UNKNOWN_PRIORITY },
 		.state = { .since_ns = TB_UNKNOWN,
 			   .cpu = TB_ALL_CPUS,
@@ -86,7 +89,11 @@ struct thread *roster_add(struct scheduler *scheduler, uint64_t id)
 		.left_ns = TB_UNKNOWN,
 		.left_state = TB_UNKNOWN_STATE,
 	};
-	scheduler->threads.count++;
+	if (spare)
+		sweeper->free_indexes.count--;
+	else
+		scheduler->threads.count++;
+	sweeper->made++;
 	return thread;
 }
 
@@ -143,6 +150,21 @@ struct thread_state scheduler_state(const struct scheduler *scheduler, const str
 	return state;
 }
 
+static const char *intern_name(struct scheduler *scheduler, const char *text, size_t length)
+{
+	struct sweeper *sweeper = &scheduler->sweeper;
+	size_t before = sweeper->names.by_hash.count;
+	const char *name;
+
+	if (!sweeper->enabled)
+		return meta_text(scheduler->meta, text, length);
+
+	name = pool_add(&sweeper->names, text, length);
+	scheduler->meta->out_of_memory |= !name;
+	sweeper->made += sweeper->names.by_hash.count - before;
+	return name;
+}
+
 static void take_name(struct scheduler *scheduler, struct thread *thread,
 		      const struct tb_record *record)
 {
@@ -154,7 +176,11 @@ static void take_name(struct scheduler *scheduler, struct thread *thread,
 
 	record_bytes(record, TB_FIRST_WORDS * sizeof(uint64_t), name, length);
 	if (thread->public.id && length && name[0])
-		thread->public.name = meta_text(scheduler->meta, name, length);
+		thread->public.name = intern_name(scheduler, name, length);
+
+	/* The id may have passed to a new thread, which the model cannot tell from the old. */
+	thread->exit_logged = false;
+	thread->found_dead = false;
 }
 
 void roster_create(struct scheduler *scheduler, const struct tb_record *record)
@@ -224,6 +250,8 @@ void roster_exit(struct scheduler *scheduler, struct cpu *cpu, const struct tb_r
 	struct thread *thread = actor(scheduler, cpu, record->words[0]);
 	enum thread_status status = thread ? thread->state.status : THREAD_RUNNING;
 
+	if (thread)
+		thread->exit_logged = true;
 	if (status == THREAD_RUNNING || record->ctx == record->words[0] || !thread->public.id)
 		return;
 

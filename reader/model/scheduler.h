@@ -6,6 +6,7 @@
 #define READER_MODEL_SCHEDULER_H
 
 #include "reader/model/interrupts.h"
+#include "reader/model/sweep.h"
 #include "reader/model/trace.h"
 
 struct thread {
@@ -22,6 +23,10 @@ struct thread {
 	bool maybe_woken;    /* a ready event in its last run may have gone unseen */
 	bool scheduled;	     /* by the traced kernel, and not just by Linux as a process's thread */
 	bool listed;	     /* on the scheduler's `off_cpu` */
+	bool exit_logged;    /* it lives on until its last switch, if the trace has switches */
+	bool pinned;	     /* for the sweep under way */
+	bool found_dead;     /* by the last sweep */
+	bool forgotten;	     /* its index is free */
 	struct thread *next_off_cpu;
 	struct tb_ready_data wake;
 };
@@ -87,6 +92,8 @@ struct scheduler {
 	uint64_t last_ns;
 	uint64_t common_ns;
 	uint64_t full_ns; /* the earliest last entry among the CPUs that are full, or unknown */
+
+	struct sweeper sweeper;
 };
 
 void scheduler_init(struct scheduler *scheduler, struct meta *meta, struct consumers *consumers);

@@ -138,6 +138,10 @@ uint64_t totals_window_ns(const struct totals *totals);
 /* Notes where the sums of a copy stand, so that a share can be given for the time since. */
 bool totals_mark(struct totals *totals, const struct totals *copy);
 
+/* Moves a thread's sums to those of `stand_in`, so that its index can be used again. */
+void totals_fold(struct totals *totals, const struct tb_thread *thread,
+		 const struct tb_thread *stand_in);
+
 void totals_free(struct totals *totals);
 
 #endif

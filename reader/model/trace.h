@@ -77,6 +77,22 @@ const struct tb_ready_data *trace_wake(struct tb_trace *trace, const struct tb_t
 /* The thread with that index, or NULL after the last. */
 const struct tb_thread *trace_thread_at(struct tb_trace *trace, uint32_t index);
 
+struct sweep_handlers {
+	void *user;
+	/* May a dead thread be forgotten? `stand_in` lasts, and stands for all that have been. */
+	bool (*release)(void *user, const struct tb_thread *thread,
+			const struct tb_thread *stand_in);
+	/* Optional. From now on a new name may have the address of an old one. */
+	void (*swept)(void *user);
+};
+
+/*
+ * Before processing: lets the model reuse the structs, indexes and names of dead threads. Consumers
+ * may then keep no name beyond an event, and no thread beyond its release(). That rules out a
+ * second pass, compact switches, the history and the call stacks.
+ */
+void trace_forget_threads(struct tb_trace *trace, const struct sweep_handlers *handlers);
+
 /* The time that `cpu` has spent in traced interrupts, up to the entry being delivered from it. */
 uint64_t trace_irq_ns(struct tb_trace *trace, uint32_t cpu);
 

@@ -265,7 +265,8 @@ static void write_heading(struct table *table)
 		aligned_heading(&table->layout);
 		sorter_drain(table->held, lay_out_held, &table->layout, &table->error);
 	}
-	layout_trust_texts(&table->layout, !table->sorted);
+	/* While following, a thread's name may take the address of a forgotten one. */
+	layout_trust_texts(&table->layout, !table->sorted && !table->options.follow);
 	table->direct = !table->sorted && !table->selective && !table->options.limit &&
 			!table->trace && !table->error.status;
 }

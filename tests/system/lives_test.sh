@@ -1,0 +1,99 @@
+#!/usr/bin/env bash
+# Many short-lived threads: following forgets them and changes no figure, and pauses cost little.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/crowd.sh
+. "$ROOT/tests/support/crowd.sh"
+# shellcheck source=tests/support/cost.sh
+. "$ROOT/tests/support/cost.sh"
+
+KINDS=(unique reused renamed process silent)
+
+# lives FILE COUNT KIND. A recording that is complete ends --follow by itself.
+lives() {
+	rm -f buffer "$1"
+	"$BUILD/tests/system/programs/lives" buffer "$2" "$3"
+	tbuf record buffer -o "$1" 2>err || fail "cannot record: $(cat err)"
+}
+
+# Under ASan, freed memory must go back at once, and the leak check cannot run in a traced process.
+heap_of() {
+	ASAN_OPTIONS=quarantine_size_mb=0:thread_local_quarantine_size_kb=0:detect_leaks=0 heap_kib "$@"
+}
+
+# One name takes 60 bytes or more, so keeping just the names of 40,000 more lives would show.
+test_following_needs_no_more_heap_for_more_lives() {
+	local kind command short long
+	for kind in "${KINDS[@]}"; do
+		lives short 20000 "$kind"
+		lives long 60000 "$kind"
+		for command in list switches ready threads; do
+			short=$(heap_of short "$command" --follow)
+			long=$(heap_of long "$command" --follow)
+			[ "$long" -lt $((short + 1024)) ] || fail "$command, $kind: $short KiB, then $long"
+		done
+	done
+}
+
+# same_rows ARGUMENT...: in any order, since a followed row comes when it is complete.
+same_rows() {
+	tbuf "$@" trace --format csv | sort >expected
+	tbuf "$@" trace --format csv --follow | sort | cmp - expected || fail "tbuf $* differs"
+}
+
+test_followed_rows_have_the_same_ids_and_names() {
+	local kind
+	for kind in "${KINDS[@]}"; do
+		lives trace 14000 "$kind"
+		same_rows list --columns time,ctx,name,thread,subject_name,details
+		same_rows switches --columns time,prev,prev_name,next_name,ready_by_name,from,to,readier,run
+		same_rows ready --columns time,thread,name,by,by_name,readied,readier,latency
+		same_rows ready --legacy
+	done
+}
+
+test_a_wake_up_keeps_the_name_of_a_readier_that_exited_long_ago() {
+	lives trace 14000 unique
+	equal 1000,life-0 "$(tbuf ready trace --follow --thread sleeper --format csv --columns by,by_name | tail -n +2)"
+}
+
+# The last table alone, since a slow machine may refresh before the end.
+last_totals() {
+	tbuf threads trace --follow --format csv --columns name,switches,run_ns,ready_max_ns,share "$@" |
+		awk '/^name,/ { rows = ""; next } { rows = rows $0 "\n" } END { printf "%s", rows }'
+}
+
+# Each life comes in once and runs for 200 ns, after a delay of 100 to 149 ns.
+test_the_exited_row_has_the_sums_of_the_forgotten_threads() {
+	lives trace 14000 unique
+	last_totals >rows
+	equal "14000 2800000" "$(awk -F, '/^life-|^\(exited\)/ { n += $2; ns += $3 } END { print n, ns }' rows)"
+	equal 149 "$(grep '^(exited),' rows | cut -d, -f4)"
+	equal 14001 "$(grep '^lasting,' rows | cut -d, -f2)"
+	equal "" "$(awk -F, '/^life-/ && ($2 != 1 || $3 != 200 || $4 != 100 + substr($1, 6) % 50)' rows)"
+}
+
+test_a_thread_that_is_asked_for_is_not_lost() {
+	lives trace 14000 unique
+	equal life-3,1,200,103 "$(last_totals --thread life-3 | cut -d, -f1-4)"
+	tbuf list trace --follow --thread life-3 >out 2>err
+	equal "" "$(cat err)"
+}
+
+# Four times the threads and the pauses would be sixteen times their product.
+test_no_command_costs_threads_times_pauses() {
+	local command short long
+	if grep -q __asan_init "$BUILD/tbuf"; then
+		echo "valgrind cannot run a program that has ASan" >"$verdicts/skipped"
+		return
+	fi
+	lives short 1000 paused
+	lives long 4000 paused
+	for command in info list switches ready threads why timeline; do
+		short=$(instructions "$BUILD/tbuf" "$command" short)
+		long=$(instructions "$BUILD/tbuf" "$command" long)
+		[ "$long" -lt $((5 * short)) ] || fail "$command: $short instructions, then $long"
+	done
+}
+
+run_tests
