@@ -30,6 +30,7 @@ make_checkout() {
 	export PKG_CONFIG_PATH=$HOME/.local/lib/pkgconfig LD_LIBRARY_PATH=$HOME/.local/lib
 	mkdir -p "$HOME/firmware"
 
+	touch scripts/suites/extended
 	only_check_names scripts/test scripts/suites/%s
 	only_check_names scripts/bench tests/bench/%s.sh
 }

@@ -49,7 +49,7 @@ wrong_paths() {
 	local path name folder
 	while read -r path name _; do
 		case $path in
-		scripts/test) folder=scripts/suites/ ;;
+		scripts/test) folder=scripts/suites/ name=${name/#extended/} ;;
 		scripts/bench) folder=tests/bench/ name=${name:+$name.sh} ;;
 		*) folder=${path%/NAME} name='' ;;
 		esac

@@ -106,12 +106,12 @@ run_test() {
 	return $status
 }
 
-# Runs the tests whose names match $ONLY, or all.
+# Runs the tests whose names match $ONLY, or all, but for those that match $EXCEPT.
 run_tests() {
 	local name watcher failed=0
 	watcher=$(mktemp -d)
 	cc -D_GNU_SOURCE "$ROOT/tests/support/watch/watcher.c" -o "$watcher/tbuf" || return
-	for name in $(compgen -A function test_ | grep -E -- "${ONLY:-.}"); do
+	for name in $(compgen -A function test_ | grep -E -- "${ONLY:-.}" | grep -vE -- "${EXCEPT:-^$}"); do
 		# Not under a condition, which would turn `set -e` off.
 		run_test "$name" "$watcher"
 		failed=$((failed | $?))

@@ -115,7 +115,8 @@ test_only_shared_data_may_be_missing() {
 
 test_skipped_tests_are_shown_and_not_counted() {
 	mkdir -p tree/scripts/{lib,suites}
-	cp "$ROOT/scripts/test" tree/scripts
+	cp "$ROOT"/scripts/{test,longest-tests} tree/scripts
+	cp "$ROOT/scripts/lib/jobs.sh" tree/scripts/lib
 	echo 'need_packages() { :; }' >tree/scripts/lib/packages.sh
 	echo 'run_programs "$PWD" ./*_test.sh ./unit_test' >tree/scripts/suites/only
 	print_tests true 'needs_data "$DATA/absent"; false' >tree/some_test.sh
@@ -128,7 +129,7 @@ test_skipped_tests_are_shown_and_not_counted() {
 	END
 	cc -I"$ROOT/tests/support" unit.c -lcmocka -o tree/unit_test
 
-	ONLY='' exits 0 tree/scripts/test
+	ONLY='' exits 0 tree/scripts/test only
 	equal "1 passed, 0 failed" "$(tail -n 1 out)"
 	equal 3 "$(grep -c '^skipped ' out)"
 	contains "$(cat out)" "2 (no ../shared/data/absent)"
