@@ -323,7 +323,8 @@ static uint64_t time_by_tsc(const struct merge *merge, const struct tb_record *r
 
 static inline void note_entry(struct merge *merge, const struct tb_record *record)
 {
-	merge->last_entries[record->cpu] = (struct last_entry){ record->time_ns, record->tsc };
+	merge->last_entries[record->cpu] =
+		(struct last_entry){ record->time_ns, record->tsc, merge->batches };
 }
 
 /* An entry that the source gives as late keeps its time, unless its CPU's would go back. */
@@ -375,6 +376,22 @@ static void give_ordered_one(struct merge *merge, struct tb_record *record)
 	give(merge, record);
 }
 
+/* From the end, since a batch's last few entries usually cover every CPU. */
+static void note_last_entries(struct merge *merge, const struct batch *batch)
+{
+	uint32_t cpus_left = merge->meta->header.cpus;
+
+	merge->batches++;
+	for (uint32_t i = batch->count; i-- && cpus_left;) {
+		const struct tb_record *record = &batch->records[i];
+
+		if (merge->last_entries[record->cpu].batch != merge->batches) {
+			note_entry(merge, record);
+			cpus_left--;
+		}
+	}
+}
+
 /* Of a batch that is known to be in order, only the ends need a look. */
 static bool give_whole(struct merge *merge, const struct batch *batch)
 {
@@ -386,10 +403,9 @@ static bool give_whole(struct merge *merge, const struct batch *batch)
 		return false;
 
 	flush(merge);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		merge->merged[i] = &records[i];
-		note_entry(merge, &records[i]);
-	}
+	note_last_entries(merge, batch);
 	merge->merged_count = count;
 	merge->now = records[count - 1].time_ns;
 	flush(merge);

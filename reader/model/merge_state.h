@@ -26,6 +26,7 @@ struct head {
 struct last_entry {
 	uint64_t time_ns;
 	uint64_t tsc;
+	uint64_t batch; /* the merge's `batches` then */
 };
 
 #define MERGED_AT_ONCE BATCH_RECORDS
@@ -43,6 +44,7 @@ struct merge {
 	uint32_t lanes;
 	struct track *tracks;
 	struct last_entry *last_entries; /* of an ordered source, by CPU */
+	uint64_t batches;		 /* that it has given whole */
 	struct head *heap;
 	uint32_t heap_count;
 	uint32_t *starved;

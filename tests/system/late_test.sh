@@ -73,11 +73,12 @@ test_figures_around_late_entries_are_right_or_unknown() {
 
 # A duration that wrapped below 0 would have 19 or 20 digits, or read as centuries.
 test_no_view_shows_a_negative_duration() {
+	local words
 	for seed in 1 2 3; do
 		write_traces $seed
 		for view in list ready switches threads info why 'check --max-response *=1ms'; do
-			# shellcheck disable=SC2086 # a command and its options
-			(set -f && allowing "1 3" tbuf $view late --format csv || [ $? -ne 2 ]) >shown 2>/dev/null
+			read -ra words <<<"$view"
+			allowing "1 3" tbuf "${words[@]}" late --format csv >shown 2>/dev/null || [ $? -ne 2 ]
 			[ -s shown ]
 			exits 1 grep -E '[0-9]{12}' shown
 		done

@@ -1,10 +1,13 @@
 /* Clocks that stick, hide a wrap, lose ticks or disagree: each figure is right or unknown. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "port/fake.h"
+#include "reader/model/trace.h"
+#include "reader/source/recording/recorder.h"
 #include "reading.h"
 #include "shared/rate_mark.h"
 #include "unit.h"
@@ -476,6 +479,40 @@ TEST(a_recording_takes_a_clock_offset_and_a_rate)
 	assert_int_equal(read_trace_with(recording, "tsc-hz", "16000000")->gaps.count, 1);
 }
 
+TEST(a_late_entry_that_was_recorded_with_the_merges_time_gets_its_own_back)
+{
+	static const uint64_t words[TB_FIRST_WORDS];
+	static const struct tb_record rows[] = {
+		{ .time_ns = 1 * MS, .tsc = 64000, .cpu = 1 },
+		{ .time_ns = 30 * MS, .tsc = 1920000, .cpu = 0 },
+		{ .time_ns = 30 * MS, .tsc = 128000, .cpu = 1, .flags = TB_RECORD_LATE },
+	};
+	struct recorder *recorder;
+	struct tb_error error;
+	struct sink *sink;
+	int fd;
+
+	start(2, 64, 64 * MHZ, 0);
+	fd = open(record(), O_WRONLY | O_TRUNC);
+	sink = plain_sink_new(fd);
+	assert_int_equal(recorder_new(trace_meta(read_trace(path)->trace), sink, recording, false,
+				      &recorder, &error),
+			 0);
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		struct tb_record row = rows[i];
+
+		row.kind = TB_EV_USER;
+		row.words = words;
+		row.word_count = TB_FIRST_WORDS;
+		assert_true(recorder_add(recorder, &row));
+	}
+	assert_int_equal(recorder_finish(recorder, &error), 0);
+	recorder_free(recorder);
+	sink->close(sink);
+	close(fd);
+	assert_int_equal(read_trace(recording)->entries.items[2].time_ns, 2 * MS);
+}
+
 /* 600 ticks' time, with an entry in each. One tick in `lost` is, evenly or at random. */
 static const struct reading *with_ticks(uint64_t stated_hz, uint64_t lost, bool even)
 {
@@ -548,6 +585,7 @@ RUN_TESTS(cmocka_unit_test(a_trace_that_could_hide_a_wrap_passes_no_check),
 	  cmocka_unit_test(cpus_that_agree_are_left_alone),
 	  cmocka_unit_test(a_whole_run_before_its_wake_up_gives_no_ready_time),
 	  cmocka_unit_test(a_recording_takes_a_clock_offset_and_a_rate),
+	  cmocka_unit_test(a_late_entry_that_was_recorded_with_the_merges_time_gets_its_own_back),
 	  cmocka_unit_test(lost_ticks_are_told_from_a_wrong_rate),
 	  cmocka_unit_test(the_skewed_trace_from_the_field_has_no_wrong_ready_time),
 	  cmocka_unit_test(xv6_keeps_its_rate_although_it_lost_ticks))

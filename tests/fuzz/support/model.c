@@ -9,8 +9,9 @@
 struct reading {
 	struct tb_trace *trace;
 	uint64_t now_ns;
-	bool unsorted; /* XRay's calls are then timed by their own TSCs, and not by the trace's
-			  clock */
+	uint64_t early_ns; /* by how much a late entry has preceded the first */
+	bool unsorted;	   /* XRay's calls are then timed by their own TSCs, and not by the trace's
+			      clock */
 };
 
 /* No duration is negative or wrapped, so none is longer than the trace so far. */
@@ -18,7 +19,7 @@ static bool fits(const struct reading *reading, uint64_t ns)
 {
 	const struct tb_trace_info *info = tb_trace_info(reading->trace);
 
-	return ns == TB_UNKNOWN || ns <= info->last_ns - info->first_ns;
+	return ns == TB_UNKNOWN || ns <= info->last_ns - info->first_ns + reading->early_ns;
 }
 
 static bool in_order(uint64_t lesser, uint64_t greater)
@@ -43,6 +44,7 @@ static enum tb_next on_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
 	struct reading *reading = user;
+	uint64_t first_ns = tb_trace_info(reading->trace)->first_ns;
 	static char buffer[ENTRY_TEXT_BYTES];
 	struct text text = text_in(buffer, sizeof(buffer));
 
@@ -55,8 +57,12 @@ static enum tb_next on_entry(void *user, const void *event)
 		REQUIRE(record->flags & TB_RECORD_IMPLIED);
 		return TB_CONTINUE;
 	}
-	REQUIRE(record->time_ns >= reading->now_ns && record->time_ns != TB_UNKNOWN);
-	reading->now_ns = record->time_ns;
+	REQUIRE(record->time_ns != TB_UNKNOWN);
+	REQUIRE(record->time_ns >= reading->now_ns || (record->flags & TB_RECORD_LATE));
+	if (record->time_ns > reading->now_ns)
+		reading->now_ns = record->time_ns;
+	if (record->time_ns < first_ns && first_ns - record->time_ns > reading->early_ns)
+		reading->early_ns = first_ns - record->time_ns;
 	reading->unsorted |= (record->flags & TB_RECORD_LATE) && is_xray_record(record);
 	return TB_CONTINUE;
 }
