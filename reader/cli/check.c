@@ -81,6 +81,16 @@ static void freeze(void *user)
 	tb_trace_stop(trace);
 }
 
+/* A thread that starves for good ends no delay, and the ring would be overwritten meanwhile. */
+static enum tb_next look_for_breach(void *user)
+{
+	struct check *check = user;
+
+	if (check->judge.breached && tb_trace_info(check->call->trace)->first_ns != TB_UNKNOWN)
+		gauges_preview(&check->gauges);
+	return TB_CONTINUE;
+}
+
 static bool has_maximum(const struct judge *judge)
 {
 	for (size_t i = 0; i < judge->budgets.count; i++)
@@ -136,6 +146,10 @@ static int examine(struct check *check)
 		status = findings_attach(&check->findings, &call->error);
 	if (!status)
 		status = gauges_attach(&check->gauges, &call->error);
+	if (!status && check->judge.breached)
+		status = cli_consume(
+			call, TB_STREAM_ENTRIES,
+			&(struct tb_consumer){ .user = check, .idle = look_for_breach });
 	if (!status)
 		status = cli_process(call);
 	if (!status)

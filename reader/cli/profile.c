@@ -58,16 +58,41 @@ static int choose_frame(struct call *call, struct profile_options *wanted, char 
 	return TB_OK;
 }
 
+/* The table is opened last, so a wrong column or filter is looked for before the trace is read. */
+static int open_source(struct call *call, const struct profile_view *view)
+{
+	struct table *trial;
+	int status;
+
+	if (!call->view.sort)
+		call->view.sort = view->sort;
+	status = table_new(view->columns, view->column_count, &call->view, &trial, &call->error);
+	if (status)
+		return status;
+	table_free(trial);
+	status = cli_open(call, 0);
+	return status ? status : cli_open_output(call);
+}
+
+static bool has_unfinished_maximum(struct tb_profile *profile)
+{
+	for (uint32_t id = 0; id < profile->rows.count; id++)
+		if (tb_profile_figures(profile, id, TB_FRAME_TOTAL)->max_unfinished)
+			return true;
+	return false;
+}
+
 /* `columns` outlives the table. */
-static int open_table(struct call *call, const struct profile_view *view, bool by_thread)
+static int open_table(struct call *call, const struct profile_view *view,
+		      struct tb_profile *profile)
 {
 	static struct column columns[FUNCTION_COLUMN_COUNT];
 
 	memcpy(columns, view->columns, view->column_count * sizeof(columns[0]));
-	if (by_thread)
+	if (profile->options.by_thread)
 		columns[PROFILE_THREAD].flags = columns[PROFILE_THREAD_NAME].flags = 0;
-	if (!call->view.sort)
-		call->view.sort = view->sort;
+	if (view == &functions_view && has_unfinished_maximum(profile))
+		columns[PROFILE_MAX_UNFINISHED].flags = 0;
 	return cli_open_table(call, columns, view->column_count);
 }
 
@@ -110,7 +135,7 @@ static int run(struct call *call)
 	if (!status)
 		status = choose_frame(call, &wanted, frame_name, sizeof(frame_name));
 	if (!status)
-		status = open_table(call, view, wanted.by_thread);
+		status = open_source(call, view);
 	if (status)
 		return status;
 
@@ -122,6 +147,8 @@ static int run(struct call *call)
 		status = cli_process(call);
 	if (!status)
 		status = check_result(call, profile);
+	if (!status)
+		status = open_table(call, view, profile);
 	return status ? status : view->show(call, profile);
 }
 

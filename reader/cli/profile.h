@@ -25,7 +25,8 @@ struct profile_view {
 	int (*show)(struct call *call, struct tb_profile *profile);
 };
 
-#define FUNCTION_COLUMN_COUNT 21
+#define FUNCTION_COLUMN_COUNT 22
+#define PROFILE_MAX_UNFINISHED (FUNCTION_COLUMN_COUNT - 1)
 
 extern const struct column function_columns[FUNCTION_COLUMN_COUNT];
 extern const struct profile_view functions_view;

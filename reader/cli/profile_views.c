@@ -60,6 +60,7 @@ const struct column function_columns[FUNCTION_COLUMN_COUNT] = {
 	[ADDRESS] = { "address", COLUMN_HEX, COLUMN_DETAIL },
 	[SOURCE] = { "source", COLUMN_TEXT, COLUMN_DETAIL },
 	[LINE] = { "line", COLUMN_NUMBER, COLUMN_DETAIL },
+	[PROFILE_MAX_UNFINISHED] = { "max_unfinished", COLUMN_FLAG, COLUMN_DETAIL },
 };
 
 static void set_figures(union cell *row, const struct tb_profile_figures *figures)
@@ -73,6 +74,8 @@ static void set_figures(union cell *row, const struct tb_profile_figures *figure
 	row[MEDIAN].number = figures->median_ns;
 	row[P99].number = figures->p99_ns;
 	row[MAX].number = figures->max_ns;
+	row[PROFILE_MAX_UNFINISHED].number =
+		figures->max_ns == TB_UNKNOWN ? TB_UNKNOWN : figures->max_unfinished;
 	row[INCOMPLETE].number = figures->incomplete;
 	row[TOTAL_TICKS].number = figures->total_ticks;
 	row[SELF_TICKS].number = figures->self_ticks;

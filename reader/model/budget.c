@@ -14,6 +14,7 @@ struct tally {
 	const char *name;
 	uint64_t count;
 	uint64_t breaches;
+	bool last_breached;
 	struct worst *worst;
 };
 
@@ -151,9 +152,20 @@ static void weigh(struct judge *judge, struct budget *budget, struct tally *tall
 		return;
 
 	breach = sample.least_ns > limit;
+	if (breach && budget->percentile == WHOLE && budget->measure != MEASURE_SHARE &&
+	    judge->breached)
+		judge->breached(judge->user);
+	if (judge->previewing)
+		return;
+
 	if (sample.least_ns || !is_at_least(&sample))
 		keep_if_worst(judge, tally, &sample, sample.least_ns, breach);
 	budget->has_open |= sample.open;
+
+	/* The parts of one value on either side of a gap are one breach. */
+	if (sample.resumed && tally->last_breached)
+		return;
+	tally->last_breached = breach;
 	if (sample.open && sample.most_ns <= limit)
 		return;
 
@@ -162,8 +174,6 @@ static void weigh(struct judge *judge, struct budget *budget, struct tally *tall
 	budget->count++;
 	budget->breaches += breach;
 	budget->unknown += !breach && sample.most_ns > limit;
-	if (breach && budget->percentile == WHOLE && judge->breached)
-		judge->breached(judge->user);
 }
 
 void judge_sample(struct judge *judge, const struct sample *sample)
@@ -184,7 +194,7 @@ void judge_sample(struct judge *judge, const struct sample *sample)
 
 void judge_nameless(struct judge *judge, enum measure measure)
 {
-	for (size_t i = 0; i < judge->budgets.count; i++) {
+	for (size_t i = 0; !judge->previewing && i < judge->budgets.count; i++) {
 		struct budget *budget = &judge->budgets.items[i];
 
 		budget->count += budget->measure == measure;

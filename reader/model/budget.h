@@ -39,7 +39,8 @@ struct sample {
 	uint64_t most_ns;
 	/* Of jitter, whose bounds are those of a period: the period before it, or unknown. */
 	uint64_t before_ns;
-	bool open; /* its end is not in the trace, so it counts only if it may be over already */
+	bool open;    /* its end is not in the trace, so it counts only if it may be over already */
+	bool resumed; /* it may be the rest of the subject's last value, which a gap cut */
 
 	/* What is to be explained. */
 	uint64_t from_ns;
@@ -93,6 +94,7 @@ struct judge {
 	void *user;
 
 	ARRAY(struct budget) budgets;
+	bool previewing; /* the samples are still under way: only `breached` hears of them */
 	uint64_t later_gap_ns[MEASURES]; /* where the first gap after the scope begins, or 0 */
 };
 

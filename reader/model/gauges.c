@@ -2,6 +2,7 @@
 #include "reader/model/gauges.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "reader/model/pairing.h"
 
@@ -49,6 +50,25 @@ void gauges_finish(struct gauges *gauges)
 	gauges->at_end = true;
 	thread_gauges_finish(gauges);
 	code_gauges_finish(gauges);
+}
+
+void gauges_preview(struct gauges *gauges)
+{
+	struct gauges copy = *gauges;
+
+	memset(&copy.threads, 0, sizeof(copy.threads));
+	if (!array_reserve(&copy.threads, gauges->threads.count + 1)) {
+		gauges->judge->history->out_of_memory = true;
+		return;
+	}
+	copy.threads.count = gauges->threads.count;
+	for (size_t i = 0; i < copy.threads.count; i++)
+		copy.threads.items[i] = gauges->threads.items[i];
+
+	gauges->judge->previewing = true;
+	gauges_finish(&copy);
+	gauges->judge->previewing = false;
+	free(copy.threads.items);
 }
 
 void gauges_free(struct gauges *gauges)

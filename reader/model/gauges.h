@@ -7,7 +7,8 @@
 /* A job runs from a wake-up to the next wait that is not for a lock. */
 struct job {
 	bool under_way;
-	bool has_release; /* else it began before `from_ns` */
+	bool has_release; /* else it may have begun before `from_ns` */
+	bool resumed; /* the job before it was not seen to end, and this may be the rest of it */
 	uint64_t from_ns;
 	uint64_t until_ns; /* how far it has been followed */
 };
@@ -42,6 +43,9 @@ int gauges_attach(struct gauges *gauges, struct tb_error *error);
 
 /* After processing: gives the values that are still open. */
 void gauges_finish(struct gauges *gauges);
+
+/* During processing: lets the judge hear of a breach by what has not ended. It counts nothing. */
+void gauges_preview(struct gauges *gauges);
 
 void gauges_free(struct gauges *gauges);
 

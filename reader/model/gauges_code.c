@@ -80,15 +80,19 @@ static struct sample span_sample(struct gauges *gauges, const struct partner *be
 {
 	struct tb_trace *trace = trace_of(gauges);
 	uint32_t id = (uint32_t)begin->object;
+	/* Across a gap only the part before it is proved, and that may lie before the scope. */
+	bool proved = begin->time_ns + begin->least_ns >= gauges->judge->scope->since_ns;
 	bool of_thread = !begin->in_irq && begin->ctx;
 
 	return (struct sample){
 		.measure = MEASURE_SPAN,
 		.subject = { id, TB_UNKNOWN, tb_trace_string(trace, id) },
-		.least_ns = begin->duration_ns == TB_UNKNOWN ? 0 : begin->duration_ns,
+		.least_ns = proved ? begin->least_ns : 0,
 		.most_ns = begin->duration_ns,
 		.from_ns = begin->time_ns,
-		.until_ns = tb_trace_info(trace)->last_ns,
+		.until_ns = proved || begin->duration_ns != TB_UNKNOWN
+				    ? begin->time_ns + begin->least_ns
+				    : tb_trace_info(trace)->last_ns,
 		.thread = of_thread ? tb_trace_thread(trace, begin->cpu, begin->ctx) : NULL,
 		.cpu = begin->cpu,
 	};

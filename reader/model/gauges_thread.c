@@ -65,6 +65,8 @@ static void end_job(struct gauges *gauges, struct job *job, const struct tb_thre
 		return;
 	job->under_way = false;
 	sample = sample_of(MEASURE_RESPONSE, thread, job->from_ns, job->until_ns);
+	sample.resumed = job->resumed;
+	job->resumed = ending != JOB_DONE;
 	if (!job->has_release || ending == JOB_LOST)
 		sample.most_ns = TB_UNKNOWN;
 	if (ending == JOB_UNFINISHED)
@@ -81,7 +83,8 @@ static void extend_job(struct gauges *gauges, struct job *job, const struct tb_t
 		end_job(gauges, job, thread, JOB_LOST);
 	if (!job->under_way)
 		*job = (struct job){ .under_way = true,
-				     .has_release = woken,
+				     .has_release = woken && !job->resumed,
+				     .resumed = job->resumed,
 				     .from_ns = history_runnable_ns(gauges->judge->history, from_ns,
 								    until_ns) };
 	job->until_ns = until_ns;
@@ -150,6 +153,19 @@ static void give_unfinished_delay(struct gauges *gauges, const struct wait_slice
 	give_open(gauges, sample);
 }
 
+/* A ready event came just before this wait. Only the thread's next run could tell if it counted. */
+static void give_possible_delay(struct gauges *gauges, const struct wait_slice *wait)
+{
+	struct sample sample =
+		sample_of(MEASURE_READY, wait->thread, wait->from_ns, wait->until_ns);
+
+	sample.least_ns = 0;
+	give_open(gauges, sample);
+	sample.measure = MEASURE_RESPONSE;
+	if (wait->reason != TB_WAIT_LOCK)
+		give_open(gauges, sample);
+}
+
 static enum tb_next on_wait(void *user, const void *slice)
 {
 	const struct wait_slice *wait = slice;
@@ -162,8 +178,13 @@ static enum tb_next on_wait(void *user, const void *slice)
 	activity->known_ns += time_in_scope(gauges, wait->from_ns, wait->until_ns);
 	if (wait->ready && !wait->end_seen)
 		give_unfinished_delay(gauges, wait);
-	if (!wait->ready && wait->reason != TB_WAIT_LOCK)
+	else if (!wait->end_seen && trace_wake(trace_of(gauges), wait->thread))
+		give_possible_delay(gauges, wait);
+	if (!wait->ready && wait->reason != TB_WAIT_LOCK) {
+		end_job(gauges, &activity->job, wait->thread, JOB_LOST);
+		activity->job.resumed = false;
 		return TB_CONTINUE;
+	}
 
 	extend_job(gauges, &activity->job, wait->thread, wait->from_ns, wait->until_ns,
 		   wait->ready && wait->woken_on != TB_ALL_CPUS);

@@ -44,6 +44,7 @@ struct opening {
 	struct key key;
 	struct partner partner;
 	uint64_t step;
+	bool in_gap;		  /* of another CPU, when it was opened */
 	uint32_t earlier[CHAINS]; /* the chain of a hash is a ring, and the map holds the newest */
 	uint32_t later[CHAINS];
 	uint32_t older; /* all openings are a ring by age, through opening 0 */
@@ -70,6 +71,7 @@ struct pairing {
 	uint32_t open_gaps[FAMILIES];
 	uint64_t gap_step[FAMILIES];
 	uint64_t break_step; /* of the last gap on all CPUs */
+	uint64_t any_gap_step;
 	uint64_t forgot_step;
 	ARRAY(struct partner) ended; /* the spans that an exit ended, at `ended_step` */
 	uint64_t ended_step;
@@ -238,6 +240,7 @@ static int open_pair(struct pairing *pairing, struct key key, const struct tb_re
 			     .in_irq = record->kind & TB_ENTRY_IN_IRQ },
 		.step = pairing->step,
 		.older = all->older,
+		.in_gap = pairing->open_gaps[key.family],
 	};
 	for (enum chain chain = BY_KEY; chain < chains_of(&key); chain++)
 		pairing->out_of_memory |= !chain_add(pairing, index, chain);
@@ -287,7 +290,7 @@ static int close_pair(struct pairing *pairing, uint32_t index, const struct tb_r
 	partner->duration_ns = TB_UNKNOWN;
 	if (is_certain(pairing, opening, record->cpu) && record->time_ns >= partner->time_ns &&
 	    !(record->flags & TB_RECORD_LATE))
-		partner->duration_ns = record->time_ns - partner->time_ns;
+		partner->least_ns = partner->duration_ns = record->time_ns - partner->time_ns;
 	drop(pairing, index);
 	return 1;
 }
@@ -305,6 +308,8 @@ bool pairing_next_open(const struct pairing *pairing, uint32_t *cursor, uint64_t
 	*partner = opening->partner;
 	partner->duration_ns =
 		is_certain(pairing, opening, partner->cpu) ? now_ns - partner->time_ns : TB_UNKNOWN;
+	if (partner->duration_ns != TB_UNKNOWN)
+		partner->least_ns = partner->duration_ns;
 	return true;
 }
 
@@ -342,11 +347,25 @@ static void set_open_classes(struct pairing *pairing, struct lane *lane, uint32_
 	lane->gap_step = pairing->step;
 }
 
+/* Newest first, and no further than the gap before, so that each opening is visited once. */
+static void note_least_durations(struct pairing *pairing, const struct tb_gap *gap)
+{
+	struct opening *all = pairing->openings.items;
+
+	for (uint32_t at = all->older; at && all[at].step > pairing->any_gap_step;
+	     at = all[at].older)
+		if (!all[at].in_gap && gap->from_ns != TB_UNKNOWN &&
+		    gap->from_ns > all[at].partner.time_ns)
+			all[at].partner.least_ns = gap->from_ns - all[at].partner.time_ns;
+	pairing->any_gap_step = pairing->step;
+}
+
 void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 {
 	struct lane *lane;
 
 	pairing->step++;
+	note_least_durations(pairing, gap);
 	if (!gap_lasts(gap)) {
 		for (enum family family = SPANS; family < FAMILIES; family++)
 			if (gap->classes & family_class[family])

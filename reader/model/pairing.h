@@ -21,6 +21,7 @@ struct partner {
 	bool in_irq;
 	/* Unknown if a gap may hide the true partner; this one is then only the likeliest. */
 	uint64_t duration_ns;
+	uint64_t least_ns; /* the duration, or else the time until the first such gap */
 };
 
 struct pairing;

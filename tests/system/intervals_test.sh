@@ -27,6 +27,17 @@ test_a_span_ends_where_its_thread_exits() {
 	contains "$(tbuf list trace)" "(ends the span from 0#"
 }
 
+test_a_span_across_a_gap_has_lasted_at_least_until_that_gap() {
+	local end
+	for end in "end 1" mark; do
+		play 1 "1 0 preempt 1" "10 0 begin 1" "510 0 mark" "600 0 lost" "9000 0 $end"
+		exits 1 tbuf check trace --max-span s1=499us --format csv
+		equal "500000 1" "$(columns worst_ns unfinished <out)"
+		exits 3 tbuf check trace --max-span s1=500us
+		exits 3 tbuf check trace --max-span s1=499us --since @1ms
+	done
+}
+
 # f1 lasts from 100 to 3000 us, and is preempted from 1500 to 1600. It calls f2 from 900 to 1200,
 # from 1300 to 1350 and from 1900 to 2500, and f3 from 200 to 300.
 test_a_profile_is_clipped_to_its_window() {
@@ -43,6 +54,8 @@ test_a_profile_is_clipped_to_its_window() {
 test_a_call_that_hangs_lasts_until_the_trace_ends() {
 	play 1 "1 0 preempt 1" "10 0 call 1" "20 0 return 1" "100 0 call 1" "200 0 sleep 2" "5100 0 mark"
 	equal "2 5010000 110000 10000 5000000" "$(rows profile "calls total_ns cpu_ns median_ns max_ns")"
+	equal 1 "$(rows profile max_unfinished)"
+	contains "$(tbuf profile trace 2>err)" max_unfinished
 	exits 1 tbuf check trace --max-function f1=4999us
 	contains "$(cat out)" "at least 5.000 ms"
 	exits 0 tbuf check trace --max-function f1=5ms

@@ -14,7 +14,7 @@ judged() {
 }
 
 parts() {
-	tbuf why trace --format csv "$@" 2>err | columns cause id time_ns unfinished | paste -sd,
+	tbuf why trace --format csv 2>err | columns cause id time_ns unfinished | paste -sd,
 }
 
 # t1 takes lock 7. t2 is woken at 100 us, runs from 105, and asks for that lock at 110.
@@ -37,6 +37,19 @@ test_it_does_so_when_no_ready_event_ends_that_wait() {
 	judged 1 "max-response 1 3020000 0" --max-response 2=1ms
 }
 
+test_freeze_does_not_wait_for_a_delay_that_never_ends() {
+	play 1 "1 0 preempt 2" "100 0 wake 1" "5100 0 mark"
+	exits 1 timeout 60 tbuf check trace --max-ready 1=1ms --freeze --format csv
+	equal "1 1 5000000" "$(columns count breaches worst_ns <out)"
+	contains "$(tbuf ctl trace)" "state: frozen"
+}
+
+test_a_thread_that_was_woken_as_it_went_to_sleep_may_be_ready() {
+	play 1 "1 0 wake 2" "5 0 preempt 2" "19 0 wake 2" "20 0 sleep 1" "5020 0 mark"
+	judged 3 "max-ready 2 4000 0" --max-ready 2=1ms
+	judged 0 "max-ready 1 4000 0" --max-ready 2=5ms
+}
+
 test_a_glob_matches_what_has_no_name() {
 	play 1 "1 0 wake 2" "31 0 preempt 2" "40 0 irq 5" "60 0 irq_exit 5" "70 0 sleep 0"
 	judged 1 "max-ready 1 30000 0" --max-ready '*=29us'
@@ -57,7 +70,9 @@ test_a_gap_in_a_lock_wait_proves_only_the_time_before_it() {
 	play 1 "${CONTEND[@]}" "110 0 wait_lock 1" "600 0 mark" "700 0 lost" "3110 0 wake 2" \
 		"3110 0 preempt 2" "3120 0 sleep 1"
 	judged 3 "max-response 1 500000 1" --max-response 2=1ms
-	judged 1 "max-response 2 500000 1" --max-response 2=499us
+	judged 1 "max-response 1 500000 1" --max-response 2=499us
+	judged 1 "max-response 1 500000 1" --max-response 2=1us
+	judged 3 "max-response 1 10000 1" --max-response 2=1ms --since @3110us
 }
 
 test_a_gap_after_the_window_that_hides_the_end_of_a_value_is_no_pass() {
