@@ -3,7 +3,7 @@
 
 OBJCOPY ?= objcopy
 NM ?= nm
-VERSION_SCRIPT := $(shell find reader -name '*.map')
+VERSION_SCRIPT := $(shell find reader/ -name '*.map')
 
 # succeeds COMMAND: not empty if it does. The command may write the file $$probe.
 succeeds = $(shell probe=$$(mktemp) && { $(1); } >/dev/null 2>&1 && echo yes; rm -f "$$probe")
