@@ -232,7 +232,7 @@ static int show_tree(struct call *call, struct tb_profile *profile)
 	for (const struct call_node *node = profile->tree.first_root; node;
 	     node = call_tree_next(node)) {
 		struct text text = text_in(label, sizeof(label));
-		bool timed = node->calls && !profile->meta->timeless;
+		bool timed = node->calls && !profile->has_untimed;
 
 		if (!node->function)
 			continue;

@@ -38,7 +38,6 @@ struct merge {
 	struct meta *meta;
 	struct feed feed;
 	struct retiming retiming;
-	bool ordered; /* the records come in one lane, with their times */
 	struct clock clock;
 
 	uint32_t lanes;
@@ -46,20 +45,21 @@ struct merge {
 	struct last_entry *last_entries; /* of an ordered source, by CPU */
 	uint64_t batches;		 /* that it has given whole */
 	struct head *heap;
-	uint32_t heap_count;
 	uint32_t *starved;
+	uint32_t heap_count;
 	uint32_t starved_count;
 	uint64_t horizon; /* the least among the starved lanes */
 
 	uint64_t now;
-	bool has_begun;	 /* an entry has been delivered */
 	uint64_t newest; /* of all that has been fed */
 	uint64_t newest_at_round;
+	uint64_t first_pull_ns; /* on our own clock */
+	uint32_t survey_doublings;
 	uint32_t control; /* the last that a TB_EV_RESUME told of */
 	bool knows_control;
+	bool ordered;	/* the records come in one lane, with their times */
+	bool has_begun; /* an entry has been delivered */
 	bool calibrated;
-	uint32_t survey_doublings;
-	uint64_t first_pull_ns; /* on our own clock */
 	bool source_ended;
 	bool cancelled;
 
