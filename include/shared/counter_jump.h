@@ -22,12 +22,15 @@ TB_INLINE bool tb_counter_jumped(uint64_t from, uint64_t to)
 TB_INLINE bool tb_counter_follows(volatile struct tb_last_reading_ *last, uint32_t set,
 				  uint32_t head, uint64_t value)
 {
-	if (last->set == set && tb_counter_jumped(last->low | (uint64_t)last->high << 32, value))
-		last->after_jump = head + 1;
+	bool jumped = last->set == set &&
+		      (last->after_jump == head + 1 ||
+		       tb_counter_jumped(last->low | (uint64_t)last->high << 32, value));
+
+	last->after_jump = head + jumped;
 	last->low = (uint32_t)value;
 	last->high = (uint32_t)(value >> 32);
 	last->set = set;
-	return last->after_jump != head + 1;
+	return !jumped;
 }
 
 #endif

@@ -184,6 +184,19 @@ TB_INLINE uint16_t tb_fit_priority_(int64_t priority)
 	return (uint16_t)(low == priority && low == (int16_t)low ? low : -TB_PRIORITY_OUT_OF_RANGE);
 }
 
+/* Two that are known to fit 16 unsigned bits are marked at once: a top bit clears those below it.
+ */
+TB_INLINE uint32_t tb_fit_priorities_(int64_t prev, int64_t next)
+{
+	uint32_t both = TB_PRIORITIES(prev, next);
+	uint32_t tops = both & 0x80008000u;
+	bool fit = prev == (uint16_t)prev && next == (uint16_t)next;
+
+	if (__builtin_constant_p(fit) && fit)
+		return both ^ (both & (tops - (tops >> 15)));
+	return TB_PRIORITIES(tb_fit_priority_(prev), tb_fit_priority_(next));
+}
+
 /* Every state from TB_WAIT up is a wait. */
 TB_INLINE uint32_t tb_fit_state_(uint64_t state)
 {

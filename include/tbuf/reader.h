@@ -131,7 +131,7 @@ struct tb_switch_event {
 struct tb_compact_switch {
 	uint64_t wait_ns;   /* the incoming thread's, as in struct tb_switch_data */
 	uint32_t offset_ns; /* from the batch's time */
-	int16_t priority;   /* these three are the outgoing thread's */
+	int16_t priority;   /* these three are the outgoing thread's; INT16_MIN if unknown */
 	uint8_t thread;	    /* its place in the batch's table */
 	uint8_t state;	    /* tb_thread_state, which says why it waits */
 };

@@ -47,19 +47,19 @@ enum tb_failure {
  * cannot be preempted. With the class off, `next` alone is evaluated, and still becomes the
  * context.
  */
-#define tb_switch(prev, prev_priority, state, next, next_priority)                     \
-	do {                                                                           \
-		TB_CHECK_ID_(prev);                                                    \
-		TB_CHECK_ID_(next);                                                    \
-		TB_CHECK_PRIORITY_(prev_priority);                                     \
-		TB_CHECK_PRIORITY_(next_priority);                                     \
-		TB_CHECK_STATE_(state);                                                \
-		TB_CALL_OR_(TB_CLASS_SCHED,                                            \
-			    tb_put_switch_((uintptr_t)(prev), (uintptr_t)(next),       \
-					   TB_PRIORITIES(TB_PRIORITY_(prev_priority),  \
-							 TB_PRIORITY_(next_priority)), \
-					   TB_KIND(TB_EV_SWITCH, TB_STATE_(state))),   \
-			    tb_set_context((uintptr_t)(next)));                        \
+#define tb_switch(prev, prev_priority, state, next, next_priority)                       \
+	do {                                                                             \
+		TB_CHECK_ID_(prev);                                                      \
+		TB_CHECK_ID_(next);                                                      \
+		TB_CHECK_PRIORITY_(prev_priority);                                       \
+		TB_CHECK_PRIORITY_(next_priority);                                       \
+		TB_CHECK_STATE_(state);                                                  \
+		TB_CALL_OR_(TB_CLASS_SCHED,                                              \
+			    tb_put_switch_((uintptr_t)(prev), (uintptr_t)(next),         \
+					   tb_fit_priorities_((int64_t)(prev_priority),  \
+							      (int64_t)(next_priority)), \
+					   TB_KIND(TB_EV_SWITCH, TB_STATE_(state))),     \
+			    tb_set_context((uintptr_t)(next)));                          \
 	} while (0)
 
 /* Says what a CPU runs before its first switch, and records nothing. */
@@ -334,8 +334,7 @@ TB_INLINE int tb_result_(int result)
 		}                            \
 	} while (0)
 
-#define TB_PRIORITY_(priority) \
-	(TB_SIZE_(priority) <= 2 ? (uint16_t)(priority) : tb_fit_priority_((int64_t)(priority)))
+#define TB_PRIORITY_(priority) tb_fit_priority_((int64_t)(priority))
 #define TB_STATE_(state) tb_fit_state_((uint64_t)(state))
 
 #define TB_PUT_(class_, kind, a, b)                                                          \

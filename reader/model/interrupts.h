@@ -1,49 +1,13 @@
-/* One CPU's open interrupts, and its counters widened. Starts zeroed. */
+/* One CPU's open interrupts. Starts zeroed. */
 #ifndef READER_MODEL_INTERRUPTS_H
 #define READER_MODEL_INTERRUPTS_H
 
 #include "reader/base/meta.h"
 #include "reader/base/record.h"
 #include "reader/model/consumers.h"
+#include "reader/model/counters.h"
 
 #define MAX_IRQ_DEPTH 16u
-
-/* Two readings can be subtracted if their `breaks` are the same. */
-struct counter_reading {
-	uint64_t total[2];
-	uint32_t breaks[2];
-};
-
-/* What a counter has gained under its present reader, and in how many cycles of the TSC. */
-struct counter_pace {
-	uint64_t gain;
-	uint64_t cycles;
-};
-
-struct counters {
-	struct counter_reading now;
-	uint32_t last[2];
-	uint32_t last_flags;
-	uint64_t last_tsc;
-	struct counter_pace pace[2];
-};
-
-void counters_advance(struct counters *counters, const struct tb_record *record);
-
-static inline uint32_t counters_set(const struct counters *counters)
-{
-	return (counters->last_flags & TB_ENTRY_COUNTER_SET) >> TB_ENTRY_COUNTER_SET_SHIFT;
-}
-
-/* What counter `index` has gained since `then`, or unknown. */
-static inline uint64_t counters_gain(const struct counters *counters,
-				     const struct counter_reading *then, unsigned int index)
-{
-	if (!(counters->last_flags & TB_ENTRY_PMC(index)) ||
-	    counters->now.breaks[index] != then->breaks[index])
-		return TB_UNKNOWN;
-	return counters->now.total[index] - then->total[index];
-}
 
 struct open_irq {
 	uint64_t irq;

@@ -43,7 +43,8 @@ static void fields(void)
 	volatile int negative = -1;
 	volatile int state = 256;
 	volatile int priority = 40000;
-	volatile uint32_t narrow = 40000;
+	volatile uint16_t narrow = 40000;
+	volatile uint16_t fitting = 30000;
 	volatile int64_t wide = 0x100000005;
 
 	tb_name_event(1, "one", "");
@@ -53,7 +54,7 @@ static void fields(void)
 	tb_thread_create(1, "a", priority);
 	tb_switch(0, -32767, TB_PREEMPTED, 1, 32767);
 	tb_switch(1, narrow, state, 0, negative);
-	tb_switch(0, narrow - 10000, TB_YIELDED, 1, narrow);
+	tb_switch(0, fitting, TB_YIELDED, 1, narrow);
 	tb_thread_priority(1, wide);
 	tb_block(2, state);
 	tb_ipc_send(3, wide);
