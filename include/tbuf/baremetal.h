@@ -16,6 +16,7 @@
  *   TB_CONTEXT()           the present thread; else what tb_switch() last named on this CPU
  *   TB_CLEAN_CACHE(start, bytes)   writes those bytes back to RAM, for a probe or a reset
  *   TB_SECTION             the buffer's linker section, such as ".noinit"; else .bss
+ *   TB_STRING_INDEX_SLOTS  slots, a power of two, for a hash index of the string table; else none
  *   TB_SMALL               if defined, leaves the fast path out: less code, slower events
  */
 #ifndef TBUF_BAREMETAL_H
