@@ -80,6 +80,12 @@ struct loss_tally {
 };
 
 /* One run of a command. Its strings are those of argv. */
+/* What in a command keeps threads or their names from one event to the next. Each may be NULL. */
+struct thread_holders {
+	struct labels *labels;
+	struct calls *calls;
+};
+
 struct call {
 	const struct command *command;
 	const char *source; /* a command may set it before it opens the trace */
@@ -101,8 +107,8 @@ struct call {
 	struct tb_trace *trace;
 	struct writer *out;
 	struct table *table;
-	struct labels *labels;	     /* the command's own, given to cli_forget_threads() */
-	struct filter *spent_filter; /* of --where, once its table is freed */
+	struct thread_holders holders; /* as given to cli_forget_threads() */
+	struct filter *spent_filter;   /* of --where, once its table is freed */
 	struct loss_tally loss;
 	struct tb_error error;
 };

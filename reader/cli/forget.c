@@ -1,6 +1,8 @@
-/* Keeping a command that lists rows flat under --follow. */
+/* Keeping a command's memory flat under --follow. */
 #include "reader/cli/forget.h"
 
+#include "reader/model/calls.h"
+#include "reader/model/labels.h"
 #include "reader/model/trace.h"
 
 /* --thread must not be reported as unmatched because its thread has been forgotten. */
@@ -11,19 +13,22 @@ static bool release(void *user, const struct tb_thread *thread, const struct tb_
 	(void)stand_in;
 	if (call->selection.threads.count)
 		selection_has_thread(&call->selection, thread->id, thread->name);
-	return true;
+	return !call->holders.calls || calls_release_thread(call->holders.calls, thread);
 }
 
 static void swept(void *user)
 {
 	struct call *call = user;
 
-	memset(call->labels, 0, sizeof(*call->labels));
+	if (call->holders.labels)
+		memset(call->holders.labels, 0, sizeof(*call->holders.labels));
+	if (call->holders.calls)
+		calls_free_retired(call->holders.calls);
 }
 
-void cli_forget_threads(struct call *call, struct labels *labels)
+void cli_forget_threads(struct call *call, struct thread_holders holders)
 {
-	call->labels = labels;
+	call->holders = holders;
 	if (call->view.follow)
 		trace_forget_threads(call->trace, &(struct sweep_handlers){ call, release, swept });
 }

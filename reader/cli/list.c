@@ -105,7 +105,7 @@ static int run(struct call *call)
 	if (!entry_rows_init(&listing.rows, call->trace, table_used(call->table)))
 		return error_memory(&call->error);
 
-	cli_forget_threads(call, &listing.rows.labels);
+	cli_forget_threads(call, (struct thread_holders){ .labels = &listing.rows.labels });
 	call->loss.shown = !call->view.sort && !call->view.where;
 	status = cli_consume(call, TB_STREAM_ENTRIES, &consumer);
 	if (!status)

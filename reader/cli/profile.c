@@ -1,6 +1,7 @@
 /* tbuf profile: where the time went, by function. */
 #include "reader/cli/profile.h"
 
+#include "reader/cli/forget.h"
 #include <inttypes.h>
 
 #include "reader/model/trace.h"
@@ -143,6 +144,8 @@ static int run(struct call *call)
 	selection.trace = call->trace;
 	select_calls(&wanted, &selection);
 	status = profile_request(call->trace, &wanted, &profile, &call->error);
+	if (!status && !wanted.by_thread)
+		cli_forget_threads(call, (struct thread_holders){ .calls = profile->calls });
 	if (!status)
 		status = cli_process(call);
 	if (!status)

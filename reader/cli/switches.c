@@ -30,7 +30,7 @@ static int run(struct call *call)
 
 	if (status)
 		return status;
-	cli_forget_threads(call, &view.row.labels);
+	cli_forget_threads(call, (struct thread_holders){ .labels = &view.row.labels });
 	view.row.trace = call->trace;
 	view.row.used = table_used(call->table);
 	return cli_process_in_order(call, TB_STREAM_SWITCH_DATA, sizeof(struct tb_switch_data),

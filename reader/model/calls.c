@@ -218,6 +218,7 @@ static void retire(struct calls *calls, struct stack *stack)
 {
 	stack_cut(&calls->context, stack);
 	stack_release(stack);
+	stack->retired = true;
 	map_remove(&calls->threads, stack->id.ctx);
 	for (struct cpu *cpu = calls->cpus.items; cpu < calls->cpus.items + calls->cpus.count;
 	     cpu++) {
@@ -550,6 +551,33 @@ int calls_consume(struct tb_trace *trace, const struct call_consumer *consumer,
 	if (result)
 		*result = calls;
 	return tb_trace_consume(trace, TB_STREAM_ENTRIES, &entries, error);
+}
+
+bool calls_release_thread(struct calls *calls, const struct tb_thread *thread)
+{
+	struct stack *stack = map_get(&calls->threads, thread->id);
+
+	if (!stack || stack->id.thread != thread)
+		return true;
+
+	/* With no exit logged, it may be asleep in a call that will yet return. */
+	if (stack->depth && !stack->exited)
+		return false;
+	retire(calls, stack);
+	return true;
+}
+
+void calls_free_retired(struct calls *calls)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < calls->stacks.count; i++) {
+		if (calls->stacks.items[i]->retired)
+			free(calls->stacks.items[i]);
+		else
+			calls->stacks.items[kept++] = calls->stacks.items[i];
+	}
+	calls->stacks.count = kept;
 }
 
 const struct calls_summary *calls_summary(const struct calls *calls)

@@ -11,7 +11,7 @@
 #include "reader/base/record.h"
 #include "reader/model/functions.h"
 
-/* It lasts until the trace is closed. */
+/* It lasts until the trace is closed, or calls_free_retired() finds that its thread has ended. */
 struct call_stack {
 	uint32_t index;	    /* from 0, in the order of first calls */
 	uint32_t irq_level; /* 0 for a thread's */
@@ -92,6 +92,12 @@ struct calls;
 /* Registers a consumer of entries. `*calls` belongs to the trace; `calls` may be NULL. */
 int calls_consume(struct tb_trace *trace, const struct call_consumer *consumer,
 		  struct calls **calls, struct tb_error *error);
+
+/* For trace_forget_threads(): ends a dead thread's stack. False if the thread must be kept. */
+bool calls_release_thread(struct calls *calls, const struct tb_thread *thread);
+
+/* Frees the stacks that have ended, for a consumer that keeps no pointer to them. */
+void calls_free_retired(struct calls *calls);
 
 /* As of the entry being delivered. */
 const struct calls_summary *calls_summary(const struct calls *calls);

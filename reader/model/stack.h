@@ -52,6 +52,7 @@ struct stack {
 	/* For calls.c. */
 	bool paused;
 	bool exited;
+	bool retired;
 	uint64_t gap_changes;
 };
 

@@ -89,7 +89,7 @@ struct sweep_handlers {
 /*
  * Before processing: lets the model reuse the structs, indexes and names of dead threads. Consumers
  * may then keep no name beyond an event, and no thread beyond its release(). That rules out a
- * second pass, compact switches, the history and the call stacks.
+ * second pass, compact switches and the history.
  */
 void trace_forget_threads(struct tb_trace *trace, const struct sweep_handlers *handlers);
 

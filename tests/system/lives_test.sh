@@ -4,8 +4,6 @@
 . "$(dirname "$0")/../support/shell.sh"
 # shellcheck source=tests/support/crowd.sh
 . "$ROOT/tests/support/crowd.sh"
-# shellcheck source=tests/support/cost.sh
-. "$ROOT/tests/support/cost.sh"
 
 KINDS=(unique reused renamed process silent)
 
@@ -27,7 +25,7 @@ test_following_needs_no_more_heap_for_more_lives() {
 	for kind in "${KINDS[@]}"; do
 		lives short 20000 "$kind"
 		lives long 60000 "$kind"
-		for command in list switches ready threads; do
+		for command in list switches ready threads profile; do
 			short=$(heap_of short "$command" --follow)
 			long=$(heap_of long "$command" --follow)
 			[ "$long" -lt $((short + 1024)) ] || fail "$command, $kind: $short KiB, then $long"
@@ -49,6 +47,7 @@ test_followed_rows_have_the_same_ids_and_names() {
 		same_rows switches --columns time,prev,prev_name,next_name,ready_by_name,from,to,readier,run
 		same_rows ready --columns time,thread,name,by,by_name,readied,readier,latency
 		same_rows ready --legacy
+		same_rows profile
 	done
 }
 
@@ -80,6 +79,13 @@ test_a_thread_that_is_asked_for_is_not_lost() {
 	equal "" "$(cat err)"
 }
 
+# instructions_of COMMAND TRACE. Pauses leave `check` without a verdict, which is its status 3.
+instructions_of() {
+	valgrind --tool=callgrind --callgrind-out-file=counts "$BUILD/tbuf" "$@" >/dev/null 2>err ||
+		[ "$1 $?" = "check 3" ] || fail "tbuf $* failed: $(cat err)"
+	awk '$1 == "summary:" { print $2 }' counts
+}
+
 # Four times the threads and the pauses would be sixteen times their product.
 test_no_command_costs_threads_times_pauses() {
 	local command short long
@@ -89,9 +95,9 @@ test_no_command_costs_threads_times_pauses() {
 	fi
 	lives short 1000 paused
 	lives long 4000 paused
-	for command in info list switches ready threads why timeline; do
-		short=$(instructions "$BUILD/tbuf" "$command" short)
-		long=$(instructions "$BUILD/tbuf" "$command" long)
+	for command in info list switches ready threads profile why check timeline; do
+		short=$(instructions_of "$command" short)
+		long=$(instructions_of "$command" long)
 		[ "$long" -lt $((5 * short)) ] || fail "$command: $short instructions, then $long"
 	done
 }

@@ -21,7 +21,9 @@
 #define SHARED_IDS 7
 #define PRIORITY 20
 #define LOCK 5
-#define SLOTS_A_LIFE 12
+#define WORK 0x100
+#define MAIN 0x200
+#define SLOTS_A_LIFE 14
 
 static const char *kind;
 
@@ -42,13 +44,20 @@ static void switch_to(uintptr_t prev, enum tb_thread_state state, uintptr_t next
 	fake.context[0] = next;
 }
 
+static void work(void)
+{
+	tb_function_enter(WORK);
+	step();
+	tb_function_exit(WORK);
+}
+
 static void live_in_a_process(uintptr_t id, const char *name)
 {
 	fake.context[0] = id;
 	step();
 	if (is("process"))
 		tb_thread_name(id, name);
-	TB_LOG("at work");
+	work();
 	if (is("process"))
 		tb_thread_exit(id);
 }
@@ -70,7 +79,7 @@ static void live_in_a_kernel(unsigned long life, uintptr_t id, const char *name)
 		tb_ready(SLEEPER);
 		tb_lock_acquire(LOCK);
 	}
-	step();
+	work();
 	tb_ready(LASTING);
 	if (exits)
 		tb_thread_exit(id);
@@ -108,6 +117,8 @@ int main(int argc, char **argv)
 		tb_thread_create(SLEEPER, "sleeper", PRIORITY);
 		switch_to(0, TB_PREEMPTED, LASTING);
 	}
+	fake.context[0] = LASTING;
+	tb_function_enter(MAIN);
 	for (unsigned long life = 0; life < count; life++) {
 		uintptr_t id = FIRST_ID + (is("renamed")  ? 0
 					   : is("reused") ? life % SHARED_IDS
@@ -120,6 +131,8 @@ int main(int argc, char **argv)
 		else
 			live_in_a_kernel(life, id, name);
 	}
+	fake.context[0] = LASTING;
+	tb_function_exit(MAIN);
 	if (!in_process) {
 		switch_to(LASTING, TB_WAIT_SLEEP, SLEEPER);
 		tb_lock_release(LOCK);
