@@ -124,8 +124,9 @@ static TB_UNTRACED void program(uint32_t number, uint32_t event)
 
 #define READ_COUNTER(n) \
 	case n:         \
-		return (int64_t)(TB_CSR_READ64(TB_RISCV_COUNTER "hpmcounter" #n) & INT64_MAX);
+		return (int64_t)(TB_CSR_READ(TB_RISCV_COUNTER "hpmcounter" #n) & INT64_MAX);
 
+/* RV32 gives the low half alone, as a 32-bit counter: reading both takes a loop with no bound. */
 TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
 	uint32_t number = register_of(argument);
@@ -135,9 +136,9 @@ TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 
 	switch (number) {
 	case CYCLE:
-		return (int64_t)(TB_CSR_READ64(TB_RISCV_COUNTER "cycle") & INT64_MAX);
+		return (int64_t)(TB_CSR_READ(TB_RISCV_COUNTER "cycle") & INT64_MAX);
 	case INSTRET:
-		return (int64_t)(TB_CSR_READ64(TB_RISCV_COUNTER "instret") & INT64_MAX);
+		return (int64_t)(TB_CSR_READ(TB_RISCV_COUNTER "instret") & INT64_MAX);
 		EACH_HPM(READ_COUNTER)
 	default:
 		return TB_PMC_UNKNOWN;
