@@ -180,6 +180,9 @@ static void open_level(struct calls *calls, struct cpu *cpu, const struct tb_rec
 
 	if (!cpu->depth)
 		cpu->interrupted = known_stack(calls, cpu, record->ctx);
+	/* A gap that began inside an interrupt has left its thread paused. */
+	if (!cpu->depth && cpu->interrupted && cpu->interrupted->paused)
+		check_for_gap(calls, cpu, cpu->interrupted, record->cpu);
 	pause_stack(calls, cpu, cpu->depth ? level[-1].stack : cpu->interrupted, record);
 	cpu->depth++;
 	level->irq = irq;

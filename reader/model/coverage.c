@@ -213,6 +213,20 @@ static void note_lasting_gap(struct scheduler *scheduler, struct cpu *cpu, const
 		roster_set_full(scheduler, cpu, true);
 }
 
+/*
+ * A pause is dated by the first entry that notes its end. If a wrapped ring has lost an earlier
+ * such entry, the pause lies anywhere in the silence of a CPU that has logged nothing since before
+ * the wrap.
+ */
+static uint64_t break_begins_ns(const struct scheduler *scheduler, const struct cpu *cpu,
+				const struct tb_gap *gap, uint64_t from_ns)
+{
+	bool undated = gap->cause == TB_GAP_PAUSED && !scheduler->has_freeze && cpu->info.events &&
+		       cpu->info.last_ns < scheduler->common_ns;
+
+	return undated ? earlier(from_ns, cpu->info.last_ns) : from_ns;
+}
+
 void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap)
 {
 	struct cpu *cpu = gap->cpu == TB_ALL_CPUS ? NULL : scheduler_cpu(scheduler, gap->cpu);
@@ -230,7 +244,10 @@ void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap)
 	}
 	for (size_t i = 0; !cpu && i < scheduler->cpus.count; i++)
 		if (scheduler->cpus.items[i])
-			break_cpu(scheduler, scheduler->cpus.items[i], gap->classes, from_ns);
+			break_cpu(
+				scheduler, scheduler->cpus.items[i], gap->classes,
+				break_begins_ns(scheduler, scheduler->cpus.items[i], gap, from_ns));
+	scheduler->has_freeze &= gap->cause != TB_GAP_PAUSED;
 	if (gap->classes & TB_CLASS_LOCK)
 		locks_gap(scheduler, from_ns, !cpu);
 

@@ -418,6 +418,9 @@ static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 	struct thread *thread;
 
 	switch (record_type(record)) {
+	case TB_EV_FREEZE:
+		scheduler->has_freeze = true;
+		break;
 	case TB_EV_RESUME:
 		cpu->interrupts.masked = !(record->words[1] & TB_CLASS_IRQ);
 		scheduler->sched_class = record->words[1] & TB_CLASS_SCHED ? CLASS_ON : CLASS_OFF;

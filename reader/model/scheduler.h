@@ -83,6 +83,7 @@ struct scheduler {
 	uint64_t lock_epoch; /* counts the breaks in the lock class */
 	uint32_t open_gaps;
 	enum class_state sched_class;
+	bool has_freeze;       /* an entry since the last pause tells where the next begins */
 	bool has_break;	       /* the whole trace has been cleared or paused */
 	bool has_unwoken_runs; /* a waiting thread has come in with no ready event */
 	bool has_readies;
