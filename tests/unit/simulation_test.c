@@ -12,6 +12,9 @@
 #include "simulation/trial.h"
 #include "unit.h"
 
+/* One CPU is silent from before that freeze until after the oldest entry of the other. */
+#define SEED_WITH_AN_OVERWRITTEN_FREEZE 441
+
 static void export_variable(const char *name, const char *folder, const char *file, bool replace)
 {
 	char path[512];
@@ -70,6 +73,23 @@ enum windows {
 	WINDOWS_TOO,
 };
 
+static void try_schedule(void (*compare)(void), enum windows windows, uint64_t schedule)
+{
+	uint64_t seed = ~schedule;
+
+	trial.seed = schedule;
+	sim_free(&trial.sim);
+	random_schedule(&trial.sim, schedule);
+	setenv("TRACE", trial.sim.path, true);
+	trial.window = truth_whole_trace(&trial.sim);
+	trial.options[0] = '\0';
+	compare();
+	if (windows == WINDOWS_TOO) {
+		choose_window(&seed);
+		compare();
+	}
+}
+
 /* `exact_figures` is how many the schedules must give at least, so that no comparison is idle. */
 static void try_schedules(void (*compare)(void), enum windows windows, uint64_t exact_figures)
 {
@@ -84,22 +104,13 @@ static void try_schedules(void (*compare)(void), enum windows windows, uint64_t 
 	}
 
 	trial.exact_figures = 0;
-	for (trial.seed = first; trial.seed <= last; trial.seed++) {
-		uint64_t seed = ~trial.seed;
+	for (uint64_t seed = first; seed <= last; seed++)
+		try_schedule(compare, windows, seed);
+	if (chosen)
+		return;
 
-		sim_free(&trial.sim);
-		random_schedule(&trial.sim, trial.seed);
-		setenv("TRACE", trial.sim.path, true);
-		trial.window = truth_whole_trace(&trial.sim);
-		trial.options[0] = '\0';
-		compare();
-		if (windows == WINDOWS_TOO) {
-			choose_window(&seed);
-			compare();
-		}
-	}
-	if (!chosen)
-		assert_in_range(trial.exact_figures, exact_figures, UINT64_MAX);
+	try_schedule(compare, windows, SEED_WITH_AN_OVERWRITTEN_FREEZE);
+	assert_in_range(trial.exact_figures, exact_figures, UINT64_MAX);
 }
 
 #define COMPARISONS(X)                                                                         \
@@ -109,12 +120,16 @@ static void try_schedules(void (*compare)(void), enum windows windows, uint64_t 
 	X(info_accounts_for_each_slot_and_says_how_things_stood, info, WHOLE_TRACE, 800)       \
 	X(the_totals_of_threads_are_true, threads, WINDOWS_TOO, 5000)                          \
 	X(the_totals_of_cpus_are_true, cpus, WINDOWS_TOO, 700)                                 \
+	X(the_totals_of_interrupts_are_true, interrupts, WINDOWS_TOO, 500)                     \
 	X(the_timeline_draws_what_happened, timeline, WINDOWS_TOO, 200000)                     \
 	X(why_finds_the_worst_delay_and_what_held_the_cpu, why, WINDOWS_TOO, 1000)             \
+	X(a_budget_holds_only_if_the_trace_proves_it, budgets, WINDOWS_TOO, 2000)              \
+	X(a_share_holds_only_if_the_trace_proves_it, shares, WINDOWS_TOO, 100)                 \
 	X(check_finds_each_deadlock_and_no_other, deadlocks, WHOLE_TRACE, 10)                  \
 	X(profile_has_each_call_with_its_time_on_the_cpu, profile, WINDOWS_TOO, 300)           \
 	X(the_perfetto_export_shows_what_happened, perfetto, WHOLE_TRACE, 100000)              \
 	X(the_ctf_export_shows_what_happened, ctf, WHOLE_TRACE, 100000)                        \
+	X(a_recording_shows_what_its_buffer_does, recording, WHOLE_TRACE, SCHEDULE_MIXES)      \
 	X(the_views_agree_with_each_other, views_with_each_other, WINDOWS_TOO, 300)
 
 #define DEFINE(name, view, windows, exact_figures)                     \

@@ -167,6 +167,51 @@ static void replay(struct output *lines)
 	advance(trial.window.until_ns);
 }
 
+/* A slice that is not whole may end early. */
+static const struct sim_interval *interval_of_slice(const struct output *slice)
+{
+	enum sim_kind kind = *cell_text(slice, "name") == SIM_FUNCTION_LETTER ? SIM_CALL : SIM_SPAN;
+	uint64_t begin_ns = cell_number(slice, "begin");
+	uint64_t end_ns = cell_number(slice, "end");
+
+	for_intervals (sim, interval, kind) {
+		struct time_window extent = truth_extent(sim, interval);
+
+		if (extent.from_ns != begin_ns || interval->begin > sim->last)
+			continue;
+		cell_equals(slice, "name", interval->key);
+		if (*cell_text(slice, "thread") == SIM_THREAD_LETTER)
+			cell_equals(slice, "thread", interval->thread);
+		expect_within("the slice's end", end_ns,
+			      (struct bounds){ truth_is_unbroken(sim, interval) ? extent.until_ns
+										: begin_ns,
+					       extent.until_ns });
+		return interval;
+	}
+	reject("nothing began then");
+}
+
+/* A span that the trace ends in is an instant. */
+static bool must_be_drawn(const struct sim_interval *interval)
+{
+	return interval->kind == SIM_SPAN ? truth_is_whole(sim, interval)
+					  : truth_is_unbroken(sim, interval);
+}
+
+static void compare_slices(struct output *slices)
+{
+	uint64_t drawn = 0;
+	uint64_t due = 0;
+
+	while (next_row(slices))
+		drawn += must_be_drawn(interval_of_slice(slices));
+	for_intervals (sim, span, SIM_SPAN)
+		due += must_be_drawn(span);
+	for_intervals (sim, call, SIM_CALL)
+		due += must_be_drawn(call);
+	expect_equal("the count of spans and calls", drawn, due);
+}
+
 void compare_perfetto(void)
 {
 	run_shell(
@@ -175,6 +220,8 @@ void compare_perfetto(void)
 		">\"$EXPORT.text\"");
 	replay(run_shell(
 		"awk -f tests/unit/simulation/exports.awk \"$EXPORT.text\" | sort -s -n -k1,1"));
+	compare_slices(run_shell(
+		"awk -f tests/exports/packets.awk \"$EXPORT.text\" | sort -s -n -k1,1 | awk -f tests/unit/simulation/slices.awk"));
 }
 
 void compare_ctf(void)

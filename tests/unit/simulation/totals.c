@@ -197,11 +197,27 @@ static void compare_thread(const struct output *row, uint32_t thread, uint32_t c
 	compare_waits(row, "wait_lock_ns", thread, TB_WAIT_LOCK);
 }
 
+static void compare_threads_on(uint32_t cpu)
+{
+	struct output *rows = run_view(ENDS_WITH(0), "threads --cpu %u", cpu);
+	uint64_t listed_ns = 0;
+
+	while (next_row(rows)) {
+		struct bounds run_ns = held(cpu, (uint32_t)cell_number(rows, "name"), TRUTH_ANY);
+
+		cell_within(rows, "run_ns", run_ns);
+		listed_ns += run_ns.least;
+	}
+	expect_equal("the time of the threads that have rows", listed_ns,
+		     held(cpu, TRUTH_ANY, TRUTH_ANY).least);
+}
+
 void compare_threads(void)
 {
 	struct output *rows = run_view(ENDS_WITH(0), "threads");
 	uint64_t listed_ns = 0;
 
+	expect_loss_is_told(rows);
 	while (next_row(rows)) {
 		uint32_t thread = (uint32_t)cell_number(rows, "name");
 		uint32_t cpu = thread ? TRUTH_ANY : (uint32_t)cell_number(rows, "cpu");
@@ -213,17 +229,15 @@ void compare_threads(void)
 	}
 	expect_equal("the time of the threads that have rows", listed_ns,
 		     held(TRUTH_ANY, TRUTH_ANY, TRUTH_ANY).least);
-}
-
-static uint64_t or_zero(uint64_t figure)
-{
-	return figure == TB_UNKNOWN ? 0 : figure;
+	if (sim->cpu_count > 1 && trial.options[0])
+		compare_threads_on(1);
 }
 
 void compare_cpus(void)
 {
 	struct output *rows = run_view(ENDS_WITH(0), "threads --by cpu");
 
+	expect_loss_is_told(rows);
 	for (uint32_t cpu = 0; cpu < sim->cpu_count; cpu++) {
 		struct bounds all = held(cpu, TRUTH_ANY, TRUTH_ANY);
 		struct bounds idle = held(cpu, 0, 0);
@@ -289,6 +303,7 @@ void compare_interrupts(void)
 	struct output *rows = run_view(ENDS_WITH(0), "threads --by irq");
 	uint64_t listed_ns = 0;
 
+	expect_loss_is_told(rows);
 	while (next_row(rows)) {
 		uint32_t number = (uint32_t)cell_number(rows, "irq");
 
@@ -334,6 +349,8 @@ void compare_profile(void)
 	struct output *rows = run_view(ENDS_WITH(0), "profile");
 	bool listed[SIM_FUNCTIONS + 1] = { false };
 
+	if (rows->lines.count > 1)
+		expect_loss_is_told(rows);
 	while (next_row(rows)) {
 		uint64_t function = cell_number(rows, "function");
 
@@ -347,55 +364,4 @@ void compare_profile(void)
 		    truth_overlap(truth_extent(sim, call), trial.window))
 			reject("function %u has no row", call->key);
 	}
-}
-
-static uint64_t sum_of(const char *view, const char *column, const char *other_column)
-{
-	struct output *rows = run_view(ENDS_WITH(0), "%s", view);
-	uint64_t sum = 0;
-
-	while (next_row(rows))
-		sum += or_zero(cell_number(rows, column)) +
-		       (other_column ? or_zero(cell_number(rows, other_column)) : 0);
-	return sum;
-}
-
-static uint64_t greatest_of(const char *view, const char *column)
-{
-	struct output *rows = run_view(ENDS_WITH(0), "%s", view);
-	uint64_t greatest = 0;
-
-	while (next_row(rows))
-		raise_to(&greatest, or_zero(cell_number(rows, column)));
-	return greatest;
-}
-
-static uint64_t worst_for(const char *budget)
-{
-	struct output *rows = run_view(ANY_VERDICT, "check --%s '*=1ns'", budget);
-
-	while (next_row(rows))
-		if (!strcmp(cell_text(rows, "check"), budget))
-			return or_zero(cell_number(rows, "worst_ns"));
-	reject("the budget has no row");
-}
-
-/* Where the truth leaves a choice, all views must make the same one. */
-void compare_views_with_each_other(void)
-{
-	uint64_t irq_ns = sum_of("threads --by cpu", "irq_ns", NULL);
-
-	expect_equal("the time of all threads", sum_of("threads", "run_ns", NULL),
-		     sum_of("threads --by cpu", "busy_ns", "idle_ns"));
-	expect_equal("the time of interrupts in all threads", sum_of("threads", "irq_ns", NULL),
-		     irq_ns);
-	expect_within("the time of all interrupts", sum_of("threads --by irq", "self_ns", NULL),
-		      (struct bounds){ held(TRUTH_ANY, TRUTH_ANY, TRUTH_SOME).least, irq_ns });
-	if (trial.options[0])
-		return;
-
-	expect_equal("check's longest interrupt", worst_for("max-irq"),
-		     greatest_of("threads --by irq", "max_ns"));
-	expect_equal("check's longest delay", worst_for("max-ready"),
-		     greatest_of("threads", "ready_max_ns"));
 }

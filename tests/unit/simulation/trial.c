@@ -26,7 +26,8 @@ void reject(const char *format, ...)
 	print_error("seed %" PRIu64 ": %s\n  from: %s\n", trial.seed, message, command);
 	if (last.line < last.lines.count)
 		print_error("  line %zu: %s\n", last.line + 1, last.lines.items[last.line]);
-	if (!system("cat \"$MESSAGES\" >&2; cp \"$TRACE\" \"$BUILD/simulation.tbuf\""))
+	print_error("%s", last.messages);
+	if (!system("cp \"$TRACE\" \"$BUILD/simulation.tbuf\""))
 		print_error("  The trace is in %s/simulation.tbuf.\n", getenv("BUILD"));
 	fail();
 	abort();
@@ -41,6 +42,15 @@ static void split_lines(struct output *output)
 		assert_non_null(array_push(&output->lines));
 		output->lines.items[output->lines.count - 1] = strsep(&rest, "\n");
 	}
+}
+
+static void read_messages(struct output *output)
+{
+	FILE *file = fopen(getenv("MESSAGES"), "r");
+
+	assert_non_null(file);
+	output->messages[fread(output->messages, 1, sizeof(output->messages) - 1, file)] = '\0';
+	fclose(file);
 }
 
 static struct output *run(unsigned int statuses)
@@ -64,6 +74,9 @@ static struct output *run(unsigned int statuses)
 	last.line = 0;
 
 	status = pclose(pipe);
+	read_messages(&last);
+	if (strstr(last.messages, "lacks tb_") || strstr(last.messages, "clock"))
+		reject("it blames a hook or a clock, and those were sound");
 	last.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 	if (last.status < 0 || last.status > 3 || !(statuses & ENDS_WITH(last.status)))
 		reject("it ended with status %d", last.status);
@@ -175,6 +188,31 @@ void expect_equal(const char *what, uint64_t printed, uint64_t truth)
 		reject("%s is %" PRId64 ", and must be %" PRId64 " (-1 is unknown)", what,
 		       (int64_t)printed, (int64_t)truth);
 	trial.exact_figures += truth != TB_UNKNOWN;
+}
+
+void expect_loss_is_told(const struct output *output)
+{
+	static const char words[] = "% of the entries were lost (";
+	const char *told = strstr(output->messages, words);
+	struct bounds slots = { 0, 0 };
+	bool begun[SIM_CPUS] = { false };
+
+	if (trial.options[0])
+		return;
+
+	/* What came before a ring's oldest entry lies outside the time that most figures cover. */
+	for (size_t i = trial.sim.tracing_began; i < trial.sim.events.count; i++) {
+		const struct sim_event *event = &trial.sim.events.items[i];
+		uint64_t lost = event->survives ? 0 : event->end_slot - event->first_slot;
+
+		slots.least += begun[event->cpu] ? lost : 0;
+		slots.most += lost;
+		begun[event->cpu] |= event->survives;
+	}
+	expect_within("the loss that it tells of",
+		      told ? strtoull(told + strlen(words), NULL, 10) : TB_UNKNOWN, slots);
+	if (told && strstr(told + 1, words))
+		reject("it tells of the loss twice");
 }
 
 void expect_true_or_unknown(const char *what, uint64_t printed, uint64_t truth, bool proven)

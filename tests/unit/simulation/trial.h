@@ -23,6 +23,7 @@ struct output {
 	ARRAY(char *) lines;
 	size_t line; /* the present one; a CSV's heading is 0 */
 	int status;
+	char messages[4096]; /* its standard error */
 };
 
 /* Runs a shell command, in which $TBUF is the program and $TRACE the trace. It must end with 0. */
@@ -53,6 +54,9 @@ void expect_equal(const char *what, uint64_t printed, uint64_t truth);
 /* It must be known if `proven`, and else may be. */
 void expect_true_or_unknown(const char *what, uint64_t printed, uint64_t truth, bool proven);
 
+/* A summary of the whole trace must say once how much was lost. */
+void expect_loss_is_told(const struct output *output);
+
 #define cell_within(output, column, truth) expect_within(column, cell_number(output, column), truth)
 #define cell_equals(output, column, truth) expect_equal(column, cell_number(output, column), truth)
 
@@ -69,6 +73,11 @@ static inline bool in_window(size_t event)
 static inline const struct sim_interval *interval_at(size_t index)
 {
 	return index == SIM_NONE ? NULL : &trial.sim.intervals.items[index];
+}
+
+static inline uint64_t or_zero(uint64_t figure)
+{
+	return figure == TB_UNKNOWN ? 0 : figure;
 }
 
 static inline void raise_to(uint64_t *greatest, uint64_t value)
@@ -100,10 +109,12 @@ void compare_interrupts(void);
 void compare_timeline(void);
 void compare_why(void);
 void compare_budgets(void);
+void compare_shares(void);
 void compare_deadlocks(void);
 void compare_profile(void);
 void compare_perfetto(void);
 void compare_ctf(void);
+void compare_recording(void);
 void compare_views_with_each_other(void);
 
 #endif

@@ -126,6 +126,7 @@ void compare_why(void)
 		      worst_ns);
 	if (!delay)
 		return;
+	expect_loss_is_told(rows);
 	expect_equal("the sum of the rows", sum_ns, told.until_ns - told.from_ns);
 	compare_wait_before(delay);
 }
@@ -234,6 +235,43 @@ void compare_budgets(void)
 		     results & ENDS_WITH(1)   ? 1
 		     : results & ENDS_WITH(3) ? 3
 					      : 0);
+}
+
+/* The limits are the whole percentages on either side of the greatest share. */
+void compare_shares(void)
+{
+	uint64_t length_ns = trial.window.until_ns - trial.window.from_ns;
+	struct bounds worst_ns = { 0, 0 };
+	uint64_t really_ns = 0;
+	struct output *rows;
+	uint64_t percent;
+
+	for (uint32_t thread = 1; thread <= sim->serials; thread++) {
+		struct bounds run_ns = truth_held(sim, trial.window, TRUTH_ANY, thread, TRUTH_ANY);
+
+		raise_to(&worst_ns.least, run_ns.least);
+		raise_to(&worst_ns.most, run_ns.most);
+		raise_to(&really_ns,
+			 truth_really_held(sim, trial.window, TRUTH_ANY, thread, TRUTH_ANY));
+	}
+	percent = really_ns * 100 / length_ns;
+	percent = percent < 1 ? 1 : percent > 99 ? 99 : percent;
+
+	rows = run_view(ANY_VERDICT,
+			"check --max-share '*=%" PRIu64 "%%' --max-share '*=%" PRIu64 "%%'",
+			percent, percent + 1);
+	for (; next_row(rows); percent += !strcmp(cell_text(rows, "check"), "max-share")) {
+		bool over = really_ns * 100 > percent * length_ns;
+
+		if (strcmp(cell_text(rows, "check"), "max-share"))
+			continue;
+		cell_within(rows, "worst_ns", worst_ns);
+		if (!strcmp(cell_text(rows, "result"), over ? "holds" : "broken"))
+			reject("the greatest share was %" PRIu64 " ns", really_ns);
+		if (worst_ns.least * 100 > percent * length_ns)
+			expect_equal("whether it is broken",
+				     !strcmp(cell_text(rows, "result"), "broken"), true);
+	}
 }
 
 /* Whether the thread's own locks are what it ends up waiting for. */
