@@ -11,7 +11,10 @@ CFLAGS ?= -O2 -g
 STRICT := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	  $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
-COMPILE = $(CC) -std=c11 -MMD -MP -Iinclude $(CPPFLAGS) $(CFLAGS) $(SANITIZERS)
+
+# A dependency file names its object through $(BUILD), so that it holds for any path to that folder.
+DEPEND = -MMD -MP -MT '$$(BUILD)/$(patsubst $(BUILD:./%=%)/%,%,$@)'
+COMPILE = $(CC) -std=c11 $(DEPEND) -Iinclude $(CPPFLAGS) $(CFLAGS) $(SANITIZERS)
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread
 
 Q := $(if $(V),,@)

@@ -7,7 +7,7 @@ BPF_FLAGS = -target bpf -mcpu=v3 -ffreestanding -Iinclude \
 $(BUILD)/obj/bpf/probes.bpf.o: runtime/port/bpf/probes.bpf.c
 	$(call say,BPF)
 	$(Q)mkdir -p $(@D)
-	$(Q)$(BPF_CC) -std=gnu11 -O2 -g -fdebug-compilation-dir=. -MMD -MP -Wall -Wextra -Wconversion \
+	$(Q)$(BPF_CC) -std=gnu11 -O2 -g -fdebug-compilation-dir=. $(DEPEND) -Wall -Wextra -Wconversion \
 		-Wno-unused-parameter $(if $(WERROR),-Werror) $(BPF_FLAGS) -c $< -o $@
 
 $(BUILD)/probes.bpf.inc: $(BUILD)/obj/bpf/probes.bpf.o

@@ -56,7 +56,7 @@ define compile_rule
 $(board_objects)/$(1)/%.o: % mk/firmware.mk $(BOARD_MAKEFILES) $(IMAGE_MAKEFILES)
 	$$(call say,CC)
 	$(Q)mkdir -p $$(@D)
-	$(Q)$(board_gcc) -MMD -MP $(FIRMWARE_COMMON) $(2) $(board_flags) -c $$< -o $$@
+	$(Q)$(board_gcc) $$(DEPEND) $(FIRMWARE_COMMON) $(2) $(board_flags) -c $$< -o $$@
 endef
 
 define runtime_rules

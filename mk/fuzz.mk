@@ -12,7 +12,7 @@ FUZZED_SOURCES := $(LIBRARY_SOURCES) $(OUTPUT_SOURCES) $(CLI_SOURCES) \
 $(BUILD)/obj/fuzz/%.o: %.c $(BUILD)/libraries
 	$(call say,CC)
 	$(Q)mkdir -p $(@D)
-	$(Q)$(FUZZ_CC) -std=c11 -MMD -MP -Iinclude $(TEST_FLAGS) -UHAVE_BPF $(FUZZ_FLAGS) \
+	$(Q)$(FUZZ_CC) -std=c11 $(DEPEND) -Iinclude $(TEST_FLAGS) -UHAVE_BPF $(FUZZ_FLAGS) \
 		$(FUZZ_OWN_FLAGS) -c $< -o $@
 
 # Only the product's branches guide the search. Tracing comparisons finds magic numbers but is slow,

@@ -29,6 +29,19 @@ test_the_optional_libraries_bring_no_linker_option() {
 	equal "" "$(grep -oE -- '--version-script|--exclude-libs|--localize-hidden| -r ' commands)"
 }
 
+test_a_changed_header_is_noticed_by_any_path_to_the_build_folder() {
+	local object
+	unpack_archive tree
+	for object in obj/runtime/control.o obj/firmware/m4/runtime/runtime/control.c.o; do
+		for folder in "$PWD/tree/build" ./build; do
+			rm -rf tree/build
+			make_in tree BUILD="$folder" "$folder/$object"
+			make_in tree --question "build/$object"
+			exits 1 make_in tree --question --what-if=include/tbuf/tbuf.h "build/$object"
+		done
+	done
+}
+
 test_one_fragment_adds_an_rtos_port() {
 	unpack_archive tree
 	mkdir tree/runtime/port/other
