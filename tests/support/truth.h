@@ -67,9 +67,9 @@ bool truth_object_is_seen(const struct simulation *sim, const struct sim_interva
 /* A ready time that began at a switch-out, since the wake-up came while the thread still ran. */
 bool truth_woke_early(const struct sim_interval *ready);
 
-#define for_intervals(sim, interval, wanted_kind)                                    \
-	for (const struct sim_interval *interval = (sim)->intervals.items;           \
-	     interval < (sim)->intervals.items + (sim)->intervals.count; interval++) \
-		if (interval->kind == (wanted_kind))
+#define for_intervals(sim, interval, wanted_kind)                                        \
+	for (const struct sim_interval *(interval) = (sim)->intervals.items;             \
+	     (interval) < (sim)->intervals.items + (sim)->intervals.count; (interval)++) \
+		if ((interval)->kind == (wanted_kind))
 
 #endif
