@@ -69,9 +69,10 @@ $(BUILD)/libtbuf.a: $(call objects,$(HOSTED_SOURCES))
 
 # The reader. The program adds output and commands to what the library holds.
 
-LIBRARY_SOURCES := $(wildcard $(addprefix reader/,*.c base/*.c source/*.c source/*/*.c model/*.c))
-OUTPUT_SOURCES := $(wildcard reader/output/*.c reader/output/*/*.c)
-CLI_SOURCES := $(wildcard reader/cli/*.c)
+reader_sources = $(sort $(shell find $(addprefix reader/,$(1)) -name '*.c'))
+LIBRARY_SOURCES := $(call reader_sources,base os event symbols source time sched trace analysis)
+OUTPUT_SOURCES := $(call reader_sources,table view export tui)
+CLI_SOURCES := $(call reader_sources,cli)
 READER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD) $(OPTIONAL_CFLAGS)
 
 VERSION := $(shell sed -n 's/.*define TB_VERSION "\(.*\)"/\1/p' include/tbuf/reader.h)

@@ -118,7 +118,7 @@ enum tb_event_type {
 		83,		/* detail: how many arguments. 0: the function. 1...: those */
 	TB_EV_FRAME_BEGIN = 84, /* 0: string id of the name */
 	TB_EV_FRAME_END = 85,	/* 0: string id of the name */
-	/* Only from an import of LLVM XRay; reader/base/function.h has their payload. */
+	/* Only from an import of LLVM XRay; reader/event/function.h has their payload. */
 	TB_EV_XRAY_CUSTOM = 86,
 	TB_EV_XRAY_TYPED = 87,
 

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "reader/base/monotonic.h"
+#include "reader/os/monotonic.h"
 
 static inline bool scan_in(const char **text, unsigned int radix, uint64_t *value)
 {

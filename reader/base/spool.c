@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "reader/base/scratch.h"
+#include "reader/os/scratch.h"
 
 #define TAIL_ITEMS 4096u
 

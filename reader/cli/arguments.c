@@ -1,4 +1,4 @@
-/* From the words of a command line to a struct call. */
+/* From the words of a command line to a struct cli. */
 #include "reader/cli/arguments.h"
 
 #include "reader/cli/commands.h"
@@ -58,19 +58,19 @@ static bool consider(struct guess *guess, const char *known)
 	return false;
 }
 
-int arguments_find_command(struct call *call, const char *name)
+int arguments_find_command(struct cli *cli, const char *name)
 {
 	struct guess guess = { .typed = name, .length = strlen(name) };
 
 	for (const struct command *const *command = commands; *command; command++) {
 		if (consider(&guess, (*command)->name)) {
-			call->command = *command;
+			cli->command = *command;
 			return TB_OK;
 		}
 	}
 	if (guess.best)
-		return cli_usage(call, "no command \"%s\"; did you mean %s?", name, guess.best);
-	return cli_usage(call, "no command \"%s\"; the form is: tbuf COMMAND SOURCE [options]",
+		return cli_usage(cli, "no command \"%s\"; did you mean %s?", name, guess.best);
+	return cli_usage(cli, "no command \"%s\"; the form is: tbuf COMMAND SOURCE [options]",
 			 name);
 }
 
@@ -83,9 +83,9 @@ static const struct cli_option *find_in(const struct cli_option *options, struct
 }
 
 /* NULL once it has set the error. */
-static const struct cli_option *find_option(struct call *call, const char *name, size_t length)
+static const struct cli_option *find_option(struct cli *cli, const char *name, size_t length)
 {
-	const struct command *command = call->command;
+	const struct command *command = cli->command;
 	struct guess guess = { .typed = name, .length = length };
 	const struct cli_option *option = find_in(command->options, &guess);
 
@@ -100,34 +100,34 @@ static const struct cli_option *find_option(struct call *call, const char *name,
 			continue;
 		if (taken)
 			return &common->option;
-		(void)cli_usage(call, "--%s does not apply to %s", common->option.name,
+		(void)cli_usage(cli, "--%s does not apply to %s", common->option.name,
 				command->name);
 		return NULL;
 	}
 
 	if (!option && guess.best)
-		(void)cli_usage(call, "%s has no option --%.*s; did you mean --%s?", command->name,
+		(void)cli_usage(cli, "%s has no option --%.*s; did you mean --%s?", command->name,
 				(int)length, name, guess.best);
 	else if (!option)
-		(void)cli_usage(call, "%s has no option --%.*s", command->name, (int)length, name);
+		(void)cli_usage(cli, "%s has no option --%.*s", command->name, (int)length, name);
 	return option;
 }
 
-static int give(struct call *call, const struct cli_option *option, const char *value)
+static int give(struct cli *cli, const struct cli_option *option, const char *value)
 {
 	struct given_option *given;
 
-	if (!option->repeats && cli_given(call, option->name))
-		return cli_usage(call, "--%s is given twice", option->name);
-	given = array_push(&call->given);
+	if (!option->repeats && cli_given(cli, option->name))
+		return cli_usage(cli, "--%s is given twice", option->name);
+	given = array_push(&cli->given);
 	if (!given)
-		return error_memory(&call->error);
+		return error_memory(&cli->error);
 	*given = (struct given_option){ option, value };
 	return TB_OK;
 }
 
 /* Takes the option at `**words`, and steps on to its value if that is the next word. */
-static int take_option(struct call *call, char ***words)
+static int take_option(struct cli *cli, char ***words)
 {
 	const char *word = **words;
 	bool is_long = word[1] == '-';
@@ -137,120 +137,120 @@ static int take_option(struct call *call, char ***words)
 	const struct cli_option *option;
 
 	if (!is_long && word[1] != 'o')
-		return cli_usage(call, "%s has no option %s", call->command->name, word);
+		return cli_usage(cli, "%s has no option %s", cli->command->name, word);
 	if (!is_long && word[2])
 		value = word + 2;
-	option = find_option(call, name, length);
+	option = find_option(cli, name, length);
 	if (!option)
 		return TB_E_USAGE;
 
 	if (!option->value)
-		return value ? cli_usage(call, "--%s takes no value", option->name)
-			     : give(call, option, "");
+		return value ? cli_usage(cli, "--%s takes no value", option->name)
+			     : give(cli, option, "");
 	if (!value && (*words)[1] && strncmp((*words)[1], "--", 2))
 		value = *++*words;
 	if (!value || !*value)
-		return cli_usage(call, "--%s needs a value: %s", option->name, option->value);
-	return give(call, option, value);
+		return cli_usage(cli, "--%s needs a value: %s", option->name, option->value);
+	return give(cli, option, value);
 }
 
-static int take_operand(struct call *call, const char *word)
+static int take_operand(struct cli *cli, const char *word)
 {
 	const char **operand;
 
-	if (!call->source) {
-		call->source = word;
+	if (!cli->source) {
+		cli->source = word;
 		return TB_OK;
 	}
-	if (!(call->command->takes & TAKES_OPERANDS))
-		return cli_usage(call, "%s takes one source, but \"%s\" follows \"%s\"",
-				 call->command->name, word, call->source);
+	if (!(cli->command->takes & TAKES_OPERANDS))
+		return cli_usage(cli, "%s takes one source, but \"%s\" follows \"%s\"",
+				 cli->command->name, word, cli->source);
 
-	operand = array_push(&call->operands);
+	operand = array_push(&cli->operands);
 	if (!operand)
-		return error_memory(&call->error);
+		return error_memory(&cli->error);
 	*operand = word;
 	return TB_OK;
 }
 
-static int take_words(struct call *call, char **words)
+static int take_words(struct cli *cli, char **words)
 {
 	bool only_operands = false;
 	int status = TB_OK;
 
-	for (; !status && *words && !call->program; words++) {
+	for (; !status && *words && !cli->program; words++) {
 		if (only_operands || **words != '-' || !strcmp(*words, "-"))
-			status = take_operand(call, *words);
+			status = take_operand(cli, *words);
 		else if (!strcmp(*words, "--help") || !strcmp(*words, "-h"))
 			status = ARGUMENTS_WANT_HELP;
 		else if (strcmp(*words, "--"))
-			status = take_option(call, &words);
-		else if (!(call->command->takes & TAKES_PROGRAM))
+			status = take_option(cli, &words);
+		else if (!(cli->command->takes & TAKES_PROGRAM))
 			only_operands = true;
 		else if (words[1])
-			call->program = words + 1;
+			cli->program = words + 1;
 		else
-			status = cli_usage(call, "a command must follow --");
+			status = cli_usage(cli, "a command must follow --");
 	}
 	return status;
 }
 
-static int read_format(struct call *call)
+static int read_format(struct cli *cli)
 {
 	static const char *const names[] = {
 		[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"
 	};
-	const char *name = cli_value(call, "format");
+	const char *name = cli_value(cli, "format");
 
 	for (size_t i = 0; name && i < COUNT_OF(names); i++) {
 		if (!strcmp(name, names[i])) {
-			call->view.format = (enum table_format)i;
+			cli->view.format = (enum table_format)i;
 			return TB_OK;
 		}
 	}
-	return name ? cli_usage(call, "--format takes table, csv or json, and not \"%s\"", name)
+	return name ? cli_usage(cli, "--format takes table, csv or json, and not \"%s\"", name)
 		    : TB_OK;
 }
 
-static int read_selection(struct call *call)
+static int read_selection(struct cli *cli)
 {
-	struct selection *selection = &call->selection;
-	int status = cli_moment(call, "since", &selection->since);
+	struct selection *selection = &cli->selection;
+	int status = cli_moment(cli, "since", &selection->since);
 	const char *value;
 
 	if (!status)
-		status = cli_moment(call, "until", &selection->until);
+		status = cli_moment(cli, "until", &selection->until);
 	if (!status && selection->until.given && selection->since.ns > selection->until.ns &&
 	    selection->since.absolute == selection->until.absolute)
-		status = cli_usage(call, "--since is later than --until");
+		status = cli_usage(cli, "--since is later than --until");
 
-	for (size_t at = 0; !status && (value = cli_next_value(call, "cpu", &at));)
-		status = selection_add_cpus(selection, value, &call->error);
-	for (size_t at = 0; !status && (value = cli_next_value(call, "thread", &at));)
-		status = selection_add_thread(selection, value, &call->error);
+	for (size_t at = 0; !status && (value = cli_next_value(cli, "cpu", &at));)
+		status = selection_add_cpus(selection, value, &cli->error);
+	for (size_t at = 0; !status && (value = cli_next_value(cli, "thread", &at));)
+		status = selection_add_thread(selection, value, &cli->error);
 	return status;
 }
 
-int arguments_parse(struct call *call, char **words)
+int arguments_parse(struct cli *cli, char **words)
 {
-	int status = take_words(call, words);
+	int status = take_words(cli, words);
 
-	if (!status && !call->source && !(call->command->takes & TAKES_NO_SOURCE))
-		status = cli_usage(call, "%s needs a source: a file, or - for standard input",
-				   call->command->name);
+	if (!status && !cli->source && !(cli->command->takes & TAKES_NO_SOURCE))
+		status = cli_usage(cli, "%s needs a source: a file, or - for standard input",
+				   cli->command->name);
 	if (!status)
-		status = read_format(call);
+		status = read_format(cli);
 	if (!status)
-		status = read_selection(call);
+		status = read_selection(cli);
 	if (!status)
-		status = cli_number(call, "limit", 1, UINT64_MAX, &call->view.limit);
+		status = cli_number(cli, "limit", 1, UINT64_MAX, &cli->view.limit);
 
-	call->view.selection = &call->selection;
-	call->view.where = cli_value(call, "where");
-	call->view.spent_filter = &call->spent_filter;
-	call->view.sort = cli_value(call, "sort");
-	call->view.columns = cli_value(call, "columns");
-	call->view.follow = cli_given(call, "follow");
-	call->output_path = cli_value(call, "output");
+	cli->view.selection = &cli->selection;
+	cli->view.where = cli_value(cli, "where");
+	cli->view.spent_filter = &cli->spent_filter;
+	cli->view.sort = cli_value(cli, "sort");
+	cli->view.columns = cli_value(cli, "columns");
+	cli->view.follow = cli_given(cli, "follow");
+	cli->output_path = cli_value(cli, "output");
 	return status;
 }

@@ -1,4 +1,4 @@
-/* From the words of a command line to a struct call. */
+/* From the words of a command line to a struct cli. */
 #ifndef READER_CLI_ARGUMENTS_H
 #define READER_CLI_ARGUMENTS_H
 
@@ -7,9 +7,9 @@
 #define ARGUMENTS_WANT_HELP 1
 
 /* Sets call->command, or says which one may have been meant. */
-int arguments_find_command(struct call *call, const char *name);
+int arguments_find_command(struct cli *cli, const char *name);
 
 /* Takes the words after the command's name, ended by NULL. A status, or ARGUMENTS_WANT_HELP. */
-int arguments_parse(struct call *call, char **words);
+int arguments_parse(struct cli *cli, char **words);
 
 #endif

@@ -5,12 +5,12 @@
 #include "reader/cli/command.h"
 
 /* Has call->loss counted while call->trace is processed. */
-int loss_watch(struct call *call);
+int loss_watch(struct cli *cli);
 
 /* Below a table for people. Any other output must stay parseable, so then it is a warning. */
-void loss_tell(struct call *call);
+void loss_tell(struct cli *cli);
 
 /* `stopped_early`: the rest of the trace, which was not read, might have matched. */
-void warn_of_unmatched(struct call *call, bool stopped_early);
+void warn_of_unmatched(struct cli *cli, bool stopped_early);
 
 #endif

@@ -14,7 +14,7 @@
 #define READER_CLI_COMMAND_H
 
 #include "reader/base/array.h"
-#include "reader/output/table.h"
+#include "reader/table/table.h"
 
 enum exit_status {
 	STATUS_FINE = 0,
@@ -50,7 +50,7 @@ struct cli_option {
 	bool repeats; /* else giving it twice is refused */
 };
 
-struct call;
+struct cli;
 
 struct command {
 	const char *name;
@@ -62,7 +62,7 @@ struct command {
 	const struct cli_option *options; /* its own, ended by one with no name; or NULL */
 	const struct column *columns;	  /* for the help; or NULL */
 	size_t column_count;
-	int (*run)(struct call *call);
+	int (*run)(struct cli *cli);
 };
 
 struct given_option {
@@ -86,7 +86,7 @@ struct thread_holders {
 	struct calls *calls;
 };
 
-struct call {
+struct cli {
 	const struct command *command;
 	const char *source; /* a command may set it before it opens the trace */
 	ARRAY(const char *) operands;
@@ -116,19 +116,19 @@ struct call {
 /* Options, by name. Those that return int return a status. */
 
 /* NULL if it was not given. */
-const char *cli_value(const struct call *call, const char *name);
-bool cli_given(const struct call *call, const char *name);
+const char *cli_value(const struct cli *cli, const char *name);
+bool cli_given(const struct cli *cli, const char *name);
 
 /* Steps through the values of one that repeats: start with `*cursor` 0. NULL at the end. */
-const char *cli_next_value(const struct call *call, const char *name, size_t *cursor);
+const char *cli_next_value(const struct cli *cli, const char *name, size_t *cursor);
 
 /* These leave the result alone if the option was not given. */
-int cli_number(struct call *call, const char *name, uint64_t least, uint64_t most, uint64_t *value);
-int cli_duration(struct call *call, const char *name, uint64_t *ns); /* with its unit */
-int cli_moment(struct call *call, const char *name, struct moment *moment);
+int cli_number(struct cli *cli, const char *name, uint64_t least, uint64_t most, uint64_t *value);
+int cli_duration(struct cli *cli, const char *name, uint64_t *ns); /* with its unit */
+int cli_moment(struct cli *cli, const char *name, struct moment *moment);
 
 /* Returns TB_E_USAGE, to which main() adds where to find help. */
-#define cli_usage(call, ...) error_set(&(call)->error, TB_E_USAGE, __VA_ARGS__)
+#define cli_usage(cli, ...) error_set(&(cli)->error, TB_E_USAGE, __VA_ARGS__)
 
 /* The trace and the output */
 
@@ -138,47 +138,47 @@ int cli_moment(struct call *call, const char *name, struct moment *moment);
  * or is not a plain file, and the command ends as usual; else, or the second time, they end the
  * program and leave no output file.
  */
-int cli_open(struct call *call, uint32_t flags);
+int cli_open(struct cli *cli, uint32_t flags);
 
 /* Whether such a signal has come. */
 bool cli_interrupted(void);
 
 /* Opens call->out: standard output, or what will become the file of -o if the command succeeds. */
-int cli_open_output(struct call *call);
+int cli_open_output(struct cli *cli);
 
 /* An output is for its owner alone, unless it is made from plain files that everyone may read. */
-bool cli_output_is_private(const struct call *call);
+bool cli_output_is_private(const struct cli *cli);
 
 /* Makes call->table under call->view, and opens the trace and the output if they are not open. */
-int cli_open_table(struct call *call, const struct column *columns, size_t count);
+int cli_open_table(struct cli *cli, const struct column *columns, size_t count);
 
 /*
  * As cli_open_table(), for rows that each have a time: `readable` is the --columns of the table for
  * people, and --sort is refused with --follow.
  */
-int cli_open_rows(struct call *call, const struct column *columns, size_t count,
+int cli_open_rows(struct cli *cli, const struct column *columns, size_t count,
 		  const char *readable);
 
 /* The time of the first event. A gap may come before it, and then has that time: give the gap's. */
-uint64_t cli_first_ns(struct call *call, uint64_t now_ns);
+uint64_t cli_first_ns(struct cli *cli, uint64_t now_ns);
 
 /* Whether that time is after --until. */
-bool cli_is_past(struct call *call, uint64_t time_ns);
+bool cli_is_past(struct cli *cli, uint64_t time_ns);
 
 /* Finishes and frees call->table, for a command that has more to write after it. */
-int cli_end_table(struct call *call);
+int cli_end_table(struct cli *cli);
 
 /* tb_trace_consume(); it fills in the consumer's size. */
-int cli_consume(struct call *call, enum tb_stream stream, const struct tb_consumer *consumer);
+int cli_consume(struct cli *cli, enum tb_stream stream, const struct tb_consumer *consumer);
 
 /* tb_trace_process(), during which the output is flushed whenever a live source is idle. */
-int cli_process(struct call *call);
+int cli_process(struct cli *cli);
 
 /*
  * Processes the trace, and gives `deliver` the items of a stream whose struct begins with its
  * `index`: in time order, or with --follow as they complete.
  */
-int cli_process_in_order(struct call *call, enum tb_stream stream, size_t item_size,
+int cli_process_in_order(struct cli *cli, enum tb_stream stream, size_t item_size,
 			 enum tb_next (*deliver)(void *user, const void *item), void *user);
 
 /* One line on standard error, escaped: "tbuf: warning: ..." and "tbuf: ...". */

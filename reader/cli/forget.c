@@ -1,34 +1,34 @@
 /* Keeping a command's memory flat under --follow. */
 #include "reader/cli/forget.h"
 
-#include "reader/model/calls.h"
-#include "reader/model/labels.h"
-#include "reader/model/trace.h"
+#include "reader/analysis/calls/calls.h"
+#include "reader/trace/trace.h"
+#include "reader/view/labels.h"
 
 /* --thread must not be reported as unmatched because its thread has been forgotten. */
 static bool release(void *user, const struct tb_thread *thread, const struct tb_thread *stand_in)
 {
-	struct call *call = user;
+	struct cli *cli = user;
 
 	(void)stand_in;
-	if (call->selection.threads.count)
-		selection_has_thread(&call->selection, thread->id, thread->name);
-	return !call->holders.calls || calls_release_thread(call->holders.calls, thread);
+	if (cli->selection.threads.count)
+		selection_has_thread(&cli->selection, thread->id, thread->name);
+	return !cli->holders.calls || calls_release_thread(cli->holders.calls, thread);
 }
 
 static void swept(void *user)
 {
-	struct call *call = user;
+	struct cli *cli = user;
 
-	if (call->holders.labels)
-		memset(call->holders.labels, 0, sizeof(*call->holders.labels));
-	if (call->holders.calls)
-		calls_free_retired(call->holders.calls);
+	if (cli->holders.labels)
+		memset(cli->holders.labels, 0, sizeof(*cli->holders.labels));
+	if (cli->holders.calls)
+		calls_free_retired(cli->holders.calls);
 }
 
-void cli_forget_threads(struct call *call, struct thread_holders holders)
+void cli_forget_threads(struct cli *cli, struct thread_holders holders)
 {
-	call->holders = holders;
-	if (call->view.follow)
-		trace_forget_threads(call->trace, &(struct sweep_handlers){ call, release, swept });
+	cli->holders = holders;
+	if (cli->view.follow)
+		trace_forget_threads(cli->trace, &(struct sweep_handlers){ cli, release, swept });
 }

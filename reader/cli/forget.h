@@ -5,6 +5,6 @@
 #include "reader/cli/command.h"
 
 /* With --follow, lets the open trace forget exited threads. */
-void cli_forget_threads(struct call *call, struct thread_holders holders);
+void cli_forget_threads(struct cli *cli, struct thread_holders holders);
 
 #endif

@@ -12,40 +12,40 @@
 
 static enum tb_next count_gap(void *user, const struct tb_gap *gap)
 {
-	struct call *call = user;
+	struct cli *cli = user;
 	bool wrapped = gap->cause == TB_GAP_OVERWRITTEN && gap->from_ns == TB_UNKNOWN;
 
 	/* A pause or a clear loses nothing, and a ring that has wrapped only begins later. */
-	if (gap->cpu == TB_ALL_CPUS || (wrapped && !call->loss.counts_wrap))
+	if (gap->cpu == TB_ALL_CPUS || (wrapped && !cli->loss.counts_wrap))
 		return TB_CONTINUE;
 	if (gap->count == TB_UNKNOWN)
-		call->loss.unsized = true;
+		cli->loss.unsized = true;
 	else
-		call->loss.slots += gap->count;
+		cli->loss.slots += gap->count;
 	return TB_CONTINUE;
 }
 
-int loss_watch(struct call *call)
+int loss_watch(struct cli *cli)
 {
-	if ((call->command->takes & MAKES_FIGURES) != MAKES_FIGURES)
+	if ((cli->command->takes & MAKES_FIGURES) != MAKES_FIGURES)
 		return TB_OK;
-	return cli_consume(call, TB_STREAM_ENTRIES,
-			   &(struct tb_consumer){ .user = call, .gap = count_gap });
+	return cli_consume(cli, TB_STREAM_ENTRIES,
+			   &(struct tb_consumer){ .user = cli, .gap = count_gap });
 }
 
-static void put_share(struct text *note, const struct call *call)
+static void put_share(struct text *note, const struct cli *cli)
 {
 	const struct tb_cpu_info *cpu;
-	uint64_t lost = call->loss.slots;
+	uint64_t lost = cli->loss.slots;
 	uint64_t written = lost;
 	double percent;
 
-	for (uint32_t i = 0; (cpu = tb_trace_cpu(call->trace, i)); i++)
+	for (uint32_t i = 0; (cpu = tb_trace_cpu(cli->trace, i)); i++)
 		written += cpu->delivered;
 	percent = 100.0 * (double)lost / (double)written;
 
 	/* Rounded down, so that 100% means all. Below the least, a digit that is not 0 is kept. */
-	text_printf(note, "%s", call->loss.unsized ? "at least " : "");
+	text_printf(note, "%s", cli->loss.unsized ? "at least " : "");
 	if (percent < LEAST_PERCENT)
 		text_printf(note, "%.1g%%", percent);
 	else
@@ -53,22 +53,22 @@ static void put_share(struct text *note, const struct call *call)
 	text_printf(note, " of the entries were lost (%" PRIu64 " of %" PRIu64 ")", lost, written);
 }
 
-void loss_tell(struct call *call)
+void loss_tell(struct cli *cli)
 {
 	char buffer[NOTE_BYTES];
 	struct text note = text_in(buffer, sizeof(buffer));
 
-	if (call->loss.shown || !(call->loss.slots || call->loss.unsized))
+	if (cli->loss.shown || !(cli->loss.slots || cli->loss.unsized))
 		return;
 
-	if (call->loss.slots)
-		put_share(&note, call);
+	if (cli->loss.slots)
+		put_share(&note, cli);
 	else
 		text_printf(&note, "an unknown number of entries were lost");
 	text_printf(&note, ", and are left out here; see `tbuf info`");
 
-	if (call->out && (call->command->takes & TAKES_FORMAT) && call->view.format == FORMAT_TABLE)
-		writer_printf(call->out, "\n%s\n", text_string(&note));
+	if (cli->out && (cli->command->takes & TAKES_FORMAT) && cli->view.format == FORMAT_TABLE)
+		writer_printf(cli->out, "\n%s\n", text_string(&note));
 	else
 		cli_warn("%s", text_string(&note));
 }

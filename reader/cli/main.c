@@ -7,88 +7,88 @@
 #include "reader/cli/caveats.h"
 #include "reader/cli/help.h"
 #include "reader/cli/signals.h"
-#include "reader/model/trace.h"
-#include "reader/output/filter.h"
+#include "reader/table/filter.h"
+#include "reader/trace/trace.h"
 
-static int show_help(struct call *call)
+static int show_help(struct cli *cli)
 {
 	int status;
 
-	call->output_path = NULL;
-	status = cli_open_output(call);
+	cli->output_path = NULL;
+	status = cli_open_output(cli);
 	if (!status)
-		help_write(call->out, call->command);
+		help_write(cli->out, cli->command);
 	return status;
 }
 
-static int show_version(struct call *call)
+static int show_version(struct cli *cli)
 {
-	int status = cli_open_output(call);
+	int status = cli_open_output(cli);
 
 	if (!status)
-		writer_printf(call->out, "tbuf %s (buffer format %u)\n", TB_VERSION,
+		writer_printf(cli->out, "tbuf %s (buffer format %u)\n", TB_VERSION,
 			      TB_FORMAT_VERSION);
 	return status;
 }
 
-static int run(struct call *call, char **words)
+static int run(struct cli *cli, char **words)
 {
 	int status;
 
 	if (!*words) {
-		status = show_help(call);
+		status = show_help(cli);
 		if (!status)
-			call->out->fd = STDERR_FILENO;
+			cli->out->fd = STDERR_FILENO;
 		return status ? status : STATUS_TROUBLE;
 	}
 	if (!strcmp(*words, "--version"))
-		return show_version(call);
+		return show_version(cli);
 	if (!strcmp(*words, "--help") || !strcmp(*words, "-h") || !strcmp(*words, "help")) {
-		status = words[1] ? arguments_find_command(call, words[1]) : TB_OK;
-		return status ? status : show_help(call);
+		status = words[1] ? arguments_find_command(cli, words[1]) : TB_OK;
+		return status ? status : show_help(cli);
 	}
 
-	status = arguments_find_command(call, *words);
+	status = arguments_find_command(cli, *words);
 	if (!status)
-		status = arguments_parse(call, words + 1);
+		status = arguments_parse(cli, words + 1);
 	if (status == ARGUMENTS_WANT_HELP)
-		return show_help(call);
-	return status ? status : call->command->run(call);
+		return show_help(cli);
+	return status ? status : cli->command->run(cli);
 }
 
 /* After an error, rows already made still reach standard output, but no file is put in place. */
-static int finish_output(struct call *call, int status)
+static int finish_output(struct cli *cli, int status)
 {
 	bool stopped_early;
 	int finished;
 
 	/* A name that was looked up after the last entry may have found no room. */
-	if (status >= 0 && call->trace && trace_meta(call->trace)->out_of_memory)
-		status = error_memory(&call->error);
+	if (status >= 0 && cli->trace && trace_meta(cli->trace)->out_of_memory)
+		status = error_memory(&cli->error);
 
 	if (status < 0) {
-		if (call->out && call->table)
-			table_flush(call->table);
-		if (call->out)
-			writer_flush(call->out);
+		if (cli->out && cli->table)
+			table_flush(cli->table);
+		if (cli->out)
+			writer_flush(cli->out);
 		return status;
 	}
 
-	stopped_early = call->table && !call->view.sort && table_is_full(call->table);
-	finished = cli_end_table(call);
-	if (!finished && call->trace && !(call->out && call->out->failure))
-		loss_tell(call);
-	if (!finished && call->out)
-		finished = writer_commit(call->out, &call->error);
-	if (!finished && call->trace)
-		warn_of_unmatched(call, stopped_early || (call->out && call->out->failure));
+	stopped_early = cli->table && !cli->view.sort && table_is_full(cli->table);
+	finished = cli_end_table(cli);
+	if (!finished && cli->trace && !(cli->out && cli->out->failure))
+		loss_tell(cli);
+	if (!finished && cli->out)
+		finished = writer_commit(cli->out, &cli->error);
+	if (!finished && cli->trace)
+		warn_of_unmatched(cli, stopped_early || (cli->out && cli->out->failure));
 	return finished ? finished : status;
 }
 
-static void report(const struct call *call, int status)
+static void report(const struct cli *cli, int status)
 {
-	const char *message = call->error.message;
-	const char *name = call->command ? call->command->name : "";
+	const char *message = cli->error.message;
+	const char *name = cli->command ? cli->command->name : "";
 
 	if (status == TB_E_USAGE)
 		cli_note("%s (see tbuf %s%s--help)", message, name, *name ? " " : "");
@@ -96,32 +96,32 @@ static void report(const struct call *call, int status)
 		cli_note("%s", message);
 }
 
-static void release(struct call *call)
+static void release(struct cli *cli)
 {
-	table_free(call->table);
-	filter_free(call->spent_filter);
-	writer_close(call->out);
+	table_free(cli->table);
+	filter_free(cli->spent_filter);
+	writer_close(cli->out);
 	signals_remove_file(NULL);
 	signals_stop_trace(NULL);
-	if (call->trace)
-		tb_trace_close(call->trace);
-	selection_free(&call->selection);
-	free(call->operands.items);
-	free(call->given.items);
+	if (cli->trace)
+		tb_trace_close(cli->trace);
+	selection_free(&cli->selection);
+	free(cli->operands.items);
+	free(cli->given.items);
 }
 
 int main(int argc, char **argv)
 {
-	struct call call = { 0 };
+	struct cli cli = { 0 };
 	int status;
 
 	/* For the widths of characters. Numbers keep their one form. */
 	setlocale(LC_CTYPE, "");
 	signals_start();
 
-	status = finish_output(&call, run(&call, argv + (argc > 0)));
+	status = finish_output(&cli, run(&cli, argv + (argc > 0)));
 	if (status < 0)
-		report(&call, status);
-	release(&call);
+		report(&cli, status);
+	release(&cli);
 	return status < 0 ? STATUS_TROUBLE : status;
 }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "reader/cli/command.h"
-#include "reader/output/escape.h"
+#include "reader/table/escape.h"
 
 #define MESSAGE_BYTES 1024
 

@@ -2,7 +2,7 @@
 #ifndef READER_CLI_SIGNALS_H
 #define READER_CLI_SIGNALS_H
 
-#include "reader/output/folder.h"
+#include "reader/os/folder.h"
 
 void signals_start(void);
 

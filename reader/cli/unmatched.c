@@ -1,8 +1,8 @@
 /* Warnings for the options that chose nothing, since those are likely to be mistyped. */
 #include "reader/cli/caveats.h"
 #include "reader/cli/commands.h"
-#include "reader/model/trace.h"
-#include "reader/output/filter.h"
+#include "reader/table/filter.h"
+#include "reader/trace/trace.h"
 
 static void warn_of_cpus(const struct selection *selection, uint32_t cpus)
 {
@@ -50,29 +50,29 @@ static void warn_of_text(const char *column, const char *text)
 }
 
 /* A source asks only for the settings that it can use. Symbols are taken for any source. */
-static void warn_of_settings(const struct call *call)
+static void warn_of_settings(const struct cli *cli)
 {
-	const struct meta *meta = trace_meta(call->trace);
+	const struct meta *meta = trace_meta(cli->trace);
 
 	for (const struct cli_option *option = source_options; option->name; option++)
-		if (cli_given(call, option->name) && strcmp(option->name, "elf") != 0 &&
+		if (cli_given(cli, option->name) && strcmp(option->name, "elf") != 0 &&
 		    !meta_setting_was_read(meta, option->name))
 			cli_warn(
 				"--%s does not apply to this source (%s) in `tbuf %s`, and was ignored",
-				option->name, meta->form, call->command->name);
+				option->name, meta->form, cli->command->name);
 }
 
-void warn_of_unmatched(struct call *call, bool stopped_early)
+void warn_of_unmatched(struct cli *cli, bool stopped_early)
 {
-	const struct tb_trace_info info = *tb_trace_info(call->trace);
+	const struct tb_trace_info info = *tb_trace_info(cli->trace);
 
-	warn_of_settings(call);
+	warn_of_settings(cli);
 	if (stopped_early)
 		return;
 
-	warn_of_cpus(&call->selection, info.cpus);
-	warn_of_times(&call->selection, &info);
-	warn_of_threads(&call->selection, call->trace);
-	if (call->spent_filter)
-		filter_each_unmatched(call->spent_filter, warn_of_text);
+	warn_of_cpus(&cli->selection, info.cpus);
+	warn_of_times(&cli->selection, &info);
+	warn_of_threads(&cli->selection, cli->trace);
+	if (cli->spent_filter)
+		filter_each_unmatched(cli->spent_filter, warn_of_text);
 }

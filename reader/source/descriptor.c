@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "reader/base/monotonic.h"
+#include "reader/os/monotonic.h"
 
 #define LOOK_AT_CLOCK_MS 100
 

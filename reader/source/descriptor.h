@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "reader/base/meta.h"
+#include "reader/event/meta.h"
 
 struct descriptor {
 	struct meta *meta;

@@ -10,8 +10,8 @@
 #ifndef READER_SOURCE_FEED_H
 #define READER_SOURCE_FEED_H
 
-#include "reader/base/meta.h"
-#include "reader/base/record.h"
+#include "reader/event/meta.h"
+#include "reader/event/record.h"
 
 struct feed;
 

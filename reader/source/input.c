@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reader/base/monotonic.h"
-#include "reader/base/scratch.h"
+#include "reader/os/monotonic.h"
+#include "reader/os/scratch.h"
 #include "reader/source/decompress.h"
 #include "reader/source/descriptor.h"
 

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "reader/base/meta.h"
+#include "reader/event/meta.h"
 
 #define INPUT_PEEK_BYTES 65536u
 

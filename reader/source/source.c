@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "reader/source/device.h"
 #include "reader/source/linux/linux.h"
+#include "reader/source/memory/device.h"
 #include "reader/source/recording/recording.h"
 #include "reader/source/stream/stream.h"
 

@@ -2,9 +2,9 @@
 #ifndef READER_SOURCE_SOURCE_H
 #define READER_SOURCE_SOURCE_H
 
+#include "reader/source/buffer/region.h"
 #include "reader/source/feed.h"
 #include "reader/source/input.h"
-#include "reader/source/region.h"
 
 /* What pull() returns, if not a status. */
 enum pull {
@@ -16,10 +16,10 @@ enum pull {
 /* The first member of a struct of the source's own. Optional members may be NULL. */
 struct source {
 	/*
-	 * Feeds a bounded amount, some hundreds of records. The merge is waiting for `lane`, but
+	 * Feeds a bounded amount, some hundreds of records. The merge is waiting for `queue`, but
 	 * any may be fed. It waits no longer than about 10 ms.
 	 */
-	int (*pull)(struct source *source, struct feed *feed, uint32_t lane,
+	int (*pull)(struct source *source, struct feed *feed, uint32_t queue,
 		    struct tb_error *error);
 	/* Optional: give what is there now, and then end. Without it, a stop pulls no more. */
 	void (*finish)(struct source *source);

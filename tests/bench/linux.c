@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "reader/base/monotonic.h"
+#include "reader/os/monotonic.h"
 
 /* Short batches, so that the best has no timer tick in it. */
 #define BATCHES 40

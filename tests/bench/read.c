@@ -16,7 +16,7 @@
 
 #include "port/fake.h"
 #include "random.h"
-#include "reader/model/trace.h"
+#include "reader/trace/trace.h"
 
 #define CPUS 4
 #define THREADS 64

@@ -12,7 +12,7 @@
 #include <tbuf/tbuf.h>
 
 #include "random.h"
-#include "reader/base/monotonic.h"
+#include "reader/os/monotonic.h"
 
 #define THREADS 64
 #define THREAD_SPACING 0x1c0

@@ -6,16 +6,16 @@
 
 int main(int argc, char **argv)
 {
-	struct call call = { 0 };
-	int status = arguments_find_command(&call, argc > 1 ? argv[1] : "");
+	struct cli cli = { 0 };
+	int status = arguments_find_command(&cli, argc > 1 ? argv[1] : "");
 
 	if (!status)
-		status = arguments_parse(&call, argv + 2);
+		status = arguments_parse(&cli, argv + 2);
 	if (status < 0)
-		fprintf(stderr, "%s\n", call.error.message);
+		fprintf(stderr, "%s\n", cli.error.message);
 
-	selection_free(&call.selection);
-	free(call.operands.items);
-	free(call.given.items);
+	selection_free(&cli.selection);
+	free(cli.operands.items);
+	free(cli.given.items);
 	return status < 0;
 }

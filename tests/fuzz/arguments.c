@@ -23,27 +23,27 @@ static void check_units(const char *word)
 }
 
 /* Whether it would start a program, write a file, wait, or look at this machine. */
-static bool reaches_out(struct call *call)
+static bool reaches_out(struct cli *cli)
 {
-	const char *budgets = cli_value(call, "budgets");
+	const char *budgets = cli_value(cli, "budgets");
 
-	return !strcmp(call->command->name, "record") || !strcmp(call->command->name, "view") ||
-	       call->program || call->output_path || call->view.follow ||
-	       !strncmp(call->source, "linux:", strlen("linux:")) || !strcmp(call->source, "-") ||
+	return !strcmp(cli->command->name, "record") || !strcmp(cli->command->name, "view") ||
+	       cli->program || cli->output_path || cli->view.follow ||
+	       !strncmp(cli->source, "linux:", strlen("linux:")) || !strcmp(cli->source, "-") ||
 	       (budgets && !strcmp(budgets, "-"));
 }
 
 static bool may_run(char **words)
 {
-	struct call call = { 0 };
+	struct cli cli = { 0 };
 	uint64_t every_ns = LEAST_EVERY_NS;
-	bool safe = !*words || arguments_find_command(&call, *words) ||
-		    arguments_parse(&call, words + 1) || !reaches_out(&call);
+	bool safe = !*words || arguments_find_command(&cli, *words) ||
+		    arguments_parse(&cli, words + 1) || !reaches_out(&cli);
 
-	cli_duration(&call, "every", &every_ns);
-	selection_free(&call.selection);
-	free(call.operands.items);
-	free(call.given.items);
+	cli_duration(&cli, "every", &every_ns);
+	selection_free(&cli.selection);
+	free(cli.operands.items);
+	free(cli.given.items);
 	return safe && (!every_ns || every_ns >= LEAST_EVERY_NS);
 }
 

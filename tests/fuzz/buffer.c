@@ -1,5 +1,5 @@
 /* Fuzzes a buffer: its header, tables and rings, in either byte order and word size. */
-#include "reader/source/region.h"
+#include "reader/source/buffer/region.h"
 #include "support/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* Fuzzes the expressions of --where. */
-#include "reader/output/filter.h"
+#include "reader/table/filter.h"
 
 #include "support/fuzz.h"
 

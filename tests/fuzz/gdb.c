@@ -10,8 +10,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "reader/base/meta.h"
 #include "reader/base/text.h"
+#include "reader/event/meta.h"
 #include "support/fuzz.h"
 
 #define SOURCE "gdb:mock:1"

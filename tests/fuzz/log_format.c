@@ -2,8 +2,8 @@
  * Fuzzes the formats of TB_LOG. An input is a format, a zero, a byte that gives the word size and
  * the room, the signature, and the entry's payload.
  */
-#include "reader/model/describe.h"
-#include "reader/model/log_text.h"
+#include "reader/event/log_text.h"
+#include "reader/view/describe.h"
 #include "support/fuzz.h"
 
 #define LONGEST_DROPPED (sizeof("\r\n") - 1)

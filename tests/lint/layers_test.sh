@@ -29,11 +29,11 @@ allowed() {
 
 test_includes_point_one_way() {
 	refused "one way" reader/base/a.c '#include "reader/source/feed.h"'
-	refused "one way" reader/source/a.c '#include "reader/model/merge.h"'
-	refused "one way" reader/model/a.c '#include "reader/output/table.h"'
+	refused "one way" reader/source/a.c '#include "reader/time/merge.h"'
+	refused "one way" reader/model/a.c '#include "reader/table/table.h"'
 	refused "one way" reader/a.c '#include "reader/cli/command.h"'
 	refused "one way" reader/output/a.c '# include <reader/cli/command.h>'
-	allowed reader/output/a.c '#include "reader/base/meta.h"'
+	allowed reader/output/a.c '#include "reader/event/meta.h"'
 }
 
 test_the_reader_and_the_runtime_share_only_bytes() {

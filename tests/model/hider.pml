@@ -1,4 +1,4 @@
-/* Hiding any one entry: mark() in runtime/inspect.c, and region_hide() in reader/source/region.c. */
+/* Hiding any one entry: mark() in runtime/inspect.c, and region_hide() in reader/source/buffer/region.c. */
 
 inline hide()
 {

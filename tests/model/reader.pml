@@ -1,6 +1,6 @@
 /*
  * A reader that follows the ring until the writers are done: pull_ring() and pull_doubtful() in
- * reader/source/buffer.c, and assemble() in slots.c. It has no clock, so it may give up on an
+ * reader/source/buffer/buffer.c, and assemble() in slots.c. It has no clock, so it may give up on an
  * unsealed slot at any look, or wait for any length of time.
  */
 

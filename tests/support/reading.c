@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/model/trace.h"
+#include "reader/trace/trace.h"
 
 static struct reading kept;
 

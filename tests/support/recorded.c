@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "reader/model/trace.h"
 #include "reader/source/recording/recorder.h"
+#include "reader/trace/trace.h"
 
 static enum tb_next add_entry(void *recorder, const struct tb_record *record)
 {

@@ -56,7 +56,7 @@ static void find_pauses(struct simulation *sim)
 }
 
 /* From one of a CPU's entries, or the trace's start, until its next entry or the trace's end. */
-static void judge_silence(struct simulation *sim, uint32_t cpu, size_t from, size_t until)
+static void checker_silence(struct simulation *sim, uint32_t cpu, size_t from, size_t until)
 {
 	struct sim_event *events = sim->events.items;
 	bool own_entry = events[from].cpu == cpu && events[from].survives;
@@ -96,7 +96,7 @@ static bool shows_exit(const struct simulation *sim, const struct sim_interval *
 
 /* With neither its entry nor its exit, an interrupt is like one with no hooks: its thread's time.
  */
-static void judge_interrupts(struct simulation *sim, uint32_t cpu, size_t event)
+static void checker_interrupts(struct simulation *sim, uint32_t cpu, size_t event)
 {
 	struct sim_holder *holder = &sim->events.items[event].holders[cpu];
 	const struct sim_interval *inner = &sim->intervals.items[holder->inner_irq];
@@ -107,22 +107,22 @@ static void judge_interrupts(struct simulation *sim, uint32_t cpu, size_t event)
 		holder->irq = 0;
 }
 
-static void judge_cpu(struct simulation *sim, uint32_t cpu)
+static void checker_cpu(struct simulation *sim, uint32_t cpu)
 {
 	struct sim_event *events = sim->events.items;
 	size_t from = sim->first;
 
 	for (size_t i = sim->first; i <= sim->last; i++) {
 		if (events[i].cpu == cpu && events[i].survives) {
-			judge_silence(sim, cpu, from, i);
+			checker_silence(sim, cpu, from, i);
 			from = i;
 		}
 	}
-	judge_silence(sim, cpu, from, sim->events.count);
+	checker_silence(sim, cpu, from, sim->events.count);
 
 	for (size_t i = sim->first; i < sim->last; i++)
 		if (events[i].holders[cpu].irq_depth && events[i].sight[cpu] != SIM_LOST)
-			judge_interrupts(sim, cpu, i);
+			checker_interrupts(sim, cpu, i);
 }
 
 void truth_settle(struct simulation *sim, uint64_t *seed, uint32_t tear_one_in)
@@ -130,7 +130,7 @@ void truth_settle(struct simulation *sim, uint64_t *seed, uint32_t tear_one_in)
 	damage(sim, seed, tear_one_in);
 	find_pauses(sim);
 	for (uint32_t cpu = 0; cpu < sim->cpu_count; cpu++)
-		judge_cpu(sim, cpu);
+		checker_cpu(sim, cpu);
 }
 
 struct time_window truth_whole_trace(const struct simulation *sim)

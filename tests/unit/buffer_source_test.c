@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "port/fake.h"
-#include "reader/trace_state.h"
+#include "reader/trace/trace_state.h"
 #include "reading.h"
 #include "unit.h"
 

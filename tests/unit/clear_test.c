@@ -3,9 +3,9 @@
 
 #include "port/fake.h"
 #include "port/written.h"
-#include "reader/model/trace.h"
-#include "reader/source/control.h"
+#include "reader/source/buffer/control.h"
 #include "reader/source/source.h"
+#include "reader/trace/trace.h"
 #include "single_step.h"
 
 #define SLOTS 8u

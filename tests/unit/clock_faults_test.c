@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 
 #include "port/fake.h"
-#include "reader/model/trace.h"
 #include "reader/source/recording/recorder.h"
+#include "reader/trace/trace.h"
 #include "reading.h"
 #include "shared/rate_mark.h"
 #include "unit.h"

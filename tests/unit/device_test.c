@@ -1,10 +1,10 @@
 /* Device memory, with files standing in for the devices. */
-#include "reader/source/device.h"
+#include "reader/source/memory/device.h"
 
 #include <sys/stat.h>
 
 #include "captured.h"
-#include "reader/source/device_memory.h"
+#include "reader/source/memory/device_memory.h"
 
 #define PLACE 0x12340
 #define DEVICE_BYTES 0x40000

@@ -1,7 +1,7 @@
 /* A dump's ranges read as a plain array would, into which the same bytes were put in turn. */
 #include <string.h>
 
-#include "reader/source/dump/ranges.h"
+#include "reader/source/memory/dump/ranges.h"
 #include "unit.h"
 
 #define SPACE 600u

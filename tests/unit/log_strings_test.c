@@ -6,8 +6,8 @@
 #include "port/fake.h"
 #include "port/written.h"
 #include "reader/base/array.h"
-#include "reader/base/record.h"
-#include "reader/model/log_text.h"
+#include "reader/event/log_text.h"
+#include "reader/event/record.h"
 
 #define PICK(seed, array) (array)[random_below(seed, COUNT_OF(array))]
 #define LONGEST 12

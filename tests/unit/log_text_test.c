@@ -1,11 +1,11 @@
 /* Our printf against the C library's, and on formats that no compiler would have let through. */
-#include "reader/model/log_text.h"
+#include "reader/event/log_text.h"
 
 #include <math.h>
 #include <stdio.h>
 
 #include "reader/base/array.h"
-#include "reader/base/record.h"
+#include "reader/event/record.h"
 #include "unit.h"
 
 #define INTEGERS 0x11111111u

@@ -1,6 +1,6 @@
 /* The head of a writer with 4-byte words, read while it carries into its high half. */
 #include "../../runtime/ring.h"
-#include "reader/source/region.h"
+#include "reader/source/buffer/region.h"
 #include "single_step.h"
 #include "unit.h"
 

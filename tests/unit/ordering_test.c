@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "reader/base/array.h"
-#include "reader/output/reorder.h"
-#include "reader/output/sorter.h"
+#include "reader/table/reorder.h"
+#include "reader/table/sorter.h"
 #include "unit.h"
 
 #define ITEMS 3000

@@ -1,5 +1,5 @@
 /* Which entries pair, and when a gap takes their duration away. */
-#include "reader/model/pairing.h"
+#include "reader/analysis/pairing.h"
 
 #include "unit.h"
 

@@ -1,6 +1,6 @@
 /* What a profile and its exports answer: by frame, too early, and where the trace does not say. */
 #include "profile_fixture.h"
-#include "reader/output/exporter.h"
+#include "reader/export/exporter.h"
 
 TEST(what_the_trace_does_not_show_is_unknown)
 {

@@ -9,10 +9,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "reader/base/scratch.h"
-#include "reader/model/trace.h"
+#include "reader/os/scratch.h"
 #include "reader/source/recording/recorder.h"
 #include "reader/source/recording/scanner.h"
+#include "reader/trace/trace.h"
 #include "unit.h"
 
 #define CPUS 3

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "port/fake.h"
-#include "reader/model/totals.h"
+#include "reader/analysis/totals.h"
 #include "reading.h"
 #include "unit.h"
 

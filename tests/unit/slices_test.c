@@ -1,6 +1,6 @@
 /* Who holds a CPU where no switch tells it, what a thread waits for, and who owns a lock. */
 #include "port/fake.h"
-#include "reader/model/trace.h"
+#include "reader/trace/trace.h"
 #include "unit.h"
 
 #define BUS 0x100

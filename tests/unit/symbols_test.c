@@ -4,7 +4,7 @@
 #include <link.h>
 #include <string.h>
 
-#include "reader/model/symbols.h"
+#include "reader/symbols/symbols.h"
 #include "unit.h"
 
 #define ELSEWHERE 0x7000000000ull

@@ -1,9 +1,9 @@
 /* A table's formats, and the expressions of its filter. */
-#include "reader/output/table.h"
+#include "reader/table/table.h"
 
 #include <stdio.h>
 
-#include "reader/output/filter.h"
+#include "reader/table/filter.h"
 #include "unit.h"
 
 #define FIRST_NS 1000000

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reader/base/scratch.h"
+#include "reader/os/scratch.h"
 #include "reader/source/lines.h"
 #include "unit.h"
 

@@ -5,7 +5,7 @@
 #include <tbuf/tbuf.h>
 
 #include "port/fake.h"
-#include "reader/model/findings.h"
+#include "reader/analysis/check/findings.h"
 #include "scripted_schedule.h"
 #include "truth.h"
 #include "unit.h"
@@ -43,7 +43,7 @@ static struct study {
 	bool simulated;
 	uint64_t delays;
 	uint64_t worst_ns;
-	struct account worst;
+	struct breakdown worst;
 } study;
 
 static uint32_t between(uint64_t *seed, uint32_t least, uint32_t most)
@@ -71,61 +71,63 @@ static void start_clean(uint64_t *seed)
 }
 
 /* With sum_of(), this shows that no holder is left out. */
-static void compare_with_truth(const struct turn *turn, const struct account *account)
+static void compare_with_truth(const struct dispatch *dispatch, const struct breakdown *breakdown)
 {
-	struct time_window delay = { turn->ready_ns, turn->in_ns };
+	struct time_window delay = { dispatch->ready_ns, dispatch->in_ns };
 
-	for (size_t i = 0; i < account->parts.count; i++) {
-		const struct part *part = &account->parts.items[i];
+	for (size_t i = 0; i < breakdown->parts.count; i++) {
+		const struct part *part = &breakdown->parts.items[i];
 		uint32_t thread = part->cause == CAUSE_THREAD ? (uint32_t)part->thread->id : 0;
 
 		assert_true(part->cause == CAUSE_IRQ || part->cause == CAUSE_THREAD ||
 			    part->cause == CAUSE_IDLE);
-		assert_int_equal(part->ns,
-				 part->cause == CAUSE_IRQ
-					 ? truth_really_held(&sim, delay, turn->cpu, TRUTH_ANY,
-							     (uint32_t)part->irq)
-					 : truth_really_held(&sim, delay, turn->cpu, thread, 0));
+		assert_int_equal(
+			part->ns,
+			part->cause == CAUSE_IRQ
+				? truth_really_held(&sim, delay, dispatch->cpu, TRUTH_ANY,
+						    (uint32_t)part->irq)
+				: truth_really_held(&sim, delay, dispatch->cpu, thread, 0));
 	}
 }
 
-static uint64_t sum_of(const struct account *account)
+static uint64_t sum_of(const struct breakdown *breakdown)
 {
 	uint64_t sum = 0;
 
-	for (size_t i = 0; i < account->parts.count; i++)
-		sum += account->parts.items[i].ns;
+	for (size_t i = 0; i < breakdown->parts.count; i++)
+		sum += breakdown->parts.items[i].ns;
 	return sum;
 }
 
-static void account_for(struct account *account, const struct turn *turn, uint64_t from_ns)
+static void breakdown_for(struct breakdown *breakdown, const struct dispatch *dispatch,
+			  uint64_t from_ns)
 {
-	account_choose(account, history_window(&study.history, turn->thread, from_ns));
-	account_settle(account, &study.history);
-	assert_int_equal(sum_of(account), turn->in_ns - from_ns);
+	breakdown_choose(breakdown, history_window(&study.history, dispatch->thread, from_ns));
+	breakdown_settle(breakdown, &study.history);
+	assert_int_equal(sum_of(breakdown), dispatch->in_ns - from_ns);
 }
 
 static enum tb_next on_entry(void *user, const struct tb_record *record)
 {
-	const struct turn *turn = history_arrival(&study.history, record);
-	struct account account = { 0 };
+	const struct dispatch *dispatch = history_arrival(&study.history, record);
+	struct breakdown breakdown = { 0 };
 
 	(void)user;
-	if (!turn || turn->ready_ns == TB_UNKNOWN)
+	if (!dispatch || dispatch->ready_ns == TB_UNKNOWN)
 		return TB_CONTINUE;
 
 	if (study.simulated) {
-		account_for(&account, turn, turn->ready_ns);
-		compare_with_truth(turn, &account);
-		if (turn->left.time_ns != TB_UNKNOWN)
-			account_for(&account, turn, turn->left.time_ns);
-		account_free(&account);
+		breakdown_for(&breakdown, dispatch, dispatch->ready_ns);
+		compare_with_truth(dispatch, &breakdown);
+		if (dispatch->left.time_ns != TB_UNKNOWN)
+			breakdown_for(&breakdown, dispatch, dispatch->left.time_ns);
+		breakdown_free(&breakdown);
 	}
 	study.delays++;
-	if (turn_delay_ns(turn) > study.worst_ns) {
-		study.worst_ns = turn_delay_ns(turn);
-		account_choose(&study.worst,
-			       history_window(&study.history, turn->thread, turn->ready_ns));
+	if (dispatch_delay_ns(dispatch) > study.worst_ns) {
+		study.worst_ns = dispatch_delay_ns(dispatch);
+		breakdown_choose(&study.worst, history_window(&study.history, dispatch->thread,
+							      dispatch->ready_ns));
 	}
 	return TB_CONTINUE;
 }
@@ -133,13 +135,13 @@ static enum tb_next on_entry(void *user, const struct tb_record *record)
 static void settle(void *user)
 {
 	(void)user;
-	account_settle(&study.worst, &study.history);
+	breakdown_settle(&study.worst, &study.history);
 }
 
 static int forget(void **state)
 {
 	(void)state;
-	account_free(&study.worst);
+	breakdown_free(&study.worst);
 	findings_free(&study.findings);
 	history_free(&study.history);
 	tb_trace_close(study.trace);
@@ -239,13 +241,13 @@ TEST(a_chain_of_three_locks_across_cpus_leads_to_the_intruder)
 		/* Each of the three waiters suffers, and the last to come suffers least. */
 		finding = simulate(3) + 2;
 		assert_int_equal(finding->kind, FINDING_INVERSION);
-		assert_int_equal(finding->turn.thread->id, chain[0]);
+		assert_int_equal(finding->dispatch.thread->id, chain[0]);
 		assert_int_equal(finding->owner.thread->id, chain[3]);
 		assert_int_equal(finding->intruder.thread->id, hog);
 		for (unsigned int n = 0; n < 3; n++) {
-			const struct turn *link = &finding->account.chain.items[n].turn;
+			const struct dispatch *link = &finding->breakdown.chain.items[n].dispatch;
 
-			assert_true(finding->account.chain.count > n);
+			assert_true(finding->breakdown.chain.count > n);
 			assert_int_equal(link->left.object, LOCK_OF(n + 1));
 			assert_int_equal(link->wakeup.readier->id, chain[n + 1]);
 		}
@@ -253,8 +255,8 @@ TEST(a_chain_of_three_locks_across_cpus_leads_to_the_intruder)
 		since_then.from_ns = finding->time_ns;
 		assert_int_equal(finding->duration_ns,
 				 truth_really_held(&sim, since_then, 3, hog, 0));
-		assert_int_equal(finding->account.parts.items->thread->id, hog);
-		assert_int_equal(finding->account.parts.items->ns, finding->duration_ns);
+		assert_int_equal(finding->breakdown.parts.items->thread->id, hog);
+		assert_int_equal(finding->breakdown.parts.items->ns, finding->duration_ns);
 	}
 }
 
@@ -271,7 +273,7 @@ TEST(an_inversion_that_the_trace_ends_in_is_found)
 
 	finding = simulate(1);
 	assert_int_equal(finding->kind, FINDING_INVERSION);
-	assert_true(finding->turn.waiting);
+	assert_true(finding->dispatch.waiting);
 	assert_int_equal(finding->intruder.thread->id, hog);
 }
 
@@ -340,7 +342,7 @@ static const char *write_long_delay(uint32_t during, uint32_t after)
 TEST(a_delay_is_read_back_from_the_temporary_file)
 {
 	examine(write_long_delay(30000, 30000), false, 0);
-	assert_true(study.history.holds.fd >= 0);
+	assert_true(study.history.occupants.fd >= 0);
 	assert_int_equal(study.worst.parts.count, 2);
 	assert_int_equal(study.worst.parts.items[0].ns, 30000 * 90);
 	assert_int_equal(study.worst.parts.items[1].ns, 30000 * 10);

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "reader/base/monotonic.h"
-#include "reader/source/linux/layout.h"
+#include "reader/os/monotonic.h"
+#include "reader/source/linux/bpf_buffer.h"
 #include "reader/source/linux/program.h"
 
 /* Asking for the skipped runs takes a system call for each probe. */

@@ -2,7 +2,7 @@
 #ifndef READER_SOURCE_LINUX_COUNTERS_H
 #define READER_SOURCE_LINUX_COUNTERS_H
 
-#include "reader/base/meta.h"
+#include "reader/event/meta.h"
 
 struct perf_counter {
 	const char *name; /* NULL: not in use */

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reader/source/linux/layout.h"
+#include "reader/source/linux/bpf_buffer.h"
 #include "reader/source/linux/program.h"
 #include "reader/source/linux/support.h"
 

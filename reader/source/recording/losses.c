@@ -1,7 +1,7 @@
 /* Standing in for lost blocks. */
 #include "reader/source/recording/losses.h"
 
-#include "reader/source/recording/notes.h"
+#include "reader/source/recording/note_reader.h"
 
 static void feed_missing(struct feed *feed, uint32_t cpu, uint64_t count, uint64_t time_ns,
 			 uint64_t last_ns)

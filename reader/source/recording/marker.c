@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "reader/base/file.h"
+#include "reader/os/file.h"
 #include "reader/source/recording/rows.h"
 
 #define NO_PLACE SIZE_MAX

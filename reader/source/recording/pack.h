@@ -3,7 +3,7 @@
 #define READER_SOURCE_RECORDING_PACK_H
 
 #include "reader/base/error.h"
-#include "reader/source/recording/layout.h"
+#include "reader/source/recording/block.h"
 
 struct packer;
 

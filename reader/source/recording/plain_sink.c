@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "reader/source/recording/layout.h"
+#include "reader/source/recording/block.h"
 #include "reader/source/recording/sink.h"
 
 struct plain_sink {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/source/recording/notebook.h"
+#include "reader/source/recording/note_writer.h"
 #include "reader/source/recording/pack.h"
 
 #define MAX_TALLY_WORDS (1 + TALLY_FIRST_CPU + TB_MAX_CPUS * TALLY_WORDS)
@@ -25,7 +25,7 @@ struct recorder {
 	struct packer *packer;
 	const char *path;
 	int failure; /* an errno */
-	struct notebook book;
+	struct note_writer writer;
 	struct recorder_totals totals;
 	uint64_t tallied_loss; /* the part of the CPUs' slots that was lost */
 	uint32_t recording;
@@ -131,16 +131,17 @@ static bool write_notes(struct recorder *recorder, const struct notes *notes)
 /* Notes that do not fit beside the rows go ahead of them, and the changes twice. */
 static bool make_room_for_notes(struct recorder *recorder)
 {
-	struct notebook *book = &recorder->book;
+	struct note_writer *writer = &recorder->writer;
 	bool written;
 
-	if (book->repeats.count + book->changes.count <= NOTE_ROOM)
+	if (writer->repeats.count + writer->changes.count <= NOTE_ROOM)
 		return true;
 
-	written = write_notes(recorder, &book->changes) && write_notes(recorder, &book->repeats) &&
-		  write_notes(recorder, &book->changes);
-	book->repeats.count = 0;
-	book->changes.count = 0;
+	written = write_notes(recorder, &writer->changes) &&
+		  write_notes(recorder, &writer->repeats) &&
+		  write_notes(recorder, &writer->changes);
+	writer->repeats.count = 0;
+	writer->changes.count = 0;
 	return written;
 }
 
@@ -163,20 +164,20 @@ static bool start_block(struct recorder *recorder)
 
 static bool write_block(struct recorder *recorder, uint32_t flags, bool repeat_everything)
 {
-	struct notebook *book = &recorder->book;
+	struct note_writer *writer = &recorder->writer;
 	struct block_head head = { .flags = flags, .rows = recorder->rows };
 	uint64_t *extras = recorder->buffer + HEAD_WORDS + (size_t)head.rows * ROW_WORDS;
 	uint64_t *notes = extras + recorder->extra_words;
 
-	notebook_update(book);
+	note_writer_update(writer);
 	if (!make_room_for_notes(recorder))
 		return false;
 
 	head.extras = put_words(extras, recorder->extras, recorder->extra_words);
 	head.notes = put_tally(recorder, true, notes);
-	head.notes += put_words(notes + head.notes, book->repeats.items, book->repeats.count);
-	head.notes += put_words(notes + head.notes, book->changes.items, book->changes.count);
-	notebook_turn(book, head.rows, repeat_everything);
+	head.notes += put_words(notes + head.notes, writer->repeats.items, writer->repeats.count);
+	head.notes += put_words(notes + head.notes, writer->changes.items, writer->changes.count);
+	note_writer_next_block(writer, head.rows, repeat_everything);
 	return seal_block(recorder, &head, recorder->buffer) && start_block(recorder);
 }
 
@@ -262,7 +263,7 @@ static NEVER_INLINE bool add_any(struct recorder *recorder, const struct tb_reco
 	if (record->flags & TB_RECORD_HIDDEN)
 		recorder->marks[recorder->rows / ROWS_PER_MARK] |= mark;
 	if (changes_thread(record))
-		notebook_thread(&recorder->book, record, recorder->sequence);
+		note_writer_thread(&recorder->writer, record, recorder->sequence);
 	if (!(flags & TB_RECORD_IMPLIED)) {
 		cpu->slots += record->slots ? record->slots : 1;
 		recorder->totals.events++;
@@ -371,7 +372,7 @@ int recorder_new(struct meta *meta, struct sink *sink, const char *path, bool co
 		return error_memory(error);
 	recorder->sink = sink;
 	recorder->path = path;
-	recorder->book.meta = meta;
+	recorder->writer.meta = meta;
 
 	status = compress ? packer_new(path, &recorder->packer, error) : TB_OK;
 	if (!status && !(start_block(recorder) && write_block(recorder, 0, true) &&
@@ -391,8 +392,8 @@ bool recorder_flush(struct recorder *recorder)
 	if (recorder->failure)
 		return false;
 
-	notebook_update(&recorder->book);
-	return (!recorder->rows && !recorder->book.changes.count) ||
+	note_writer_update(&recorder->writer);
+	return (!recorder->rows && !recorder->writer.changes.count) ||
 	       write_block(recorder, 0, false);
 }
 
@@ -405,7 +406,7 @@ int recorder_finish(struct recorder *recorder, struct tb_error *error)
 
 	if (recorder->failure)
 		return write_failure(recorder, error);
-	return recorder->book.meta->out_of_memory ? error_memory(error) : TB_OK;
+	return recorder->writer.meta->out_of_memory ? error_memory(error) : TB_OK;
 }
 
 const struct recorder_totals *recorder_totals(const struct recorder *recorder)
@@ -427,6 +428,6 @@ void recorder_free(struct recorder *recorder)
 	if (!recorder)
 		return;
 	packer_free(recorder->packer);
-	notebook_free(&recorder->book);
+	note_writer_free(&recorder->writer);
 	free(recorder);
 }

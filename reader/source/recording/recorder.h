@@ -2,7 +2,7 @@
 #ifndef READER_SOURCE_RECORDING_RECORDER_H
 #define READER_SOURCE_RECORDING_RECORDER_H
 
-#include "reader/base/meta.h"
+#include "reader/event/meta.h"
 #include "reader/source/recording/sink.h"
 
 struct recorder;

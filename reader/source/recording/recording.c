@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/source/activity.h"
+#include "reader/source/memory/activity.h"
 #include "reader/source/recording/losses.h"
 #include "reader/source/recording/marker.h"
-#include "reader/source/recording/notes.h"
+#include "reader/source/recording/note_reader.h"
 #include "reader/source/recording/rows.h"
 
 struct recording {
@@ -172,12 +172,12 @@ static int caught_up(struct recording *recording)
 	return recording->follow && !recording->closed ? PULL_IDLE : PULL_END;
 }
 
-static int pull(struct source *source, struct feed *feed, uint32_t lane, struct tb_error *error)
+static int pull(struct source *source, struct feed *feed, uint32_t queue, struct tb_error *error)
 {
 	struct recording *recording = (struct recording *)source;
 	struct scanner *scanner = &recording->scanner;
 
-	(void)lane;
+	(void)queue;
 	if (!recording->fresh && !rows_left(&recording->rows)) {
 		int result;
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reader/base/monotonic.h"
-#include "reader/source/activity.h"
+#include "reader/os/monotonic.h"
+#include "reader/source/memory/activity.h"
 
 #define SEARCH_BYTES 65536u
 #define PIPE_WAIT_MS 10

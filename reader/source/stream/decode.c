@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "reader/base/record.h"
+#include "reader/event/record.h"
 
 static uint32_t get(struct frame *frame)
 {

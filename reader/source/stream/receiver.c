@@ -9,10 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reader/base/monotonic.h"
-#include "reader/source/stream/serial.h"
+#include "reader/os/monotonic.h"
+#include "reader/os/serial.h"
+#include "reader/os/tcp.h"
 #include "reader/source/stream/stream.h"
-#include "reader/source/tcp.h"
 
 #define FINISH_BYTES (1u << 20) /* more than the system holds for a carrier */
 #define TEXT_PAUSE_NS (250 * NS_PER_MS)

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/base/monotonic.h"
+#include "reader/os/monotonic.h"
 #include "reader/source/stream/boots.h"
 #include "reader/source/stream/deliver.h"
 #include "reader/source/stream/receiver.h"
@@ -219,13 +219,13 @@ static void end_at_reset(struct stream *stream, struct feed *feed)
 }
 
 /* A pull ends with a round, since the merge takes all that a pull fed to lie before that end. */
-static int stream_pull(struct source *source, struct feed *feed, uint32_t lane,
+static int stream_pull(struct source *source, struct feed *feed, uint32_t queue,
 		       struct tb_error *error)
 {
 	struct stream *stream = (struct stream *)source;
 	struct frame frame = { 0 };
 
-	(void)lane;
+	(void)queue;
 	for (int i = 0; i < FRAMES_A_PULL && !(frame.flags & TB_WIRE_ROUND); i++) {
 		int got;
 

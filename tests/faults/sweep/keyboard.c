@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "inject.h"
-#include "reader/output/browser/screen.h"
+#include "reader/tui/screen.h"
 
 int __real_isatty(int fd);
 

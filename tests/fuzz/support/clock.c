@@ -1,5 +1,5 @@
 /* The reader's clock under a fuzzer. Nothing is worth waiting for, so a sleep only moves it on. */
-#include "reader/base/monotonic.h"
+#include "reader/os/monotonic.h"
 
 /* Each look at the clock takes this long, and each sleep at least this long. */
 #define LOOK_NS NS_PER_US

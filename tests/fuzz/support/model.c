@@ -2,9 +2,9 @@
 #include <tbuf/profile.h>
 
 #include "fuzz.h"
-#include "reader/base/record.h"
-#include "reader/base/xray.h"
-#include "reader/model/describe.h"
+#include "reader/event/record.h"
+#include "reader/event/xray.h"
+#include "reader/view/describe.h"
 
 struct reading {
 	struct tb_trace *trace;

@@ -1,6 +1,6 @@
 /* A mutation breaks a seal, and the reader would look no further. So the seals are made again. */
 #include "fuzz.h"
-#include "reader/source/region.h"
+#include "reader/source/buffer/region.h"
 
 /* Mutation can fill an input with headers, and each may claim the whole of it. */
 #define MAX_BUFFERS 4

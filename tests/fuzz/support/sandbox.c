@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "reader/base/scratch.h"
+#include "reader/os/scratch.h"
 
 #define WALK_DESCRIPTORS 4
 

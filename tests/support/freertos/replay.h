@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "mock.h"
-#include "reader/model/describe.h"
+#include "reader/view/describe.h"
 #include "reading.h"
 #include "unit.h"
 

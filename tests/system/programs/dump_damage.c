@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "reader/base/map.h"
-#include "reader/base/scratch.h"
+#include "reader/os/scratch.h"
 #include "unit.h"
 
 #define MAX_BYTES (1u << 22)

@@ -9,7 +9,7 @@
 #include <shared/wire.h>
 
 #include "reader/base/array.h"
-#include "reader/source/recording/layout.h"
+#include "reader/source/recording/block.h"
 
 #define MOST_WORDS 8192
 #define LATER_KIND 63u /* of a name, a string, a note, a fault or a gap */

@@ -154,7 +154,7 @@ struct judgement {
 	uint64_t worst_inside_ns; /* of those that began in the window while tracing, seen or not */
 };
 
-static struct judgement judge(enum sim_kind kind, uint64_t limit_ns)
+static struct judgement checker(enum sim_kind kind, uint64_t limit_ns)
 {
 	struct judgement truth = { 0 };
 
@@ -180,7 +180,7 @@ static struct judgement judge(enum sim_kind kind, uint64_t limit_ns)
 
 static void compare_budget(const struct output *row, enum sim_kind kind, uint64_t limit_ns)
 {
-	struct judgement truth = judge(kind, limit_ns);
+	struct judgement truth = checker(kind, limit_ns);
 	bool holds = !strcmp(cell_text(row, "result"), "holds");
 	bool broken = !strcmp(cell_text(row, "result"), "broken");
 	bool all_seen = truth_lost_nothing(sim) && !sim->tracing_began && !trial.options[0];
@@ -209,7 +209,7 @@ void compare_budgets(void)
 	int used = 0;
 
 	for (size_t i = 0; i < COUNT_OF(limits_ns); i++) {
-		uint64_t worst_ns = judge(budgets[i / LIMITS].kind, 0).worst_inside_ns;
+		uint64_t worst_ns = checker(budgets[i / LIMITS].kind, 0).worst_inside_ns;
 		uint64_t choices[LIMITS] = { worst_ns, worst_ns - 1, worst_ns / 10 };
 
 		limits_ns[i] = worst_ns < 10 ? 10 + i : choices[i % LIMITS];

@@ -1,0 +1,57 @@
+/* Tells functions apart by their file and their address in it, and names them. */
+#include "reader/analysis/calls/functions.h"
+
+#include "reader/event/function.h"
+
+#define IMAGE_SHIFT 48
+#define LABEL_BYTES 512
+
+const struct function *function_for(struct map *functions, struct meta *meta,
+				    const struct tb_record *record)
+{
+	uint64_t key = record->words[0];
+	struct function *function;
+
+	if (!is_from_xray(record)) {
+		const struct symbol *symbol = symbol_of_function(meta, key);
+
+		key = symbol->address ^ (uint64_t)symbol->image_index << IMAGE_SHIFT;
+	}
+
+	function = map_get(functions, key);
+	if (function)
+		return function;
+	function = map_obtain(functions, key, sizeof(*function));
+	if (!function)
+		return NULL;
+
+	function->index = (uint32_t)functions->count - 1;
+	function->traced = record->words[0];
+	function->from_xray = is_from_xray(record);
+	function->id =
+		function->from_xray ? (int32_t)function->traced : (int64_t)function->index + 1;
+	return function;
+}
+
+struct symbol function_symbol(struct meta *meta, const struct function *function)
+{
+	if (!function->from_xray)
+		return *symbol_of_function(meta, function->traced);
+	return (struct symbol){ .function = meta_name(meta, TB_NAME_FUNCTION, function->traced),
+				.address = TB_UNKNOWN };
+}
+
+const char *function_label(struct meta *meta, const struct function *function)
+{
+	struct symbol symbol = function_symbol(meta, function);
+	char buffer[LABEL_BYTES];
+	struct text text = text_in(buffer, sizeof(buffer));
+
+	if (symbol.function)
+		return symbol.function;
+	if (function->from_xray)
+		text_printf(&text, "#%d", (int)function->id);
+	else
+		text_symbol(&text, &symbol);
+	return meta_text(meta, text_string(&text), sizeof(buffer));
+}

@@ -1,0 +1,88 @@
+/* One stack of open calls, with the clocks that run only while it has a CPU. Private to calls.c. */
+#ifndef READER_ANALYSIS_CALLS_STACK_H
+#define READER_ANALYSIS_CALLS_STACK_H
+
+#include "reader/analysis/calls/calls.h"
+#include "reader/sched/counters.h"
+
+/* A flag of our own copy of a record: its time was moved to the edge of the window. */
+#define RECORD_CLIPPED 0x80000000u
+
+/* What all the stacks of a trace share. */
+struct stack_context {
+	struct meta *meta;
+	struct call_consumer consumer;
+	struct calls_summary summary;
+	struct map functions; /* by file and address */
+	uint32_t stacks_used;
+	bool cpu_time_lost; /* switches may be missing just now */
+};
+
+struct open_call;
+
+struct stack_counter {
+	uint64_t total; /* gained while the stack ran */
+	uint32_t last;
+	uint32_t known_from; /* calls below this depth were open over a step that is unknown */
+	struct counter_pace pace;
+};
+
+/* Starts zeroed, but for `id`. */
+struct stack {
+	struct call_stack id;
+	struct open_call *calls;
+	uint32_t depth;
+	uint32_t base; /* see find_base() */
+	size_t capacity;
+	struct map uses; /* by traced address */
+	bool used;
+
+	/* As of its last event. */
+	uint64_t now_ns;
+	uint64_t now_tsc;
+	uint64_t away_ns; /* switched out or interrupted */
+	struct stack_counter counters[2];
+	uint32_t counter_flags;
+
+	/* Calls below these depths were open when that clock lost track. */
+	uint32_t cpu_known_from;
+	uint32_t counts_known_from;
+	uint32_t whole_from; /* and those below this one reach outside the window */
+
+	/* For calls.c. */
+	bool paused;
+	bool exited;
+	bool retired;
+	uint64_t gap_changes;
+};
+
+/* The stack has run until `record`; or it has not, and goes on from there. */
+void stack_advance(struct stack *stack, const struct tb_record *record);
+void stack_resume(struct stack *stack, const struct tb_record *record);
+
+/* The open calls may have been off the CPU for a time that the trace does not show. */
+static inline void stack_lose_track(struct stack *stack)
+{
+	stack->cpu_known_from = stack->depth;
+	stack->counts_known_from = stack->depth;
+}
+
+/* Counters are not read at the edges of a window, so their gains within it are unknown. */
+static inline void stack_clip(struct stack *stack, const struct tb_record *record)
+{
+	if (record->flags & RECORD_CLIPPED)
+		stack->whole_from = stack->counts_known_from = stack->depth;
+}
+
+/* These advance it first. */
+void stack_enter(struct stack_context *context, struct stack *stack,
+		 const struct tb_record *record);
+void stack_exit(struct stack_context *context, struct stack *stack, const struct tb_record *record);
+
+/* Ends all its calls, as of its last event. */
+void stack_cut(struct stack_context *context, struct stack *stack);
+
+/* Frees what it holds. It is not used again. */
+void stack_release(struct stack *stack);
+
+#endif

@@ -1,0 +1,240 @@
+/* Runs the detectors, and keeps the worst case of each finding. */
+#include "reader/analysis/check/findings.h"
+
+#include <stdlib.h>
+
+#define FREE_HOLDS (1u << 20) /* that may be read for accounts, however short the history */
+
+static bool is_same(const struct finding *a, const struct finding *b)
+{
+	return a->kind == b->kind && a->dispatch.thread == b->dispatch.thread &&
+	       a->owner.thread == b->owner.thread && a->intruder.thread == b->intruder.thread &&
+	       a->dispatch.left.object == b->dispatch.left.object && a->irq == b->irq &&
+	       a->text == b->text && (a->kind != FINDING_STORM || a->cpu == b->cpu);
+}
+
+static uint64_t hash_finding(const struct finding *finding)
+{
+	uint64_t hash =
+		map_mix((uintptr_t)finding->dispatch.thread, (uintptr_t)finding->owner.thread);
+
+	hash = map_mix(map_mix(hash, (uintptr_t)finding->intruder.thread), finding->irq);
+	return map_mix(map_mix(hash, (uintptr_t)finding->text), finding->dispatch.left.object);
+}
+
+static void free_finding(struct finding *finding)
+{
+	breakdown_free(&finding->breakdown);
+	free(finding->cycle.items);
+}
+
+/* The earlier finding that is the same, or a new one with no case. NULL if there is no room. */
+static struct finding *place_of(struct findings *findings, const struct finding *finding)
+{
+	uint64_t key = hash_finding(finding);
+	struct finding *place;
+
+	for (uintptr_t known; (known = (uintptr_t)map_get(&findings->places, key)); key++)
+		if (is_same(&findings->list.items[known - 1], finding))
+			return &findings->list.items[known - 1];
+
+	/* What the end of the trace adds is bounded anyway, and a deadlock must not be missed. */
+	if (findings->list.count >= MAX_FINDINGS && finding->kind != FINDING_DEADLOCK &&
+	    !finding->text) {
+		findings->left_out++;
+		return NULL;
+	}
+	place = array_push(&findings->list);
+	if (!place || !map_put(&findings->places, key, (void *)(uintptr_t)findings->list.count))
+		findings->history->out_of_memory = true;
+	return place;
+}
+
+void findings_add(struct findings *findings, struct finding finding, const struct window *window)
+{
+	struct finding *place = NULL;
+
+	if (finding.kind != FINDING_INVERSION)
+		finding.dispatch.left.object = TB_UNKNOWN;
+	if (!window || scope_meets(findings->scope, window->from_ns, window->until_ns))
+		place = place_of(findings, &finding);
+	if (!place || (place->cases++ && finding.duration_ns <= place->duration_ns)) {
+		free_finding(&finding);
+		return;
+	}
+
+	finding.cases = place->cases;
+	finding.order = (size_t)(place - findings->list.items);
+	if (window)
+		breakdown_choose(&finding.breakdown, *window);
+	free_finding(place);
+	*place = finding;
+}
+
+static bool waited_for_lock(const struct dispatch *dispatch)
+{
+	return dispatch->left.state == TB_WAIT_LOCK && dispatch->wakeup.dispatch != NO_LINK;
+}
+
+static void examine(struct findings *findings, const struct dispatch *dispatch,
+		    struct window window)
+{
+	if (waited_for_lock(dispatch))
+		find_inversion(findings, dispatch, window);
+	if (dispatch_delay_ns(dispatch) < LEAST_STARVATION_NS)
+		return;
+
+	window.from_ns = dispatch->ready_ns;
+	find_starvation(findings, dispatch, window);
+	if (!dispatch->open)
+		find_idle_cpu(findings, dispatch, window);
+}
+
+static enum tb_next on_entry(void *user, const void *record)
+{
+	struct findings *findings = user;
+	const struct dispatch *dispatch = history_arrival(findings->history, record);
+
+	if (dispatch && dispatch->ready_ns != TB_UNKNOWN &&
+	    (waited_for_lock(dispatch) || dispatch_delay_ns(dispatch) >= LEAST_STARVATION_NS))
+		examine(findings, dispatch, history_window(findings->history, dispatch->thread, 0));
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_wait(void *user, const void *slice)
+{
+	const struct wait_slice *wait = slice;
+	struct findings *findings = user;
+	struct window window;
+	struct dispatch dispatch;
+
+	if (wait->until_ns - wait->from_ns >= LEAST_STARVATION_NS &&
+	    history_cut_dispatch(findings->history, wait, &dispatch, &window))
+		examine(findings, &dispatch, window);
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_irq(void *user, const void *irq)
+{
+	find_storm(user, irq);
+	return TB_CONTINUE;
+}
+
+int findings_attach(struct findings *findings, struct tb_error *error)
+{
+	struct tb_consumer consumer = { .size = sizeof(consumer),
+					.user = findings,
+					.event = on_entry };
+	struct tb_trace *trace = findings->history->trace;
+	int status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
+
+	if (!status)
+		status = trace_on_slices(
+			trace, &(struct slice_handlers){ .user = findings, .wait = on_wait },
+			error);
+	consumer.event = on_irq;
+	return status ? status : tb_trace_consume(trace, TB_STREAM_IRQ_DATA, &consumer, error);
+}
+
+static void add_faults(struct findings *findings)
+{
+	const struct meta *meta = trace_meta(findings->history->trace);
+
+	for (size_t i = 0; i < meta->faults.count; i++) {
+		const struct meta_fault *fault = &meta->faults.items[i];
+
+		findings_add(findings,
+			     (struct finding){ .kind = fault->kind == FAULT_HOOK ? FINDING_HOOK
+										 : FINDING_CLOCK,
+					       .time_ns = fault->time_ns,
+					       .duration_ns = TB_UNKNOWN,
+					       .text = fault->text },
+			     NULL);
+	}
+}
+
+static int rank_of(const struct finding *finding)
+{
+	return finding->kind == FINDING_DEADLOCK ? 0 : finding->text ? 2 : 1;
+}
+
+/* Deadlocks, then the longest, then the faults, which have no length. */
+static int compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = left;
+	const struct finding *b = right;
+
+	if (rank_of(a) != rank_of(b))
+		return rank_of(a) - rank_of(b);
+	if (a->duration_ns != b->duration_ns)
+		return a->duration_ns > b->duration_ns ? -1 : 1;
+	if (a->time_ns != b->time_ns)
+		return a->time_ns < b->time_ns ? -1 : 1;
+	return (a->order > b->order) - (a->order < b->order);
+}
+
+static int compare_pointed(const void *left, const void *right)
+{
+	return compare_findings(*(struct finding *const *)left, *(struct finding *const *)right);
+}
+
+static void settle_lesser(struct findings *findings, struct finding *finding)
+{
+	struct journal *occupants = &findings->history->occupants;
+	uint64_t reads = occupants->reads;
+
+	if (findings->explaining < occupants->count + FREE_HOLDS)
+		breakdown_settle(&finding->breakdown, findings->history);
+	breakdown_keep_largest(&finding->breakdown);
+	findings->explaining += occupants->reads - reads;
+}
+
+void findings_settle(struct findings *findings)
+{
+	size_t count = findings->list.count;
+	struct finding **ranked;
+
+	if (!count)
+		return;
+	ranked = calloc(count, sizeof(struct finding *));
+	findings->history->out_of_memory |= !ranked;
+	if (!ranked)
+		return;
+
+	for (size_t i = 0; i < count; i++)
+		ranked[i] = &findings->list.items[i];
+	qsort(ranked, count, sizeof(struct finding *), compare_pointed);
+	breakdown_settle(&ranked[0]->breakdown, findings->history);
+	for (size_t i = 1; i < count; i++)
+		settle_lesser(findings, ranked[i]);
+	free(ranked);
+}
+
+void findings_finish(struct findings *findings)
+{
+	const struct tb_thread *thread;
+	struct window window;
+	struct dispatch dispatch;
+
+	for (uint32_t i = 0; (thread = trace_thread_at(findings->history->trace, i)); i++)
+		if (history_open_dispatch(findings->history, thread, &dispatch, &window))
+			examine(findings, &dispatch, window);
+	find_last_storms(findings);
+	find_deadlocks(findings);
+	add_faults(findings);
+
+	findings_settle(findings);
+	if (findings->list.count)
+		qsort(findings->list.items, findings->list.count, sizeof(struct finding),
+		      compare_findings);
+}
+
+void findings_free(struct findings *findings)
+{
+	for (size_t i = 0; i < findings->list.count; i++)
+		free_finding(&findings->list.items[i]);
+	free(findings->list.items);
+	free(findings->chances_since_ns.items);
+	map_free(&findings->places, NULL);
+	map_free(&findings->bursts, free);
+}

@@ -1,0 +1,79 @@
+/* What the gauges of threads and of code share. */
+#include "reader/analysis/check/metrics.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader/analysis/pairing.h"
+
+void metrics_leave_open(struct metrics *metrics, struct sample *sample)
+{
+	const struct tb_cpu_info *cpu = tb_trace_cpu(trace_of(metrics), sample->cpu);
+	uint64_t sure_ns = cpu && cpu->events ? cpu->last_ns : 0;
+
+	sample->open = true;
+	if (trace_meta(trace_of(metrics))->cut_short && sure_ns < sample->until_ns)
+		sample->least_ns -= earlier(sample->least_ns, sample->until_ns - sure_ns);
+}
+
+int metrics_consume(struct metrics *metrics, enum tb_stream stream,
+		    enum tb_next (*event)(void *user, const void *event), struct tb_error *error)
+{
+	const struct tb_consumer consumer = { .size = sizeof(consumer),
+					      .user = metrics,
+					      .event = event };
+
+	return tb_trace_consume(trace_of(metrics), stream, &consumer, error);
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct metrics *metrics = user;
+
+	if (metrics->spans)
+		pairing_gap(metrics->spans, gap);
+	checker_gap(metrics->checker, gap);
+	return TB_CONTINUE;
+}
+
+int metrics_attach(struct metrics *metrics, struct tb_error *error)
+{
+	int status = tb_trace_on_gaps(trace_of(metrics), TB_FIRST_PASS, on_gap, metrics, error);
+
+	if (!status)
+		status = thread_metrics_attach(metrics, error);
+	return status ? status : code_metrics_attach(metrics, error);
+}
+
+void metrics_finish(struct metrics *metrics)
+{
+	metrics->at_end = true;
+	thread_metrics_finish(metrics);
+	code_metrics_finish(metrics);
+}
+
+void metrics_preview(struct metrics *metrics)
+{
+	struct metrics copy = *metrics;
+
+	memset(&copy.threads, 0, sizeof(copy.threads));
+	if (!array_reserve(&copy.threads, metrics->threads.count + 1)) {
+		metrics->checker->history->out_of_memory = true;
+		return;
+	}
+	copy.threads.count = metrics->threads.count;
+	for (size_t i = 0; i < copy.threads.count; i++)
+		copy.threads.items[i] = metrics->threads.items[i];
+
+	metrics->checker->previewing = true;
+	metrics_finish(&copy);
+	metrics->checker->previewing = false;
+	free(copy.threads.items);
+}
+
+void metrics_free(struct metrics *metrics)
+{
+	free(metrics->threads.items);
+	free(metrics->function_names.items);
+	pairing_free(metrics->spans);
+}

@@ -1,0 +1,521 @@
+/*
+ * Pairing spans, messages and locks.
+ *
+ * Entries that may pair share a key, and those still open form a chain under it. A span or a lock
+ * closes the newest, since they nest, and a receive the oldest. A second chain groups the spans of
+ * one thread, which end when it exits, and the holds of one lock, which any thread may release.
+ *
+ * A gap on any CPU may hide a pair's true end and a later beginning, because threads move. Such a
+ * pair has no duration, unless its thread is seen never to have left a CPU that lost nothing.
+ * Messages numbered 0 pair by order alone, so after a gap their queue's depth is unknown until a
+ * receiver waits on it, which shows it empty.
+ */
+#include "reader/analysis/pairing.h"
+
+#include <stdlib.h>
+
+#include "reader/base/array.h"
+#include "reader/base/map.h"
+#include "reader/event/record.h"
+
+enum family {
+	SPANS,
+	LOCKS,
+	MESSAGES,
+	FAMILIES,
+};
+
+static const uint32_t family_class[FAMILIES] = { TB_CLASS_SPAN, TB_CLASS_LOCK, TB_CLASS_IPC };
+
+struct key {
+	enum family family;
+	uint64_t object;
+	uint64_t detail; /* the thread, or the message */
+};
+
+enum chain {
+	BY_KEY,
+	BY_GROUP, /* messages have none */
+	CHAINS,
+};
+
+/* Openings link by index; 0 is none. */
+struct opening {
+	struct key key;
+	struct partner partner;
+	uint64_t step;
+	bool in_gap;		  /* of another CPU, when it was opened */
+	uint32_t earlier[CHAINS]; /* the chain of a hash is a ring, and the map holds the newest */
+	uint32_t later[CHAINS];
+	uint32_t older; /* all openings are a ring by age, through opening 0 */
+	uint32_t newer;
+};
+
+struct lane {
+	uint32_t open_classes; /* of a gap that lasts until this CPU's next entry */
+	uint64_t switch_step;  /* of its last switch, or 0 */
+	uint64_t running;      /* the thread that this switch brought in */
+	uint64_t gap_step;     /* when a gap on it was last open */
+};
+
+struct pairing {
+	struct map chains;  /* hash -> index of an opening */
+	struct map emptied; /* endpoint -> the step at which a receiver last waited */
+	ARRAY(struct opening) openings;
+	uint32_t spare; /* a list through `newer` */
+	uint32_t open_count;
+	uint64_t forgotten;
+
+	uint64_t step; /* counts entries and gaps */
+	ARRAY(struct lane) lanes;
+	uint32_t open_gaps[FAMILIES];
+	uint64_t gap_step[FAMILIES];
+	uint64_t break_step; /* of the last gap on all CPUs */
+	uint64_t any_gap_step;
+	uint64_t forgot_step;
+	ARRAY(struct partner) ended; /* the spans that an exit ended, at `ended_step` */
+	uint64_t ended_step;
+	bool out_of_memory;
+};
+
+struct pairing *pairing_new(void)
+{
+	struct pairing *pairing = calloc(1, sizeof(*pairing));
+
+	if (pairing && array_reserve(&pairing->openings, 1)) {
+		pairing->openings.count = 1;
+		return pairing;
+	}
+	free(pairing);
+	return NULL;
+}
+
+void pairing_free(struct pairing *pairing)
+{
+	if (!pairing)
+		return;
+	map_free(&pairing->chains, NULL);
+	map_free(&pairing->emptied, free);
+	free(pairing->openings.items);
+	free(pairing->lanes.items);
+	free(pairing->ended.items);
+	free(pairing);
+}
+
+uint64_t pairing_forgotten(const struct pairing *pairing)
+{
+	return pairing->forgotten;
+}
+
+/* What the openings in one chain have in common. */
+static struct key chain_key(struct key key, enum chain chain)
+{
+	if (chain == BY_GROUP && key.family == SPANS)
+		key.object = 0;
+	else if (chain == BY_GROUP)
+		key.detail = 0;
+	return key;
+}
+
+static enum chain chains_of(const struct key *key)
+{
+	return key->family == MESSAGES ? BY_GROUP : CHAINS;
+}
+
+static uint64_t hash_key(struct key key, enum chain chain)
+{
+	key = chain_key(key, chain);
+	return map_mix(map_mix(key.object, key.family * CHAINS + chain), key.detail);
+}
+
+static uint32_t newest_of(const struct pairing *pairing, uint64_t hash)
+{
+	return (uint32_t)(uintptr_t)map_get(&pairing->chains, hash);
+}
+
+static uint32_t find(const struct pairing *pairing, struct key key, enum chain chain)
+{
+	const struct opening *all = pairing->openings.items;
+	uint32_t newest = newest_of(pairing, hash_key(key, chain));
+	bool oldest_first = key.family == MESSAGES;
+	uint32_t first = newest && oldest_first ? all[newest].later[chain] : newest;
+
+	key = chain_key(key, chain);
+	for (uint32_t at = first; at;) {
+		struct key its = chain_key(all[at].key, chain);
+
+		if (its.object == key.object && its.detail == key.detail &&
+		    its.family == key.family)
+			return at;
+		at = oldest_first ? all[at].later[chain] : all[at].earlier[chain];
+		if (at == first)
+			break;
+	}
+	return 0;
+}
+
+static bool chain_add(struct pairing *pairing, uint32_t index, enum chain chain)
+{
+	struct opening *all = pairing->openings.items;
+	uint64_t hash = hash_key(all[index].key, chain);
+	uint32_t newest = newest_of(pairing, hash);
+
+	if (!map_put(&pairing->chains, hash, (void *)(uintptr_t)index))
+		return false;
+	all[index].earlier[chain] = newest ? newest : index;
+	all[index].later[chain] = newest ? all[newest].later[chain] : index;
+	all[all[index].later[chain]].earlier[chain] = index;
+	all[all[index].earlier[chain]].later[chain] = index;
+	return true;
+}
+
+static void chain_remove(struct pairing *pairing, uint32_t index, enum chain chain)
+{
+	struct opening *all = pairing->openings.items;
+	uint64_t hash = hash_key(all[index].key, chain);
+	uint32_t earlier = all[index].earlier[chain];
+	uint32_t later = all[index].later[chain];
+
+	if (earlier == index)
+		map_remove(&pairing->chains, hash);
+	else if (newest_of(pairing, hash) == index)
+		map_find(&pairing->chains, hash)->value = (void *)(uintptr_t)earlier;
+	all[earlier].later[chain] = later;
+	all[later].earlier[chain] = earlier;
+}
+
+static void drop(struct pairing *pairing, uint32_t index)
+{
+	struct opening *all = pairing->openings.items;
+	struct opening *opening = &all[index];
+
+	for (enum chain chain = BY_KEY; chain < chains_of(&opening->key); chain++)
+		chain_remove(pairing, index, chain);
+	all[opening->older].newer = opening->newer;
+	all[opening->newer].older = opening->older;
+
+	opening->newer = pairing->spare;
+	pairing->spare = index;
+	pairing->open_count--;
+}
+
+/* An unused opening, or 0 if memory ran out. */
+static uint32_t obtain(struct pairing *pairing)
+{
+	uint32_t index;
+
+	if (pairing->open_count == PAIRING_MAX_OPEN) {
+		index = pairing->openings.items->newer;
+		if (pairing->openings.items[index].key.family == MESSAGES)
+			pairing->forgot_step = pairing->step;
+		drop(pairing, index);
+		pairing->forgotten++;
+	}
+
+	index = pairing->spare;
+	if (index)
+		pairing->spare = pairing->openings.items[index].newer;
+	else if (array_reserve(&pairing->openings, pairing->openings.count + 1))
+		index = (uint32_t)pairing->openings.count++;
+	return index;
+}
+
+static int open_pair(struct pairing *pairing, struct key key, const struct tb_record *record,
+		     uint64_t tag)
+{
+	uint32_t index = obtain(pairing);
+	struct opening *all = pairing->openings.items;
+
+	if (!index)
+		return TB_E_MEMORY;
+
+	all[index] = (struct opening){
+		.key = key,
+		.partner = { .time_ns = record->time_ns,
+			     .number = record_number(record),
+			     .ctx = record->flags & TB_RECORD_NO_CTX ? TB_UNKNOWN : record->ctx,
+			     .object = key.object,
+			     .tag = tag,
+			     .cpu = record->cpu,
+			     .in_irq = record->kind & TB_ENTRY_IN_IRQ },
+		.step = pairing->step,
+		.older = all->older,
+		.in_gap = pairing->open_gaps[key.family],
+	};
+	for (enum chain chain = BY_KEY; chain < chains_of(&key); chain++)
+		pairing->out_of_memory |= !chain_add(pairing, index, chain);
+	if (pairing->out_of_memory)
+		return TB_E_MEMORY;
+
+	all[all->older].newer = index;
+	all->older = index;
+	pairing->open_count++;
+	return 0;
+}
+
+static bool stayed_in_sight(const struct pairing *pairing, const struct opening *opening,
+			    uint32_t cpu)
+{
+	const struct lane *lane = &pairing->lanes.items[cpu];
+
+	return opening->partner.cpu == cpu && lane->switch_step &&
+	       lane->switch_step < opening->step && lane->gap_step <= opening->step &&
+	       pairing->break_step < opening->step;
+}
+
+static bool is_certain(const struct pairing *pairing, const struct opening *opening, uint32_t cpu)
+{
+	enum family family = opening->key.family;
+	uint64_t doubt = pairing->open_gaps[family] ? UINT64_MAX : pairing->gap_step[family];
+	const uint64_t *emptied;
+
+	if (family != MESSAGES)
+		return doubt <= opening->step || stayed_in_sight(pairing, opening, cpu);
+	if (opening->key.detail)
+		return doubt <= opening->step;
+
+	emptied = map_get(&pairing->emptied, opening->key.object);
+	doubt = doubt > pairing->forgot_step ? doubt : pairing->forgot_step;
+	return doubt <= (emptied ? *emptied : 0);
+}
+
+static int close_pair(struct pairing *pairing, uint32_t index, const struct tb_record *record,
+		      struct partner *partner)
+{
+	const struct opening *opening = &pairing->openings.items[index];
+
+	if (!index)
+		return 0;
+	*partner = opening->partner;
+	partner->duration_ns = TB_UNKNOWN;
+	if (is_certain(pairing, opening, record->cpu) && record->time_ns >= partner->time_ns &&
+	    !(record->flags & TB_RECORD_LATE))
+		partner->least_ns = partner->duration_ns = record->time_ns - partner->time_ns;
+	drop(pairing, index);
+	return 1;
+}
+
+bool pairing_next_open(const struct pairing *pairing, uint32_t *cursor, uint64_t now_ns,
+		       struct partner *partner)
+{
+	const struct opening *opening;
+
+	*cursor = pairing->openings.items[*cursor].newer;
+	if (!*cursor)
+		return false;
+
+	opening = &pairing->openings.items[*cursor];
+	*partner = opening->partner;
+	partner->duration_ns =
+		is_certain(pairing, opening, partner->cpu) ? now_ns - partner->time_ns : TB_UNKNOWN;
+	if (partner->duration_ns != TB_UNKNOWN)
+		partner->least_ns = partner->duration_ns;
+	return true;
+}
+
+/* Sends that are still open although a receiver must wait were received unseen, in a gap. */
+static int note_empty(struct pairing *pairing, uint64_t endpoint)
+{
+	uint64_t doubt = pairing->gap_step[MESSAGES];
+	struct key key = { MESSAGES, endpoint, 0 };
+	uint64_t *emptied;
+
+	doubt = doubt > pairing->forgot_step ? doubt : pairing->forgot_step;
+	if (!doubt)
+		return 0;
+	if (pairing->emptied.count == PAIRING_MAX_OPEN)
+		map_free(&pairing->emptied, free);
+	emptied = map_obtain(&pairing->emptied, endpoint, sizeof(*emptied));
+	if (!emptied)
+		return TB_E_MEMORY;
+
+	for (uint32_t index; *emptied < doubt && (index = find(pairing, key, BY_KEY));)
+		drop(pairing, index);
+	*emptied = pairing->step;
+	return 0;
+}
+
+static void set_open_classes(struct pairing *pairing, struct lane *lane, uint32_t classes)
+{
+	for (enum family family = SPANS; family < FAMILIES; family++) {
+		if ((lane->open_classes | classes) & family_class[family])
+			pairing->gap_step[family] = pairing->step;
+		pairing->open_gaps[family] -= !!(lane->open_classes & family_class[family]);
+		pairing->open_gaps[family] += !!(classes & family_class[family]);
+	}
+	lane->open_classes = classes;
+	lane->gap_step = pairing->step;
+}
+
+/* Newest first, and no further than the gap before, so that each opening is visited once. */
+static void note_least_durations(struct pairing *pairing, const struct tb_gap *gap)
+{
+	struct opening *all = pairing->openings.items;
+
+	for (uint32_t at = all->older; at && all[at].step > pairing->any_gap_step;
+	     at = all[at].older)
+		if (!all[at].in_gap && gap->from_ns != TB_UNKNOWN &&
+		    gap->from_ns > all[at].partner.time_ns)
+			all[at].partner.least_ns = gap->from_ns - all[at].partner.time_ns;
+	pairing->any_gap_step = pairing->step;
+}
+
+void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
+{
+	struct lane *lane;
+
+	pairing->step++;
+	note_least_durations(pairing, gap);
+	if (!gap_lasts(gap)) {
+		for (enum family family = SPANS; family < FAMILIES; family++)
+			if (gap->classes & family_class[family])
+				pairing->gap_step[family] = pairing->step;
+		pairing->break_step = pairing->step;
+		return;
+	}
+
+	lane = array_at(&pairing->lanes, gap->cpu);
+	if (lane)
+		set_open_classes(pairing, lane, lane->open_classes | gap->classes);
+	else
+		pairing->out_of_memory = true;
+}
+
+/* Idle is a thread of its own on each CPU. */
+static struct key own_key(enum family family, const struct tb_record *record)
+{
+	return (struct key){ family, record->words[0],
+			     record->ctx ? record->ctx : ~(uint64_t)record->cpu };
+}
+
+/* An interrupt's spans are its CPU's, whichever thread it interrupted. */
+static struct key span_key(const struct tb_record *record)
+{
+	struct key key = own_key(SPANS, record);
+
+	if (record->kind & TB_ENTRY_IN_IRQ)
+		key.detail = ~(uint64_t)(TB_MAX_CPUS + record->cpu);
+	return key;
+}
+
+/*
+ * A shared lock has several holders, so a thread releases its own hold if it has one. A hold from
+ * before a gap may have been released in it, and gives way to a later one.
+ */
+static uint32_t find_hold(const struct pairing *pairing, const struct tb_record *record)
+{
+	const struct opening *all = pairing->openings.items;
+	uint32_t own = find(pairing, own_key(LOCKS, record), BY_KEY);
+	uint32_t newest;
+
+	if (own && is_certain(pairing, &all[own], record->cpu))
+		return own;
+	newest = find(pairing, own_key(LOCKS, record), BY_GROUP);
+	return own && !is_certain(pairing, &all[newest], record->cpu) ? own : newest;
+}
+
+static int end_spans(struct pairing *pairing, uint64_t thread, const struct tb_record *record)
+{
+	const struct key key = { SPANS, 0, thread };
+
+	pairing->ended_step = pairing->step;
+	for (uint32_t index; thread && (index = find(pairing, key, BY_GROUP));) {
+		struct partner *begin = array_push(&pairing->ended);
+
+		if (!begin)
+			return TB_E_MEMORY;
+		close_pair(pairing, index, record, begin);
+	}
+	return 0;
+}
+
+const struct partner *pairing_ended_span(const struct pairing *pairing, size_t index)
+{
+	return pairing->ended_step == pairing->step && index < pairing->ended.count
+		       ? &pairing->ended.items[index]
+		       : NULL;
+}
+
+/* A thread that is on a CPU when its exit is logged lives on until its last switch. */
+static bool is_switched_in(const struct pairing *pairing, uint64_t thread)
+{
+	for (size_t cpu = 0; cpu < pairing->lanes.count; cpu++)
+		if (pairing->lanes.items[cpu].running == thread)
+			return true;
+	return false;
+}
+
+static bool is_exit(const struct tb_record *record)
+{
+	return record_type(record) == TB_EV_THREAD_EXIT ||
+	       (record_type(record) == TB_EV_SWITCH && TB_KIND_DETAIL(record->kind) == TB_EXITED);
+}
+
+static void take_step(struct pairing *pairing, struct lane *lane, const struct tb_record *record)
+{
+	pairing->step++;
+	if (record_type(record) == TB_EV_SWITCH) {
+		lane->switch_step = pairing->step;
+		lane->running = record->words[0];
+	}
+}
+
+static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_record *record,
+				   uint64_t tag, struct partner *partner)
+{
+	struct key message = { MESSAGES, record->words[0], record->words[1] };
+	struct lane *lane = array_at(&pairing->lanes, record->cpu);
+
+	if (!lane || pairing->out_of_memory)
+		return TB_E_MEMORY;
+	pairing->ended.count = 0;
+	if (record->flags & TB_RECORD_IMPLIED)
+		return 0;
+	take_step(pairing, lane, record);
+	if (lane->open_classes)
+		set_open_classes(pairing, lane, 0);
+
+	switch (record_type(record)) {
+	case TB_EV_SWITCH:
+		return is_exit(record) ? end_spans(pairing, record->ctx, record) : 0;
+	case TB_EV_THREAD_EXIT:
+		return is_switched_in(pairing, record->words[0])
+			       ? 0
+			       : end_spans(pairing, record->words[0], record);
+	case TB_EV_BLOCK:
+		return TB_KIND_DETAIL(record->kind) == TB_WAIT_RECEIVE
+			       ? note_empty(pairing, record->words[0])
+			       : 0;
+	/* String id 0 stands for every name that the table had no room for. */
+	case TB_EV_SPAN_BEGIN:
+		return record->words[0] ? open_pair(pairing, span_key(record), record, tag) : 0;
+	case TB_EV_SPAN_END:
+		return close_pair(pairing, find(pairing, span_key(record), BY_KEY), record,
+				  partner);
+	case TB_EV_LOCK_ACQUIRE:
+		return open_pair(pairing, own_key(LOCKS, record), record, tag);
+	case TB_EV_LOCK_RELEASE:
+		return close_pair(pairing, find_hold(pairing, record), record, partner);
+	case TB_EV_IPC_SEND:
+		return open_pair(pairing, message, record, tag);
+	case TB_EV_IPC_RECEIVE:
+		return close_pair(pairing, find(pairing, message, BY_KEY), record, partner);
+	default:
+		return 0;
+	}
+}
+
+/* Most entries find their CPU known and in no gap, and are outside the types that take_entry()
+ * pairs. */
+int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
+		  struct partner *partner)
+{
+	uint32_t type = record_type(record);
+
+	if ((type >= TB_EV_BLOCK && type <= TB_EV_SPAN_END) || is_exit(record) ||
+	    record->cpu >= pairing->lanes.count || pairing->lanes.items[record->cpu].open_classes ||
+	    pairing->out_of_memory || (record->flags & TB_RECORD_IMPLIED))
+		return take_entry(pairing, record, tag, partner);
+	take_step(pairing, &pairing->lanes.items[record->cpu], record);
+	return 0;
+}

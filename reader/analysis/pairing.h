@@ -1,0 +1,55 @@
+/*
+ * Pairs a span's end with its begin, a receive with its send, and a lock's release with its
+ * acquire, whoever made it. Give it every entry and gap in order, hidden ones too.
+ */
+#ifndef READER_ANALYSIS_PAIRING_H
+#define READER_ANALYSIS_PAIRING_H
+
+#include "reader/base/error.h"
+
+/* With more open than this, the oldest is forgotten. */
+#define PAIRING_MAX_OPEN (1u << 18)
+
+/* The entry that opened a pair. */
+struct partner {
+	uint64_t time_ns;
+	uint64_t number;
+	uint64_t ctx;
+	uint64_t object; /* the lock, the endpoint, or the string id of the span's name */
+	uint64_t tag;	 /* as given with that entry */
+	uint32_t cpu;
+	bool in_irq;
+	/* Unknown if a gap may hide the true partner; this one is then only the likeliest. */
+	uint64_t duration_ns;
+	uint64_t least_ns; /* the duration, or else the time until the first such gap */
+};
+
+struct pairing;
+
+/* NULL if memory ran out. */
+struct pairing *pairing_new(void);
+void pairing_free(struct pairing *pairing);
+
+/* Returns 1 and fills `partner` in if the entry closes a pair, else 0; or TB_E_MEMORY. */
+int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
+		  struct partner *partner);
+
+/*
+ * The spans that were open in a thread whose exit is the entry just given, and so end with it. They
+ * count from 0, innermost first. NULL after the last.
+ */
+const struct partner *pairing_ended_span(const struct pairing *pairing, size_t index);
+
+void pairing_gap(struct pairing *pairing, const struct tb_gap *gap);
+
+/*
+ * Steps through the pairs that are still open, oldest first: start with `*cursor` 0. Each one's
+ * duration is that until `now_ns`, or unknown if a gap may hide its end.
+ */
+bool pairing_next_open(const struct pairing *pairing, uint32_t *cursor, uint64_t now_ns,
+		       struct partner *partner);
+
+/* How many were forgotten for want of room. */
+uint64_t pairing_forgotten(const struct pairing *pairing);
+
+#endif

@@ -1,0 +1,495 @@
+/* Sums for each thread, CPU and interrupt. Time is clipped to the window; an event counts where it
+ * happens. */
+#include "reader/analysis/totals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader/event/branch.h"
+#include "reader/event/record.h"
+#include "reader/trace/trace.h"
+
+static inline void add(struct sum *sum, uint64_t part)
+{
+	if (part != TB_UNKNOWN) {
+		sum->total += part;
+		sum->known = true;
+	}
+}
+
+static inline void add_counters(struct totals *totals, struct counter_sums *sums, uint32_t set,
+				const uint64_t pmc[2])
+{
+	if ((pmc[0] & pmc[1]) == TB_UNKNOWN)
+		return;
+	if (set != totals->counter_set) {
+		totals->counter_set = set;
+		totals->era++;
+	}
+	if (sums->era != totals->era)
+		*sums = (struct counter_sums){ .era = totals->era, .split = sums->split };
+	add(&sums->gain[0], pmc[0]);
+	add(&sums->gain[1], pmc[1]);
+}
+
+uint64_t totals_counter(const struct totals *totals, const struct counter_sums *sums,
+			unsigned int index)
+{
+	return sums->era == totals->era && !sums->split ? sum_value(sums->gain[index]) : TB_UNKNOWN;
+}
+
+uint64_t totals_irq_ns(const struct totals *totals, const struct thread_totals *thread)
+{
+	/* A trace with no interrupt in it does not show that there were none. */
+	bool known = totals->irqs.count && thread->run_ns.known &&
+		     (thread->irq_epoch == totals->irq_epoch || !thread->run_ns.total);
+
+	return known ? thread->irq_ns : TB_UNKNOWN;
+}
+
+static inline bool add_whole(struct spread *spread, uint64_t ns, uint64_t at_ns)
+{
+	const struct histogram *whole = &spread->whole;
+
+	if (ns == TB_UNKNOWN)
+		return true;
+	/* Slices come as they end, so of equals the earliest is not always the first. */
+	if (ns >= whole->max && (ns > whole->max || !whole->count || at_ns < spread->worst_at_ns))
+		spread->worst_at_ns = at_ns;
+	return histogram_add(&spread->whole, ns);
+}
+
+static void add_unfinished(struct spread *spread, uint64_t ns, uint64_t at_ns)
+{
+	if (ns == TB_UNKNOWN || ns <= spread->unfinished_ns)
+		return;
+	spread->unfinished_ns = ns;
+	spread->unfinished_at_ns = at_ns;
+}
+
+static inline struct thread_totals *sums_of(struct totals *totals, const struct tb_thread *thread)
+{
+	struct thread_totals *sums = array_at(&totals->threads, thread->index);
+
+	if (sums)
+		sums->thread = thread;
+	return sums;
+}
+
+static enum tb_next fail(struct totals *totals)
+{
+	totals->out_of_memory = true;
+	return TB_STOP;
+}
+
+/* It counts from the first event, so it is known only once there is one. */
+static NEVER_INLINE void settle_window(struct totals *totals)
+{
+	if (totals->choose_window)
+		totals->window =
+			totals->choose_window(totals->user, tb_trace_info(totals->trace)->first_ns);
+	totals->common.from_ns = later(totals->common.from_ns, totals->window.from_ns);
+	totals->common.until_ns = totals->window.until_ns;
+	totals->has_window = true;
+}
+
+static inline bool wants_cpu(const struct totals *totals, uint32_t cpu)
+{
+	return !totals->wants_cpu || totals->wants_cpu(totals->user, cpu);
+}
+
+static inline bool in_window(const struct totals *totals, uint64_t time_ns)
+{
+	return time_ns >= totals->window.from_ns && time_ns <= totals->window.until_ns;
+}
+
+/* Whether a slice touches the window. */
+static inline bool meets_window(struct totals *totals, uint64_t from_ns, uint64_t until_ns)
+{
+	if (!totals->has_window)
+		settle_window(totals);
+	return until_ns >= totals->window.from_ns && from_ns <= totals->window.until_ns;
+}
+
+/* For a duration that is unknown: whether that is only because the clocks are too coarse for it. */
+static NEVER_INLINE bool is_too_short(const struct totals *totals, uint64_t from_ns,
+				      uint32_t from_cpu, uint64_t until_ns, uint32_t until_cpu)
+{
+	return time_error_ns(totals->meta, from_ns, from_cpu, until_ns, until_cpu) != TB_UNKNOWN;
+}
+
+/* How much of a slice lies in `range`. Unknown if none does, or if the clock does not tell. */
+static inline uint64_t overlap_ns(const struct totals *totals, const struct time_range *range,
+				  uint64_t from_ns, uint64_t until_ns)
+{
+	uint64_t ns;
+
+	from_ns = later(from_ns, range->from_ns);
+	until_ns = earlier(until_ns, range->until_ns);
+	if (from_ns > until_ns)
+		return TB_UNKNOWN;
+
+	/* Slices that are too short for a coarse clock still add up, as samples do. */
+	ns = elapsed_ns(totals->meta, from_ns, until_ns);
+	return ns == TB_UNKNOWN && is_too_short(totals, from_ns, 0, until_ns, 0)
+		       ? until_ns - from_ns
+		       : ns;
+}
+
+static inline uint64_t common_part_ns(struct totals *totals, uint64_t from_ns, uint64_t until_ns)
+{
+	if (totals->has_drops)
+		until_ns = earlier(until_ns, tb_trace_info(totals->trace)->common_until_ns);
+	return overlap_ns(totals, &totals->common, from_ns, until_ns);
+}
+
+static inline uint32_t reason_of(uint32_t state)
+{
+	return state - TB_WAIT < WAIT_REASONS ? state - TB_WAIT : 0;
+}
+
+static inline void add_departure(struct thread_totals *thread, uint32_t state)
+{
+	if (state_is_wait(state))
+		thread->waits[reason_of(state)]++;
+	else if (state == TB_PREEMPTED)
+		thread->preemptions++;
+	else if (state == TB_YIELDED)
+		thread->yields++;
+}
+
+static inline void add_run_counters(struct totals *totals, struct thread_totals *thread,
+				    struct cpu_totals *cpu, const struct run_slice *run)
+{
+	if (in_window(totals, run->from_ns) && in_window(totals, run->until_ns)) {
+		add_counters(totals, &thread->counters, run->counter_set, run->pmc);
+		add_counters(totals, &cpu->counters, run->counter_set, run->pmc);
+	} else {
+		thread->counters.split = true;
+		cpu->counters.split = true;
+	}
+}
+
+static inline void add_run_time(struct totals *totals, struct thread_totals *thread,
+				struct cpu_totals *cpu, const struct run_slice *run)
+{
+	uint64_t ns = overlap_ns(totals, &totals->window, run->from_ns, run->until_ns);
+	bool whole = run->begin_seen && run->end_seen;
+
+	if ((!whole && (ns || run->begin_seen)) || ns == TB_UNKNOWN) {
+		thread->unknown_runs++;
+		cpu->unknown_runs++;
+	}
+	if (ns == TB_UNKNOWN || (!ns && (!whole || run->from_ns != run->until_ns)))
+		return;
+
+	add(&thread->run_ns, ns);
+	if (run->irqs_seen)
+		thread->irq_epoch = totals->irq_epoch;
+	cpu->has_runs = true;
+	add(&cpu->known_ns, ns);
+	cpu->idle_ns += run->thread->id ? 0 : ns;
+	if ((run->pmc[0] & run->pmc[1]) != TB_UNKNOWN)
+		add_run_counters(totals, thread, cpu, run);
+
+	ns = common_part_ns(totals, run->from_ns, run->until_ns);
+	if (ns != TB_UNKNOWN) {
+		thread->has_share = true;
+		thread->share.run_ns += ns;
+		totals->share.run_ns += ns;
+	}
+}
+
+static enum tb_next on_run(void *user, const void *slice)
+{
+	const struct run_slice *run = slice;
+	struct totals *totals = user;
+	struct thread_totals *thread;
+	struct cpu_totals *cpu;
+
+	if (!meets_window(totals, run->from_ns, run->until_ns) || !wants_cpu(totals, run->cpu))
+		return TB_CONTINUE;
+	thread = sums_of(totals, run->thread);
+	cpu = array_at(&totals->cpus, run->cpu);
+	if (!thread || !cpu)
+		return fail(totals);
+
+	thread->cpu = run->cpu;
+	if (run->begin_seen && run->from_ns >= totals->window.from_ns) {
+		thread->switches++;
+		cpu->switches++;
+	}
+	if (run->thread->id && run->until_ns <= totals->window.until_ns)
+		add_departure(thread, run->end_state);
+	add_run_time(totals, thread, cpu, run);
+	return TB_CONTINUE;
+}
+
+/* A ready time counts whole where it ends. One that outlasts the window is unfinished there. */
+static inline bool add_ready_time(struct totals *totals, struct thread_totals *thread,
+				  const struct wait_slice *wait)
+{
+	uint64_t until_ns = earlier(wait->until_ns, totals->window.until_ns);
+	uint64_t ns =
+		elapsed_across_ns(totals->meta, wait->from_ns, wait->from_cpu, until_ns, wait->cpu);
+
+	if (wait->end_seen && until_ns == wait->until_ns) {
+		if (ns == TB_UNKNOWN &&
+		    is_too_short(totals, wait->from_ns, wait->from_cpu, until_ns, wait->cpu))
+			thread->ready.lacks_shortest = true;
+		return add_whole(&thread->ready, ns, until_ns);
+	}
+	add_unfinished(&thread->ready, ns, until_ns);
+	return true;
+}
+
+static enum tb_next on_wait(void *user, const void *slice)
+{
+	const struct wait_slice *wait = slice;
+	struct totals *totals = user;
+	struct thread_totals *thread;
+	bool woken;
+	bool wanted;
+	uint64_t ns;
+
+	if (!meets_window(totals, wait->from_ns, wait->until_ns) ||
+	    (!wait->ready && !state_is_wait(wait->reason)))
+		return TB_CONTINUE;
+	woken = wait->woken_on != TB_ALL_CPUS && wait->from_ns >= totals->window.from_ns &&
+		wants_cpu(totals, wait->woken_on);
+	wanted = wants_cpu(totals, wait->cpu);
+	if (!woken && !wanted)
+		return TB_CONTINUE;
+
+	thread = sums_of(totals, wait->thread);
+	if (!thread || (wanted && wait->ready && !add_ready_time(totals, thread, wait)))
+		return fail(totals);
+	thread->wakeups += woken;
+
+	ns = overlap_ns(totals, &totals->window, wait->from_ns, wait->until_ns);
+	if (!wanted || ns == TB_UNKNOWN || (!ns && !wait->end_seen))
+		return TB_CONTINUE;
+	if (!wait->ready)
+		add(&thread->wait_ns[reason_of(wait->reason)], ns);
+
+	/* It is seen not to run, so a run time of 0 is known. */
+	if (ns && !thread->run_ns.known)
+		thread->run_ns.known = thread->has_share = true;
+	return TB_CONTINUE;
+}
+
+static struct irq_totals *irq_of(struct totals *totals, uint64_t number)
+{
+	struct irq_totals *irq = map_obtain(&totals->irqs, number, sizeof(*irq));
+
+	if (irq)
+		irq->irq = number;
+	return irq;
+}
+
+static NEVER_INLINE void add_unfinished_irq(struct totals *totals, struct irq_totals *irq,
+					    struct cpu_totals *cpu, const struct irq_slice *slice)
+{
+	bool entered = slice->entered_ns != TB_UNKNOWN;
+	uint64_t from_ns = entered ? slice->entered_ns : slice->until_ns - slice->at_least_ns;
+
+	if (!meets_window(totals, from_ns, slice->until_ns))
+		return;
+	if (entered && in_window(totals, from_ns)) {
+		irq->count++;
+		irq->unfinished++;
+		cpu->interrupts++;
+	}
+	if (elapsed_ns(totals->meta, from_ns, slice->until_ns) != TB_UNKNOWN)
+		add_unfinished(&irq->own, slice->at_least_ns, from_ns);
+	add(&irq->total_ns, overlap_ns(totals, &totals->window, from_ns, slice->until_ns));
+}
+
+static enum tb_next on_irq_slice(void *user, const void *event)
+{
+	const struct irq_slice *slice = event;
+	struct totals *totals = user;
+	bool unfinished = slice->at_least_ns != TB_UNKNOWN;
+	uint64_t from_ns = unfinished ? earlier(slice->entered_ns, slice->from_ns) : slice->from_ns;
+	struct thread_totals *thread;
+	struct irq_totals *irq;
+	struct cpu_totals *cpu;
+	uint64_t ns;
+
+	if (!meets_window(totals, from_ns, slice->until_ns) || !wants_cpu(totals, slice->cpu))
+		return TB_CONTINUE;
+	irq = irq_of(totals, slice->irq);
+	cpu = array_at(&totals->cpus, slice->cpu);
+	thread = slice->thread ? sums_of(totals, slice->thread) : NULL;
+	if (!irq || !cpu || (slice->thread && !thread))
+		return fail(totals);
+	if (unfinished)
+		add_unfinished_irq(totals, irq, cpu, slice);
+
+	ns = overlap_ns(totals, &totals->window, slice->from_ns, slice->until_ns);
+	if (ns == TB_UNKNOWN)
+		return TB_CONTINUE;
+	add(&irq->self_ns, ns);
+	add(&cpu->irq_ns, ns);
+	if (thread) {
+		thread->irq_ns += ns;
+		thread->irq_epoch = totals->irq_epoch;
+		cpu->idle_irq_ns += slice->thread->id ? 0 : ns;
+	} else if (ns) {
+		add(&cpu->known_ns, ns);
+	}
+
+	ns = common_part_ns(totals, slice->from_ns, slice->until_ns);
+	if (ns != TB_UNKNOWN && thread) {
+		thread->share.irq_ns += ns;
+		totals->share.irq_ns += ns;
+	}
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_irq(void *user, const void *event)
+{
+	const struct tb_irq_data *data = event;
+	uint64_t end_ns = data->time_ns + (data->total_ns == TB_UNKNOWN ? 0 : data->total_ns);
+	struct totals *totals = user;
+	struct irq_totals *irq;
+	struct cpu_totals *cpu;
+
+	if (!meets_window(totals, data->time_ns, end_ns) || !wants_cpu(totals, data->cpu))
+		return TB_CONTINUE;
+	irq = irq_of(totals, data->irq);
+	cpu = array_at(&totals->cpus, data->cpu);
+	if (!irq || !cpu)
+		return fail(totals);
+
+	if (data->total_ns != TB_UNKNOWN)
+		add(&irq->total_ns, overlap_ns(totals, &totals->window, data->time_ns, end_ns));
+	irq->counters.split |= !in_window(totals, data->time_ns) || !in_window(totals, end_ns);
+	if (!in_window(totals, data->time_ns)) {
+		add_unfinished(&irq->own, data->self_ns, data->time_ns);
+		return TB_CONTINUE;
+	}
+
+	irq->count++;
+	irq->unfinished += !data->has_exit;
+	cpu->interrupts++;
+	add_counters(totals, &irq->counters, data->counter_set, data->pmc);
+	if (data->self_ns == TB_UNKNOWN && is_too_short(totals, data->time_ns, 0, end_ns, 0))
+		irq->own.lacks_shortest = true;
+	return add_whole(&irq->own, data->self_ns, data->time_ns) ? TB_CONTINUE : fail(totals);
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct totals *totals = user;
+
+	if (gap->from_ns == TB_UNKNOWN && gap->cause != TB_GAP_CLEARED &&
+	    gap->cause != TB_GAP_PAUSED)
+		totals->common.from_ns = later(totals->common.from_ns, gap->until_ns);
+	totals->has_drops |= gap->cause == TB_GAP_DROPPED && gap->until_ns == TB_UNKNOWN;
+
+	/* With none so far, their class may have been off from the start. */
+	if (gap->cause == TB_GAP_PAUSED && (gap->classes & TB_CLASS_IRQ) && !totals->irqs.count)
+		totals->irq_epoch++;
+	return TB_CONTINUE;
+}
+
+static struct slice_handlers handlers_of(struct totals *totals)
+{
+	return (struct slice_handlers){
+		.user = totals, .run = on_run, .wait = on_wait, .irq = on_irq_slice
+	};
+}
+
+int totals_attach(struct totals *totals, struct tb_trace *trace, struct tb_error *error)
+{
+	const struct tb_consumer consumer = {
+		.size = sizeof(consumer), .user = totals, .event = on_irq, .gap = on_gap
+	};
+	const struct slice_handlers handlers = handlers_of(totals);
+	int status = tb_trace_consume(trace, TB_STREAM_IRQ_DATA, &consumer, error);
+
+	totals->trace = trace;
+	totals->meta = trace_meta(trace);
+	totals->irqs.hot = true;
+	totals->irq_epoch = 1;
+	totals->window.until_ns = UINT64_MAX;
+	return status ? status : trace_on_slices(trace, &handlers, error);
+}
+
+#define copy_array(to, from)                                   \
+	(!(from)->count || (array_at(to, (from)->count - 1) && \
+			    memcpy((to)->items, (from)->items, (from)->count * ITEM_SIZE(from))))
+
+bool totals_copy(const struct totals *totals, struct totals *copy)
+{
+	const struct slice_handlers handlers = handlers_of(copy);
+	const struct irq_totals *irq;
+	size_t cursor = 0;
+
+	*copy = *totals;
+	memset(&copy->threads, 0, sizeof(copy->threads));
+	memset(&copy->cpus, 0, sizeof(copy->cpus));
+	copy->irqs = (struct map){ 0 };
+	if (!copy_array(&copy->threads, &totals->threads) ||
+	    !copy_array(&copy->cpus, &totals->cpus))
+		return false;
+	while ((irq = map_next(&totals->irqs, &cursor))) {
+		struct irq_totals *same = irq_of(copy, irq->irq);
+
+		if (!same)
+			return false;
+		*same = *irq;
+	}
+
+	trace_visit_open(totals->trace, &handlers);
+	return !copy->out_of_memory;
+}
+
+void totals_free_copy(struct totals *copy)
+{
+	free(copy->threads.items);
+	free(copy->cpus.items);
+	map_free(&copy->irqs, free);
+}
+
+uint64_t totals_window_ns(const struct totals *totals)
+{
+	const struct tb_trace_info *info = tb_trace_info(totals->trace);
+	uint64_t from_ns = later(info->first_ns, totals->window.from_ns);
+	uint64_t until_ns = earlier(info->last_ns, totals->window.until_ns);
+
+	if (!totals->has_window || totals->meta->timeless)
+		return TB_UNKNOWN;
+	return from_ns < until_ns ? until_ns - from_ns : 0;
+}
+
+bool totals_mark(struct totals *totals, const struct totals *copy)
+{
+	totals->marked = copy->share;
+	for (size_t i = 0; i < copy->threads.count; i++) {
+		struct thread_totals *thread = array_at(&totals->threads, i);
+
+		if (!thread)
+			return false;
+		thread->marked = copy->threads.items[i].share;
+	}
+	return true;
+}
+
+static void free_irq(void *value)
+{
+	struct irq_totals *irq = value;
+
+	histogram_free(&irq->own.whole);
+	free(irq);
+}
+
+void totals_free(struct totals *totals)
+{
+	for (size_t i = 0; i < totals->threads.count; i++)
+		histogram_free(&totals->threads.items[i].ready.whole);
+	free(totals->threads.items);
+	free(totals->cpus.items);
+	map_free(&totals->irqs, free_irq);
+}

@@ -1,0 +1,147 @@
+/* Sums for each thread, CPU and interrupt, from the slices of the scheduling model. */
+#ifndef READER_ANALYSIS_TOTALS_H
+#define READER_ANALYSIS_TOTALS_H
+
+#include "reader/base/array.h"
+#include "reader/base/error.h"
+#include "reader/base/histogram.h"
+#include "reader/base/map.h"
+#include "reader/sched/slices.h"
+
+/* TB_WAIT to TB_WAIT_SUSPENDED. A reason that we have no word for counts as TB_WAIT. */
+#define WAIT_REASONS (TB_WAIT_SUSPENDED - TB_WAIT + 1)
+
+/* Of the parts that are known. With no such part it is unknown, and not zero. */
+struct sum {
+	uint64_t total;
+	bool known;
+};
+
+static inline uint64_t sum_value(struct sum sum)
+{
+	return sum.known ? sum.total : TB_UNKNOWN;
+}
+
+/* Only what the latest pair of readers counted: an earlier pair counted something else. */
+struct counter_sums {
+	struct sum gain[2];
+	uint32_t era;
+	bool split; /* an edge of the window lies in a run, whose gain cannot be shared out */
+};
+
+/* Durations. One that is not seen whole counts only for the maximum. */
+struct spread {
+	struct histogram whole;
+	uint64_t worst_at_ns;
+	uint64_t unfinished_ns; /* the greatest "at least", or 0 */
+	uint64_t unfinished_at_ns;
+	bool lacks_shortest; /* they were finer than the clocks, so the rest give no percentile */
+};
+
+static inline bool spread_is_unfinished(const struct spread *spread)
+{
+	return spread->unfinished_ns > spread->whole.max;
+}
+
+/* Time in the window that all CPUs cover. */
+struct share {
+	uint64_t run_ns;
+	uint64_t irq_ns; /* the part of it spent in interrupts */
+};
+
+struct thread_totals {
+	const struct tb_thread *thread; /* NULL: nothing was summed for it */
+	uint32_t cpu;			/* where it last ran */
+	bool has_share;
+	uint64_t switches; /* times that it came in */
+	uint64_t unknown_runs;
+	struct sum run_ns;
+	uint64_t irq_ns;
+	uint64_t irq_epoch; /* the totals', if it has run while interrupts were traced */
+	struct share share;
+	struct share marked; /* at the last totals_mark() */
+	struct counter_sums counters;
+	struct spread ready;
+	uint64_t wakeups;
+	uint64_t preemptions;
+	uint64_t yields;
+	uint64_t waits[WAIT_REASONS];
+	struct sum wait_ns[WAIT_REASONS];
+};
+
+struct cpu_totals {
+	uint64_t switches;
+	uint64_t interrupts;
+	uint64_t unknown_runs;
+	bool has_runs;
+	struct sum known_ns; /* in runs, and in interrupts outside any */
+	uint64_t idle_ns;    /* in the idle thread's runs, with the interrupts in them */
+	uint64_t idle_irq_ns;
+	struct sum irq_ns;
+	struct counter_sums counters;
+};
+
+struct irq_totals {
+	uint64_t irq;
+	uint64_t count;
+	uint64_t unfinished; /* had no exit of their own */
+	struct spread own;
+	struct sum self_ns;
+	struct sum total_ns;
+	struct counter_sums counters;
+};
+
+/* Starts zeroed, apart from the first three members, which are optional. */
+struct totals {
+	bool (*wants_cpu)(void *user, uint32_t cpu);
+	struct time_range (*choose_window)(void *user, uint64_t first_ns);
+	void *user;
+
+	ARRAY(struct thread_totals) threads; /* by tb_thread.index */
+	ARRAY(struct cpu_totals) cpus;
+	struct map irqs;    /* interrupt -> struct irq_totals */
+	struct share share; /* of all threads, idle too: what a share is a share of */
+	struct share marked;
+	uint64_t irq_epoch;
+	bool out_of_memory;
+
+	struct tb_trace *trace;
+	const struct meta *meta;
+	struct time_range window; /* both ends are included */
+	struct time_range common; /* the part of it that all CPUs cover */
+	bool has_window;
+	bool has_drops; /* so that `common` may end early */
+	uint32_t counter_set;
+	uint32_t era;
+};
+
+/* Registers the consumers. `totals` must stay where it is until processing has ended. */
+int totals_attach(struct totals *totals, struct tb_trace *trace, struct tb_error *error);
+
+uint64_t totals_counter(const struct totals *totals, const struct counter_sums *sums,
+			unsigned int index);
+
+/* The part of a thread's run time that went to interrupts, or unknown. */
+uint64_t totals_irq_ns(const struct totals *totals, const struct thread_totals *thread);
+
+/*
+ * Makes a copy that also has the slices that are still open, and so stands at the latest entry. It
+ * shares its histograms with `totals`, so end it with totals_free_copy() before reading on. False
+ * if memory ran out.
+ */
+bool totals_copy(const struct totals *totals, struct totals *copy);
+void totals_free_copy(struct totals *copy);
+
+/* How long the window is, as far as the trace reaches; or unknown. */
+uint64_t totals_window_ns(const struct totals *totals);
+
+/* Notes where the sums of a copy stand, so that a share can be given for the time since. */
+bool totals_mark(struct totals *totals, const struct totals *copy);
+
+/* Moves a thread's sums to those of `stand_in`, so that its index can be used again. */
+void totals_fold(struct totals *totals, const struct tb_thread *thread,
+		 const struct tb_thread *stand_in);
+
+void totals_free(struct totals *totals);
+
+#endif

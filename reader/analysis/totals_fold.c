@@ -1,0 +1,79 @@
+/* Adding the sums of a thread that is being forgotten to those of all such threads. */
+#include "reader/analysis/totals.h"
+
+static void fold_sum(struct sum *into, struct sum from)
+{
+	into->total += from.total;
+	into->known |= from.known;
+}
+
+static void fold_share(struct share *into, struct share from)
+{
+	into->run_ns += from.run_ns;
+	into->irq_ns += from.irq_ns;
+}
+
+static void fold_counters(struct counter_sums *into, const struct counter_sums *from)
+{
+	into->split |= from->split;
+	if (from->era > into->era)
+		*into = (struct counter_sums){ .era = from->era, .split = into->split };
+	for (size_t i = 0; from->era == into->era && i < COUNT_OF(into->gain); i++)
+		fold_sum(&into->gain[i], from->gain[i]);
+}
+
+static bool fold_spread(struct spread *into, const struct spread *from)
+{
+	bool earlier_tie =
+		from->whole.max == into->whole.max && from->worst_at_ns < into->worst_at_ns;
+
+	if (from->whole.count &&
+	    (!into->whole.count || from->whole.max > into->whole.max || earlier_tie))
+		into->worst_at_ns = from->worst_at_ns;
+	if (from->unfinished_ns > into->unfinished_ns) {
+		into->unfinished_ns = from->unfinished_ns;
+		into->unfinished_at_ns = from->unfinished_at_ns;
+	}
+	return histogram_merge(&into->whole, &from->whole);
+}
+
+static void fold_counts(struct thread_totals *into, const struct thread_totals *from)
+{
+	into->switches += from->switches;
+	into->unknown_runs += from->unknown_runs;
+	into->wakeups += from->wakeups;
+	into->preemptions += from->preemptions;
+	into->yields += from->yields;
+	for (size_t i = 0; i < WAIT_REASONS; i++) {
+		into->waits[i] += from->waits[i];
+		fold_sum(&into->wait_ns[i], from->wait_ns[i]);
+	}
+}
+
+void totals_fold(struct totals *totals, const struct tb_thread *thread,
+		 const struct tb_thread *stand_in)
+{
+	struct thread_totals *into;
+	struct thread_totals *from;
+
+	if (thread->index >= totals->threads.count || !totals->threads.items[thread->index].thread)
+		return;
+	into = array_at(&totals->threads, stand_in->index);
+	from = &totals->threads.items[thread->index];
+
+	if (into) {
+		into->thread = stand_in;
+		into->has_share |= from->has_share;
+		into->irq_ns += from->irq_ns;
+		if (from->irq_epoch > into->irq_epoch)
+			into->irq_epoch = from->irq_epoch;
+		fold_sum(&into->run_ns, from->run_ns);
+		fold_share(&into->share, from->share);
+		fold_share(&into->marked, from->marked);
+		fold_counters(&into->counters, &from->counters);
+		fold_counts(into, from);
+	}
+	totals->out_of_memory |= !into || !fold_spread(&into->ready, &from->ready);
+	histogram_free(&from->ready.whole);
+	*from = (struct thread_totals){ 0 };
+}

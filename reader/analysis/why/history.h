@@ -1,0 +1,193 @@
+/*
+ * The past of each CPU and each thread, kept so that any stretch of it can be explained later.
+ *
+ * A CPU's past is a chain of holds, and a thread's a chain of turns, each linked to the one before.
+ * A turn also links to its readier's turn, so an explanation follows links and never searches.
+ * The scheduling model says who runs, who waits for what and who owns a lock: this only keeps it.
+ */
+#ifndef READER_ANALYSIS_WHY_HISTORY_H
+#define READER_ANALYSIS_WHY_HISTORY_H
+
+#include "reader/base/journal.h"
+#include "reader/trace/trace.h"
+
+/* For the holds, and again for the turns. */
+#define HISTORY_MAX_BYTES (512ull << 20)
+
+/* How many threads deep a chain of waits is followed. */
+#define MAX_CHAIN 64u
+
+enum holder {
+	HOLDER_UNKNOWN,
+	HOLDER_IDLE,
+	HOLDER_THREAD,
+	HOLDER_IRQ,
+};
+
+/* What had a CPU from `time_ns` until its next hold. */
+struct occupant {
+	uint64_t time_ns;
+	uint64_t previous;
+	uint64_t irq;
+	const struct tb_thread *thread;
+	const char *name;
+	int32_t priority;
+	uint16_t cpu;
+	uint8_t holder;
+	bool by_switch : 1;
+	bool by_irq_entry : 1;
+};
+
+/* How a thread left its CPU. */
+struct departure {
+	uint64_t time_ns; /* if unknown, so is the rest */
+	uint64_t occupant;
+	uint64_t object; /* what it waited for, or unknown */
+	uint64_t ip;	 /* where it said so, or unknown */
+	uint32_t state;	 /* tb_thread_state */
+	int32_t priority;
+};
+
+/* What ended a wait. In an open turn: the owner of the lock that the thread still waits for. */
+struct wakeup {
+	const struct tb_thread *readier; /* NULL for an interrupt, and if unknown */
+	const char *name;
+	uint64_t dispatch; /* the readier's */
+	uint64_t occupant;
+	uint64_t irq;
+	uint64_t ip;
+	uint32_t cpu;
+	bool in_irq;
+	bool seen; /* there was a ready event */
+};
+
+/* One coming of a thread to a CPU: it left, waited until `ready_ns`, and ran from `in_ns`. */
+struct dispatch {
+	const struct tb_thread *thread;
+	const char *name;
+	uint64_t previous;
+	struct departure left;
+	struct wakeup wakeup;
+	uint64_t ready_ns; /* or unknown */
+	uint64_t in_ns;
+	uint64_t occupant;
+	uint32_t cpu;
+	int32_t priority;
+	bool at_start; /* it was ready before the scheduler started, which is then `ready_ns` */
+	bool open;     /* it has not run yet: `in_ns` is the present, and `cpu` where it last ran */
+	bool cut;      /* or is where a gap, a suspension or an exit ended its ready time */
+	bool waiting;  /* nor is it ready yet: `ready_ns` is the present too */
+};
+
+/* A stretch of one thread's past, or with no thread, of one CPU's. */
+struct window {
+	const struct tb_thread *thread;
+	uint64_t from_ns;
+	uint64_t until_ns;
+	uint64_t dispatch; /* these two are the latest at `until_ns`, or later ones */
+	uint64_t occupant;
+};
+
+/* The part of a trace that is judged. */
+struct scope {
+	uint64_t since_ns;
+	uint64_t until_ns;
+};
+
+static inline bool scope_meets(const struct scope *scope, uint64_t from_ns, uint64_t until_ns)
+{
+	return until_ns >= scope->since_ns && from_ns <= scope->until_ns;
+}
+
+/* A pause is logged as a moment, but what it switched off may stay off. */
+static inline bool scope_meets_gap(const struct scope *scope, const struct tb_gap *gap)
+{
+	return (gap->from_ns == TB_UNKNOWN || gap->from_ns < scope->until_ns) &&
+	       (!scope->since_ns || gap->until_ns > scope->since_ns || gap->cause == TB_GAP_PAUSED);
+}
+
+struct thread_past {
+	uint64_t dispatch;
+	struct departure left;
+	struct wakeup wakeup;
+	uint64_t wake_index; /* of the ready event behind `wakeup`, plus 1 */
+	bool on_chain;
+};
+
+struct cpu_past {
+	uint64_t occupant;
+	struct occupant latest;
+	const struct tb_thread *running;
+	struct dispatch dispatch; /* the running thread's, unless that is idle */
+	uint64_t idle_end_ns;	  /* when it last ceased to be idle */
+	uint64_t left_idle; /* the hold of the first switch since it last was idle, or NO_LINK */
+};
+
+/* Starts zeroed, apart from the first three members, which are optional. */
+struct history {
+	uint64_t max_bytes;
+	/* Called in time to explain the windows that are held, before their past is forgotten. */
+	void (*ageing)(void *user);
+	void *user;
+
+	struct tb_trace *trace;
+	struct journal occupants;
+	struct journal dispatches;
+	ARRAY(struct thread_past) threads;
+	ARRAY(struct cpu_past) cpus;
+	uint64_t gap_ns;   /* where the latest gap in the scheduler's events ends */
+	uint64_t start_ns; /* of the scheduler: 0 if the trace has no boot, and unknown during it */
+	uint64_t entries;
+	uint64_t age;
+	bool has_switches;
+	bool has_irqs; /* the trace shows interrupts */
+	bool out_of_memory;
+};
+
+/* Register it before the consumers that ask it. It must stay where it is until it is freed. */
+int history_attach(struct history *history, struct tb_trace *trace, struct tb_error *error);
+void history_free(struct history *history);
+
+/* After processing and explaining: the error, if memory or the temporary file gave out. */
+int history_status(const struct history *history, struct tb_error *error);
+
+/* The turn that the entry being delivered began, or NULL if it is no switch to a thread. */
+const struct dispatch *history_arrival(const struct history *history,
+				       const struct tb_record *record);
+
+/* From `from_ns` to the present. A thread that is not running is given an open turn. */
+struct window history_window(struct history *history, const struct tb_thread *thread,
+			     uint64_t from_ns);
+struct window history_cpu_window(const struct history *history, uint32_t cpu, uint64_t from_ns);
+
+/* For a thread that is ready or waiting just now: its open turn, and the window of it. */
+bool history_open_dispatch(struct history *history, const struct tb_thread *thread,
+			   struct dispatch *dispatch, struct window *window);
+
+/* The same, if the slice being delivered is a ready time that ends in no run. */
+bool history_cut_dispatch(struct history *history, const struct wait_slice *ready,
+			  struct dispatch *dispatch, struct window *window);
+
+/*
+ * The hold that a thread waits for, off its CPU or spinning on one, and since when and where it
+ * does. NULL unless a thread is known to have that lock.
+ */
+const struct hold_slice *history_lock_wait(struct history *history, const struct tb_thread *thread,
+					   struct departure *wait);
+
+/* When a thread that was ready from `since_ns` until `now_ns` could first have been run. */
+static inline uint64_t history_runnable_ns(const struct history *history, uint64_t since_ns,
+					   uint64_t now_ns)
+{
+	if (since_ns >= history->start_ns)
+		return since_ns;
+	return history->start_ns < now_ns ? history->start_ns : now_ns;
+}
+
+/* The time from ready to running, or unknown. */
+static inline uint64_t dispatch_delay_ns(const struct dispatch *dispatch)
+{
+	return dispatch->ready_ns == TB_UNKNOWN ? TB_UNKNOWN : dispatch->in_ns - dispatch->ready_ns;
+}
+
+#endif

@@ -1,0 +1,143 @@
+/* Windows into the history, and the turns of threads that have not come to a CPU yet. */
+#include "reader/analysis/why/history_state.h"
+#include "reader/event/record.h"
+
+const struct dispatch *history_arrival(const struct history *history,
+				       const struct tb_record *record)
+{
+	const struct cpu_past *cpu = &history->cpus.items[record->cpu];
+
+	return record_type(record) == TB_EV_SWITCH && cpu->running && cpu->running->id
+		       ? &cpu->dispatch
+		       : NULL;
+}
+
+const struct hold_slice *history_lock_wait(struct history *history, const struct tb_thread *thread,
+					   struct departure *wait)
+{
+	const struct thread_state state = trace_thread_state(history->trace, thread);
+	bool off_cpu = state.status == THREAD_WAITING;
+	const struct hold_slice *occupant;
+
+	if (state.object == TB_UNKNOWN ||
+	    (off_cpu ? state.reason : state.block.reason) != TB_WAIT_LOCK ||
+	    (off_cpu && trace_wake(history->trace, thread)))
+		return NULL;
+
+	*wait = (struct departure){ .time_ns = off_cpu ? state.since_ns : state.block.time_ns,
+				    .object = state.object,
+				    .ip = state.block.ip,
+				    .state = TB_WAIT_LOCK,
+				    .priority = thread->priority };
+	occupant = trace_lock_owner(history->trace, state.object);
+
+	/* A thread that has not left its CPU may be about to take a recursive lock again. */
+	return occupant && occupant->owner && (off_cpu || occupant->owner != thread) ? occupant
+										     : NULL;
+}
+
+struct window history_cpu_window(const struct history *history, uint32_t cpu, uint64_t from_ns)
+{
+	return (struct window){ .from_ns = from_ns,
+				.until_ns = tb_trace_info(history->trace)->last_ns,
+				.occupant = latest_occupant(history, cpu) };
+}
+
+static struct window window_at(struct history *history, const struct tb_thread *thread,
+			       uint64_t from_ns, uint32_t depth);
+
+static struct wakeup owner_as_readier(struct history *history, const struct tb_thread *thread,
+				      uint32_t depth)
+{
+	struct departure wait;
+	const struct hold_slice *occupant = history_lock_wait(history, thread, &wait);
+	struct wakeup wakeup = no_wakeup;
+	struct window window;
+
+	if (!occupant)
+		return wakeup;
+	wakeup.readier = occupant->owner;
+	wakeup.name = wakeup.readier->name;
+
+	past_of(history, thread)->on_chain = true;
+	if (depth < MAX_CHAIN && !past_of(history, wakeup.readier)->on_chain) {
+		window = window_at(history, wakeup.readier, wait.time_ns, depth + 1);
+		wakeup.dispatch = window.dispatch;
+		wakeup.occupant = window.occupant;
+	}
+	past_of(history, thread)->on_chain = false;
+	return wakeup;
+}
+
+static uint64_t add_open_dispatch(struct history *history, const struct tb_thread *thread,
+				  uint32_t depth)
+{
+	const struct thread_past *past = past_of(history, thread);
+	const struct thread_state state = trace_thread_state(history->trace, thread);
+	const struct tb_trace_info *info = tb_trace_info(history->trace);
+	bool woken = trace_wake(history->trace, thread);
+	struct dispatch dispatch = { .thread = thread,
+				     .name = thread->name,
+				     .previous = past->dispatch,
+				     .left = past->left,
+				     .wakeup = woken ? past->wakeup : no_wakeup,
+				     .in_ns = info->last_ns,
+				     .cpu = info->cpus == 1 ? 0 : state.cpu,
+				     .priority = thread->priority,
+				     .open = true,
+				     .waiting = state.status == THREAD_WAITING };
+
+	dispatch.ready_ns = dispatch.waiting ? dispatch.in_ns : state.since_ns;
+	leave_out_boot(history, &dispatch);
+	dispatch.occupant = latest_occupant(history, dispatch.cpu);
+	if (dispatch.left.time_ns < history->gap_ns)
+		dispatch.left = no_departure;
+	if (dispatch.waiting)
+		dispatch.wakeup = owner_as_readier(history, thread, depth);
+	return journal_add(&history->dispatches, &dispatch);
+}
+
+static struct window window_at(struct history *history, const struct tb_thread *thread,
+			       uint64_t from_ns, uint32_t depth)
+{
+	struct thread_state state = trace_thread_state(history->trace, thread);
+	struct window window = history_cpu_window(history, state.cpu, from_ns);
+
+	window.thread = thread;
+	if (state.status == THREAD_READY || state.status == THREAD_WAITING)
+		window.dispatch = add_open_dispatch(history, thread, depth);
+	else if (state.status == THREAD_RUNNING || state.status == THREAD_EXITED)
+		window.dispatch = past_of(history, thread)->dispatch;
+	return window;
+}
+
+struct window history_window(struct history *history, const struct tb_thread *thread,
+			     uint64_t from_ns)
+{
+	return window_at(history, thread, from_ns, 0);
+}
+
+bool history_open_dispatch(struct history *history, const struct tb_thread *thread,
+			   struct dispatch *dispatch, struct window *window)
+{
+	struct thread_state state = trace_thread_state(history->trace, thread);
+
+	if (!thread->id || thread->index >= history->threads.count ||
+	    trace_meta(history->trace)->timeless || history->start_ns == TB_UNKNOWN ||
+	    (state.status != THREAD_READY && state.status != THREAD_WAITING))
+		return false;
+	*window = history_window(history, thread, state.since_ns);
+	return journal_get(&history->dispatches, window->dispatch, dispatch);
+}
+
+bool history_cut_dispatch(struct history *history, const struct wait_slice *ready,
+			  struct dispatch *dispatch, struct window *window)
+{
+	if (!ready->ready || ready->end_seen || ready->until_ns == ready->from_ns ||
+	    !history_open_dispatch(history, ready->thread, dispatch, window) ||
+	    dispatch->ready_ns > ready->until_ns)
+		return false;
+	dispatch->cut = true;
+	dispatch->in_ns = window->until_ns = ready->until_ns;
+	return true;
+}

@@ -1,0 +1,144 @@
+/* The verdicts and findings, and then the `why` of the worst. */
+#include "reader/cli/commands/check_report.h"
+
+#include <inttypes.h>
+
+#include "reader/table/escape.h"
+#include "reader/view/breakdown_rows.h"
+#include "reader/view/explanation.h"
+#include "reader/view/verdict_rows.h"
+
+static void write_row(struct cli *cli, const struct verdict_row *row)
+{
+	const union cell *cells = row->cells;
+	char buffer[2 * SENTENCE_BYTES];
+	struct text text = text_in(buffer, sizeof(buffer));
+
+	if (cli->table) {
+		table_add(cli->table, cells);
+		return;
+	}
+
+	text_printf(&text, "%s: %s", cells[VERDICT_RESULT].text, cells[VERDICT_CHECK].text);
+	if (cells[VERDICT_BUDGET].text) {
+		text_printf(&text, " %s", cells[VERDICT_BUDGET].text);
+	} else if (cells[VERDICT_TIME].number != TB_UNKNOWN) {
+		text_add(&text, " at ");
+		sentence_time(&text, cli->trace, cells[VERDICT_TIME].number);
+	}
+	sentence_line(cli->out, &text);
+	text_printf(&text, "  %s", row->text);
+	sentence_line(cli->out, &text);
+}
+
+static int write_breakdown(struct cli *cli, const struct breakdown *breakdown, bool unfinished)
+{
+	int status;
+
+	explain_breakdown(cli->out, cli->trace, breakdown);
+	writer_char(cli->out, '\n');
+
+	cli->view.columns = BREAKDOWN_READABLE;
+	status = cli_open_table(cli, breakdown_columns, BREAKDOWN_COLUMNS);
+	if (status)
+		return status;
+	breakdown_rows(breakdown, unfinished, cli->trace, cli->table);
+	status = cli_end_table(cli);
+
+	writer_char(cli->out, '\n');
+	explain_commands(cli->out, cli->trace, &breakdown->window);
+	return status;
+}
+
+static int explain_budget(struct cli *cli, const struct budget *budget)
+{
+	const struct worst *worst = budget->worst;
+
+	if (budget->verdict != VERDICT_BROKEN || !worst->breakdown.chosen)
+		return TB_OK;
+
+	writer_printf(cli->out, "\nThe worst case of %s ", measure_names[budget->measure]);
+	write_escaped(cli->out, budget->text, ESCAPE_TERMINAL);
+	writer_text(cli->out, ":\n");
+	if (budget->measure == MEASURE_READY)
+		explain_delay(cli->out, cli->trace, &worst->dispatch);
+	return write_breakdown(cli, &worst->breakdown, is_at_least(&worst->sample));
+}
+
+static int explain(struct cli *cli, const struct report *report)
+{
+	const struct finding *worst = report->findings->list.items;
+	bool broken = false;
+	int status = TB_OK;
+
+	for (size_t i = 0; !status && i < report->checker->budgets.count; i++) {
+		broken |= report->checker->budgets.items[i].verdict == VERDICT_BROKEN;
+		status = explain_budget(cli, &report->checker->budgets.items[i]);
+	}
+	if (status || broken || !report->findings->list.count || !worst->breakdown.chosen)
+		return status;
+
+	writer_text(cli->out, "\nThe worst finding:\n");
+	return write_breakdown(cli, &worst->breakdown, worst->dispatch.open);
+}
+
+/* Why a lack of findings may mean nothing, or NULL. */
+static const char *describe_doubt(struct text *text, const struct report *report)
+{
+	const char *clock = checker_clock_doubt(report->checker);
+
+	if (!report->has_schedule)
+		return "trace has no switch and no interrupt to look at";
+	if (!report->gaps && !report->checker->budgets.count && clock) {
+		text_printf(text, "trace may hide a finding, since %s", clock);
+		return text_string(text);
+	}
+	if (!report->gaps)
+		return NULL;
+	text_printf(text, "trace has %" PRIu64 " gap%s, which may hide a finding", report->gaps,
+		    report->gaps == 1 ? "" : "s");
+	return text_string(text);
+}
+
+static void write_summary(struct cli *cli, const struct report *report, const char *doubt)
+{
+	static const char *const outcomes[] = { [STATUS_FINE] = "passed",
+						[STATUS_CHECK_FAILED] = "failed",
+						[STATUS_INCONCLUSIVE] = "is inconclusive" };
+
+	if (!report->findings->list.count)
+		writer_text(cli->out, "No findings.\n");
+	if (doubt)
+		writer_printf(cli->out, "The %s.\n", doubt);
+	if (report->checker->budgets.count || cli_given(cli, "strict") || doubt)
+		writer_printf(cli->out, "The check %s.\n", outcomes[report->status]);
+}
+
+int check_report(struct cli *cli, const struct report *report)
+{
+	const struct findings *findings = report->findings;
+	char buffer[SENTENCE_BYTES];
+	struct text text = text_in(buffer, sizeof(buffer));
+	const char *doubt = describe_doubt(&text, report);
+	struct verdict_row row;
+
+	for (size_t i = 0; i < report->checker->budgets.count; i++) {
+		budget_row(&row, report->checker, &report->checker->budgets.items[i]);
+		write_row(cli, &row);
+	}
+	for (size_t i = 0; i < findings->list.count; i++) {
+		finding_row(&row, cli->trace, &findings->list.items[i]);
+		write_row(cli, &row);
+	}
+	if (findings->left_out)
+		cli_warn("only the first %u different findings are kept; %" PRIu64
+			 " later cases were left out",
+			 MAX_FINDINGS, findings->left_out);
+	if (cli->table && doubt)
+		cli_warn("the %s", doubt);
+	if (cli->table)
+		return TB_OK;
+
+	write_summary(cli, report, doubt);
+	return explain(cli, report);
+}

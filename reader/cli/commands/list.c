@@ -1,0 +1,143 @@
+/* tbuf list: the entries of all CPUs, in time order. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "reader/cli/command.h"
+#include "reader/cli/forget.h"
+#include "reader/view/entry_rows.h"
+
+#define READABLE "time,cpu,number,thread,type,duration,details"
+#define READABLE_WITH_SYMBOLS "time,cpu,number,thread,type,duration,function,location,details"
+
+struct listing {
+	struct cli *cli;
+	bool all;
+	bool out_of_memory;
+	struct entry_rows rows;
+	/* Those from before --since that are still open. Without them the window would look whole.
+	 */
+	ARRAY(struct tb_gap) early_gaps;
+};
+
+static uint64_t since_ns(const struct listing *listing, uint64_t now_ns)
+{
+	return selection_since(&listing->cli->selection, cli_first_ns(listing->cli, now_ns));
+}
+
+static void close_early_gaps(struct listing *listing, uint32_t cpu)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < listing->early_gaps.count; i++)
+		if (listing->early_gaps.items[i].cpu != cpu)
+			listing->early_gaps.items[kept++] = listing->early_gaps.items[i];
+	listing->early_gaps.count = kept;
+}
+
+/* Once the trace has got to the window, they stand at its start. */
+static void list_early_gaps(struct listing *listing, uint64_t now_ns)
+{
+	if (now_ns < since_ns(listing, now_ns))
+		return;
+	for (size_t i = 0; i < listing->early_gaps.count; i++) {
+		listing->early_gaps.items[i].time_ns = since_ns(listing, now_ns);
+		entry_rows_fill_gap(&listing->rows, &listing->early_gaps.items[i]);
+		table_add(listing->cli->table, listing->rows.row);
+	}
+	listing->early_gaps.count = 0;
+}
+
+static enum tb_next list_entry(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct listing *listing = user;
+	int made = entry_rows_learn(&listing->rows, record);
+
+	listing->out_of_memory = made < 0;
+	if (made <= 0)
+		return made ? TB_STOP : TB_CONTINUE;
+	if (listing->early_gaps.count) {
+		if (record->time_ns <= since_ns(listing, record->time_ns))
+			close_early_gaps(listing, record->cpu);
+		list_early_gaps(listing, record->time_ns);
+	}
+
+	if (cli_is_past(listing->cli, record->time_ns))
+		return TB_STOP;
+	if ((record->flags & TB_RECORD_HIDDEN) && !listing->all)
+		return TB_CONTINUE;
+	entry_rows_fill(&listing->rows, record);
+	return table_add(listing->cli->table, listing->rows.row);
+}
+
+static enum tb_next list_gap(void *user, const struct tb_gap *gap)
+{
+	struct listing *listing = user;
+	struct tb_gap *early;
+
+	entry_rows_learn_gap(&listing->rows, gap);
+	if (gap->time_ns >= since_ns(listing, gap->time_ns)) {
+		list_early_gaps(listing, gap->time_ns);
+		entry_rows_fill_gap(&listing->rows, gap);
+		return table_add(listing->cli->table, listing->rows.row);
+	}
+	if (gap->cpu == TB_ALL_CPUS &&
+	    (gap->until_ns == TB_UNKNOWN || gap->until_ns <= since_ns(listing, gap->time_ns)))
+		return TB_CONTINUE;
+
+	early = array_push(&listing->early_gaps);
+	listing->out_of_memory = !early;
+	if (!early)
+		return TB_STOP;
+	*early = *gap;
+	return TB_CONTINUE;
+}
+
+static int run(struct cli *cli)
+{
+	struct listing listing = { .cli = cli, .all = cli_given(cli, "all") };
+	struct tb_consumer consumer = { .user = &listing, .event = list_entry, .gap = list_gap };
+	int status = cli_open_rows(cli, entry_columns, ENTRY_COLUMNS,
+				   cli_given(cli, "elf") ? READABLE_WITH_SYMBOLS : READABLE);
+
+	if (status)
+		return status;
+	if (!entry_rows_init(&listing.rows, cli->trace, table_used(cli->table)))
+		return error_memory(&cli->error);
+
+	cli_forget_threads(cli, (struct thread_holders){ .labels = &listing.rows.labels });
+	cli->loss.shown = !cli->view.sort && !cli->view.where;
+	status = cli_consume(cli, TB_STREAM_ENTRIES, &consumer);
+	if (!status)
+		status = cli_process(cli);
+	if (!status && listing.out_of_memory)
+		status = error_memory(&cli->error);
+	if (pairing_forgotten(listing.rows.pairing))
+		cli_warn("over %u spans, locks and messages were open at once; the oldest %" PRIu64
+			 " were not paired",
+			 PAIRING_MAX_OPEN, pairing_forgotten(listing.rows.pairing));
+	entry_rows_free(&listing.rows);
+	free(listing.early_gaps.items);
+	return status;
+}
+
+static const struct cli_option options[] = {
+	{ "all", NULL, "hidden entries too", false },
+	{ 0 },
+};
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "every entry, in time order",
+	.help = "Lists the entries of all CPUs in time order. A gap is a row of type lost.\n"
+		"A span's end, a receive and a lock's release name their partner as CPU#NUMBER,\n"
+		"and give the time since it.\n",
+	.example = "tbuf list trace.tb --thread 'prod*' --since 10ms --until 30ms\n"
+		   "tbuf list trace.tb --where 'type == span_end and duration > 100us'\n"
+		   "tbuf list trace.tb --columns time,tsc,pmc1,pmc2,text\n",
+	.takes = TAKES_TABLE | TAKES_SELECTION | TAKES_FOLLOW,
+	.options = options,
+	.columns = entry_columns,
+	.column_count = ENTRY_COLUMNS,
+	.run = run,
+};

@@ -1,0 +1,349 @@
+/* The consumer behind `tbuf record`: limits, flushing, progress and the summary. */
+#include "reader/cli/commands/record_loop.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "reader/os/monotonic.h"
+#include "reader/source/memory/activity.h"
+#include "reader/source/recording/recorder.h"
+#include "reader/source/recording/uring_sink.h"
+#include "reader/source/source.h"
+#include "reader/trace/trace.h"
+
+#define EVENTS_PER_LOOK 1024u
+
+/* How long a row may wait for its block to fill. A small block compresses badly. */
+#define FLUSH_NS (20 * NS_PER_MS)
+#define COMPRESSED_FLUSH_NS NS_PER_S
+
+#define WATCH_NS (10 * NS_PER_MS)
+#define PROGRESS_NS (250 * NS_PER_MS)
+#define CLEAR_LINE "\r\033[K"
+
+struct capture {
+	struct cli *cli;
+	const struct record_plan *plan;
+	const char *path;
+	int fd; /* our own, since call->out closes its when it puts the file in place */
+	struct sink *sink;
+	struct recorder *recorder;
+	const struct recorder_totals *totals;
+	bool placed;
+	int failure;	    /* a status, with call->error */
+	const char *ending; /* why it was stopped */
+
+	uint32_t until_look;
+	uint64_t start_ns;
+	uint64_t flushed_ns;
+	uint64_t watched_ns;
+	uint64_t watched_events;
+	pid_t writer; /* the last that was seen to trace into the source */
+	bool told_waiting;
+	bool ended_early; /* the command left processes that may trace later */
+
+	bool shows_progress;
+	uint64_t shown_ns;
+	uint64_t shown_events;
+};
+
+static void put_in_place(struct capture *capture)
+{
+	capture->placed = true;
+	capture->failure = writer_commit(capture->cli->out, &capture->cli->error);
+}
+
+/* A process that is in an exec holds no lock, but has not closed the buffer either. */
+static bool has_writer(struct capture *capture)
+{
+	int fd = trace_fd(capture->cli->trace);
+
+	if (!file_has_tracer(fd))
+		return file_was_left_open(fd) && process_runs(capture->writer);
+	file_find_tracer(fd, &capture->writer);
+	return true;
+}
+
+static bool command_is_over(struct capture *capture)
+{
+	const struct record_plan *plan = capture->plan;
+	int fd = trace_fd(capture->cli->trace);
+	bool tracing;
+
+	if (!program_has_ended(plan->program))
+		return false;
+	/* What it left running, such as a probe's server, has no part in a board's trace. */
+	if (!plan->commands_own && !file_has_tracer(fd))
+		return true;
+
+	tracing = plan->commands_own &&
+		  (has_writer(capture) || capture->totals->events != capture->watched_events);
+	capture->watched_events = capture->totals->events;
+	if (program_is_over(plan->program, tracing)) {
+		capture->ended_early = program_has_left_processes(plan->program) ||
+				       (plan->commands_own && file_has_tracer(fd));
+		return true;
+	}
+
+	if (tracing && !capture->told_waiting) {
+		capture->told_waiting = true;
+		cli_note("%s has ended; recording what it left running, until that ends or Ctrl-C",
+			 plan->program->name);
+	}
+	return false;
+}
+
+static const char *reason_to_end(struct capture *capture, uint64_t now)
+{
+	const struct record_plan *plan = capture->plan;
+	struct pollfd output = { .fd = capture->fd };
+	/* Any other source ends by itself, and to stop it would drop what it still holds. */
+	bool endless = trace_source(capture->cli->trace)->finish;
+
+	if (cli_interrupted())
+		return "interrupted";
+	if (plan->duration_ns && now - capture->start_ns >= plan->duration_ns)
+		return "the duration was reached";
+	if (endless && plan->following &&
+	    (trace_meta(capture->cli->trace)->header.control & TB_CONTROL_FROZEN))
+		return "the buffer is frozen";
+	if (now - capture->watched_ns < WATCH_NS)
+		return NULL;
+
+	capture->watched_ns = now;
+	if (endless && command_is_over(capture))
+		return "the command ended";
+	if (endless && plan->ends_with_writer && !has_writer(capture))
+		return "the writer has gone";
+	/* A quiet source would give us no write by which to find that out. */
+	if (poll(&output, 1, 0) > 0 && (output.revents & POLLERR))
+		return "the pipe was closed";
+	return NULL;
+}
+
+struct loss_text {
+	char text[2 * UNIT_TEXT_BYTES];
+};
+
+/* Events from a CPU with no ring took no slots, so they too make the count a lower bound. */
+static struct loss_text loss_text(const struct capture *capture)
+{
+	const struct recorder_totals *totals = capture->totals;
+	bool exact = !totals->uncounted_gaps && !trace_meta(capture->cli->trace)->header.strays;
+	struct loss_text loss = { "an unknown number" };
+
+	if (exact || totals->lost)
+		snprintf(loss.text, sizeof(loss.text), "%s%" PRIu64, exact ? "" : "at least ",
+			 totals->lost);
+	return loss;
+}
+
+static void show_progress(struct capture *capture, uint64_t now)
+{
+	const struct recorder_totals *totals = capture->totals;
+	double seconds = (double)(now - capture->shown_ns) / (double)NS_PER_S;
+
+	/* The cursor goes back, so that a warning or the command's output writes over the line. */
+	fprintf(stderr, CLEAR_LINE "%" PRIu64 " events, %.0f a second; slots lost: %s; %s\r",
+		totals->events, (double)(totals->events - capture->shown_events) / seconds,
+		loss_text(capture).text, size_text(totals->bytes).text);
+	capture->shown_ns = now;
+	capture->shown_events = totals->events;
+}
+
+/* All that need not be done at each event. */
+static enum tb_next look_around(void *user)
+{
+	struct capture *capture = user;
+	const struct record_plan *plan = capture->plan;
+	uint64_t now = monotonic_ns();
+
+	capture->until_look = EVENTS_PER_LOOK;
+	if (plan->live &&
+	    now - capture->flushed_ns >= (plan->compress ? COMPRESSED_FLUSH_NS : FLUSH_NS)) {
+		capture->flushed_ns = now;
+		if (!recorder_flush(capture->recorder))
+			return TB_STOP;
+	}
+	if (plan->live && !capture->placed && capture->totals->events)
+		put_in_place(capture);
+	if (capture->shows_progress && now - capture->shown_ns >= PROGRESS_NS)
+		show_progress(capture, now);
+
+	if (!capture->ending) {
+		capture->ending = reason_to_end(capture, now);
+		if (capture->ending)
+			tb_trace_stop(capture->cli->trace);
+	}
+	return capture->failure ? TB_STOP : TB_CONTINUE;
+}
+
+static enum tb_next added(struct capture *capture, bool written)
+{
+	const struct recorder_totals *totals = capture->totals;
+	uint64_t limit = capture->plan->size;
+
+	if (!written)
+		return TB_STOP;
+
+	/* Only writing the waiting rows tells how small they become. */
+	if (limit && totals->bytes + totals->waiting_bytes >= limit &&
+	    (!recorder_flush(capture->recorder) || totals->bytes >= limit)) {
+		capture->ending = "the size was reached";
+		return TB_STOP;
+	}
+	return --capture->until_look ? TB_CONTINUE : look_around(capture);
+}
+
+static enum tb_next take_record(void *user, const void *record)
+{
+	struct capture *capture = user;
+
+	return added(capture, recorder_add(capture->recorder, record));
+}
+
+static enum tb_next take_gap(void *user, const struct tb_gap *gap)
+{
+	struct capture *capture = user;
+
+	return added(capture, recorder_add_gap(capture->recorder, gap));
+}
+
+static const char *ending(const struct capture *capture)
+{
+	const char *sources = meta_property(trace_meta(capture->cli->trace), "ended");
+
+	if (capture->ending)
+		return capture->ending;
+	if (cli_interrupted())
+		return "interrupted";
+	return sources ? sources : "the source ended";
+}
+
+/* A ring counts its loss in slots, of which an event takes one or more. */
+static void summarise(const struct capture *capture)
+{
+	const struct recorder_totals *totals = capture->totals;
+	char cleared[2 * UNIT_TEXT_BYTES] = "";
+
+	if (totals->cleared)
+		snprintf(cleared, sizeof(cleared), "%" PRIu64 " cleared, ", totals->cleared);
+	cli_note("%s: %" PRIu64 " events; slots: %" PRIu64 " saved, %s%s lost, %s in %s (%s); %s",
+		 capture->path, totals->events, recorder_slots_saved(capture->recorder), cleared,
+		 loss_text(capture).text, size_text(totals->bytes).text,
+		 duration_text(monotonic_ns() - capture->start_ns).text, capture->sink->name,
+		 ending(capture));
+	if (totals->hidden)
+		cli_note("%s keeps %" PRIu64 " hidden %s, which `tbuf unhide` brings back",
+			 capture->path, totals->hidden, totals->hidden == 1 ? "entry" : "entries");
+}
+
+static int start(struct capture *capture)
+{
+	struct cli *cli = capture->cli;
+	struct meta *meta = trace_meta(cli->trace);
+	bool own_file = cli->out->temporary;
+
+	capture->fd = fcntl(cli->out->fd, F_DUPFD_CLOEXEC, 0);
+	if (capture->fd < 0)
+		return error_errno(&cli->error, "%s: cannot write", capture->path);
+
+	/* The lock tells readers that more is to come. It goes with us, however we go. */
+	flock(capture->fd, LOCK_EX | LOCK_NB);
+	if (own_file && !capture->plan->plain_writes)
+		capture->sink = uring_sink_new(capture->fd);
+	if (!capture->sink)
+		capture->sink = plain_sink_new(capture->fd);
+	if (!capture->sink)
+		return error_memory(&cli->error);
+
+	if (!meta_property(meta, "recorded_from"))
+		meta_add_property(meta, "recorded_from=%s", meta->form);
+	return recorder_new(meta, capture->sink, capture->path, capture->plan->compress,
+			    &capture->recorder, &cli->error);
+}
+
+static int process(struct capture *capture)
+{
+	struct tb_consumer consumer = {
+		.user = capture, .event = take_record, .gap = take_gap, .idle = look_around
+	};
+	const struct record_plan *plan = capture->plan;
+	struct cli *cli = capture->cli;
+	int status;
+
+	capture->totals = recorder_totals(capture->recorder);
+	capture->until_look = 1;
+	capture->start_ns = capture->shown_ns = capture->flushed_ns = monotonic_ns();
+	capture->shows_progress = isatty(STDERR_FILENO);
+
+	/* An older file stays until there is something to take its place. */
+	if (plan->live && cli->out->temporary && access(cli->out->path, F_OK))
+		put_in_place(capture);
+	status =
+		capture->failure ? capture->failure : trace_tap(cli->trace, &consumer, &cli->error);
+
+	if (capture->ended_early) {
+		meta_warn(trace_meta(cli->trace),
+			  "%s left processes running; what they trace from now on is not recorded, "
+			  "so the trace ends in a gap",
+			  plan->program->name);
+		recorder_add_unknown_loss(capture->recorder);
+	}
+	return status;
+}
+
+/* What was received is kept, and the first trouble is the one told. */
+static int finish(struct capture *capture, int status)
+{
+	struct tb_error *error = &capture->cli->error;
+	bool kept = capture->plan->live && (capture->placed || capture->totals->events);
+	struct tb_error trouble = *error;
+	int written = recorder_finish(capture->recorder, &trouble);
+	bool reader_left = written == TB_E_SYSTEM && errno == EPIPE;
+
+	if (capture->shows_progress)
+		fputs(CLEAR_LINE, stderr);
+	if (reader_left)
+		return status;
+
+	if (!status && !written && !capture->placed)
+		put_in_place(capture);
+	else if (kept && !capture->placed)
+		writer_commit(capture->cli->out, NULL);
+
+	if (written && !status)
+		return error_set(error, written, "%s%s", trouble.message,
+				 kept ? "; the blocks before that are kept" : "");
+	if (status && kept && !written)
+		capture->ending = "the source failed";
+	if (!written && !capture->failure && (!status || kept))
+		summarise(capture);
+	return status ? status : capture->failure;
+}
+
+int capture(struct cli *cli, const struct record_plan *plan)
+{
+	struct capture capture = { .cli = cli, .plan = plan, .fd = -1 };
+	int status;
+
+	capture.path = cli->out->path ? cli->output_path : "standard output";
+	status = start(&capture);
+	if (!status && cli->program && !plan->program->keeper)
+		status = program_start(plan->program, cli->program, !cli->out->path, &cli->error);
+	if (!status)
+		status = finish(&capture, process(&capture));
+
+	recorder_free(capture.recorder);
+	if (capture.sink)
+		capture.sink->close(capture.sink);
+	/* Some file systems tell of a full disk only now. A conversion has heard of it already. */
+	if (capture.fd >= 0 && close(capture.fd) && plan->live && !status)
+		status = error_errno(&cli->error, "cannot write %s", capture.path);
+	return status;
+}

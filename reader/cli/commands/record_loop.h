@@ -1,0 +1,23 @@
+/* Saving an open trace as the recording that -o names, until something ends it. */
+#ifndef READER_CLI_COMMANDS_RECORD_LOOP_H
+#define READER_CLI_COMMANDS_RECORD_LOOP_H
+
+#include "reader/cli/command.h"
+#include "reader/cli/commands/program.h"
+
+struct record_plan {
+	uint64_t duration_ns; /* 0: no limit */
+	uint64_t size;	      /* likewise */
+	bool compress;
+	bool plain_writes;
+	bool live; /* it cannot be had again, so the file appears at once and is never dropped */
+	bool following;		 /* a freeze ends it */
+	bool ends_with_writer;	 /* it ends when the last process that traces into it has gone */
+	bool commands_own;	 /* nothing wrote to the source before the command */
+	struct program *program; /* its end ends it. It is started here unless it has been */
+};
+
+/* call->out is open. Shows progress, and ends with a summary. Returns a status. */
+int capture(struct cli *cli, const struct record_plan *plan);
+
+#endif

@@ -1,0 +1,275 @@
+/* tbuf threads: totals for each thread, CPU and interrupt, once or refreshed like top. */
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "reader/cli/command.h"
+#include "reader/os/monotonic.h"
+#include "reader/trace/trace.h"
+#include "reader/view/total_rows.h"
+
+#define REFRESH_NS NS_PER_S
+#define ROWS_BETWEEN_LOOKS 4096u /* at our own clock, when the source never rests */
+#define COLUMN_LIST_BYTES 256
+
+struct view {
+	struct cli *cli;
+	struct totals totals;
+	struct totals shown; /* a copy with the open slices, while a table is being written */
+	size_t by;
+	bool all_sections;
+	uint64_t refresh_ns;
+	uint64_t due_ns;
+	uint32_t rows;
+	int status;
+};
+
+static bool wants_cpu(void *selection, uint32_t cpu)
+{
+	return selection_has_cpu(selection, cpu);
+}
+
+static struct time_range choose_window(void *selection, uint64_t first_ns)
+{
+	return (struct time_range){ selection_since(selection, first_ns),
+				    selection_until(selection, first_ns) };
+}
+
+static enum tb_next add_row(void *table, const union cell *row)
+{
+	return table_add(table, row);
+}
+
+static bool has_unfinished_maximum(const struct totals *totals, size_t by)
+{
+	const struct irq_totals *irq;
+	size_t cursor = 0;
+
+	for (size_t i = 0; by == TOTALS_BY_THREAD && i < totals->threads.count; i++)
+		if (spread_is_unfinished(&totals->threads.items[i].ready))
+			return true;
+	while (by == TOTALS_BY_IRQ && (irq = map_next(&totals->irqs, &cursor)))
+		if (spread_is_unfinished(&irq->own))
+			return true;
+	return false;
+}
+
+/* The columns for people leave out what this trace does not have. */
+static void choose_columns(const struct view *view, size_t by, char list[COLUMN_LIST_BYTES])
+{
+	static const char *const first[TOTAL_VIEWS] = {
+		"thread,name,priority,share,run",
+		"cpu,load,busy,idle,unknown,switches",
+		"irq,name,count,self,total,median,p99,max,max_at",
+	};
+	const struct tb_trace_info *info = tb_trace_info(view->cli->trace);
+	bool threads = by == TOTALS_BY_THREAD;
+
+	snprintf(list, COLUMN_LIST_BYTES, "%s%s%s%s%s%s%s%s",
+		 threads && view->cli->view.follow ? "recent," : "", first[by],
+		 by == TOTALS_BY_CPU && view->shown.irqs.count ? ",interrupts,irq" : "",
+		 threads ? ",switches,preemptions,ready_median,ready_p99,ready_max,max_at" : "",
+		 has_unfinished_maximum(&view->shown, by) ? ",max_unfinished" : "",
+		 info->counter[0] ? ",pmc1" : "", info->counter[1] ? ",pmc2" : "",
+		 threads ? ",waited" : "");
+}
+
+/* How many threads fit the screen above the other sections; 0 where there is no screen. */
+static uint64_t rows_that_fit(const struct view *view)
+{
+	enum {
+		OTHER_LINES = 7,
+		FEWEST = 5
+	};
+	size_t taken = OTHER_LINES + tb_trace_info(view->cli->trace)->cpus + view->shown.irqs.count;
+	struct winsize size;
+
+	if (!view->cli->out->terminal || ioctl(view->cli->out->fd, TIOCGWINSZ, &size) ||
+	    !size.ws_row)
+		return 0;
+	return size.ws_row > taken + FEWEST ? size.ws_row - taken : FEWEST;
+}
+
+/* --where, --sort, --limit and --columns are for the first section alone. */
+static int show_section(struct view *view, size_t by, bool live)
+{
+	const struct total_view *section = &total_views[by];
+	struct cli *cli = view->cli;
+	struct table_options options = { .selection = &cli->selection };
+	char columns[COLUMN_LIST_BYTES];
+	struct table *table;
+	int status;
+
+	if (by == view->by)
+		options = cli->view;
+	options.follow = false;
+	if (!options.sort)
+		options.sort = live && by == TOTALS_BY_THREAD ? "-recent,-run_ns" : section->order;
+	if (!options.limit && live && by == TOTALS_BY_THREAD)
+		options.limit = rows_that_fit(view);
+	if (!options.columns && options.format == FORMAT_TABLE) {
+		choose_columns(view, by, columns);
+		options.columns = columns;
+	}
+
+	status = table_new(section->columns, section->column_count, &options, &table, &cli->error);
+	if (status)
+		return status;
+	if (by != view->by)
+		writer_char(cli->out, '\n');
+	table_start(table, cli->out, cli->trace);
+	if (by == TOTALS_BY_THREAD && options.columns == columns)
+		net_thread_rows(&view->shown, add_row, table);
+	else
+		section->rows(&view->shown, add_row, table);
+	status = table_finish(table, &cli->error);
+	table_free(table);
+	return status;
+}
+
+static int show_sections(struct view *view, bool live)
+{
+	struct writer *out = view->cli->out;
+	bool repaints = view->cli->view.follow && view->cli->view.format == FORMAT_TABLE;
+	int status;
+
+	if (repaints && out->terminal)
+		writer_text(out, "\033[H\033[2J");
+	status = show_section(view, view->by, live);
+	if (!status && view->all_sections)
+		status = show_section(view, TOTALS_BY_CPU, live);
+	if (!status && view->all_sections && view->shown.irqs.count)
+		status = show_section(view, TOTALS_BY_IRQ, live);
+	if (live && repaints && !out->terminal)
+		writer_char(out, '\n');
+	return status;
+}
+
+static int show(struct view *view, bool live)
+{
+	int status = totals_copy(&view->totals, &view->shown) ? show_sections(view, live)
+							      : error_memory(&view->cli->error);
+
+	if (!status && live && !totals_mark(&view->totals, &view->shown))
+		status = error_memory(&view->cli->error);
+	totals_free_copy(&view->shown);
+	return status;
+}
+
+static enum tb_next refresh(void *user)
+{
+	struct view *view = user;
+
+	if (monotonic_ns() < view->due_ns)
+		return TB_CONTINUE;
+	view->status = show(view, true);
+	writer_flush(view->cli->out);
+	view->due_ns = monotonic_ns() + view->refresh_ns;
+	return view->status || view->cli->out->failure ? TB_STOP : TB_CONTINUE;
+}
+
+static enum tb_next count_row(void *user, const void *event)
+{
+	struct view *view = user;
+
+	(void)event;
+	return ++view->rows % ROWS_BETWEEN_LOOKS ? TB_CONTINUE : refresh(view);
+}
+
+/* A thread that --thread asks for keeps its own row. */
+static bool fold_thread(void *user, const struct tb_thread *thread,
+			const struct tb_thread *stand_in)
+{
+	struct view *view = user;
+	struct selection *selection = &view->cli->selection;
+
+	if (selection->threads.count && selection_has_thread(selection, thread->id, thread->name))
+		return false;
+	totals_fold(&view->totals, thread, stand_in);
+	return true;
+}
+
+static int read_options(struct view *view)
+{
+	struct cli *cli = view->cli;
+	const char *by = cli_value(cli, "by");
+
+	while (by && view->by < TOTAL_VIEWS && strcmp(by, total_views[view->by].name) != 0)
+		view->by++;
+	if (view->by == TOTAL_VIEWS)
+		return cli_usage(cli, "--by takes thread, cpu or irq, not \"%s\"", by);
+	if (view->by != TOTALS_BY_THREAD && cli_given(cli, "thread"))
+		return cli_usage(cli, "--thread does not apply to --by %s", by);
+	if (cli_given(cli, "every") && !cli->view.follow)
+		return cli_usage(cli, "--every needs --follow");
+
+	view->all_sections = !by && cli->view.format == FORMAT_TABLE && !cli_given(cli, "thread") &&
+			     !cli->view.where && !cli->view.columns;
+	return cli_duration(cli, "every", &view->refresh_ns);
+}
+
+/* Opens all that is needed, so that a mistake in the options is told of before any reading. */
+static int prepare(struct view *view)
+{
+	struct tb_consumer refresher = { .user = view, .event = count_row, .idle = refresh };
+	struct cli *cli = view->cli;
+	int status = read_options(view);
+
+	if (!status)
+		status = cli_open_table(cli, total_views[view->by].columns,
+					total_views[view->by].column_count);
+	table_free(cli->table);
+	cli->table = NULL;
+
+	view->totals = (struct totals){ .wants_cpu = cli->selection.cpus.count ? wants_cpu : NULL,
+					.choose_window = choose_window,
+					.user = &cli->selection };
+	if (!status)
+		status = totals_attach(&view->totals, cli->trace, &cli->error);
+	if (!status && cli->view.follow) {
+		trace_forget_threads(cli->trace, &(struct sweep_handlers){
+							 .user = view, .release = fold_thread });
+		status = cli_consume(cli, TB_STREAM_ENTRIES, &refresher);
+	}
+	view->due_ns = monotonic_ns() + view->refresh_ns / 4;
+	return status;
+}
+
+static int run(struct cli *cli)
+{
+	struct view view = { .cli = cli, .refresh_ns = REFRESH_NS };
+	int status = prepare(&view);
+
+	if (!status) {
+		/* Even after an error, what came before it is shown. */
+		status = cli_process(cli);
+		if (view.totals.out_of_memory)
+			view.status = error_memory(&cli->error);
+		if (!view.status)
+			view.status = show(&view, false);
+	}
+	totals_free(&view.totals);
+	return status ? status : view.status;
+}
+
+static const struct cli_option options[] = {
+	{ "by", "WHAT", "a row for each thread (the default), cpu or irq", false },
+	{ "every", "TIME", "with --follow: how often to refresh; 1s by default", false },
+	{ 0 },
+};
+
+const struct command threads_command = {
+	.name = "threads",
+	.summary = "totals for each thread, CPU and interrupt",
+	.help = "Sums up each thread's runs, waits and delays from ready to running. `share` is a\n"
+		"percentage of all the measured time of all CPUs, in the window that every ring\n"
+		"covers. The table gives interrupts a line of their own; CSV and JSON count them in\n"
+		"the thread that they interrupted. Times are clipped to --since and --until.\n"
+		"With --follow, `recent` is the share since the last refresh.\n",
+	.example = "tbuf threads trace.tb --sort -ready_max --limit 5\n"
+		   "tbuf threads trace.tb --by irq --format csv\n",
+	.takes = TAKES_TABLE | TAKES_SELECTION | TAKES_FOLLOW,
+	.options = options,
+	.columns = thread_total_columns,
+	.column_count = THREAD_TOTAL_COLUMNS,
+	.run = run,
+};

@@ -1,0 +1,131 @@
+/* tbuf timeline: a lane for each CPU and thread, in the terminal or as SVG. */
+#include <strings.h>
+#include <sys/ioctl.h>
+
+#include "reader/cli/command.h"
+#include "reader/os/file.h"
+#include "reader/view/timeline/draw.h"
+
+#define DEFAULT_LANES 24
+#define MOST_LANES 2000
+#define DEFAULT_WIDTH 100
+#define LEAST_WIDTH 40
+#define MOST_WIDTH 2000
+
+static bool wants_svg(const struct cli *cli)
+{
+	const char *ending = cli->output_path ? strrchr(cli->output_path, '.') : NULL;
+
+	return cli_given(cli, "svg") || (ending && !strcasecmp(ending, ".svg"));
+}
+
+static int choose_size(struct cli *cli, struct raster_request *request)
+{
+	uint64_t lanes = DEFAULT_LANES;
+	uint64_t width = DEFAULT_WIDTH;
+	struct winsize terminal;
+	int status;
+
+	if (wants_svg(cli) && cli_given(cli, "width"))
+		return cli_usage(cli, "--width does not apply to SVG, which scales");
+	if (!wants_svg(cli) && cli_given(cli, "title"))
+		return cli_usage(cli, "--title applies only to SVG");
+	if (!ioctl(cli->out->fd, TIOCGWINSZ, &terminal) && terminal.ws_col >= LEAST_WIDTH)
+		width = terminal.ws_col;
+
+	status = cli_number(cli, "lanes", 0, MOST_LANES, &lanes);
+	if (!status)
+		status = cli_number(cli, "width", LEAST_WIDTH, MOST_WIDTH, &width);
+	request->most_threads = (size_t)lanes;
+	request->columns = wants_svg(cli) ? SVG_COLUMNS : (size_t)width - LANE_LABEL_WIDTH;
+	return status;
+}
+
+static int choose_window(struct cli *cli, struct raster_request *request)
+{
+	const struct tb_trace_info *info = tb_trace_info(cli->trace);
+	uint64_t since = selection_since(&cli->selection, info->first_ns);
+	uint64_t until = selection_until(&cli->selection, info->first_ns);
+
+	request->from_ns = since > info->first_ns ? since : info->first_ns;
+	request->until_ns = until < info->last_ns ? until : info->last_ns;
+	if (request->from_ns <= request->until_ns)
+		return TB_OK;
+	return cli_usage(cli, "that time lies outside the trace, which lasts %s from @%s",
+			 duration_text(info->last_ns - info->first_ns).text,
+			 exact_duration_text(info->first_ns).text);
+}
+
+static int draw(struct cli *cli, const struct intervals *intervals, struct raster_request *request)
+{
+	const char *title = cli_value(cli, "title");
+	struct raster raster;
+	int status = choose_window(cli, request);
+
+	if (status)
+		return status;
+	status = raster_make(&raster, cli->trace, intervals, request, &cli->error);
+	if (!status && wants_svg(cli))
+		timeline_write_svg(&raster, title ? title : base_name(cli->source), cli->out);
+	else if (!status)
+		status = timeline_write_text(&raster, cli->out, &cli->error);
+
+	if (!status && raster.lane_count == raster.cpu_lanes && !raster.threads_left_out)
+		cli_warn("no thread%s is seen to run or wait in that time",
+			 cli->selection.threads.count ? " that --thread matches" : "");
+	raster_free(&raster);
+	return status;
+}
+
+static int draw_nothing(struct cli *cli)
+{
+	if (wants_svg(cli))
+		return error_set(&cli->error, TB_E_INPUT, "%s: 0 events, so there is no picture",
+				 cli->source);
+	writer_text(cli->out, "0 events\n");
+	return TB_OK;
+}
+
+static int run(struct cli *cli)
+{
+	struct raster_request request = { .selection = &cli->selection };
+	struct intervals *intervals = NULL;
+	int status = cli_open_output(cli);
+
+	if (!status)
+		status = choose_size(cli, &request);
+	if (!status)
+		status = cli_open(cli, 0);
+	if (!status)
+		status = intervals_new(cli->trace, &cli->selection, &intervals, &cli->error);
+	if (!status)
+		status = cli_process(cli);
+	if (!status)
+		status = intervals_status(intervals, &cli->error);
+	if (!status)
+		status = tb_trace_info(cli->trace)->first_ns == TB_UNKNOWN
+				 ? draw_nothing(cli)
+				 : draw(cli, intervals, &request);
+	intervals_free(intervals);
+	return status;
+}
+
+static const struct cli_option options[] = {
+	{ "lanes", "N", "lanes for so many threads, the busiest; 24 by default", false },
+	{ "width", "N", "characters in a line; by default the terminal's", false },
+	{ "svg", NULL, "draw SVG, as -o FILE.svg does", false },
+	{ "title", "TEXT", "the picture's title", false },
+	{ 0 },
+};
+
+const struct command timeline_command = {
+	.name = "timeline",
+	.summary = "a lane for each CPU and thread, in the terminal or as SVG",
+	.help = "Draws who ran, who was ready and who waited, with interrupts and gaps. Threads\n"
+		"are in the order of their priorities. The picture also shows wake-ups and locks.\n",
+	.example = "tbuf timeline trace.tb --since 10ms --until 25ms\n"
+		   "tbuf timeline trace.tb --cpu 0 -o schedule.svg\n",
+	.takes = TAKES_SELECTION | TAKES_OUTPUT,
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,307 @@
+/* Opening a command's trace, output and table, and processing. */
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "reader/cli/caveats.h"
+#include "reader/cli/commands.h"
+#include "reader/cli/signals.h"
+#include "reader/source/input.h"
+#include "reader/source/source.h"
+#include "reader/symbols/symbols.h"
+#include "reader/table/reorder.h"
+#include "reader/trace/trace.h"
+
+static bool stat_source(const struct cli *cli, struct stat *file)
+{
+	return cli->source &&
+	       !(strcmp(cli->source, "-") ? stat(cli->source, file) : fstat(STDIN_FILENO, file));
+}
+
+static void print_console(void *user, const char *line)
+{
+	(void)user;
+	cli_note("console: %s", line);
+}
+
+static void print_warning(void *user, const char *message)
+{
+	const struct cli *cli = user;
+
+	if (!cli->quiet)
+		cli_warn("%s", message);
+}
+
+/* Keys and values in turn, ended by NULL. Free it. */
+static const char **gather_settings(const struct cli *cli, const char *timeout,
+				    const char *read_limit)
+{
+	const char **settings = calloc(2 * (cli->given.count + 2) + 1, sizeof(*settings));
+	size_t count = 0;
+
+	for (const struct cli_option *option = source_options; settings && option->name; option++) {
+		for (size_t i = 0; i < cli->given.count; i++) {
+			if (cli->given.items[i].option != option)
+				continue;
+			settings[count++] = option->name;
+			settings[count++] = cli->given.items[i].value;
+		}
+	}
+	if (settings && cli->default_timeout_s && !cli_given(cli, "timeout")) {
+		settings[count++] = "timeout";
+		settings[count++] = timeout;
+	}
+	if (settings && cli->read_limit_ns) {
+		settings[count++] = READ_LIMIT_SETTING;
+		settings[count++] = read_limit;
+	}
+	return settings;
+}
+
+int cli_open(struct cli *cli, uint32_t flags)
+{
+	char timeout[UNIT_TEXT_BYTES] = "";
+	char read_limit[UNIT_TEXT_BYTES] = "";
+	const char **settings = gather_settings(cli, timeout, read_limit);
+	struct tb_open_options options = { .size = sizeof(options),
+					   .flags = flags | (cli->view.follow ? TB_OPEN_FOLLOW : 0),
+					   .settings = settings,
+					   .warn = print_warning,
+					   .console = print_console,
+					   .user = cli };
+	struct stat file;
+	int status;
+
+	if (!settings)
+		return error_memory(&cli->error);
+	snprintf(timeout, sizeof(timeout), "%" PRIu64, cli->default_timeout_s);
+	snprintf(read_limit, sizeof(read_limit), "%" PRIu64, cli->read_limit_ns);
+	status = tb_trace_open(cli->source, &options, &cli->trace, &cli->error);
+	free(settings);
+	if (status) {
+		cli->trace = NULL;
+		return status;
+	}
+
+	/* Half of a plain file is no result, but a live source has no other end. */
+	if ((options.flags & TB_OPEN_FOLLOW) || !stat_source(cli, &file) || !S_ISREG(file.st_mode))
+		signals_stop_trace(cli->trace);
+	status = loss_watch(cli);
+	return status ? status : symbols_open(trace_meta(cli->trace), &cli->error);
+}
+
+static bool is_public(const struct stat *file)
+{
+	return S_ISREG(file->st_mode) && (file->st_mode & S_IRGRP) && (file->st_mode & S_IROTH);
+}
+
+/* The output's group need not be the source's, so a group's right to read does not carry over. */
+bool cli_output_is_private(const struct cli *cli)
+{
+	const char *elf;
+	struct stat file;
+
+	for (size_t cursor = 0; (elf = cli_next_value(cli, "elf", &cursor));)
+		if (stat(elf, &file) || !is_public(&file))
+			return true;
+	return cli->private_output || !stat_source(cli, &file) || source_has_scheme(cli->source) ||
+	       !is_public(&file);
+}
+
+/* No signal may come between making the file and noting it. Opening a pipe waits, so there one may.
+ */
+static int open_writer(struct cli *cli)
+{
+	struct stat output;
+	sigset_t former;
+	sigset_t held;
+	int status;
+
+	sigemptyset(&held);
+	if (cli->output_path && (stat(cli->output_path, &output) || S_ISREG(output.st_mode)))
+		sigfillset(&held);
+
+	sigprocmask(SIG_BLOCK, &held, &former);
+	status = (cli_output_is_private(cli) ? writer_open_private : writer_open)(
+		cli->output_path, &cli->out, &cli->error);
+	if (!status)
+		signals_remove_file(cli->out->temporary);
+	sigprocmask(SIG_SETMASK, &former, NULL);
+	return status;
+}
+
+static bool is_file(const struct stat *one, const struct stat *other)
+{
+	return S_ISREG(one->st_mode) && one->st_dev == other->st_dev &&
+	       one->st_ino == other->st_ino;
+}
+
+static bool path_is_file(const char *path, const struct stat *other)
+{
+	struct stat file;
+
+	return !stat(path, &file) && is_file(&file, other);
+}
+
+static bool option_names_file(const struct cli *cli, const char *name, const struct stat *file)
+{
+	const char *path;
+
+	for (size_t cursor = 0; (path = cli_next_value(cli, name, &cursor));)
+		if (path_is_file(path, file))
+			return true;
+	return false;
+}
+
+/* What else the file named with -o is to this command, or NULL. */
+static const char *other_role_of_output(const struct cli *cli)
+{
+	struct stat source;
+	struct stat output;
+
+	if (!cli->output_path || stat(cli->output_path, &output))
+		return NULL;
+	if (stat_source(cli, &source) && is_file(&source, &output))
+		return "the source";
+	if (cli->program && strchr(cli->program[0], '/') && path_is_file(cli->program[0], &output))
+		return "the command";
+	if (option_names_file(cli, "elf", &output))
+		return "the ELF file";
+	return option_names_file(cli, "budgets", &output) ? "the file of budgets" : NULL;
+}
+
+int cli_open_output(struct cli *cli)
+{
+	const char *role;
+
+	if (cli->out)
+		return TB_OK;
+	role = other_role_of_output(cli);
+	if (role)
+		return cli_usage(cli, "%s is %s, and the output would replace it", cli->output_path,
+				 role);
+
+	return open_writer(cli);
+}
+
+int cli_open_table(struct cli *cli, const struct column *columns, size_t count)
+{
+	int status = table_new(columns, count, &cli->view, &cli->table, &cli->error);
+
+	if (!status && !cli->trace)
+		status = cli_open(cli, 0);
+	if (!status)
+		status = cli_open_output(cli);
+	if (!status)
+		table_start(cli->table, cli->out, cli->trace);
+	return status;
+}
+
+int cli_open_rows(struct cli *cli, const struct column *columns, size_t count, const char *readable)
+{
+	if (cli->view.follow && cli->view.sort)
+		return cli_usage(cli, "--sort needs the last row first, and --follow has none");
+	if (cli->view.format == FORMAT_TABLE && !cli->view.columns)
+		cli->view.columns = readable;
+	return cli_open_table(cli, columns, count);
+}
+
+int cli_end_table(struct cli *cli)
+{
+	int status = cli->table && cli->out ? table_finish(cli->table, &cli->error) : TB_OK;
+
+	table_free(cli->table);
+	cli->table = NULL;
+	return status;
+}
+
+uint64_t cli_first_ns(struct cli *cli, uint64_t now_ns)
+{
+	uint64_t first_ns = tb_trace_info(cli->trace)->first_ns;
+
+	return first_ns == TB_UNKNOWN ? now_ns : first_ns;
+}
+
+bool cli_is_past(struct cli *cli, uint64_t time_ns)
+{
+	uint64_t first_ns;
+
+	if (!cli->selection.until.given)
+		return false;
+	first_ns = tb_trace_info(cli->trace)->first_ns;
+	return first_ns != TB_UNKNOWN && time_ns > selection_until(&cli->selection, first_ns);
+}
+
+int cli_consume(struct cli *cli, enum tb_stream stream, const struct tb_consumer *consumer)
+{
+	struct tb_consumer sized = *consumer;
+
+	sized.size = sizeof(sized);
+	return tb_trace_consume(cli->trace, stream, &sized, &cli->error);
+}
+
+/* It also notices a closed pipe, which a quiet source would give us no write to find. */
+static enum tb_next flush_output(void *user)
+{
+	struct cli *cli = user;
+	struct pollfd output = { .fd = cli->out->fd };
+
+	if (cli->table)
+		table_flush(cli->table);
+	writer_flush(cli->out);
+	if (!cli->out->failure && poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP)))
+		cli->out->failure = EPIPE;
+	return cli->out->failure ? TB_STOP : TB_CONTINUE;
+}
+
+int cli_process(struct cli *cli)
+{
+	struct tb_consumer flusher = { .user = cli, .idle = flush_output };
+	int status = TB_OK;
+
+	if (cli->out && cli->view.follow)
+		status = cli_consume(cli, TB_STREAM_ENTRIES, &flusher);
+	if (!status)
+		status = tb_trace_process(cli->trace, &cli->error);
+	if (!status && meta_may_hide_wrap(trace_meta(cli->trace)))
+		cli_warn(
+			"a silence could hide a wrap of the TSC, so each duration is only an \"at least\"; give the port a kernel clock");
+	return status;
+}
+
+static enum tb_next queue_item(void *user, const void *item)
+{
+	return reorder_add(user, *(const uint64_t *)item, item);
+}
+
+int cli_process_in_order(struct cli *cli, enum tb_stream stream, size_t item_size,
+			 enum tb_next (*deliver)(void *user, const void *item), void *user)
+{
+	struct tb_consumer consumer = { .user = user, .event = deliver };
+	struct reorder *queue = NULL;
+	int status;
+
+	if (!cli->view.follow) {
+		queue = reorder_new(item_size, REORDER_WINDOW, deliver, user);
+		if (!queue)
+			return error_memory(&cli->error);
+		consumer = (struct tb_consumer){ .user = queue, .event = queue_item };
+	}
+
+	status = cli_consume(cli, stream, &consumer);
+	if (!status)
+		status = cli_process(cli);
+	if (queue) {
+		/* Even after an error, what came before it is shown. */
+		int finished = reorder_finish(queue, status ? NULL : &cli->error);
+
+		status = status ? status : finished;
+	}
+	reorder_free(queue);
+	return status;
+}

@@ -1,0 +1,189 @@
+/* CTF: the schedule under the names and fields of LTTng's kernel tracer, and all else as tbuf_TYPE.
+ */
+#include "reader/event/record.h"
+#include "reader/event/value.h"
+#include "reader/export/ctf_streams.h"
+#include "reader/export/exporter.h"
+#include "reader/export/linux_view.h"
+#include "reader/trace/trace.h"
+#include "reader/view/describe.h"
+
+#define NO_TID UINT32_MAX /* these read as -1 */
+#define NO_TARGET_CPU UINT32_MAX
+#define TASK_DEAD 64u /* the only state of a dead thread that Trace Compass knows */
+
+#define OWN_PREFIX "tbuf_"
+
+static const struct ctf_class linux_classes[LINUX_EVENT_TYPES] = {
+	[LINUX_SWITCH] = { "", "sched_switch",
+			   "string _prev_comm; int32_t _prev_tid; int32_t _prev_prio; int64_t _prev_state; "
+			   "string _next_comm; int32_t _next_tid; int32_t _next_prio; int64_t _logged_state;" },
+	[LINUX_WAKING] = { "", "sched_waking",
+			   "string _comm; int32_t _tid; int32_t _prio; int32_t _target_cpu;" },
+	[LINUX_IRQ_ENTRY] = { "", "irq_handler_entry", "int32_t _irq; string _name;" },
+	[LINUX_IRQ_EXIT] = { "", "irq_handler_exit", "int32_t _irq; int32_t _ret;" },
+	[LINUX_SOFTIRQ_ENTRY] = { "", "irq_softirq_entry", "uint32_t _vec;" },
+	[LINUX_SOFTIRQ_EXIT] = { "", "irq_softirq_exit", "uint32_t _vec;" },
+};
+
+static const struct ctf_class lost_class = { OWN_PREFIX, "lost", "string _text;" };
+
+/* An entry that is no value has the fields of a value with no number. */
+static const char *const own_fields[] = {
+	[SAMPLE_UNKNOWN] = "string _text;",
+	[SAMPLE_SIGNED] = "string _text; int64_t _value;",
+	[SAMPLE_UNSIGNED] = "string _text; uint64_t _value;",
+	[SAMPLE_FLOAT] = "string _text; double _value;",
+};
+
+struct ctf_export {
+	const struct export_request *request;
+	struct tb_trace *trace;
+	struct linux_view view;
+	struct ctf_streams streams;
+	char text[ENTRY_TEXT_BYTES];
+};
+
+static enum tb_next carry_on(const struct ctf_export *export)
+{
+	bool failed = export->streams.folder->failure || trace_meta(export->trace)->out_of_memory;
+
+	return failed ? TB_STOP : TB_CONTINUE;
+}
+
+static void add_task(struct ctf_stream *stream, const struct linux_task *task)
+{
+	ctf_text(stream, task->name);
+	ctf_number(stream, task->tid, sizeof(int32_t));
+	ctf_number(stream, (uint32_t)task->priority, sizeof(int32_t));
+}
+
+/* Returns the place of a switch's state. */
+static uint64_t add_fields(struct ctf_stream *stream, const struct linux_event *event)
+{
+	uint64_t state = event->state == LINUX_DEAD ? TASK_DEAD : event->state;
+	uint64_t place = 0;
+
+	if (event->type == LINUX_SWITCH) {
+		add_task(stream, &event->actor);
+		place = ctf_place(stream);
+		ctf_number(stream, state, sizeof(int64_t));
+		add_task(stream, &event->subject);
+		ctf_number(stream, state, sizeof(int64_t));
+	} else if (event->type == LINUX_WAKING) {
+		add_task(stream, &event->subject);
+		ctf_number(stream, NO_TARGET_CPU, sizeof(int32_t));
+	} else {
+		ctf_number(stream, event->irq, sizeof(int32_t));
+		if (event->type == LINUX_IRQ_ENTRY)
+			ctf_text(stream, event->irq_name);
+		if (event->type == LINUX_IRQ_EXIT)
+			ctf_number(stream, !event->inferred, sizeof(int32_t));
+	}
+	return place;
+}
+
+static uint64_t on_linux_event(void *user, const struct linux_event *event)
+{
+	struct ctf_export *export = user;
+	struct ctf_header header = { linux_classes[event->type], event->time_ns, event->cpu,
+				     event->actor.tid, event->inferred };
+	const char *other_text = event->irq_name ? event->irq_name : event->subject.name;
+	struct ctf_stream *stream = ctf_event(&export->streams, &header,
+					      strlen(event->actor.name) + strlen(other_text));
+
+	return stream ? add_fields(stream, event) : 0;
+}
+
+static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_state state)
+{
+	struct ctf_export *export = user;
+
+	ctf_amend(&export->streams, cpu, place, (char)state);
+}
+
+static void put_own_event(struct ctf_export *export, const struct tb_record *record)
+{
+	const struct tb_thread *context = linux_view_context(&export->view, record);
+	struct text text = text_in(export->text, sizeof(export->text));
+	struct value_sample value = record_type(record) == TB_EV_VALUE
+					    ? record_value(record)
+					    : (struct value_sample){ .type = SAMPLE_UNKNOWN };
+	struct ctf_header header = {
+		.class = { OWN_PREFIX, entry_type_name(record->kind), own_fields[value.type] },
+		.time_ns = record->time_ns,
+		.cpu = record->cpu,
+		.tid = context ? linux_view_task(&export->view, context, record->cpu).tid : NO_TID,
+	};
+	struct ctf_stream *stream;
+
+	describe_entry(&text, export->trace, record);
+	stream = ctf_event(&export->streams, &header, strlen(text_string(&text)));
+	if (stream)
+		ctf_text(stream, export->text);
+	if (value.type == SAMPLE_FLOAT)
+		memcpy(&value.as_unsigned, &value.as_double, sizeof(value.as_unsigned));
+	if (stream && value.type != SAMPLE_UNKNOWN)
+		ctf_number(stream, value.as_unsigned, sizeof(value.as_unsigned));
+}
+
+static enum tb_next on_entry(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct ctf_export *export = user;
+
+	if (!(record->flags & TB_RECORD_IMPLIED) && !linux_view_entry(&export->view, record) &&
+	    !export_leaves_out(export->request, record))
+		put_own_event(export, record);
+	return carry_on(export);
+}
+
+/* Only a trace with no entry at all has no time to give. */
+static uint64_t time_or_origin(uint64_t time_ns)
+{
+	return time_ns == TB_UNKNOWN ? 0 : time_ns;
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct ctf_export *export = user;
+	struct text text = text_in(export->text, sizeof(export->text));
+	struct ctf_header header = { lost_class, time_or_origin(gap->time_ns), gap->cpu,
+				     .tid = NO_TID };
+	struct ctf_stream *stream;
+
+	linux_view_gap(&export->view, gap);
+	describe_gap(&text, gap);
+	stream = ctf_loss(&export->streams, &header, strlen(text_string(&text)), gap->count);
+	if (stream)
+		ctf_text(stream, export->text);
+	return carry_on(export);
+}
+
+static int run(const struct export_request *request, struct tb_error *error)
+{
+	struct ctf_export export = {
+		.request = request,
+		.trace = request->trace,
+		.view = { request->trace, on_linux_event, amend_state, .user = &export },
+		.streams = { .folder = request->folder },
+	};
+	struct tb_consumer entries = { sizeof(entries), &export, .event = on_entry, .gap = on_gap };
+	int status = linux_view_start(&export.view, &entries, error);
+
+	if (!status)
+		status = linux_view_process(&export.view, error);
+	if (!status)
+		ctf_finish(&export.streams, time_or_origin(tb_trace_info(export.trace)->last_ns));
+
+	linux_view_free(&export.view);
+	ctf_free(&export.streams);
+	return status;
+}
+
+const struct exporter ctf_exporter = {
+	.name = "ctf",
+	.summary = "a folder of CTF 1.8, for Trace Compass and babeltrace2",
+	.folder = &ctf_folder,
+	.run = run,
+};

@@ -1,0 +1,92 @@
+/* Interrupts whose entries and exits nest, hard and soft ones apart. */
+#include "reader/base/text.h"
+#include "reader/event/record.h"
+#include "reader/export/linux_shown.h"
+#include "shared/linux_irqs.h"
+
+#define SOFTIRQ_VECTORS 10u
+
+static bool is_softirq(uint64_t irq, const char *name)
+{
+	return irq - TB_LINUX_SOFTIRQ < SOFTIRQ_VECTORS &&
+	       !strncmp(name, "softirq", strlen("softirq"));
+}
+
+/* `event` has its time, CPU and actor, and is an entry or an exit of a hard interrupt. */
+static void give_irq(struct linux_view *view, struct linux_event event, uint64_t irq)
+{
+	event.irq_name = linux_name_or_id(view, tb_trace_name(view->trace, TB_NAME_IRQ, irq), irq);
+	event.irq = (uint32_t)(irq & INT32_MAX);
+	if (is_softirq(irq, event.irq_name)) {
+		event.type =
+			event.type == LINUX_IRQ_ENTRY ? LINUX_SOFTIRQ_ENTRY : LINUX_SOFTIRQ_EXIT;
+		event.irq -= TB_LINUX_SOFTIRQ;
+	}
+	view->give(view->user, &event);
+}
+
+void linux_irqs_cut(struct linux_view *view, uint32_t cpu, size_t depth)
+{
+	struct linux_cpu *lane = &view->lanes.items[cpu];
+
+	while (lane->irqs.count > depth)
+		give_irq(view,
+			 (struct linux_event){ .type = LINUX_IRQ_EXIT,
+					       .time_ns = lane->irq_until_ns,
+					       .cpu = cpu,
+					       .inferred = true,
+					       .actor = linux_view_task(view, lane->running, cpu) },
+			 lane->irqs.items[--lane->irqs.count]);
+}
+
+static size_t irq_depth(struct linux_view *view, uint32_t cpu)
+{
+	const struct tb_cpu_info *info = tb_trace_cpu(view->trace, cpu);
+
+	return info ? info->irq_depth : 0;
+}
+
+/* The model has decided what nests in what, so its depth is followed. */
+bool linux_irqs_entry(struct linux_view *view, const struct tb_record *record)
+{
+	struct linux_cpu *lane = &view->lanes.items[record->cpu];
+	size_t depth = irq_depth(view, record->cpu);
+	uint64_t *open;
+
+	if (record_type(record) == TB_EV_IRQ_EXIT) {
+		if (depth >= lane->irqs.count)
+			return false;
+		linux_irqs_cut(view, record->cpu, depth + 1);
+		lane->irqs.count--;
+		give_irq(view, linux_event_of(view, record, LINUX_IRQ_EXIT), record->words[0]);
+		return true;
+	}
+
+	linux_irqs_cut(view, record->cpu, depth ? depth - 1 : 0);
+	open = array_push(&lane->irqs);
+	if (!have(view, open))
+		return false;
+	*open = record->words[0];
+	lane->irq_until_ns = record->time_ns;
+	give_irq(view, linux_event_of(view, record, LINUX_IRQ_ENTRY), *open);
+	return true;
+}
+
+enum tb_next linux_irqs_slice(void *user, const void *slice)
+{
+	const struct irq_slice *irq = slice;
+	struct linux_view *view = user;
+	struct linux_cpu *lane = lane_of(view, irq->cpu);
+
+	if (!lane)
+		return TB_STOP;
+	lane->irq_until_ns = later(lane->irq_until_ns, irq->until_ns);
+	return TB_CONTINUE;
+}
+
+void linux_irqs_gap(struct linux_view *view)
+{
+	for (uint32_t cpu = 0; cpu < view->lanes.count; cpu++)
+		if (view->lanes.items[cpu].irqs.count)
+			linux_irqs_cut(view, cpu, irq_depth(view, cpu));
+}

@@ -1,0 +1,75 @@
+/* The inside of a linux_view: what the events so far have told a viewer. */
+#ifndef READER_EXPORT_LINUX_SHOWN_H
+#define READER_EXPORT_LINUX_SHOWN_H
+
+#include "reader/export/linux_view.h"
+#include "reader/trace/trace.h"
+
+/* What a viewer believes of a CPU. */
+struct linux_cpu {
+	bool has_switched;
+	const struct tb_thread *running; /* NULL: the stand-in */
+	uint64_t switched_ns;
+	uint64_t irq_until_ns; /* the model has shown its open interrupts this far */
+	ARRAY(uint64_t) irqs;  /* that are open, the outermost first */
+};
+
+/* What a viewer believes of a thread. */
+struct linux_thread {
+	uint32_t tid; /* 0 until it has one */
+	enum thread_status status;
+	uint64_t until_ns; /* of its last switch, or the end of its last slice since */
+
+	/* The switch that gave it that status, for as long as that may be amended. */
+	bool amendable;
+	bool confirmed; /* by a slice */
+	uint32_t cpu;
+	uint64_t place;
+};
+
+static inline bool have(struct linux_view *view, bool allocated)
+{
+	trace_meta(view->trace)->out_of_memory |= !allocated;
+	return allocated;
+}
+
+static inline struct linux_cpu *lane_of(struct linux_view *view, uint32_t cpu)
+{
+	struct linux_cpu *lane = array_at(&view->lanes, cpu);
+
+	have(view, lane);
+	return lane;
+}
+
+/* NULL for the stand-in and for idle, which have no state, and if memory ran out. */
+static inline struct linux_thread *shown_as(struct linux_view *view, const struct tb_thread *thread)
+{
+	struct linux_thread *shown;
+
+	if (!thread || !thread->id)
+		return NULL;
+	shown = array_at(&view->threads, thread->index);
+	have(view, shown);
+	return shown;
+}
+
+/* `name`, or the id as text if that is NULL or empty. It lasts as long as the trace. */
+const char *linux_name_or_id(struct linux_view *view, const char *name, uint64_t id);
+
+/* An event with the entry's time, CPU and context. */
+struct linux_event linux_event_of(struct linux_view *view, const struct tb_record *record,
+				  enum linux_event_type type);
+
+/* For an interrupt's entry or exit. True if an event now stands for it. */
+bool linux_irqs_entry(struct linux_view *view, const struct tb_record *record);
+
+/* The handler of the model's irq_slice. */
+enum tb_next linux_irqs_slice(void *user, const void *slice);
+
+/* Infers an exit for each of the CPU's interrupts beyond `depth`, where its last slice ended. */
+void linux_irqs_cut(struct linux_view *view, uint32_t cpu, size_t depth);
+
+/* Likewise for those that a gap has made the model forget. */
+void linux_irqs_gap(struct linux_view *view);
+
+#endif

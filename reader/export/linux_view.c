@@ -1,0 +1,366 @@
+/* Turns the model's runs, waits and ready times into a chain of switches and wake-ups. */
+#include "reader/export/linux_view.h"
+
+#include <stdlib.h>
+
+#include "reader/event/record.h"
+#include "reader/export/linux_shown.h"
+
+static const struct linux_task idle_task = { 0, TB_UNKNOWN_PRIORITY, "idle" };
+
+/* States */
+
+static enum linux_state state_of(uint32_t state)
+{
+	if (state == TB_EXITED)
+		return LINUX_DEAD;
+	if (state == TB_WAIT_UNINTERRUPTIBLE)
+		return LINUX_UNINTERRUPTIBLE;
+	return state_is_wait(state) ? LINUX_SLEEPING : LINUX_RUNNABLE;
+}
+
+static enum linux_state state_now(const struct thread_state *state)
+{
+	if (state->status == THREAD_WAITING)
+		return state_of(state->reason);
+	if (state->status == THREAD_READY)
+		return LINUX_RUNNABLE;
+	return state->status == THREAD_EXITED ? LINUX_DEAD : LINUX_STATE_UNKNOWN;
+}
+
+static enum thread_status status_of(enum linux_state state)
+{
+	if (state == LINUX_STATE_UNKNOWN)
+		return THREAD_UNKNOWN;
+	if (state == LINUX_DEAD)
+		return THREAD_EXITED;
+	return state == LINUX_RUNNABLE ? THREAD_READY : THREAD_WAITING;
+}
+
+static void amend(struct linux_view *view, struct linux_thread *shown, enum linux_state state)
+{
+	view->amend(view->user, shown->cpu, shown->place, state);
+	shown->status = status_of(state);
+	shown->amendable = false;
+}
+
+/* A wait or a ready time for which the model has given no slice is unknown from its start. */
+static void change_status(struct linux_view *view, struct linux_thread *shown,
+			  enum thread_status status)
+{
+	if (!shown)
+		return;
+	if (shown->amendable && !shown->confirmed)
+		amend(view, shown, LINUX_STATE_UNKNOWN);
+	shown->amendable = false;
+	shown->status = status;
+}
+
+/* Switches */
+
+/* A CPU's track is blank before its first switch, and that would look idle. */
+static void mark_start(struct linux_view *view, uint32_t cpu)
+{
+	struct linux_cpu *lane = &view->lanes.items[cpu];
+
+	if (!view->marks_start || lane->has_switched)
+		return;
+	lane->has_switched = true;
+	view->give(view->user, &(struct linux_event){
+				       .type = LINUX_SWITCH,
+				       .time_ns = tb_trace_info(view->trace)->first_ns,
+				       .cpu = cpu,
+				       .inferred = true,
+				       .actor = idle_task,
+				       .subject = linux_view_task(view, NULL, cpu),
+			       });
+}
+
+/* `event` is a switch from the lane's running thread to `next`. */
+static void give_switch(struct linux_view *view, struct linux_event *event,
+			const struct tb_thread *next)
+{
+	struct linux_cpu *lane = &view->lanes.items[event->cpu];
+	enum thread_status status = status_of(event->state);
+	struct linux_thread *prev;
+	uint64_t place;
+
+	event->time_ns = lane->switched_ns = later(lane->switched_ns, event->time_ns);
+	place = view->give(view->user, event);
+
+	prev = shown_as(view, lane->running);
+	change_status(view, prev, status);
+	if (prev && (status == THREAD_READY || status == THREAD_WAITING))
+		*prev = (struct linux_thread){ prev->tid,	  status,
+					       event->time_ns,	  .amendable = true,
+					       .cpu = event->cpu, .place = place };
+	change_status(view, shown_as(view, next), THREAD_RUNNING);
+	lane->running = next;
+	lane->has_switched = true;
+}
+
+/* The lane's running thread leaves in `state`. Either thread may be the stand-in. */
+static void infer_switch(struct linux_view *view, uint32_t cpu, enum linux_state state,
+			 const struct tb_thread *next, uint64_t time_ns)
+{
+	const struct linux_cpu *lane = &view->lanes.items[cpu];
+	struct linux_event event = {
+		.type = LINUX_SWITCH,
+		.time_ns = time_ns,
+		.cpu = cpu,
+		.inferred = true,
+		.subject = linux_view_task(view, next, cpu),
+		.state = lane->running ? state : LINUX_STATE_UNKNOWN,
+	};
+
+	if (!lane->has_switched && time_ns > tb_trace_info(view->trace)->first_ns)
+		mark_start(view, cpu);
+	event.actor = lane->has_switched ? linux_view_task(view, lane->running, cpu) : idle_task;
+	give_switch(view, &event, next);
+}
+
+static void give_logged_switch(struct linux_view *view, const struct tb_switch_event *logged)
+{
+	struct linux_event event = {
+		.type = LINUX_SWITCH,
+		.time_ns = logged->time_ns,
+		.cpu = logged->cpu,
+		.actor = linux_view_task(view, logged->prev, logged->cpu),
+		.subject = linux_view_task(view, logged->next, logged->cpu),
+		.state = state_of(logged->prev_state),
+	};
+
+	event.actor.priority = logged->prev_priority;
+	event.subject.priority = logged->next_priority;
+	linux_irqs_cut(view, logged->cpu, 0);
+	give_switch(view, &event, logged->next);
+}
+
+/* A slice comes at its end, and the entries within a run need its beginning before them. */
+static void follow_holder(struct linux_view *view, const struct tb_record *record)
+{
+	const struct tb_cpu_info *info = tb_trace_cpu(view->trace, record->cpu);
+	const struct tb_thread *holder = info ? info->running : NULL;
+	struct thread_state state;
+
+	if (!holder)
+		return;
+	state = trace_thread_state(view->trace, holder);
+	infer_switch(view, record->cpu, LINUX_STATE_UNKNOWN, holder,
+		     state.cpu == record->cpu ? state.since_ns : record->time_ns);
+}
+
+/* Only a switch can give a thread any state, so one whose state has changed runs for no time. */
+static void follow_changes(struct linux_view *view, uint32_t cpu)
+{
+	for (size_t i = 0; i < view->changed.count; i++) {
+		const struct tb_thread *holder = view->lanes.items[cpu].running;
+		const struct tb_thread *thread = view->changed.items[i];
+		const struct linux_thread shown = view->threads.items[thread->index];
+		struct thread_state now = trace_thread_state(view->trace, thread);
+
+		if (now.status == shown.status || now.status == THREAD_RUNNING ||
+		    shown.status == THREAD_RUNNING)
+			continue;
+		infer_switch(view, cpu, LINUX_STATE_UNKNOWN, thread, shown.until_ns);
+		infer_switch(view, cpu, state_now(&now), holder, shown.until_ns);
+	}
+	view->changed.count = 0;
+}
+
+/* A viewer takes it for the start of a ready time, which it is not in a gap or for a running
+ * thread. */
+static bool give_waking(struct linux_view *view, const struct tb_record *record)
+{
+	const struct tb_thread *woken = tb_trace_thread(view->trace, record->cpu, record->words[0]);
+	struct linux_event event = linux_event_of(view, record, LINUX_WAKING);
+	struct linux_thread *shown = shown_as(view, woken);
+	struct thread_state now;
+
+	if (!shown)
+		return false;
+	now = trace_thread_state(view->trace, woken);
+	if (now.status != THREAD_READY)
+		return false;
+
+	/* It changes nothing for a thread that has been ready since its last switch. */
+	if (shown->status != THREAD_READY || now.since_ns != shown->until_ns)
+		change_status(view, shown, THREAD_READY);
+
+	event.subject = linux_view_task(view, woken, record->cpu);
+	event.in_irq =
+		(record->kind & TB_ENTRY_IN_IRQ) || view->lanes.items[record->cpu].irqs.count;
+	if (event.in_irq) /* Perfetto drops it on a CPU that has had no switch */
+		mark_start(view, record->cpu);
+	view->give(view->user, &event);
+	return true;
+}
+
+/* The model's slices. Each comes before the entry or the gap that ends it. */
+
+static enum tb_next on_run(void *user, const void *slice)
+{
+	const struct run_slice *run = slice;
+	struct linux_view *view = user;
+	const struct linux_cpu *lane = lane_of(view, run->cpu);
+
+	if (!lane)
+		return TB_STOP;
+	if (lane->running != run->thread)
+		infer_switch(view, run->cpu, LINUX_STATE_UNKNOWN, run->thread, run->from_ns);
+	if (!run->end_seen)
+		infer_switch(view, run->cpu, LINUX_STATE_UNKNOWN, NULL, run->until_ns);
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_wait(void *user, const void *slice)
+{
+	const struct wait_slice *wait = slice;
+	struct linux_view *view = user;
+	struct linux_thread *shown = shown_as(view, wait->thread);
+	const struct tb_thread **changed;
+
+	if (!shown || shown->status == THREAD_UNKNOWN)
+		return TB_CONTINUE;
+	if (shown->amendable && !wait->end_seen && wait->until_ns == wait->from_ns) {
+		amend(view, shown, LINUX_STATE_UNKNOWN);
+		return TB_CONTINUE;
+	}
+
+	/* Its ready event came while it still ran, so no event has made it ready. */
+	if (shown->amendable && wait->ready && shown->status == THREAD_WAITING)
+		amend(view, shown, LINUX_RUNNABLE);
+	shown->confirmed = true;
+	shown->until_ns = wait->until_ns;
+	if (wait->ready && wait->end_seen)
+		return TB_CONTINUE;
+
+	changed = array_push(&view->changed);
+	if (have(view, changed))
+		*changed = wait->thread;
+	return TB_CONTINUE;
+}
+
+/* It comes just before its entry, and tells the outgoing thread from an heir to its id. */
+static enum tb_next note_switch(void *user, const struct tb_switch_event *event)
+{
+	struct linux_view *view = user;
+
+	view->last_switch = *event;
+	return TB_CONTINUE;
+}
+
+/* The trace */
+
+static bool translate(struct linux_view *view, const struct tb_record *record)
+{
+	if (record_type(record) == TB_EV_SWITCH) {
+		give_logged_switch(view, &view->last_switch);
+		return true;
+	}
+
+	if (!view->lanes.items[record->cpu].running)
+		follow_holder(view, record);
+	switch (record_type(record)) {
+	case TB_EV_READY:
+		return give_waking(view, record);
+	case TB_EV_IRQ_ENTER:
+	case TB_EV_IRQ_EXIT:
+		return linux_irqs_entry(view, record);
+	default:
+		return false;
+	}
+}
+
+bool linux_view_entry(struct linux_view *view, const struct tb_record *record)
+{
+	bool translated;
+
+	if (!lane_of(view, record->cpu) || trace_meta(view->trace)->out_of_memory)
+		return false;
+
+	translated = translate(view, record);
+	if (view->changed.count)
+		follow_changes(view, record->cpu);
+	view->last_cpu = record->cpu;
+	view->lacks_times |= !!(record->flags & TB_RECORD_NO_TIME);
+	return translated;
+}
+
+void linux_view_gap(struct linux_view *view, const struct tb_gap *gap)
+{
+	uint32_t gap_cpu = gap->cpu == TB_ALL_CPUS ? view->last_cpu : gap->cpu;
+
+	if (!lane_of(view, gap_cpu))
+		return;
+	linux_irqs_gap(view);
+	follow_changes(view, gap_cpu);
+}
+
+static enum tb_next on_open_wait(void *user, const void *slice)
+{
+	struct linux_thread *shown = shown_as(user, ((const struct wait_slice *)slice)->thread);
+
+	if (shown)
+		shown->confirmed = true;
+	return TB_CONTINUE;
+}
+
+/* Runs, waits and ready times stay open, which both viewers draw up to the end. */
+static void end_trace(struct linux_view *view)
+{
+	trace_visit_open(view->trace, &(struct slice_handlers){ view, .wait = on_open_wait,
+								.irq = linux_irqs_slice });
+	for (size_t i = 0; i < view->threads.count; i++)
+		change_status(view, &view->threads.items[i], THREAD_UNKNOWN);
+	for (uint32_t cpu = 0; cpu < view->lanes.count; cpu++)
+		linux_irqs_cut(view, cpu, 0);
+}
+
+int linux_view_start(struct linux_view *view, const struct tb_consumer *consumer,
+		     struct tb_error *error)
+{
+	int status =
+		tb_trace_on_switch_events(view->trace, TB_FIRST_PASS, note_switch, view, error);
+
+	if (!status)
+		status = trace_on_slices(view->trace,
+					 &(struct slice_handlers){ view, .run = on_run,
+								   .wait = on_wait,
+								   .irq = linux_irqs_slice },
+					 error);
+	return status ? status : tb_trace_consume(view->trace, TB_STREAM_ENTRIES, consumer, error);
+}
+
+int linux_view_process(struct linux_view *view, struct tb_error *error)
+{
+	const struct meta *meta = trace_meta(view->trace);
+	int status = tb_trace_process(view->trace, error);
+	uint64_t last_ns = tb_trace_info(view->trace)->last_ns;
+
+	if (status)
+		return status;
+	if (meta->timeless || view->lacks_times)
+		return error_set(
+			error, TB_E_NO_DATA,
+			"%s has entries with no time, which a viewer cannot place; try tbuf list",
+			meta->path);
+	if (last_ns != TB_UNKNOWN && last_ns >= INT64_MAX)
+		return error_set(
+			error, TB_E_UNSUPPORTED,
+			"%s has times beyond 2^63 ns, which no viewer reads; see what tbuf info says of its clock",
+			meta->path);
+
+	end_trace(view);
+	return meta->out_of_memory ? error_memory(error) : TB_OK;
+}
+
+void linux_view_free(struct linux_view *view)
+{
+	for (size_t cpu = 0; cpu < view->lanes.count; cpu++)
+		free(view->lanes.items[cpu].irqs.items);
+	free(view->lanes.items);
+	free(view->threads.items);
+	free(view->changed.items);
+	map_free(&view->taken, NULL);
+}

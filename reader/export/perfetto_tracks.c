@@ -1,0 +1,171 @@
+/* Finds or describes a track. Its key is a kind, an owner and an id; its uuid is kept short. */
+#include "reader/export/perfetto_tracks.h"
+
+#include <stdlib.h>
+
+#include "reader/trace/trace.h"
+
+#define TRACK_NAME_BYTES 64
+
+enum track_kind {
+	OF_THREAD,
+	OF_CPU,
+	OF_CALLS,
+	OF_SPAN,
+	OF_VALUE,
+	OF_GAPS,
+	OF_DOUBT,
+};
+
+static uint64_t key_of(enum track_kind kind, uint64_t owner, uint32_t id)
+{
+	return (uint64_t)kind << 61 | owner << 32 | id;
+}
+
+static struct track *add_track(struct tracks *tracks, uint64_t key)
+{
+	struct track *track = map_obtain(&tracks->by_key, key, sizeof(*track));
+
+	if (!track) {
+		trace_meta(tracks->view->trace)->out_of_memory = true;
+		return &tracks->spare;
+	}
+	track->uuid = ++tracks->last_uuid;
+	return track;
+}
+
+static struct track *add_named(struct tracks *tracks, uint64_t key, uint64_t parent,
+			       const char *name)
+{
+	struct track *track = add_track(tracks, key);
+
+	packet_track(tracks->packets, track->uuid, parent, name);
+	return track;
+}
+
+/* A trace knows of no processes, so each thread is one. Its process has the next uuid. */
+static void name_thread(struct tracks *tracks, struct track *track)
+{
+	struct linux_task task = linux_view_task(tracks->view, track->thread, 0);
+
+	if (task.name == track->name)
+		return;
+	track->name = task.name;
+	packet_process(tracks->packets, track->uuid + 1, &task);
+	packet_thread(tracks->packets, track->uuid, &task);
+}
+
+struct track *track_of_context(struct tracks *tracks, const struct tb_thread *thread, uint32_t cpu)
+{
+	bool of_cpu = !thread || !thread->id;
+	uint64_t key = of_cpu ? key_of(OF_CPU, 0, cpu) : key_of(OF_THREAD, 0, thread->index);
+	struct track *track = map_get(&tracks->by_key, key);
+	char buffer[TRACK_NAME_BYTES];
+	struct text name = text_in(buffer, sizeof(buffer));
+
+	if (track)
+		return track;
+	if (of_cpu) {
+		text_printf(&name, "CPU %u events", cpu);
+		return add_named(tracks, key, 0, text_string(&name));
+	}
+
+	track = add_track(tracks, key);
+	tracks->last_uuid++;
+	track->thread = thread;
+	name_thread(tracks, track);
+	return track;
+}
+
+struct track *track_of_calls(struct tracks *tracks, const struct call_stack *stack)
+{
+	uint64_t key = key_of(OF_CALLS, 0, stack->index);
+	struct track *track = map_get(&tracks->by_key, key);
+	char buffer[TRACK_NAME_BYTES];
+	struct text name = text_in(buffer, sizeof(buffer));
+
+	if (track)
+		return track;
+	text_add(&name, "calls");
+	if (stack->irq_level) {
+		text_printf(&name, " at interrupt level %u", stack->irq_level);
+	} else if (!stack->thread) {
+		text_add(&name, " of thread ");
+		text_id(&name, stack->ctx);
+	}
+	return add_named(tracks, key, track_of_context(tracks, stack->thread, stack->cpu)->uuid,
+			 text_string(&name));
+}
+
+static const char *string_of(struct tracks *tracks, uint32_t id)
+{
+	struct meta *meta = trace_meta(tracks->view->trace);
+	const struct meta_string *string = meta_string(meta, id);
+	char buffer[TRACK_NAME_BYTES];
+	struct text name = text_in(buffer, sizeof(buffer));
+
+	if (string)
+		return string->text;
+	text_printf(&name, "(unknown name %u)", id);
+	return meta_text(meta, buffer, strlen(text_string(&name)));
+}
+
+struct track *track_of_span(struct tracks *tracks, const struct track *context, uint32_t name_id)
+{
+	uint64_t key = key_of(OF_SPAN, context->uuid, name_id);
+	struct track *track = map_get(&tracks->by_key, key);
+
+	if (track)
+		return track;
+	track = add_track(tracks, key);
+	track->name = string_of(tracks, name_id);
+	packet_track(tracks->packets, track->uuid, context->uuid, track->name);
+	return track;
+}
+
+struct track *track_of_value(struct tracks *tracks, uint32_t name_id)
+{
+	uint64_t key = key_of(OF_VALUE, 0, name_id);
+	struct track *track = map_get(&tracks->by_key, key);
+
+	if (track)
+		return track;
+	track = add_track(tracks, key);
+	packet_counter_track(tracks->packets, track->uuid, string_of(tracks, name_id));
+	return track;
+}
+
+struct track *track_of_gaps(struct tracks *tracks, uint32_t cpu)
+{
+	uint64_t key = key_of(OF_GAPS, 0, cpu);
+	struct track *track = map_get(&tracks->by_key, key);
+	char buffer[TRACK_NAME_BYTES];
+	struct text name = text_in(buffer, sizeof(buffer));
+
+	if (track)
+		return track;
+	if (cpu == TB_ALL_CPUS)
+		text_add(&name, "Gaps on all CPUs");
+	else
+		text_printf(&name, "Gaps on CPU %u", cpu);
+	return add_named(tracks, key, 0, text_string(&name));
+}
+
+struct track *track_of_doubt(struct tracks *tracks, uint32_t index)
+{
+	return add_named(tracks, key_of(OF_DOUBT, 0, index), 0, "Clock in doubt");
+}
+
+void tracks_rename(struct tracks *tracks)
+{
+	size_t cursor = 0;
+
+	for (struct track *track; (track = map_next(&tracks->by_key, &cursor));)
+		if (track->thread)
+			name_thread(tracks, track);
+}
+
+void tracks_free(struct tracks *tracks)
+{
+	map_free(&tracks->by_key, free);
+}

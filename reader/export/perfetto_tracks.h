@@ -1,0 +1,48 @@
+/*
+ * The tracks of a Perfetto trace, each described when it is first asked for. A track lasts until
+ * tracks_free(). If memory runs out they give a spare one, and the trace's processing fails.
+ */
+#ifndef READER_EXPORT_PERFETTO_TRACKS_H
+#define READER_EXPORT_PERFETTO_TRACKS_H
+
+#include "reader/analysis/calls/calls.h"
+#include "reader/export/perfetto_packets.h"
+
+struct track {
+	uint64_t uuid;
+	const char *name;		/* of a thread or a span, as last described */
+	const struct tb_thread *thread; /* if it is that thread's own */
+};
+
+/* Starts zeroed, but for the first two. */
+struct tracks {
+	struct packets *packets;
+	struct linux_view *view;
+
+	struct map by_key;
+	uint64_t last_uuid;
+	struct track spare;
+};
+
+/* The thread's own track; for idle or NULL, that of the CPU. */
+struct track *track_of_context(struct tracks *tracks, const struct tb_thread *thread, uint32_t cpu);
+
+struct track *track_of_calls(struct tracks *tracks, const struct call_stack *stack);
+
+/* Spans of different names need not nest, so each name has a track under its context's. */
+struct track *track_of_span(struct tracks *tracks, const struct track *context, uint32_t name_id);
+
+struct track *track_of_value(struct tracks *tracks, uint32_t name_id);
+
+/* `cpu` may be TB_ALL_CPUS. */
+struct track *track_of_gaps(struct tracks *tracks, uint32_t cpu);
+
+/* For one of the meta's doubts about the clocks, which may overlap each other. Ask once. */
+struct track *track_of_doubt(struct tracks *tracks, uint32_t index);
+
+/* Describes once more each thread whose name has changed. */
+void tracks_rename(struct tracks *tracks);
+
+void tracks_free(struct tracks *tracks);
+
+#endif

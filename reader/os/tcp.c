@@ -1,0 +1,107 @@
+/* A TCP connection, made within a time limit. */
+#include "reader/os/tcp.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "reader/base/number.h"
+
+#define CONNECT_MS 10000
+#define HOST_BYTES 256
+#define LAST_PORT 65535
+
+static bool split(const char *address, char host[HOST_BYTES], const char **port)
+{
+	const char *colon = strrchr(address, ':');
+	size_t length = colon ? (size_t)(colon - address) : 0;
+	const char *digits;
+	uint64_t number;
+
+	if (length > 2 && address[0] == '[' && colon[-1] == ']') {
+		address++;
+		length -= 2;
+	}
+	if (!length || length >= HOST_BYTES)
+		return false;
+
+	memcpy(host, address, length);
+	host[length] = '\0';
+	*port = colon + 1;
+	digits = *port;
+	return scan_decimal(&digits, &number) && !*digits && number && number <= LAST_PORT;
+}
+
+/* Returns 0 or an errno. */
+static int finish_connecting(int fd)
+{
+	struct pollfd wanted = { .fd = fd, .events = POLLOUT };
+	int ready = poll(&wanted, 1, CONNECT_MS);
+	int cause = 0;
+	socklen_t size = sizeof(cause);
+
+	if (ready <= 0)
+		return ready ? errno : ETIMEDOUT;
+	return getsockopt(fd, SOL_SOCKET, SO_ERROR, &cause, &size) ? errno : cause;
+}
+
+/* Returns the descriptor, or -1 with errno set. */
+static int connect_to(const struct addrinfo *server)
+{
+	int fd = socket(server->ai_family, server->ai_socktype, server->ai_protocol);
+	int cause = 0;
+	int on = 1;
+
+	if (fd < 0)
+		return -1;
+	fcntl(fd, F_SETFD, FD_CLOEXEC);
+	fcntl(fd, F_SETFL, O_NONBLOCK);
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+
+	if (connect(fd, server->ai_addr, server->ai_addrlen))
+		cause = errno == EINPROGRESS ? finish_connecting(fd) : errno;
+	if (!cause)
+		return fd;
+	close(fd);
+	errno = cause;
+	return -1;
+}
+
+int tcp_connect(const struct meta *meta, const char *address, const char *advice,
+		struct tb_error *error)
+{
+	struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
+	struct addrinfo *servers;
+	char host[HOST_BYTES];
+	const char *port;
+	int cause;
+	int fd = -1;
+
+	if (!split(address, host, &port))
+		return error_set(error, TB_E_USAGE,
+				 "%s: give a host and a port from 1 to %d, as in localhost:1234",
+				 meta->path, LAST_PORT);
+
+	cause = getaddrinfo(host, port, &hints, &servers);
+	if (cause)
+		return error_set(error, TB_E_SYSTEM, "%s: cannot find that host: %s", meta->path,
+				 gai_strerror(cause));
+
+	for (const struct addrinfo *server = servers; server && fd < 0; server = server->ai_next) {
+		fd = connect_to(server);
+		if (cause != ECONNREFUSED)
+			cause = errno;
+	}
+	freeaddrinfo(servers);
+
+	if (fd < 0)
+		return error_set(error, TB_E_SYSTEM, "%s: cannot connect: %s; %s", meta->path,
+				 strerror(cause), advice);
+	return fd;
+}

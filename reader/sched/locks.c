@@ -1,0 +1,227 @@
+/* Lock owners, and the objects that threads wait for. */
+#include "reader/sched/locks.h"
+
+#include <stdlib.h>
+
+#include "reader/event/record.h"
+#include "reader/sched/thread_table.h"
+
+/* Of one lock, recursive or shared. With more, its releases are not logged, and the oldest goes. */
+#define MAX_HOLDS 64u
+
+struct open_hold {
+	struct hold_slice slice;
+	struct open_hold *older; /* of the same lock */
+};
+
+static uint64_t ip_of(const struct tb_record *record)
+{
+	return record->flags & TB_RECORD_NO_IP ? TB_UNKNOWN : record->ip;
+}
+
+static bool owner_ran_throughout(const struct scheduler *scheduler, const struct hold_slice *hold)
+{
+	const struct thread *owner = hold->owner ? thread_of(scheduler, hold->owner) : NULL;
+
+	return owner && owner->state.status == THREAD_RUNNING &&
+	       owner->state.since_ns <= hold->from_ns;
+}
+
+/* While a CPU is in a gap, a lock may be released there unseen. */
+static bool is_certain(const struct scheduler *scheduler, const struct hold_slice *hold)
+{
+	return !scheduler->open_gaps || owner_ran_throughout(scheduler, hold);
+}
+
+static void end_hold(struct scheduler *scheduler, struct open_hold *hold, uint64_t until_ns,
+		     bool end_seen)
+{
+	hold->slice.until_ns = later(hold->slice.from_ns, until_ns);
+	hold->slice.end_seen = end_seen;
+	consumers_event(scheduler->consumers, STREAM_HOLDS, &hold->slice);
+	free(hold);
+}
+
+static void acquire(struct scheduler *scheduler, const struct thread *owner,
+		    const struct tb_record *record)
+{
+	struct open_hold *hold = malloc(sizeof(*hold));
+	struct open_hold *older = map_get(&scheduler->locks, record->words[0]);
+
+	if (!hold || !map_put(&scheduler->locks, record->words[0], hold)) {
+		free(hold);
+		scheduler->meta->out_of_memory = true;
+		return;
+	}
+	*hold = (struct open_hold){ .slice = { .owner = owner ? &owner->public : NULL,
+					       .from_ns = record->time_ns,
+					       .lock = record->words[0],
+					       .ip = ip_of(record),
+					       .cpu = record->cpu },
+				    .older = older };
+
+	for (uint32_t count = 1; hold->older && count < MAX_HOLDS; count++)
+		hold = hold->older;
+	if (hold->older)
+		end_hold(scheduler, hold->older, 0, false);
+	hold->older = NULL;
+}
+
+/* It ends the releaser's own hold, or else the newest: a lock may be handed to the next thread. */
+static void release(struct scheduler *scheduler, const struct thread *thread,
+		    const struct tb_record *record)
+{
+	struct open_hold *newest = map_get(&scheduler->locks, record->words[0]);
+	struct open_hold **link = &newest;
+	struct open_hold *hold;
+	bool certain;
+
+	if (!newest)
+		return;
+	while (*link && (*link)->slice.owner != (thread ? &thread->public : NULL))
+		link = &(*link)->older;
+	if (!*link)
+		link = &newest;
+	hold = *link;
+	*link = hold->older;
+
+	if (newest)
+		map_find(&scheduler->locks, record->words[0])->value = newest;
+	else
+		map_remove(&scheduler->locks, record->words[0]);
+	certain = is_certain(scheduler, &hold->slice);
+	end_hold(scheduler, hold, certain ? record->time_ns : 0, certain);
+}
+
+void locks_entry(struct scheduler *scheduler, struct thread *thread, const struct tb_record *record)
+{
+	uint32_t type = record_type(record);
+
+	if (record->kind & TB_ENTRY_IN_IRQ)
+		thread = NULL;
+
+	/* Whatever a thread gets or gives up, it no longer waits for. */
+	if (thread && type == TB_EV_BLOCK) {
+		thread->state.object = record->words[0];
+		thread->state.block = (struct block_call){ record->time_ns, ip_of(record),
+							   TB_KIND_DETAIL(record->kind) };
+		thread->block_epoch = scheduler->lock_epoch;
+	} else if (thread && thread->state.object == record->words[0]) {
+		thread->state.object = TB_UNKNOWN;
+	}
+
+	if (type == TB_EV_LOCK_ACQUIRE)
+		acquire(scheduler, thread, record);
+	else if (type == TB_EV_LOCK_RELEASE)
+		release(scheduler, thread, record);
+}
+
+/* Reasons that say nothing of what a thread waits for. */
+static bool is_vague(uint32_t reason)
+{
+	return reason == TB_WAIT || reason == TB_WAIT_UNINTERRUPTIBLE;
+}
+
+uint32_t locks_wait_reason(const struct scheduler *scheduler, struct thread *thread, uint32_t state)
+{
+	uint32_t said = thread->state.block.reason;
+	bool takes_object = state != TB_WAIT_SLEEP && state != TB_WAIT_SUSPENDED;
+
+	if (thread->block_epoch == scheduler->lock_epoch) {
+		if (said == state || (is_vague(said) && takes_object))
+			return state;
+		if (is_vague(state) && state_is_wait(said))
+			return said;
+	}
+	thread->state.object = TB_UNKNOWN;
+	return state;
+}
+
+/* Gives what is left of the chain that starts at `hold`. */
+static struct open_hold *end_hidden(struct scheduler *scheduler, struct open_hold *hold,
+				    uint64_t until_ns, bool all)
+{
+	struct open_hold *kept = NULL;
+	struct open_hold **tail = &kept;
+
+	while (hold) {
+		struct open_hold *older = hold->older;
+
+		if (!all && owner_ran_throughout(scheduler, &hold->slice)) {
+			*tail = hold;
+			tail = &hold->older;
+		} else {
+			end_hold(scheduler, hold,
+				 is_certain(scheduler, &hold->slice) ? until_ns : 0, false);
+		}
+		hold = older;
+	}
+	*tail = NULL;
+	return kept;
+}
+
+static void free_holds(void *newest)
+{
+	for (struct open_hold *hold = newest, *older; hold; hold = older) {
+		older = hold->older;
+		free(hold);
+	}
+}
+
+void locks_gap(struct scheduler *scheduler, uint64_t until_ns, bool all)
+{
+	struct map before = scheduler->locks;
+	struct open_hold *hold;
+	size_t cursor = 0;
+
+	/* A new map, so that the next gap costs no more than the locks that are held by then. */
+	scheduler->locks = (struct map){ 0 };
+	scheduler->lock_epoch += all;
+	while ((hold = map_next(&before, &cursor))) {
+		hold = end_hidden(scheduler, hold, until_ns, all);
+		if (hold && !map_put(&scheduler->locks, hold->slice.lock, hold)) {
+			free_holds(hold);
+			scheduler->meta->out_of_memory = true;
+		}
+	}
+	map_free(&before, NULL);
+}
+
+const struct hold_slice *locks_owner(const struct scheduler *scheduler, uint64_t lock)
+{
+	const struct open_hold *hold = map_get(&scheduler->locks, lock);
+
+	return hold && is_certain(scheduler, &hold->slice) ? &hold->slice : NULL;
+}
+
+void locks_visit_open(const struct scheduler *scheduler, uint64_t until_ns,
+		      const struct slice_handlers *handlers)
+{
+	const struct open_hold *hold;
+	size_t cursor = 0;
+
+	while ((hold = map_next(&scheduler->locks, &cursor))) {
+		for (; hold; hold = hold->older) {
+			struct hold_slice slice = hold->slice;
+
+			slice.until_ns = later(slice.from_ns, until_ns);
+			if (is_certain(scheduler, &slice))
+				handlers->hold(handlers->user, &slice);
+		}
+	}
+}
+
+void locks_pin_owners(struct scheduler *scheduler)
+{
+	const struct open_hold *hold;
+	size_t cursor = 0;
+
+	while ((hold = map_next(&scheduler->locks, &cursor)))
+		for (; hold; hold = hold->older)
+			sweep_pin(scheduler, hold->slice.owner, NULL);
+}
+
+void locks_free(struct scheduler *scheduler)
+{
+	map_free(&scheduler->locks, free_holds);
+}

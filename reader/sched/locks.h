@@ -1,0 +1,32 @@
+/* The scheduling model's locks: who owns each, and what each thread has said it waits for. */
+#ifndef READER_SCHED_LOCKS_H
+#define READER_SCHED_LOCKS_H
+
+#include "reader/sched/scheduler.h"
+
+/* Takes a block, an acquire, a release, a send or a receive. `thread` is its context, or NULL. */
+void locks_entry(struct scheduler *scheduler, struct thread *thread,
+		 const struct tb_record *record);
+
+/*
+ * Ends, at `until_ns`, the holds whose release a gap may hide. With `all`, the gap is on every CPU.
+ * Else a hold goes on if its owner has been running ever since the acquire.
+ */
+void locks_gap(struct scheduler *scheduler, uint64_t until_ns, bool all);
+
+/* The newest hold of `lock`. NULL if it is free, or if that is not known. */
+const struct hold_slice *locks_owner(const struct scheduler *scheduler, uint64_t lock);
+
+void locks_visit_open(const struct scheduler *scheduler, uint64_t until_ns,
+		      const struct slice_handlers *handlers);
+
+/* Keeps the owners of the open holds through the next sweep. */
+void locks_pin_owners(struct scheduler *scheduler);
+
+void locks_free(struct scheduler *scheduler);
+
+/* The reason of a wait that a switch gives as `state`. Drops a block that is not that wait's. */
+uint32_t locks_wait_reason(const struct scheduler *scheduler, struct thread *thread,
+			   uint32_t state);
+
+#endif

@@ -1,0 +1,20 @@
+/* Feeds a buffer's names and strings, each once, however often they are looked at. Starts zeroed.
+ */
+#ifndef READER_SOURCE_BUFFER_TABLES_H
+#define READER_SOURCE_BUFFER_TABLES_H
+
+#include "reader/source/buffer/region.h"
+#include "reader/source/feed.h"
+
+struct tables {
+	uint32_t *name_seals;	/* of the records fed, with the top bit set */
+	uint32_t string_offset; /* all strings before it are fed */
+};
+
+int tables_read_names(struct tables *tables, const struct region *region, struct meta *meta,
+		      struct feed *feed, struct tb_error *error);
+int tables_read_strings(struct tables *tables, const struct region *region, struct meta *meta,
+			struct feed *feed, struct tb_error *error);
+void tables_free(struct tables *tables);
+
+#endif

@@ -1,0 +1,162 @@
+/* The text of `perf script` with branch stacks, as an ordered source. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader/source/import/brstack/sample.h"
+#include "reader/source/lines.h"
+#include "reader/source/source.h"
+
+#define LINES_PER_PULL 64
+
+struct brstack {
+	struct source source;
+	struct meta *meta;
+	struct lines *lines;
+	struct map comms; /* thread -> pooled text */
+	uint64_t time_ns;
+	uint64_t other_lines;
+	struct sample sample;
+	uint64_t payload[RECORD_MAX_WORDS];
+};
+
+static bool has_branches(const struct line *line)
+{
+	struct sample sample;
+
+	return sample_parse(line->text, &sample) != SAMPLE_NONE && sample.count;
+}
+
+static bool probe(struct meta *meta, const uint8_t *bytes, size_t size)
+{
+	return lines_any(meta, bytes, size, has_branches);
+}
+
+static void name_thread(struct brstack *brstack, const struct tb_record *record, struct feed *feed)
+{
+	const struct sample *sample = &brstack->sample;
+	const char *comm = meta_text(brstack->meta, sample->comm, sample->comm_length);
+
+	if (map_get(&brstack->comms, sample->thread) == comm)
+		return;
+	brstack->meta->out_of_memory |= !map_put(&brstack->comms, sample->thread, (void *)comm);
+	feed_thread_name(feed, record->cpu, record->time_ns, sample->thread, comm, strlen(comm));
+}
+
+static void feed_sample(struct brstack *brstack, struct feed *feed)
+{
+	const struct sample *sample = &brstack->sample;
+	struct tb_record record = {
+		.words = brstack->payload,
+		.word_count = 1 + sample->count * TB_BRANCH_WORDS,
+		.kind = TB_EV_BRANCHES,
+		.flags = RECORD_IMPORTED,
+		.slots = 1,
+	};
+
+	if (sample->time_ns == TB_UNKNOWN)
+		record.flags |= TB_RECORD_NO_TIME;
+	else
+		brstack->time_ns = sample->time_ns;
+	record.time_ns = brstack->time_ns;
+
+	if (sample->cpu >= TB_MAX_CPUS)
+		record.flags |= TB_RECORD_NO_CPU;
+	else
+		record.cpu = (uint32_t)sample->cpu;
+
+	if (sample->thread == TB_UNKNOWN)
+		record.flags |= TB_RECORD_NO_CTX;
+	else
+		record.ctx = sample->thread;
+	if (sample->comm_length && sample->thread)
+		name_thread(brstack, &record, feed);
+
+	brstack->payload[0] = sample->ip == TB_UNKNOWN ? 0 : sample->ip;
+	for (uint32_t i = 0; i < sample->count; i++)
+		pack_branch(brstack->payload, i, &sample->branches[i]);
+	feed_record(feed, &record);
+}
+
+static void take_line(struct brstack *brstack, const struct line *line, struct feed *feed)
+{
+	struct sample *sample = &brstack->sample;
+	char first = line->text[strspn(line->text, " \t")];
+	enum sample_result result;
+
+	if (!first || first == '#')
+		return;
+
+	result = sample_parse(line->text, sample);
+	if (result == SAMPLE_NONE) {
+		brstack->other_lines++;
+		return;
+	}
+
+	/* perf ends each branch with a space, so without one its last digits may be missing. */
+	if (result == SAMPLE_WHOLE && line->text[line->length - 1] != ' ') {
+		if (line->overlong)
+			sample->branches[sample->count - 1].cycles = 0;
+		else if (line->unended)
+			meta_warn(brstack->meta,
+				  "line %" PRIu64
+				  " has no ending, so its last value may be cut short",
+				  line->number);
+	}
+	if (result == SAMPLE_DAMAGED || line->overlong)
+		meta_warn(brstack->meta,
+			  "line %" PRIu64 ": the branch stack is damaged or too long; "
+			  "using its first %u branches",
+			  line->number, sample->count);
+	if (sample->count)
+		feed_sample(brstack, feed);
+}
+
+static int pull(struct source *source, struct feed *feed, uint32_t queue, struct tb_error *error)
+{
+	struct brstack *brstack = (struct brstack *)source;
+	struct line line;
+	int result = 1;
+
+	(void)queue;
+	for (int i = 0;
+	     i < LINES_PER_PULL && (result = lines_next(brstack->lines, &line, error)) > 0; i++)
+		take_line(brstack, &line, feed);
+	if (result)
+		return result < 0 ? result : PULL_MORE;
+
+	if (brstack->other_lines)
+		meta_warn(brstack->meta, "lines with no branch stack are ignored: %" PRIu64,
+			  brstack->other_lines);
+	return PULL_END;
+}
+
+static void close_brstack(struct source *source)
+{
+	struct brstack *brstack = (struct brstack *)source;
+
+	lines_close(brstack->lines);
+	map_free(&brstack->comms, NULL);
+	free(brstack);
+}
+
+static int open_brstack(const struct source_request *request, struct source **source,
+			struct tb_error *error)
+{
+	struct brstack *brstack = calloc(1, sizeof(*brstack));
+	int status =
+		brstack ? lines_open(request->input, &brstack->lines, error) : error_memory(error);
+
+	if (status) {
+		free(brstack);
+		return status;
+	}
+
+	brstack->source = (struct source){ .pull = pull, .close = close_brstack, .ordered = true };
+	brstack->meta = request->meta;
+	request->meta->form = "perf script text with branch stacks";
+	*source = &brstack->source;
+	return TB_OK;
+}
+
+const struct source_type brstack_source = { .probe = probe, .open = open_brstack };

@@ -1,0 +1,27 @@
+/* One line of `perf script` with the field brstack. */
+#ifndef READER_SOURCE_IMPORT_BRSTACK_SAMPLE_H
+#define READER_SOURCE_IMPORT_BRSTACK_SAMPLE_H
+
+#include "reader/event/branch.h"
+
+/* What the line does not show is TB_UNKNOWN. */
+struct sample {
+	const char *comm; /* into the line */
+	size_t comm_length;
+	uint64_t thread;
+	uint64_t cpu;
+	uint64_t time_ns;
+	uint64_t ip;
+	uint32_t count;
+	struct tb_branch branches[RECORD_MAX_BRANCHES];
+};
+
+enum sample_result {
+	SAMPLE_WHOLE,
+	SAMPLE_NONE,	/* no branch stack */
+	SAMPLE_DAMAGED, /* only the first `count` branches could be read */
+};
+
+enum sample_result sample_parse(const char *line, struct sample *sample);
+
+#endif

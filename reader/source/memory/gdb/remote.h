@@ -1,0 +1,31 @@
+/* The memory of a target behind a GDB server. */
+#ifndef READER_SOURCE_MEMORY_GDB_REMOTE_H
+#define READER_SOURCE_MEMORY_GDB_REMOTE_H
+
+#include "reader/event/meta.h"
+#include "reader/source/memory/memory.h"
+
+/* Connects to "HOST:PORT" or a serial device. Closing the memory leaves the target as it was found.
+ */
+int remote_open(struct meta *meta, const char *address, bool writable, struct memory **memory,
+		struct tb_error *error);
+
+/* While it is set, memory that is not there is skipped a page at a time. */
+void remote_set_scanning(struct memory *memory, bool scanning);
+
+/* Whether the server can also read physical memory, as QEMU can. The functions below need that. */
+bool remote_has_physical(const struct memory *memory);
+
+/* Whether the server has refused a read, as it does where no page is mapped. */
+bool remote_was_refused(const struct memory *memory);
+
+/* Addresses are physical from now on. */
+void remote_use_physical(struct memory *memory);
+
+/*
+ * Keeps a range of virtual addresses that can be read now readable under any other page table, if
+ * the server can translate it. Nothing outside the range may be read afterwards.
+ */
+int remote_pin(struct memory *memory, uint64_t address, uint64_t size, struct tb_error *error);
+
+#endif

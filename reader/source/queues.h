@@ -1,0 +1,102 @@
+/* The feed from the inside, and from the merge's end. A source needs only feed.h. */
+#ifndef READER_SOURCE_QUEUES_H
+#define READER_SOURCE_QUEUES_H
+
+#include "reader/source/feed.h"
+
+#define BATCH_RECORDS FEED_RUN
+#define BATCH_WORDS (RECORD_MAX_WORDS + 2 * BATCH_RECORDS)
+
+/* A gap travels as a record of this kind, which no entry has, with a struct tb_gap for its payload.
+ */
+#define KIND_GAP 0u
+
+struct batch {
+	struct batch *next;
+	uint32_t count;
+	uint32_t words_used;
+	bool in_order; /* it is a run: not empty, with no gap, and with times that never fall */
+	struct tb_record records[BATCH_RECORDS];
+	uint64_t words[BATCH_WORDS];
+};
+
+/* An entry whose continuations are still to come. */
+struct assembly {
+	struct tb_entry first;
+	uint64_t number;
+	uint32_t slots; /* 0: there is none */
+	uint32_t word_count;
+	uint64_t words[TB_MAX_WORDS];
+};
+
+struct queue {
+	struct batch *first;
+	struct batch *last;
+	uint32_t taken; /* records of `first` that the merge is done with */
+	bool ended;
+	bool quiet;   /* set by the source; the merge takes it back */
+	bool touched; /* it is in the feed's list of lanes with news */
+
+	bool numbered; /* next_number is known */
+	bool has_entries;
+	uint64_t next_number;
+	uint32_t dropped;
+	enum tb_gap_cause last_cause;
+	struct assembly assembly;
+	struct map awaited; /* entry number -> the name record of an entry that is still to come */
+};
+
+/* A thread's name from the table, which is due when the merge reaches `tsc`. */
+struct table_name {
+	uint64_t tsc;
+	uint64_t order;
+	bool fallback;
+	struct tb_entry record;
+};
+
+struct feed {
+	struct meta *meta;
+	ARRAY(struct queue) queues;
+	ARRAY(uint32_t) touched;
+	struct batch *spare;
+	uint32_t batches; /* made so far */
+	bool round;
+
+	ARRAY(struct table_name) names; /* if sorted, the next one due is last */
+	bool names_sorted;
+	uint64_t names_given;
+	uint64_t name_due; /* the lowest `tsc` among them, or UINT64_MAX */
+};
+
+void feed_init(struct feed *feed, struct meta *meta);
+void feed_free(struct feed *feed);
+
+/* The lane, made if need be and noted as touched. NULL if memory ran out. */
+struct queue *feed_queue(struct feed *feed, uint32_t index);
+
+/* Appends a zeroed record with room for its payload, which `*words` points to. NULL as above. */
+struct tb_record *queue_push(struct feed *feed, struct queue *queue, uint32_t word_count,
+			     uint64_t **words);
+
+void queue_push_gap(struct feed *feed, struct queue *queue, const struct tb_gap *gap);
+
+/* Lets go of the lane's first batch, all of whose records are taken. */
+void queue_drop_batch(struct feed *feed, struct queue *queue);
+
+static inline struct tb_gap *record_gap(const struct tb_record *record)
+{
+	return (struct tb_gap *)(uintptr_t)record->words;
+}
+
+/* Thread names that only the table still has: dating.c. */
+
+#define NAME_RECORD_WORDS (TB_FIRST_WORDS + TB_NAME_WORDS)
+
+/* The lane has lost the numbers from `first` up to `end`, or begins at `end`. */
+void table_names_note_loss(struct feed *feed, uint32_t cpu, uint64_t first, uint64_t end);
+
+/* Takes the name at feed->name_due, as an implied record. */
+void table_names_take(struct feed *feed, struct tb_record *record,
+		      uint64_t words[NAME_RECORD_WORDS]);
+
+#endif

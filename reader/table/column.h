@@ -1,0 +1,91 @@
+/* The columns of a view, and the cells of its rows. */
+#ifndef READER_TABLE_COLUMN_H
+#define READER_TABLE_COLUMN_H
+
+#include <math.h>
+
+#include "reader/base/error.h"
+
+#define MAX_COLUMNS 64
+
+/* With the member of the cell that each uses, and the value that stands for unknown. */
+enum column_type {
+	COLUMN_NUMBER,	 /* number, TB_UNKNOWN */
+	COLUMN_ID,	 /* number: decimal below 2^24, else hex */
+	COLUMN_HEX,	 /* number */
+	COLUMN_TIME,	 /* number: ns on the trace's clock; a table counts from the first event */
+	COLUMN_DURATION, /* number: ns; a table gives it a unit */
+	COLUMN_FLAG,	 /* number: 0 or 1 */
+	COLUMN_SIGNED,	 /* integer, UNKNOWN_INTEGER */
+	COLUMN_REAL,	 /* real, NAN: two decimals */
+	COLUMN_TEXT,	 /* text, NULL: raw bytes, which each format escapes */
+};
+
+#define UNKNOWN_INTEGER INT64_MIN
+
+#define COLUMN_IS_CPU 0x1u    /* for --cpu, which a row with an unknown CPU always passes */
+#define COLUMN_IS_THREAD 0x2u /* for --thread: an id or a name; any one of them may match */
+#define COLUMN_IS_WHEN 0x4u   /* for --since and --until */
+#define COLUMN_DETAIL 0x8u    /* left out of the table for people, unless --columns asks */
+#define COLUMN_UNLISTED 0x10u /* left out of every format, unless --columns names it */
+/* Its texts last as long as the table and never change, so each is escaped only once. */
+#define COLUMN_LASTING 0x20u
+/* Its texts lie in buffers with PADDED_BYTES to spare, so they can be read in blocks. */
+#define COLUMN_PADDED 0x40u
+#define PADDED_BYTES 32u
+
+struct column {
+	const char *name; /* a table's heading drops a final "_ns", and options may too */
+	enum column_type type;
+	uint32_t flags; /* COLUMN_IS_* and the like */
+};
+
+union cell {
+	uint64_t number;
+	int64_t integer;
+	double real;
+	const char *text;
+};
+
+static inline bool cell_known(enum column_type type, union cell cell)
+{
+	if (type < COLUMN_SIGNED)
+		return cell.number != TB_UNKNOWN;
+	if (type == COLUMN_SIGNED)
+		return cell.integer != UNKNOWN_INTEGER;
+	return type == COLUMN_REAL ? isfinite(cell.real) : cell.text != NULL;
+}
+
+static inline union cell unknown_cell(enum column_type type)
+{
+	if (type < COLUMN_SIGNED)
+		return (union cell){ .number = TB_UNKNOWN };
+	if (type == COLUMN_SIGNED)
+		return (union cell){ .integer = UNKNOWN_INTEGER };
+	return type == COLUMN_REAL ? (union cell){ .real = NAN } : (union cell){ .text = NULL };
+}
+
+static inline uint64_t thread_id_cell(const struct tb_thread *thread)
+{
+	return thread ? thread->id : TB_UNKNOWN;
+}
+
+static inline int64_t priority_cell(int32_t priority)
+{
+	return priority == TB_UNKNOWN_PRIORITY ? UNKNOWN_INTEGER : priority;
+}
+
+/* The length of a column's name without a final "_ns". */
+size_t column_stem(const struct column *column);
+
+/* The index of the column so named, or TB_E_USAGE with a message that lists them all. */
+int column_find(const struct column *columns, size_t count, const char *name, size_t length,
+		struct tb_error *error);
+
+/* Orders two known cells, as strcmp() does. */
+int cell_compare(enum column_type type, union cell a, union cell b);
+
+/* Room for a thread's name and id together. */
+#define LABEL_BYTES 96
+
+#endif

@@ -1,0 +1,72 @@
+/*
+ * The loop over a row's fields, which every format shares.
+ *
+ * Most cells of a trace have been seen before: a CPU, a type, a name, an unknown. So the bytes
+ * written for one are remembered, and the next like it is a copy of a fixed size. A format gives
+ * the loop a function that spells a cell the first time.
+ */
+#ifndef READER_TABLE_FORMAT_FIELDS_H
+#define READER_TABLE_FORMAT_FIELDS_H
+
+#include "reader/table/formatter.h"
+#include "reader/table/plain.h"
+
+#define WIDEST 40u /* a longer cell juts out, rather than widen every row */
+#define PADDING_BYTES 48u
+
+/* A text up to this long may be copied without asking the writer for room. */
+#define SHORT_TEXT_BYTES 128u
+#define FIELD_BYTES (KEY_BYTES + SHORT_TEXT_BYTES + 2 * PADDING_BYTES)
+
+/* Writes a field at `at`, and returns its end. Before and after, there is room for a row. */
+typedef char *cell_formatter(struct formatter *formatter, struct field *field, union cell cell,
+			     char *at);
+
+/* For put_fields() alone. */
+char *format_and_cache(struct formatter *formatter, struct field *field, union cell cell, char *at,
+		       cell_formatter *format_cell);
+
+static inline char *room_for_row(const struct formatter *formatter)
+{
+	return writer_room(formatter->out, formatter->count * FIELD_BYTES);
+}
+
+static inline struct cached_cell *cached_cell_for(struct formatter *formatter,
+						  const struct field *field, union cell cell)
+{
+	return &formatter->cached_cells[(cell.number + ((uint64_t)field->stamp << 20)) *
+						TB_SEAL_K64_ >>
+					(64 - CACHED_CELL_BITS)];
+}
+
+/* Returns the end of the last field. */
+static ALWAYS_INLINE char *put_fields(struct formatter *formatter, const union cell *row,
+				      cell_formatter *format_cell)
+{
+	struct field *end = formatter->fields + formatter->count;
+	char *at = room_for_row(formatter);
+
+	for (struct field *field = formatter->fields; field < end; field++) {
+		union cell cell = row[field->cell];
+		const struct cached_cell *cached_cell = cached_cell_for(formatter, field, cell);
+
+		if (cell.number + 1 > field->repeats) {
+			at = format_cell(formatter, field, cell, at);
+		} else if (cached_cell->cell == cell.number && cached_cell->stamp == field->stamp) {
+			memcpy(at, cached_cell->bytes, CACHED_CELL_BYTES);
+			at += cached_cell->length;
+		} else {
+			at = format_and_cache(formatter, field, cell, at, format_cell);
+		}
+	}
+	return at;
+}
+
+/* The end of the text if it could be copied as it is, having no `a` or `b`; else NULL. */
+static ALWAYS_INLINE char *put_plain(char *at, const struct field *field, const char *text, char a,
+				     char b)
+{
+	return field->padded ? plain_copy_padded(at, text, SHORT_TEXT_BYTES, a, b) : NULL;
+}
+
+#endif

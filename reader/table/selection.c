@@ -1,0 +1,142 @@
+/* The part of a trace that --cpu, --thread, --since and --until ask for. */
+#include "reader/table/selection.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool scan_cpu(const char **at, uint64_t *cpu)
+{
+	return scan_decimal(at, cpu) && *cpu < TB_MAX_CPUS;
+}
+
+static bool scan_range(const char **at, uint64_t *first, uint64_t *last)
+{
+	if (!scan_cpu(at, first))
+		return false;
+	*last = *first;
+	if (**at == '-') {
+		++*at;
+		if (!scan_cpu(at, last))
+			return false;
+	}
+	return *first <= *last && (!**at || **at == ',');
+}
+
+int selection_add_cpus(struct selection *selection, const char *list, struct tb_error *error)
+{
+	const char *at = list;
+
+	do {
+		uint64_t first;
+		uint64_t last;
+
+		if (!scan_range(&at, &first, &last))
+			return error_set(
+				error, TB_E_USAGE,
+				"--cpu takes CPUs from 0 to %u, as in 0,2-3, and not \"%s\"",
+				TB_MAX_CPUS - 1, list);
+		if (!array_reserve(&selection->cpus, (size_t)last + 1))
+			return error_memory(error);
+		if (selection->cpus.count <= last)
+			selection->cpus.count = (size_t)last + 1;
+		while (first <= last)
+			selection->cpus.items[first++] = true;
+	} while (*at++);
+	return TB_OK;
+}
+
+int selection_add_thread(struct selection *selection, const char *pattern, struct tb_error *error)
+{
+	struct thread_pattern *added;
+
+	if (!*pattern)
+		return error_set(error, TB_E_USAGE, "--thread takes a name, a glob or an id");
+	added = array_push(&selection->threads);
+	if (!added)
+		return error_memory(error);
+
+	added->glob = pattern;
+	if (!parse_number(pattern, &added->id))
+		added->id = TB_UNKNOWN;
+	return TB_OK;
+}
+
+bool selection_has_cpu(const struct selection *selection, uint32_t cpu)
+{
+	if (!selection->cpus.count || cpu == TB_ALL_CPUS)
+		return true;
+	return cpu < selection->cpus.count && selection->cpus.items[cpu];
+}
+
+/* A name such as "pool[3]" matches itself, though as a glob it would not. */
+static bool name_matches(const char *glob, const char *name)
+{
+	return !strcmp(glob, name) || (strpbrk(glob, "*?[\\") && !fnmatch(glob, name, 0));
+}
+
+bool selection_has_thread(const struct selection *selection, uint64_t id, const char *name)
+{
+	bool found = !selection->threads.count;
+
+	for (size_t i = 0; i < selection->threads.count; i++) {
+		struct thread_pattern *pattern = &selection->threads.items[i];
+
+		if (found && pattern->matched)
+			continue;
+		if ((id != TB_UNKNOWN && id == pattern->id) ||
+		    (name && name_matches(pattern->glob, name)))
+			found = pattern->matched = true;
+	}
+	return found;
+}
+
+uint64_t selection_since(const struct selection *selection, uint64_t first_ns)
+{
+	return selection->since.given ? moment_ns(selection->since, first_ns) : 0;
+}
+
+uint64_t selection_until(const struct selection *selection, uint64_t first_ns)
+{
+	return selection->until.given ? moment_ns(selection->until, first_ns) : UINT64_MAX;
+}
+
+static bool has_thread_of(const struct selection *selection, const struct column *columns,
+			  size_t count, const union cell *row)
+{
+	bool named = false;
+
+	for (size_t i = 0; i < count; i++) {
+		bool is_name = columns[i].type == COLUMN_TEXT;
+
+		if (!(columns[i].flags & COLUMN_IS_THREAD) || !cell_known(columns[i].type, row[i]))
+			continue;
+		if (selection_has_thread(selection, is_name ? TB_UNKNOWN : row[i].number,
+					 is_name ? row[i].text : NULL))
+			return true;
+		named = true;
+	}
+	return !named;
+}
+
+bool selection_has_row(const struct selection *selection, const struct column *columns,
+		       size_t count, const union cell *row, uint64_t first_ns)
+{
+	bool timed = selection_is_timed(selection);
+
+	for (size_t i = 0; i < count; i++) {
+		if (selection->cpus.count && (columns[i].flags & COLUMN_IS_CPU) &&
+		    !selection_has_cpu(selection, (uint32_t)row[i].number))
+			return false;
+		if (timed && (columns[i].flags & COLUMN_IS_WHEN) &&
+		    !selection_has_time(selection, first_ns, row[i].number))
+			return false;
+	}
+	return !selection->threads.count || has_thread_of(selection, columns, count, row);
+}
+
+void selection_free(struct selection *selection)
+{
+	free(selection->cpus.items);
+	free(selection->threads.items);
+}

@@ -1,0 +1,64 @@
+/* The part of a trace that --cpu, --thread, --since and --until ask for. */
+#ifndef READER_TABLE_SELECTION_H
+#define READER_TABLE_SELECTION_H
+
+#include "reader/base/array.h"
+#include "reader/base/units.h"
+#include "reader/table/column.h"
+
+struct thread_pattern {
+	const char *glob;
+	uint64_t id;  /* unknown unless the glob is a number */
+	bool matched; /* selection_has_thread() has been asked about such a thread */
+};
+
+/* Starts zeroed, which selects everything. */
+struct selection {
+	ARRAY(bool) cpus;
+	ARRAY(struct thread_pattern) threads;
+	struct moment since;
+	struct moment until; /* inclusive */
+};
+
+/* Adds CPUs, as in "0,2-3". */
+int selection_add_cpus(struct selection *selection, const char *list, struct tb_error *error);
+
+/* Adds a name, a glob or an id. The text must outlive the selection. */
+int selection_add_thread(struct selection *selection, const char *pattern, struct tb_error *error);
+
+/* Whether it has a --since or an --until. */
+static inline bool selection_is_timed(const struct selection *selection)
+{
+	return selection->since.given || selection->until.given;
+}
+
+static inline bool selection_is_everything(const struct selection *selection)
+{
+	return !selection->cpus.count && !selection->threads.count &&
+	       !selection_is_timed(selection);
+}
+
+/* TB_ALL_CPUS is always selected. */
+bool selection_has_cpu(const struct selection *selection, uint32_t cpu);
+
+/* `id` may be unknown, and `name` NULL. */
+bool selection_has_thread(const struct selection *selection, uint64_t id, const char *name);
+
+/* The window on the trace's clock, given the time of its first event: 0 to UINT64_MAX if open. */
+uint64_t selection_since(const struct selection *selection, uint64_t first_ns);
+uint64_t selection_until(const struct selection *selection, uint64_t first_ns);
+
+static inline bool selection_has_time(const struct selection *selection, uint64_t first_ns,
+				      uint64_t time_ns)
+{
+	return time_ns >= selection_since(selection, first_ns) &&
+	       time_ns <= selection_until(selection, first_ns);
+}
+
+/* By the columns marked COLUMN_IS_*. A row that has no CPU, or no thread, passes that test. */
+bool selection_has_row(const struct selection *selection, const struct column *columns,
+		       size_t count, const union cell *row, uint64_t first_ns);
+
+void selection_free(struct selection *selection);
+
+#endif

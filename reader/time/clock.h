@@ -1,0 +1,109 @@
+/* From raw clock readings to nanoseconds. docs/model.md says what is repaired, and how. */
+#ifndef READER_TIME_CLOCK_H
+#define READER_TIME_CLOCK_H
+
+#include "reader/source/queues.h"
+
+/* The rates for which the conversion is exact in 64 bits. */
+#define MAX_TSC_HZ 18000000000ull
+
+/* From `time_ns` on, the TSC of every CPU runs at `hz`. */
+struct rate_change {
+	uint64_t time_ns;
+	uint64_t hz;
+	uint64_t number; /* of the entry that told of it */
+	uint32_t cpu;
+};
+
+/* A row of entries with the same TSC. */
+struct standstill {
+	uint64_t tsc;
+	uint64_t from_ns;
+	uint64_t entries;
+	uint64_t ends;	/* entries that end a run, an interrupt, a span or a call */
+	uint64_t ticks; /* of the kernel clock */
+	bool stuck;	/* too much has happened in it for a counter that runs */
+};
+
+struct cpu_clock {
+	bool started;
+	bool may_sleep; /* after its last entry */
+	uint64_t tsc;	/* widened */
+	uint64_t time_ns;
+	uint64_t given_ns; /* the time of its last record, corrected */
+	int64_t offset_ns; /* the user's correction */
+	uint64_t gap_ns;   /* one more than its time at its last gap */
+	uint64_t held_ns;  /* no entry is given an earlier time */
+	uint64_t skew;	   /* the cycles by which its TSC was found to be behind */
+	struct standstill still;
+
+	/* time_ns = base_ns + (tsc - base_tsc) / hz, with less than a second after the base. */
+	uint64_t base_tsc;
+	uint64_t base_ns;
+	uint64_t hz;
+	size_t next_change;
+
+	uint32_t kclock;      /* as read */
+	uint64_t ticks;	      /* since the first entry */
+	uint64_t anchor_ns;   /* the time is at least this plus those ticks */
+	uint64_t forgiven_ns; /* by how much the anchor has been eased for drift */
+};
+
+struct clock {
+	struct meta *meta;
+	ARRAY(struct cpu_clock) queues;
+	ARRAY(struct rate_change) changes; /* in time order */
+	struct cpu_clock recent;	   /* what a lane that starts late is set by */
+	uint64_t hz;			   /* at the start of the trace */
+	uint64_t mask;
+	uint64_t routine_cycles;  /* a longer step of the TSC takes the slow path */
+	uint64_t kclock_reach_ns; /* in a longer silence the kernel clock may have wrapped */
+	bool has_kclock;
+	bool sleeps; /* the TSC is known to stop */
+	bool dead;   /* it never ran */
+	bool loses_ticks;
+	bool rehearsing;
+
+	uint64_t repairs;
+	uint64_t repaired_ns;
+	uint64_t wraps;
+};
+
+#define MAX_WAKING 256u
+
+/*
+ * A lane's last entries, from a wake-up on, while the kernel clock has not ticked. A tick is often
+ * counted after the wake-up, but the time that it shows was lost before, so these may yet move.
+ */
+struct waking {
+	uint32_t count;
+	struct tb_record *entries[MAX_WAKING];
+};
+
+/*
+ * The merge holds back this many of a lane's last entries until more come, or the source has no
+ * more: what follows an entry may show that the TSC had stuck by then.
+ */
+#define CLOCK_LOOKAHEAD 64u
+
+/* Takes the settings "tsc-hz" and "clock-offset". */
+int clock_init(struct clock *clock, struct meta *meta, struct tb_error *error);
+
+/*
+ * Decides on the rate from the raw records that are in the feed. Unless `must`, returns false, with
+ * nothing decided, if more of them are needed.
+ */
+bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must);
+
+/*
+ * Gives records of one lane, in order, their time_ns and a widened tsc. The caller holds back those
+ * in `waking`, which may be NULL, until the next call, or else empties it. Returns how many had a
+ * TSC.
+ */
+size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
+		   struct waking *waking);
+
+/* Reports the sum of the repairs, and frees. */
+void clock_finish(struct clock *clock);
+
+#endif

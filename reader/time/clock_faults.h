@@ -1,0 +1,45 @@
+/* What the clocks cannot vouch for: noticing it, and marking the durations that it touches. */
+#ifndef READER_TIME_CLOCK_FAULTS_H
+#define READER_TIME_CLOCK_FAULTS_H
+
+#include "reader/os/monotonic.h"
+#include "reader/time/clock.h"
+
+/* Rounded up. */
+static inline uint64_t tick_ns(const struct clock *clock)
+{
+	return NS_PER_S / clock->meta->header.kclock_hz + 1;
+}
+
+/* A time of that lane, with the user's correction. */
+static inline uint64_t with_offset(const struct cpu_clock *queue, uint64_t time_ns)
+{
+	if (queue->offset_ns < 0 && time_ns < -(uint64_t)queue->offset_ns)
+		return 0;
+	return time_ns + (uint64_t)queue->offset_ns;
+}
+
+/* The TSC runs at `hz` in some part of the trace. */
+void note_rate(struct clock *clock, uint64_t hz);
+
+/* The time between two entries is unknown. */
+void doubt_step(struct clock *clock, const struct cpu_clock *queue, uint64_t from_ns,
+		uint64_t until_ns);
+
+/* One CPU's TSC missed an unknown time in that stretch, and so no longer agrees with the others. */
+void doubt_lost_time(struct clock *clock, uint32_t cpu, uint64_t from_ns, uint64_t until_ns);
+
+/* No time in the trace is more exact than a tick of the kernel clock. */
+void doubt_below_a_tick(struct clock *clock);
+
+/* Whether the kernel clock's step of `ticks` to this entry is really one backwards. */
+bool kclock_was_set_back(const struct clock *clock, const struct cpu_clock *queue,
+			 const struct tb_record *record, uint32_t ticks);
+void report_set_back(struct clock *clock, uint32_t cpu, uint64_t from_ns, uint64_t until_ns);
+
+/* For an entry whose TSC stood still or went far: before the lane moves on to it, and after. */
+void watch_standstill(struct clock *clock, uint32_t cpu, const struct tb_record *record);
+void checker_step(struct clock *clock, uint32_t cpu, const struct tb_record *record,
+		  uint64_t before_ns);
+
+#endif

@@ -1,0 +1,273 @@
+/*
+ * Measuring the TSC's rate.
+ *
+ * A TSC that stops in sleep and one whose rate is overstated both fall behind the kernel clock.
+ * They differ while a CPU is busy, so the rate is measured in windows without idle time. The median
+ * stands up to a kernel clock that lags now and then, and to a narrow TSC that wraps in a long
+ * silence.
+ *
+ * A kernel clock that loses ticks and a TSC whose rate is understated both let the TSC run ahead.
+ * With a wrong rate the ticks stay on a straight line, and none is as long as the stated rate says.
+ * Lost ticks leave the others their stated length, or come at uneven times.
+ */
+#include "reader/time/rate.h"
+
+#include <stdlib.h>
+
+#define WINDOW_TICKS 32u
+#define WINDOWS_A_SECOND \
+	500u /* at most: a fine kernel clock is a cached copy, and coarser than it looks */
+#define FEWEST_WINDOWS 3u
+#define MOST_WINDOWS 1024u
+#define AGREEMENT 0.08
+#define EXACT 0.02	/* a tick this close to its stated length confirms the rate */
+#define STRAY_TICKS 2.5 /* how far the ticks of a steady kernel clock spread about their line */
+#define STRAY_SECONDS 0.004
+#define MOST_LOST 1.5 /* uneven ticks explain no larger ratio, unless many have their length */
+
+struct span {
+	double cycles;
+	double ticks;
+};
+
+struct windows {
+	struct span list[MOST_WINDOWS];
+	size_t count;
+	struct span overall;
+	struct span unwrapped;
+	double stated; /* cycles in a tick, by the rate that the trace gives; or 0 */
+	bool has_switches;
+};
+
+/* The steps from one tick of the kernel clock to a later one, against the stated rate. */
+struct tick_steps {
+	double count;
+	double exact;
+	double fitting; /* no longer than stated */
+	double spread;	/* in ticks, about the line of the overall rate */
+};
+
+/* Returns the earliest change of rate, or NULL. */
+static const struct tb_record *look_over(const struct feed *feed, struct rate_survey *survey,
+					 struct windows *windows)
+{
+	const struct tb_header *header = &feed->meta->header;
+	const struct tb_record *change = NULL;
+	const struct tb_record *first = NULL;
+
+	for (size_t i = 0; i < feed->queues.count; i++) {
+		EACH_RECORD(&feed->queues.items[i], record)
+		{
+			if (!is_raw_entry(record))
+				continue;
+			first = first ? first : record;
+			survey->entries++;
+			survey->tsc_moves |= record->tsc != first->tsc;
+			survey->kclock_moves |=
+				header->kclock_hz && record->kclock != first->kclock;
+			windows->has_switches |= record_type(record) == TB_EV_SWITCH;
+			if (record_type(record) == TB_EV_CLOCK_CHANGE && !is_restart(record) &&
+			    (!change || (record->cpu != change->cpu &&
+					 (int64_t)((record->tsc - change->tsc)
+						   << (64 - header->tsc_bits)) < 0)))
+				change = record;
+		}
+	}
+	return change;
+}
+
+static void extend(struct span *span, uint64_t cycles, uint32_t ticks)
+{
+	span->cycles += (double)cycles;
+	span->ticks += ticks;
+}
+
+static void measure_queue(const struct tb_header *header, const struct queue *queue,
+			  const struct tb_record *change, struct rate_survey *survey,
+			  struct windows *windows)
+{
+	uint64_t mask = UINT64_MAX >> (64 - header->tsc_bits);
+	uint32_t least = header->kclock_hz / WINDOWS_A_SECOND;
+	const struct tb_record *last = NULL;
+	struct span window = { 0 };
+	uint32_t kclock = 0;
+
+	least = least > WINDOW_TICKS ? least : WINDOW_TICKS;
+	EACH_RECORD(queue, record)
+	{
+		uint64_t cycles = last ? (record->tsc - last->tsc) & mask : 0;
+		uint32_t ticks = last ? kclock_step(header, kclock, record->kclock) : 0;
+
+		if (!is_raw_entry(record)) {
+			last = record->kind == KIND_GAP ? NULL : last;
+			continue;
+		}
+		if (!last || ticks)
+			kclock = record->kclock;
+		if (last && !ticks && cycles > mask / 2)
+			continue;
+
+		/* The kernel clock may have wrapped in this silence, which then measures nothing.
+		 */
+		if (windows->stated > 0 && (double)cycles >= windows->stated * kclock_reach(header))
+			cycles = ticks = 0;
+
+		/* Nor does a boot, in which the tick has not been started yet. */
+		if (last && !last->kclock)
+			cycles = ticks = 0;
+
+		/* Nor does a TSC that has stuck, or a kernel clock that was set back. */
+		if ((!cycles && last && !leaves_idle(last)) || is_restart(record) ||
+		    (header->kclock_bits == 32 && ticks > INT32_MAX &&
+		     (double)cycles < windows->stated * ticks / 2))
+			cycles = ticks = 0;
+
+		extend(&windows->overall, cycles, ticks);
+		extend(&window, cycles, ticks);
+		if (windows->stated * ticks < (double)mask / 2)
+			extend(&windows->unwrapped, cycles, ticks);
+		if (last && windows->has_switches && leaves_idle(last)) {
+			survey->idles = true;
+			window = (struct span){ 0 };
+		}
+		if (window.ticks >= least && windows->count < MOST_WINDOWS) {
+			windows->list[windows->count++] = window;
+			window = (struct span){ 0 };
+		}
+		if (record == change)
+			return;
+		last = record;
+	}
+}
+
+static double per_tick(struct span span)
+{
+	return span.cycles / span.ticks;
+}
+
+static int slower_first(const void *left, const void *right)
+{
+	double a = per_tick(*(const struct span *)left);
+	double b = per_tick(*(const struct span *)right);
+
+	return (a > b) - (a < b);
+}
+
+static uint64_t hertz(const struct tb_header *header, struct span span)
+{
+	double hz = per_tick(span) * header->kclock_hz;
+
+	return hz < (double)INT64_MAX ? (uint64_t)(hz + 0.5) : 0;
+}
+
+static uint64_t steady_rate(const struct tb_header *header, struct windows *windows)
+{
+	struct span agreed = { 0 };
+	size_t agreeing = 0;
+	double median;
+
+	if (windows->count < FEWEST_WINDOWS)
+		return 0;
+	qsort(windows->list, windows->count, sizeof(windows->list[0]), slower_first);
+	median = per_tick(windows->list[windows->count / 2]);
+
+	for (size_t i = 0; i < windows->count; i++) {
+		double rate = per_tick(windows->list[i]);
+
+		if (rate >= median * (1 - AGREEMENT) && rate <= median * (1 + AGREEMENT)) {
+			agreed.cycles += windows->list[i].cycles;
+			agreed.ticks += windows->list[i].ticks;
+			agreeing++;
+		}
+	}
+	return agreeing * 4 >= windows->count * 3 ? hertz(header, agreed) : 0;
+}
+
+static uint64_t rate_if_long_enough(const struct tb_header *header, struct span span)
+{
+	return span.ticks >= WINDOW_TICKS && span.ticks * WINDOWS_A_SECOND >= header->kclock_hz
+		       ? hertz(header, span)
+		       : 0;
+}
+
+static void follow_ticks(const struct tb_header *header, const struct queue *queue,
+			 const struct windows *windows, struct tick_steps *steps)
+{
+	uint64_t mask = UINT64_MAX >> (64 - header->tsc_bits);
+	const struct tb_record *last = NULL;
+	double off = 0;
+	double least = 0;
+	double most = 0;
+
+	EACH_RECORD(queue, record)
+	{
+		uint32_t ticks = last ? kclock_step(header, last->kclock, record->kclock) : 0;
+		double cycles = last ? (double)((record->tsc - last->tsc) & mask) : 0;
+		double stated = windows->stated * ticks;
+
+		if (!is_raw_entry(record) || !record->kclock)
+			last = record->kind == KIND_GAP ? NULL : last;
+		else if (!last || ticks)
+			last = record;
+		if (last != record || !ticks || stated >= (double)mask / 2)
+			continue;
+
+		steps->count++;
+		steps->fitting += cycles <= stated * (1 + EXACT);
+		steps->exact += cycles <= stated * (1 + EXACT) && cycles >= stated * (1 - EXACT);
+		off += cycles / per_tick(windows->unwrapped) - ticks;
+		least = off < least ? off : least;
+		most = off > most ? off : most;
+	}
+	steps->spread = most - least > steps->spread ? most - least : steps->spread;
+}
+
+/* For a TSC that measures `hz`, which is more than its stated rate. */
+static bool loses_ticks(const struct feed *feed, const struct windows *windows, uint64_t hz)
+{
+	const struct tb_header *header = &feed->meta->header;
+	struct tick_steps steps = { 0 };
+
+	for (size_t i = 0; i < feed->queues.count; i++)
+		follow_ticks(header, &feed->queues.items[i], windows, &steps);
+
+	if (steps.exact * 2 > steps.count)
+		return true;
+	if (steps.spread <= STRAY_TICKS + STRAY_SECONDS * header->kclock_hz)
+		return false;
+	return steps.fitting * 4 >= steps.count ||
+	       (double)hz < windows->stated * header->kclock_hz * MOST_LOST;
+}
+
+void rate_survey(const struct feed *feed, struct rate_survey *survey)
+{
+	const struct tb_header *header = &feed->meta->header;
+	struct windows windows = { .count = 0 };
+	const struct tb_record *change;
+	uint64_t hz;
+
+	*survey = (struct rate_survey){ 0 };
+	change = look_over(feed, survey, &windows);
+	survey->first_hz = change ? change->words[0] : 0;
+	if (!survey->kclock_moves)
+		return;
+
+	windows.stated =
+		(double)(survey->first_hz ? survey->first_hz : header->tsc_hz) / header->kclock_hz;
+
+	/* Only its own lane knows exactly where a change falls. */
+	for (size_t i = 0; i < feed->queues.count; i++)
+		if (!change || change->cpu == i)
+			measure_queue(header, &feed->queues.items[i], change, survey, &windows);
+
+	survey->steady_hz = steady_rate(header, &windows);
+	survey->overall_hz = rate_if_long_enough(header, windows.overall);
+	survey->unwrapped_hz = rate_if_long_enough(header, windows.unwrapped);
+	survey->has_switches = windows.has_switches;
+
+	/* Sleep bends the line too, and shows in an overall rate below that of the busy times. */
+	hz = survey->steady_hz ? survey->steady_hz : survey->overall_hz;
+	if (windows.stated > 0 && (double)hz > windows.stated * header->kclock_hz * (1 + EXACT) &&
+	    (double)survey->unwrapped_hz > (double)hz * (1 - AGREEMENT))
+		survey->loses_ticks = loses_ticks(feed, &windows, hz);
+}

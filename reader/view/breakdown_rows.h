@@ -1,0 +1,35 @@
+/* The parts of an account as rows. */
+#ifndef READER_VIEW_BREAKDOWN_ROWS_H
+#define READER_VIEW_BREAKDOWN_ROWS_H
+
+#include "reader/analysis/why/breakdown.h"
+#include "reader/table/table.h"
+
+enum breakdown_column {
+	BREAKDOWN_CAUSE,
+	BREAKDOWN_NAME,
+	BREAKDOWN_TIME,
+	BREAKDOWN_PERCENT,
+	BREAKDOWN_ID,
+	BREAKDOWN_PRIORITY,
+	BREAKDOWN_CPU,
+	BREAKDOWN_PHASE,
+	BREAKDOWN_AWAITED,
+	BREAKDOWN_AWAITED_NAME,
+	BREAKDOWN_FROM,
+	BREAKDOWN_UNTIL,
+	BREAKDOWN_UNFINISHED,
+	BREAKDOWN_COLUMNS
+};
+
+extern const struct column breakdown_columns[BREAKDOWN_COLUMNS];
+
+/* The columns of a table for people: of a ready delay alone, and of any other window. */
+#define DELAY_READABLE "cause,name,id,priority,time,percent"
+#define BREAKDOWN_READABLE "phase,awaited_name,cause,name,id,priority,cpu,time,percent"
+
+/* `unfinished`: the window is only the part of something longer that the trace shows. */
+void breakdown_rows(const struct breakdown *breakdown, bool unfinished, struct tb_trace *trace,
+		    struct table *table);
+
+#endif

@@ -1,0 +1,48 @@
+/* Entries and threads in words. The text is raw: whoever shows it escapes it. */
+#ifndef READER_VIEW_DESCRIBE_H
+#define READER_VIEW_DESCRIBE_H
+
+#include "reader/event/names.h"
+#include "reader/event/record.h"
+#include "reader/view/labels.h"
+
+/* Room for any entry's text. */
+#define ENTRY_TEXT_BYTES 8448
+
+/* "switch", "log" and so on; "event" for a user's, and "unknown". A new type is a line in a table.
+ */
+const char *entry_type_name(uint32_t kind);
+
+/* What the entry says, with the names that hold as of the entry being delivered. */
+void describe_entry(struct text *text, struct tb_trace *trace, const struct tb_record *record);
+
+/* The names of an entry's threads, as of the entry being delivered. They last, and may be NULL. */
+struct entry_names {
+	const char *context;
+	const char *subject;
+};
+
+struct entry_names entry_names(struct tb_trace *trace, const struct tb_record *record);
+
+/* For an entry that was kept, whose threads may since have been renamed or replaced. `labels` may
+ * be NULL. */
+void describe_entry_with(struct text *text, struct tb_trace *trace, const struct tb_record *record,
+			 const struct entry_names *names, struct labels *labels);
+
+/* "name:7", or the name alone if the id is an address; the id if `name` is NULL. Either may be
+ * unknown. */
+void describe_thread(struct text *text, uint64_t id, const char *name);
+
+/* The name of a thread, an interrupt or an object, or else its id. `kind` is a tb_name_kind. */
+void describe_id(struct text *text, struct tb_trace *trace, uint32_t kind, uint64_t id);
+
+/* The thread that an entry is about apart from its context, such as the one made ready; or unknown.
+ */
+static inline uint64_t entry_subject(const struct tb_record *record)
+{
+	uint32_t type = record_type(record);
+
+	return type >= TB_EV_SWITCH && type <= TB_EV_THREAD_SUSPEND ? record->words[0] : TB_UNKNOWN;
+}
+
+#endif
