@@ -267,13 +267,23 @@ static bool early_wake_is_seen(const struct simulation *sim, const struct sim_in
 	       !truth_gap_between(sim, ready->cpu, ready->wake, ready->begin);
 }
 
+/* Entries after the last one that survives make a gap of no length. */
+static bool ends_in_loss(const struct simulation *sim)
+{
+	for (size_t i = sim->last; i < sim->events.count; i++)
+		if (was_lost(&sim->events.items[i]))
+			return true;
+	return false;
+}
+
 bool truth_is_unbroken(const struct simulation *sim, const struct sim_interval *interval)
 {
 	/* Anything else can be ended from any CPU, since threads move. */
 	bool on_one_cpu = interval->kind == SIM_RUN || interval->kind == SIM_IRQ;
 
 	if (!sim->events.items[interval->begin].survives ||
-	    (interval->end <= sim->last && !sim->events.items[interval->end].survives))
+	    (interval->end <= sim->last ? !sim->events.items[interval->end].survives
+					: ends_in_loss(sim)))
 		return false;
 	if (interval->kind == SIM_READY && truth_woke_early(interval) &&
 	    !early_wake_is_seen(sim, interval))
