@@ -85,5 +85,9 @@ $(BUILD)/obj/reader/%.o: reader/%.c $(BUILD)/libraries
 $(BUILD)/tbuf: $(call objects,$(CLI_SOURCES) $(OUTPUT_SOURCES) $(LIBRARY_SOURCES))
 	$(call link,$(OPTIONAL_LIBS))
 
+.PHONY: list-reader-objects
+list-reader-objects: $(call objects,$(CLI_SOURCES) $(OUTPUT_SOURCES) $(LIBRARY_SOURCES))
+	@echo $^
+
 include $(filter-out mk/libraries.mk,$(wildcard mk/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
