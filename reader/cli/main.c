@@ -3,12 +3,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "reader/base/must.h"
 #include "reader/cli/arguments.h"
 #include "reader/cli/caveats.h"
 #include "reader/cli/help.h"
 #include "reader/cli/signals.h"
 #include "reader/table/filter.h"
 #include "reader/trace/trace.h"
+#include "reader/tui/screen.h"
 
 static int show_help(struct cli *cli)
 {
@@ -110,6 +112,24 @@ static void release(struct cli *cli)
 	free(cli->given.items);
 }
 
+/*
+ * Called from any depth, so it releases only what outlives the process: the terminal, unfinished
+ * output, and the source, which may have to resume its target.
+ */
+static void exit_out_of_memory(void *user)
+{
+	struct cli *cli = user;
+
+	screen_close();
+	signals_discard_output();
+	if (cli->out)
+		writer_flush(cli->out);
+	report(cli, error_memory(&cli->error));
+	signals_stop_trace(NULL);
+	tb_trace_close(cli->trace);
+	exit(STATUS_TROUBLE);
+}
+
 int main(int argc, char **argv)
 {
 	struct cli cli = { 0 };
@@ -118,6 +138,7 @@ int main(int argc, char **argv)
 	/* For the widths of characters. Numbers keep their one form. */
 	setlocale(LC_CTYPE, "");
 	signals_start();
+	on_out_of_memory(exit_out_of_memory, &cli);
 
 	status = finish_output(&cli, run(&cli, argv + (argc > 0)));
 	if (status < 0)

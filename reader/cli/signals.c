@@ -16,6 +16,14 @@ static volatile sig_atomic_t awaits_producer;
 static volatile sig_atomic_t has_file;
 static char file[PATH_MAX];
 
+void signals_discard_output(void)
+{
+	if (has_file)
+		unlink(file);
+	if (unfinished)
+		folder_discard(unfinished);
+}
+
 static void on_interrupt(int number)
 {
 	struct tb_trace *trace = stoppable;
@@ -33,10 +41,7 @@ static void on_interrupt(int number)
 		return;
 	}
 
-	if (has_file)
-		unlink(file);
-	if (unfinished)
-		folder_discard(unfinished);
+	signals_discard_output();
 	signal(number, SIG_DFL);
 	raise(number);
 }

@@ -27,4 +27,7 @@ void signals_remove_file(const char *path);
 /* Likewise, an unfinished folder. It must stay open until this is called with NULL. */
 void signals_remove_folder(const struct folder *folder);
 
+/* Removes that file and that folder now. Safe in a signal handler. */
+void signals_discard_output(void);
+
 #endif

@@ -109,6 +109,7 @@ static int open_curses(struct tb_error *error)
 	if (screen.curses) {
 		endwin();
 		delscreen(screen.curses);
+		screen.curses = NULL;
 	}
 	if (screen.keyboard != stdin)
 		fclose(screen.keyboard);
@@ -138,9 +139,12 @@ int screen_open(bool colour, struct tb_error *error)
 
 void screen_close(void)
 {
+	if (!screen.curses)
+		return;
 	endwin();
 	restore_signals();
 	delscreen(screen.curses);
+	screen.curses = NULL;
 	if (screen.keyboard != stdin)
 		fclose(screen.keyboard);
 }

@@ -32,6 +32,8 @@ enum screen_key {
 /* Whether screen_open() can work: this build has ncurses, and the output is a terminal. */
 int screen_check(struct tb_error *error);
 int screen_open(bool colour, struct tb_error *error);
+
+/* Restores the terminal. It does nothing if the screen is not open. */
 void screen_close(void);
 
 int screen_lines(void);

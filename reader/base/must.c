@@ -1,0 +1,18 @@
+/* Passes a failed allocation to the command line, which alone may end the process. */
+#include "reader/base/must.h"
+
+static void (*end_process)(void *user);
+static void *end_process_user;
+
+void on_out_of_memory(void (*handler)(void *user), void *user)
+{
+	end_process = handler;
+	end_process_user = user;
+}
+
+void die_out_of_memory(void)
+{
+	if (end_process)
+		end_process(end_process_user);
+	__builtin_trap();
+}
