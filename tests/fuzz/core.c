@@ -1,5 +1,5 @@
 /* Fuzzes an ELF core: its program headers, and the notes that name a mapped buffer. */
-#include "reader/source/memory/dump/core.h"
+#include "reader/source/memory/dump/dump.h"
 #include "support/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,4 +1,4 @@
-/* Fuzzes memory listings, as debuggers and hex dumpers print them. */
+/* Fuzzes memory listings in every layout: with or without addresses, wrapped, base64, UF2. */
 #include "support/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

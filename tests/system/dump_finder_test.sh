@@ -158,7 +158,7 @@ test_limits_are_stated() {
 	refuses "limit of 1000000 bytes" <(cat zeros) --max-size 1000000
 	truncate -s $(((1 << 40) + 1)) huge
 	refuses "limit of $((1 << 40)) bytes" huge
-	tr '\0' A <zeros >line
+	head -c 65M /dev/zero | tr '\0' . >line
 	refuses "no trace buffer" line
 	contains "$(cat err)" "line 1 is longer than the limit of 64 KiB"
 }

@@ -216,11 +216,15 @@ test_plain_hex() {
 test_a_damaged_line_of_plain_hex_moves_nothing() {
 	make_buffer
 	local line=$((1 + ($(ring_at buffer 1) + 128) / 32)) edit
-	for edit in 's/^..//' 's/^.//' 's/^./?/' 's/^/00/' 's/^.\{20\}/&\n/' 's/$/[ 1.5] usb: reset/'; do
+	for edit in 's/^..//' 's/^.//' 's/^./?/' 's/^/00/'; do
 		xxd -p -c 32 buffer | sed "$line$edit" >text
 		exits 0 tbuf list --format csv text
 		contains "$(cat err)" "line $line is damaged"
 		equal "$(grep -v ',lost,\|,1,0,switch,' expected)" "$(grep -v ,lost, out)"
+	done
+	for edit in 's/^.\{20\}/&\n/' 's/$/[ 1.5] usb: reset/'; do
+		xxd -p -c 32 buffer | sed "$line$edit" >text
+		lists_alike text
 	done
 }
 

@@ -2,7 +2,7 @@
  * A core needs only its program headers read. That is done here and not by libelf, so that a core
  * that ends anywhere gives what it has, in any build.
  */
-#include "reader/source/memory/dump/core.h"
+#include "reader/source/memory/dump/dump.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -23,7 +23,7 @@
 #define HEADER_BYTES 64u
 
 /* Where the fields lie in the file's header, a section header and a program header. */
-static const struct layout {
+static const struct elf_layout {
 	uint8_t word;
 	uint8_t e_phoff, e_shoff, e_phentsize, e_phnum;
 	uint8_t sh_info;
@@ -36,7 +36,7 @@ static const struct layout {
 struct core {
 	struct ranges *ranges;
 	struct core_notes *notes;
-	const struct layout *layout;
+	const struct elf_layout *layout;
 	bool big_endian;
 	uint64_t size;
 	uint64_t needed; /* the size that it would have if it were whole */
@@ -76,7 +76,7 @@ static bool fetch(struct core *core, uint8_t *bytes, size_t size, uint64_t offse
 
 static uint64_t count_segments(struct core *core, const uint8_t *header)
 {
-	const struct layout *layout = core->layout;
+	const struct elf_layout *layout = core->layout;
 	uint64_t count = integer_at(header + layout->e_phnum, 2, core->big_endian);
 	uint8_t info[4];
 
@@ -88,7 +88,7 @@ static uint64_t count_segments(struct core *core, const uint8_t *header)
 
 static int add_segment(struct core *core, const uint8_t *segment, struct tb_error *error)
 {
-	const struct layout *layout = core->layout;
+	const struct elf_layout *layout = core->layout;
 	uint64_t offset = word(core, segment + layout->p_offset);
 	uint64_t address = word(core, segment + layout->p_vaddr);
 	uint64_t size = present(core, offset, word(core, segment + layout->p_filesz));

@@ -6,7 +6,7 @@
 
 #include "reader/base/integer.h"
 #include "reader/os/file.h"
-#include "reader/source/memory/dump/core.h"
+#include "reader/source/memory/dump/dump.h"
 
 #define MAX_NOTE_BYTES (32u << 20)
 #define NOTE_HEADER_BYTES 12u
@@ -19,13 +19,13 @@
 /* The list of files has a count and a page size, three words for each mapping, then their paths. */
 #define PATHS_AT(word, count) ((2 + 3 * (count)) * (word))
 
-struct notes {
+struct elf_notes {
 	const struct core_notes *form;
 	uint8_t *bytes; /* a zero follows them */
 	size_t size;
 };
 
-struct note {
+struct elf_note {
 	const uint8_t *bytes;
 	size_t size;
 };
@@ -36,7 +36,8 @@ static uint64_t padded(uint64_t size)
 }
 
 /* Steps through the notes of one type: start with `*cursor` 0. */
-static bool next_note(const struct notes *notes, uint32_t type, uint64_t *cursor, struct note *note)
+static bool next_note(const struct elf_notes *notes, uint32_t type, uint64_t *cursor,
+		      struct elf_note *note)
 {
 	bool big_endian = notes->form->big_endian;
 
@@ -48,17 +49,17 @@ static bool next_note(const struct notes *notes, uint32_t type, uint64_t *cursor
 
 		*cursor = start + padded(size);
 		if (start + size <= notes->size && integer_at(header + 8, 4, big_endian) == type) {
-			*note = (struct note){ notes->bytes + start, (size_t)size };
+			*note = (struct elf_note){ notes->bytes + start, (size_t)size };
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool has_thread(const struct notes *notes, uint32_t id)
+static bool has_thread(const struct elf_notes *notes, uint32_t id)
 {
 	size_t at = THREAD_ID_AT(notes->form->word);
-	struct note note;
+	struct elf_note note;
 
 	for (uint64_t cursor = 0; next_note(notes, NOTE_THREAD, &cursor, &note);)
 		if (note.size >= at + 4 &&
@@ -67,7 +68,7 @@ static bool has_thread(const struct notes *notes, uint32_t id)
 	return false;
 }
 
-static int open_if_ours(struct meta *meta, const struct notes *notes, const char *path)
+static int open_if_ours(struct meta *meta, const struct elf_notes *notes, const char *path)
 {
 	int fd = open_plain_file(path, NULL);
 	struct tb_header header;
@@ -88,11 +89,11 @@ static int open_if_ours(struct meta *meta, const struct notes *notes, const char
 	return -1;
 }
 
-static int search_files(struct meta *meta, const struct notes *notes)
+static int search_files(struct meta *meta, const struct elf_notes *notes)
 {
 	size_t word = notes->form->word;
 	uint64_t cursor = 0, count;
-	struct note files;
+	struct elf_note files;
 
 	if (!next_note(notes, NOTE_FILES, &cursor, &files) || files.size < word)
 		return -1;
@@ -119,8 +120,9 @@ static int search_files(struct meta *meta, const struct notes *notes)
 
 int core_open_buffer_file(struct meta *meta, int core_fd, const struct core_notes *form)
 {
-	struct notes notes = { form, NULL,
-			       form->size < MAX_NOTE_BYTES ? (size_t)form->size : MAX_NOTE_BYTES };
+	struct elf_notes notes = { form, NULL,
+				   form->size < MAX_NOTE_BYTES ? (size_t)form->size
+							       : MAX_NOTE_BYTES };
 	int fd = -1;
 
 	notes.bytes = calloc(1, notes.size + 1);

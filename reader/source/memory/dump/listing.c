@@ -1,17 +1,16 @@
 /*
- * A memory listing copied from a terminal. Rows have no checksum, so each is judged by its
- * neighbours: it is held back until the next one shows that its address was right.
+ * Placing the rows of a listing by their addresses. Rows have no checksum, so each is held back
+ * until the next one shows that its address was right.
  */
 #include <string.h>
 
-#include "reader/source/memory/dump/row.h"
 #include "reader/source/memory/dump/text.h"
 
-struct listing {
-	struct radix_poll poll;
-	struct row held;
+struct listing_state {
+	struct address_poll poll;
+	struct listing_row held; /* its bytes are in load->held */
 	uint64_t held_line;
-	size_t star_column; /* from 1, if a line with a star followed it; else 0 */
+	size_t star_column; /* of a "*" line after the held row, from 1; or 0 */
 
 	/* Of the last row that was stored. */
 	uint64_t end;
@@ -27,7 +26,7 @@ static size_t trimmed_length(const struct line *line)
 	return length;
 }
 
-static bool is_star(const struct line *line)
+bool is_repeat_mark(const struct line *line)
 {
 	size_t length = trimmed_length(line);
 
@@ -36,32 +35,32 @@ static bool is_star(const struct line *line)
 }
 
 /*
- * After any other line, there is no telling where the repeats ended. But one that ends before the
- * star's column is blank, or a timestamp alone.
+ * A line of "*" repeats the held row up to the next row's address. Any other line in between may
+ * be a damaged row, and cancels that, unless it is too short to hold more than a timestamp.
  */
-static void note_other_line(struct listing *listing, const struct line *line)
+static void note_other_line(struct listing_state *listing, const struct line *line)
 {
-	if (is_star(line))
+	if (is_repeat_mark(line))
 		listing->star_column = trimmed_length(line);
 	else if (trimmed_length(line) >= listing->star_column)
 		listing->star_column = 0;
 }
 
-/* The rows on either side leave room for just this one, and it says that it lies elsewhere. */
-static bool is_astray(const struct listing *listing, const struct row *next)
+/* Whether the held row just fits between its neighbours, but has another address. */
+static bool is_astray(const struct listing_state *listing, const struct listing_row *next)
 {
-	const struct row *held = &listing->held;
+	const struct listing_row *held = &listing->held;
 
 	return listing->digits && held->address != listing->end &&
 	       next->address == listing->end + held->size &&
 	       next->address != held->address + held->size;
 }
 
-/* `next` is NULL at the end. */
-static int release(struct text_load *load, struct listing *listing, const struct row *next,
-		   struct tb_error *error)
+/* Stores the held row. `next` is the row after it, or NULL at the end. */
+static int release(struct text_load *load, struct listing_state *listing,
+		   const struct listing_row *next, struct tb_error *error)
 {
-	struct row *held = &listing->held;
+	struct listing_row *held = &listing->held;
 	int status;
 
 	if (!held->size)
@@ -75,7 +74,7 @@ static int release(struct text_load *load, struct listing *listing, const struct
 	load->has_words |= held->width > 1;
 	listing->digits = held->digits;
 	listing->end = held->address + held->size;
-	status = ranges_store(load->ranges, held->address, held->bytes, held->size,
+	status = ranges_store(load->ranges, held->address, load->held.items, held->size,
 			      listing->held_line, error);
 	if (status || !listing->star_column || !next || next->address <= listing->end)
 		return status;
@@ -85,9 +84,9 @@ static int release(struct text_load *load, struct listing *listing, const struct
 			     error);
 }
 
-/* A first value that has lost digits passes for a narrower one. */
-static void checker_values(struct text_load *load, const struct listing *listing,
-			   const struct line *line, struct row *row)
+/* Reports a damaged row, and drops it if its first value lost digits. */
+static void check_values(struct text_load *load, const struct listing_state *listing,
+			 const struct line *line, struct listing_row *row)
 {
 	uint32_t usual = listing->held.size ? listing->held.digits : listing->digits;
 
@@ -105,32 +104,33 @@ static void checker_values(struct text_load *load, const struct listing *listing
 					  : "is damaged, and was read only in part");
 }
 
-static bool listing_survey(void *state, const struct line *line)
+static bool listing_survey(struct text_load *load, void *state, const struct line *line)
 {
-	return radix_poll_add(&((struct listing *)state)->poll, line->text);
+	return address_poll_add(&((struct listing_state *)state)->poll, line->text,
+				&load->layout.notation, load->decoded.items);
 }
 
 static int listing_line(struct text_load *load, void *state, const struct line *line,
 			struct tb_error *error)
 {
-	struct listing *listing = state;
-	struct row row;
-	bool is_row =
-		row_parse(line->text, radix_poll_winner(&listing->poll), load->big_endian, &row);
+	struct listing_state *listing = state;
+	struct listing_row row = { .bytes = load->decoded.items };
+	bool is_row = row_parse(line->text, &listing->poll, &load->layout.notation, &row);
 	int status;
 
-	if (!is_row || (!row.size && is_star(line))) {
+	if (!is_row || (!row.size && is_repeat_mark(line))) {
 		note_other_line(listing, line);
 		return 0;
 	}
 
-	/* Much that is not a row begins like one. */
+	/* An address with no values counts only where it ends a repeat, or follows on. */
 	if (!row.size && !listing->star_column &&
 	    (!listing->held.size || row.address != listing->held.address + listing->held.size))
 		return 0;
 
-	checker_values(load, listing, line, &row);
+	check_values(load, listing, line, &row);
 	status = release(load, listing, &row, error);
+	memcpy(load->held.items, row.bytes, row.size);
 	listing->held = row;
 	listing->held_line = line->number;
 	listing->star_column = 0;
@@ -143,7 +143,7 @@ static int listing_end(struct text_load *load, void *state, struct tb_error *err
 }
 
 const struct text_form listing_form = { .name = "text dump",
-					.state_bytes = sizeof(struct listing),
+					.state_bytes = sizeof(struct listing_state),
 					.survey = listing_survey,
 					.line = listing_line,
 					.end = listing_end };

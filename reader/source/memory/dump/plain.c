@@ -1,153 +1,129 @@
 /*
- * Hex with no addresses, as `xxd -p` prints it. Only a line's place in the text says where its
- * bytes lay, so a damaged line must still take up its room: the width that most lines have.
+ * Placing rows that have no addresses: plain hex, base64, arrays and string literals. Each row
+ * follows the one before, and the size that most rows have tells them from other lines.
  */
-#include "reader/base/number.h"
+#include <string.h>
+
 #include "reader/source/memory/dump/text.h"
 
-#define LEAST_DIGITS 16u
+#define ENOUGH_LEAD (1u << 22)
+#define LINES_NEAR_MAGIC 64u
+#define NEAR_MAGIC_WEIGHT 1024u
 
-struct plain {
-	size_t width;  /* in digits */
-	uint64_t lead; /* by which that width is ahead in the survey */
+struct plain_state {
+	struct listing_row usual;
+	uint64_t lead; /* by which the usual row is ahead in the survey */
+
 	uint64_t address;
-	bool in_run; /* the line before was of this form */
+	struct listing_row last; /* the last row that was stored */
 
-	/* The lines of another width, or with a bad digit, since the last good one. */
-	uint64_t odd_line; /* the first, or 0 */
-	size_t odd_digits;
-	size_t held; /* bytes: they are one short line, which is good if it is a dump's last */
-
-	uint8_t bytes[LINE_MAX_BYTES / 2];
+	/* The rows of other sizes since then. The bytes of the first are in load->held. */
+	uint64_t odd_line; /* the first one's, or 0 */
+	uint32_t first_odd_size;
+	uint64_t odd_bytes;
 };
 
-/* A width that more than half of the lines have outlasts all the others together. */
-static bool plain_survey(void *state, const struct line *line)
+/*
+ * A majority vote. Long rows weigh more than the stray numbers of a log, and the rows that follow
+ * the magic number weigh more than those of any other listing.
+ */
+static bool plain_survey(struct text_load *load, void *state, const struct line *line)
 {
-	struct plain *plain = state;
-	size_t length;
-	const char *word = text_last_word(line, &length);
+	struct plain_state *plain = state;
+	struct listing_row row = { .bytes = load->decoded.items };
+	uint64_t weight;
 
-	if (length < LEAST_DIGITS || length % 2 || hex_span(word) != length)
-		return true;
-	if (plain->lead && length != plain->width) {
-		plain->lead--;
+	row_find(line->text, &load->layout.notation, &row);
+	weight = (uint64_t)row.size * row.size;
+	if (load->magic_line && line->number - load->magic_line < LINES_NEAR_MAGIC)
+		weight *= NEAR_MAGIC_WEIGHT;
+	if (row.size == plain->usual.size && row.digits == plain->usual.digits) {
+		plain->lead += weight;
+	} else if (weight <= plain->lead) {
+		plain->lead -= weight;
 	} else {
-		plain->lead++;
-		plain->width = length;
+		plain->lead = weight - plain->lead;
+		plain->usual = row;
 	}
-	return true;
+	return plain->lead < ENOUGH_LEAD || line->number < load->magic_line + LINES_NEAR_MAGIC;
 }
 
-static size_t decode(struct plain *plain, const char *digits, size_t length)
+/* A row of another size is data if it is at least a third as long, or lines up with the last. */
+static bool may_be_data(const struct plain_state *plain, const struct listing_row *row)
 {
-	for (size_t i = 0; i < length / 2; i++)
-		plain->bytes[i] = (uint8_t)hex_byte(digits + 2 * i);
-	return length / 2;
+	return row->size * 3ull >= plain->usual.size ||
+	       (row->size && !row->broken && plain->last.size && row->column == plain->last.column);
 }
 
-/* The odd lines take the room of as many whole ones as their digits would fill. */
-static int pass_odd_lines(struct text_load *load, struct plain *plain, bool run_ended,
-			  struct tb_error *error)
+static int store(struct text_load *load, struct plain_state *plain, const uint8_t *bytes,
+		 uint32_t size, uint64_t line, struct tb_error *error)
 {
-	size_t lines = (plain->odd_digits + plain->width / 2) / plain->width;
-	int status = TB_OK;
+	plain->address += size;
+	return ranges_store(load->ranges, plain->address - size, bytes, size, line, error);
+}
 
-	if (!plain->odd_line)
-		return TB_OK;
-	if (run_ended && plain->held)
-		status = ranges_store(load->ranges, plain->address, plain->bytes, plain->held,
-				      plain->odd_line, error);
-	else
+/* Damaged rows take the room of as many whole ones as their bytes would fill. */
+static void pass_odd_rows(struct text_load *load, struct plain_state *plain)
+{
+	uint64_t usual = plain->usual.size;
+	uint64_t rows = (plain->odd_bytes + usual * 2 / 3) / usual;
+
+	load->odd_rows++;
+	if (load->layout.placement == PLACE_AROUND_DAMAGE && rows) {
 		text_damage(load, plain->odd_line, "is damaged, and was skipped");
-
-	plain->address += (lines ? lines : 1) * (plain->width / 2);
-	plain->odd_line = plain->odd_digits = plain->held = 0;
-	return status;
-}
-
-/* Seven in eight of them: a prompt or a message is not a damaged line. */
-static bool is_mostly_hex(const char *text, size_t length)
-{
-	size_t others = 0;
-
-	for (size_t i = 0; i < length; i++)
-		others += hex_value(text[i]) == NOT_HEX;
-	return others * 8 <= length;
-}
-
-/* The most hex digits in a row. */
-static size_t longest_span(const char *text)
-{
-	size_t longest = 0;
-
-	while (*text) {
-		size_t span = hex_span(text);
-
-		longest = span > longest ? span : longest;
-		text += span ? span : 1;
+		plain->address += rows * usual;
 	}
-	return longest;
-}
-
-static void add_odd_line(struct plain *plain, const struct line *line, size_t digits, size_t held)
-{
-	plain->held = plain->odd_line ? 0 : held;
-	plain->odd_line = plain->odd_line ? plain->odd_line : line->number;
-	plain->odd_digits += digits;
-}
-
-/* A message may have broken into a line of the dump, or else it ends a run of them. */
-static int other_line(struct text_load *load, struct plain *plain, const struct line *line,
-		      struct tb_error *error)
-{
-	size_t digits = longest_span(line->text);
-
-	plain->in_run = plain->in_run && digits >= plain->width / 2;
-	if (!plain->in_run)
-		return pass_odd_lines(load, plain, true, error);
-	add_odd_line(plain, line, digits, 0);
-	return 1;
+	plain->odd_line = plain->odd_bytes = 0;
 }
 
 static int plain_line(struct text_load *load, void *state, const struct line *line,
 		      struct tb_error *error)
 {
-	struct plain *plain = state;
-	size_t length;
-	const char *word = text_last_word(line, &length);
-	bool all_hex = hex_span(word) == length && length % 2 == 0;
+	struct plain_state *plain = state;
+	const struct listing_row *usual = &plain->usual;
+	struct notation notation = load->layout.notation;
+	struct listing_row row = { .bytes = load->decoded.items, .carry = plain->last.carry };
+	bool is_usual;
 	int status;
 
-	/* A few hashes or registers are no dump. */
-	if (!length || plain->lead * plain->width < 2 * sizeof(struct tb_header))
+	/* Where a row is one string of digits, a shorter one is not a word. */
+	notation.byte_string =
+		usual->digits == 2 * usual->size && (usual->width == 1 || notation.big_endian);
+	row_find(line->text, &notation, &row);
+	if (!usual->size || !may_be_data(plain, &row))
 		return 0;
-	if ((length < LEAST_DIGITS && !plain->in_run) || !is_mostly_hex(word, length))
-		return other_line(load, plain, line, error);
 
-	plain->in_run = true;
-	if (!all_hex || length != plain->width) {
-		bool may_be_last = all_hex && length < plain->width;
-
-		add_odd_line(plain, line, length, may_be_last ? decode(plain, word, length) : 0);
-		return 1;
+	is_usual = row.size == usual->size && row.digits == usual->digits;
+	if (is_usual && plain->odd_line)
+		pass_odd_rows(load, plain);
+	if (!is_usual && !plain->odd_line) {
+		plain->odd_line = line->number;
+		plain->first_odd_size = row.size;
+		memcpy(load->held.items, row.bytes, row.size);
 	}
+	plain->odd_bytes += is_usual ? 0 : row.size;
+	if (!is_usual && (load->layout.placement != PLACE_ALL_ROWS ||
+			  (row.digits != usual->digits && !notation.byte_string)))
+		return 1;
 
-	status = pass_odd_lines(load, plain, false, error);
-	if (!status)
-		status = ranges_store(load->ranges, plain->address, plain->bytes,
-				      decode(plain, word, length), line->number, error);
-	plain->address += length / 2;
+	load->has_words |= row.width > 1;
+	plain->last = row;
+	status = store(load, plain, row.bytes, row.size, line->number, error);
 	return status ? status : 1;
 }
 
+/* The last row of a dump may be short. */
 static int plain_end(struct text_load *load, void *state, struct tb_error *error)
 {
-	return pass_odd_lines(load, state, true, error);
+	struct plain_state *plain = state;
+
+	if (!plain->odd_line || load->layout.placement == PLACE_ALL_ROWS)
+		return TB_OK;
+	return store(load, plain, load->held.items, plain->first_odd_size, plain->odd_line, error);
 }
 
-const struct text_form plain_hex_form = { .name = "plain hex dump",
-					  .state_bytes = sizeof(struct plain),
-					  .survey = plain_survey,
-					  .line = plain_line,
-					  .end = plain_end };
+const struct text_form plain_form = { .name = "plain hex dump",
+				      .state_bytes = sizeof(struct plain_state),
+				      .survey = plain_survey,
+				      .line = plain_line,
+				      .end = plain_end };

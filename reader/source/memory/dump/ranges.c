@@ -26,7 +26,7 @@ size_t ranges_from(const struct ranges *ranges, uint64_t address)
 }
 
 /* Reads some of `size` bytes that lie within the range. Returns as pread() does. */
-static ssize_t read_range(int fd, const struct range *range, uint64_t address, uint8_t *bytes,
+static ssize_t read_range(int fd, const struct dump_range *range, uint64_t address, uint8_t *bytes,
 			  size_t size)
 {
 	uint64_t into = address - range->origin;
@@ -55,7 +55,7 @@ static ssize_t ranges_read(struct memory *memory, uint64_t address, void *bytes,
 	size_t done = 0;
 
 	while (done < size && index < ranges->list.count) {
-		const struct range *range = &ranges->list.items[index];
+		const struct dump_range *range = &ranges->list.items[index];
 		uint64_t at = address + done;
 		size_t wanted =
 			range->end - at < size - done ? (size_t)(range->end - at) : size - done;
@@ -119,9 +119,9 @@ int ranges_open(const char *path, int fd, struct ranges **opened, struct tb_erro
 }
 
 /* Lengthens the last range instead, if `next` follows it both in memory and in the file. */
-static int add(struct ranges *ranges, const struct range *next, struct tb_error *error)
+static int add(struct ranges *ranges, const struct dump_range *next, struct tb_error *error)
 {
-	struct range *last =
+	struct dump_range *last =
 		ranges->list.count ? &ranges->list.items[ranges->list.count - 1] : NULL;
 
 	if (next->end <= next->address)
@@ -145,17 +145,17 @@ static int add(struct ranges *ranges, const struct range *next, struct tb_error 
 	return TB_OK;
 }
 
-static struct range range_of(uint64_t address, uint64_t size, uint64_t offset, uint64_t line)
+static struct dump_range range_of(uint64_t address, uint64_t size, uint64_t offset, uint64_t line)
 {
 	uint64_t end = size > UINT64_MAX - address ? UINT64_MAX : address + size;
 
-	return (struct range){ address, end, address, offset, line, 0 };
+	return (struct dump_range){ address, end, address, offset, line, 0 };
 }
 
 int ranges_refer(struct ranges *ranges, uint64_t address, uint64_t size, uint64_t offset,
 		 struct tb_error *error)
 {
-	struct range range = range_of(address, size, offset, 0);
+	struct dump_range range = range_of(address, size, offset, 0);
 
 	return add(ranges, &range, error);
 }
@@ -174,7 +174,7 @@ static int flush(struct ranges *ranges, struct tb_error *error)
 int ranges_store(struct ranges *ranges, uint64_t address, const uint8_t *bytes, size_t size,
 		 uint64_t line, struct tb_error *error)
 {
-	struct range range = range_of(address, size, ranges->stored, line);
+	struct dump_range range = range_of(address, size, ranges->stored, line);
 	int status = add(ranges, &range, error);
 
 	if (status || !size)
@@ -192,14 +192,12 @@ int ranges_repeat(struct ranges *ranges, uint32_t period, uint64_t end, uint64_t
 		  struct tb_error *error)
 {
 	uint64_t start = ranges->list.count ? ranges->list.items[ranges->list.count - 1].end : end;
-	struct range range = { start, end, start, ranges->stored - period, line, period };
+	struct dump_range range = { start, end, start, ranges->stored - period, line, period };
 
 	return add(ranges, &range, error);
 }
 
-/* Overlaps. The ranges' ends cut memory into pieces, and each piece goes to the last to cover it.
- */
-
+/* The ends of overlapping ranges cut memory into pieces. The last range to cover one owns it. */
 struct piece {
 	uint64_t address;
 	uint32_t owner;	    /* the range's index plus one */
@@ -239,7 +237,8 @@ static uint32_t first_free(struct piece *pieces, uint32_t at)
 	return at;
 }
 
-static void claim(struct piece *pieces, uint32_t count, const struct range *range, uint32_t owner)
+static void claim(struct piece *pieces, uint32_t count, const struct dump_range *range,
+		  uint32_t owner)
 {
 	const struct piece key = { .address = range->address };
 	const struct piece *first = bsearch(&key, pieces, count, sizeof(key), by_address);
@@ -254,7 +253,7 @@ static void claim(struct piece *pieces, uint32_t count, const struct range *rang
 static int resolve_overlaps(struct ranges *ranges, struct tb_error *error)
 {
 	struct piece *pieces = calloc(2 * ranges->list.count, sizeof(*pieces));
-	struct range *given = ranges->list.items;
+	struct dump_range *given = ranges->list.items;
 	int status = TB_OK;
 	uint32_t count;
 
@@ -266,7 +265,7 @@ static int resolve_overlaps(struct ranges *ranges, struct tb_error *error)
 
 	memset(&ranges->list, 0, sizeof(ranges->list));
 	for (uint32_t i = 0; !status && i < count; i++) {
-		struct range part;
+		struct dump_range part;
 
 		if (!pieces[i].owner)
 			continue;

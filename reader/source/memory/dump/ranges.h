@@ -7,7 +7,7 @@
 
 #define RANGES_MAX (1u << 20)
 
-struct range {
+struct dump_range {
 	uint64_t address;
 	uint64_t end;
 	uint64_t origin; /* the address whose byte is at `offset` in the file */
@@ -19,7 +19,7 @@ struct range {
 struct ranges {
 	struct memory memory;
 	const char *path;
-	ARRAY(struct range) list;
+	ARRAY(struct dump_range) list;
 	int fd;
 
 	/* Where the bytes are not in the input as they are, they go to a temporary file. */

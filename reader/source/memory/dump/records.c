@@ -1,6 +1,4 @@
-/* Intel HEX and Motorola S-records: a mark, then a count, an address, data and a checksum in hex.
- */
-
+/* Intel HEX and Motorola S-records: a mark, then a count, an address, data and a checksum. */
 #include "reader/base/integer.h"
 #include "reader/base/number.h"
 #include "reader/source/memory/dump/text.h"
@@ -36,6 +34,25 @@ struct progress {
 	uint64_t next; /* the address after the last data */
 	bool after_damage;
 };
+
+static bool ends_prefix(char c)
+{
+	return c == ' ' || c == '\t' || c == ']' || c == '>';
+}
+
+/* A record is the last word of its line, after any prompt or timestamp. */
+static const char *last_word(const struct line *line, size_t *length)
+{
+	const char *end = line->text + line->length;
+	const char *start;
+
+	while (end > line->text && (uint8_t)end[-1] <= ' ')
+		end--;
+	for (start = end; start > line->text && !ends_prefix(start[-1]);)
+		start--;
+	*length = (size_t)(end - start);
+	return start;
+}
 
 /* False if the digits are too unlike a record even to be a damaged one. */
 static bool decode(const struct progress *progress, const char *digits, size_t length,
@@ -98,7 +115,7 @@ static int intel_line(struct text_load *load, void *state, const struct line *li
 	struct progress *progress = state;
 	struct record record;
 	size_t length;
-	const char *word = text_last_word(line, &length);
+	const char *word = last_word(line, &length);
 	int status = TB_OK;
 	uint8_t type;
 
@@ -130,7 +147,7 @@ static int s_record_line(struct text_load *load, void *state, const struct line 
 	struct progress *progress = state;
 	struct record record;
 	size_t length, data_at;
-	const char *word = text_last_word(line, &length);
+	const char *word = last_word(line, &length);
 	unsigned int type =
 		length >= 2 && (*word == 'S' || *word == 's') ? hex_value(word[1]) : NOT_HEX;
 	int status;

@@ -1,35 +1,35 @@
 /*
- * All the tools print an address, then values of one width, then perhaps the same as text:
+ * The grammar of a listing's line: any prefix, perhaps an address, values of one size, and perhaps
+ * the same bytes as text.
  *
- *   0x20000000 <trace+16>:  0x46554254  0x8e1a0a0d       gdb; QEMU has no label
- *   0x20000000: 46554254 8e1a0a0d                        OpenOCD
- *   20000000 = 46554254 8E1A0A0D                         J-Link
- *   20000000: 46554254 8e1a0a0d    TBUF....              U-Boot; xxd has pairs of bytes
- *   00000000  54 42 55 46 0d 0a 1a 8e  01 00  |TBUF...|  hexdump -C
- *   0000000 041124 043125 005015                         od
- *
- * So one parser reads them all, and the number of digits gives a value's size and radix.
+ *   0x20000000 <trace+16>:  0x46554254  0x8e1a0a0d            gdb
+ *   I (310) app: 0x3ffb0000   54 42 55 46  0d 0a  |TBUF..|    ESP-IDF
+ *   SD:20000000|>46554254 8E1A0A0D TBUF....                   Lauterbach
+ *   0000000 041124 043125 005015                              od
+ *   0x54, 0x42, 0x55, 0x46,                                   a C array
+ *   E: #CD:544255460d0a1a8e                                   Zephyr
  */
-#include "reader/source/memory/dump/row.h"
-
 #include <string.h>
+#include <strings.h>
 
-#include "reader/base/array.h"
+#include "reader/source/memory/dump/text.h"
 #include "reader/source/pattern.h"
 
 #define MAX_PREFIX 160u /* of prompts and timestamps */
-#define LEAST_MARKED_DIGITS 4u
-#define LEAST_BARE_DIGITS 6u
-#define EPOCH_DIGITS 10u
-#define HALF_ROW 8u
+#define LEAST_ADDRESS_DIGITS 4u
+#define LEAST_STRING_DIGITS 12u
+#define MAX_TEXT_COLUMN 256u
+#define TEXT_COLUMN_FRAME 4u /* the bars and blanks that tools add to it */
 
-#define VOTING_ROWS 1000u
+#define ENOUGH_MARKED_ROWS 1000u
+#define ENOUGH_VOTES 200u
 #define LEAST_VOTES 3u
 
-static const struct notation {
+/* The size and radix of a value, by its number of digits. */
+static const struct group_kind {
 	uint8_t width;
 	uint8_t radix;
-} notations[] = {
+} group_kinds[] = {
 	[2] = { 1, 16 }, [4] = { 2, 16 }, [8] = { 4, 16 }, [16] = { 8, 16 },
 	[3] = { 1, 8 },	 [6] = { 2, 8 },  [11] = { 4, 8 }, [22] = { 8, 8 },
 };
@@ -39,6 +39,22 @@ static bool is_blank(char c)
 	return c == ' ' || c == '\t';
 }
 
+/* Bytes above ASCII are the lines of a box that is drawn around the values. */
+static bool is_separator(char c)
+{
+	return is_blank(c) || c == ',' || c == '-' || c == '\'' || c == '"' || (c & 0x80);
+}
+
+static const char *skip_separators(const char *at, const struct notation *notation)
+{
+	bool has_signs = notation->encoding == ENCODING_NUMBERS;
+
+	while ((is_separator(*at) && !(has_signs && *at == '-' && is_digit(at[1]))) ||
+	       (*at == '|' && is_blank(at[1])))
+		at++;
+	return at;
+}
+
 static bool convert(const char *digits, size_t count, unsigned int radix, uint64_t *value)
 {
 	const char *end = digits + count;
@@ -46,171 +62,379 @@ static bool convert(const char *digits, size_t count, unsigned int radix, uint64
 	return scan_digits(&digits, radix, value) && digits == end;
 }
 
-static bool take_value(const char **text, bool big_endian, struct row *row)
+static void put_value(struct listing_row *row, uint64_t value, uint32_t width, bool big_endian)
 {
-	const char *at = *text + hex_prefix(*text);
-	size_t digits = hex_span(at);
-	struct notation notation;
+	uint8_t *to = row->bytes + row->size;
+
+	for (uint32_t i = 0; i < width; i++, value >>= 8)
+		to[big_endian ? width - 1 - i : i] = (uint8_t)value;
+	row->size += width;
+	row->width = width;
+}
+
+static bool put_number(struct listing_row *row, const char *at, size_t digits, bool negative,
+		       const struct notation *notation)
+{
 	uint64_t value;
 
-	if (digits >= COUNT_OF(notations) || (at[digits] && !is_blank(at[digits])))
+	if (!convert(at, digits, notation->radix, &value) || value >> (8 * notation->width - 1) > 1)
 		return false;
-	notation = notations[digits];
-	if (!notation.width || (at > *text && notation.radix != 16) ||
-	    row->size + notation.width > ROW_MAX_BYTES ||
-	    !convert(at, digits, notation.radix, &value))
-		return false;
-
-	/* Only xxd has a shorter value, for an odd last byte, and its column of text follows. */
-	if (row->size && digits != row->digits && (digits != 2 || strncmp(at + digits, "   ", 3)))
-		return false;
-	if (!row->size) {
-		row->digits = (uint32_t)digits;
-		row->width = notation.width;
-	}
-
-	for (uint32_t i = 0; i < notation.width; i++)
-		row->bytes[row->size++] =
-			(uint8_t)(value >> 8 * (big_endian ? notation.width - 1 - i : i));
-	*text = at + digits;
+	put_value(row, negative ? 0 - value : value, notation->width, notation->big_endian);
 	return true;
 }
 
-/* A wider gap sets the column of text off, which may look like anything. Or it halves the row. */
-static bool starts_text_column(const struct row *row, const char *next, size_t gap,
-			       size_t usual_gap)
+/* The digits are known to be hex. Bit 6 is set in letters, whose low bits count from 1. */
+static void put_hex(struct listing_row *row, const char *at, size_t count, bool in_order)
 {
-	if (gap <= usual_gap || (hex_prefix(next) && hex_span(next + 2) == row->digits))
-		return false;
-	return row->width != 1 || row->size != HALF_ROW || gap != 2 || strlen(next) <= HALF_ROW;
+	uint8_t *to = row->bytes + row->size;
+
+	for (size_t i = 0; i < count; i++, at += 2)
+		to[in_order ? i : count - 1 - i] =
+			(uint8_t)(((at[0] & 15) + 9 * (at[0] >> 6)) << 4 |
+				  ((at[1] & 15) + 9 * (at[1] >> 6)));
+	row->size += (uint32_t)count;
 }
 
-static void take_values(const char *at, bool big_endian, struct row *row)
+static bool put_group(struct listing_row *row, const char *at, size_t digits, bool prefixed,
+		      const struct notation *notation)
+{
+	struct group_kind kind = group_kinds[digits < COUNT_OF(group_kinds) ? digits : 0];
+	uint64_t value;
+
+	/* Only xxd ends a row with a shorter group, and pads it up to the column of text. */
+	if (row->size && digits != row->digits) {
+		if (digits > row->digits || digits % 2 || strncmp(at + digits, "  ", 2))
+			return false;
+		put_hex(row, at, digits / 2, true);
+		return true;
+	}
+
+	if (notation->byte_string || (!kind.width && digits >= LEAST_STRING_DIGITS))
+		kind = (struct group_kind){ 1, 16 };
+	if (kind.radix == 16)
+		put_hex(row, at, digits / 2, kind.width == 1 || notation->big_endian);
+	else if (kind.width && !prefixed && convert(at, digits, kind.radix, &value))
+		put_value(row, value, kind.width, notation->big_endian);
+	else
+		return false;
+
+	row->width = kind.width;
+	row->digits = (uint32_t)digits;
+	return true;
+}
+
+/* Returns the end of the value at `at`, or NULL if there is none that fits the row. */
+static const char *take_value(const char *at, const struct notation *notation,
+			      struct listing_row *row)
+{
+	bool negative = *at == '-';
+	size_t prefix = hex_prefix(at + negative);
+	const char *start = at + negative + prefix;
+	size_t digits = hex_span(start);
+	const char *end = start + digits;
+
+	while (prefix && ((*end | 0x20) == 'u' || (*end | 0x20) == 'l'))
+		end++;
+	if (!digits || is_alphanumeric(*end) || (*end == ':' && is_blank(end[1])))
+		return NULL;
+	if (notation->encoding == ENCODING_NUMBERS)
+		return put_number(row, start, digits, negative, notation) ? end : NULL;
+	return put_group(row, start, digits, prefix, notation) ? end : NULL;
+}
+
+/*
+ * The column of text may look like values. It has about one character for each byte, and a wider
+ * gap sets it off. Rows of bytes also have such gaps in mid-row, so there it must match the bytes.
+ */
+static bool is_text_column(const struct listing_row *row, const char *next, size_t gap,
+			   size_t usual_gap)
+{
+	size_t longest = row->size + TEXT_COLUMN_FRAME;
+	uint32_t first = 0;
+
+	if ((gap <= usual_gap && (row->width != 1 || row->size % 8)) || !row->digits ||
+	    row->size > MAX_TEXT_COLUMN || hex_prefix(next) || strnlen(next, longest + 1) > longest)
+		return false;
+	if (row->width > 1 || row->size % 4 || (gap > usual_gap && gap - usual_gap > 2))
+		return true;
+
+	while (first + 2 < row->size && row->bytes[first] < 0x80 &&
+	       is_separator((char)row->bytes[first]))
+		first++;
+	return !strncasecmp(next, (const char *)row->bytes + first, 2);
+}
+
+/* Decodes the run of values that begins at `at`, and returns its end. */
+static const char *take_values(const char *at, const struct notation *notation,
+			       struct listing_row *row)
 {
 	size_t usual_gap = SIZE_MAX;
+	const char *next = skip_separators(at, notation);
+	char joiner = 0;
 
 	row->size = row->digits = row->width = 0;
 	row->broken = false;
-	for (;;) {
-		const char *next = skip_blanks(at);
-		size_t gap = (size_t)(next - at);
+	for (size_t gap = 0; *next;) {
+		const char *end = take_value(next, notation, row);
 
-		if (!*next || starts_text_column(row, next, gap, usual_gap))
-			return;
-		if (row->size && usual_gap == SIZE_MAX)
-			usual_gap = gap;
-
-		at = next;
-		if (!take_value(&at, big_endian, row)) {
-			row->broken = gap < 2 || !row->size;
-			return;
+		if (!end) {
+			row->broken = !row->size || (gap < 2 && !strchr("|])};", *next));
+			break;
 		}
+		at = end;
+
+		/* A run such as 54:42:55 ends at any other separator, and so does a time of day. */
+		if (usual_gap == SIZE_MAX && (*at == ':' || *at == '-'))
+			joiner = *at;
+		if (joiner && *at != joiner)
+			break;
+
+		next = joiner || (*at == ' ' && is_digit(at[1])) ? at + 1
+								 : skip_separators(at, notation);
+		gap = (size_t)(next - at);
+		if (is_text_column(row, next, gap, usual_gap))
+			break;
+		usual_gap = usual_gap == SIZE_MAX ? gap : usual_gap;
 	}
+	return at;
 }
 
-/* What follows the mark, if there is one after the address that ends at `at`. */
+/* A number in a line's prefix that may be its address. */
+struct address_field {
+	const char *digits;
+	size_t count;
+	const char *values;
+	bool marked; /* ":" or "=" follows, so it is an address, in hex */
+};
+
+/* What follows the colon or equals sign after the address that ends at `at`, or NULL. */
 static const char *after_mark(const char *at)
 {
-	if (at[0] == ' ' && at[1] == '<') {
-		const char *label_end = strstr(at, ">:");
+	at = skip_blanks(at);
+	if (*at == '<') {
+		at = strstr(at, ">:");
 
 		/* A C++ name may hold "<int>::". */
-		while (label_end && label_end[2] == ':')
-			label_end = strstr(label_end + 2, ">:");
-		return label_end ? label_end + 2 : NULL;
+		while (at && at[2] == ':')
+			at = strstr(at + 2, ">:");
+		return at ? at + 2 : NULL;
 	}
-	if (at[0] == ' ' && at[1] == '=')
-		return at + 2;
-	return at[0] == ':' ? at + 1 : NULL;
+	return (*at == ':' || *at == '=') && (!at[1] || is_blank(at[1])) ? at + 1 : NULL;
 }
 
-static bool parse_at(const char *at, unsigned int radix, bool big_endian, struct row *row)
+/* Steps to the next number that has a mark, another number or nothing after it. */
+static bool next_field(const char *text, const char **cursor, const struct notation *notation,
+		       struct address_field *field)
 {
-	size_t prefix = hex_prefix(at);
-	size_t digits = hex_span(at + prefix);
-	const char *end = at + prefix + digits;
-	const char *values = after_mark(end);
+	for (const char *at = *cursor; *at && at - text < (ptrdiff_t)MAX_PREFIX;) {
+		const char *start = at, *next;
+		size_t prefix = hex_prefix(at);
 
-	row->marked = values;
-	row->address_text = at + prefix;
-	row->address_digits = digits;
-	if (values && digits < (prefix ? 1 : LEAST_MARKED_DIGITS))
-		return false;
-	if (!values && (!radix || prefix || digits < LEAST_BARE_DIGITS))
-		return false;
+		field->digits = at + prefix;
+		field->count = hex_span(field->digits);
+		at = field->digits + field->count;
+		at += *at == 'h';
+		if (is_alphanumeric(*at) || field->count < (prefix ? 1 : LEAST_ADDRESS_DIGITS)) {
+			while (is_alphanumeric(*at))
+				at++;
+			at += *at != 0;
+			continue;
+		}
 
-	values = values ? values : end;
-	if ((*values && !is_blank(*values)) ||
-	    !convert(row->address_text, digits, row->marked ? 16 : radix, &row->address))
-		return false;
+		/* After a point or a colon, it may be the fraction of a timestamp. */
+		*cursor = at;
+		field->values = after_mark(at);
+		field->marked = field->values && (start == text || !strchr(".:,-/+", start[-1]));
+		if (field->marked)
+			return true;
 
-	take_values(values, big_endian, row);
+		field->values = field->values ? field->values : at + strspn(at, " \t:=|>])");
+		next = skip_separators(field->values, notation);
+		next += *next == '-' ? 1 : hex_prefix(next);
+		if (!*next || (hex_span(next) && !is_alphanumeric(next[hex_span(next)])))
+			return true;
+	}
+	return false;
+}
+
+static bool take_row(const struct address_field *field, unsigned int radix,
+		     const struct notation *notation, struct listing_row *row)
+{
+	if (!convert(field->digits, field->count, radix, &row->address))
+		return false;
+	take_values(field->values, notation, row);
 	return true;
 }
 
-static bool may_start_row(const char *text, const char *at)
+/* A timestamp can pass for a marked address, but then several values do not follow it. */
+bool row_parse(const char *text, const struct address_poll *poll, const struct notation *notation,
+	       struct listing_row *row)
 {
-	return hex_value(*at) != NOT_HEX && (at == text || strchr(" \t>])", at[-1]));
-}
+	struct address_field field, best = { 0 };
+	unsigned int unmarked = 0, best_rank = 0;
 
-/* Of a row with one value or none. Seconds since 1970 and then an address look like the former. */
-static unsigned int likelihood(const struct row *row)
-{
-	if (!row->size)
-		return row->broken ? 1 : 3;
-	return !row->marked && row->address_digits >= EPOCH_DIGITS ? 2 : 4;
-}
-
-/* A timestamp can pass for an address, but not for one with several values. */
-bool row_parse(const char *text, unsigned int radix, bool big_endian, struct row *row)
-{
-	const char *best = NULL;
-	unsigned int best_rank = 0;
-
-	for (const char *at = text; *at && at < text + MAX_PREFIX; at++) {
+	for (const char *at = text; next_field(text, &at, notation, &field);) {
 		unsigned int rank;
 
-		if (!may_start_row(text, at) || !parse_at(at, radix, big_endian, row))
+		if (!field.marked && poll && poll->radix && unmarked++ == poll->field &&
+		    !best_rank && take_row(&field, poll->radix, notation, row))
+			return true;
+		if (!field.marked || !take_row(&field, 16, notation, row))
 			continue;
 		if (row->size > row->width)
 			return true;
 
-		rank = likelihood(row);
+		rank = row->size ? 3 : row->broken ? 1 : 2;
 		if (rank > best_rank) {
-			best = at;
+			best = field;
 			best_rank = rank;
 		}
 	}
-	return best && parse_at(best, radix, big_endian, row);
+	return best_rank && take_row(&best, 16, notation, row);
 }
 
-static const unsigned int radixes[POLLED_RADIXES] = { 16, 8, 10 };
-
-bool radix_poll_add(struct radix_poll *poll, const char *text)
+static void vote(struct address_poll *poll, unsigned int index, const struct address_field *field,
+		 uint32_t size)
 {
-	struct row row;
+	static const unsigned int radixes[POLLED_RADIXES] = { 16, 8, 10 };
 
-	if (poll->rows == VOTING_ROWS || !row_parse(text, 16, false, &row) || !row.size)
-		return poll->rows < VOTING_ROWS;
-
-	poll->rows++;
-	for (size_t i = 0; !row.marked && i < POLLED_RADIXES; i++) {
+	for (size_t i = 0; i < POLLED_RADIXES; i++) {
+		uint32_t *votes = &poll->choices[index][i].votes;
+		uint64_t *expected = &poll->choices[index][i].expected;
 		uint64_t address;
 
-		if (!convert(row.address_text, row.address_digits, radixes[i], &address))
+		if (!convert(field->digits, field->count, radixes[i], &address))
 			continue;
-		poll->votes[i] += address && address == poll->expected[i];
-		poll->expected[i] = address + row.size;
+		*votes += address && address == *expected;
+		*expected = address + size;
+		if (*votes > poll->votes && *votes >= LEAST_VOTES) {
+			poll->votes = *votes;
+			poll->field = index;
+			poll->radix = radixes[i];
+		}
 	}
-	return true;
 }
 
-unsigned int radix_poll_winner(const struct radix_poll *poll)
+bool address_poll_add(struct address_poll *poll, const char *text, const struct notation *notation,
+		      uint8_t *scratch)
 {
-	size_t best = 0;
+	struct listing_row row = { 0 };
+	struct address_field field;
+	unsigned int unmarked = 0;
 
-	for (size_t i = 1; i < POLLED_RADIXES; i++)
-		if (poll->votes[i] > poll->votes[best])
-			best = i;
-	return poll->votes[best] >= LEAST_VOTES ? radixes[best] : 0;
+	row.bytes = scratch;
+	for (const char *at = text;
+	     unmarked < POLLED_FIELDS && next_field(text, &at, notation, &field);) {
+		take_values(field.values, notation, &row);
+		if (field.marked && row.size) {
+			poll->marked_rows++;
+			break;
+		}
+		if (row.size)
+			vote(poll, unmarked, &field, row.size);
+		unmarked += !field.marked;
+	}
+	return poll->marked_rows < ENOUGH_MARKED_ROWS && poll->votes < ENOUGH_VOTES;
+}
+
+static const char *take_base64(const char *at, struct listing_row *row)
+{
+	static const char symbols[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	uint32_t bits = row->carry ? row->carry : 1;
+
+	for (const char *symbol; *at && (symbol = strchr(symbols, *at)); at++) {
+		int spare;
+
+		bits = bits << 6 | (uint32_t)(symbol - symbols);
+		spare = 31 - __builtin_clz(bits) - 8;
+		if (spare >= 0) {
+			put_value(row, bits >> spare, 1, false);
+			bits = 1u << spare | (bits & ((1u << spare) - 1));
+		}
+	}
+	row->carry = *at == '=' ? 0 : bits;
+	at += strspn(at, "=");
+	row->broken = is_blank(*at) && *skip_blanks(at);
+	return at;
+}
+
+static const char *take_quoted(const char *at, struct listing_row *row)
+{
+	char quote = *at;
+
+	for (at++; *at && *at != quote; at++) {
+		int byte = (uint8_t)*at;
+
+		if (byte == '\\' && at[1] == 'x' && hex_byte(at + 2) >= 0) {
+			byte = hex_byte(at + 2);
+			at += 3;
+		} else if (byte == '\\' && at[1]) {
+			at++;
+			byte = *at == 'n'   ? '\n'
+			       : *at == 'r' ? '\r'
+			       : *at == 't' ? '\t'
+					    : (uint8_t)*at;
+		}
+		put_value(row, (uint64_t)byte, 1, false);
+	}
+	return at + (*at != 0);
+}
+
+/* The first place from `at` on where a run may begin, or the end of the text. */
+static const char *find_run(const char *text, const char *at, enum text_encoding encoding)
+{
+	if (encoding == ENCODING_QUOTED)
+		return at + strcspn(at, "'\"");
+	if (encoding == ENCODING_BASE64) {
+		const char *blank = at == text ? strrchr(text, ' ') : NULL;
+
+		return blank && blank[1] ? blank + 1 : at;
+	}
+
+	for (;; at++) {
+		at += strcspn(at, "0123456789abcdefABCDEF-");
+		if (!*at || at == text || (!is_alphanumeric(at[-1]) && at[-1] != '.'))
+			return at;
+		while (is_alphanumeric(at[1]))
+			at++;
+	}
+}
+
+/* Returns the end of the run that begins at `at`, which is `at` itself if there is none. */
+static const char *take_run(const char *at, const struct notation *notation,
+			    struct listing_row *row)
+{
+	if (notation->encoding == ENCODING_BASE64)
+		return take_base64(at, row);
+	if (notation->encoding == ENCODING_QUOTED)
+		return take_quoted(at, row);
+	return *at == '-' && !is_digit(at[1]) ? at : take_values(at, notation, row);
+}
+
+void row_find(const char *text, const struct notation *notation, struct listing_row *row)
+{
+	const struct listing_row empty = { .bytes = row->bytes, .carry = row->carry };
+	const char *best = text;
+	bool overwritten = false;
+
+	*row = empty;
+	for (const char *at = text; *(at = find_run(text, at, notation->encoding));) {
+		struct listing_row run = empty;
+		const char *end = take_run(at, notation, &run);
+
+		if (run.size)
+			overwritten = run.size <= row->size;
+		if (run.size > row->size) {
+			*row = run;
+			best = at;
+		}
+		at = end > at ? end : at + 1;
+	}
+
+	if (overwritten) {
+		*row = empty;
+		take_run(best, notation, row);
+	}
+	row->column = (uint32_t)(best - text);
 }

@@ -1,18 +1,22 @@
-/* Passing a text's lines to the forms. */
+/* Reading a text in one layout: its lines are cleaned, unwrapped, and passed to the forms. */
 #include "reader/source/memory/dump/text.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_ODD_PERCENT 5u
+#include "reader/base/number.h"
+
 #define MOST_FORMS 3u
+#define TAB_COLUMNS 8u
+#define DIGITS_BESIDE_TICK 4u
+#define ALIKE_COLUMNS 32u
+#define LEAST_ROW_BYTES 4u
 
 /* A line goes to the first that takes it. */
 static const struct text_form *const addressed_forms[MOST_FORMS + 1] = { &intel_hex_form,
 									 &s_record_form,
 									 &listing_form };
-static const struct text_form *const plain_forms[] = { &plain_hex_form, NULL };
+static const struct text_form *const plain_forms[] = { &plain_form, NULL };
 
 /* A list of these ends with no form. */
 struct form_state {
@@ -21,88 +25,243 @@ struct form_state {
 	uint64_t lines;
 };
 
-/* A serial log has some noise. In UTF-16 every other byte is zero, but never two in a row. */
-bool dump_is_text(const uint8_t *bytes, size_t size)
+void text_damage(struct text_load *load, uint64_t line, const char *what)
 {
-	size_t odd = 0;
+	struct damaged_lines *damage = &load->damage;
 
-	for (size_t i = 0; i < size; i++) {
-		if (!bytes[i] || bytes[i] == UINT8_MAX)
-			odd += i && bytes[i - 1] == bytes[i];
-		else
-			odd += bytes[i] < ' ' && !strchr("\b\t\n\r\033", bytes[i]);
+	if (damage->count < MAX_DAMAGED_LINES) {
+		damage->lines[damage->count].number = line;
+		damage->lines[damage->count++].what = what;
 	}
-	return odd * 100 <= size * MAX_ODD_PERCENT;
 }
 
-void text_damage(const struct text_load *load, uint64_t line, const char *what)
+/* Drops the NULs that telnet sends, and the tick in fffff800`20000000 or 0x2000'0000. */
+static void clean(struct line *line)
 {
-	if (load->meta)
-		meta_warn(load->meta, "line %" PRIu64 " %s", line, what);
-}
+	char *text = line->text;
+	size_t kept = 0, digits = 0;
 
-const char *text_last_word(const struct line *line, size_t *length)
-{
-	const char *end = line->text + line->length;
-	const char *start;
+	if (strcspn(text, "`'") == line->length)
+		return;
 
-	while (end > line->text && (uint8_t)end[-1] <= ' ')
-		end--;
-	for (start = end; start > line->text && !strchr(" \t]>", start[-1]);)
-		start--;
-	*length = (size_t)(end - start);
-	return start;
-}
+	for (size_t i = 0; i < line->length; i++) {
+		bool is_tick = (text[i] == '`' || text[i] == '\'') &&
+			       digits >= DIGITS_BESIDE_TICK &&
+			       hex_span(text + i + 1) >= DIGITS_BESIDE_TICK;
 
-/* Returns whether any form wants the next line too. */
-static bool survey(const struct form_state *states, const struct line *line)
-{
-	bool wanted = line->overlong;
-
-	for (; states->form && !line->overlong; states++)
-		wanted |= states->form->survey && states->form->survey(states->state, line);
-	return wanted;
-}
-
-static int offer(struct text_load *load, struct form_state *states, const struct line *line,
-		 struct tb_error *error)
-{
-	if (line->overlong) {
-		text_damage(load, line->number,
-			    "is longer than the limit of 64 KiB, and was skipped");
-		return TB_OK;
+		digits = hex_value(text[i]) == NOT_HEX ? 0 : digits + 1;
+		if (text[i] && !is_tick)
+			text[kept++] = text[i];
 	}
-
-	for (; states->form; states++) {
-		int taken = states->form->line(load, states->state, line, error);
-
-		states->lines += taken > 0;
-		if (taken)
-			return taken < 0 ? taken : TB_OK;
-	}
-	return TB_OK;
+	text[kept] = 0;
+	line->length = kept;
 }
 
-/* Goes through the text once: to survey it, or to offer its lines. */
-static int walk(struct text_load *load, struct form_state *states, struct input *input,
-		bool surveying, struct tb_error *error)
-{
-	struct lines *lines = NULL;
-	struct line line;
-	int status = input_rewind(input, error);
+/* The line reader gives only the start of an overlong line, so those come from the whole file. */
+struct long_lines {
+	char *file;
+	size_t at;
+};
 
-	if (!status)
-		status = lines_open(input, &lines, error);
-	for (bool wanted = true;
-	     wanted && !status && (status = lines_next(lines, &line, error)) > 0;) {
-		wanted = !surveying || survey(states, &line);
-		status = surveying ? TB_OK : offer(load, states, &line, error);
+static int complete(struct text_load *load, struct long_lines *source, struct line *line,
+		    struct tb_error *error)
+{
+	size_t size = (size_t)load->dump->size;
+	int status = source->file ? TB_OK : dump_load(load->dump, &source->file, error);
+
+	while (!status && line->overlong && source->at < size) {
+		char *start = source->file + source->at;
+		const char *end = memchr(start, '\n', size - source->at);
+		size_t length = end ? (size_t)(end - start) : size - source->at;
+
+		source->at += length + 1;
+		if (length > LINE_MAX_BYTES) {
+			start[length] = 0;
+			*line = (struct line){ .text = start,
+					       .length = length,
+					       .number = line->number };
+		}
 	}
-	lines_close(lines);
 	return status;
 }
 
-/* The text is called by the form that took the most lines. */
+/* A number of one digit and its separator can stand for a whole word. */
+static bool make_room(struct text_load *load, size_t length)
+{
+	size_t most = (length + 1) * (load->layout.notation.width / 2u + 1);
+
+	return array_reserve(&load->decoded, most) && array_reserve(&load->held, most);
+}
+
+int text_walk(struct text_load *load, line_visitor *visit, void *user, struct tb_error *error)
+{
+	struct long_lines long_lines = { 0 };
+	struct lines *lines = NULL;
+	struct line line;
+	int status = input_rewind(load->dump->input, error);
+
+	if (!status)
+		status = lines_open(load->dump->input, &lines, error);
+	for (bool more = !status; more && (status = lines_next(lines, &line, error)) > 0;) {
+		if (line.overlong && load->dump->size <= DUMP_MAX_LOADED_BYTES &&
+		    (status = complete(load, &long_lines, &line, error)) < 0)
+			break;
+
+		/* A tick counts towards the margin, so it stays until wrapped lines are joined. */
+		if (load->layout.wrap == WRAP_NONE || strlen(line.text) < line.length)
+			clean(&line);
+		status = make_room(load, line.length) ? visit(load, user, &line, error)
+						      : error_memory(error);
+		more = status > 0;
+	}
+	lines_close(lines);
+	free(long_lines.file);
+	return status;
+}
+
+static size_t columns_of(const char *text)
+{
+	size_t columns = 0;
+
+	for (; *text; text++)
+		columns += *text == '\t' ? TAB_COLUMNS - columns % TAB_COLUMNS : 1;
+	return columns;
+}
+
+/* Joins the pieces of each wrapped line, and gives the whole line to `visit`. */
+struct unwrapper {
+	line_visitor *visit;
+	void *user;
+	size_t margin;	/* the width of the widest row */
+	size_t columns; /* of the last piece in `text` */
+	ARRAY(char) text;
+	struct line line;
+};
+
+static int find_margin(struct text_load *load, void *user, const struct line *line,
+		       struct tb_error *error)
+{
+	struct listing_row row = { .bytes = load->decoded.items };
+	size_t *margin = user, columns = columns_of(line->text);
+
+	(void)error;
+	if (columns > *margin)
+		row_find(line->text, &load->layout.notation, &row);
+	if (row.size >= LEAST_ROW_BYTES)
+		*margin = columns;
+	return 1;
+}
+
+/* Whether two lines begin with blanks and punctuation in the same places, as two rows do. */
+static bool begin_alike(const char *first, const char *second)
+{
+	bool has_punctuation = false;
+
+	for (size_t i = 0; i < ALIKE_COLUMNS; i++) {
+		bool in_word = is_alphanumeric(first[i]);
+
+		if (!first[i] || (in_word ? !is_alphanumeric(second[i]) : first[i] != second[i]))
+			return false;
+		has_punctuation |= !in_word;
+	}
+	return has_punctuation;
+}
+
+/* Blanks at the margin have been trimmed, so a piece that was wrapped may fall short of it. */
+static bool continues(struct text_load *load, const struct unwrapper *unwrapper,
+		      const struct line *line)
+{
+	struct listing_row row = { .bytes = load->decoded.items };
+	size_t slack =
+		load->layout.wrap == WRAP_AT_MARGIN ? TAB_COLUMNS : strcspn(line->text, " \t") + 2;
+
+	return unwrapper->line.length && unwrapper->columns + slack >= unwrapper->margin &&
+	       !is_repeat_mark(line) && !begin_alike(unwrapper->line.text, line->text) &&
+	       !(row_parse(line->text, NULL, &load->layout.notation, &row) && row.size);
+}
+
+static int give_joined(struct text_load *load, struct unwrapper *unwrapper, struct tb_error *error)
+{
+	struct line line = unwrapper->line;
+
+	unwrapper->line.length = 0;
+	if (!line.length)
+		return 1;
+	clean(&line);
+	return make_room(load, line.length) ? unwrapper->visit(load, unwrapper->user, &line, error)
+					    : error_memory(error);
+}
+
+static int unwrap(struct text_load *load, void *user, const struct line *line,
+		  struct tb_error *error)
+{
+	struct unwrapper *unwrapper = user;
+	struct line *joined = &unwrapper->line;
+	int status = continues(load, unwrapper, line) ? 1 : give_joined(load, unwrapper, error);
+
+	if (status <= 0)
+		return status;
+	if (!array_reserve(&unwrapper->text, joined->length + line->length + 2))
+		return error_memory(error);
+
+	joined->text = unwrapper->text.items;
+	if (!joined->length)
+		joined->number = line->number;
+	else if (load->layout.wrap == WRAP_AT_BLANKS || unwrapper->columns < unwrapper->margin)
+		joined->text[joined->length++] = ' ';
+	memcpy(joined->text + joined->length, line->text, line->length + 1);
+	joined->length += line->length;
+	joined->unended = line->unended;
+	unwrapper->columns = columns_of(line->text);
+	return 1;
+}
+
+/* As text_walk(), but joins the lines that were wrapped at `margin`, unless that is 0. */
+static int walk_rows(struct text_load *load, size_t margin, line_visitor *visit, void *user,
+		     struct tb_error *error)
+{
+	struct unwrapper unwrapper = { .visit = visit, .user = user, .margin = margin };
+	int status = margin ? text_walk(load, unwrap, &unwrapper, error)
+			    : text_walk(load, visit, user, error);
+
+	if (!status)
+		status = give_joined(load, &unwrapper, error);
+	free(unwrapper.text.items);
+	return status < 0 ? status : TB_OK;
+}
+
+static int survey(struct text_load *load, void *user, const struct line *line,
+		  struct tb_error *error)
+{
+	bool wanted = line->overlong;
+
+	(void)error;
+	for (const struct form_state *states = user; states->form && !line->overlong; states++)
+		wanted |= states->form->survey && states->form->survey(load, states->state, line);
+	return wanted;
+}
+
+static int offer(struct text_load *load, void *user, const struct line *line,
+		 struct tb_error *error)
+{
+	int taken = 0;
+
+	if (line->overlong) {
+		text_damage(load, line->number,
+			    "is longer than the limit of 64 KiB for a text of over 64 MiB, and was "
+			    "skipped");
+		return 1;
+	}
+
+	for (struct form_state *states = user; states->form && !taken; states++) {
+		taken = states->form->line(load, states->state, line, error);
+		states->lines += taken > 0;
+	}
+	load->other_bytes += taken ? 0 : line->length;
+	return taken < 0 ? taken : 1;
+}
+
+/* The text is named after the form that took the most lines. */
 static int conclude(struct text_load *load, const struct form_state *states, struct tb_error *error)
 {
 	uint64_t most = 0;
@@ -119,10 +278,12 @@ static int conclude(struct text_load *load, const struct form_state *states, str
 	return status;
 }
 
-int text_load(struct text_load *load, struct input *input, struct tb_error *error)
+int text_load(struct text_load *load, struct tb_error *error)
 {
-	const struct text_form *const *forms = load->plain ? plain_forms : addressed_forms;
+	const struct text_form *const *forms =
+		load->layout.placement == PLACE_BY_ADDRESS ? addressed_forms : plain_forms;
 	struct form_state states[MOST_FORMS + 1] = { 0 };
+	size_t margin = 0;
 	int status = TB_OK;
 
 	for (size_t i = 0; !status && forms[i]; i++) {
@@ -130,10 +291,12 @@ int text_load(struct text_load *load, struct input *input, struct tb_error *erro
 		if (!states[i].state)
 			status = error_memory(error);
 	}
+	if (!status && load->layout.wrap != WRAP_NONE)
+		status = text_walk(load, find_margin, &margin, error);
 	if (!status)
-		status = walk(load, states, input, true, error);
+		status = walk_rows(load, margin, survey, states, error);
 	if (!status)
-		status = walk(load, states, input, false, error);
+		status = walk_rows(load, margin, offer, states, error);
 	if (!status)
 		status = conclude(load, states, error);
 

@@ -1,0 +1,189 @@
+/* Searching one reading of a dump for buffers, and measuring how many of their seals hold. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "reader/os/file.h"
+#include "reader/source/memory/dump/dump.h"
+
+#define SAMPLED_SLOTS 1024u /* in all the rings of a buffer together */
+
+void reading_free(struct dump_reading *reading)
+{
+	if (reading->ranges)
+		reading->ranges->memory.close(&reading->ranges->memory);
+	finder_free(&reading->finder);
+	*reading = (struct dump_reading){ 0 };
+}
+
+/* Narrows the offsets to the first stretch of a sparse file that is not a hole. */
+static void find_data(int fd, uint64_t *start, uint64_t *end)
+{
+#ifdef SEEK_DATA
+	off_t data = lseek(fd, (off_t)*start, SEEK_DATA);
+	off_t hole = data < 0 ? -1 : lseek(fd, data, SEEK_HOLE);
+
+	if ((data < 0 && errno == ENXIO) || (data >= 0 && (uint64_t)data >= *end)) {
+		*start = *end;
+	} else if (hole > data) {
+		*start = (uint64_t)data;
+		*end = (uint64_t)hole < *end ? (uint64_t)hole : *end;
+	}
+#else
+	(void)fd, (void)start, (void)end;
+#endif
+}
+
+/* Skips the holes of a sparse file, and all but the end of a repeated row: neither has a magic. */
+static int scan_range(struct dump_reading *reading, const struct dump_range *range,
+		      struct tb_error *error)
+{
+	uint64_t to_address = range->origin - range->offset;
+	uint64_t size = range->end - range->address;
+	uint64_t searched = reading->finder.searched;
+	int status = TB_OK;
+
+	if (range->period)
+		status = finder_scan(
+			&reading->finder,
+			range->end - (size < REGION_MAGIC_BYTES ? size : REGION_MAGIC_BYTES),
+			range->end, error);
+
+	for (uint64_t at = range->address; !range->period && !status && at < range->end;) {
+		uint64_t start = at - to_address, end = range->end - to_address;
+
+		find_data(reading->ranges->fd, &start, &end);
+		at = end + to_address;
+		status = finder_scan(&reading->finder, start + to_address, at, error);
+	}
+
+	reading->finder.searched = searched + size;
+	return status;
+}
+
+/* The size of the buffer that a raw file begins with, or 0. */
+static uint64_t leading_buffer_bytes(struct dump_reading *reading)
+{
+	struct region region;
+
+	if (!reading->raw || region_open(&region, &reading->ranges->memory, 0, NULL))
+		return 0;
+	return region_bytes(&region);
+}
+
+int reading_scan(struct dump_reading *reading, uint64_t file_size, struct tb_error *error)
+{
+	struct ranges *ranges = reading->ranges;
+	struct finder *finder = &reading->finder;
+	int status = ranges_finish(ranges, error);
+	uint64_t leading = status ? 0 : leading_buffer_bytes(reading);
+	bool fills_file = leading && file_size < leading + REGION_LEAST_BYTES;
+
+	/*
+	 * A file that is one buffer and no more, the usual case, needs no search however large it
+	 * is. A header that reaches beyond the file may be an old one, with the real buffer behind
+	 * it.
+	 */
+	finder->memory = &ranges->memory;
+	if (fills_file && leading <= file_size)
+		status = finder_scan(finder, 0, 1, error);
+	if (!finder->candidates.count) {
+		finder->searched = finder->refused = 0;
+		for (size_t i = 0; !status && i < ranges->list.count; i++)
+			status = scan_range(reading, &ranges->list.items[i], error);
+	}
+
+	if (fills_file && finder->candidates.count == 1 &&
+	    !finder->candidates.items[0].region.address)
+		reading->form = "buffer";
+	return status;
+}
+
+/* The number of slots in use, or all of them if the ring's header has a wrong salt. */
+static int count_written(const struct region *region, uint32_t cpu, uint64_t *written,
+			 struct tb_error *error)
+{
+	uint64_t address = region_ring_address(region, cpu) + offsetof(struct tb_ring, salt);
+	struct ring_counts counts;
+	uint32_t salt = 0;
+	ssize_t got = region->memory->read(region->memory, address, &salt, sizeof(salt), error);
+
+	if (got > 0)
+		got = region_read_counts(region, cpu, &counts, error);
+
+	*written = region->header.slots;
+	if (got > 0 && region_word(region, salt) == tb_salt(region->header.boot, cpu) &&
+	    counts.head < *written)
+		*written = counts.head;
+	return got < 0 ? (int)got : TB_OK;
+}
+
+static int count_ring(const struct region *region, uint32_t cpu, struct seal_count *count,
+		      struct tb_error *error)
+{
+	static const struct tb_entry blank;
+	uint64_t written;
+	int status = count_written(region, cpu, &written, error);
+	uint64_t step = 1 + written * region->header.cpus / SAMPLED_SLOTS;
+
+	for (uint64_t number = 0; !status && number < written; number += step) {
+		uint64_t address = region_slot_address(region, cpu, number);
+		struct tb_entry slot;
+		ssize_t got = region_read_slots(region, address, &slot, 1, error);
+
+		if (got < 0)
+			status = (int)got;
+		else if (!got)
+			count->broken += region->memory->skip(region->memory, address) - address <
+					 sizeof(slot);
+		else if (region_sealed(region, cpu, &slot))
+			count->sealed++;
+		else
+			count->broken += memcmp(&slot, &blank, sizeof(slot)) != 0;
+	}
+	return status;
+}
+
+int reading_count_seals(const struct dump_reading *reading, struct seal_count *count,
+			struct tb_error *error)
+{
+	const struct ranges *ranges = reading->ranges;
+	const struct candidate *best = reading->finder.candidates.items;
+	int status = TB_OK;
+	uint64_t end;
+
+	*count = (struct seal_count){ 0 };
+	if (!reading->finder.candidates.count)
+		return TB_OK;
+	for (size_t i = 1; i < reading->finder.candidates.count; i++)
+		if (candidate_better(&reading->finder.candidates.items[i], best))
+			best = &reading->finder.candidates.items[i];
+
+	count->whole = best->whole;
+	end = best->region.address + region_bytes(&best->region);
+	for (size_t i = ranges_from(ranges, best->region.address) + 1;
+	     i < ranges->list.count && ranges->list.items[i].address < end; i++)
+		count->holes += ranges->list.items[i].address != ranges->list.items[i - 1].end;
+
+	for (uint32_t cpu = 0; !status && cpu < best->region.header.cpus; cpu++)
+		status = count_ring(&best->region, cpu, count, error);
+	return status;
+}
+
+void dump_keep(struct dump *dump, struct dump_reading *reading)
+{
+	reading_free(&dump->best);
+	dump->best = *reading;
+	*reading = (struct dump_reading){ 0 };
+}
+
+int dump_load(const struct dump *dump, char **bytes, struct tb_error *error)
+{
+	*bytes = calloc(1, (size_t)dump->size + 1);
+	if (!*bytes)
+		return error_memory(error);
+	if (!read_at(dump->fd, *bytes, (size_t)dump->size, 0))
+		return error_errno(error, "%s: cannot read", dump->meta->path);
+	return TB_OK;
+}
