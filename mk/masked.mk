@@ -1,5 +1,5 @@
 # The single-step test again, with the runtime as it is on a core that has no atomic instruction,
-# and on one whose exclusive stores always fail.
+# and on one whose exclusive stores always fail. no_monitor_test decides the fate of each itself.
 
 MASKED_FLAGS := -fno-strict-aliasing -Itests/support/masked -Itests/support/port
 
@@ -16,3 +16,4 @@ endef
 
 $(eval $(call masked_test,nmi_write))
 $(eval $(call masked_test,failing_exclusives,-DFAILING_EXCLUSIVES))
+$(eval $(call masked_test,no_monitor,-DNO_MONITOR))

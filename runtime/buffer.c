@@ -39,7 +39,7 @@ TB_UNTRACED int tb_init(void *region, size_t bytes, const struct tb_config *conf
 		return TB_ERR_ARGUMENT;
 
 	tb_lay_out(region, config);
-	return 0;
+	return tb_buffer_in_use() ? 0 : TB_ERR_UNSUPPORTED;
 }
 
 TB_UNTRACED int tb_attach(void *region, size_t bytes)
@@ -62,6 +62,8 @@ TB_UNTRACED int tb_attach(void *region, size_t bytes)
 	names = tb_arch_load(&header->name_count);
 	string_bytes = tb_arch_load(&header->string_bytes);
 	if (check(region, bytes, cpus, slots, names, string_bytes))
+		return TB_ERR_NO_BUFFER;
+	if (!tb_can_swap_in(header))
 		return TB_ERR_NO_BUFFER;
 
 	tb_adopt(header, cpus, slots, names, string_bytes);

@@ -28,6 +28,26 @@ TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots,
 	tb_state.read_counters = NULL;
 }
 
+/* An exclusive store also fails after an interrupt, or another CPU's store nearby. */
+#define TB_EXCLUSIVE_PROBES 1000
+
+/*
+ * Whether the atomic instructions work in this memory. Where they do not and nothing can stand in,
+ * the first write would retry for ever, so such a buffer is never opened.
+ */
+TB_INLINE bool tb_can_swap_in(struct tb_header *header)
+{
+#ifdef tb_arch_try_exclusive
+	for (unsigned int tries = TB_EXCLUSIVE_PROBES; tries; tries--)
+		if (tb_arch_try_exclusive(&header->boot))
+			return true;
+	return false;
+#else
+	(void)header;
+	return true;
+#endif
+}
+
 /* Lets the tracing calls through. Releases tb_state and the region to O, in ring.h. */
 TB_INLINE void tb_open(struct tb_header *header)
 {
@@ -76,7 +96,8 @@ TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *conf
 	/* Releases the layout to tb_attach(). */
 	tb_arch_store_release(&header->magic[0], TB_MAGIC_0);
 	tb_port_publish(header, used);
-	tb_open(header);
+	if (tb_can_swap_in(header))
+		tb_open(header);
 }
 
 #endif

@@ -4,6 +4,20 @@
 
 #include "../generic/tb_atomics.h"
 
+/* One attempt to store what `*word` holds, by an exclusive load and store. */
+TB_INLINE bool tb_arch_try_exclusive(volatile uint32_t *word)
+{
+	uint32_t value, failed;
+
+	__asm__ __volatile__("ldxr %w0, [%2]\n\tstxr %w1, %w0, [%2]"
+			     : "=&r"(value), "=&r"(failed)
+			     : "r"(word)
+			     : "memory");
+	return !failed;
+}
+
+#define tb_arch_try_exclusive tb_arch_try_exclusive
+
 #define tb_arch_prefetch_to_write(address) __builtin_prefetch(address, 1)
 
 #define TB_ARCH_HAS_CYCLES 1

@@ -60,6 +60,21 @@ failed:
 #include "../generic/tb_one_cpu.h"
 #else
 #include "../generic/tb_atomics.h"
+
+/* One attempt to store what `*word` holds, by an exclusive load and store. */
+TB_INLINE bool tb_arch_try_exclusive(volatile uint32_t *word)
+{
+	uint32_t value, failed;
+
+	__asm__ __volatile__("ldrex %0, [%2]\n\tstrex %1, %0, [%2]"
+			     : "=&r"(value), "=&r"(failed)
+			     : "r"(word)
+			     : "memory");
+	return !failed;
+}
+
+#define tb_arch_try_exclusive tb_arch_try_exclusive
+
 #endif
 
 #define TB_ARCH_LOADS_MANY 1 /* ldm */

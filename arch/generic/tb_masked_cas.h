@@ -15,7 +15,7 @@
 
 #include <tbuf/format.h>
 
-struct tb_swap {
+struct tb_masked_swap {
 	volatile uint32_t *word; /* of the swap in progress, or NULL */
 	bool overtaken;		 /* a handler has swapped that word, and then: */
 	uint32_t found;		 /* what the first such swap replaced */
@@ -23,7 +23,7 @@ struct tb_swap {
 };
 
 /* Weak, so that the runtime's files share one. */
-__attribute__((weak)) volatile struct tb_swap tb_swap;
+__attribute__((weak)) volatile struct tb_masked_swap tb_swap;
 
 /* The swap of a handler that has interrupted another swap. */
 TB_INLINE bool tb_swap_nested(volatile uint32_t *word, uint32_t old, uint32_t value)

@@ -62,6 +62,22 @@ TB_INLINE void tb_arch_unmask(uintptr_t enabled)
 #error "without the A extension, tbuf supports one RV32 hart for each buffer"
 #endif
 #define TB_ARCH_MASKS 1
+#else
+
+/* One attempt to store what `*word` holds, by an exclusive load and store. */
+TB_INLINE bool tb_arch_try_exclusive(volatile uint32_t *word)
+{
+	uint32_t value, failed;
+
+	__asm__ __volatile__("lr.w %0, (%2)\n\tsc.w %1, %0, (%2)"
+			     : "=&r"(value), "=&r"(failed)
+			     : "r"(word)
+			     : "memory");
+	return !failed;
+}
+
+#define tb_arch_try_exclusive tb_arch_try_exclusive
+
 #endif
 
 #ifdef TB_ARCH_ONE_CPU

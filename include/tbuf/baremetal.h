@@ -59,7 +59,8 @@ struct tb_static_buffer {
 
 /*
  * Empties the buffer and starts recording, as a new boot. `flags` is 0, or any of
- * TB_CONFIG_DISCARD and TB_CONFIG_LOW_IS_URGENT. Call it on one CPU, while no other traces.
+ * TB_CONFIG_DISCARD and TB_CONFIG_LOW_IS_URGENT. Call it on one CPU, while no other traces. In
+ * memory where atomic instructions never succeed, it records nothing, and tb_buffer() is NULL.
  */
 void tb_start(const struct tb_static_buffer *buffer, uint32_t flags);
 

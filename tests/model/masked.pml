@@ -6,7 +6,7 @@
 #define HEAD_WORD 1
 #define DROPPED_WORD 2
 
-/* struct tb_swap */
+/* struct tb_masked_swap */
 byte announced, found, latest;
 bit swap_overtaken;
 

@@ -11,6 +11,11 @@
 #define tb_arch_mask() 0
 #define tb_arch_unmask(mask) ((void)(mask))
 
+#ifdef NO_MONITOR
+#define tb_arch_try_exclusive(word) ((void)(word), exclusive_store_succeeds())
+bool exclusive_store_succeeds(void);
+#endif
+
 #ifdef FAILING_EXCLUSIVES
 #define tb_arch_try_cas(word, old, value) false
 #endif
