@@ -16,7 +16,8 @@ static enum tb_next count_gap(void *user, const struct tb_gap *gap)
 	bool wrapped = gap->cause == TB_GAP_OVERWRITTEN && gap->from_ns == TB_UNKNOWN;
 
 	/* A pause or a clear loses nothing, and a ring that has wrapped only begins later. */
-	if (gap->cpu == TB_ALL_CPUS || (wrapped && !cli->loss.counts_wrap))
+	if (gap->cpu == TB_ALL_CPUS || gap->cause == TB_GAP_CLEARED ||
+	    (wrapped && !cli->loss.counts_wrap))
 		return TB_CONTINUE;
 	if (gap->count == TB_UNKNOWN)
 		cli->loss.unsized = true;
