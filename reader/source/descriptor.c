@@ -80,12 +80,18 @@ void descriptor_close(struct descriptor *descriptor)
 	descriptor->fd = -1;
 }
 
+bool descriptor_is_older_than(const struct descriptor *descriptor, uint64_t age_ns)
+{
+	return age_ns && descriptor->fetched && !descriptor->seekable &&
+	       monotonic_ns() - descriptor->first_ns >= age_ns;
+}
+
 static bool is_past_limit(const struct descriptor *descriptor)
 {
 	uint64_t overtime_ns = descriptor->copying ? 0 : OVERTIME_NS;
 
-	return descriptor->limit_ns && descriptor->fetched && !descriptor->seekable &&
-	       monotonic_ns() - descriptor->first_ns >= descriptor->limit_ns + overtime_ns;
+	return descriptor->limit_ns &&
+	       descriptor_is_older_than(descriptor, descriptor->limit_ns + overtime_ns);
 }
 
 bool descriptor_ready(struct descriptor *descriptor, int timeout_ms)

@@ -29,6 +29,9 @@ int descriptor_open(struct descriptor *descriptor, struct meta *meta, bool writa
 		    struct tb_error *error);
 void descriptor_close(struct descriptor *descriptor);
 
+/* Whether it is a pipe whose first byte came `age_ns` ago or more. False for an age of 0. */
+bool descriptor_is_older_than(const struct descriptor *descriptor, uint64_t age_ns);
+
 /* Whether a read would not wait, or comes to that within `timeout_ms`. */
 bool descriptor_ready(struct descriptor *descriptor, int timeout_ms);
 

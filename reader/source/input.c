@@ -35,6 +35,7 @@ struct input {
 	bool refused;	 /* for its size, so there is no point in starting over */
 	bool forewarned; /* that it may be */
 	uint64_t limit;
+	uint64_t limit_ns; /* READ_LIMIT_SETTING, or 0 */
 	uint64_t unpacked; /* from the decompressor */
 	struct decompressor *decompressor;
 	struct tb_error failure; /* met in looking ahead, and kept for the read that gets there */
@@ -176,12 +177,26 @@ static int pass_on_failure(const struct input *input, struct tb_error *error)
 	return input->failure.status;
 }
 
+bool input_is_overdue(const struct input *input)
+{
+	return descriptor_is_older_than(&input->from, input->limit_ns);
+}
+
+/* False if the pipe's time runs out first. */
+static bool await_bytes(struct input *input)
+{
+	while (input->limit_ns && !descriptor_ready(&input->from, PEEK_WAIT_NS / NS_PER_MS))
+		if (input_is_overdue(input))
+			return false;
+	return true;
+}
+
 /* Puts a decompressor in the way if the first bytes call for one. */
 static int recognise(struct input *input, struct tb_error *error)
 {
 	int status;
 
-	while (input->ahead.size < LONGEST_MAGIC && look_ahead(input, -1))
+	while (input->ahead.size < LONGEST_MAGIC && await_bytes(input) && look_ahead(input, -1))
 		;
 	if (input->failure.status)
 		return pass_on_failure(input, error);
@@ -221,8 +236,8 @@ int input_open(struct meta *meta, bool writable, struct input **opened, struct t
 
 	status = descriptor_open(&input->from, meta, writable, error);
 	if (!status)
-		status =
-			meta_setting_number(meta, READ_LIMIT_SETTING, &input->from.limit_ns, error);
+		status = meta_setting_number(meta, READ_LIMIT_SETTING, &input->limit_ns, error);
+	input->from.limit_ns = input->limit_ns;
 	if (!status)
 		status = meta_setting_size(meta, "max-size", &input->limit, error);
 	if (!status)
@@ -273,7 +288,8 @@ size_t input_peek(struct input *input, const uint8_t **bytes)
 	for (int waits = 0; !input->peeked && waits < PEEK_WAITS; waits++) {
 		while (look_ahead(input, 0))
 			;
-		if (input->from.seekable || input->ended || input->ahead.size == BLOCK_BYTES)
+		if (input->from.seekable || input->ended || input->ahead.size == BLOCK_BYTES ||
+		    input_is_overdue(input))
 			break;
 		sleep_ns(PEEK_WAIT_NS);
 	}

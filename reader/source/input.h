@@ -46,6 +46,9 @@ bool input_ready(struct input *input, int timeout_ms);
 /* Whether a pipe has given all that it ever will, though some of that may not have been read. */
 bool input_has_ended(const struct input *input);
 
+/* Whether a pipe's first byte came longer ago than READ_LIMIT_SETTING. */
+bool input_is_overdue(const struct input *input);
+
 /* For a reader that watches the time itself. */
 void input_never_time_out(struct input *input);
 

@@ -139,6 +139,23 @@ static bool too_quiet(struct receiver *receiver)
 	return false;
 }
 
+/*
+ * Only a pipe that has frames is waited on past the duration, for their header. So what had come by
+ * then is searched first.
+ */
+static bool is_overdue_with_no_frame(struct receiver *receiver)
+{
+	if (receiver->frames || !receiver->input || !input_is_overdue(receiver->input))
+		return false;
+	if (!receiver->overdue_offset)
+		receiver->overdue_offset = receiver->bytes + FINISH_BYTES;
+	if (receiver->bytes < receiver->overdue_offset && input_ready(receiver->input, 0))
+		return false;
+
+	snprintf(receiver->ending, sizeof(receiver->ending), "the duration was reached");
+	return true;
+}
+
 /* A prompt, or a board's last words, may never get their newline. */
 static void flush_paused_text(struct receiver *receiver)
 {
@@ -185,7 +202,7 @@ int receive(struct receiver *receiver, struct frame *frame, int wait_ms, struct 
 	if (!receiver->heard_ns)
 		receiver->heard_ns = monotonic_ns();
 
-	if (too_quiet(receiver) ||
+	if (too_quiet(receiver) || is_overdue_with_no_frame(receiver) ||
 	    (receiver->finishing && receiver->bytes >= receiver->finish_offset))
 		got = CARRIER_ENDED;
 	else if (receiver->carrier <= CARRIER_PIPE)

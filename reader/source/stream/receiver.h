@@ -40,7 +40,9 @@ struct receiver {
 	bool warned_quiet;
 	bool finishing;
 	uint64_t finish_offset;
-	char ending[128]; /* why it ended, if that is worth saying */
+	uint64_t overdue_offset; /* how far a pipe is searched for a frame after its duration, or 0
+				  */
+	char ending[128];	 /* why it ended, if that is worth saying */
 
 	uint64_t bytes;	    /* read so far */
 	uint64_t frames;    /* of our version */
