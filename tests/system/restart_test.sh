@@ -121,6 +121,32 @@ test_a_recorder_follows_restarts_and_a_crash_is_still_kept() {
 	equal "a:3 b:2" "$(logged buffer.first-crash)"
 }
 
+test_a_recorder_follows_a_restart_after_a_fault() {
+	ender a 3
+	start_recorder --follow
+	exits 134 ender b 2 fault
+	eventually holds run.tb "a:3 b:2"
+	ender c 4
+	end_with TERM "$recorder"
+	equal "a:3 b:2 c:4" "$(logged run.tb)"
+}
+
+test_a_command_is_recorded_across_a_fault_and_a_named_file_keeps_the_crash() {
+	local source
+	for source in "" buffer; do
+		exits 0 tbuf record $source -o run.tb -- sh -c 'ender a 3 fault; sleep 0.2; ender b 2'
+		equal "a:3 b:2" "$(logged run.tb)"
+		contains "$(cat err)" " 0 lost, "
+	done
+	equal a:3 "$(logged buffer.first-crash)"
+}
+
+test_a_fault_that_its_writer_outlives_ends_the_recording() {
+	exits 0 tbuf record -o run.tb -- ender a 3 freeze await
+	contains "$(cat err)" "the buffer is frozen"
+	equal a:3 "$(logged run.tb)"
+}
+
 test_a_list_follows_a_restart_after_a_fault() {
 	ender a 3
 	start_follower
@@ -222,6 +248,14 @@ test_the_closing_line_counts_loss_in_slots() {
 	contains "$(cat err)" "8 events; slots: 16 saved, 184 lost, "
 }
 
+test_what_was_cleared_is_not_called_lost() {
+	ender a 3
+	tbuf ctl buffer clear >/dev/null
+	TBUF_JOIN=1 ender b 2
+	exits 0 tbuf list buffer --format csv --columns text
+	equal "b:2" "$(words <out)$(cat err)"
+}
+
 WAKING=' a-1 [000] d..2. %d.000000: sched_waking: comm=b pid=2 prio=120 target_cpu=000\n'
 
 # These lines are more than a pipe holds, so tbuf is reading by the time that they are written.
@@ -255,6 +289,32 @@ test_a_pipe_that_never_falls_silent_does_not_outlast_the_duration() {
 	exits 2 timeout 120 tbuf record - -o none.tb --duration 100ms < <(
 		while head -c 4096 /dev/zero; do sleep 0.01; done
 	)
+}
+
+# The message tells the duration's end from that of the wait for a frame.
+test_a_pipe_of_text_with_no_frame_ends_at_the_duration() {
+	exits 2 timeout 120 tbuf record - -o none.tb --duration 100ms < <(
+		while echo booting; do sleep 0.01; done
+	)
+	contains "$(cat err)" "no frame of a stream"
+	contains "$(cat err)" "the duration was reached"
+
+	mkfifo line
+	exec 8<>line
+	printf 'hi' >&8
+	exits 2 timeout 120 tbuf record - -o none.tb --duration 100ms <line
+	contains "$(cat err)" "console: hi"
+	contains "$(cat err)" "in 2 bytes, and the duration was reached"
+}
+
+test_a_pipe_of_frames_is_waited_on_past_the_duration_for_their_header() {
+	local stream=$ROOT/tests/v1/files/story-be32-text.stream
+	exits 0 tbuf record - -o run.tb --duration 100ms < <(
+		tail -n 2 "$stream"
+		sleep 0.5
+		cat "$stream"
+	)
+	contains "$(tbuf list run.tb --format csv --columns type)" switch
 }
 
 # The pipe stays open, so the text cannot have come from tbuf's ending.

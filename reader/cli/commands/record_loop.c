@@ -23,6 +23,8 @@
 #define COMPRESSED_FLUSH_NS NS_PER_S
 
 #define WATCH_NS (10 * NS_PER_MS)
+/* A process that has frozen for a fault gets this long to dump its core and go. */
+#define DYING_NS (5 * NS_PER_S)
 #define PROGRESS_NS (250 * NS_PER_MS)
 #define CLEAR_LINE "\r\033[K"
 
@@ -43,7 +45,8 @@ struct capture {
 	uint64_t flushed_ns;
 	uint64_t watched_ns;
 	uint64_t watched_events;
-	pid_t writer; /* the last that was seen to trace into the source */
+	uint64_t dying_ns; /* since when a writer has outlived its fault, or 0 */
+	pid_t writer;	   /* the last that was seen to trace into the source */
 	bool told_waiting;
 	bool ended_early; /* the command left processes that may trace later */
 
@@ -98,6 +101,24 @@ static bool command_is_over(struct capture *capture)
 	return false;
 }
 
+/* A process's fault is no end, since its next run thaws the buffer and writes on in it. */
+static bool is_frozen_for_good(struct capture *capture, uint64_t now)
+{
+	const struct tb_header *header = &trace_meta(capture->cli->trace)->header;
+	bool frozen = header->control & TB_CONTROL_FROZEN;
+	int fd = trace_fd(capture->cli->trace);
+
+	if (frozen && (header->freeze_reason != TB_FREEZE_FAULT || !header->pid || fd < 0 ||
+		       capture->plan->ends_with_writer))
+		return true;
+
+	if (!frozen || !file_has_tracer(fd))
+		capture->dying_ns = 0;
+	else if (!capture->dying_ns)
+		capture->dying_ns = now;
+	return capture->dying_ns && now - capture->dying_ns >= DYING_NS;
+}
+
 static const char *reason_to_end(struct capture *capture, uint64_t now)
 {
 	const struct record_plan *plan = capture->plan;
@@ -109,8 +130,7 @@ static const char *reason_to_end(struct capture *capture, uint64_t now)
 		return "interrupted";
 	if (plan->duration_ns && now - capture->start_ns >= plan->duration_ns)
 		return "the duration was reached";
-	if (endless && plan->following &&
-	    (trace_meta(capture->cli->trace)->header.control & TB_CONTROL_FROZEN))
+	if (endless && plan->following && is_frozen_for_good(capture, now))
 		return "the buffer is frozen";
 	if (now - capture->watched_ns < WATCH_NS)
 		return NULL;

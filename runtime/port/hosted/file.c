@@ -180,15 +180,13 @@ static TB_UNTRACED bool is_at(const struct claim *claim, const char *path)
 }
 
 /* A recorder has started this process, and would miss a new buffer. */
-static TB_UNTRACED bool must_join(const struct claim *claim)
+static TB_UNTRACED bool is_awaited(const struct claim *claim)
 {
 	const char *awaited = secure_getenv(TB_AWAITED_VARIABLE);
-	const char *join = secure_getenv("TBUF_JOIN");
 	char *path;
 
-	if (join && *join)
-		return true;
-	return awaited && strtoul(awaited, &path, 10) != claim->header.boot && *path == ':' &&
+	return awaited && claim->status.st_size &&
+	       strtoul(awaited, &path, 10) != claim->header.boot && *path == ':' &&
 	       is_at(claim, path + 1);
 }
 
@@ -219,25 +217,29 @@ static TB_UNTRACED bool can_resume(const struct claim *claim)
 static TB_UNTRACED int take_over(struct tb_hosted_file *file, struct claim *claim)
 {
 	const struct tb_header *old = &claim->header;
+	const char *always_join = secure_getenv("TBUF_JOIN");
+	bool awaited = is_awaited(claim);
 	bool after_exec, resumes;
 	int error = 0;
 
-	if (claim->status.st_size && must_join(claim))
+	if (claim->status.st_size && always_join && *always_join)
 		return join(file, claim, TB_HOSTED_REJOINED);
 	if (!realpath(claim->path, claim->target))
 		return refused(claim, "resolve it");
 
 	/* With no follower to drain it, a discarding ring may have no room for the new program. */
 	after_exec = tb_hosted_wrote_before_exec(old);
-	resumes = (is_followed(claim) || (after_exec && !(old->control & TB_CONTROL_DISCARD))) &&
-		  can_resume(claim);
+	resumes = is_followed(claim) || (after_exec && !(old->control & TB_CONTROL_DISCARD));
+	resumes = awaited || (resumes && can_resume(claim));
 
 	if (tb_hosted_has_faulted(old) || (TB_WRITER_MARK(old) && !(after_exec && resumes)))
 		error = tb_hosted_keep_crash(claim->fd, claim->target, resumes,
 					     claim->request->crash);
 	if (error)
 		return error;
-	return resumes ? join(file, claim, TB_HOSTED_RESUMED) : replace(file, claim);
+	if (!resumes)
+		return replace(file, claim);
+	return join(file, claim, awaited ? TB_HOSTED_REJOINED : TB_HOSTED_RESUMED);
 }
 
 static TB_UNTRACED int join_or_take_over(struct tb_hosted_file *file, struct claim *claim)

@@ -72,10 +72,11 @@ static TB_UNTRACED void tell_of_crash(const char *kept)
 
 static TB_UNTRACED void start_writing(const struct tb_hosted_request *request)
 {
-	/* The last run's threads and calls do not go on in this one, so readers are shown a break.
-	 */
+	uint32_t fault = tb_hosted_has_faulted(tb_buffer()) ? TB_CONTROL_FROZEN : 0;
+
+	/* The last run's threads, calls and fault end with it, so readers are shown a break. */
 	if (request->way == TB_HOSTED_REJOINED)
-		tb_control_change(0, 0, true);
+		tb_control_change(fault, 0, true);
 	if (request->way == TB_HOSTED_RESUMED)
 		tb_control_change(TB_CONTROL_FROZEN | TB_CONTROL_ARMED, TB_CLASS_ALL, true);
 

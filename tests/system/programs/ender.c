@@ -7,6 +7,7 @@
  *   daemon  goes on in the background  await   waits until the file "go" exists
  *   again   logs the same once more    exec    runs the rest as a command
  *   fork    has a child exit, and another _exit
+ *   freeze  freezes as for a fault, and goes on
  */
 #include <signal.h>
 #include <stdlib.h>
@@ -40,6 +41,8 @@ int main(int argc, char **argv)
 		if (!strcmp(argv[i], "fault")) {
 			tb_freeze_fault(7);
 			abort();
+		} else if (!strcmp(argv[i], "freeze")) {
+			tb_freeze_fault(7);
 		} else if (!strcmp(argv[i], "kill")) {
 			raise(SIGKILL);
 		} else if (!strcmp(argv[i], "daemon")) {
