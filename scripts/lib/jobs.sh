@@ -89,7 +89,7 @@ queue_step() {
 run_programs() {
 	local file
 	for file in "${@:2}"; do
-		queue "$file" run_program "$1" "$file" ONLY="${ONLY:-}" EXCEPT="${EXCEPT:-}"
+		queue "$file" run_program "$1" "$file" ${ONLY:+"ONLY=$ONLY"} ${EXCEPT:+"EXCEPT=$EXCEPT"}
 	done
 }
 

@@ -14,7 +14,7 @@ make_tree() {
 	cp -r "$ROOT"/scripts/{test,longest-tests,lib} scripts
 	cp "$ROOT/.ci/run" .ci
 	touch scripts/packages/build
-	for tool in awk basename bash cat cut dirname grep ls mktemp rm sed sort touch wc; do
+	for tool in awk basename bash cat cut dirname env grep ls mktemp rm sed sort timeout touch wc; do
 		ln -s "$(type -P $tool)" bin
 	done
 	printf '#!/bin/sh\nPATH="%s" exec cc "$@"\n' "$PATH" >bin/cc
@@ -67,6 +67,17 @@ test_a_job_or_a_run_that_dies_is_a_failure() {
 	suite other 'exit 3'
 	run 1 .ci/run
 	equal "3 passed, 1 failed" "$(tail -n 1 out)"
+}
+
+test_a_program_gets_just_the_filters_that_its_suite_set() {
+	make_tree
+	# shellcheck disable=SC2016 # for the program to expand
+	printf '#!/bin/sh\necho "${ONLY-none},${EXCEPT-none}" >>seen\necho ok 1\n' >program
+	chmod +x program
+	suite other 'ONLY="a b" run_programs . ./program; EXCEPT=c$ run_programs . ./program; run_programs . ./program'
+	unset ONLY EXCEPT
+	run 0 scripts/test other
+	equal $'a b,none\nnone,c$\nnone,none' "$(cat seen)"
 }
 
 test_the_longest_jobs_start_first() {
