@@ -2,7 +2,7 @@
 #ifndef READER_ANALYSIS_INTERVALS_H
 #define READER_ANALYSIS_INTERVALS_H
 
-#include "reader/table/selection.h"
+#include "reader/analysis/selection.h"
 
 /* Time that no interval covers is unknown. */
 enum activity {

@@ -2,13 +2,13 @@
  * A command is one file that defines a struct command, and one line in the list in commands.c.
  *
  * Its run() takes what it needs from the helpers below, and returns an exit status, or a tb_status
- * with `call->error` filled in. main() then prints the error, finishes the table, puts the output
+ * with `cli->error` filled in. main() then prints the error, finishes the table, puts the output
  * in place or throws it away, and closes the trace. So a view is:
  *
- *   status = cli_open_table(call, columns, COUNT_OF(columns));
+ *   status = cli_open_table(cli, columns, COUNT_OF(columns));
  *   if (!status)
- *           status = cli_consume(call, TB_STREAM_ENTRIES, &consumer);   // calls table_add()
- *   return status ? status : cli_process(call);
+ *           status = cli_consume(cli, TB_STREAM_ENTRIES, &consumer);   // calls table_add()
+ *   return status ? status : cli_process(cli);
  */
 #ifndef READER_CLI_COMMAND_H
 #define READER_CLI_COMMAND_H
@@ -74,18 +74,17 @@ struct given_option {
 struct loss_tally {
 	uint64_t slots;
 	bool unsized;	  /* some gap has no count */
-	bool counts_wrap; /* the figures are of a whole run, so they lack what a ring overwrote too
-			   */
+	bool counts_wrap; /* the figures are of a whole run, so what a ring overwrote counts */
 	bool shown;	  /* the output has a row for each gap */
 };
 
-/* One run of a command. Its strings are those of argv. */
 /* What in a command keeps threads or their names from one event to the next. Each may be NULL. */
 struct thread_holders {
 	struct labels *labels;
 	struct calls *calls;
 };
 
+/* One run of a command. Its strings are those of argv. */
 struct cli {
 	const struct command *command;
 	const char *source; /* a command may set it before it opens the trace */
@@ -133,7 +132,7 @@ int cli_moment(struct cli *cli, const char *name, struct moment *moment);
 /* The trace and the output */
 
 /*
- * Opens call->source as call->trace, with the source options, and TB_OPEN_FOLLOW for --follow.
+ * Opens cli->source as cli->trace, with the source options, and TB_OPEN_FOLLOW for --follow.
  * Warnings are printed as they come. From here on SIGINT and SIGTERM stop a source that is followed
  * or is not a plain file, and the command ends as usual; else, or the second time, they end the
  * program and leave no output file.
@@ -143,13 +142,13 @@ int cli_open(struct cli *cli, uint32_t flags);
 /* Whether such a signal has come. */
 bool cli_interrupted(void);
 
-/* Opens call->out: standard output, or what will become the file of -o if the command succeeds. */
+/* Opens cli->out: standard output, or what will become the file of -o if the command succeeds. */
 int cli_open_output(struct cli *cli);
 
 /* An output is for its owner alone, unless it is made from plain files that everyone may read. */
 bool cli_output_is_private(const struct cli *cli);
 
-/* Makes call->table under call->view, and opens the trace and the output if they are not open. */
+/* Makes cli->table under cli->view, and opens the trace and the output if they are not open. */
 int cli_open_table(struct cli *cli, const struct column *columns, size_t count);
 
 /*
@@ -159,13 +158,10 @@ int cli_open_table(struct cli *cli, const struct column *columns, size_t count);
 int cli_open_rows(struct cli *cli, const struct column *columns, size_t count,
 		  const char *readable);
 
-/* The time of the first event. A gap may come before it, and then has that time: give the gap's. */
-uint64_t cli_first_ns(struct cli *cli, uint64_t now_ns);
-
 /* Whether that time is after --until. */
 bool cli_is_past(struct cli *cli, uint64_t time_ns);
 
-/* Finishes and frees call->table, for a command that has more to write after it. */
+/* Finishes and frees cli->table, for a command that has more to write after it. */
 int cli_end_table(struct cli *cli);
 
 /* tb_trace_consume(); it fills in the consumer's size. */

@@ -220,13 +220,6 @@ int cli_end_table(struct cli *cli)
 	return status;
 }
 
-uint64_t cli_first_ns(struct cli *cli, uint64_t now_ns)
-{
-	uint64_t first_ns = tb_trace_info(cli->trace)->first_ns;
-
-	return first_ns == TB_UNKNOWN ? now_ns : first_ns;
-}
-
 bool cli_is_past(struct cli *cli, uint64_t time_ns)
 {
 	uint64_t first_ns;

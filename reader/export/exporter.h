@@ -2,9 +2,9 @@
 #ifndef READER_EXPORT_EXPORTER_H
 #define READER_EXPORT_EXPORTER_H
 
+#include "reader/analysis/selection.h"
 #include "reader/os/folder.h"
 #include "reader/os/writer.h"
-#include "reader/table/selection.h"
 
 struct export_request {
 	struct tb_trace *trace;		   /* open, and not yet processed */

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "reader/analysis/call_selection.h"
 #include "reader/export/exporter.h"
 #include "reader/table/escape.h"
 #include "reader/trace/trace.h"
-#include "reader/view/call_selection.h"
 
 #define NAME_BYTES 4096
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "reader/analysis/call_selection.h"
 #include "reader/base/digits.h"
 #include "reader/event/xray.h"
 #include "reader/export/exporter.h"
@@ -12,7 +13,6 @@
 #include "reader/os/monotonic.h"
 #include "reader/table/escape.h"
 #include "reader/trace/trace.h"
-#include "reader/view/call_selection.h"
 
 /* Odd, and so no pointer; and above any thread id of a process. */
 #define MADE_UP_THREAD(index) (0xf0000001u + 2 * (index))

@@ -211,14 +211,15 @@ void locks_visit_open(const struct scheduler *scheduler, uint64_t until_ns,
 	}
 }
 
-void locks_pin_owners(struct scheduler *scheduler)
+void locks_visit_owners(struct scheduler *scheduler,
+			void (*visit)(struct scheduler *scheduler, const struct tb_thread *owner))
 {
 	const struct open_hold *hold;
 	size_t cursor = 0;
 
 	while ((hold = map_next(&scheduler->locks, &cursor)))
 		for (; hold; hold = hold->older)
-			sweep_pin(scheduler, hold->slice.owner, NULL);
+			visit(scheduler, hold->slice.owner);
 }
 
 void locks_free(struct scheduler *scheduler)

@@ -20,8 +20,9 @@ const struct hold_slice *locks_owner(const struct scheduler *scheduler, uint64_t
 void locks_visit_open(const struct scheduler *scheduler, uint64_t until_ns,
 		      const struct slice_handlers *handlers);
 
-/* Keeps the owners of the open holds through the next sweep. */
-void locks_pin_owners(struct scheduler *scheduler);
+/* Gives the owner of each open hold, which may be NULL. */
+void locks_visit_owners(struct scheduler *scheduler,
+			void (*visit)(struct scheduler *scheduler, const struct tb_thread *owner));
 
 void locks_free(struct scheduler *scheduler);
 

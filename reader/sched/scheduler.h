@@ -7,7 +7,6 @@
 
 #include "reader/sched/interrupts.h"
 #include "reader/sched/sweep.h"
-#include "reader/trace/trace.h"
 
 struct thread {
 	struct tb_thread public;

@@ -1,6 +1,6 @@
 /*
- * What the scheduling model knows, as slices of time. Totals, pictures and exports are made from
- * these, so that none of them needs rules of its own.
+ * What the scheduling model knows, as each thread's state and as slices of time. Totals, pictures
+ * and exports are made from these, so that none of them needs rules of its own.
  *
  * A slice is delivered when it ends, or when the trace stops showing it. One that lacks
  * `begin_seen` or `end_seen` is a part of something longer: its length is only an "at least". Time
@@ -25,6 +25,36 @@ static inline uint64_t earlier(uint64_t a_ns, uint64_t b_ns)
 {
 	return a_ns < b_ns ? a_ns : b_ns;
 }
+
+enum thread_status {
+	THREAD_UNKNOWN,
+	THREAD_RUNNING,
+	THREAD_READY,
+	THREAD_WAITING,
+	THREAD_EXITED,
+};
+
+/* A call of tb_block(). */
+struct block_call {
+	uint64_t time_ns;
+	uint64_t ip; /* or unknown */
+	uint32_t reason;
+};
+
+/* Where a thread stands, as of the entry being delivered. */
+struct thread_state {
+	enum thread_status status;
+	uint64_t since_ns;
+	uint32_t cpu; /* where it runs, or last ran; TB_ALL_CPUS if it never has */
+	/* The tb_thread_state in which it last left, made more exact by its tb_block(). */
+	uint32_t reason;
+	/*
+	 * What it waits for, or unknown. A running or ready thread has one from its tb_block()
+	 * until it gets the object or has waited for it, as when it spins on a lock.
+	 */
+	uint64_t object;
+	struct block_call block; /* which named `object`, if that is known */
+};
 
 /* A thread, or idle, held a CPU. The interrupts that came meanwhile are included. */
 struct run_slice {

@@ -37,6 +37,11 @@ static void pin_cpu(struct scheduler *scheduler, const struct cpu *cpu)
 		sweep_pin(scheduler, cpu->interrupts.open[i].thread, NULL);
 }
 
+static void pin_owner(struct scheduler *scheduler, const struct tb_thread *owner)
+{
+	sweep_pin(scheduler, owner, NULL);
+}
+
 static void pin_references(struct scheduler *scheduler)
 {
 	for (size_t i = 0; i < scheduler->cpus.count; i++)
@@ -45,7 +50,7 @@ static void pin_references(struct scheduler *scheduler)
 	for (size_t i = 0; i < scheduler->threads.count; i++)
 		if (scheduler->threads.items[i]->has_wake)
 			sweep_pin_wake(scheduler, &scheduler->threads.items[i]->wake);
-	locks_pin_owners(scheduler);
+	locks_visit_owners(scheduler, pin_owner);
 }
 
 /* A process's thread need not log its exit. If only its id is known, forgetting loses nothing. */
@@ -146,11 +151,4 @@ void sweep_run(struct scheduler *scheduler)
 	sweeper->made = 0;
 	if (sweeper->handlers.swept)
 		sweeper->handlers.swept(sweeper->handlers.user);
-}
-
-void sweeper_free(struct sweeper *sweeper)
-{
-	pool_free(&sweeper->names);
-	map_free(&sweeper->names_in_use, NULL);
-	free(sweeper->free_indexes.items);
 }

@@ -4,10 +4,19 @@
 
 #include "reader/base/array.h"
 #include "reader/base/pool.h"
-#include "reader/trace/trace.h"
+#include "reader/sched/slices.h"
 
 /* A sweep is due after this many new threads and names, or as many as the last one kept. */
 #define SWEEP_INTERVAL 4096u
+
+struct sweep_handlers {
+	void *user;
+	/* May a dead thread be forgotten? `stand_in` lasts, and stands for all that have been. */
+	bool (*release)(void *user, const struct tb_thread *thread,
+			const struct tb_thread *stand_in);
+	/* Optional. From now on a new name may have the address of an old one. */
+	void (*swept)(void *user);
+};
 
 struct scheduler;
 struct thread;
@@ -36,7 +45,5 @@ void sweep_pin_wake(struct scheduler *scheduler, const struct tb_ready_data *wak
 
 /* Call it between entries only. */
 void sweep_run(struct scheduler *scheduler);
-
-void sweeper_free(struct sweeper *sweeper);
 
 #endif

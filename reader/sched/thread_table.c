@@ -25,7 +25,8 @@ static void free_all_but_threads(struct scheduler *scheduler)
 	free(scheduler->cpus.items);
 	map_free(&scheduler->by_id, NULL);
 	locks_free(scheduler);
-	sweeper_free(&scheduler->sweeper);
+	pool_free(&scheduler->sweeper.names);
+	free(scheduler->sweeper.free_indexes.items);
 }
 
 void scheduler_restart(struct scheduler *scheduler, struct consumers *consumers)

@@ -4,9 +4,9 @@
 #ifndef READER_TABLE_TABLE_H
 #define READER_TABLE_TABLE_H
 
+#include "reader/analysis/selection.h"
 #include "reader/os/writer.h"
 #include "reader/table/column.h"
-#include "reader/table/selection.h"
 
 enum table_format {
 	FORMAT_TABLE,

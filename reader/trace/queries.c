@@ -78,6 +78,11 @@ struct meta *trace_meta(struct tb_trace *trace)
 	return &trace->meta;
 }
 
+uint64_t trace_first_ns(struct tb_trace *trace, uint64_t now_ns)
+{
+	return trace->scheduler.first_ns == TB_UNKNOWN ? now_ns : trace->scheduler.first_ns;
+}
+
 struct source *trace_source(struct tb_trace *trace)
 {
 	return trace->source;

@@ -1,14 +1,18 @@
-/* What the model, the outputs and the commands may see of a trace beyond the public interface. */
+/* What the analyses, the views and the commands may see of a trace beyond the public interface. */
 #ifndef READER_TRACE_TRACE_H
 #define READER_TRACE_TRACE_H
 
 #include "reader/event/meta.h"
 #include "reader/sched/slices.h"
+#include "reader/sched/sweep.h"
 
 struct source;
 
 struct meta *trace_meta(struct tb_trace *trace);
 struct source *trace_source(struct tb_trace *trace);
+
+/* The time of the first event. A gap may come before it, and then has that time: give the gap's. */
+uint64_t trace_first_ns(struct tb_trace *trace, uint64_t now_ns);
 
 /* The file that it is read from, or -1 for a pipe or a scheme. */
 int trace_fd(struct tb_trace *trace);
@@ -18,37 +22,6 @@ int trace_fd(struct tb_trace *trace);
  * model. `tap` has event(), gap() and idle().
  */
 int trace_tap(struct tb_trace *trace, struct tb_consumer *tap, struct tb_error *error);
-
-enum thread_status {
-	THREAD_UNKNOWN,
-	THREAD_RUNNING,
-	THREAD_READY,
-	THREAD_WAITING,
-	THREAD_EXITED,
-};
-
-/* A call of tb_block(). */
-struct block_call {
-	uint64_t time_ns;
-	uint64_t ip; /* or unknown */
-	uint32_t reason;
-};
-
-/* Where a thread stands, as of the entry being delivered. */
-struct thread_state {
-	enum thread_status status;
-	uint64_t since_ns;
-	uint32_t cpu; /* where it runs, or last ran; TB_ALL_CPUS if it never has */
-	/* The tb_thread_state in which it last left. Its tb_block() may have made that more exact.
-	 */
-	uint32_t reason;
-	/*
-	 * What it waits for, or unknown. A running or ready thread has one from its tb_block()
-	 * until it gets the object or has waited for it, as when it spins on a lock.
-	 */
-	uint64_t object;
-	struct block_call block; /* which named `object`, if that is known */
-};
 
 struct thread_state trace_thread_state(struct tb_trace *trace, const struct tb_thread *thread);
 
@@ -76,15 +49,6 @@ const struct tb_ready_data *trace_wake(struct tb_trace *trace, const struct tb_t
 
 /* The thread with that index, or NULL after the last. */
 const struct tb_thread *trace_thread_at(struct tb_trace *trace, uint32_t index);
-
-struct sweep_handlers {
-	void *user;
-	/* May a dead thread be forgotten? `stand_in` lasts, and stands for all that have been. */
-	bool (*release)(void *user, const struct tb_thread *thread,
-			const struct tb_thread *stand_in);
-	/* Optional. From now on a new name may have the address of an old one. */
-	void (*swept)(void *user);
-};
 
 /*
  * Before processing: lets the model reuse the structs, indexes and names of dead threads. Consumers

@@ -78,6 +78,9 @@ void findings_free(struct findings *findings);
 
 /* For the detectors, which each have a file. Memory that runs out shows in history_status(). */
 
+/* Settles the breakdowns, and puts the worst finding first. */
+void findings_rank(struct findings *findings);
+
 /* Takes the finding's cycle over. Its account is of `window`, if that is not NULL. */
 void findings_add(struct findings *findings, struct finding finding, const struct window *window);
 

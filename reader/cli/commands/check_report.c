@@ -65,17 +65,17 @@ static int explain_budget(struct cli *cli, const struct budget *budget)
 	return write_breakdown(cli, &worst->breakdown, is_at_least(&worst->sample));
 }
 
-static int explain(struct cli *cli, const struct report *report)
+static int explain(struct cli *cli, const struct check *check)
 {
-	const struct finding *worst = report->findings->list.items;
+	const struct finding *worst = check->findings.list.items;
 	bool broken = false;
 	int status = TB_OK;
 
-	for (size_t i = 0; !status && i < report->checker->budgets.count; i++) {
-		broken |= report->checker->budgets.items[i].verdict == VERDICT_BROKEN;
-		status = explain_budget(cli, &report->checker->budgets.items[i]);
+	for (size_t i = 0; !status && i < check->checker.budgets.count; i++) {
+		broken |= check->checker.budgets.items[i].verdict == VERDICT_BROKEN;
+		status = explain_budget(cli, &check->checker.budgets.items[i]);
 	}
-	if (status || broken || !report->findings->list.count || !worst->breakdown.chosen)
+	if (status || broken || !check->findings.list.count || !worst->breakdown.chosen)
 		return status;
 
 	writer_text(cli->out, "\nThe worst finding:\n");
@@ -83,47 +83,57 @@ static int explain(struct cli *cli, const struct report *report)
 }
 
 /* Why a lack of findings may mean nothing, or NULL. */
-static const char *describe_doubt(struct text *text, const struct report *report)
+static const char *describe_doubt(struct text *text, const struct check *check)
 {
-	const char *clock = checker_clock_doubt(report->checker);
+	const char *clock = checker_clock_doubt(&check->checker);
 
-	if (!report->has_schedule)
+	if (!check_has_schedule(check))
 		return "trace has no switch and no interrupt to look at";
-	if (!report->gaps && !report->checker->budgets.count && clock) {
+	if (!check->gaps && !check->checker.budgets.count && clock) {
 		text_printf(text, "trace may hide a finding, since %s", clock);
 		return text_string(text);
 	}
-	if (!report->gaps)
+	if (!check->gaps)
 		return NULL;
-	text_printf(text, "trace has %" PRIu64 " gap%s, which may hide a finding", report->gaps,
-		    report->gaps == 1 ? "" : "s");
+	text_printf(text, "trace has %" PRIu64 " gap%s, which may hide a finding", check->gaps,
+		    check->gaps == 1 ? "" : "s");
 	return text_string(text);
 }
 
-static void write_summary(struct cli *cli, const struct report *report, const char *doubt)
+static enum exit_status exit_status_of(const struct cli *cli, const struct check *check)
+{
+	static const enum exit_status statuses[] = { [VERDICT_HOLDS] = STATUS_FINE,
+						     [VERDICT_INCONCLUSIVE] = STATUS_INCONCLUSIVE,
+						     [VERDICT_BROKEN] = STATUS_CHECK_FAILED };
+
+	return statuses[check_verdict(check, cli_given(cli, "strict"))];
+}
+
+static void write_summary(struct cli *cli, const struct check *check, const char *doubt)
 {
 	static const char *const outcomes[] = { [STATUS_FINE] = "passed",
 						[STATUS_CHECK_FAILED] = "failed",
 						[STATUS_INCONCLUSIVE] = "is inconclusive" };
 
-	if (!report->findings->list.count)
+	if (!check->findings.list.count)
 		writer_text(cli->out, "No findings.\n");
 	if (doubt)
 		writer_printf(cli->out, "The %s.\n", doubt);
-	if (report->checker->budgets.count || cli_given(cli, "strict") || doubt)
-		writer_printf(cli->out, "The check %s.\n", outcomes[report->status]);
+	if (check->checker.budgets.count || cli_given(cli, "strict") || doubt)
+		writer_printf(cli->out, "The check %s.\n", outcomes[exit_status_of(cli, check)]);
 }
 
-int check_report(struct cli *cli, const struct report *report)
+int check_report(struct cli *cli, const struct check *check)
 {
-	const struct findings *findings = report->findings;
+	const struct findings *findings = &check->findings;
 	char buffer[SENTENCE_BYTES];
 	struct text text = text_in(buffer, sizeof(buffer));
-	const char *doubt = describe_doubt(&text, report);
+	const char *doubt = describe_doubt(&text, check);
 	struct verdict_row row;
+	int status = TB_OK;
 
-	for (size_t i = 0; i < report->checker->budgets.count; i++) {
-		budget_row(&row, report->checker, &report->checker->budgets.items[i]);
+	for (size_t i = 0; i < check->checker.budgets.count; i++) {
+		budget_row(&row, &check->checker, &check->checker.budgets.items[i]);
 		write_row(cli, &row);
 	}
 	for (size_t i = 0; i < findings->list.count; i++) {
@@ -136,9 +146,9 @@ int check_report(struct cli *cli, const struct report *report)
 			 MAX_FINDINGS, findings->left_out);
 	if (cli->table && doubt)
 		cli_warn("the %s", doubt);
-	if (cli->table)
-		return TB_OK;
-
-	write_summary(cli, report, doubt);
-	return explain(cli, report);
+	if (!cli->table) {
+		write_summary(cli, check, doubt);
+		status = explain(cli, check);
+	}
+	return status ? status : (int)exit_status_of(cli, check);
 }

@@ -4,6 +4,7 @@
 
 #include "reader/cli/command.h"
 #include "reader/cli/forget.h"
+#include "reader/trace/trace.h"
 #include "reader/view/entry_rows.h"
 
 #define READABLE "time,cpu,number,thread,type,duration,details"
@@ -21,7 +22,8 @@ struct listing {
 
 static uint64_t since_ns(const struct listing *listing, uint64_t now_ns)
 {
-	return selection_since(&listing->cli->selection, cli_first_ns(listing->cli, now_ns));
+	return selection_since(&listing->cli->selection,
+			       trace_first_ns(listing->cli->trace, now_ns));
 }
 
 static void close_early_gaps(struct listing *listing, uint32_t cpu)

@@ -4,8 +4,8 @@
 #include "reader/cli/forget.h"
 #include <inttypes.h>
 
+#include "reader/analysis/call_selection.h"
 #include "reader/trace/trace.h"
-#include "reader/view/call_selection.h"
 
 static const struct cli_option options[] = {
 	{ "callers", "FUNCTION", "who called it: a name, or an id", false },

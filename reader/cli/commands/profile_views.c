@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "reader/view/call_selection.h"
+#include "reader/analysis/call_selection.h"
 
 #define NAME_BYTES 1024
 #define INDENT 2u

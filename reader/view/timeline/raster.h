@@ -4,6 +4,7 @@
 
 #include "reader/analysis/intervals.h"
 #include "reader/base/text.h"
+#include "reader/table/column.h"
 
 #define RASTER_ARROWS 40u
 

@@ -1,10 +1,10 @@
 /* Applies --cpu, --thread, --since and --until to calls. A call counts on the CPU where it ends,
  * with the part of its time that lies in the window. */
-#ifndef READER_VIEW_CALL_SELECTION_H
-#define READER_VIEW_CALL_SELECTION_H
+#ifndef READER_ANALYSIS_CALL_SELECTION_H
+#define READER_ANALYSIS_CALL_SELECTION_H
 
 #include "reader/analysis/calls/profile.h"
-#include "reader/table/selection.h"
+#include "reader/analysis/selection.h"
 
 #define INTERRUPTS_NAME "(interrupts)"
 

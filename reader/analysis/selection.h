@@ -1,10 +1,10 @@
 /* The part of a trace that --cpu, --thread, --since and --until ask for. */
-#ifndef READER_TABLE_SELECTION_H
-#define READER_TABLE_SELECTION_H
+#ifndef READER_ANALYSIS_SELECTION_H
+#define READER_ANALYSIS_SELECTION_H
 
 #include "reader/base/array.h"
+#include "reader/base/error.h"
 #include "reader/base/units.h"
-#include "reader/table/column.h"
 
 struct thread_pattern {
 	const char *glob;
@@ -54,10 +54,6 @@ static inline bool selection_has_time(const struct selection *selection, uint64_
 	return time_ns >= selection_since(selection, first_ns) &&
 	       time_ns <= selection_until(selection, first_ns);
 }
-
-/* By the columns marked COLUMN_IS_*. A row that has no CPU, or no thread, passes that test. */
-bool selection_has_row(const struct selection *selection, const struct column *columns,
-		       size_t count, const union cell *row, uint64_t first_ns);
 
 void selection_free(struct selection *selection);
 

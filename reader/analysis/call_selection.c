@@ -1,5 +1,5 @@
 /* Which calls a selection picks. */
-#include "reader/view/call_selection.h"
+#include "reader/analysis/call_selection.h"
 
 #include "reader/trace/trace.h"
 

@@ -1,5 +1,5 @@
 /* The part of a trace that --cpu, --thread, --since and --until ask for. */
-#include "reader/table/selection.h"
+#include "reader/analysis/selection.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -99,40 +99,6 @@ uint64_t selection_since(const struct selection *selection, uint64_t first_ns)
 uint64_t selection_until(const struct selection *selection, uint64_t first_ns)
 {
 	return selection->until.given ? moment_ns(selection->until, first_ns) : UINT64_MAX;
-}
-
-static bool has_thread_of(const struct selection *selection, const struct column *columns,
-			  size_t count, const union cell *row)
-{
-	bool named = false;
-
-	for (size_t i = 0; i < count; i++) {
-		bool is_name = columns[i].type == COLUMN_TEXT;
-
-		if (!(columns[i].flags & COLUMN_IS_THREAD) || !cell_known(columns[i].type, row[i]))
-			continue;
-		if (selection_has_thread(selection, is_name ? TB_UNKNOWN : row[i].number,
-					 is_name ? row[i].text : NULL))
-			return true;
-		named = true;
-	}
-	return !named;
-}
-
-bool selection_has_row(const struct selection *selection, const struct column *columns,
-		       size_t count, const union cell *row, uint64_t first_ns)
-{
-	bool timed = selection_is_timed(selection);
-
-	for (size_t i = 0; i < count; i++) {
-		if (selection->cpus.count && (columns[i].flags & COLUMN_IS_CPU) &&
-		    !selection_has_cpu(selection, (uint32_t)row[i].number))
-			return false;
-		if (timed && (columns[i].flags & COLUMN_IS_WHEN) &&
-		    !selection_has_time(selection, first_ns, row[i].number))
-			return false;
-	}
-	return !selection->threads.count || has_thread_of(selection, columns, count, row);
 }
 
 void selection_free(struct selection *selection)

@@ -1,0 +1,68 @@
+/* Counts the branches of the stacks that are selected. */
+#include "reader/analysis/branches.h"
+
+static struct branch_counts *counts_of(struct branch_totals *totals, const struct tb_branch *branch)
+{
+	for (uint64_t key = map_mix(branch->from, branch->to);; key = map_mix(key, 1)) {
+		struct branch_counts *counts = map_obtain(&totals->branches, key, sizeof(*counts));
+
+		if (!counts || !counts->count ||
+		    (counts->from == branch->from && counts->to == branch->to))
+			return counts;
+	}
+}
+
+static void count_branch(struct branch_counts *counts, const struct tb_branch *branch)
+{
+	counts->from = branch->from;
+	counts->to = branch->to;
+	counts->count++;
+	counts->predicted += !!(branch->flags & (TB_BRANCH_PREDICTED | TB_BRANCH_MISPREDICTED));
+	counts->mispredicted += !!(branch->flags & TB_BRANCH_MISPREDICTED);
+	counts->not_taken += !!(branch->flags & TB_BRANCH_NOT_TAKEN);
+	counts->timed += !!branch->cycles;
+	counts->cycles += branch->cycles;
+}
+
+/* A stack whose CPU or time is unknown is not known to be among those asked for. */
+static bool is_selected(const struct branch_totals *totals, const struct tb_branch_event *event)
+{
+	const struct selection *selection = totals->selection;
+
+	if (selection->cpus.count &&
+	    (event->cpu == TB_ALL_CPUS || !selection_has_cpu(selection, event->cpu)))
+		return false;
+	if (selection_is_timed(selection) &&
+	    (event->time_ns == TB_UNKNOWN ||
+	     !selection_has_time(selection, tb_trace_info(totals->trace)->first_ns,
+				 event->time_ns)))
+		return false;
+	return selection_has_thread(selection, event->thread ? event->thread->id : TB_UNKNOWN,
+				    event->thread ? event->thread->name : NULL);
+}
+
+static enum tb_next count_stack(void *user, const struct tb_branch_event *event)
+{
+	struct branch_totals *totals = user;
+
+	totals->stacks++;
+	if (!is_selected(totals, event))
+		return TB_CONTINUE;
+
+	for (uint32_t i = 0; i < event->count; i++) {
+		struct branch_counts *counts = counts_of(totals, &event->branches[i]);
+
+		if (!counts) {
+			totals->out_of_memory = true;
+			return TB_STOP;
+		}
+		count_branch(counts, &event->branches[i]);
+		totals->total++;
+	}
+	return TB_CONTINUE;
+}
+
+int branch_totals_attach(struct branch_totals *totals, struct tb_error *error)
+{
+	return tb_trace_on_branches(totals->trace, TB_FIRST_PASS, count_stack, totals, error);
+}

@@ -1,0 +1,146 @@
+/* Joins the history, the findings and the budgets of a check. */
+#include "reader/analysis/check/check.h"
+
+#define FINDING_CLASSES (TB_CLASS_SCHED | TB_CLASS_IRQ | TB_CLASS_LOCK)
+
+static void set_scope(struct check *check, uint64_t first_ns)
+{
+	check->scope = (struct scope){ selection_since(check->selection, first_ns),
+				       selection_until(check->selection, first_ns) };
+}
+
+static enum tb_next on_first_entry(void *user, const void *record)
+{
+	struct check *check = user;
+	uint64_t first_ns = tb_trace_info(check->history.trace)->first_ns;
+
+	(void)record;
+	set_scope(check, first_ns);
+	return first_ns == TB_UNKNOWN ? TB_CONTINUE : TB_CANCEL;
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct check *check = user;
+
+	set_scope(check, trace_first_ns(check->history.trace, gap->time_ns));
+	check->gaps += (gap->classes & FINDING_CLASSES) && scope_meets_gap(&check->scope, gap);
+	return TB_CONTINUE;
+}
+
+/* For a loss that no gap tells of, at any time from `from_ns` on. */
+static void count_loss(struct check *check, uint64_t from_ns)
+{
+	const struct tb_gap gap = { .time_ns = from_ns,
+				    .from_ns = from_ns,
+				    .until_ns = TB_UNKNOWN,
+				    .count = TB_UNKNOWN,
+				    .cpu = TB_ALL_CPUS,
+				    .cause = TB_GAP_MISSING,
+				    .classes = TB_CLASS_ALL };
+
+	on_gap(check, &gap);
+	checker_gap(&check->checker, &gap);
+}
+
+static void settle(void *user)
+{
+	struct check *check = user;
+
+	findings_settle(&check->findings);
+	checker_settle(&check->checker);
+}
+
+/* A thread that starves for good ends no delay, and the ring would be overwritten meanwhile. */
+static enum tb_next look_for_breach(void *user)
+{
+	struct check *check = user;
+
+	if (check->checker.breached && tb_trace_info(check->history.trace)->first_ns != TB_UNKNOWN)
+		metrics_preview(&check->metrics);
+	return TB_CONTINUE;
+}
+
+void check_init(struct check *check, const struct selection *selection)
+{
+	*check = (struct check){
+		.selection = selection,
+		.scope = { 0, UINT64_MAX },
+		.history = { .ageing = settle, .user = check },
+		.findings = { .history = &check->history, .scope = &check->scope },
+		.checker = { .history = &check->history, .scope = &check->scope },
+		.metrics = { .checker = &check->checker },
+	};
+}
+
+int check_attach(struct check *check, struct tb_trace *trace, struct tb_error *error)
+{
+	struct tb_consumer consumer = { .size = sizeof(consumer),
+					.user = check,
+					.event = on_first_entry };
+	int status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
+
+	if (!status)
+		status = tb_trace_on_gaps(trace, TB_FIRST_PASS, on_gap, check, error);
+	if (!status)
+		status = history_attach(&check->history, trace, error);
+	if (!status)
+		status = findings_attach(&check->findings, error);
+	if (!status)
+		status = metrics_attach(&check->metrics, error);
+	if (status || !check->checker.breached)
+		return status;
+
+	consumer.event = NULL;
+	consumer.idle = look_for_breach;
+	return tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
+}
+
+int check_finish(struct check *check, struct tb_error *error)
+{
+	struct tb_trace *trace = check->history.trace;
+	int status = history_status(&check->history, error);
+
+	if (status)
+		return status;
+
+	check->checker.breached = NULL;
+	if (trace_meta(trace)->cut_short)
+		count_loss(check, tb_trace_info(trace)->last_ns);
+	if (trace_meta(trace)->header.strays)
+		count_loss(check, tb_trace_info(trace)->first_ns);
+	metrics_finish(&check->metrics);
+	checker_finish(&check->checker);
+	findings_finish(&check->findings);
+	return history_status(&check->history, error);
+}
+
+bool check_has_schedule(const struct check *check)
+{
+	const struct tb_trace_info *info = tb_trace_info(check->history.trace);
+
+	return (check->history.has_switches || check->history.has_irqs) &&
+	       scope_meets(&check->scope, info->first_ns, info->last_ns);
+}
+
+enum verdict check_verdict(const struct check *check, bool strict)
+{
+	bool failed = strict && check->findings.list.count;
+	/* With no budget, the findings are all that is checked. */
+	bool doubted =
+		(strict || !check->checker.budgets.count) &&
+		(check->gaps || !check_has_schedule(check) || checker_clock_doubt(&check->checker));
+
+	for (size_t i = 0; i < check->checker.budgets.count; i++) {
+		failed |= check->checker.budgets.items[i].verdict == VERDICT_BROKEN;
+		doubted |= check->checker.budgets.items[i].verdict == VERDICT_INCONCLUSIVE;
+	}
+	return failed ? VERDICT_BROKEN : doubted ? VERDICT_INCONCLUSIVE : VERDICT_HOLDS;
+}
+
+void check_free(struct check *check)
+{
+	metrics_free(&check->metrics);
+	findings_free(&check->findings);
+	history_free(&check->history);
+}

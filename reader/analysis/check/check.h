@@ -1,0 +1,36 @@
+/* One check of a trace: its findings, its budgets, and what they come to. */
+#ifndef READER_ANALYSIS_CHECK_CHECK_H
+#define READER_ANALYSIS_CHECK_CHECK_H
+
+#include "reader/analysis/check/findings.h"
+#include "reader/analysis/check/metrics.h"
+#include "reader/analysis/selection.h"
+
+struct check {
+	const struct selection *selection; /* its times choose what is judged */
+	struct scope scope;
+	struct history history;
+	struct findings findings;
+	struct checker checker;
+	struct metrics metrics;
+	uint64_t gaps; /* that could hide a finding */
+};
+
+/* Add the budgets to `checker` next. `check` must stay where it is until it is freed. */
+void check_init(struct check *check, const struct selection *selection);
+
+int check_attach(struct check *check, struct tb_trace *trace, struct tb_error *error);
+
+/* After processing. */
+int check_finish(struct check *check, struct tb_error *error);
+
+/* Whether there were switches or interrupts in which to find something. */
+bool check_has_schedule(const struct check *check);
+
+/* With `strict`, a finding breaks the check as a budget does. */
+enum verdict check_verdict(const struct check *check, bool strict);
+
+/* All but the budgets. */
+void check_free(struct check *check);
+
+#endif

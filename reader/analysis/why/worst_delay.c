@@ -1,0 +1,128 @@
+/* Weighs each delay as it ends, and keeps the worst. */
+#include "reader/analysis/why/worst_delay.h"
+
+static uint64_t start_of(const struct worst_delay *worst, const struct dispatch *dispatch)
+{
+	return worst->with_wait && dispatch->left.time_ns != TB_UNKNOWN ? dispatch->left.time_ns
+									: dispatch->ready_ns;
+}
+
+static bool is_wanted(const struct worst_delay *worst, const struct dispatch *dispatch)
+{
+	const struct selection *selection = worst->selection;
+	uint64_t first_ns = tb_trace_info(worst->history.trace)->first_ns;
+	uint64_t at_ns = moment_ns(worst->at, first_ns);
+
+	if (worst->at.given && (at_ns < start_of(worst, dispatch) || at_ns > dispatch->in_ns))
+		return false;
+	return selection_has_cpu(selection, dispatch->cpu) &&
+	       dispatch->in_ns >= selection_since(selection, first_ns) &&
+	       (dispatch->open ? start_of(worst, dispatch) : dispatch->in_ns) <=
+		       selection_until(selection, first_ns) &&
+	       selection_has_thread(selection, dispatch->thread->id, dispatch->name);
+}
+
+static bool is_worse(const struct worst_delay *worst, const struct dispatch *dispatch)
+{
+	return !worst->breakdown.chosen ||
+	       dispatch_delay_ns(dispatch) > dispatch_delay_ns(&worst->dispatch);
+}
+
+static void choose(struct worst_delay *worst, const struct dispatch *dispatch)
+{
+	struct window window =
+		history_window(&worst->history, dispatch->thread, start_of(worst, dispatch));
+
+	worst->dispatch = *dispatch;
+	window.until_ns = dispatch->in_ns;
+	breakdown_choose(&worst->breakdown, window);
+}
+
+static enum tb_next consider(void *user, const void *record)
+{
+	struct worst_delay *worst = user;
+	const struct dispatch *dispatch = history_arrival(&worst->history, record);
+
+	if (dispatch && dispatch->ready_ns == TB_UNKNOWN)
+		worst->unknown_delays += is_wanted(worst, dispatch);
+	else if (dispatch && is_worse(worst, dispatch) && is_wanted(worst, dispatch))
+		choose(worst, dispatch);
+	return TB_CONTINUE;
+}
+
+static enum tb_next consider_cut_delay(void *user, const void *slice)
+{
+	struct worst_delay *worst = user;
+	struct window window;
+	struct dispatch dispatch;
+
+	if (history_cut_dispatch(&worst->history, slice, &dispatch, &window) &&
+	    is_worse(worst, &dispatch) && is_wanted(worst, &dispatch))
+		choose(worst, &dispatch);
+	return TB_CONTINUE;
+}
+
+static enum tb_next count_gap(void *user, const struct tb_gap *gap)
+{
+	struct worst_delay *worst = user;
+	const struct selection *selection = worst->selection;
+	uint64_t first_ns = trace_first_ns(worst->history.trace, gap->time_ns);
+	const struct scope scope = { selection_since(selection, first_ns),
+				     selection_until(selection, first_ns) };
+
+	worst->gaps += (gap->classes & TB_CLASS_SCHED) && scope_meets_gap(&scope, gap);
+	return TB_CONTINUE;
+}
+
+static void settle(void *user)
+{
+	struct worst_delay *worst = user;
+
+	breakdown_settle(&worst->breakdown, &worst->history);
+}
+
+/* A delay that the trace ends in is the worst as soon as it has outlasted the others. */
+static void consider_open_delays(struct worst_delay *worst)
+{
+	const struct tb_thread *thread;
+	struct window window;
+	struct dispatch dispatch;
+
+	for (uint32_t i = 0; (thread = trace_thread_at(worst->history.trace, i)); i++)
+		if (history_open_dispatch(&worst->history, thread, &dispatch, &window) &&
+		    (!dispatch.waiting || worst->with_wait) && is_worse(worst, &dispatch) &&
+		    is_wanted(worst, &dispatch))
+			choose(worst, &dispatch);
+}
+
+int worst_delay_attach(struct worst_delay *worst, struct tb_trace *trace, struct tb_error *error)
+{
+	const struct tb_consumer consumer = {
+		.size = sizeof(consumer), .user = worst, .event = consider, .gap = count_gap
+	};
+	const struct slice_handlers slices = { .user = worst, .wait = consider_cut_delay };
+	int status;
+
+	worst->history = (struct history){ .ageing = settle, .user = worst };
+	status = history_attach(&worst->history, trace, error);
+	if (!status)
+		status = trace_on_slices(trace, &slices, error);
+	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
+}
+
+int worst_delay_finish(struct worst_delay *worst, struct tb_error *error)
+{
+	int status = history_status(&worst->history, error);
+
+	if (status)
+		return status;
+	consider_open_delays(worst);
+	settle(worst);
+	return history_status(&worst->history, error);
+}
+
+void worst_delay_free(struct worst_delay *worst)
+{
+	breakdown_free(&worst->breakdown);
+	history_free(&worst->history);
+}

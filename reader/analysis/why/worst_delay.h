@@ -1,0 +1,29 @@
+/* Choosing the delay that `why` explains: the longest of those that were asked for. */
+#ifndef READER_ANALYSIS_WHY_WORST_DELAY_H
+#define READER_ANALYSIS_WHY_WORST_DELAY_H
+
+#include "reader/analysis/selection.h"
+#include "reader/analysis/why/breakdown.h"
+
+/* Starts zeroed, apart from the first three members. */
+struct worst_delay {
+	const struct selection *selection;
+	struct moment at; /* if given, the delay must be under way then */
+	bool with_wait;	  /* the wait before the delay is explained too */
+
+	struct history history;
+	struct dispatch dispatch; /* the worst so far, if the breakdown has been chosen */
+	struct breakdown breakdown;
+	uint64_t unknown_delays;
+	uint64_t gaps; /* that could hide a worse one */
+};
+
+/* Registers the consumers. `worst` must stay where it is until it is freed. */
+int worst_delay_attach(struct worst_delay *worst, struct tb_trace *trace, struct tb_error *error);
+
+/* After processing: weighs the delays that the trace ends in, and settles the breakdown. */
+int worst_delay_finish(struct worst_delay *worst, struct tb_error *error);
+
+void worst_delay_free(struct worst_delay *worst);
+
+#endif
