@@ -67,11 +67,12 @@ $(BUILD)/obj/runtime/%.o: runtime/%.c
 $(BUILD)/libtbuf.a: $(call objects,$(HOSTED_SOURCES))
 	$(archive)
 
-# The reader. The program adds output and commands to what the library holds.
+# The reader. The program adds further analyses, output and commands to what the library holds.
 
 reader_sources = $(sort $(shell find $(addprefix reader/,$(1)) -name '*.c'))
-LIBRARY_SOURCES := $(call reader_sources,base os event symbols source time sched trace analysis)
-OUTPUT_SOURCES := $(call reader_sources,table view export tui)
+LIBRARY_SOURCES := $(filter-out reader/base/must.c, \
+		   $(call reader_sources,base os event symbols source time sched trace analysis/calls))
+OUTPUT_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call reader_sources,base os analysis table view export tui))
 CLI_SOURCES := $(call reader_sources,cli)
 READER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD) $(OPTIONAL_CFLAGS)
 
