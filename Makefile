@@ -70,7 +70,8 @@ $(BUILD)/libtbuf.a: $(call objects,$(HOSTED_SOURCES))
 # The reader. The program adds further analyses, output and commands to what the library holds.
 
 reader_sources = $(sort $(shell find $(addprefix reader/,$(1)) -name '*.c'))
-LIBRARY_SOURCES := $(filter-out reader/base/must.c, \
+PROGRAM_ONLY := $(addprefix reader/,base/must.c $(addprefix os/,folder% journal.c spill.c spool.c writer%))
+LIBRARY_SOURCES := $(filter-out $(PROGRAM_ONLY), \
 		   $(call reader_sources,base os event symbols source time sched trace analysis/calls))
 OUTPUT_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call reader_sources,base os analysis table view export tui))
 CLI_SOURCES := $(call reader_sources,cli)

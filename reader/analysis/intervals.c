@@ -3,8 +3,9 @@
 
 #include <stdlib.h>
 
-#include "reader/base/spool.h"
+#include "reader/base/must.h"
 #include "reader/event/record.h"
+#include "reader/os/spool.h"
 #include "reader/trace/trace.h"
 
 #define BLOCK_INTERVALS 1024u
@@ -56,11 +57,7 @@ static void add(struct intervals *all, struct interval interval)
 
 	if (all->error.status || !is_kept(all, &interval))
 		return;
-	block = array_at(&all->blocks, index / BLOCK_INTERVALS);
-	if (!block) {
-		(void)error_memory(&all->error);
-		return;
-	}
+	block = must(array_at(&all->blocks, index / BLOCK_INTERVALS));
 	added = spool_push(&all->spool, &all->error);
 	if (!added)
 		return;
@@ -75,12 +72,6 @@ static void add(struct intervals *all, struct interval interval)
 static enum tb_next verdict(const struct intervals *all)
 {
 	return all->error.status ? TB_STOP : TB_CONTINUE;
-}
-
-static enum tb_next out_of_memory(struct intervals *all)
-{
-	(void)error_memory(&all->error);
-	return TB_STOP;
 }
 
 static struct interval stretch(enum activity activity, uint64_t from_ns, uint64_t until_ns,
@@ -190,9 +181,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 		return verdict(all);
 	}
 
-	cpu = array_at(&all->cpus, gap->cpu);
-	if (!cpu)
-		return out_of_memory(all);
+	cpu = must(array_at(&all->cpus, gap->cpu));
 	if (!cpu->open)
 		*cpu = (struct cpu_gap){ .open = true, .from_ns = from_ns };
 	return TB_CONTINUE;
@@ -215,7 +204,7 @@ static enum tb_next on_entry(void *user, const void *event)
 int intervals_new(struct tb_trace *trace, const struct selection *kept, struct intervals **made,
 		  struct tb_error *error)
 {
-	struct intervals *all = calloc(1, sizeof(*all));
+	struct intervals *all = must(calloc(1, sizeof(*all)));
 	const struct tb_consumer entries = {
 		.size = sizeof(entries), .user = all, .event = on_entry, .gap = on_gap
 	};
@@ -224,8 +213,6 @@ int intervals_new(struct tb_trace *trace, const struct selection *kept, struct i
 	int status;
 
 	*made = all;
-	if (!all)
-		return error_memory(error);
 	all->trace = trace;
 	all->kept = kept;
 	all->spool = SPOOL_OF(struct interval);

@@ -1,48 +1,36 @@
-/* A temporary file of the records that came in order, merged with the few that did not. */
+/* A journal of the records that came in order, merged with the few that did not. */
 #include "reader/export/xray_spool.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "reader/base/must.h"
 #include "reader/event/record.h"
-#include "reader/os/scratch.h"
 
-int xray_spool_open(struct xray_spool *spool, struct tb_error *error)
+void xray_spool_open(struct xray_spool *spool)
 {
-	int fd = scratch_open(error);
-
-	if (fd < 0)
-		return fd;
-	spool->file = fdopen(fd, "w+");
-	if (spool->file)
-		return TB_OK;
-	close(fd);
-	return error_memory(error);
+	journal_init(&spool->records, sizeof(struct xray_record), JOURNAL_KEEP_ALL);
+	journal_init(&spool->words, sizeof(uint64_t), JOURNAL_KEEP_ALL);
 }
 
 void xray_spool_close(struct xray_spool *spool)
 {
-	if (spool->file)
-		fclose(spool->file);
+	journal_free(&spool->records);
+	journal_free(&spool->words);
 	free(spool->late.items);
 }
 
 void xray_spool_add(struct xray_spool *spool, struct xray_record *record, const uint64_t *words)
 {
 	record->order = spool->count++;
-	fwrite(record, sizeof(*record), 1, spool->file);
-	if (record->word_count)
-		fwrite(words, sizeof(*words), record->word_count, spool->file);
+	journal_add(&spool->records, record);
+	for (uint32_t i = 0; i < record->word_count; i++)
+		journal_add(&spool->words, &words[i]);
 }
 
 void xray_spool_add_late(struct xray_spool *spool, struct xray_record *record)
 {
-	struct xray_record *kept = array_push(&spool->late);
-
 	record->order = spool->count++;
-	if (kept)
-		*kept = *record;
-	spool->out_of_memory |= !kept;
+	*must(array_push(&spool->late)) = *record;
 }
 
 static int compare_records(const void *left, const void *right)
@@ -61,11 +49,22 @@ static bool is_due(const struct xray_record *late, const struct xray_record *nex
 	return compare_records(late, next) < 0 && next->order >= late->after;
 }
 
-static bool read_record(FILE *file, struct xray_record *record, uint64_t *words)
+/* `word_link` is that of the last word read so far. */
+static bool read_record(struct xray_spool *spool, uint64_t link, uint64_t *word_link,
+			struct xray_record *record, uint64_t *words)
 {
-	return fread(record, sizeof(*record), 1, file) == 1 &&
-	       record->word_count <= RECORD_MAX_WORDS &&
-	       fread(words, sizeof(*words), record->word_count, file) == record->word_count;
+	bool read = journal_get(&spool->records, link, record);
+
+	for (uint32_t i = 0; read && i < record->word_count; i++)
+		read = journal_get(&spool->words, ++*word_link, &words[i]);
+	return read;
+}
+
+static int failure_of(const struct xray_spool *spool, struct tb_error *error)
+{
+	int status = journal_status(&spool->records, error);
+
+	return status ? status : journal_status(&spool->words, error);
 }
 
 int xray_spool_replay(struct xray_spool *spool,
@@ -75,19 +74,18 @@ int xray_spool_replay(struct xray_spool *spool,
 {
 	uint64_t words[RECORD_MAX_WORDS];
 	struct xray_record record;
+	uint64_t word_link = NO_LINK;
 	size_t late = 0;
+	int status = failure_of(spool, error);
 
-	if (spool->out_of_memory)
-		return error_memory(error);
-	if (fflush(spool->file) || ferror(spool->file) || fseek(spool->file, 0, SEEK_SET))
-		return error_errno(
-			error, "cannot write a temporary file; set TMPDIR to a folder with room");
+	if (status)
+		return status;
 	if (spool->late.count)
 		qsort(spool->late.items, spool->late.count, sizeof(record), compare_records);
 
-	for (uint64_t left = spool->count - spool->late.count; left; left--) {
-		if (!read_record(spool->file, &record, words))
-			return error_errno(error, "cannot read a temporary file back");
+	for (uint64_t link = 1; link <= spool->records.count; link++) {
+		if (!read_record(spool, link, &word_link, &record, words))
+			return failure_of(spool, error);
 		while (late < spool->late.count && is_due(&spool->late.items[late], &record))
 			deliver(user, &spool->late.items[late++], words);
 		deliver(user, &record, words);

@@ -5,9 +5,8 @@
 #ifndef READER_EXPORT_XRAY_SPOOL_H
 #define READER_EXPORT_XRAY_SPOOL_H
 
-#include <stdio.h>
-
 #include "reader/analysis/calls/calls.h"
+#include "reader/os/journal.h"
 
 struct xray_record {
 	uint64_t time_ns;
@@ -29,13 +28,13 @@ struct xray_record {
 
 /* Starts zeroed. */
 struct xray_spool {
-	FILE *file;
+	struct journal records;
+	struct journal words;
 	uint64_t count;
 	ARRAY(struct xray_record) late;
-	bool out_of_memory;
 };
 
-int xray_spool_open(struct xray_spool *spool, struct tb_error *error);
+void xray_spool_open(struct xray_spool *spool);
 void xray_spool_close(struct xray_spool *spool);
 
 /* For records that come in time order. */

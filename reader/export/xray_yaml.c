@@ -7,6 +7,7 @@
 
 #include "reader/analysis/call_selection.h"
 #include "reader/base/digits.h"
+#include "reader/base/must.h"
 #include "reader/event/xray.h"
 #include "reader/export/exporter.h"
 #include "reader/export/xray_spool.h"
@@ -110,10 +111,7 @@ static void add(struct xray_export *export, struct xray_record *record,
 
 static uint64_t *end_of(struct xray_export *export, const struct call_stack *stack)
 {
-	uint64_t *end = array_at(&export->stack_ends, stack->index);
-
-	export->spool.out_of_memory |= !end;
-	return end;
+	return must(array_at(&export->stack_ends, stack->index));
 }
 
 /* A call's data is this if its entry is hidden, and else its process, for an exit with no record.
@@ -130,8 +128,7 @@ static void *on_enter(void *user, const struct call_start *call)
 	if (export_leaves_out(export->request, call->record))
 		return HIDDEN_CALL;
 	add(export, &record, call->record);
-	if (end)
-		*end = export->spool.count;
+	*end = export->spool.count;
 	return (void *)(uintptr_t)record.process;
 }
 
@@ -142,7 +139,7 @@ static void on_leave(void *user, const struct call_end *call)
 					    (struct instant){ call->time_ns, call->tsc });
 	uint64_t *end = end_of(export, call->stack);
 
-	if (!end || call->data == HIDDEN_CALL)
+	if (call->data == HIDDEN_CALL)
 		return;
 	record.process = (uint32_t)(uintptr_t)call->data;
 	record.after = *end;
@@ -267,11 +264,10 @@ static int run(const struct export_request *request, struct tb_error *error)
 	struct call_consumer consumer = {
 		.user = &export, .enter = on_enter, .leave = on_leave, .other = on_other
 	};
-	int status = xray_spool_open(&export.spool, error);
 	struct calls *calls = NULL;
+	int status = calls_consume(request->trace, &consumer, &calls, error);
 
-	if (!status)
-		status = calls_consume(request->trace, &consumer, &calls, error);
+	xray_spool_open(&export.spool);
 	if (!status)
 		status = tb_trace_process(request->trace, error);
 	if (!status && !export.spool.count && !meta_property(export.meta, XRAY_TYPE_PROPERTY))

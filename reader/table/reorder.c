@@ -4,16 +4,15 @@
  * Memory holds the newest indexes, from `base` on. Those from `next` up to `base` lie in a file,
  * holes and all, so that the few late ones cost a write each and the rest move in blocks. A slot
  * starts with its index plus one, which tells it from a hole and from whatever it held before.
- * With very many threads the late ones are not few, and then memory takes in more.
+ * With very many threads, late items are common, and the ring in memory then grows to a limit.
  */
 #include "reader/table/reorder.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "reader/os/scratch.h"
+#include "reader/base/must.h"
+#include "reader/os/spill.h"
 
 #define READ_SLOTS 256u
 #define LATE_SHARE 64u /* the window doubles once more than one item in so many is late */
@@ -34,7 +33,7 @@ struct reorder {
 	uint64_t late;	 /* items written to the file one by one since the last spill */
 	uint64_t *ring;
 	uint64_t *block; /* READ_SLOTS, on their way from or to the file */
-	int fd;
+	struct spill_file file;
 	bool stopped;
 	struct tb_error error;
 };
@@ -50,17 +49,14 @@ struct reorder *reorder_new(size_t item_size, size_t window,
 			    enum tb_next (*deliver)(void *user, const void *item), void *user)
 {
 	size_t stride = 1 + (item_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
-	uint64_t *ring = calloc((window + READ_SLOTS) * stride, sizeof(uint64_t));
-	struct reorder *queue = ring ? malloc(sizeof(*queue)) : NULL;
+	struct reorder *queue = must(malloc(sizeof(*queue)));
 
-	if (!queue) {
-		free(ring);
-		return NULL;
-	}
-	*queue = (struct reorder){
-		.deliver = deliver, .user = user, .item_size = item_size, .stride = stride, .fd = -1
-	};
-	use_ring(queue, ring, window);
+	*queue = (struct reorder){ .deliver = deliver,
+				   .user = user,
+				   .item_size = item_size,
+				   .stride = stride,
+				   .file = SPILL_FILE("keep rows in") };
+	use_ring(queue, must(calloc(window + READ_SLOTS, stride * sizeof(uint64_t))), window);
 	return queue;
 }
 
@@ -68,8 +64,7 @@ void reorder_free(struct reorder *queue)
 {
 	if (!queue)
 		return;
-	if (queue->fd >= 0)
-		close(queue->fd);
+	spill_close(&queue->file);
 	free(queue->ring);
 	free(queue);
 }
@@ -89,12 +84,11 @@ static uint64_t file_offset(const struct reorder *queue, uint64_t index)
 	return (index - queue->origin) * slot_bytes(queue);
 }
 
-static void check(struct reorder *queue, bool transferred)
+static void write_slots(struct reorder *queue, const uint64_t *slots, size_t count, uint64_t index)
 {
-	if (transferred)
-		return;
-	error_write_errno(&queue->error, "cannot keep rows in a temporary file (TMPDIR moves it)");
-	queue->stopped = true;
+	if (spill_write(&queue->file, slots, count * slot_bytes(queue), file_offset(queue, index),
+			&queue->error))
+		queue->stopped = true;
 }
 
 /* Moves the oldest slots of the ring to the file: half of it, or up to where it wraps. */
@@ -103,22 +97,14 @@ static void spill(struct reorder *queue)
 	size_t half = (queue->window + 1) / 2;
 	size_t count = half - (size_t)(queue->base & (half - 1));
 
-	if (queue->fd < 0)
-		queue->fd = scratch_open(&queue->error);
-	if (queue->fd < 0) {
-		queue->stopped = true;
-		return;
-	}
-
 	if (queue->next == queue->base)
 		queue->origin = queue->base;
-	check(queue, write_at(queue->fd, ring_slot(queue, queue->base), count * slot_bytes(queue),
-			      file_offset(queue, queue->base)));
+	write_slots(queue, ring_slot(queue, queue->base), count, queue->base);
 	queue->base += count;
 	queue->late = 0;
 }
 
-/* False if there is no need, or no memory; the file will do then. */
+/* Doubles the ring if many items are late. False if it does not; the caller then spills. */
 static bool widen(struct reorder *queue)
 {
 	struct reorder narrow = *queue;
@@ -155,30 +141,21 @@ static bool drain_block(struct reorder *queue, bool skip_holes)
 	uint64_t waiting = queue->base - queue->next;
 	size_t count = waiting < READ_SLOTS ? (size_t)waiting : READ_SLOTS;
 
-	check(queue, read_at(queue->fd, queue->block, count * slot_bytes(queue),
-			     file_offset(queue, queue->next)));
+	if (spill_read(&queue->file, queue->block, count * slot_bytes(queue),
+		       file_offset(queue, queue->next), &queue->error))
+		queue->stopped = true;
 	for (size_t i = 0; i < count; i++)
 		if (queue->stopped || !pass(queue, queue->block + i * queue->stride, skip_holes))
 			return false;
 	return true;
 }
 
-/* Long runs that overlap keep the file from starting over, so give back what has been read. */
-static void release_disk(struct reorder *queue)
-{
-#ifdef FALLOC_FL_PUNCH_HOLE
-	fallocate(queue->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
-		  (off_t)file_offset(queue, queue->next));
-#else
-	(void)queue;
-#endif
-}
-
 static void drain(struct reorder *queue, bool skip_holes)
 {
 	while (queue->next < queue->base) {
 		if (!drain_block(queue, skip_holes)) {
-			release_disk(queue);
+			/* Overlapping long runs can keep the file from ever starting over. */
+			spill_discard(&queue->file, file_offset(queue, queue->next));
 			return;
 		}
 	}
@@ -201,8 +178,7 @@ static void keep(struct reorder *queue, uint64_t index, const void *item)
 	slot[0] = index + 1;
 	memcpy(slot + 1, item, queue->item_size);
 	if (index < queue->base)
-		check(queue,
-		      write_at(queue->fd, slot, slot_bytes(queue), file_offset(queue, index)));
+		write_slots(queue, slot, 1, index);
 }
 
 enum tb_next reorder_add(struct reorder *queue, uint64_t index, const void *item)

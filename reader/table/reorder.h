@@ -14,7 +14,7 @@ struct reorder;
 /*
  * Items are `item_size` bytes, copied as they are, so what they point to must last. `window`, the
  * items in memory at first, is a power of two. `deliver` gets each in turn, until it returns other
- * than TB_CONTINUE. NULL if memory ran out.
+ * than TB_CONTINUE.
  */
 struct reorder *reorder_new(size_t item_size, size_t window,
 			    enum tb_next (*deliver)(void *user, const void *item), void *user);

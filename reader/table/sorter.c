@@ -3,13 +3,11 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "reader/base/array.h"
-#include "reader/os/scratch.h"
+#include "reader/base/must.h"
+#include "reader/os/spill.h"
 
-#define CANNOT_SPILL "cannot sort in a temporary file (TMPDIR moves it)"
 #define PRUNE_SLACK 1024u
 
 /* A text cell holds its text's offset from the start of the row, or 0. The texts follow. */
@@ -19,8 +17,8 @@ struct packed_row {
 	union cell cells[];
 };
 
-/* With its order, since qsort() passes nothing else. */
-struct place {
+/* Each carries the order, because qsort() passes no context to its comparison. */
+struct row_ref {
 	const struct packed_row *row;
 	const struct sort_order *order;
 };
@@ -34,23 +32,21 @@ struct sorter {
 	struct sort_order order;
 	ARRAY(char) rows;
 	ARRAY(char) spare;
-	ARRAY(struct place) places;
+	ARRAY(struct row_ref) refs;
 	size_t count; /* in memory */
 	uint64_t arrivals;
 
-	int fd;
+	struct spill_file file;
 	uint64_t file_bytes;
 	ARRAY(struct run) runs;
 };
 
 struct sorter *sorter_new(const struct sort_order *order)
 {
-	struct sorter *sorter = calloc(1, sizeof(*sorter));
+	struct sorter *sorter = must(calloc(1, sizeof(*sorter)));
 
-	if (sorter) {
-		sorter->order = *order;
-		sorter->fd = -1;
-	}
+	sorter->order = *order;
+	sorter->file = SPILL_FILE("sort in");
 	return sorter;
 }
 
@@ -58,11 +54,10 @@ void sorter_free(struct sorter *sorter)
 {
 	if (!sorter)
 		return;
-	if (sorter->fd >= 0)
-		close(sorter->fd);
+	spill_close(&sorter->file);
 	free(sorter->rows.items);
 	free(sorter->spare.items);
-	free(sorter->places.items);
+	free(sorter->refs.items);
 	free(sorter->runs.items);
 	free(sorter);
 }
@@ -102,64 +97,57 @@ static int compare_rows(const struct sort_order *order, const struct packed_row 
 	return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
-static int compare_places(const void *a, const void *b)
+static int compare_refs(const void *a, const void *b)
 {
-	const struct place *left = a;
-	const struct place *right = b;
+	const struct row_ref *left = a;
+	const struct row_ref *right = b;
 
 	return compare_rows(left->order, left->row, right->row);
 }
 
 /* Puts the rows in memory in order, and drops those beyond the limit. */
-static int sort_memory(struct sorter *sorter, struct tb_error *error)
+static void sort_memory(struct sorter *sorter)
 {
 	const struct sort_order *order = &sorter->order;
 	size_t at = 0;
 
 	if (!order->key_count || !sorter->count)
-		return TB_OK;
-	if (!array_reserve(&sorter->places, sorter->count) ||
-	    !array_reserve(&sorter->spare, sorter->rows.count))
-		return error_memory(error);
+		return;
+	must(array_reserve(&sorter->refs, sorter->count));
+	must(array_reserve(&sorter->spare, sorter->rows.count));
 
 	memcpy(sorter->spare.items, sorter->rows.items, sorter->rows.count);
 	for (size_t i = 0; i < sorter->count; i++) {
-		sorter->places.items[i] = (struct place){ row_at(sorter->spare.items, at), order };
-		at += (size_t)sorter->places.items[i].row->size;
+		sorter->refs.items[i] = (struct row_ref){ row_at(sorter->spare.items, at), order };
+		at += (size_t)sorter->refs.items[i].row->size;
 	}
-	qsort(sorter->places.items, sorter->count, sizeof(struct place), compare_places);
+	qsort(sorter->refs.items, sorter->count, sizeof(struct row_ref), compare_refs);
 	if (order->limit && sorter->count > order->limit)
 		sorter->count = (size_t)order->limit;
 
 	sorter->rows.count = 0;
 	for (size_t i = 0; i < sorter->count; i++) {
-		const struct packed_row *row = sorter->places.items[i].row;
+		const struct packed_row *row = sorter->refs.items[i].row;
 
 		memcpy(sorter->rows.items + sorter->rows.count, row, (size_t)row->size);
 		sorter->rows.count += (size_t)row->size;
 	}
-	return TB_OK;
 }
 
 static int spill(struct sorter *sorter, struct tb_error *error)
 {
-	int status = sort_memory(sorter, error);
-	struct run *run;
+	struct run run = { .at = sorter->file_bytes };
+	int status;
 
-	if (status || !sorter->count)
+	sort_memory(sorter);
+	if (!sorter->count)
+		return TB_OK;
+	status = spill_write(&sorter->file, sorter->rows.items, sorter->rows.count, run.at, error);
+	if (status)
 		return status;
-	if (sorter->fd < 0)
-		sorter->fd = scratch_open(error);
-	if (sorter->fd < 0)
-		return sorter->fd;
-	if (!write_at(sorter->fd, sorter->rows.items, sorter->rows.count, sorter->file_bytes))
-		return error_errno(error, CANNOT_SPILL);
 
-	run = array_push(&sorter->runs);
-	if (!run)
-		return error_memory(error);
-	*run = (struct run){ sorter->file_bytes, sorter->file_bytes + sorter->rows.count };
-	sorter->file_bytes = run->end;
+	run.end = sorter->file_bytes += sorter->rows.count;
+	*must(array_push(&sorter->runs)) = run;
 	sorter->rows.count = sorter->count = 0;
 	return TB_OK;
 }
@@ -172,7 +160,7 @@ static size_t text_bytes_of(const struct sort_order *order, const union cell *ro
 	return has_text ? strlen(row[column].text) + 1 : 0;
 }
 
-static bool pack(struct sorter *sorter, const union cell *row)
+static void pack(struct sorter *sorter, const union cell *row)
 {
 	const struct sort_order *order = &sorter->order;
 	size_t count = order->column_count;
@@ -186,8 +174,7 @@ static bool pack(struct sorter *sorter, const union cell *row)
 		size += lengths[i];
 	}
 	size = (size + sizeof(*row) - 1) & ~(sizeof(*row) - 1);
-	if (!array_reserve(&sorter->rows, sorter->rows.count + size))
-		return false;
+	must(array_reserve(&sorter->rows, sorter->rows.count + size));
 
 	packed = (void *)(sorter->rows.items + sorter->rows.count);
 	packed->size = size;
@@ -202,19 +189,17 @@ static bool pack(struct sorter *sorter, const union cell *row)
 	}
 	sorter->rows.count += size;
 	sorter->count++;
-	return true;
 }
 
 int sorter_add(struct sorter *sorter, const union cell *row, struct tb_error *error)
 {
 	uint64_t limit = sorter->order.limit;
 
-	if (!pack(sorter, row))
-		return error_memory(error);
+	pack(sorter, row);
 	if (sorter->rows.count >= sorter->order.budget)
 		return spill(sorter, error);
 	if (limit && sorter->count > PRUNE_SLACK && (sorter->count - PRUNE_SLACK) / 2 > limit)
-		return sort_memory(sorter, error);
+		sort_memory(sorter);
 	return TB_OK;
 }
 
@@ -261,29 +246,34 @@ static int drain_file(struct sorter *sorter, bool (*take)(void *user, const unio
 		      void *user, struct tb_error *error)
 {
 	size_t size = (size_t)sorter->file_bytes;
-	char *bytes;
+	int status;
 
 	if (size != sorter->file_bytes)
 		return error_set(error, TB_E_MEMORY, "too many rows to sort; --limit keeps fewer");
-	bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, sorter->fd, 0);
-	if (bytes == MAP_FAILED)
-		return error_errno(error, CANNOT_SPILL);
+	status = spill_map(&sorter->file, size, false, error);
+	if (status)
+		return status;
 
-	merge(&sorter->order, bytes, sorter->runs.items, sorter->runs.count, take, user);
-	munmap(bytes, size);
+	merge(&sorter->order, sorter->file.mapping, sorter->runs.items, sorter->runs.count, take,
+	      user);
+	spill_unmap(&sorter->file);
 	return TB_OK;
 }
 
 int sorter_drain(struct sorter *sorter, bool (*take)(void *user, const union cell *row), void *user,
 		 struct tb_error *error)
 {
-	int status = sorter->runs.count ? spill(sorter, error) : sort_memory(sorter, error);
-	struct run memory = { 0, sorter->rows.count };
+	int status = TB_OK;
 
-	if (!status && sorter->runs.count)
-		status = drain_file(sorter, take, user, error);
-	else if (!status && sorter->count)
-		merge(&sorter->order, sorter->rows.items, &memory, 1, take, user);
+	if (sorter->runs.count) {
+		status = spill(sorter, error);
+		if (!status)
+			status = drain_file(sorter, take, user, error);
+	} else if (sorter->count) {
+		sort_memory(sorter);
+		merge(&sorter->order, sorter->rows.items, &(struct run){ 0, sorter->rows.count }, 1,
+		      take, user);
+	}
 
 	sorter->rows.count = sorter->count = sorter->runs.count = 0;
 	sorter->file_bytes = 0;

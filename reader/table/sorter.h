@@ -23,7 +23,7 @@ struct sort_order {
 
 struct sorter;
 
-/* Copies `order`. NULL if memory ran out. */
+/* Copies `order`. */
 struct sorter *sorter_new(const struct sort_order *order);
 void sorter_free(struct sorter *sorter);
 

@@ -7,8 +7,8 @@
 #define READER_TUI_STORE_H
 
 #include "reader/base/array.h"
-#include "reader/base/spool.h"
 #include "reader/event/record.h"
+#include "reader/os/spool.h"
 #include "reader/sched/counters.h"
 #include "reader/view/entry_rows.h"
 

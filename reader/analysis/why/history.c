@@ -325,9 +325,8 @@ int history_attach(struct history *history, struct tb_trace *trace, struct tb_er
 	int status = tb_trace_consume(trace, TB_STREAM_SWITCH_DATA, &joined, error);
 
 	history->trace = trace;
-	if (!journal_init(&history->occupants, sizeof(struct occupant), max_bytes) ||
-	    !journal_init(&history->dispatches, sizeof(struct dispatch), max_bytes))
-		return error_memory(error);
+	journal_init(&history->occupants, sizeof(struct occupant), max_bytes);
+	journal_init(&history->dispatches, sizeof(struct dispatch), max_bytes);
 	if (!status)
 		status = trace_on_slices(trace, &slices, error);
 	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);

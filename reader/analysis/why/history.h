@@ -8,7 +8,7 @@
 #ifndef READER_ANALYSIS_WHY_HISTORY_H
 #define READER_ANALYSIS_WHY_HISTORY_H
 
-#include "reader/base/journal.h"
+#include "reader/os/journal.h"
 #include "reader/trace/trace.h"
 
 /* For the holds, and again for the turns. */

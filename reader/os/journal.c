@@ -1,11 +1,10 @@
 /* A ring of blocks in memory, which overflows into a ring of blocks in a file. */
-#include "reader/base/journal.h"
+#include "reader/os/journal.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "reader/os/scratch.h"
+#include "reader/base/must.h"
 
 static size_t block_bytes(const struct journal *journal)
 {
@@ -22,33 +21,28 @@ static uint64_t file_offset(const struct journal *journal, uint64_t block)
 	return block % journal->kept_blocks * block_bytes(journal);
 }
 
-bool journal_init(struct journal *journal, size_t item_size, uint64_t max_bytes)
+void journal_init(struct journal *journal, size_t item_size, uint64_t max_bytes)
 {
-	*journal = (struct journal){ .item_size = item_size, .fd = -1 };
+	*journal = (struct journal){ .item_size = item_size, .file = SPILL_FILE("write") };
 	journal->kept_blocks = max_bytes / block_bytes(journal);
 	if (journal->kept_blocks < JOURNAL_RESIDENT_BLOCKS)
 		journal->kept_blocks = JOURNAL_RESIDENT_BLOCKS;
 	journal->blocks =
-		calloc(JOURNAL_RESIDENT_BLOCKS + JOURNAL_CACHED_BLOCKS, block_bytes(journal));
-	return journal->blocks;
+		must(calloc(JOURNAL_RESIDENT_BLOCKS + JOURNAL_CACHED_BLOCKS, block_bytes(journal)));
 }
 
 void journal_free(struct journal *journal)
 {
-	if (journal->blocks && journal->fd >= 0)
-		close(journal->fd);
+	if (journal->blocks)
+		spill_close(&journal->file);
 	free(journal->blocks);
 	journal->blocks = NULL;
 }
 
 static void spill(struct journal *journal, uint64_t block)
 {
-	if (journal->fd < 0)
-		journal->fd = scratch_open(&journal->failure);
-	if (journal->fd >= 0 && !write_at(journal->fd, resident(journal, block),
-					  block_bytes(journal), file_offset(journal, block)))
-		error_write_errno(&journal->failure,
-				  "cannot write a temporary file (TMPDIR moves it)");
+	spill_write(&journal->file, resident(journal, block), block_bytes(journal),
+		    file_offset(journal, block), &journal->failure);
 }
 
 uint64_t journal_add(struct journal *journal, const void *item)
@@ -71,10 +65,9 @@ static const char *fetch(struct journal *journal, uint64_t block)
 	char *bytes = journal->blocks + (JOURNAL_RESIDENT_BLOCKS + slot) * block_bytes(journal);
 
 	if (journal->cached[slot] != block + 1 &&
-	    !read_at(journal->fd, bytes, block_bytes(journal), file_offset(journal, block))) {
-		error_write_errno(&journal->failure, "cannot read a temporary file back");
+	    spill_read(&journal->file, bytes, block_bytes(journal), file_offset(journal, block),
+		       &journal->failure))
 		return NULL;
-	}
 	journal->cached[slot] = block + 1;
 	return bytes;
 }
@@ -94,4 +87,11 @@ bool journal_get(struct journal *journal, uint64_t link, void *item)
 		memcpy(item, bytes + (link - 1) % JOURNAL_BLOCK_ITEMS * journal->item_size,
 		       journal->item_size);
 	return bytes;
+}
+
+int journal_status(const struct journal *journal, struct tb_error *error)
+{
+	if (journal->failure.status && error)
+		*error = journal->failure;
+	return journal->failure.status;
 }
