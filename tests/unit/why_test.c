@@ -342,7 +342,7 @@ static const char *write_long_delay(uint32_t during, uint32_t after)
 TEST(a_delay_is_read_back_from_the_temporary_file)
 {
 	examine(write_long_delay(30000, 30000), false, 0);
-	assert_true(study.history.occupants.fd >= 0);
+	assert_true(study.history.occupants.file.fd >= 0);
 	assert_int_equal(study.worst.parts.count, 2);
 	assert_int_equal(study.worst.parts.items[0].ns, 30000 * 90);
 	assert_int_equal(study.worst.parts.items[1].ns, 30000 * 10);
