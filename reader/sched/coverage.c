@@ -207,7 +207,11 @@ static void note_lasting_gap(struct scheduler *scheduler, struct cpu *cpu, const
 		cpu->status = CPU_IN_GAP;
 		scheduler->open_gaps++;
 	}
-	if (!cpu->info.events && gap->until_ns > scheduler->common_ns)
+
+	/* A CPU that was seen to be silent until a gap that never ends takes nothing from the
+	 * others. */
+	if (!cpu->info.events && gap->until_ns > scheduler->common_ns &&
+	    (gap->from_ns == TB_UNKNOWN || gap->until_ns != TB_UNKNOWN))
 		scheduler->common_ns = gap->until_ns;
 	if (gap->cause == TB_GAP_DROPPED && gap->until_ns == TB_UNKNOWN)
 		thread_table_set_full(scheduler, cpu, true);

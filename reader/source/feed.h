@@ -43,6 +43,19 @@ void feed_quiet(struct feed *feed, uint32_t cpu);
 /* For lanes that share a channel: all that was written before the last round has now been given. */
 void feed_round(struct feed *feed);
 
+/* A place in a shared channel: just before slot `number` of `cpu`. Zeroed, it is the start. */
+struct feed_mark {
+	uint64_t number;
+	uint32_t cpu;
+};
+
+/*
+ * The channel ends with slots unsent. Only what was written before the slots that precede `whole`
+ * has surely been given, so each CPU ends in a gap there, or at its own last entry if that is
+ * later.
+ */
+void feed_cut_round(struct feed *feed, struct feed_mark whole);
+
 void feed_end(struct feed *feed, uint32_t cpu);
 
 /* The target goes on where it cannot be followed: each lane that has not ended ends in a gap. */

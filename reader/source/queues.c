@@ -117,6 +117,12 @@ void feed_round(struct feed *feed)
 	feed->round = true;
 }
 
+void feed_cut_round(struct feed *feed, struct feed_mark whole)
+{
+	feed->cut_round = true;
+	feed->whole = whole;
+}
+
 static void note_cpu(struct feed *feed, uint32_t cpu)
 {
 	if (cpu < TB_MAX_CPUS && cpu >= feed->meta->header.cpus)
@@ -173,6 +179,7 @@ void queue_push_gap(struct feed *feed, struct queue *queue, const struct tb_gap 
 
 	if (!record)
 		return;
+	queue->in_gap = true;
 	record->kind = KIND_GAP;
 	record->cpu = gap->cpu;
 	record->flags = TB_RECORD_NO_TSC;

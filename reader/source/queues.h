@@ -39,6 +39,7 @@ struct queue {
 
 	bool numbered; /* next_number is known */
 	bool has_entries;
+	bool in_gap; /* its last record is one */
 	uint64_t next_number;
 	uint32_t dropped;
 	enum tb_gap_cause last_cause;
@@ -61,6 +62,8 @@ struct feed {
 	struct batch *spare;
 	uint32_t batches; /* made so far */
 	bool round;
+	bool cut_round; /* set by the source, with `whole`; the merge takes it back */
+	struct feed_mark whole;
 
 	ARRAY(struct table_name) names; /* if sorted, the next one due is last */
 	bool names_sorted;

@@ -50,6 +50,58 @@ static void settle(struct track *track, uint64_t horizon)
 	track->waking.count = 0;
 }
 
+/* The time of the newest entry that is known to precede feed->whole, or unknown. */
+static uint64_t whole_until_ns(const struct merge *merge)
+{
+	const struct feed_mark whole = merge->feed.whole;
+	uint64_t until_ns = merge->has_begun ? merge->now : TB_UNKNOWN;
+
+	for (const struct batch *batch = queue_at(merge, whole.cpu)->first; batch;
+	     batch = batch->next) {
+		for (uint32_t i = 0; i < batch->count; i++) {
+			const struct tb_record *record = &batch->records[i];
+
+			if (is_entry(record) && record->number < whole.number &&
+			    (until_ns == TB_UNKNOWN || record->time_ns > until_ns))
+				until_ns = record->time_ns;
+		}
+	}
+	return until_ns;
+}
+
+/* Ends a CPU in a gap, unless it is known to have logged nothing more before the trace ends. */
+static void end_unproved(struct merge *merge, uint32_t index, uint64_t whole_ns)
+{
+	struct track *track = &merge->tracks[index];
+	struct queue *queue = queue_at(merge, index);
+	const struct tb_record *last =
+		queue->last ? &queue->last->records[queue->last->count - 1] : NULL;
+	uint64_t last_ns = last ? last->time_ns : track->last_ns;
+	bool was_silent = whole_ns != TB_UNKNOWN && (last_ns == TB_UNKNOWN || last_ns < whole_ns);
+	struct tb_record *gap;
+
+	if (queue->in_gap || (was_silent ? whole_ns : last_ns) == merge->newest)
+		return;
+	feed_loss(&merge->feed, index, queue->next_number, TB_UNKNOWN, TB_GAP_MISSING);
+	stamp(merge, index);
+	if (!was_silent || merge->meta->out_of_memory)
+		return;
+
+	gap = &queue->last->records[queue->last->count - 1];
+	gap->time_ns = whole_ns + 1;
+	track->late_gap = record_gap(gap);
+}
+
+static void end_cut_round(struct merge *merge)
+{
+	uint64_t whole_ns = whole_until_ns(merge);
+
+	merge->feed.cut_round = false;
+	for (uint32_t index = 0; merge->queues > 1 && merge->newest && index < merge->queues;
+	     index++)
+		end_unproved(merge, index, whole_ns);
+}
+
 /* `newest` is as it was before the source looked. */
 static void take_in(struct merge *merge, uint64_t newest)
 {
@@ -75,6 +127,8 @@ static void take_in(struct merge *merge, uint64_t newest)
 		merge->newest_at_round = merge->newest;
 		feed->round = false;
 	}
+	if (feed->cut_round)
+		end_cut_round(merge);
 }
 
 static void end_source(struct merge *merge)

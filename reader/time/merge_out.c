@@ -82,7 +82,8 @@ static void give(struct merge *merge, const struct tb_record *record)
 static void give_loss(struct merge *merge, uint32_t index, struct tb_gap *gap)
 {
 	gap->time_ns = present(merge);
-	gap->from_ns = merge->tracks[index].last_ns;
+	gap->from_ns =
+		gap == merge->tracks[index].late_gap ? gap->time_ns : merge->tracks[index].last_ns;
 	gap->until_ns = next_entry_ns(merge, index);
 	if (gap->until_ns < gap->time_ns)
 		gap->until_ns = gap->time_ns;

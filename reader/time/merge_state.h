@@ -13,9 +13,10 @@ struct track {
 	uint64_t entries;	     /* queued, and neither gaps nor implied */
 	uint64_t last_ns;	     /* of the last entry delivered */
 	uint64_t horizon;
-	bool backlog;	      /* the source had more for it at the last pull */
-	bool settled;	      /* the source has nothing more for it just now */
-	struct waking waking; /* the last of `entries`, which wait for more or for that */
+	const struct tb_gap *late_gap; /* it begins where it is given, after a proved silence */
+	bool backlog;		       /* the source had more for it at the last pull */
+	bool settled;		       /* the source has nothing more for it just now */
+	struct waking waking;	       /* the last of `entries`, which wait for more or for that */
 };
 
 struct head {

@@ -82,11 +82,14 @@ static void write_summary(const struct distribution *distribution, const char *n
 
 	writer_printf(out, "%" PRIu64 " %s%s", values->count, noun, values->count == 1 ? "" : "s");
 	if (values->count)
-		writer_printf(out, ": min %s, median %s, p99 %s, max %s",
-			      duration_text(values->min).text,
+		writer_printf(out, ": min %s, median %s, p99 %s", duration_text(values->min).text,
 			      duration_text(histogram_percentile(values, 50)).text,
-			      duration_text(histogram_percentile(values, 99)).text,
-			      duration_text(values->max).text);
+			      duration_text(histogram_percentile(values, 99)).text);
+	if (distribution->unfinished_ns > values->max)
+		writer_printf(out, "%s max at least %s (unfinished)", values->count ? "," : ":",
+			      duration_text(distribution->unfinished_ns).text);
+	else if (values->count)
+		writer_printf(out, ", max %s", duration_text(values->max).text);
 	writer_char(out, '\n');
 	if (distribution->unknown)
 		writer_printf(out,

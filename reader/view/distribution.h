@@ -10,6 +10,7 @@
 struct distribution {
 	uint64_t counts[DISTRIBUTION_BUCKETS]; /* exact */
 	uint64_t unknown;
+	uint64_t unfinished_ns;	 /* the greatest "at least" among those; the caller sets it */
 	struct histogram values; /* for the percentiles */
 };
 

@@ -51,12 +51,18 @@ static inline void leave(uint64_t ns, uintptr_t function)
 	tb_function_exit(function);
 }
 
+/* A return address in this program's code, as the entries' own addresses are. */
+static inline uint32_t site_at(uint32_t offset)
+{
+	return (uint32_t)(uintptr_t)start + offset;
+}
+
 /* As the compiler's hooks would write it. */
 static inline void marked(uint64_t ns, uint32_t type, uintptr_t function, uint32_t stack,
 			  uint32_t site)
 {
 	at(ns);
-	tb_put_values_(type, function, TB_CALL_MARK(stack, site));
+	tb_put_values_(type, function, TB_CALL_MARK(stack, site_at(site)));
 }
 
 static inline void switch_to(uint64_t ns, uintptr_t prev, uintptr_t next)

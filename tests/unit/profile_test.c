@@ -111,6 +111,42 @@ TEST(nor_does_one_that_begins_far_above_the_first_call)
 	assert_int_equal(calls_from("a", "b"), 10);
 }
 
+/* Far from all code, as the user's address that a trap handler finds in its link register. */
+#define STRANGE_SITE 0x80000000u
+
+/* A new thread goes from C through B to user mode. Its first trap's frame is larger than theirs. */
+TEST(a_trap_is_not_called_by_the_path_that_left_for_user_mode)
+{
+	start(1, 64);
+	switch_to(50, 0, WORKER);
+	for (uint32_t trap = 1; trap <= 2; trap++) {
+		marked(1000 * trap, TB_EV_FUNCTION_ENTER, A, 8920, STRANGE_SITE + trap);
+		marked(1000 * trap + 100, TB_EV_FUNCTION_ENTER, B, 8888, 1);
+	}
+	switch_to(2200, WORKER, OTHER);
+	marked(3000, TB_EV_FUNCTION_ENTER, C, 4984, 2);
+	marked(3100, TB_EV_FUNCTION_ENTER, B, 4952, 3);
+	marked(4000, TB_EV_FUNCTION_ENTER, A, 4920, STRANGE_SITE);
+	marked(9000, TB_EV_FUNCTION_EXIT, A, 0, STRANGE_SITE);
+	process(0);
+
+	assert_int_equal(calls_from(NULL, "a"), 3);
+	assert_int_equal(total("c").total_ns, 1000);
+}
+
+TEST(a_callback_is_called_by_a_function_that_was_skipped_once_and_has_returned)
+{
+	start(1, 64);
+	marked(100, TB_EV_FUNCTION_ENTER, B, 9000, 1);
+	marked(200, TB_EV_FUNCTION_ENTER, B, 9000, 2);
+	marked(300, TB_EV_FUNCTION_EXIT, B, 0, 2);
+	marked(400, TB_EV_FUNCTION_ENTER, B, 9000, 3);
+	marked(500, TB_EV_FUNCTION_ENTER, A, 8920, STRANGE_SITE);
+	process(0);
+
+	assert_int_equal(calls_from("b", "a"), 1);
+}
+
 TEST(a_call_that_never_returned_is_the_longest_once_it_has_outlasted_the_others)
 {
 	start(1, 64);
@@ -142,7 +178,7 @@ TEST(inlining_and_another_stack_are_not_taken_for_a_longjmp)
 	start(1, 64);
 	marked(100, TB_EV_FUNCTION_ENTER, A, 9000, 1);
 	at(110);
-	tb_put_values_(TB_EV_FUNCTION_ENTER, B, TB_CALL_MARK(9000, 1));
+	tb_put_values_(TB_EV_FUNCTION_ENTER, B, TB_CALL_MARK(9000, site_at(1)));
 	marked(120, TB_EV_FUNCTION_ENTER, ISR, 70000, 2);
 	process(0);
 
@@ -237,16 +273,19 @@ TEST(whatever_the_order_of_events_each_entry_is_one_call_and_times_add_up)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(recursion_counts_every_call_and_its_time_once),
-	  cmocka_unit_test(an_outer_exit_closes_and_flags_the_calls_inside),
-	  cmocka_unit_test(a_tail_exit_and_an_entry_with_arguments_pair_up),
-	  cmocka_unit_test(a_longjmp_through_a_recursion_returns_from_the_right_level),
-	  cmocka_unit_test(a_call_after_a_longjmp_belongs_to_the_function_that_was_jumped_to),
-	  cmocka_unit_test(a_path_that_never_returns_does_not_nest_when_tracing_began_inside_it),
-	  cmocka_unit_test(nor_does_one_that_begins_far_above_the_first_call),
-	  cmocka_unit_test(
-		  a_call_that_never_returned_is_the_longest_once_it_has_outlasted_the_others),
-	  cmocka_unit_test(inlining_and_another_stack_are_not_taken_for_a_longjmp),
-	  cmocka_unit_test(an_exit_whose_entry_was_overwritten_is_skipped_and_counted),
-	  cmocka_unit_test(no_call_is_made_up_across_lost_entries),
-	  cmocka_unit_test(whatever_the_order_of_events_each_entry_is_one_call_and_times_add_up))
+RUN_TESTS(
+	cmocka_unit_test(recursion_counts_every_call_and_its_time_once),
+	cmocka_unit_test(an_outer_exit_closes_and_flags_the_calls_inside),
+	cmocka_unit_test(a_tail_exit_and_an_entry_with_arguments_pair_up),
+	cmocka_unit_test(a_longjmp_through_a_recursion_returns_from_the_right_level),
+	cmocka_unit_test(a_call_after_a_longjmp_belongs_to_the_function_that_was_jumped_to),
+	cmocka_unit_test(a_path_that_never_returns_does_not_nest_when_tracing_began_inside_it),
+	cmocka_unit_test(a_trap_is_not_called_by_the_path_that_left_for_user_mode),
+	cmocka_unit_test(a_callback_is_called_by_a_function_that_was_skipped_once_and_has_returned),
+	cmocka_unit_test(nor_does_one_that_begins_far_above_the_first_call),
+	cmocka_unit_test(
+		a_call_that_never_returned_is_the_longest_once_it_has_outlasted_the_others),
+	cmocka_unit_test(inlining_and_another_stack_are_not_taken_for_a_longjmp),
+	cmocka_unit_test(an_exit_whose_entry_was_overwritten_is_skipped_and_counted),
+	cmocka_unit_test(no_call_is_made_up_across_lost_entries),
+	cmocka_unit_test(whatever_the_order_of_events_each_entry_is_one_call_and_times_add_up))

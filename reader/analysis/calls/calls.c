@@ -337,10 +337,26 @@ static void note_progress(struct cpu *cpu, const struct tb_record *record)
 		stack_advance(cpu->current, record);
 }
 
+/* The model has given the CPU to another context, with no switch from the thread that had it. */
+static void check_holder(struct calls *calls, struct cpu *cpu, const struct tb_record *record)
+{
+	struct stack **held = cpu->depth ? &cpu->interrupted : &cpu->current;
+	struct stack *stack = *held;
+
+	if (!stack || stack->id.ctx == record->ctx || !stack->id.thread ||
+	    !calls->context.summary.scheduled ||
+	    trace_thread_state(calls->trace, stack->id.thread).status == THREAD_RUNNING)
+		return;
+	stack_lose_track(stack);
+	*held = NULL;
+}
+
 static void other_event(struct calls *calls, struct cpu *cpu, const struct tb_record *record)
 {
 	if (!(record->flags & TB_RECORD_NO_TSC))
 		calls->last_tsc = record->tsc;
+	if (!(record->flags & (TB_RECORD_IMPLIED | TB_RECORD_NO_CTX)))
+		check_holder(calls, cpu, record);
 
 	switch (record_type(record)) {
 	case TB_EV_SWITCH:
@@ -475,7 +491,7 @@ static bool lasts_to_end(const struct calls *calls, const struct stack *stack)
 	const struct cpu *cpu = &calls->cpus.items[stack->id.cpu];
 	enum thread_status status;
 
-	if (!summary->scheduled || calls->context.meta->cut_short || stack->exited)
+	if (!summary->scheduled || stack->exited)
 		return false;
 	if (cpu->current == stack || stack->id.irq_level ||
 	    (cpu->depth && cpu->interrupted == stack))

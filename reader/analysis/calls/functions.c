@@ -6,8 +6,8 @@
 #define IMAGE_SHIFT 48
 #define LABEL_BYTES 512
 
-const struct function *function_for(struct map *functions, struct meta *meta,
-				    const struct tb_record *record)
+struct function *function_for(struct map *functions, struct meta *meta,
+			      const struct tb_record *record)
 {
 	uint64_t key = record->words[0];
 	struct function *function;

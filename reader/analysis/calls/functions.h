@@ -10,11 +10,13 @@ struct function {
 	int64_t id;	 /* XRay's own id, or else index + 1 */
 	uint64_t traced; /* the address or id in its first event */
 	bool from_xray;
+	bool returns; /* a call of it has */
+	bool skipped; /* a call of it was left with no return */
 };
 
 /* Finds or adds the function of an event. Free the map with free(). NULL if memory ran out. */
-const struct function *function_for(struct map *functions, struct meta *meta,
-				    const struct tb_record *record);
+struct function *function_for(struct map *functions, struct meta *meta,
+			      const struct tb_record *record);
 
 /* A name may turn up later in a live trace, so ask as late as you can. */
 struct symbol function_symbol(struct meta *meta, const struct function *function);

@@ -11,13 +11,16 @@
 /* Two stacks never come this close, so a call that is no further above another shares its stack. */
 #define SAME_STACK_BYTES 256
 
+/* A return address that is further than this from a function's code lies outside it. */
+#define LONGEST_FUNCTION_BYTES (1u << 20)
+
 /* The usual entry and exit call nothing before their last step, so they save no registers. */
 #define USUAL static ALWAYS_INLINE
 #define RARE static NEVER_INLINE
 
 /* A function as one stack knows it. */
 struct use {
-	const struct function *function;
+	struct function *function;
 	uint64_t traced;
 	uint32_t open;
 	void *slot;
@@ -143,6 +146,11 @@ USUAL void pop(bool simple, struct stack_context *context, struct stack *stack,
 	end.self_cpu_ns = end.cpu_ns - call->callees_cpu_ns;
 	end.pmc[0] = simple ? TB_UNKNOWN : count_of(stack, call, 0);
 	end.pmc[1] = simple ? TB_UNKNOWN : count_of(stack, call, 1);
+
+	if (ending == CALL_UNWOUND)
+		call->use->function->skipped = true;
+	else if (ending != CALL_CUT)
+		call->use->function->returns = true;
 
 	if (depth) {
 		end.caller = call[-1].use->function;
@@ -307,11 +315,38 @@ static bool unwind(struct stack_context *context, struct stack *stack,
 	return true;
 }
 
+/* Whether a new call cannot be one that `call` made itself, nor has room for many in between. */
+static bool is_stranger(const struct open_call *call, uint64_t mark)
+{
+	return call->mark && call->ip && !call->use->function->returns &&
+	       !is_far_above(call->mark, mark) && site_of(mark) != site_of(call->mark) &&
+	       site_of(mark) - (uint32_t)call->ip + LONGEST_FUNCTION_BYTES >
+		       2 * LONGEST_FUNCTION_BYTES;
+}
+
+/*
+ * A trap may begin its stack anew with a larger frame than the path that left for user mode had, so
+ * that it seems to be called from there. Its return address shows otherwise. That alone is also
+ * true of a callback from a library, so the innermost call must be of a function that never
+ * returns.
+ */
+static void leave_dead_end(struct stack_context *context, struct stack *stack, uint64_t mark)
+{
+	uint32_t depth = stack->depth;
+
+	if (!mark || !depth || !stack->calls[depth - 1].use->function->skipped)
+		return;
+	while (depth && height_above(stack->calls[depth - 1].mark, mark) > 0 &&
+	       is_stranger(&stack->calls[depth - 1], mark))
+		depth--;
+	leave_down_to(context, stack, depth, CALL_UNWOUND);
+}
+
 /* All that the first call of a function, or the deepest so far, has to set up. */
 static struct use *prepare(struct stack_context *context, struct stack *stack,
 			   const struct tb_record *record)
 {
-	const struct function *function = function_for(&context->functions, context->meta, record);
+	struct function *function = function_for(&context->functions, context->meta, record);
 	struct use *use =
 		function ? map_obtain(&stack->uses, record->words[0], sizeof(*use)) : NULL;
 
@@ -380,6 +415,14 @@ USUAL bool may_follow_longjmp(const struct stack *stack, uint64_t mark)
 	return mark && stack->depth && height_above(mark, stack->calls[stack->depth - 1].mark) >= 0;
 }
 
+USUAL bool may_follow_dead_end(const struct stack *stack)
+{
+	const struct function *top =
+		stack->depth ? stack->calls[stack->depth - 1].use->function : NULL;
+
+	return top && top->skipped && !top->returns;
+}
+
 USUAL bool has_room(const struct stack *stack)
 {
 	return stack->depth < stack->capacity && stack->depth < MAX_DEPTH;
@@ -393,6 +436,7 @@ RARE void enter_any(struct stack_context *context, struct stack *stack,
 
 	move_to(stack, record, true);
 	on_another_stack = may_follow_longjmp(stack, mark) && !unwind(context, stack, record);
+	leave_dead_end(context, stack, mark);
 	if (!use || !has_room(stack))
 		use = prepare(context, stack, record);
 	if (!use)
@@ -410,7 +454,8 @@ void stack_enter(struct stack_context *context, struct stack *stack, const struc
 	struct use *use = map_get(&stack->uses, record->words[0]);
 
 	if (use && record->kind == TB_EV_FUNCTION_ENTER && has_room(stack) &&
-	    !may_follow_longjmp(stack, record->words[1]) && move_simply(stack, record))
+	    !may_follow_longjmp(stack, record->words[1]) && !may_follow_dead_end(stack) &&
+	    move_simply(stack, record))
 		push(context, stack, record, use, record->words[1]);
 	else
 		enter_any(context, stack, record, use);

@@ -6,16 +6,6 @@
 
 #include "reader/analysis/pairing.h"
 
-void metrics_leave_open(struct metrics *metrics, struct sample *sample)
-{
-	const struct tb_cpu_info *cpu = tb_trace_cpu(trace_of(metrics), sample->cpu);
-	uint64_t sure_ns = cpu && cpu->events ? cpu->last_ns : 0;
-
-	sample->open = true;
-	if (trace_meta(trace_of(metrics))->cut_short && sure_ns < sample->until_ns)
-		sample->least_ns -= earlier(sample->least_ns, sample->until_ns - sure_ns);
-}
-
 int metrics_consume(struct metrics *metrics, enum tb_stream stream,
 		    enum tb_next (*event)(void *user, const void *event), struct tb_error *error)
 {
@@ -32,6 +22,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 
 	if (metrics->spans)
 		pairing_gap(metrics->spans, gap);
+	metrics->gaps += !!(gap->classes & TB_CLASS_SCHED);
 	checker_gap(metrics->checker, gap);
 	return TB_CONTINUE;
 }

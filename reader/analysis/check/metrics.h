@@ -17,10 +17,12 @@ struct activity {
 	bool seen;
 	bool has_slices;
 	struct job job;
-	uint64_t start_ns;  /* of its latest period, or unknown */
-	uint64_t period_ns; /* the length of the one before, or unknown */
-	uint64_t run_ns;    /* within the scope */
-	uint64_t known_ns;  /* that, and its waits and ready times */
+	uint64_t start_ns;    /* of its latest period, or unknown */
+	uint64_t period_ns;   /* the length of the one before, or unknown */
+	uint64_t followed_ns; /* how far its slices reach from `start_ns`, with no hole */
+	uint64_t gaps;	      /* the metrics' count at `start_ns` */
+	uint64_t run_ns;      /* within the scope */
+	uint64_t known_ns;    /* that, and its waits and ready times */
 };
 
 /* Starts zeroed, apart from `checker`. */
@@ -29,6 +31,7 @@ struct metrics {
 
 	ARRAY(struct activity) threads; /* by tb_thread.index */
 	uint64_t held_ns;		/* the runs of all CPUs within the scope, idle too */
+	uint64_t gaps;			/* that may hide a switch */
 	bool at_end;	     /* the slices being given are those that the trace ends in */
 	bool irq_ended;	     /* by the entry being delivered */
 	uint64_t owed_exits; /* of interrupts that a switch ended */
@@ -64,11 +67,5 @@ static inline struct tb_trace *trace_of(const struct metrics *metrics)
 /* Has `event` called with the gauges. */
 int metrics_consume(struct metrics *metrics, enum tb_stream stream,
 		    enum tb_next (*event)(void *user, const void *event), struct tb_error *error);
-
-/*
- * Marks a sample as one that the trace ends in. If the source is cut short, that has surely lasted
- * only until the last entry of its CPU.
- */
-void metrics_leave_open(struct metrics *metrics, struct sample *sample);
 
 #endif

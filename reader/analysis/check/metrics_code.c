@@ -68,8 +68,6 @@ static enum tb_next on_irq_slice(void *user, const void *slice)
 	sample.least_ns = irq->at_least_ns;
 	sample.most_ns = entered ? irq->at_least_ns : TB_UNKNOWN;
 	sample.open = entered;
-	if (metrics->at_end)
-		metrics_leave_open(metrics, &sample);
 	checker_sample(metrics->checker, &sample);
 	metrics->irq_ended |= !entered;
 	return TB_CONTINUE;
@@ -145,7 +143,7 @@ static void finish_spans(struct metrics *metrics)
 	for (uint32_t cursor = 0; pairing_next_open(metrics->spans, &cursor, last_ns, &begin);) {
 		struct sample sample = span_sample(metrics, &begin);
 
-		metrics_leave_open(metrics, &sample);
+		sample.open = true;
 		give_span(metrics, &sample);
 	}
 	if (pairing_forgotten(metrics->spans))

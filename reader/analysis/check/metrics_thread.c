@@ -28,11 +28,6 @@ static void give_unknown(struct metrics *metrics, enum measure measure,
 static void give_open(struct metrics *metrics, struct sample sample)
 {
 	sample.open = true;
-	sample.cpu = tb_trace_info(trace_of(metrics))->cpus == 1
-			     ? 0
-			     : trace_thread_state(trace_of(metrics), sample.thread).cpu;
-	if (metrics->at_end)
-		metrics_leave_open(metrics, &sample);
 	checker_sample(metrics->checker, &sample);
 }
 
@@ -99,6 +94,13 @@ static uint64_t time_in_scope(const struct metrics *metrics, uint64_t from_ns, u
 	return until_ns > from_ns ? until_ns - from_ns : 0;
 }
 
+static void follow(struct activity *activity, uint64_t from_ns, uint64_t until_ns)
+{
+	activity->has_slices = true;
+	if (from_ns == activity->followed_ns)
+		activity->followed_ns = until_ns;
+}
+
 /* A thread came to a CPU with no switch, and not because the trace began with it there. */
 static void on_unseen_arrival(struct metrics *metrics, struct activity *activity,
 			      const struct run_slice *run)
@@ -124,7 +126,7 @@ static enum tb_next on_run(void *user, const void *slice)
 		return TB_CONTINUE;
 	if (!run->begin_seen)
 		on_unseen_arrival(metrics, activity, run);
-	activity->has_slices = true;
+	follow(activity, run->from_ns, run->until_ns);
 	activity->run_ns += ns;
 	activity->known_ns += ns;
 
@@ -174,7 +176,7 @@ static enum tb_next on_wait(void *user, const void *slice)
 
 	if (!activity)
 		return TB_CONTINUE;
-	activity->has_slices = true;
+	follow(activity, wait->from_ns, wait->until_ns);
 	activity->known_ns += time_in_scope(metrics, wait->from_ns, wait->until_ns);
 	if (wait->ready && !wait->end_seen)
 		give_unfinished_delay(metrics, wait);
@@ -211,7 +213,8 @@ static void mark_period(struct metrics *metrics, struct activity *activity,
 		if (activity->start_ns != TB_UNKNOWN)
 			checker_sample(metrics->checker, &sample);
 		activity->period_ns = sample.most_ns;
-		activity->start_ns = dispatch->in_ns;
+		activity->start_ns = activity->followed_ns = dispatch->in_ns;
+		activity->gaps = metrics->gaps;
 	}
 }
 
@@ -273,11 +276,16 @@ static void finish_period(struct metrics *metrics, const struct tb_thread *threa
 	struct tb_trace *trace = trace_of(metrics);
 	struct sample sample = sample_of(MEASURE_JITTER, thread, activity->start_ns,
 					 tb_trace_info(trace)->last_ns);
+	enum thread_status status = trace_thread_state(trace, thread).status;
 
+	if (activity->start_ns == TB_UNKNOWN || status == THREAD_EXITED)
+		return;
+
+	/* The next period may have begun in a gap. */
+	if (metrics->gaps && (activity->gaps != metrics->gaps || status == THREAD_UNKNOWN))
+		sample.least_ns = activity->followed_ns - activity->start_ns;
 	sample.before_ns = activity->period_ns;
-	if (activity->start_ns != TB_UNKNOWN &&
-	    trace_thread_state(trace, thread).status != THREAD_EXITED)
-		give_open(metrics, sample);
+	give_open(metrics, sample);
 }
 
 /* How long, within the scope, the CPUs that logged anything were held by something unknown. */

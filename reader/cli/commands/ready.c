@@ -1,6 +1,9 @@
 /* tbuf ready: the ready-thread view, and the distribution of its latencies. */
+#include <stdlib.h>
+
 #include "reader/cli/command.h"
 #include "reader/cli/forget.h"
+#include "reader/trace/trace.h"
 #include "reader/view/distribution.h"
 #include "reader/view/sched_rows.h"
 
@@ -9,6 +12,8 @@ struct view {
 	bool all;
 	struct sched_row row;
 	struct distribution latencies;
+	ARRAY(struct time_range)
+	unfinished; /* by tb_thread.index: its last ready time with no end */
 	bool out_of_memory;
 };
 
@@ -31,6 +36,41 @@ static enum tb_next show(void *user, const void *event)
 	return make_row(view, data) ? table_add(view->cli->table, view->row.cells) : TB_CONTINUE;
 }
 
+static enum tb_next note_unfinished(void *user, const void *slice)
+{
+	const struct wait_slice *wait = slice;
+	struct view *view = user;
+	struct time_range *range;
+
+	if (!wait->ready || wait->end_seen)
+		return TB_CONTINUE;
+	range = array_at(&view->unfinished, wait->thread->index);
+	view->out_of_memory |= !range;
+	if (!range)
+		return TB_STOP;
+	*range = (struct time_range){ wait->from_ns, wait->until_ns };
+	return TB_CONTINUE;
+}
+
+/* How long a wake-up whose run is not in the trace is known to have waited for it; or 0. */
+static uint64_t least_latency_ns(const struct view *view, const struct tb_ready_data *data)
+{
+	struct tb_trace *trace = view->cli->trace;
+	struct thread_state state = trace_thread_state(trace, data->thread);
+	struct time_range range = { 0 };
+	uint64_t ns;
+
+	if (state.status == THREAD_READY && state.since_ns == data->time_ns)
+		range = (struct time_range){ state.since_ns, tb_trace_info(trace)->last_ns };
+	else if (data->thread->index < view->unfinished.count)
+		range = view->unfinished.items[data->thread->index];
+	if (range.from_ns != data->time_ns)
+		return 0;
+	ns = elapsed_across_ns(trace_meta(trace), range.from_ns, data->cpu, range.until_ns,
+			       TB_ALL_CPUS);
+	return ns == TB_UNKNOWN ? 0 : ns;
+}
+
 /* Hiding never changes the arithmetic, so a hidden event counts. */
 static enum tb_next count(void *user, const void *event)
 {
@@ -38,8 +78,13 @@ static enum tb_next count(void *user, const void *event)
 	struct view *view = user;
 
 	ready_row(&view->row, data);
-	if (data->effect != TB_READY_REDUNDANT && table_selects(view->cli->table, view->row.cells))
-		view->out_of_memory = !distribution_add(&view->latencies, data->latency_ns);
+	if (data->effect == TB_READY_REDUNDANT || !table_selects(view->cli->table, view->row.cells))
+		return TB_CONTINUE;
+
+	if (data->latency_ns == TB_UNKNOWN)
+		view->latencies.unfinished_ns =
+			later(view->latencies.unfinished_ns, least_latency_ns(view, data));
+	view->out_of_memory |= !distribution_add(&view->latencies, data->latency_ns);
 	return view->out_of_memory ? TB_STOP : TB_CONTINUE;
 }
 
@@ -51,8 +96,11 @@ static enum tb_stream stream_of(const struct cli *cli)
 static int draw_histogram(struct cli *cli, struct view *view)
 {
 	struct tb_consumer consumer = { .user = view, .event = count };
+	const struct slice_handlers slices = { .user = view, .wait = note_unfinished };
 	int status = cli_consume(cli, stream_of(cli), &consumer);
 
+	if (!status)
+		status = trace_on_slices(cli->trace, &slices, &cli->error);
 	if (!status)
 		status = cli_process(cli);
 	table_free(cli->table);
@@ -64,6 +112,7 @@ static int draw_histogram(struct cli *cli, struct view *view)
 		status = distribution_write(&view->latencies, "wake-up", cli->view.format, cli->out,
 					    &cli->error);
 	distribution_free(&view->latencies);
+	free(view->unfinished.items);
 	return status;
 }
 

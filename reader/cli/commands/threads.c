@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
+#include "reader/cli/caveats.h"
 #include "reader/cli/command.h"
 #include "reader/os/monotonic.h"
 #include "reader/trace/trace.h"
@@ -77,7 +78,7 @@ static void choose_columns(const struct view *view, size_t by, char list[COLUMN_
 static uint64_t rows_that_fit(const struct view *view)
 {
 	enum {
-		OTHER_LINES = 7,
+		OTHER_LINES = 9,
 		FEWEST = 5
 	};
 	size_t taken = OTHER_LINES + tb_trace_info(view->cli->trace)->cpus + view->shown.irqs.count;
@@ -139,6 +140,8 @@ static int show_sections(struct view *view, bool live)
 		status = show_section(view, TOTALS_BY_CPU, live);
 	if (!status && view->all_sections && view->shown.irqs.count)
 		status = show_section(view, TOTALS_BY_IRQ, live);
+	if (!status && live)
+		loss_tell(view->cli);
 	if (live && repaints && !out->terminal)
 		writer_char(out, '\n');
 	return status;

@@ -141,6 +141,7 @@ static void finish(struct feed *feed, struct queue *queue, uint32_t cpu)
 	}
 	whole->slots = 0;
 	queue->has_entries = true;
+	queue->in_gap = false;
 }
 
 static void assemble(struct feed *feed, struct queue *queue, uint32_t cpu, uint64_t number,
@@ -213,6 +214,7 @@ static size_t take_plain(struct queue *queue, uint32_t cpu, uint64_t number,
 	batch->count += (uint32_t)taken;
 	batch->words_used += (uint32_t)taken * TB_FIRST_WORDS;
 	queue->has_entries |= taken != 0;
+	queue->in_gap &= !taken;
 	return taken;
 }
 

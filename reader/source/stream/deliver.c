@@ -22,6 +22,7 @@ static bool deliver_header(struct delivery *delivery, struct frame *frame)
 	    memcmp(&header, &delivery->meta->header, FIXED_BYTES))
 		return false;
 	delivery->meta->header = header;
+	delivery->describes = flags & TB_WIRE_TABLES_FOLLOW;
 	return true;
 }
 
@@ -131,9 +132,22 @@ static bool deliver_slots(struct delivery *delivery, struct feed *feed, struct f
 		delivery->next[lead.cpu] = lead.number + count;
 		delivery->busy = true;
 		delivery->settled = false;
+		delivery->flushed = false;
+		delivery->sent = (struct feed_mark){ lead.number + count, lead.cpu };
 	}
 	feed_dropped(feed, lead.cpu, lead.dropped);
 	return true;
+}
+
+static void end_round(struct delivery *delivery, struct feed *feed)
+{
+	feed_round(feed);
+	delivery->settled = !delivery->busy;
+	delivery->flushed = delivery->describes;
+	delivery->busy = false;
+	delivery->describes = false;
+	delivery->whole = delivery->at_round;
+	delivery->at_round = delivery->sent;
 }
 
 void deliver(struct delivery *delivery, struct feed *feed, struct frame *frame)
@@ -150,17 +164,20 @@ void deliver(struct delivery *delivery, struct feed *feed, struct frame *frame)
 		sound = deliver_slots(delivery, feed, frame);
 
 	delivery->malformed += !sound;
-	if (frame->flags & TB_WIRE_ROUND) {
-		feed_round(feed);
-		delivery->settled = !delivery->busy;
-		delivery->busy = false;
-	}
+	if (frame->flags & TB_WIRE_ROUND)
+		end_round(delivery, feed);
 }
 
 void deliver_silence(struct delivery *delivery, struct feed *feed)
 {
 	if (delivery->settled)
 		feed_round(feed);
+}
+
+void deliver_end(const struct delivery *delivery, struct feed *feed)
+{
+	if (!delivery->settled && !delivery->flushed)
+		feed_cut_round(feed, delivery->whole);
 }
 
 void delivery_free(struct delivery *delivery)

@@ -11,6 +11,12 @@ struct delivery {
 	uint64_t malformed; /* frames with a good checksum that make no sense */
 	bool busy;	    /* the present round has had slots */
 	bool settled;	    /* the last had none, and none have come since */
+	bool describes;	    /* the present round began with the tables, as a flush or a dump does */
+	bool flushed;	    /* the last round did, and no slots have come since */
+
+	struct feed_mark sent;	   /* after the latest slots */
+	struct feed_mark at_round; /* the same, when the last round ended */
+	struct feed_mark whole;	   /* and when it began */
 
 	uint64_t next[TB_MAX_CPUS];
 	struct map names;   /* index -> the seal of the record last given */
@@ -24,6 +30,9 @@ void deliver(struct delivery *delivery, struct feed *feed, struct frame *frame);
 
 /* No frame has come. After an empty round the target sends no more of them, so they are implied. */
 void deliver_silence(struct delivery *delivery, struct feed *feed);
+
+/* The stream has ended. Unless its last round was empty or a flush, some CPUs may have had more. */
+void deliver_end(const struct delivery *delivery, struct feed *feed);
 
 void delivery_free(struct delivery *delivery);
 

@@ -235,6 +235,7 @@ static int stream_pull(struct source *source, struct feed *feed, uint32_t queue,
 		}
 		if (is_over(stream)) {
 			report(stream);
+			deliver_end(&stream->delivery, feed);
 			end_at_reset(stream, feed);
 			return PULL_END;
 		}

@@ -8,17 +8,32 @@
  *   create THREAD   exit THREAD   wake THREAD   context THREAD   irq IRQ   irq_exit IRQ
  *   block LOCK   acquire LOCK   release LOCK   begin SPAN   end SPAN   call F   return F
  *   mark   (any other entry)   lost   (an entry that is torn)
+ *
+ * play CPUS stream: writes a stream in place of the buffer, as these events send it:
+ *
+ *   poll   (a round, if one is due)   flush
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tbuf/stream.h>
 
 #include "port/fake.h"
 
 #define SLOTS 1024
 #define NAMED_FUNCTIONS 4
 
-static uintptr_t running[4];
+#define CPUS 4
+
+static uintptr_t running[CPUS];
+static struct tb_streamer streamer;
+static struct tb_stream_cursor cursors[CPUS];
+
+static size_t to_output(void *user, const uint8_t *bytes, size_t size)
+{
+	(void)user;
+	return fwrite(bytes, 1, size, stdout);
+}
 
 static bool play_switch(const char *verb, unsigned int cpu, uintptr_t next)
 {
@@ -88,6 +103,11 @@ static void play(const char *verb, unsigned int cpu, uintptr_t id)
 	} else if (!strcmp(verb, "lost")) {
 		tb_value("mark", 0);
 		fake_slot(cpu, fake_ring(cpu)->head.narrow[0] - 1)->payload[1] ^= 0x100;
+	} else if (!strcmp(verb, "poll")) {
+		while (tb_stream_poll(&streamer) > 0)
+			continue;
+	} else if (!strcmp(verb, "flush")) {
+		tb_stream_flush(&streamer);
 	} else if (!play_switch(verb, cpu, id)) {
 		fprintf(stderr, "play: no such event: %s\n", verb);
 		exit(2);
@@ -96,15 +116,17 @@ static void play(const char *verb, unsigned int cpu, uintptr_t id)
 
 int main(int argc, char **argv)
 {
-	unsigned int cpus = argc == 2 ? (unsigned int)strtoul(argv[1], NULL, 10) : 0;
+	bool streams = argc == 3 && !strcmp(argv[2], "stream");
+	unsigned int cpus = argc == 2 + streams ? (unsigned int)strtoul(argv[1], NULL, 10) : 0;
 	const struct tb_header *header;
 	char line[80];
 
-	if (!cpus || cpus > sizeof(running) / sizeof(*running)) {
-		fputs("usage: play CPUS\n", stderr);
+	if (!cpus || cpus > CPUS) {
+		fputs("usage: play CPUS [stream]\n", stderr);
 		return 2;
 	}
 	fake_start(fake_config(cpus, SLOTS));
+	tb_stream_start(&streamer, cursors, CPUS, to_output, NULL, 0);
 	for (unsigned int function = 1; function <= NAMED_FUNCTIONS; function++) {
 		snprintf(line, sizeof(line), "f%u", function);
 		tb_name_function(function, line);
@@ -122,6 +144,8 @@ int main(int argc, char **argv)
 		play(verb, cpu, id);
 	}
 
+	if (streams)
+		return fflush(stdout) != 0;
 	header = tb_buffer();
 	return !fwrite(header, header->ring_offset + cpus * TB_RING_BYTES(SLOTS), 1, stdout);
 }
