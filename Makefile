@@ -69,8 +69,14 @@ $(BUILD)/libtbuf.a: $(call objects,$(HOSTED_SOURCES))
 
 # The reader. The program adds further analyses, output and commands to what the library holds.
 
-reader_sources = $(sort $(shell find $(addprefix reader/,$(1)) -name '*.c'))
-PROGRAM_ONLY := $(addprefix reader/,base/must.c $(addprefix os/,folder% journal.c spill.c spool.c writer%))
+# A host is some folders of reader/os. Only Linux has its own yet, and source/linux is its tracer.
+HOST_OS ?= posix $(if $(findstring linux,$(MACHINE)),linux)
+HOST_FOLDERS := $(filter %/,$(wildcard reader/os/*/)) reader/source/linux/
+OTHER_HOSTS := $(addsuffix %,$(filter-out $(foreach os,$(HOST_OS),%/$(os)/),$(HOST_FOLDERS)))
+
+reader_sources = $(filter-out $(OTHER_HOSTS),$(sort $(shell find $(addprefix reader/,$(1)) -name '*.c')))
+PROGRAM_ONLY := reader/base/must.c $(addprefix %/,folder.c journal.c process.c spill.c spool.c \
+		subreaper.c terminal.c writer.c writer_file.c)
 LIBRARY_SOURCES := $(filter-out $(PROGRAM_ONLY), \
 		   $(call reader_sources,base os event symbols source time sched trace analysis/calls))
 OUTPUT_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call reader_sources,base os analysis table view export tui))

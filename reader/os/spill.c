@@ -1,10 +1,7 @@
 /* Writing, reading and mapping the temporary file that takes what does not fit in memory. */
 #include "reader/os/spill.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
+#include "reader/os/mapping.h"
 #include "reader/os/scratch.h"
 
 int spill_write(struct spill_file *file, const void *bytes, size_t size, uint64_t offset,
@@ -30,10 +27,9 @@ int spill_read(const struct spill_file *file, void *bytes, size_t size, uint64_t
 
 int spill_map(struct spill_file *file, size_t size, bool writable, struct tb_error *error)
 {
-	char *mapping = writable ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0)
-				 : mmap(NULL, size, PROT_READ, MAP_PRIVATE, file->fd, 0);
+	char *mapping = map_file(file->fd, 0, size, writable);
 
-	if (mapping == MAP_FAILED)
+	if (!mapping)
 		return error_errno(error, "cannot map a temporary file");
 
 	spill_unmap(file);
@@ -45,24 +41,19 @@ int spill_map(struct spill_file *file, size_t size, bool writable, struct tb_err
 void spill_unmap(struct spill_file *file)
 {
 	if (file->mapping)
-		munmap(file->mapping, file->mapped_bytes);
+		unmap_file(file->mapping, file->mapped_bytes);
 	file->mapping = NULL;
 	file->mapped_bytes = 0;
 }
 
 void spill_discard(const struct spill_file *file, uint64_t size)
 {
-#ifdef FALLOC_FL_PUNCH_HOLE
-	fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
-#else
-	(void)file;
-	(void)size;
-#endif
+	file_release_space(file->fd, size);
 }
 
 void spill_close(struct spill_file *file)
 {
 	spill_unmap(file);
 	if (file->fd >= 0)
-		close(file->fd);
+		file_close(file->fd);
 }

@@ -2,24 +2,17 @@
 #include "reader/os/writer.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+
+#include "reader/os/file.h"
 
 void writer_flush(struct writer *writer)
 {
-	for (const char *from = writer->buffer; from < writer->at && !writer->failure;) {
-		ssize_t written = write(writer->fd, from, (size_t)(writer->at - from));
-
-		if (written >= 0)
-			from += written;
-		else if (errno == EAGAIN)
-			poll(&(struct pollfd){ .fd = writer->fd, .events = POLLOUT }, 1, -1);
-		else if (errno != EINTR)
-			writer->failure = errno;
-	}
+	if (!writer->failure &&
+	    !write_all(writer->fd, writer->buffer, (size_t)(writer->at - writer->buffer)))
+		writer->failure = errno;
 	writer->flushed = writer_offset(writer);
 	writer->at = writer->buffer;
 }

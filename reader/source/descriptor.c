@@ -2,13 +2,10 @@
 #include "reader/source/descriptor.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "reader/os/file.h"
 #include "reader/os/monotonic.h"
 
 #define LOOK_AT_CLOCK_MS 100
@@ -19,20 +16,20 @@
 static int open_path(struct descriptor *descriptor, bool writable, struct tb_error *error)
 {
 	const char *path = descriptor->meta->path;
-	struct stat file = { 0 };
-	int flags = O_CLOEXEC | O_NOCTTY;
+	enum file_kind kind = path_info(path).kind;
+	unsigned int access = FILE_READ;
 
 	/* Holding a pipe open for writing too would keep its end from ever coming. */
-	if (!stat(path, &file) && (S_ISFIFO(file.st_mode) || S_ISDIR(file.st_mode)))
+	if (kind == FILE_PIPE || kind == FILE_FOLDER)
 		writable = false;
 	/* Or else the opening would wait for a writer, and know no timeout. */
-	if (S_ISFIFO(file.st_mode) && descriptor->timeout_s)
-		flags |= O_NONBLOCK;
+	if (kind == FILE_PIPE && descriptor->timeout_s)
+		access = FILE_NO_WAIT;
 
 	if (!strcmp(path, "-"))
-		descriptor->fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+		descriptor->fd = file_duplicate(STANDARD_INPUT);
 	else
-		descriptor->fd = open(path, flags | (writable ? O_RDWR : O_RDONLY));
+		descriptor->fd = file_open(path, writable ? FILE_WRITE : access);
 	if (descriptor->fd < 0)
 		return error_errno(error, "%s: cannot open%s", path,
 				   writable ? " for writing" : "");
@@ -42,31 +39,30 @@ static int open_path(struct descriptor *descriptor, bool writable, struct tb_err
 static int classify(struct descriptor *descriptor, struct tb_error *error)
 {
 	const char *path = descriptor->meta->path;
-	struct stat file;
+	struct file_info file = file_info(descriptor->fd);
 
-	if (fstat(descriptor->fd, &file))
+	if (!file.kind)
 		return error_errno(error, "%s", path);
-	if (S_ISDIR(file.st_mode))
+	if (file.kind == FILE_FOLDER)
 		return error_set(error, TB_E_INPUT, "%s: is a directory; name a file in it", path);
 
-	descriptor->is_file = S_ISREG(file.st_mode);
-	descriptor->opened_size = descriptor->is_file ? (uint64_t)file.st_size : 0;
-	descriptor->is_device = S_ISCHR(file.st_mode) && !isatty(descriptor->fd);
-	descriptor->seekable =
-		descriptor->is_device || ((S_ISREG(file.st_mode) || S_ISBLK(file.st_mode)) &&
-					  !lseek(descriptor->fd, 0, SEEK_CUR));
+	descriptor->is_file = file.kind == FILE_PLAIN;
+	descriptor->opened_size = descriptor->is_file ? file.size : 0;
+	descriptor->is_device = file.kind == FILE_CHAR_DEVICE && !file_is_terminal(descriptor->fd);
+	descriptor->seekable = descriptor->is_device ||
+			       ((file.kind == FILE_PLAIN || file.kind == FILE_BLOCK_DEVICE) &&
+				file_is_at_start(descriptor->fd));
 	return TB_OK;
 }
 
 int descriptor_open(struct descriptor *descriptor, struct meta *meta, bool writable,
 		    struct tb_error *error)
 {
-	struct stat file;
 	int status = TB_OK;
 
 	*descriptor = (struct descriptor){ .meta = meta, .fd = -1, .heard_ns = monotonic_ns() };
 	/* A plain file is never silent, so for one the setting stays unread and is reported. */
-	if (!strcmp(meta->path, "-") || stat(meta->path, &file) || !S_ISREG(file.st_mode))
+	if (!strcmp(meta->path, "-") || path_info(meta->path).kind != FILE_PLAIN)
 		status = meta_setting_number(meta, "timeout", &descriptor->timeout_s, error);
 	if (!status)
 		status = open_path(descriptor, writable, error);
@@ -76,7 +72,7 @@ int descriptor_open(struct descriptor *descriptor, struct meta *meta, bool writa
 void descriptor_close(struct descriptor *descriptor)
 {
 	if (descriptor->fd >= 0)
-		close(descriptor->fd);
+		file_close(descriptor->fd);
 	descriptor->fd = -1;
 }
 
@@ -96,8 +92,7 @@ static bool is_past_limit(const struct descriptor *descriptor)
 
 bool descriptor_ready(struct descriptor *descriptor, int timeout_ms)
 {
-	struct pollfd wanted = { .fd = descriptor->fd, .events = POLLIN };
-	int ready = descriptor->timed_out ? 0 : poll(&wanted, 1, timeout_ms);
+	int ready = descriptor->timed_out ? 0 : file_wait(descriptor->fd, timeout_ms);
 
 	if (!ready && descriptor->timeout_s)
 		descriptor->timed_out =
@@ -119,8 +114,8 @@ static int end_in_silence(const struct descriptor *descriptor, struct tb_error *
 	return 0;
 }
 
-ssize_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
-			struct tb_error *error)
+ptrdiff_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
+			  struct tb_error *error)
 {
 	while ((descriptor->timeout_s || descriptor->limit_ns) &&
 	       !descriptor_ready(descriptor, LOOK_AT_CLOCK_MS))
@@ -133,7 +128,7 @@ ssize_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
 		return end_in_silence(descriptor, error);
 
 	for (;;) {
-		ssize_t got = read(descriptor->fd, bytes, size);
+		ptrdiff_t got = file_read(descriptor->fd, bytes, size);
 
 		if (!got)
 			descriptor_check_size(descriptor);
@@ -153,25 +148,9 @@ ssize_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
 	}
 }
 
-uint64_t descriptor_size(const struct descriptor *descriptor)
-{
-	struct stat status;
-	off_t at, end;
-
-	if (fstat(descriptor->fd, &status))
-		return 0;
-	if (!S_ISBLK(status.st_mode))
-		return (uint64_t)status.st_size;
-
-	at = lseek(descriptor->fd, 0, SEEK_CUR);
-	end = lseek(descriptor->fd, 0, SEEK_END);
-	lseek(descriptor->fd, at, SEEK_SET);
-	return end < 0 ? 0 : (uint64_t)end;
-}
-
 void descriptor_check_size(struct descriptor *descriptor)
 {
-	uint64_t size = descriptor->opened_size ? descriptor_size(descriptor) : 0;
+	uint64_t size = descriptor->opened_size ? file_size(descriptor->fd) : 0;
 
 	if (size >= descriptor->opened_size)
 		return;

@@ -2,8 +2,6 @@
 #ifndef READER_SOURCE_DESCRIPTOR_H
 #define READER_SOURCE_DESCRIPTOR_H
 
-#include <sys/types.h>
-
 #include "reader/event/meta.h"
 
 struct descriptor {
@@ -36,11 +34,8 @@ bool descriptor_is_older_than(const struct descriptor *descriptor, uint64_t age_
 bool descriptor_ready(struct descriptor *descriptor, int timeout_ms);
 
 /* Waits for at least a byte. Returns the count, 0 at the end, or a status. */
-ssize_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
-			struct tb_error *error);
-
-/* 0 for a pipe, or a device that does not say. */
-uint64_t descriptor_size(const struct descriptor *descriptor);
+ptrdiff_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t size,
+			  struct tb_error *error);
 
 /* As input_check_size(). */
 void descriptor_check_size(struct descriptor *descriptor);

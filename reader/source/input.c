@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "reader/os/monotonic.h"
 #include "reader/os/scratch.h"
@@ -62,7 +61,7 @@ static uint64_t packed_offset(const struct input *input)
 /* 0 if unknown: a block device is mostly padding. */
 static uint64_t packed_size(const struct input *input)
 {
-	return input->from.is_file ? descriptor_size(&input->from) : 0;
+	return input->from.is_file ? file_size(input->from.fd) : 0;
 }
 
 /* Nothing but unpacking all of it tells a gzip file's size, so all that can come early is this. */
@@ -121,11 +120,11 @@ static size_t unpack(struct input *input, uint8_t *bytes, size_t size)
 }
 
 /* Like input_read(), but gives 0 too if nothing comes within `timeout_ms`; -1 is for ever. */
-static ssize_t produce(struct input *input, uint8_t *bytes, size_t size, int timeout_ms,
-		       struct tb_error *error)
+static ptrdiff_t produce(struct input *input, uint8_t *bytes, size_t size, int timeout_ms,
+			 struct tb_error *error)
 {
 	while (!input->ended) {
-		ssize_t got = input->decompressor ? (ssize_t)unpack(input, bytes, size) : 0;
+		ptrdiff_t got = input->decompressor ? (ptrdiff_t)unpack(input, bytes, size) : 0;
 
 		if (input->decompressor && input->decompressor->out_of_memory)
 			return error_memory(error);
@@ -158,7 +157,7 @@ static ssize_t produce(struct input *input, uint8_t *bytes, size_t size, int tim
 static bool look_ahead(struct input *input, int timeout_ms)
 {
 	struct block *ahead = &input->ahead;
-	ssize_t got;
+	ptrdiff_t got;
 
 	if (input->failure.status || ahead->size == BLOCK_BYTES)
 		return false;
@@ -299,7 +298,7 @@ size_t input_peek(struct input *input, const uint8_t **bytes)
 	return input->ahead.size;
 }
 
-ssize_t input_read(struct input *input, void *bytes, size_t size, struct tb_error *error)
+ptrdiff_t input_read(struct input *input, void *bytes, size_t size, struct tb_error *error)
 {
 	struct block *ahead = &input->ahead;
 
@@ -317,7 +316,7 @@ ssize_t input_read(struct input *input, void *bytes, size_t size, struct tb_erro
 	ahead->at += size;
 	if (ahead->at == ahead->size)
 		ahead->at = ahead->size = 0;
-	return (ssize_t)size;
+	return (ptrdiff_t)size;
 }
 
 bool input_ready(struct input *input, int timeout_ms)
@@ -345,7 +344,7 @@ int input_fd(const struct input *input)
 
 uint64_t input_size(const struct input *input)
 {
-	return descriptor_size(&input->from);
+	return file_size(input->from.fd);
 }
 
 void input_check_size(struct input *input)
@@ -368,7 +367,7 @@ static int copy_to(struct input *input, int fd, struct tb_error *error)
 {
 	uint8_t bytes[BLOCK_BYTES] = { 0 };
 	uint64_t size = 0;
-	ssize_t got;
+	ptrdiff_t got;
 
 	while ((got = input_read(input, bytes, sizeof(bytes), error)) > 0) {
 		if (size + (uint64_t)got > input->limit)
@@ -380,7 +379,7 @@ static int copy_to(struct input *input, int fd, struct tb_error *error)
 
 	if (got < 0)
 		return (int)got;
-	if (got || ftruncate(fd, (off_t)size))
+	if (got || !file_resize(fd, size))
 		return error_errno(error,
 				   "%s: cannot copy it to a temporary file (TMPDIR moves it)",
 				   input->meta->path);
@@ -392,7 +391,7 @@ static int start_over(struct input *input, struct tb_error *error)
 {
 	bool compressed = input->decompressor;
 
-	if (!input->from.seekable || lseek(input->from.fd, 0, SEEK_SET))
+	if (!input->from.seekable || !file_rewind(input->from.fd))
 		return error_set(error, TB_E_UNSUPPORTED,
 				 "%s: cannot be read twice; save it to a file first",
 				 input->meta->path);
@@ -423,7 +422,7 @@ int input_rewind(struct input *input, struct tb_error *error)
 	input->from.copying = true;
 	status = copy_to(input, fd, error);
 	if (status) {
-		close(fd);
+		file_close(fd);
 		return status;
 	}
 

@@ -2,8 +2,6 @@
 #ifndef READER_SOURCE_INPUT_H
 #define READER_SOURCE_INPUT_H
 
-#include <sys/types.h>
-
 #include "reader/event/meta.h"
 
 #define INPUT_PEEK_BYTES 65536u
@@ -38,7 +36,7 @@ size_t input_peek(struct input *input, const uint8_t **bytes);
  * A plain file may give more after its end, if it grows. Compressed data that is cut short or
  * damaged ends there, with a warning.
  */
-ssize_t input_read(struct input *input, void *bytes, size_t size, struct tb_error *error);
+ptrdiff_t input_read(struct input *input, void *bytes, size_t size, struct tb_error *error);
 
 /* Whether input_read() would return without waiting, or comes to that within `timeout_ms`. */
 bool input_ready(struct input *input, int timeout_ms);

@@ -44,7 +44,7 @@ struct lines {
 	char text[LINE_MAX_BYTES + 2 * BLOCK_BYTES]; /* UTF-8 is at most 1.5 times its UTF-16 */
 };
 
-static ssize_t read_raw(struct lines *lines, struct tb_error *error)
+static ptrdiff_t read_raw(struct lines *lines, struct tb_error *error)
 {
 	uint8_t *to = lines->raw + lines->raw_size;
 	size_t size = BLOCK_BYTES - lines->raw_size;
@@ -57,7 +57,7 @@ static ssize_t read_raw(struct lines *lines, struct tb_error *error)
 	memcpy(to, lines->sample, size);
 	lines->sample += size;
 	lines->sample_size -= size;
-	return (ssize_t)size;
+	return (ptrdiff_t)size;
 }
 
 /* Without a mark, UTF-16 shows by the zero in every other byte. */
@@ -151,7 +151,7 @@ static size_t unify_endings(struct lines *lines, char *text, size_t size)
 
 static int refill(struct lines *lines, struct tb_error *error)
 {
-	ssize_t got = read_raw(lines, error);
+	ptrdiff_t got = read_raw(lines, error);
 	char *added;
 
 	if (got < 0)

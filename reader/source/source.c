@@ -2,8 +2,8 @@
 #include "reader/source/source.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
+#include "reader/os/file.h"
 #include "reader/source/linux/linux.h"
 #include "reader/source/memory/device.h"
 #include "reader/source/recording/recording.h"
@@ -21,9 +21,12 @@ extern const struct source_type brstack_source;
 
 /* Probes are tried in this order. The last takes anything, and looks for a buffer in it. */
 static const struct source_type *const source_types[] = {
-	&linux_source,	  &serial_source,    &tcp_source,     &gdb_source,
-	&device_source,	  &recording_source, &capture_source, &xray_yaml_source,
-	&xray_log_source, &brstack_source,   &ftrace_source,  &dump_source,
+#ifdef __linux__
+	&linux_source,
+#endif
+	&serial_source,	   &tcp_source,	    &gdb_source,       &device_source,
+	&recording_source, &capture_source, &xray_yaml_source, &xray_log_source,
+	&brstack_source,   &ftrace_source,  &dump_source,
 };
 
 static const struct source_type *find_scheme(const char *path)
@@ -45,10 +48,8 @@ bool source_has_scheme(const char *path)
 /* Such a device is not even peeked at: a read of /dev/mem touches whatever lies at address 0. */
 static bool is_device(const struct source_request *request)
 {
-	struct stat file;
-
-	return strcmp(request->meta->path, "-") && !fstat(input_fd(request->input), &file) &&
-	       S_ISCHR(file.st_mode);
+	return strcmp(request->meta->path, "-") &&
+	       file_info(input_fd(request->input)).kind == FILE_CHAR_DEVICE;
 }
 
 /* A console may print any amount before a stream's first frame, so that gets a second chance. */
@@ -90,8 +91,10 @@ int source_open(struct source_request *request, struct source **source, struct t
 	if (status)
 		return status;
 
+#ifdef __linux__
 	if (module_device_is(input_fd(request->input)))
 		return module_source_open(request, input_fd(request->input), source, error);
+#endif
 	if (meta_setting(request->meta, "scan") &&
 	    (!strcmp(path, "-") || input_fd(request->input) < 0))
 		return error_set(

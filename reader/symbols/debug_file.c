@@ -10,8 +10,6 @@
 #include <elfutils/libdwelf.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
 #define CRC32_POLYNOMIAL 0xedb88320u
@@ -20,7 +18,7 @@ struct search {
 	const unsigned char *build_id;
 	int build_id_bytes;
 	uint32_t checksum;
-	struct stat stripped;
+	struct file_info stripped;
 	char **found;
 };
 
@@ -49,15 +47,9 @@ static bool belongs(const struct search *search, Elf *elf)
 	return bytes && checksum_of(bytes, size) == search->checksum;
 }
 
-static bool is_stripped_file(const struct search *search, const struct stat *file)
-{
-	return file->st_dev == search->stripped.st_dev && file->st_ino == search->stripped.st_ino;
-}
-
 static int try_path(const struct search *search, const char *path)
 {
 	int fd = open_plain_file(path, NULL);
-	struct stat status;
 	bool good;
 	Elf *elf;
 
@@ -65,11 +57,10 @@ static int try_path(const struct search *search, const char *path)
 		return -1;
 
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	good = elf && !fstat(fd, &status) && !is_stripped_file(search, &status) &&
-	       belongs(search, elf);
+	good = elf && !is_same_file(file_info(fd), search->stripped) && belongs(search, elf);
 	elf_end(elf);
 	if (!good) {
-		close(fd);
+		file_close(fd);
 		return -1;
 	}
 	*search->found = strdup(path);
@@ -125,7 +116,10 @@ int debug_file_find(Dwfl_Module *module, void **user, const char *name, Dwarf_Ad
 
 	/* With the DWARF loaded, this asks for what dwz split off. libdw finds that by itself. */
 	dwfl_module_info(module, NULL, NULL, NULL, &debug_bias, NULL, NULL, NULL);
-	if (debug_bias != (Dwarf_Addr)-1 || !path || stat(path, &search.stripped))
+	if (debug_bias != (Dwarf_Addr)-1 || !path)
+		return -1;
+	search.stripped = path_info(path);
+	if (!search.stripped.kind)
 		return -1;
 
 	search.build_id_bytes = dwfl_module_build_id(module, &search.build_id, &address);

@@ -2,14 +2,14 @@
 #include "reader/symbols/elf_setting.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "reader/base/number.h"
+#include "reader/os/file.h"
 
 int elf_setting_parse(struct meta *meta, const char *text, struct elf_setting *setting,
 		      struct tb_error *error)
 {
-	const char *at = access(text, F_OK) ? strrchr(text, '@') : NULL;
+	const char *at = path_info(text).kind ? NULL : strrchr(text, '@');
 
 	*setting = (struct elf_setting){
 		.path = meta_text(meta, text, at ? (size_t)(at - text) : SIZE_MAX),

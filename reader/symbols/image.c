@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "reader/base/array.h"
 #include "reader/os/file.h"
@@ -151,7 +150,7 @@ static int load(struct image *image, const char *path, struct tb_error *error)
 	if (image->session)
 		image->module = dwfl_report_elf(image->session, path, path, fd, 0, true);
 	if (!image->module) {
-		close(fd);
+		file_close(fd);
 		if (errno == ENOMEM)
 			return error_memory(error);
 		return error_set(error, TB_E_INPUT, "%s: %s; give the linker's output", path,

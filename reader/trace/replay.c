@@ -1,10 +1,8 @@
 /* Keeping the first pass for the second. */
 #include "reader/trace/replay.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "reader/os/scratch.h"
 #include "reader/source/recording/recorder.h"
@@ -53,7 +51,7 @@ static int share_file(struct replay *replay, const struct source_request *reques
 {
 	replay->path = request->meta->path;
 	replay->flags = request->flags & ~TB_OPEN_FOLLOW;
-	replay->fd = fcntl(input_fd(request->input), F_DUPFD_CLOEXEC, 0);
+	replay->fd = file_duplicate(input_fd(request->input));
 	return replay->fd < 0 ? error_errno(error, "%s", replay->path) : TB_OK;
 }
 
@@ -120,6 +118,6 @@ void replay_free(struct replay *replay)
 	if (replay->sink)
 		replay->sink->close(replay->sink);
 	if (replay->fd >= 0)
-		close(replay->fd);
+		file_close(replay->fd);
 	free(replay);
 }

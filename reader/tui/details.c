@@ -1,8 +1,8 @@
 /* The pane that shows every field of the row under the cursor, and the line of source behind it. */
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
+#include "reader/os/file.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/trace.h"
 #include "reader/tui/state.h"
@@ -56,9 +56,9 @@ static void add_field(struct flow *flow, const char *name, size_t name_length, c
 /* The path comes from a file's debug data, so nothing but a plain file is opened. */
 static FILE *open_plain(const char *path)
 {
-	struct stat status;
+	struct file_info file = path_info(path);
 
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE)
+	if (file.kind != FILE_PLAIN || file.size > LARGEST_SOURCE)
 		return NULL;
 	return fopen(path, "re");
 }

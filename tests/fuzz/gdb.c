@@ -126,10 +126,10 @@ static void answer(const char *request)
 	add_line(line, end, request);
 }
 
-int __wrap_tcp_connect(const struct meta *meta, const char *address, const char *advice,
+int __wrap_tcp_connect(const char *name, const char *address, const char *advice,
 		       struct tb_error *error)
 {
-	(void)meta, (void)address, (void)advice, (void)error;
+	(void)name, (void)address, (void)advice, (void)error;
 	return dup(STDIN_FILENO);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "captured.h"
+#include "reader/os/mapping.h"
 #include "reader/source/memory/device_memory.h"
 
 #define PLACE 0x12340

@@ -116,7 +116,7 @@ static bool is_our_child(pid_t pid)
 {
 	char text[STAT_BYTES];
 	const char *name_end;
-	ssize_t got;
+	ptrdiff_t got;
 	int fd;
 
 	snprintf(text, sizeof(text), "/proc/%d/stat", pid);

@@ -97,7 +97,7 @@ int program_await_buffer(const char *path, uint32_t stale_boot, struct tb_error 
 /* Takes the keeper's next report. One that was killed has no more to tell: all then read 0. */
 static bool take_report(struct program *program, int flags)
 {
-	ssize_t got;
+	ptrdiff_t got;
 
 	if (!program->keeper || program->report_count == KEEPER_REPORTS)
 		return false;

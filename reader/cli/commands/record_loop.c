@@ -9,10 +9,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
-#include "reader/source/memory/activity.h"
+#include "reader/os/sink.h"
+#include "reader/source/recording/block.h"
 #include "reader/source/recording/recorder.h"
-#include "reader/source/recording/uring_sink.h"
 #include "reader/source/source.h"
 #include "reader/trace/trace.h"
 
@@ -276,7 +277,7 @@ static int start(struct capture *capture)
 	/* The lock tells readers that more is to come. It goes with us, however we go. */
 	flock(capture->fd, LOCK_EX | LOCK_NB);
 	if (own_file && !capture->plan->plain_writes)
-		capture->sink = uring_sink_new(capture->fd);
+		capture->sink = async_sink_new(capture->fd, BLOCK_MAX_WORDS);
 	if (!capture->sink)
 		capture->sink = plain_sink_new(capture->fd);
 	if (!capture->sink)

@@ -9,10 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
 #include "reader/source/buffer/head.h"
 #include "reader/source/buffer/tables.h"
-#include "reader/source/memory/activity.h"
 #include "reader/source/source.h"
 
 #define SLOTS_AT_ONCE 256u
@@ -137,7 +137,7 @@ static int take_snapshot(struct buffer *buffer, uint32_t cpu, struct tb_error *e
 	while (end > first) {
 		uint64_t in_row = ((end - 1) & (buffer->region.header.slots - 1)) + 1;
 		size_t count = (size_t)smaller(smaller(end - first, in_row), SLOTS_AT_ONCE);
-		ssize_t got;
+		ptrdiff_t got;
 
 		end -= count;
 		got = region_read_slots(&buffer->region,
@@ -270,7 +270,7 @@ static int pull_doubtful(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 	uint64_t waited_ns = monotonic_ns() - cursor->counted_at;
 	struct ring_counts now;
 	struct tb_entry slot;
-	ssize_t got = region_read_slots(region, address, &slot, 1, error);
+	ptrdiff_t got = region_read_slots(region, address, &slot, 1, error);
 	int status;
 
 	if (got < 0)
@@ -348,7 +348,7 @@ static int pull_slots(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 	if (in_snapshot(cursor)) {
 		slots = cursor->snapshot + (cursor->next - cursor->snapshot_first);
 	} else {
-		ssize_t got = region_read_slots(
+		ptrdiff_t got = region_read_slots(
 			region, region_slot_address(region, cpu, cursor->next), copies,
 			(size_t)smaller(count, before_wrap(buffer, cursor->next)), error);
 

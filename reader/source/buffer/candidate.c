@@ -28,11 +28,11 @@ static uint64_t sample_place(const struct region *region, uint64_t head, uint32_
 static int take_sample(const struct region *region, uint32_t cpu, uint64_t number,
 		       struct sample *sample, struct tb_error *error)
 {
-	ssize_t count = region_read_slots(region, region_slot_address(region, cpu, number),
-					  sample->slots, SAMPLE_SLOTS, error);
+	ptrdiff_t count = region_read_slots(region, region_slot_address(region, cpu, number),
+					    sample->slots, SAMPLE_SLOTS, error);
 
 	sample->sealed = 0;
-	for (ssize_t i = 0; i < count; i++)
+	for (ptrdiff_t i = 0; i < count; i++)
 		sample->sealed |= (uint32_t)region_sealed(region, cpu, &sample->slots[i]) << i;
 	return count < 0 ? (int)count : TB_OK;
 }
@@ -53,9 +53,9 @@ static int weigh_salt(const struct region *region, uint32_t cpu, uint64_t head,
 {
 	uint64_t address = region_ring_address(region, cpu) + offsetof(struct tb_ring, salt);
 	uint32_t salt;
-	ssize_t got = region->memory->read(region->memory, address, &salt, sizeof(salt), error);
+	ptrdiff_t got = region->memory->read(region->memory, address, &salt, sizeof(salt), error);
 
-	if (got < (ssize_t)sizeof(salt))
+	if (got < (ptrdiff_t)sizeof(salt))
 		*evidence = EVIDENCE_WEAK;
 	else if (region_word(region, salt) != tb_salt(region->header.boot, cpu))
 		*evidence = EVIDENCE_STALE;
@@ -90,7 +90,7 @@ int candidate_weigh(struct candidate *candidate, struct tb_error *error)
 {
 	const struct region *region = &candidate->region;
 	uint8_t last;
-	ssize_t got = region->memory->read(
+	ptrdiff_t got = region->memory->read(
 		region->memory, region->address + region_bytes(region) - 1, &last, 1, error);
 	int status = got < 0 ? (int)got : TB_OK;
 

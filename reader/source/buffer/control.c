@@ -23,7 +23,7 @@ static int store(const struct region *region, uint64_t address, uint32_t value,
 {
 	for (int tries = 0; tries < MAX_TRIES; tries++) {
 		uint32_t old;
-		ssize_t got =
+		ptrdiff_t got =
 			region->memory->read(region->memory, address, &old, sizeof(old), error);
 		int result;
 

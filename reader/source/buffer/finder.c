@@ -154,8 +154,8 @@ int finder_scan(struct finder *finder, uint64_t start, uint64_t end, struct tb_e
 
 	for (uint64_t at = start; !status && !finder->gave_up && at < end;) {
 		size_t step = end - at < BLOCK_BYTES ? (size_t)(end - at) : BLOCK_BYTES;
-		ssize_t got = memory->read(memory, at, finder->block, step + REGION_MAGIC_BYTES - 1,
-					   error);
+		ptrdiff_t got = memory->read(memory, at, finder->block,
+					     step + REGION_MAGIC_BYTES - 1, error);
 
 		if (got < 0)
 			return (int)got;

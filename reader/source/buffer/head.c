@@ -33,15 +33,15 @@ static int scan(const struct region *region, uint32_t cpu, uint32_t *end, struct
 		struct tb_entry slots[SLOTS_AT_ONCE];
 		uint64_t address = region_slot_address(region, cpu, place);
 		uint64_t left = region->header.slots - place;
-		ssize_t got = region_read_slots(region, address, slots,
-						left < SLOTS_AT_ONCE ? (size_t)left : SLOTS_AT_ONCE,
-						error);
+		ptrdiff_t got = region_read_slots(
+			region, address, slots, left < SLOTS_AT_ONCE ? (size_t)left : SLOTS_AT_ONCE,
+			error);
 
 		if (got < 0)
 			return (int)got;
 		if (!got)
 			place += region_missing_slots(region, address, left);
-		for (ssize_t i = 0; i < got; i++, place++) {
+		for (ptrdiff_t i = 0; i < got; i++, place++) {
 			if (belongs(region, cpu, &slots[i], place) &&
 			    (!found || (int32_t)(slots[i].number - *end) >= 0)) {
 				*end = slots[i].number + 1;

@@ -78,8 +78,8 @@ const char *header_fault(const struct tb_header *h)
 static int read_header(const struct region *region, struct tb_header *header, bool *swapped,
 		       struct tb_error *error)
 {
-	ssize_t got = region->memory->read(region->memory, region->address, header, sizeof(*header),
-					   error);
+	ptrdiff_t got = region->memory->read(region->memory, region->address, header,
+					     sizeof(*header), error);
 
 	if (got < 0)
 		return (int)got;
@@ -181,14 +181,14 @@ int region_read_counts(const struct region *region, uint32_t cpu, struct ring_co
 	struct memory *memory = region->memory;
 	size_t wanted = offsetof(struct tb_ring, reserved_drain);
 	struct tb_ring ring;
-	ssize_t got = memory->read(memory, address, &ring, wanted, error);
+	ptrdiff_t got = memory->read(memory, address, &ring, wanted, error);
 
 	/*
 	 * That was Q, in runtime/ring.h. R is by itself and last, so that it is no older. Where it
 	 * is read in halves a carry can put it 2^32 too high, so after a carry it is read once
 	 * more.
 	 */
-	for (int look = 0; look < 2 && got == (ssize_t)wanted && memory->live; look++) {
+	for (int look = 0; look < 2 && got == (ptrdiff_t)wanted && memory->live; look++) {
 		uint64_t before = head_in(region, &ring);
 
 		wanted = sizeof(ring.head);
@@ -196,7 +196,7 @@ int region_read_counts(const struct region *region, uint32_t cpu, struct ring_co
 		if (head_in(region, &ring) >> 32 == before >> 32)
 			break;
 	}
-	if (got != (ssize_t)wanted)
+	if (got != (ptrdiff_t)wanted)
 		return got < 0 ? (int)got : 0;
 
 	counts->head = head_in(region, &ring);
@@ -206,17 +206,17 @@ int region_read_counts(const struct region *region, uint32_t cpu, struct ring_co
 	return 1;
 }
 
-ssize_t region_read_slots(const struct region *region, uint64_t address, struct tb_entry *slots,
-			  size_t count, struct tb_error *error)
+ptrdiff_t region_read_slots(const struct region *region, uint64_t address, struct tb_entry *slots,
+			    size_t count, struct tb_error *error)
 {
-	ssize_t got =
+	ptrdiff_t got =
 		region->memory->read(region->memory, address, slots, count * sizeof(*slots), error);
 
 	if (got < 0)
 		return got;
 
-	got /= (ssize_t)sizeof(*slots);
-	for (ssize_t i = 0; region->swapped && i < got; i++)
+	got /= (ptrdiff_t)sizeof(*slots);
+	for (ptrdiff_t i = 0; region->swapped && i < got; i++)
 		swap_entry(&slots[i]);
 	return got;
 }
@@ -278,7 +278,7 @@ int region_hide(const struct region *region, uint32_t cpu, uint64_t number, bool
 
 	for (int i = 0; i < TRIES; i++) {
 		struct tb_entry slot;
-		ssize_t got = region_read_slots(region, address, &slot, 1, error);
+		ptrdiff_t got = region_read_slots(region, address, &slot, 1, error);
 		int swapped;
 
 		if (got < 0)

@@ -45,8 +45,8 @@ int region_read_counts(const struct region *region, uint32_t cpu, struct ring_co
 		       struct tb_error *error);
 
 /* Reads slots or name records that lie in a row. Returns how many were there, or a status. */
-ssize_t region_read_slots(const struct region *region, uint64_t address, struct tb_entry *slots,
-			  size_t count, struct tb_error *error);
+ptrdiff_t region_read_slots(const struct region *region, uint64_t address, struct tb_entry *slots,
+			    size_t count, struct tb_error *error);
 
 /*
  * How many of these copies in a row are whole, and numbered from `number` on. Meanwhile as many

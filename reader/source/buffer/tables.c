@@ -60,8 +60,9 @@ int tables_read_names(struct tables *tables, const struct region *region, struct
 		struct tb_entry records[NAMES_AT_ONCE];
 		uint64_t address = name_address(region, index);
 		uint32_t left = count - index;
-		ssize_t got = region_read_slots(region, address, records,
-						left < NAMES_AT_ONCE ? left : NAMES_AT_ONCE, error);
+		ptrdiff_t got =
+			region_read_slots(region, address, records,
+					  left < NAMES_AT_ONCE ? left : NAMES_AT_ONCE, error);
 
 		if (got < 0)
 			return (int)got;
@@ -70,7 +71,7 @@ int tables_read_names(struct tables *tables, const struct region *region, struct
 			missing += left;
 			index += left;
 		}
-		for (ssize_t i = 0; i < got; i++)
+		for (ptrdiff_t i = 0; i < got; i++)
 			take_name(tables, region, meta, feed, index++, &records[i]);
 	}
 
@@ -93,7 +94,7 @@ static int read_string(const struct region *region, uint32_t offset, struct tb_s
 	uint64_t address = region->address + region->header.string_offset + offset;
 	uint32_t salt = tb_salt(region->header.boot, TB_TABLE_CPU);
 	struct memory *memory = region->memory;
-	ssize_t got = memory->read(memory, address, record, sizeof(*record), error);
+	ptrdiff_t got = memory->read(memory, address, record, sizeof(*record), error);
 	uint32_t length;
 
 	if (got != sizeof(*record))
@@ -111,7 +112,7 @@ static int read_string(const struct region *region, uint32_t offset, struct tb_s
 		return STRING_UNFINISHED;
 
 	got = length ? memory->read(memory, address + sizeof(*record), text, length, error) : 0;
-	if (got != (ssize_t)length)
+	if (got != (ptrdiff_t)length)
 		return got < 0 ? (int)got : STRING_DAMAGED;
 	if (record->seal != tb_string_seal(salt, record->info, record->signature, text))
 		return STRING_DAMAGED;

@@ -43,8 +43,8 @@ static void count_skipped(struct capture *capture)
 	capture->skipped = skipped;
 }
 
-static ssize_t capture_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
-			    struct tb_error *error)
+static ptrdiff_t capture_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			      struct tb_error *error)
 {
 	struct capture *capture = (struct capture *)memory;
 

@@ -1,8 +1,6 @@
 /* /dev/tbuf: the module's buffer, read through a mapping and changed through an ioctl. */
 #include "reader/source/linux/linux.h"
 
-#ifdef __linux__
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +26,7 @@ bool module_device_is(int fd)
 	struct stat file;
 	char path[64];
 	char target[256];
-	ssize_t length;
+	ptrdiff_t length;
 
 	if (fstat(fd, &file) || !S_ISCHR(file.st_mode) || major(file.st_rdev) != MISC_MAJOR)
 		return false;
@@ -40,8 +38,8 @@ bool module_device_is(int fd)
 	return strcmp(basename(target), "tbuf") == 0;
 }
 
-static ssize_t device_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
-			   struct tb_error *error)
+static ptrdiff_t device_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			     struct tb_error *error)
 {
 	struct memory *mapped = ((struct device *)memory)->mapped;
 
@@ -110,21 +108,3 @@ int module_source_open(const struct source_request *request, int fd, struct sour
 	request->meta->form = "buffer of the Linux module";
 	return status;
 }
-
-#else
-
-bool module_device_is(int fd)
-{
-	(void)fd;
-	return false;
-}
-
-int module_source_open(const struct source_request *request, int fd, struct source **source,
-		       struct tb_error *error)
-{
-	(void)fd;
-	(void)source;
-	return error_set(error, TB_E_UNSUPPORTED, "%s: this is not Linux", request->meta->path);
-}
-
-#endif

@@ -212,7 +212,7 @@ int program_buffer(const struct program *program)
 static bool run_iterator(const struct bpf_link *link)
 {
 	int fd = bpf_iter_create(bpf_link__fd(link));
-	ssize_t got;
+	ptrdiff_t got;
 	char byte;
 
 	if (fd < 0)

@@ -1,56 +1,31 @@
 /* Finding a buffer in a device's memory, and touching no more of it than was asked for. */
 #include "reader/source/memory/device.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#ifdef __linux__
-#include <sys/sysmacros.h>
-#endif
 
+#include "reader/os/file.h"
+#include "reader/os/mapping.h"
 #include "reader/source/buffer/finder.h"
 #include "reader/source/memory/device_memory.h"
 
-uint64_t uio_map_size(const char *folder, uint64_t index)
-{
-	char path[PATH_MAX], text[32];
-	uint64_t size = 0;
-	FILE *file;
-
-	snprintf(path, sizeof(path), "%s/maps/map%" PRIu64 "/size", folder, index);
-	file = fopen(path, "r");
-	if (!file)
-		return 0;
-	if (fgets(text, sizeof(text), file))
-		size = strtoull(text, NULL, 16);
-	fclose(file);
-	return size;
-}
-
 static int measure(struct device *device, const struct meta *meta, struct tb_error *error)
 {
-	struct stat facts;
-	char folder[64];
+	struct file_info file;
 	uint64_t map = 0;
 	int status = meta_setting_number(meta, "map", &map, error);
 
 	if (status)
 		return status;
-	if (fstat(device->fd, &facts))
+	file = file_info(device->fd);
+	if (!file.kind)
 		return error_errno(error, "%s", device->path);
 
-	if (S_ISCHR(facts.st_mode)) {
-		snprintf(folder, sizeof(folder), "/sys/dev/char/%u:%u",
-			 (unsigned int)major(facts.st_rdev), (unsigned int)minor(facts.st_rdev));
-		device->size = uio_map_size(folder, map);
+	if (file.kind == FILE_CHAR_DEVICE) {
+		device->size = device_map_size(device->fd, map);
 		device->is_uio = device->size;
-		device->map_offset = map * (uint64_t)sysconf(_SC_PAGESIZE);
-	} else if (S_ISREG(facts.st_mode) && facts.st_size) {
-		device->size = (uint64_t)facts.st_size;
+		device->map_offset = map * page_size();
+	} else if (file.kind == FILE_PLAIN && file.size) {
+		device->size = file.size;
 	} else {
 		return error_set(error, TB_E_INPUT, "%s: is empty, or cannot be mapped",
 				 device->path);
@@ -116,9 +91,8 @@ int device_open(const struct source_request *request, const char *path, struct s
 	struct span span;
 	int status;
 
-	/* O_SYNC has /dev/mem map it uncached, as memory that another processor writes must be. */
-	device.fd = open(path, (device.writable ? O_RDWR : O_RDONLY) | O_SYNC | O_CLOEXEC |
-				       O_NOCTTY | O_NONBLOCK);
+	device.fd = file_open(path, (device.writable ? FILE_WRITE : FILE_READ) | FILE_UNCACHED |
+					    FILE_NO_WAIT);
 	if (device.fd < 0)
 		return error_errno(error, "%s: cannot open", meta->path);
 
@@ -130,7 +104,7 @@ int device_open(const struct source_request *request, const char *path, struct s
 		status = locate(&device, meta, &span, error);
 	if (!status)
 		status = device_map(&device, span, &memory, error);
-	close(device.fd);
+	file_close(device.fd);
 	return status ? status : buffer_source_open(request, memory, span.start, source, error);
 }
 

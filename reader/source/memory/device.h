@@ -8,7 +8,4 @@
 int device_open(const struct source_request *request, const char *path, struct source **source,
 		struct tb_error *error);
 
-/* The size of map `index` of the UIO device whose sysfs folder that is; 0 if it has none. */
-uint64_t uio_map_size(const char *folder, uint64_t index);
-
 #endif

@@ -5,10 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "reader/os/guard.h"
+#include "reader/os/mapping.h"
 
 struct device_memory {
 	struct memory memory;
@@ -42,8 +40,8 @@ static void copy_by_words(void *argument)
 	}
 }
 
-static ssize_t device_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
-			   struct tb_error *error)
+static ptrdiff_t device_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			     struct tb_error *error)
 {
 	struct device_memory *device = (struct device_memory *)memory;
 	struct copy copy = { .to = bytes, .size = size };
@@ -57,7 +55,7 @@ static ssize_t device_read(struct memory *memory, uint64_t address, void *bytes,
 	copy.from = device->mapping + (address - device->base);
 	guarded(copy_by_words, &copy);
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	return (ssize_t)copy.done;
+	return (ptrdiff_t)copy.done;
 }
 
 struct swap {
@@ -99,14 +97,14 @@ static void device_close(struct memory *memory)
 {
 	struct device_memory *device = (struct device_memory *)memory;
 
-	munmap(device->mapping, device->mapped);
+	unmap_file(device->mapping, device->mapped);
 	free(device);
 }
 
 int device_map(const struct device *device, struct span span, struct memory **memory,
 	       struct tb_error *error)
 {
-	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t page = page_size();
 	uint64_t limit = device->size ? device->size : INT64_MAX;
 	struct device_memory made = {
 		.memory = { .read = device_read, .close = device_close, .live = true },
@@ -122,12 +120,10 @@ int device_map(const struct device *device, struct span span, struct memory **me
 	made.memory.swap = device->writable ? device_swap : NULL;
 
 	errno = ENOMEM;
-	made.mapping =
-		made.mapped != made.end - made.base
-			? MAP_FAILED
-			: mmap(NULL, made.mapped, PROT_READ | (device->writable ? PROT_WRITE : 0),
-			       MAP_SHARED, device->fd, (off_t)(made.base + device->map_offset));
-	if (made.mapping == MAP_FAILED)
+	if (made.mapped == made.end - made.base)
+		made.mapping = map_file(device->fd, made.base + device->map_offset, made.mapped,
+					device->writable);
+	if (!made.mapping)
 		return error_set(error, TB_E_SYSTEM,
 				 "%s: cannot map 0x%" PRIx64 " to 0x%" PRIx64
 				 ": %s; check the range, "
@@ -136,7 +132,7 @@ int device_map(const struct device *device, struct span span, struct memory **me
 
 	kept = malloc(sizeof(*kept));
 	if (!kept) {
-		munmap(made.mapping, made.mapped);
+		unmap_file(made.mapping, made.mapped);
 		return error_memory(error);
 	}
 	guard_install();

@@ -3,10 +3,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "reader/os/guard.h"
+#include "reader/os/mapping.h"
 
 struct mapped {
 	struct memory memory;
@@ -44,8 +42,8 @@ static bool guarded_copy(void *to, const uint8_t *from, size_t size)
 	return guarded(copy_out, &(struct copy){ to, from, size });
 }
 
-static ssize_t mapped_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
-			   struct tb_error *error)
+static ptrdiff_t mapped_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			     struct tb_error *error)
 {
 	struct mapped *mapped = (struct mapped *)memory;
 	size_t page;
@@ -59,10 +57,10 @@ static ssize_t mapped_read(struct memory *memory, uint64_t address, void *bytes,
 		size = (size_t)(mapped->end - address);
 	at = (size_t)(address - mapped->map_start);
 	if (guarded_copy(bytes, mapped->map + at, size))
-		return (ssize_t)size;
+		return (ptrdiff_t)size;
 
 	/* The file has shrunk. Give the pages that are left. */
-	page = (size_t)sysconf(_SC_PAGESIZE);
+	page = page_size();
 	while (done < size) {
 		size_t step = page - (at + done) % page;
 
@@ -71,7 +69,7 @@ static ssize_t mapped_read(struct memory *memory, uint64_t address, void *bytes,
 			break;
 		done += step;
 	}
-	return (ssize_t)done;
+	return (ptrdiff_t)done;
 }
 
 static const void *mapped_locate(struct memory *memory, uint64_t address, size_t size)
@@ -149,28 +147,27 @@ static void mapped_close(struct memory *memory)
 {
 	struct mapped *mapped = (struct mapped *)memory;
 
-	munmap(mapped->map, mapped->map_size);
+	unmap_file(mapped->map, mapped->map_size);
 	free(mapped);
 }
 
 int mapped_open(const char *path, int fd, uint64_t offset, uint64_t size, bool writable,
 		struct memory **memory, struct tb_error *error)
 {
-	uint64_t slack = offset % (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t slack = offset % page_size();
 	struct mapped *mapped;
 	void *map;
 
 	if (size > SIZE_MAX / 2 || offset > INT64_MAX)
 		return error_set(error, TB_E_INPUT, "%s: too large to map on this machine", path);
 
-	map = mmap(NULL, (size_t)(size + slack), PROT_READ | (writable ? PROT_WRITE : 0),
-		   MAP_SHARED, fd, (off_t)(offset - slack));
-	if (map == MAP_FAILED)
+	map = map_file(fd, offset - slack, (size_t)(size + slack), writable);
+	if (!map)
 		return error_errno(error, "%s: cannot map it", path);
 
 	mapped = malloc(sizeof(*mapped));
 	if (!mapped) {
-		munmap(map, (size_t)(size + slack));
+		unmap_file(map, (size_t)(size + slack));
 		return error_memory(error);
 	}
 

@@ -2,8 +2,6 @@
 #ifndef READER_SOURCE_MEMORY_MEMORY_H
 #define READER_SOURCE_MEMORY_MEMORY_H
 
-#include <sys/types.h>
-
 #include "reader/base/error.h"
 
 /* The first member of a struct of the provider's own. Optional members may be NULL. */
@@ -12,8 +10,8 @@ struct memory {
 	 * Copies bytes, up to the first that is not there. Returns their count, or a status if the
 	 * memory is gone. From live memory, no aligned word of 4 bytes may be torn.
 	 */
-	ssize_t (*read)(struct memory *memory, uint64_t address, void *bytes, size_t size,
-			struct tb_error *error);
+	ptrdiff_t (*read)(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			  struct tb_error *error);
 	/* Optional: the first address from `address` on that is there, or UINT64_MAX. */
 	uint64_t (*skip)(struct memory *memory, uint64_t address);
 	/* Optional: compare-and-swap of four bytes as they lie. Returns 1, 0 if they differ, or a

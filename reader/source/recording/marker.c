@@ -1,11 +1,11 @@
 /* Finding a record's row again, and changing its mark. */
 #include "reader/source/recording/marker.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "reader/os/file.h"
+#include "reader/os/locks.h"
 #include "reader/source/recording/rows.h"
 
 #define NO_PLACE SIZE_MAX
@@ -150,13 +150,6 @@ static bool find(struct marker *marker, const struct tb_record *record)
 	return false;
 }
 
-static void lock_word(int fd, uint64_t offset, short type)
-{
-	struct flock lock = { .l_type = type, .l_start = (off_t)offset, .l_len = WORD_BYTES };
-
-	fcntl(fd, F_SETLKW, &lock);
-}
-
 static bool change_mark(int fd, uint64_t offset, uint32_t bit, bool hidden)
 {
 	uint64_t word;
@@ -191,9 +184,9 @@ int marker_hide(struct marker *marker, const struct tb_record *record, bool hidd
 	offset = marker->block.offset +
 		 (HEAD_WORDS + marker->block.head.stored + marker->next_row / ROWS_PER_MARK) *
 			 WORD_BYTES;
-	lock_word(fd, offset, F_WRLCK);
+	file_lock_range(fd, offset, WORD_BYTES, true);
 	if (!change_mark(fd, offset, 1u << marker->next_row % ROWS_PER_MARK, hidden))
 		status = error_errno(error, "%s: cannot mark an entry", path);
-	lock_word(fd, offset, F_UNLCK);
+	file_lock_range(fd, offset, WORD_BYTES, false);
 	return status;
 }

@@ -1,10 +1,9 @@
 /* Writing blocks with write(). */
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "reader/os/file.h"
 #include "reader/source/recording/block.h"
-#include "reader/source/recording/sink.h"
+#include "reader/source/recording/recorder.h"
 
 struct plain_sink {
 	struct sink sink;
@@ -23,18 +22,9 @@ static uint64_t *take(struct sink *sink)
 static bool put(struct sink *sink, uint64_t *buffer, size_t words)
 {
 	struct plain_sink *plain = (struct plain_sink *)sink;
-	size_t size = words * WORD_BYTES;
 
 	plain->taken--;
-	for (size_t done = 0; done < size;) {
-		ssize_t wrote = write(plain->fd, (char *)buffer + done, size - done);
-
-		if (wrote < 0 && errno != EINTR)
-			return false;
-		if (wrote > 0)
-			done += (size_t)wrote;
-	}
-	return true;
+	return write_all(plain->fd, buffer, words * WORD_BYTES);
 }
 
 static bool drain(struct sink *sink)

@@ -3,9 +3,12 @@
 #define READER_SOURCE_RECORDING_RECORDER_H
 
 #include "reader/event/meta.h"
-#include "reader/source/recording/sink.h"
+#include "reader/os/sink.h"
 
 struct recorder;
+
+/* Plain writes, to a file or a pipe. The caller keeps `fd`. NULL if memory ran out. */
+struct sink *plain_sink_new(int fd);
 
 struct recorder_totals {
 	uint64_t events;

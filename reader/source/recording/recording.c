@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/source/memory/activity.h"
+#include "reader/os/locks.h"
 #include "reader/source/recording/losses.h"
 #include "reader/source/recording/marker.h"
 #include "reader/source/recording/note_reader.h"

@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "reader/os/file.h"
+#include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
-#include "reader/source/memory/activity.h"
 
 #define SEARCH_BYTES 65536u
 #define PIPE_WAIT_MS 10
@@ -32,25 +32,23 @@ size_t find_head(const uint8_t *bytes, size_t size)
 	return size;
 }
 
-static ssize_t read_more(struct scanner *scanner, size_t size, struct tb_error *error)
+static ptrdiff_t read_more(struct scanner *scanner, size_t size, struct tb_error *error)
 {
 	char *end = (char *)scanner->words + scanner->filled;
 	int fd = input_fd(scanner->input);
-	ssize_t got;
+	ptrdiff_t got;
 
 	if (fd < 0)
 		return input_read(scanner->input, end, size, error);
 
-	do
-		got = pread(fd, end, size, (off_t)(scanner->offset + scanner->filled));
-	while (got < 0 && errno == EINTR);
+	got = file_read_at(fd, end, size, scanner->offset + scanner->filled);
 	return got < 0 ? error_errno(error, "%s: cannot read", scanner->meta->path) : got;
 }
 
 static int fill(struct scanner *scanner, size_t bytes, struct tb_error *error)
 {
 	while (scanner->filled < bytes) {
-		ssize_t got;
+		ptrdiff_t got;
 
 		if (!input_ready(scanner->input, PIPE_WAIT_MS))
 			return FILL_QUIET;

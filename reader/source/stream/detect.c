@@ -35,7 +35,7 @@ bool capture_lies_further_on(struct input *input)
 	uint8_t bytes[INPUT_PEEK_BYTES];
 	uint8_t bits_seen = 0;
 	bool found = false;
-	ssize_t got;
+	ptrdiff_t got;
 
 	if (input_rewind(input, NULL))
 		return false;
@@ -45,7 +45,7 @@ bool capture_lies_further_on(struct input *input)
 
 		if (count_zeros(bytes, (size_t)got) == sizeof(bytes))
 			return false;
-		for (ssize_t i = 0; i < got; i++)
+		for (ptrdiff_t i = 0; i < got; i++)
 			bits_seen |= bytes[i];
 		found = deframe(&deframer, &at, bytes + got);
 	}

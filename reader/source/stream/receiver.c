@@ -2,16 +2,12 @@
 #include "reader/source/stream/receiver.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "reader/os/connection.h"
 #include "reader/os/monotonic.h"
-#include "reader/os/serial.h"
-#include "reader/os/tcp.h"
 #include "reader/source/stream/stream.h"
 
 #define FINISH_BYTES (1u << 20) /* more than the system holds for a carrier */
@@ -47,10 +43,10 @@ int receiver_open(struct receiver *receiver, const struct source_request *reques
 	status = meta_setting_number(meta, "timeout", &receiver->timeout_s, error);
 	if (!status && carrier == CARRIER_SERIAL)
 		status = receiver->fd =
-			serial_open(meta, request->address, O_RDONLY, &receiver->before, error);
+			serial_open(meta->path, request->address, false, &receiver->before, error);
 	if (!status && carrier == CARRIER_TCP)
 		status = receiver->fd =
-			tcp_connect(meta, request->address,
+			tcp_connect(meta->path, request->address,
 				    "start the emulator or the serial server first", error);
 	receiver->heard_ns = monotonic_ns();
 	return status < 0 ? status : TB_OK;
@@ -61,7 +57,7 @@ void receiver_close(struct receiver *receiver)
 	if (receiver->fd >= 0 && receiver->carrier == CARRIER_SERIAL)
 		serial_close(receiver->fd, &receiver->before);
 	else if (receiver->fd >= 0)
-		close(receiver->fd);
+		file_close(receiver->fd);
 }
 
 void receiver_finish(struct receiver *receiver)
@@ -74,9 +70,9 @@ void receiver_finish(struct receiver *receiver)
 
 /* These two return a count, 0 if nothing came in time, CARRIER_ENDED or a status. */
 
-static ssize_t read_input(struct receiver *receiver, int wait_ms, struct tb_error *error)
+static ptrdiff_t read_input(struct receiver *receiver, int wait_ms, struct tb_error *error)
 {
-	ssize_t got;
+	ptrdiff_t got;
 
 	if (!input_ready(receiver->input, wait_ms))
 		return 0;
@@ -86,18 +82,17 @@ static ssize_t read_input(struct receiver *receiver, int wait_ms, struct tb_erro
 	if (!receiver->follow || input_fd(receiver->input) < 0)
 		return CARRIER_ENDED;
 
-	poll(NULL, 0, wait_ms);
+	sleep_ns((unsigned int)wait_ms * NS_PER_MS);
 	return 0;
 }
 
-static ssize_t read_descriptor(struct receiver *receiver, int wait_ms)
+static ptrdiff_t read_descriptor(struct receiver *receiver, int wait_ms)
 {
-	struct pollfd wanted = { .fd = receiver->fd, .events = POLLIN };
-	ssize_t got;
+	ptrdiff_t got;
 
-	if (poll(&wanted, 1, wait_ms) <= 0)
+	if (file_wait(receiver->fd, wait_ms) <= 0)
 		return 0;
-	got = read(receiver->fd, receiver->buffer, RECEIVE_BYTES);
+	got = file_read(receiver->fd, receiver->buffer, RECEIVE_BYTES);
 	if (got > 0)
 		return got;
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))
@@ -193,7 +188,7 @@ static bool take_frame(struct receiver *receiver, struct frame *frame)
 
 int receive(struct receiver *receiver, struct frame *frame, int wait_ms, struct tb_error *error)
 {
-	ssize_t got;
+	ptrdiff_t got;
 
 	if (take_frame(receiver, frame))
 		return RECEIVED_FRAME;

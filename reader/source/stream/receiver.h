@@ -3,8 +3,7 @@
 #ifndef READER_SOURCE_STREAM_RECEIVER_H
 #define READER_SOURCE_STREAM_RECEIVER_H
 
-#include <termios.h>
-
+#include "reader/os/connection.h"
 #include "reader/source/source.h"
 #include "reader/source/stream/decode.h"
 #include "reader/source/stream/deframe.h"
@@ -30,7 +29,7 @@ struct receiver {
 	enum carrier carrier;
 	struct input *input; /* for a file or a pipe */
 	int fd;		     /* for the others */
-	struct termios before;
+	struct serial_settings before;
 	bool follow;
 
 	uint64_t timeout_s; /* with no frame for this long, it ends; 0 is never */

@@ -1,4 +1,6 @@
 /* The reader's clock under a fuzzer. Nothing is worth waiting for, so a sleep only moves it on. */
+#include <time.h>
+
 #include "reader/os/monotonic.h"
 
 /* Each look at the clock takes this long, and each sleep at least this long. */

@@ -163,7 +163,7 @@ static int give_text(void *user, unsigned char *buffer, size_t size, size_t *cou
 static int give_bytes(void *user, unsigned char *buffer, size_t size, size_t *count)
 {
 	struct xray_parser *parser = user;
-	ssize_t got = input_read(parser->whole, buffer, size, &parser->error);
+	ptrdiff_t got = input_read(parser->whole, buffer, size, &parser->error);
 
 	if (got < 0) {
 		parser->status = (int)got;

@@ -1,14 +1,10 @@
 /* Connecting, negotiating, deciding in which state the target is to be left, and leaving it so. */
 #include "reader/source/memory/gdb/connect.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "reader/os/serial.h"
-#include "reader/os/tcp.h"
+#include "reader/os/connection.h"
 #include "reader/source/memory/gdb/servers.h"
 
 #define DEFAULT_TIMEOUT_S 10u
@@ -34,16 +30,13 @@ static int open_link(struct gdb_target *target, const char *address, struct tb_e
 	link->timeout_ms = (int)timeout_s * 1000;
 
 	link->is_serial = strchr(address, '/');
-	link->fd =
-		link->is_serial
-			? serial_open(target->meta, address, O_RDWR, &target->port_settings, error)
-			: tcp_connect(target->meta, address,
-				      "start the GDB server first, or QEMU with -gdb", error);
+	link->fd = link->is_serial
+			   ? serial_open(link->path, address, true, &target->port_settings, error)
+			   : tcp_connect(link->path, address,
+					 "start the GDB server first, or QEMU with -gdb", error);
 	if (link->fd < 0)
 		return link->fd;
 
-	if (link->is_serial)
-		tcflush(link->fd, TCIFLUSH); /* replies to an earlier debugger */
 	gdb_set_state(target, TARGET_HELD);
 	return gdb_send_byte(link, '+', error);
 }
@@ -185,7 +178,7 @@ void gdb_disconnect(struct gdb_target *target)
 	 * Nothing else confirms a resume in no-ack mode. Once the server has closed its end, it has
 	 * taken every request, and is ready for the next debugger.
 	 */
-	if (link->no_ack && !shutdown(link->fd, SHUT_WR))
+	if (link->no_ack && tcp_stop_sending(link->fd))
 		gdb_next_packet(target, LINGER_MS, NULL);
-	close(link->fd);
+	file_close(link->fd);
 }

@@ -2,11 +2,10 @@
 #include "reader/source/memory/gdb/packet.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
+
+#include "reader/os/connection.h"
 
 #define MAX_TRIES 4u
 #define MAX_STRAY_BYTES 65536u
@@ -45,10 +44,10 @@ static int garbled(struct gdb_link *link, struct tb_error *error)
 /* Requests are so short, and so few at a time, that the socket always has room. */
 static int send_bytes(struct gdb_link *link, const char *bytes, size_t size, struct tb_error *error)
 {
-	ssize_t sent = link->is_serial ? write(link->fd, bytes, size)
-				       : send(link->fd, bytes, size, MSG_NOSIGNAL);
+	bool sent = link->is_serial ? write_all(link->fd, bytes, size)
+				    : tcp_send(link->fd, bytes, size) == (ptrdiff_t)size;
 
-	return sent == (ssize_t)size ? TB_OK : lost(link, error);
+	return sent ? TB_OK : lost(link, error);
 }
 
 int gdb_send_byte(struct gdb_link *link, char byte, struct tb_error *error)
@@ -68,10 +67,10 @@ int gdb_send(struct gdb_link *link, const char *request, struct tb_error *error)
 	return send_bytes(link, link->request, strlen(link->request), error);
 }
 
-static ssize_t receive_bytes(struct gdb_link *link)
+static ptrdiff_t receive_bytes(struct gdb_link *link)
 {
-	return link->is_serial ? read(link->fd, link->input, sizeof(link->input))
-			       : recv(link->fd, link->input, sizeof(link->input), 0);
+	return link->is_serial ? file_read(link->fd, link->input, sizeof(link->input))
+			       : tcp_receive(link->fd, link->input, sizeof(link->input));
 }
 
 /* Returns the byte, NO_BYTE or a status. */
@@ -81,9 +80,8 @@ static int next_byte(struct gdb_link *link, int wait_ms, struct tb_error *error)
 		return lost(link, error);
 
 	while (link->at == link->size) {
-		struct pollfd wanted = { .fd = link->fd, .events = POLLIN };
-		int ready = poll(&wanted, 1, wait_ms);
-		ssize_t got = ready > 0 ? receive_bytes(link) : -1;
+		int ready = file_wait(link->fd, wait_ms);
+		ptrdiff_t got = ready > 0 ? receive_bytes(link) : -1;
 
 		if (!ready)
 			return NO_BYTE;

@@ -32,15 +32,15 @@ static bool refused(const struct gdb_link *link)
 	return link->reply[0] == 'E' && (link->reply_size % 2 || hex_byte(link->reply) < 0);
 }
 
-static ssize_t unexpected(const struct gdb_link *link, struct tb_error *error)
+static ptrdiff_t unexpected(const struct gdb_link *link, struct tb_error *error)
 {
 	return error_set(error, TB_E_SYSTEM, "%s: the server answers a read with \"%.20s\"",
 			 link->path, link->reply);
 }
 
 /* One request. Returns how many bytes came, which is 0 for an error reply, or a status. */
-static ssize_t read_packet(struct remote *remote, uint64_t address, uint8_t *bytes, size_t size,
-			   struct tb_error *error)
+static ptrdiff_t read_packet(struct remote *remote, uint64_t address, uint8_t *bytes, size_t size,
+			     struct tb_error *error)
 {
 	struct gdb_link *link = &remote->target.link;
 	bool binary = remote->target.reads_binary;
@@ -71,7 +71,7 @@ static ssize_t read_packet(struct remote *remote, uint64_t address, uint8_t *byt
 		if (link->reply[0] != 'b' || link->reply_size - 1 > size)
 			return unexpected(link, error);
 		memcpy(bytes, link->reply + 1, link->reply_size - 1);
-		return (ssize_t)link->reply_size - 1;
+		return (ptrdiff_t)link->reply_size - 1;
 	}
 
 	if (link->reply_size > 2 * size)
@@ -83,15 +83,15 @@ static ssize_t read_packet(struct remote *remote, uint64_t address, uint8_t *byt
 			return unexpected(link, error);
 		bytes[i / 2] = (uint8_t)byte;
 	}
-	return (ssize_t)link->reply_size / 2;
+	return (ptrdiff_t)link->reply_size / 2;
 }
 
 /* A server that left the target running may yet be unable to read it so. */
-static ssize_t read_or_halt(struct remote *remote, uint64_t address, uint8_t *bytes, size_t size,
-			    struct tb_error *error)
+static ptrdiff_t read_or_halt(struct remote *remote, uint64_t address, uint8_t *bytes, size_t size,
+			      struct tb_error *error)
 {
 	struct gdb_target *target = &remote->target;
-	ssize_t got = read_packet(remote, address, bytes, size, error);
+	ptrdiff_t got = read_packet(remote, address, bytes, size, error);
 
 	if (target->state != TARGET_FREE || target->halts_to_read)
 		return got;
@@ -110,8 +110,8 @@ static ssize_t read_or_halt(struct remote *remote, uint64_t address, uint8_t *by
  * A server refuses a whole request for one bad byte. After a refusal a single word is tried, and if
  * that is there, ever shorter requests find where the memory ends.
  */
-static ssize_t remote_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
-			   struct tb_error *error)
+static ptrdiff_t remote_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			     struct tb_error *error)
 {
 	struct remote *remote = (struct remote *)memory;
 	size_t most = (remote->target.packet_bytes - PACKET_FRAMING) / 2 / WORD_BYTES * WORD_BYTES;
@@ -120,7 +120,7 @@ static ssize_t remote_read(struct memory *memory, uint64_t address, void *bytes,
 
 	while (done < size) {
 		size_t wanted = doubting ? WORD_BYTES : most;
-		ssize_t got;
+		ptrdiff_t got;
 
 		if (wanted > size - done)
 			wanted = size - done;
@@ -135,7 +135,7 @@ static ssize_t remote_read(struct memory *memory, uint64_t address, void *bytes,
 		doubting = !got;
 		done += (size_t)got;
 	}
-	return (ssize_t)done;
+	return (ptrdiff_t)done;
 }
 
 /* Nothing says where memory starts again. A scan tries each page, and the reader each slot. */
@@ -171,7 +171,7 @@ int remote_pin(struct memory *memory, uint64_t address, uint64_t size, struct tb
 {
 	struct remote *remote = (struct remote *)memory;
 	uint8_t virtual[PIN_SAMPLE_BYTES] = { 0 }, physical[PIN_SAMPLE_BYTES] = { 0 };
-	ssize_t got = remote_read(memory, address, virtual, sizeof(virtual), error);
+	ptrdiff_t got = remote_read(memory, address, virtual, sizeof(virtual), error);
 
 	if (got > 0)
 		got = qemu_find_pages(&remote->target, address, size, &remote->pages, error);
@@ -196,8 +196,8 @@ static int write_refused(const struct gdb_target *target, uint64_t address, stru
 }
 
 /* Writes as much as one request holds, to a halted target. Returns how much, or a status. */
-static ssize_t write_packet(struct remote *remote, uint64_t address, const uint8_t *bytes,
-			    size_t size, struct tb_error *error)
+static ptrdiff_t write_packet(struct remote *remote, uint64_t address, const uint8_t *bytes,
+			      size_t size, struct tb_error *error)
 {
 	struct gdb_target *target = &remote->target;
 	size_t room =
@@ -219,7 +219,7 @@ static ssize_t write_packet(struct remote *remote, uint64_t address, const uint8
 	status = gdb_ask(target, text_string(&request), error);
 	if (!status && strcmp(target->link.reply, "OK"))
 		status = write_refused(target, address, error);
-	return status ? status : (ssize_t)size;
+	return status ? status : (ptrdiff_t)size;
 }
 
 /* The protocol has no atomic write, but a halted target makes none in between. */
@@ -228,7 +228,7 @@ static int remote_swap(struct memory *memory, uint64_t address, uint32_t old, ui
 {
 	struct remote *remote = (struct remote *)memory;
 	struct gdb_target *target = &remote->target;
-	ssize_t status = gdb_halt(target, error);
+	ptrdiff_t status = gdb_halt(target, error);
 	uint32_t found = 0;
 
 	if (!status)
@@ -248,7 +248,7 @@ static int remote_zero(struct memory *memory, uint64_t address, size_t size, str
 {
 	static const uint8_t zeros[GDB_REQUEST_BYTES / 2];
 	struct remote *remote = (struct remote *)memory;
-	ssize_t status = gdb_halt(&remote->target, error);
+	ptrdiff_t status = gdb_halt(&remote->target, error);
 
 	for (size_t done = 0; status >= 0 && done < size; done += (size_t)status)
 		status = write_packet(remote, address + done, zeros, size - done, error);

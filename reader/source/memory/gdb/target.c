@@ -6,7 +6,6 @@
  */
 #include "reader/source/memory/gdb/target.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "reader/base/text.h"
@@ -19,22 +18,14 @@
 #define INTERRUPT '\003'
 #define LEFT_HALTED "the target may be left halted; resume it with a debugger"
 
-static const int deferred_signals[] = { SIGINT,	 SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE, SIGTSTP,
-					SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
-
 static void guard_changes(struct gdb_target *target)
 {
 	bool changed = target->state == TARGET_HELD || target->is_physical != target->was_physical;
-	sigset_t deferred;
-
-	sigemptyset(&deferred);
-	for (size_t i = 0; i < COUNT_OF(deferred_signals); i++)
-		sigaddset(&deferred, deferred_signals[i]);
 
 	if (changed && !target->defers_signals)
-		pthread_sigmask(SIG_BLOCK, &deferred, &target->mask);
+		signals_block_ending(&target->mask);
 	else if (!changed && target->defers_signals)
-		pthread_sigmask(SIG_SETMASK, &target->mask, NULL);
+		signals_restore(&target->mask);
 	target->defers_signals = changed;
 	target->link.grace_ms = changed ? GRACE_MS : 0;
 }
@@ -53,18 +44,6 @@ void gdb_leave_halted(struct gdb_target *target, const char *reason)
 			  target->server_name);
 	else
 		meta_warn(target->meta, "%s, and is left halted", reason);
-}
-
-static bool signal_waits(const struct gdb_target *target)
-{
-	sigset_t pending;
-
-	sigpending(&pending);
-	for (size_t i = 0; i < COUNT_OF(deferred_signals); i++)
-		if (sigismember(&pending, deferred_signals[i]) &&
-		    !sigismember(&target->mask, deferred_signals[i]))
-			return true;
-	return false;
 }
 
 static void add_hex_text(struct text *text, const char *hex)
@@ -252,7 +231,8 @@ static int prepare(struct gdb_target *target, bool may_release, struct tb_error 
 	bool halted = target->state == TARGET_HELD || target->state == TARGET_RESUMED;
 	int status = gdb_check_timeout(target, error);
 
-	if (!status && may_release && target->defers_signals && signal_waits(target))
+	if (!status && may_release && target->defers_signals &&
+	    signals_ending_is_pending(&target->mask))
 		gdb_release(target);
 	if (!status && (halted || target->halts_to_read))
 		status = gdb_halt(target, error);

@@ -2,11 +2,11 @@
 #ifndef READER_SOURCE_MEMORY_GDB_TARGET_H
 #define READER_SOURCE_MEMORY_GDB_TARGET_H
 
-#include <signal.h>
 #include <string.h>
-#include <termios.h>
 
 #include "reader/event/meta.h"
+#include "reader/os/connection.h"
+#include "reader/os/signals.h"
 #include "reader/source/memory/gdb/packet.h"
 
 enum target_state {
@@ -34,7 +34,7 @@ enum farewell {
 struct gdb_target {
 	struct meta *meta;
 	struct gdb_link link;
-	struct termios port_settings; /* to put back, if the link is serial */
+	struct serial_settings port_settings; /* to put back, if the link is serial */
 
 	/* What the server is like. */
 	const char *server_name;
@@ -56,8 +56,8 @@ struct gdb_target {
 	enum target_state state;
 	uint64_t resumed_ns;
 	bool defers_signals;
-	sigset_t mask;	   /* the thread's own, while signals are deferred */
-	char printed[512]; /* the start of the last monitor command's output */
+	struct signal_mask mask; /* the thread's own, while signals are deferred */
+	char printed[512];	 /* the start of the last monitor command's output */
 };
 
 /* Halts the target if the server needs that, and leaves the reply in the link. */

@@ -1,5 +1,5 @@
 /* A TCP connection, made within a time limit. */
-#include "reader/os/tcp.h"
+#include "reader/os/connection.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -73,8 +73,7 @@ static int connect_to(const struct addrinfo *server)
 	return -1;
 }
 
-int tcp_connect(const struct meta *meta, const char *address, const char *advice,
-		struct tb_error *error)
+int tcp_connect(const char *name, const char *address, const char *advice, struct tb_error *error)
 {
 	struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
 	struct addrinfo *servers;
@@ -86,11 +85,11 @@ int tcp_connect(const struct meta *meta, const char *address, const char *advice
 	if (!split(address, host, &port))
 		return error_set(error, TB_E_USAGE,
 				 "%s: give a host and a port from 1 to %d, as in localhost:1234",
-				 meta->path, LAST_PORT);
+				 name, LAST_PORT);
 
 	cause = getaddrinfo(host, port, &hints, &servers);
 	if (cause)
-		return error_set(error, TB_E_SYSTEM, "%s: cannot find that host: %s", meta->path,
+		return error_set(error, TB_E_SYSTEM, "%s: cannot find that host: %s", name,
 				 gai_strerror(cause));
 
 	for (const struct addrinfo *server = servers; server && fd < 0; server = server->ai_next) {
@@ -101,7 +100,22 @@ int tcp_connect(const struct meta *meta, const char *address, const char *advice
 	freeaddrinfo(servers);
 
 	if (fd < 0)
-		return error_set(error, TB_E_SYSTEM, "%s: cannot connect: %s; %s", meta->path,
+		return error_set(error, TB_E_SYSTEM, "%s: cannot connect: %s; %s", name,
 				 strerror(cause), advice);
 	return fd;
+}
+
+ptrdiff_t tcp_send(int fd, const void *bytes, size_t size)
+{
+	return send(fd, bytes, size, MSG_NOSIGNAL);
+}
+
+ptrdiff_t tcp_receive(int fd, void *bytes, size_t size)
+{
+	return recv(fd, bytes, size, 0);
+}
+
+bool tcp_stop_sending(int fd)
+{
+	return !shutdown(fd, SHUT_WR);
 }

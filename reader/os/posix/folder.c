@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "reader/os/scratch.h"
+#include "reader/os/signals.h"
 
 struct folder_file {
 	struct folder_file *next;
@@ -192,8 +192,7 @@ static int replace(struct folder *folder, struct tb_error *error)
 
 int folder_commit(struct folder *folder, struct tb_error *error)
 {
-	sigset_t all;
-	sigset_t before;
+	struct signal_mask before;
 	int status;
 
 	if (folder->failure) {
@@ -201,8 +200,7 @@ int folder_commit(struct folder *folder, struct tb_error *error)
 		return error_errno(error, "cannot write %s", folder->path);
 	}
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
+	signals_block_all(&before);
 	status = check_replaceable(folder, error);
 	if (!status)
 		status = replace(folder, error);
@@ -210,7 +208,7 @@ int folder_commit(struct folder *folder, struct tb_error *error)
 		close(folder->fd);
 		folder->fd = -1;
 	}
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	signals_restore(&before);
 	return status;
 }
 

@@ -1,16 +1,35 @@
 /*
- * Touching a page that a file has lost raises SIGBUS. The handler is the one thing that traces
- * share. It passes on each fault that is not from a guarded access.
+ * Mappings. Touching a page that a file has lost raises SIGBUS. One handler serves all traces in
+ * the process, and passes on each fault that is not from a guarded access.
  */
-#include "reader/os/guard.h"
+#include "reader/os/mapping.h"
 
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <stddef.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static _Thread_local sigjmp_buf *volatile guard;
 static struct sigaction earlier;
+
+size_t page_size(void)
+{
+	return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+void *map_file(int fd, uint64_t offset, size_t size, bool writable)
+{
+	void *mapping = mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd,
+			     (off_t)offset);
+
+	return mapping == MAP_FAILED ? NULL : mapping;
+}
+
+void unmap_file(void *mapping, size_t size)
+{
+	munmap(mapping, size);
+}
 
 static void on_bus_error(int signal, siginfo_t *info, void *context)
 {
@@ -51,7 +70,7 @@ void guard_install(void)
 
 /*
  * Each copy is an acquire, so those of one reader keep their order: Q, then R, then the slots, in
- * the terms of runtime/ring.h. Inside a copy the bytes may come in any order; the seal judges them.
+ * the terms of runtime/ring.h. Inside a copy the bytes may come in any order; the seal checks them.
  */
 bool guarded(void (*access)(void *argument), void *argument)
 {

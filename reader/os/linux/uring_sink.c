@@ -1,5 +1,5 @@
 /* Writing blocks through io_uring, so that a slow disk does not hold up the drain. */
-#include "reader/source/recording/uring_sink.h"
+#include "reader/os/sink.h"
 
 #include <errno.h>
 
@@ -8,12 +8,10 @@
 #include <liburing.h>
 #include <stdlib.h>
 
-#include "reader/source/recording/block.h"
-
 /* Some 48 MB of full blocks. A buffer is made only when all the others are in flight. */
 #define BUFFERS 192u
 
-struct buffer {
+struct uring_buffer {
 	uint64_t *words;
 	bool busy;
 	uint64_t offset; /* in the file */
@@ -28,7 +26,8 @@ struct uring_sink {
 	int failure; /* an errno */
 	unsigned int in_flight;
 	uint64_t offset;
-	struct buffer buffers[BUFFERS];
+	size_t buffer_words;
+	struct uring_buffer buffers[BUFFERS];
 };
 
 static bool healthy(const struct uring_sink *uring)
@@ -45,7 +44,7 @@ static void fail(struct uring_sink *uring, int failure)
 }
 
 /* The queue has a place for each buffer. */
-static void submit(struct uring_sink *uring, struct buffer *buffer)
+static void submit(struct uring_sink *uring, struct uring_buffer *buffer)
 {
 	struct io_uring_sqe *request = io_uring_get_sqe(&uring->ring);
 	int result;
@@ -66,7 +65,7 @@ static void submit(struct uring_sink *uring, struct buffer *buffer)
 		uring->in_flight++;
 }
 
-static void complete(struct uring_sink *uring, struct buffer *buffer, int result)
+static void complete(struct uring_sink *uring, struct uring_buffer *buffer, int result)
 {
 	uring->in_flight--;
 	if (result > 0)
@@ -103,7 +102,7 @@ static void reap(struct uring_sink *uring, unsigned int most)
 static uint64_t *take(struct sink *sink)
 {
 	struct uring_sink *uring = (struct uring_sink *)sink;
-	struct buffer *buffer = uring->buffers;
+	struct uring_buffer *buffer = uring->buffers;
 
 	reap(uring, BUFFERS - SINK_MAX_TAKEN);
 	if (!healthy(uring))
@@ -112,7 +111,7 @@ static uint64_t *take(struct sink *sink)
 	while (buffer->busy)
 		buffer++;
 	if (!buffer->words)
-		buffer->words = malloc(BLOCK_MAX_WORDS * WORD_BYTES);
+		buffer->words = malloc(uring->buffer_words * sizeof(uint64_t));
 	buffer->busy = buffer->words;
 	return buffer->words;
 }
@@ -120,12 +119,12 @@ static uint64_t *take(struct sink *sink)
 static bool put(struct sink *sink, uint64_t *words, size_t count)
 {
 	struct uring_sink *uring = (struct uring_sink *)sink;
-	struct buffer *buffer = uring->buffers;
+	struct uring_buffer *buffer = uring->buffers;
 
 	while (buffer->words != words)
 		buffer++;
 	buffer->offset = uring->offset;
-	buffer->size = count * WORD_BYTES;
+	buffer->size = count * sizeof(*words);
 	buffer->done = 0;
 	uring->offset += buffer->size;
 
@@ -162,7 +161,7 @@ static bool can_write(struct io_uring *ring)
 	return supported;
 }
 
-struct sink *uring_sink_new(int fd)
+struct sink *async_sink_new(int fd, size_t words)
 {
 	struct uring_sink *uring = calloc(1, sizeof(*uring));
 	int result = uring ? io_uring_queue_init(BUFFERS, &uring->ring, 0) : -ENOMEM;
@@ -182,14 +181,15 @@ struct sink *uring_sink_new(int fd)
 
 	uring->sink = (struct sink){ take, put, drain, close_sink, "io_uring" };
 	uring->fd = fd;
+	uring->buffer_words = words;
 	return &uring->sink;
 }
 
 #else
 
-struct sink *uring_sink_new(int fd)
+struct sink *async_sink_new(int fd, size_t words)
 {
-	(void)fd;
+	(void)fd, (void)words;
 	errno = ENOSYS;
 	return NULL;
 }
