@@ -16,19 +16,15 @@
 
 #include "reader/base/array.h"
 #include "reader/base/map.h"
-#include "reader/event/record.h"
+#include "reader/event/types.h"
 
-enum family {
-	SPANS,
-	LOCKS,
-	MESSAGES,
-	FAMILIES,
-};
-
-static const uint32_t family_class[FAMILIES] = { TB_CLASS_SPAN, TB_CLASS_LOCK, TB_CLASS_IPC };
+#define CLASS_BITS 12u
+_Static_assert(TB_CLASS_ALL == (1u << CLASS_BITS) - 1, "gaps are tracked for each class");
 
 struct key {
-	enum family family;
+	uint16_t rule;	 /* enum pair_rule */
+	uint16_t opener; /* the type of the entry that opens the pair */
+	uint32_t class_index;
 	uint64_t object;
 	uint64_t detail; /* the thread, or the message */
 };
@@ -68,8 +64,8 @@ struct pairing {
 
 	uint64_t step; /* counts entries and gaps */
 	ARRAY(struct lane) lanes;
-	uint32_t open_gaps[FAMILIES];
-	uint64_t gap_step[FAMILIES];
+	uint32_t open_gaps[CLASS_BITS];
+	uint64_t gap_step[CLASS_BITS];
 	uint64_t break_step; /* of the last gap on all CPUs */
 	uint64_t any_gap_step;
 	uint64_t forgot_step;
@@ -110,8 +106,8 @@ uint64_t pairing_forgotten(const struct pairing *pairing)
 /* What the openings in one chain have in common. */
 static struct key chain_key(struct key key, enum chain chain)
 {
-	if (chain == BY_GROUP && key.family == SPANS)
-		key.object = 0;
+	if (chain == BY_GROUP && key.rule == PAIR_NESTED)
+		key.object = key.opener = 0;
 	else if (chain == BY_GROUP)
 		key.detail = 0;
 	return key;
@@ -119,13 +115,13 @@ static struct key chain_key(struct key key, enum chain chain)
 
 static enum chain chains_of(const struct key *key)
 {
-	return key->family == MESSAGES ? BY_GROUP : CHAINS;
+	return key->rule == PAIR_QUEUED ? BY_GROUP : CHAINS;
 }
 
 static uint64_t hash_key(struct key key, enum chain chain)
 {
 	key = chain_key(key, chain);
-	return map_mix(map_mix(key.object, key.family * CHAINS + chain), key.detail);
+	return map_mix(map_mix(key.object, (uint64_t)key.opener * CHAINS + chain), key.detail);
 }
 
 static uint32_t newest_of(const struct pairing *pairing, uint64_t hash)
@@ -137,7 +133,7 @@ static uint32_t find(const struct pairing *pairing, struct key key, enum chain c
 {
 	const struct opening *all = pairing->openings.items;
 	uint32_t newest = newest_of(pairing, hash_key(key, chain));
-	bool oldest_first = key.family == MESSAGES;
+	bool oldest_first = key.rule == PAIR_QUEUED;
 	uint32_t first = newest && oldest_first ? all[newest].later[chain] : newest;
 
 	key = chain_key(key, chain);
@@ -145,7 +141,7 @@ static uint32_t find(const struct pairing *pairing, struct key key, enum chain c
 		struct key its = chain_key(all[at].key, chain);
 
 		if (its.object == key.object && its.detail == key.detail &&
-		    its.family == key.family)
+		    its.opener == key.opener)
 			return at;
 		at = oldest_first ? all[at].later[chain] : all[at].earlier[chain];
 		if (at == first)
@@ -206,7 +202,7 @@ static uint32_t obtain(struct pairing *pairing)
 
 	if (pairing->open_count == PAIRING_MAX_OPEN) {
 		index = pairing->openings.items->newer;
-		if (pairing->openings.items[index].key.family == MESSAGES)
+		if (pairing->openings.items[index].key.rule == PAIR_QUEUED)
 			pairing->forgot_step = pairing->step;
 		drop(pairing, index);
 		pairing->forgotten++;
@@ -237,10 +233,11 @@ static int open_pair(struct pairing *pairing, struct key key, const struct tb_re
 			     .object = key.object,
 			     .tag = tag,
 			     .cpu = record->cpu,
+			     .type = key.opener,
 			     .in_irq = record->kind & TB_ENTRY_IN_IRQ },
 		.step = pairing->step,
 		.older = all->older,
-		.in_gap = pairing->open_gaps[key.family],
+		.in_gap = pairing->open_gaps[key.class_index],
 	};
 	for (enum chain chain = BY_KEY; chain < chains_of(&key); chain++)
 		pairing->out_of_memory |= !chain_add(pairing, index, chain);
@@ -265,11 +262,11 @@ static bool stayed_in_sight(const struct pairing *pairing, const struct opening 
 
 static bool is_certain(const struct pairing *pairing, const struct opening *opening, uint32_t cpu)
 {
-	enum family family = opening->key.family;
-	uint64_t doubt = pairing->open_gaps[family] ? UINT64_MAX : pairing->gap_step[family];
+	uint32_t index = opening->key.class_index;
+	uint64_t doubt = pairing->open_gaps[index] ? UINT64_MAX : pairing->gap_step[index];
 	const uint64_t *emptied;
 
-	if (family != MESSAGES)
+	if (opening->key.rule != PAIR_QUEUED)
 		return doubt <= opening->step || stayed_in_sight(pairing, opening, cpu);
 	if (opening->key.detail)
 		return doubt <= opening->step;
@@ -313,11 +310,16 @@ bool pairing_next_open(const struct pairing *pairing, uint32_t *cursor, uint64_t
 	return true;
 }
 
+static uint32_t class_index(uint32_t class)
+{
+	return (uint32_t)__builtin_ctz(class);
+}
+
 /* Sends that are still open although a receiver must wait were received unseen, in a gap. */
 static int note_empty(struct pairing *pairing, uint64_t endpoint)
 {
-	uint64_t doubt = pairing->gap_step[MESSAGES];
-	struct key key = { MESSAGES, endpoint, 0 };
+	struct key key = { PAIR_QUEUED, TB_EV_IPC_SEND, class_index(TB_CLASS_IPC), endpoint, 0 };
+	uint64_t doubt = pairing->gap_step[key.class_index];
 	uint64_t *emptied;
 
 	doubt = doubt > pairing->forgot_step ? doubt : pairing->forgot_step;
@@ -337,11 +339,11 @@ static int note_empty(struct pairing *pairing, uint64_t endpoint)
 
 static void set_open_classes(struct pairing *pairing, struct lane *lane, uint32_t classes)
 {
-	for (enum family family = SPANS; family < FAMILIES; family++) {
-		if ((lane->open_classes | classes) & family_class[family])
-			pairing->gap_step[family] = pairing->step;
-		pairing->open_gaps[family] -= !!(lane->open_classes & family_class[family]);
-		pairing->open_gaps[family] += !!(classes & family_class[family]);
+	for (uint32_t i = 0; i < CLASS_BITS; i++) {
+		if ((lane->open_classes | classes) & (1u << i))
+			pairing->gap_step[i] = pairing->step;
+		pairing->open_gaps[i] -= !!(lane->open_classes & (1u << i));
+		pairing->open_gaps[i] += !!(classes & (1u << i));
 	}
 	lane->open_classes = classes;
 	lane->gap_step = pairing->step;
@@ -367,9 +369,9 @@ void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 	pairing->step++;
 	note_least_durations(pairing, gap);
 	if (!gap_lasts(gap)) {
-		for (enum family family = SPANS; family < FAMILIES; family++)
-			if (gap->classes & family_class[family])
-				pairing->gap_step[family] = pairing->step;
+		for (uint32_t i = 0; i < CLASS_BITS; i++)
+			if (gap->classes & (1u << i))
+				pairing->gap_step[i] = pairing->step;
 		pairing->break_step = pairing->step;
 		return;
 	}
@@ -381,20 +383,25 @@ void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 		pairing->out_of_memory = true;
 }
 
-/* Idle is a thread of its own on each CPU. */
-static struct key own_key(enum family family, const struct tb_record *record)
+/* Idle is a thread of its own on each CPU. An interrupt's spans belong to its CPU, not to a thread.
+ */
+static struct key key_of(const struct event_type *type, const struct tb_record *record)
 {
-	return (struct key){ family, record->words[0],
-			     record->ctx ? record->ctx : ~(uint64_t)record->cpu };
-}
+	const struct event_field *field = type->fields;
+	struct key key = {
+		.rule = type->rule,
+		.opener =
+			type->edge == EDGE_OPENS ? (uint16_t)record_type(record) : type->pairs_with,
+		.class_index = class_index(type->class),
+		.object = field->name ? field_bits(field, record) : 0,
+	};
 
-/* An interrupt's spans are its CPU's, whichever thread it interrupted. */
-static struct key span_key(const struct tb_record *record)
-{
-	struct key key = own_key(SPANS, record);
-
-	if (record->kind & TB_ENTRY_IN_IRQ)
+	if (type->rule == PAIR_QUEUED)
+		key.detail = field_bits(field + 1, record);
+	else if (type->rule == PAIR_NESTED && (record->kind & TB_ENTRY_IN_IRQ))
 		key.detail = ~(uint64_t)(TB_MAX_CPUS + record->cpu);
+	else
+		key.detail = record->ctx ? record->ctx : ~(uint64_t)record->cpu;
 	return key;
 }
 
@@ -402,21 +409,22 @@ static struct key span_key(const struct tb_record *record)
  * A shared lock has several holders, so a thread releases its own hold if it has one. A hold from
  * before a gap may have been released in it, and gives way to a later one.
  */
-static uint32_t find_hold(const struct pairing *pairing, const struct tb_record *record)
+static uint32_t find_hold(const struct pairing *pairing, struct key key,
+			  const struct tb_record *record)
 {
 	const struct opening *all = pairing->openings.items;
-	uint32_t own = find(pairing, own_key(LOCKS, record), BY_KEY);
+	uint32_t own = find(pairing, key, BY_KEY);
 	uint32_t newest;
 
 	if (own && is_certain(pairing, &all[own], record->cpu))
 		return own;
-	newest = find(pairing, own_key(LOCKS, record), BY_GROUP);
+	newest = find(pairing, key, BY_GROUP);
 	return own && !is_certain(pairing, &all[newest], record->cpu) ? own : newest;
 }
 
 static int end_spans(struct pairing *pairing, uint64_t thread, const struct tb_record *record)
 {
-	const struct key key = { SPANS, 0, thread };
+	const struct key key = { .rule = PAIR_NESTED, .detail = thread };
 
 	pairing->ended_step = pairing->step;
 	for (uint32_t index; thread && (index = find(pairing, key, BY_GROUP));) {
@@ -456,14 +464,35 @@ static void take_step(struct pairing *pairing, struct lane *lane, const struct t
 	pairing->step++;
 	if (record_type(record) == TB_EV_SWITCH) {
 		lane->switch_step = pairing->step;
-		lane->running = record->words[0];
+		lane->running = record_thread(record);
 	}
+}
+
+static int follow_row(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
+		      struct partner *partner)
+{
+	const struct event_type *type = event_type(record->kind);
+	struct key key;
+
+	if (type->rule == PAIR_NONE)
+		return 0;
+
+	key = key_of(type, record);
+	if (type->edge == EDGE_CLOSES)
+		return close_pair(pairing,
+				  type->rule == PAIR_OWNED ? find_hold(pairing, key, record)
+							   : find(pairing, key, BY_KEY),
+				  record, partner);
+
+	/* String id 0 stands for every name that the table had no room for. */
+	if (!key.object && type->fields->type == FIELD_STRING_ID)
+		return 0;
+	return open_pair(pairing, key, record, tag);
 }
 
 static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_record *record,
 				   uint64_t tag, struct partner *partner)
 {
-	struct key message = { MESSAGES, record->words[0], record->words[1] };
 	struct lane *lane = array_at(&pairing->lanes, record->cpu);
 
 	if (!lane || pairing->out_of_memory)
@@ -479,40 +508,25 @@ static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_reco
 	case TB_EV_SWITCH:
 		return is_exit(record) ? end_spans(pairing, record->ctx, record) : 0;
 	case TB_EV_THREAD_EXIT:
-		return is_switched_in(pairing, record->words[0])
+		return is_switched_in(pairing, record_thread(record))
 			       ? 0
-			       : end_spans(pairing, record->words[0], record);
+			       : end_spans(pairing, record_thread(record), record);
 	case TB_EV_BLOCK:
 		return TB_KIND_DETAIL(record->kind) == TB_WAIT_RECEIVE
-			       ? note_empty(pairing, record->words[0])
+			       ? note_empty(pairing, record_object(record))
 			       : 0;
-	/* String id 0 stands for every name that the table had no room for. */
-	case TB_EV_SPAN_BEGIN:
-		return record->words[0] ? open_pair(pairing, span_key(record), record, tag) : 0;
-	case TB_EV_SPAN_END:
-		return close_pair(pairing, find(pairing, span_key(record), BY_KEY), record,
-				  partner);
-	case TB_EV_LOCK_ACQUIRE:
-		return open_pair(pairing, own_key(LOCKS, record), record, tag);
-	case TB_EV_LOCK_RELEASE:
-		return close_pair(pairing, find_hold(pairing, record), record, partner);
-	case TB_EV_IPC_SEND:
-		return open_pair(pairing, message, record, tag);
-	case TB_EV_IPC_RECEIVE:
-		return close_pair(pairing, find(pairing, message, BY_KEY), record, partner);
 	default:
-		return 0;
+		return follow_row(pairing, record, tag, partner);
 	}
 }
 
-/* Most entries find their CPU known and in no gap, and are outside the types that take_entry()
- * pairs. */
+/* The fast path: most entries pair with nothing, and their CPU is known and in no gap. */
 int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
 		  struct partner *partner)
 {
 	uint32_t type = record_type(record);
 
-	if ((type >= TB_EV_BLOCK && type <= TB_EV_SPAN_END) || is_exit(record) ||
+	if ((type == TB_EV_SWITCH ? is_exit(record) : event_edge(type) != EDGE_NONE) ||
 	    record->cpu >= pairing->lanes.count || pairing->lanes.items[record->cpu].open_classes ||
 	    pairing->out_of_memory || (record->flags & TB_RECORD_IMPLIED))
 		return take_entry(pairing, record, tag, partner);

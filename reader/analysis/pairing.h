@@ -1,6 +1,6 @@
 /*
- * Pairs a span's end with its begin, a receive with its send, and a lock's release with its
- * acquire, whoever made it. Give it every entry and gap in order, hidden ones too.
+ * Pairs each entry that closes something with the one that opened it, as their rows in the table of
+ * event types say. Give it every entry and gap in order, hidden ones too.
  */
 #ifndef READER_ANALYSIS_PAIRING_H
 #define READER_ANALYSIS_PAIRING_H
@@ -18,6 +18,7 @@ struct partner {
 	uint64_t object; /* the lock, the endpoint, or the string id of the span's name */
 	uint64_t tag;	 /* as given with that entry */
 	uint32_t cpu;
+	uint16_t type; /* its tb_event_type */
 	bool in_irq;
 	/* Unknown if a gap may hide the true partner; this one is then only the likeliest. */
 	uint64_t duration_ns;

@@ -8,7 +8,7 @@
 #ifndef READER_EVENT_FUNCTION_H
 #define READER_EVENT_FUNCTION_H
 
-#include "reader/event/record.h"
+#include "reader/event/types.h"
 
 #define FUNCTION_FROM_XRAY 0x80u
 #define XRAY_FIXED_WORDS 3u
@@ -33,8 +33,7 @@ struct function_event {
 /* An entry or an exit, of any kind. */
 static inline bool is_function_event(const struct tb_record *record)
 {
-	return record_type(record) >= TB_EV_FUNCTION_ENTER &&
-	       record_type(record) <= TB_EV_FUNCTION_ENTER_ARGS;
+	return type_is_call(record_type(record));
 }
 
 static inline bool is_from_xray(const struct tb_record *record)

@@ -18,14 +18,14 @@ struct value_sample {
 	double as_double; /* for every known type; the nearest, for an integer beyond 2^53 */
 };
 
-static inline struct value_sample record_value(const struct tb_record *record)
+/* `type` is a tb_value_type. */
+static inline struct value_sample decode_value(uint32_t type, uint64_t bits)
 {
-	struct value_sample sample = { SAMPLE_FLOAT, (int64_t)record->words[1], record->words[1],
-				       0 };
-	uint32_t low = (uint32_t)record->words[1];
+	struct value_sample sample = { SAMPLE_FLOAT, (int64_t)bits, bits, 0 };
+	uint32_t low = (uint32_t)bits;
 	float single;
 
-	switch (TB_KIND_DETAIL(record->kind)) {
+	switch (type) {
 	case TB_VALUE_SIGNED:
 		sample.type = SAMPLE_SIGNED;
 		sample.as_double = (double)sample.as_signed;
@@ -45,6 +45,11 @@ static inline struct value_sample record_value(const struct tb_record *record)
 		sample.type = SAMPLE_UNKNOWN;
 	}
 	return sample;
+}
+
+static inline struct value_sample record_value(const struct tb_record *record)
+{
+	return decode_value(TB_KIND_DETAIL(record->kind), record->words[1]);
 }
 
 #endif

@@ -110,7 +110,7 @@ static void put_own_event(struct ctf_export *export, const struct tb_record *rec
 					    ? record_value(record)
 					    : (struct value_sample){ .type = SAMPLE_UNKNOWN };
 	struct ctf_header header = {
-		.class = { OWN_PREFIX, entry_type_name(record->kind), own_fields[value.type] },
+		.class = { OWN_PREFIX, event_type(record->kind)->name, own_fields[value.type] },
 		.time_ns = record->time_ns,
 		.cpu = record->cpu,
 		.tid = context ? linux_view_task(&export->view, context, record->cpu).tid : NO_TID,

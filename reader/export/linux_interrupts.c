@@ -1,6 +1,6 @@
 /* Interrupts whose entries and exits nest, hard and soft ones apart. */
 #include "reader/base/text.h"
-#include "reader/event/record.h"
+#include "reader/event/payload.h"
 #include "reader/export/linux_shown.h"
 #include "shared/linux_irqs.h"
 
@@ -58,7 +58,7 @@ bool linux_irqs_entry(struct linux_view *view, const struct tb_record *record)
 			return false;
 		linux_irqs_cut(view, record->cpu, depth + 1);
 		lane->irqs.count--;
-		give_irq(view, linux_event_of(view, record, LINUX_IRQ_EXIT), record->words[0]);
+		give_irq(view, linux_event_of(view, record, LINUX_IRQ_EXIT), record_irq(record));
 		return true;
 	}
 
@@ -66,7 +66,7 @@ bool linux_irqs_entry(struct linux_view *view, const struct tb_record *record)
 	open = array_push(&lane->irqs);
 	if (!have(view, open))
 		return false;
-	*open = record->words[0];
+	*open = record_irq(record);
 	lane->irq_until_ns = record->time_ns;
 	give_irq(view, linux_event_of(view, record, LINUX_IRQ_ENTRY), *open);
 	return true;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "reader/event/record.h"
+#include "reader/event/payload.h"
 #include "reader/export/linux_shown.h"
 
 static const struct linux_task idle_task = { 0, TB_UNKNOWN_PRIORITY, "idle" };
@@ -172,7 +172,8 @@ static void follow_changes(struct linux_view *view, uint32_t cpu)
  * thread. */
 static bool give_waking(struct linux_view *view, const struct tb_record *record)
 {
-	const struct tb_thread *woken = tb_trace_thread(view->trace, record->cpu, record->words[0]);
+	const struct tb_thread *woken =
+		tb_trace_thread(view->trace, record->cpu, record_thread(record));
 	struct linux_event event = linux_event_of(view, record, LINUX_WAKING);
 	struct linux_thread *shown = shown_as(view, woken);
 	struct thread_state now;

@@ -8,7 +8,6 @@
 
 #include "reader/analysis/pairing.h"
 #include "reader/base/units.h"
-#include "reader/event/function.h"
 #include "reader/export/exporter.h"
 #include "reader/export/perfetto_tracks.h"
 #include "reader/trace/trace.h"
@@ -59,7 +58,7 @@ static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_sta
 /* With a full string table every new name has the id 0, so such entries must share no track. */
 static bool has_name(const struct tb_record *record)
 {
-	return record->words[0];
+	return record_name_id(record);
 }
 
 /* Function calls. A call's data is its track, or NULL if its entry is left out. */
@@ -108,7 +107,7 @@ static struct track *context_of(struct perfetto *export, const struct tb_record 
 static void put_loose_end(struct perfetto *export, const struct track *track, uint32_t type,
 			  uint64_t time_ns)
 {
-	put(export, (struct mark){ MARK_INSTANT, time_ns, track->uuid, entry_type_name(type),
+	put(export, (struct mark){ MARK_INSTANT, time_ns, track->uuid, event_type(type)->name,
 				   track->name, .note = "the span's length is unknown" });
 }
 
@@ -120,7 +119,7 @@ static void put_span(struct perfetto *export, const struct partner *begin, uint6
 	if (!track)
 		return;
 	if (begin->duration_ns == TB_UNKNOWN) {
-		put_loose_end(export, track, TB_EV_SPAN_BEGIN, begin->time_ns);
+		put_loose_end(export, track, begin->type, begin->time_ns);
 		return;
 	}
 	put(export, (struct mark){ MARK_BEGIN, begin->time_ns, track->uuid, "span", track->name,
@@ -131,25 +130,24 @@ static void put_span(struct perfetto *export, const struct partner *begin, uint6
 /* Returns whether the entry is a span's, and has been dealt with. */
 static bool follow_spans(struct perfetto *export, const struct tb_record *record)
 {
-	uint32_t type = record_type(record);
-	bool begins = type == TB_EV_SPAN_BEGIN;
+	const struct event_type *type = event_type(record->kind);
+	bool is_span = type->role == EXPORT_SPAN;
 	struct partner begin = { .duration_ns = TB_UNKNOWN };
 	const struct partner *ended;
 	struct track *track = NULL;
 
-	if ((begins || type == TB_EV_SPAN_END) && has_name(record) &&
-	    !export_leaves_out(export->request, record))
+	if (is_span && has_name(record) && !export_leaves_out(export->request, record))
 		track = track_of_span(&export->tracks, context_of(export, record),
-				      (uint32_t)record->words[0]);
+				      (uint32_t)record_name_id(record));
 	export->meta->out_of_memory |=
 		pairing_entry(export->pairing, record, (uintptr_t)track, &begin) < 0;
 
-	if (type == TB_EV_SPAN_END) {
+	if (is_span && type->edge == EDGE_CLOSES) {
 		if (!track || !begin.tag)
 			begin.duration_ns = TB_UNKNOWN;
 		put_span(export, &begin, record->time_ns);
 		if (track && begin.duration_ns == TB_UNKNOWN)
-			put_loose_end(export, track, TB_EV_SPAN_END, record->time_ns);
+			put_loose_end(export, track, record->kind, record->time_ns);
 	}
 	for (size_t i = 0; (ended = pairing_ended_span(export->pairing, i)); i++)
 		put_span(export, ended, record->time_ns);
@@ -249,17 +247,15 @@ static void put_time_doubts(struct perfetto *export, uint64_t last_ns)
 static void put_instant(struct perfetto *export, const struct tb_record *record)
 {
 	struct text text = text_in(export->text, sizeof(export->text));
-	const char *type = entry_type_name(record->kind);
-	bool speaks_for_itself =
-		record_type(record) >= TB_EV_USER || record_type(record) == TB_EV_TEXT;
+	const struct event_type *type = event_type(record->kind);
 
-	if (!speaks_for_itself) {
-		text_add(&text, type);
+	if (type->role != EXPORT_MESSAGE) {
+		text_add(&text, type->name);
 		text_char(&text, ' ');
 	}
 	describe_entry(&text, export->trace, record);
 	put(export, (struct mark){ MARK_INSTANT, record->time_ns, context_of(export, record)->uuid,
-				   type, .name = text_string(&text) });
+				   type->name, .name = text_string(&text) });
 }
 
 /* A counter needs a name of its own, and a number that can be drawn. */
@@ -271,16 +267,18 @@ static bool put_counter(struct perfetto *export, const struct tb_record *record)
 		return false;
 	put(export,
 	    (struct mark){ MARK_COUNTER, record->time_ns,
-			   track_of_value(&export->tracks, (uint32_t)record->words[0])->uuid,
+			   track_of_value(&export->tracks, (uint32_t)record_name_id(record))->uuid,
 			   .value = &value });
 	return true;
 }
 
 static void put_entry(struct perfetto *export, const struct tb_record *record)
 {
-	if (is_function_event(record) || export_leaves_out(export->request, record))
+	enum export_role role = event_type(record->kind)->role;
+
+	if (role == EXPORT_CALL || export_leaves_out(export->request, record))
 		return;
-	if (record_type(record) != TB_EV_VALUE || !put_counter(export, record))
+	if (role != EXPORT_COUNTER || !put_counter(export, record))
 		put_instant(export, record);
 }
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "reader/event/record.h"
+#include "reader/event/payload.h"
 #include "reader/sched/thread_table.h"
 
 /* Of one lock, recursive or shared. With more, its releases are not logged, and the oldest goes. */
@@ -46,16 +46,16 @@ static void acquire(struct scheduler *scheduler, const struct thread *owner,
 		    const struct tb_record *record)
 {
 	struct open_hold *hold = malloc(sizeof(*hold));
-	struct open_hold *older = map_get(&scheduler->locks, record->words[0]);
+	struct open_hold *older = map_get(&scheduler->locks, record_object(record));
 
-	if (!hold || !map_put(&scheduler->locks, record->words[0], hold)) {
+	if (!hold || !map_put(&scheduler->locks, record_object(record), hold)) {
 		free(hold);
 		scheduler->meta->out_of_memory = true;
 		return;
 	}
 	*hold = (struct open_hold){ .slice = { .owner = owner ? &owner->public : NULL,
 					       .from_ns = record->time_ns,
-					       .lock = record->words[0],
+					       .lock = record_object(record),
 					       .ip = ip_of(record),
 					       .cpu = record->cpu },
 				    .older = older };
@@ -71,7 +71,7 @@ static void acquire(struct scheduler *scheduler, const struct thread *owner,
 static void release(struct scheduler *scheduler, const struct thread *thread,
 		    const struct tb_record *record)
 {
-	struct open_hold *newest = map_get(&scheduler->locks, record->words[0]);
+	struct open_hold *newest = map_get(&scheduler->locks, record_object(record));
 	struct open_hold **link = &newest;
 	struct open_hold *hold;
 	bool certain;
@@ -86,9 +86,9 @@ static void release(struct scheduler *scheduler, const struct thread *thread,
 	*link = hold->older;
 
 	if (newest)
-		map_find(&scheduler->locks, record->words[0])->value = newest;
+		map_find(&scheduler->locks, record_object(record))->value = newest;
 	else
-		map_remove(&scheduler->locks, record->words[0]);
+		map_remove(&scheduler->locks, record_object(record));
 	certain = is_certain(scheduler, &hold->slice);
 	end_hold(scheduler, hold, certain ? record->time_ns : 0, certain);
 }
@@ -102,11 +102,11 @@ void locks_entry(struct scheduler *scheduler, struct thread *thread, const struc
 
 	/* Whatever a thread gets or gives up, it no longer waits for. */
 	if (thread && type == TB_EV_BLOCK) {
-		thread->state.object = record->words[0];
+		thread->state.object = record_object(record);
 		thread->state.block = (struct block_call){ record->time_ns, ip_of(record),
 							   TB_KIND_DETAIL(record->kind) };
 		thread->block_epoch = scheduler->lock_epoch;
-	} else if (thread && thread->state.object == record->words[0]) {
+	} else if (thread && thread->state.object == record_object(record)) {
 		thread->state.object = TB_UNKNOWN;
 	}
 

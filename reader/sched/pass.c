@@ -2,6 +2,7 @@
 #include "reader/sched/pass.h"
 
 #include "reader/event/branch.h"
+#include "reader/event/payload.h"
 #include "reader/sched/compact.h"
 #include "reader/sched/legacy.h"
 #include "reader/time/merge.h"
@@ -59,7 +60,7 @@ static void give_ready(struct pass *pass, const struct cpu *cpu, const struct tb
 		.number = record_number(record),
 		.cpu = record->cpu,
 		.flags = record->flags,
-		.thread = find(pass, record, record->words[0]),
+		.thread = find(pass, record, record_thread(record)),
 		.readier = context_of(pass, record),
 		.irq = interrupts_innermost(&cpu->interrupts),
 		.in_irq = (record->kind & TB_ENTRY_IN_IRQ) || cpu->interrupts.depth,
@@ -79,7 +80,7 @@ static NEVER_INLINE void give_branches(struct pass *pass, const struct tb_record
 		.cpu = record->flags & TB_RECORD_NO_CPU ? TB_ALL_CPUS : record->cpu,
 		.flags = record->flags,
 		.thread = context_of(pass, record),
-		.ip = record->words[0] ? record->words[0] : TB_UNKNOWN,
+		.ip = record_sampled_ip(record) ? record_sampled_ip(record) : TB_UNKNOWN,
 		.branches = branches,
 		.count = record_branch_count(record),
 	};

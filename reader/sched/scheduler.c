@@ -1,4 +1,5 @@
 /* The scheduling model's steps for each entry. coverage.c has those for gaps and open ends. */
+#include "reader/event/types.h"
 #include "reader/sched/coverage.h"
 #include "reader/sched/locks.h"
 #include "reader/sched/scheduler_faults.h"
@@ -135,7 +136,7 @@ static NEVER_INLINE void on_needless_ready(struct scheduler *scheduler, const st
 HOT void on_ready(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
 	const struct thread *readier = cpu->context;
-	struct thread *thread = target(scheduler, cpu, record->words[0]);
+	struct thread *thread = target(scheduler, cpu, record_thread(record));
 	enum thread_status status;
 
 	if (!thread)
@@ -315,7 +316,7 @@ static inline void log_switch(struct tb_switch_data *row, const struct tb_record
 	row->flags = record->flags;
 	row->prev = prev;
 	row->next = next;
-	row->prev_priority = decode_priority(record->words[1]);
+	row->prev_priority = record_priority(record);
 	row->next_priority = next->priority;
 	row->prev_state = TB_KIND_DETAIL(record->kind);
 	row->wait_ns = TB_UNKNOWN;
@@ -375,13 +376,13 @@ HOT void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct tb
 	end_run(scheduler, cpu, record, reason);
 	cpu->running = NULL;
 	leave(scheduler, prev, record, reason);
-	next = target(scheduler, cpu, record->words[0]);
+	next = target(scheduler, cpu, record_thread(record));
 	cpu->has_row = next;
 	if (!next)
 		return;
 
-	prev->public.priority = decode_priority(record->words[1]);
-	next->public.priority = decode_priority(record->words[1] >> 16);
+	prev->public.priority = record_priority(record);
+	next->public.priority = record_next_priority(record);
 	log_switch(&cpu->row, record, &prev->public, &next->public);
 	if (joins(scheduler))
 		start_join(scheduler, &cpu->row);
@@ -401,7 +402,7 @@ HOT void on_irq_enter(struct scheduler *scheduler, struct cpu *cpu, const struct
 {
 	struct irq_scene scene = irq_scene_at(scheduler, cpu, record->time_ns);
 
-	interrupts_enter(&cpu->interrupts, &scene, record->words[0],
+	interrupts_enter(&cpu->interrupts, &scene, record_irq(record),
 			 cpu->context ? &cpu->context->public : NULL);
 }
 
@@ -409,7 +410,7 @@ HOT void on_irq_exit(struct scheduler *scheduler, struct cpu *cpu, const struct 
 {
 	struct irq_scene scene = irq_scene_at(scheduler, cpu, record->time_ns);
 
-	interrupts_exit(&cpu->interrupts, &scene, record->words[0]);
+	interrupts_exit(&cpu->interrupts, &scene, record_irq(record));
 }
 
 static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
@@ -422,8 +423,9 @@ static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 		scheduler->has_freeze = true;
 		break;
 	case TB_EV_RESUME:
-		cpu->interrupts.masked = !(record->words[1] & TB_CLASS_IRQ);
-		scheduler->sched_class = record->words[1] & TB_CLASS_SCHED ? CLASS_ON : CLASS_OFF;
+		cpu->interrupts.masked = !(record_control(record) & TB_CLASS_IRQ);
+		scheduler->sched_class =
+			record_control(record) & TB_CLASS_SCHED ? CLASS_ON : CLASS_OFF;
 		break;
 	case TB_EV_BLOCK:
 	case TB_EV_LOCK_ACQUIRE:
@@ -445,9 +447,9 @@ static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 		thread_table_suspend(scheduler, cpu, record);
 		break;
 	case TB_EV_THREAD_PRIORITY:
-		thread = actor(scheduler, cpu, record->words[0]);
+		thread = actor(scheduler, cpu, record_thread(record));
 		if (thread)
-			thread->public.priority = decode_priority(record->words[1]);
+			thread->public.priority = record_priority(record);
 		break;
 	default:
 		break;
@@ -470,7 +472,7 @@ HOT void take_entry(struct scheduler *scheduler, const struct tb_record *record)
 	else if (!(record->flags & TB_RECORD_IMPLIED))
 		coverage_context(scheduler, cpu, record);
 
-	if (type > TB_EV_IPC_RECEIVE)
+	if (!type_may_affect_model(type))
 		return;
 	if (type == TB_EV_SWITCH)
 		on_switch(scheduler, cpu, record);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "reader/event/payload.h"
 #include "reader/sched/locks.h"
 
 #define MAX_NAME_BYTES 256
@@ -186,11 +187,11 @@ static void take_name(struct scheduler *scheduler, struct thread *thread,
 
 void thread_table_create(struct scheduler *scheduler, const struct tb_record *record)
 {
-	struct thread *thread = scheduler_find(scheduler, record->cpu, record->words[0]);
+	struct thread *thread = scheduler_find(scheduler, record->cpu, record_thread(record));
 	bool implied = record->flags & TB_RECORD_IMPLIED;
 	enum thread_status status = thread ? thread->state.status : THREAD_UNKNOWN;
 
-	if (!record->words[0])
+	if (!record_thread(record))
 		return;
 
 	/* A kernel may announce the thread that it booted on, or one that it just made ready. */
@@ -203,8 +204,8 @@ void thread_table_create(struct scheduler *scheduler, const struct tb_record *re
 			lose_state(thread);
 		if (thread)
 			finish_wake(scheduler, thread);
-		thread = thread_table_add(scheduler, record->words[0]);
-		if (thread && !implied && record->ctx != record->words[0])
+		thread = thread_table_add(scheduler, record_thread(record));
+		if (thread && !implied && record->ctx != record_thread(record))
 			go_off_cpu(scheduler, thread, THREAD_WAITING, record->time_ns);
 	}
 	if (!thread)
@@ -212,8 +213,8 @@ void thread_table_create(struct scheduler *scheduler, const struct tb_record *re
 
 	take_name(scheduler, thread, record);
 	thread->scheduled |= !may_be_linux_thread(scheduler, thread->public.id);
-	if (!implied && record->words[1] != RECORD_NO_PRIORITY)
-		thread->public.priority = decode_priority(record->words[1]);
+	if (!implied && record_has_priority(record))
+		thread->public.priority = record_priority(record);
 }
 
 void thread_table_rename(struct scheduler *scheduler, struct cpu *cpu,
@@ -221,8 +222,8 @@ void thread_table_rename(struct scheduler *scheduler, struct cpu *cpu,
 {
 	bool fallback = (record->flags & TB_RECORD_IMPLIED) &&
 			TB_KIND_DETAIL(record->kind) == RECORD_FALLBACK_NAME;
-	struct thread *thread = fallback ? actor(scheduler, cpu, record->words[0])
-					 : target(scheduler, cpu, record->words[0]);
+	struct thread *thread = fallback ? actor(scheduler, cpu, record_thread(record))
+					 : target(scheduler, cpu, record_thread(record));
 
 	if (thread && !(fallback && thread->public.name))
 		take_name(scheduler, thread, record);
@@ -232,7 +233,7 @@ void thread_table_rename(struct scheduler *scheduler, struct cpu *cpu,
 void thread_table_suspend(struct scheduler *scheduler, struct cpu *cpu,
 			  const struct tb_record *record)
 {
-	struct thread *thread = actor(scheduler, cpu, record->words[0]);
+	struct thread *thread = actor(scheduler, cpu, record_thread(record));
 
 	if (!thread || !thread->public.id || thread->state.status != THREAD_READY)
 		return;
@@ -250,12 +251,12 @@ void thread_table_suspend(struct scheduler *scheduler, struct cpu *cpu,
 /* A thread that ends itself lives on until its last switch. */
 void thread_table_exit(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
-	struct thread *thread = actor(scheduler, cpu, record->words[0]);
+	struct thread *thread = actor(scheduler, cpu, record_thread(record));
 	enum thread_status status = thread ? thread->state.status : THREAD_RUNNING;
 
 	if (thread)
 		thread->exit_logged = true;
-	if (status == THREAD_RUNNING || record->ctx == record->words[0] || !thread->public.id)
+	if (status == THREAD_RUNNING || record->ctx == record_thread(record) || !thread->public.id)
 		return;
 
 	if (status == THREAD_READY || status == THREAD_WAITING)

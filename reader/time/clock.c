@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "reader/event/payload.h"
 #include "reader/os/monotonic.h"
 #include "reader/time/clock_faults.h"
 #include "reader/time/rate.h"
@@ -122,7 +123,7 @@ static void correct_others(struct clock *clock, const struct rate_change *change
 static void change_rate(struct clock *clock, struct cpu_clock *queue,
 			const struct tb_record *record)
 {
-	struct rate_change change = { queue->time_ns, record->words[1], record->number,
+	struct rate_change change = { queue->time_ns, record_new_hz(record), record->number,
 				      record->cpu };
 	struct rate_change *changes;
 	size_t known = clock->changes.count;
@@ -133,14 +134,14 @@ static void change_rate(struct clock *clock, struct cpu_clock *queue,
 			   "a change of the TSC's rate to %" PRIu64 " Hz is ignored", change.hz);
 		return;
 	}
-	if (!clock->rehearsing && !clock->changes.count && record->words[0] &&
-	    record->words[0] != queue->hz && queue->hz == clock->meta->header.tsc_hz) {
+	if (!clock->rehearsing && !clock->changes.count && record_old_hz(record) &&
+	    record_old_hz(record) != queue->hz && queue->hz == clock->meta->header.tsc_hz) {
 		doubt_step(clock, queue, 0, queue->time_ns);
 		meta_fault(
 			clock->meta, FAULT_CLOCK, queue->time_ns,
 			"the TSC ran at %" PRIu64
 			" Hz before its first change, which came too late in the trace to be seen in time; give that rate as --tsc-hz",
-			record->words[0]);
+			record_old_hz(record));
 	}
 	rebase(queue, queue->tsc, queue->time_ns);
 	queue->hz = change.hz;

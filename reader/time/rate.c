@@ -11,6 +11,7 @@
  * Lost ticks leave the others their stated length, or come at uneven times.
  */
 #include "reader/time/rate.h"
+#include "reader/event/payload.h"
 
 #include <stdlib.h>
 
@@ -248,7 +249,7 @@ void rate_survey(const struct feed *feed, struct rate_survey *survey)
 
 	*survey = (struct rate_survey){ 0 };
 	change = look_over(feed, survey, &windows);
-	survey->first_hz = change ? change->words[0] : 0;
+	survey->first_hz = change ? record_old_hz(change) : 0;
 	if (!survey->kclock_moves)
 		return;
 

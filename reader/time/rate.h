@@ -2,6 +2,7 @@
 #ifndef READER_TIME_RATE_H
 #define READER_TIME_RATE_H
 
+#include "reader/event/payload.h"
 #include "reader/source/queues.h"
 
 struct rate_survey {
@@ -60,7 +61,7 @@ static inline bool leaves_idle(const struct tb_record *record)
 	uint32_t type = record_type(record);
 
 	/* Who runs after it, chosen with no branch on the type, which cannot be predicted. */
-	if (*(type == TB_EV_SWITCH ? record->words : &record->ctx))
+	if (type == TB_EV_SWITCH ? record_thread(record) : record->ctx)
 		return false;
 	return type == TB_EV_SWITCH || type == TB_EV_IRQ_EXIT || !(record->kind & TB_ENTRY_IN_IRQ);
 }

@@ -1,5 +1,6 @@
 /* Cause and effect across CPUs. */
 #include "reader/time/tie_order.h"
+#include "reader/event/payload.h"
 
 #define LOOK_AHEAD 32
 
@@ -8,7 +9,7 @@ static uint64_t subject(const struct tb_record *record)
 {
 	uint32_t type = record_type(record);
 
-	return type == TB_EV_SWITCH || type == TB_EV_READY ? record->words[0] : 0;
+	return type == TB_EV_SWITCH || type == TB_EV_READY ? record_thread(record) : 0;
 }
 
 static bool causes(const struct tb_record *cause, const struct tb_record *effect)
@@ -17,19 +18,21 @@ static bool causes(const struct tb_record *cause, const struct tb_record *effect
 
 	switch (record_type(cause)) {
 	case TB_EV_THREAD_CREATE:
-		return thread && cause->words[0] == thread;
+		return thread && record_thread(cause) == thread;
 	case TB_EV_READY:
-		return thread && cause->words[0] == thread && record_type(effect) == TB_EV_SWITCH;
+		return thread && record_thread(cause) == thread &&
+		       record_type(effect) == TB_EV_SWITCH;
 	case TB_EV_SWITCH:
 		return thread && cause->ctx == thread &&
 		       (record_type(effect) == TB_EV_SWITCH ||
 			state_is_wait(TB_KIND_DETAIL(cause->kind)));
 	case TB_EV_IPC_SEND:
 		return record_type(effect) == TB_EV_IPC_RECEIVE &&
-		       cause->words[0] == effect->words[0] && cause->words[1] == effect->words[1];
+		       record_object(cause) == record_object(effect) &&
+		       record_message(cause) == record_message(effect);
 	case TB_EV_LOCK_RELEASE:
 		return record_type(effect) == TB_EV_LOCK_ACQUIRE &&
-		       cause->words[0] == effect->words[0];
+		       record_object(cause) == record_object(effect);
 	default:
 		return false;
 	}
@@ -39,7 +42,7 @@ static bool causes(const struct tb_record *cause, const struct tb_record *effect
 static bool follows(const struct tb_record *record, const struct tb_record *ready)
 {
 	return record_type(ready) == TB_EV_READY && record_type(record) == TB_EV_SWITCH &&
-	       record->words[0] == ready->words[0];
+	       record_thread(record) == record_thread(ready);
 }
 
 bool queue_holds_cause(const struct queue *queue, const struct tb_record *effect)

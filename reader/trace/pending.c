@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/event/record.h"
+#include "reader/event/types.h"
 #include "reader/trace/trace.h"
 
 struct tb_pending {
@@ -60,9 +60,8 @@ static enum tb_next watch_for_scheduler(void *user, const void *event)
 	const struct tb_record *record = event;
 	struct tb_pending *pending = user;
 
-	pending->saw_scheduler = record_type(record) >= TB_EV_SWITCH &&
-				 record_type(record) <= TB_EV_THREAD_SUSPEND &&
-				 !(record->flags & TB_RECORD_IMPLIED);
+	pending->saw_scheduler =
+		type_is_sched(record_type(record)) && !(record->flags & TB_RECORD_IMPLIED);
 	return pending->saw_scheduler ? TB_CANCEL : TB_CONTINUE;
 }
 

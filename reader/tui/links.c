@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "reader/analysis/calls/calls.h"
+#include "reader/event/payload.h"
 
 #define MOST_NESTED 16u
 
@@ -94,7 +95,7 @@ static bool link_switch(struct links *links, const struct tb_record *record, uin
 	if (thread->is_ready)
 		thread->cause = row + 1;
 
-	thread = thread_of(links, record->cpu, record->words[0]);
+	thread = thread_of(links, record->cpu, record_thread(record));
 	if (!thread)
 		return false;
 	lead(links, row, thread->cause > links->last_gap ? thread->cause : 0);
@@ -107,13 +108,14 @@ static bool saw_arrival(const struct links *links, const struct cpu_links *cpu,
 			const struct tb_record *record)
 {
 	return cpu->last_switch && !(record->flags & TB_RECORD_NO_CTX) &&
-	       store_entry(links->store, cpu->last_switch - 1)->words[0] == record->ctx;
+	       record_thread(STORED_PAYLOAD(store_entry(links->store, cpu->last_switch - 1))) ==
+		       record->ctx;
 }
 
 static bool link_ready(struct links *links, const struct cpu_links *cpu,
 		       const struct tb_record *record, uint32_t row)
 {
-	struct thread_links *thread = thread_of(links, record->cpu, record->words[0]);
+	struct thread_links *thread = thread_of(links, record->cpu, record_thread(record));
 
 	if (!thread)
 		return false;
@@ -130,7 +132,7 @@ static bool link_ready(struct links *links, const struct cpu_links *cpu,
 /* What made a thread ready before its suspension is not the cause of its next run. */
 static bool link_suspend(struct links *links, const struct tb_record *record)
 {
-	struct thread_links *thread = thread_of(links, record->cpu, record->words[0]);
+	struct thread_links *thread = thread_of(links, record->cpu, record_thread(record));
 
 	if (thread && thread->is_ready)
 		*thread = (struct thread_links){ 0 };
@@ -141,7 +143,8 @@ static bool link_suspend(struct links *links, const struct tb_record *record)
 static void link_exit(struct links *links, struct cpu_links *cpu, uint64_t irq, uint32_t row)
 {
 	for (uint32_t depth = cpu->depth; depth--;) {
-		if (store_entry(links->store, cpu->irqs[depth] - 1)->words[0] == irq) {
+		if (record_irq(STORED_PAYLOAD(store_entry(links->store, cpu->irqs[depth] - 1))) ==
+		    irq) {
 			store_join(links->store, cpu->irqs[depth] - 1, row);
 			cpu->depth = depth;
 			return;
@@ -169,7 +172,7 @@ bool links_entry(struct links *links, const struct tb_record *record, uint32_t r
 			cpu->irqs[cpu->depth++] = row + 1;
 		return true;
 	case TB_EV_IRQ_EXIT:
-		link_exit(links, cpu, record->words[0], row);
+		link_exit(links, cpu, record_irq(record), row);
 		return true;
 	default:
 		return true;

@@ -1,6 +1,7 @@
 /* The rows of each tab: from the store, or from a summary. */
 #include <stdlib.h>
 
+#include "reader/event/payload.h"
 #include "reader/tui/state.h"
 
 const char *const tab_names[TABS] = { "entries", "switches", "ready",
@@ -162,7 +163,7 @@ static void fill_switch(struct browser *browser, const struct stored_switch *sto
 {
 	const struct stored_entry *entry = store_entry(&browser->store, stored->event.entry);
 	struct tb_thread prev = { .id = entry->ctx };
-	struct tb_thread next = { .id = entry->words[0] };
+	struct tb_thread next = { .id = record_thread(STORED_PAYLOAD(entry)) };
 	struct tb_switch_data data = { .time_ns = entry->time_ns,
 				       .number = entry->number,
 				       .cpu = entry->cpu,
@@ -170,8 +171,8 @@ static void fill_switch(struct browser *browser, const struct stored_switch *sto
 				       .next = &next,
 				       .prev_name = entry->names.context,
 				       .next_name = entry->names.subject,
-				       .prev_priority = decode_priority(entry->words[1]),
-				       .next_priority = decode_priority(entry->words[1] >> 16),
+				       .prev_priority = record_priority(STORED_PAYLOAD(entry)),
+				       .next_priority = record_next_priority(STORED_PAYLOAD(entry)),
 				       .prev_state = TB_KIND_DETAIL(entry->kind),
 				       .wait_state = TB_UNKNOWN_STATE,
 				       .end_state = TB_UNKNOWN_STATE,
@@ -191,7 +192,7 @@ static void fill_ready(struct browser *browser, const struct stored_ready *store
 {
 	const struct stored_entry *entry = store_entry(&browser->store, stored->event.entry);
 	struct tb_thread readier = { .id = entry->ctx };
-	struct tb_thread thread = { .id = entry->words[0] };
+	struct tb_thread thread = { .id = record_thread(STORED_PAYLOAD(entry)) };
 	struct tb_ready_data data = { .time_ns = entry->time_ns,
 				      .number = entry->number,
 				      .cpu = entry->cpu,

@@ -70,8 +70,7 @@ static void keep_entry(struct stored_entry *entry, const struct tb_record *recor
 	entry->tsc = record->tsc;
 	entry->ip = record->ip;
 	entry->ctx = record->ctx;
-	entry->words[0] = record->words[0];
-	entry->words[1] = record->words[1];
+	memcpy(entry->words, record->words, sizeof(entry->words));
 	entry->names = context->names;
 	entry->kind = record->kind;
 	entry->pmc[0] = record->pmc[0];
@@ -155,7 +154,7 @@ static enum tb_next on_entry(void *user, const void *event)
 
 	keep_entry(entry, record, context);
 	if (is_long)
-		entry->words[0] = first_word;
+		entry->first_word = first_word;
 	if (!keep_counts(store, record))
 		return TB_STOP;
 	if (!links_entry(store->links, record, row))
@@ -279,10 +278,10 @@ struct tb_record store_record(const struct store *store, uint32_t row,
 {
 	const struct stored_entry *entry = store_entry(store, row);
 
-	words[0] = entry->words[0];
-	words[1] = entry->words[1];
+	memcpy(words, entry->words, sizeof(entry->words));
 	for (size_t i = 0; entry->word_count > TB_FIRST_WORDS && i < entry->word_count; i++)
-		words[i] = *(const uint64_t *)spool_at(&store->words, (size_t)entry->words[0] + i);
+		words[i] =
+			*(const uint64_t *)spool_at(&store->words, (size_t)entry->first_word + i);
 
 	return (struct tb_record){ .time_ns = entry->time_ns,
 				   .number = entry->number,

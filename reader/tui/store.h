@@ -29,8 +29,10 @@ struct stored_entry {
 			uint64_t tsc;
 			uint64_t ip;
 			uint64_t ctx;
-			/* Of a longer payload, words[0] is its place in the store's words. */
-			uint64_t words[TB_FIRST_WORDS];
+			union {
+				uint64_t words[TB_FIRST_WORDS];
+				uint64_t first_word; /* of a longer payload, in the store's words */
+			};
 			struct entry_names names;
 		};
 		struct tb_gap gap;
@@ -97,6 +99,9 @@ static inline struct stored_entry *store_entry(const struct store *store, uint32
 
 /* The first row at or after that time, or the count. */
 uint32_t store_find_time(const struct store *store, uint64_t time_ns);
+
+/* A record for the accessors of payload.h, from an entry with no more than TB_FIRST_WORDS. */
+#define STORED_PAYLOAD(entry) (&(const struct tb_record){ .words = (entry)->words })
 
 /* The record of a row that is no gap. Its payload is put in `words`. */
 struct tb_record store_record(const struct store *store, uint32_t row,

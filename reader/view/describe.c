@@ -1,25 +1,22 @@
-/* The name and the text of each type of entry. */
+/* The text of an entry: its fields in turn, or the wording that its row names. */
 #include "reader/view/describe.h"
-
-#include <float.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "reader/base/digits.h"
 #include "reader/event/branch.h"
+#include "reader/event/fields.h"
 #include "reader/event/function.h"
 #include "reader/event/log_text.h"
-#include "reader/event/value.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/trace.h"
 
-/* What each type's function has to hand. */
-struct subject {
+/* The entry that is being described, and the text that it goes to. */
+struct description {
 	struct text *text;
 	struct tb_trace *trace;
 	const struct tb_record *record;
 	const struct entry_names *names;
 	struct labels *labels; /* or NULL */
+	const struct event_field *fields;
 };
 
 void describe_thread(struct text *text, uint64_t id, const char *name)
@@ -58,13 +55,8 @@ void describe_id(struct text *text, struct tb_trace *trace, uint32_t kind, uint6
 		text_id(text, id);
 }
 
-static void add_id(const struct subject *s, uint32_t kind)
-{
-	describe_id(s->text, s->trace, kind, s->record->words[0]);
-}
-
 /* Up to `length` bytes of the payload, or to the first zero. */
-static void add_packed(const struct subject *s, size_t offset, uint64_t length)
+static void add_packed(const struct description *s, size_t offset, uint64_t length)
 {
 	size_t size = length < text_room(s->text) ? (size_t)length : text_room(s->text);
 
@@ -72,17 +64,16 @@ static void add_packed(const struct subject *s, size_t offset, uint64_t length)
 	s->text->at += strnlen(s->text->at, size);
 }
 
-static void add_words(const struct subject *s, uint32_t first)
+static void add_words(const struct description *s)
 {
-	for (uint32_t i = first; i < s->record->word_count; i++) {
+	for (uint32_t i = 0; i < s->record->word_count; i++) {
 		text_char(s->text, ' ');
-		text_hex(s->text, s->record->words[i]);
+		text_hex(s->text, record_word(s->record, i));
 	}
 }
 
-static void add_state(const struct subject *s)
+static void add_state(const struct description *s, uint32_t state)
 {
-	uint32_t state = TB_KIND_DETAIL(s->record->kind);
 	const char *name = state_name(state);
 
 	if (name)
@@ -91,54 +82,54 @@ static void add_state(const struct subject *s)
 		text_printf(s->text, "state %u", state);
 }
 
-static inline void add_priority(const struct subject *s, const char *before, uint64_t bits)
+static inline void add_priority(const struct description *s, const char *before, int32_t priority)
 {
 	text_add(s->text, before);
-	if (decode_priority(bits) == TB_UNKNOWN_PRIORITY)
+	if (priority == TB_UNKNOWN_PRIORITY)
 		text_char(s->text, '?');
 	else
-		text_signed(s->text, decode_priority(bits));
+		text_signed(s->text, priority);
 }
 
-static void say_resume(const struct subject *s)
+static void say_resume(const struct description *s)
 {
 	text_add(s->text, "classes ");
-	describe_classes(s->text, (uint32_t)s->record->words[1]);
-	text_printf(s->text, ", %u dropped so far", (uint32_t)s->record->words[0]);
+	describe_classes(s->text, record_control(s->record));
+	text_printf(s->text, ", %u dropped so far", record_dropped(s->record));
 }
 
-static void say_freeze(const struct subject *s)
+static void say_freeze(const struct description *s)
 {
 	text_add(s->text, freeze_reason_name(TB_KIND_DETAIL(s->record->kind)));
 	text_add(s->text, ", code ");
-	text_id(s->text, s->record->words[0]);
-	if (s->record->words[1])
-		text_printf(s->text, ", after %u more", (uint32_t)s->record->words[1]);
+	text_id(s->text, record_freeze_code(s->record));
+	if (record_freeze_delay(s->record))
+		text_printf(s->text, ", after %u more", (uint32_t)record_freeze_delay(s->record));
 }
 
-static void say_counter(const struct subject *s)
+static void say_counter(const struct description *s)
 {
-	text_printf(s->text, "pmc%u counts ", (uint32_t)s->record->words[0] + 1);
-	if (s->record->words[1])
+	text_printf(s->text, "pmc%u counts ", record_counter_index(s->record) + 1);
+	if (record_counter_has_name(s->record))
 		add_packed(s, sizeof(uint64_t), TB_NAME_BYTES);
 	else
 		text_add(s->text, "nothing");
 }
 
-static void say_clock_change(const struct subject *s)
+static void say_clock_change(const struct description *s)
 {
 	if (TB_KIND_DETAIL(s->record->kind) == TB_CLOCK_RESTARTED) {
 		text_add(s->text, "it had stopped, and was started again");
 		return;
 	}
 
-	text_decimal(s->text, s->record->words[0]);
+	text_decimal(s->text, record_old_hz(s->record));
 	text_add(s->text, " Hz -> ");
-	text_decimal(s->text, s->record->words[1]);
+	text_decimal(s->text, record_new_hz(s->record));
 	text_add(s->text, " Hz");
 }
 
-static inline void add_thread(const struct subject *s, uint64_t id, const char *name)
+static inline void add_thread(const struct description *s, uint64_t id, const char *name)
 {
 	if (s->labels)
 		labels_add(s->labels, s->text, id, name);
@@ -146,169 +137,107 @@ static inline void add_thread(const struct subject *s, uint64_t id, const char *
 		describe_thread(s->text, id, name);
 }
 
-static void say_thread(const struct subject *s)
-{
-	add_thread(s, s->record->words[0], s->names->subject);
-}
-
-static void say_switch(const struct subject *s)
+static void say_switch(const struct description *s)
 {
 	bool known = !(s->record->flags & TB_RECORD_NO_CTX);
 
 	add_thread(s, known ? s->record->ctx : TB_UNKNOWN, s->names->context);
-	add_priority(s, " [", s->record->words[1]);
+	add_priority(s, " [", record_priority(s->record));
 	text_add(s->text, "] ");
-	add_state(s);
+	add_state(s, TB_KIND_DETAIL(s->record->kind));
 	text_add(s->text, " -> ");
-	say_thread(s);
-	add_priority(s, " [", s->record->words[1] >> 16);
+	add_thread(s, record_thread(s->record), s->names->subject);
+	add_priority(s, " [", record_next_priority(s->record));
 	text_char(s->text, ']');
 }
 
-static void say_thread_name(const struct subject *s)
+static void say_thread_name(const struct description *s)
 {
-	text_id(s->text, s->record->words[0]);
+	text_id(s->text, record_thread(s->record));
 	text_add(s->text, " is ");
 	add_packed(s, TB_FIRST_WORDS * sizeof(uint64_t), s->record->word_count * sizeof(uint64_t));
 }
 
-static void say_thread_create(const struct subject *s)
+static void say_thread_create(const struct description *s)
 {
 	say_thread_name(s);
-	if (s->record->words[1] != RECORD_NO_PRIORITY)
-		add_priority(s, ", priority ", s->record->words[1]);
+	if (record_has_priority(s->record))
+		add_priority(s, ", priority ", record_priority(s->record));
 }
 
-static void say_thread_priority(const struct subject *s)
+static void add_irq(const struct description *s, uint64_t irq)
 {
-	say_thread(s);
-	add_priority(s, " now has priority ", s->record->words[1]);
-}
-
-static void say_irq(const struct subject *s)
-{
-	const char *name = tb_trace_name(s->trace, TB_NAME_IRQ, s->record->words[0]);
+	const char *name = tb_trace_name(s->trace, TB_NAME_IRQ, irq);
 
 	if (name && *name) {
 		text_add(s->text, name);
 		text_char(s->text, ':');
 	}
-	text_id(s->text, s->record->words[0]);
+	text_id(s->text, irq);
 }
 
-static void say_object(const struct subject *s)
+static void add_string(const struct description *s, uint32_t id)
 {
-	add_id(s, TB_NAME_OBJECT);
-}
-
-static void say_block(const struct subject *s)
-{
-	say_object(s);
-	text_add(s->text, " (");
-	add_state(s);
-	text_char(s->text, ')');
-}
-
-static void say_message(const struct subject *s)
-{
-	say_object(s);
-	text_add(s->text, " message ");
-	text_id(s->text, s->record->words[1]);
-}
-
-static void say_string(const struct subject *s)
-{
-	const char *name = tb_trace_string(s->trace, (uint32_t)s->record->words[0]);
+	const char *name = tb_trace_string(s->trace, id);
 
 	if (name)
 		text_add(s->text, name);
 	else
-		text_printf(s->text, "(unknown name %u)", (uint32_t)s->record->words[0]);
+		text_printf(s->text, "(unknown name %u)", id);
 }
 
-/* With as many digits as it takes to read back as the same float or double. */
-static void add_float(struct text *text, double value, bool single)
-{
-	int digits = single ? FLT_DIG : DBL_DIG;
-	char buffer[32];
-
-	do
-		snprintf(buffer, sizeof(buffer), "%.*g", digits, value);
-	while ((single ? (double)strtof(buffer, NULL) : strtod(buffer, NULL)) != value &&
-	       ++digits <= DBL_DECIMAL_DIG);
-	text_add(text, buffer);
-}
-
-static void say_value(const struct subject *s)
-{
-	struct value_sample sample = record_value(s->record);
-
-	say_string(s);
-	text_char(s->text, '=');
-	if (sample.type == SAMPLE_SIGNED)
-		text_signed(s->text, sample.as_signed);
-	else if (sample.type == SAMPLE_UNSIGNED)
-		text_decimal(s->text, sample.as_unsigned);
-	else if (sample.type == SAMPLE_FLOAT)
-		add_float(s->text, sample.as_double,
-			  TB_KIND_DETAIL(s->record->kind) == TB_VALUE_FLOAT);
-	else
-		text_char(s->text, '?');
-}
-
-static void say_text(const struct subject *s)
+static void say_text(const struct description *s)
 {
 	size_t start = TB_FIRST_WORDS * sizeof(uint64_t);
-	uint16_t name_length = (uint16_t)s->record->words[0];
+	uint16_t name_length = record_name_length(s->record);
 
 	add_packed(s, start, name_length);
-	if (name_length && s->record->words[1])
+	if (name_length && record_text_length(s->record))
 		text_add(s->text, ": ");
-	add_packed(s, start + name_length, s->record->words[1]);
+	add_packed(s, start + name_length, record_text_length(s->record));
 }
 
-static void say_function(const struct subject *s)
+static void add_function(const struct description *s, uint64_t function)
 {
-	uint64_t function = s->record->words[0];
 	const struct symbol *symbol =
 		is_from_xray(s->record) ? NULL : symbol_of_function(trace_meta(s->trace), function);
 
 	if (symbol && symbol->image)
 		text_symbol(s->text, symbol);
 	else
-		add_id(s, TB_NAME_FUNCTION);
+		describe_id(s->text, s->trace, TB_NAME_FUNCTION, function);
 }
 
-static void say_function_arguments(const struct subject *s)
+static void say_function_arguments(const struct description *s)
 {
 	struct function_event event = function_event(s->record);
 
-	say_function(s);
+	add_function(s, event.function);
 	text_char(s->text, '(');
 	for (uint32_t i = 0; i < event.arg_count; i++) {
 		text_add(s->text, i ? ", " : "");
-		text_id(s->text, s->record->words[event.first_arg + i]);
+		text_id(s->text, record_word(s->record, event.first_arg + i));
 	}
 	text_char(s->text, ')');
 }
 
-static void say_xray_data(const struct subject *s)
+static void say_xray_data(const struct description *s)
 {
 	struct function_event event = function_event(s->record);
 
 	add_packed(s, event.data_offset, event.data_bytes);
 }
 
-static void add_address(const struct subject *s, const char *before, uint64_t address)
+static void add_address(const struct description *s, const char *before, uint64_t address)
 {
 	text_add(s->text, before);
 	text_symbol(s->text, symbol_at(trace_meta(s->trace), address));
 }
 
-static void say_branches(const struct subject *s)
+static void say_branches(const struct description *s)
 {
-	if (s->record->words[0]) {
-		add_address(s, "at ", s->record->words[0]);
+	if (record_sampled_ip(s->record)) {
+		add_address(s, "at ", record_sampled_ip(s->record));
 		text_add(s->text, ": ");
 	}
 	for (uint32_t i = 0; i < record_branch_count(s->record); i++) {
@@ -323,18 +252,18 @@ static void say_branches(const struct subject *s)
 	}
 }
 
-static void say_raw(const struct subject *s)
+static void say_raw(const struct description *s)
 {
 	text_printf(s->text, "type %u detail %u:", record_type(s->record),
 		    TB_KIND_DETAIL(s->record->kind));
-	add_words(s, 0);
+	add_words(s);
 }
 
 /* `field` is "name:type", or NULL. */
-static void add_field(struct text *text, const char *field, uint64_t word)
+static void add_argument(struct text *text, const char *field, uint64_t word)
 {
 	size_t length = field ? strlen(field) : 0;
-	double real;
+	double value;
 
 	text_char(text, ' ');
 	if (length < strlen("n:u")) {
@@ -352,15 +281,15 @@ static void add_field(struct text *text, const char *field, uint64_t word)
 		text_signed(text, (int64_t)word);
 		break;
 	case 'f':
-		memcpy(&real, &word, sizeof(real));
-		text_printf(text, "%.15g", real);
+		memcpy(&value, &word, sizeof(value));
+		text_printf(text, "%.15g", value);
 		break;
 	default:
 		text_hex(text, word);
 	}
 }
 
-static void say_user_event(const struct subject *s)
+static void say_user_event(const struct description *s)
 {
 	uint32_t event = record_type(s->record) & TB_MAX_EVENT_ID;
 	uint32_t count = TB_KIND_DETAIL(s->record->kind);
@@ -372,21 +301,21 @@ static void say_user_event(const struct subject *s)
 		text_add(s->text, count ? ":" : "");
 	}
 	for (uint32_t i = 0; i < count && i < s->record->word_count; i++)
-		add_field(s->text, tb_trace_name(s->trace, TB_NAME_FIELD, TB_FIELD_ID(event, i)),
-			  s->record->words[i]);
+		add_argument(s->text, tb_trace_name(s->trace, TB_NAME_FIELD, TB_FIELD_ID(event, i)),
+			     record_word(s->record, i));
 }
 
-static void say_user_event_with_no_id(const struct subject *s)
+static void say_user_event_with_no_id(const struct description *s)
 {
 	uint32_t count = TB_KIND_DETAIL(s->record->kind);
 
 	text_add(s->text,
 		 count ? "event with an id out of range:" : "event with an id out of range");
 	for (uint32_t i = 0; i < count && i < s->record->word_count; i++)
-		add_field(s->text, NULL, s->record->words[i]);
+		add_argument(s->text, NULL, record_word(s->record, i));
 }
 
-static void say_log(const struct subject *s)
+static void say_log(const struct description *s)
 {
 	struct meta *meta = trace_meta(s->trace);
 	uint32_t id = TB_LOG_ID(s->record->kind);
@@ -398,63 +327,85 @@ static void say_log(const struct subject *s)
 		return;
 	}
 	text_printf(s->text, "(unknown format %u)", id);
-	add_words(s, 0);
+	add_words(s);
 }
 
-static const struct entry_type {
-	const char *name;
-	void (*say)(const struct subject *subject);
-} types[] = {
-	[TB_EV_RESUME] = { "resume", say_resume },
-	[TB_EV_FREEZE] = { "freeze", say_freeze },
-	[TB_EV_COUNTER] = { "counter", say_counter },
-	[TB_EV_CLOCK_CHANGE] = { "clock_change", say_clock_change },
-	[TB_EV_SWITCH] = { "switch", say_switch },
-	[TB_EV_READY] = { "ready", say_thread },
-	[TB_EV_THREAD_CREATE] = { "thread_create", say_thread_create },
-	[TB_EV_THREAD_EXIT] = { "thread_exit", say_thread },
-	[TB_EV_THREAD_NAME] = { "thread_name", say_thread_name },
-	[TB_EV_THREAD_PRIORITY] = { "thread_priority", say_thread_priority },
-	[TB_EV_THREAD_SUSPEND] = { "thread_suspend", say_thread },
-	[TB_EV_IRQ_ENTER] = { "irq_enter", say_irq },
-	[TB_EV_IRQ_EXIT] = { "irq_exit", say_irq },
-	[TB_EV_BLOCK] = { "block", say_block },
-	[TB_EV_LOCK_ACQUIRE] = { "lock_acquire", say_object },
-	[TB_EV_LOCK_RELEASE] = { "lock_release", say_object },
-	[TB_EV_IPC_SEND] = { "ipc_send", say_message },
-	[TB_EV_IPC_RECEIVE] = { "ipc_receive", say_message },
-	[TB_EV_SPAN_BEGIN] = { "span_begin", say_string },
-	[TB_EV_SPAN_END] = { "span_end", say_string },
-	[TB_EV_VALUE] = { "value", say_value },
-	[TB_EV_TEXT] = { "text", say_text },
-	[TB_EV_USER_NO_ID] = { "event", say_user_event_with_no_id },
-	[TB_EV_FUNCTION_ENTER] = { "function_enter", say_function },
-	[TB_EV_FUNCTION_EXIT] = { "function_exit", say_function },
-	[TB_EV_FUNCTION_TAIL_EXIT] = { "function_tail_exit", say_function },
-	[TB_EV_FUNCTION_ENTER_ARGS] = { "function_enter", say_function_arguments },
-	[TB_EV_FRAME_BEGIN] = { "frame_begin", say_string },
-	[TB_EV_FRAME_END] = { "frame_end", say_string },
-	[TB_EV_XRAY_CUSTOM] = { "xray_custom", say_xray_data },
-	[TB_EV_XRAY_TYPED] = { "xray_typed", say_xray_data },
-	[TB_EV_BRANCHES] = { "branches", say_branches },
+static void add_number(const struct description *s, const struct event_field *field)
+{
+	struct field_value value = field_number(field, s->record);
+
+	text_field_value(s->text, &value);
+}
+
+static ALWAYS_INLINE void add_value(const struct description *s, const struct event_field *field)
+{
+	uint64_t bits = field_bits(field, s->record);
+
+	switch (field->type) {
+	case FIELD_THREAD:
+		if (bits == record_subject(s->record))
+			add_thread(s, bits, s->names->subject);
+		else
+			describe_id(s->text, s->trace, TB_NAME_THREAD, bits);
+		break;
+	case FIELD_IRQ:
+		add_irq(s, bits);
+		break;
+	case FIELD_OBJECT:
+		describe_id(s->text, s->trace, TB_NAME_OBJECT, bits);
+		break;
+	case FIELD_FUNCTION:
+		add_function(s, bits);
+		break;
+	case FIELD_STATE:
+		add_state(s, (uint32_t)bits);
+		break;
+	case FIELD_FREEZE_REASON:
+		text_add(s->text, freeze_reason_name((uint32_t)bits));
+		break;
+	case FIELD_STRING_ID:
+		add_string(s, (uint32_t)bits);
+		break;
+	case FIELD_TEXT:
+		add_packed(s, field->word * sizeof(uint64_t),
+			   s->record->word_count * sizeof(uint64_t));
+		break;
+	default:
+		add_number(s, field);
+	}
+}
+
+static void say_fields(const struct description *s)
+{
+	for (const struct event_field *field = s->fields; field->name; field++) {
+		if (!field->before)
+			text_printf(s->text, field == s->fields ? "%s=" : " %s=", field->name);
+		else if (*field->before)
+			text_add(s->text, field->before);
+		add_value(s, field);
+		if (field->after)
+			text_add(s->text, field->after);
+	}
+}
+
+static void (*const wordings[WORDINGS])(const struct description *description) = {
+	[WORDING_FIELDS] = say_fields,
+	[WORDING_RESUME] = say_resume,
+	[WORDING_FREEZE] = say_freeze,
+	[WORDING_COUNTER] = say_counter,
+	[WORDING_CLOCK_CHANGE] = say_clock_change,
+	[WORDING_SWITCH] = say_switch,
+	[WORDING_THREAD_CREATE] = say_thread_create,
+	[WORDING_THREAD_NAME] = say_thread_name,
+	[WORDING_TEXT] = say_text,
+	[WORDING_CALL_ARGUMENTS] = say_function_arguments,
+	[WORDING_XRAY_DATA] = say_xray_data,
+	[WORDING_BRANCHES] = say_branches,
+	[WORDING_USER] = say_user_event,
+	[WORDING_USER_NO_ID] = say_user_event_with_no_id,
+	[WORDING_LOG] = say_log,
+	[WORDING_RAW] = say_raw,
 };
-
-static const struct entry_type *find_type(uint32_t kind)
-{
-	static const struct entry_type log = { "log", say_log };
-	static const struct entry_type user = { "event", say_user_event };
-	static const struct entry_type unknown = { "unknown", say_raw };
-	uint32_t type = TB_KIND_TYPE(kind);
-
-	if (type < COUNT_OF(types) && types[type].name)
-		return &types[type];
-	return type >= TB_EV_LOG ? &log : type >= TB_EV_USER ? &user : &unknown;
-}
-
-const char *entry_type_name(uint32_t kind)
-{
-	return find_type(kind)->name;
-}
 
 static const char *name_of(struct tb_trace *trace, uint32_t cpu, uint64_t id)
 {
@@ -468,13 +419,16 @@ struct entry_names entry_names(struct tb_trace *trace, const struct tb_record *r
 	uint64_t ctx = record->flags & TB_RECORD_NO_CTX ? TB_UNKNOWN : record->ctx;
 
 	return (struct entry_names){ name_of(trace, record->cpu, ctx),
-				     name_of(trace, record->cpu, entry_subject(record)) };
+				     name_of(trace, record->cpu, record_subject(record)) };
 }
 
 void describe_entry_with(struct text *text, struct tb_trace *trace, const struct tb_record *record,
 			 const struct entry_names *names, struct labels *labels)
 {
-	find_type(record->kind)->say(&(struct subject){ text, trace, record, names, labels });
+	const struct event_type *type = event_type(record->kind);
+
+	wordings[type->wording](
+		&(struct description){ text, trace, record, names, labels, type->fields });
 }
 
 void describe_entry(struct text *text, struct tb_trace *trace, const struct tb_record *record)

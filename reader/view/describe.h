@@ -3,15 +3,11 @@
 #define READER_VIEW_DESCRIBE_H
 
 #include "reader/event/names.h"
-#include "reader/event/record.h"
+#include "reader/event/types.h"
 #include "reader/view/labels.h"
 
 /* Room for any entry's text. */
 #define ENTRY_TEXT_BYTES 8448
-
-/* "switch", "log" and so on; "event" for a user's, and "unknown". A new type is a line in a table.
- */
-const char *entry_type_name(uint32_t kind);
 
 /* What the entry says, with the names that hold as of the entry being delivered. */
 void describe_entry(struct text *text, struct tb_trace *trace, const struct tb_record *record);
@@ -35,14 +31,5 @@ void describe_thread(struct text *text, uint64_t id, const char *name);
 
 /* The name of a thread, an interrupt or an object, or else its id. `kind` is a tb_name_kind. */
 void describe_id(struct text *text, struct tb_trace *trace, uint32_t kind, uint64_t id);
-
-/* The thread that an entry is about apart from its context, such as the one made ready; or unknown.
- */
-static inline uint64_t entry_subject(const struct tb_record *record)
-{
-	uint32_t type = record_type(record);
-
-	return type >= TB_EV_SWITCH && type <= TB_EV_THREAD_SUSPEND ? record->words[0] : TB_UNKNOWN;
-}
 
 #endif

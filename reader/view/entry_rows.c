@@ -90,7 +90,7 @@ static void fill_basics(struct entry_rows *rows, const struct tb_record *record)
 	row[ENTRY_NUMBER].number = record->number;
 	row[ENTRY_CTX].number = record->ctx;
 	row[ENTRY_DURATION].number = rows->context.paired ? paired_ns(rows, record) : TB_UNKNOWN;
-	row[ENTRY_TYPE].text = entry_type_name(record->kind);
+	row[ENTRY_TYPE].text = event_type(record->kind)->name;
 }
 
 static void fill_details(struct entry_rows *rows, const struct tb_record *record)
@@ -109,7 +109,7 @@ static void fill_details(struct entry_rows *rows, const struct tb_record *record
 	row[ENTRY_PARTNER_CPU].number = context->paired ? context->partner.cpu : TB_UNKNOWN;
 	row[ENTRY_PARTNER].number = context->paired ? context->partner.number : TB_UNKNOWN;
 	row[ENTRY_NAME].text = context->names.context;
-	row[ENTRY_SUBJECT].number = entry_subject(record);
+	row[ENTRY_SUBJECT].number = record_subject(record);
 	row[ENTRY_SUBJECT_NAME].text = context->names.subject;
 }
 

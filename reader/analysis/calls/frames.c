@@ -1,5 +1,6 @@
 /* Pairs the beginnings of frames with their ends, and numbers them. */
 #include "reader/analysis/calls/frames.h"
+#include "reader/event/payload.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static void close_frame(struct frames *frames, uint32_t at)
 
 struct frame *frames_begin(struct frames *frames, const struct tb_record *record, bool in_gap)
 {
-	uint32_t name_id = (uint32_t)record->words[0];
+	uint32_t name_id = (uint32_t)record_name_id(record);
 	const struct meta_string *name = meta_string(frames->meta, name_id);
 	uint64_t *count = map_obtain(&frames->counts, name_id, sizeof(*count));
 	struct frame *frame = calloc(1, sizeof(*frame));
@@ -57,7 +58,7 @@ void frames_end(struct frames *frames, const struct tb_record *record)
 
 	for (uint32_t at = 0; at < frames->open_count; at++) {
 		frame = frames->open[at];
-		if (frame->name_id == record->words[0] &&
+		if (frame->name_id == record_name_id(record) &&
 		    (found == frames->open_count || frame->ctx == record->ctx))
 			found = at;
 	}

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "reader/event/record.h"
+#include "reader/event/payload.h"
 
 static uint64_t ip_of(const struct tb_record *record)
 {
@@ -162,7 +162,7 @@ static void on_switch(struct history *history, const struct tb_record *record)
 static void on_ready(struct history *history, const struct tb_record *record)
 {
 	const struct tb_thread *thread =
-		tb_trace_thread(history->trace, record->cpu, record->words[0]);
+		tb_trace_thread(history->trace, record->cpu, record_thread(record));
 	const struct tb_ready_data *wake = thread ? trace_wake(history->trace, thread) : NULL;
 	const struct cpu_past *cpu = &history->cpus.items[record->cpu];
 	struct thread_past *past = wake ? past_of(history, thread) : NULL;
@@ -197,7 +197,7 @@ static void on_create(struct history *history, const struct tb_record *record)
 static void on_priority(struct history *history, const struct tb_record *record)
 {
 	const struct tb_thread *thread =
-		tb_trace_thread(history->trace, record->cpu, record->words[0]);
+		tb_trace_thread(history->trace, record->cpu, record_thread(record));
 	uint32_t cpu = thread ? trace_thread_state(history->trace, thread).cpu : TB_ALL_CPUS;
 
 	if (cpu < history->cpus.count && history->cpus.items[cpu].latest.thread == thread)

@@ -151,7 +151,7 @@ static void report_kept(struct tb_trace *trace, struct facts *facts, const struc
 	const union cell row[] = {
 		{ kept->is_gap ? kept->gap.time_ns : record->time_ns },
 		{ cpu == TB_ALL_CPUS ? TB_UNKNOWN : cpu },
-		{ .text = kept->is_gap ? "lost" : entry_type_name(record->kind) },
+		{ .text = kept->is_gap ? "lost" : event_type(record->kind)->name },
 		{ has_ip ? record->ip : TB_UNKNOWN },
 		{ .text = room },
 		{ .text = symbol ? symbol->function : NULL },

@@ -7,7 +7,7 @@
 #ifndef READER_SOURCE_RECORDING_BLOCK_H
 #define READER_SOURCE_RECORDING_BLOCK_H
 
-#include "reader/event/record.h"
+#include "reader/event/types.h"
 
 #define WORD_BYTES sizeof(uint64_t)
 #define WORDS_FOR(bytes) (((bytes) + WORD_BYTES - 1) / WORD_BYTES)
@@ -176,8 +176,7 @@ enum note_kind {
 /* Whether a record is one that a NOTE_THREAD repeats. */
 static inline bool changes_thread(const struct tb_record *record)
 {
-	return record_type(record) >= TB_EV_THREAD_CREATE &&
-	       record_type(record) <= TB_EV_THREAD_NAME;
+	return type_changes_thread(record_type(record));
 }
 
 #define TALLY_FIRST_CPU 2u

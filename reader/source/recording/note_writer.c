@@ -1,5 +1,6 @@
 /* Turning a trace's meta and its threads' names into notes. */
 #include "reader/source/recording/note_writer.h"
+#include "reader/event/payload.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -183,7 +184,7 @@ static void keep_name(struct note_writer *writer, const struct tb_record *record
 		thread->kind = TB_KIND(TB_EV_THREAD_NAME, detail);
 		memcpy(thread->words, record->words, bytes);
 	}
-	if (!thread || !map_put(&writer->threads, record->words[0], thread)) {
+	if (!thread || !map_put(&writer->threads, record_thread(record), thread)) {
 		writer->meta->out_of_memory = true;
 		free(thread);
 	}
@@ -195,11 +196,11 @@ void note_writer_thread(struct note_writer *writer, const struct tb_record *reco
 	bool fallback = record_type(record) == TB_EV_THREAD_NAME &&
 			TB_KIND_DETAIL(record->kind) == RECORD_FALLBACK_NAME;
 
-	if (fallback && map_get(&writer->threads, record->words[0]))
+	if (fallback && map_get(&writer->threads, record_thread(record)))
 		return;
 
 	add_life(writer, sequence, record->kind, record->words, record->word_count);
-	free(map_remove(&writer->threads, record->words[0]));
+	free(map_remove(&writer->threads, record_thread(record)));
 	if (record_type(record) != TB_EV_THREAD_EXIT)
 		keep_name(writer, record, sequence);
 }

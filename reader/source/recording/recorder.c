@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/event/payload.h"
 #include "reader/source/recording/note_writer.h"
 #include "reader/source/recording/pack.h"
 
@@ -231,8 +232,8 @@ static inline void fill_row(uint64_t *row, const struct tb_record *record, uint3
 	row[ROW_KIND] = row_kind_word(record->kind, record->cpu, flags);
 	row[ROW_IP] = record->ip;
 	row[ROW_CTX] = record->ctx;
-	row[ROW_PAYLOAD] = record->words[0];
-	row[ROW_PAYLOAD + 1] = record->words[1];
+	for (size_t i = 0; i < TB_FIRST_WORDS; i++)
+		row[ROW_PAYLOAD + i] = record->words[i];
 }
 
 static inline bool is_wide(const struct recorder *recorder, const struct tb_record *record)

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "reader/base/number.h"
+#include "reader/event/types.h"
 
 static const struct {
 	const char *name;
@@ -62,7 +63,7 @@ static bool read_id(const char *text, uint64_t *value)
 
 static bool read_kind(const char *text, uint64_t *value)
 {
-	for (uint32_t type = TB_EV_FUNCTION_ENTER; type <= TB_EV_XRAY_TYPED; type++) {
+	for (uint32_t type = TB_EV_FUNCTION_ENTER; type < EVENT_TYPE_ROWS; type++) {
 		const char *name = xray_kind_name(type);
 
 		*value = type;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "reader/base/integer.h"
+#include "reader/event/payload.h"
 #include "reader/source/import/xray/parser.h"
 #include "reader/source/source.h"
 
@@ -135,9 +136,10 @@ static void take_record(struct xray_source *xray, struct feed *feed)
 		meta_warn(xray->meta,
 			  "%s: line %" PRIu64 ": arguments and data are cut at %u bytes",
 			  xray->meta->path, xray->place.line, XRAY_ROOM_WORDS * 8);
-	if (name && record_type(&record) < TB_EV_XRAY_CUSTOM &&
-	    meta_name(xray->meta, TB_NAME_FUNCTION, record.words[0]) != name->text)
-		meta_set_name(xray->meta, TB_NAME_FUNCTION, record.words[0], name->text, SIZE_MAX);
+	if (name && is_function_event(&record) &&
+	    meta_name(xray->meta, TB_NAME_FUNCTION, record_function(&record)) != name->text)
+		meta_set_name(xray->meta, TB_NAME_FUNCTION, record_function(&record), name->text,
+			      SIZE_MAX);
 	record.time_ns = xray_time_ns(record.tsc, hz);
 	xray->last_ns = record.time_ns;
 	xray->records++;

@@ -1,0 +1,139 @@
+/*
+ * The payload words of the built-in events, by name. These serve code that already knows an entry's
+ * type, and cost one load. Code that handles any type reads the fields of its row: fields.h.
+ */
+#ifndef READER_EVENT_PAYLOAD_H
+#define READER_EVENT_PAYLOAD_H
+
+#include "reader/event/record.h"
+
+/* The thread that a scheduler event is about. For a switch it is the incoming one. */
+static inline uint64_t record_thread(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+/* Of a thread's creation or change of priority. For a switch it is the outgoing thread's. */
+static inline int32_t record_priority(const struct tb_record *record)
+{
+	return decode_priority(record->words[1]);
+}
+
+/* Whether a TB_EV_THREAD_CREATE comes from a source that gives priorities. */
+static inline bool record_has_priority(const struct tb_record *record)
+{
+	return record->words[1] != RECORD_NO_PRIORITY;
+}
+
+static inline int32_t record_next_priority(const struct tb_record *record)
+{
+	return decode_priority(record->words[1] >> 16);
+}
+
+static inline uint64_t record_irq(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+/* The lock, the endpoint, or whatever else a thread blocks on. */
+static inline uint64_t record_object(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+static inline uint64_t record_message(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+/* The string id of a span's, a frame's or a value's name. It is 0 if the string table was full. */
+static inline uint64_t record_name_id(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+/* An address or an id. */
+static inline uint64_t record_function(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+/* The TB_CALL_MARK() of a function event with no detail. function_mark() takes any. */
+static inline uint64_t record_call_mark(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+/* The address at which a branch stack was sampled, or 0. */
+static inline uint64_t record_sampled_ip(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+/* TB_EV_RESUME */
+
+static inline uint32_t record_dropped(const struct tb_record *record)
+{
+	return (uint32_t)record->words[0];
+}
+
+static inline uint32_t record_control(const struct tb_record *record)
+{
+	return (uint32_t)record->words[1];
+}
+
+static inline uint32_t record_old_control(const struct tb_record *record)
+{
+	return (uint32_t)(record->words[1] >> 32);
+}
+
+/* TB_EV_FREEZE */
+
+static inline uint64_t record_freeze_code(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+/* How many more entries were to be recorded before the buffer froze. */
+static inline uint64_t record_freeze_delay(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+/* TB_EV_COUNTER */
+
+static inline uint32_t record_counter_index(const struct tb_record *record)
+{
+	return (uint32_t)record->words[0];
+}
+
+static inline bool record_counter_has_name(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+/* TB_EV_CLOCK_CHANGE */
+
+static inline uint64_t record_old_hz(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+static inline uint64_t record_new_hz(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+/* TB_EV_TEXT. The name and then the text follow the first TB_FIRST_WORDS words. */
+
+static inline uint16_t record_name_length(const struct tb_record *record)
+{
+	return (uint16_t)record->words[0];
+}
+
+static inline uint64_t record_text_length(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+#endif
