@@ -30,8 +30,8 @@ test_100000_threads_on_256_cpus_have_the_writers_own_figures() {
 	crowd trace 60000 100000 256 sched
 	sort -n trace.account >expected
 	[ "$(wc -l <expected)" -gt 40000 ] || fail "too few threads ran"
-	threads_of trace | cmp - expected
-	threads_by_switches trace | cmp - expected
+	threads_of trace | cmp - <(cut -d, -f1-4,6 expected)
+	threads_by_switches trace | cmp - <(cut -d, -f1-5 expected)
 
 	# Every wake-up is there, in time order, though most end after very many later ones.
 	tbuf ready trace --format csv --columns time,latency | tail -n +2 >wakeups
@@ -44,8 +44,8 @@ test_each_of_many_short_lives_has_its_own_name_and_figures() {
 	crowd trace 5000 64 4 churn
 	sort -n trace.account >expected
 	equal 5000 "$(wc -l <expected)"
-	threads_of trace | cmp - expected
-	threads_by_switches trace | cmp - expected
+	threads_of trace | cmp - <(cut -d, -f1-4,6 expected)
+	threads_by_switches trace | cmp - <(cut -d, -f1-5 expected)
 }
 
 # A delay of 100 ms is a starvation, and here thousands of threads have one.

@@ -40,6 +40,8 @@ struct books {
 	bool discards;
 	struct {
 		uint64_t next_number;
+		uint64_t time_ns; /* a late entry may precede those of other rings, but not its own
+				   */
 		uint64_t next_serial[2 * THREADS];
 	} * rings;
 };
@@ -118,9 +120,13 @@ static enum tb_next on_entry(void *user, const void *event)
 	}
 
 	books->disordered += serial < books->rings[record->cpu].next_serial[writer] ||
-			     record->time_ns < books->time_ns;
+			     record->time_ns < (record->flags & TB_RECORD_LATE
+							? books->rings[record->cpu].time_ns
+							: books->time_ns);
 	books->rings[record->cpu].next_serial[writer] = serial + 1;
-	books->time_ns = record->time_ns;
+	books->rings[record->cpu].time_ns = record->time_ns;
+	if (record->time_ns > books->time_ns)
+		books->time_ns = record->time_ns;
 	books->from_handlers += writer >= THREADS;
 	return TB_CONTINUE;
 }

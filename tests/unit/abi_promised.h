@@ -72,7 +72,7 @@
 	M(uint64_t, self_ns, 1) M(uint64_t, total_ticks, 1) M(uint64_t, self_ticks, 1) \
 	M(uint64_t, cpu_ns, 1) M(uint64_t, self_cpu_ns, 1) M(uint64_t, pmc, 2) \
 	M(uint64_t, min_ns, 1) M(uint64_t, median_ns, 1) M(uint64_t, p99_ns, 1) \
-	M(uint64_t, max_ns, 1)
+	M(uint64_t, max_ns, 1) M(bool, max_unfinished, 1)
 #define MEMBERS_tb_profile_caller(M) \
 	M(uint32_t, id, 1) M(uint64_t, calls, 1) M(uint64_t, total_ns, 1) \
 	M(uint64_t, self_ns, 1)

@@ -2,7 +2,9 @@
  * crowd FILE ROUNDS THREADS CPUS [sched|churn]: writes a seeded trace of any size, through the real
  * runtime under the tests' port, and prints its own account of each thread that ran:
  *
- *	thread,name,switches,run_ns,ready_max_ns
+ *	thread,name,switches,run_ns,whole_ready_max_ns,ready_max_ns
+ *
+ * The last also counts a ready time that the trace ends in.
  *
  * A round is on a CPU chosen at random. An interrupt in a function wakes a thread, the function
  * logs and returns, and the CPU switches to a ready thread. Both threads are chosen at random, and
@@ -37,6 +39,7 @@ struct member {
 	uint64_t switches;
 	uint64_t run_ns;
 	uint64_t ready_max_ns;
+	uint64_t unfinished_ns;
 };
 
 struct group {
@@ -91,8 +94,11 @@ static void create(struct member *member)
 static void report(const struct member *member)
 {
 	if (member->switches)
-		printf("%" PRIuPTR ",%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n", member->id,
-		       name_of(member), member->switches, member->run_ns, member->ready_max_ns);
+		printf("%" PRIuPTR ",%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n",
+		       member->id, name_of(member), member->switches, member->run_ns,
+		       member->ready_max_ns,
+		       member->unfinished_ns > member->ready_max_ns ? member->unfinished_ns
+								    : member->ready_max_ns);
 }
 
 static void wake_one(void)
@@ -207,6 +213,8 @@ static void play(unsigned long rounds, struct member *members, size_t threads, u
 	for (fake.cpu = 0; fake.cpu < cpus; fake.cpu++)
 		if (running[fake.cpu])
 			switch_to(NULL, false);
+	for (size_t i = 0; i < ready.count; i++)
+		ready.members[i]->unfinished_ns = fake.tsc - ready.members[i]->since_ns;
 	for (size_t i = 0; i < threads; i++)
 		report(&members[i]);
 }
