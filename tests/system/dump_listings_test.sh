@@ -48,6 +48,8 @@ test_arrays_and_string_literals() {
 	lists_alike text
 	od -An -v -tx4 buffer | xargs | sed -E 's/\b0*([0-9a-f]+)/0x\1/g' >text
 	lists_alike text
+	od -An -v -tx1 buffer | sed -E 's/ (..)/\1;/g' >text
+	lists_alike text
 	xxd -p -c 15 buffer | sed 's/../&:/g' >text
 	lists_alike text
 	xxd -p buffer | sed 's/../\\x&/g; s/\\x54/T/g; s/\\x0a/\\n/g; s/\\x5c/\\\\/g'"; s/.*/b'&'/" >text
@@ -60,6 +62,15 @@ test_addresses_that_are_hashed_or_count_words_are_ignored() {
 	lists_alike text
 	od -An -v -tx2 buffer | awk '{ printf "0x%06x:%s\n", NR * 8, $0 }' >text
 	lists_alike text
+}
+
+test_offsets_with_no_padding_and_no_mark() {
+	story
+	local format
+	for format in %x %d; do
+		od -An -v -tx1 buffer | awk -v format=$format '{ printf format "%s\n", NR * 16 - 16, $0 }' >text
+		lists_alike text
+	done
 }
 
 test_a_line_of_any_length() {
@@ -112,7 +123,7 @@ test_crash_dumps_from_consoles() {
 	} >text
 	lists_alike text
 	taken_for "base64 dump" text
-	sed 's/^/[12:00:01.500] /' text >stamped
+	sed 's/.*/[12:00:01.500] & OK/' text >stamped
 	lists_alike stamped
 }
 
@@ -173,7 +184,7 @@ test_a_listing_that_is_partly_understood_gives_no_rows() {
 	refuses "rows are missing or damaged" text
 	xxd -g1 buffer | sed '20~2s/ [0-9a-f][0-9a-f] / ?? /' >text
 	refuses "most of its entries fail their seals" text
-	od -An -v -tx1 buffer | sed 's/ /;/g' >text
+	od -An -v -tx1 buffer | sed 's, ,/,g' >text
 	refuses "line 1 has a buffer's magic number" text
 }
 

@@ -42,7 +42,8 @@ static bool is_blank(char c)
 /* Bytes above ASCII are the lines of a box that is drawn around the values. */
 static bool is_separator(char c)
 {
-	return is_blank(c) || c == ',' || c == '-' || c == '\'' || c == '"' || (c & 0x80);
+	return is_blank(c) || c == ',' || c == ';' || c == '-' || c == '\'' || c == '"' ||
+	       c == '$' || (c & 0x80);
 }
 
 static const char *skip_separators(const char *at, const struct notation *notation)
@@ -178,7 +179,7 @@ static const char *take_values(const char *at, const struct notation *notation,
 		const char *end = take_value(next, notation, row);
 
 		if (!end) {
-			row->broken = !row->size || (gap < 2 && !strchr("|])};", *next));
+			row->broken = !row->size || (gap < 2 && !strchr("|])}", *next));
 			break;
 		}
 		at = end;
@@ -222,19 +223,25 @@ static const char *after_mark(const char *at)
 	return (*at == ':' || *at == '=') && (!at[1] || is_blank(at[1])) ? at + 1 : NULL;
 }
 
-/* Steps to the next number that has a mark, another number or nothing after it. */
+/*
+ * Steps to the next number that has a mark, another number or nothing after it. A short number
+ * counts only at the start of the line, and never as marked.
+ */
 static bool next_field(const char *text, const char **cursor, const struct notation *notation,
 		       struct address_field *field)
 {
 	for (const char *at = *cursor; *at && at - text < (ptrdiff_t)MAX_PREFIX;) {
 		const char *start = at, *next;
 		size_t prefix = hex_prefix(at);
+		bool is_long;
 
 		field->digits = at + prefix;
 		field->count = hex_span(field->digits);
 		at = field->digits + field->count;
 		at += *at == 'h';
-		if (is_alphanumeric(*at) || field->count < (prefix ? 1 : LEAST_ADDRESS_DIGITS)) {
+		is_long = field->count >= (prefix ? 1 : LEAST_ADDRESS_DIGITS);
+		if (is_alphanumeric(*at) ||
+		    (!is_long && (!field->count || start != skip_blanks(text)))) {
 			while (is_alphanumeric(*at))
 				at++;
 			at += *at != 0;
@@ -244,7 +251,8 @@ static bool next_field(const char *text, const char **cursor, const struct notat
 		/* After a point or a colon, it may be the fraction of a timestamp. */
 		*cursor = at;
 		field->values = after_mark(at);
-		field->marked = field->values && (start == text || !strchr(".:,-/+", start[-1]));
+		field->marked =
+			field->values && is_long && (start == text || !strchr(".:,-/+", start[-1]));
 		if (field->marked)
 			return true;
 
@@ -381,16 +389,25 @@ static const char *take_quoted(const char *at, struct listing_row *row)
 	return at + (*at != 0);
 }
 
+static const char *longest_word(const char *text)
+{
+	const char *longest = text;
+
+	for (size_t length, most = 0; *(text = skip_blanks(text)); text += length) {
+		length = strcspn(text, " \t");
+		longest = length > most ? text : longest;
+		most = length > most ? length : most;
+	}
+	return longest;
+}
+
 /* The first place from `at` on where a run may begin, or the end of the text. */
 static const char *find_run(const char *text, const char *at, enum text_encoding encoding)
 {
 	if (encoding == ENCODING_QUOTED)
 		return at + strcspn(at, "'\"");
-	if (encoding == ENCODING_BASE64) {
-		const char *blank = at == text ? strrchr(text, ' ') : NULL;
-
-		return blank && blank[1] ? blank + 1 : at;
-	}
+	if (encoding == ENCODING_BASE64)
+		return at == text ? longest_word(text) : is_blank(*at) ? strchr(at, 0) : at;
 
 	for (;; at++) {
 		at += strcspn(at, "0123456789abcdefABCDEF-");

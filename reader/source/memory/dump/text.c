@@ -25,16 +25,6 @@ struct form_state {
 	uint64_t lines;
 };
 
-void text_damage(struct text_load *load, uint64_t line, const char *what)
-{
-	struct damaged_lines *damage = &load->damage;
-
-	if (damage->count < MAX_DAMAGED_LINES) {
-		damage->lines[damage->count].number = line;
-		damage->lines[damage->count++].what = what;
-	}
-}
-
 /* Drops the NULs that telnet sends, and the tick in fffff800`20000000 or 0x2000'0000. */
 static void clean(struct line *line)
 {

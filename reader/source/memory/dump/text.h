@@ -101,7 +101,15 @@ typedef int line_visitor(struct text_load *load, void *user, const struct line *
 int text_walk(struct text_load *load, line_visitor *visit, void *user, struct tb_error *error);
 
 /* Notes what is wrong with a line. `what` is a constant that completes "line N ...". */
-void text_damage(struct text_load *load, uint64_t line, const char *what);
+static inline void text_damage(struct text_load *load, uint64_t line, const char *what)
+{
+	struct damaged_lines *damage = &load->damage;
+
+	if (damage->count < MAX_DAMAGED_LINES) {
+		damage->lines[damage->count].number = line;
+		damage->lines[damage->count++].what = what;
+	}
+}
 
 /* listing.c: whether a line is a "*" after any prefix, which stands for repeats of the last row. */
 bool is_repeat_mark(const struct line *line);

@@ -13,7 +13,8 @@
 #define SEALED_PER_BROKEN 8u	/* with so many, the broken slots are damage and not misreading */
 #define MAX_CHANCE_HOLES 2u	/* more holes may be rows that were not understood */
 #define LEAST_LISTED_BYTES 128u /* fewer are a few registers or a hash, and no dump */
-#define MOST_CHARACTERS_A_BYTE 16u
+#define LISTING_CHARACTERS_A_BYTE 16u
+#define PLAIN_CHARACTERS_A_BYTE 5u
 #define LONG_RANGE_BYTES 2048u
 
 #define TEXT_ADVICE                                                                                \
@@ -169,9 +170,11 @@ static bool has_long_ranges(const struct text_load *load)
 static bool names_text(const struct text_load *load)
 {
 	uint64_t bytes = load->ranges->stored;
+	uint64_t characters = load->layout.placement == PLACE_BY_ADDRESS ? LISTING_CHARACTERS_A_BYTE
+									 : PLAIN_CHARACTERS_A_BYTE;
 
 	return bytes >= LEAST_LISTED_BYTES && load->layout.notation.encoding == ENCODING_GROUPS &&
-	       (bytes * MOST_CHARACTERS_A_BYTE > load->dump->size || has_long_ranges(load));
+	       (bytes * characters > load->dump->size || has_long_ranges(load));
 }
 
 /* Reads the text in load->layout, and keeps the reading if it is the best so far. */
