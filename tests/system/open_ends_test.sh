@@ -57,6 +57,15 @@ test_an_empty_round_or_a_flush_proves_the_whole_stream() {
 	done
 }
 
+test_a_missing_frame_may_have_held_any_cpus_last_entries() {
+	local last
+	for last in poll flush; do
+		play_stream 2 "0 0 preempt 1" "0 1 preempt 2" "1000 0 mark" "50000 1 poll" "60000 0 sleep 0" \
+			"100000 1 mute" "300000 1 mark" "350000 1 poll" "400000 1 $last"
+		equal "1000000" "$(shown run threads --thread 1)"
+	done
+}
+
 test_a_stream_of_one_cpu_is_whole_up_to_its_last_entry() {
 	play_stream 1 "0 0 preempt 1" "50000 0 poll" "100000 0 mark" "150000 0 poll"
 	equal "100000000,0" "$(shown busy,unknown threads --by cpu)"

@@ -33,9 +33,26 @@ struct stream {
 	bool ended;	  /* the carrier has */
 	uint64_t missing; /* frames of that boot */
 
+	/* A round that sends the tables also tells how far each ring has come, and so what was
+	 * lost. */
+	uint64_t missing_at_tables;
+	uint64_t missing_located; /* that count, once the round has ended */
+
 	ARRAY(struct frame) held;
 	size_t replayed; /* counts through them twice: the tables, then the rest */
 };
+
+static void locate_missing(struct stream *stream, struct frame frame)
+{
+	struct tb_header header;
+	uint32_t flags;
+
+	if (frame.flags & TB_WIRE_ROUND)
+		stream->missing_located = stream->missing_at_tables;
+	if (frame.type == TB_WIRE_HEADER && decode_header(&frame, &header, &flags) &&
+	    (flags & TB_WIRE_TABLES_FOLLOW))
+		stream->missing_at_tables = stream->missing;
+}
 
 /* As receive(), but frames of other boots count as mere bytes. */
 static int next_frame(struct stream *stream, struct frame *frame, int wait_ms,
@@ -59,6 +76,8 @@ static int next_frame(struct stream *stream, struct frame *frame, int wait_ms,
 	if (stream->boots.count != stream->boot)
 		return RECEIVED_BYTES;
 	stream->missing = stream->boots.missing;
+	if (frame->type == TB_WIRE_HEADER || (frame->flags & TB_WIRE_ROUND))
+		locate_missing(stream, *frame);
 	return RECEIVED_FRAME;
 }
 
@@ -208,14 +227,21 @@ static void report(struct stream *stream)
 			  receiver->bytes, receiver->frames, damaged);
 }
 
-/* A file still has the later boots. From any other carrier they are gone. */
-static void end_at_reset(struct stream *stream, struct feed *feed)
+static void end_stream(struct stream *stream, struct feed *feed)
 {
-	if (stream->boots.count <= stream->boot ||
-	    (stream->receiver.carrier == CARRIER_FILE && stream->ended))
-		return;
-	meta_add_property(stream->meta, "ended=the target has reset");
-	feed_cut_off(feed);
+	/* A file still has the later boots. From any other carrier they are gone. */
+	bool reset = stream->boots.count > stream->boot &&
+		     !(stream->receiver.carrier == CARRIER_FILE && stream->ended);
+	/* A missing frame may have held any CPU's last entries. */
+	bool unlocated =
+		stream->missing != stream->missing_located && stream->meta->header.cpus > 1;
+
+	if (reset)
+		meta_add_property(stream->meta, "ended=the target has reset");
+	if (reset || unlocated)
+		feed_cut_off(feed);
+	else
+		deliver_end(&stream->delivery, feed);
 }
 
 /* A pull ends with a round, since the merge takes all that a pull fed to lie before that end. */
@@ -235,8 +261,7 @@ static int stream_pull(struct source *source, struct feed *feed, uint32_t queue,
 		}
 		if (is_over(stream)) {
 			report(stream);
-			deliver_end(&stream->delivery, feed);
-			end_at_reset(stream, feed);
+			end_stream(stream, feed);
 			return PULL_END;
 		}
 

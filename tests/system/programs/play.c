@@ -11,7 +11,7 @@
  *
  * play CPUS stream: writes a stream in place of the buffer, as these events send it:
  *
- *   poll   (a round, if one is due)   flush
+ *   poll   (a round, if one is due)   flush   mute   (a round that the line loses)
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,11 +28,12 @@
 static uintptr_t running[CPUS];
 static struct tb_streamer streamer;
 static struct tb_stream_cursor cursors[CPUS];
+static bool muted;
 
 static size_t to_output(void *user, const uint8_t *bytes, size_t size)
 {
 	(void)user;
-	return fwrite(bytes, 1, size, stdout);
+	return muted ? size : fwrite(bytes, 1, size, stdout);
 }
 
 static bool play_switch(const char *verb, unsigned int cpu, uintptr_t next)
@@ -103,9 +104,11 @@ static void play(const char *verb, unsigned int cpu, uintptr_t id)
 	} else if (!strcmp(verb, "lost")) {
 		tb_value("mark", 0);
 		fake_slot(cpu, fake_ring(cpu)->head.narrow[0] - 1)->payload[1] ^= 0x100;
-	} else if (!strcmp(verb, "poll")) {
+	} else if (!strcmp(verb, "poll") || !strcmp(verb, "mute")) {
+		muted = *verb == 'm';
 		while (tb_stream_poll(&streamer) > 0)
 			continue;
+		muted = false;
 	} else if (!strcmp(verb, "flush")) {
 		tb_stream_flush(&streamer);
 	} else if (!play_switch(verb, cpu, id)) {
