@@ -120,6 +120,14 @@ const char *argument_name(uint32_t index)
 	return names[index];
 }
 
+const char *field_export_name(const struct field_value *value)
+{
+	bool is_taken = value->type != VALUE_LABEL &&
+			(!strcmp(value->name, "text") || !strcmp(value->name, FIELD_LABEL));
+
+	return is_taken ? argument_name(value->argument) : value->name;
+}
+
 static bool is_argument_name(const char *name)
 {
 	for (uint32_t i = 0; *name == 'a' && i < TB_MAX_ARGS; i++)

@@ -44,6 +44,9 @@ struct field_values {
 void record_fields(const struct meta *meta, const struct tb_record *record,
 		   struct field_values *values);
 
+/* Its name in an export, where a user's field named "text" or "label" goes by argument_name(). */
+const char *field_export_name(const struct field_value *value);
+
 /* The number in a field of a numeric type. */
 struct field_value field_number(const struct event_field *field, const struct tb_record *record);
 

@@ -10,11 +10,17 @@
 
 /* Fields that several rows begin with. */
 #define SUBJECT { "subject", FIELD_THREAD, .word = 0, .before = "" }
-#define IRQ { "irq", FIELD_IRQ, .word = 0, .before = "" }
 #define OBJECT { "object", FIELD_OBJECT, .word = 0, .before = "" }
 #define FUNCTION { "addr", FIELD_FUNCTION, .word = 0, .before = "" }
 #define LABEL { FIELD_LABEL, FIELD_STRING_ID, .word = 0, .before = "" }
 #define MESSAGE { "message", FIELD_ID, .word = 1, .before = " message " }
+
+/* Rows with one field. */
+#define ONLY_SUBJECT .wording = WORDING_THREAD, FIELDS(SUBJECT)
+#define ONLY_IRQ .wording = WORDING_IRQ, FIELDS({ "irq", FIELD_IRQ, .word = 0 })
+#define ONLY_OBJECT .wording = WORDING_OBJECT, FIELDS(OBJECT)
+#define ONLY_FUNCTION .wording = WORDING_FUNCTION, FIELDS(FUNCTION)
+#define ONLY_LABEL .wording = WORDING_STRING_ID, FIELDS(LABEL)
 
 const struct event_type event_types[EVENT_TYPE_ROWS] = {
 	[TB_EV_RESUME] = { "resume", .wording = WORDING_RESUME,
@@ -37,40 +43,40 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 		       { "state", FIELD_STATE, .word = IN_DETAIL },
 		       { "prev_priority", FIELD_PRIORITY, .word = 1, .bits = 16 },
 		       { "next_priority", FIELD_PRIORITY, .word = 1, .shift = 16, .bits = 16 }) },
-	[TB_EV_READY] = { "ready", TB_CLASS_SCHED, .role = EXPORT_SCHEDULE, FIELDS(SUBJECT) },
+	[TB_EV_READY] = { "ready", TB_CLASS_SCHED, .role = EXPORT_SCHEDULE, ONLY_SUBJECT },
 	[TB_EV_THREAD_CREATE] = { "thread_create", TB_CLASS_SCHED, .wording = WORDING_THREAD_CREATE,
 		FIELDS(SUBJECT,
 		       { "priority", FIELD_PRIORITY, .word = 1 },
 		       { FIELD_LABEL, FIELD_TEXT, .word = 2 }) },
 	[TB_EV_THREAD_EXIT] = { "thread_exit", TB_CLASS_SCHED, .edge = EDGE_ENDS_OTHERS,
-		FIELDS(SUBJECT) },
+		ONLY_SUBJECT },
 	[TB_EV_THREAD_NAME] = { "thread_name", TB_CLASS_SCHED, .wording = WORDING_THREAD_NAME,
 		FIELDS(SUBJECT, { FIELD_LABEL, FIELD_TEXT, .word = 2 }) },
 	[TB_EV_THREAD_PRIORITY] = { "thread_priority", TB_CLASS_SCHED,
 		FIELDS(SUBJECT,
 		       { "priority", FIELD_PRIORITY, .word = 1, .bits = 16,
 			 .before = " now has priority " }) },
-	[TB_EV_THREAD_SUSPEND] = { "thread_suspend", TB_CLASS_SCHED, FIELDS(SUBJECT) },
+	[TB_EV_THREAD_SUSPEND] = { "thread_suspend", TB_CLASS_SCHED, ONLY_SUBJECT },
 
-	[TB_EV_IRQ_ENTER] = { "irq_enter", TB_CLASS_IRQ, .role = EXPORT_SCHEDULE, FIELDS(IRQ) },
-	[TB_EV_IRQ_EXIT] = { "irq_exit", TB_CLASS_IRQ, .role = EXPORT_SCHEDULE, FIELDS(IRQ) },
+	[TB_EV_IRQ_ENTER] = { "irq_enter", TB_CLASS_IRQ, .role = EXPORT_SCHEDULE, ONLY_IRQ },
+	[TB_EV_IRQ_EXIT] = { "irq_exit", TB_CLASS_IRQ, .role = EXPORT_SCHEDULE, ONLY_IRQ },
 
 	[TB_EV_BLOCK] = { "block", TB_CLASS_LOCK, .edge = EDGE_ENDS_OTHERS,
 		FIELDS(OBJECT,
 		       { "state", FIELD_STATE, .word = IN_DETAIL, .before = " (", .after = ")" }) },
 	[TB_EV_LOCK_ACQUIRE] = { "lock_acquire", TB_CLASS_LOCK,
-		OPENS(TB_EV_LOCK_RELEASE, PAIR_OWNED), FIELDS(OBJECT) },
+		OPENS(TB_EV_LOCK_RELEASE, PAIR_OWNED), ONLY_OBJECT },
 	[TB_EV_LOCK_RELEASE] = { "lock_release", TB_CLASS_LOCK,
-		CLOSES(TB_EV_LOCK_ACQUIRE, PAIR_OWNED), FIELDS(OBJECT) },
+		CLOSES(TB_EV_LOCK_ACQUIRE, PAIR_OWNED), ONLY_OBJECT },
 	[TB_EV_IPC_SEND] = { "ipc_send", TB_CLASS_IPC,
 		OPENS(TB_EV_IPC_RECEIVE, PAIR_QUEUED), FIELDS(OBJECT, MESSAGE) },
 	[TB_EV_IPC_RECEIVE] = { "ipc_receive", TB_CLASS_IPC,
 		CLOSES(TB_EV_IPC_SEND, PAIR_QUEUED), FIELDS(OBJECT, MESSAGE) },
 
 	[TB_EV_SPAN_BEGIN] = { "span_begin", TB_CLASS_SPAN, .role = EXPORT_SPAN,
-		OPENS(TB_EV_SPAN_END, PAIR_NESTED), FIELDS(LABEL) },
+		OPENS(TB_EV_SPAN_END, PAIR_NESTED), ONLY_LABEL },
 	[TB_EV_SPAN_END] = { "span_end", TB_CLASS_SPAN, .role = EXPORT_SPAN,
-		CLOSES(TB_EV_SPAN_BEGIN, PAIR_NESTED), FIELDS(LABEL) },
+		CLOSES(TB_EV_SPAN_BEGIN, PAIR_NESTED), ONLY_LABEL },
 	[TB_EV_VALUE] = { "value", TB_CLASS_VALUE, .role = EXPORT_COUNTER,
 		FIELDS(LABEL, { "value", FIELD_VALUE, .word = 1, .before = "=" }) },
 	[TB_EV_TEXT] = { "text", TB_CLASS_USER, .role = EXPORT_MESSAGE, .wording = WORDING_TEXT,
@@ -79,15 +85,15 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 		NO_FIELDS, .has_arguments = true },
 
 	[TB_EV_FUNCTION_ENTER] = { "function_enter", TB_CLASS_FUNCTION, .role = EXPORT_CALL,
-		FIELDS(FUNCTION) },
+		ONLY_FUNCTION },
 	[TB_EV_FUNCTION_EXIT] = { "function_exit", TB_CLASS_FUNCTION, .role = EXPORT_CALL,
-		FIELDS(FUNCTION) },
+		ONLY_FUNCTION },
 	[TB_EV_FUNCTION_TAIL_EXIT] = { "function_tail_exit", TB_CLASS_FUNCTION, .role = EXPORT_CALL,
-		FIELDS(FUNCTION) },
+		ONLY_FUNCTION },
 	[TB_EV_FUNCTION_ENTER_ARGS] = { "function_enter", TB_CLASS_FUNCTION, .role = EXPORT_CALL,
 		.wording = WORDING_CALL_ARGUMENTS, FIELDS(FUNCTION), .has_arguments = true },
-	[TB_EV_FRAME_BEGIN] = { "frame_begin", TB_CLASS_FUNCTION, FIELDS(LABEL) },
-	[TB_EV_FRAME_END] = { "frame_end", TB_CLASS_FUNCTION, FIELDS(LABEL) },
+	[TB_EV_FRAME_BEGIN] = { "frame_begin", TB_CLASS_FUNCTION, ONLY_LABEL },
+	[TB_EV_FRAME_END] = { "frame_end", TB_CLASS_FUNCTION, ONLY_LABEL },
 	[TB_EV_XRAY_CUSTOM] = { "xray_custom", TB_CLASS_FUNCTION, .wording = WORDING_XRAY_DATA,
 		NO_FIELDS },
 	[TB_EV_XRAY_TYPED] = { "xray_typed", TB_CLASS_FUNCTION, .wording = WORDING_XRAY_DATA,

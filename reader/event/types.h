@@ -47,9 +47,18 @@ struct event_field {
 	const char *after;
 };
 
-/* How the text of an entry is made. All but the first are for irregular layouts: describe.c. */
+/* How the text of an entry is made, in reader/view/describe.c. A new row needs only the first. */
 enum event_wording {
 	WORDING_FIELDS, /* each field in turn */
+
+	/* The same text in fewer instructions, for frequent types whose one field is word 0. */
+	WORDING_THREAD,
+	WORDING_IRQ,
+	WORDING_OBJECT,
+	WORDING_FUNCTION,
+	WORDING_STRING_ID,
+
+	/* Irregular layouts. */
 	WORDING_RESUME,
 	WORDING_FREEZE,
 	WORDING_COUNTER,

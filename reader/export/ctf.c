@@ -1,7 +1,8 @@
-/* CTF: the schedule under the names and fields of LTTng's kernel tracer, and all else as tbuf_TYPE.
+/* CTF: the schedule with the names and fields of LTTng's kernel tracer, and the rest as tbuf_TYPE.
  */
-#include "reader/event/record.h"
-#include "reader/event/value.h"
+#include <stdlib.h>
+
+#include "reader/event/fields.h"
 #include "reader/export/ctf_streams.h"
 #include "reader/export/exporter.h"
 #include "reader/export/linux_view.h"
@@ -28,12 +29,21 @@ static const struct ctf_class linux_classes[LINUX_EVENT_TYPES] = {
 
 static const struct ctf_class lost_class = { OWN_PREFIX, "lost", "string _text;" };
 
-/* An entry that is no value has the fields of a value with no number. */
-static const char *const own_fields[] = {
-	[SAMPLE_UNKNOWN] = "string _text;",
-	[SAMPLE_SIGNED] = "string _text; int64_t _value;",
-	[SAMPLE_UNSIGNED] = "string _text; uint64_t _value;",
-	[SAMPLE_FLOAT] = "string _text; double _value;",
+static const char *const tsdl_types[] = {
+	[VALUE_UNSIGNED] = "uint64_t", [VALUE_SIGNED] = "int64_t", [VALUE_HEX] = "hex64_t",
+	[VALUE_ID] = "uint64_t",       [VALUE_FLOAT] = "double",   [VALUE_DOUBLE] = "double",
+	[VALUE_WORD] = "string",       [VALUE_LABEL] = "string",
+};
+
+/* The declaration of the fields that the last entry of one type had. */
+struct cached_layout {
+	uint64_t revision; /* of the trace's names */
+	size_t count;
+	struct {
+		const char *name;
+		enum value_type type;
+	} fields[EVENT_MAX_FIELDS + TB_MAX_ARGS];
+	const char *tsdl;
 };
 
 struct ctf_export {
@@ -41,6 +51,8 @@ struct ctf_export {
 	struct tb_trace *trace;
 	struct linux_view view;
 	struct ctf_streams streams;
+	struct map layouts; /* an entry's type -> struct cached_layout */
+	struct field_values fields;
 	char text[ENTRY_TEXT_BYTES];
 };
 
@@ -102,29 +114,84 @@ static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_sta
 	ctf_amend(&export->streams, cpu, place, (char)state);
 }
 
+static bool layout_fits(const struct cached_layout *layout, const struct field_values *values)
+{
+	for (size_t i = 0; i < values->count; i++)
+		if (layout->fields[i].name != values->items[i].name ||
+		    layout->fields[i].type != values->items[i].type)
+			return false;
+	return layout->tsdl && layout->count == values->count;
+}
+
+/* The TSDL for export->fields. It lasts as long as the trace. */
+static const char *declare_fields(struct ctf_export *export, const struct tb_record *record)
+{
+	const struct field_values *values = &export->fields;
+	struct meta *meta = trace_meta(export->trace);
+	/* Every log line has the same fields, whatever its format. */
+	uint32_t key = values->count ? record_type(record) : 0;
+	struct cached_layout *layout = map_obtain(&export->layouts, key, sizeof(*layout));
+	char buffer[CTF_FIELDS_BYTES];
+	struct text tsdl = text_in(buffer, sizeof(buffer));
+
+	if (!layout) {
+		meta->out_of_memory = true;
+		return "";
+	}
+	if (layout->revision == meta->revision && layout_fits(layout, values))
+		return layout->tsdl;
+
+	text_add(&tsdl, "string _text;");
+	for (size_t i = 0; i < values->count; i++) {
+		const struct field_value *value = &values->items[i];
+
+		text_printf(&tsdl, " %s _%s;", tsdl_types[value->type], field_export_name(value));
+		layout->fields[i].name = value->name;
+		layout->fields[i].type = value->type;
+	}
+	layout->count = values->count;
+	layout->revision = meta->revision;
+	layout->tsdl = meta_text(meta, text_string(&tsdl), SIZE_MAX);
+	return layout->tsdl;
+}
+
+static bool is_text(const struct field_value *value)
+{
+	return value->type == VALUE_WORD || value->type == VALUE_LABEL;
+}
+
 static void put_own_event(struct ctf_export *export, const struct tb_record *record)
 {
 	const struct tb_thread *context = linux_view_context(&export->view, record);
 	struct text text = text_in(export->text, sizeof(export->text));
-	struct value_sample value = record_type(record) == TB_EV_VALUE
-					    ? record_value(record)
-					    : (struct value_sample){ .type = SAMPLE_UNKNOWN };
+	struct field_values *values = &export->fields;
 	struct ctf_header header = {
-		.class = { OWN_PREFIX, event_type(record->kind)->name, own_fields[value.type] },
+		.class = { OWN_PREFIX, event_type(record->kind)->name },
 		.time_ns = record->time_ns,
 		.cpu = record->cpu,
 		.tid = context ? linux_view_task(&export->view, context, record->cpu).tid : NO_TID,
 	};
 	struct ctf_stream *stream;
+	size_t bytes;
 
 	describe_entry(&text, export->trace, record);
-	stream = ctf_event(&export->streams, &header, strlen(text_string(&text)));
-	if (stream)
-		ctf_text(stream, export->text);
-	if (value.type == SAMPLE_FLOAT)
-		memcpy(&value.as_unsigned, &value.as_double, sizeof(value.as_unsigned));
-	if (stream && value.type != SAMPLE_UNKNOWN)
-		ctf_number(stream, value.as_unsigned, sizeof(value.as_unsigned));
+	record_fields(trace_meta(export->trace), record, values);
+	header.class.fields = declare_fields(export, record);
+	bytes = strlen(text_string(&text));
+	for (size_t i = 0; i < values->count; i++)
+		bytes += is_text(&values->items[i])
+				 ? strnlen(values->items[i].text, ENTRY_TEXT_BYTES) + 1
+				 : sizeof(uint64_t);
+
+	stream = ctf_event(&export->streams, &header, bytes);
+	if (!stream)
+		return;
+	ctf_text(stream, export->text);
+	for (size_t i = 0; i < values->count; i++)
+		if (is_text(&values->items[i]))
+			ctf_text(stream, values->items[i].text);
+		else
+			ctf_number(stream, values->items[i].number, sizeof(uint64_t));
 }
 
 static enum tb_next on_entry(void *user, const void *event)
@@ -178,6 +245,7 @@ static int run(const struct export_request *request, struct tb_error *error)
 
 	linux_view_free(&export.view);
 	ctf_free(&export.streams);
+	map_free(&export.layouts, free);
 	return status;
 }
 

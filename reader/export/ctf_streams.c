@@ -12,7 +12,7 @@
 #define PACKET_BYTES (1u << 17)
 #define PACKET_HEAD_BYTES (3 * sizeof(uint32_t) + 5 * sizeof(uint64_t))
 #define EVENT_FIXED_BYTES 64u /* a header, numbers and terminators */
-#define CLASS_TEXT_BYTES 512
+#define CLASS_TEXT_BYTES (CTF_FIELDS_BYTES + 256)
 
 #define METADATA_FILE "metadata"
 #define CPU_FILE_PREFIX "tbuf_cpu"
@@ -34,6 +34,7 @@ static const char metadata_head[] =
 	"typealias integer { size = 64; align = 8; signed = false; } := uint64_t;\n"
 	"typealias integer { size = 32; align = 8; signed = true; } := int32_t;\n"
 	"typealias integer { size = 64; align = 8; signed = true; } := int64_t;\n"
+	"typealias integer { size = 64; align = 8; signed = false; base = 16; } := hex64_t;\n"
 	"typealias floating_point { exp_dig = 11; mant_dig = 53; align = 8; } := double;\n\n"
 	"trace {\n"
 	"\tmajor = 1;\n"
@@ -205,6 +206,11 @@ static size_t class_id(struct ctf_streams *streams, const struct ctf_class *clas
 		    !strcmp(streams->classes.items[id].fields, class->fields))
 			return id;
 
+	/* An event's header has 16 bits for its class. */
+	if (streams->classes.count > UINT16_MAX) {
+		streams->folder->failure = EOVERFLOW;
+		return 0;
+	}
 	added = array_push(&streams->classes);
 	if (added)
 		*added = *class;

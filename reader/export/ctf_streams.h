@@ -1,10 +1,11 @@
-/* The files of a CTF 1.8 trace: a stream of packets for each CPU, and the metadata that tells their
- * layout. */
+/* The files of a CTF 1.8 trace: a stream of packets for each CPU, and their metadata. */
 #ifndef READER_EXPORT_CTF_STREAMS_H
 #define READER_EXPORT_CTF_STREAMS_H
 
 #include "reader/base/array.h"
 #include "reader/os/folder.h"
+
+#define CTF_FIELDS_BYTES 1024 /* the most that a class's `fields` may have */
 
 /* Events of one name and layout. */
 struct ctf_class {
@@ -33,14 +34,16 @@ struct ctf_streams {
 extern const struct folder_kind ctf_folder;
 
 /*
- * Begins an event, whose fields are then added in order: up to two texts, which have `text_bytes`
- * between them, and a few numbers. NULL if memory ran out.
+ * Begins an event, whose fields are then added in order. `text_bytes` counts its texts, of which
+ * two may be long, and any numbers beyond the first few. NULL if memory ran out.
  */
 struct ctf_stream *ctf_event(struct ctf_streams *streams, const struct ctf_header *header,
 			     size_t text_bytes);
 
-/* Likewise, for the event that marks a gap. `count`, if known, is reported as discarded from then
- * until the stream's next event. */
+/*
+ * Likewise, for the event that marks a gap. `count`, if known, is reported as discarded from then
+ * until the stream's next event.
+ */
 struct ctf_stream *ctf_loss(struct ctf_streams *streams, const struct ctf_header *header,
 			    size_t text_bytes, uint64_t count);
 

@@ -248,14 +248,16 @@ static void put_instant(struct perfetto *export, const struct tb_record *record)
 {
 	struct text text = text_in(export->text, sizeof(export->text));
 	const struct event_type *type = event_type(record->kind);
+	struct field_values fields;
 
+	record_fields(export->meta, record, &fields);
 	if (type->role != EXPORT_MESSAGE) {
 		text_add(&text, type->name);
 		text_char(&text, ' ');
 	}
 	describe_entry(&text, export->trace, record);
 	put(export, (struct mark){ MARK_INSTANT, record->time_ns, context_of(export, record)->uuid,
-				   type->name, .name = text_string(&text) });
+				   type->name, .name = text_string(&text), .fields = &fields });
 }
 
 /* A counter needs a name of its own, and a number that can be drawn. */

@@ -1,7 +1,7 @@
 /* Perfetto's field numbers, each named for its message and field, and the packets made of them. */
 #include "reader/export/perfetto_packets.h"
 
-enum field {
+enum perfetto_field {
 	TRACE_PACKET = 1,
 
 	PACKET_FTRACE_EVENTS = 1,
@@ -66,7 +66,11 @@ enum field {
 	EVENT_COUNTER_VALUE = 30,
 	EVENT_DOUBLE_COUNTER_VALUE = 44,
 
+	ANNOTATION_UINT_VALUE = 3,
+	ANNOTATION_INT_VALUE = 4,
+	ANNOTATION_DOUBLE_VALUE = 5,
 	ANNOTATION_STRING_VALUE = 6,
+	ANNOTATION_POINTER_VALUE = 7,
 	ANNOTATION_NAME = 10,
 
 	INTERNED_EVENT_NAMES = 2,
@@ -248,6 +252,23 @@ void packet_name(struct packets *packets, uint64_t name_id, const char *name)
 	proto_write(proto, packets->out);
 }
 
+static void add_annotation(struct proto *proto, const struct field_value *value)
+{
+	proto_open(proto, EVENT_DEBUG_ANNOTATIONS);
+	proto_text(proto, ANNOTATION_NAME, field_export_name(value));
+	if (value->type == VALUE_WORD || value->type == VALUE_LABEL)
+		proto_text(proto, ANNOTATION_STRING_VALUE, value->text);
+	else if (value->type == VALUE_FLOAT || value->type == VALUE_DOUBLE)
+		proto_double(proto, ANNOTATION_DOUBLE_VALUE, value->as_double);
+	else if (value->type == VALUE_SIGNED)
+		proto_number(proto, ANNOTATION_INT_VALUE, value->number);
+	else if (value->type == VALUE_HEX)
+		proto_number(proto, ANNOTATION_POINTER_VALUE, value->number);
+	else
+		proto_number(proto, ANNOTATION_UINT_VALUE, value->number);
+	proto_close(proto);
+}
+
 void packet_mark(struct packets *packets, const struct mark *mark)
 {
 	struct proto *proto = open_packet(packets);
@@ -269,6 +290,8 @@ void packet_mark(struct packets *packets, const struct mark *mark)
 		proto_number(proto, EVENT_COUNTER_VALUE, (uint64_t)mark->value->as_signed);
 	else if (mark->value)
 		proto_double(proto, EVENT_DOUBLE_COUNTER_VALUE, mark->value->as_double);
+	for (size_t i = 0; mark->fields && i < mark->fields->count; i++)
+		add_annotation(proto, &mark->fields->items[i]);
 	if (mark->note) {
 		proto_open(proto, EVENT_DEBUG_ANNOTATIONS);
 		proto_text(proto, ANNOTATION_NAME, "note");

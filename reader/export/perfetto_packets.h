@@ -2,6 +2,7 @@
 #ifndef READER_EXPORT_PERFETTO_PACKETS_H
 #define READER_EXPORT_PERFETTO_PACKETS_H
 
+#include "reader/event/fields.h"
 #include "reader/event/value.h"
 #include "reader/export/linux_view.h"
 #include "reader/export/protobuf.h"
@@ -31,6 +32,7 @@ struct mark {
 	uint64_t name_id; /* in place of the name, after packet_name() */
 	const char *note;
 	const struct value_sample *value; /* of a counter */
+	const struct field_values *fields;
 };
 
 /* The first of all. */

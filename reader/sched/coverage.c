@@ -8,7 +8,7 @@
  */
 #include "reader/sched/coverage.h"
 
-#include "reader/event/record.h"
+#include "reader/event/payload.h"
 #include "reader/sched/locks.h"
 #include "reader/sched/thread_table.h"
 
@@ -100,7 +100,7 @@ static bool shows_holder(const struct scheduler *scheduler, const struct cpu *cp
 
 	if (type == TB_EV_SWITCH)
 		return true;
-	if (type == TB_EV_RESUME ? !(record->words[1] & TB_CLASS_SCHED)
+	if (type == TB_EV_RESUME ? !(record_control(record) & TB_CLASS_SCHED)
 				 : !switches_are_traced(scheduler))
 		return false;
 

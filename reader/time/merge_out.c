@@ -1,5 +1,6 @@
 /* The merge's output: the earliest record each time, with gaps, pauses and names in their places.
  */
+#include "reader/event/types.h"
 #include "reader/time/merge_state.h"
 #include "reader/time/tie_order.h"
 
@@ -93,8 +94,8 @@ static void give_loss(struct merge *merge, uint32_t index, struct tb_gap *gap)
 /* Each ring notes a change of the control word. The first to do so marks the break for all. */
 static void give_pause(struct merge *merge, const struct tb_record *resume, uint64_t before_ns)
 {
-	uint32_t control = (uint32_t)resume->words[1];
-	uint32_t old = merge->knows_control ? merge->control : (uint32_t)(resume->words[1] >> 32);
+	uint32_t control = record_control(resume);
+	uint32_t old = merge->knows_control ? merge->control : record_old_control(resume);
 	bool one_step = !((tb_control_next(old, control, false) ^ control) & TB_CONTROL_MASKINGS);
 	struct tb_gap gap = { .time_ns = before_ns,
 			      .from_ns = before_ns,
@@ -244,7 +245,7 @@ static inline bool is_plain(const struct tb_record *record)
 {
 	_Static_assert(KIND_GAP == 0 && TB_EV_RESUME == 1, "one comparison rules both out");
 
-	return record_type(record) > TB_EV_RESUME && !(record->flags & TB_RECORD_IMPLIED);
+	return !type_may_mark_loss(record_type(record)) && !(record->flags & TB_RECORD_IMPLIED);
 }
 
 /*

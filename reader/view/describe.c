@@ -1,7 +1,6 @@
 /* The text of an entry: its fields in turn, or the wording that its row names. */
 #include "reader/view/describe.h"
 
-#include "reader/base/digits.h"
 #include "reader/event/branch.h"
 #include "reader/event/fields.h"
 #include "reader/event/function.h"
@@ -16,26 +15,7 @@ struct description {
 	const struct tb_record *record;
 	const struct entry_names *names;
 	struct labels *labels; /* or NULL */
-	const struct event_field *fields;
 };
-
-void describe_thread(struct text *text, uint64_t id, const char *name)
-{
-	if (!id) {
-		text_add(text, "idle");
-		return;
-	}
-	if (name && *name) {
-		text_add(text, name);
-		if (id >= LEAST_HEX_ID)
-			return;
-		text_char(text, ':');
-	}
-	if (id == TB_UNKNOWN)
-		text_char(text, '?');
-	else
-		text_id(text, id);
-}
 
 void describe_id(struct text *text, struct tb_trace *trace, uint32_t kind, uint64_t id)
 {
@@ -165,7 +145,7 @@ static void say_thread_create(const struct description *s)
 		add_priority(s, ", priority ", record_priority(s->record));
 }
 
-static void add_irq(const struct description *s, uint64_t irq)
+static inline void add_irq(const struct description *s, uint64_t irq)
 {
 	const char *name = tb_trace_name(s->trace, TB_NAME_IRQ, irq);
 
@@ -197,7 +177,7 @@ static void say_text(const struct description *s)
 	add_packed(s, start + name_length, record_text_length(s->record));
 }
 
-static void add_function(const struct description *s, uint64_t function)
+static inline void add_function(const struct description *s, uint64_t function)
 {
 	const struct symbol *symbol =
 		is_from_xray(s->record) ? NULL : symbol_of_function(trace_meta(s->trace), function);
@@ -377,9 +357,11 @@ static ALWAYS_INLINE void add_value(const struct description *s, const struct ev
 
 static void say_fields(const struct description *s)
 {
-	for (const struct event_field *field = s->fields; field->name; field++) {
+	const struct event_field *fields = event_type(s->record->kind)->fields;
+
+	for (const struct event_field *field = fields; field->name; field++) {
 		if (!field->before)
-			text_printf(s->text, field == s->fields ? "%s=" : " %s=", field->name);
+			text_printf(s->text, field == fields ? "%s=" : " %s=", field->name);
 		else if (*field->before)
 			text_add(s->text, field->before);
 		add_value(s, field);
@@ -388,8 +370,38 @@ static void say_fields(const struct description *s)
 	}
 }
 
+static void say_thread(const struct description *s)
+{
+	add_thread(s, record_thread(s->record), s->names->subject);
+}
+
+static void say_irq(const struct description *s)
+{
+	add_irq(s, record_irq(s->record));
+}
+
+static void say_object(const struct description *s)
+{
+	describe_id(s->text, s->trace, TB_NAME_OBJECT, record_object(s->record));
+}
+
+static void say_function(const struct description *s)
+{
+	add_function(s, record_function(s->record));
+}
+
+static void say_string(const struct description *s)
+{
+	add_string(s, (uint32_t)record_name_id(s->record));
+}
+
 static void (*const wordings[WORDINGS])(const struct description *description) = {
 	[WORDING_FIELDS] = say_fields,
+	[WORDING_THREAD] = say_thread,
+	[WORDING_IRQ] = say_irq,
+	[WORDING_OBJECT] = say_object,
+	[WORDING_FUNCTION] = say_function,
+	[WORDING_STRING_ID] = say_string,
 	[WORDING_RESUME] = say_resume,
 	[WORDING_FREEZE] = say_freeze,
 	[WORDING_COUNTER] = say_counter,
@@ -425,10 +437,8 @@ struct entry_names entry_names(struct tb_trace *trace, const struct tb_record *r
 void describe_entry_with(struct text *text, struct tb_trace *trace, const struct tb_record *record,
 			 const struct entry_names *names, struct labels *labels)
 {
-	const struct event_type *type = event_type(record->kind);
-
-	wordings[type->wording](
-		&(struct description){ text, trace, record, names, labels, type->fields });
+	wordings[event_type(record->kind)->wording](
+		&(struct description){ text, trace, record, names, labels });
 }
 
 void describe_entry(struct text *text, struct tb_trace *trace, const struct tb_record *record)

@@ -1,4 +1,4 @@
-/* Entries and threads in words. The text is raw: whoever shows it escapes it. */
+/* The text of an entry. It is raw, so the caller must escape it. */
 #ifndef READER_VIEW_DESCRIBE_H
 #define READER_VIEW_DESCRIBE_H
 
@@ -20,14 +20,9 @@ struct entry_names {
 
 struct entry_names entry_names(struct tb_trace *trace, const struct tb_record *record);
 
-/* For an entry that was kept, whose threads may since have been renamed or replaced. `labels` may
- * be NULL. */
+/* For a stored entry, whose threads may have been renamed since. `labels` may be NULL. */
 void describe_entry_with(struct text *text, struct tb_trace *trace, const struct tb_record *record,
 			 const struct entry_names *names, struct labels *labels);
-
-/* "name:7", or the name alone if the id is an address; the id if `name` is NULL. Either may be
- * unknown. */
-void describe_thread(struct text *text, uint64_t id, const char *name);
 
 /* The name of a thread, an interrupt or an object, or else its id. `kind` is a tb_name_kind. */
 void describe_id(struct text *text, struct tb_trace *trace, uint32_t kind, uint64_t id);

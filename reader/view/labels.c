@@ -1,7 +1,25 @@
-/* Remembering a thread's label, if it is short. */
+/* Formats a thread's label, and caches it if it is short. */
 #include "reader/view/labels.h"
 
-#include "reader/view/describe.h"
+#include "reader/base/digits.h"
+
+void describe_thread(struct text *text, uint64_t id, const char *name)
+{
+	if (!id) {
+		text_add(text, "idle");
+		return;
+	}
+	if (name && *name) {
+		text_add(text, name);
+		if (id >= LEAST_HEX_ID)
+			return;
+		text_char(text, ':');
+	}
+	if (id == TB_UNKNOWN)
+		text_char(text, '?');
+	else
+		text_id(text, id);
+}
 
 void label_learn(struct label *label, struct text *text, uint64_t id, const char *name)
 {

@@ -1,4 +1,4 @@
-/* Threads in words, remembered: a trace names the same few again and again. */
+/* The text that names a thread, and a cache of it, since a trace names the same few very often. */
 #ifndef READER_VIEW_LABELS_H
 #define READER_VIEW_LABELS_H
 
@@ -19,7 +19,13 @@ struct labels {
 	struct label recent[1u << LABELS_BITS];
 };
 
-/* For labels_add() alone. */
+/*
+ * Adds "name:7", or the name alone if the id is an address, or the id alone if `name` is NULL. The
+ * id may be unknown.
+ */
+void describe_thread(struct text *text, uint64_t id, const char *name);
+
+/* The slow path of labels_add(). */
 void label_learn(struct label *label, struct text *text, uint64_t id, const char *name);
 
 /* Adds what describe_thread() would. `name` must last as long as `labels`, and never change. */

@@ -55,7 +55,7 @@ test_events_have_the_names_and_fields_of_lttng() {
 	equal 'irq = 7, name = "uart"' "$(event 5000300000 irq_handler_entry)"
 	equal 'irq = 7, ret = 1' "$(event 5000315000 irq_handler_exit)"
 	equal 'text = "adc -12 on channel left"' "$(event 5000340000 tbuf_log)"
-	equal 'text = "depth=-3", value = -3' "$(event 5000360000 tbuf_value)"
+	equal 'text = "depth=-3", label = "depth", value = -3' "$(event 5000360000 tbuf_value)"
 
 	write_ftrace
 	read_back ftrace

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "reader/analysis/calls/stack.h"
+#include "reader/event/payload.h"
 #include "reader/event/xray.h"
 #include "reader/trace/trace.h"
 
@@ -206,7 +207,7 @@ static void close_levels(struct calls *calls, struct cpu *cpu, uint32_t depth,
 static void exit_irq(struct calls *calls, struct cpu *cpu, const struct tb_record *record)
 {
 	for (uint32_t depth = cpu->depth; depth--;) {
-		if (cpu->levels[depth].irq == record->words[0] ||
+		if (cpu->levels[depth].irq == record_irq(record) ||
 		    cpu->levels[depth].irq == TB_UNKNOWN) {
 			close_levels(calls, cpu, depth, record);
 			resume_interrupted(calls, cpu, record);
@@ -244,7 +245,7 @@ static void switch_threads(struct calls *calls, struct cpu *cpu, const struct tb
 	pause_stack(calls, cpu, prev, record);
 	if (prev && record->ctx && TB_KIND_DETAIL(record->kind) == TB_EXITED)
 		retire(calls, prev);
-	resume_stack(calls, cpu, known_stack(calls, cpu, record->words[0]), record);
+	resume_stack(calls, cpu, known_stack(calls, cpu, record_thread(record)), record);
 }
 
 /*
@@ -253,14 +254,14 @@ static void switch_threads(struct calls *calls, struct cpu *cpu, const struct tb
  */
 static void note_life(struct calls *calls, const struct tb_record *record)
 {
-	struct stack *stack = map_get(&calls->threads, record->words[0]);
+	struct stack *stack = map_get(&calls->threads, record_thread(record));
 
 	if (!stack)
 		return;
 	if (record_type(record) == TB_EV_THREAD_EXIT)
 		stack->exited = true;
-	else if (stack->exited ||
-		 stack->id.thread != tb_trace_thread(calls->trace, record->cpu, record->words[0]))
+	else if (stack->exited || stack->id.thread != tb_trace_thread(calls->trace, record->cpu,
+								      record_thread(record)))
 		retire(calls, stack);
 }
 
@@ -364,13 +365,13 @@ static void other_event(struct calls *calls, struct cpu *cpu, const struct tb_re
 		break;
 	case TB_EV_IRQ_ENTER:
 		calls->saw_irq = true;
-		open_level(calls, cpu, record, record->words[0]);
+		open_level(calls, cpu, record, record_irq(record));
 		break;
 	case TB_EV_IRQ_EXIT:
 		exit_irq(calls, cpu, record);
 		break;
 	case TB_EV_RESUME:
-		if (!(record->words[1] & TB_CLASS_SCHED))
+		if (!(record_control(record) & TB_CLASS_SCHED))
 			lose_cpu_time(calls);
 		break;
 	case TB_EV_THREAD_CREATE:

@@ -2,6 +2,7 @@
 #include "reader/analysis/calls/functions.h"
 
 #include "reader/event/function.h"
+#include "reader/event/payload.h"
 
 #define IMAGE_SHIFT 48
 #define LABEL_BYTES 512
@@ -9,7 +10,7 @@
 struct function *function_for(struct map *functions, struct meta *meta,
 			      const struct tb_record *record)
 {
-	uint64_t key = record->words[0];
+	uint64_t key = record_function(record);
 	struct function *function;
 
 	if (!is_from_xray(record)) {
@@ -26,7 +27,7 @@ struct function *function_for(struct map *functions, struct meta *meta,
 		return NULL;
 
 	function->index = (uint32_t)functions->count - 1;
-	function->traced = record->words[0];
+	function->traced = record_function(record);
 	function->from_xray = is_from_xray(record);
 	function->id =
 		function->from_xray ? (int32_t)function->traced : (int64_t)function->index + 1;

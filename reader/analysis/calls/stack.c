@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "reader/event/function.h"
+#include "reader/event/payload.h"
 
 /* Against a trace of entries alone. No real stack of a few megabytes gets this deep. */
 #define MAX_DEPTH (1u << 18)
@@ -220,7 +221,7 @@ static uint32_t find_open(const struct stack *stack, uint64_t function, uint64_t
 RARE void exit_any(struct stack_context *context, struct stack *stack,
 		   const struct tb_record *record)
 {
-	uint32_t depth = find_open(stack, record->words[0], function_mark(record));
+	uint32_t depth = find_open(stack, record_function(record), function_mark(record));
 
 	move_to(stack, record, true);
 	if (!depth) {
@@ -238,8 +239,9 @@ void stack_exit(struct stack_context *context, struct stack *stack, const struct
 	    stack->depth > stack->counts_known_from) {
 		const struct open_call *top = &stack->calls[stack->depth - 1];
 
-		if (top->use->traced == record->words[0] &&
-		    site_of(top->mark) == site_of(record->words[1]) && move_simply(stack, record)) {
+		if (top->use->traced == record_function(record) &&
+		    site_of(top->mark) == site_of(record_call_mark(record)) &&
+		    move_simply(stack, record)) {
 			pop(true, context, stack, record, CALL_RETURNED);
 			return;
 		}
@@ -263,7 +265,7 @@ static inline int32_t height_above(uint64_t mark, uint64_t other)
 static bool was_skipped(const struct stack *stack, uint32_t depth, const struct tb_record *record)
 {
 	const struct open_call *call = &stack->calls[depth];
-	uint64_t mark = record->words[1];
+	uint64_t mark = record_call_mark(record);
 
 	if (!call->mark || height_above(mark, call->mark) < 0)
 		return false;
@@ -302,12 +304,14 @@ static bool unwind(struct stack_context *context, struct stack *stack,
 	uint32_t base = find_base(stack);
 	uint32_t depth = stack->depth;
 
-	if (!stack->calls[base].mark || is_far_above(record->words[1], stack->calls[base].mark))
+	if (!stack->calls[base].mark ||
+	    is_far_above(record_call_mark(record), stack->calls[base].mark))
 		return false;
 
 	/* A call that holds skipped ones which were inlined into it is judged in its own turn. */
-	for (uint32_t at = depth; at > base && stack->calls[at - 1].mark &&
-				  height_above(record->words[1], stack->calls[at - 1].mark) >= 0;
+	for (uint32_t at = depth;
+	     at > base && stack->calls[at - 1].mark &&
+	     height_above(record_call_mark(record), stack->calls[at - 1].mark) >= 0;
 	     at--)
 		if (was_skipped(stack, at - 1, record))
 			depth = at - 1;
@@ -348,11 +352,11 @@ static struct use *prepare(struct stack_context *context, struct stack *stack,
 {
 	struct function *function = function_for(&context->functions, context->meta, record);
 	struct use *use =
-		function ? map_obtain(&stack->uses, record->words[0], sizeof(*use)) : NULL;
+		function ? map_obtain(&stack->uses, record_function(record), sizeof(*use)) : NULL;
 
 	/* At once, since the next call finds it even if this one fails. */
 	if (use && !use->function)
-		*use = (struct use){ .function = function, .traced = record->words[0] };
+		*use = (struct use){ .function = function, .traced = record_function(record) };
 	if (stack->depth == MAX_DEPTH) {
 		meta_warn(context->meta,
 			  "calls nest more than %u deep, and were cut there; are exits missing?",
@@ -451,12 +455,12 @@ RARE void enter_any(struct stack_context *context, struct stack *stack,
 
 void stack_enter(struct stack_context *context, struct stack *stack, const struct tb_record *record)
 {
-	struct use *use = map_get(&stack->uses, record->words[0]);
+	struct use *use = map_get(&stack->uses, record_function(record));
 
 	if (use && record->kind == TB_EV_FUNCTION_ENTER && has_room(stack) &&
-	    !may_follow_longjmp(stack, record->words[1]) && !may_follow_dead_end(stack) &&
+	    !may_follow_longjmp(stack, record_call_mark(record)) && !may_follow_dead_end(stack) &&
 	    move_simply(stack, record))
-		push(context, stack, record, use, record->words[1]);
+		push(context, stack, record, use, record_call_mark(record));
 	else
 		enter_any(context, stack, record, use);
 }

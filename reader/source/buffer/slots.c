@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/event/payload.h"
 #include "reader/source/queues.h"
 
 /* A TB_EV_RESUME may be this far behind the count of drops, if its writer was held up. */
@@ -130,7 +131,8 @@ static void finish(struct feed *feed, struct queue *queue, uint32_t cpu)
 	uint64_t *words;
 
 	if (type == TB_EV_RESUME)
-		note_drops(feed, queue, cpu, (uint32_t)whole->words[0]);
+		note_drops(feed, queue, cpu,
+			   record_dropped(&(struct tb_record){ .words = whole->words }));
 	if (type == TB_EV_THREAD_CREATE || type == TB_EV_THREAD_NAME)
 		free(map_remove(&queue->awaited, whole->first.number));
 
