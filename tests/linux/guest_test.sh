@@ -52,7 +52,7 @@ test_ctl_works_through_the_device() {
 test_the_device_guards_the_buffer() {
 	grep '^not ok' -A 3 "$OUT/device.out" >&2 || true
 	succeeded device
-	equal 8 "$(grep -c '^ok ' "$OUT/device.out")"
+	equal 9 "$(grep -c '^ok ' "$OUT/device.out")"
 }
 
 test_an_ordinary_user_can_open_neither() {

@@ -146,6 +146,25 @@ static int zero(int device, uint64_t offset, uint64_t size)
 	return ioctl(device, TB_IOCTL_ZERO, &request) ? errno : 0;
 }
 
+static void record_a_moment(void)
+{
+	assert_int_equal(flip(CONTROL, TB_CONTROL_FROZEN), 0);
+	usleep(1000);
+	assert_int_equal(flip(CONTROL, TB_CONTROL_FROZEN), 0);
+}
+
+/* The scene has cleared the buffer, so only a new entry is sure not to be zeros already. */
+static uint64_t newly_written_slot(void)
+{
+	uint32_t heads[] = { word_at(ring_at(0)), word_at(ring_at(1)) };
+	uint32_t cpu;
+
+	record_a_moment();
+	cpu = word_at(ring_at(0)) == heads[0];
+	return ring_at(cpu) + sizeof(struct tb_ring) +
+	       heads[cpu] % header->slots * sizeof(struct tb_entry);
+}
+
 TEST(only_slots_can_be_zeroed)
 {
 	static const struct tb_entry empty;
@@ -159,6 +178,7 @@ TEST(only_slots_can_be_zeroed)
 	assert_int_equal(zero(fd, ring_at(header->cpus) + sizeof(struct tb_ring), 1), EPERM);
 	assert_int_equal(zero(fd, slot, UINT64_MAX), EPERM);
 
+	slot = newly_written_slot();
 	assert_memory_not_equal(region + slot, &empty, sizeof(empty));
 	assert_int_equal(zero(fd, slot, sizeof(empty)), 0);
 	assert_memory_equal(region + slot, &empty, sizeof(empty));
@@ -174,9 +194,7 @@ TEST(wild_values_leave_the_writer_writing)
 			assert_int_equal(
 				flip(ring_at(cpu) + offsetof(struct tb_ring, tail) + 4 * i, ~i), 0);
 
-	assert_int_equal(flip(CONTROL, TB_CONTROL_FROZEN), 0);
-	usleep(1000);
-	assert_int_equal(flip(CONTROL, TB_CONTROL_FROZEN), 0);
+	record_a_moment();
 	assert_true(word_at(ring_at(0)) + word_at(ring_at(1)) > before);
 }
 
