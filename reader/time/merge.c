@@ -84,7 +84,7 @@ static void end_unproved(struct merge *merge, uint32_t index, uint64_t whole_ns)
 		return;
 	feed_loss(&merge->feed, index, queue->next_number, TB_UNKNOWN, TB_GAP_MISSING);
 	stamp(merge, index);
-	if (!was_silent || merge->meta->out_of_memory)
+	if (!was_silent || !queue->last || !queue->in_gap)
 		return;
 
 	gap = &queue->last->records[queue->last->count - 1];
