@@ -171,6 +171,7 @@ static void open_level(struct calls *calls, struct cpu *cpu, const struct tb_rec
 		       uint64_t irq)
 {
 	struct irq_level *level = &cpu->levels[cpu->depth];
+	struct stack *under = cpu->depth ? level[-1].stack : known_stack(calls, cpu, record->ctx);
 
 	if (cpu->depth == MAX_IRQ_LEVELS)
 		return;
@@ -179,12 +180,13 @@ static void open_level(struct calls *calls, struct cpu *cpu, const struct tb_rec
 	if (!level->stack)
 		return;
 
-	if (!cpu->depth)
-		cpu->interrupted = known_stack(calls, cpu, record->ctx);
-	/* A gap that began inside an interrupt has left its thread paused. */
-	if (!cpu->depth && cpu->interrupted && cpu->interrupted->paused)
-		check_for_gap(calls, cpu, cpu->interrupted, record->cpu);
-	pause_stack(calls, cpu, cpu->depth ? level[-1].stack : cpu->interrupted, record);
+	if (!cpu->depth) {
+		cpu->interrupted = under;
+		/* A gap that began inside an interrupt has left its thread paused. */
+		if (under && under->paused)
+			check_for_gap(calls, cpu, under, record->cpu);
+	}
+	pause_stack(calls, cpu, under, record);
 	cpu->depth++;
 	level->irq = irq;
 	resume_stack(calls, cpu, level->stack, record);
