@@ -151,9 +151,13 @@ test_bash_completes_commands_options_and_columns() {
 test_a_staged_install_names_its_final_place_and_uninstalls_whole() {
 	equal prefix=/opt/tbuf "$(head -1 "$STAGE/opt/tbuf/lib/pkgconfig/tbuf-reader.pc")"
 	equal "$(cd "$PREFIX" && find . | sort)" "$(cd "$STAGE/opt/tbuf" && find . | sort)"
-	touch "$STAGE/opt/tbuf/bin/other"
-	make_in "$ROOT" BUILD="$PWD" uninstall PREFIX=/opt/tbuf DESTDIR="$STAGE" >/dev/null
-	equal "$STAGE/opt/tbuf/bin/other" "$(find "$STAGE" ! -type d)"
+
+	# A copy, since other tests use the stage.
+	local copy="$PWD/a copy"
+	cp -a "$STAGE" "$copy"
+	touch "$copy/opt/tbuf/bin/other"
+	make_in "$ROOT" BUILD="$PWD" uninstall PREFIX=/opt/tbuf DESTDIR="$copy" >/dev/null
+	equal "$copy/opt/tbuf/bin/other" "$(find "$copy" ! -type d)"
 }
 
 run_tests
