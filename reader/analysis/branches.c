@@ -1,6 +1,8 @@
 /* Counts the branches of the stacks that are selected. */
 #include "reader/analysis/branches.h"
 
+#include "reader/base/must.h"
+
 static struct branch_counts *counts_of(struct branch_totals *totals, const struct tb_branch *branch)
 {
 	for (uint64_t key = map_mix(branch->from, branch->to);; key = map_mix(key, 1)) {
@@ -50,13 +52,7 @@ static enum tb_next count_stack(void *user, const struct tb_branch_event *event)
 		return TB_CONTINUE;
 
 	for (uint32_t i = 0; i < event->count; i++) {
-		struct branch_counts *counts = counts_of(totals, &event->branches[i]);
-
-		if (!counts) {
-			totals->out_of_memory = true;
-			return TB_STOP;
-		}
-		count_branch(counts, &event->branches[i]);
+		count_branch(must(counts_of(totals, &event->branches[i])), &event->branches[i]);
 		totals->total++;
 	}
 	return TB_CONTINUE;

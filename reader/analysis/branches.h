@@ -23,7 +23,6 @@ struct branch_totals {
 	struct map branches; /* of struct branch_counts */
 	uint64_t stacks;
 	uint64_t total;
-	bool out_of_memory;
 };
 
 /* Registers the consumer. */

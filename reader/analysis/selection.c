@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/base/must.h"
+
 static bool scan_cpu(const char **at, uint64_t *cpu)
 {
 	return scan_decimal(at, cpu) && *cpu < TB_MAX_CPUS;
@@ -36,10 +38,7 @@ int selection_add_cpus(struct selection *selection, const char *list, struct tb_
 				error, TB_E_USAGE,
 				"--cpu takes CPUs from 0 to %u, as in 0,2-3, and not \"%s\"",
 				TB_MAX_CPUS - 1, list);
-		if (!array_reserve(&selection->cpus, (size_t)last + 1))
-			return error_memory(error);
-		if (selection->cpus.count <= last)
-			selection->cpus.count = (size_t)last + 1;
+		must(array_at(&selection->cpus, last));
 		while (first <= last)
 			selection->cpus.items[first++] = true;
 	} while (*at++);
@@ -52,9 +51,7 @@ int selection_add_thread(struct selection *selection, const char *pattern, struc
 
 	if (!*pattern)
 		return error_set(error, TB_E_USAGE, "--thread takes a name, a glob or an id");
-	added = array_push(&selection->threads);
-	if (!added)
-		return error_memory(error);
+	added = must(array_push(&selection->threads));
 
 	added->glob = pattern;
 	if (!parse_number(pattern, &added->id))

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/base/must.h"
 #include "reader/event/branch.h"
 #include "reader/event/record.h"
 #include "reader/trace/trace.h"
@@ -47,16 +48,16 @@ uint64_t totals_irq_ns(const struct totals *totals, const struct thread_totals *
 	return known ? thread->irq_ns : TB_UNKNOWN;
 }
 
-static inline bool add_whole(struct spread *spread, uint64_t ns, uint64_t at_ns)
+static inline void add_whole(struct spread *spread, uint64_t ns, uint64_t at_ns)
 {
 	const struct histogram *whole = &spread->whole;
 
 	if (ns == TB_UNKNOWN)
-		return true;
+		return;
 	/* Slices come as they end, so of equals the earliest is not always the first. */
 	if (ns >= whole->max && (ns > whole->max || !whole->count || at_ns < spread->worst_at_ns))
 		spread->worst_at_ns = at_ns;
-	return histogram_add(&spread->whole, ns);
+	must(histogram_add(&spread->whole, ns));
 }
 
 static void add_unfinished(struct spread *spread, uint64_t ns, uint64_t at_ns)
@@ -69,17 +70,10 @@ static void add_unfinished(struct spread *spread, uint64_t ns, uint64_t at_ns)
 
 static inline struct thread_totals *sums_of(struct totals *totals, const struct tb_thread *thread)
 {
-	struct thread_totals *sums = array_at(&totals->threads, thread->index);
+	struct thread_totals *sums = must(array_at(&totals->threads, thread->index));
 
-	if (sums)
-		sums->thread = thread;
+	sums->thread = thread;
 	return sums;
-}
-
-static enum tb_next fail(struct totals *totals)
-{
-	totals->out_of_memory = true;
-	return TB_STOP;
 }
 
 /* It counts from the first event, so it is known only once there is one. */
@@ -210,9 +204,7 @@ static enum tb_next on_run(void *user, const void *slice)
 	if (!meets_window(totals, run->from_ns, run->until_ns) || !wants_cpu(totals, run->cpu))
 		return TB_CONTINUE;
 	thread = sums_of(totals, run->thread);
-	cpu = array_at(&totals->cpus, run->cpu);
-	if (!thread || !cpu)
-		return fail(totals);
+	cpu = must(array_at(&totals->cpus, run->cpu));
 
 	thread->cpu = run->cpu;
 	if (run->begin_seen && run->from_ns >= totals->window.from_ns) {
@@ -226,7 +218,7 @@ static enum tb_next on_run(void *user, const void *slice)
 }
 
 /* A ready time counts whole where it ends. One that outlasts the window is unfinished there. */
-static inline bool add_ready_time(struct totals *totals, struct thread_totals *thread,
+static inline void add_ready_time(struct totals *totals, struct thread_totals *thread,
 				  const struct wait_slice *wait)
 {
 	uint64_t until_ns = earlier(wait->until_ns, totals->window.until_ns);
@@ -237,10 +229,10 @@ static inline bool add_ready_time(struct totals *totals, struct thread_totals *t
 		if (ns == TB_UNKNOWN &&
 		    is_too_short(totals, wait->from_ns, wait->from_cpu, until_ns, wait->cpu))
 			thread->ready.lacks_shortest = true;
-		return add_whole(&thread->ready, ns, until_ns);
+		add_whole(&thread->ready, ns, until_ns);
+	} else {
+		add_unfinished(&thread->ready, ns, until_ns);
 	}
-	add_unfinished(&thread->ready, ns, until_ns);
-	return true;
 }
 
 static enum tb_next on_wait(void *user, const void *slice)
@@ -262,8 +254,8 @@ static enum tb_next on_wait(void *user, const void *slice)
 		return TB_CONTINUE;
 
 	thread = sums_of(totals, wait->thread);
-	if (!thread || (wanted && wait->ready && !add_ready_time(totals, thread, wait)))
-		return fail(totals);
+	if (wanted && wait->ready)
+		add_ready_time(totals, thread, wait);
 	thread->wakeups += woken;
 
 	ns = overlap_ns(totals, &totals->window, wait->from_ns, wait->until_ns);
@@ -280,10 +272,9 @@ static enum tb_next on_wait(void *user, const void *slice)
 
 static struct irq_totals *irq_of(struct totals *totals, uint64_t number)
 {
-	struct irq_totals *irq = map_obtain(&totals->irqs, number, sizeof(*irq));
+	struct irq_totals *irq = must(map_obtain(&totals->irqs, number, sizeof(*irq)));
 
-	if (irq)
-		irq->irq = number;
+	irq->irq = number;
 	return irq;
 }
 
@@ -319,10 +310,8 @@ static enum tb_next on_irq_slice(void *user, const void *event)
 	if (!meets_window(totals, from_ns, slice->until_ns) || !wants_cpu(totals, slice->cpu))
 		return TB_CONTINUE;
 	irq = irq_of(totals, slice->irq);
-	cpu = array_at(&totals->cpus, slice->cpu);
+	cpu = must(array_at(&totals->cpus, slice->cpu));
 	thread = slice->thread ? sums_of(totals, slice->thread) : NULL;
-	if (!irq || !cpu || (slice->thread && !thread))
-		return fail(totals);
 	if (unfinished)
 		add_unfinished_irq(totals, irq, cpu, slice);
 
@@ -358,9 +347,7 @@ static enum tb_next on_irq(void *user, const void *event)
 	if (!meets_window(totals, data->time_ns, end_ns) || !wants_cpu(totals, data->cpu))
 		return TB_CONTINUE;
 	irq = irq_of(totals, data->irq);
-	cpu = array_at(&totals->cpus, data->cpu);
-	if (!irq || !cpu)
-		return fail(totals);
+	cpu = must(array_at(&totals->cpus, data->cpu));
 
 	if (data->total_ns != TB_UNKNOWN)
 		add(&irq->total_ns, overlap_ns(totals, &totals->window, data->time_ns, end_ns));
@@ -376,7 +363,8 @@ static enum tb_next on_irq(void *user, const void *event)
 	add_counters(totals, &irq->counters, data->counter_set, data->pmc);
 	if (data->self_ns == TB_UNKNOWN && is_too_short(totals, data->time_ns, 0, end_ns, 0))
 		irq->own.lacks_shortest = true;
-	return add_whole(&irq->own, data->self_ns, data->time_ns) ? TB_CONTINUE : fail(totals);
+	add_whole(&irq->own, data->self_ns, data->time_ns);
+	return TB_CONTINUE;
 }
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
@@ -417,11 +405,7 @@ int totals_attach(struct totals *totals, struct tb_trace *trace, struct tb_error
 	return status ? status : trace_on_slices(trace, &handlers, error);
 }
 
-#define copy_array(to, from)                                   \
-	(!(from)->count || (array_at(to, (from)->count - 1) && \
-			    memcpy((to)->items, (from)->items, (from)->count * ITEM_SIZE(from))))
-
-bool totals_copy(const struct totals *totals, struct totals *copy)
+void totals_copy(const struct totals *totals, struct totals *copy)
 {
 	const struct slice_handlers handlers = handlers_of(copy);
 	const struct irq_totals *irq;
@@ -431,19 +415,14 @@ bool totals_copy(const struct totals *totals, struct totals *copy)
 	memset(&copy->threads, 0, sizeof(copy->threads));
 	memset(&copy->cpus, 0, sizeof(copy->cpus));
 	copy->irqs = (struct map){ 0 };
-	if (!copy_array(&copy->threads, &totals->threads) ||
-	    !copy_array(&copy->cpus, &totals->cpus))
-		return false;
-	while ((irq = map_next(&totals->irqs, &cursor))) {
-		struct irq_totals *same = irq_of(copy, irq->irq);
-
-		if (!same)
-			return false;
-		*same = *irq;
-	}
+	for (size_t i = 0; i < totals->threads.count; i++)
+		*must(array_push(&copy->threads)) = totals->threads.items[i];
+	for (size_t i = 0; i < totals->cpus.count; i++)
+		*must(array_push(&copy->cpus)) = totals->cpus.items[i];
+	while ((irq = map_next(&totals->irqs, &cursor)))
+		*irq_of(copy, irq->irq) = *irq;
 
 	trace_visit_open(totals->trace, &handlers);
-	return !copy->out_of_memory;
 }
 
 void totals_free_copy(struct totals *copy)
@@ -464,17 +443,11 @@ uint64_t totals_window_ns(const struct totals *totals)
 	return from_ns < until_ns ? until_ns - from_ns : 0;
 }
 
-bool totals_mark(struct totals *totals, const struct totals *copy)
+void totals_mark(struct totals *totals, const struct totals *copy)
 {
 	totals->marked = copy->share;
-	for (size_t i = 0; i < copy->threads.count; i++) {
-		struct thread_totals *thread = array_at(&totals->threads, i);
-
-		if (!thread)
-			return false;
-		thread->marked = copy->threads.items[i].share;
-	}
-	return true;
+	for (size_t i = 0; i < copy->threads.count; i++)
+		must(array_at(&totals->threads, i))->marked = copy->threads.items[i].share;
 }
 
 static void free_irq(void *value)

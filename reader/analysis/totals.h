@@ -103,7 +103,6 @@ struct totals {
 	struct share share; /* of all threads, idle too: what a share is a share of */
 	struct share marked;
 	uint64_t irq_epoch;
-	bool out_of_memory;
 
 	struct tb_trace *trace;
 	const struct meta *meta;
@@ -126,17 +125,16 @@ uint64_t totals_irq_ns(const struct totals *totals, const struct thread_totals *
 
 /*
  * Makes a copy that also has the slices that are still open, and so stands at the latest entry. It
- * shares its histograms with `totals`, so end it with totals_free_copy() before reading on. False
- * if memory ran out.
+ * shares its histograms with `totals`, so end it with totals_free_copy() before reading on.
  */
-bool totals_copy(const struct totals *totals, struct totals *copy);
+void totals_copy(const struct totals *totals, struct totals *copy);
 void totals_free_copy(struct totals *copy);
 
 /* How long the window is, as far as the trace reaches; or unknown. */
 uint64_t totals_window_ns(const struct totals *totals);
 
 /* Notes where the sums of a copy stand, so that a share can be given for the time since. */
-bool totals_mark(struct totals *totals, const struct totals *copy);
+void totals_mark(struct totals *totals, const struct totals *copy);
 
 /* Moves a thread's sums to those of `stand_in`, so that its index can be used again. */
 void totals_fold(struct totals *totals, const struct tb_thread *thread,

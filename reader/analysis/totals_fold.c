@@ -1,5 +1,6 @@
 /* Adding the sums of a thread that is being forgotten to those of all such threads. */
 #include "reader/analysis/totals.h"
+#include "reader/base/must.h"
 
 static void fold_sum(struct sum *into, struct sum from)
 {
@@ -22,7 +23,7 @@ static void fold_counters(struct counter_sums *into, const struct counter_sums *
 		fold_sum(&into->gain[i], from->gain[i]);
 }
 
-static bool fold_spread(struct spread *into, const struct spread *from)
+static void fold_spread(struct spread *into, const struct spread *from)
 {
 	bool earlier_tie =
 		from->whole.max == into->whole.max && from->worst_at_ns < into->worst_at_ns;
@@ -34,7 +35,7 @@ static bool fold_spread(struct spread *into, const struct spread *from)
 		into->unfinished_ns = from->unfinished_ns;
 		into->unfinished_at_ns = from->unfinished_at_ns;
 	}
-	return histogram_merge(&into->whole, &from->whole);
+	must(histogram_merge(&into->whole, &from->whole));
 }
 
 static void fold_counts(struct thread_totals *into, const struct thread_totals *from)
@@ -58,22 +59,21 @@ void totals_fold(struct totals *totals, const struct tb_thread *thread,
 
 	if (thread->index >= totals->threads.count || !totals->threads.items[thread->index].thread)
 		return;
-	into = array_at(&totals->threads, stand_in->index);
+	into = must(array_at(&totals->threads, stand_in->index));
 	from = &totals->threads.items[thread->index];
 
-	if (into) {
-		into->thread = stand_in;
-		into->has_share |= from->has_share;
-		into->irq_ns += from->irq_ns;
-		if (from->irq_epoch > into->irq_epoch)
-			into->irq_epoch = from->irq_epoch;
-		fold_sum(&into->run_ns, from->run_ns);
-		fold_share(&into->share, from->share);
-		fold_share(&into->marked, from->marked);
-		fold_counters(&into->counters, &from->counters);
-		fold_counts(into, from);
-	}
-	totals->out_of_memory |= !into || !fold_spread(&into->ready, &from->ready);
+	into->thread = stand_in;
+	into->has_share |= from->has_share;
+	into->irq_ns += from->irq_ns;
+	if (from->irq_epoch > into->irq_epoch)
+		into->irq_epoch = from->irq_epoch;
+	fold_sum(&into->run_ns, from->run_ns);
+	fold_share(&into->share, from->share);
+	fold_share(&into->marked, from->marked);
+	fold_counters(&into->counters, &from->counters);
+	fold_counts(into, from);
+	fold_spread(&into->ready, &from->ready);
+
 	histogram_free(&from->ready.whole);
 	*from = (struct thread_totals){ 0 };
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The room that each needs. It may scribble on what it does not use of that. */
+/* The room that each function needs. It may overwrite the bytes after the end that it returns. */
 #define DIGITS_BYTES 24
 
 #define LEAST_HEX_ID (1u << 24)
@@ -18,7 +18,7 @@
 #define TRIPLES_BYTES (3 * THOUSAND + 4)
 extern const char digit_triples[TRIPLES_BYTES] __attribute__((visibility("hidden")));
 
-/* Those of a value below a thousand, with leading zeros and no terminator. */
+/* The digits of a value below a thousand, with leading zeros and no terminator. */
 static inline const char *three_digits(uint32_t value)
 {
 	return digit_triples + (size_t)value * 3;
@@ -31,7 +31,7 @@ static inline char *put_three(char *at, uint32_t value)
 	return at + 3;
 }
 
-/* Likewise, nine. */
+/* Exactly nine digits, of a value below a billion. */
 static inline char *put_nine(char *at, uint32_t value)
 {
 	uint32_t thousands = value / THOUSAND;
@@ -82,7 +82,7 @@ char *put_padded(char *at, uint32_t value, unsigned int count);
 /* With "0x". */
 char *put_hex(char *at, uint64_t value);
 
-/* A small id is a number, and a large one an address. */
+/* In decimal if the id is small, and in hex if it is large enough to be an address. */
 static inline char *put_id(char *at, uint64_t id)
 {
 	return id < LEAST_HEX_ID ? put_short_decimal(at, (uint32_t)id) : put_hex(at, id);

@@ -1,5 +1,4 @@
-/* Log-linear buckets: 64 to each power of two, so a bucket's middle is within 1/128 of its values.
- */
+/* Log-linear buckets, 64 per power of two: a bucket's middle is within 1/128 of its values. */
 #include "reader/base/histogram.h"
 
 #include <stdlib.h>
@@ -52,7 +51,7 @@ static bool cover(struct histogram *h, uint32_t bucket)
 	return true;
 }
 
-/* Of 100,000 threads few ever carry, so the wide counts are not made before one does. */
+/* Few 8-bit counts ever overflow, so the 64-bit counts are allocated only when one does. */
 static bool count_in(struct histogram *h, uint32_t bucket)
 {
 	uint32_t at;

@@ -14,8 +14,8 @@ struct histogram {
 	uint64_t sum;
 	uint64_t min;
 	uint64_t max;
-	uint64_t *cells; /* the values themselves, or what `units` carried, if any has */
-	uint8_t *units;	 /* the counts from bucket `first` on, modulo 256, to stay in the cache */
+	uint64_t *cells; /* the exact values; once bucketed, the overflow of `units`, or NULL */
+	uint8_t *units;	 /* counts from bucket `first` on, modulo 256 so as to fit the cache */
 	uint32_t first;
 	uint32_t size;
 };
@@ -35,7 +35,7 @@ static inline bool histogram_add(struct histogram *histogram, uint64_t value)
 {
 	uint32_t at = histogram_bucket(value) - histogram->first;
 
-	/* Nearly always the bucket is there, nothing carries, and the value is no new extreme. */
+	/* Fast path: the bucket exists, does not overflow, and the value is no new extreme. */
 	if (at >= histogram->size || value < histogram->min || value > histogram->max ||
 	    histogram->units[at] == UINT8_MAX)
 		return histogram_add_anywhere(histogram, value);
@@ -45,8 +45,7 @@ static inline bool histogram_add(struct histogram *histogram, uint64_t value)
 	return true;
 }
 
-/* The nearest-rank percentile, within 0.8%; 0 and 100 are exact. UINT64_MAX if there is no value.
- */
+/* The nearest-rank percentile, within 0.8%; 0 and 100 are exact. UINT64_MAX if it is empty. */
 uint64_t histogram_percentile(const struct histogram *histogram, double percent);
 
 /* Adds all the values of `from`. False if memory ran out. */

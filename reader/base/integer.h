@@ -1,4 +1,4 @@
-/* An integer as a file holds it. */
+/* Loads an unsigned integer of up to 8 bytes, in either byte order and at any alignment. */
 #ifndef READER_BASE_INTEGER_H
 #define READER_BASE_INTEGER_H
 

@@ -15,7 +15,7 @@ struct map {
 	struct map_cell *cells;
 	size_t capacity; /* 0, or a power of two */
 	size_t count;
-	bool hot; /* searched for nearly every entry, and so worth some 32 KB to keep sparse */
+	bool hot; /* looked up for nearly every entry, so keep it sparse, at up to 32 KB */
 };
 
 /* Folds two values into a key. Different pairs can collide, so keep the pair in the value. */

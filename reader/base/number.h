@@ -33,7 +33,7 @@ static inline size_t hex_span(const char *text)
 	return length;
 }
 
-/* The byte that two hex digits spell, or -1. */
+/* The value of two hex digits, or -1. */
 static inline int hex_byte(const char *digits)
 {
 	if (hex_value(digits[0]) == NOT_HEX || hex_value(digits[1]) == NOT_HEX)
@@ -56,7 +56,7 @@ bool scan_decimal(const char **text, uint64_t *value);
 /* Decimal, or hex after 0x. */
 bool scan_number(const char **text, uint64_t *value);
 
-/* "12.345678", with its point. Places beyond the ninth are dropped. */
+/* "12.345678", where the point is required. Decimals beyond the ninth are dropped. */
 bool scan_seconds(const char **text, uint64_t *ns);
 
 /* Each parse takes the whole text, and is false if that is anything else. */

@@ -1,5 +1,4 @@
-/* A pool of strings: equal texts get the same pointer, good until the pool is freed. Starts zeroed.
- */
+/* Interned strings: equal texts share one pointer until the pool is freed. Starts zeroed. */
 #ifndef READER_BASE_POOL_H
 #define READER_BASE_POOL_H
 

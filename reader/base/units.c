@@ -7,7 +7,7 @@
 #include "reader/base/array.h"
 #include "reader/os/monotonic.h"
 
-static const struct unit {
+static const struct time_unit {
 	const char *name;
 	uint64_t ns;
 } units[] = {
@@ -56,7 +56,7 @@ bool parse_duration(const char *text, uint64_t *ns)
 	}
 	at += *at == ' ';
 
-	for (const struct unit *unit = units; unit < units + COUNT_OF(units); unit++)
+	for (const struct time_unit *unit = units; unit < units + COUNT_OF(units); unit++)
 		if (!strcmp(at, unit->name))
 			return !__builtin_mul_overflow(whole, unit->ns, ns) &&
 			       !__builtin_add_overflow(*ns, fraction_ns(fraction, places, unit->ns),
@@ -85,7 +85,7 @@ uint64_t moment_ns(struct moment moment, uint64_t first_ns)
 	return __builtin_add_overflow(first_ns, moment.ns, &ns) ? UINT64_MAX : ns;
 }
 
-/* From 1.000 us to 999.9 s. With no branch, since the next duration's size cannot be guessed. */
+/* From 1.000 us to 999.9 s. Branchless, because the size of a duration is unpredictable. */
 static char *put_figures(char *at, uint64_t ns)
 {
 	static const struct scale {
@@ -98,7 +98,7 @@ static char *put_figures(char *at, uint64_t ns)
 		{ 1000, 1, 8, " ms" },	 { 10000, 2, 8, " ms" },   { 100000, 3, 8, " ms" },
 		{ 1000000, 1, 7, " s" }, { 10000000, 2, 7, " s" }, { 100000000, 3, 7, " s" }
 	};
-	/* 1233 / 2^12 is the logarithm of 2. That gives the right scale, or the one below it. */
+	/* 1233 / 2^12 approximates log10(2). That gives the right scale, or the one below it. */
 	int power_of_ten = (63 - __builtin_clzll(ns | 1024)) * 1233 >> 12;
 	const struct scale *scale = &scales[power_of_ten - 3];
 	uint32_t figures;

@@ -43,10 +43,10 @@ struct unit_text size_text(uint64_t bytes);
 /* "1.234567ms": exact, and what parse_duration() reads. For a command that a user is to run. */
 struct unit_text exact_duration_text(uint64_t ns);
 
-/* As duration_text(), for one that is known. Writes no terminator, and returns the end. */
+/* As duration_text(), for a known duration. Writes no terminator, and returns the end. */
 char *put_duration(char *at, uint64_t ns);
 
-/* Likewise: "0.001234567". */
+/* Seconds with nine decimals, as in "0.001234567", likewise with no terminator. */
 static inline char *put_seconds(char *at, uint64_t ns)
 {
 	at = put_decimal(at, ns / BILLION);

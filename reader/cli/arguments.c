@@ -1,6 +1,7 @@
 /* From the words of a command line to a struct cli. */
 #include "reader/cli/arguments.h"
 
+#include "reader/base/must.h"
 #include "reader/cli/commands.h"
 
 #define LONGEST_WORD 32
@@ -119,9 +120,7 @@ static int give(struct cli *cli, const struct cli_option *option, const char *va
 
 	if (!option->repeats && cli_given(cli, option->name))
 		return cli_usage(cli, "--%s is given twice", option->name);
-	given = array_push(&cli->given);
-	if (!given)
-		return error_memory(&cli->error);
+	given = must(array_push(&cli->given));
 	*given = (struct given_option){ option, value };
 	return TB_OK;
 }
@@ -166,9 +165,7 @@ static int take_operand(struct cli *cli, const char *word)
 		return cli_usage(cli, "%s takes one source, but \"%s\" follows \"%s\"",
 				 cli->command->name, word, cli->source);
 
-	operand = array_push(&cli->operands);
-	if (!operand)
-		return error_memory(&cli->error);
+	operand = must(array_push(&cli->operands));
 	*operand = word;
 	return TB_OK;
 }

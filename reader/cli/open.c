@@ -281,8 +281,6 @@ int cli_process_in_order(struct cli *cli, enum tb_stream stream, size_t item_siz
 
 	if (!cli->view.follow) {
 		queue = reorder_new(item_size, REORDER_WINDOW, deliver, user);
-		if (!queue)
-			return error_memory(&cli->error);
 		consumer = (struct tb_consumer){ .user = queue, .event = queue_item };
 	}
 

@@ -1,4 +1,4 @@
-/* The one kind of cell that the C library spells. */
+/* Formats a floating-point cell, which is the only kind that goes through printf. */
 #include "reader/table/cell_text.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /*
- * A cell that is not text, as each format spells it. Each needs CELL_BYTES of room, writes no
+ * Formats a numeric cell for each output format. Each function needs CELL_BYTES of room, writes no
  * terminator, and returns the end.
  */
 #ifndef READER_TABLE_CELL_TEXT_H

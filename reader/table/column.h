@@ -8,7 +8,7 @@
 
 #define MAX_COLUMNS 64
 
-/* With the member of the cell that each uses, and the value that stands for unknown. */
+/* Each comment names the member of the cell that is used, and its value for unknown. */
 enum column_type {
 	COLUMN_NUMBER,	 /* number, TB_UNKNOWN */
 	COLUMN_ID,	 /* number: decimal below 2^24, else hex */

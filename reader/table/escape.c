@@ -54,7 +54,7 @@ static char *put_word(char *at, const char *word)
 	return at;
 }
 
-/* The short form of a character that has one, or NULL. */
+/* The escape sequence or entity of a character that has its own, or NULL. */
 static const char *short_form(uint32_t code, enum escape escape)
 {
 	switch (code) {

@@ -10,13 +10,13 @@
 enum escape {
 	/* Control characters, and those that reorder text, become \n, \t, \r or \xNN. */
 	ESCAPE_TERMINAL,
-	ESCAPE_ASCII, /* so does all that is not ASCII */
+	ESCAPE_ASCII, /* as for a terminal, and every non-ASCII byte too */
 	ESCAPE_XML,   /* as for a terminal, with entities; it suits an attribute too */
 	ESCAPE_JSON,  /* the inside of a string of JSON, or of a double-quoted one of YAML */
 	ESCAPE_CSV,   /* as for a terminal, with quotes doubled */
 };
 
-/* The most that one byte can become. */
+/* The most bytes that escaping makes of one byte. */
 #define ESCAPE_GROWTH 6
 
 /* Escapes `length` bytes, and returns the end. `at` has room for ESCAPE_GROWTH times as many. */
@@ -31,7 +31,7 @@ size_t write_escaped(struct writer *out, const char *text, enum escape escape);
 /* A whole value, with its quotes; null for NULL. */
 void write_json_string(struct writer *out, const char *text);
 
-/* If not, a spreadsheet will not run it. After spaces, it depends on what follows them. */
+/* False if the first byte rules out a spreadsheet formula. A leading space does not. */
 static inline bool may_be_formula(const char *text)
 {
 	return *text == '=' || *text == '+' || *text == '-' || *text == '@' || *text == ' ';

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/table/cell_text.h"
 #include "reader/table/escape.h"
 #include "reader/table/formatter.h"
@@ -28,10 +29,8 @@ struct facts {
 
 struct facts *facts_new(struct writer *out, enum table_format format, struct tb_trace *trace)
 {
-	struct facts *facts = calloc(1, sizeof(*facts));
+	struct facts *facts = must(calloc(1, sizeof(*facts)));
 
-	if (!facts)
-		return NULL;
 	facts->out = out;
 	facts->format = format;
 	facts->trace = trace;

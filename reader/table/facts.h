@@ -1,6 +1,6 @@
 /*
- * A report that is lines for people, and named values for programs: one JSON object, or CSV rows of
- * key and value. Say each thing both ways; each format keeps what is meant for it.
+ * A report of labelled lines for people, and of named values for programs: one JSON object, or CSV
+ * rows of key and value. Callers give each fact in both forms, and the format picks one.
  */
 #ifndef READER_TABLE_FACTS_H
 #define READER_TABLE_FACTS_H
@@ -9,7 +9,7 @@
 
 struct facts;
 
-/* Times for people count from the first event of `trace`. NULL if memory ran out. */
+/* Times for people count from the first event of `trace`. */
 struct facts *facts_new(struct writer *out, enum table_format format, struct tb_trace *trace);
 
 /* Ends the report and frees it. Returns the first error that any call below met. */

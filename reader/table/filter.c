@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/base/units.h"
 #include "reader/table/cell_text.h"
 #include "reader/table/filter_tree.h"
@@ -21,8 +22,7 @@ static enum truth compare(struct node *node, enum column_type type, union cell a
 	return node->accepts & (sign < 0 ? IS_LESS : sign ? IS_GREATER : IS_EQUAL) ? YES : NO;
 }
 
-static enum truth search(struct filter *filter, struct node *node, enum column_type type,
-			 union cell cell)
+static enum truth search(struct node *node, enum column_type type, union cell cell)
 {
 	char digits[CELL_BYTES];
 
@@ -31,13 +31,13 @@ static enum truth search(struct filter *filter, struct node *node, enum column_t
 		cell.text = digits;
 	}
 
-	/* glibc says "no match" when it has no memory. */
+	/* When memory runs out, glibc returns "no match" and sets errno. */
 	errno = 0;
 	if (!regexec(&node->regex, cell.text, 0, NULL, 0)) {
 		node->matched = true;
 		return YES;
 	}
-	filter->out_of_memory |= errno == ENOMEM;
+	must(errno != ENOMEM);
 	return NO;
 }
 
@@ -54,7 +54,7 @@ static enum truth test(struct filter *filter, struct node *node, const union cel
 	if (node->kind == NODE_UNKNOWN)
 		return NO;
 	if (node->kind == NODE_REGEX)
-		return search(filter, node, type, cell);
+		return search(node, type, cell);
 
 	if (node->kind == NODE_COLUMNS) {
 		value = row[node->other_column];
@@ -107,11 +107,6 @@ void filter_each_unmatched(const struct filter *filter,
 	for (const struct node *node = filter->newest; node; node = node->older)
 		if (node->tried && !node->matched && looks_for_text(filter, node))
 			tell(filter->columns[node->column].name, node->text);
-}
-
-bool filter_has_failed(const struct filter *filter)
-{
-	return filter->out_of_memory;
 }
 
 uint64_t filter_columns(const struct filter *filter)

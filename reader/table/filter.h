@@ -2,8 +2,8 @@
  * The expressions of --where.
  *
  *   expression   comparisons joined by and, or, not (or &&, ||, !), with parentheses
- *   comparison   COLUMN == != < <= > >= VALUE; COLUMN ~ !~ REGEX; COLUMN is [not] unknown; a flag
- * alone
+ *   comparison   COLUMN == != < <= > >= VALUE; COLUMN ~ !~ REGEX; COLUMN is [not] unknown;
+ *                or the name of a flag column alone
  *
  * A comparison with an unknown cell is neither true nor false, and neither is its negation.
  */
@@ -28,8 +28,5 @@ bool filter_matches(struct filter *filter, const union cell *row, uint64_t first
 /* Tells of each text and regular expression that was tried on some row, and matched none. */
 void filter_each_unmatched(const struct filter *filter,
 			   void (*tell)(const char *column, const char *text));
-
-/* Whether some row may have been judged wrongly, for want of memory. */
-bool filter_has_failed(const struct filter *filter);
 
 #endif

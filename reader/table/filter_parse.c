@@ -1,11 +1,11 @@
-/* Parsing a filter. Each function here that returns a node returns NULL once it has set the error.
- */
+/* Parsing a filter. A function that returns a node returns NULL once it has set the error. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "reader/base/array.h"
+#include "reader/base/must.h"
 #include "reader/base/units.h"
 #include "reader/table/filter_tree.h"
 #include "reader/table/regex_limits.h"
@@ -24,7 +24,7 @@ struct parser {
 
 /* The longer of two that begin alike comes first. */
 static const struct comparison {
-	const char *cached_cell;
+	const char *symbol;
 	unsigned int accepts;
 	bool is_regex;
 } comparisons[] = {
@@ -51,18 +51,10 @@ static struct node *fail(struct parser *parser, const char *place, const char *c
 	return NULL;
 }
 
-static struct node *no_memory(struct parser *parser)
-{
-	(void)error_memory(&parser->error);
-	return NULL;
-}
-
 static struct node *new_node(struct parser *parser, enum node_kind kind)
 {
-	struct node *node = calloc(1, sizeof(*node));
+	struct node *node = must(calloc(1, sizeof(*node)));
 
-	if (!node)
-		return no_memory(parser);
 	node->kind = kind;
 	node->older = parser->filter->newest;
 	parser->filter->newest = node;
@@ -125,9 +117,7 @@ static struct node *scan_value(struct parser *parser, struct node *node)
 	char quote = *at;
 	size_t length = 0;
 
-	node->text = calloc(strlen(at) + 1, 1);
-	if (!node->text)
-		return no_memory(parser);
+	node->text = must(calloc(strlen(at) + 1, 1));
 
 	if (quote != '"' && quote != '\'') {
 		length = bare_length(at);
@@ -173,7 +163,7 @@ static bool parse_signed(const char *text, int64_t *value)
 	return true;
 }
 
-static bool parse_real(const char *text, double *value)
+static bool parse_float(const char *text, double *value)
 {
 	char *end;
 
@@ -215,7 +205,7 @@ static const char *convert(struct node *node, enum column_type type)
 	case COLUMN_SIGNED:
 		return parse_signed(text, &value->integer) ? NULL : "expected a whole number";
 	case COLUMN_REAL:
-		return parse_real(text, &value->real) ? NULL : "expected a number";
+		return parse_float(text, &value->real) ? NULL : "expected a number";
 	case COLUMN_ID:
 		return parse_number(text, &value->number)
 			       ? NULL
@@ -318,7 +308,7 @@ static struct node *parse_operand(struct parser *parser, struct node *node,
 	if (*place == 'u' && !strcmp(node->text, "unknown")) {
 		if (node->accepts != IS_EQUAL && node->accepts != (IS_LESS | IS_GREATER))
 			return fail(parser, place, "unknown goes only with == and !=");
-		/* An entry's type, for one, can be the very word. */
+		/* In a text column, such as type, "unknown" can be a real value. */
 		if (type != COLUMN_TEXT)
 			return finish_unknown(parser, node, node->accepts == IS_EQUAL);
 	}
@@ -343,15 +333,13 @@ static struct node *parse_comparison(struct parser *parser)
 	advance(parser, length);
 
 	node = new_node(parser, NODE_VALUE);
-	if (!node)
-		return NULL;
 	node->column = (size_t)column;
 	filter->used |= 1ull << column;
 
 	if (take(parser, "is"))
 		return parse_is(parser, node);
 	for (size_t i = 0; i < COUNT_OF(comparisons); i++)
-		if (take(parser, comparisons[i].cached_cell))
+		if (take(parser, comparisons[i].symbol))
 			return parse_operand(parser, node, &comparisons[i]);
 	if (filter->columns[column].type != COLUMN_FLAG)
 		return fail(parser, parser->at, "expected one of == != < <= > >= ~ !~ is");
@@ -388,11 +376,8 @@ static struct node *parse_chain(struct parser *parser, enum node_kind kind)
 {
 	bool is_or = kind == NODE_OR;
 	struct node *chain = new_node(parser, kind);
-	struct node **link;
+	struct node **link = &chain->child;
 
-	if (!chain)
-		return NULL;
-	link = &chain->child;
 	do {
 		*link = is_or ? parse_chain(parser, NODE_AND) : parse_term(parser);
 		if (!*link)
@@ -405,11 +390,9 @@ static struct node *parse_chain(struct parser *parser, enum node_kind kind)
 int filter_new(const char *expression, const struct column *columns, size_t count,
 	       struct filter **made, struct tb_error *error)
 {
-	struct filter *filter = calloc(1, sizeof(*filter));
+	struct filter *filter = must(calloc(1, sizeof(*filter)));
 	struct parser parser = { .filter = filter, .start = expression, .at = expression };
 
-	if (!filter)
-		return error_memory(error);
 	filter->columns = columns;
 	filter->count = count;
 
@@ -421,9 +404,7 @@ int filter_new(const char *expression, const struct column *columns, size_t coun
 			     "expected and, or, or the end; a value with spaces needs quotes");
 	if (!filter->root) {
 		filter_free(filter);
-		return error_set(error,
-				 parser.error.status == TB_E_MEMORY ? TB_E_MEMORY : TB_E_USAGE,
-				 "%s", parser.error.message);
+		return error_set(error, TB_E_USAGE, "%s", parser.error.message);
 	}
 	*made = filter;
 	return TB_OK;

@@ -10,7 +10,7 @@ enum node_kind {
 	NODE_OR,
 	NODE_AND,
 	NODE_NOT,
-	NODE_UNKNOWN, /* whether the cell is */
+	NODE_UNKNOWN, /* whether the cell is unknown */
 	NODE_VALUE,   /* the cell against a value */
 	NODE_COLUMNS, /* the cell against another */
 	NODE_REGEX,
@@ -44,7 +44,6 @@ struct filter {
 	uint64_t used;
 	struct node *root;
 	struct node *newest;
-	bool out_of_memory;
 };
 
 #endif

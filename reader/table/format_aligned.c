@@ -1,4 +1,4 @@
-/* Rows for people, in columns that widen as they must. */
+/* Rows for people, in aligned columns that widen when a cell does not fit. */
 #include "reader/table/cell_text.h"
 #include "reader/table/escape.h"
 #include "reader/table/format_fields.h"
@@ -70,7 +70,7 @@ static void realign(struct formatter *formatter, struct field *field, char *at, 
 	field->last_length = length;
 }
 
-/* A number goes where it would if it were as long as the last, and moves only if it is not. */
+/* Right-aligns a number by assuming the previous row's length, and moves it if that is wrong. */
 static ALWAYS_INLINE char *put_right(struct formatter *formatter, struct field *field,
 				     union cell cell, char *at)
 {

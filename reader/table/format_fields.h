@@ -2,8 +2,8 @@
  * The loop over a row's fields, which every format shares.
  *
  * Most cells of a trace have been seen before: a CPU, a type, a name, an unknown. So the bytes
- * written for one are remembered, and the next like it is a copy of a fixed size. A format gives
- * the loop a function that spells a cell the first time.
+ * written for a cell are cached, and a repeat costs one copy of a fixed size. Each format gives the
+ * loop a function that formats a cell on a cache miss.
  */
 #ifndef READER_TABLE_FORMAT_FIELDS_H
 #define READER_TABLE_FORMAT_FIELDS_H
@@ -11,14 +11,14 @@
 #include "reader/table/formatter.h"
 #include "reader/table/plain.h"
 
-#define WIDEST 40u /* a longer cell juts out, rather than widen every row */
+#define WIDEST 40u /* a longer cell overflows its column and does not widen it */
 #define PADDING_BYTES 48u
 
 /* A text up to this long may be copied without asking the writer for room. */
 #define SHORT_TEXT_BYTES 128u
 #define FIELD_BYTES (KEY_BYTES + SHORT_TEXT_BYTES + 2 * PADDING_BYTES)
 
-/* Writes a field at `at`, and returns its end. Before and after, there is room for a row. */
+/* Writes a field at `at`, and returns its end. There is room for a row on entry and on return. */
 typedef char *cell_formatter(struct formatter *formatter, struct field *field, union cell cell,
 			     char *at);
 

@@ -1,4 +1,4 @@
-/* A layout's fields, and which of their cells are remembered. */
+/* A formatter's fields, and its cache of formatted cells. */
 #include "reader/base/text.h"
 #include "reader/table/format_fields.h"
 

@@ -1,4 +1,4 @@
-/* Spelling a view's rows: as CSV, as JSON Lines, or in aligned columns for people. */
+/* Formatting a view's rows: as CSV, as JSON Lines, or in aligned columns for people. */
 #ifndef READER_TABLE_FORMATTER_H
 #define READER_TABLE_FORMATTER_H
 
@@ -13,7 +13,7 @@
 /* All that a field wrote for a cell: the separator or the key, the value and the padding. */
 struct cached_cell {
 	uint64_t cell;
-	uint32_t stamp; /* the field's at the time; 0: none */
+	uint32_t stamp; /* the field's stamp when this was cached; 0: empty */
 	uint32_t length;
 	char bytes[CACHED_CELL_BYTES];
 };
@@ -26,7 +26,7 @@ struct field {
 	bool last;
 	bool padded;	    /* COLUMN_PADDED holds */
 	uint32_t stamp;	    /* unique to the field, and new when it widens */
-	uint64_t repeats;   /* cells below this, and those of all ones, are worth remembering */
+	uint64_t repeats;   /* cache the cells below this value, and unknown ones */
 	size_t width;	    /* aligned: so far; it only grows */
 	size_t last_length; /* aligned: of the number in the row before */
 	size_t key_length;
@@ -46,8 +46,8 @@ struct formatter {
 void formatter_add_field(struct formatter *formatter, const struct column *column, size_t cell);
 
 /*
- * Says whether rows come as their view made them, so that COLUMN_LASTING and COLUMN_PADDED hold, or
- * may be copies, as at first.
+ * COLUMN_LASTING and COLUMN_PADDED are true only of rows straight from their view, and not of a
+ * sorter's copies. They are ignored until `trusted` is set.
  */
 void formatter_trust_texts(struct formatter *formatter, bool trusted);
 

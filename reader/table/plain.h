@@ -1,4 +1,4 @@
-/* Copying text that needs no escaping, many bytes at a time: printable ASCII, less two bytes. */
+/* Copying text that needs no escaping, many bytes at a time. Plain means printable ASCII. */
 #ifndef READER_TABLE_PLAIN_H
 #define READER_TABLE_PLAIN_H
 
@@ -81,7 +81,7 @@ static ALWAYS_INLINE size_t plain_block_portable(char *at, const char *text, cha
 #if VECTOR_BYTES
 _Static_assert(PADDED_BYTES == 2 * VECTOR_BYTES, "a block is two vectors");
 
-/* Two vectors hold most texts whole, so that their lengths need not be guessed. */
+/* Two vectors cover most texts, which avoids an unpredictable branch on the length. */
 static ALWAYS_INLINE size_t plain_block(char *at, const char *text, char a, char b)
 {
 	uint64_t first = vector_copy_odd(at, text, a, b);
@@ -95,7 +95,7 @@ static ALWAYS_INLINE size_t plain_block(char *at, const char *text, char a, char
 
 /*
  * Copies a text of a COLUMN_PADDED, and returns its end; or NULL if it is not plain, or not shorter
- * than `most`, a multiple of PADDED_BYTES. It may scribble on that many bytes.
+ * than `most`, a multiple of PADDED_BYTES. It may overwrite `most` bytes.
  */
 static ALWAYS_INLINE char *plain_copy_padded(char *at, const char *text, size_t most, char a,
 					     char b)

@@ -1,7 +1,6 @@
 /*
- * regcomp() writes out each repetition, so "a{999}{999}" takes gigabytes, and its time is
- * exponential in those that lie within each other.
- * This only measures; whether the pattern is well formed is for regcomp() to say.
+ * regcomp() expands each repetition, so "a{999}{999}" takes gigabytes, and nested repetitions take
+ * exponential time. This file only estimates that cost; regcomp() checks the syntax.
  */
 #include "reader/table/regex_limits.h"
 
@@ -15,7 +14,7 @@
 #define MAX_REPETITIONS 3u  /* one within another */
 
 /* An atom or a group, with the repetitions after it. */
-struct part {
+struct regex_cost {
 	unsigned long atoms;
 	unsigned int repetitions;
 };
@@ -52,7 +51,7 @@ static unsigned long take_interval(const char **at)
 	return copies;
 }
 
-static const char *repeat(struct part *part, char sign, const char **at)
+static const char *repeat(struct regex_cost *part, char sign, const char **at)
 {
 	if (sign == '{')
 		part->atoms *= take_interval(at);
@@ -65,7 +64,7 @@ static const char *repeat(struct part *part, char sign, const char **at)
 						     : NULL;
 }
 
-static void join(struct part *group, struct part part)
+static void join(struct regex_cost *group, struct regex_cost part)
 {
 	group->atoms += part.atoms;
 	if (part.repetitions > group->repetitions)
@@ -74,8 +73,8 @@ static void join(struct part *group, struct part part)
 
 const char *regex_excess(const char *at)
 {
-	struct part groups[MAX_NESTING + 1] = { 0 }; /* those that are open, without `last` */
-	struct part last = { 0 };		     /* what a repetition here would take */
+	struct regex_cost groups[MAX_NESTING + 1] = { 0 }; /* those that are open, without `last` */
+	struct regex_cost last = { 0 };			   /* what a repetition here would take */
 	const char *excess = NULL;
 	size_t depth = 0;
 
@@ -88,11 +87,11 @@ const char *regex_excess(const char *at)
 		}
 
 		join(&groups[depth], last);
-		last = (struct part){ .atoms = 1 };
+		last = (struct regex_cost){ .atoms = 1 };
 		if (c == '(' && depth == MAX_NESTING)
 			excess = "its groups are nested too deeply";
 		else if (c == '(')
-			groups[++depth] = (struct part){ 0 };
+			groups[++depth] = (struct regex_cost){ 0 };
 		else if (c == ')' && depth)
 			last = groups[depth--];
 		else if (c == '\\' && is_digit(*at) && *at != '0')

@@ -2,7 +2,7 @@
 #ifndef READER_TABLE_REGEX_LIMITS_H
 #define READER_TABLE_REGEX_LIMITS_H
 
-/* Why regcomp() or regexec() might use up memory or the stack on this extended one, or NULL. */
+/* Why regcomp() or regexec() might use up memory or the stack on this extended regex, or NULL. */
 const char *regex_excess(const char *pattern);
 
 #endif

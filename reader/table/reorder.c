@@ -1,9 +1,9 @@
 /*
  * Putting items back into the order of their indexes.
  *
- * Memory holds the newest indexes, from `base` on. Those from `next` up to `base` lie in a file,
- * holes and all, so that the few late ones cost a write each and the rest move in blocks. A slot
- * starts with its index plus one, which tells it from a hole and from whatever it held before.
+ * A ring in memory holds the indexes from `base` on. Those from `next` up to `base` lie in a file,
+ * with holes for the items still missing. A late item costs one write, and the rest move in blocks.
+ * A slot starts with its index plus one, which distinguishes it from a hole and from stale data.
  * With very many threads, late items are common, and the ring in memory then grows to a limit.
  */
 #include "reader/table/reorder.h"

@@ -1,8 +1,9 @@
-/* The way of a row: selected, filtered, perhaps sorted, counted against the limit, and laid out. */
+/* Each row is selected, filtered, perhaps sorted, counted against the limit, and formatted. */
 #include "reader/table/table.h"
 
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/table/filter.h"
 #include "reader/table/formatter.h"
 #include "reader/table/sorter.h"
@@ -15,12 +16,12 @@ struct table {
 	size_t count;
 	struct table_options options;
 	uint64_t used;	/* a bit for each column */
-	bool selective; /* some rows may be turned away */
+	bool selective; /* a filter or a selection may drop rows */
 	struct filter *filter;
 	struct sorter *sorted;
 	struct sorter *held;
 
-	struct tb_trace *trace; /* until it has told the time of its first event */
+	struct tb_trace *trace; /* NULL once the time of its first event is known */
 	struct formatter formatter;
 	bool (*take)(void *user, const union cell *row);
 	void *take_user;
@@ -111,8 +112,6 @@ static int make_sorters(struct table *table, struct tb_error *error)
 	int status;
 
 	table->held = sorter_new(&order);
-	if (!table->held)
-		return error_memory(error);
 	if (!table->options.sort)
 		return TB_OK;
 
@@ -122,7 +121,7 @@ static int make_sorters(struct table *table, struct tb_error *error)
 	order.used = table->used;
 	order.limit = table->options.limit;
 	table->sorted = sorter_new(&order);
-	return table->sorted ? TB_OK : error_memory(error);
+	return TB_OK;
 }
 
 static int make_filter(struct table *table, struct tb_error *error)
@@ -162,9 +161,7 @@ int table_new(const struct column *columns, size_t count, const struct table_opt
 
 	if (count > MAX_COLUMNS)
 		return error_set(error, TB_E_USAGE, "a table has at most %d columns", MAX_COLUMNS);
-	table = calloc(1, sizeof(*table));
-	if (!table)
-		return error_memory(error);
+	table = must(calloc(1, sizeof(*table)));
 	table->columns = columns;
 	table->count = count;
 	table->options = *options;
@@ -285,7 +282,7 @@ bool table_selects(struct table *table, const union cell *row)
 	       (!table->filter || filter_matches(table->filter, row, table->formatter.first_ns));
 }
 
-static bool lay_out_held(void *user, const union cell *row)
+static bool write_held_row(void *user, const union cell *row)
 {
 	aligned_row(user, row);
 	return true;
@@ -298,7 +295,7 @@ static void write_heading(struct table *table)
 		csv_heading(&table->formatter);
 	if (table->options.format == FORMAT_TABLE) {
 		aligned_heading(&table->formatter);
-		sorter_drain(table->held, lay_out_held, &table->formatter, &table->error);
+		sorter_drain(table->held, write_held_row, &table->formatter, &table->error);
 	}
 	/* While following, a thread's name may take the address of a forgotten one. */
 	formatter_trust_texts(&table->formatter, !table->sorted && !table->options.follow);
@@ -307,7 +304,7 @@ static void write_heading(struct table *table)
 }
 
 /* False once no more rows are wanted. */
-static bool lay_out(void *user, const union cell *row)
+static bool emit_row(void *user, const union cell *row)
 {
 	struct table *table = user;
 
@@ -327,7 +324,7 @@ static bool lay_out(void *user, const union cell *row)
 	       !table->error.status;
 }
 
-static NEVER_INLINE enum tb_next sift_row(struct table *table, const union cell *row)
+static NEVER_INLINE enum tb_next filter_and_emit(struct table *table, const union cell *row)
 {
 	if (table->error.status || table_is_full(table))
 		return TB_STOP;
@@ -335,13 +332,13 @@ static NEVER_INLINE enum tb_next sift_row(struct table *table, const union cell 
 		return TB_CONTINUE;
 	if (table->sorted)
 		return sorter_add(table->sorted, row, &table->error) ? TB_STOP : TB_CONTINUE;
-	return lay_out(table, row) ? TB_CONTINUE : TB_STOP;
+	return emit_row(table, row) ? TB_CONTINUE : TB_STOP;
 }
 
 enum tb_next table_add(struct table *table, const union cell *row)
 {
 	if (!table->direct)
-		return sift_row(table, row);
+		return filter_and_emit(table, row);
 	table->write_row(&table->formatter, row);
 	table->rows++;
 	return table->formatter.out->failure ? TB_STOP : TB_CONTINUE;
@@ -353,26 +350,19 @@ void table_flush(struct table *table)
 		write_heading(table);
 }
 
-int table_failure(const struct table *table, struct tb_error *error)
-{
-	if (table->error.status && error)
-		*error = table->error;
-	if (!table->error.status && table->filter && filter_has_failed(table->filter))
-		return error_memory(error);
-	return table->error.status;
-}
-
 int table_finish(struct table *table, struct tb_error *error)
 {
 	if (table->sorted && !table->error.status)
-		sorter_drain(table->sorted, lay_out, table, &table->error);
+		sorter_drain(table->sorted, emit_row, table, &table->error);
 	if (!table->headed && !table->take)
 		write_heading(table);
 	table->headed = table->direct = false;
 	formatter_trust_texts(&table->formatter, false);
 	table->rows = 0;
 
-	return table_failure(table, error);
+	if (table->error.status && error)
+		*error = table->error;
+	return table->error.status;
 }
 
 bool table_is_full(const struct table *table)

@@ -20,8 +20,8 @@ struct filter;
 struct table_options {
 	enum table_format format;
 	const char *where;
-	const char
-		*sort; /* "cpu,-run_ns": a minus sign puts the greatest first; unknowns go last */
+	/* As in "cpu,-run_ns": a minus sign puts the greatest first. Unknown cells go last. */
+	const char *sort;
 	const char *columns; /* "time_ns,text", or "all" */
 	uint64_t limit;	     /* 0: none */
 	bool follow;
@@ -30,8 +30,7 @@ struct table_options {
 	 * COLUMN_IS_WHEN. A view that sums things up applies the other parts to what it sums.
 	 */
 	const struct selection *selection;
-	/* If set, table_free() leaves the filter of `where` there, and frees the one it replaces.
-	 */
+	/* If set, table_free() stores the filter of `where` here, and frees the previous one. */
 	struct filter **spent_filter;
 };
 
@@ -44,7 +43,7 @@ int table_new(const struct column *columns, size_t count, const struct table_opt
 /* Says where rows go. Times count from the first event of `trace`, or from 0 if that is NULL. */
 void table_start(struct table *table, struct writer *out, struct tb_trace *trace);
 
-/* In its place: gives the rows to `take`, until that returns false, and writes nothing. */
+/* Instead of table_start(): gives the rows to `take` until it returns false, and writes nothing. */
 void table_divert(struct table *table, bool (*take)(void *user, const union cell *row), void *user);
 
 /*
@@ -56,9 +55,6 @@ enum tb_next table_add(struct table *table, const union cell *row);
 
 /* Whether a row passes the filter and the selection. */
 bool table_selects(struct table *table, const union cell *row);
-
-/* What has gone wrong so far, for a table that only selects and so is never finished. */
-int table_failure(const struct table *table, struct tb_error *error);
 
 /* Whether a column is shown, filtered or sorted on. A cell that is not need not be filled in. */
 bool table_uses(const struct table *table, size_t column);

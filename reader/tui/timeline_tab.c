@@ -98,7 +98,7 @@ bool lanes_take_key(struct browser *browser, int key)
 
 /* A move within the window costs nothing: the raster is kept until the window or the trace changes.
  */
-static bool update_raster(struct browser *browser)
+static void update_raster(struct browser *browser)
 {
 	static const struct selection everything;
 	struct lanes *lanes = &browser->lanes;
@@ -107,7 +107,6 @@ static bool update_raster(struct browser *browser)
 	struct raster_request request = { .columns = window_columns(),
 					  .most_threads = MOST_THREADS,
 					  .selection = &everything };
-	struct tb_error error;
 
 	if (!lanes->span_ns || browser->time_ns < lanes->from_ns ||
 	    browser->time_ns - lanes->from_ns > span)
@@ -116,15 +115,11 @@ static bool update_raster(struct browser *browser)
 	request.until_ns = lanes->from_ns + span;
 	if (raster->from_ns == request.from_ns && raster->until_ns == request.until_ns &&
 	    raster->columns == request.columns && lanes->made_from == store_count(&browser->store))
-		return true;
+		return;
 
 	raster_free(raster);
 	lanes->made_from = store_count(&browser->store);
-	if (!raster_make(raster, browser->trace, browser->intervals, &request, &error))
-		return true;
-	raster_free(raster);
-	say(browser, "%s", error.message);
-	return false;
+	raster_make(raster, browser->trace, browser->intervals, &request);
 }
 
 static const char *cached_cell(const struct browser *browser, enum look look)
@@ -180,8 +175,9 @@ void draw_lanes(struct browser *browser, int top, int lines)
 		screen_put(top + 1, 3, 0, "0 events");
 		return;
 	}
-	if (!room || !update_raster(browser))
+	if (!room)
 		return;
+	update_raster(browser);
 	cursor = (size_t)raster_column(raster, browser->time_ns);
 	cursor = cursor < raster->columns ? cursor : raster->columns - 1;
 	if (lanes->first_lane + room > raster->lane_count)

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "reader/base/must.h"
+
 #define BAR_WIDTH 40
 
 static const struct column columns[] = {
@@ -34,14 +36,14 @@ static size_t bucket_of(uint64_t ns)
 	return bucket + (ns >= 1) + (ns >= 2) + (ns >= 5);
 }
 
-bool distribution_add(struct distribution *distribution, uint64_t ns)
+void distribution_add(struct distribution *distribution, uint64_t ns)
 {
 	if (ns == TB_UNKNOWN) {
 		distribution->unknown++;
-		return true;
+		return;
 	}
 	distribution->counts[bucket_of(ns)]++;
-	return histogram_add(&distribution->values, ns);
+	must(histogram_add(&distribution->values, ns));
 }
 
 void distribution_free(struct distribution *distribution)

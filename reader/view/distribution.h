@@ -15,7 +15,7 @@ struct distribution {
 };
 
 /* `ns` may be unknown. False if memory ran out. */
-bool distribution_add(struct distribution *distribution, uint64_t ns);
+void distribution_add(struct distribution *distribution, uint64_t ns);
 
 /* A row for each bucket. For people, also bars, and a summary that counts in `noun`s. */
 int distribution_write(const struct distribution *distribution, const char *noun,

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/event/record.h"
 
 struct tally {
@@ -66,15 +67,14 @@ bool checker_wants(const struct checker *checker, enum measure measure)
 static struct tally *tally_of(struct checker *checker, struct budget *budget,
 			      const struct subject *subject)
 {
-	struct tally *tally = map_obtain(&budget->tallies, subject->key, sizeof(*tally));
+	struct tally *tally = must(map_obtain(&budget->tallies, subject->key, sizeof(*tally)));
 
-	checker->history->out_of_memory |= !tally;
-	if (tally && (!tally->asked || tally->name != subject->name)) {
+	if (!tally->asked || tally->name != subject->name) {
 		tally->asked = true;
 		tally->name = subject->name;
 		tally->matches = checker->matches(budget->chooser, subject->id, subject->name);
 	}
-	return tally && tally->matches ? tally : NULL;
+	return tally->matches ? tally : NULL;
 }
 
 static struct window window_of(struct history *history, const struct sample *sample)
@@ -93,11 +93,7 @@ static void keep_if_worst(struct checker *checker, struct tally *tally, const st
 	if (tally->worst && value_ns <= tally->worst->value_ns)
 		return;
 	if (!tally->worst)
-		tally->worst = calloc(1, sizeof(*tally->worst));
-	if (!tally->worst) {
-		checker->history->out_of_memory = true;
-		return;
-	}
+		tally->worst = must(calloc(1, sizeof(*tally->worst)));
 
 	tally->worst->value_ns = value_ns;
 	tally->worst->sample = *sample;

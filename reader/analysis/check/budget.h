@@ -100,7 +100,6 @@ struct checker {
 
 bool checker_wants(const struct checker *checker, enum measure measure);
 
-/* Memory that runs out shows in history_status(). */
 void checker_sample(struct checker *checker, const struct sample *sample);
 void checker_gap(struct checker *checker, const struct tb_gap *gap);
 

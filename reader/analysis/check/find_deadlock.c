@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "reader/analysis/check/findings.h"
+#include "reader/base/must.h"
 
 static const struct tb_thread *blocker_of(struct history *history, const struct tb_thread *thread)
 {
@@ -19,12 +20,8 @@ static void add_cycle(struct findings *findings, const struct tb_thread *first)
 	const struct tb_thread *thread = first;
 
 	do {
-		struct deadlocked *step = array_push(&finding.cycle);
+		struct deadlocked *step = must(array_push(&finding.cycle));
 
-		if (!step) {
-			history->out_of_memory = true;
-			break;
-		}
 		step->thread = thread;
 		step->lock = *history_lock_wait(history, thread, &step->left);
 		finding.time_ns =
@@ -43,10 +40,9 @@ void find_deadlocks(struct findings *findings)
 {
 	struct history *history = findings->history;
 	/* For each thread: the number of the search that first came to it. */
-	uint32_t *visits = calloc(history->threads.count + 1, sizeof(*visits));
+	uint32_t *visits = must(calloc(history->threads.count + 1, sizeof(*visits)));
 
-	history->out_of_memory |= !visits;
-	for (uint32_t search = 1; visits && search <= history->threads.count; search++) {
+	for (uint32_t search = 1; search <= history->threads.count; search++) {
 		const struct tb_thread *thread = trace_thread_at(history->trace, search - 1);
 
 		for (; thread && !visits[thread->index]; thread = blocker_of(history, thread))

@@ -7,6 +7,7 @@
 
 #include "reader/analysis/check/findings.h"
 #include "reader/analysis/why/critical_path.h"
+#include "reader/base/must.h"
 
 struct intrusion {
 	struct party owner;
@@ -48,15 +49,12 @@ static bool count_intruder(void *user, const struct occupant *occupant, uint64_t
 		}
 	}
 
-	intrusion = array_push(&search->intrusions);
-	if (intrusion)
-		*intrusion = (struct intrusion){ search->owner,
-						 { occupant->thread, occupant->name,
-						   occupant->priority },
-						 occupant->cpu,
-						 ns };
-	search->history->out_of_memory |= !intrusion;
-	return !search->history->out_of_memory;
+	*must(array_push(&search->intrusions)) =
+		(struct intrusion){ search->owner,
+				    { occupant->thread, occupant->name, occupant->priority },
+				    occupant->cpu,
+				    ns };
+	return true;
 }
 
 static void search_leg(void *user, const struct leg *leg)

@@ -6,6 +6,7 @@
  */
 #include "reader/analysis/check/findings.h"
 #include "reader/analysis/why/critical_path.h"
+#include "reader/base/must.h"
 
 #define STARVED_NS 100000000u
 #define STARVED_CHANCES 200u /* interrupts and switches, at which the thread could have run */
@@ -55,9 +56,8 @@ static bool had_chances(struct findings *findings, uint32_t cpu, const struct wi
 
 	if (cpu >= findings->history->cpus.count)
 		return false;
-	known_ns = array_at(&findings->chances_since_ns, cpu);
-	findings->history->out_of_memory |= !known_ns;
-	if (!known_ns || window->from_ns < *known_ns)
+	known_ns = must(array_at(&findings->chances_since_ns, cpu));
+	if (window->from_ns < *known_ns)
 		return true;
 
 	critical_path_occupants(findings->history, window, count_chance, &signs);

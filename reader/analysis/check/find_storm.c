@@ -3,6 +3,7 @@
  * Each return is judged by itself, so one interrupt that a host stalled makes no storm.
  */
 #include "reader/analysis/check/findings.h"
+#include "reader/base/must.h"
 
 #define STORM_INTERRUPTS 100u
 #define STORM_SPACING 4u   /* the next begins within this many times the length of the last */
@@ -46,11 +47,9 @@ static void end_burst(struct findings *findings, struct burst *burst)
 static struct burst *burst_of(struct findings *findings, const struct tb_irq_data *irq)
 {
 	for (uint64_t key = map_mix(irq->irq, irq->cpu);; key++) {
-		struct burst *burst = map_obtain(&findings->bursts, key, sizeof(*burst));
+		struct burst *burst = must(map_obtain(&findings->bursts, key, sizeof(*burst)));
 
-		findings->history->out_of_memory |= !burst;
-		if (!burst || !burst->all.count ||
-		    (burst->irq == irq->irq && burst->cpu == irq->cpu))
+		if (!burst->all.count || (burst->irq == irq->irq && burst->cpu == irq->cpu))
 			return burst;
 	}
 }

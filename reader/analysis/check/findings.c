@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "reader/base/must.h"
+
 /* So many occupants may be read for breakdowns, however short the history is. */
 #define FREE_READS (1u << 20)
 
@@ -45,9 +47,8 @@ static struct finding *place_of(struct findings *findings, const struct finding 
 		findings->left_out++;
 		return NULL;
 	}
-	place = array_push(&findings->list);
-	if (!place || !map_put(&findings->places, key, (void *)(uintptr_t)findings->list.count))
-		findings->history->out_of_memory = true;
+	place = must(array_push(&findings->list));
+	must(map_put(&findings->places, key, (void *)(uintptr_t)findings->list.count));
 	return place;
 }
 
@@ -115,11 +116,7 @@ void findings_settle(struct findings *findings)
 
 	if (!count)
 		return;
-	ranked = calloc(count, sizeof(struct finding *));
-	findings->history->out_of_memory |= !ranked;
-	if (!ranked)
-		return;
-
+	ranked = must(calloc(count, sizeof(struct finding *)));
 	for (size_t i = 0; i < count; i++)
 		ranked[i] = &findings->list.items[i];
 	qsort(ranked, count, sizeof(struct finding *), compare_pointed);

@@ -76,7 +76,7 @@ void findings_finish(struct findings *findings);
 
 void findings_free(struct findings *findings);
 
-/* For the detectors, which each have a file. Memory that runs out shows in history_status(). */
+/* For the detectors, which each have a file. */
 
 /* Settles the breakdowns, and puts the worst finding first. */
 void findings_rank(struct findings *findings);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "reader/analysis/pairing.h"
+#include "reader/base/must.h"
 
 int metrics_consume(struct metrics *metrics, enum tb_stream stream,
 		    enum tb_next (*event)(void *user, const void *event), struct tb_error *error)
@@ -48,10 +49,7 @@ void metrics_preview(struct metrics *metrics)
 	struct metrics copy = *metrics;
 
 	memset(&copy.threads, 0, sizeof(copy.threads));
-	if (!array_reserve(&copy.threads, metrics->threads.count + 1)) {
-		metrics->checker->history->out_of_memory = true;
-		return;
-	}
+	must(array_reserve(&copy.threads, metrics->threads.count + 1));
 	copy.threads.count = metrics->threads.count;
 	for (size_t i = 0; i < copy.threads.count; i++)
 		copy.threads.items[i] = metrics->threads.items[i];

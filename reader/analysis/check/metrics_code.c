@@ -4,6 +4,7 @@
 #include "reader/analysis/calls/calls.h"
 #include "reader/analysis/check/metrics.h"
 #include "reader/analysis/pairing.h"
+#include "reader/base/must.h"
 #include "reader/event/record.h"
 
 /* Interrupts */
@@ -119,10 +120,7 @@ static enum tb_next pair_entry(void *user, const void *event)
 	/* Locks and messages would be paired for nothing. */
 	if (type >= TB_EV_BLOCK && type <= TB_EV_IPC_RECEIVE)
 		return TB_CONTINUE;
-	if (pairing_entry(metrics->spans, record, 0, &begin) < 0) {
-		metrics->checker->history->out_of_memory = true;
-		return TB_STOP;
-	}
+	pairing_entry(metrics->spans, record, 0, &begin);
 
 	if (type == TB_EV_SPAN_END) {
 		sample = span_sample(metrics, &begin);
@@ -155,13 +153,10 @@ static void finish_spans(struct metrics *metrics)
 static void on_return(void *user, const struct call_end *call)
 {
 	struct metrics *metrics = user;
-	const char **name = array_at(&metrics->function_names, call->function->index);
+	const char **name = must(array_at(&metrics->function_names, call->function->index));
 	const struct tb_thread *thread = call->stack->thread;
 	bool known = call->total_ns != TB_UNKNOWN;
 
-	metrics->checker->history->out_of_memory |= !name;
-	if (!name)
-		return;
 	if (!*name)
 		*name = function_label(trace_meta(trace_of(metrics)), call->function);
 
@@ -219,9 +214,7 @@ int code_metrics_attach(struct metrics *metrics, struct tb_error *error)
 			&(struct slice_handlers){ .user = metrics, .irq = on_irq_slice }, error);
 	if (!status && checker_wants(metrics->checker, MEASURE_SPAN)) {
 		metrics->spans = pairing_new();
-		status = metrics->spans
-				 ? metrics_consume(metrics, TB_STREAM_ENTRIES, pair_entry, error)
-				 : error_memory(error);
+		status = metrics_consume(metrics, TB_STREAM_ENTRIES, pair_entry, error);
 	}
 	if (status || !checker_wants(metrics->checker, MEASURE_FUNCTION))
 		return status;

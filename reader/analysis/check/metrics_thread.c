@@ -1,5 +1,6 @@
 /* A thread's ready delays, response times, periods and share of a CPU. */
 #include "reader/analysis/check/metrics.h"
+#include "reader/base/must.h"
 #include "reader/event/record.h"
 
 static struct sample sample_of(enum measure measure, const struct tb_thread *thread,
@@ -33,10 +34,9 @@ static void give_open(struct metrics *metrics, struct sample sample)
 
 static struct activity *activity_of(struct metrics *metrics, const struct tb_thread *thread)
 {
-	struct activity *activity = array_at(&metrics->threads, thread->index);
+	struct activity *activity = must(array_at(&metrics->threads, thread->index));
 
-	metrics->checker->history->out_of_memory |= !activity;
-	if (activity && !activity->seen)
+	if (!activity->seen)
 		*activity = (struct activity){ .seen = true,
 					       .start_ns = TB_UNKNOWN,
 					       .period_ns = TB_UNKNOWN };

@@ -100,8 +100,6 @@ static int run(struct cli *cli)
 		status = branch_totals_attach(&totals, &cli->error);
 	if (!status)
 		status = cli_process(cli);
-	if (!status && totals.out_of_memory)
-		status = error_memory(&cli->error);
 	if (!status && !totals.stacks)
 		cli_warn("the trace has no branch stacks; tb_branches() logs them, and "
 			 "`perf script -F ip,brstack` prints them");

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "reader/base/must.h"
 #include "reader/source/lines.h"
 #include "reader/view/verdict_rows.h"
 
@@ -100,19 +101,15 @@ static const char *parse_value(struct budget *budget, char *value)
 		       : "a limit is a duration with its unit, as in 500us or 1.5ms";
 }
 
-/* Returns a status. If that is TB_E_USAGE, `*fault` says what is wrong. */
+/* Returns TB_OK, or TB_E_USAGE with `*fault` saying what is wrong. */
 static int add_budget(struct checker *checker, enum measure measure, const char *text,
 		      const char **fault)
 {
 	size_t size = strlen(text) + 1;
-	struct chooser *chooser = calloc(1, sizeof(*chooser) + 2 * size);
-	struct budget *budget = chooser ? array_push(&checker->budgets) : NULL;
+	struct chooser *chooser = must(calloc(1, sizeof(*chooser) + 2 * size));
+	struct budget *budget = must(array_push(&checker->budgets));
 	char *equals;
 
-	if (!budget) {
-		free(chooser);
-		return TB_E_MEMORY;
-	}
 	*budget = (struct budget){ .measure = measure,
 				   .text = memcpy(chooser->text, text, size),
 				   .chooser = chooser,
@@ -182,7 +179,7 @@ static int add_line(struct cli *cli, struct checker *checker, const char *path, 
 	if (status == TB_E_USAGE)
 		return error_set(&cli->error, TB_E_INPUT, "%s: line %" PRIu64 ": %.40s %.120s: %s",
 				 path, line->number, name, rest, fault);
-	return status ? error_memory(&cli->error) : TB_OK;
+	return TB_OK;
 }
 
 static int add_file(struct cli *cli, struct checker *checker, const char *path)
@@ -231,7 +228,7 @@ static int add_option(struct cli *cli, struct checker *checker, const struct giv
 	status = add_budget(checker, measure_named(name), given->value, &fault);
 	if (status == TB_E_USAGE)
 		return cli_usage(cli, "--%s %.120s: %s", name, given->value, fault);
-	return status ? error_memory(&cli->error) : TB_OK;
+	return TB_OK;
 }
 
 int budgets_read(struct cli *cli, struct checker *checker)

@@ -57,8 +57,6 @@ static int mark_all(struct cli *cli, struct marking *marking)
 	status = cli_consume(cli, TB_STREAM_ENTRIES, &consumer);
 	if (!status)
 		status = cli_process(cli);
-	if (!status && !marking->status)
-		status = table_failure(cli->table, &cli->error);
 	entry_rows_free(&marking->rows);
 	return status ? status : marking->status;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "reader/base/must.h"
 #include "reader/trace/trace.h"
 
 static void report_warnings(struct cli *cli, void *state, struct facts *facts)
@@ -31,10 +32,8 @@ static int report(struct cli *cli, void **states)
 	int status = TB_OK;
 
 	for (size_t i = 0; !status && i < COUNT_OF(sections); i++) {
-		states[i] = calloc(1, sections[i]->state_size + 1);
-		if (!states[i])
-			status = error_memory(&cli->error);
-		else if (sections[i]->prepare)
+		states[i] = must(calloc(1, sections[i]->state_size + 1));
+		if (sections[i]->prepare)
 			status = sections[i]->prepare(cli, states[i]);
 	}
 	if (!status)
@@ -43,8 +42,6 @@ static int report(struct cli *cli, void **states)
 		return status;
 
 	facts = facts_new(cli->out, cli->view.format, cli->trace);
-	if (!facts)
-		return error_memory(&cli->error);
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
 		sections[i]->report(cli, states[i], facts);
 	return facts_end(facts, &cli->error);

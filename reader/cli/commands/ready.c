@@ -1,6 +1,7 @@
 /* tbuf ready: the ready-thread view, and the distribution of its latencies. */
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/cli/command.h"
 #include "reader/cli/forget.h"
 #include "reader/trace/trace.h"
@@ -14,7 +15,6 @@ struct view {
 	struct distribution latencies;
 	ARRAY(struct time_range)
 	unfinished; /* by tb_thread.index: its last ready time with no end */
-	bool out_of_memory;
 };
 
 /* Makes the row, unless it is one that only --all shows. */
@@ -40,15 +40,11 @@ static enum tb_next note_unfinished(void *user, const void *slice)
 {
 	const struct wait_slice *wait = slice;
 	struct view *view = user;
-	struct time_range *range;
 
 	if (!wait->ready || wait->end_seen)
 		return TB_CONTINUE;
-	range = array_at(&view->unfinished, wait->thread->index);
-	view->out_of_memory |= !range;
-	if (!range)
-		return TB_STOP;
-	*range = (struct time_range){ wait->from_ns, wait->until_ns };
+	*must(array_at(&view->unfinished, wait->thread->index)) =
+		(struct time_range){ wait->from_ns, wait->until_ns };
 	return TB_CONTINUE;
 }
 
@@ -84,8 +80,8 @@ static enum tb_next count(void *user, const void *event)
 	if (data->latency_ns == TB_UNKNOWN)
 		view->latencies.unfinished_ns =
 			later(view->latencies.unfinished_ns, least_latency_ns(view, data));
-	view->out_of_memory |= !distribution_add(&view->latencies, data->latency_ns);
-	return view->out_of_memory ? TB_STOP : TB_CONTINUE;
+	distribution_add(&view->latencies, data->latency_ns);
+	return TB_CONTINUE;
 }
 
 static enum tb_stream stream_of(const struct cli *cli)
@@ -106,8 +102,6 @@ static int draw_histogram(struct cli *cli, struct view *view)
 	table_free(cli->table);
 	cli->table = NULL;
 
-	if (!status && view->out_of_memory)
-		status = error_memory(&cli->error);
 	if (!status)
 		status = distribution_write(&view->latencies, "wake-up", cli->view.format, cli->out,
 					    &cli->error);

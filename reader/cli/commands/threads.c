@@ -149,11 +149,12 @@ static int show_sections(struct view *view, bool live)
 
 static int show(struct view *view, bool live)
 {
-	int status = totals_copy(&view->totals, &view->shown) ? show_sections(view, live)
-							      : error_memory(&view->cli->error);
+	int status;
 
-	if (!status && live && !totals_mark(&view->totals, &view->shown))
-		status = error_memory(&view->cli->error);
+	totals_copy(&view->totals, &view->shown);
+	status = show_sections(view, live);
+	if (!status && live)
+		totals_mark(&view->totals, &view->shown);
 	totals_free_copy(&view->shown);
 	return status;
 }
@@ -245,8 +246,6 @@ static int run(struct cli *cli)
 	if (!status) {
 		/* Even after an error, what came before it is shown. */
 		status = cli_process(cli);
-		if (view.totals.out_of_memory)
-			view.status = error_memory(&cli->error);
 		if (!view.status)
 			view.status = show(&view, false);
 	}

@@ -64,17 +64,17 @@ static int draw(struct cli *cli, const struct intervals *intervals, struct raste
 
 	if (status)
 		return status;
-	status = raster_make(&raster, cli->trace, intervals, request, &cli->error);
-	if (!status && wants_svg(cli))
+	raster_make(&raster, cli->trace, intervals, request);
+	if (wants_svg(cli))
 		timeline_write_svg(&raster, title ? title : base_name(cli->source), cli->out);
-	else if (!status)
-		status = timeline_write_text(&raster, cli->out, &cli->error);
+	else
+		timeline_write_text(&raster, cli->out);
 
-	if (!status && raster.lane_count == raster.cpu_lanes && !raster.threads_left_out)
+	if (raster.lane_count == raster.cpu_lanes && !raster.threads_left_out)
 		cli_warn("no thread%s is seen to run or wait in that time",
 			 cli->selection.threads.count ? " that --thread matches" : "");
 	raster_free(&raster);
-	return status;
+	return TB_OK;
 }
 
 static int draw_nothing(struct cli *cli)

@@ -31,8 +31,7 @@ static int fill_threads(void *user, struct table *table, bool ended, struct tb_e
 	const struct view *view = user;
 
 	(void)ended;
-	if (view->totals.out_of_memory)
-		return error_memory(error);
+	(void)error;
 	total_views[TOTALS_BY_THREAD].rows(&view->totals, add_row, table);
 	return TB_OK;
 }

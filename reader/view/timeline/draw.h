@@ -48,7 +48,7 @@ void lane_label(const struct lane *lane, size_t width, bool unicode, char *label
 /* Whether the locale's characters are UTF-8. */
 bool locale_is_unicode(void);
 
-int timeline_write_text(const struct raster *raster, struct writer *out, struct tb_error *error);
+void timeline_write_text(const struct raster *raster, struct writer *out);
 
 /* The raster has SVG_COLUMNS. `title` is raw. */
 void timeline_write_svg(const struct raster *raster, const char *title, struct writer *out);

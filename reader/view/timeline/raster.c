@@ -4,6 +4,7 @@
 #include <float.h>
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/event/record.h"
 #include "reader/trace/trace.h"
 #include "reader/view/describe.h"
@@ -129,7 +130,7 @@ static uint32_t add_lane(struct raster *raster, const struct tb_thread *thread, 
 	return (uint32_t)raster->lane_count++;
 }
 
-static bool make_lanes(struct painter *painter)
+static void make_lanes(struct painter *painter)
 {
 	const struct selection *selection = painter->request->selection;
 	struct raster *raster = painter->raster;
@@ -139,11 +140,9 @@ static bool make_lanes(struct painter *painter)
 
 	for (uint32_t cpu = 0; cpu < painter->cpus; cpu++)
 		lanes += selection_has_cpu(selection, cpu);
-	raster->lanes = calloc(lanes + 1, sizeof(*raster->lanes));
-	raster->pixels = calloc(lanes * raster->columns + 1, sizeof(*raster->pixels));
-	painter->thread_lane = calloc(known + painter->cpus + 1, sizeof(uint32_t));
-	if (!raster->lanes || !raster->pixels || !painter->thread_lane)
-		return false;
+	raster->lanes = must(calloc(lanes + 1, sizeof(*raster->lanes)));
+	raster->pixels = must(calloc(lanes * raster->columns + 1, sizeof(*raster->pixels)));
+	painter->thread_lane = must(calloc(known + painter->cpus + 1, sizeof(uint32_t)));
 
 	painter->cpu_lane = painter->thread_lane + known;
 	memset(painter->thread_lane, 0xff, (known + painter->cpus) * sizeof(uint32_t));
@@ -156,7 +155,6 @@ static bool make_lanes(struct painter *painter)
 
 		painter->thread_lane[thread->index] = add_lane(raster, thread, 0);
 	}
-	return true;
 }
 
 static inline void cover(struct pixel *pixel, const struct interval *interval, double covered)
@@ -280,27 +278,13 @@ static void paint(void *user, const struct interval *interval)
 	}
 }
 
-static bool gather_threads(struct painter *painter)
-{
-	const struct tb_thread *thread;
-
-	for (uint32_t i = 0; (thread = trace_thread_at(painter->raster->trace, i)); i++) {
-		struct candidate *candidate = array_push(&painter->candidates);
-
-		if (!candidate)
-			return false;
-		candidate->thread = thread;
-	}
-	return true;
-}
-
-int raster_make(struct raster *raster, struct tb_trace *trace, const struct intervals *intervals,
-		const struct raster_request *request, struct tb_error *error)
+void raster_make(struct raster *raster, struct tb_trace *trace, const struct intervals *intervals,
+		 const struct raster_request *request)
 {
 	struct painter painter = { .raster = raster,
 				   .request = request,
 				   .cpus = tb_trace_info(trace)->cpus };
-	bool made;
+	const struct tb_thread *thread;
 
 	*raster = (struct raster){ .trace = trace,
 				   .first_ns = tb_trace_info(trace)->first_ns,
@@ -312,16 +296,13 @@ int raster_make(struct raster *raster, struct tb_trace *trace, const struct inte
 				   .in_ticks = trace_meta(trace)->timeless };
 	painter.scale = (double)raster->columns / (double)(raster->until_ns - raster->from_ns);
 
-	made = gather_threads(&painter);
-	if (made) {
-		intervals_visit(intervals, raster->from_ns, raster->until_ns, weigh, &painter);
-		made = make_lanes(&painter);
-	}
-	if (made)
-		intervals_visit(intervals, raster->from_ns, raster->until_ns, paint, &painter);
+	for (uint32_t i = 0; (thread = trace_thread_at(trace, i)); i++)
+		must(array_push(&painter.candidates))->thread = thread;
+	intervals_visit(intervals, raster->from_ns, raster->until_ns, weigh, &painter);
+	make_lanes(&painter);
+	intervals_visit(intervals, raster->from_ns, raster->until_ns, paint, &painter);
 	free(painter.candidates.items);
 	free(painter.thread_lane);
-	return made ? TB_OK : error_memory(error);
 }
 
 void raster_free(struct raster *raster)

@@ -63,9 +63,8 @@ struct raster {
 	struct pixel *pixels;
 };
 
-/* Free it whether or not this fails. */
-int raster_make(struct raster *raster, struct tb_trace *trace, const struct intervals *intervals,
-		const struct raster_request *request, struct tb_error *error);
+void raster_make(struct raster *raster, struct tb_trace *trace, const struct intervals *intervals,
+		 const struct raster_request *request);
 void raster_free(struct raster *raster);
 
 /* The column of a time, which may lie outside. */

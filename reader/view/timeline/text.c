@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/table/escape.h"
 #include "reader/view/timeline/draw.h"
 
@@ -168,18 +169,15 @@ static void write_legend(const struct raster *raster, struct writer *out, bool u
 	writer_char(out, '\n');
 }
 
-int timeline_write_text(const struct raster *raster, struct writer *out, struct tb_error *error)
+void timeline_write_text(const struct raster *raster, struct writer *out)
 {
-	struct glyph *glyphs = calloc(raster->columns, sizeof(*glyphs));
-	char *line = malloc(raster->columns + 1);
-	bool made = glyphs && line;
+	struct glyph *glyphs = must(calloc(raster->columns, sizeof(*glyphs)));
+	char *line = must(malloc(raster->columns + 1));
 	bool unicode = locale_is_unicode();
 
-	if (made) {
-		axis_line(raster, line);
-		writer_printf(out, "%*s%s\n", (int)LANE_LABEL_WIDTH, "", line);
-	}
-	for (size_t i = 0; made && i < raster->lane_count; i++) {
+	axis_line(raster, line);
+	writer_printf(out, "%*s%s\n", (int)LANE_LABEL_WIDTH, "", line);
+	for (size_t i = 0; i < raster->lane_count; i++) {
 		char label[LABEL_BYTES * ESCAPE_GROWTH];
 
 		lane_label(&raster->lanes[i], LANE_LABEL_WIDTH - 1, unicode, label, sizeof(label));
@@ -189,10 +187,8 @@ int timeline_write_text(const struct raster *raster, struct writer *out, struct 
 		write_glyphs(out, glyphs, raster->columns, unicode);
 		writer_char(out, '\n');
 	}
-	if (made)
-		write_legend(raster, out, unicode);
+	write_legend(raster, out, unicode);
 
 	free(glyphs);
 	free(line);
-	return made ? TB_OK : error_memory(error);
 }
