@@ -16,6 +16,7 @@
 
 #include "reader/base/array.h"
 #include "reader/base/map.h"
+#include "reader/base/must.h"
 #include "reader/event/types.h"
 
 #define CLASS_BITS 12u
@@ -71,19 +72,14 @@ struct pairing {
 	uint64_t forgot_step;
 	ARRAY(struct partner) ended; /* the spans that an exit ended, at `ended_step` */
 	uint64_t ended_step;
-	bool out_of_memory;
 };
 
 struct pairing *pairing_new(void)
 {
-	struct pairing *pairing = calloc(1, sizeof(*pairing));
+	struct pairing *pairing = must(calloc(1, sizeof(*pairing)));
 
-	if (pairing && array_reserve(&pairing->openings, 1)) {
-		pairing->openings.count = 1;
-		return pairing;
-	}
-	free(pairing);
-	return NULL;
+	must(array_push(&pairing->openings));
+	return pairing;
 }
 
 void pairing_free(struct pairing *pairing)
@@ -150,19 +146,17 @@ static uint32_t find(const struct pairing *pairing, struct key key, enum chain c
 	return 0;
 }
 
-static bool chain_add(struct pairing *pairing, uint32_t index, enum chain chain)
+static void chain_add(struct pairing *pairing, uint32_t index, enum chain chain)
 {
 	struct opening *all = pairing->openings.items;
 	uint64_t hash = hash_key(all[index].key, chain);
 	uint32_t newest = newest_of(pairing, hash);
 
-	if (!map_put(&pairing->chains, hash, (void *)(uintptr_t)index))
-		return false;
+	must(map_put(&pairing->chains, hash, (void *)(uintptr_t)index));
 	all[index].earlier[chain] = newest ? newest : index;
 	all[index].later[chain] = newest ? all[newest].later[chain] : index;
 	all[all[index].later[chain]].earlier[chain] = index;
 	all[all[index].earlier[chain]].later[chain] = index;
-	return true;
 }
 
 static void chain_remove(struct pairing *pairing, uint32_t index, enum chain chain)
@@ -195,7 +189,7 @@ static void drop(struct pairing *pairing, uint32_t index)
 	pairing->open_count--;
 }
 
-/* An unused opening, or 0 if memory ran out. */
+/* An unused opening. At the limit, the oldest is dropped to make room. */
 static uint32_t obtain(struct pairing *pairing)
 {
 	uint32_t index;
@@ -209,10 +203,11 @@ static uint32_t obtain(struct pairing *pairing)
 	}
 
 	index = pairing->spare;
-	if (index)
-		pairing->spare = pairing->openings.items[index].newer;
-	else if (array_reserve(&pairing->openings, pairing->openings.count + 1))
-		index = (uint32_t)pairing->openings.count++;
+	if (!index) {
+		must(array_push(&pairing->openings));
+		return (uint32_t)pairing->openings.count - 1;
+	}
+	pairing->spare = pairing->openings.items[index].newer;
 	return index;
 }
 
@@ -221,9 +216,6 @@ static int open_pair(struct pairing *pairing, struct key key, const struct tb_re
 {
 	uint32_t index = obtain(pairing);
 	struct opening *all = pairing->openings.items;
-
-	if (!index)
-		return TB_E_MEMORY;
 
 	all[index] = (struct opening){
 		.key = key,
@@ -240,9 +232,7 @@ static int open_pair(struct pairing *pairing, struct key key, const struct tb_re
 		.in_gap = pairing->open_gaps[key.class_index],
 	};
 	for (enum chain chain = BY_KEY; chain < chains_of(&key); chain++)
-		pairing->out_of_memory |= !chain_add(pairing, index, chain);
-	if (pairing->out_of_memory)
-		return TB_E_MEMORY;
+		chain_add(pairing, index, chain);
 
 	all[all->older].newer = index;
 	all->older = index;
@@ -327,9 +317,7 @@ static int note_empty(struct pairing *pairing, uint64_t endpoint)
 		return 0;
 	if (pairing->emptied.count == PAIRING_MAX_OPEN)
 		map_free(&pairing->emptied, free);
-	emptied = map_obtain(&pairing->emptied, endpoint, sizeof(*emptied));
-	if (!emptied)
-		return TB_E_MEMORY;
+	emptied = must(map_obtain(&pairing->emptied, endpoint, sizeof(*emptied)));
 
 	for (uint32_t index; *emptied < doubt && (index = find(pairing, key, BY_KEY));)
 		drop(pairing, index);
@@ -376,11 +364,8 @@ void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 		return;
 	}
 
-	lane = array_at(&pairing->lanes, gap->cpu);
-	if (lane)
-		set_open_classes(pairing, lane, lane->open_classes | gap->classes);
-	else
-		pairing->out_of_memory = true;
+	lane = must(array_at(&pairing->lanes, gap->cpu));
+	set_open_classes(pairing, lane, lane->open_classes | gap->classes);
 }
 
 /* Idle is a thread of its own on each CPU. An interrupt's spans belong to its CPU, not to a thread.
@@ -428,10 +413,8 @@ static int end_spans(struct pairing *pairing, uint64_t thread, const struct tb_r
 
 	pairing->ended_step = pairing->step;
 	for (uint32_t index; thread && (index = find(pairing, key, BY_GROUP));) {
-		struct partner *begin = array_push(&pairing->ended);
+		struct partner *begin = must(array_push(&pairing->ended));
 
-		if (!begin)
-			return TB_E_MEMORY;
 		close_pair(pairing, index, record, begin);
 	}
 	return 0;
@@ -493,10 +476,8 @@ static int follow_row(struct pairing *pairing, const struct tb_record *record, u
 static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_record *record,
 				   uint64_t tag, struct partner *partner)
 {
-	struct lane *lane = array_at(&pairing->lanes, record->cpu);
+	struct lane *lane = must(array_at(&pairing->lanes, record->cpu));
 
-	if (!lane || pairing->out_of_memory)
-		return TB_E_MEMORY;
 	pairing->ended.count = 0;
 	if (record->flags & TB_RECORD_IMPLIED)
 		return 0;
@@ -528,7 +509,7 @@ int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint6
 
 	if ((type == TB_EV_SWITCH ? is_exit(record) : event_edge(type) != EDGE_NONE) ||
 	    record->cpu >= pairing->lanes.count || pairing->lanes.items[record->cpu].open_classes ||
-	    pairing->out_of_memory || (record->flags & TB_RECORD_IMPLIED))
+	    (record->flags & TB_RECORD_IMPLIED))
 		return take_entry(pairing, record, tag, partner);
 	take_step(pairing, &pairing->lanes.items[record->cpu], record);
 	return 0;

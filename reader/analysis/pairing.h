@@ -27,11 +27,10 @@ struct partner {
 
 struct pairing;
 
-/* NULL if memory ran out. */
 struct pairing *pairing_new(void);
 void pairing_free(struct pairing *pairing);
 
-/* Returns 1 and fills `partner` in if the entry closes a pair, else 0; or TB_E_MEMORY. */
+/* Returns 1 and fills `partner` in if the entry closes a pair, else 0. */
 int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
 		  struct partner *partner);
 

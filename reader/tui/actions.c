@@ -1,18 +1,8 @@
 /* What the keys and the prompts do, beyond moving. */
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "reader/tui/state.h"
-
-void say(struct browser *browser, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(browser->message, sizeof(browser->message), format, arguments);
-	va_end(arguments);
-}
 
 uint32_t entry_at_cursor(struct browser *browser)
 {
@@ -64,8 +54,7 @@ void go_to_partner(struct browser *browser)
 		jump_to_entry(browser, store_entry(&browser->store, entry)->partner);
 }
 
-/* Returns 1 if it changed the mark, 0 if there was nothing to do, or -1 after saying what is wrong.
- */
+/* Returns 1 if it changed the mark, 0 if there was nothing to do, or -1 after showing an error. */
 static int set_hidden(struct browser *browser, uint32_t row, bool hidden)
 {
 	struct stored_entry *entry = store_entry(&browser->store, row);
@@ -80,7 +69,7 @@ static int set_hidden(struct browser *browser, uint32_t row, bool hidden)
 		record = store_record(&browser->store, row, words);
 		status = tb_trace_hide(browser->trace, &record, hidden, &error);
 	}
-	/* One that the source no longer holds is still ours to hide. */
+	/* An entry that the source has since overwritten is still hidden in this view. */
 	if (status && status != TB_E_INPUT) {
 		say(browser, "%s", error.message);
 		return -1;
@@ -96,11 +85,11 @@ static void report_hiding(struct browser *browser, uint32_t count, bool hidden)
 				   : ", in this view only (see --write)");
 }
 
-/* A filter may ask about the mark. */
-static void forget_verdicts(struct browser *browser)
+/* A filter may test the hidden mark, so its cached results are stale. */
+static void clear_filter_caches(struct browser *browser)
 {
 	for (enum tab_id id = TAB_ENTRIES; id <= TAB_READY; id++)
-		tab_forget_verdicts(&browser->tabs[id]);
+		tab_clear_filter_cache(&browser->tabs[id]);
 }
 
 void toggle_hidden(struct browser *browser)
@@ -117,7 +106,7 @@ void toggle_hidden(struct browser *browser)
 		report_hiding(browser, 1, hidden);
 	else if (!changed)
 		say(browser, "a gap cannot be hidden");
-	forget_verdicts(browser);
+	clear_filter_caches(browser);
 }
 
 /* The expression is about the present tab's columns. With none, it is every entry. */
@@ -146,7 +135,7 @@ static void set_hidden_where(struct browser *browser, const char *text, bool hid
 	if (changed >= 0)
 		report_hiding(browser, count, hidden);
 	filter_free(filter);
-	forget_verdicts(browser);
+	clear_filter_caches(browser);
 }
 
 void accept_hide(struct browser *browser, const char *text)
@@ -195,9 +184,9 @@ void search_on(struct browser *browser, int step)
 	}
 	do
 		row = tab_seek(browser, tab, row + (uint32_t)step, step);
-	while (row != NO_ROW && !row_has(browser, row, used) && !should_give_way(browser));
+	while (row != NO_ROW && !row_has(browser, row, used) && !should_abort_scan(browser));
 
-	if (browser->gave_way)
+	if (browser->scan_aborted)
 		say(browser, "the search was broken off");
 	else if (row == NO_ROW)
 		say(browser, "no \"%s\" %s here", browser->search, step > 0 ? "after" : "before");

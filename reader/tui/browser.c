@@ -4,14 +4,15 @@
  */
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/os/monotonic.h"
 #include "reader/tui/state.h"
 #include "reader/view/timeline/draw.h"
 
-#define ENTRIES_BETWEEN_LOOKS 1024u
+#define ENTRIES_BETWEEN_POLLS 1024u
 #define POLL_NS (10 * NS_PER_MS)
 #define REDRAW_NS (100 * NS_PER_MS)
-#define READING_SHARE 4 /* after a slow drawing, reading gets so many times as long */
+#define READING_SHARE 4 /* reading gets this many times as long as a redraw took */
 
 static void draw(struct browser *browser)
 {
@@ -51,7 +52,7 @@ static bool take_keys(struct browser *browser, bool wait)
 	return took;
 }
 
-static enum tb_next look(void *user)
+static enum tb_next poll_keys(void *user)
 {
 	struct browser *browser = user;
 	uint64_t now = monotonic_ns();
@@ -71,13 +72,13 @@ static enum tb_next on_entry(void *user, const void *event)
 	const struct browser *browser = user;
 
 	(void)event;
-	return store_count(&browser->store) % ENTRIES_BETWEEN_LOOKS ? TB_CONTINUE : look(user);
+	return store_count(&browser->store) % ENTRIES_BETWEEN_POLLS ? TB_CONTINUE : poll_keys(user);
 }
 
 static int start(struct browser *browser, struct tb_error *error)
 {
 	struct tb_consumer consumer = {
-		.size = sizeof(consumer), .user = browser, .event = on_entry, .idle = look
+		.size = sizeof(consumer), .user = browser, .event = on_entry, .idle = poll_keys
 	};
 	const struct browser_options *options = &browser->options;
 	struct tb_trace *trace = browser->trace;
@@ -90,10 +91,9 @@ static int start(struct browser *browser, struct tb_error *error)
 	memset(browser->marks, 0xff, sizeof(browser->marks));
 	browser->sched_row.trace = trace;
 	browser->tab = &browser->tabs[options->tab];
+	entry_rows_init(&browser->entry_rows, trace, 0);
 	tabs_start(browser);
 
-	if (!status && !entry_rows_init(&browser->entry_rows, trace, 0))
-		status = error_memory(error);
 	if (!status && options->where)
 		status = tab_set_filter(&browser->tabs[TAB_ENTRIES], options->where, error);
 	if (!status)
@@ -130,11 +130,9 @@ static int run(struct browser *browser, struct tb_error *error)
 
 int browse(struct tb_trace *trace, const struct browser_options *options, struct tb_error *error)
 {
-	struct browser *browser = calloc(1, sizeof(*browser));
+	struct browser *browser = must(calloc(1, sizeof(*browser)));
 	int status;
 
-	if (!browser)
-		return error_memory(error);
 	browser->trace = trace;
 	browser->options = *options;
 

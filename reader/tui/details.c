@@ -13,43 +13,43 @@
 #define GUTTER 2
 
 /* Where the next field goes. */
-struct flow {
+struct pane_cursor {
 	int line;
 	int column;
 	int end;
 };
 
-static void new_line(struct flow *flow)
+static void new_line(struct pane_cursor *at)
 {
-	flow->line += flow->column > 0;
-	flow->column = 0;
+	at->line += at->column > 0;
+	at->column = 0;
 }
 
 /* `value` is escaped. One too long for any line runs on in the next. */
-static void add_field(struct flow *flow, const char *name, size_t name_length, const char *value)
+static void add_field(struct pane_cursor *at, const char *name, size_t name_length,
+		      const char *value)
 {
 	char buffer[64];
 	struct text label = text_in(buffer, sizeof(buffer));
 
 	text_bytes(&label, name, name_length);
 	text_char(&label, ' ');
-	if ((size_t)flow->column + name_length + 1 + text_width(value, strlen(value)) >
+	if ((size_t)at->column + name_length + 1 + text_width(value, strlen(value)) >
 	    (size_t)screen_columns())
-		new_line(flow);
-	if (flow->line >= flow->end)
+		new_line(at);
+	if (at->line >= at->end)
 		return;
 
-	flow->column = screen_put(flow->line, flow->column, STYLE_BOLD, text_string(&label));
-	while (flow->line < flow->end) {
-		size_t room = flow->column < screen_columns()
-				      ? (size_t)(screen_columns() - flow->column)
-				      : 0;
+	at->column = screen_put(at->line, at->column, STYLE_BOLD, text_string(&label));
+	while (at->line < at->end) {
+		size_t room =
+			at->column < screen_columns() ? (size_t)(screen_columns() - at->column) : 0;
 
-		flow->column = screen_put(flow->line, flow->column, 0, value) + GUTTER;
+		at->column = screen_put(at->line, at->column, 0, value) + GUTTER;
 		value += text_fit(value, strlen(value), room);
 		if (!*value)
 			break;
-		new_line(flow);
+		new_line(at);
 	}
 }
 
@@ -63,8 +63,7 @@ static FILE *open_plain(const char *path)
 	return fopen(path, "re");
 }
 
-/* A relative path is tried from here, and then from each folder above the program that was traced.
- */
+/* A relative path is tried in the working directory, then in each folder above the ELF image. */
 static FILE *open_source(const struct symbol *symbol)
 {
 	const char *image = symbol->image && *symbol->source != '/' ? symbol->image : "";
@@ -99,7 +98,7 @@ static void add_source_line(struct text *text, const struct symbol *symbol)
 	fclose(file);
 }
 
-static void add_source(struct browser *browser, struct flow *flow, uint32_t row)
+static void add_source(struct browser *browser, struct pane_cursor *at, uint32_t row)
 {
 	const struct stored_entry *entry = store_entry(&browser->store, row);
 	const struct symbol *symbol;
@@ -115,12 +114,12 @@ static void add_source(struct browser *browser, struct flow *flow, uint32_t row)
 
 	text_printf(&text, "%s: ", symbol->location);
 	add_source_line(&text, symbol);
-	add_field(flow, "source", strlen("source"),
+	add_field(at, "source", strlen("source"),
 		  escape_into(escaped, sizeof(escaped), text_string(&text), browser->escape));
-	new_line(flow);
+	new_line(at);
 }
 
-static void add_payload(struct browser *browser, struct flow *flow, uint32_t entry)
+static void add_payload(struct browser *browser, struct pane_cursor *at, uint32_t entry)
 {
 	char buffer[FIELD_BYTES];
 	struct text text = text_in(buffer, sizeof(buffer));
@@ -134,10 +133,10 @@ static void add_payload(struct browser *browser, struct flow *flow, uint32_t ent
 		text_add(&text, i ? " " : "");
 		text_hex(&text, words[i]);
 	}
-	add_field(flow, "payload", strlen("payload"), text_string(&text));
+	add_field(at, "payload", strlen("payload"), text_string(&text));
 }
 
-static void add_cells(struct browser *browser, struct flow *flow, const struct tab *tab,
+static void add_cells(struct browser *browser, struct pane_cursor *at, const struct tab *tab,
 		      uint32_t row)
 {
 	const union cell *cells = tab_cells(browser, tab, row, UINT64_MAX);
@@ -150,7 +149,7 @@ static void add_cells(struct browser *browser, struct flow *flow, const struct t
 		if (column->flags & COLUMN_UNLISTED)
 			continue;
 		add_cell(browser, &value, column->type, cells[i]);
-		add_field(flow, column->name, column_stem(column), text_string(&value));
+		add_field(at, column->name, column_stem(column), text_string(&value));
 	}
 }
 
@@ -158,7 +157,7 @@ void draw_details(struct browser *browser, int top, int lines)
 {
 	bool on_timeline = browser->tab->id == TAB_TIMELINE;
 	const struct tab *tab = on_timeline ? &browser->tabs[TAB_ENTRIES] : browser->tab;
-	struct flow flow = { top + 1, 0, top + lines };
+	struct pane_cursor at = { top + 1, 0, top + lines };
 	uint32_t entry;
 	uint32_t row;
 
@@ -170,8 +169,8 @@ void draw_details(struct browser *browser, int top, int lines)
 	row = on_timeline ? browser->entry : tab->cursor;
 	entry = tab_entry(browser, tab, row);
 	if (entry != NO_ROW)
-		add_source(browser, &flow, entry);
-	add_cells(browser, &flow, tab, row);
+		add_source(browser, &at, entry);
+	add_cells(browser, &at, tab, row);
 	if (tab->id == TAB_ENTRIES)
-		add_payload(browser, &flow, entry);
+		add_payload(browser, &at, entry);
 }

@@ -1,50 +1,10 @@
 /* The whole screen: the tabs above, the present tab, and the status or the prompt below. */
 #include <inttypes.h>
 
-#include "reader/table/cell_text.h"
 #include "reader/trace/trace.h"
 #include "reader/tui/state.h"
 
-#define DETAIL_LINES 10
 #define LINE_BYTES 4096
-
-void add_cell(const struct browser *browser, struct text *text, enum column_type type,
-	      union cell cell)
-{
-	char digits[CELL_BYTES];
-
-	if (type == COLUMN_TEXT)
-		text->at += strlen(escape_into(text->at, text_room(text) + 1,
-					       cell.text ? cell.text : "-", browser->escape));
-	else
-		text_bytes(text, digits,
-			   (size_t)(put_readable_cell(digits, type, cell, first_time(browser)) -
-				    digits));
-}
-
-int put_raw(const struct browser *browser, int line, int column, unsigned int style,
-	    const char *raw)
-{
-	char escaped[LINE_BYTES];
-
-	return screen_put(line, column, style,
-			  escape_into(escaped, sizeof(escaped), raw, browser->escape));
-}
-
-/* Between the tabs and the status, less the details. */
-static int body_lines(const struct browser *browser)
-{
-	int lines = screen_lines() - 2;
-
-	if (browser->details)
-		lines -= lines / 2 < DETAIL_LINES ? lines / 2 : DETAIL_LINES;
-	return lines;
-}
-
-int page_lines(const struct browser *browser)
-{
-	return body_lines(browser) > 2 ? body_lines(browser) - 1 : 1;
-}
 
 static void draw_tabs(const struct browser *browser)
 {
@@ -137,7 +97,7 @@ void draw_screen(struct browser *browser)
 	int last_line = screen_lines() - 1;
 	int lines = body_lines(browser);
 
-	browser->gave_way = false;
+	browser->scan_aborted = false;
 	browser->scanned = 0;
 	tab_refresh(browser, browser->tab);
 	if (browser->tracking && !is_summary(browser->tab))

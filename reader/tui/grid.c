@@ -231,9 +231,9 @@ static const char *why_empty(const struct browser *browser)
 {
 	const struct tab *tab = browser->tab;
 
-	if (tab->absence.status)
-		return tab->absence.message;
-	if (browser->gave_way)
+	if (tab->error.status)
+		return tab->error.message;
+	if (browser->scan_aborted)
 		return "looking...";
 	if (!tab_count(browser, tab))
 		return store_count(&browser->store) ? "the trace has none of these" : "0 events";

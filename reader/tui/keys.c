@@ -108,7 +108,7 @@ static bool take_move(struct browser *browser, int key)
 	}
 }
 
-/* The keys that mean something in a tab of rows alone. */
+/* The keys of every tab but the timeline. */
 static bool take_row_key(struct browser *browser, int key)
 {
 	struct tab *tab = browser->tab;
@@ -227,7 +227,7 @@ static void take_common_key(struct browser *browser, int key)
 
 void take_key(struct browser *browser, int key)
 {
-	browser->gave_way = false;
+	browser->scan_aborted = false;
 	browser->scanned = 0;
 	browser->quit = key == PRESS_QUIT;
 	if (key == PRESS_RESIZE || browser->quit)

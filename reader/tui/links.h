@@ -7,14 +7,20 @@
 #ifndef READER_TUI_LINKS_H
 #define READER_TUI_LINKS_H
 
-#include "reader/tui/store.h"
+#include "reader/tui/stored_entry.h"
 
-/* Call it after the store has registered its own consumer of entries. */
-int links_new(struct store *store, struct links **links, struct tb_error *error);
+struct links;
+
+/*
+ * Call it after the consumer that fills `entries` is registered. That consumer sets `failure` when
+ * it cannot store an entry.
+ */
+int links_new(struct tb_trace *trace, const struct spool *entries, const struct tb_error *failure,
+	      struct links **links, struct tb_error *error);
 void links_free(struct links *links);
 
-/* For the row just stored. False if memory ran out. */
-bool links_entry(struct links *links, const struct tb_record *record, uint32_t row);
+/* For the row just stored. */
+void links_entry(struct links *links, const struct tb_record *record, uint32_t row);
 void links_gap(struct links *links, const struct tb_gap *gap, uint32_t row);
 
 #endif

@@ -1,8 +1,7 @@
 /* The cursor: moving it, and carrying its place from one tab to another. */
 #include "reader/tui/state.h"
 
-/* The other tabs follow only a move that the user made, so a visit to one does not lose the place.
- */
+/* Called only for the user's own moves, so that merely visiting a tab keeps the position. */
 static void share_place(struct browser *browser)
 {
 	uint32_t entry = tab_entry(browser, browser->tab, browser->tab->cursor);
@@ -19,7 +18,7 @@ bool settle_cursor(struct browser *browser)
 	uint32_t count = tab_count(browser, tab);
 	uint32_t row = tab_seek(browser, tab, tab->cursor, 1);
 
-	if (row == NO_ROW && !browser->gave_way)
+	if (row == NO_ROW && !browser->scan_aborted)
 		row = tab_seek(browser, tab, tab->cursor < count ? tab->cursor : count - 1, -1);
 	if (row != NO_ROW)
 		tab->cursor = row;
@@ -61,8 +60,7 @@ void move_to_end(struct browser *browser, int step)
 		move_to_row(browser, row);
 }
 
-/* The row of the thread that runs at the cursor, or of the function that its entry is in or about.
- */
+/* Moves to the summary's row for the thread or the function of the current entry. */
 static void find_in_summary(struct browser *browser)
 {
 	struct tab *tab = browser->tab;

@@ -1,6 +1,7 @@
 /* The rows of each tab: from the store, or from a summary. */
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/event/payload.h"
 #include "reader/tui/state.h"
 
@@ -75,7 +76,7 @@ void tabs_free(struct browser *browser)
 {
 	for (struct tab *tab = browser->tabs; tab < browser->tabs + TABS; tab++) {
 		filter_free(tab->filter);
-		free(tab->verdicts.items);
+		free(tab->filter_cache.items);
 		free(tab->cells.items);
 		pool_free(&tab->texts);
 	}
@@ -84,22 +85,21 @@ void tabs_free(struct browser *browser)
 static bool keep_row(void *user, const union cell *row)
 {
 	struct tab *tab = user;
-	bool kept = array_reserve(&tab->cells, tab->cells.count + tab->column_count);
 
-	for (size_t i = 0; kept && i < tab->column_count; i++) {
-		union cell *cell = &tab->cells.items[tab->cells.count + i];
+	for (size_t i = 0; i < tab->column_count; i++) {
+		union cell *cell = must(array_push(&tab->cells));
 
 		*cell = row[i];
-		if (tab->columns[i].type == COLUMN_TEXT && cell->text) {
-			cell->text = pool_add(&tab->texts, cell->text, strlen(cell->text));
-			kept = cell->text;
-		}
+		if (tab->columns[i].type == COLUMN_TEXT && cell->text)
+			cell->text = must(pool_add(&tab->texts, cell->text, strlen(cell->text)));
 	}
-	if (kept)
-		tab->cells.count += tab->column_count;
-	else
-		(void)error_memory(&tab->absence);
-	return kept;
+	return true;
+}
+
+void tab_clear_filter_cache(struct tab *tab)
+{
+	free(tab->filter_cache.items);
+	memset(&tab->filter_cache, 0, sizeof(tab->filter_cache));
 }
 
 void tab_refresh(struct browser *browser, struct tab *tab)
@@ -112,19 +112,19 @@ void tab_refresh(struct browser *browser, struct tab *tab)
 		return;
 	tab->made_from = now;
 	tab->cells.count = 0;
-	tab_forget_verdicts(tab);
-	tab->absence.status = TB_OK;
+	tab_clear_filter_cache(tab);
+	tab->error.status = TB_OK;
 
 	options.sort = tab->summary->sort;
-	if (table_new(tab->columns, tab->column_count, &options, &table, &tab->absence))
+	if (table_new(tab->columns, tab->column_count, &options, &table, &tab->error))
 		return;
 	table_divert(table, keep_row, tab);
-	if (!tab->summary->fill(tab->summary->user, table, browser->ended, &tab->absence))
-		table_finish(table, &tab->absence);
+	if (!tab->summary->fill(tab->summary->user, table, browser->ended, &tab->error))
+		table_finish(table, &tab->error);
 	table_free(table);
 
-	/* Some of the rows would pass for all, and the reason shows only where there are none. */
-	if (tab->absence.status)
+	/* Partial rows would look complete, and the error is shown only in an empty tab. */
+	if (tab->error.status)
 		tab->cells.count = 0;
 }
 
@@ -157,8 +157,7 @@ uint32_t tab_row_of(const struct browser *browser, const struct tab *tab, uint32
 	return low;
 }
 
-/* Until its data is complete, a row has what its entry says. The hidden mark is always the entry's.
- */
+/* An incomplete row is filled from its entry. The hidden mark always comes from the entry. */
 static void fill_switch(struct browser *browser, const struct stored_switch *stored)
 {
 	const struct stored_entry *entry = store_entry(&browser->store, stored->event.entry);

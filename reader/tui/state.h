@@ -17,7 +17,7 @@
 #define SIDEWAYS 8u /* characters in a step to the left or the right */
 
 /* Two bits for each of 64 rows: whether the filter has been tried on it, and whether it passed. */
-struct verdicts {
+struct filter_results {
 	uint64_t tried;
 	uint64_t passed;
 };
@@ -36,14 +36,14 @@ struct tab {
 
 	struct filter *filter;
 	char filter_text[INPUT_BYTES];
-	ARRAY(struct verdicts) verdicts;
+	ARRAY(struct filter_results) filter_cache;
 
 	/* Of a summary: its rows, and the number of entries from which they were made. */
 	const struct summary *summary;
 	ARRAY(union cell) cells;
 	struct pool texts;
 	uint64_t made_from;
-	struct tb_error absence;
+	struct tb_error error;
 };
 
 /* Which clocks the entries show, and how. */
@@ -72,7 +72,7 @@ struct prompt {
 	void (*accept)(struct browser *browser, const char *text);
 };
 
-struct lanes {
+struct timeline_tab {
 	uint64_t from_ns;
 	uint64_t span_ns; /* 0: the whole trace */
 	size_t first_lane;
@@ -89,9 +89,9 @@ struct browser {
 
 	struct tab tabs[TABS];
 	struct tab *tab;
-	struct lanes lanes;
+	struct timeline_tab lanes;
 
-	/* The place that all tabs share. */
+	/* The position that all tabs share. */
 	uint32_t entry;
 	uint64_t time_ns;
 
@@ -112,16 +112,35 @@ struct browser {
 
 	bool ended; /* the trace has been read */
 	bool quit;
-	bool gave_way; /* a long scan was broken off for a key */
+	bool scan_aborted; /* a long scan was broken off for a key */
 	uint32_t scanned;
 	uint32_t drawn_count;
 	uint64_t next_poll_ns;
 	uint64_t next_draw_ns;
 
-	/* Room for the row last made. */
+	/* Buffers for the row that tab_cells() last returned. */
 	struct entry_rows entry_rows;
 	struct sched_row sched_row;
 };
+
+/* state.c */
+
+/* Shows a message at the bottom of the screen, until the next key. */
+void say(struct browser *browser, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Adds a cell, escaped, as people see it. */
+void add_cell(const struct browser *browser, struct text *text, enum column_type type,
+	      union cell cell);
+
+/* screen_put() for raw text. */
+int put_raw(const struct browser *browser, int line, int column, unsigned int style,
+	    const char *raw);
+
+/* The lines between the tabs and the status line, less those of the details pane. */
+int body_lines(const struct browser *browser);
+
+/* How many rows the grid shows. */
+int page_lines(const struct browser *browser);
 
 /* rows.c: the rows of a tab */
 
@@ -130,6 +149,9 @@ void tabs_free(struct browser *browser);
 
 /* Sets the entries' columns by browser->clocks. */
 void tab_choose_clocks(struct browser *browser);
+
+/* Clears the cached filter results, after the rows or the filter have changed. */
+void tab_clear_filter_cache(struct tab *tab);
 
 /* Brings a summary's rows up to date. */
 void tab_refresh(struct browser *browser, struct tab *tab);
@@ -150,14 +172,11 @@ uint64_t tab_shown_columns(const struct tab *tab);
 /* An empty text takes the filter away. After an error the old one stays. */
 int tab_set_filter(struct tab *tab, const char *text, struct tb_error *error);
 
-/* For when the rows have changed. */
-void tab_forget_verdicts(struct tab *tab);
-
 /* The first visible row from `row` on, in the direction of `step`, 1 or -1; or NO_ROW. */
 uint32_t tab_seek(struct browser *browser, struct tab *tab, uint32_t row, int step);
 
 /* Whether a long scan should end, because a key is waiting. Call it for each row. */
-bool should_give_way(struct browser *browser);
+bool should_abort_scan(struct browser *browser);
 
 /* place.c: the cursor */
 
@@ -172,13 +191,11 @@ void move_to_row(struct browser *browser, uint32_t row);
 void switch_tab(struct browser *browser, enum tab_id id);
 void go_to_time(struct browser *browser, uint64_t time_ns);
 
-/* In the present tab if that has the entry, and else in the one that does. It can be undone. */
+/* Stays in the present tab if that shows the entry, and else changes tab. See jump_back(). */
 void jump_to_entry(struct browser *browser, uint32_t entry);
 void jump_back(struct browser *browser);
 
 /* actions.c, keys.c */
-
-void say(struct browser *browser, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* NO_ROW after saying that there is none. */
 uint32_t entry_at_cursor(struct browser *browser);
@@ -199,12 +216,9 @@ void accept_jump(struct browser *browser, const char *text);
 void take_key(struct browser *browser, int key);
 void draw_help(void);
 
-/* draw.c, grid.c, details.c, lanes.c. Each part draws `lines` lines from `top` on. */
+/* draw.c, grid.c, details.c, timeline_tab.c. Each part draws `lines` lines from `top` on. */
 
 void draw_screen(struct browser *browser);
-
-/* How many rows the grid shows. */
-int page_lines(const struct browser *browser);
 
 void draw_grid(struct browser *browser, int top, int lines);
 void draw_details(struct browser *browser, int top, int lines);
@@ -212,14 +226,6 @@ void draw_lanes(struct browser *browser, int top, int lines);
 
 /* True if the key is one of the timeline's own. */
 bool lanes_take_key(struct browser *browser, int key);
-
-/* Adds a cell, escaped, as people see it. */
-void add_cell(const struct browser *browser, struct text *text, enum column_type type,
-	      union cell cell);
-
-/* screen_put() for raw text. */
-int put_raw(const struct browser *browser, int line, int column, unsigned int style,
-	    const char *raw);
 
 static inline bool is_summary(const struct tab *tab)
 {

@@ -3,14 +3,9 @@
 
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/trace/trace.h"
 #include "reader/tui/links.h"
-
-static enum tb_next out_of_memory(struct store *store)
-{
-	(void)error_memory(&store->error);
-	return TB_STOP;
-}
 
 static struct stored_entry *add_row(struct store *store)
 {
@@ -56,12 +51,6 @@ static bool keep_words(struct store *store, const struct tb_record *record)
 	return true;
 }
 
-void store_join(struct store *store, uint32_t first, uint32_t second)
-{
-	store_entry(store, first)->partner = second;
-	store_entry(store, second)->partner = first;
-}
-
 static void keep_entry(struct stored_entry *entry, const struct tb_record *record,
 		       const struct entry_context *context)
 {
@@ -88,8 +77,7 @@ static void keep_entry(struct stored_entry *entry, const struct tb_record *recor
 				(context->partner.duration_ns == TB_UNKNOWN ? 0 : STORED_TIMED);
 }
 
-/* Gives the newest row its widened counters, from the first that has a reading on. NULL is a gap.
- */
+/* Stores 64-bit counters for each row from the first reading on. A NULL record is a gap. */
 static bool keep_counts(struct store *store, const struct tb_record *record)
 {
 	struct counter_reading *counts;
@@ -104,11 +92,7 @@ static bool keep_counts(struct store *store, const struct tb_record *record)
 	if (!counts || !record)
 		return counts;
 
-	counters = array_at(&store->counters, record->cpu);
-	if (!counters) {
-		out_of_memory(store);
-		return false;
-	}
+	counters = must(array_at(&store->counters, record->cpu));
 	counters_advance(counters, record);
 	*counts = counters->now;
 	return true;
@@ -138,16 +122,16 @@ static enum tb_next on_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
 	struct store *store = user;
-	const struct entry_context *context = &store->learner.context;
-	int made = entry_rows_learn(&store->learner, record);
+	const struct entry_context *context = &store->context_rows.context;
+	bool made = entry_rows_learn(&store->context_rows, record);
 	size_t first_word = store->words.count;
 	bool is_long = record->word_count > TB_FIRST_WORDS;
 	uint32_t type = record_type(record);
 	uint32_t row = store_count(store);
 	struct stored_entry *entry;
 
-	if (made <= 0)
-		return made ? out_of_memory(store) : TB_CONTINUE;
+	if (!made)
+		return TB_CONTINUE;
 	entry = !is_long || keep_words(store, record) ? add_row(store) : NULL;
 	if (!entry)
 		return TB_STOP;
@@ -157,11 +141,10 @@ static enum tb_next on_entry(void *user, const void *event)
 		entry->first_word = first_word;
 	if (!keep_counts(store, record))
 		return TB_STOP;
-	if (!links_entry(store->links, record, row))
-		return out_of_memory(store);
+	links_entry(store->links, record, row);
 	/* After the links: a switch that ends a span takes its duration from this partner. */
 	if (context->paired)
-		store_join(store, (uint32_t)context->partner.tag, row);
+		make_partners(&store->entries, (uint32_t)context->partner.tag, row);
 	if ((type == TB_EV_SWITCH && !add_event(store, &store->switches, row)) ||
 	    (type == TB_EV_READY && !add_event(store, &store->readies, row)))
 		return TB_STOP;
@@ -178,10 +161,10 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	*entry = (struct stored_entry){
 		.time_ns = gap->time_ns, .gap = *gap, .partner = NO_ROW, .stored = STORED_GAP
 	};
-	entry_rows_learn_gap(&store->learner, gap);
+	entry_rows_learn_gap(&store->context_rows, gap);
 	links_gap(store->links, gap, store_count(store) - 1);
 
-	/* A lost entry may have told of a fall or a jump. */
+	/* A counter may have wrapped or been reset in the lost entries. */
 	for (size_t cpu = 0; cpu < store->counters.count; cpu++)
 		if (gap->cpu == cpu || gap->cpu == TB_ALL_CPUS)
 			store->counters.items[cpu].last_flags = 0;
@@ -235,15 +218,15 @@ int store_start(struct store *store, struct tb_trace *trace, struct tb_error *er
 				 .counts = SPOOL_OF(struct counter_reading),
 				 .switches.spool = SPOOL_OF(struct stored_switch),
 				 .readies.spool = SPOOL_OF(struct stored_ready) };
-	if (!entry_rows_init(&store->learner, trace, UINT64_MAX))
-		return error_memory(error);
+	entry_rows_init(&store->context_rows, trace, UINT64_MAX);
 
 	status = consume(store, TB_STREAM_ENTRIES, on_entry, error);
 	if (!status)
 		status = consume(store, TB_STREAM_SWITCH_DATA, on_switch, error);
 	if (!status)
 		status = consume(store, TB_STREAM_READY_DATA, on_ready, error);
-	return status ? status : links_new(store, &store->links, error);
+	return status ? status
+		      : links_new(trace, &store->entries, &store->error, &store->links, error);
 }
 
 void store_free(struct store *store)
@@ -254,7 +237,7 @@ void store_free(struct store *store)
 	free(store->counters.items);
 	spool_free(&store->switches.spool);
 	spool_free(&store->readies.spool);
-	entry_rows_free(&store->learner);
+	entry_rows_free(&store->context_rows);
 	links_free(store->links);
 }
 

@@ -1,52 +1,16 @@
 /*
- * A trace kept for going back and forth in: its entries and gaps, its switches and its ready
- * events, each in time order in a temporary file. Text is made only for the rows that are looked
- * at.
+ * A trace stored for random access: its entries and gaps, its switches and its ready events, each
+ * in time order in a spool. Text is formatted only for the rows that are shown or searched.
  */
 #ifndef READER_TUI_STORE_H
 #define READER_TUI_STORE_H
 
 #include "reader/base/array.h"
-#include "reader/event/record.h"
-#include "reader/os/spool.h"
 #include "reader/sched/counters.h"
-#include "reader/view/entry_rows.h"
+#include "reader/tui/stored_entry.h"
 
-#define NO_ROW UINT32_MAX
-
-/* About 30 GB of temporary files: a followed source is not to fill the disk. */
+/* About 30 GB of temporary files: the limit keeps a followed source from filling the disk. */
 #define STORE_MOST_ENTRIES 200000000u
-
-#define STORED_GAP 0x01u
-#define STORED_CLOSES 0x02u /* it ends a pair, which `partner` began */
-#define STORED_TIMED 0x04u  /* and no gap puts that in doubt */
-
-struct stored_entry {
-	uint64_t time_ns;
-	union {
-		struct {
-			uint64_t number;
-			uint64_t tsc;
-			uint64_t ip;
-			uint64_t ctx;
-			union {
-				uint64_t words[TB_FIRST_WORDS];
-				uint64_t first_word; /* of a longer payload, in the store's words */
-			};
-			struct entry_names names;
-		};
-		struct tb_gap gap;
-	};
-	uint32_t kind;
-	uint32_t pmc[2];
-	uint32_t kclock;
-	uint32_t partner; /* an entry's row, or NO_ROW */
-	uint16_t cpu;
-	uint16_t flags; /* TB_RECORD_* */
-	uint16_t word_count;
-	uint16_t slots;
-	uint8_t stored; /* STORED_* */
-};
 
 /* A switch or a ready event has its row from its entry on, and its data once that is complete. */
 struct stored_event {
@@ -66,7 +30,7 @@ struct stored_ready {
 
 struct event_spool {
 	struct spool spool;
-	uint32_t count; /* of those whose entry has come; data may come just before it */
+	uint32_t count; /* events whose entry is stored; their data can arrive just before that */
 };
 
 struct store {
@@ -78,7 +42,7 @@ struct store {
 	ARRAY(struct counters) counters; /* by CPU */
 	struct event_spool switches;
 	struct event_spool readies;
-	struct entry_rows learner;
+	struct entry_rows context_rows;
 	struct links *links;
 	struct tb_error error; /* what stopped the trace, if anything */
 };
@@ -94,27 +58,21 @@ static inline uint32_t store_count(const struct store *store)
 
 static inline struct stored_entry *store_entry(const struct store *store, uint32_t row)
 {
-	return spool_at(&store->entries, row);
+	return entry_at(&store->entries, row);
 }
 
 /* The first row at or after that time, or the count. */
 uint32_t store_find_time(const struct store *store, uint64_t time_ns);
 
-/* A record for the accessors of payload.h, from an entry with no more than TB_FIRST_WORDS. */
-#define STORED_PAYLOAD(entry) (&(const struct tb_record){ .words = (entry)->words })
-
 /* The record of a row that is no gap. Its payload is put in `words`. */
 struct tb_record store_record(const struct store *store, uint32_t row,
 			      uint64_t words[RECORD_MAX_WORDS]);
 
-/* Makes `rows->row` of a stored row. */
+/* Fills in `rows->row` from a stored row. */
 void store_fill(const struct store *store, uint32_t row, struct entry_rows *rows);
 
 /* What counter `index` gained from one row with a reading to a later one, or unknown. */
 uint64_t store_counter_gain(const struct store *store, uint32_t from, uint32_t to,
 			    unsigned int index);
-
-/* Makes the two each other's partners. */
-void store_join(struct store *store, uint32_t first, uint32_t second);
 
 #endif

@@ -70,7 +70,7 @@ static bool settle_time(struct browser *browser)
 
 bool lanes_take_key(struct browser *browser, int key)
 {
-	struct lanes *lanes = &browser->lanes;
+	struct timeline_tab *lanes = &browser->lanes;
 	uint64_t span;
 
 	if (!settle_time(browser))
@@ -96,12 +96,11 @@ bool lanes_take_key(struct browser *browser, int key)
 	return true;
 }
 
-/* A move within the window costs nothing: the raster is kept until the window or the trace changes.
- */
+/* The raster is kept until the window or the trace changes, so most moves cost nothing. */
 static void update_raster(struct browser *browser)
 {
 	static const struct selection everything;
-	struct lanes *lanes = &browser->lanes;
+	struct timeline_tab *lanes = &browser->lanes;
 	struct raster *raster = &lanes->raster;
 	uint64_t span = window_span(browser);
 	struct raster_request request = { .columns = window_columns(),
@@ -122,7 +121,7 @@ static void update_raster(struct browser *browser)
 	raster_make(raster, browser->trace, browser->intervals, &request);
 }
 
-static const char *cached_cell(const struct browser *browser, enum look look)
+static const char *look_character(const struct browser *browser, enum look look)
 {
 	return browser->escape == ESCAPE_ASCII ? look_styles[look].ascii
 					       : look_styles[look].unicode;
@@ -147,7 +146,7 @@ static void draw_lane(struct browser *browser, int line, const struct lane *lane
 		screen_put(line, (int)(LANE_LABEL_WIDTH + column),
 			   (unsigned int)look_styles[glyph->look].colour |
 				   (on_run != (column == cursor) ? STYLE_REVERSE : 0),
-			   glyph->letter ? letter : cached_cell(browser, glyph->look));
+			   glyph->letter ? letter : look_character(browser, glyph->look));
 	}
 }
 
@@ -157,14 +156,14 @@ static void draw_legend(const struct browser *browser, int line)
 
 	for (enum look look = 0; look < LOOK_UNKNOWN; look++) {
 		column = screen_put(line, column, (unsigned int)look_styles[look].colour,
-				    cached_cell(browser, look));
+				    look_character(browser, look));
 		column = screen_put(line, column + 1, 0, look_styles[look].meaning) + 2;
 	}
 }
 
 void draw_lanes(struct browser *browser, int top, int lines)
 {
-	struct lanes *lanes = &browser->lanes;
+	struct timeline_tab *lanes = &browser->lanes;
 	const struct raster *raster = &lanes->raster;
 	size_t room = lines > 3 ? (size_t)lines - 3 : 0;
 	char buffer[MOST_COLUMNS + 1];

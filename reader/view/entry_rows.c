@@ -43,10 +43,9 @@ const struct column entry_columns[ENTRY_COLUMNS] = {
 	[ENTRY_NOTE] = { "details", COLUMN_TEXT, COLUMN_UNLISTED | COLUMN_PADDED },
 };
 
-bool entry_rows_init(struct entry_rows *rows, struct tb_trace *trace, uint64_t used)
+void entry_rows_init(struct entry_rows *rows, struct tb_trace *trace, uint64_t used)
 {
 	*rows = (struct entry_rows){ .trace = trace, .used = used, .pairing = pairing_new() };
-	return rows->pairing;
 }
 
 void entry_rows_free(struct entry_rows *rows)
@@ -173,17 +172,15 @@ static NEVER_INLINE const char *annotate(struct entry_rows *rows, const struct t
 	return text_string(&note);
 }
 
-int entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
+bool entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
 {
 	struct entry_context *context = &rows->context;
 	const struct partner *ended;
 	int paired;
 
 	if (record->flags & TB_RECORD_IMPLIED)
-		return 0;
+		return false;
 	paired = pairing_entry(rows->pairing, record, rows->count++, &context->partner);
-	if (paired < 0)
-		return paired;
 
 	/* An exit's partner is the outermost of the spans that it is known to end. */
 	for (size_t i = 0; is_exit(record) && (ended = pairing_ended_span(rows->pairing, i)); i++) {
@@ -194,7 +191,7 @@ int entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
 
 	context->paired = paired;
 	context->names = entry_names(rows->trace, record);
-	return 1;
+	return true;
 }
 
 void entry_rows_fill(struct entry_rows *rows, const struct tb_record *record)
@@ -218,11 +215,11 @@ void entry_rows_fill(struct entry_rows *rows, const struct tb_record *record)
 		row[ENTRY_NOTE].text = annotate(rows, record);
 }
 
-int entry_rows_entry(struct entry_rows *rows, const struct tb_record *record)
+bool entry_rows_entry(struct entry_rows *rows, const struct tb_record *record)
 {
-	int made = entry_rows_learn(rows, record);
+	bool made = entry_rows_learn(rows, record);
 
-	if (made > 0)
+	if (made)
 		entry_rows_fill(rows, record);
 	return made;
 }

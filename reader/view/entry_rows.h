@@ -60,17 +60,16 @@ struct entry_rows {
 	struct labels labels;
 };
 
-/* False if memory ran out. */
-bool entry_rows_init(struct entry_rows *rows, struct tb_trace *trace, uint64_t used);
+void entry_rows_init(struct entry_rows *rows, struct tb_trace *trace, uint64_t used);
 void entry_rows_free(struct entry_rows *rows);
 
-/* Give every entry and gap. Returns 1 if it made a row, 0 for an implied record, or TB_E_MEMORY. */
-int entry_rows_entry(struct entry_rows *rows, const struct tb_record *record);
+/* Give every entry and gap. False for an implied record, which makes no row. */
+bool entry_rows_entry(struct entry_rows *rows, const struct tb_record *record);
 void entry_rows_gap(struct entry_rows *rows, const struct tb_gap *gap);
 
 /* Their halves, for one who keeps entries and makes rows later: learning the context, and using it.
  */
-int entry_rows_learn(struct entry_rows *rows, const struct tb_record *record);
+bool entry_rows_learn(struct entry_rows *rows, const struct tb_record *record);
 void entry_rows_learn_gap(struct entry_rows *rows, const struct tb_gap *gap);
 void entry_rows_fill(struct entry_rows *rows, const struct tb_record *record);
 void entry_rows_fill_gap(struct entry_rows *rows, const struct tb_gap *gap);

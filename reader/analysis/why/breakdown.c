@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "reader/analysis/why/critical_path.h"
+#include "reader/base/must.h"
 
 struct tally {
 	struct history *history;
@@ -36,7 +37,6 @@ static void add_part(struct tally *tally, const struct part *part)
 {
 	struct breakdown *breakdown = tally->breakdown;
 	uint64_t key = hash_part(part);
-	struct part *added;
 
 	for (uintptr_t place; (place = (uintptr_t)map_get(&tally->places, key)); key++) {
 		if (same_cause(&breakdown->parts.items[place - 1], part)) {
@@ -45,11 +45,8 @@ static void add_part(struct tally *tally, const struct part *part)
 		}
 	}
 
-	added = array_push(&breakdown->parts);
-	if (added)
-		*added = *part;
-	if (!added || !map_put(&tally->places, key, (void *)(uintptr_t)breakdown->parts.count))
-		tally->history->out_of_memory = true;
+	*must(array_push(&breakdown->parts)) = *part;
+	must(map_put(&tally->places, key, (void *)(uintptr_t)breakdown->parts.count));
 }
 
 static bool add_occupant(void *user, const struct occupant *occupant, uint64_t ns)
@@ -150,7 +147,6 @@ static void find_chain(struct breakdown *breakdown, struct history *history)
 
 	while (window.dispatch != NO_LINK && breakdown->chain.count < MAX_CHAIN) {
 		struct longest_wait longest = { 0 };
-		struct link *link;
 
 		critical_path_walk(history, window,
 				   &(struct critical_path_visitor){ .user = &longest,
@@ -158,13 +154,8 @@ static void find_chain(struct breakdown *breakdown, struct history *history)
 		if (!longest.link.ns)
 			return;
 
-		link = array_push(&breakdown->chain);
-		if (!link) {
-			history->out_of_memory = true;
-			return;
-		}
-		*link = longest.link;
-		window = critical_path_behind(&link->dispatch, longest.window);
+		*must(array_push(&breakdown->chain)) = longest.link;
+		window = critical_path_behind(&longest.link.dispatch, longest.window);
 	}
 }
 
@@ -206,9 +197,7 @@ void breakdown_keep_largest(struct breakdown *breakdown)
 
 	if (breakdown->parts.count <= 1)
 		return;
-	largest = malloc(sizeof(*largest));
-	if (!largest)
-		return;
+	largest = must(malloc(sizeof(*largest)));
 
 	*largest = *breakdown->parts.items;
 	free(breakdown->parts.items);

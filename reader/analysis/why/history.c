@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/event/payload.h"
 
 static uint64_t ip_of(const struct tb_record *record)
@@ -11,19 +12,11 @@ static uint64_t ip_of(const struct tb_record *record)
 }
 
 /* Makes room for every thread and CPU so far, so that no pointer goes stale within an entry. */
-static bool keep_up(struct history *history, uint32_t cpu)
+static void keep_up(struct history *history, uint32_t cpu)
 {
-	const struct cpu_past *own;
-
-	while (trace_thread_at(history->trace, (uint32_t)history->threads.count)) {
-		struct thread_past *past = array_push(&history->threads);
-
-		if (!past)
-			return false;
-		*past = (struct thread_past){ .left = no_departure };
-	}
-	own = array_at(&history->cpus, cpu);
-	return own != NULL;
+	while (trace_thread_at(history->trace, (uint32_t)history->threads.count))
+		*must(array_push(&history->threads)) = (struct thread_past){ .left = no_departure };
+	must(array_at(&history->cpus, cpu));
 }
 
 static void add_occupant(struct history *history, uint32_t index, struct occupant occupant)
@@ -206,8 +199,7 @@ static void on_priority(struct history *history, const struct tb_record *record)
 
 static enum tb_next verdict(const struct history *history)
 {
-	return history->out_of_memory || history->occupants.failure.status ||
-			       history->dispatches.failure.status
+	return history->occupants.failure.status || history->dispatches.failure.status
 		       ? TB_STOP
 		       : TB_CONTINUE;
 }
@@ -228,9 +220,7 @@ static enum tb_next on_entry(void *user, const void *event)
 	struct history *history = user;
 	const struct tb_thread *running;
 
-	history->out_of_memory |= !keep_up(history, record->cpu);
-	if (history->out_of_memory)
-		return TB_STOP;
+	keep_up(history, record->cpu);
 	if (!(++history->entries % JOURNAL_BLOCK_ITEMS))
 		check_age(history);
 
@@ -257,9 +247,7 @@ static enum tb_next on_run(void *user, const void *slice)
 	const struct run_slice *run = slice;
 	struct history *history = user;
 
-	history->out_of_memory |= !keep_up(history, run->cpu);
-	if (history->out_of_memory)
-		return TB_STOP;
+	keep_up(history, run->cpu);
 
 	if (history->cpus.items[run->cpu].running != run->thread)
 		note_unseen_arrival(history, run->cpu, run->thread, run->from_ns);
@@ -342,11 +330,7 @@ void history_free(struct history *history)
 
 int history_status(const struct history *history, struct tb_error *error)
 {
-	const struct tb_error *failure = history->occupants.failure.status
-						 ? &history->occupants.failure
-						 : &history->dispatches.failure;
+	int status = journal_status(&history->occupants, error);
 
-	if (failure->status)
-		return error_set(error, failure->status, "%s", failure->message);
-	return history->out_of_memory ? error_memory(error) : TB_OK;
+	return status ? status : journal_status(&history->dispatches, error);
 }

@@ -141,14 +141,13 @@ struct history {
 	uint64_t age;
 	bool has_switches;
 	bool has_irqs; /* the trace shows interrupts */
-	bool out_of_memory;
 };
 
 /* Register it before the consumers that ask it. It must stay where it is until it is freed. */
 int history_attach(struct history *history, struct tb_trace *trace, struct tb_error *error);
 void history_free(struct history *history);
 
-/* After processing and explaining: the error, if memory or the temporary file gave out. */
+/* After processing and explaining: the error, if the temporary file failed. */
 int history_status(const struct history *history, struct tb_error *error);
 
 /* The turn that the entry being delivered began, or NULL if it is no switch to a thread. */

@@ -18,13 +18,9 @@ static enum tb_next mark(void *user, const void *event)
 	const struct tb_record *record = event;
 	struct marking *marking = user;
 	struct cli *cli = marking->cli;
-	int made = entry_rows_entry(&marking->rows, record);
+	bool made = entry_rows_entry(&marking->rows, record);
 	int status;
 
-	if (made < 0) {
-		marking->status = error_memory(&cli->error);
-		return TB_STOP;
-	}
 	if (!made || marking->hidden == !!(record->flags & TB_RECORD_HIDDEN) ||
 	    !table_selects(cli->table, marking->rows.row))
 		return TB_CONTINUE;
@@ -52,8 +48,7 @@ static int mark_all(struct cli *cli, struct marking *marking)
 	struct tb_consumer consumer = { .user = marking, .event = mark, .gap = note_gap };
 	int status;
 
-	if (!entry_rows_init(&marking->rows, cli->trace, table_used(cli->table)))
-		return error_memory(&cli->error);
+	entry_rows_init(&marking->rows, cli->trace, table_used(cli->table));
 	status = cli_consume(cli, TB_STREAM_ENTRIES, &consumer);
 	if (!status)
 		status = cli_process(cli);

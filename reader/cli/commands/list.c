@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/cli/command.h"
 #include "reader/cli/forget.h"
 #include "reader/trace/trace.h"
@@ -13,7 +14,6 @@
 struct listing {
 	struct cli *cli;
 	bool all;
-	bool out_of_memory;
 	struct entry_rows rows;
 	/* Those from before --since that are still open. Without them the window would look whole.
 	 */
@@ -53,11 +53,9 @@ static enum tb_next list_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
 	struct listing *listing = user;
-	int made = entry_rows_learn(&listing->rows, record);
 
-	listing->out_of_memory = made < 0;
-	if (made <= 0)
-		return made ? TB_STOP : TB_CONTINUE;
+	if (!entry_rows_learn(&listing->rows, record))
+		return TB_CONTINUE;
 	if (listing->early_gaps.count) {
 		if (record->time_ns <= since_ns(listing, record->time_ns))
 			close_early_gaps(listing, record->cpu);
@@ -75,7 +73,6 @@ static enum tb_next list_entry(void *user, const void *event)
 static enum tb_next list_gap(void *user, const struct tb_gap *gap)
 {
 	struct listing *listing = user;
-	struct tb_gap *early;
 
 	entry_rows_learn_gap(&listing->rows, gap);
 	if (gap->time_ns >= since_ns(listing, gap->time_ns)) {
@@ -87,11 +84,7 @@ static enum tb_next list_gap(void *user, const struct tb_gap *gap)
 	    (gap->until_ns == TB_UNKNOWN || gap->until_ns <= since_ns(listing, gap->time_ns)))
 		return TB_CONTINUE;
 
-	early = array_push(&listing->early_gaps);
-	listing->out_of_memory = !early;
-	if (!early)
-		return TB_STOP;
-	*early = *gap;
+	*must(array_push(&listing->early_gaps)) = *gap;
 	return TB_CONTINUE;
 }
 
@@ -104,16 +97,13 @@ static int run(struct cli *cli)
 
 	if (status)
 		return status;
-	if (!entry_rows_init(&listing.rows, cli->trace, table_used(cli->table)))
-		return error_memory(&cli->error);
+	entry_rows_init(&listing.rows, cli->trace, table_used(cli->table));
 
 	cli_forget_threads(cli, (struct thread_holders){ .labels = &listing.rows.labels });
 	cli->loss.shown = !cli->view.sort && !cli->view.where;
 	status = cli_consume(cli, TB_STREAM_ENTRIES, &consumer);
 	if (!status)
 		status = cli_process(cli);
-	if (!status && listing.out_of_memory)
-		status = error_memory(&cli->error);
 	if (pairing_forgotten(listing.rows.pairing))
 		cli_warn("over %u spans, locks and messages were open at once; the oldest %" PRIu64
 			 " were not paired",
