@@ -5,9 +5,33 @@ JOBS=$(getconf _NPROCESSORS_ONLN)
 HANG_SECONDS=600
 SKIPPED='^(not )?ok .*# SKIP'
 logs=$(mktemp -d)
-trap 'rm -rf "$logs"' EXIT
+trap 'end_jobs; rm -rf "$logs"' EXIT
 queued_names=()
 queued_commands=()
+
+# in_group SECONDS COMMAND...: runs it in the process group that `timeout` makes, and then ends all
+# that is left of the group. 0 seconds is no limit.
+in_group() {
+	local status
+	timeout --kill-after=10 "$@" </dev/null &
+	touch "$logs/group.$!"
+	wait $!
+	status=$?
+	kill -KILL -- -$! 2>/dev/null
+	rm -f "$logs/group.$!"
+	return $status
+}
+
+# A terminal's interrupt reaches neither the background jobs nor their groups.
+end_jobs() {
+	local job file
+	for job in $(jobs -rp); do
+		kill "$job"
+	done 2>/dev/null
+	for file in "$logs"/group.*; do
+		[ ! -e "$file" ] || kill -TERM -- "-${file##*.}" 2>/dev/null
+	done
+}
 
 # count PASSED FAILED: in a file, since each job is a process of its own.
 count() {
@@ -25,7 +49,7 @@ print_total() {
 step() {
 	local name=$1 start=$SECONDS log=$logs/step.$BASHPID
 	shift
-	if "$@" >"$log" 2>&1; then
+	if in_group 0 "$@" >"$log" 2>&1; then
 		echo "ok      $name ($((SECONDS - start)) s)"
 		count 1 0
 	else
@@ -70,7 +94,7 @@ count_program() {
 run_program() {
 	local folder=$1 file=$2 program=$2 start=$SECONDS log=$logs/program.$BASHPID
 	[[ $file != *.c ]] || program=$folder/${file%.c}
-	env BUILD="$folder" CMOCKA_MESSAGE_OUTPUT=TAP "${@:3}" timeout "$HANG_SECONDS" "$program" >"$log" 2>&1 </dev/null
+	in_group "$HANG_SECONDS" env BUILD="$folder" CMOCKA_MESSAGE_OUTPUT=TAP "${@:3}" "$program" >"$log" 2>&1
 	count_program "$file in $folder" "$log" $? $((SECONDS - start))
 }
 

@@ -14,7 +14,7 @@ make_tree() {
 	cp -r "$ROOT"/scripts/{test,longest-tests,lib} scripts
 	cp "$ROOT/.ci/run" .ci
 	touch scripts/packages/build
-	for tool in awk basename bash cat cut dirname env grep ls mktemp rm sed sort timeout touch wc; do
+	for tool in awk basename bash cat cut dirname env false grep ls mktemp rm sed sleep sort timeout touch true wc; do
 		ln -s "$(type -P $tool)" bin
 	done
 	printf '#!/bin/sh\nPATH="%s" exec cc "$@"\n' "$PATH" >bin/cc
@@ -78,6 +78,39 @@ test_a_program_gets_just_the_filters_that_its_suite_set() {
 	unset ONLY EXCEPT
 	run 0 scripts/test other
 	equal $'a b,none\nnone,c$\nnone,none' "$(cat seen)"
+}
+
+# A test program that hangs, and has a child which holds the lock on the file "held".
+make_hanging_program() {
+	printf '#!/bin/sh\n%s held sleep 600 &\nwait\n' "$(type -P flock)" >program
+	chmod +x program
+	touch held
+}
+
+is_held() {
+	! flock --nonblock held true
+}
+
+test_a_timeout_leaves_no_process_behind() {
+	make_tree
+	make_hanging_program
+	sed -i '2i trap "" TERM' program
+	sed -i '$i trap - TERM' program
+	suite other 'HANG_SECONDS=1; run_programs . ./program'
+	run 1 scripts/test other
+	contains "$(cat out)" "status 124"
+	eventually flock --nonblock held true
+}
+
+test_an_interrupt_leaves_no_process_behind() {
+	make_tree
+	make_hanging_program
+	suite other 'run_programs . ./program'
+	env --default-signal=INT scripts/test other &
+	eventually is_held
+	kill -INT $!
+	wait $! || true
+	eventually flock --nonblock held true
 }
 
 test_the_longest_jobs_start_first() {
