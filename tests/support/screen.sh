@@ -8,7 +8,7 @@ terminal() {
 # open_terminal COMMAND: runs it there. Once it has ended, the file "status" has its exit status, and
 # "before" and "after" the terminal's modes.
 open_terminal() {
-	trap 'terminal kill-server 2>/dev/null || true; jobs -p | xargs -r kill 2>/dev/null || true' EXIT
+	trap 'terminal kill-server 2>/dev/null || true; kill $(jobs -p) 2>/dev/null || true' EXIT
 	terminal new-session -d -x 80 -y 24 bash -c \
 		"export LC_ALL=C.UTF-8; trap : INT; echo shell prompt; stty -g >before; $1
 		echo \$? >ended; stty -g >after; mv ended status; exec cat"

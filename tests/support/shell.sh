@@ -86,7 +86,7 @@ run_test() {
 	(
 		set -eE
 		trap 'echo "line $LINENO: $BASH_COMMAND" >&2' ERR
-		trap 'jobs -p | xargs -r kill 2>/dev/null || true' EXIT
+		trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
 		watch_programs "$2"
 		cd "$scratch"
 		"$1"
