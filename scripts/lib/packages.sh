@@ -32,6 +32,7 @@ declare -A PROVIDES=(
 	[libyaml-dev]=yaml.h
 	[libzstd-dev]=zstd.h
 	[llvm]=llvm-symbolizer
+	[procps]=kill
 	[protobuf-compiler]=protoc
 	[python3-barectf]=barectf
 	[qemu-system-misc]=qemu-system-riscv64
