@@ -76,7 +76,7 @@ OTHER_HOSTS := $(addsuffix %,$(filter-out $(foreach os,$(HOST_OS),%/$(os)/),$(HO
 
 reader_sources = $(filter-out $(OTHER_HOSTS),$(sort $(shell find $(addprefix reader/,$(1)) -name '*.c')))
 PROGRAM_ONLY := reader/base/must.c $(addprefix %/,folder.c journal.c process.c spill.c spool.c \
-		subreaper.c terminal.c writer.c writer_file.c)
+		keeper.c terminal.c writer.c writer_file.c)
 LIBRARY_SOURCES := $(filter-out $(PROGRAM_ONLY), \
 		   $(call reader_sources,base os event symbols source time sched trace analysis/calls))
 OUTPUT_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call reader_sources,base os analysis table view export tui))

@@ -1,13 +1,13 @@
 /* The program: finds the command, runs it, and turns what it returns into an exit status. */
 #include <locale.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "reader/base/must.h"
 #include "reader/cli/arguments.h"
 #include "reader/cli/caveats.h"
 #include "reader/cli/help.h"
 #include "reader/cli/signals.h"
+#include "reader/os/file.h"
 #include "reader/table/filter.h"
 #include "reader/trace/trace.h"
 #include "reader/tui/screen.h"
@@ -40,7 +40,7 @@ static int run(struct cli *cli, char **words)
 	if (!*words) {
 		status = show_help(cli);
 		if (!status)
-			cli->out->fd = STDERR_FILENO;
+			cli->out->fd = STANDARD_ERROR;
 		return status ? status : STATUS_TROUBLE;
 	}
 	if (!strcmp(*words, "--version"))

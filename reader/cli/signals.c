@@ -4,9 +4,10 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "reader/cli/command.h"
+#include "reader/os/file.h"
+#include "reader/os/signals.h"
 
 static struct tb_trace *volatile stoppable;
 static const struct folder *volatile unfinished;
@@ -19,59 +20,35 @@ static char file[PATH_MAX];
 void signals_discard_output(void)
 {
 	if (has_file)
-		unlink(file);
+		path_remove(file);
 	if (unfinished)
 		folder_discard(unfinished);
 }
 
-static void on_interrupt(int number)
+static bool on_interrupt(enum interrupt interrupt)
 {
 	struct tb_trace *trace = stoppable;
 
-	if (number == SIGINT && awaits_producer) {
+	if (interrupt == INTERRUPT_KEYBOARD && awaits_producer) {
 		awaits_producer = 0;
-		return;
+		return true;
 	}
 
 	/* A hangup may come twice, from the terminal and from the shell. */
-	if (number == SIGHUP ? deferred : (trace || deferred) && !interrupted) {
+	if (interrupt == INTERRUPT_HANGUP ? deferred : (trace || deferred) && !interrupted) {
 		interrupted = 1;
 		if (trace)
 			tb_trace_stop(trace);
-		return;
+		return true;
 	}
 
 	signals_discard_output();
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-/* The write then fails, and says why. Unlike SIG_IGN, a handler does not pass to a child. */
-static void on_failed_write(int number)
-{
-	(void)number;
-}
-
-/* No SA_RESTART: a read that waits for a quiet source must return. */
-static void handle(int number, void (*handler)(int))
-{
-	struct sigaction action = { .sa_handler = handler };
-
-	sigemptyset(&action.sa_mask);
-	sigaction(number, &action, NULL);
+	return false;
 }
 
 void signals_start(void)
 {
-	struct sigaction hangup;
-
-	handle(SIGPIPE, on_failed_write);
-	handle(SIGXFSZ, on_failed_write);
-	handle(SIGINT, on_interrupt);
-	handle(SIGTERM, on_interrupt);
-	/* nohup means it. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		handle(SIGHUP, on_interrupt);
+	signals_catch_interrupts(on_interrupt);
 }
 
 void signals_stop_trace(struct tb_trace *trace)

@@ -34,8 +34,7 @@ int folder_open(const char *path, const struct folder_kind *kind, bool is_privat
 /* Adds a file, which lasts until the folder is closed. NULL, with `failure` set, if it cannot. */
 struct folder_file *folder_add(struct folder *folder, const char *name);
 
-/* No descriptor is kept open, since there may be a file for each of 4096 CPUs. `file` may be NULL.
- */
+/* `file` may be NULL. No descriptor stays open, since each of 4096 CPUs may have a file. */
 void folder_write(struct folder *folder, const struct folder_file *file, const void *bytes,
 		  size_t size, uint64_t offset);
 
@@ -46,5 +45,17 @@ void folder_discard(const struct folder *folder);
 
 /* Without a commit before it, this leaves what was at `path` as it was. */
 void folder_close(struct folder *folder);
+
+/*
+ * Makes a private folder for files that processes share through mappings: in $TMPDIR, or else in
+ * memory where the host can. The caller frees its path, which is absolute.
+ */
+int shared_folder_make(char **path, struct tb_error *error);
+
+/* Removes it and the files in it. */
+void shared_folder_remove(const char *path);
+
+/* In bytes, or UINT64_MAX if the host does not say. */
+uint64_t folder_free_space(const char *path);
 
 #endif

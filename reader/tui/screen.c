@@ -4,59 +4,29 @@
 #ifdef HAVE_NCURSES
 
 #include <curses.h>
-#include <poll.h>
-#include <signal.h>
-#include <termios.h>
-#include <unistd.h>
 
 #include "reader/base/array.h"
 #include "reader/base/text.h"
+#include "reader/os/file.h"
+#include "reader/os/terminal.h"
 #include "reader/table/escape.h"
 
 #define ESCAPE_DELAY_MS 50
 #define RECHECK_MS 250 /* bounds the wait when a signal comes just before it begins */
-
-/* Not SIGBUS: a mapped source has a use for that. */
-static const int ending_signals[] = { SIGINT,  SIGTERM, SIGHUP, SIGQUIT,
-				      SIGSEGV, SIGABRT, SIGFPE, SIGILL };
 
 static struct {
 	SCREEN *curses;
 	FILE *keyboard;
 	int keyboard_fd;
 	bool colour;
-	volatile sig_atomic_t quit;
-
-	/* All that a signal handler needs to put the terminal back. */
-	struct termios modes;
-	char farewell[256];
-	size_t farewell_length;
-	struct sigaction former[COUNT_OF(ending_signals)];
+	bool hung_up;
+	char reset[256]; /* the sequences that leave the full-screen mode */
 } screen;
 
-static void restore_signals(void)
-{
-	for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
-		sigaction(ending_signals[i], &screen.former[i], NULL);
-}
-
-/* The first polite signal is a key. Any other finds the terminal restored, and its old handler. */
-static void on_signal(int number)
-{
-	if (!screen.quit && (number == SIGINT || number == SIGTERM || number == SIGHUP)) {
-		screen.quit = 1;
-		return;
-	}
-	if (write(STDOUT_FILENO, screen.farewell, screen.farewell_length) >= 0)
-		tcsetattr(STDOUT_FILENO, TCSANOW, &screen.modes);
-	restore_signals();
-	raise(number);
-}
-
-static void prepare_farewell(void)
+static const char *reset_sequence(void)
 {
 	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
-	struct text text = text_in(screen.farewell, sizeof(screen.farewell));
+	struct text text = text_in(screen.reset, sizeof(screen.reset));
 
 	for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
 		const char *sequence = tigetstr(capabilities[i]);
@@ -65,16 +35,7 @@ static void prepare_farewell(void)
 			text_bytes(&text, sequence,
 				   strcspn(sequence, "$")); /* without its padding */
 	}
-	screen.farewell_length = (size_t)(text.at - text.start);
-}
-
-static void catch_signals(void)
-{
-	struct sigaction action = { .sa_handler = on_signal };
-
-	sigemptyset(&action.sa_mask);
-	for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
-		sigaction(ending_signals[i], &action, &screen.former[i]);
+	return text_string(&text);
 }
 
 static void start_colours(void)
@@ -86,7 +47,7 @@ static void start_colours(void)
 
 int screen_check(struct tb_error *error)
 {
-	if (isatty(STDOUT_FILENO))
+	if (file_is_terminal(STANDARD_OUTPUT))
 		return TB_OK;
 	return error_set(
 		error, TB_E_UNSUPPORTED,
@@ -96,12 +57,12 @@ int screen_check(struct tb_error *error)
 /* Standard input may be the trace. */
 static int open_curses(struct tb_error *error)
 {
-	screen.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+	screen.keyboard = terminal_open_keyboard();
 	if (!screen.keyboard)
 		return error_errno(error, "cannot read keys from /dev/tty");
 	screen.keyboard_fd = fileno(screen.keyboard);
 
-	tcgetattr(STDOUT_FILENO, &screen.modes);
+	terminal_save();
 	screen.curses = newterm(NULL, stdout, screen.keyboard);
 	if (screen.curses && tigetstr("cup"))
 		return TB_OK;
@@ -123,8 +84,7 @@ int screen_open(bool colour, struct tb_error *error)
 
 	if (status)
 		return status;
-	prepare_farewell();
-	catch_signals();
+	terminal_guard(reset_sequence());
 
 	cbreak();
 	noecho();
@@ -142,7 +102,7 @@ void screen_close(void)
 	if (!screen.curses)
 		return;
 	endwin();
-	restore_signals();
+	terminal_unguard();
 	delscreen(screen.curses);
 	screen.curses = NULL;
 	if (screen.keyboard != stdin)
@@ -217,19 +177,22 @@ static int translate(int key)
 	return key < KEY_MIN ? key : PRESS_RESIZE;
 }
 
+static bool must_quit(void)
+{
+	return screen.hung_up || terminal_was_interrupted();
+}
+
 static bool wait_for_keyboard(int timeout_ms)
 {
-	struct pollfd keyboard = { .fd = screen.keyboard_fd, .events = POLLIN };
-	bool ready = poll(&keyboard, 1, timeout_ms) > 0;
+	bool ready = file_wait(screen.keyboard_fd, timeout_ms) > 0;
 
-	if (ready && (keyboard.revents & (POLLHUP | POLLERR | POLLNVAL)))
-		screen.quit = 1;
+	screen.hung_up |= ready && file_has_hung_up(screen.keyboard_fd);
 	return ready;
 }
 
 int screen_key(bool wait)
 {
-	while (!screen.quit) {
+	while (!must_quit()) {
 		int key = getch();
 
 		if (key != ERR)
@@ -238,12 +201,12 @@ int screen_key(bool wait)
 		if (!wait)
 			break;
 	}
-	return screen.quit ? PRESS_QUIT : PRESS_NONE;
+	return must_quit() ? PRESS_QUIT : PRESS_NONE;
 }
 
 bool screen_has_key(void)
 {
-	return wait_for_keyboard(0) || screen.quit;
+	return wait_for_keyboard(0) || must_quit();
 }
 
 #endif

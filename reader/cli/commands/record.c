@@ -1,11 +1,9 @@
 /* tbuf record: saves a source, or the trace of a command, as a recording. */
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "reader/cli/commands/record_loop.h"
 #include "reader/cli/commands/stale_buffer.h"
 #include "reader/cli/signals.h"
+#include "reader/os/file.h"
 #include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
 #include "reader/source/recording/recording.h"
@@ -27,23 +25,23 @@ struct look {
 static struct look look_at(const char *source)
 {
 	struct look look = { .scheme = source_has_scheme(source) };
-	struct stat file;
+	bool is_input = !strcmp(source, "-");
+	enum file_kind kind;
 
 	if (look.scheme)
 		return look;
-	if (!strcmp(source, "-")) {
-		look.pipe = !fstat(STDIN_FILENO, &file) && !S_ISREG(file.st_mode);
-	} else if (stat(source, &file)) {
-		return look;
-	} else if (S_ISREG(file.st_mode)) {
-		int fd = open(source, O_RDONLY | O_CLOEXEC);
+	kind = (is_input ? file_info(STANDARD_INPUT) : path_info(source)).kind;
+	if (is_input) {
+		look.pipe = kind && kind != FILE_PLAIN;
+	} else if (kind == FILE_PLAIN) {
+		int fd = file_open(source, FILE_READ);
 
 		look.traced = fd >= 0 && file_has_tracer(fd);
 		look.written = look.traced || (fd >= 0 && file_has_writer(fd));
 		if (fd >= 0)
-			close(fd);
-	} else {
-		look.device = S_ISCHR(file.st_mode);
+			file_close(fd);
+	} else if (kind) {
+		look.device = kind == FILE_CHAR_DEVICE;
 		look.pipe = !look.device;
 	}
 	return look;
@@ -76,9 +74,8 @@ static int open_to_drain(struct cli *cli)
 {
 	uint32_t flags = TB_OPEN_FOLLOW | TB_OPEN_DRAIN;
 	int status = TB_E_UNSUPPORTED;
-	struct stat file;
 
-	if (!stat(cli->source, &file) && !S_ISFIFO(file.st_mode) && !access(cli->source, W_OK))
+	if (path_info(cli->source).kind != FILE_PIPE && path_is_writable(cli->source))
 		status = cli_open(cli, flags | TB_OPEN_WRITE);
 	return status == TB_E_UNSUPPORTED ? cli_open(cli, flags) : status;
 }
@@ -92,15 +89,14 @@ static int interrupted(struct cli *cli)
 static int start_first(struct cli *cli, struct program *program)
 {
 	signals_defer();
-	return program_start(program, cli->program, !cli->out->path, &cli->error);
+	return child_start(&program->child, cli->program, !cli->out->path, program->folder,
+			   &cli->error);
 }
 
 /* Until the buffer is whole, an empty file holds its place. */
 static bool has_appeared(const char *path)
 {
-	struct stat file;
-
-	return !stat(path, &file) && file.st_size;
+	return path_info(path).size;
 }
 
 static int open_own_buffer(struct cli *cli, struct program *program)
@@ -138,13 +134,13 @@ static bool is_written(const char *path)
 /* Only a warning if the command did well: an emulator may repeat a run to the last event. */
 static int open_afterwards(struct cli *cli, const struct program *program, bool unchanged)
 {
-	if (unchanged && program_has_failed(program))
+	if (unchanged && child_has_failed(&program->child))
 		return error_set(&cli->error, TB_E_INPUT,
 				 "%s failed before it wrote to %s, which holds an earlier run",
-				 program->name, cli->source);
+				 program->child.name, cli->source);
 	if (unchanged)
 		cli_warn("%s was not seen to write to %s, which may hold an earlier run",
-			 program->name, cli->source);
+			 program->child.name, cli->source);
 	return cli_open(cli, 0);
 }
 
@@ -207,7 +203,8 @@ static int open_source(struct cli *cli, struct record_plan *plan)
 	if (plan->commands_own)
 		return open_when_ready(cli, plan->program);
 
-	signals_await_producer(look.pipe && !strcmp(cli->source, "-") && !isatty(STDIN_FILENO));
+	signals_await_producer(look.pipe && !strcmp(cli->source, "-") &&
+			       !file_is_terminal(STANDARD_INPUT));
 	status = plan->following ? open_to_drain(cli) : cli_open(cli, 0);
 	signals_await_producer(false);
 	if (status)

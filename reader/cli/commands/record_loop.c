@@ -2,13 +2,10 @@
 #include "reader/cli/commands/record_loop.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
-#include <sys/file.h>
-#include <unistd.h>
 
+#include "reader/os/file.h"
 #include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
 #include "reader/os/sink.h"
@@ -47,7 +44,7 @@ struct capture {
 	uint64_t watched_ns;
 	uint64_t watched_events;
 	uint64_t dying_ns; /* since when a writer has outlived its fault, or 0 */
-	pid_t writer;	   /* the last that was seen to trace into the source */
+	int writer;	   /* the last that was seen to trace into the source */
 	bool told_waiting;
 	bool ended_early; /* the command left processes that may trace later */
 
@@ -79,7 +76,7 @@ static bool command_is_over(struct capture *capture)
 	int fd = trace_fd(capture->cli->trace);
 	bool tracing;
 
-	if (!program_has_ended(plan->program))
+	if (!child_has_ended(&plan->program->child))
 		return false;
 	/* What it left running, such as a probe's server, has no part in a board's trace. */
 	if (!plan->commands_own && !file_has_tracer(fd))
@@ -89,7 +86,7 @@ static bool command_is_over(struct capture *capture)
 		  (has_writer(capture) || capture->totals->events != capture->watched_events);
 	capture->watched_events = capture->totals->events;
 	if (program_is_over(plan->program, tracing)) {
-		capture->ended_early = program_has_left_processes(plan->program) ||
+		capture->ended_early = child_has_left_processes(&plan->program->child) ||
 				       (plan->commands_own && file_has_tracer(fd));
 		return true;
 	}
@@ -97,7 +94,7 @@ static bool command_is_over(struct capture *capture)
 	if (tracing && !capture->told_waiting) {
 		capture->told_waiting = true;
 		cli_note("%s has ended; recording what it left running, until that ends or Ctrl-C",
-			 plan->program->name);
+			 plan->program->child.name);
 	}
 	return false;
 }
@@ -123,7 +120,6 @@ static bool is_frozen_for_good(struct capture *capture, uint64_t now)
 static const char *reason_to_end(struct capture *capture, uint64_t now)
 {
 	const struct record_plan *plan = capture->plan;
-	struct pollfd output = { .fd = capture->fd };
 	/* Any other source ends by itself, and to stop it would drop what it still holds. */
 	bool endless = trace_source(capture->cli->trace)->finish;
 
@@ -142,7 +138,7 @@ static const char *reason_to_end(struct capture *capture, uint64_t now)
 	if (endless && plan->ends_with_writer && !has_writer(capture))
 		return "the writer has gone";
 	/* A quiet source would give us no write by which to find that out. */
-	if (poll(&output, 1, 0) > 0 && (output.revents & POLLERR))
+	if (file_has_hung_up(capture->fd))
 		return "the pipe was closed";
 	return NULL;
 }
@@ -270,12 +266,11 @@ static int start(struct capture *capture)
 	struct meta *meta = trace_meta(cli->trace);
 	bool own_file = cli->out->temporary;
 
-	capture->fd = fcntl(cli->out->fd, F_DUPFD_CLOEXEC, 0);
+	capture->fd = file_duplicate(cli->out->fd);
 	if (capture->fd < 0)
 		return error_errno(&cli->error, "%s: cannot write", capture->path);
 
-	/* The lock tells readers that more is to come. It goes with us, however we go. */
-	flock(capture->fd, LOCK_EX | LOCK_NB);
+	file_announce_recorder(capture->fd);
 	if (own_file && !capture->plan->plain_writes)
 		capture->sink = async_sink_new(capture->fd, BLOCK_MAX_WORDS);
 	if (!capture->sink)
@@ -301,10 +296,10 @@ static int process(struct capture *capture)
 	capture->totals = recorder_totals(capture->recorder);
 	capture->until_look = 1;
 	capture->start_ns = capture->shown_ns = capture->flushed_ns = monotonic_ns();
-	capture->shows_progress = isatty(STDERR_FILENO);
+	capture->shows_progress = file_is_terminal(STANDARD_ERROR);
 
 	/* An older file stays until there is something to take its place. */
-	if (plan->live && cli->out->temporary && access(cli->out->path, F_OK))
+	if (plan->live && cli->out->temporary && !path_info(cli->out->path).kind)
 		put_in_place(capture);
 	status =
 		capture->failure ? capture->failure : trace_tap(cli->trace, &consumer, &cli->error);
@@ -313,7 +308,7 @@ static int process(struct capture *capture)
 		meta_warn(trace_meta(cli->trace),
 			  "%s left processes running; what they trace from now on is not recorded, "
 			  "so the trace ends in a gap",
-			  plan->program->name);
+			  plan->program->child.name);
 		recorder_add_unknown_loss(capture->recorder);
 	}
 	return status;
@@ -355,8 +350,9 @@ int capture(struct cli *cli, const struct record_plan *plan)
 
 	capture.path = cli->out->path ? cli->output_path : "standard output";
 	status = start(&capture);
-	if (!status && cli->program && !plan->program->keeper)
-		status = program_start(plan->program, cli->program, !cli->out->path, &cli->error);
+	if (!status && cli->program && !plan->program->child.name)
+		status = child_start(&plan->program->child, cli->program, !cli->out->path,
+				     plan->program->folder, &cli->error);
 	if (!status)
 		status = finish(&capture, process(&capture));
 
@@ -364,7 +360,7 @@ int capture(struct cli *cli, const struct record_plan *plan)
 	if (capture.sink)
 		capture.sink->close(capture.sink);
 	/* Some file systems tell of a full disk only now. A conversion has heard of it already. */
-	if (capture.fd >= 0 && close(capture.fd) && plan->live && !status)
+	if (capture.fd >= 0 && !file_close(capture.fd) && plan->live && !status)
 		status = error_errno(&cli->error, "cannot write %s", capture.path);
 	return status;
 }

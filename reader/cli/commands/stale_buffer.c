@@ -50,8 +50,8 @@ static struct tb_trace *open_quietly(struct cli *cli)
 
 void stale_buffer_note(struct stale_buffer *stale_buffer, struct cli *cli)
 {
-	*stale_buffer = (struct stale_buffer){ 0 };
-	if (stat(cli->source, &stale_buffer->file) || !S_ISREG(stale_buffer->file.st_mode))
+	*stale_buffer = (struct stale_buffer){ .file = path_info(cli->source) };
+	if (stale_buffer->file.kind != FILE_PLAIN)
 		return;
 
 	stale_buffer->trace = open_quietly(cli);
@@ -66,15 +66,13 @@ void stale_buffer_note(struct stale_buffer *stale_buffer, struct cli *cli)
 
 static bool is_unchanged(const struct stale_buffer *stale_buffer)
 {
-	const struct stat *before = &stale_buffer->file;
-	struct stat now;
+	struct file_info now = path_info(stale_buffer->path);
 
-	if (stat(stale_buffer->path, &now) || now.st_ino != before->st_ino)
+	if (!is_same_file(now, stale_buffer->file))
 		return false;
 	if (live_region(stale_buffer))
 		return slots_written(live_region(stale_buffer)) == stale_buffer->written;
-	return now.st_ctim.tv_sec == before->st_ctim.tv_sec &&
-	       now.st_ctim.tv_nsec == before->st_ctim.tv_nsec;
+	return now.changed_ns == stale_buffer->file.changed_ns;
 }
 
 bool stale_buffer_remains(struct stale_buffer *stale_buffer)

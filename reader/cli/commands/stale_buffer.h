@@ -2,13 +2,12 @@
 #ifndef READER_CLI_COMMANDS_STALE_BUFFER_H
 #define READER_CLI_COMMANDS_STALE_BUFFER_H
 
-#include <sys/stat.h>
-
 #include "reader/cli/command.h"
+#include "reader/os/file.h"
 
 struct stale_buffer {
 	const char *path; /* NULL if there was none, or it has gone */
-	struct stat file;
+	struct file_info file;
 	struct tb_trace *trace;
 	uint32_t boot;
 	uint64_t written; /* a buffer's slots, over all rings */

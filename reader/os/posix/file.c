@@ -109,7 +109,7 @@ bool file_has_hung_up(int fd)
 {
 	struct pollfd file = { .fd = fd };
 
-	return poll(&file, 1, 0) > 0 && (file.revents & (POLLERR | POLLHUP));
+	return poll(&file, 1, 0) > 0 && (file.revents & (POLLERR | POLLHUP | POLLNVAL));
 }
 
 ptrdiff_t file_read(int fd, void *bytes, size_t size)

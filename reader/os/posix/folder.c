@@ -1,4 +1,4 @@
-/* Fills a temporary folder beside the real one, and then swaps the two. */
+/* Output folders, which are filled beside their place and then swapped in, and shared folders. */
 #include "reader/os/folder.h"
 
 #include <dirent.h>
@@ -8,10 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "reader/os/scratch.h"
 #include "reader/os/signals.h"
+
+#define SHARED_MEMORY "/dev/shm"
 
 struct folder_file {
 	struct folder_file *next;
@@ -236,4 +239,43 @@ void folder_close(struct folder *folder)
 	free(folder->temporary);
 	free(folder->path);
 	free(folder);
+}
+
+int shared_folder_make(char **path, struct tb_error *error)
+{
+	const char *home = getenv("TMPDIR");
+	int status = TB_OK;
+	char *name;
+
+	if (!home || !*home)
+		home = path_is_writable(SHARED_MEMORY) ? SHARED_MEMORY : "/tmp";
+	if (asprintf(&name, "%s/tbuf-record-XXXXXX", home) < 0)
+		return error_memory(error);
+
+	if (!mkdtemp(name)) {
+		status = error_errno(error, "cannot make a buffer in %s (TMPDIR moves it)", home);
+	} else if (!(*path = realpath(name, NULL))) {
+		rmdir(name);
+		status = error_memory(error);
+	}
+	free(name);
+	return status;
+}
+
+void shared_folder_remove(const char *path)
+{
+	DIR *folder = opendir(path);
+
+	for (const char *name; folder && (name = next_name(folder));)
+		unlinkat(dirfd(folder), name, 0);
+	if (folder)
+		closedir(folder);
+	rmdir(path);
+}
+
+uint64_t folder_free_space(const char *path)
+{
+	struct statvfs space;
+
+	return statvfs(path, &space) ? UINT64_MAX : (uint64_t)space.f_bavail * space.f_frsize;
 }

@@ -1,5 +1,5 @@
 /* Running a command, and ending it and all its descendants when tbuf has gone. */
-#include "reader/cli/commands/keeper.h"
+#include "reader/os/linux/keeper.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "reader/base/array.h"
+#include "reader/os/folder.h"
 #include "reader/os/monotonic.h"
 
 #define GRACE_NS (5 * NS_PER_S)
@@ -178,18 +179,6 @@ static void stop_all(struct keeper *keeper)
 	}
 }
 
-void keeper_remove_folder(const char *path)
-{
-	DIR *folder = opendir(path);
-
-	for (struct dirent *entry; folder && (entry = readdir(folder));)
-		if (entry->d_name[0] != '.')
-			unlinkat(dirfd(folder), entry->d_name, 0);
-	if (folder)
-		closedir(folder);
-	rmdir(path);
-}
-
 void keeper_run(int socket, char **words, bool quiet_output, const char *folder)
 {
 	struct keeper keeper = { .socket = socket };
@@ -205,6 +194,6 @@ void keeper_run(int socket, char **words, bool quiet_output, const char *folder)
 	if (!watch(&keeper))
 		stop_all(&keeper);
 	if (folder)
-		keeper_remove_folder(folder);
+		shared_folder_remove(folder);
 	free(keeper.asked.items);
 }

@@ -2,8 +2,8 @@
  * The process between tbuf and the command that it records. It adopts whatever the command leaves
  * running, and it outlives tbuf, so that it can clean up even after a SIGKILL.
  */
-#ifndef READER_CLI_COMMANDS_KEEPER_H
-#define READER_CLI_COMMANDS_KEEPER_H
+#ifndef READER_OS_LINUX_KEEPER_H
+#define READER_OS_LINUX_KEEPER_H
 
 #include <stdbool.h>
 
@@ -21,8 +21,5 @@ enum keeper_report {
  * running. Last, it removes `folder`, which may be NULL.
  */
 void keeper_run(int socket, char **words, bool quiet_output, const char *folder);
-
-/* Removes a folder and the files in it. */
-void keeper_remove_folder(const char *path);
 
 #endif
