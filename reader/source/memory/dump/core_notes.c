@@ -1,8 +1,6 @@
 /* What the notes of a Linux process's core say of a buffer that its segments leave out. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "reader/base/integer.h"
 #include "reader/os/file.h"
@@ -72,20 +70,19 @@ static int open_if_ours(struct meta *meta, const struct elf_notes *notes, const 
 {
 	int fd = open_plain_file(path, NULL);
 	struct tb_header header;
-	struct stat status;
 
 	if (fd < 0)
 		return -1;
 
 	/* The files of procfs claim to be empty, and reading one can have effects. */
-	if (!fstat(fd, &status) && status.st_size && read_at(fd, &header, sizeof(header), 0) &&
+	if (file_size(fd) && read_at(fd, &header, sizeof(header), 0) &&
 	    header.magic[0] == TB_MAGIC_0 && header.magic[1] == TB_MAGIC_1) {
 		if (has_thread(notes, header.pid))
 			return fd;
 		meta_warn(meta, "%s now holds another process's buffer, or one that it shared",
 			  path);
 	}
-	close(fd);
+	file_close(fd);
 	return -1;
 }
 

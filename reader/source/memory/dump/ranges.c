@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "reader/os/file.h"
 #include "reader/os/scratch.h"
 
 #define WRITE_BYTES 65536u
@@ -25,30 +25,30 @@ size_t ranges_from(const struct ranges *ranges, uint64_t address)
 	return low;
 }
 
-/* Reads some of `size` bytes that lie within the range. Returns as pread() does. */
-static ssize_t read_range(int fd, const struct dump_range *range, uint64_t address, uint8_t *bytes,
-			  size_t size)
+/* Reads some of `size` bytes that lie within the range. Returns as file_read_at() does. */
+static ptrdiff_t read_range(int fd, const struct dump_range *range, uint64_t address,
+			    uint8_t *bytes, size_t size)
 {
 	uint64_t into = address - range->origin;
 	size_t period = range->period;
 
 	if (!period)
-		return pread(fd, bytes, size, (off_t)(range->offset + into));
+		return file_read_at(fd, bytes, size, range->offset + into);
 
 	into %= period;
 	if (into || size < period)
-		return pread(fd, bytes, size < period - into ? size : period - (size_t)into,
-			     (off_t)(range->offset + into));
+		return file_read_at(fd, bytes, size < period - into ? size : period - (size_t)into,
+				    range->offset + into);
 
 	if (!read_at(fd, bytes, period, range->offset))
 		return -1;
 	for (size_t i = period; i < size; i++)
 		bytes[i] = bytes[i - period];
-	return (ssize_t)size;
+	return (ptrdiff_t)size;
 }
 
-static ssize_t ranges_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
-			   struct tb_error *error)
+static ptrdiff_t ranges_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			     struct tb_error *error)
 {
 	struct ranges *ranges = (struct ranges *)memory;
 	size_t index = ranges_from(ranges, address);
@@ -59,7 +59,7 @@ static ssize_t ranges_read(struct memory *memory, uint64_t address, void *bytes,
 		uint64_t at = address + done;
 		size_t wanted =
 			range->end - at < size - done ? (size_t)(range->end - at) : size - done;
-		ssize_t got;
+		ptrdiff_t got;
 
 		if (range->address > at)
 			break;
@@ -74,7 +74,7 @@ static ssize_t ranges_read(struct memory *memory, uint64_t address, void *bytes,
 		done += (size_t)got;
 		index += address + done == range->end;
 	}
-	return (ssize_t)done;
+	return (ptrdiff_t)done;
 }
 
 static uint64_t ranges_skip(struct memory *memory, uint64_t address)
@@ -92,7 +92,7 @@ static void ranges_close(struct memory *memory)
 	struct ranges *ranges = (struct ranges *)memory;
 
 	if (ranges->owns_fd)
-		close(ranges->fd);
+		file_close(ranges->fd);
 	free(ranges->list.items);
 	free(ranges->unwritten.items);
 	free(ranges);

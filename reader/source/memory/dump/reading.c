@@ -1,8 +1,6 @@
 /* Searching one reading of a dump for buffers, and measuring how many of their seals hold. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "reader/os/file.h"
 #include "reader/source/memory/dump/dump.h"
@@ -15,24 +13,6 @@ void reading_free(struct dump_reading *reading)
 		reading->ranges->memory.close(&reading->ranges->memory);
 	finder_free(&reading->finder);
 	*reading = (struct dump_reading){ 0 };
-}
-
-/* Narrows the offsets to the first stretch of a sparse file that is not a hole. */
-static void find_data(int fd, uint64_t *start, uint64_t *end)
-{
-#ifdef SEEK_DATA
-	off_t data = lseek(fd, (off_t)*start, SEEK_DATA);
-	off_t hole = data < 0 ? -1 : lseek(fd, data, SEEK_HOLE);
-
-	if ((data < 0 && errno == ENXIO) || (data >= 0 && (uint64_t)data >= *end)) {
-		*start = *end;
-	} else if (hole > data) {
-		*start = (uint64_t)data;
-		*end = (uint64_t)hole < *end ? (uint64_t)hole : *end;
-	}
-#else
-	(void)fd, (void)start, (void)end;
-#endif
 }
 
 /* Skips the holes of a sparse file, and all but the end of a repeated row: neither has a magic. */
@@ -53,7 +33,7 @@ static int scan_range(struct dump_reading *reading, const struct dump_range *ran
 	for (uint64_t at = range->address; !range->period && !status && at < range->end;) {
 		uint64_t start = at - to_address, end = range->end - to_address;
 
-		find_data(reading->ranges->fd, &start, &end);
+		file_find_data(reading->ranges->fd, &start, &end);
 		at = end + to_address;
 		status = finder_scan(&reading->finder, start + to_address, at, error);
 	}
@@ -107,7 +87,7 @@ static int count_written(const struct region *region, uint32_t cpu, uint64_t *wr
 	uint64_t address = region_ring_address(region, cpu) + offsetof(struct tb_ring, salt);
 	struct ring_counts counts;
 	uint32_t salt = 0;
-	ssize_t got = region->memory->read(region->memory, address, &salt, sizeof(salt), error);
+	ptrdiff_t got = region->memory->read(region->memory, address, &salt, sizeof(salt), error);
 
 	if (got > 0)
 		got = region_read_counts(region, cpu, &counts, error);
@@ -130,7 +110,7 @@ static int count_ring(const struct region *region, uint32_t cpu, struct seal_cou
 	for (uint64_t number = 0; !status && number < written; number += step) {
 		uint64_t address = region_slot_address(region, cpu, number);
 		struct tb_entry slot;
-		ssize_t got = region_read_slots(region, address, &slot, 1, error);
+		ptrdiff_t got = region_read_slots(region, address, &slot, 1, error);
 
 		if (got < 0)
 			status = (int)got;

@@ -14,9 +14,9 @@
 #define CAUSE "a copy in text mode has changed this binary file"
 
 /* The number of CR LF pairs, or -1 if some LF has no CR before it. */
-static ssize_t count_crlf(const char *bytes, size_t size)
+static ptrdiff_t count_crlf(const char *bytes, size_t size)
 {
-	ssize_t count = 0;
+	ptrdiff_t count = 0;
 
 	for (const char *at = bytes; (at = memchr(at, '\n', size - (size_t)(at - bytes))); at++) {
 		if (at == bytes || at[-1] != '\r')
@@ -109,7 +109,7 @@ int dump_undo_text_mode(struct dump *dump, const uint8_t *start, size_t size,
 
 	status = dump_load(dump, &bytes, error);
 	if (!status && (((found || dump->best.finder.refused) &&
-			 count_crlf(bytes, (size_t)dump->size) >= (ssize_t)LEAST_LINE_ENDS) ||
+			 count_crlf(bytes, (size_t)dump->size) >= (ptrdiff_t)LEAST_LINE_ENDS) ||
 			(!found && has_changed_magic(bytes, (size_t)dump->size))))
 		status = repair(dump, bytes, error);
 	free(bytes);
