@@ -15,7 +15,8 @@ struct spool {
 
 #define SPOOL_OF(type) ((struct spool){ .item_size = sizeof(type), .file = SPILL_FILE("write") })
 
-/* Adds an item for the caller to fill, or returns NULL if the file fails. Older pointers go stale.
+/*
+ * Adds an item for the caller to fill, or returns NULL if the file fails. Older pointers go stale.
  */
 void *spool_push(struct spool *spool, struct tb_error *error);
 

@@ -33,8 +33,10 @@ int writer_open(const char *path, struct writer **writer, struct tb_error *error
 /* Likewise, but a file is for its owner alone. */
 int writer_open_private(const char *path, struct writer **writer, struct tb_error *error);
 
-/* Before the first byte: allows writer_amend(). A pipe or a device then gets nothing until the
- * commit. */
+/*
+ * Before the first byte: allows writer_amend(). A pipe or a device then gets nothing until the
+ * commit.
+ */
 int writer_allow_amends(struct writer *writer, struct tb_error *error);
 
 /* Changes the byte that was written when writer_offset() gave `offset`. */

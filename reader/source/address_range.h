@@ -4,12 +4,13 @@
 
 #include "reader/event/meta.h"
 
-struct span {
+struct address_range {
 	uint64_t start;
 	uint64_t size;
 };
 
 /* Reads the setting "scan": START+SIZE, where SIZE may end in K, M or G. Size 0 if not given. */
-int span_to_scan(const struct meta *meta, struct span *span, struct tb_error *error);
+int address_range_to_scan(const struct meta *meta, struct address_range *span,
+			  struct tb_error *error);
 
 #endif

@@ -17,7 +17,7 @@ struct gzip {
 	z_stream stream;
 };
 
-static const char *gzip_step(struct decompressor *base, struct flow *flow)
+static const char *gzip_step(struct decompressor *base, struct decompress_io *flow)
 {
 	z_stream *stream = &((struct gzip *)base)->stream;
 	int result;
@@ -83,7 +83,7 @@ struct zstd {
 	ZSTD_DStream *stream;
 };
 
-static const char *zstd_step(struct decompressor *base, struct flow *flow)
+static const char *zstd_step(struct decompressor *base, struct decompress_io *flow)
 {
 	ZSTD_inBuffer in = { flow->in, flow->in_size, 0 };
 	ZSTD_outBuffer out = { flow->out, flow->out_size, 0 };

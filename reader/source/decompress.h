@@ -5,7 +5,7 @@
 #include "reader/base/error.h"
 
 /* A step advances both pointers and lessens both counts. */
-struct flow {
+struct decompress_io {
 	const uint8_t *in;
 	size_t in_size;
 	uint8_t *out;
@@ -14,7 +14,7 @@ struct flow {
 
 struct decompressor {
 	/* Returns NULL, or what is wrong with the data. */
-	const char *(*step)(struct decompressor *decompressor, struct flow *flow);
+	const char *(*step)(struct decompressor *decompressor, struct decompress_io *flow);
 	void (*close)(struct decompressor *decompressor);
 
 	const char *name;

@@ -1,4 +1,4 @@
-/* Opening a path or standard input, and reading it with an eye on silence. */
+/* Opening a path or standard input, and reading it with a timeout. */
 #include "reader/source/descriptor.h"
 
 #include <errno.h>
@@ -10,7 +10,7 @@
 
 #define LOOK_AT_CLOCK_MS 100
 
-/* A consumer that runs gets this long to stop by itself, at a better place than any byte. */
+/* A running consumer gets this long to stop by itself, at an entry and not at an arbitrary byte. */
 #define OVERTIME_NS NS_PER_S
 
 static int open_path(struct descriptor *descriptor, bool writable, struct tb_error *error)
@@ -22,7 +22,7 @@ static int open_path(struct descriptor *descriptor, bool writable, struct tb_err
 	/* Holding a pipe open for writing too would keep its end from ever coming. */
 	if (kind == FILE_PIPE || kind == FILE_FOLDER)
 		writable = false;
-	/* Or else the opening would wait for a writer, and know no timeout. */
+	/* Otherwise opening a pipe would wait for a writer, with no timeout. */
 	if (kind == FILE_PIPE && descriptor->timeout_s)
 		access = FILE_NO_WAIT;
 

@@ -1,9 +1,9 @@
 /*
  * The queues between a source and the merge.
  *
- * A source of raw slots has a lane for each CPU, and gives slots and losses in the order of their
+ * A source of raw slots has a queue for each CPU, and gives slots and losses in the order of their
  * numbers; the merge works out times and the order across CPUs. An ordered source, such as an
- * import, gives finished records and gaps in one lane, and they are passed on as they come.
+ * import, gives finished records and gaps in one queue, and they are passed on as they come.
  *
  * Nothing here returns an error: running out of memory is noted in the meta.
  */
@@ -37,10 +37,12 @@ void feed_name(struct feed *feed, const struct tb_entry *record);
 /* A whole record of the string table. */
 void feed_string(struct feed *feed, uint32_t id, const struct tb_string *record, const char *text);
 
-/* The lane has nothing more at this moment: all that is still to come is newer than all given. */
+/* The queue has nothing more at this moment: all that is still to come is newer than all given. */
 void feed_quiet(struct feed *feed, uint32_t cpu);
 
-/* For lanes that share a channel: all that was written before the last round has now been given. */
+/*
+ * For queues that share a channel: all that was written before the last round has now been given.
+ */
 void feed_round(struct feed *feed);
 
 /* A place in a shared channel: just before slot `number` of `cpu`. Zeroed, it is the start. */
@@ -58,7 +60,7 @@ void feed_cut_round(struct feed *feed, struct feed_mark whole);
 
 void feed_end(struct feed *feed, uint32_t cpu);
 
-/* The target goes on where it cannot be followed: each lane that has not ended ends in a gap. */
+/* The target goes on where it cannot be followed: each queue that has not ended ends in a gap. */
 void feed_cut_off(struct feed *feed);
 
 /* For an ordered source. CPUs are below TB_MAX_CPUS, and payloads within RECORD_MAX_WORDS. */

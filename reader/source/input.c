@@ -12,13 +12,13 @@
 
 #define BLOCK_BYTES INPUT_PEEK_BYTES
 #define LONGEST_MAGIC 10u
-#define FOREWARN_SHARE 16u
+#define WARN_SHARE 16u
 
 /* A peek at a pipe waits this long in all, once the first byte has come. */
 #define PEEK_WAITS 50
 #define PEEK_WAIT_NS (10 * NS_PER_MS)
 
-struct block {
+struct input_block {
 	size_t at;
 	size_t size;
 	uint8_t bytes[BLOCK_BYTES];
@@ -30,16 +30,16 @@ struct input {
 	bool copied;
 	bool peeked;
 	bool consumed;
-	bool ended;	 /* for good */
-	bool refused;	 /* for its size, so there is no point in starting over */
-	bool forewarned; /* that it may be */
+	bool ended;	      /* for good */
+	bool refused;	      /* for its size, so there is no point in starting over */
+	bool warned_of_limit; /* that it may be */
 	uint64_t limit;
 	uint64_t limit_ns; /* READ_LIMIT_SETTING, or 0 */
 	uint64_t unpacked; /* from the decompressor */
 	struct decompressor *decompressor;
 	struct tb_error failure; /* met in looking ahead, and kept for the read that gets there */
-	struct block packed;
-	struct block ahead; /* ready to be given out */
+	struct input_block packed;
+	struct input_block ahead; /* ready to be given out */
 };
 
 static int too_large(struct input *input, struct tb_error *error)
@@ -64,17 +64,17 @@ static uint64_t packed_size(const struct input *input)
 	return input->from.is_file ? file_size(input->from.fd) : 0;
 }
 
-/* Nothing but unpacking all of it tells a gzip file's size, so all that can come early is this. */
-static void forewarn(struct input *input)
+/* A gzip file's size is known only once it is unpacked, so warn early from the ratio so far. */
+static void warn_of_limit(struct input *input)
 {
 	uint64_t size;
 
-	if (input->forewarned || input->unpacked <= input->limit / FOREWARN_SHARE)
+	if (input->warned_of_limit || input->unpacked <= input->limit / WARN_SHARE)
 		return;
 
-	input->forewarned = true;
+	input->warned_of_limit = true;
 	size = packed_size(input);
-	if (packed_offset(input) < size / FOREWARN_SHARE)
+	if (packed_offset(input) < size / WARN_SHARE)
 		meta_warn(input->meta,
 			  "the first %" PRIu64 " of its %" PRIu64 " bytes hold %" PRIu64
 			  "; at that rate it passes the limit of %" PRIu64
@@ -104,8 +104,9 @@ static void end_early(struct input *input, const char *damage)
 /* Decompresses what has been fetched. Gives 0 only if that is used up, or at the end. */
 static size_t unpack(struct input *input, uint8_t *bytes, size_t size)
 {
-	struct block *packed = &input->packed;
-	struct flow flow = { packed->bytes + packed->at, packed->size - packed->at, bytes, size };
+	struct input_block *packed = &input->packed;
+	struct decompress_io flow = { packed->bytes + packed->at, packed->size - packed->at, bytes,
+				      size };
 	const char *damage;
 
 	do
@@ -130,7 +131,7 @@ static ptrdiff_t produce(struct input *input, uint8_t *bytes, size_t size, int t
 			return error_memory(error);
 		if (input->unpacked > input->limit)
 			return too_large(input, error);
-		forewarn(input);
+		warn_of_limit(input);
 		if (got || input->ended ||
 		    (timeout_ms >= 0 && !descriptor_ready(&input->from, timeout_ms)))
 			return got;
@@ -156,7 +157,7 @@ static ptrdiff_t produce(struct input *input, uint8_t *bytes, size_t size, int t
 /* Adds to the bytes that wait to be given out. False if none came. */
 static bool look_ahead(struct input *input, int timeout_ms)
 {
-	struct block *ahead = &input->ahead;
+	struct input_block *ahead = &input->ahead;
 	ptrdiff_t got;
 
 	if (input->failure.status || ahead->size == BLOCK_BYTES)
@@ -264,7 +265,7 @@ int input_adopt(struct meta *meta, int *fd, struct input **adopted, struct tb_er
 	return TB_OK;
 }
 
-static void let_go(struct input *input)
+static void release(struct input *input)
 {
 	if (input->decompressor)
 		input->decompressor->close(input->decompressor);
@@ -275,7 +276,7 @@ static void let_go(struct input *input)
 void input_close(struct input *input)
 {
 	if (input)
-		let_go(input);
+		release(input);
 	free(input);
 }
 
@@ -300,7 +301,7 @@ size_t input_peek(struct input *input, const uint8_t **bytes)
 
 ptrdiff_t input_read(struct input *input, void *bytes, size_t size, struct tb_error *error)
 {
-	struct block *ahead = &input->ahead;
+	struct input_block *ahead = &input->ahead;
 
 	input->consumed = true;
 	if (!size)
@@ -426,7 +427,7 @@ int input_rewind(struct input *input, struct tb_error *error)
 		return status;
 	}
 
-	let_go(input);
+	release(input);
 	input->from = (struct descriptor){ .meta = input->meta, .fd = fd, .seekable = true };
 	input->copied = true;
 	return start_over(input, error);

@@ -65,8 +65,7 @@ uint64_t input_size(const struct input *input);
 /* Whether input_fd() is a temporary copy, to which writing would be in vain. */
 bool input_is_copy(const struct input *input);
 
-/* Warns, once, if the file has become shorter since it was opened. A mapping would just show zeros.
- */
+/* Warns once if the file has shrunk since it was opened, since a mapping only shows zeros. */
 void input_check_size(struct input *input);
 
 #endif

@@ -166,7 +166,7 @@ void feed_run_end(struct feed *feed, uint32_t count)
 	struct batch *batch = feed->queues.items[0].last;
 	const struct tb_record *records = batch->records;
 
-	/* Such steps cannot add up to a whole turn, so a wrap shows at the ends. */
+	/* These steps add up to less than 2^64, so comparing the ends detects a wrap. */
 	batch->count = count;
 	batch->in_order = count && records[0].time_ns <= records[count - 1].time_ns &&
 			  records[count - 1].time_ns != TB_UNKNOWN;

@@ -1,4 +1,4 @@
-/* The feed from the inside, and from the merge's end. A source needs only feed.h. */
+/* The feed's structures, and the merge's access to them. A source needs only feed.h. */
 #ifndef READER_SOURCE_QUEUES_H
 #define READER_SOURCE_QUEUES_H
 
@@ -7,8 +7,7 @@
 #define BATCH_RECORDS FEED_RUN
 #define BATCH_WORDS (RECORD_MAX_WORDS + 2 * BATCH_RECORDS)
 
-/* A gap travels as a record of this kind, which no entry has, with a struct tb_gap for its payload.
- */
+/* A gap is queued as a record of this kind, with a struct tb_gap as its payload. */
 #define KIND_GAP 0u
 
 struct batch {
@@ -34,8 +33,8 @@ struct queue {
 	struct batch *last;
 	uint32_t taken; /* records of `first` that the merge is done with */
 	bool ended;
-	bool quiet;   /* set by the source; the merge takes it back */
-	bool touched; /* it is in the feed's list of lanes with news */
+	bool quiet;   /* set by the source, cleared by the merge */
+	bool touched; /* it is in the feed's `touched` list */
 
 	bool numbered; /* next_number is known */
 	bool has_entries;
@@ -62,7 +61,7 @@ struct feed {
 	struct batch *spare;
 	uint32_t batches; /* made so far */
 	bool round;
-	bool cut_round; /* set by the source, with `whole`; the merge takes it back */
+	bool cut_round; /* set by the source with `whole`, cleared by the merge */
 	struct feed_mark whole;
 
 	ARRAY(struct table_name) names; /* if sorted, the next one due is last */
@@ -74,7 +73,7 @@ struct feed {
 void feed_init(struct feed *feed, struct meta *meta);
 void feed_free(struct feed *feed);
 
-/* The lane, made if need be and noted as touched. NULL if memory ran out. */
+/* The queue, made if need be and noted as touched. NULL if memory ran out. */
 struct queue *feed_queue(struct feed *feed, uint32_t index);
 
 /* Appends a zeroed record with room for its payload, which `*words` points to. NULL as above. */
@@ -83,7 +82,7 @@ struct tb_record *queue_push(struct feed *feed, struct queue *queue, uint32_t wo
 
 void queue_push_gap(struct feed *feed, struct queue *queue, const struct tb_gap *gap);
 
-/* Lets go of the lane's first batch, all of whose records are taken. */
+/* Releases the queue's first batch, all of whose records are taken. */
 void queue_drop_batch(struct feed *feed, struct queue *queue);
 
 static inline struct tb_gap *record_gap(const struct tb_record *record)
@@ -91,11 +90,11 @@ static inline struct tb_gap *record_gap(const struct tb_record *record)
 	return (struct tb_gap *)(uintptr_t)record->words;
 }
 
-/* Thread names that only the table still has: dating.c. */
+/* Thread names that only the name table still has: table_names.c. */
 
 #define NAME_RECORD_WORDS (TB_FIRST_WORDS + TB_NAME_WORDS)
 
-/* The lane has lost the numbers from `first` up to `end`, or begins at `end`. */
+/* The queue has lost the numbers from `first` up to `end`, or begins at `end`. */
 void table_names_note_loss(struct feed *feed, uint32_t cpu, uint64_t first, uint64_t end);
 
 /* Takes the name at feed->name_due, as an implied record. */

@@ -71,7 +71,7 @@ void table_names_take(struct feed *feed, struct tb_record *record,
 	feed->name_due = feed->names.count ? name[-1].tsc : UINT64_MAX;
 }
 
-/* Numbers wrap, so "still to come" means within a ring's length of where the lane stands. */
+/* Numbers wrap, so "still to come" means within a ring's length of where the queue stands. */
 static bool is_ahead(const struct feed *feed, uint32_t number, uint64_t position)
 {
 	return number - (uint32_t)position <= feed->meta->header.slots;

@@ -14,7 +14,7 @@
 #define DEBUG_ROOT "/usr/lib/debug"
 #define CRC32_POLYNOMIAL 0xedb88320u
 
-struct search {
+struct debug_search {
 	const unsigned char *build_id;
 	int build_id_bytes;
 	uint32_t checksum;
@@ -34,7 +34,7 @@ static uint32_t checksum_of(const char *bytes, size_t size)
 	return ~crc;
 }
 
-static bool belongs(const struct search *search, Elf *elf)
+static bool belongs(const struct debug_search *search, Elf *elf)
 {
 	const void *bytes;
 	size_t size;
@@ -47,7 +47,7 @@ static bool belongs(const struct search *search, Elf *elf)
 	return bytes && checksum_of(bytes, size) == search->checksum;
 }
 
-static int try_path(const struct search *search, const char *path)
+static int try_path(const struct debug_search *search, const char *path)
 {
 	int fd = open_plain_file(path, NULL);
 	bool good;
@@ -67,7 +67,7 @@ static int try_path(const struct search *search, const char *path)
 	return fd;
 }
 
-static int by_build_id(const struct search *search)
+static int by_build_id(const struct debug_search *search)
 {
 	char path[PATH_MAX];
 	struct text text = text_in(path, sizeof(path));
@@ -81,7 +81,7 @@ static int by_build_id(const struct search *search)
 	return try_path(search, text_string(&text));
 }
 
-static int by_link(const struct search *search, const char *stripped, const char *link)
+static int by_link(const struct debug_search *search, const char *stripped, const char *link)
 {
 	static const struct {
 		const char *before;
@@ -107,7 +107,7 @@ static int by_link(const struct search *search, const char *stripped, const char
 int debug_file_find(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
 		    const char *path, const char *link, GElf_Word checksum, char **found)
 {
-	struct search search = { .checksum = checksum, .found = found };
+	struct debug_search search = { .checksum = checksum, .found = found };
 	Dwarf_Addr debug_bias;
 	GElf_Addr address;
 	int fd;

@@ -3,7 +3,7 @@
  * clang writes none.
  *
  * A linker that discards a function leaves its DWARF behind at address 0, on top of whatever
- * firmware really has there. No line is taken from where such a ghost reaches.
+ * firmware really has there. No line is taken from where such a function reaches.
  */
 #include "reader/symbols/debug_lines.h"
 
@@ -14,7 +14,7 @@
 #include "reader/base/array.h"
 #include "reader/base/map.h"
 
-/* Linkers put a ghost at 0, or at 1 where 0 would end a list. */
+/* Linkers put a discarded function at 0, or at 1 where 0 would end a list. */
 #define LAST_GHOST_ADDRESS 1u
 
 struct range {
@@ -23,33 +23,33 @@ struct range {
 	size_t unit;
 };
 
-struct unit {
+struct compile_unit {
 	Dwarf_Die die;
 	bool walked;
-	uint64_t ghosts_end;
+	uint64_t discardeds_end;
 };
 
 struct debug_lines {
 	Dwarf_Addr bias;
 	bool unlinked;
-	ARRAY(struct unit) units;
+	ARRAY(struct compile_unit) units;
 	ARRAY(struct range) ranges; /* by start */
 	struct map declarations;    /* a function's address -> struct source_line */
 };
 
-struct walk {
+struct function_walk {
 	struct debug_lines *lines;
-	struct unit *unit;
+	struct compile_unit *unit;
 };
 
-static bool is_ghost(const struct debug_lines *lines, uint64_t start)
+static bool is_discarded(const struct debug_lines *lines, uint64_t start)
 {
 	return !lines->unlinked && start <= LAST_GHOST_ADDRESS;
 }
 
 static bool add_unit(struct debug_lines *lines, Dwarf_Die *die)
 {
-	struct unit *unit = array_push(&lines->units);
+	struct compile_unit *unit = array_push(&lines->units);
 	Dwarf_Addr base, start, end;
 	ptrdiff_t at = 0;
 
@@ -60,7 +60,7 @@ static bool add_unit(struct debug_lines *lines, Dwarf_Die *die)
 	while ((at = dwarf_ranges(die, at, &base, &start, &end)) > 0) {
 		struct range *range;
 
-		if (start >= end || is_ghost(lines, start))
+		if (start >= end || is_discarded(lines, start))
 			continue;
 		range = array_push(&lines->ranges);
 		if (!range)
@@ -109,7 +109,7 @@ void debug_lines_close(struct debug_lines *lines)
 	free(lines);
 }
 
-static struct unit *unit_at(struct debug_lines *lines, uint64_t address)
+static struct compile_unit *unit_at(struct debug_lines *lines, uint64_t address)
 {
 	const struct range *ranges = lines->ranges.items;
 	size_t high = lines->ranges.count;
@@ -129,16 +129,16 @@ static struct unit *unit_at(struct debug_lines *lines, uint64_t address)
 
 static int note_function(Dwarf_Die *die, void *argument)
 {
-	struct walk *walk = argument;
+	struct function_walk *walk = argument;
 	Dwarf_Addr base, start, end;
 	struct source_line *declared;
 	int line;
 
 	if (dwarf_ranges(die, 0, &base, &start, &end) <= 0)
 		return DWARF_CB_OK;
-	if (is_ghost(walk->lines, start)) {
-		if (end > walk->unit->ghosts_end)
-			walk->unit->ghosts_end = end;
+	if (is_discarded(walk->lines, start)) {
+		if (end > walk->unit->discardeds_end)
+			walk->unit->discardeds_end = end;
 		return DWARF_CB_OK;
 	}
 
@@ -150,10 +150,10 @@ static int note_function(Dwarf_Die *die, void *argument)
 	return DWARF_CB_OK;
 }
 
-static struct source_line line_of_code(struct unit *unit, uint64_t address)
+static struct source_line line_of_code(struct compile_unit *unit, uint64_t address)
 {
 	Dwarf_Line *row =
-		address >= unit->ghosts_end ? dwarf_getsrc_die(&unit->die, address) : NULL;
+		address >= unit->discardeds_end ? dwarf_getsrc_die(&unit->die, address) : NULL;
 	int line;
 
 	if (!row || dwarf_lineno(row, &line))
@@ -163,7 +163,7 @@ static struct source_line line_of_code(struct unit *unit, uint64_t address)
 
 struct source_line debug_lines_find(struct debug_lines *lines, uint64_t address, bool declared)
 {
-	struct walk walk = { lines, unit_at(lines, address - lines->bias) };
+	struct function_walk walk = { lines, unit_at(lines, address - lines->bias) };
 	struct source_line found = { 0 };
 	const struct source_line *function;
 

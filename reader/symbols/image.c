@@ -225,7 +225,7 @@ const struct image_symbol *image_function(const struct image *image, uint64_t ad
 	if (!low)
 		return NULL;
 
-	/* With no size, a symbol vouches for its first address alone. */
+	/* A symbol with no size covers only its first address. */
 	symbol = &image->functions.items[low - 1].symbol;
 	return address == symbol->address || address - symbol->address < symbol->size ? symbol
 										      : NULL;

@@ -1,4 +1,4 @@
-/* What image.h comes to in a build without elfutils: no image ever opens. */
+/* image.h in a build without elfutils: no image ever opens. */
 #include "reader/symbols/image.h"
 
 #ifndef HAVE_ELFUTILS

@@ -118,7 +118,10 @@ static void check_given(struct meta *meta, struct image_file *file, const char *
 	}
 }
 
-/* The file to read for one that the trace names: the same build, or else a given namesake. */
+/*
+ * The file to read for one that the trace names: one with its build id, or else a given file of the
+ * same name.
+ */
 static struct image_file *file_for(struct images *images, const char *path, const char *build_id)
 {
 	struct image_file *namesake = NULL;

@@ -125,7 +125,7 @@ static struct symbol resolve(struct symbols *symbols, uint64_t address, enum usa
 		symbol.offset = symbol.address - function->address;
 	}
 
-	/* Only errno tells a line that found no memory from one that is not there. */
+	/* Only errno distinguishes a lack of memory from an address with no line. */
 	errno = 0;
 	line = image_line(placed.image, symbol.address - back, usage == AS_FUNCTION);
 	symbols->images.meta->out_of_memory |= !line.file && errno == ENOMEM;

@@ -10,7 +10,9 @@
 #include "reader/time/rate.h"
 #include "reader/time/skew.h"
 
-/* A measured rate overrules a stated one beyond this. An RC oscillator is off by less. */
+/*
+ * A measured rate replaces the stated one if they differ by more. An RC oscillator is off by less.
+ */
 #define RATE_TOLERANCE 0.05
 #define MAX_REHEARSALS 8
 
@@ -55,10 +57,10 @@ static int take_offsets(struct clock *clock, const char *given, struct tb_error 
 				error, TB_E_USAGE,
 				"--clock-offset takes CPU=TIME, as in 1=+100ns,2=-1.5us, not \"%s\"",
 				given);
-		if (cpu >= clock->queues.count)
+		if (cpu >= clock->cpus.count)
 			return error_set(error, TB_E_USAGE,
 					 "--clock-offset: the trace has no CPU %" PRIu64, cpu);
-		clock->queues.items[cpu].offset_ns = ns;
+		clock->cpus.items[cpu].offset_ns = ns;
 	}
 	return TB_OK;
 }
@@ -68,9 +70,9 @@ int clock_init(struct clock *clock, struct meta *meta, struct tb_error *error)
 	int status;
 
 	*clock = (struct clock){ .meta = meta, .mask = UINT64_MAX >> (64 - meta->header.tsc_bits) };
-	if (!array_reserve(&clock->queues, meta->header.cpus))
+	if (!array_reserve(&clock->cpus, meta->header.cpus))
 		return error_memory(error);
-	clock->queues.count = meta->header.cpus;
+	clock->cpus.count = meta->header.cpus;
 
 	status = meta_setting_number(meta, "tsc-hz", &clock->hz, error);
 	if (!status && meta_setting(meta, "tsc-hz") && clock->hz - 1 >= MAX_TSC_HZ)
@@ -115,7 +117,10 @@ static uint64_t check_stated_rate(struct clock *clock, uint64_t stated,
 			" Hz, which is used; correct tsc_hz or kclock_hz, or insist with --tsc-hz",
 			stated, measured);
 
-		/* With no idle time to go by, it may as well be a TSC that sleeps in a rhythm. */
+		/*
+		 * With no idle time in the trace, this could also be a TSC that stops in periodic
+		 * sleep.
+		 */
 		if (measured < stated && !survey->has_switches)
 			doubt_below_a_tick(clock);
 		return measured;
@@ -186,7 +191,7 @@ static bool is_earlier(const struct clock *clock, const struct tb_record *a,
 		       const struct tb_record *b)
 {
 	const struct tb_header *header = &clock->meta->header;
-	uint64_t skew = clock->queues.items[a->cpu].skew - clock->queues.items[b->cpu].skew;
+	uint64_t skew = clock->cpus.items[a->cpu].skew - clock->cpus.items[b->cpu].skew;
 
 	if (clock->has_kclock && a->kclock != b->kclock)
 		return (int32_t)((a->kclock - b->kclock) << (32 - header->kclock_bits)) < 0;
@@ -200,7 +205,7 @@ static void stamp_copy(struct clock *clock, const struct tb_record *record)
 	clock_stamp(clock, record->cpu, &copy, 1, NULL);
 }
 
-/* Takes only the entry's clock readings, and not what it says. */
+/* Uses only the entry's clock readings, and ignores its event. */
 static void start_at(struct clock *clock, const struct tb_record *record)
 {
 	struct tb_record copy = *record;
@@ -209,15 +214,15 @@ static void start_at(struct clock *clock, const struct tb_record *record)
 	stamp_copy(clock, &copy);
 }
 
-/* Starts the earliest lane first, and sets the others by it. */
-static void start_queues(struct clock *clock, const struct feed *feed)
+/* Starts the clock of the CPU with the earliest entry, and aligns the others to it. */
+static void start_cpus(struct clock *clock, const struct feed *feed)
 {
 	const struct tb_record *earliest = NULL;
 	struct cpu_clock origin;
 
-	for (size_t i = 0; i < clock->queues.count; i++) {
+	for (size_t i = 0; i < clock->cpus.count; i++) {
 		const struct tb_record *first = first_entry(&feed->queues.items[i]);
-		struct cpu_clock *queue = &clock->queues.items[i];
+		struct cpu_clock *queue = &clock->cpus.items[i];
 
 		*queue = (struct cpu_clock){ .offset_ns = queue->offset_ns, .skew = queue->skew };
 		if (first && (!earliest || is_earlier(clock, first, earliest)))
@@ -229,26 +234,29 @@ static void start_queues(struct clock *clock, const struct feed *feed)
 
 	start_at(clock, earliest);
 	origin = clock->recent;
-	for (size_t i = 0; i < clock->queues.count; i++) {
+	for (size_t i = 0; i < clock->cpus.count; i++) {
 		const struct tb_record *first = first_entry(&feed->queues.items[i]);
 
 		if (first && first != earliest)
 			start_at(clock, first);
 		clock->recent = origin;
-		/* The real record comes round again, and a gap before it goes before all else. */
-		clock->queues.items[i].given_ns = 0;
+		/*
+		 * The record itself is stamped later, and a gap before it must sort before
+		 * everything.
+		 */
+		clock->cpus.items[i].given_ns = 0;
 	}
 }
 
 /* A change of rate is logged in one ring and holds for all, so its time is needed beforehand. */
-static void rehearse(struct clock *clock, const struct feed *feed)
+static void dry_run_changes(struct clock *clock, const struct feed *feed)
 {
 	bool sleeps = clock->sleeps;
 
-	clock->rehearsing = true;
+	clock->dry_run = true;
 	for (size_t round = 0; round < MAX_REHEARSALS && round <= clock->changes.count; round++) {
-		start_queues(clock, feed);
-		for (size_t i = 0; i < clock->queues.count; i++)
+		start_cpus(clock, feed);
+		for (size_t i = 0; i < clock->cpus.count; i++)
 			for (const struct batch *batch = feed->queues.items[i].first; batch;
 			     batch = batch->next)
 				for (uint32_t at = 0; at < batch->count; at++)
@@ -256,7 +264,7 @@ static void rehearse(struct clock *clock, const struct feed *feed)
 						stamp_copy(clock, &batch->records[at]);
 		clock->sleeps = sleeps;
 	}
-	clock->rehearsing = false;
+	clock->dry_run = false;
 	clock->repairs = clock->repaired_ns = clock->wraps = 0;
 }
 
@@ -304,9 +312,8 @@ bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 	    (!survey.entries || (!stated && !clock->hz && clock->has_kclock && !survey.steady_hz)))
 		return false;
 
-	/* Entries in one tick of a slow TSC look the same, so it takes the kernel clock or zeros.
-	 */
-	for (size_t i = 0; !survey.tsc_moves && i < clock->queues.count; i++) {
+	/* A slow TSC repeats its readings too, so only the kernel clock or zeros prove it dead. */
+	for (size_t i = 0; !survey.tsc_moves && i < clock->cpus.count; i++) {
 		const struct tb_record *first = first_entry(&feed->queues.items[i]);
 
 		clock->dead |= first && survey.entries > 1 && (survey.kclock_moves || !first->tsc);
@@ -322,8 +329,8 @@ bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 		skew_correct(clock, feed);
 	if (!survey.first_hz)
 		report_unlogged_change(clock, &survey);
-	if (survey.first_hz && clock->queues.count > 1)
-		rehearse(clock, feed);
-	start_queues(clock, feed);
+	if (survey.first_hz && clock->cpus.count > 1)
+		dry_run_changes(clock, feed);
+	start_cpus(clock, feed);
 	return true;
 }

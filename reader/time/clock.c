@@ -21,12 +21,13 @@
 /* An unfenced read on a migrating thread steps back by less than this. */
 #define JITTER_CYCLES 4096u
 #define JITTER_NS NS_PER_MS
-/* The kernel clock may gain two ticks and this much, and 1/32 of the step, before we take it for
- * sleep. */
+/*
+ * The kernel clock may gain two ticks, this much and 1/32 of the step before that counts as sleep.
+ */
 #define SLACK_NS (200 * NS_PER_US)
 #define BUSY_SLACK_NS (100 * NS_PER_MS)
 #define DRIFT_SHIFT 5
-/* A TSC that gains less than 1/256 of a turn in a long idle time has most likely stood still. */
+/* A TSC that gains under 1/256 of its range in a long idle time has most likely stopped. */
 #define STILL_SHIFT 8
 
 static uint64_t to_ns(uint64_t count, uint64_t hz)
@@ -47,109 +48,110 @@ static uint64_t later_by(uint64_t time_ns, uint64_t ns)
 	return time_ns >= LAST_NS || ns > LAST_NS - time_ns ? LAST_NS : time_ns + ns;
 }
 
-static void rebase(struct cpu_clock *queue, uint64_t tsc, uint64_t time_ns)
+static void rebase(struct cpu_clock *state, uint64_t tsc, uint64_t time_ns)
 {
-	queue->base_tsc = tsc;
-	queue->base_ns = time_ns;
+	state->base_tsc = tsc;
+	state->base_ns = time_ns;
 }
 
-/* `cycles` after the lane's base, which are less than a second. */
-static inline uint64_t time_after_base(const struct cpu_clock *queue, uint64_t cycles)
+/* The time at `cycles` after the CPU's base. They amount to less than a second. */
+static inline uint64_t time_after_base(const struct cpu_clock *state, uint64_t cycles)
 {
-	return queue->base_ns + cycles * NS_PER_S / queue->hz;
+	return state->base_ns + cycles * NS_PER_S / state->hz;
 }
 
-static inline void convert(struct cpu_clock *queue)
+static inline void convert(struct cpu_clock *state)
 {
-	uint64_t cycles = queue->tsc - queue->base_tsc;
+	uint64_t cycles = state->tsc - state->base_tsc;
 
-	if (cycles >= queue->hz) {
+	if (cycles >= state->hz) {
 		/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): calibration leaves no rate 0. */
-		uint64_t whole = cycles - cycles % queue->hz;
+		uint64_t whole = cycles - cycles % state->hz;
 
-		rebase(queue, queue->base_tsc + whole,
-		       later_by(queue->base_ns, to_ns(whole, queue->hz)));
+		rebase(state, state->base_tsc + whole,
+		       later_by(state->base_ns, to_ns(whole, state->hz)));
 		cycles -= whole;
 	}
-	queue->time_ns = time_after_base(queue, cycles);
+	state->time_ns = time_after_base(state, cycles);
 }
 
 /* Converts, passing the changes of rate that other CPUs have logged. */
-static void convert_across_changes(struct clock *clock, struct cpu_clock *queue, uint32_t cpu)
+static void convert_across_changes(struct clock *clock, struct cpu_clock *state, uint32_t cpu)
 {
-	uint64_t before_ns = queue->time_ns;
+	uint64_t before_ns = state->time_ns;
 
-	convert(queue);
-	for (; queue->next_change < clock->changes.count; queue->next_change++) {
-		const struct rate_change *change = &clock->changes.items[queue->next_change];
+	convert(state);
+	for (; state->next_change < clock->changes.count; state->next_change++) {
+		const struct rate_change *change = &clock->changes.items[state->next_change];
 		uint64_t at_ns = change->time_ns > before_ns ? change->time_ns : before_ns;
 		uint64_t cycles;
 
-		if (change->time_ns > queue->time_ns || (change->cpu == cpu && queue->started))
+		if (change->time_ns > state->time_ns || (change->cpu == cpu && state->started))
 			break;
-		cycles = to_cycles(queue->time_ns - at_ns, queue->hz);
-		rebase(queue, queue->tsc - cycles, at_ns);
-		queue->hz = change->hz;
+		cycles = to_cycles(state->time_ns - at_ns, state->hz);
+		rebase(state, state->tsc - cycles, at_ns);
+		state->hz = change->hz;
 		before_ns = at_ns;
-		convert(queue);
+		convert(state);
 	}
 }
 
 /*
- * Other CPUs' entries from after a change may have been converted before it was read. Those times
- * are in doubt. Each such CPU goes on from the right time, or is held until that has caught up.
+ * Other CPUs' entries from after a change may have been converted before it was read, so their
+ * times are marked unreliable. Each such CPU continues from the right time. If that is earlier than
+ * its last, its time stays constant until the right one has caught up.
  */
 static void correct_others(struct clock *clock, const struct rate_change *change)
 {
-	for (uint32_t cpu = 0; cpu < clock->queues.count; cpu++) {
-		struct cpu_clock *queue = &clock->queues.items[cpu];
-		uint64_t wrong_ns = queue->time_ns;
+	for (uint32_t cpu = 0; cpu < clock->cpus.count; cpu++) {
+		struct cpu_clock *state = &clock->cpus.items[cpu];
+		uint64_t wrong_ns = state->time_ns;
 		uint64_t cycles;
 
-		if (cpu == change->cpu || !queue->started || wrong_ns <= change->time_ns ||
-		    queue->next_change + 1 != clock->changes.count)
+		if (cpu == change->cpu || !state->started || wrong_ns <= change->time_ns ||
+		    state->next_change + 1 != clock->changes.count)
 			continue;
-		cycles = to_cycles(wrong_ns - change->time_ns, queue->hz);
-		rebase(queue, queue->tsc - cycles, change->time_ns);
-		queue->hz = change->hz;
-		queue->next_change++;
-		convert(queue);
-		queue->held_ns = wrong_ns;
-		doubt_step(clock, queue, change->time_ns,
-			   later_by(wrong_ns > queue->time_ns ? wrong_ns : queue->time_ns, 1));
+		cycles = to_cycles(wrong_ns - change->time_ns, state->hz);
+		rebase(state, state->tsc - cycles, change->time_ns);
+		state->hz = change->hz;
+		state->next_change++;
+		convert(state);
+		state->held_ns = wrong_ns;
+		doubt_step(clock, state, change->time_ns,
+			   later_by(wrong_ns > state->time_ns ? wrong_ns : state->time_ns, 1));
 	}
 }
 
-static void change_rate(struct clock *clock, struct cpu_clock *queue,
+static void change_rate(struct clock *clock, struct cpu_clock *state,
 			const struct tb_record *record)
 {
-	struct rate_change change = { queue->time_ns, record_new_hz(record), record->number,
+	struct rate_change change = { state->time_ns, record_new_hz(record), record->number,
 				      record->cpu };
 	struct rate_change *changes;
 	size_t known = clock->changes.count;
 	size_t at = 0;
 
 	if (change.hz - 1 >= MAX_TSC_HZ) {
-		meta_fault(clock->meta, FAULT_CLOCK, queue->time_ns,
+		meta_fault(clock->meta, FAULT_CLOCK, state->time_ns,
 			   "a change of the TSC's rate to %" PRIu64 " Hz is ignored", change.hz);
 		return;
 	}
-	if (!clock->rehearsing && !clock->changes.count && record_old_hz(record) &&
-	    record_old_hz(record) != queue->hz && queue->hz == clock->meta->header.tsc_hz) {
-		doubt_step(clock, queue, 0, queue->time_ns);
+	if (!clock->dry_run && !clock->changes.count && record_old_hz(record) &&
+	    record_old_hz(record) != state->hz && state->hz == clock->meta->header.tsc_hz) {
+		doubt_step(clock, state, 0, state->time_ns);
 		meta_fault(
-			clock->meta, FAULT_CLOCK, queue->time_ns,
+			clock->meta, FAULT_CLOCK, state->time_ns,
 			"the TSC ran at %" PRIu64
 			" Hz before its first change, which came too late in the trace to be seen in time; give that rate as --tsc-hz",
 			record_old_hz(record));
 	}
-	rebase(queue, queue->tsc, queue->time_ns);
-	queue->hz = change.hz;
+	rebase(state, state->tsc, state->time_ns);
+	state->hz = change.hz;
 	note_rate(clock, change.hz);
 
-	/* A rehearsal may have listed it already. */
+	/* The dry run in calibrate.c may have listed it already. */
 	changes = clock->changes.items;
-	for (at = queue->next_change; at < clock->changes.count; at++)
+	for (at = state->next_change; at < clock->changes.count; at++)
 		if (changes[at].cpu == change.cpu && changes[at].number == change.number)
 			break;
 	if (at == clock->changes.count && !array_reserve(&clock->changes, at + 1)) {
@@ -159,294 +161,293 @@ static void change_rate(struct clock *clock, struct cpu_clock *queue,
 
 	clock->changes.count += at == clock->changes.count;
 	changes = clock->changes.items;
-	for (; at > queue->next_change; at--)
+	for (; at > state->next_change; at--)
 		changes[at] = changes[at - 1];
-	changes[queue->next_change++] = change;
-	if (!clock->rehearsing && at == known)
+	changes[state->next_change++] = change;
+	if (!clock->dry_run && at == known)
 		correct_others(clock, &change);
 }
 
-/* The turns that a narrow TSC made besides `step`, where the kernel clock gained `expected`. */
-static uint64_t turns_made(const struct clock *clock, uint64_t step, uint64_t expected,
-			   uint64_t coarseness, bool idled)
+/* How often a narrow TSC wrapped besides `step`, while the kernel clock gained `expected`. */
+static uint64_t count_wraps(const struct clock *clock, uint64_t step, uint64_t expected,
+			    uint64_t coarseness, bool idled)
 {
-	uint64_t turn = clock->mask + 1;
+	uint64_t range = clock->mask + 1;
 	uint64_t slack = coarseness + (expected >> DRIFT_SHIFT);
-	uint64_t turns;
+	uint64_t wraps;
 
 	if (idled && (clock->sleeps || !step))
 		return 0;
 
-	/* Any sleep that is long enough would fit some number of turns within the slack for drift.
-	 */
-	if (idled && step < turn >> STILL_SHIFT)
+	/* With slack for drift, any long sleep would match some number of wraps. */
+	if (idled && step < range >> STILL_SHIFT)
 		slack = coarseness;
-	slack = slack < turn / 2 ? slack : turn / 2;
-	turns = step > expected + slack ? 0 : (expected + slack - step) / turn;
+	slack = slack < range / 2 ? slack : range / 2;
+	wraps = step > expected + slack ? 0 : (expected + slack - step) / range;
 
-	/* Turns that leave it far short of the kernel clock were not made: the CPU slept. */
-	return step + turns * turn + slack < expected ? 0 : turns;
+	/* If even these wraps leave it far behind the kernel clock, the CPU slept instead. */
+	return step + wraps * range + slack < expected ? 0 : wraps;
 }
 
-/* How far the TSC has gone, with the whole turns that fit the kernel clock's step. Below 0: back.
- */
-static int64_t tsc_step(struct clock *clock, const struct cpu_clock *queue, uint64_t tsc,
+/* The TSC's step, with the wraps that fit the kernel clock's step. Negative if it went back. */
+static int64_t tsc_step(struct clock *clock, const struct cpu_clock *state, uint64_t tsc,
 			uint32_t ticks, bool idled)
 {
-	uint64_t step = (tsc - queue->tsc) & clock->mask;
-	uint64_t turn = clock->mask + 1;
+	uint64_t step = (tsc - state->tsc) & clock->mask;
+	uint64_t range = clock->mask + 1;
 	uint64_t coarseness;
 	uint64_t expected;
 	uint64_t slack;
-	uint64_t turns;
+	uint64_t wraps;
 
 	if (clock->mask >= WIDE_MASK)
 		return step > clock->mask / 2 ? (int64_t)(step | ~clock->mask) : (int64_t)step;
 	if (!clock->has_kclock || clock->dead) {
-		uint64_t jitter = queue->started ? JITTER_CYCLES : turn;
+		uint64_t jitter = state->started ? JITTER_CYCLES : range;
 
-		jitter = jitter < turn / 16 || !queue->started ? jitter : turn / 16;
-		return step > turn / 2 && turn - step <= jitter ? (int64_t)(step - turn)
-								: (int64_t)step;
+		jitter = jitter < range / 16 || !state->started ? jitter : range / 16;
+		return step > range / 2 && range - step <= jitter ? (int64_t)(step - range)
+								  : (int64_t)step;
 	}
 
-	expected = to_cycles(to_ns(ticks, clock->meta->header.kclock_hz), queue->hz);
-	coarseness = to_cycles(2 * tick_ns(clock) + SLACK_NS, queue->hz);
+	expected = to_cycles(to_ns(ticks, clock->meta->header.kclock_hz), state->hz);
+	coarseness = to_cycles(2 * tick_ns(clock) + SLACK_NS, state->hz);
 	slack = coarseness + (expected >> DRIFT_SHIFT);
-	slack = slack < turn / 2 ? slack : turn / 2;
+	slack = slack < range / 2 ? slack : range / 2;
 	if (step > expected + slack) {
-		bool back = step > turn / 2 && (turn - step <= JITTER_CYCLES || !queue->started);
+		bool back = step > range / 2 && (range - step <= JITTER_CYCLES || !state->started);
 
-		return back ? (int64_t)(step - turn) : (int64_t)step;
+		return back ? (int64_t)(step - range) : (int64_t)step;
 	}
 
-	turns = turns_made(clock, step, expected, coarseness, idled);
-	clock->wraps += queue->started ? turns : 0;
-	return (int64_t)((step + turns * turn) & INT64_MAX);
+	wraps = count_wraps(clock, step, expected, coarseness, idled);
+	clock->wraps += state->started ? wraps : 0;
+	return (int64_t)((step + wraps * range) & INT64_MAX);
 }
 
 /*
- * A tickless kernel may log a wake-up before it catches its count up. If the TSC is then behind by
- * whole turns, it wrapped in the idle time, and did not sleep. Returns those turns' time, or 0.
+ * A tickless kernel may log a wake-up before it updates its tick count. If the TSC is then behind
+ * by a multiple of its range, it wrapped while idle and did not stop. Returns the time of those
+ * wraps, or 0.
  */
-static uint64_t add_turns(struct clock *clock, struct cpu_clock *queue, uint64_t behind_ns)
+static uint64_t add_wraps(struct clock *clock, struct cpu_clock *state, uint64_t behind_ns)
 {
 	uint64_t slack_ns = 2 * tick_ns(clock) + SLACK_NS;
-	uint64_t turn_ns = to_ns(clock->mask + 1, queue->hz);
-	uint64_t before_ns = queue->time_ns;
-	uint64_t turns;
+	uint64_t range_ns = to_ns(clock->mask + 1, state->hz);
+	uint64_t before_ns = state->time_ns;
+	uint64_t wraps;
 
-	if (clock->sleeps || clock->mask >= WIDE_MASK || turn_ns >> STILL_SHIFT < slack_ns)
+	if (clock->sleeps || clock->mask >= WIDE_MASK || range_ns >> STILL_SHIFT < slack_ns)
 		return 0;
-	turns = (behind_ns + slack_ns) / turn_ns;
-	if (!turns || turns * turn_ns + slack_ns < behind_ns)
+	wraps = (behind_ns + slack_ns) / range_ns;
+	if (!wraps || wraps * range_ns + slack_ns < behind_ns)
 		return 0;
 
-	clock->wraps += turns;
-	queue->tsc += turns * (clock->mask + 1);
-	convert(queue);
-	return queue->time_ns - before_ns;
+	clock->wraps += wraps;
+	state->tsc += wraps * (clock->mask + 1);
+	convert(state);
+	return state->time_ns - before_ns;
 }
 
-/* Holds the time to the kernel clock's floor. Returns what it added. */
-static uint64_t repair(struct clock *clock, struct cpu_clock *queue, uint32_t ticks, bool idled)
+/* Raises the time to the least that the kernel clock allows. Returns what it added. */
+static uint64_t repair(struct clock *clock, struct cpu_clock *state, uint32_t ticks, bool idled)
 {
 	uint32_t hz = clock->meta->header.kclock_hz;
-	uint64_t elapsed_ns = to_ns(queue->ticks, hz);
-	uint64_t floor_ns = later_by(queue->anchor_ns, elapsed_ns) - queue->forgiven_ns;
+	uint64_t elapsed_ns = to_ns(state->ticks, hz);
+	uint64_t floor_ns = later_by(state->anchor_ns, elapsed_ns) - state->drift_ns;
 	uint64_t slack_ns;
 	uint64_t behind_ns;
-	uint64_t turns_ns;
+	uint64_t wraps_ns;
 
-	if (floor_ns <= queue->time_ns)
+	if (floor_ns <= state->time_ns)
 		return 0;
-	behind_ns = floor_ns - queue->time_ns;
+	behind_ns = floor_ns - state->time_ns;
 	slack_ns = 2 * tick_ns(clock) + (idled ? SLACK_NS : BUSY_SLACK_NS) +
 		   (to_ns(ticks, hz) >> DRIFT_SHIFT);
 
-	/* Naps too short to notice one by one still add up to more than drift could. */
-	if (!clock->sleeps && !queue->still.stuck && behind_ns <= slack_ns &&
-	    queue->forgiven_ns <=
+	/* Sleeps too short to detect one by one still add up to more than drift could. */
+	if (!clock->sleeps && !state->still.stuck && behind_ns <= slack_ns &&
+	    state->drift_ns <=
 		    (elapsed_ns >> (DRIFT_SHIFT - 1)) + 8 * tick_ns(clock) + BUSY_SLACK_NS) {
-		queue->forgiven_ns += behind_ns;
+		state->drift_ns += behind_ns;
 		return 0;
 	}
 
-	turns_ns = idled && !queue->still.stuck ? add_turns(clock, queue, behind_ns) : 0;
-	if (turns_ns)
-		return turns_ns;
+	wraps_ns = idled && !state->still.stuck ? add_wraps(clock, state, behind_ns) : 0;
+	if (wraps_ns)
+		return wraps_ns;
 
-	if (!queue->still.stuck) {
-		/* A CPU that had work did not sleep, so there is no telling where the time went. */
+	if (!state->still.stuck) {
+		/* A busy CPU did not sleep, so it is unknown where the time was lost. */
 		if (!idled && !clock->dead && behind_ns > slack_ns)
-			doubt_step(clock, queue, queue->time_ns, floor_ns);
+			doubt_step(clock, state, state->time_ns, floor_ns);
 		clock->sleeps |= idled;
 		clock->repairs++;
 		clock->repaired_ns += behind_ns;
 	}
-	queue->time_ns = floor_ns;
-	rebase(queue, queue->tsc, floor_ns);
+	state->time_ns = floor_ns;
+	rebase(state, state->tsc, floor_ns);
 	return behind_ns;
 }
 
-static void anchor(struct cpu_clock *queue, uint32_t kclock)
+static void anchor(struct cpu_clock *state, uint32_t kclock)
 {
-	queue->started = true;
-	queue->kclock = kclock;
-	queue->ticks = 0;
-	queue->anchor_ns = queue->time_ns;
-	queue->forgiven_ns = 0;
+	state->started = true;
+	state->kclock = kclock;
+	state->ticks = 0;
+	state->anchor_ns = state->time_ns;
+	state->drift_ns = 0;
 }
 
-static void start_first(struct clock *clock, struct cpu_clock *queue,
+static void start_first(struct clock *clock, struct cpu_clock *state,
 			const struct tb_record *record)
 {
-	queue->tsc = record->tsc & clock->mask;
-	queue->hz = clock->hz;
-	queue->time_ns = 0;
-	rebase(queue, -queue->skew, 0);
+	state->tsc = record->tsc & clock->mask;
+	state->hz = clock->hz;
+	state->time_ns = 0;
+	rebase(state, -state->skew, 0);
 	if (clock->dead && clock->has_kclock) {
-		rebase(queue, queue->tsc, to_ns(record->kclock, clock->meta->header.kclock_hz));
-	} else if (to_ns(queue->tsc, queue->hz) > LAST_NS - LAST_NS / 4) {
+		rebase(state, state->tsc, to_ns(record->kclock, clock->meta->header.kclock_hz));
+	} else if (to_ns(state->tsc, state->hz) > LAST_NS - LAST_NS / 4) {
 		meta_warn(
 			clock->meta,
 			"the TSC is too far on for nanoseconds in 64 bits, so times count from near the first entry");
-		rebase(queue, queue->tsc - queue->tsc % queue->hz - queue->hz, 0);
+		rebase(state, state->tsc - state->tsc % state->hz - state->hz, 0);
 	}
-	convert(queue);
-	anchor(queue, record->kclock);
+	convert(state);
+	anchor(state, record->kclock);
 }
 
-/* A CPU's first entry is set by the last that was stamped on another. */
-static void start_by_other(struct clock *clock, struct cpu_clock *queue, uint32_t cpu,
+/* A CPU's first entry is timed relative to the last entry stamped on another CPU. */
+static void start_by_other(struct clock *clock, struct cpu_clock *state, uint32_t cpu,
 			   const struct tb_record *record)
 {
-	const struct cpu_clock own = *queue;
+	const struct cpu_clock own = *state;
 	uint64_t shift = clock->recent.skew - own.skew;
 	uint32_t ticks = 0;
 	int64_t step;
 
-	*queue = clock->recent;
-	queue->offset_ns = own.offset_ns;
-	queue->skew = own.skew;
-	queue->given_ns = queue->held_ns = 0;
-	queue->still = (struct standstill){ 0 };
-	queue->started = false;
+	*state = clock->recent;
+	state->offset_ns = own.offset_ns;
+	state->skew = own.skew;
+	state->given_ns = state->held_ns = 0;
+	state->still = (struct standstill){ 0 };
+	state->started = false;
 
 	/* As this CPU's own TSC read at that time. A narrow one is kept from going below 0. */
 	if (clock->mask < WIDE_MASK)
 		shift &= clock->mask;
-	queue->tsc += shift;
-	queue->base_tsc += shift;
+	state->tsc += shift;
+	state->base_tsc += shift;
 	if (clock->has_kclock)
-		ticks = kclock_step(&clock->meta->header, queue->kclock, record->kclock);
+		ticks = kclock_step(&clock->meta->header, state->kclock, record->kclock);
 
 	/* A follower may have read the other CPU some way past this entry. */
 	if (ticks > kclock_reach(&clock->meta->header))
 		ticks = 0;
-	step = tsc_step(clock, queue, record->tsc, ticks, clock->sleeps);
-	queue->tsc += (uint64_t)step;
+	step = tsc_step(clock, state, record->tsc, ticks, clock->sleeps);
+	state->tsc += (uint64_t)step;
 
 	if (step >= 0) {
-		convert_across_changes(clock, queue, cpu);
+		convert_across_changes(clock, state, cpu);
 	} else {
 		/* Back by whole seconds, which keeps the conversion exact. */
-		uint64_t seconds = -(uint64_t)step / queue->hz + 1;
+		uint64_t seconds = -(uint64_t)step / state->hz + 1;
 		uint64_t ns = to_ns(seconds, 1);
 
-		if (ns <= queue->base_ns) {
-			rebase(queue, queue->base_tsc - seconds * queue->hz, queue->base_ns - ns);
-		} else if ((int64_t)(queue->tsc - queue->base_tsc) < 0) {
-			ns = to_ns(queue->base_tsc - queue->tsc, queue->hz);
-			rebase(queue, queue->tsc, ns < queue->base_ns ? queue->base_ns - ns : 0);
+		if (ns <= state->base_ns) {
+			rebase(state, state->base_tsc - seconds * state->hz, state->base_ns - ns);
+		} else if ((int64_t)(state->tsc - state->base_tsc) < 0) {
+			ns = to_ns(state->base_tsc - state->tsc, state->hz);
+			rebase(state, state->tsc, ns < state->base_ns ? state->base_ns - ns : 0);
 		}
-		convert(queue);
+		convert(state);
 	}
 
-	queue->ticks += ticks;
+	state->ticks += ticks;
 	if (ticks && (clock->sleeps || clock->mask < WIDE_MASK))
-		repair(clock, queue, ticks, true);
-	anchor(queue, record->kclock);
+		repair(clock, state, ticks, true);
+	anchor(state, record->kclock);
 }
 
-static void step_back(struct clock *clock, struct cpu_clock *queue, uint32_t cpu, int64_t step)
+static void step_back(struct clock *clock, struct cpu_clock *state, uint32_t cpu, int64_t step)
 {
-	uint64_t back_ns = to_ns(-(uint64_t)step, queue->hz);
+	uint64_t back_ns = to_ns(-(uint64_t)step, state->hz);
 
 	if (back_ns <= JITTER_NS)
 		return;
 	meta_fault(
-		clock->meta, FAULT_CLOCK, queue->time_ns,
+		clock->meta, FAULT_CLOCK, state->time_ns,
 		"CPU %u: the TSC steps back by %" PRIu64
 		" ns, as if it was reset; time goes on from where it was, and a duration across that is unknown",
 		cpu, back_ns);
-	doubt_lost_time(clock, cpu, queue->time_ns, queue->time_ns);
-	queue->tsc += (uint64_t)step;
-	rebase(queue, queue->tsc, queue->time_ns);
+	doubt_lost_time(clock, cpu, state->time_ns, state->time_ns);
+	state->tsc += (uint64_t)step;
+	rebase(state, state->tsc, state->time_ns);
 }
 
-/* Returns by how much the time had to be put forward. */
-static uint64_t advance(struct clock *clock, struct cpu_clock *queue, uint32_t cpu,
+/* Returns how much had to be added to the time. */
+static uint64_t advance(struct clock *clock, struct cpu_clock *state, uint32_t cpu,
 			const struct tb_record *record, bool idled)
 {
-	uint64_t before_ns = queue->time_ns;
+	uint64_t before_ns = state->time_ns;
 	uint32_t ticks = 0;
 	bool set_back;
 	int64_t step;
 
 	if (clock->has_kclock)
-		ticks = kclock_step(&clock->meta->header, queue->kclock, record->kclock);
-	set_back = kclock_was_set_back(clock, queue, record, ticks);
+		ticks = kclock_step(&clock->meta->header, state->kclock, record->kclock);
+	set_back = kclock_was_set_back(clock, state, record, ticks);
 	ticks = set_back ? 0 : ticks;
-	step = tsc_step(clock, queue, record->tsc, ticks, idled || queue->still.stuck);
+	step = tsc_step(clock, state, record->tsc, ticks, idled || state->still.stuck);
 	if (step < 0) {
-		step_back(clock, queue, cpu, step);
+		step_back(clock, state, cpu, step);
 	} else {
-		queue->tsc += (uint64_t)step;
-		convert_across_changes(clock, queue, cpu);
+		state->tsc += (uint64_t)step;
+		convert_across_changes(clock, state, cpu);
 	}
 
 	if (set_back)
-		report_set_back(clock, cpu, before_ns, queue->time_ns);
+		report_set_back(clock, cpu, before_ns, state->time_ns);
 	if (set_back ||
-	    (clock->has_kclock && queue->time_ns - before_ns >= clock->kclock_reach_ns)) {
-		anchor(queue, record->kclock);
+	    (clock->has_kclock && state->time_ns - before_ns >= clock->kclock_reach_ns)) {
+		anchor(state, record->kclock);
 		return 0;
 	}
 	if (!ticks)
 		return 0;
 	/* A kernel clock that stood at 0 through the boot counts from here. */
-	if (!queue->kclock && !queue->ticks &&
-	    queue->time_ns - queue->anchor_ns > (ticks + 2ull) * tick_ns(clock)) {
-		anchor(queue, record->kclock);
+	if (!state->kclock && !state->ticks &&
+	    state->time_ns - state->anchor_ns > (ticks + 2ull) * tick_ns(clock)) {
+		anchor(state, record->kclock);
 		return 0;
 	}
-	queue->kclock = record->kclock;
-	queue->ticks += ticks;
-	return repair(clock, queue, ticks, idled);
+	state->kclock = record->kclock;
+	state->ticks += ticks;
+	return repair(clock, state, ticks, idled);
 }
 
-static inline uint64_t corrected(const struct cpu_clock *queue)
+static inline uint64_t corrected(const struct cpu_clock *state)
 {
-	return with_offset(queue,
-			   queue->time_ns > queue->held_ns ? queue->time_ns : queue->held_ns);
+	return with_offset(state,
+			   state->time_ns > state->held_ns ? state->time_ns : state->held_ns);
 }
 
 /* The usual entry: the kernel clock has not ticked, and the TSC has gone on a little. */
-static inline bool is_routine(const struct clock *clock, const struct cpu_clock *queue,
+static inline bool is_routine(const struct clock *clock, const struct cpu_clock *state,
 			      const struct tb_record *record)
 {
-	return queue->started && record->kclock == queue->kclock &&
-	       ((record->tsc - queue->tsc) & clock->mask) <= clock->mask / 2 &&
-	       queue->next_change == clock->changes.count;
+	return state->started && record->kclock == state->kclock &&
+	       ((record->tsc - state->tsc) & clock->mask) <= clock->mask / 2 &&
+	       state->next_change == clock->changes.count;
 }
 
 /* Whether the TSC stood still before this entry, or the CPU was silent for long. */
-static inline bool is_suspect(const struct clock *clock, const struct cpu_clock *queue,
+static inline bool is_suspect(const struct clock *clock, const struct cpu_clock *state,
 			      const struct tb_record *record)
 {
-	return ((record->tsc - queue->tsc) & clock->mask) - 1 >= clock->routine_cycles ||
-	       queue->still.stuck || is_restart(record);
+	return ((record->tsc - state->tsc) & clock->mask) - 1 >= clock->routine_cycles ||
+	       state->still.stuck || is_restart(record);
 }
 
 /* The entries since the last idle stretch of this tick. */
@@ -456,7 +457,7 @@ struct awake {
 };
 
 /* The tick is counted after the wake-up, but the time was lost before it. */
-static void put_forward(const struct awake *awake, const struct tb_record *end, uint64_t ns)
+static void shift_forward(const struct awake *awake, const struct tb_record *end, uint64_t ns)
 {
 	for (uint32_t i = 0; awake->earlier && i < awake->earlier->count; i++)
 		awake->earlier->entries[i]->time_ns += ns;
@@ -484,10 +485,10 @@ static void keep_waking(const struct clock *clock, const struct awake *awake,
  * The fast path, for routine entries within one second, each with a new TSC, none of which changes
  * the rate or leaves the CPU idle. Returns the first that is not such.
  */
-static inline struct tb_record *stamp_routine(const struct clock *clock, struct cpu_clock *queue,
+static inline struct tb_record *stamp_routine(const struct clock *clock, struct cpu_clock *state,
 					      struct tb_record *record, const struct tb_record *end)
 {
-	const struct cpu_clock was = *queue;
+	const struct cpu_clock was = *state;
 	const uint64_t mask = clock->mask;
 	const uint64_t most = clock->routine_cycles;
 	const struct tb_record *first = record;
@@ -511,8 +512,8 @@ static inline struct tb_record *stamp_routine(const struct clock *clock, struct 
 	}
 
 	if (record > first) {
-		queue->tsc = tsc;
-		queue->time_ns = record[-1].time_ns;
+		state->tsc = tsc;
+		state->time_ns = record[-1].time_ns;
 	}
 	return record;
 }
@@ -520,7 +521,7 @@ static inline struct tb_record *stamp_routine(const struct clock *clock, struct 
 size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
 		   struct waking *waking)
 {
-	struct cpu_clock *queue = &clock->queues.items[cpu];
+	struct cpu_clock *state = &clock->cpus.items[cpu];
 	const struct tb_record *end = records + count;
 	struct awake awake = { 0 };
 	size_t stamped = count;
@@ -529,65 +530,65 @@ size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records,
 		awake = (struct awake){ records, waking };
 
 	for (struct tb_record *record = records;
-	     (record = stamp_routine(clock, queue, record, end)) < end; record++) {
+	     (record = stamp_routine(clock, state, record, end)) < end; record++) {
 		uint64_t before_ns;
 		bool suspect;
 
 		if (record->flags & TB_RECORD_NO_TSC) {
 			stamped--;
-			queue->gap_ns =
-				record->kind == KIND_GAP ? queue->time_ns + 1 : queue->gap_ns;
-			record->time_ns = record > records ? record[-1].time_ns : queue->given_ns;
+			state->gap_ns =
+				record->kind == KIND_GAP ? state->time_ns + 1 : state->gap_ns;
+			record->time_ns = record > records ? record[-1].time_ns : state->given_ns;
 			continue;
 		}
 
-		if (queue->may_sleep)
+		if (state->may_sleep)
 			awake = (struct awake){ record, NULL };
-		before_ns = queue->time_ns;
-		suspect = queue->started && is_suspect(clock, queue, record);
+		before_ns = state->time_ns;
+		suspect = state->started && is_suspect(clock, state, record);
 		if (suspect)
 			watch_standstill(clock, cpu, record);
 
-		if (is_routine(clock, queue, record)) {
-			queue->tsc += (record->tsc - queue->tsc) & clock->mask;
-			convert(queue);
-		} else if (queue->started) {
-			uint32_t kclock = queue->kclock;
-			uint64_t added_ns = advance(clock, queue, cpu, record, awake.first);
+		if (is_routine(clock, state, record)) {
+			state->tsc += (record->tsc - state->tsc) & clock->mask;
+			convert(state);
+		} else if (state->started) {
+			uint32_t kclock = state->kclock;
+			uint64_t added_ns = advance(clock, state, cpu, record, awake.first);
 
 			if (added_ns && awake.first)
-				put_forward(&awake, record, added_ns);
-			if (kclock != queue->kclock)
+				shift_forward(&awake, record, added_ns);
+			if (kclock != state->kclock)
 				awake = (struct awake){ 0 };
 		} else if (clock->recent.started) {
-			start_by_other(clock, queue, cpu, record);
+			start_by_other(clock, state, cpu, record);
 		} else {
-			start_first(clock, queue, record);
+			start_first(clock, state, record);
 		}
 
 		if (suspect)
 			checker_step(clock, cpu, record, before_ns);
 		if (record_type(record) == TB_EV_CLOCK_CHANGE && !is_restart(record))
-			change_rate(clock, queue, record);
-		queue->may_sleep = leaves_idle(record);
-		record->tsc = queue->tsc;
-		record->time_ns = corrected(queue);
+			change_rate(clock, state, record);
+		state->may_sleep = leaves_idle(record);
+		record->tsc = state->tsc;
+		record->time_ns = corrected(state);
 	}
 
 	if (waking)
 		keep_waking(clock, &awake, end, waking);
-	if (queue->started && (!clock->recent.started || queue->time_ns >= clock->recent.time_ns))
-		clock->recent = *queue;
+	if (state->started && (!clock->recent.started || state->time_ns >= clock->recent.time_ns))
+		clock->recent = *state;
 	if (count)
-		queue->given_ns = records[count - 1].time_ns;
+		state->given_ns = records[count - 1].time_ns;
 	return stamped;
 }
 
 static void report_fast_tsc(struct clock *clock)
 {
-	const struct cpu_clock *queue = &clock->recent;
-	uint64_t kclock_ns = to_ns(queue->ticks, clock->meta->header.kclock_hz);
-	uint64_t tsc_ns = queue->time_ns - queue->anchor_ns;
+	const struct cpu_clock *state = &clock->recent;
+	uint64_t kclock_ns = to_ns(state->ticks, clock->meta->header.kclock_hz);
+	uint64_t tsc_ns = state->time_ns - state->anchor_ns;
 
 	if (tsc_ns > kclock_ns + kclock_ns / 8 + 2 * tick_ns(clock) + NS_PER_S)
 		meta_fault(
@@ -613,6 +614,6 @@ void clock_finish(struct clock *clock)
 	if (clock->has_kclock && clock->recent.started && !clock->loses_ticks)
 		report_fast_tsc(clock);
 
-	free(clock->queues.items);
+	free(clock->cpus.items);
 	free(clock->changes.items);
 }

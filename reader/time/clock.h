@@ -15,14 +15,14 @@ struct rate_change {
 	uint32_t cpu;
 };
 
-/* A row of entries with the same TSC. */
+/* Consecutive entries with the same TSC. */
 struct standstill {
 	uint64_t tsc;
 	uint64_t from_ns;
 	uint64_t entries;
 	uint64_t ends;	/* entries that end a run, an interrupt, a span or a call */
 	uint64_t ticks; /* of the kernel clock */
-	bool stuck;	/* too much has happened in it for a counter that runs */
+	bool stuck;	/* it has too many events for a running counter */
 };
 
 struct cpu_clock {
@@ -43,17 +43,17 @@ struct cpu_clock {
 	uint64_t hz;
 	size_t next_change;
 
-	uint32_t kclock;      /* as read */
-	uint64_t ticks;	      /* since the first entry */
-	uint64_t anchor_ns;   /* the time is at least this plus those ticks */
-	uint64_t forgiven_ns; /* by how much the anchor has been eased for drift */
+	uint32_t kclock;    /* as read */
+	uint64_t ticks;	    /* since the first entry */
+	uint64_t anchor_ns; /* the time is at least this plus those ticks */
+	uint64_t drift_ns;  /* subtracted from the anchor, to allow for drift */
 };
 
 struct clock {
 	struct meta *meta;
-	ARRAY(struct cpu_clock) queues;
+	ARRAY(struct cpu_clock) cpus;
 	ARRAY(struct rate_change) changes; /* in time order */
-	struct cpu_clock recent;	   /* what a lane that starts late is set by */
+	struct cpu_clock recent;	   /* a CPU that starts late is aligned to this */
 	uint64_t hz;			   /* at the start of the trace */
 	uint64_t mask;
 	uint64_t routine_cycles;  /* a longer step of the TSC takes the slow path */
@@ -62,7 +62,7 @@ struct clock {
 	bool sleeps; /* the TSC is known to stop */
 	bool dead;   /* it never ran */
 	bool loses_ticks;
-	bool rehearsing;
+	bool dry_run;
 
 	uint64_t repairs;
 	uint64_t repaired_ns;
@@ -72,8 +72,8 @@ struct clock {
 #define MAX_WAKING 256u
 
 /*
- * A lane's last entries, from a wake-up on, while the kernel clock has not ticked. A tick is often
- * counted after the wake-up, but the time that it shows was lost before, so these may yet move.
+ * A CPU's entries since it left idle, until the kernel clock ticks. The tick often comes after the
+ * wake-up and reveals time that was lost before it, so their times may still change.
  */
 struct waking {
 	uint32_t count;
@@ -81,8 +81,8 @@ struct waking {
 };
 
 /*
- * The merge holds back this many of a lane's last entries until more come, or the source has no
- * more: what follows an entry may show that the TSC had stuck by then.
+ * The merge keeps back this many entries of each queue until more come or the source has no more,
+ * since later entries may show that the TSC was already stuck.
  */
 #define CLOCK_LOOKAHEAD 64u
 
@@ -96,9 +96,9 @@ int clock_init(struct clock *clock, struct meta *meta, struct tb_error *error);
 bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must);
 
 /*
- * Gives records of one lane, in order, their time_ns and a widened tsc. The caller holds back those
- * in `waking`, which may be NULL, until the next call, or else empties it. Returns how many had a
- * TSC.
+ * Sets time_ns and a widened tsc in one CPU's records, which are in order. The caller keeps back
+ * those in `waking`, which may be NULL, until the next call, or else empties it. Returns how many
+ * had a TSC.
  */
 size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
 		   struct waking *waking);

@@ -41,27 +41,27 @@ void note_rate(struct clock *clock, uint64_t hz)
 
 static void doubt(struct clock *clock, struct time_doubt doubt)
 {
-	if (!clock->rehearsing)
+	if (!clock->dry_run)
 		meta_doubt_time(clock->meta, doubt);
 }
 
-void doubt_step(struct clock *clock, const struct cpu_clock *queue, uint64_t from_ns,
+void doubt_step(struct clock *clock, const struct cpu_clock *state, uint64_t from_ns,
 		uint64_t until_ns)
 {
 	/* A duration that ends at the first entry, or begins at the second, is sound. */
 	uint64_t margin = until_ns - from_ns > 1;
 
-	doubt(clock, (struct time_doubt){ with_offset(queue, from_ns + margin),
-					  with_offset(queue, until_ns - margin), TB_UNKNOWN,
+	doubt(clock, (struct time_doubt){ with_offset(state, from_ns + margin),
+					  with_offset(state, until_ns - margin), TB_UNKNOWN,
 					  TB_ALL_CPUS });
 }
 
 void doubt_lost_time(struct clock *clock, uint32_t cpu, uint64_t from_ns, uint64_t until_ns)
 {
-	from_ns = with_offset(&clock->queues.items[cpu], from_ns);
-	until_ns = with_offset(&clock->queues.items[cpu], until_ns);
+	from_ns = with_offset(&clock->cpus.items[cpu], from_ns);
+	until_ns = with_offset(&clock->cpus.items[cpu], until_ns);
 	doubt(clock, (struct time_doubt){ from_ns, until_ns, TB_UNKNOWN, TB_ALL_CPUS });
-	if (clock->queues.count > 1)
+	if (clock->cpus.count > 1)
 		doubt(clock, (struct time_doubt){ from_ns, UINT64_MAX, TB_UNKNOWN, cpu });
 }
 
@@ -70,22 +70,22 @@ void doubt_below_a_tick(struct clock *clock)
 	doubt(clock, (struct time_doubt){ 0, UINT64_MAX, tick_ns(clock) - 1, TB_ALL_CPUS });
 }
 
-bool kclock_was_set_back(const struct clock *clock, const struct cpu_clock *queue,
+bool kclock_was_set_back(const struct clock *clock, const struct cpu_clock *state,
 			 const struct tb_record *record, uint32_t ticks)
 {
 	const struct tb_header *header = &clock->meta->header;
 	double seconds;
 
-	/* A narrower kernel clock does make over half a turn in an ordinary sleep. */
+	/* A narrower kernel clock can pass over half its range in an ordinary sleep. */
 	if (ticks <= INT32_MAX)
 		return false;
-	seconds = (double)((record->tsc - queue->tsc) & clock->mask) / (double)queue->hz;
+	seconds = (double)((record->tsc - state->tsc) & clock->mask) / (double)state->hz;
 	return seconds * header->kclock_hz < ticks / 2.0;
 }
 
 void report_set_back(struct clock *clock, uint32_t cpu, uint64_t from_ns, uint64_t until_ns)
 {
-	doubt_step(clock, &clock->queues.items[cpu], from_ns, until_ns);
+	doubt_step(clock, &clock->cpus.items[cpu], from_ns, until_ns);
 	meta_fault(
 		clock->meta, FAULT_CLOCK, from_ns,
 		"CPU %u: the kernel clock was set back, or leapt by over half its range while the TSC did not; a duration across that is unknown",
@@ -100,46 +100,49 @@ static bool ends_interval(const struct tb_record *record)
 	       type == TB_EV_FUNCTION_EXIT;
 }
 
-static bool has_stuck(const struct clock *clock, const struct cpu_clock *queue)
+static bool has_stuck(const struct clock *clock, const struct cpu_clock *state)
 {
-	const struct standstill *still = &queue->still;
-	uint64_t count_ns = NS_PER_S / queue->hz;
+	const struct standstill *still = &state->still;
+	uint64_t count_ns = NS_PER_S / state->hz;
 
 	if (still->ends >= STUCK_ENDS + count_ns / SHORTEST_INTERVAL_NS)
 		return true;
 	return clock->has_kclock && still->ticks >= STUCK_TICKS + count_ns / tick_ns(clock) &&
-	       (!queue->may_sleep || still->entries > SLEEP_ENTRIES);
+	       (!state->may_sleep || still->entries > SLEEP_ENTRIES);
 }
 
 void watch_standstill(struct clock *clock, uint32_t cpu, const struct tb_record *record)
 {
-	struct cpu_clock *queue = &clock->queues.items[cpu];
-	struct standstill *still = &queue->still;
+	struct cpu_clock *state = &clock->cpus.items[cpu];
+	struct standstill *still = &state->still;
 
 	if (clock->dead || clock->meta->timeless)
 		return;
-	if (!still->stuck && (still->tsc != queue->tsc || !still->entries))
-		*still = (struct standstill){ .tsc = queue->tsc,
-					      .from_ns = queue->time_ns,
+	if (!still->stuck && (still->tsc != state->tsc || !still->entries))
+		*still = (struct standstill){ .tsc = state->tsc,
+					      .from_ns = state->time_ns,
 					      .entries = 1 };
 
 	if (is_restart(record)) {
-		/* The entry before it is sound: the port looks at the counter for each. */
+		/*
+		 * The entry before it is reliable, since the port checks the counter for every
+		 * entry.
+		 */
 		still->from_ns += !still->stuck;
 		still->stuck = true;
 		meta_fault(
-			clock->meta, FAULT_CLOCK, queue->time_ns,
+			clock->meta, FAULT_CLOCK, state->time_ns,
 			"CPU %u: the TSC had been switched off, as by a debug probe that disconnects, and the port started it again; a duration across that is unknown",
 			cpu);
 	}
-	if (still->stuck || (record->tsc - queue->tsc) & clock->mask)
+	if (still->stuck || (record->tsc - state->tsc) & clock->mask)
 		return;
 
 	still->entries++;
 	still->ends += ends_interval(record);
-	if (clock->has_kclock && (!queue->may_sleep || still->entries > SLEEP_ENTRIES))
-		still->ticks += kclock_step(&clock->meta->header, queue->kclock, record->kclock);
-	still->stuck = has_stuck(clock, queue);
+	if (clock->has_kclock && (!state->may_sleep || still->entries > SLEEP_ENTRIES))
+		still->ticks += kclock_step(&clock->meta->header, state->kclock, record->kclock);
+	still->stuck = has_stuck(clock, state);
 	if (still->stuck)
 		meta_fault(
 			clock->meta, FAULT_CLOCK, still->from_ns,
@@ -149,12 +152,12 @@ void watch_standstill(struct clock *clock, uint32_t cpu, const struct tb_record 
 
 static void check_silence(struct clock *clock, uint32_t cpu, uint64_t before_ns)
 {
-	const struct cpu_clock *queue = &clock->queues.items[cpu];
-	uint64_t silence_ns = queue->time_ns - before_ns;
+	const struct cpu_clock *state = &clock->cpus.items[cpu];
+	uint64_t silence_ns = state->time_ns - before_ns;
 	uint64_t stated_ns = stated_silence_ns(clock);
 
-	if (!stated_ns || silence_ns <= stated_ns || clock->has_kclock || clock->rehearsing ||
-	    queue->gap_ns == before_ns + 1 || clock->meta->overran_silence ||
+	if (!stated_ns || silence_ns <= stated_ns || clock->has_kclock || clock->dry_run ||
+	    state->gap_ns == before_ns + 1 || clock->meta->overran_silence ||
 	    clock->meta->timeless || clock->meta->header.tsc_bits >= TB_WIDE_TSC_BITS)
 		return;
 
@@ -170,9 +173,9 @@ static void check_silence(struct clock *clock, uint32_t cpu, uint64_t before_ns)
 void checker_step(struct clock *clock, uint32_t cpu, const struct tb_record *record,
 		  uint64_t before_ns)
 {
-	struct cpu_clock *queue = &clock->queues.items[cpu];
-	struct standstill *still = &queue->still;
-	bool counts = queue->tsc != still->tsc || is_restart(record);
+	struct cpu_clock *state = &clock->cpus.items[cpu];
+	struct standstill *still = &state->still;
+	bool counts = state->tsc != still->tsc || is_restart(record);
 
 	if (!still->stuck) {
 		if (record_type(record) != TB_EV_RESUME)
@@ -181,8 +184,8 @@ void checker_step(struct clock *clock, uint32_t cpu, const struct tb_record *rec
 	}
 
 	doubt_lost_time(clock, cpu,
-			still->from_ns < queue->time_ns ? still->from_ns : queue->time_ns,
-			queue->time_ns - (counts && queue->time_ns > still->from_ns));
+			still->from_ns < state->time_ns ? still->from_ns : state->time_ns,
+			state->time_ns - (counts && state->time_ns > still->from_ns));
 	if (counts)
 		*still = (struct standstill){ 0 };
 }

@@ -1,4 +1,4 @@
-/* What the clocks cannot vouch for: noticing it, and marking the durations that it touches. */
+/* Detecting clock faults, and marking the durations that they make unreliable. */
 #ifndef READER_TIME_CLOCK_FAULTS_H
 #define READER_TIME_CLOCK_FAULTS_H
 
@@ -11,19 +11,19 @@ static inline uint64_t tick_ns(const struct clock *clock)
 	return NS_PER_S / clock->meta->header.kclock_hz + 1;
 }
 
-/* A time of that lane, with the user's correction. */
-static inline uint64_t with_offset(const struct cpu_clock *queue, uint64_t time_ns)
+/* A time on that CPU, with the user's correction. */
+static inline uint64_t with_offset(const struct cpu_clock *state, uint64_t time_ns)
 {
-	if (queue->offset_ns < 0 && time_ns < -(uint64_t)queue->offset_ns)
+	if (state->offset_ns < 0 && time_ns < -(uint64_t)state->offset_ns)
 		return 0;
-	return time_ns + (uint64_t)queue->offset_ns;
+	return time_ns + (uint64_t)state->offset_ns;
 }
 
 /* The TSC runs at `hz` in some part of the trace. */
 void note_rate(struct clock *clock, uint64_t hz);
 
 /* The time between two entries is unknown. */
-void doubt_step(struct clock *clock, const struct cpu_clock *queue, uint64_t from_ns,
+void doubt_step(struct clock *clock, const struct cpu_clock *state, uint64_t from_ns,
 		uint64_t until_ns);
 
 /* One CPU's TSC missed an unknown time in that stretch, and so no longer agrees with the others. */
@@ -33,11 +33,14 @@ void doubt_lost_time(struct clock *clock, uint32_t cpu, uint64_t from_ns, uint64
 void doubt_below_a_tick(struct clock *clock);
 
 /* Whether the kernel clock's step of `ticks` to this entry is really one backwards. */
-bool kclock_was_set_back(const struct clock *clock, const struct cpu_clock *queue,
+bool kclock_was_set_back(const struct clock *clock, const struct cpu_clock *state,
 			 const struct tb_record *record, uint32_t ticks);
 void report_set_back(struct clock *clock, uint32_t cpu, uint64_t from_ns, uint64_t until_ns);
 
-/* For an entry whose TSC stood still or went far: before the lane moves on to it, and after. */
+/*
+ * For an entry whose TSC repeats or jumps: call one before the CPU's clock advances to it, and the
+ * other after.
+ */
 void watch_standstill(struct clock *clock, uint32_t cpu, const struct tb_record *record);
 void checker_step(struct clock *clock, uint32_t cpu, const struct tb_record *record,
 		  uint64_t before_ns);

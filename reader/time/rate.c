@@ -26,16 +26,16 @@
 #define STRAY_SECONDS 0.004
 #define MOST_LOST 1.5 /* uneven ticks explain no larger ratio, unless many have their length */
 
-struct span {
+struct clock_window {
 	double cycles;
 	double ticks;
 };
 
 struct windows {
-	struct span list[MOST_WINDOWS];
+	struct clock_window list[MOST_WINDOWS];
 	size_t count;
-	struct span overall;
-	struct span unwrapped;
+	struct clock_window overall;
+	struct clock_window unwrapped;
 	double stated; /* cycles in a tick, by the rate that the trace gives; or 0 */
 	bool has_switches;
 };
@@ -49,8 +49,8 @@ struct tick_steps {
 };
 
 /* Returns the earliest change of rate, or NULL. */
-static const struct tb_record *look_over(const struct feed *feed, struct rate_survey *survey,
-					 struct windows *windows)
+static const struct tb_record *survey_records(const struct feed *feed, struct rate_survey *survey,
+					      struct windows *windows)
 {
 	const struct tb_header *header = &feed->meta->header;
 	const struct tb_record *change = NULL;
@@ -77,7 +77,7 @@ static const struct tb_record *look_over(const struct feed *feed, struct rate_su
 	return change;
 }
 
-static void extend(struct span *span, uint64_t cycles, uint32_t ticks)
+static void extend(struct clock_window *span, uint64_t cycles, uint32_t ticks)
 {
 	span->cycles += (double)cycles;
 	span->ticks += ticks;
@@ -90,7 +90,7 @@ static void measure_queue(const struct tb_header *header, const struct queue *qu
 	uint64_t mask = UINT64_MAX >> (64 - header->tsc_bits);
 	uint32_t least = header->kclock_hz / WINDOWS_A_SECOND;
 	const struct tb_record *last = NULL;
-	struct span window = { 0 };
+	struct clock_window window = { 0 };
 	uint32_t kclock = 0;
 
 	least = least > WINDOW_TICKS ? least : WINDOW_TICKS;
@@ -108,16 +108,15 @@ static void measure_queue(const struct tb_header *header, const struct queue *qu
 		if (last && !ticks && cycles > mask / 2)
 			continue;
 
-		/* The kernel clock may have wrapped in this silence, which then measures nothing.
-		 */
+		/* Skip a silence in which the kernel clock may have wrapped. */
 		if (windows->stated > 0 && (double)cycles >= windows->stated * kclock_reach(header))
 			cycles = ticks = 0;
 
-		/* Nor does a boot, in which the tick has not been started yet. */
+		/* Skip the boot, during which the tick has not started. */
 		if (last && !last->kclock)
 			cycles = ticks = 0;
 
-		/* Nor does a TSC that has stuck, or a kernel clock that was set back. */
+		/* Skip a stuck TSC, and a kernel clock that was set back. */
 		if ((!cycles && last && !leaves_idle(last)) || is_restart(record) ||
 		    (header->kclock_bits == 32 && ticks > INT32_MAX &&
 		     (double)cycles < windows->stated * ticks / 2))
@@ -129,11 +128,11 @@ static void measure_queue(const struct tb_header *header, const struct queue *qu
 			extend(&windows->unwrapped, cycles, ticks);
 		if (last && windows->has_switches && leaves_idle(last)) {
 			survey->idles = true;
-			window = (struct span){ 0 };
+			window = (struct clock_window){ 0 };
 		}
 		if (window.ticks >= least && windows->count < MOST_WINDOWS) {
 			windows->list[windows->count++] = window;
-			window = (struct span){ 0 };
+			window = (struct clock_window){ 0 };
 		}
 		if (record == change)
 			return;
@@ -141,20 +140,20 @@ static void measure_queue(const struct tb_header *header, const struct queue *qu
 	}
 }
 
-static double per_tick(struct span span)
+static double per_tick(struct clock_window span)
 {
 	return span.cycles / span.ticks;
 }
 
 static int slower_first(const void *left, const void *right)
 {
-	double a = per_tick(*(const struct span *)left);
-	double b = per_tick(*(const struct span *)right);
+	double a = per_tick(*(const struct clock_window *)left);
+	double b = per_tick(*(const struct clock_window *)right);
 
 	return (a > b) - (a < b);
 }
 
-static uint64_t hertz(const struct tb_header *header, struct span span)
+static uint64_t hertz(const struct tb_header *header, struct clock_window span)
 {
 	double hz = per_tick(span) * header->kclock_hz;
 
@@ -163,7 +162,7 @@ static uint64_t hertz(const struct tb_header *header, struct span span)
 
 static uint64_t steady_rate(const struct tb_header *header, struct windows *windows)
 {
-	struct span agreed = { 0 };
+	struct clock_window agreed = { 0 };
 	size_t agreeing = 0;
 	double median;
 
@@ -184,7 +183,7 @@ static uint64_t steady_rate(const struct tb_header *header, struct windows *wind
 	return agreeing * 4 >= windows->count * 3 ? hertz(header, agreed) : 0;
 }
 
-static uint64_t rate_if_long_enough(const struct tb_header *header, struct span span)
+static uint64_t rate_if_long_enough(const struct tb_header *header, struct clock_window span)
 {
 	return span.ticks >= WINDOW_TICKS && span.ticks * WINDOWS_A_SECOND >= header->kclock_hz
 		       ? hertz(header, span)
@@ -248,7 +247,7 @@ void rate_survey(const struct feed *feed, struct rate_survey *survey)
 	uint64_t hz;
 
 	*survey = (struct rate_survey){ 0 };
-	change = look_over(feed, survey, &windows);
+	change = survey_records(feed, survey, &windows);
 	survey->first_hz = change ? record_old_hz(change) : 0;
 	if (!survey->kclock_moves)
 		return;
@@ -256,7 +255,7 @@ void rate_survey(const struct feed *feed, struct rate_survey *survey)
 	windows.stated =
 		(double)(survey->first_hz ? survey->first_hz : header->tsc_hz) / header->kclock_hz;
 
-	/* Only its own lane knows exactly where a change falls. */
+	/* Only the CPU that logged a change knows exactly where it falls. */
 	for (size_t i = 0; i < feed->queues.count; i++)
 		if (!change || change->cpu == i)
 			measure_queue(header, &feed->queues.items[i], change, survey, &windows);
@@ -266,7 +265,7 @@ void rate_survey(const struct feed *feed, struct rate_survey *survey)
 	survey->unwrapped_hz = rate_if_long_enough(header, windows.unwrapped);
 	survey->has_switches = windows.has_switches;
 
-	/* Sleep bends the line too, and shows in an overall rate below that of the busy times. */
+	/* Sleep also makes the ticks uneven, but then the overall rate is below the busy rate. */
 	hz = survey->steady_hz ? survey->steady_hz : survey->overall_hz;
 	if (windows.stated > 0 && (double)hz > windows.stated * header->kclock_hz * (1 + EXACT) &&
 	    (double)survey->unwrapped_hz > (double)hz * (1 - AGREEMENT))

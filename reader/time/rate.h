@@ -18,7 +18,7 @@ struct rate_survey {
 	uint64_t unwrapped_hz; /* the same, less the silences in which the TSC may have wrapped */
 };
 
-/* Looks at the raw records in the lanes, up to the first change of rate. */
+/* Looks at the raw records in the queues, up to the first change of rate. */
 void rate_survey(const struct feed *feed, struct rate_survey *survey);
 
 /* The kernel clock's step between two readings. 0 if it went back, as a cached copy may. */

@@ -23,7 +23,7 @@ static void pass_gap(struct retiming *retiming, struct feed *feed, const struct 
 {
 	struct queue *queue;
 
-	/* The merge makes these again, from the entries that tell of them. */
+	/* The merge recreates these from the entries that report them. */
 	if (gap->cause == TB_GAP_PAUSED)
 		return;
 	queue = feed_queue(feed, gap->cpu < retiming->cpus ? gap->cpu : retiming->last_cpu);
@@ -52,8 +52,7 @@ static void pass_record(struct retiming *retiming, struct feed *feed,
 	retiming->last_cpu = record->cpu;
 }
 
-/* How far apart in the recording two entries may lie that the corrections put in the other order.
- */
+/* The greatest distance in time between two entries that the corrections can reorder. */
 static double reach_ns(const struct retiming *retiming)
 {
 	const struct clock *clock = retiming->clock;
@@ -61,8 +60,8 @@ static double reach_ns(const struct retiming *retiming)
 	double hz = clock->hz ? (double)clock->hz : NS_PER_S;
 	double most = 0;
 
-	for (size_t cpu = 0; cpu < clock->queues.count; cpu++) {
-		const struct cpu_clock *queue = &clock->queues.items[cpu];
+	for (size_t cpu = 0; cpu < clock->cpus.count; cpu++) {
+		const struct cpu_clock *queue = &clock->cpus.items[cpu];
 		double ns =
 			__builtin_fabs((double)queue->offset_ns) + (double)queue->skew / hz * 1e9;
 

@@ -1,4 +1,6 @@
-/* Takes a recording back to one lane of raw entries for each CPU, to be timed and merged afresh. */
+/*
+ * Takes a recording back to one queue of raw entries for each CPU, to be timed and merged afresh.
+ */
 #ifndef READER_TIME_RETIME_H
 #define READER_TIME_RETIME_H
 

@@ -62,7 +62,7 @@ static struct phase phase_of(const struct skew_survey *survey, const struct tb_r
 							 header->tsc_bits) };
 }
 
-/* Evenly from all of the lane. A kernel clock of 0 may not have been started yet. */
+/* Samples the queue evenly. A kernel clock of 0 may not have been started yet. */
 static void sample(struct skew_survey *survey, const struct queue *queue, struct phases *phases)
 {
 	size_t stride = 1;
@@ -196,7 +196,7 @@ void skew_correct(struct clock *clock, const struct feed *feed)
 	survey.lag = (double)clock->hz * LAG_SECONDS;
 	survey.reference.count = 0;
 
-	for (uint32_t cpu = 0; cpu < clock->queues.count && clock->queues.count > 1; cpu++) {
+	for (uint32_t cpu = 0; cpu < clock->cpus.count && clock->cpus.count > 1; cpu++) {
 		struct shift shift;
 
 		if (!survey.reference.count) {
@@ -210,11 +210,11 @@ void skew_correct(struct clock *clock, const struct feed *feed)
 			continue;
 
 		report(clock, cpu, reference, shift);
-		clock->queues.items[cpu].skew = -(uint64_t)(int64_t)shift.cycles;
+		clock->cpus.items[cpu].skew = -(uint64_t)(int64_t)shift.cycles;
 		foremost = (int64_t)shift.cycles > foremost ? (int64_t)shift.cycles : foremost;
 	}
 
-	/* All are moved forward to the foremost, so that no time falls below 0. */
-	for (size_t cpu = 0; cpu < clock->queues.count; cpu++)
-		clock->queues.items[cpu].skew += (uint64_t)foremost;
+	/* All CPUs are aligned to the one that is furthest ahead, so that no time falls below 0. */
+	for (size_t cpu = 0; cpu < clock->cpus.count; cpu++)
+		clock->cpus.items[cpu].skew += (uint64_t)foremost;
 }

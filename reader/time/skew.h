@@ -4,7 +4,7 @@
 
 #include "reader/time/clock.h"
 
-/* Sets each lane's `skew` from the raw records in the feed, and notes how exact that is. */
+/* Sets each queue's `skew` from the raw records in the feed, and notes how exact that is. */
 void skew_correct(struct clock *clock, const struct feed *feed);
 
 #endif

@@ -10,12 +10,12 @@ static bool take_head(const uint8_t *bytes, size_t size, struct block_head *head
 	if (size < HEAD_BYTES || *bytes != (uint8_t)BLOCK_MAGIC)
 		return false;
 	memcpy(words, bytes, sizeof(words));
-	words_turn(words, HEAD_WORDS);
+	words_to_little_endian(words, HEAD_WORDS);
 	if (!words[HEAD_WORDS - 1])
 		return false;
 
 	words[HEAD_WORDS - 1] = words_sum(words, HEAD_WORDS - 1);
-	words_turn(words, HEAD_WORDS);
+	words_to_little_endian(words, HEAD_WORDS);
 	return head_decode(words, head);
 }
 
@@ -56,7 +56,7 @@ static void mend_block(struct block_head *head, const uint8_t **in, const uint8_
 
 	if (head_is_sound(head) && head->stored * WORD_BYTES <= (size_t)(end - *in)) {
 		memcpy(body, *in, head->stored * WORD_BYTES);
-		words_turn(body, head->stored);
+		words_to_little_endian(body, head->stored);
 		*in += head->stored * WORD_BYTES;
 		if (to_pack)
 			pack(head, body);
@@ -65,7 +65,7 @@ static void mend_block(struct block_head *head, const uint8_t **in, const uint8_
 	}
 
 	head_encode(head, words);
-	words_turn(words, HEAD_WORDS + stored);
+	words_to_little_endian(words, HEAD_WORDS + stored);
 	*out = mempcpy(*out, words, (HEAD_WORDS + stored) * WORD_BYTES);
 }
 

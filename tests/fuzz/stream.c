@@ -10,7 +10,7 @@
 #define SPELLING_BYTES (2 * TB_WIRE_FRAME_BYTES)
 #define BODY_BYTES (TB_WIRE_FRAME_BYTES - TB_WIRE_CHECK_BYTES)
 
-struct frame {
+struct stream_frame {
 	size_t start; /* of its spelling in the capture */
 	size_t end;
 	bool text;
@@ -25,7 +25,7 @@ static uint8_t symbol(bool text, uint32_t bits)
 	return TB_WIRE_SYMBOL + bits == UINT8_MAX ? TB_WIRE_FF : (uint8_t)(TB_WIRE_SYMBOL + bits);
 }
 
-static size_t spell(struct frame *frame, uint8_t *line)
+static size_t spell(struct stream_frame *frame, uint8_t *line)
 {
 	uint32_t width = frame->text ? TB_WIRE_TEXT_BITS : TB_WIRE_SYMBOL_BITS;
 	uint32_t check = tb_wire_check(frame->bytes, frame->size);
@@ -51,7 +51,8 @@ static size_t spell(struct frame *frame, uint8_t *line)
 }
 
 /* Each good frame is as likely as another. False if there is none. */
-static bool pick_frame(const uint8_t *data, size_t size, unsigned int *seed, struct frame *frame)
+static bool pick_frame(const uint8_t *data, size_t size, unsigned int *seed,
+		       struct stream_frame *frame)
 {
 	struct deframer deframer = { 0 };
 	const uint8_t *at = data;
@@ -76,7 +77,7 @@ static bool pick_frame(const uint8_t *data, size_t size, unsigned int *seed, str
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned int seed)
 {
 	uint8_t line[SPELLING_BYTES];
-	struct frame frame;
+	struct stream_frame frame;
 	size_t length;
 
 	if (!(rand_r(&seed) % MUTATIONS_A_RAW_ONE) || !pick_frame(data, size, &seed, &frame))

@@ -96,7 +96,7 @@ TEST(any_bytes_can_be_read_from_a_uio_map)
 	for (size_t i = 0; i < sizeof(bytes); i++)
 		bytes[i] = (uint8_t)(100 + i);
 	assert_int_equal(pwrite(device.fd, bytes, sizeof(bytes), page), sizeof(bytes));
-	assert_int_equal(device_map(&device, (struct span){ 3, 1000 }, &memory, NULL), 0);
+	assert_int_equal(device_map(&device, (struct address_range){ 3, 1000 }, &memory, NULL), 0);
 
 	for (size_t at = 3; at < sizeof(bytes); at++) {
 		for (size_t size = 0; size < sizeof(got); size++) {

@@ -176,7 +176,7 @@ struct sink *async_sink_new(int fd, size_t words)
 		return NULL;
 	}
 
-	/* Writes to one file take turns at its lock, so more workers only crowd the CPUs. */
+	/* Writes to one file serialise on its lock, so more workers only take CPU time. */
 	(void)io_uring_register_iowq_max_workers(&uring->ring, (unsigned int[]){ 1, 1 });
 
 	uring->sink = (struct sink){ take, put, drain, close_sink, "io_uring" };

@@ -21,7 +21,7 @@
 
 /* A killed writer looks like a slow one, and gets this long to seal its slot. */
 #define STALL_NS (50 * NS_PER_MS)
-#define DRAIN_STALL_NS (2 * NS_PER_S) /* a recorder too has readers, and entries yet to save */
+#define DRAIN_STALL_NS (2 * NS_PER_S) /* shorter for a recorder, which has entries to save */
 #define NAMES_PERIOD_NS (20 * NS_PER_MS)
 #define PATH_PERIOD_NS (20 * NS_PER_MS)
 
@@ -121,7 +121,7 @@ static int lose(struct buffer *buffer, struct feed *feed, uint32_t cpu, uint64_t
 	return status;
 }
 
-/* Newest first: a fast writer eats the oldest while we copy. A short read ends the snapshot. */
+/* Newest first, since a fast writer overwrites the oldest. A short read ends the snapshot. */
 static int take_snapshot(struct buffer *buffer, uint32_t cpu, struct tb_error *error)
 {
 	struct cursor *cursor = &buffer->cursors[cpu];
@@ -244,9 +244,9 @@ static bool can_wait(struct buffer *buffer)
 }
 
 /*
- * How many slots to give up, now that the writer has overwritten the cursor's. If it does that
- * twice running it is at our heels: to go on from the oldest again would get nothing, and would
- * take from it each cache line that it is about to write. So we then take a head start.
+ * How many slots to skip, now that the writer has overwritten the cursor's. After two overruns in a
+ * row, resuming at the oldest slot would be overrun again, and would steal each cache line that the
+ * writer is about to use. So we then skip further ahead.
  */
 static uint64_t overtaken(const struct buffer *buffer, struct cursor *cursor, uint64_t head)
 {
@@ -266,7 +266,7 @@ static int pull_doubtful(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 	const struct region *region = &buffer->region;
 	uint64_t address = region_slot_address(region, cpu, cursor->next);
 	uint64_t left = cursor->counts.head - cursor->next;
-	/* Before the last look, in case we are the one that is held up. */
+	/* Taken before the last read, in case it is this process that was delayed. */
 	uint64_t waited_ns = monotonic_ns() - cursor->counted_at;
 	struct ring_counts now;
 	struct tb_entry slot;
@@ -374,8 +374,7 @@ static int free_slots(struct buffer *buffer, uint32_t cpu, struct tb_error *erro
 		region_ring_address(&buffer->region, cpu) + offsetof(struct tb_ring, tail);
 	uint32_t next = (uint32_t)cursor->next;
 
-	/* A clear moves the tail too, so a swap that fails is tried once more from where it is now.
-	 */
+	/* A clear moves the tail too, so a failed swap is retried once with the new tail. */
 	for (int i = 0; i < 2 && (int32_t)(next - cursor->counts.tail) > 0; i++) {
 		int swapped =
 			region_swap(&buffer->region, address, cursor->counts.tail, next, error);
@@ -459,7 +458,7 @@ static int pull_ring(struct buffer *buffer, struct feed *feed, uint32_t cpu, str
 	return PULL_MORE;
 }
 
-/* Takes the heads as they are now for the last ones. */
+/* Makes the present heads the final ones. */
 static int stop_following(struct buffer *buffer, struct feed *feed, struct tb_error *error)
 {
 	int status = TB_OK;

@@ -7,7 +7,7 @@
 #define SAMPLES_A_RING 4u
 #define SAMPLED_RINGS 64u
 
-struct sample {
+struct slot_sample {
 	struct tb_entry slots[SAMPLE_SLOTS];
 	uint32_t sealed; /* a bit for each */
 };
@@ -26,7 +26,7 @@ static uint64_t sample_place(const struct region *region, uint64_t head, uint32_
 }
 
 static int take_sample(const struct region *region, uint32_t cpu, uint64_t number,
-		       struct sample *sample, struct tb_error *error)
+		       struct slot_sample *sample, struct tb_error *error)
 {
 	ptrdiff_t count = region_read_slots(region, region_slot_address(region, cpu, number),
 					    sample->slots, SAMPLE_SLOTS, error);
@@ -47,7 +47,7 @@ static int read_head(const struct region *region, uint32_t cpu, uint64_t *head,
 	return there < 0 ? there : TB_OK;
 }
 
-/* What the ring's own header says for it. */
+/* The evidence in the ring's own header. */
 static int weigh_salt(const struct region *region, uint32_t cpu, uint64_t head,
 		      enum evidence *evidence, struct tb_error *error)
 {
@@ -64,11 +64,11 @@ static int weigh_salt(const struct region *region, uint32_t cpu, uint64_t head,
 	return got < 0 ? (int)got : TB_OK;
 }
 
-static int weigh_ring(struct candidate *candidate, uint32_t cpu, struct tb_error *error)
+static int weigh_ring(struct buffer_candidate *candidate, uint32_t cpu, struct tb_error *error)
 {
 	const struct region *region = &candidate->region;
 	enum evidence evidence = EVIDENCE_STALE;
-	struct sample sample;
+	struct slot_sample sample;
 	uint64_t head;
 	int status = read_head(region, cpu, &head, error);
 
@@ -86,7 +86,7 @@ static int weigh_ring(struct candidate *candidate, uint32_t cpu, struct tb_error
 	return status;
 }
 
-int candidate_weigh(struct candidate *candidate, struct tb_error *error)
+int candidate_weigh(struct buffer_candidate *candidate, struct tb_error *error)
 {
 	const struct region *region = &candidate->region;
 	uint8_t last;
@@ -105,7 +105,7 @@ int candidate_weigh(struct candidate *candidate, struct tb_error *error)
 	return status;
 }
 
-static bool samples_agree(const struct sample *a, const struct sample *b)
+static bool samples_agree(const struct slot_sample *a, const struct slot_sample *b)
 {
 	for (uint32_t i = 0; i < SAMPLE_SLOTS; i++)
 		if (((a->sealed & b->sealed) >> i & 1) &&
@@ -117,7 +117,7 @@ static bool samples_agree(const struct sample *a, const struct sample *b)
 static int rings_agree(const struct region *a, const struct region *b, uint32_t cpu,
 		       struct tb_error *error)
 {
-	struct sample of_a, of_b;
+	struct slot_sample of_a, of_b;
 	uint64_t heads[2] = { 0, 0 };
 	int status = read_head(a, cpu, &heads[0], error);
 
@@ -139,7 +139,8 @@ static int rings_agree(const struct region *a, const struct region *b, uint32_t 
 }
 
 /* Boards have no entropy, so two buffers can have one header: their entries must agree too. */
-int candidate_same(const struct candidate *a, const struct candidate *b, struct tb_error *error)
+int candidate_same(const struct buffer_candidate *a, const struct buffer_candidate *b,
+		   struct tb_error *error)
 {
 	const struct tb_header *header = &a->region.header;
 	int same = a->region.swapped == b->region.swapped &&
@@ -150,7 +151,7 @@ int candidate_same(const struct candidate *a, const struct candidate *b, struct 
 	return same;
 }
 
-bool candidate_better(const struct candidate *a, const struct candidate *b)
+bool candidate_better(const struct buffer_candidate *a, const struct buffer_candidate *b)
 {
 	if (a->sealed != b->sealed)
 		return a->sealed > b->sealed;

@@ -1,10 +1,10 @@
-/* Weighing a header that the finder has come upon, by a sample of what lies behind it. */
+/* Rating a header that the finder has found, by a sample of the slots behind it. */
 #ifndef READER_SOURCE_BUFFER_CANDIDATE_H
 #define READER_SOURCE_BUFFER_CANDIDATE_H
 
 #include "reader/source/buffer/region.h"
 
-/* How much speaks for a header being that of a buffer. */
+/* How likely it is that a header belongs to a real buffer. */
 enum evidence {
 	EVIDENCE_STALE,	  /* something else lies where its rings were */
 	EVIDENCE_WEAK,	  /* its rings are missing, or hold nothing whole */
@@ -12,7 +12,7 @@ enum evidence {
 	EVIDENCE_ENTRIES, /* entries bear its seal */
 };
 
-struct candidate {
+struct buffer_candidate {
 	struct region region;
 	enum evidence evidence;
 	uint64_t sealed;  /* of the slots sampled */
@@ -22,12 +22,13 @@ struct candidate {
 };
 
 /* Fills in the rest, given the region. */
-int candidate_weigh(struct candidate *candidate, struct tb_error *error);
+int candidate_weigh(struct buffer_candidate *candidate, struct tb_error *error);
 
 /* Whether the two are one buffer, as in mirrored RAM. Returns 1, 0, or a status. */
-int candidate_same(const struct candidate *a, const struct candidate *b, struct tb_error *error);
+int candidate_same(const struct buffer_candidate *a, const struct buffer_candidate *b,
+		   struct tb_error *error);
 
 /* Of two views of one buffer, whether `a` shows more. */
-bool candidate_better(const struct candidate *a, const struct candidate *b);
+bool candidate_better(const struct buffer_candidate *a, const struct buffer_candidate *b);
 
 #endif

@@ -1,7 +1,7 @@
 /* The host's side of runtime/control.c. */
 #include "reader/source/buffer/control.h"
 
-/* Only a target that changes the same word without pause could use these up. */
+/* Only a target that changes the same word continuously could use up these retries. */
 #define MAX_TRIES 1000
 
 #define WIPED_AT_ONCE 64u /* slots */

@@ -30,12 +30,12 @@ static void refuse(struct finder *finder, uint64_t address, const char *why, boo
 	}
 }
 
-static int admit(struct finder *finder, struct candidate *found, struct tb_error *error)
+static int admit(struct finder *finder, struct buffer_candidate *found, struct tb_error *error)
 {
-	struct candidate *place;
+	struct buffer_candidate *place;
 
 	for (size_t i = 0; i < finder->candidates.count; i++) {
-		struct candidate *known = &finder->candidates.items[i];
+		struct buffer_candidate *known = &finder->candidates.items[i];
 		int same = candidate_same(known, found, error);
 
 		if (same < 0)
@@ -57,7 +57,7 @@ static int admit(struct finder *finder, struct candidate *found, struct tb_error
 
 static int consider(struct finder *finder, uint64_t address, struct tb_error *error)
 {
-	struct candidate found = { 0 };
+	struct buffer_candidate found = { 0 };
 	struct tb_error fault;
 	int status;
 
@@ -88,8 +88,8 @@ static int consider(struct finder *finder, uint64_t address, struct tb_error *er
 }
 
 /*
- * Whether a stride may hold the telltale of a magic. memchr() would stop in every other stride of
- * random data; with the byte before as well, this stops in one of thirty.
+ * Whether a stride may hold the magic's rarest byte. memchr() would stop in every other stride of
+ * random data; testing the byte before it too, this stops in one of thirty.
  */
 static bool is_suspect(const uint8_t *stride)
 {
@@ -109,7 +109,7 @@ static bool is_suspect(const uint8_t *stride)
 	return halves[0] | halves[1];
 }
 
-/* Considers each magic whose telltale is from `at` to `end`, and that ends within `size`. */
+/* Considers each magic that has its rarest byte from `at` to `end`, and ends within `size`. */
 static int search_closely(struct finder *finder, uint64_t address, size_t at, size_t end,
 			  size_t size, struct tb_error *error)
 {
@@ -182,7 +182,7 @@ enum evidence finder_evidence(const struct finder *finder)
 	return best;
 }
 
-/* A header with little behind it counts only if there is nothing better. */
+/* A header with little evidence counts only if there is nothing better. */
 static void drop_weak(struct finder *finder)
 {
 	size_t kept = 0;
@@ -223,7 +223,7 @@ static int report_several(const struct finder *finder, const struct meta *meta,
 	struct text text = text_in(message, sizeof(message));
 
 	for (size_t i = 0; i < count && i < LISTED_BUFFERS; i++) {
-		const struct candidate *candidate = &finder->candidates.items[i];
+		const struct buffer_candidate *candidate = &finder->candidates.items[i];
 		const struct tb_header *header = &candidate->region.header;
 
 		text_printf(&text,
@@ -241,7 +241,7 @@ static int report_several(const struct finder *finder, const struct meta *meta,
 int finder_choose(struct finder *finder, struct meta *meta, const char *advice,
 		  struct region *region, struct tb_error *error)
 {
-	const struct candidate *chosen;
+	const struct buffer_candidate *chosen;
 	uint64_t number;
 	int status;
 

@@ -10,7 +10,7 @@
 /* Starts zeroed, but for `memory`, which stays the caller's. */
 struct finder {
 	struct memory *memory;
-	ARRAY(struct candidate) candidates;
+	ARRAY(struct buffer_candidate) candidates;
 	uint64_t searched; /* bytes */
 	uint32_t headers;  /* that were sound, mirrors and stale ones too */
 	bool gave_up;

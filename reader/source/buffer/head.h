@@ -1,5 +1,4 @@
-/* A ring's counts, checked against its slots: a dump may hold a stale head, a damaged one, or none.
- */
+/* A ring's counts, checked against its slots, since a dump's head may be stale or damaged. */
 #ifndef READER_SOURCE_BUFFER_HEAD_H
 #define READER_SOURCE_BUFFER_HEAD_H
 

@@ -94,7 +94,7 @@ static int read_header(const struct region *region, struct tb_header *header, bo
 	if (*swapped)
 		swap_header(header);
 
-	/* These say nothing of where things lie, so a bad one is merely unknown. */
+	/* These do not affect the layout, so a bad value is only treated as unknown. */
 	if (header->build_id_bytes > TB_BUILD_ID_MAX)
 		header->build_id_bytes = 0;
 	if (header->tsc_hz > MAX_CLOCK_HZ)

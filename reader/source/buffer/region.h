@@ -32,8 +32,7 @@ const char *header_fault(const struct tb_header *header);
 int region_open(struct region *region, struct memory *memory, uint64_t address,
 		struct tb_error *error);
 
-/* Reads again the parts of the header that change. TB_E_INPUT if another boot has taken its place.
- */
+/* Rereads the header's changing parts. TB_E_INPUT if the target has booted again. */
 int region_refresh(struct region *region, struct tb_error *error);
 
 uint64_t region_bytes(const struct region *region);
@@ -55,8 +54,10 @@ ptrdiff_t region_read_slots(const struct region *region, uint64_t address, struc
 size_t region_count_whole(const struct region *region, uint32_t cpu, uint64_t number,
 			  const struct tb_entry *slots, size_t count, const void *ahead);
 
-/* How many slots from `address` on, at least 1 and at most `limit`, are in the hole that it lies
- * in. */
+/*
+ * How many slots from `address` on, at least 1 and at most `limit`, are in the hole that it lies
+ * in.
+ */
 uint64_t region_missing_slots(const struct region *region, uint64_t address, uint64_t limit);
 
 /* As memory->swap(), with the values in our byte order. TB_E_UNSUPPORTED if it is read-only. */

@@ -1,5 +1,4 @@
-/* Feeds a buffer's names and strings, each once, however often they are looked at. Starts zeroed.
- */
+/* Feeds each of a buffer's names and strings once, over any number of reads. Starts zeroed. */
 #ifndef READER_SOURCE_BUFFER_TABLES_H
 #define READER_SOURCE_BUFFER_TABLES_H
 

@@ -17,7 +17,7 @@
 #define NAMES_FOR_A_THREAD 4u
 #define FEWEST_NAMES 8192u
 
-/* A ring starts at the most, and shrinks on a large machine until the rings fit the budget. */
+/* Rings have the largest size, and shrink on a large machine until they fit the budget. */
 #define MOST_DEFAULT_SLOTS 65536u
 #define FEWEST_DEFAULT_SLOTS 8192u
 #define DEFAULT_BUDGET (64u << 20)

@@ -14,10 +14,10 @@
 /* Asking for the skipped runs takes a system call for each probe. */
 #define SKIP_CHECK_NS (50 * NS_PER_MS)
 
-struct capture {
+struct bpf_capture {
 	struct memory memory;
 	struct meta *meta;
-	struct program *program;
+	struct probe_program *program;
 	struct tb_bpf_settings plan;
 	void *region;	       /* writable: for the layout, and to count skipped runs */
 	struct memory *mapped; /* the same bytes, to read */
@@ -27,9 +27,9 @@ struct capture {
 };
 
 /* The kernel does not say on which CPU it skipped a run, so the first ring takes the loss. */
-static void count_skipped(struct capture *capture)
+static void count_skipped(struct bpf_capture *capture)
 {
-	uint64_t skipped = program_skipped(capture->program);
+	uint64_t skipped = probe_program_skipped(capture->program);
 
 	capture->next_check_ns = monotonic_ns() + SKIP_CHECK_NS;
 	if (skipped <= capture->skipped)
@@ -46,7 +46,7 @@ static void count_skipped(struct capture *capture)
 static ptrdiff_t capture_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
 			      struct tb_error *error)
 {
-	struct capture *capture = (struct capture *)memory;
+	struct bpf_capture *capture = (struct bpf_capture *)memory;
 
 	if (monotonic_ns() >= capture->next_check_ns)
 		count_skipped(capture);
@@ -55,7 +55,7 @@ static ptrdiff_t capture_read(struct memory *memory, uint64_t address, void *byt
 
 static void capture_finish(struct source *source)
 {
-	struct capture *capture = (struct capture *)source->region->memory;
+	struct bpf_capture *capture = (struct bpf_capture *)source->region->memory;
 
 	count_skipped(capture);
 	if (capture->finish_buffer)
@@ -64,7 +64,7 @@ static void capture_finish(struct source *source)
 
 static void capture_close(struct memory *memory)
 {
-	struct capture *capture = (struct capture *)memory;
+	struct bpf_capture *capture = (struct bpf_capture *)memory;
 
 	if (capture->mapped)
 		capture->mapped->close(capture->mapped);
@@ -73,16 +73,16 @@ static void capture_close(struct memory *memory)
 		*(struct tb_header *)capture->region = (struct tb_header){ 0 };
 		munmap(capture->region, layout_bytes(&capture->plan));
 	}
-	program_close(capture->program);
+	probe_program_close(capture->program);
 	free(capture);
 }
 
-static int map_buffer(struct capture *capture, const struct perf_counter counters[2],
+static int map_buffer(struct bpf_capture *capture, const struct perf_counter counters[2],
 		      struct tb_error *error)
 {
 	const char *const names[2] = { counters[0].name, counters[1].name };
 	size_t bytes = layout_bytes(&capture->plan);
-	int fd = program_buffer(capture->program);
+	int fd = probe_program_buffer(capture->program);
 	void *region = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (region == MAP_FAILED)
@@ -93,21 +93,22 @@ static int map_buffer(struct capture *capture, const struct perf_counter counter
 	return mapped_open(capture->meta->path, fd, 0, bytes, false, &capture->mapped, error);
 }
 
-static int start(struct capture *capture, struct tb_error *error)
+static int start(struct bpf_capture *capture, struct tb_error *error)
 {
 	struct perf_counter counters[2] = { 0 };
 	struct meta *meta = capture->meta;
-	int cpus = program_cpus(meta, error);
+	int cpus = probe_program_cpus(meta, error);
 	int status = cpus < 0 ? cpus : counters_choose(meta, counters, error);
 
 	capture->plan.counters = (counters[0].name ? 1u : 0) | (counters[1].name ? 2u : 0);
 	if (!status)
 		status = layout_plan(meta, (uint32_t)cpus, &capture->plan, error);
 	if (!status)
-		status = program_load(meta, &capture->plan, counters, &capture->program, error);
+		status = probe_program_load(meta, &capture->plan, counters, &capture->program,
+					    error);
 	if (!status)
 		status = map_buffer(capture, counters, error);
-	return status ? status : program_attach(capture->program, error);
+	return status ? status : probe_program_attach(capture->program, error);
 }
 
 static int check_request(const struct source_request *request, struct tb_error *error)
@@ -128,7 +129,7 @@ static int check_request(const struct source_request *request, struct tb_error *
 static int linux_open(const struct source_request *request, struct source **source,
 		      struct tb_error *error)
 {
-	struct capture *capture;
+	struct bpf_capture *capture;
 	int status = check_request(request, error);
 
 	if (status)
@@ -140,9 +141,9 @@ static int linux_open(const struct source_request *request, struct source **sour
 		(struct memory){ .read = capture_read, .close = capture_close, .live = true };
 	capture->meta = request->meta;
 
-	program_hush();
+	probe_program_hush();
 	status = start(capture, error);
-	program_unhush();
+	probe_program_unhush();
 	if (status) {
 		capture_close(&capture->memory);
 		return status;

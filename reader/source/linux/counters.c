@@ -52,7 +52,7 @@ int counters_choose(const struct meta *meta, struct perf_counter counters[2],
 int counter_open(const struct meta *meta, const struct perf_counter *counter, uint32_t cpu, int *fd,
 		 struct tb_error *error)
 {
-	/* Pinned: an event that took turns on the PMU would count only part of the time. */
+	/* Pinned, since a multiplexed event would count only part of the time. */
 	struct perf_event_attr attributes = {
 		.type = counter->type,
 		.size = sizeof(attributes),

@@ -14,8 +14,7 @@ struct perf_counter {
 int counters_choose(const struct meta *meta, struct perf_counter counters[2],
 		    struct tb_error *error);
 
-/* Opens the event for all that runs on `cpu`. `*fd` is the caller's, or -1 if the CPU is offline.
- */
+/* Opens the event for all tasks on `cpu`. The caller owns `*fd`, which is -1 if it is offline. */
 int counter_open(const struct meta *meta, const struct perf_counter *counter, uint32_t cpu, int *fd,
 		 struct tb_error *error);
 

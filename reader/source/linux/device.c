@@ -13,7 +13,7 @@
 
 #include "shared/linux_ioctl.h"
 
-struct device {
+struct module_device {
 	struct memory memory;
 	struct memory *mapped;
 	const char *path;
@@ -41,7 +41,7 @@ bool module_device_is(int fd)
 static ptrdiff_t device_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
 			     struct tb_error *error)
 {
-	struct memory *mapped = ((struct device *)memory)->mapped;
+	struct memory *mapped = ((struct module_device *)memory)->mapped;
 
 	return mapped->read(mapped, address, bytes, size, error);
 }
@@ -49,7 +49,7 @@ static ptrdiff_t device_read(struct memory *memory, uint64_t address, void *byte
 static int device_swap(struct memory *memory, uint64_t address, uint32_t old, uint32_t value,
 		       struct tb_error *error)
 {
-	struct device *device = (struct device *)memory;
+	struct module_device *device = (struct module_device *)memory;
 	struct tb_swap swap = { .offset = address, .expected = old, .value = value };
 
 	if (ioctl(device->fd, TB_IOCTL_SWAP, &swap))
@@ -59,7 +59,7 @@ static int device_swap(struct memory *memory, uint64_t address, uint32_t old, ui
 
 static int device_zero(struct memory *memory, uint64_t address, size_t size, struct tb_error *error)
 {
-	struct device *device = (struct device *)memory;
+	struct module_device *device = (struct module_device *)memory;
 	struct tb_zero zero = { .offset = address, .bytes = size };
 
 	if (ioctl(device->fd, TB_IOCTL_ZERO, &zero))
@@ -71,7 +71,7 @@ static int device_zero(struct memory *memory, uint64_t address, size_t size, str
 
 static void device_close(struct memory *memory)
 {
-	struct device *device = (struct device *)memory;
+	struct module_device *device = (struct module_device *)memory;
 
 	device->mapped->close(device->mapped);
 	free(device);
@@ -82,7 +82,7 @@ int module_source_open(const struct source_request *request, int fd, struct sour
 {
 	const char *path = request->meta->path;
 	off_t bytes = lseek(fd, 0, SEEK_END);
-	struct device *device;
+	struct module_device *device;
 	int status;
 
 	if (bytes < 0)

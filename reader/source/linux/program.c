@@ -20,7 +20,7 @@
 /* The tracepoint's own, and before them the probe's private pointer. */
 #define SWITCH_ARGUMENTS_WITH_STATE 5
 
-struct program {
+struct probe_program {
 	const struct meta *meta;
 	struct bpf_object *object;
 	ARRAY(struct bpf_link *) links;
@@ -30,11 +30,11 @@ static const _Alignas(8) unsigned char object_file[] = {
 #include "probes.bpf.inc"
 };
 
-/* Only the command line prints. libbpf has one switch for the whole process, so it is lent. */
+/* Only the command line prints. libbpf's print callback is global, so it is set and restored. */
 static pthread_mutex_t printer_lock = PTHREAD_MUTEX_INITIALIZER;
 static libbpf_print_fn_t printer;
 
-void program_hush(void)
+void probe_program_hush(void)
 {
 	pthread_mutex_lock(&printer_lock);
 	printer = libbpf_set_print(NULL);
@@ -42,13 +42,13 @@ void program_hush(void)
 		libbpf_set_print(printer);
 }
 
-void program_unhush(void)
+void probe_program_unhush(void)
 {
 	libbpf_set_print(printer);
 	pthread_mutex_unlock(&printer_lock);
 }
 
-int program_cpus(const struct meta *meta, struct tb_error *error)
+int probe_program_cpus(const struct meta *meta, struct tb_error *error)
 {
 	int cpus = libbpf_num_possible_cpus();
 
@@ -61,7 +61,7 @@ int program_cpus(const struct meta *meta, struct tb_error *error)
 	return cpus;
 }
 
-static int refused(const struct program *program, const char *what, struct tb_error *error)
+static int refused(const struct probe_program *program, const char *what, struct tb_error *error)
 {
 	return error_set(error, TB_E_SYSTEM,
 			 "%s the kernel refused to %s: %s; %sset TBUF_BPF_LOG=1 to see why",
@@ -95,7 +95,8 @@ static bool is_iterator(const struct bpf_program *probe)
 }
 
 /* Switches on the optional probes that this kernel has a place for, and insists on the others. */
-static int choose_probes(struct program *program, const struct btf *kernel, struct tb_error *error)
+static int choose_probes(struct probe_program *program, const struct btf *kernel,
+			 struct tb_error *error)
 {
 	struct bpf_program *probe;
 
@@ -112,7 +113,7 @@ static int choose_probes(struct program *program, const struct btf *kernel, stru
 	return TB_OK;
 }
 
-static int fit_to_kernel(struct program *program, struct tb_bpf_settings *settings,
+static int fit_to_kernel(struct probe_program *program, struct tb_bpf_settings *settings,
 			 struct tb_error *error)
 {
 	struct btf *kernel = btf__load_vmlinux_btf();
@@ -131,12 +132,12 @@ static int fit_to_kernel(struct program *program, struct tb_bpf_settings *settin
 	return status;
 }
 
-static struct bpf_map *map_named(const struct program *program, const char *name)
+static struct bpf_map *map_named(const struct probe_program *program, const char *name)
 {
 	return bpf_object__find_map_by_name(program->object, name);
 }
 
-static int size_maps(struct program *program, const struct tb_bpf_settings *settings)
+static int size_maps(struct probe_program *program, const struct tb_bpf_settings *settings)
 {
 	uint32_t cells = (uint32_t)(layout_bytes(settings) / sizeof(struct tb_entry));
 
@@ -147,7 +148,7 @@ static int size_maps(struct program *program, const struct tb_bpf_settings *sett
 					  sizeof(*settings));
 }
 
-static int open_counters(struct program *program, uint32_t cpus,
+static int open_counters(struct probe_program *program, uint32_t cpus,
 			 const struct perf_counter counters[2], struct tb_error *error)
 {
 	int map = bpf_map__fd(map_named(program, "counters"));
@@ -174,13 +175,13 @@ static int open_counters(struct program *program, uint32_t cpus,
 	return TB_OK;
 }
 
-int program_load(const struct meta *meta, const struct tb_bpf_settings *plan,
-		 const struct perf_counter counters[2], struct program **result,
-		 struct tb_error *error)
+int probe_program_load(const struct meta *meta, const struct tb_bpf_settings *plan,
+		       const struct perf_counter counters[2], struct probe_program **result,
+		       struct tb_error *error)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "tbuf");
 	struct tb_bpf_settings settings = *plan;
-	struct program *program = calloc(1, sizeof(*program));
+	struct probe_program *program = calloc(1, sizeof(*program));
 	int status;
 
 	*result = program;
@@ -203,7 +204,7 @@ int program_load(const struct meta *meta, const struct tb_bpf_settings *plan,
 	return open_counters(program, settings.cpus, counters, error);
 }
 
-int program_buffer(const struct program *program)
+int probe_program_buffer(const struct probe_program *program)
 {
 	return bpf_map__fd(map_named(program, "buffer"));
 }
@@ -224,7 +225,7 @@ static bool run_iterator(const struct bpf_link *link)
 	return got == 0;
 }
 
-int program_attach(struct program *program, struct tb_error *error)
+int probe_program_attach(struct probe_program *program, struct tb_error *error)
 {
 	struct bpf_program *probe;
 
@@ -247,7 +248,7 @@ int program_attach(struct program *program, struct tb_error *error)
 	return TB_OK;
 }
 
-uint64_t program_skipped(const struct program *program)
+uint64_t probe_program_skipped(const struct probe_program *program)
 {
 	struct bpf_program *probe;
 	uint64_t skipped = 0;
@@ -264,7 +265,7 @@ uint64_t program_skipped(const struct program *program)
 	return skipped;
 }
 
-void program_close(struct program *program)
+void probe_program_close(struct probe_program *program)
 {
 	if (!program)
 		return;

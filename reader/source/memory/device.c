@@ -38,10 +38,10 @@ static int measure(struct device *device, const struct meta *meta, struct tb_err
 }
 
 /* Where to look: at --offset alone, in the range of --scan, or in all of a device with a size. */
-static int choose_span(const struct device *device, const struct meta *meta, struct span *span,
-		       struct tb_error *error)
+static int choose_span(const struct device *device, const struct meta *meta,
+		       struct address_range *span, struct tb_error *error)
 {
-	int status = span_to_scan(meta, span, error);
+	int status = address_range_to_scan(meta, span, error);
 
 	if (!status && meta_setting(meta, "offset")) {
 		span->size = sizeof(struct tb_header);
@@ -59,7 +59,7 @@ static int choose_span(const struct device *device, const struct meta *meta, str
 }
 
 /* Narrows the span to the buffer. */
-static int locate(const struct device *device, struct meta *meta, struct span *span,
+static int locate(const struct device *device, struct meta *meta, struct address_range *span,
 		  struct tb_error *error)
 {
 	struct memory *memory;
@@ -88,7 +88,7 @@ int device_open(const struct source_request *request, const char *path, struct s
 	struct device device = { .path = meta->path,
 				 .writable = request->flags & (TB_OPEN_WRITE | TB_OPEN_DRAIN) };
 	struct memory *memory;
-	struct span span;
+	struct address_range span;
 	int status;
 
 	device.fd = file_open(path, (device.writable ? FILE_WRITE : FILE_READ) | FILE_UNCACHED |

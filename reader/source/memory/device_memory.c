@@ -16,7 +16,7 @@ struct device_memory {
 	uint64_t end;
 };
 
-struct copy {
+struct word_copy {
 	char *to;
 	const char *from;
 	size_t size;
@@ -25,7 +25,7 @@ struct copy {
 
 static void copy_by_words(void *argument)
 {
-	struct copy *copy = argument;
+	struct word_copy *copy = argument;
 
 	for (size_t done = 0; done < copy->size; copy->done = done) {
 		size_t skipped = (uintptr_t)(copy->from + done) % sizeof(uintptr_t);
@@ -44,7 +44,7 @@ static ptrdiff_t device_read(struct memory *memory, uint64_t address, void *byte
 			     struct tb_error *error)
 {
 	struct device_memory *device = (struct device_memory *)memory;
-	struct copy copy = { .to = bytes, .size = size };
+	struct word_copy copy = { .to = bytes, .size = size };
 
 	(void)error;
 	if (address < device->base || address >= device->end)
@@ -58,7 +58,7 @@ static ptrdiff_t device_read(struct memory *memory, uint64_t address, void *byte
 	return (ptrdiff_t)copy.done;
 }
 
-struct swap {
+struct word_swap {
 	volatile uint32_t *word;
 	uint32_t old;
 	uint32_t value;
@@ -68,7 +68,7 @@ struct swap {
 /* A bus may have no atomic operation, so this is a load and a store, and can lose a race. */
 static void load_and_store(void *argument)
 {
-	struct swap *swap = argument;
+	struct word_swap *swap = argument;
 
 	swap->swapped = *swap->word == swap->old;
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
@@ -80,7 +80,7 @@ static int device_swap(struct memory *memory, uint64_t address, uint32_t old, ui
 		       struct tb_error *error)
 {
 	struct device_memory *device = (struct device_memory *)memory;
-	struct swap swap = { .old = old, .value = value };
+	struct word_swap swap = { .old = old, .value = value };
 
 	if (address < device->base || address > device->end - sizeof(old) || address % sizeof(old))
 		return error_set(error, TB_E_INPUT, "0x%" PRIx64 " is not a word of the device",
@@ -101,7 +101,7 @@ static void device_close(struct memory *memory)
 	free(device);
 }
 
-int device_map(const struct device *device, struct span span, struct memory **memory,
+int device_map(const struct device *device, struct address_range span, struct memory **memory,
 	       struct tb_error *error)
 {
 	uint64_t page = page_size();

@@ -16,7 +16,7 @@ struct device {
 };
 
 /* Maps as much of `span` as the device has. The caller keeps the descriptor. */
-int device_map(const struct device *device, struct span span, struct memory **memory,
+int device_map(const struct device *device, struct address_range span, struct memory **memory,
 	       struct tb_error *error);
 
 #endif

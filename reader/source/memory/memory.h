@@ -14,8 +14,10 @@ struct memory {
 			  struct tb_error *error);
 	/* Optional: the first address from `address` on that is there, or UINT64_MAX. */
 	uint64_t (*skip)(struct memory *memory, uint64_t address);
-	/* Optional: compare-and-swap of four bytes as they lie. Returns 1, 0 if they differ, or a
-	 * status. */
+	/*
+	 * Optional: compare-and-swap of four bytes as they lie. Returns 1, 0 if they differ, or a
+	 * status.
+	 */
 	int (*swap)(struct memory *memory, uint64_t address, uint32_t old, uint32_t value,
 		    struct tb_error *error);
 	/* Optional: zeroes up to 4096 bytes, where a swap for each word would be slow. */

@@ -48,7 +48,7 @@ bool head_decode(const void *bytes, struct block_head *head)
 	uint64_t words[HEAD_WORDS];
 
 	memcpy(words, bytes, sizeof(words));
-	words_turn(words, HEAD_WORDS);
+	words_to_little_endian(words, HEAD_WORDS);
 	if (words[0] != BLOCK_MAGIC || words[7] != words_sum(words, HEAD_WORDS - 1))
 		return false;
 
@@ -90,7 +90,7 @@ static size_t member_bytes(size_t offset)
 }
 
 /* Between the header as it lies in memory and as a little-endian writer has it. */
-static void turn_header(void *to, const void *from)
+static void swap_header_bytes(void *to, const void *from)
 {
 	for (size_t at = 0; at < sizeof(struct tb_header); at++) {
 		size_t mirror = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? member_bytes(at) - 1 : 0;
@@ -101,8 +101,8 @@ static void turn_header(void *to, const void *from)
 
 void header_to_words(const struct tb_header *header, uint64_t *words)
 {
-	turn_header(words, header);
-	words_turn(words, sizeof(*header) / WORD_BYTES);
+	swap_header_bytes(words, header);
+	words_to_little_endian(words, sizeof(*header) / WORD_BYTES);
 }
 
 void header_from_words(struct tb_header *header, const uint64_t *words)
@@ -110,6 +110,6 @@ void header_from_words(struct tb_header *header, const uint64_t *words)
 	uint64_t little[sizeof(*header) / WORD_BYTES];
 
 	memcpy(little, words, sizeof(little));
-	words_turn(little, sizeof(little) / WORD_BYTES);
-	turn_header(header, little);
+	words_to_little_endian(little, sizeof(little) / WORD_BYTES);
+	swap_header_bytes(header, little);
 }

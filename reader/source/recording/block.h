@@ -1,5 +1,5 @@
 /*
- * The bytes of a recording; docs/recording-format.md is the full account.
+ * The bytes of a recording; docs/recording-format.md is the full description.
  *
  * A recording is a row of blocks, and a block is a row of little-endian 64-bit words: a head, a
  * body of rows, extras and notes, and the marks that say which rows are hidden.
@@ -70,7 +70,7 @@ static inline size_t block_words(const struct block_head *head)
 uint64_t words_sum(const uint64_t *words, size_t count);
 
 /* Between this machine's byte order and the file's, in either direction. */
-static inline void words_turn(uint64_t *words, size_t count)
+static inline void words_to_little_endian(uint64_t *words, size_t count)
 {
 	for (size_t i = 0; __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ && i < count; i++)
 		words[i] = __builtin_bswap64(words[i]);

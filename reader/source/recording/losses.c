@@ -60,7 +60,7 @@ static void take_thread(const struct losses *losses, const struct note *note, ui
 	    record.word_count > RECORD_MAX_WORDS || note->words[0] >= losses->lost_to)
 		return;
 
-	/* Saying a name twice is harmless, but a second creation would be a second thread. */
+	/* A repeated name is harmless, but a repeated creation would count as a second thread. */
 	record.kind = low_half(note->words[1]);
 	if (record_type(&record) == TB_EV_THREAD_NAME ||
 	    (changes_thread(&record) && note->words[0] >= losses->lost_from))

@@ -16,7 +16,7 @@ struct place {
 	uint64_t latest_ns;
 };
 
-struct key {
+struct row_key {
 	uint64_t number;
 	uint32_t cpu;	 /* TB_ALL_CPUS for a row that is not a record */
 	bool unnumbered; /* then `number` is its place */
@@ -31,7 +31,7 @@ struct marker {
 	uint32_t next_row;
 	struct block block;
 	struct row_reader rows;
-	struct key keys[BLOCK_MAX_ROWS];
+	struct row_key keys[BLOCK_MAX_ROWS];
 };
 
 struct marker *marker_new(struct meta *meta, struct input *input)
@@ -85,9 +85,9 @@ void marker_add_record(struct marker *marker, struct tb_record *record, uint32_t
 	give_number(record, marker->places.count - 1, row);
 }
 
-static struct key key_of(const struct tb_record *record)
+static struct row_key key_of(const struct tb_record *record)
 {
-	return (struct key){ record->number, record->cpu, record->flags & TB_RECORD_NO_NUMBER };
+	return (struct row_key){ record->number, record->cpu, record->flags & TB_RECORD_NO_NUMBER };
 }
 
 static bool load(struct marker *marker, size_t place)
@@ -108,7 +108,7 @@ static bool load(struct marker *marker, size_t place)
 
 	rows_start(&marker->rows, &marker->block);
 	for (uint32_t row = 0; rows_left(&marker->rows); row++) {
-		marker->keys[row] = (struct key){ .cpu = TB_ALL_CPUS };
+		marker->keys[row] = (struct row_key){ .cpu = TB_ALL_CPUS };
 		if (rows_next(&marker->rows, &record, &gap) == ROW_RECORD) {
 			give_number(&record, place, row);
 			marker->keys[row] = key_of(&record);
@@ -123,14 +123,14 @@ static bool load(struct marker *marker, size_t place)
 static bool find_in(struct marker *marker, size_t place, const struct tb_record *record)
 {
 	const struct place *span = &marker->places.items[place];
-	struct key wanted = key_of(record);
+	struct row_key wanted = key_of(record);
 
 	if (record->time_ns < span->earliest_ns || record->time_ns > span->latest_ns ||
 	    !load(marker, place))
 		return false;
 
 	for (uint32_t tried = 0; tried < marker->block.head.rows; tried++) {
-		const struct key *key = &marker->keys[marker->next_row];
+		const struct row_key *key = &marker->keys[marker->next_row];
 
 		if (key->number == wanted.number && key->cpu == wanted.cpu &&
 		    key->unnumbered == wanted.unnumbered)
@@ -157,11 +157,11 @@ static bool change_mark(int fd, uint64_t offset, uint32_t bit, bool hidden)
 
 	if (!read_at(fd, &word, sizeof(word), offset))
 		return false;
-	words_turn(&word, 1);
+	words_to_little_endian(&word, 1);
 	marks = word == mark_word(low_half(word)) ? low_half(word) : 0;
 
 	word = mark_word(hidden ? marks | bit : marks & ~bit);
-	words_turn(&word, 1);
+	words_to_little_endian(&word, 1);
 	return write_at(fd, &word, sizeof(word), offset);
 }
 

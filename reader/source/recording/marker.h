@@ -14,8 +14,8 @@ void marker_free(struct marker *marker);
 void marker_add_block(struct marker *marker, const struct block *block);
 
 /*
- * And of each record, with its row in that block. One that has no number is given its place in the
- * recording as one, to tell it from its twins.
+ * And of each record, with its row in that block. A record with no number gets its position in the
+ * recording, to distinguish it from identical ones.
  */
 void marker_add_record(struct marker *marker, struct tb_record *record, uint32_t row);
 

@@ -26,7 +26,7 @@ enum packed_word {
 	PACKED_FRAME,
 };
 
-/* What a CPU's last row leads us to expect of its next. */
+/* The prediction of a CPU's next row from its last. */
 struct expectation {
 	uint64_t time;
 	uint64_t tsc;
@@ -35,7 +35,7 @@ struct expectation {
 };
 
 /* The same for the whole block, while its rows are walked. */
-struct walk {
+struct block_predictor {
 	uint64_t rate;
 	uint64_t time;
 	uint32_t kclock;
@@ -87,12 +87,12 @@ static uint64_t unzigzag(uint64_t coded)
 	return coded >> 1 ^ (0 - (coded & 1));
 }
 
-static uint64_t expected_tsc(const struct walk *walk, const struct expectation *cpu)
+static uint64_t expected_tsc(const struct block_predictor *walk, const struct expectation *cpu)
 {
 	return cpu->tsc + ((walk->time - cpu->time) * walk->rate >> RATE_SHIFT);
 }
 
-static void learn(struct walk *walk, struct expectation *cpu, const uint64_t *row)
+static void learn(struct block_predictor *walk, struct expectation *cpu, const uint64_t *row)
 {
 	bool switched = TB_KIND_TYPE(row[ROW_KIND]) == TB_EV_SWITCH;
 
@@ -140,7 +140,7 @@ static void get_planes(const uint8_t *planes, size_t rows, uint64_t *words)
 static void shuffle(struct packer *packer, uint64_t rate, const uint64_t *row, size_t rows)
 {
 	uint64_t *event = packer->shuffled + rows * CLOCK_WORDS;
-	struct walk walk = { .rate = rate };
+	struct block_predictor walk = { .rate = rate };
 
 	for (size_t i = 0; i < rows; i++, row += ROW_WORDS, event += EVENT_WORDS) {
 		struct expectation *cpu = &packer->cpus[row_cpu(row)];
@@ -161,7 +161,7 @@ static void shuffle(struct packer *packer, uint64_t rate, const uint64_t *row, s
 static void unshuffle(struct packer *packer, uint64_t rate, uint64_t *row, size_t rows)
 {
 	const uint64_t *event = packer->shuffled + rows * CLOCK_WORDS;
-	struct walk walk = { .rate = rate };
+	struct block_predictor walk = { .rate = rate };
 
 	for (size_t i = 0; i < rows; i++, row += ROW_WORDS, event += EVENT_WORDS) {
 		uint64_t clocks[CLOCK_WORDS] = { 0 };
@@ -188,11 +188,11 @@ static void forget(struct packer *packer, const uint64_t *rows, size_t count)
 }
 
 /* Everything after the planes, which are bytes. */
-static void turn_shuffled(struct packer *packer, const struct block_head *head)
+static void swap_shuffled_bytes(struct packer *packer, const struct block_head *head)
 {
 	size_t planes = (size_t)head->rows * CLOCK_WORDS;
 
-	words_turn(packer->shuffled + planes, body_words(head) - planes);
+	words_to_little_endian(packer->shuffled + planes, body_words(head) - planes);
 }
 
 void pack_body(struct packer *packer, struct block_head *head, uint64_t *body)
@@ -208,7 +208,7 @@ void pack_body(struct packer *packer, struct block_head *head, uint64_t *body)
 	shuffle(packer, rate, body, head->rows);
 	forget(packer, body, head->rows);
 	memcpy(packer->shuffled + rest, body + rest, (words - rest) * WORD_BYTES);
-	turn_shuffled(packer, head);
+	swap_shuffled_bytes(packer, head);
 	bytes = ZSTD_compressCCtx(packer->compressor, packer->packed,
 				  (words - PACKED_FRAME - 1) * WORD_BYTES, packer->shuffled,
 				  words * WORD_BYTES, ZSTD_LEVEL);
@@ -221,7 +221,7 @@ void pack_body(struct packer *packer, struct block_head *head, uint64_t *body)
 	body[PACKED_BYTES] = bytes;
 	body[head->stored - 1] = 0;
 	memcpy(body + PACKED_FRAME, packer->packed, bytes);
-	words_turn(body + PACKED_FRAME, WORDS_FOR(bytes));
+	words_to_little_endian(body + PACKED_FRAME, WORDS_FOR(bytes));
 }
 
 bool unpack_body(struct packer *packer, const struct block_head *head, uint64_t *body)
@@ -233,12 +233,12 @@ bool unpack_body(struct packer *packer, const struct block_head *head, uint64_t 
 	    body[PACKED_BYTES] > (head->stored - PACKED_FRAME) * WORD_BYTES)
 		return false;
 
-	words_turn(body + PACKED_FRAME, head->stored - PACKED_FRAME);
+	words_to_little_endian(body + PACKED_FRAME, head->stored - PACKED_FRAME);
 	if (ZSTD_decompressDCtx(packer->decompressor, packer->shuffled, bytes, body + PACKED_FRAME,
 				(size_t)body[PACKED_BYTES]) != bytes)
 		return false;
 
-	turn_shuffled(packer, head);
+	swap_shuffled_bytes(packer, head);
 	unshuffle(packer, body[PACKED_RATE], body, head->rows);
 	forget(packer, body, head->rows);
 	memcpy(body + rest, packer->shuffled + rest, bytes - rest * WORD_BYTES);
@@ -256,7 +256,7 @@ int packer_new(const char *path, struct packer **packer, struct tb_error *error)
 			 path);
 }
 
-/* With no packer to be had, these have nothing to work with. */
+/* Without zstd no packer exists, so these are never called. */
 
 void packer_free(struct packer *packer)
 {

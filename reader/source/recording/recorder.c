@@ -103,7 +103,7 @@ static bool seal_block(struct recorder *recorder, struct block_head *head, uint6
 	for (size_t i = 0; i < mark_words(head); i++)
 		body[head->stored + i] = mark_word(recorder->marks[i]);
 
-	words_turn(buffer, block_words(head));
+	words_to_little_endian(buffer, block_words(head));
 	recorder->totals.bytes += block_words(head) * WORD_BYTES;
 	return recorder->sink->put(recorder->sink, buffer, block_words(head)) || failed(recorder);
 }
@@ -275,7 +275,7 @@ static NEVER_INLINE bool add_any(struct recorder *recorder, const struct tb_reco
 }
 
 /*
- * Nearly every entry of a fast writer takes the short way: it has one slot and no flag, follows
+ * The fast path, for nearly every entry of a fast writer: it has one slot and no flag, follows
  * another of its CPU in this block, and does not fill the block.
  */
 bool recorder_add(struct recorder *recorder, const struct tb_record *record)

@@ -35,7 +35,7 @@ static bool probe(struct meta *meta, const uint8_t *bytes, size_t size)
 	uint64_t magic = BLOCK_MAGIC;
 
 	(void)meta;
-	words_turn(&magic, 1);
+	words_to_little_endian(&magic, 1);
 	if (size >= sizeof(magic) && !memcmp(bytes, &magic, sizeof(magic)))
 		return true;
 

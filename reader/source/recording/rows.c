@@ -145,7 +145,10 @@ uint32_t rows_next_ordinary(struct row_reader *reader, struct tb_record *restric
 		if (cpu >= cpu_count || !TB_KIND_TYPE(row[ROW_KIND]))
 			break;
 
-		/* Twice the same, so that the compiler makes a short way for a row with no flag. */
+		/*
+		 * Both branches are the same, so that the compiler specialises one for a row with
+		 * no flag.
+		 */
 		if (__builtin_expect(!flags, true)) {
 			time_ns += low_half(row[ROW_STEP]);
 			decode(row, 0, time_ns, numbers[cpu]++, record);

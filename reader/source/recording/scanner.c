@@ -139,9 +139,9 @@ static int take_block(struct scanner *scanner, struct block *block, struct tb_er
 	uint64_t *body = scanner->words + HEAD_WORDS;
 	int status = TB_OK;
 
-	words_turn(body, head->stored + mark_words(head));
+	words_to_little_endian(body, head->stored + mark_words(head));
 	if (words_sum(body, head->stored) != head->body_sum) {
-		words_turn(body, head->stored + mark_words(head));
+		words_to_little_endian(body, head->stored + mark_words(head));
 		return skip_damage(scanner, error);
 	}
 

@@ -7,14 +7,14 @@
 
 #include <inttypes.h>
 
-static bool lead_of(const struct frame *frame, struct slots_lead *lead)
+static bool lead_of(const struct stream_frame *frame, struct slots_lead *lead)
 {
-	struct frame copy = *frame;
+	struct stream_frame copy = *frame;
 
 	return frame->type == TB_WIRE_SLOTS && decode_slots_lead(&copy, lead);
 }
 
-static void begin_boot(struct boots *boots, const struct frame *frame, uint64_t offset)
+static void begin_boot(struct boots *boots, const struct stream_frame *frame, uint64_t offset)
 {
 	if (boots->count < BOOTS_LISTED)
 		boots->listed[boots->count].offset = offset;
@@ -26,7 +26,7 @@ static void begin_boot(struct boots *boots, const struct frame *frame, uint64_t 
 	boots->cpus = 0;
 }
 
-void boots_note(struct boots *boots, const struct frame *frame, uint64_t offset)
+void boots_note(struct boots *boots, const struct stream_frame *frame, uint64_t offset)
 {
 	struct slots_lead lead;
 	bool has_slots = lead_of(frame, &lead);

@@ -25,7 +25,7 @@ struct boots {
 };
 
 /* Takes the next frame in, which ended at `offset`. */
-void boots_note(struct boots *boots, const struct frame *frame, uint64_t offset);
+void boots_note(struct boots *boots, const struct stream_frame *frame, uint64_t offset);
 
 /* "1 (20 frames, at byte 60), 2 (3 frames, at byte 4096)" */
 void boots_list(const struct boots *boots, struct text *text);

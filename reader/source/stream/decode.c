@@ -5,7 +5,7 @@
 
 #include "reader/event/record.h"
 
-static uint32_t get(struct frame *frame)
+static uint32_t get(struct stream_frame *frame)
 {
 	if (frame_has_more(frame))
 		return frame->bytes[frame->at++];
@@ -13,7 +13,7 @@ static uint32_t get(struct frame *frame)
 	return 0;
 }
 
-static uint64_t get_number(struct frame *frame)
+static uint64_t get_number(struct stream_frame *frame)
 {
 	uint64_t number = 0;
 
@@ -28,7 +28,7 @@ static uint64_t get_number(struct frame *frame)
 	return 0;
 }
 
-static uint32_t get_up_to(struct frame *frame, uint32_t most)
+static uint32_t get_up_to(struct stream_frame *frame, uint32_t most)
 {
 	uint64_t number = get_number(frame);
 
@@ -36,17 +36,17 @@ static uint32_t get_up_to(struct frame *frame, uint32_t most)
 	return number > most ? 0 : (uint32_t)number;
 }
 
-static uint32_t get_word(struct frame *frame)
+static uint32_t get_word(struct stream_frame *frame)
 {
 	return get_up_to(frame, UINT32_MAX);
 }
 
-static uint64_t get_difference(struct frame *frame)
+static uint64_t get_difference(struct stream_frame *frame)
 {
 	return tb_wire_unfold(get_number(frame));
 }
 
-static const uint8_t *get_bytes(struct frame *frame, uint32_t most, uint32_t *size)
+static const uint8_t *get_bytes(struct stream_frame *frame, uint32_t most, uint32_t *size)
 {
 	*size = get_up_to(frame, most);
 	if (*size > frame->size - frame->at) {
@@ -58,7 +58,7 @@ static const uint8_t *get_bytes(struct frame *frame, uint32_t most, uint32_t *si
 }
 
 /* Into `room` bytes that are zero already. */
-static void get_unpadded(struct frame *frame, void *bytes, uint32_t room)
+static void get_unpadded(struct stream_frame *frame, void *bytes, uint32_t room)
 {
 	uint32_t size;
 	const uint8_t *found = get_bytes(frame, room, &size);
@@ -66,7 +66,7 @@ static void get_unpadded(struct frame *frame, void *bytes, uint32_t room)
 	memcpy(bytes, found, size);
 }
 
-bool decode_frame(struct frame *frame, const uint8_t *bytes, size_t size)
+bool decode_frame(struct stream_frame *frame, const uint8_t *bytes, size_t size)
 {
 	uint32_t first;
 
@@ -87,7 +87,8 @@ bool decode_frame(struct frame *frame, const uint8_t *bytes, size_t size)
 
 /* The header and the tables */
 
-static void get_fields(struct frame *frame, struct tb_header *header, size_t offset, uint32_t count)
+static void get_fields(struct stream_frame *frame, struct tb_header *header, size_t offset,
+		       uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t field = get_word(frame);
@@ -96,7 +97,7 @@ static void get_fields(struct frame *frame, struct tb_header *header, size_t off
 	}
 }
 
-bool decode_header(struct frame *frame, struct tb_header *header, uint32_t *flags)
+bool decode_header(struct stream_frame *frame, struct tb_header *header, uint32_t *flags)
 {
 	*header = (struct tb_header){ .magic = { TB_MAGIC_0, TB_MAGIC_1 } };
 	*flags = get(frame);
@@ -117,7 +118,7 @@ static void set_pmc_word(struct tb_entry *slot, uint64_t word)
 	slot->pmc[1] = (uint32_t)(word >> 32);
 }
 
-bool decode_name(struct frame *frame, uint32_t *index, struct tb_entry *record)
+bool decode_name(struct stream_frame *frame, uint32_t *index, struct tb_entry *record)
 {
 	uint64_t words[TB_NAME_WORDS] = { 0 };
 	char text[TB_NAME_BYTES] = { 0 };
@@ -139,7 +140,7 @@ bool decode_name(struct frame *frame, uint32_t *index, struct tb_entry *record)
 	return !frame->broken;
 }
 
-bool decode_string(struct frame *frame, struct string_part *part)
+bool decode_string(struct stream_frame *frame, struct string_part *part)
 {
 	part->id = get_up_to(frame, TB_STRING_ID(TB_MAX_STRING_BYTES));
 	part->kind = get_up_to(frame, UINT16_MAX);
@@ -152,7 +153,7 @@ bool decode_string(struct frame *frame, struct string_part *part)
 
 /* Slots */
 
-bool decode_slots_lead(struct frame *frame, struct slots_lead *lead)
+bool decode_slots_lead(struct stream_frame *frame, struct slots_lead *lead)
 {
 	uint64_t loss;
 
@@ -165,7 +166,7 @@ bool decode_slots_lead(struct frame *frame, struct slots_lead *lead)
 	return !frame->broken && lead->lost <= lead->number && lead->number <= INT64_MAX;
 }
 
-static uint64_t get_value(struct frame *frame, struct tb_wire_model *model, uint64_t guess)
+static uint64_t get_value(struct stream_frame *frame, struct tb_wire_model *model, uint64_t guess)
 {
 	uint32_t first = get(frame);
 	uint64_t folded = 0;
@@ -183,7 +184,7 @@ static uint64_t get_value(struct frame *frame, struct tb_wire_model *model, uint
 	return guess + tb_wire_unfold(folded);
 }
 
-static uint32_t get_kind(struct frame *frame, uint32_t extra)
+static uint32_t get_kind(struct stream_frame *frame, uint32_t extra)
 {
 	uint32_t kind = get_up_to(frame, UINT16_MAX);
 
@@ -196,7 +197,7 @@ static uint32_t get_kind(struct frame *frame, uint32_t extra)
 	return kind;
 }
 
-static void get_continuation(struct frame *frame, struct tb_wire_model *model,
+static void get_continuation(struct stream_frame *frame, struct tb_wire_model *model,
 			     struct tb_entry *slot)
 {
 	slot->tsc = get_value(frame, model, 0);
@@ -207,8 +208,8 @@ static void get_continuation(struct frame *frame, struct tb_wire_model *model,
 	slot->payload[1] = get_value(frame, model, 0);
 }
 
-static void get_entry(struct frame *frame, struct tb_wire_model *model, struct tb_entry *slot,
-		      uint32_t lead, uint32_t extra)
+static void get_entry(struct stream_frame *frame, struct tb_wire_model *model,
+		      struct tb_entry *slot, uint32_t lead, uint32_t extra)
 {
 	struct tb_wire_site *site = &model->sites[lead % TB_WIRE_SITES];
 
@@ -235,7 +236,7 @@ static void get_entry(struct frame *frame, struct tb_wire_model *model, struct t
 	tb_wire_learn(model, slot);
 }
 
-static void get_slot(struct frame *frame, struct tb_wire_model *model, struct tb_entry *slot)
+static void get_slot(struct stream_frame *frame, struct tb_wire_model *model, struct tb_entry *slot)
 {
 	uint32_t lead = get(frame);
 	uint32_t extra = lead & TB_WIRE_EXTRA ? get(frame) : 0;
@@ -253,8 +254,8 @@ static void get_slot(struct frame *frame, struct tb_wire_model *model, struct tb
 		get_entry(frame, model, slot, lead, extra);
 }
 
-bool decode_slots(struct frame *frame, uint64_t number, struct tb_entry slots[FRAME_MAX_SLOTS],
-		  size_t *count)
+bool decode_slots(struct stream_frame *frame, uint64_t number,
+		  struct tb_entry slots[FRAME_MAX_SLOTS], size_t *count)
 {
 	struct tb_wire_model model;
 

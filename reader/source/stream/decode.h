@@ -7,7 +7,7 @@
 /* A slot takes two bytes at the least. */
 #define FRAME_MAX_SLOTS (TB_WIRE_FRAME_BYTES / 2)
 
-struct frame {
+struct stream_frame {
 	uint32_t version;
 	uint32_t type;
 	uint32_t flags; /* TB_WIRE_ROUND, TB_WIRE_AGAIN */
@@ -40,24 +40,24 @@ struct string_part {
 };
 
 /* Copies a checked frame, and decodes what all types have. Of another version, only `version`. */
-bool decode_frame(struct frame *frame, const uint8_t *bytes, size_t size);
+bool decode_frame(struct stream_frame *frame, const uint8_t *bytes, size_t size);
 
-static inline bool frame_has_more(const struct frame *frame)
+static inline bool frame_has_more(const struct stream_frame *frame)
 {
 	return frame->at < frame->size;
 }
 
 /* Gives the header in our byte order, unchecked, and its TB_WIRE_* flags. */
-bool decode_header(struct frame *frame, struct tb_header *header, uint32_t *flags);
+bool decode_header(struct stream_frame *frame, struct tb_header *header, uint32_t *flags);
 
 /* The record has its claim in `number`, and no seal. */
-bool decode_name(struct frame *frame, uint32_t *index, struct tb_entry *record);
+bool decode_name(struct stream_frame *frame, uint32_t *index, struct tb_entry *record);
 
-bool decode_string(struct frame *frame, struct string_part *part);
-bool decode_slots_lead(struct frame *frame, struct slots_lead *lead);
+bool decode_string(struct stream_frame *frame, struct string_part *part);
+bool decode_slots_lead(struct stream_frame *frame, struct slots_lead *lead);
 
 /* All that follow the lead. Their seals hold only the hidden bit. */
-bool decode_slots(struct frame *frame, uint64_t number, struct tb_entry slots[FRAME_MAX_SLOTS],
-		  size_t *count);
+bool decode_slots(struct stream_frame *frame, uint64_t number,
+		  struct tb_entry slots[FRAME_MAX_SLOTS], size_t *count);
 
 #endif

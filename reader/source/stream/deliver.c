@@ -13,7 +13,7 @@ static uint32_t seal_of(const struct delivery *delivery, uint32_t cpu, const str
 	return tb_seal(header->word_size, tb_salt(header->boot, cpu), slot);
 }
 
-static bool deliver_header(struct delivery *delivery, struct frame *frame)
+static bool deliver_header(struct delivery *delivery, struct stream_frame *frame)
 {
 	struct tb_header header;
 	uint32_t flags;
@@ -38,7 +38,7 @@ static bool is_news(struct delivery *delivery, struct map *given, uint32_t key, 
 	return true;
 }
 
-static bool deliver_names(struct delivery *delivery, struct feed *feed, struct frame *frame)
+static bool deliver_names(struct delivery *delivery, struct feed *feed, struct stream_frame *frame)
 {
 	while (frame_has_more(frame)) {
 		struct tb_entry record, sealed;
@@ -69,7 +69,8 @@ static void give_string(struct delivery *delivery, struct feed *feed)
 		feed_string(feed, string->id, &record, delivery->text);
 }
 
-static bool deliver_strings(struct delivery *delivery, struct feed *feed, struct frame *frame)
+static bool deliver_strings(struct delivery *delivery, struct feed *feed,
+			    struct stream_frame *frame)
 {
 	struct string_part *string = &delivery->string;
 
@@ -103,7 +104,7 @@ static void lose_until(struct delivery *delivery, struct feed *feed, uint32_t cp
 	}
 }
 
-static bool deliver_slots(struct delivery *delivery, struct feed *feed, struct frame *frame)
+static bool deliver_slots(struct delivery *delivery, struct feed *feed, struct stream_frame *frame)
 {
 	static const enum tb_gap_cause causes[1u << TB_WIRE_LOSS_BITS] = {
 		[TB_WIRE_OVERWRITTEN] = TB_GAP_OVERWRITTEN,
@@ -150,7 +151,7 @@ static void end_round(struct delivery *delivery, struct feed *feed)
 	delivery->at_round = delivery->sent;
 }
 
-void deliver(struct delivery *delivery, struct feed *feed, struct frame *frame)
+void deliver(struct delivery *delivery, struct feed *feed, struct stream_frame *frame)
 {
 	bool sound = true;
 

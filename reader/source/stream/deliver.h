@@ -26,7 +26,7 @@ struct delivery {
 	char text[TB_STRING_MAX + 1];
 };
 
-void deliver(struct delivery *delivery, struct feed *feed, struct frame *frame);
+void deliver(struct delivery *delivery, struct feed *feed, struct stream_frame *frame);
 
 /* No frame has come. After an empty round the target sends no more of them, so they are implied. */
 void deliver_silence(struct delivery *delivery, struct feed *feed);

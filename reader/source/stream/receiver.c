@@ -151,7 +151,7 @@ static bool is_overdue_with_no_frame(struct receiver *receiver)
 	return true;
 }
 
-/* A prompt, or a board's last words, may never get their newline. */
+/* A prompt, or the last line before a crash, may never get its newline. */
 static void flush_paused_text(struct receiver *receiver)
 {
 	uint64_t now = monotonic_ns();
@@ -164,7 +164,7 @@ static void flush_paused_text(struct receiver *receiver)
 	}
 }
 
-static bool take_frame(struct receiver *receiver, struct frame *frame)
+static bool take_frame(struct receiver *receiver, struct stream_frame *frame)
 {
 	struct deframer *deframer = &receiver->deframer;
 
@@ -180,13 +180,14 @@ static bool take_frame(struct receiver *receiver, struct frame *frame)
 			deframer->damaged++;
 		} else {
 			receiver->version = frame->version;
-			receiver->strangers++;
+			receiver->other_version_frames++;
 		}
 	}
 	return false;
 }
 
-int receive(struct receiver *receiver, struct frame *frame, int wait_ms, struct tb_error *error)
+int receive(struct receiver *receiver, struct stream_frame *frame, int wait_ms,
+	    struct tb_error *error)
 {
 	ptrdiff_t got;
 
@@ -241,7 +242,7 @@ int receiver_explain(const struct receiver *receiver, struct tb_error *error)
 {
 	const char *path = receiver->meta->path;
 
-	if (receiver->strangers)
+	if (receiver->other_version_frames)
 		return error_set(
 			error, TB_E_UNSUPPORTED,
 			"%s: the stream is of version %u, and this tbuf reads version %u; use "

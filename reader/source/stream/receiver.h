@@ -1,5 +1,4 @@
-/* Receives frames from a serial port, a TCP connection, a pipe or a file, and watches for silence.
- */
+/* Receives frames from a serial port, a TCP connection, a pipe or a file, with a timeout. */
 #ifndef READER_SOURCE_STREAM_RECEIVER_H
 #define READER_SOURCE_STREAM_RECEIVER_H
 
@@ -43,10 +42,10 @@ struct receiver {
 				  */
 	char ending[128];	 /* why it ended, if that is worth saying */
 
-	uint64_t bytes;	    /* read so far */
-	uint64_t frames;    /* of our version */
-	uint32_t version;   /* of the last frame that was not */
-	uint64_t strangers; /* how many were not */
+	uint64_t bytes;		       /* read so far */
+	uint64_t frames;	       /* of our version */
+	uint32_t version;	       /* of the last frame that was not */
+	uint64_t other_version_frames; /* how many were not */
 
 	struct deframer deframer;
 	const uint8_t *at;
@@ -60,7 +59,8 @@ int receiver_open(struct receiver *receiver, const struct source_request *reques
 void receiver_close(struct receiver *receiver);
 
 /* Returns an enum reception, or a status. */
-int receive(struct receiver *receiver, struct frame *frame, int wait_ms, struct tb_error *error);
+int receive(struct receiver *receiver, struct stream_frame *frame, int wait_ms,
+	    struct tb_error *error);
 
 /* Has it end once it has given what has arrived by now. */
 void receiver_finish(struct receiver *receiver);

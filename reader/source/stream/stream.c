@@ -33,16 +33,18 @@ struct stream {
 	bool ended;	  /* the carrier has */
 	uint64_t missing; /* frames of that boot */
 
-	/* A round that sends the tables also tells how far each ring has come, and so what was
-	 * lost. */
+	/*
+	 * A round that sends the tables also tells how far each ring has come, and so what was
+	 * lost.
+	 */
 	uint64_t missing_at_tables;
 	uint64_t missing_located; /* that count, once the round has ended */
 
-	ARRAY(struct frame) held;
-	size_t replayed; /* counts through them twice: the tables, then the rest */
+	ARRAY(struct stream_frame) held;
+	size_t replayed; /* passes over them twice: the tables, then the rest */
 };
 
-static void locate_missing(struct stream *stream, struct frame frame)
+static void locate_missing(struct stream *stream, struct stream_frame frame)
 {
 	struct tb_header header;
 	uint32_t flags;
@@ -55,7 +57,7 @@ static void locate_missing(struct stream *stream, struct frame frame)
 }
 
 /* As receive(), but frames of other boots count as mere bytes. */
-static int next_frame(struct stream *stream, struct frame *frame, int wait_ms,
+static int next_frame(struct stream *stream, struct stream_frame *frame, int wait_ms,
 		      struct tb_error *error)
 {
 	int got = stream->ended ? RECEIVED_END : receive(&stream->receiver, frame, wait_ms, error);
@@ -92,7 +94,7 @@ static bool is_over(const struct stream *stream)
 
 /* Opening */
 
-static int take_header(struct stream *stream, struct frame frame, struct tb_error *error)
+static int take_header(struct stream *stream, struct stream_frame frame, struct tb_error *error)
 {
 	struct meta *meta = stream->meta;
 	struct tb_header header;
@@ -145,7 +147,7 @@ static int await_description(struct stream *stream, struct tb_error *error)
 	if (status)
 		return status;
 	while (!is_over(stream) && stream->held.count < MAX_HELD_FRAMES) {
-		struct frame frame, *kept;
+		struct stream_frame frame, *kept;
 
 		/* Frames with no header among them never let the receiver time out. */
 		if (limit_ns && stream->held.count && monotonic_ns() > until_ns + limit_ns)
@@ -154,7 +156,7 @@ static int await_description(struct stream *stream, struct tb_error *error)
 		status = next_frame(stream, &frame, OPENING_WAIT_MS, error);
 		if (status < 0)
 			return status;
-		if (stream->receiver.strangers && !stream->boots.count)
+		if (stream->receiver.other_version_frames && !stream->boots.count)
 			break;
 		if (status != RECEIVED_FRAME)
 			continue;
@@ -174,11 +176,11 @@ static int await_description(struct stream *stream, struct tb_error *error)
 
 /* Reading */
 
-/* Returns the frame's flags, if it was its turn. */
+/* Returns the frame's flags, if this pass delivers its type. */
 static uint32_t replay(struct stream *stream, struct feed *feed)
 {
 	bool tables_turn = stream->replayed < stream->held.count;
-	struct frame *frame = &stream->held.items[stream->replayed++ % stream->held.count];
+	struct stream_frame *frame = &stream->held.items[stream->replayed++ % stream->held.count];
 
 	if (tables_turn != (frame->type == TB_WIRE_NAMES || frame->type == TB_WIRE_STRINGS))
 		return 0;
@@ -219,9 +221,9 @@ static void report(struct stream *stream)
 			  "%" PRIu64 " frames were damaged or cut off, and %" PRIu64
 			  " are missing from the sequence; %" PRIu64 " were good",
 			  damaged, stream->missing, receiver->frames - stream->delivery.malformed);
-	if (receiver->strangers)
+	if (receiver->other_version_frames)
 		meta_warn(meta, "%" PRIu64 " frames of stream version %u were skipped",
-			  receiver->strangers, receiver->version);
+			  receiver->other_version_frames, receiver->version);
 
 	meta_add_property(meta, "stream=%" PRIu64 " bytes, %" PRIu64 " frames, %" PRIu64 " damaged",
 			  receiver->bytes, receiver->frames, damaged);
@@ -249,7 +251,7 @@ static int stream_pull(struct source *source, struct feed *feed, uint32_t queue,
 		       struct tb_error *error)
 {
 	struct stream *stream = (struct stream *)source;
-	struct frame frame = { 0 };
+	struct stream_frame frame = { 0 };
 
 	(void)queue;
 	for (int i = 0; i < FRAMES_A_PULL && !(frame.flags & TB_WIRE_ROUND); i++) {

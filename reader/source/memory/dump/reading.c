@@ -129,7 +129,7 @@ int reading_count_seals(const struct dump_reading *reading, struct seal_count *c
 			struct tb_error *error)
 {
 	const struct ranges *ranges = reading->ranges;
-	const struct candidate *best = reading->finder.candidates.items;
+	const struct buffer_candidate *best = reading->finder.candidates.items;
 	int status = TB_OK;
 	uint64_t end;
 

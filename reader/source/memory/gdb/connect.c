@@ -132,7 +132,7 @@ int gdb_connect(struct gdb_target *target, struct meta *meta, const char *addres
 	status = open_link(target, address, error);
 	if (!status)
 		status = negotiate(target, &greeting, error);
-	found = status ? status : gdb_meet_server(target, &greeting, error);
+	found = status ? status : gdb_identify_server(target, &greeting, error);
 	if (found < 0)
 		return abandon(target, said ? said_running : greeting.announced, found, error);
 
@@ -143,18 +143,18 @@ int gdb_connect(struct gdb_target *target, struct meta *meta, const char *addres
 	return status ? gdb_fail(target, status, error) : TB_OK;
 }
 
-static void say_farewell(struct gdb_target *target)
+static void end_session(struct gdb_target *target)
 {
 	const struct run_control *control = target->control;
 
-	if (target->farewell == FAREWELL_HALT_AND_DETACH && !target->link.broken &&
+	if (target->leave_by == LEAVE_BY_HALT_AND_DETACH && !target->link.broken &&
 	    !gdb_halt(target, NULL) && !gdb_exchange(target, "D", NULL)) {
 		gdb_set_state(target, TARGET_FREE);
 		return;
 	}
 
 	gdb_release(target);
-	if (target->farewell == FAREWELL_DETACH)
+	if (target->leave_by == LEAVE_BY_DETACH)
 		gdb_exchange(target, "D", NULL);
 	if (control && target->resumes_on_leaving && target->state == TARGET_FREE &&
 	    !gdb_command(target, control->status, NULL) && strstr(target->printed, control->halted))
@@ -167,7 +167,7 @@ void gdb_disconnect(struct gdb_target *target)
 
 	if (link->fd < 0)
 		return;
-	say_farewell(target);
+	end_session(target);
 
 	if (link->is_serial) {
 		serial_close(link->fd, &target->port_settings);

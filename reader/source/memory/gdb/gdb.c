@@ -13,9 +13,10 @@
 
 /* Where the program's variables are, by its ELF file. */
 struct places {
-	ARRAY(struct span) variables; /* large enough to be a buffer */
-	ARRAY(struct span) sections;  /* for a stripped file, or a buffer inside something */
-	bool physical;		      /* by load address, in place of virtual address */
+	ARRAY(struct address_range) variables; /* large enough to be a buffer */
+	ARRAY(struct address_range)
+	sections;      /* for a stripped file, or a buffer inside something */
+	bool physical; /* by load address, in place of virtual address */
 	const struct image *image;
 	uint64_t bias;
 	bool out_of_memory;
@@ -24,7 +25,7 @@ struct places {
 /* Where the settings say to look: at an address, in a span, or else in the places. */
 struct search_plan {
 	uint64_t address;
-	struct span span;
+	struct address_range span;
 	struct places virtual;
 	struct places physical;
 };
@@ -33,14 +34,14 @@ static void add_place(void *user, uint64_t address, uint64_t size, bool section)
 {
 	struct places *places = user;
 	uint64_t loaded = places->physical ? image_load_address(places->image, address) : address;
-	struct span *span;
+	struct address_range *span;
 
 	if (size < REGION_LEAST_BYTES)
 		return;
 	span = section ? array_push(&places->sections) : array_push(&places->variables);
 	if (span)
-		*span = (struct span){ loaded == address ? address + places->bias : loaded,
-				       section ? size : 1 };
+		*span = (struct address_range){ loaded == address ? address + places->bias : loaded,
+						section ? size : 1 };
 	places->out_of_memory |= !span;
 }
 
@@ -78,7 +79,7 @@ static int read_places(struct meta *meta, const char *text, struct search_plan *
 	return status;
 }
 
-static int scan_spans(struct finder *finder, const struct span *spans, size_t count,
+static int scan_spans(struct finder *finder, const struct address_range *spans, size_t count,
 		      struct tb_error *error)
 {
 	int status = TB_OK;
@@ -111,7 +112,7 @@ static int make_plan(struct meta *meta, struct search_plan *plan, struct tb_erro
 	int status = meta_setting_number(meta, "address", &plan->address, error);
 
 	if (!status)
-		status = span_to_scan(meta, &plan->span, error);
+		status = address_range_to_scan(meta, &plan->span, error);
 	if (status || meta_setting(meta, "address") || plan->span.size)
 		return status;
 	if (!meta_setting(meta, "elf"))

@@ -166,7 +166,7 @@ void remote_use_physical(struct memory *memory)
 	((struct remote *)memory)->target.wants_physical = true;
 }
 
-/* On some Cortex-M machines only the CPU sees the RAM, so the translation is put to a test. */
+/* On some Cortex-M machines only the CPU sees the RAM, so the translation is verified. */
 int remote_pin(struct memory *memory, uint64_t address, uint64_t size, struct tb_error *error)
 {
 	struct remote *remote = (struct remote *)memory;

@@ -5,8 +5,7 @@
 #include "reader/event/meta.h"
 #include "reader/source/memory/memory.h"
 
-/* Connects to "HOST:PORT" or a serial device. Closing the memory leaves the target as it was found.
- */
+/* Connects to "HOST:PORT" or a serial device. Closing restores the target's run state. */
 int remote_open(struct meta *meta, const char *address, bool writable, struct memory **memory,
 		struct tb_error *error);
 

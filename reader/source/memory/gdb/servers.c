@@ -35,7 +35,7 @@ static int ask_reason(struct gdb_target *target, struct tb_error *error)
 	return status < 0 ? status : TB_OK;
 }
 
-static int meet_unknown(struct gdb_target *target, struct tb_error *error)
+static int query_unknown(struct gdb_target *target, struct tb_error *error)
 {
 	int status = ask_reason(target, error);
 	int signal = gdb_stop_signal(&target->link);
@@ -52,7 +52,7 @@ static int meet_unknown(struct gdb_target *target, struct tb_error *error)
  * Up to 8.0, QEMU announces the halt of a running target. Later ones announce nothing, but their
  * monitor still tells a plain pause from a breakpoint or a machine that never started.
  */
-static int meet_qemu(struct gdb_target *target, struct tb_error *error)
+static int query_qemu(struct gdb_target *target, struct tb_error *error)
 {
 	int status = gdb_command(target, "info version", error);
 	char *end;
@@ -61,7 +61,7 @@ static int meet_qemu(struct gdb_target *target, struct tb_error *error)
 	if (status)
 		return status;
 	if (!major) /* user-mode emulation has no monitor */
-		return meet_unknown(target, error);
+		return query_unknown(target, error);
 	if (major < QUIET_QEMU || (major == QUIET_QEMU && !strncmp(end, ".0.", 3)))
 		return FOUND_HALTED;
 
@@ -82,7 +82,7 @@ static const struct run_control openocd_control = {
  * OpenOCD halts the target in its gdb-attach event, unless that is empty. It sends a stop reply to
  * an interrupt only after "c", so a target that it left running is controlled by its monitor.
  */
-static int meet_openocd(struct gdb_target *target, struct tb_error *error)
+static int query_openocd(struct gdb_target *target, struct tb_error *error)
 {
 	int status = prints(target, "[target current] cget -event gdb-detach", "resume", error);
 
@@ -122,7 +122,7 @@ static const struct run_control pyocd_control = {
  * Without --persist it exits with its client, and would then clear DEMCR, which stops the cycle
  * counter, unless resume_on_disconnect is off.
  */
-static int meet_pyocd(struct gdb_target *target, struct tb_error *error)
+static int query_pyocd(struct gdb_target *target, struct tb_error *error)
 {
 	int status = prints(target, "show option persist", "True", error);
 	int signal;
@@ -140,7 +140,7 @@ static int meet_pyocd(struct gdb_target *target, struct tb_error *error)
 }
 
 /* The probe has no target until a scan and an attach. All its versions know these scans. */
-static int meet_black_magic(struct gdb_target *target, struct tb_error *error)
+static int query_black_magic(struct gdb_target *target, struct tb_error *error)
 {
 	static const char *const scans[] = { "swdp_scan", "jtag_scan" };
 	int status = gdb_exchange(target, "?", error);
@@ -164,15 +164,15 @@ static const struct server_kind {
 	const char *version;  /* part of what its monitor prints for "version" */
 	const char *side_effect;
 	bool resumes_on_leaving;
-	enum farewell farewell;
+	enum leave_by leave_by;
 	/* Returns an enum found_state or a status. NULL: it gives one reason for every stop. */
-	int (*meet)(struct gdb_target *target, struct tb_error *error);
+	int (*query)(struct gdb_target *target, struct tb_error *error);
 } kinds[] = {
 	{
 		.name = "pyOCD",
 		.features = "qXfer:features:read+;QStartNoAckMode+;qXfer:threads:read+;QNonStop+",
 		.resumes_on_leaving = true,
-		.meet = meet_pyocd,
+		.query = query_pyocd,
 	},
 	{
 		.name = "st-util",
@@ -185,26 +185,27 @@ static const struct server_kind {
 		.name = "OpenOCD",
 		.side_effect = "removes any breakpoints and watchpoints when a debugger connects",
 		.version = "Open On-Chip Debugger",
-		.meet = meet_openocd,
+		.query = query_openocd,
 	},
 	{
-		/* It prints its help for an unknown command, and exits if its client just closes.
+		/*
+		 * It prints its help for an unknown command, and exits unless its client detaches.
 		 */
 		.name = "probe-rs",
 		.version = "info - print session information",
-		.farewell = FAREWELL_DETACH,
+		.leave_by = LEAVE_BY_DETACH,
 	},
 	{
 		.name = "Black Magic Probe",
 		.version = "Black Magic",
 		.resumes_on_leaving = true,
-		.farewell = FAREWELL_HALT_AND_DETACH,
-		.meet = meet_black_magic,
+		.leave_by = LEAVE_BY_HALT_AND_DETACH,
+		.query = query_black_magic,
 	},
 };
 
-static const struct server_kind qemu = { .name = "QEMU", .meet = meet_qemu };
-static const struct server_kind unknown = { .name = "the server", .meet = meet_unknown };
+static const struct server_kind qemu = { .name = "QEMU", .query = query_qemu };
+static const struct server_kind unknown = { .name = "the server", .query = query_unknown };
 
 static int learn_physical_mode(struct gdb_target *target, struct tb_error *error)
 {
@@ -239,8 +240,8 @@ static int identify(struct gdb_target *target, const char *features,
 	return status;
 }
 
-int gdb_meet_server(struct gdb_target *target, const struct gdb_greeting *greeting,
-		    struct tb_error *error)
+int gdb_identify_server(struct gdb_target *target, const struct gdb_greeting *greeting,
+			struct tb_error *error)
 {
 	const struct server_kind *kind;
 	int status = identify(target, greeting->features, &kind, error);
@@ -251,8 +252,8 @@ int gdb_meet_server(struct gdb_target *target, const struct gdb_greeting *greeti
 	target->server_name = kind->name;
 	target->resumes_on_leaving = kind->resumes_on_leaving;
 	target->side_effect = kind->side_effect;
-	target->farewell = kind->farewell;
+	target->leave_by = kind->leave_by;
 	if (greeting->announced && (kind == &qemu || kind == &unknown))
 		return FOUND_RAN;
-	return kind->meet ? kind->meet(target, error) : FOUND_LIKELY_RAN;
+	return kind->query ? kind->query(target, error) : FOUND_LIKELY_RAN;
 }

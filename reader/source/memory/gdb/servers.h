@@ -23,7 +23,7 @@ enum found_state {
  * Fills in what the server is like, and attaches to the target if that is needed. Returns an enum
  * found_state or a status.
  */
-int gdb_meet_server(struct gdb_target *target, const struct gdb_greeting *greeting,
-		    struct tb_error *error);
+int gdb_identify_server(struct gdb_target *target, const struct gdb_greeting *greeting,
+			struct tb_error *error);
 
 #endif

@@ -25,10 +25,10 @@ struct run_control {
 };
 
 /* How to end the session. */
-enum farewell {
-	FAREWELL_CLOSE,
-	FAREWELL_DETACH,	  /* the server takes "D" in any state, and changes nothing */
-	FAREWELL_HALT_AND_DETACH, /* it takes "D" only from a halted target, and resumes that */
+enum leave_by {
+	LEAVE_BY_CLOSE,
+	LEAVE_BY_DETACH,	  /* the server takes "D" in any state, and changes nothing */
+	LEAVE_BY_HALT_AND_DETACH, /* it takes "D" only from a halted target, and resumes that */
 };
 
 struct gdb_target {
@@ -45,7 +45,7 @@ struct gdb_target {
 	bool halts_to_read;		   /* even in TARGET_FREE */
 	bool resumes_on_leaving;	   /* whatever we do */
 	const struct run_control *control; /* NULL: by "c" and the interrupt */
-	enum farewell farewell;
+	enum leave_by leave_by;
 
 	/* QEMU's choice of physical addresses outlasts the connection, so it is put back too. */
 	bool has_physical;
