@@ -1,4 +1,4 @@
-/* Errors travel up as a status and a message of one line. `error` may always be NULL. */
+/* Errors travel up as a status and one line. These return the status; `error` may be NULL. */
 #ifndef READER_BASE_ERROR_H
 #define READER_BASE_ERROR_H
 

@@ -1,26 +1,25 @@
 /* Opening a command's trace, output and table, and processing. */
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "reader/cli/caveats.h"
 #include "reader/cli/commands.h"
 #include "reader/cli/signals.h"
+#include "reader/os/file.h"
+#include "reader/os/signals.h"
 #include "reader/source/input.h"
 #include "reader/source/source.h"
 #include "reader/symbols/symbols.h"
 #include "reader/table/reorder.h"
 #include "reader/trace/trace.h"
 
-static bool stat_source(const struct cli *cli, struct stat *file)
+static struct file_info source_info(const struct cli *cli)
 {
-	return cli->source &&
-	       !(strcmp(cli->source, "-") ? stat(cli->source, file) : fstat(STDIN_FILENO, file));
+	if (!cli->source)
+		return (struct file_info){ 0 };
+	return strcmp(cli->source, "-") ? path_info(cli->source) : file_info(STANDARD_INPUT);
 }
 
 static void print_console(void *user, const char *line)
@@ -74,7 +73,6 @@ int cli_open(struct cli *cli, uint32_t flags)
 					   .warn = print_warning,
 					   .console = print_console,
 					   .user = cli };
-	struct stat file;
 	int status;
 
 	if (!settings)
@@ -89,71 +87,55 @@ int cli_open(struct cli *cli, uint32_t flags)
 	}
 
 	/* Half of a plain file is no result, but a live source has no other end. */
-	if ((options.flags & TB_OPEN_FOLLOW) || !stat_source(cli, &file) || !S_ISREG(file.st_mode))
+	if ((options.flags & TB_OPEN_FOLLOW) || source_info(cli).kind != FILE_PLAIN)
 		signals_stop_trace(cli->trace);
 	status = loss_watch(cli);
 	return status ? status : symbols_open(trace_meta(cli->trace), &cli->error);
 }
 
-static bool is_public(const struct stat *file)
+static bool is_public(struct file_info file)
 {
-	return S_ISREG(file->st_mode) && (file->st_mode & S_IRGRP) && (file->st_mode & S_IROTH);
+	return file.kind == FILE_PLAIN && file.is_public;
 }
 
 /* The output's group need not be the source's, so a group's right to read does not carry over. */
 bool cli_output_is_private(const struct cli *cli)
 {
 	const char *elf;
-	struct stat file;
 
 	for (size_t cursor = 0; (elf = cli_next_value(cli, "elf", &cursor));)
-		if (stat(elf, &file) || !is_public(&file))
+		if (!is_public(path_info(elf)))
 			return true;
-	return cli->private_output || !stat_source(cli, &file) || source_has_scheme(cli->source) ||
-	       !is_public(&file);
+	return cli->private_output || !is_public(source_info(cli)) ||
+	       source_has_scheme(cli->source);
 }
 
-/* No signal may come between making the file and noting it. Opening a pipe waits, so there one may.
+/* Signals wait until a new file is noted for removal. Opening a pipe blocks, so there they do not.
  */
 static int open_writer(struct cli *cli)
 {
-	struct stat output;
-	sigset_t former;
-	sigset_t held;
+	enum file_kind kind = cli->output_path ? path_info(cli->output_path).kind : FILE_OTHER;
+	bool makes_file = !kind || kind == FILE_PLAIN;
+	struct signal_mask former;
 	int status;
 
-	sigemptyset(&held);
-	if (cli->output_path && (stat(cli->output_path, &output) || S_ISREG(output.st_mode)))
-		sigfillset(&held);
-
-	sigprocmask(SIG_BLOCK, &held, &former);
+	if (makes_file)
+		signals_block_all(&former);
 	status = (cli_output_is_private(cli) ? writer_open_private : writer_open)(
 		cli->output_path, &cli->out, &cli->error);
 	if (!status)
 		signals_remove_file(cli->out->temporary);
-	sigprocmask(SIG_SETMASK, &former, NULL);
+	if (makes_file)
+		signals_restore(&former);
 	return status;
 }
 
-static bool is_file(const struct stat *one, const struct stat *other)
-{
-	return S_ISREG(one->st_mode) && one->st_dev == other->st_dev &&
-	       one->st_ino == other->st_ino;
-}
-
-static bool path_is_file(const char *path, const struct stat *other)
-{
-	struct stat file;
-
-	return !stat(path, &file) && is_file(&file, other);
-}
-
-static bool option_names_file(const struct cli *cli, const char *name, const struct stat *file)
+static bool option_names_file(const struct cli *cli, const char *name, struct file_info file)
 {
 	const char *path;
 
 	for (size_t cursor = 0; (path = cli_next_value(cli, name, &cursor));)
-		if (path_is_file(path, file))
+		if (is_same_file(path_info(path), file))
 			return true;
 	return false;
 }
@@ -161,18 +143,21 @@ static bool option_names_file(const struct cli *cli, const char *name, const str
 /* What else the file named with -o is to this command, or NULL. */
 static const char *other_role_of_output(const struct cli *cli)
 {
-	struct stat source;
-	struct stat output;
+	struct file_info output;
 
-	if (!cli->output_path || stat(cli->output_path, &output))
+	if (!cli->output_path)
 		return NULL;
-	if (stat_source(cli, &source) && is_file(&source, &output))
+	output = path_info(cli->output_path);
+	if (output.kind != FILE_PLAIN)
+		return NULL;
+	if (is_same_file(source_info(cli), output))
 		return "the source";
-	if (cli->program && strchr(cli->program[0], '/') && path_is_file(cli->program[0], &output))
+	if (cli->program && strchr(cli->program[0], '/') &&
+	    is_same_file(path_info(cli->program[0]), output))
 		return "the command";
-	if (option_names_file(cli, "elf", &output))
+	if (option_names_file(cli, "elf", output))
 		return "the ELF file";
-	return option_names_file(cli, "budgets", &output) ? "the file of budgets" : NULL;
+	return option_names_file(cli, "budgets", output) ? "the file of budgets" : NULL;
 }
 
 int cli_open_output(struct cli *cli)
@@ -242,12 +227,11 @@ int cli_consume(struct cli *cli, enum tb_stream stream, const struct tb_consumer
 static enum tb_next flush_output(void *user)
 {
 	struct cli *cli = user;
-	struct pollfd output = { .fd = cli->out->fd };
 
 	if (cli->table)
 		table_flush(cli->table);
 	writer_flush(cli->out);
-	if (!cli->out->failure && poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP)))
+	if (!cli->out->failure && file_has_hung_up(cli->out->fd))
 		cli->out->failure = EPIPE;
 	return cli->out->failure ? TB_STOP : TB_CONTINUE;
 }

@@ -1,8 +1,8 @@
 /*
  * The merge.
  *
- * A heap holds the lanes that have a record to give. The others are starved, and hold the merge
- * back, since their next record might be the earliest. A live lane that has nothing says so;
+ * A heap holds the queues that have a record to give. The others are starved, and hold the merge
+ * back, since their next record might be the earliest. A live queue that has nothing says so;
  * whatever it writes afterwards is newer than all that had been read by then, so up to that horizon
  * the merge may go on without it. A writer preempted between its clock and its reservation can
  * still fall behind the merge. Its entry is delivered with its own time, flagged late.
@@ -22,32 +22,32 @@
 
 static void stamp(struct merge *merge, uint32_t index)
 {
-	struct track *track = &merge->tracks[index];
+	struct queue_state *state = &merge->states[index];
 	struct batch *batch =
-		track->stamped_batch ? track->stamped_batch : queue_at(merge, index)->first;
+		state->stamped_batch ? state->stamped_batch : queue_at(merge, index)->first;
 
 	for (; batch; batch = batch->next) {
-		uint32_t first = batch == track->stamped_batch ? track->stamped : 0;
+		uint32_t first = batch == state->stamped_batch ? state->stamped : 0;
 
-		track->entries += clock_stamp(&merge->clock, index, batch->records + first,
-					      batch->count - first, &track->waking);
+		state->entries += clock_stamp(&merge->clock, index, batch->records + first,
+					      batch->count - first, &state->waking);
 		if (first < batch->count) {
 			uint64_t last_ns = batch->records[batch->count - 1].time_ns;
 
 			merge->newest = last_ns > merge->newest ? last_ns : merge->newest;
-			track->settled = false;
+			state->settled = false;
 		}
-		track->stamped_batch = batch;
-		track->stamped = batch->count;
+		state->stamped_batch = batch;
+		state->stamped = batch->count;
 	}
 }
 
-static void settle(struct track *track, uint64_t horizon)
+static void settle(struct queue_state *state, uint64_t horizon)
 {
 	/* Stored plus one, so that 0 can mean that nothing may pass. */
-	track->horizon = horizon + 1;
-	track->settled = true;
-	track->waking.count = 0;
+	state->horizon = horizon + 1;
+	state->settled = true;
+	state->waking.count = 0;
 }
 
 /* The time of the newest entry that is known to precede feed->whole, or unknown. */
@@ -72,11 +72,11 @@ static uint64_t whole_until_ns(const struct merge *merge)
 /* Ends a CPU in a gap, unless it is known to have logged nothing more before the trace ends. */
 static void end_unproved(struct merge *merge, uint32_t index, uint64_t whole_ns)
 {
-	struct track *track = &merge->tracks[index];
+	struct queue_state *state = &merge->states[index];
 	struct queue *queue = queue_at(merge, index);
 	const struct tb_record *last =
 		queue->last ? &queue->last->records[queue->last->count - 1] : NULL;
-	uint64_t last_ns = last ? last->time_ns : track->last_ns;
+	uint64_t last_ns = last ? last->time_ns : state->last_ns;
 	bool was_silent = whole_ns != TB_UNKNOWN && (last_ns == TB_UNKNOWN || last_ns < whole_ns);
 	struct tb_record *gap;
 
@@ -89,7 +89,7 @@ static void end_unproved(struct merge *merge, uint32_t index, uint64_t whole_ns)
 
 	gap = &queue->last->records[queue->last->count - 1];
 	gap->time_ns = whole_ns + 1;
-	track->late_gap = record_gap(gap);
+	state->late_gap = record_gap(gap);
 }
 
 static void end_cut_round(struct merge *merge)
@@ -114,7 +114,7 @@ static void take_in(struct merge *merge, uint64_t newest)
 		if (index < merge->queues) {
 			stamp(merge, index);
 			if (queue->quiet)
-				settle(&merge->tracks[index], newest);
+				settle(&merge->states[index], newest);
 		}
 		queue->quiet = false;
 		queue->touched = false;
@@ -123,7 +123,7 @@ static void take_in(struct merge *merge, uint64_t newest)
 
 	if (feed->round) {
 		for (uint32_t index = 0; index < merge->queues; index++)
-			settle(&merge->tracks[index], merge->newest_at_round);
+			settle(&merge->states[index], merge->newest_at_round);
 		merge->newest_at_round = merge->newest;
 		feed->round = false;
 	}
@@ -147,7 +147,7 @@ static int pull_queue(struct merge *merge, uint32_t index, struct tb_error *erro
 	return retime_pull(&merge->retiming, source, &merge->feed, error);
 }
 
-/* Pulls once for each starved lane. Returns PULL_IDLE if that is all there is for now. */
+/* Pulls once for each starved queue. Returns PULL_IDLE if that is all there is for now. */
 static int pull_starved(struct merge *merge, struct tb_error *error)
 {
 	uint64_t newest = merge->newest;
@@ -157,10 +157,10 @@ static int pull_starved(struct merge *merge, struct tb_error *error)
 		uint32_t index = merge->starved[i];
 		int pulled;
 
-		if (can_give(merge, index) || queue_at(merge, index)->ended)
+		if (can_deliver(merge, index) || queue_at(merge, index)->ended)
 			continue;
 		pulled = pull_queue(merge, index, error);
-		merge->tracks[index].backlog = pulled == PULL_MORE;
+		merge->states[index].backlog = pulled == PULL_MORE;
 		if (pulled < 0 || pulled == PULL_END)
 			end_source(merge);
 		if (pulled != PULL_IDLE)
@@ -211,8 +211,7 @@ static int pull_for_survey(struct merge *merge, struct tb_error *error)
 		has_room = wants_more(merge) && !merge->meta->out_of_memory && !*merge->stop;
 	}
 
-	/* A buffer that is not followed is idle only at a torn slot, and the rest lies behind it.
-	 */
+	/* A buffer that is not followed is idle only at a torn slot, and more follows that. */
 	if (pulled == PULL_IDLE && has_room && merge->source->region && !merge->source->finish)
 		return pulled;
 
@@ -251,11 +250,11 @@ static bool is_done(const struct merge *merge)
 	return merge->ordered ? merge->source_ended : !merge->heap_count && !merge->starved_count;
 }
 
-/* One lane's being idle says nothing of another that was not asked this time. */
+/* One idle queue says nothing about the queues that were not pulled this time. */
 static bool is_caught_up(const struct merge *merge)
 {
 	for (uint32_t i = 0; i < merge->starved_count; i++)
-		if (merge->tracks[merge->starved[i]].backlog)
+		if (merge->states[merge->starved[i]].backlog)
 			return false;
 	return !merge->heap_count;
 }
@@ -295,8 +294,8 @@ static int run(struct merge *merge, struct tb_error *error)
 		/* Before the output, which may block, so that no target stays halted for it. */
 		if (source->rest)
 			source->rest(source);
-		gave = merge->ordered ? give_ordered(merge)
-				      : merge->calibrated && give_merged(merge);
+		gave = merge->ordered ? deliver_ordered(merge)
+				      : merge->calibrated && deliver_merged(merge);
 
 		if (gave)
 			nap_ns = FIRST_NAP_NS;
@@ -314,18 +313,18 @@ static int set_up(struct merge *merge, struct tb_error *error)
 	merge->ordered = merge->source->ordered &&
 			 !(meta_sets_clock(merge->meta) && merge->meta->header.magic[0]);
 	merge->queues = merge->ordered ? 1 : merge->meta->header.cpus;
-	merge->tracks = calloc(merge->queues + 1, sizeof(*merge->tracks));
+	merge->states = calloc(merge->queues + 1, sizeof(*merge->states));
 	merge->heap = calloc(merge->queues + 1, sizeof(*merge->heap));
 	merge->starved = calloc(merge->queues + 1, sizeof(*merge->starved));
 	merge->last_entries =
 		calloc(merge->ordered ? TB_MAX_CPUS : 1, sizeof(*merge->last_entries));
-	if (!merge->tracks || !merge->heap || !merge->starved || !merge->last_entries)
+	if (!merge->states || !merge->heap || !merge->starved || !merge->last_entries)
 		return error_memory(error);
 
 	for (uint32_t index = 0; index < merge->queues; index++) {
 		if (!feed_queue(&merge->feed, index))
 			return error_memory(error);
-		merge->tracks[index].last_ns = TB_UNKNOWN;
+		merge->states[index].last_ns = TB_UNKNOWN;
 		merge->starved[merge->starved_count++] = index;
 	}
 
@@ -351,7 +350,7 @@ int merge_run(struct source *source, struct meta *meta, const struct merge_sink 
 	if (!status)
 		status = run(&merge, error);
 
-	/* They have no number in any ring, so no gap tells of them. */
+	/* These have no number in any ring, so no gap reports them. */
 	if (meta->header.strays)
 		meta_warn(
 			meta,
@@ -361,7 +360,7 @@ int merge_run(struct source *source, struct meta *meta, const struct merge_sink 
 	clock_finish(&merge.clock);
 	feed_free(&merge.feed);
 	retime_free(&merge.retiming);
-	free(merge.tracks);
+	free(merge.states);
 	free(merge.last_entries);
 	free(merge.heap);
 	free(merge.starved);

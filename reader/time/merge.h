@@ -1,4 +1,4 @@
-/* Merges a source's lanes into one sequence of entries and gaps, in time order. */
+/* Merges a source's queues into one sequence of entries and gaps, in time order. */
 #ifndef READER_TIME_MERGE_H
 #define READER_TIME_MERGE_H
 

@@ -1,5 +1,4 @@
-/* The merge's output: the earliest record each time, with gaps, pauses and names in their places.
- */
+/* The merge's output: records in time order, with gaps, pauses and names placed among them. */
 #include "reader/event/types.h"
 #include "reader/time/merge_state.h"
 #include "reader/time/tie_order.h"
@@ -7,7 +6,7 @@
 #define MAX_TIE_HOPS 8
 #define MAX_TIED_QUEUES 32u
 
-/* Moves the starved lanes that have been fed into the heap, and finds the horizon of the rest. */
+/* Moves the starved queues that have been fed into the heap, and finds the horizon of the rest. */
 static void review_starved(struct merge *merge)
 {
 	uint32_t kept = 0;
@@ -15,16 +14,16 @@ static void review_starved(struct merge *merge)
 	merge->horizon = UINT64_MAX;
 	for (uint32_t i = 0; i < merge->starved_count; i++) {
 		uint32_t index = merge->starved[i];
-		struct track *track = &merge->tracks[index];
+		struct queue_state *state = &merge->states[index];
 
-		if (can_give(merge, index)) {
-			struct head head = { head_of(queue_at(merge, index))->time_ns, index };
+		if (can_deliver(merge, index)) {
+			struct heap_item head = { head_of(queue_at(merge, index))->time_ns, index };
 
 			heap_place(merge, merge->heap_count++, head);
 		} else if (!queue_at(merge, index)->ended) {
 			merge->starved[kept++] = index;
 			merge->horizon =
-				track->horizon < merge->horizon ? track->horizon : merge->horizon;
+				state->horizon < merge->horizon ? state->horizon : merge->horizon;
 		}
 	}
 	merge->starved_count = kept;
@@ -35,7 +34,7 @@ static uint64_t next_entry_ns(const struct merge *merge, uint32_t index)
 	const struct queue *queue = queue_at(merge, index);
 	uint32_t at = queue->taken;
 
-	if (!merge->tracks[index].entries)
+	if (!merge->states[index].entries)
 		return TB_UNKNOWN;
 	for (const struct batch *batch = queue->first; batch; batch = batch->next, at = 0)
 		for (; at < batch->count; at++)
@@ -66,33 +65,33 @@ static void flush(struct merge *merge)
 	merge->merged_count = 0;
 }
 
-static void give_gap(struct merge *merge, const struct tb_gap *gap)
+static void deliver_gap(struct merge *merge, const struct tb_gap *gap)
 {
 	flush(merge);
 	if (!merge->cancelled)
 		merge->cancelled = !merge->sink->gap(merge->sink->user, gap);
 }
 
-static void give(struct merge *merge, const struct tb_record *record)
+static void deliver_record(struct merge *merge, const struct tb_record *record)
 {
 	merge->merged[merge->merged_count++] = record;
 	if (merge->merged_count == MERGED_AT_ONCE)
 		flush(merge);
 }
 
-static void give_loss(struct merge *merge, uint32_t index, struct tb_gap *gap)
+static void deliver_loss(struct merge *merge, uint32_t index, struct tb_gap *gap)
 {
 	gap->time_ns = present(merge);
 	gap->from_ns =
-		gap == merge->tracks[index].late_gap ? gap->time_ns : merge->tracks[index].last_ns;
+		gap == merge->states[index].late_gap ? gap->time_ns : merge->states[index].last_ns;
 	gap->until_ns = next_entry_ns(merge, index);
 	if (gap->until_ns < gap->time_ns)
 		gap->until_ns = gap->time_ns;
-	give_gap(merge, gap);
+	deliver_gap(merge, gap);
 }
 
 /* Each ring notes a change of the control word. The first to do so marks the break for all. */
-static void give_pause(struct merge *merge, const struct tb_record *resume, uint64_t before_ns)
+static void deliver_pause(struct merge *merge, const struct tb_record *resume, uint64_t before_ns)
 {
 	uint32_t control = record_control(resume);
 	uint32_t old = merge->knows_control ? merge->control : record_old_control(resume);
@@ -112,10 +111,10 @@ static void give_pause(struct merge *merge, const struct tb_record *resume, uint
 		gap.classes = (one_step ? old ^ control : ~TB_CLASS_SCHED) & TB_CLASS_ALL;
 
 	if (gap.classes && merge->has_begun)
-		give_gap(merge, &gap);
+		deliver_gap(merge, &gap);
 }
 
-static void give_names(struct merge *merge, const struct tb_record *next)
+static void deliver_names(struct merge *merge, const struct tb_record *next)
 {
 	while (merge->feed.names.count && merge->feed.name_due <= next->tsc) {
 		uint64_t words[NAME_RECORD_WORDS];
@@ -124,34 +123,34 @@ static void give_names(struct merge *merge, const struct tb_record *next)
 		table_names_take(&merge->feed, &implied, words);
 		implied.time_ns = next->time_ns;
 		implied.cpu = next->cpu;
-		give(merge, &implied);
+		deliver_record(merge, &implied);
 		flush(merge);
 	}
 }
 
-static void give_entry(struct merge *merge, struct track *track, struct tb_record *record)
+static void deliver_entry(struct merge *merge, struct queue_state *state, struct tb_record *record)
 {
 	uint64_t before_ns = merge->now;
 
 	if (record->time_ns < merge->now && merge->has_begun) {
 		record->flags |= TB_RECORD_LATE;
-		if (track->last_ns != TB_UNKNOWN && record->time_ns < track->last_ns)
-			record->time_ns = track->last_ns;
+		if (state->last_ns != TB_UNKNOWN && record->time_ns < state->last_ns)
+			record->time_ns = state->last_ns;
 	} else {
 		merge->now = record->time_ns;
 	}
 	if (record_type(record) == TB_EV_RESUME)
-		give_pause(merge, record, before_ns);
+		deliver_pause(merge, record, before_ns);
 	if (record->tsc >= merge->feed.name_due)
-		give_names(merge, record);
+		deliver_names(merge, record);
 
 	merge->has_begun = true;
-	track->last_ns = record->time_ns;
-	track->entries--;
-	give(merge, record);
+	state->last_ns = record->time_ns;
+	state->entries--;
+	deliver_record(merge, record);
 }
 
-/* The place in the heap of the lane to take from: the top, unless another holds its cause. */
+/* The place in the heap of the queue to take from: the top, unless another holds its cause. */
 static uint32_t break_tie(const struct merge *merge)
 {
 	uint32_t tied[MAX_TIED_QUEUES] = { 0 };
@@ -164,8 +163,7 @@ static uint32_t break_tie(const struct merge *merge)
 			    merge->heap[child].time_ns == merge->heap[0].time_ns)
 				tied[count++] = child;
 
-	/* A gap begins at its CPU's last entry, so nothing of the same time may slip in before it.
-	 */
+	/* A gap begins at its CPU's last entry, so it goes before others of the same time. */
 	for (uint32_t i = 0; i < count; i++)
 		if (!is_entry(head_of(queue_at(merge, merge->heap[tied[i]].queue))))
 			return tied[i];
@@ -188,37 +186,37 @@ static uint32_t break_tie(const struct merge *merge)
 
 static bool top_is_tied(const struct merge *merge)
 {
-	const struct head *heap = merge->heap;
+	const struct heap_item *heap = merge->heap;
 
 	return (merge->heap_count > 1 && heap[1].time_ns == heap[0].time_ns) ||
 	       (merge->heap_count > 2 && heap[2].time_ns == heap[0].time_ns);
 }
 
-static void give_one(struct merge *merge)
+static void deliver_one(struct merge *merge)
 {
 	uint32_t at = top_is_tied(merge) ? break_tie(merge) : 0;
 	uint32_t index = merge->heap[at].queue;
-	struct track *track = &merge->tracks[index];
+	struct queue_state *state = &merge->states[index];
 	struct queue *queue = queue_at(merge, index);
 	struct tb_record *record = head_of(queue);
 
 	if (is_entry(record)) {
-		give_entry(merge, track, record);
+		deliver_entry(merge, state, record);
 	} else if (record->kind == KIND_GAP) {
-		give_loss(merge, index, record_gap(record));
+		deliver_loss(merge, index, record_gap(record));
 	} else {
 		record->time_ns = present(merge);
-		give(merge, record);
+		deliver_record(merge, record);
 	}
 
 	if (++queue->taken == queue->first->count) {
-		if (track->stamped_batch == queue->first)
-			track->stamped_batch = NULL;
+		if (state->stamped_batch == queue->first)
+			state->stamped_batch = NULL;
 		queue_drop_batch(&merge->feed, queue);
 	}
 
-	if (can_give(merge, index)) {
-		heap_place(merge, at, (struct head){ head_of(queue)->time_ns, index });
+	if (can_deliver(merge, index)) {
+		heap_place(merge, at, (struct heap_item){ head_of(queue)->time_ns, index });
 		return;
 	}
 
@@ -226,12 +224,12 @@ static void give_one(struct merge *merge)
 		heap_place(merge, at, merge->heap[merge->heap_count]);
 	if (!queue->ended) {
 		merge->starved[merge->starved_count++] = index;
-		merge->horizon = track->horizon < merge->horizon ? track->horizon : merge->horizon;
+		merge->horizon = state->horizon < merge->horizon ? state->horizon : merge->horizon;
 	}
 }
 
-/* Before this time the top lane has no rival. */
-static uint64_t unrivalled_until(const struct merge *merge)
+/* No other queue has a record before this time. */
+static uint64_t next_other_ns(const struct merge *merge)
 {
 	uint64_t until = merge->starved_count ? merge->horizon : UINT64_MAX;
 
@@ -240,7 +238,7 @@ static uint64_t unrivalled_until(const struct merge *merge)
 	return until;
 }
 
-/* Whether a record is an entry that the merge need not look into. */
+/* Whether a record is an entry that needs no special handling in the merge. */
 static inline bool is_plain(const struct tb_record *record)
 {
 	_Static_assert(KIND_GAP == 0 && TB_EV_RESUME == 1, "one comparison rules both out");
@@ -249,28 +247,28 @@ static inline bool is_plain(const struct tb_record *record)
 }
 
 /*
- * The short way, for nearly every entry: it is plain, on time, and due before any name or rival,
- * and another like it follows in its batch. Returns whether the top lane had any such.
+ * The fast path: an entry that is plain, not late, earlier than any table name and any other queue,
+ * and followed by another like it in its batch. Returns whether the top queue had any.
  */
-static inline bool give_burst(struct merge *merge)
+static inline bool deliver_burst(struct merge *merge)
 {
 	const uint32_t index = merge->heap[0].queue;
-	struct track *track = &merge->tracks[index];
+	struct queue_state *state = &merge->states[index];
 	struct queue *queue = queue_at(merge, index);
 	const struct tb_record *record = head_of(queue);
 	const struct tb_record **out = merge->merged + merge->merged_count;
-	const uint64_t until = unrivalled_until(merge);
+	const uint64_t until = next_other_ns(merge);
 	const uint64_t held =
-		queue->ended || track->settled ? 0 : track->waking.count + CLOCK_LOOKAHEAD;
+		queue->ended || state->settled ? 0 : state->waking.count + CLOCK_LOOKAHEAD;
 	const uint64_t name_due = merge->feed.name_due;
 	uint32_t most = queue->first->count - 1 - queue->taken;
 	uint64_t now = merge->now;
 	uint32_t count = 0;
 
-	if (!is_plain(record) || track->entries <= held)
+	if (!is_plain(record) || state->entries <= held)
 		return false;
-	if (most > track->entries - held - 1)
-		most = (uint32_t)(track->entries - held - 1);
+	if (most > state->entries - held - 1)
+		most = (uint32_t)(state->entries - held - 1);
 	if (most > MERGED_AT_ONCE - 1 - merge->merged_count)
 		most = MERGED_AT_ONCE - 1 - merge->merged_count;
 
@@ -285,24 +283,24 @@ static inline bool give_burst(struct merge *merge)
 
 	merge->merged_count += count;
 	merge->now = now;
-	track->last_ns = now;
-	track->entries -= count;
+	state->last_ns = now;
+	state->entries -= count;
 	queue->taken += count;
-	heap_sink(merge, 0, (struct head){ record->time_ns, index });
+	sift_down(merge, 0, (struct heap_item){ record->time_ns, index });
 	return true;
 }
 
-bool give_merged(struct merge *merge)
+bool deliver_merged(struct merge *merge)
 {
 	bool gave = false;
 
 	review_starved(merge);
 	while (merge->heap_count && !merge->cancelled &&
 	       (!merge->starved_count || merge->heap[0].time_ns < merge->horizon)) {
-		while (merge->has_begun && give_burst(merge))
+		while (merge->has_begun && deliver_burst(merge))
 			continue;
 		if (!merge->starved_count || merge->heap[0].time_ns < merge->horizon)
-			give_one(merge);
+			deliver_one(merge);
 		gave = true;
 	}
 	flush(merge);
@@ -331,7 +329,7 @@ static inline void note_entry(struct merge *merge, const struct tb_record *recor
 }
 
 /* An entry that the source gives as late keeps its time, unless its CPU's would go back. */
-static void give_ordered_late(struct merge *merge, struct tb_record *record)
+static void deliver_ordered_late(struct merge *merge, struct tb_record *record)
 {
 	uint64_t least_ns = merge->last_entries[record->cpu].time_ns;
 
@@ -342,18 +340,18 @@ static void give_ordered_late(struct merge *merge, struct tb_record *record)
 				(struct time_doubt){ least_ns, least_ns, TB_UNKNOWN, TB_ALL_CPUS });
 	}
 	note_entry(merge, record);
-	give(merge, record);
+	deliver_record(merge, record);
 }
 
 /* Otherwise an ordered source needs only to be kept from going back in time. */
-static void give_ordered_one(struct merge *merge, struct tb_record *record)
+static void deliver_ordered_one(struct merge *merge, struct tb_record *record)
 {
 	uint64_t *time_ns =
 		record->kind == KIND_GAP ? &record_gap(record)->time_ns : &record->time_ns;
 
 	if (merge->has_begun && is_entry(record) && (record->flags & TB_RECORD_LATE) &&
 	    record->time_ns <= merge->now) {
-		give_ordered_late(merge, record);
+		deliver_ordered_late(merge, record);
 		return;
 	}
 	if (merge->has_begun && (*time_ns < merge->now || *time_ns == TB_UNKNOWN)) {
@@ -362,7 +360,7 @@ static void give_ordered_one(struct merge *merge, struct tb_record *record)
 	}
 
 	if (record->kind == KIND_GAP) {
-		give_gap(merge, record_gap(record));
+		deliver_gap(merge, record_gap(record));
 		return;
 	}
 
@@ -376,7 +374,7 @@ static void give_ordered_one(struct merge *merge, struct tb_record *record)
 		merge->now = record->time_ns;
 	if (is_entry(record))
 		note_entry(merge, record);
-	give(merge, record);
+	deliver_record(merge, record);
 }
 
 /* From the end, since a batch's last few entries usually cover every CPU. */
@@ -395,8 +393,8 @@ static void note_last_entries(struct merge *merge, const struct batch *batch)
 	}
 }
 
-/* Of a batch that is known to be in order, only the ends need a look. */
-static bool give_whole(struct merge *merge, const struct batch *batch)
+/* In a batch that is known to be in order, only the first and last records are checked. */
+static bool deliver_whole(struct merge *merge, const struct batch *batch)
 {
 	const struct tb_record *records = batch->records;
 	const uint32_t count = batch->count;
@@ -415,21 +413,21 @@ static bool give_whole(struct merge *merge, const struct batch *batch)
 	return true;
 }
 
-static void give_ordered_batch(struct merge *merge, struct batch *batch)
+static void deliver_ordered_batch(struct merge *merge, struct batch *batch)
 {
-	if (give_whole(merge, batch))
+	if (deliver_whole(merge, batch))
 		return;
 	for (uint32_t i = 0; i < batch->count && !merge->cancelled; i++)
-		give_ordered_one(merge, &batch->records[i]);
+		deliver_ordered_one(merge, &batch->records[i]);
 }
 
-bool give_ordered(struct merge *merge)
+bool deliver_ordered(struct merge *merge)
 {
 	struct queue *queue = queue_at(merge, 0);
 	bool gave = queue->first;
 
 	while (queue->first && !merge->cancelled) {
-		give_ordered_batch(merge, queue->first);
+		deliver_ordered_batch(merge, queue->first);
 		queue_drop_batch(&merge->feed, queue);
 	}
 	flush(merge);

@@ -1,13 +1,12 @@
-/* What the two halves of the merge share: merge.c pulls from the source, and merge_out.c delivers.
- */
+/* State shared by merge.c, which pulls from the source, and merge_out.c, which delivers. */
 #ifndef READER_TIME_MERGE_STATE_H
 #define READER_TIME_MERGE_STATE_H
 
 #include "reader/time/merge.h"
 #include "reader/time/retime.h"
 
-/* What the merge keeps for each lane. */
-struct track {
+/* What the merge keeps for each queue. */
+struct queue_state {
 	struct batch *stamped_batch; /* the last record that has a time is in it, */
 	uint32_t stamped;	     /* just before this place */
 	uint64_t entries;	     /* queued, and neither gaps nor implied */
@@ -16,10 +15,10 @@ struct track {
 	const struct tb_gap *late_gap; /* it begins where it is given, after a proved silence */
 	bool backlog;		       /* the source had more for it at the last pull */
 	bool settled;		       /* the source has nothing more for it just now */
-	struct waking waking;	       /* the last of `entries`, which wait for more or for that */
+	struct waking waking;	       /* the last of `entries`; their times may still change */
 };
 
-struct head {
+struct heap_item {
 	uint64_t time_ns;
 	uint32_t queue;
 };
@@ -42,14 +41,14 @@ struct merge {
 	struct clock clock;
 
 	uint32_t queues;
-	struct track *tracks;
+	struct queue_state *states;
 	struct last_entry *last_entries; /* of an ordered source, by CPU */
-	uint64_t batches;		 /* that it has given whole */
-	struct head *heap;
+	uint64_t batches;		 /* how many it has delivered whole */
+	struct heap_item *heap;
 	uint32_t *starved;
 	uint32_t heap_count;
 	uint32_t starved_count;
-	uint64_t horizon; /* the least among the starved lanes */
+	uint64_t horizon; /* the least among the starved queues */
 
 	uint64_t now;
 	uint64_t newest; /* of all that has been fed */
@@ -58,13 +57,13 @@ struct merge {
 	uint32_t survey_doublings;
 	uint32_t control; /* the last that a TB_EV_RESUME told of */
 	bool knows_control;
-	bool ordered;	/* the records come in one lane, with their times */
+	bool ordered;	/* the records come in one queue, with their times */
 	bool has_begun; /* an entry has been delivered */
 	bool calibrated;
 	bool source_ended;
 	bool cancelled;
 
-	/* In order, and not yet with the sink. A dropped batch keeps them until the next pull. */
+	/* Merged, but not yet passed to the sink. Their batches stay valid until the next pull. */
 	const struct tb_record *merged[MERGED_AT_ONCE];
 	uint32_t merged_count;
 };
@@ -85,15 +84,15 @@ static inline bool is_entry(const struct tb_record *record)
 }
 
 /* With no branch, since which of two CPUs comes next cannot be predicted. */
-static inline bool before(struct head a, struct head b)
+static inline bool before(struct heap_item a, struct heap_item b)
 {
 	return (a.time_ns < b.time_ns) | ((a.time_ns == b.time_ns) & (a.queue < b.queue));
 }
 
-/* Puts `head` at `at` or below. */
-static inline void heap_sink(struct merge *merge, uint32_t at, struct head head)
+/* Sifts `head` down from `at`. */
+static inline void sift_down(struct merge *merge, uint32_t at, struct heap_item head)
 {
-	struct head *heap = merge->heap;
+	struct heap_item *heap = merge->heap;
 	const uint32_t count = merge->heap_count;
 
 	for (uint32_t child; (child = 2 * at + 1) < count; at = child) {
@@ -105,27 +104,27 @@ static inline void heap_sink(struct merge *merge, uint32_t at, struct head head)
 	heap[at] = head;
 }
 
-static inline void heap_place(struct merge *merge, uint32_t at, struct head head)
+static inline void heap_place(struct merge *merge, uint32_t at, struct heap_item head)
 {
-	struct head *heap = merge->heap;
+	struct heap_item *heap = merge->heap;
 
 	for (; at && before(head, heap[(at - 1) / 2]); at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
-	heap_sink(merge, at, head);
+	sift_down(merge, at, head);
 }
 
 /* A gap waits for the entry after it, which says how long it lasted. */
-static inline bool can_give(const struct merge *merge, uint32_t index)
+static inline bool can_deliver(const struct merge *merge, uint32_t index)
 {
-	const struct track *track = &merge->tracks[index];
+	const struct queue_state *state = &merge->states[index];
 	const struct queue *queue = queue_at(merge, index);
 
-	return track->entries > track->waking.count + CLOCK_LOOKAHEAD ||
-	       (queue->first && (queue->ended || track->settled));
+	return state->entries > state->waking.count + CLOCK_LOOKAHEAD ||
+	       (queue->first && (queue->ended || state->settled));
 }
 
 /* These deliver all that may go now, and return whether there was any. */
-bool give_merged(struct merge *merge);
-bool give_ordered(struct merge *merge);
+bool deliver_merged(struct merge *merge);
+bool deliver_ordered(struct merge *merge);
 
 #endif

@@ -2,9 +2,9 @@
 #include "reader/cli/commands/info.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "reader/base/must.h"
+#include "reader/os/file.h"
 #include "reader/trace/trace.h"
 
 static void report_warnings(struct cli *cli, void *state, struct facts *facts)
@@ -56,7 +56,7 @@ static int run(struct cli *cli)
 		return status;
 
 	/* The report has the warnings, and one screen need not show them twice. */
-	cli->quiet = cli->out->terminal && isatty(STDERR_FILENO);
+	cli->quiet = cli->out->terminal && file_is_terminal(STANDARD_ERROR);
 	status = cli_open(cli, 0);
 	if (!status)
 		status = report(cli, states);

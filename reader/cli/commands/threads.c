@@ -1,10 +1,10 @@
 /* tbuf threads: totals for each thread, CPU and interrupt, once or refreshed like top. */
 #include <stdio.h>
-#include <sys/ioctl.h>
 
 #include "reader/cli/caveats.h"
 #include "reader/cli/command.h"
 #include "reader/os/monotonic.h"
+#include "reader/os/terminal.h"
 #include "reader/trace/trace.h"
 #include "reader/view/total_rows.h"
 
@@ -82,12 +82,11 @@ static uint64_t rows_that_fit(const struct view *view)
 		FEWEST = 5
 	};
 	size_t taken = OTHER_LINES + tb_trace_info(view->cli->trace)->cpus + view->shown.irqs.count;
-	struct winsize size;
+	size_t rows = terminal_size(view->cli->out->fd).rows;
 
-	if (!view->cli->out->terminal || ioctl(view->cli->out->fd, TIOCGWINSZ, &size) ||
-	    !size.ws_row)
+	if (!rows)
 		return 0;
-	return size.ws_row > taken + FEWEST ? size.ws_row - taken : FEWEST;
+	return rows > taken + FEWEST ? rows - taken : FEWEST;
 }
 
 /* --where, --sort, --limit and --columns are for the first section alone. */

@@ -1,9 +1,9 @@
 /* tbuf timeline: a lane for each CPU and thread, in the terminal or as SVG. */
 #include <strings.h>
-#include <sys/ioctl.h>
 
 #include "reader/cli/command.h"
 #include "reader/os/file.h"
+#include "reader/os/terminal.h"
 #include "reader/view/timeline/draw.h"
 
 #define DEFAULT_LANES 24
@@ -23,15 +23,15 @@ static int choose_size(struct cli *cli, struct raster_request *request)
 {
 	uint64_t lanes = DEFAULT_LANES;
 	uint64_t width = DEFAULT_WIDTH;
-	struct winsize terminal;
+	unsigned int columns = terminal_size(cli->out->fd).columns;
 	int status;
 
 	if (wants_svg(cli) && cli_given(cli, "width"))
 		return cli_usage(cli, "--width does not apply to SVG, which scales");
 	if (!wants_svg(cli) && cli_given(cli, "title"))
 		return cli_usage(cli, "--title applies only to SVG");
-	if (!ioctl(cli->out->fd, TIOCGWINSZ, &terminal) && terminal.ws_col >= LEAST_WIDTH)
-		width = terminal.ws_col;
+	if (columns >= LEAST_WIDTH)
+		width = columns;
 
 	status = cli_number(cli, "lanes", 0, MOST_LANES, &lanes);
 	if (!status)
