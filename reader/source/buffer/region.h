@@ -2,7 +2,7 @@
 #ifndef READER_SOURCE_BUFFER_REGION_H
 #define READER_SOURCE_BUFFER_REGION_H
 
-#include "reader/source/memory/memory.h"
+#include "reader/source/memory.h"
 
 #define REGION_MAGIC_BYTES sizeof(((struct tb_header *)NULL)->magic)
 #define REGION_LEAST_BYTES (sizeof(struct tb_header) + TB_RING_BYTES(TB_MIN_SLOTS))

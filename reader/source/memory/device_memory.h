@@ -3,7 +3,7 @@
 #define READER_SOURCE_MEMORY_DEVICE_MEMORY_H
 
 #include "reader/source/address_range.h"
-#include "reader/source/memory/memory.h"
+#include "reader/source/memory.h"
 
 struct device {
 	const char *path;

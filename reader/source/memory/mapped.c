@@ -1,5 +1,5 @@
 /* A file or a device, mapped. It may shrink, so every access is guarded. */
-#include "reader/source/memory/memory.h"
+#include "reader/source/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

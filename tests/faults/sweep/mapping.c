@@ -1,6 +1,6 @@
 /* Makes a moment of each look at a mapped file, which is no call to the system. */
 #include "inject.h"
-#include "reader/source/memory/memory.h"
+#include "reader/source/memory.h"
 
 static struct memory plain;
 

@@ -3,7 +3,7 @@
 #define READER_SOURCE_MEMORY_DUMP_RANGES_H
 
 #include "reader/event/meta.h"
-#include "reader/source/memory/memory.h"
+#include "reader/source/memory.h"
 
 #define RANGES_MAX (1u << 20)
 

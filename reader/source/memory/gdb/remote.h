@@ -3,7 +3,7 @@
 #define READER_SOURCE_MEMORY_GDB_REMOTE_H
 
 #include "reader/event/meta.h"
-#include "reader/source/memory/memory.h"
+#include "reader/source/memory.h"
 
 /* Connects to "HOST:PORT" or a serial device. Closing restores the target's run state. */
 int remote_open(struct meta *meta, const char *address, bool writable, struct memory **memory,

@@ -1,6 +1,6 @@
 /* A target's memory, however it is reached: a mapped file, the ranges of a dump, a debug probe. */
-#ifndef READER_SOURCE_MEMORY_MEMORY_H
-#define READER_SOURCE_MEMORY_MEMORY_H
+#ifndef READER_SOURCE_MEMORY_H
+#define READER_SOURCE_MEMORY_H
 
 #include "reader/base/error.h"
 
