@@ -4,8 +4,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "reader/os/monotonic.h"
-
 static inline bool scan_in(const char **text, unsigned int radix, uint64_t *value)
 {
 	const char *at = *text;

@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define NS_PER_US 1000ull
+#define NS_PER_MS 1000000ull
+#define NS_PER_S 1000000000ull
+
 #define NOT_HEX 16u
 #define SIZE_PREFIXES "KMGT" /* each is 2^10 times the one before */
 

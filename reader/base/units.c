@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "reader/base/array.h"
-#include "reader/os/monotonic.h"
 
 static const struct time_unit {
 	const char *name;

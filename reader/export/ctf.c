@@ -2,6 +2,7 @@
  */
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/event/fields.h"
 #include "reader/export/ctf_streams.h"
 #include "reader/export/exporter.h"
@@ -104,7 +105,7 @@ static uint64_t on_linux_event(void *user, const struct linux_event *event)
 	struct ctf_stream *stream = ctf_event(&export->streams, &header,
 					      strlen(event->actor.name) + strlen(other_text));
 
-	return stream ? add_fields(stream, event) : 0;
+	return add_fields(stream, event);
 }
 
 static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_state state)
@@ -130,14 +131,10 @@ static const char *declare_fields(struct ctf_export *export, const struct tb_rec
 	struct meta *meta = trace_meta(export->trace);
 	/* Every log line has the same fields, whatever its format. */
 	uint32_t key = values->count ? record_type(record) : 0;
-	struct cached_layout *layout = map_obtain(&export->layouts, key, sizeof(*layout));
+	struct cached_layout *layout = must(map_obtain(&export->layouts, key, sizeof(*layout)));
 	char buffer[CTF_FIELDS_BYTES];
 	struct text tsdl = text_in(buffer, sizeof(buffer));
 
-	if (!layout) {
-		meta->out_of_memory = true;
-		return "";
-	}
 	if (layout->revision == meta->revision && layout_fits(layout, values))
 		return layout->tsdl;
 
@@ -184,8 +181,6 @@ static void put_own_event(struct ctf_export *export, const struct tb_record *rec
 				 : sizeof(uint64_t);
 
 	stream = ctf_event(&export->streams, &header, bytes);
-	if (!stream)
-		return;
 	ctf_text(stream, export->text);
 	for (size_t i = 0; i < values->count; i++)
 		if (is_text(&values->items[i]))
@@ -222,8 +217,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	linux_view_gap(&export->view, gap);
 	describe_gap(&text, gap);
 	stream = ctf_loss(&export->streams, &header, strlen(text_string(&text)), gap->count);
-	if (stream)
-		ctf_text(stream, export->text);
+	ctf_text(stream, export->text);
 	return carry_on(export);
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/base/text.h"
 #include "reader/table/escape.h"
 #include "reader/view/describe.h"
@@ -155,12 +156,10 @@ static void write_packet(struct ctf_streams *streams, struct ctf_stream *stream)
 
 static struct ctf_stream *new_stream(struct ctf_streams *streams, uint32_t cpu, uint64_t time_ns)
 {
-	struct ctf_stream *stream = calloc(1, sizeof(*stream));
+	struct ctf_stream *stream = must(calloc(1, sizeof(*stream)));
 	char buffer[sizeof(CPU_FILE_PREFIX "4294967295")];
 	struct text name = text_in(buffer, sizeof(buffer));
 
-	if (!stream)
-		return NULL;
 	text_printf(&name, CPU_FILE_PREFIX "%u", cpu);
 	stream->file = folder_add(streams->folder,
 				  cpu == TB_ALL_CPUS ? ALL_CPUS_FILE : text_string(&name));
@@ -174,14 +173,10 @@ static struct ctf_stream *new_stream(struct ctf_streams *streams, uint32_t cpu, 
 static struct ctf_stream *stream_at(struct ctf_streams *streams, uint32_t cpu, uint64_t time_ns)
 {
 	size_t index = cpu == TB_ALL_CPUS ? 0 : (size_t)cpu + 1;
-	struct ctf_stream **place = array_at(&streams->streams, index);
+	struct ctf_stream **place = must(array_at(&streams->streams, index));
 
-	if (place && !*place)
+	if (!*place)
 		*place = new_stream(streams, cpu, time_ns);
-	if (!place || !*place) {
-		streams->folder->failure = ENOMEM;
-		return NULL;
-	}
 
 	if (time_ns > (*place)->end_ns)
 		(*place)->end_ns = time_ns;
@@ -194,7 +189,6 @@ static struct ctf_stream *stream_at(struct ctf_streams *streams, uint32_t cpu, u
 
 static size_t class_id(struct ctf_streams *streams, const struct ctf_class *class)
 {
-	struct ctf_class *added;
 
 	/* Nearly always the address is enough. */
 	for (size_t id = 0; id < streams->classes.count; id++)
@@ -211,11 +205,7 @@ static size_t class_id(struct ctf_streams *streams, const struct ctf_class *clas
 		streams->folder->failure = EOVERFLOW;
 		return 0;
 	}
-	added = array_push(&streams->classes);
-	if (added)
-		*added = *class;
-	else
-		streams->folder->failure = ENOMEM;
+	*must(array_push(&streams->classes)) = *class;
 	return streams->classes.count - 1;
 }
 
@@ -224,8 +214,6 @@ struct ctf_stream *ctf_event(struct ctf_streams *streams, const struct ctf_heade
 {
 	struct ctf_stream *stream = stream_at(streams, header->cpu, header->time_ns);
 
-	if (!stream)
-		return NULL;
 	if ((size_t)(stream->packet + PACKET_BYTES - stream->at) <
 	    EVENT_FIXED_BYTES + text_bytes * ESCAPE_GROWTH)
 		write_packet(streams, stream);
@@ -246,7 +234,7 @@ struct ctf_stream *ctf_loss(struct ctf_streams *streams, const struct ctf_header
 {
 	struct ctf_stream *stream = stream_at(streams, header->cpu, header->time_ns);
 
-	if (!stream || count == TB_UNKNOWN)
+	if (count == TB_UNKNOWN)
 		return ctf_event(streams, header, text_bytes);
 
 	write_packet(streams, stream);

@@ -35,7 +35,7 @@ extern const struct folder_kind ctf_folder;
 
 /*
  * Begins an event, whose fields are then added in order. `text_bytes` counts its texts, of which
- * two may be long, and any numbers beyond the first few. NULL if memory ran out.
+ * two may be long, and any numbers beyond the first few.
  */
 struct ctf_stream *ctf_event(struct ctf_streams *streams, const struct ctf_header *header,
 			     size_t text_bytes);

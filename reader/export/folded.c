@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "reader/analysis/call_selection.h"
+#include "reader/base/must.h"
 #include "reader/export/exporter.h"
 #include "reader/table/escape.h"
 #include "reader/trace/trace.h"
@@ -30,20 +31,17 @@ static void *on_enter(void *user, const struct call_start *call)
 	const struct call_node *caller = call->caller_data;
 	uint32_t root = call->stack->irq_level > 0;
 	struct call_start frame = *call;
-	struct call_node *node;
 
 	if (call->depth == MAX_FOLDED_DEPTH) {
 		frame.function = &deeper_frame;
-		frame.caller_data = call_tree_enter(&export->tree, &frame, root);
+		frame.caller_data = must(call_tree_enter(&export->tree, &frame, root));
 	} else if (call->depth > MAX_FOLDED_DEPTH && caller) {
 		frame.caller_data = caller->parent;
 	}
 
 	frame.function =
 		export_leaves_out(export->request, call->record) ? &hidden_frame : call->function;
-	node = call_tree_enter(&export->tree, &frame, root);
-	trace_meta(export->request->trace)->out_of_memory |= !node;
-	return node;
+	return must(call_tree_enter(&export->tree, &frame, root));
 }
 
 static void on_leave(void *user, const struct call_end *call)
@@ -52,7 +50,7 @@ static void on_leave(void *user, const struct call_end *call)
 
 	if (call->clipped && !call->total_ns)
 		return;
-	if (call->data && (!selected->accept || selected->accept(selected->user, call)))
+	if ((!selected->accept || selected->accept(selected->user, call)))
 		call_tree_count(call->data, call);
 }
 
@@ -71,15 +69,14 @@ struct path {
 	ARRAY(size_t) ends;
 };
 
-static bool extend(struct path *path, const struct call_node *node, const char *name)
+static void extend(struct path *path, const struct call_node *node, const char *name)
 {
 	size_t at = node->depth && path->ends.items ? path->ends.items[node->depth - 1] : 0;
 	char label[NAME_BYTES];
 	size_t length = strlen(escape_into(label, sizeof(label), name, ESCAPE_TERMINAL));
 
-	if (!array_reserve(&path->text, at + length + 1) ||
-	    !array_reserve(&path->ends, node->depth + 1u))
-		return false;
+	must(array_reserve(&path->text, at + length + 1));
+	must(array_reserve(&path->ends, node->depth + 1u));
 	if (at)
 		path->text.items[at++] = ';';
 
@@ -87,7 +84,6 @@ static bool extend(struct path *path, const struct call_node *node, const char *
 	for (size_t i = 0; i < length; i++)
 		path->text.items[at++] = label[i] == ';' ? ':' : label[i];
 	path->ends.items[node->depth] = at;
-	return true;
 }
 
 static const char *name_of(struct meta *meta, const struct call_node *node)
@@ -101,14 +97,15 @@ static const char *name_of(struct meta *meta, const struct call_node *node)
 	return node->stack->irq_level ? INTERRUPTS_NAME : "";
 }
 
-static int write_paths(const struct folded_export *export, struct tb_error *error)
+static void write_paths(const struct folded_export *export)
 {
 	struct meta *meta = trace_meta(export->request->trace);
 	const struct call_node *node = export->tree.first_root;
 	struct writer *out = export->request->out;
 	struct path path = { 0 };
 
-	for (; node && extend(&path, node, name_of(meta, node)); node = call_tree_next(node)) {
+	for (; node; node = call_tree_next(node)) {
+		extend(&path, node, name_of(meta, node));
 		if (node->self_ns) {
 			writer_bytes(out, path.text.items, path.ends.items[node->depth]);
 			writer_printf(out, " %" PRIu64 "\n", node->self_ns);
@@ -116,7 +113,6 @@ static int write_paths(const struct folded_export *export, struct tb_error *erro
 	}
 	free(path.text.items);
 	free(path.ends.items);
-	return node ? error_memory(error) : TB_OK;
 }
 
 static int run(const struct export_request *request, struct tb_error *error)
@@ -138,7 +134,7 @@ static int run(const struct export_request *request, struct tb_error *error)
 		status = calls_need_times(request->trace, error);
 	if (!status) {
 		call_tree_finish(&export.tree);
-		status = write_paths(&export, error);
+		write_paths(&export);
 	}
 
 	call_tree_free(&export.tree);

@@ -1,4 +1,5 @@
 /* Interrupts whose entries and exits nest, hard and soft ones apart. */
+#include "reader/base/must.h"
 #include "reader/base/text.h"
 #include "reader/event/payload.h"
 #include "reader/export/linux_shown.h"
@@ -63,9 +64,7 @@ bool linux_irqs_entry(struct linux_view *view, const struct tb_record *record)
 	}
 
 	linux_irqs_cut(view, record->cpu, depth ? depth - 1 : 0);
-	open = array_push(&lane->irqs);
-	if (!have(view, open))
-		return false;
+	open = must(array_push(&lane->irqs));
 	*open = record_irq(record);
 	lane->irq_until_ns = record->time_ns;
 	give_irq(view, linux_event_of(view, record, LINUX_IRQ_ENTRY), *open);
@@ -78,8 +77,6 @@ enum tb_next linux_irqs_slice(void *user, const void *slice)
 	struct linux_view *view = user;
 	struct linux_cpu *lane = lane_of(view, irq->cpu);
 
-	if (!lane)
-		return TB_STOP;
 	lane->irq_until_ns = later(lane->irq_until_ns, irq->until_ns);
 	return TB_CONTINUE;
 }

@@ -2,6 +2,7 @@
 #ifndef READER_EXPORT_LINUX_SHOWN_H
 #define READER_EXPORT_LINUX_SHOWN_H
 
+#include "reader/base/must.h"
 #include "reader/export/linux_view.h"
 #include "reader/trace/trace.h"
 
@@ -27,30 +28,17 @@ struct linux_thread {
 	uint64_t place;
 };
 
-static inline bool have(struct linux_view *view, bool allocated)
-{
-	trace_meta(view->trace)->out_of_memory |= !allocated;
-	return allocated;
-}
-
 static inline struct linux_cpu *lane_of(struct linux_view *view, uint32_t cpu)
 {
-	struct linux_cpu *lane = array_at(&view->lanes, cpu);
-
-	have(view, lane);
-	return lane;
+	return must(array_at(&view->lanes, cpu));
 }
 
-/* NULL for the stand-in and for idle, which have no state, and if memory ran out. */
+/* NULL for the stand-in and for idle, which have no state. */
 static inline struct linux_thread *shown_as(struct linux_view *view, const struct tb_thread *thread)
 {
-	struct linux_thread *shown;
-
 	if (!thread || !thread->id)
 		return NULL;
-	shown = array_at(&view->threads, thread->index);
-	have(view, shown);
-	return shown;
+	return must(array_at(&view->threads, thread->index));
 }
 
 /* `name`, or the id as text if that is NULL or empty. It lasts as long as the trace. */

@@ -1,5 +1,6 @@
 /* Thread ids that fit Linux's, and names that are never empty. */
 #include "reader/base/digits.h"
+#include "reader/base/must.h"
 #include "reader/base/text.h"
 #include "reader/export/linux_shown.h"
 
@@ -14,9 +15,10 @@ static uint32_t tid_of(struct linux_view *view, const struct tb_thread *thread)
 		return shown ? shown->tid : 0;
 
 	shown->tid = MADE_UP_TID_BASE + thread->index;
-	if (thread->id < LEAST_HEX_ID && !map_get(&view->taken, thread->id) &&
-	    have(view, map_put(&view->taken, thread->id, view)))
+	if (thread->id < LEAST_HEX_ID && !map_get(&view->taken, thread->id)) {
+		must(map_put(&view->taken, thread->id, view));
 		shown->tid = (uint32_t)thread->id;
+	}
 	return shown->tid;
 }
 

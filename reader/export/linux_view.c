@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/event/payload.h"
 #include "reader/export/linux_shown.h"
 
@@ -205,8 +206,6 @@ static enum tb_next on_run(void *user, const void *slice)
 	struct linux_view *view = user;
 	const struct linux_cpu *lane = lane_of(view, run->cpu);
 
-	if (!lane)
-		return TB_STOP;
 	if (lane->running != run->thread)
 		infer_switch(view, run->cpu, LINUX_STATE_UNKNOWN, run->thread, run->from_ns);
 	if (!run->end_seen)
@@ -219,7 +218,6 @@ static enum tb_next on_wait(void *user, const void *slice)
 	const struct wait_slice *wait = slice;
 	struct linux_view *view = user;
 	struct linux_thread *shown = shown_as(view, wait->thread);
-	const struct tb_thread **changed;
 
 	if (!shown || shown->status == THREAD_UNKNOWN)
 		return TB_CONTINUE;
@@ -236,9 +234,7 @@ static enum tb_next on_wait(void *user, const void *slice)
 	if (wait->ready && wait->end_seen)
 		return TB_CONTINUE;
 
-	changed = array_push(&view->changed);
-	if (have(view, changed))
-		*changed = wait->thread;
+	*must(array_push(&view->changed)) = wait->thread;
 	return TB_CONTINUE;
 }
 
@@ -277,7 +273,8 @@ bool linux_view_entry(struct linux_view *view, const struct tb_record *record)
 {
 	bool translated;
 
-	if (!lane_of(view, record->cpu) || trace_meta(view->trace)->out_of_memory)
+	lane_of(view, record->cpu);
+	if (trace_meta(view->trace)->out_of_memory)
 		return false;
 
 	translated = translate(view, record);
@@ -292,8 +289,7 @@ void linux_view_gap(struct linux_view *view, const struct tb_gap *gap)
 {
 	uint32_t gap_cpu = gap->cpu == TB_ALL_CPUS ? view->last_cpu : gap->cpu;
 
-	if (!lane_of(view, gap_cpu))
-		return;
+	lane_of(view, gap_cpu);
 	linux_irqs_gap(view);
 	follow_changes(view, gap_cpu);
 }

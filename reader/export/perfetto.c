@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "reader/analysis/pairing.h"
+#include "reader/base/must.h"
 #include "reader/base/units.h"
 #include "reader/export/exporter.h"
 #include "reader/export/perfetto_tracks.h"
@@ -66,15 +67,14 @@ static bool has_name(const struct tb_record *record)
 static void *on_enter(void *user, const struct call_start *call)
 {
 	struct perfetto *export = user;
-	bool *named = array_at(&export->named, call->function->index);
+	bool *named = must(array_at(&export->named, call->function->index));
 	uint64_t name_id = (uint64_t)call->function->index + 1;
 	struct track *track;
 
 	if (export_leaves_out(export->request, call->record))
 		return NULL;
 	track = track_of_calls(&export->tracks, call->stack);
-	export->meta->out_of_memory |= !named;
-	if (named && !*named) {
+	if (!*named) {
 		packet_name(&export->packets, name_id,
 			    function_label(export->meta, call->function));
 		*named = true;
@@ -139,8 +139,7 @@ static bool follow_spans(struct perfetto *export, const struct tb_record *record
 	if (is_span && has_name(record) && !export_leaves_out(export->request, record))
 		track = track_of_span(&export->tracks, context_of(export, record),
 				      (uint32_t)record_name_id(record));
-	export->meta->out_of_memory |=
-		pairing_entry(export->pairing, record, (uintptr_t)track, &begin) < 0;
+	pairing_entry(export->pairing, record, (uintptr_t)track, &begin);
 
 	if (is_span && type->edge == EDGE_CLOSES) {
 		if (!track || !begin.tag)
@@ -352,11 +351,9 @@ static int write_trace(struct perfetto *export, struct tb_error *error)
 
 static int run(const struct export_request *request, struct tb_error *error)
 {
-	struct perfetto *export = calloc(1, sizeof(*export));
+	struct perfetto *export = must(calloc(1, sizeof(*export)));
 	int status;
 
-	if (!export)
-		return error_memory(error);
 	export->request = request;
 	export->trace = request->trace;
 	export->meta = trace_meta(request->trace);
@@ -366,7 +363,7 @@ static int run(const struct export_request *request, struct tb_error *error)
 	export->packets.out = request->out;
 	export->pairing = pairing_new();
 
-	status = export->pairing ? write_trace(export, error) : error_memory(error);
+	status = write_trace(export, error);
 
 	pairing_free(export->pairing);
 	tracks_free(&export->tracks);

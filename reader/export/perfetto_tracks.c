@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "reader/base/must.h"
 #include "reader/trace/trace.h"
 
 #define TRACK_NAME_BYTES 64
@@ -24,12 +25,8 @@ static uint64_t key_of(enum track_kind kind, uint64_t owner, uint32_t id)
 
 static struct track *add_track(struct tracks *tracks, uint64_t key)
 {
-	struct track *track = map_obtain(&tracks->by_key, key, sizeof(*track));
+	struct track *track = must(map_obtain(&tracks->by_key, key, sizeof(*track)));
 
-	if (!track) {
-		trace_meta(tracks->view->trace)->out_of_memory = true;
-		return &tracks->spare;
-	}
 	track->uuid = ++tracks->last_uuid;
 	return track;
 }

@@ -1,6 +1,6 @@
 /*
  * The tracks of a Perfetto trace, each described when it is first asked for. A track lasts until
- * tracks_free(). If memory runs out they give a spare one, and the trace's processing fails.
+ * tracks_free().
  */
 #ifndef READER_EXPORT_PERFETTO_TRACKS_H
 #define READER_EXPORT_PERFETTO_TRACKS_H
@@ -21,7 +21,6 @@ struct tracks {
 
 	struct map by_key;
 	uint64_t last_uuid;
-	struct track spare;
 };
 
 /* The thread's own track; for idle or NULL, that of the CPU. */

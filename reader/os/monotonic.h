@@ -2,11 +2,7 @@
 #ifndef READER_OS_MONOTONIC_H
 #define READER_OS_MONOTONIC_H
 
-#include <stdint.h>
-
-#define NS_PER_US 1000ull
-#define NS_PER_MS 1000000ull
-#define NS_PER_S 1000000000ull
+#include "reader/base/number.h"
 
 uint64_t monotonic_ns(void);
 

@@ -160,7 +160,7 @@ void facts_row(struct facts *facts, const union cell *row)
 		json_object(&facts->formatter, row);
 	}
 	for (size_t i = 0; facts->format == FORMAT_CSV && i < facts->formatter.count; i++) {
-		const struct field *field = &facts->formatter.fields[i];
+		const struct output_field *field = &facts->formatter.fields[i];
 
 		writer_printf(facts->out, "%s.%zu.%s", facts->rows_key, facts->rows,
 			      field->column->name);

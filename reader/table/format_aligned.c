@@ -5,7 +5,7 @@
 
 #define GUTTER 2u
 
-static inline void widen(struct formatter *formatter, struct field *field, size_t width)
+static inline void widen(struct formatter *formatter, struct output_field *field, size_t width)
 {
 	if (width <= field->width || field->width == WIDEST)
 		return;
@@ -33,8 +33,8 @@ void aligned_measure(struct formatter *formatter, const union cell *row)
 		[COLUMN_TIME] = 12, [COLUMN_DURATION] = 8, [COLUMN_FLAG] = 3, [COLUMN_TEXT] = 12
 	};
 
-	for (struct field *field = formatter->fields; field < formatter->fields + formatter->count;
-	     field++)
+	for (struct output_field *field = formatter->fields;
+	     field < formatter->fields + formatter->count; field++)
 		widen(formatter, field,
 		      row ? cell_width(formatter, field->type, row[field->cell])
 			  : usual_width[field->type]);
@@ -47,8 +47,8 @@ void aligned_heading(struct formatter *formatter)
 
 	if (out->colour)
 		writer_text(out, "\033[1m");
-	for (struct field *field = formatter->fields; field < formatter->fields + formatter->count;
-	     field++) {
+	for (struct output_field *field = formatter->fields;
+	     field < formatter->fields + formatter->count; field++) {
 		size_t length = column_stem(field->column);
 		size_t spare = field->width > length ? field->width - length : 0;
 		bool left = field->type == COLUMN_TEXT;
@@ -61,8 +61,8 @@ void aligned_heading(struct formatter *formatter)
 }
 
 /* Moves a number that was written at `guess` to the right of the field at `at`. */
-static void realign(struct formatter *formatter, struct field *field, char *at, const char *guess,
-		    size_t length)
+static void realign(struct formatter *formatter, struct output_field *field, char *at,
+		    const char *guess, size_t length)
 {
 	widen(formatter, field, length);
 	memmove(at + field->width - length, guess, length);
@@ -71,7 +71,7 @@ static void realign(struct formatter *formatter, struct field *field, char *at, 
 }
 
 /* Right-aligns a number by assuming the previous row's length, and moves it if that is wrong. */
-static ALWAYS_INLINE char *put_right(struct formatter *formatter, struct field *field,
+static ALWAYS_INLINE char *put_right(struct formatter *formatter, struct output_field *field,
 				     union cell cell, char *at)
 {
 	char *guess = at + field->width - field->last_length;
@@ -84,7 +84,7 @@ static ALWAYS_INLINE char *put_right(struct formatter *formatter, struct field *
 	return at + field->width;
 }
 
-static ALWAYS_INLINE char *put_left(struct formatter *formatter, struct field *field,
+static ALWAYS_INLINE char *put_left(struct formatter *formatter, struct output_field *field,
 				    const char *text, char *at)
 {
 	char *end = text ? put_plain(at, field, text, 0, 0) : NULL;
@@ -105,7 +105,7 @@ static ALWAYS_INLINE char *put_left(struct formatter *formatter, struct field *f
 	return end + (field->width - width);
 }
 
-static ALWAYS_INLINE char *format_aligned(struct formatter *formatter, struct field *field,
+static ALWAYS_INLINE char *format_aligned(struct formatter *formatter, struct output_field *field,
 					  union cell cell, char *at)
 {
 	at = field->type == COLUMN_TEXT ? put_left(formatter, field, cell.text, at)

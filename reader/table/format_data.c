@@ -19,7 +19,7 @@ void csv_heading(struct formatter *formatter)
 	}
 }
 
-static ALWAYS_INLINE char *format_csv(struct formatter *formatter, struct field *field,
+static ALWAYS_INLINE char *format_csv(struct formatter *formatter, struct output_field *field,
 				      union cell cell, char *at)
 {
 	if (field->type == COLUMN_TEXT && cell.text) {
@@ -42,7 +42,7 @@ void csv_row(struct formatter *formatter, const union cell *row)
 	formatter->out->at = end;
 }
 
-static ALWAYS_INLINE char *format_json(struct formatter *formatter, struct field *field,
+static ALWAYS_INLINE char *format_json(struct formatter *formatter, struct output_field *field,
 				       union cell cell, char *at)
 {
 	char *end;

@@ -19,12 +19,12 @@
 #define FIELD_BYTES (KEY_BYTES + SHORT_TEXT_BYTES + 2 * PADDING_BYTES)
 
 /* Writes a field at `at`, and returns its end. There is room for a row on entry and on return. */
-typedef char *cell_formatter(struct formatter *formatter, struct field *field, union cell cell,
-			     char *at);
+typedef char *cell_formatter(struct formatter *formatter, struct output_field *field,
+			     union cell cell, char *at);
 
 /* For put_fields() alone. */
-char *format_and_cache(struct formatter *formatter, struct field *field, union cell cell, char *at,
-		       cell_formatter *format_cell);
+char *format_and_cache(struct formatter *formatter, struct output_field *field, union cell cell,
+		       char *at, cell_formatter *format_cell);
 
 static inline char *room_for_row(const struct formatter *formatter)
 {
@@ -32,7 +32,7 @@ static inline char *room_for_row(const struct formatter *formatter)
 }
 
 static inline struct cached_cell *cached_cell_for(struct formatter *formatter,
-						  const struct field *field, union cell cell)
+						  const struct output_field *field, union cell cell)
 {
 	return &formatter->cached_cells[(cell.number + ((uint64_t)field->stamp << 20)) *
 						TB_SEAL_K64_ >>
@@ -43,10 +43,10 @@ static inline struct cached_cell *cached_cell_for(struct formatter *formatter,
 static ALWAYS_INLINE char *put_fields(struct formatter *formatter, const union cell *row,
 				      cell_formatter *format_cell)
 {
-	struct field *end = formatter->fields + formatter->count;
+	struct output_field *end = formatter->fields + formatter->count;
 	char *at = room_for_row(formatter);
 
-	for (struct field *field = formatter->fields; field < end; field++) {
+	for (struct output_field *field = formatter->fields; field < end; field++) {
 		union cell cell = row[field->cell];
 		const struct cached_cell *cached_cell = cached_cell_for(formatter, field, cell);
 
@@ -63,8 +63,8 @@ static ALWAYS_INLINE char *put_fields(struct formatter *formatter, const union c
 }
 
 /* The end of the text if it could be copied as it is, having no `a` or `b`; else NULL. */
-static ALWAYS_INLINE char *put_plain(char *at, const struct field *field, const char *text, char a,
-				     char b)
+static ALWAYS_INLINE char *put_plain(char *at, const struct output_field *field, const char *text,
+				     char a, char b)
 {
 	return field->padded ? plain_copy_padded(at, text, SHORT_TEXT_BYTES, a, b) : NULL;
 }

@@ -23,10 +23,10 @@ static uint64_t repeats_of(const struct column *column, bool trusted)
 
 void formatter_add_field(struct formatter *formatter, const struct column *column, size_t cell)
 {
-	struct field *field = &formatter->fields[formatter->count];
+	struct output_field *field = &formatter->fields[formatter->count];
 	struct text key = text_in(field->key, sizeof(field->key));
 
-	*field = (struct field){
+	*field = (struct output_field){
 		.column = column,
 		.cell = cell,
 		.type = column->type,
@@ -44,15 +44,15 @@ void formatter_add_field(struct formatter *formatter, const struct column *colum
 void formatter_trust_texts(struct formatter *formatter, bool trusted)
 {
 	for (size_t i = 0; i < formatter->count; i++) {
-		struct field *field = &formatter->fields[i];
+		struct output_field *field = &formatter->fields[i];
 
 		field->repeats = repeats_of(field->column, trusted);
 		field->padded = trusted && (field->column->flags & COLUMN_PADDED);
 	}
 }
 
-char *format_and_cache(struct formatter *formatter, struct field *field, union cell cell, char *at,
-		       cell_formatter *format_cell)
+char *format_and_cache(struct formatter *formatter, struct output_field *field, union cell cell,
+		       char *at, cell_formatter *format_cell)
 {
 	uint64_t flushed = formatter->out->flushed;
 	char *end = format_cell(formatter, field, cell, at);

@@ -19,7 +19,7 @@ struct cached_cell {
 };
 
 /* A column that is shown. */
-struct field {
+struct output_field {
 	const struct column *column;
 	size_t cell; /* its place in a row */
 	enum column_type type;
@@ -39,7 +39,7 @@ struct formatter {
 	uint64_t first_ns; /* aligned: where times count from */
 	size_t count;
 	uint32_t stamps;
-	struct field fields[MAX_COLUMNS];
+	struct output_field fields[MAX_COLUMNS];
 	struct cached_cell cached_cells[1u << CACHED_CELL_BITS];
 };
 

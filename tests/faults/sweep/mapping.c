@@ -7,8 +7,8 @@ static struct memory plain;
 int __real_mapped_open(const char *path, int fd, uint64_t offset, uint64_t size, bool writable,
 		       struct memory **memory, struct tb_error *error);
 
-static ssize_t watched_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
-			    struct tb_error *error)
+static ptrdiff_t watched_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
+			      struct tb_error *error)
 {
 	inject_passes();
 	return plain.read(memory, address, bytes, size, error);
