@@ -30,5 +30,7 @@ void cli_forget_threads(struct cli *cli, struct thread_holders holders)
 {
 	cli->holders = holders;
 	if (cli->view.follow)
-		trace_forget_threads(cli->trace, &(struct sweep_handlers){ cli, release, swept });
+		trace_forget_threads(cli->trace, &(struct sweep_handlers){ .user = cli,
+									   .release = release,
+									   .swept = swept });
 }

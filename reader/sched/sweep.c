@@ -141,6 +141,8 @@ void sweep_run(struct scheduler *scheduler)
 		return;
 
 	pin_references(scheduler);
+	if (sweeper->handlers.pin)
+		sweeper->handlers.pin(sweeper->handlers.user, &sweeper->stand_in->public);
 	sweep_threads(scheduler);
 	unlist_forgotten(scheduler);
 

@@ -14,6 +14,8 @@ struct sweep_handlers {
 	/* May a dead thread be forgotten? `stand_in` lasts, and stands for all that have been. */
 	bool (*release)(void *user, const struct tb_thread *thread,
 			const struct tb_thread *stand_in);
+	/* Optional. A sweep begins: trace_pin() what must outlast it. */
+	void (*pin)(void *user, const struct tb_thread *stand_in);
 	/* Optional. From now on a new name may have the address of an old one. */
 	void (*swept)(void *user);
 };

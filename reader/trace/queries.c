@@ -135,6 +135,11 @@ void trace_forget_threads(struct tb_trace *trace, const struct sweep_handlers *h
 	trace->scheduler.sweeper.handlers = *handlers;
 }
 
+void trace_pin(struct tb_trace *trace, const struct tb_thread *thread, const char *name)
+{
+	sweep_pin(&trace->scheduler, thread, name);
+}
+
 uint64_t trace_irq_ns(struct tb_trace *trace, uint32_t index)
 {
 	const struct cpu *cpu = scheduler_cpu(&trace->scheduler, index);

@@ -52,10 +52,13 @@ const struct tb_thread *trace_thread_at(struct tb_trace *trace, uint32_t index);
 
 /*
  * Before processing: lets the model reuse the structs, indexes and names of dead threads. Consumers
- * may then keep no name beyond an event, and no thread beyond its release(). That rules out a
- * second pass, compact switches and the history.
+ * may then keep no name beyond an event, and no thread beyond its release(), unless they pin it.
+ * That rules out a second pass and compact switches.
  */
 void trace_forget_threads(struct tb_trace *trace, const struct sweep_handlers *handlers);
+
+/* From a pin() handler: keeps a thread and a name through this sweep. Either may be NULL. */
+void trace_pin(struct tb_trace *trace, const struct tb_thread *thread, const char *name);
 
 /* The time that `cpu` has spent in traced interrupts, up to the entry being delivered from it. */
 uint64_t trace_irq_ns(struct tb_trace *trace, uint32_t cpu);

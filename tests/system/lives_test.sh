@@ -33,6 +33,34 @@ test_following_needs_no_more_heap_for_more_lives() {
 	done
 }
 
+BUDGETS=(--max-ready 'life-*=140ns' --max-response 'life-*=p99:1s')
+
+# The history's own memory is full after 40,000 lives.
+test_why_and_check_need_no_more_heap_for_more_lives() {
+	local short long
+	lives short 40000 unique
+	lives long 80000 unique
+	short=$(heap_of short why --follow)
+	long=$(heap_of long why --follow)
+	[ "$long" -lt $((short + 1024)) ] || fail "why: $short KiB, then $long"
+	short=$(heap_of short check --follow "${BUDGETS[@]/140ns/1ms}" --max-share 'life-*=50%')
+	long=$(heap_of long check --follow "${BUDGETS[@]/140ns/1ms}" --max-share 'life-*=50%')
+	[ "$long" -lt $((short + 1024)) ] || fail "check: $short KiB, then $long"
+}
+
+test_why_and_check_name_the_same_threads_when_following() {
+	local kind
+	for kind in unique reused; do
+		lives trace 14000 "$kind"
+		tbuf why trace --thread 'life-*' >expected
+		tbuf why trace --thread 'life-*' --follow | diff -b expected -
+		exits 1 tbuf check trace "${BUDGETS[@]}"
+		mv out expected
+		exits 1 tbuf check trace "${BUDGETS[@]}" --follow
+		diff -b expected out
+	done
+}
+
 # same_rows ARGUMENT...: in any order, since a followed row comes when it is complete.
 same_rows() {
 	tbuf "$@" trace --format csv | sort >expected

@@ -234,22 +234,36 @@ static bool is_worse(const struct worst *a, const struct worst *b)
 	       (a->value_ns == b->value_ns && a->sample.from_ns < b->sample.from_ns);
 }
 
-/* An unknown value counts as one that holds, so what is called broken is broken for sure. */
-static void decide(struct checker *checker, struct budget *budget)
+static bool breaks_budget(const struct budget *budget, const struct tally *tally)
+{
+	return tally->breaches > millionths_of(tally->count, WHOLE - budget->percentile);
+}
+
+/*
+ * Sets budget->worst, and returns whether a subject has broken the budget. An unknown value counts
+ * as one that holds, so what is called broken is broken for sure.
+ */
+static bool find_worst(struct budget *budget)
 {
 	const struct tally *tally;
 	bool broken = false;
-	bool doubted;
 
+	budget->worst = NULL;
 	for (size_t cursor = 0; (tally = map_next(&budget->tallies, &cursor));) {
-		bool breaks =
-			tally->breaches > millionths_of(tally->count, WHOLE - budget->percentile);
+		bool breaks = breaks_budget(budget, tally);
 
 		if (tally->worst &&
 		    (breaks == broken ? is_worse(tally->worst, budget->worst) : breaks))
 			budget->worst = tally->worst;
 		broken |= breaks;
 	}
+	return broken;
+}
+
+static void decide(struct checker *checker, struct budget *budget)
+{
+	bool broken = find_worst(budget);
+	bool doubted;
 
 	if (budget->has_open && checker->later_gap_ns[budget->measure] && !budget->gaps++)
 		budget->first_gap_ns = checker->later_gap_ns[budget->measure];
@@ -275,6 +289,83 @@ static void free_tally(void *value)
 		breakdown_free(&tally->worst->breakdown);
 	free(tally->worst);
 	free(tally);
+}
+
+static bool is_of_threads(const struct budget *budget)
+{
+	return budget->measure <= MEASURE_SHARE;
+}
+
+static void keep_budget(struct checker *checker, struct budget *budget)
+{
+	const struct tally *tally;
+
+	find_worst(budget);
+	for (size_t cursor = 0; (tally = map_next(&budget->tallies, &cursor));) {
+		struct worst *worst = tally->worst;
+		struct keeping keeping = { .history = checker->history };
+
+		trace_pin(checker->history->trace, NULL, tally->name);
+		if (!worst)
+			continue;
+		keeping.own = is_of_threads(budget) ? worst->sample.thread : NULL;
+		keeping.drops_exited = worst != budget->worst;
+		history_keep(&keeping, &worst->sample.thread, NULL);
+		trace_pin(checker->history->trace, NULL, worst->sample.subject.name);
+		history_keep_dispatch(&keeping, &worst->dispatch);
+		breakdown_keep(&keeping, &worst->breakdown);
+	}
+}
+
+void checker_keep(struct checker *checker)
+{
+	for (size_t i = 0; i < checker->budgets.count; i++)
+		keep_budget(checker, &checker->budgets.items[i]);
+}
+
+/* A dead thread's counts are final, so only the worst of the dead can still be the verdict. */
+static bool is_worst_of_dead(struct budget *budget, const struct tally *tally)
+{
+	const struct tally *rival = budget->worst_of_dead;
+
+	if (!tally || !tally->worst)
+		return false;
+	if (!rival || (breaks_budget(budget, tally) == breaks_budget(budget, rival)
+			       ? is_worse(tally->worst, rival->worst)
+			       : breaks_budget(budget, tally)))
+		budget->worst_of_dead = tally;
+	return budget->worst_of_dead == tally;
+}
+
+bool checker_release(struct checker *checker, const struct tb_thread *thread)
+{
+	bool needed = false;
+
+	for (size_t i = 0; i < checker->budgets.count; i++) {
+		struct budget *budget = &checker->budgets.items[i];
+
+		if (is_of_threads(budget))
+			needed |=
+				is_worst_of_dead(budget, map_get(&budget->tallies, thread->index));
+	}
+	for (size_t i = 0; !needed && i < checker->budgets.count; i++) {
+		struct budget *budget = &checker->budgets.items[i];
+		struct tally *tally =
+			is_of_threads(budget) ? map_remove(&budget->tallies, thread->index) : NULL;
+
+		if (tally)
+			free_tally(tally);
+	}
+	return !needed;
+}
+
+bool checker_allows_share(const struct checker *checker, uint64_t run_ns)
+{
+	for (size_t i = 0; i < checker->budgets.count; i++)
+		if (checker->budgets.items[i].measure == MEASURE_SHARE &&
+		    run_ns > limit_ns(checker, &checker->budgets.items[i]))
+			return false;
+	return true;
 }
 
 void checker_free(struct checker *checker)

@@ -69,7 +69,8 @@ struct budget {
 	uint64_t gaps;
 	uint64_t first_gap_ns;
 	bool has_open; /* a value in the scope is unfinished, so a later gap may hide its end */
-	struct map tallies; /* subject -> budget.c's */
+	struct map tallies;		   /* subject -> budget.c's */
+	const struct tally *worst_of_dead; /* among the threads that the model would forget */
 
 	/* After checker_finish(). The worst is of a subject that broke the budget, if one did. */
 	enum verdict verdict;
@@ -108,6 +109,15 @@ void checker_nameless(struct checker *checker, enum measure measure);
 
 /* Settles the accounts of the worst cases. */
 void checker_settle(struct checker *checker);
+
+/* Carries the worst cases through a sweep of exited threads. */
+void checker_keep(struct checker *checker);
+
+/* Drops what is kept of a dead thread, unless it is the worst case of some budget so far. */
+bool checker_release(struct checker *checker, const struct tb_thread *thread);
+
+/* Whether so much time on a CPU is within every budget of share. It then stays so. */
+bool checker_allows_share(const struct checker *checker, uint64_t run_ns);
 
 /* After the last sample. */
 void checker_finish(struct checker *checker);

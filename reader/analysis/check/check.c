@@ -1,6 +1,8 @@
 /* Joins the history, the findings and the budgets of a check. */
 #include "reader/analysis/check/check.h"
 
+#include "reader/analysis/calls/calls.h"
+
 #define FINDING_CLASSES (TB_CLASS_SCHED | TB_CLASS_IRQ | TB_CLASS_LOCK)
 
 static void set_scope(struct check *check, uint64_t first_ns)
@@ -94,6 +96,48 @@ int check_attach(struct check *check, struct tb_trace *trace, struct tb_error *e
 	consumer.event = NULL;
 	consumer.idle = look_for_breach;
 	return tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
+}
+
+static void pin(void *user, const struct tb_thread *stand_in)
+{
+	struct check *check = user;
+
+	history_begin_sweep(&check->history, stand_in);
+	findings_keep(&check->findings);
+	checker_keep(&check->checker);
+}
+
+static bool release(void *user, const struct tb_thread *thread, const struct tb_thread *stand_in)
+{
+	struct check *check = user;
+
+	(void)stand_in;
+	if ((check->metrics.calls && !calls_release_thread(check->metrics.calls, thread)) ||
+	    !thread_metrics_retire(&check->metrics, thread) ||
+	    !checker_release(&check->checker, thread))
+		return false;
+
+	if (thread->index < check->metrics.threads.count)
+		check->metrics.threads.items[thread->index].seen = false;
+	history_forget(&check->history, thread);
+	return true;
+}
+
+static void swept(void *user)
+{
+	struct check *check = user;
+
+	history_end_sweep(&check->history);
+	if (check->metrics.calls)
+		calls_free_retired(check->metrics.calls);
+}
+
+void check_forget_threads(struct check *check)
+{
+	trace_forget_threads(check->history.trace, &(struct sweep_handlers){ .user = check,
+									     .pin = pin,
+									     .release = release,
+									     .swept = swept });
 }
 
 int check_finish(struct check *check, struct tb_error *error)

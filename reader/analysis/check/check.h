@@ -21,6 +21,9 @@ void check_init(struct check *check, const struct selection *selection);
 
 int check_attach(struct check *check, struct tb_trace *trace, struct tb_error *error);
 
+/* For a trace that is followed: keeps memory flat, however many threads come and go. */
+void check_forget_threads(struct check *check);
+
 /* After processing. */
 int check_finish(struct check *check, struct tb_error *error);
 

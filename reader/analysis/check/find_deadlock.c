@@ -7,9 +7,9 @@
 static const struct tb_thread *blocker_of(struct history *history, const struct tb_thread *thread)
 {
 	struct departure wait;
-	const struct hold_slice *occupant = history_lock_wait(history, thread, &wait);
+	const struct hold_slice *hold = history_lock_wait(history, thread, &wait);
 
-	return occupant ? occupant->owner : NULL;
+	return hold ? hold->owner : NULL;
 }
 
 static void add_cycle(struct findings *findings, const struct tb_thread *first)

@@ -134,6 +134,20 @@ void findings_rank(struct findings *findings)
 		      compare_findings);
 }
 
+void findings_keep(struct findings *findings)
+{
+	const struct keeping keeping = { .history = findings->history };
+
+	for (size_t i = 0; i < findings->list.count; i++) {
+		struct finding *finding = &findings->list.items[i];
+
+		history_keep_dispatch(&keeping, &finding->dispatch);
+		history_keep(&keeping, &finding->owner.thread, &finding->owner.name);
+		history_keep(&keeping, &finding->intruder.thread, &finding->intruder.name);
+		breakdown_keep(&keeping, &finding->breakdown);
+	}
+}
+
 void findings_free(struct findings *findings)
 {
 	for (size_t i = 0; i < findings->list.count; i++)

@@ -74,6 +74,9 @@ void findings_settle(struct findings *findings);
 /* After processing: adds what the trace's end shows, and puts the worst first. */
 void findings_finish(struct findings *findings);
 
+/* Carries the findings through a sweep of exited threads. */
+void findings_keep(struct findings *findings);
+
 void findings_free(struct findings *findings);
 
 /* For the detectors, which each have a file. */

@@ -16,6 +16,7 @@ struct job {
 struct activity {
 	bool seen;
 	bool has_slices;
+	bool retired; /* it is dead, and its last values have been given */
 	struct job job;
 	uint64_t start_ns;    /* of its latest period, or unknown */
 	uint64_t period_ns;   /* the length of the one before, or unknown */
@@ -56,6 +57,10 @@ void metrics_free(struct metrics *metrics);
 
 int thread_metrics_attach(struct metrics *metrics, struct tb_error *error);
 int code_metrics_attach(struct metrics *metrics, struct tb_error *error);
+
+/* Gives a dead thread's last values. False if its share cannot be judged yet. */
+bool thread_metrics_retire(struct metrics *metrics, const struct tb_thread *thread);
+
 void thread_metrics_finish(struct metrics *metrics);
 void code_metrics_finish(struct metrics *metrics);
 

@@ -318,6 +318,32 @@ static void finish_share(struct metrics *metrics, const struct tb_thread *thread
 	checker_sample(metrics->checker, &sample);
 }
 
+static void finish_thread(struct metrics *metrics, const struct tb_thread *thread,
+			  struct activity *activity, uint64_t unknown_ns)
+{
+	bool exited = trace_thread_state(trace_of(metrics), thread).status == THREAD_EXITED;
+
+	end_job(metrics, &activity->job, thread, exited ? JOB_UNFINISHED : JOB_LOST);
+	finish_period(metrics, thread, activity);
+	finish_share(metrics, thread, activity, unknown_ns);
+	activity->retired = true;
+}
+
+bool thread_metrics_retire(struct metrics *metrics, const struct tb_thread *thread)
+{
+	struct activity *activity =
+		is_wanted(metrics->checker) ? activity_of(metrics, thread) : NULL;
+
+	if (!activity || activity->retired)
+		return true;
+	if (!checker_allows_share(metrics->checker, activity->run_ns))
+		return false;
+
+	/* Time that is unknown comes with a gap or a broken hook, and either is reported. */
+	finish_thread(metrics, thread, activity, 0);
+	return true;
+}
+
 void thread_metrics_finish(struct metrics *metrics)
 {
 	const struct tb_thread *thread;
@@ -331,13 +357,10 @@ void thread_metrics_finish(struct metrics *metrics)
 	unknown_ns = unknown_cpu_ns(metrics);
 
 	for (uint32_t i = 0; (thread = trace_thread_at(trace_of(metrics), i)); i++) {
-		struct activity *activity = thread->id ? activity_of(metrics, thread) : NULL;
-		bool exited = trace_thread_state(trace_of(metrics), thread).status == THREAD_EXITED;
+		bool is_real = thread->id && thread->id != TB_UNKNOWN;
+		struct activity *activity = is_real ? activity_of(metrics, thread) : NULL;
 
-		if (!activity)
-			continue;
-		end_job(metrics, &activity->job, thread, exited ? JOB_UNFINISHED : JOB_LOST);
-		finish_period(metrics, thread, activity);
-		finish_share(metrics, thread, activity, unknown_ns);
+		if (activity && !activity->retired)
+			finish_thread(metrics, thread, activity, unknown_ns);
 	}
 }

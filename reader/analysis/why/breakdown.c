@@ -205,6 +205,19 @@ void breakdown_keep_largest(struct breakdown *breakdown)
 	breakdown->parts.count = breakdown->parts.capacity = 1;
 }
 
+void breakdown_keep(const struct keeping *keeping, struct breakdown *breakdown)
+{
+	history_keep(keeping, &breakdown->window.thread, NULL);
+	for (size_t i = 0; i < breakdown->parts.count; i++) {
+		struct part *part = &breakdown->parts.items[i];
+
+		history_keep(keeping, &part->awaited, &part->awaited_name);
+		history_keep(keeping, &part->thread, &part->name);
+	}
+	for (size_t i = 0; i < breakdown->chain.count; i++)
+		history_keep_dispatch(keeping, &breakdown->chain.items[i].dispatch);
+}
+
 void breakdown_free(struct breakdown *breakdown)
 {
 	free(breakdown->parts.items);

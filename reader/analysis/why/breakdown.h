@@ -60,6 +60,9 @@ void breakdown_settle(struct breakdown *breakdown, struct history *history);
 /* Gives back the memory of all parts but the first. */
 void breakdown_keep_largest(struct breakdown *breakdown);
 
+/* Carries a settled breakdown through a sweep. */
+void breakdown_keep(const struct keeping *keeping, struct breakdown *breakdown);
+
 void breakdown_free(struct breakdown *breakdown);
 
 static inline uint64_t breakdown_ns(const struct breakdown *breakdown)

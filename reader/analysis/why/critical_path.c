@@ -59,7 +59,7 @@ static void walk_thread(struct walk walk)
 	struct dispatch dispatch;
 
 	while (walk.rest.from_ns < walk.rest.until_ns &&
-	       journal_get(&walk.history->dispatches, walk.rest.dispatch, &dispatch)) {
+	       history_get_dispatch(walk.history, walk.rest.dispatch, &dispatch)) {
 		give(&walk, LEG_RUNNING, &dispatch, dispatch.in_ns);
 		if (dispatch.ready_ns == TB_UNKNOWN)
 			break;
@@ -91,7 +91,7 @@ void critical_path_occupants(struct history *history, const struct window *windo
 	struct occupant occupant = { .previous = window->occupant };
 
 	while (until_ns > window->from_ns &&
-	       journal_get(&history->occupants, occupant.previous, &occupant)) {
+	       history_get_occupant(history, occupant.previous, &occupant)) {
 		uint64_t from_ns =
 			occupant.time_ns > window->from_ns ? occupant.time_ns : window->from_ns;
 

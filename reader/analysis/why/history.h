@@ -106,7 +106,14 @@ static inline bool scope_meets_gap(const struct scope *scope, const struct tb_ga
 	       (!scope->since_ns || gap->until_ns > scope->since_ns || gap->cause == TB_GAP_PAUSED);
 }
 
+/* How many items each journal had at some moment. */
+struct history_mark {
+	uint64_t occupants;
+	uint64_t dispatches;
+};
+
 struct thread_past {
+	struct history_mark reused; /* items up to here mean an earlier thread with this index */
 	uint64_t dispatch;
 	struct departure left;
 	struct wakeup wakeup;
@@ -137,6 +144,8 @@ struct history {
 	ARRAY(struct cpu_past) cpus;
 	uint64_t gap_ns;   /* where the latest gap in the scheduler's events ends */
 	uint64_t start_ns; /* of the scheduler: 0 if the trace has no boot, and unknown during it */
+	const struct tb_thread *stand_in; /* for the threads that the model has forgotten */
+	struct history_mark swept;	  /* the names in items up to here may have been freed */
 	uint64_t entries;
 	uint64_t age;
 	bool has_switches;
@@ -173,6 +182,29 @@ bool history_cut_dispatch(struct history *history, const struct wait_slice *read
  */
 const struct hold_slice *history_lock_wait(struct history *history, const struct tb_thread *thread,
 					   struct departure *wait);
+
+/* These copy an item out of its journal. False if it is no longer there. */
+bool history_get_occupant(struct history *history, uint64_t link, struct occupant *occupant);
+bool history_get_dispatch(struct history *history, uint64_t link, struct dispatch *dispatch);
+
+/*
+ * For trace_forget_threads(), which its handlers must pass on: a sweep begins, a thread is being
+ * forgotten, and the sweep has ended.
+ */
+void history_begin_sweep(struct history *history, const struct tb_thread *stand_in);
+void history_forget(struct history *history, const struct tb_thread *thread);
+void history_end_sweep(struct history *history);
+
+/* Carries a result through a sweep. Each thread but `own` is pinned, with the name beside it. */
+struct keeping {
+	struct history *history;
+	const struct tb_thread *own; /* whose release() drops the result; or NULL */
+	bool drops_exited; /* the result is unlikely to be shown, so those become the stand-in */
+};
+
+void history_keep(const struct keeping *keeping, const struct tb_thread **thread,
+		  const char **name);
+void history_keep_dispatch(const struct keeping *keeping, struct dispatch *dispatch);
 
 /* When a thread that was ready from `since_ns` until `now_ns` could first have been run. */
 static inline uint64_t history_runnable_ns(const struct history *history, uint64_t since_ns,

@@ -17,7 +17,7 @@ const struct hold_slice *history_lock_wait(struct history *history, const struct
 {
 	const struct thread_state state = trace_thread_state(history->trace, thread);
 	bool off_cpu = state.status == THREAD_WAITING;
-	const struct hold_slice *occupant;
+	const struct hold_slice *hold;
 
 	if (state.object == TB_UNKNOWN ||
 	    (off_cpu ? state.reason : state.block.reason) != TB_WAIT_LOCK ||
@@ -29,11 +29,10 @@ const struct hold_slice *history_lock_wait(struct history *history, const struct
 				    .ip = state.block.ip,
 				    .state = TB_WAIT_LOCK,
 				    .priority = thread->priority };
-	occupant = trace_lock_owner(history->trace, state.object);
+	hold = trace_lock_owner(history->trace, state.object);
 
 	/* A thread that has not left its CPU may be about to take a recursive lock again. */
-	return occupant && occupant->owner && (off_cpu || occupant->owner != thread) ? occupant
-										     : NULL;
+	return hold && hold->owner && (off_cpu || hold->owner != thread) ? hold : NULL;
 }
 
 struct window history_cpu_window(const struct history *history, uint32_t cpu, uint64_t from_ns)
@@ -50,13 +49,13 @@ static struct wakeup owner_as_readier(struct history *history, const struct tb_t
 				      uint32_t depth)
 {
 	struct departure wait;
-	const struct hold_slice *occupant = history_lock_wait(history, thread, &wait);
+	const struct hold_slice *hold = history_lock_wait(history, thread, &wait);
 	struct wakeup wakeup = no_wakeup;
 	struct window window;
 
-	if (!occupant)
+	if (!hold)
 		return wakeup;
-	wakeup.readier = occupant->owner;
+	wakeup.readier = hold->owner;
 	wakeup.name = wakeup.readier->name;
 
 	past_of(history, thread)->on_chain = true;

@@ -110,6 +110,40 @@ int worst_delay_attach(struct worst_delay *worst, struct tb_trace *trace, struct
 	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
 }
 
+static void pin(void *user, const struct tb_thread *stand_in)
+{
+	struct worst_delay *worst = user;
+	const struct keeping keeping = { .history = &worst->history };
+
+	history_begin_sweep(&worst->history, stand_in);
+	history_keep_dispatch(&keeping, &worst->dispatch);
+	breakdown_keep(&keeping, &worst->breakdown);
+}
+
+static bool release(void *user, const struct tb_thread *thread, const struct tb_thread *stand_in)
+{
+	struct worst_delay *worst = user;
+
+	/* Asking notes a match, so that --thread is not later reported as matching nothing. */
+	(void)stand_in;
+	selection_has_thread(worst->selection, thread->id, thread->name);
+	history_forget(&worst->history, thread);
+	return true;
+}
+
+static void swept(void *user)
+{
+	history_end_sweep(&((struct worst_delay *)user)->history);
+}
+
+void worst_delay_forget_threads(struct worst_delay *worst)
+{
+	trace_forget_threads(worst->history.trace, &(struct sweep_handlers){ .user = worst,
+									     .pin = pin,
+									     .release = release,
+									     .swept = swept });
+}
+
 int worst_delay_finish(struct worst_delay *worst, struct tb_error *error)
 {
 	int status = history_status(&worst->history, error);

@@ -21,6 +21,9 @@ struct worst_delay {
 /* Registers the consumers. `worst` must stay where it is until it is freed. */
 int worst_delay_attach(struct worst_delay *worst, struct tb_trace *trace, struct tb_error *error);
 
+/* For a trace that is followed: keeps memory flat, however many threads come and go. */
+void worst_delay_forget_threads(struct worst_delay *worst);
+
 /* After processing: weighs the delays that the trace ends in, and settles the breakdown. */
 int worst_delay_finish(struct worst_delay *worst, struct tb_error *error);
 

@@ -71,6 +71,8 @@ static int run(struct cli *cli)
 		status = open_all(cli, &check);
 	if (!status)
 		status = check_attach(&check, cli->trace, &cli->error);
+	if (!status && cli->view.follow)
+		check_forget_threads(&check);
 	if (!status)
 		status = cli_process(cli);
 	if (!status)

@@ -79,6 +79,8 @@ static int run(struct cli *cli)
 				       worst.with_wait ? BREAKDOWN_READABLE : DELAY_READABLE);
 	if (!status)
 		status = worst_delay_attach(&worst, cli->trace, &cli->error);
+	if (!status && cli->view.follow)
+		worst_delay_forget_threads(&worst);
 	if (!status)
 		status = cli_process(cli);
 	if (!status)
