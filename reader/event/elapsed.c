@@ -1,4 +1,4 @@
-/* Which durations a trace's clocks can vouch for. */
+/* Decides whether the clocks are accurate enough to give a duration. */
 #include "reader/event/meta.h"
 #include "reader/event/record.h"
 
@@ -18,7 +18,7 @@ void meta_doubt_time(struct meta *meta, struct time_doubt doubt)
 	while (kept < meta->doubts + meta->doubt_count && !can_join(kept, &doubt))
 		kept++;
 	if (kept == meta->doubts + MAX_TIME_DOUBTS) {
-		/* With no room left, the last grows to cover both. */
+		/* When the array is full, the last item grows to cover the new one. */
 		kept--;
 		kept->cpu = TB_ALL_CPUS;
 		kept->error_ns = TB_UNKNOWN;

@@ -217,7 +217,7 @@ static void add_integer(struct text *text, struct conversion *conversion, uint64
 	pad(text, conversion, prefix, zeros, digits, length);
 }
 
-/* The digits are the C library's, from formats of our own. */
+/* The C library formats the digits, but never with a format from the trace. */
 static void add_magnitude(struct text *body, const struct conversion *conversion, double value)
 {
 	bool alternate = conversion->alternate;
@@ -237,7 +237,7 @@ static void add_magnitude(struct text *body, const struct conversion *conversion
 	}
 }
 
-static void add_real(struct text *text, struct conversion *conversion, uint64_t word)
+static void add_float(struct text *text, struct conversion *conversion, uint64_t word)
 {
 	uint64_t magnitude = word & UINT64_MAX >> 1;
 	char prefix[4] = { magnitude != word ? '-' : conversion->sign };
@@ -321,7 +321,7 @@ static void add_argument(struct text *text, struct conversion *conversion,
 		letter = 'p';
 	}
 	if (type == TB_ARG_DOUBLE) {
-		add_real(text, conversion, word);
+		add_float(text, conversion, word);
 		return;
 	}
 	if (letter == 'c' || letter == 'C') {

@@ -46,7 +46,7 @@ struct time_doubt {
 
 #define MAX_TIME_DOUBTS 64u
 
-/* What a model keeps for as long as the trace is open. */
+/* State that another module keeps for as long as the trace is open. */
 struct meta_part {
 	void *part;
 	void (*release)(void *part);
@@ -54,7 +54,7 @@ struct meta_part {
 
 struct meta {
 	const char *path;	     /* the source, as it was given */
-	const char *form;	     /* what it was taken for */
+	const char *form;	     /* the kind of source that was detected */
 	const char *const *settings; /* keys and values, ended by NULL */
 	bool *settings_read; /* for each key, whether meta_setting() has been asked for it */
 
@@ -65,10 +65,10 @@ struct meta {
 	struct tb_header header;
 	bool big_endian;
 	bool cut_short; /* the source had more after its last entry, which cannot be read */
-	bool timeless;	/* its times only put entries in order: durations are unknown */
+	bool timeless;	/* its times only order the entries, so durations are unknown */
 
 	/* What the reader has found out about the clocks. */
-	bool overran_silence; /* a CPU was silent for longer than the header says that any is */
+	bool overran_silence; /* a CPU was silent for longer than the header's limit */
 	uint64_t fastest_hz;  /* of the TSC's rates in use, or 0 for the header's */
 	uint32_t doubt_count;
 	uint64_t doubt_revision; /* counts changes to all of these, for a recorder */
@@ -90,8 +90,7 @@ struct meta {
 
 	ARRAY(struct meta_part) parts;
 	struct pool pool;
-	/* Whoever cannot allocate, and has no status to return, sets this; processing then fails.
-	 */
+	/* Set when an allocation fails with no status to return. Processing then fails. */
 	bool out_of_memory;
 };
 
@@ -108,19 +107,18 @@ void *meta_part(const struct meta *meta, void (*release)(void *part));
 /* A copy that lasts as long as the trace; "" if memory ran out. */
 const char *meta_text(struct meta *meta, const char *text, size_t length);
 
-/* Reports damage or a repair. After a few from one `format`, the rest are left out, and it says so.
- */
+/* Reports damage or a repair. Only the first few warnings of one `format` are given. */
 void meta_warn(struct meta *meta, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* As meta_warn(), and `tbuf check` makes a finding of it. */
 void meta_fault(struct meta *meta, enum fault_kind kind, uint64_t time_ns, const char *format, ...)
 	PRINTF_LIKE(4, 5);
 
-/* Adds to the faults alone, unless that text is there: for one that a recording has kept. */
+/* Restores a fault from a recording, with no warning. A duplicate is ignored. */
 void meta_keep_fault(struct meta *meta, enum fault_kind kind, uint64_t time_ns,
 		     const char *message);
 
-/* A warning that an earlier reading of the trace gave, and a recording has kept. */
+/* Restores a warning from a recording. */
 void meta_repeat_warning(struct meta *meta, const char *message);
 
 /* Durations: elapsed.c. Where the CPU of an end is not known, give TB_ALL_CPUS. */
@@ -153,7 +151,7 @@ static inline uint64_t elapsed_ns(const struct meta *meta, uint64_t from_ns, uin
 /* Whether a narrow TSC could wrap unseen in a silence, so that any duration may read too short. */
 bool meta_may_hide_wrap(const struct meta *meta);
 
-/* Why the clocks can prove nothing to be short enough in that window, or NULL if they can. */
+/* Why the clocks cannot prove an upper bound in that window, or NULL if they can. */
 const char *meta_clock_doubt(const struct meta *meta, uint64_t from_ns, uint64_t until_ns);
 
 /* The last value given for `key`, or NULL. */
@@ -165,7 +163,7 @@ static inline bool meta_sets_clock(const struct meta *meta)
 	return meta_setting(meta, "tsc-hz") || meta_setting(meta, "clock-offset");
 }
 
-/* False for one that was given and that nothing has asked for, so that it has had no effect. */
+/* False for a setting that was given but never read, and so had no effect. */
 bool meta_setting_was_read(const struct meta *meta, const char *key);
 
 /* A setting as a decimal or 0x number. Leaves `*value` alone if it was not given. */
@@ -186,7 +184,7 @@ const struct meta_string *meta_string(const struct meta *meta, uint32_t id);
 /* For an import: gives a text an id of its own. */
 uint32_t meta_add_string(struct meta *meta, const char *text, size_t length);
 
-/* Adds "key=value", unless just that is there. */
+/* Adds "key=value", unless the same pair is already there. */
 void meta_add_property(struct meta *meta, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* The last value of `key`, or NULL. */

@@ -1,4 +1,4 @@
-/* The words for states, gaps, freezes and classes. They appear in CSV and JSON, so they last. */
+/* The names of states, gaps, freezes and classes. CSV and JSON have them, so they never change. */
 #include "reader/event/names.h"
 
 #include "reader/base/array.h"

@@ -1,4 +1,4 @@
-/* Looking into a decoded entry, and making its payload. */
+/* Reading a decoded entry, and packing its payload. */
 #ifndef READER_EVENT_RECORD_H
 #define READER_EVENT_RECORD_H
 
@@ -84,7 +84,7 @@ static inline void pack_bytes(uint64_t *words, size_t offset, const char *bytes,
 		words[i / 8] |= (uint64_t)(uint8_t)*bytes++ << i % 8 * 8;
 }
 
-/* Whether it lasts until its CPU's next entry. Any other is one break in the whole trace. */
+/* Whether the gap lasts until its CPU's next entry. Any other is one break in the whole trace. */
 static inline bool gap_lasts(const struct tb_gap *gap)
 {
 	return gap->cpu != TB_ALL_CPUS && gap->cause != TB_GAP_CLEARED &&

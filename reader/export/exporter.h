@@ -14,7 +14,7 @@ struct export_request {
 	bool all;			   /* hidden entries too */
 };
 
-/* A hidden switch, ready event or interrupt still happened, so the schedule does not ask. */
+/* Not applied to the schedule, since a hidden switch, wake-up or interrupt still happened. */
 static inline bool export_leaves_out(const struct export_request *request,
 				     const struct tb_record *record)
 {

@@ -2,10 +2,10 @@
  * The schedule as Linux would have logged it, which is what Perfetto and Trace Compass can draw.
  *
  * Both viewers keep a state until the next event that changes it, so each slice of the model that
- * no logged event begins or ends gets an inferred one. A stand-in thread has a CPU whose holder is
- * unknown. The model may learn only later what a thread did after it left, and then the state in
- * that switch is amended. On each CPU time never runs backwards, and a switch's outgoing thread is
- * the last one's incoming thread.
+ * no logged event begins or ends gets an inferred one. A stand-in thread has a CPU whose running
+ * thread is unknown. The model may learn only later what a thread did after it left, and then the
+ * state in that switch is amended. On each CPU time never runs backwards, and a switch's outgoing
+ * thread is the last one's incoming thread.
  */
 #ifndef READER_EXPORT_LINUX_VIEW_H
 #define READER_EXPORT_LINUX_VIEW_H
@@ -57,18 +57,17 @@ struct linux_thread;
 /* Fill in the first four or five members, zero the rest, and call linux_view_start(). */
 struct linux_view {
 	struct tb_trace *trace;
-	/* For a switch, returns the place of its state in the output, which amend() may be given.
-	 */
+	/* For a switch, returns the output offset of its state, for a later amend(). */
 	uint64_t (*give)(void *user, const struct linux_event *event);
 	void (*amend)(void *user, uint32_t cpu, uint64_t place, enum linux_state state);
 	void *user;
-	/* Go back, at a CPU's first switch, to give the time before it to the stand-in. */
+	/* At a CPU's first switch, give the time before it to the stand-in. */
 	bool marks_start;
 
 	ARRAY(struct linux_cpu) lanes;
 	ARRAY(struct linux_thread) threads; /* by a thread's index */
-	ARRAY(const struct tb_thread *)
-	changed;	  /* whose slices the entry or gap in hand has ended */
+	/* The threads whose slices the current entry or gap has ended. */
+	ARRAY(const struct tb_thread *) changed;
 	struct map taken; /* the ids that serve as tids */
 	uint32_t last_cpu;
 	struct tb_switch_event last_switch;

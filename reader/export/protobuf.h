@@ -1,5 +1,4 @@
-/* Encodes one protobuf message at a time, with the three wire types that Perfetto's packets need.
- */
+/* Encodes one protobuf message at a time, with the three wire types that Perfetto needs. */
 #ifndef READER_EXPORT_PROTOBUF_H
 #define READER_EXPORT_PROTOBUF_H
 

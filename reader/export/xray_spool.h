@@ -12,7 +12,7 @@ struct xray_record {
 	uint64_t time_ns;
 	uint64_t tsc;
 	uint64_t order; /* set by the spool */
-	uint64_t after; /* for a late one: beyond the order of all before it on its stack */
+	uint64_t after; /* of a late record: above the order of all earlier ones on its stack */
 	const struct function *function; /* NULL for an imported one, which has its own name */
 	int32_t id;
 	uint32_t name; /* a string id, or 0 */
@@ -40,7 +40,7 @@ void xray_spool_close(struct xray_spool *spool);
 /* For records that come in time order. */
 void xray_spool_add(struct xray_spool *spool, struct xray_record *record, const uint64_t *words);
 
-/* For one that belongs further back, and has no words. */
+/* For a record that is out of time order. It has no payload. */
 void xray_spool_add_late(struct xray_spool *spool, struct xray_record *record);
 
 /* Gives all of them to `deliver`, and tells of any failure so far. */

@@ -15,7 +15,7 @@
 #include "reader/table/escape.h"
 #include "reader/trace/trace.h"
 
-/* Odd, and so no pointer; and above any thread id of a process. */
+/* Odd, so that it equals no pointer, and above any thread id of a process. */
 #define MADE_UP_THREAD(index) (0xf0000001u + 2 * (index))
 
 /* How far the TSC at its last rate may stray from the trace's time before it is given up. */
@@ -114,8 +114,7 @@ static uint64_t *end_of(struct xray_export *export, const struct call_stack *sta
 	return must(array_at(&export->stack_ends, stack->index));
 }
 
-/* A call's data is this if its entry is hidden, and else its process, for an exit with no record.
- */
+/* The data of a call whose entry is hidden. Other calls keep their process id there. */
 #define HIDDEN_CALL ((void *)UINTPTR_MAX)
 
 static void *on_enter(void *user, const struct call_start *call)

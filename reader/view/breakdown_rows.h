@@ -1,4 +1,4 @@
-/* The parts of an account as rows. */
+/* The parts of a delay's breakdown, as rows. */
 #ifndef READER_VIEW_BREAKDOWN_ROWS_H
 #define READER_VIEW_BREAKDOWN_ROWS_H
 
@@ -28,7 +28,7 @@ extern const struct column breakdown_columns[BREAKDOWN_COLUMNS];
 #define DELAY_READABLE "cause,name,id,priority,time,percent"
 #define BREAKDOWN_READABLE "phase,awaited_name,cause,name,id,priority,cpu,time,percent"
 
-/* `unfinished`: the window is only the part of something longer that the trace shows. */
+/* `unfinished` means that the trace shows only part of the delay. */
 void breakdown_rows(const struct breakdown *breakdown, bool unfinished, struct tb_trace *trace,
 		    struct table *table);
 

@@ -71,14 +71,14 @@ static inline void add_priority(const struct description *s, const char *before,
 		text_signed(s->text, priority);
 }
 
-static void say_resume(const struct description *s)
+static void describe_resume(const struct description *s)
 {
 	text_add(s->text, "classes ");
 	describe_classes(s->text, record_control(s->record));
 	text_printf(s->text, ", %u dropped so far", record_dropped(s->record));
 }
 
-static void say_freeze(const struct description *s)
+static void describe_freeze(const struct description *s)
 {
 	text_add(s->text, freeze_reason_name(TB_KIND_DETAIL(s->record->kind)));
 	text_add(s->text, ", code ");
@@ -87,7 +87,7 @@ static void say_freeze(const struct description *s)
 		text_printf(s->text, ", after %u more", (uint32_t)record_freeze_delay(s->record));
 }
 
-static void say_counter(const struct description *s)
+static void describe_counter(const struct description *s)
 {
 	text_printf(s->text, "pmc%u counts ", record_counter_index(s->record) + 1);
 	if (record_counter_has_name(s->record))
@@ -96,7 +96,7 @@ static void say_counter(const struct description *s)
 		text_add(s->text, "nothing");
 }
 
-static void say_clock_change(const struct description *s)
+static void describe_clock_change(const struct description *s)
 {
 	if (TB_KIND_DETAIL(s->record->kind) == TB_CLOCK_RESTARTED) {
 		text_add(s->text, "it had stopped, and was started again");
@@ -117,7 +117,7 @@ static inline void add_thread(const struct description *s, uint64_t id, const ch
 		describe_thread(s->text, id, name);
 }
 
-static void say_switch(const struct description *s)
+static void describe_switch(const struct description *s)
 {
 	bool known = !(s->record->flags & TB_RECORD_NO_CTX);
 
@@ -131,16 +131,16 @@ static void say_switch(const struct description *s)
 	text_char(s->text, ']');
 }
 
-static void say_thread_name(const struct description *s)
+static void describe_thread_name(const struct description *s)
 {
 	text_id(s->text, record_thread(s->record));
 	text_add(s->text, " is ");
 	add_packed(s, TB_FIRST_WORDS * sizeof(uint64_t), s->record->word_count * sizeof(uint64_t));
 }
 
-static void say_thread_create(const struct description *s)
+static void describe_thread_create(const struct description *s)
 {
-	say_thread_name(s);
+	describe_thread_name(s);
 	if (record_has_priority(s->record))
 		add_priority(s, ", priority ", record_priority(s->record));
 }
@@ -166,7 +166,7 @@ static void add_string(const struct description *s, uint32_t id)
 		text_printf(s->text, "(unknown name %u)", id);
 }
 
-static void say_text(const struct description *s)
+static void describe_text(const struct description *s)
 {
 	size_t start = TB_FIRST_WORDS * sizeof(uint64_t);
 	uint16_t name_length = record_name_length(s->record);
@@ -188,7 +188,7 @@ static inline void add_function(const struct description *s, uint64_t function)
 		describe_id(s->text, s->trace, TB_NAME_FUNCTION, function);
 }
 
-static void say_function_arguments(const struct description *s)
+static void describe_function_arguments(const struct description *s)
 {
 	struct function_event event = function_event(s->record);
 
@@ -201,7 +201,7 @@ static void say_function_arguments(const struct description *s)
 	text_char(s->text, ')');
 }
 
-static void say_xray_data(const struct description *s)
+static void describe_xray_data(const struct description *s)
 {
 	struct function_event event = function_event(s->record);
 
@@ -214,7 +214,7 @@ static void add_address(const struct description *s, const char *before, uint64_
 	text_symbol(s->text, symbol_at(trace_meta(s->trace), address));
 }
 
-static void say_branches(const struct description *s)
+static void describe_branches(const struct description *s)
 {
 	if (record_sampled_ip(s->record)) {
 		add_address(s, "at ", record_sampled_ip(s->record));
@@ -232,7 +232,7 @@ static void say_branches(const struct description *s)
 	}
 }
 
-static void say_raw(const struct description *s)
+static void describe_raw(const struct description *s)
 {
 	text_printf(s->text, "type %u detail %u:", record_type(s->record),
 		    TB_KIND_DETAIL(s->record->kind));
@@ -269,7 +269,7 @@ static void add_argument(struct text *text, const char *field, uint64_t word)
 	}
 }
 
-static void say_user_event(const struct description *s)
+static void describe_user_event(const struct description *s)
 {
 	uint32_t event = record_type(s->record) & TB_MAX_EVENT_ID;
 	uint32_t count = TB_KIND_DETAIL(s->record->kind);
@@ -285,7 +285,7 @@ static void say_user_event(const struct description *s)
 			     record_word(s->record, i));
 }
 
-static void say_user_event_with_no_id(const struct description *s)
+static void describe_user_event_with_no_id(const struct description *s)
 {
 	uint32_t count = TB_KIND_DETAIL(s->record->kind);
 
@@ -295,7 +295,7 @@ static void say_user_event_with_no_id(const struct description *s)
 		add_argument(s->text, NULL, record_word(s->record, i));
 }
 
-static void say_log(const struct description *s)
+static void describe_log(const struct description *s)
 {
 	struct meta *meta = trace_meta(s->trace);
 	uint32_t id = TB_LOG_ID(s->record->kind);
@@ -355,7 +355,7 @@ static ALWAYS_INLINE void add_value(const struct description *s, const struct ev
 	}
 }
 
-static void say_fields(const struct description *s)
+static void describe_fields(const struct description *s)
 {
 	const struct event_field *fields = event_type(s->record->kind)->fields;
 
@@ -370,53 +370,53 @@ static void say_fields(const struct description *s)
 	}
 }
 
-static void say_thread(const struct description *s)
+static void describe_subject(const struct description *s)
 {
 	add_thread(s, record_thread(s->record), s->names->subject);
 }
 
-static void say_irq(const struct description *s)
+static void describe_irq(const struct description *s)
 {
 	add_irq(s, record_irq(s->record));
 }
 
-static void say_object(const struct description *s)
+static void describe_object(const struct description *s)
 {
 	describe_id(s->text, s->trace, TB_NAME_OBJECT, record_object(s->record));
 }
 
-static void say_function(const struct description *s)
+static void describe_function(const struct description *s)
 {
 	add_function(s, record_function(s->record));
 }
 
-static void say_string(const struct description *s)
+static void describe_string(const struct description *s)
 {
 	add_string(s, (uint32_t)record_name_id(s->record));
 }
 
 static void (*const wordings[WORDINGS])(const struct description *description) = {
-	[WORDING_FIELDS] = say_fields,
-	[WORDING_THREAD] = say_thread,
-	[WORDING_IRQ] = say_irq,
-	[WORDING_OBJECT] = say_object,
-	[WORDING_FUNCTION] = say_function,
-	[WORDING_STRING_ID] = say_string,
-	[WORDING_RESUME] = say_resume,
-	[WORDING_FREEZE] = say_freeze,
-	[WORDING_COUNTER] = say_counter,
-	[WORDING_CLOCK_CHANGE] = say_clock_change,
-	[WORDING_SWITCH] = say_switch,
-	[WORDING_THREAD_CREATE] = say_thread_create,
-	[WORDING_THREAD_NAME] = say_thread_name,
-	[WORDING_TEXT] = say_text,
-	[WORDING_CALL_ARGUMENTS] = say_function_arguments,
-	[WORDING_XRAY_DATA] = say_xray_data,
-	[WORDING_BRANCHES] = say_branches,
-	[WORDING_USER] = say_user_event,
-	[WORDING_USER_NO_ID] = say_user_event_with_no_id,
-	[WORDING_LOG] = say_log,
-	[WORDING_RAW] = say_raw,
+	[WORDING_FIELDS] = describe_fields,
+	[WORDING_THREAD] = describe_subject,
+	[WORDING_IRQ] = describe_irq,
+	[WORDING_OBJECT] = describe_object,
+	[WORDING_FUNCTION] = describe_function,
+	[WORDING_STRING_ID] = describe_string,
+	[WORDING_RESUME] = describe_resume,
+	[WORDING_FREEZE] = describe_freeze,
+	[WORDING_COUNTER] = describe_counter,
+	[WORDING_CLOCK_CHANGE] = describe_clock_change,
+	[WORDING_SWITCH] = describe_switch,
+	[WORDING_THREAD_CREATE] = describe_thread_create,
+	[WORDING_THREAD_NAME] = describe_thread_name,
+	[WORDING_TEXT] = describe_text,
+	[WORDING_CALL_ARGUMENTS] = describe_function_arguments,
+	[WORDING_XRAY_DATA] = describe_xray_data,
+	[WORDING_BRANCHES] = describe_branches,
+	[WORDING_USER] = describe_user_event,
+	[WORDING_USER_NO_ID] = describe_user_event_with_no_id,
+	[WORDING_LOG] = describe_log,
+	[WORDING_RAW] = describe_raw,
 };
 
 static const char *name_of(struct tb_trace *trace, uint32_t cpu, uint64_t id)

@@ -65,7 +65,7 @@ static void add_rows(const struct distribution *distribution, struct table *tabl
 		uint64_t count = distribution->counts[i];
 		char bar[BAR_WIDTH + 1] = "";
 
-		/* Rounded up: the rare long wait is the one that matters. */
+		/* Rounded up, so that a bucket with one rare long wait still gets a bar. */
 		memset(bar, '#', (size_t)((count * BAR_WIDTH + tallest - 1) / tallest));
 		so_far += count;
 		table_add(table, (union cell[]){

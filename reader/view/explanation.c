@@ -1,4 +1,4 @@
-/* Telling why a thread was late. */
+/* The sentences that explain why a thread was late. */
 #include "reader/view/explanation.h"
 
 #include "reader/base/units.h"
@@ -6,7 +6,7 @@
 #include "reader/view/describe.h"
 #include "reader/view/sentence.h"
 
-/* A phase's parts are told while they are this many hundredths of it, and no more than so many. */
+/* A phase lists at most so many parts, and only those with at least this percentage of it. */
 #define LEAST_TOLD_PERCENT 10
 #define MOST_TOLD_PARTS 3
 

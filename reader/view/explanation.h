@@ -1,4 +1,4 @@
-/* An account in sentences, one a line. */
+/* A delay's breakdown in sentences, one on each line. */
 #ifndef READER_VIEW_EXPLANATION_H
 #define READER_VIEW_EXPLANATION_H
 
@@ -19,10 +19,10 @@ void explain_awaited(struct text *text, struct tb_trace *trace, const struct dep
 /* One part, as a sentence. */
 void explain_part(struct text *text, struct tb_trace *trace, const struct part *part);
 
-/* The commands that show the spot. */
+/* The commands that show this part of the trace. */
 void explain_commands(struct writer *out, struct tb_trace *trace, const struct window *window);
 
-/* How an open turn ends, as a clause that follows the length of its delay. */
+/* Why an unfinished delay has no end, as a clause that follows its length. */
 const char *explain_no_run(const struct dispatch *dispatch);
 
 #endif

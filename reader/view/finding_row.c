@@ -1,4 +1,4 @@
-/* A finding, with its parties and its evidence. */
+/* A finding as a row, with the threads involved and the evidence. */
 #include <inttypes.h>
 
 #include "reader/base/units.h"

@@ -60,7 +60,7 @@ static inline const char *thread_label(struct sched_row *row, size_t place,
 	return text_string(&label);
 }
 
-/* A wake-up from an interrupt is the interrupt's, and not that of the thread it interrupted. */
+/* A wake-up from an interrupt is credited to the interrupt, not to the interrupted thread. */
 static const char *irq_label(struct sched_row *row, size_t place, uint64_t irq)
 {
 	struct text label = text_in(row->texts[place], LABEL_BYTES);

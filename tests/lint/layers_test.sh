@@ -50,6 +50,16 @@ finds() {
 	contains "$(cat out)" "$1"
 }
 
+test_only_the_event_folder_knows_payloads_and_ranges_of_types() {
+	refused "payload by number" reader/sched/a.c 'id = record->words[0];'
+	refused "payload by number" reader/table/a.c 'id = record_word(record, 1);'
+	refused "ranges of event types" reader/sched/a.c 'if (type <= TB_EV_SPAN_END)'
+	refused "ranges of event types" reader/cli/a.c 'if (TB_EV_USER < type)'
+	allowed reader/sched/a.c 'copy[i] = type == TB_EV_SWITCH ? record->words[i] : 0;'
+	mkdir reader/event
+	allowed reader/event/a.c 'return type >= TB_EV_SWITCH ? record->words[0] : 0;'
+}
+
 test_includes_point_one_way() {
 	plant reader/base/a.c '#include "reader/source/feed.h"'
 	finds "reader/base/a.c reader/source/feed.h"

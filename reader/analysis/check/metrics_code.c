@@ -5,7 +5,7 @@
 #include "reader/analysis/check/metrics.h"
 #include "reader/analysis/pairing.h"
 #include "reader/base/must.h"
-#include "reader/event/record.h"
+#include "reader/event/types.h"
 
 /* Interrupts */
 
@@ -47,7 +47,7 @@ static enum tb_next notice_lone_exit(void *user, const void *event)
 	if (lone && metrics->owed_exits) {
 		metrics->owed_exits--;
 	} else if (lone) {
-		sample = irq_sample(metrics, record->words[0], record->cpu, record->time_ns);
+		sample = irq_sample(metrics, record_irq(record), record->cpu, record->time_ns);
 		sample.most_ns = TB_UNKNOWN;
 		checker_sample(metrics->checker, &sample);
 	}
@@ -111,14 +111,15 @@ static enum tb_next pair_entry(void *user, const void *event)
 	const struct tb_record *record = event;
 	struct metrics *metrics = user;
 	struct partner begin = { .time_ns = record->time_ns,
-				 .object = record->words[0],
+				 .object = record_name_id(record),
 				 .duration_ns = TB_UNKNOWN };
 	const struct partner *ended;
 	uint32_t type = record_type(record);
 	struct sample sample;
 
 	/* Locks and messages would be paired for nothing. */
-	if (type >= TB_EV_BLOCK && type <= TB_EV_IPC_RECEIVE)
+	if (event_edge(type) != EDGE_NONE &&
+	    !(event_type(type)->class & (TB_CLASS_SPAN | TB_CLASS_SCHED)))
 		return TB_CONTINUE;
 	pairing_entry(metrics->spans, record, 0, &begin);
 
@@ -180,7 +181,7 @@ static enum tb_next notice_orphan(void *user, const void *event)
 {
 	const struct tb_record *record = event;
 	struct metrics *metrics = user;
-	uint64_t function = record->words[0];
+	uint64_t function = record_function(record);
 
 	if (calls_summary(metrics->calls)->orphans == metrics->orphans)
 		return TB_CONTINUE;

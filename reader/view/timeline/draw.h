@@ -26,14 +26,14 @@ struct look_style {
 	const char *meaning;
 	const char *ascii;
 	const char *unicode;
-	int colour; /* of the eight of a terminal; 0 leaves it alone */
+	int colour; /* one of the eight ANSI colours, or 0 for the default */
 };
 
 extern const struct look_style look_styles[LOOKS];
 
 struct glyph {
 	enum look look;
-	char letter; /* of a label that stands in the look's place, or 0 */
+	char letter; /* a label's letter to draw instead of the look, or 0 */
 };
 
 /* Fills in a glyph for each column. */

@@ -212,7 +212,7 @@ static uint32_t lane_of_cpu(const struct painter *painter, uint32_t cpu)
 	return cpu < painter->cpus ? painter->cpu_lane[cpu] : NO_LANE;
 }
 
-/* The arrow that a new one must beat: one like it nearby, or a free place, or the weakest. */
+/* The slot that a new arrow competes for: a similar arrow nearby, a free one, or the weakest. */
 static struct arrow *rival_of(struct painter *painter, const struct arrow *arrow)
 {
 	struct raster *raster = painter->raster;
@@ -312,7 +312,7 @@ void raster_free(struct raster *raster)
 	*raster = (struct raster){ 0 };
 }
 
-/* A column of many short runs is filled by none of them. */
+/* A column of many short runs has no main run. */
 static bool is_filled(const struct pixel *pixel)
 {
 	return pixel->main_share >= 0.5f;

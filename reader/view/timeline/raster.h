@@ -70,15 +70,14 @@ void raster_free(struct raster *raster);
 /* The column of a time, which may lie outside. */
 double raster_column(const struct raster *raster, uint64_t time_ns);
 
-/* The end of the columns from `column` on that the same run, wait or the like fills for the most.
- */
+/* The first column after `column` whose main run, wait or other interval is a different one. */
 size_t raster_stretch_end(const struct raster *raster, const struct lane *lane, size_t column);
 
 /* Adds the raw words for what fills a pixel: a thread, a wait's reason and object, or nothing. */
 void raster_describe(struct text *text, const struct raster *raster, const struct lane *lane,
 		     const struct pixel *pixel);
 
-/* How long one of so many equal parts of the window is, with its unit. */
+/* The length of one of so many equal parts of the window, with its unit. */
 struct unit_text raster_part_text(const struct raster *raster, size_t parts);
 
 /* The time axis: ticks at round times from the first event, far enough apart for their labels. */

@@ -69,7 +69,7 @@ static int lane_top(const struct raster *raster, size_t lane)
 	return TOP + (int)lane * PITCH + (lane >= raster->cpu_lanes ? GROUP_GAP : 0);
 }
 
-/* Anything at all gets the lowest level, so that a short run does not vanish. */
+/* Any share above 0 gets at least the lowest level, so that a short run stays visible. */
 static int height_of(float share)
 {
 	int level = (int)(share * LEVELS + 0.5f);

@@ -35,7 +35,7 @@ bool locale_is_unicode(void)
 	return !strcmp(nl_langinfo(CODESET), "UTF-8");
 }
 
-/* What fills half of the column; failing that the rarer thing, which would otherwise never show. */
+/* The activity that fills half of the column, or else the rarest, which would never show. */
 static enum look look_of(const struct pixel *pixel)
 {
 	const float *share = pixel->share;
