@@ -1,5 +1,5 @@
 /*
- * A model of one ring, for Spin: the memory, the properties and the sizes. docs/proof.md says how
+ * A model of one ring, for Spin: the memory, the properties and the sizes. docs/architecture.md says how
  * to run it. The letters are those of runtime/ring.h.
  *
  * A d_step holds at most one access to the region, so others can run between any two. A switch
