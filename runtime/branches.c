@@ -1,4 +1,5 @@
-/* Logging a branch stack from the kernel's own reader. A program that sets none links none of this.
+/*
+ * Logging a branch stack from the kernel's own reader. A program that sets none links none of this.
  */
 #include "ring.h"
 

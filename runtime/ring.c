@@ -1,4 +1,5 @@
-/* The general write path: long payloads, modes, counters and lost races. ring.h has the protocol.
+/*
+ * The general write path: long payloads, modes, counters and lost races. ring.h has the protocol.
  */
 #include "ring.h"
 
@@ -45,7 +46,8 @@ TB_INLINE bool admit(struct tb_header *header)
 		if (left && !tb_arch_cas(&header->countdown, left, left - 1))
 			continue;
 
-		/* If this swap loses to another change, the next event finds none left and swaps.
+		/*
+		 * If this swap loses to another change, the next event finds none left and swaps.
 		 */
 		if (left <= 1) {
 			(void)tb_arch_cas(&header->control, control,

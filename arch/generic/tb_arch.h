@@ -1,4 +1,5 @@
-/* Any CPU with C11 atomics. It has no cycle counter that we know of, so the port brings the clock.
+/*
+ * Any CPU with C11 atomics. It has no cycle counter that we know of, so the port brings the clock.
  */
 #ifndef TB_ARCH_H
 #define TB_ARCH_H

@@ -1,4 +1,5 @@
-/* The Linux module's fine clock on other CPUs: the kernel's own, in the form that an NMI may read.
+/*
+ * The Linux module's fine clock on other CPUs: the kernel's own, in the form that an NMI may read.
  */
 #ifndef TB_LINUX_CLOCK_H
 #define TB_LINUX_CLOCK_H

@@ -31,7 +31,8 @@ struct trap_state {
 	uintptr_t value;
 };
 
-/* Steps over the instruction that trapped, and changes no register. Some cores want it so aligned.
+/*
+ * Steps over the instruction that trapped, and changes no register. Some cores want it so aligned.
  */
 static __attribute__((naked, aligned(256))) TB_UNTRACED void skip_instruction(void)
 {
@@ -77,7 +78,8 @@ static TB_UNTRACED uint32_t register_of(uintptr_t argument)
 
 #ifdef TB_RISCV_SUPERVISOR
 
-/* Only machine mode can choose an event, so event 0 stands for whichever the kernel asked it for.
+/*
+ * Only machine mode can choose an event, so event 0 stands for whichever the kernel asked it for.
  */
 static TB_UNTRACED bool counts(uint32_t number, uint32_t event)
 {

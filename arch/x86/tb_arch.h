@@ -13,7 +13,8 @@
 #define TB_ARCH_CYCLE_BITS 64u
 #define TB_ARCH_HAS_USER_COUNTERS 1 /* tb_arch_counter() can work in user mode */
 
-/* Not fenced: a fence would double the cost of an event, and the reader clamps the rare step back.
+/*
+ * Not fenced: a fence would double the cost of an event, and the reader clamps the rare step back.
  */
 TB_INLINE uint64_t tb_arch_cycles(void)
 {

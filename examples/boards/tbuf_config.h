@@ -1,4 +1,5 @@
-/* tbuf's hooks on the emulated boards. Firmware that wants others has a file of this name itself.
+/*
+ * tbuf's hooks on the emulated boards. Firmware that wants others has a file of this name itself.
  */
 #include "board.h"
 

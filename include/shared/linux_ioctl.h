@@ -21,7 +21,8 @@ struct tb_swap {
 
 #define TB_IOCTL_SWAP _IOWR(0xb9, 0x74, struct tb_swap)
 
-/* Zeroes slots that were cleared. EPERM: the range is over a page, or not within one ring's slots.
+/*
+ * Zeroes slots that were cleared. EPERM: the range is over a page, or not within one ring's slots.
  */
 struct tb_zero {
 	uint64_t offset;

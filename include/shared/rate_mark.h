@@ -4,7 +4,8 @@
 
 #include <tbuf/format.h>
 
-/* Not 0 once tb_clock_change() has been called, so that the oldest entries may have another rate.
+/*
+ * Not 0 once tb_clock_change() has been called, so that the oldest entries may have another rate.
  */
 #define TB_RATE_MARK(header) ((header)->reserved_state[2])
 

@@ -1,5 +1,7 @@
-/* Applies --cpu, --thread, --since and --until to calls. A call counts on the CPU where it ends,
- * with the part of its time that lies in the window. */
+/*
+ * Applies --cpu, --thread, --since and --until to calls. A call counts on the CPU where it ends,
+ * with the part of its time that lies in the window.
+ */
 #ifndef READER_ANALYSIS_CALL_SELECTION_H
 #define READER_ANALYSIS_CALL_SELECTION_H
 

@@ -11,7 +11,7 @@
 #define BLOCK_INTERVALS 1024u
 
 /* The time that a block of intervals spans, by which most blocks can be passed over. */
-struct block {
+struct time_block {
 	uint64_t from_ns;
 	uint64_t until_ns;
 };
@@ -32,7 +32,7 @@ struct intervals {
 	struct tb_trace *trace;
 	const struct selection *kept;
 	struct spool spool;
-	ARRAY(struct block) blocks;
+	ARRAY(struct time_block) blocks;
 	ARRAY(struct cpu_gap) cpus;
 	struct interval_sink sink;
 	struct tb_error error;
@@ -53,7 +53,7 @@ static void add(struct intervals *all, struct interval interval)
 {
 	size_t index = all->spool.count;
 	struct interval *added;
-	struct block *block;
+	struct time_block *block;
 
 	if (all->error.status || !is_kept(all, &interval))
 		return;
@@ -267,7 +267,7 @@ void intervals_visit(const struct intervals *all, uint64_t from_ns, uint64_t unt
 	uint64_t last_ns = tb_trace_info(all->trace)->last_ns;
 
 	for (size_t first = 0; first < all->spool.count; first += BLOCK_INTERVALS) {
-		const struct block *block = &all->blocks.items[first / BLOCK_INTERVALS];
+		const struct time_block *block = &all->blocks.items[first / BLOCK_INTERVALS];
 
 		if (block->until_ns < from_ns || block->from_ns > until_ns)
 			continue;

@@ -33,7 +33,8 @@ struct interval {
 
 struct intervals;
 
-/* Registers consumers with the trace. What lies outside the times of `kept`, if given, is dropped.
+/*
+ * Registers consumers with the trace. What lies outside the times of `kept`, if given, is dropped.
  */
 int intervals_new(struct tb_trace *trace, const struct selection *kept,
 		  struct intervals **intervals, struct tb_error *error);

@@ -22,7 +22,7 @@
 #define CLASS_BITS 12u
 _Static_assert(TB_CLASS_ALL == (1u << CLASS_BITS) - 1, "gaps are tracked for each class");
 
-struct key {
+struct pair_key {
 	uint16_t rule;	 /* enum pair_rule */
 	uint16_t opener; /* the type of the entry that opens the pair */
 	uint32_t class_index;
@@ -38,7 +38,7 @@ enum chain {
 
 /* Openings link by index; 0 is none. */
 struct opening {
-	struct key key;
+	struct pair_key key;
 	struct partner partner;
 	uint64_t step;
 	bool in_gap;		  /* of another CPU, when it was opened */
@@ -48,7 +48,7 @@ struct opening {
 	uint32_t newer;
 };
 
-struct lane {
+struct pairing_cpu {
 	uint32_t open_classes; /* of a gap that lasts until this CPU's next entry */
 	uint64_t switch_step;  /* of its last switch, or 0 */
 	uint64_t running;      /* the thread that this switch brought in */
@@ -64,7 +64,7 @@ struct pairing {
 	uint64_t forgotten;
 
 	uint64_t step; /* counts entries and gaps */
-	ARRAY(struct lane) lanes;
+	ARRAY(struct pairing_cpu) lanes;
 	uint32_t open_gaps[CLASS_BITS];
 	uint64_t gap_step[CLASS_BITS];
 	uint64_t break_step; /* of the last gap on all CPUs */
@@ -100,7 +100,7 @@ uint64_t pairing_forgotten(const struct pairing *pairing)
 }
 
 /* What the openings in one chain have in common. */
-static struct key chain_key(struct key key, enum chain chain)
+static struct pair_key chain_key(struct pair_key key, enum chain chain)
 {
 	if (chain == BY_GROUP && key.rule == PAIR_NESTED)
 		key.object = key.opener = 0;
@@ -109,12 +109,12 @@ static struct key chain_key(struct key key, enum chain chain)
 	return key;
 }
 
-static enum chain chains_of(const struct key *key)
+static enum chain chains_of(const struct pair_key *key)
 {
 	return key->rule == PAIR_QUEUED ? BY_GROUP : CHAINS;
 }
 
-static uint64_t hash_key(struct key key, enum chain chain)
+static uint64_t hash_key(struct pair_key key, enum chain chain)
 {
 	key = chain_key(key, chain);
 	return map_mix(map_mix(key.object, (uint64_t)key.opener * CHAINS + chain), key.detail);
@@ -125,7 +125,7 @@ static uint32_t newest_of(const struct pairing *pairing, uint64_t hash)
 	return (uint32_t)(uintptr_t)map_get(&pairing->chains, hash);
 }
 
-static uint32_t find(const struct pairing *pairing, struct key key, enum chain chain)
+static uint32_t find(const struct pairing *pairing, struct pair_key key, enum chain chain)
 {
 	const struct opening *all = pairing->openings.items;
 	uint32_t newest = newest_of(pairing, hash_key(key, chain));
@@ -134,7 +134,7 @@ static uint32_t find(const struct pairing *pairing, struct key key, enum chain c
 
 	key = chain_key(key, chain);
 	for (uint32_t at = first; at;) {
-		struct key its = chain_key(all[at].key, chain);
+		struct pair_key its = chain_key(all[at].key, chain);
 
 		if (its.object == key.object && its.detail == key.detail &&
 		    its.opener == key.opener)
@@ -211,7 +211,7 @@ static uint32_t obtain(struct pairing *pairing)
 	return index;
 }
 
-static int open_pair(struct pairing *pairing, struct key key, const struct tb_record *record,
+static int open_pair(struct pairing *pairing, struct pair_key key, const struct tb_record *record,
 		     uint64_t tag)
 {
 	uint32_t index = obtain(pairing);
@@ -243,7 +243,7 @@ static int open_pair(struct pairing *pairing, struct key key, const struct tb_re
 static bool stayed_in_sight(const struct pairing *pairing, const struct opening *opening,
 			    uint32_t cpu)
 {
-	const struct lane *lane = &pairing->lanes.items[cpu];
+	const struct pairing_cpu *lane = &pairing->lanes.items[cpu];
 
 	return opening->partner.cpu == cpu && lane->switch_step &&
 	       lane->switch_step < opening->step && lane->gap_step <= opening->step &&
@@ -308,7 +308,8 @@ static uint32_t class_index(uint32_t class)
 /* Sends that are still open although a receiver must wait were received unseen, in a gap. */
 static int note_empty(struct pairing *pairing, uint64_t endpoint)
 {
-	struct key key = { PAIR_QUEUED, TB_EV_IPC_SEND, class_index(TB_CLASS_IPC), endpoint, 0 };
+	struct pair_key key = { PAIR_QUEUED, TB_EV_IPC_SEND, class_index(TB_CLASS_IPC), endpoint,
+				0 };
 	uint64_t doubt = pairing->gap_step[key.class_index];
 	uint64_t *emptied;
 
@@ -325,7 +326,7 @@ static int note_empty(struct pairing *pairing, uint64_t endpoint)
 	return 0;
 }
 
-static void set_open_classes(struct pairing *pairing, struct lane *lane, uint32_t classes)
+static void set_open_classes(struct pairing *pairing, struct pairing_cpu *lane, uint32_t classes)
 {
 	for (uint32_t i = 0; i < CLASS_BITS; i++) {
 		if ((lane->open_classes | classes) & (1u << i))
@@ -352,7 +353,7 @@ static void note_least_durations(struct pairing *pairing, const struct tb_gap *g
 
 void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 {
-	struct lane *lane;
+	struct pairing_cpu *lane;
 
 	pairing->step++;
 	note_least_durations(pairing, gap);
@@ -368,12 +369,13 @@ void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 	set_open_classes(pairing, lane, lane->open_classes | gap->classes);
 }
 
-/* Idle is a thread of its own on each CPU. An interrupt's spans belong to its CPU, not to a thread.
+/*
+ * Idle is a thread of its own on each CPU. An interrupt's spans belong to its CPU, not to a thread.
  */
-static struct key key_of(const struct event_type *type, const struct tb_record *record)
+static struct pair_key key_of(const struct event_type *type, const struct tb_record *record)
 {
 	const struct event_field *field = type->fields;
-	struct key key = {
+	struct pair_key key = {
 		.rule = type->rule,
 		.opener =
 			type->edge == EDGE_OPENS ? (uint16_t)record_type(record) : type->pairs_with,
@@ -394,7 +396,7 @@ static struct key key_of(const struct event_type *type, const struct tb_record *
  * A shared lock has several holders, so a thread releases its own hold if it has one. A hold from
  * before a gap may have been released in it, and gives way to a later one.
  */
-static uint32_t find_hold(const struct pairing *pairing, struct key key,
+static uint32_t find_hold(const struct pairing *pairing, struct pair_key key,
 			  const struct tb_record *record)
 {
 	const struct opening *all = pairing->openings.items;
@@ -409,7 +411,7 @@ static uint32_t find_hold(const struct pairing *pairing, struct key key,
 
 static int end_spans(struct pairing *pairing, uint64_t thread, const struct tb_record *record)
 {
-	const struct key key = { .rule = PAIR_NESTED, .detail = thread };
+	const struct pair_key key = { .rule = PAIR_NESTED, .detail = thread };
 
 	pairing->ended_step = pairing->step;
 	for (uint32_t index; thread && (index = find(pairing, key, BY_GROUP));) {
@@ -442,7 +444,8 @@ static bool is_exit(const struct tb_record *record)
 	       (record_type(record) == TB_EV_SWITCH && TB_KIND_DETAIL(record->kind) == TB_EXITED);
 }
 
-static void take_step(struct pairing *pairing, struct lane *lane, const struct tb_record *record)
+static void take_step(struct pairing *pairing, struct pairing_cpu *lane,
+		      const struct tb_record *record)
 {
 	pairing->step++;
 	if (record_type(record) == TB_EV_SWITCH) {
@@ -455,7 +458,7 @@ static int follow_row(struct pairing *pairing, const struct tb_record *record, u
 		      struct partner *partner)
 {
 	const struct event_type *type = event_type(record->kind);
-	struct key key;
+	struct pair_key key;
 
 	if (type->rule == PAIR_NONE)
 		return 0;
@@ -476,7 +479,7 @@ static int follow_row(struct pairing *pairing, const struct tb_record *record, u
 static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_record *record,
 				   uint64_t tag, struct partner *partner)
 {
-	struct lane *lane = must(array_at(&pairing->lanes, record->cpu));
+	struct pairing_cpu *lane = must(array_at(&pairing->lanes, record->cpu));
 
 	pairing->ended.count = 0;
 	if (record->flags & TB_RECORD_IMPLIED)

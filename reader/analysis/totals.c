@@ -1,5 +1,7 @@
-/* Sums for each thread, CPU and interrupt. Time is clipped to the window; an event counts where it
- * happens. */
+/*
+ * Sums for each thread, CPU and interrupt. Time is clipped to the window; an event counts where it
+ * happens.
+ */
 #include "reader/analysis/totals.h"
 
 #include <stdlib.h>
@@ -76,7 +78,7 @@ static inline struct thread_totals *sums_of(struct totals *totals, const struct 
 	return sums;
 }
 
-/* It counts from the first event, so it is known only once there is one. */
+/* --since and --until count from the first event, so the window is known only once there is one. */
 static NEVER_INLINE void settle_window(struct totals *totals)
 {
 	if (totals->choose_window)
@@ -376,7 +378,10 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 		totals->common.from_ns = later(totals->common.from_ns, gap->until_ns);
 	totals->has_drops |= gap->cause == TB_GAP_DROPPED && gap->until_ns == TB_UNKNOWN;
 
-	/* With none so far, their class may have been off from the start. */
+	/*
+	 * If no interrupt has been seen, their class may have been off until this change of
+	 * classes.
+	 */
 	if (gap->cause == TB_GAP_PAUSED && (gap->classes & TB_CLASS_IRQ) && !totals->irqs.count)
 		totals->irq_epoch++;
 	return TB_CONTINUE;

@@ -11,7 +11,7 @@
 /* TB_WAIT to TB_WAIT_SUSPENDED. A reason that we have no word for counts as TB_WAIT. */
 #define WAIT_REASONS (TB_WAIT_SUSPENDED - TB_WAIT + 1)
 
-/* Of the parts that are known. With no such part it is unknown, and not zero. */
+/* A sum of the parts that are known. With no such part it is unknown, and not zero. */
 struct sum {
 	uint64_t total;
 	bool known;

@@ -6,7 +6,7 @@
 
 #define ARGUMENTS_WANT_HELP 1
 
-/* Sets call->command, or says which one may have been meant. */
+/* Sets cli->command, or says which one may have been meant. */
 int arguments_find_command(struct cli *cli, const char *name);
 
 /* Takes the words after the command's name, ended by NULL. A status, or ARGUMENTS_WANT_HELP. */

@@ -4,7 +4,7 @@
 
 #include "reader/cli/command.h"
 
-/* Has call->loss counted while call->trace is processed. */
+/* Has cli->loss counted while cli->trace is processed. */
 int loss_watch(struct cli *cli);
 
 /* Below a table for people. Any other output must stay parseable, so then it is a warning. */

@@ -86,7 +86,7 @@ int cli_open(struct cli *cli, uint32_t flags)
 		return status;
 	}
 
-	/* Half of a plain file is no result, but a live source has no other end. */
+	/* A signal abandons a plain file. For a live source it is the normal way to end. */
 	if ((options.flags & TB_OPEN_FOLLOW) || source_info(cli).kind != FILE_PLAIN)
 		signals_stop_trace(cli->trace);
 	status = loss_watch(cli);
@@ -110,7 +110,8 @@ bool cli_output_is_private(const struct cli *cli)
 	       source_has_scheme(cli->source);
 }
 
-/* Signals wait until a new file is noted for removal. Opening a pipe blocks, so there they do not.
+/*
+ * Signals wait until a new file is noted for removal. Opening a pipe blocks, so there they do not.
  */
 static int open_writer(struct cli *cli)
 {
@@ -223,7 +224,7 @@ int cli_consume(struct cli *cli, enum tb_stream stream, const struct tb_consumer
 	return tb_trace_consume(cli->trace, stream, &sized, &cli->error);
 }
 
-/* It also notices a closed pipe, which a quiet source would give us no write to find. */
+/* It also polls for a closed pipe, since with a quiet source no write would come to report it. */
 static enum tb_next flush_output(void *user)
 {
 	struct cli *cli = user;

@@ -33,7 +33,9 @@ static void warn_of_threads(const struct selection *selection, struct tb_trace *
 {
 	const struct tb_thread *thread;
 
-	/* A thread that the command had no row for is still no mistake. */
+	/*
+	 * A thread that is in the trace counts as matched, even if the command had no row for it.
+	 */
 	for (uint32_t i = 0; selection->threads.count && (thread = trace_thread_at(trace, i)); i++)
 		(void)selection_has_thread(selection, thread->id, thread->name);
 

@@ -1,7 +1,8 @@
 /* Widening counter readings, and telling where that cannot be done. */
 #include "reader/sched/counters.h"
 
-/* Whether 32 bits may wrap unseen in `cycles`: at the TSC's pace, or at their own if it is faster.
+/*
+ * Whether 32 bits may wrap unseen in `cycles`: at the TSC's pace, or at their own if it is faster.
  */
 static bool may_wrap(const struct counter_pace *pace, uint64_t cycles)
 {

@@ -74,7 +74,7 @@ void coverage_adopt(struct scheduler *scheduler, struct cpu *cpu, struct thread 
 		ran_from_start(scheduler, cpu, thread) ? scheduler->first_ns : record->time_ns;
 	struct irq_scene scene;
 
-	/* The readings since belong to another thread. */
+	/* The counters have since been read in another thread, so the old run's gain is unknown. */
 	cpu->counters_then.breaks[0]--;
 	cpu->counters_then.breaks[1]--;
 	lose_run(scheduler, cpu, cpu->shown_ns);
@@ -208,8 +208,10 @@ static void note_lasting_gap(struct scheduler *scheduler, struct cpu *cpu, const
 		scheduler->open_gaps++;
 	}
 
-	/* A CPU that was seen to be silent until a gap that never ends takes nothing from the
-	 * others. */
+	/*
+	 * A CPU that was seen to be silent until a gap that never ends takes nothing from the
+	 * others.
+	 */
 	if (!cpu->info.events && gap->until_ns > scheduler->common_ns &&
 	    (gap->from_ns == TB_UNKNOWN || gap->until_ns != TB_UNKNOWN))
 		scheduler->common_ns = gap->until_ns;

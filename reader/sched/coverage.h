@@ -4,8 +4,7 @@
 
 #include "reader/sched/scheduler.h"
 
-/* For a CPU's first entry, its first after a gap, and any in another context than the one before.
- */
+/* Takes a CPU's first entry, its first after a gap, or one whose context has changed. */
 void coverage_context(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record);
 
 /* `thread` holds the CPU at `record`, although no switch has brought it there. */

@@ -146,7 +146,9 @@ static void forget_open(struct interrupts *interrupts)
 void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *scene, uint64_t irq,
 		      const struct tb_thread *thread)
 {
-	/* The entry that told of their return may have been lost. */
+	/*
+	 * An interrupt shows that its class is on again, even if the entry that said so was lost.
+	 */
 	interrupts->doubts += interrupts->masked;
 	interrupts->masked = false;
 

@@ -104,7 +104,7 @@ static void give_logged(struct pass *pass, const struct tb_record *record)
 		give_branches(pass, record);
 }
 
-/* The long way, since logged events are made from the model as each entry leaves it. */
+/* One entry at a time: these streams read the model's state after each entry. */
 static void give_each(struct pass *pass, const struct tb_record *const *records, size_t count)
 {
 	for (size_t i = 0; i < count && !pass->consumers->stopped; i++) {

@@ -11,7 +11,7 @@
 #define JOINED_ROWS (1u << TB_STREAM_SWITCH_DATA | 1u << TB_STREAM_READY_DATA)
 #define JOINED_WAITS (JOINED_ROWS | 1u << TB_STREAM_COMPACT_SWITCHES)
 
-/* Whether anyone takes joined rows. If not, the states are kept and most of each row is spared. */
+/* Whether any consumer takes joined rows. If not, only the states are kept, which is faster. */
 static inline bool joins(const struct scheduler *scheduler)
 {
 	return scheduler->consumers->streams & JOINED_ROWS;

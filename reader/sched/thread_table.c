@@ -68,7 +68,7 @@ struct thread *thread_table_add(struct scheduler *scheduler, uint64_t id)
 
 	forget_context(scheduler, id);
 
-	/* After a restart it is there already. */
+	/* In a second pass the struct exists already. */
 	if (array_reserve(&scheduler->threads, index + 1)) {
 		if (!scheduler->threads.items[index])
 			scheduler->threads.items[index] = malloc(sizeof(*thread));

@@ -11,7 +11,7 @@ struct tb_pending {
 	bool finished;
 	bool saw_scheduler;
 
-	/* A row's index is its place. One that has not come is zeroed. */
+	/* A row is stored at its index. The place of one that has not come yet is zeroed. */
 	ARRAY(struct tb_switch_data) switches;
 	ARRAY(struct tb_ready_data) readies;
 };

@@ -1,5 +1,4 @@
-/* The source of a second pass: the trace's own file if that is a recording, else a temporary one.
- */
+/* The source of a second pass: the trace's file if that is a recording, or else a copy. */
 #ifndef READER_TRACE_REPLAY_H
 #define READER_TRACE_REPLAY_H
 

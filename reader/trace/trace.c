@@ -71,7 +71,7 @@ int tb_trace_open(const char *source, const struct tb_open_options *options,
 	if (!status)
 		status = source_open(&trace->request, &trace->source, error ? error : &unwanted);
 	if (status) {
-		/* It may have been taken for something else, and blamed for that. */
+		/* A probe that ran out of memory may have reported another error in its place. */
 		if (trace->meta.out_of_memory)
 			status = error_memory(error);
 		trace->source = NULL;
@@ -167,7 +167,10 @@ static int end_reading(struct tb_trace *trace, int status, struct tb_error *erro
 	if (trace->request.input)
 		input_check_size(trace->request.input);
 
-	/* It keeps the counters' names, and afterwards would have no way to fail. */
+	/*
+	 * tb_trace_info() allocates the counters' names, and cannot report a failure, so call it
+	 * now.
+	 */
 	tb_trace_info(trace);
 	return !status && trace->meta.out_of_memory ? error_memory(error) : status;
 }

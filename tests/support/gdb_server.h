@@ -37,8 +37,10 @@ struct gdb_server {
 	int signal;		  /* its answer to "?" */
 	const char *qemu_version; /* what QEMU's monitor prints for "info version" */
 	const char *qemu_status;
-	/* Under QEMU, where the memory is mapped until the first resume, each pair of pages
-	 * swapped. */
+	/*
+	 * Under QEMU, where the memory is mapped until the first resume, each pair of pages
+	 * swapped.
+	 */
 	uint64_t virtual_address;
 	bool persists;		/* pyOCD's --persist */
 	const char *scan;	/* the one that finds a Black Magic Probe's target, or NULL */

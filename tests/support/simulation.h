@@ -20,7 +20,8 @@
 #define SIM_COUNTS_PER_NS 3 /* what the first counter gains */
 #define SIM_NONE SIZE_MAX   /* no event, or no interval */
 
-/* Ids are used again, so a thread goes by its serial number. These letters and a number name each.
+/*
+ * Ids are used again, so a thread goes by its serial number. These letters and a number name each.
  */
 #define SIM_THREAD_LETTER 't'
 #define SIM_OBJECT_LETTER 'o'

@@ -94,7 +94,8 @@ static bool shows_exit(const struct simulation *sim, const struct sim_interval *
 	       !truth_gap_between(sim, irq->cpu, event, irq->end);
 }
 
-/* With neither its entry nor its exit, an interrupt is like one with no hooks: its thread's time.
+/*
+ * With neither its entry nor its exit, an interrupt is like one with no hooks: its thread's time.
  */
 static void checker_interrupts(struct simulation *sim, uint32_t cpu, size_t event)
 {
@@ -259,8 +260,10 @@ bool truth_woke_early(const struct sim_interval *ready)
 	return ready->wake < ready->begin;
 }
 
-/* Only the thread's return shows that the wake-up counted, and it must be seen to have been
- * running. */
+/*
+ * Only the thread's return shows that the wake-up counted, and it must be seen to have been
+ * running.
+ */
 static bool early_wake_is_seen(const struct simulation *sim, const struct sim_interval *ready)
 {
 	return ready->end <= sim->last && sim->events.items[ready->wake].survives &&

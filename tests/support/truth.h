@@ -57,7 +57,8 @@ bool truth_is_unbroken(const struct simulation *sim, const struct sim_interval *
 /* It is unbroken, and ends within the trace. */
 bool truth_is_whole(const struct simulation *sim, const struct sim_interval *interval);
 
-/* A thread's run, ready time or wait just after an event. NULL if it had none yet, or has exited.
+/*
+ * A thread's run, ready time or wait just after an event. NULL if it had none yet, or has exited.
  */
 const struct sim_interval *truth_state(const struct simulation *sim, uint32_t thread, size_t event);
 

@@ -58,8 +58,10 @@ TEST(drops_are_counted_in_their_place)
 	fake_ring(0)->tail = 3;
 	write_at_ns(0, 100, 4);
 
-	/* 8 fit and 5 are dropped. Three slots then take the note of that and 2 more; 2 are
-	 * dropped. */
+	/*
+	 * 8 fit and 5 are dropped. Three slots then take the note of that and 2 more; 2 are
+	 * dropped.
+	 */
 	r = read_trace(path);
 	assert_int_equal(r->gaps.count, 3);
 	assert_int_equal(r->gaps.items[1].count, 5);

@@ -1,4 +1,5 @@
-/* The wake-ups that FreeRTOS puts off, without choosing the task, while its scheduler is suspended.
+/*
+ * The wake-ups that FreeRTOS puts off, without choosing the task, while its scheduler is suspended.
  */
 #define configNUMBER_OF_CORES 1
 

@@ -44,7 +44,8 @@ TEST(a_head_read_across_a_carry_is_never_ahead_of_the_ring)
 	assert_true(between_halves > 0);
 }
 
-/* A host with 4-byte words, or a probe. The carry comes after the word that `carry_at` counts to.
+/*
+ * A host with 4-byte words, or a probe. The carry comes after the word that `carry_at` counts to.
  */
 static ssize_t read_by_halves(struct memory *memory, uint64_t address, void *bytes, size_t size,
 			      struct tb_error *error)

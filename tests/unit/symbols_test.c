@@ -1,4 +1,5 @@
-/* Symbols, looked up in this very program. tests/system/symbols_test.sh tries other kinds of file.
+/*
+ * Symbols, looked up in this very program. tests/system/symbols_test.sh tries other kinds of file.
  */
 #include <inttypes.h>
 #include <link.h>

@@ -1,4 +1,5 @@
-/* Accounts and findings of seeded schedules, against what the scripts planted and the kernel noted.
+/*
+ * Accounts and findings of seeded schedules, against what the scripts planted and the kernel noted.
  */
 #include <stdlib.h>
 #include <string.h>

@@ -24,7 +24,8 @@ TB_INLINE uint32_t board_clock(void)
 	return *(volatile uint32_t *)0x0200bff8u;
 }
 
-/* Interrupts `cpu`, which then calls board_poked(). That does nothing, unless firmware has its own.
+/*
+ * Interrupts `cpu`, which then calls board_poked(). That does nothing, unless firmware has its own.
  */
 void board_poke(unsigned int cpu);
 void board_poked(void);

@@ -21,8 +21,8 @@ struct irq_level {
 	uint64_t irq; /* unknown if only the flag of an entry showed it */
 };
 
-struct cpu {
-	/* The stack that has had it since that stack's last event, with no gap. */
+struct calls_cpu {
+	/* The stack that has held this CPU ever since its last event, with no gap between. */
 	struct stack *current;
 
 	struct stack *idle;
@@ -35,7 +35,7 @@ struct cpu {
 struct calls {
 	struct stack_context context;
 	struct tb_trace *trace;
-	ARRAY(struct cpu) cpus;
+	ARRAY(struct calls_cpu) cpus;
 	ARRAY(struct stack *) stacks; /* owns them */
 	struct map threads;	      /* ctx -> its present stack */
 	uint64_t last_tsc;	      /* of the latest entry that is no function event */
@@ -81,13 +81,13 @@ static struct stack *new_stack(struct calls *calls, uint64_t ctx, uint32_t irq_l
 }
 
 /* NULL if that thread has called nothing yet. */
-static struct stack *known_stack(struct calls *calls, struct cpu *cpu, uint64_t ctx)
+static struct stack *known_stack(struct calls *calls, struct calls_cpu *cpu, uint64_t ctx)
 {
 	return ctx ? map_get(&calls->threads, ctx) : cpu->idle;
 }
 
 /* XRay has no idle threads: its thread 0 is one like any other. */
-static struct stack *thread_stack(struct calls *calls, struct cpu *cpu,
+static struct stack *thread_stack(struct calls *calls, struct calls_cpu *cpu,
 				  const struct tb_record *record)
 {
 	bool idle = !record->ctx && !is_from_xray(record);
@@ -108,7 +108,7 @@ static struct stack *thread_stack(struct calls *calls, struct cpu *cpu,
 /* Having the CPU */
 
 /* Call it before any event moves the stack's clocks. */
-static void check_for_gap(struct calls *calls, struct cpu *cpu, struct stack *stack,
+static void check_for_gap(struct calls *calls, struct calls_cpu *cpu, struct stack *stack,
 			  uint32_t number)
 {
 	bool undisturbed = cpu->current == stack && stack->id.cpu == number;
@@ -131,7 +131,7 @@ static void lose_cpu_time(struct calls *calls)
 		stack_lose_track(calls->stacks.items[i]);
 }
 
-static void pause_stack(struct calls *calls, struct cpu *cpu, struct stack *stack,
+static void pause_stack(struct calls *calls, struct calls_cpu *cpu, struct stack *stack,
 			const struct tb_record *record)
 {
 	if (stack && !stack->paused) {
@@ -142,12 +142,12 @@ static void pause_stack(struct calls *calls, struct cpu *cpu, struct stack *stac
 	cpu->current = NULL;
 }
 
-static void resume_stack(struct calls *calls, struct cpu *cpu, struct stack *stack,
+static void resume_stack(struct calls *calls, struct calls_cpu *cpu, struct stack *stack,
 			 const struct tb_record *record)
 {
 	if (stack) {
 		check_for_gap(calls, cpu, stack, record->cpu);
-		/* Switched in but never out: a path is not hooked. */
+		/* The thread was switched in and never out, so a switch path lacks its hook. */
 		if (!stack->paused)
 			stack_lose_track(stack);
 		stack_resume(stack, record);
@@ -156,8 +156,9 @@ static void resume_stack(struct calls *calls, struct cpu *cpu, struct stack *sta
 	cpu->current = stack;
 }
 
-/* An interrupt on this CPU hides nothing that a gap on another could hold. */
-static void resume_interrupted(struct calls *calls, struct cpu *cpu, const struct tb_record *record)
+/* An interrupt stays on its CPU, so a gap on another CPU hides none of its calls. */
+static void resume_interrupted(struct calls *calls, struct calls_cpu *cpu,
+			       const struct tb_record *record)
 {
 	struct stack *stack = cpu->depth ? cpu->levels[cpu->depth - 1].stack : cpu->interrupted;
 
@@ -167,7 +168,7 @@ static void resume_interrupted(struct calls *calls, struct cpu *cpu, const struc
 
 /* Interrupts */
 
-static void open_level(struct calls *calls, struct cpu *cpu, const struct tb_record *record,
+static void open_level(struct calls *calls, struct calls_cpu *cpu, const struct tb_record *record,
 		       uint64_t irq)
 {
 	struct irq_level *level = &cpu->levels[cpu->depth];
@@ -193,7 +194,7 @@ static void open_level(struct calls *calls, struct cpu *cpu, const struct tb_rec
 }
 
 /* `record` is NULL where the end of the interrupts was not seen. */
-static void close_levels(struct calls *calls, struct cpu *cpu, uint32_t depth,
+static void close_levels(struct calls *calls, struct calls_cpu *cpu, uint32_t depth,
 			 const struct tb_record *record)
 {
 	while (cpu->depth > depth) {
@@ -206,7 +207,7 @@ static void close_levels(struct calls *calls, struct cpu *cpu, uint32_t depth,
 	}
 }
 
-static void exit_irq(struct calls *calls, struct cpu *cpu, const struct tb_record *record)
+static void exit_irq(struct calls *calls, struct calls_cpu *cpu, const struct tb_record *record)
 {
 	for (uint32_t depth = cpu->depth; depth--;) {
 		if (cpu->levels[depth].irq == record_irq(record) ||
@@ -226,21 +227,22 @@ static void retire(struct calls *calls, struct stack *stack)
 	stack_release(stack);
 	stack->retired = true;
 	map_remove(&calls->threads, stack->id.ctx);
-	for (struct cpu *cpu = calls->cpus.items; cpu < calls->cpus.items + calls->cpus.count;
+	for (struct calls_cpu *cpu = calls->cpus.items; cpu < calls->cpus.items + calls->cpus.count;
 	     cpu++) {
 		cpu->current = cpu->current == stack ? NULL : cpu->current;
 		cpu->interrupted = cpu->interrupted == stack ? NULL : cpu->interrupted;
 	}
 }
 
-static void switch_threads(struct calls *calls, struct cpu *cpu, const struct tb_record *record)
+static void switch_threads(struct calls *calls, struct calls_cpu *cpu,
+			   const struct tb_record *record)
 {
 	struct stack *prev = known_stack(calls, cpu, record->ctx);
 
 	calls->context.summary.scheduled = true;
 	calls->context.cpu_time_lost = false;
 
-	/* Switched out but never in: a path is not hooked. */
+	/* The thread was switched out and never in, so a switch path lacks its hook. */
 	if (prev && prev->paused && !cpu->depth)
 		stack_lose_track(prev);
 	close_levels(calls, cpu, 0, record);
@@ -270,12 +272,12 @@ static void note_life(struct calls *calls, const struct tb_record *record)
 /* Events */
 
 /* With the class of interrupts off, a handler's own calls are all that shows of it. */
-static bool level_is_implied(const struct cpu *cpu)
+static bool level_is_implied(const struct calls_cpu *cpu)
 {
 	return cpu->depth && cpu->levels[cpu->depth - 1].irq == TB_UNKNOWN;
 }
 
-static struct stack *find_stack(struct calls *calls, struct cpu *cpu,
+static struct stack *find_stack(struct calls *calls, struct calls_cpu *cpu,
 				const struct tb_record *record)
 {
 	struct stack *stack;
@@ -292,7 +294,7 @@ static struct stack *find_stack(struct calls *calls, struct cpu *cpu,
 	if (!stack)
 		return NULL;
 
-	/* Either thread has changed places with no switch. */
+	/* One of the two threads has come or gone with no switch logged. */
 	if (cpu->current && cpu->current != stack)
 		stack_lose_track(cpu->current);
 	check_for_gap(calls, cpu, stack, record->cpu);
@@ -314,7 +316,7 @@ static inline void call_or_return(struct calls *calls, struct stack *stack,
 		stack_exit(&calls->context, stack, record);
 }
 
-static void function_event_elsewhere(struct calls *calls, struct cpu *cpu,
+static void function_event_elsewhere(struct calls *calls, struct calls_cpu *cpu,
 				     const struct tb_record *record)
 {
 	struct stack *stack = find_stack(calls, cpu, record);
@@ -333,7 +335,7 @@ static void function_event_elsewhere(struct calls *calls, struct cpu *cpu,
 }
 
 /* Whatever a thread logs shows that its calls are still open. */
-static void note_progress(struct cpu *cpu, const struct tb_record *record)
+static void note_progress(struct calls_cpu *cpu, const struct tb_record *record)
 {
 	if (cpu->current && cpu->current->id.ctx == record->ctx &&
 	    !(record->flags & TB_RECORD_NO_CTX) && !(record->kind & TB_ENTRY_IN_IRQ))
@@ -341,7 +343,7 @@ static void note_progress(struct cpu *cpu, const struct tb_record *record)
 }
 
 /* The model has given the CPU to another context, with no switch from the thread that had it. */
-static void check_holder(struct calls *calls, struct cpu *cpu, const struct tb_record *record)
+static void check_holder(struct calls *calls, struct calls_cpu *cpu, const struct tb_record *record)
 {
 	struct stack **held = cpu->depth ? &cpu->interrupted : &cpu->current;
 	struct stack *stack = *held;
@@ -354,7 +356,7 @@ static void check_holder(struct calls *calls, struct cpu *cpu, const struct tb_r
 	*held = NULL;
 }
 
-static void other_event(struct calls *calls, struct cpu *cpu, const struct tb_record *record)
+static void other_event(struct calls *calls, struct calls_cpu *cpu, const struct tb_record *record)
 {
 	if (!(record->flags & TB_RECORD_NO_TSC))
 		calls->last_tsc = record->tsc;
@@ -398,7 +400,7 @@ static void clip_time(const struct call_consumer *consumer, struct tb_record *re
 
 static NEVER_INLINE void any_event(struct calls *calls, const struct tb_record *record)
 {
-	struct cpu *cpu = array_at(&calls->cpus, record->cpu);
+	struct calls_cpu *cpu = array_at(&calls->cpus, record->cpu);
 	const struct call_consumer *consumer = &calls->context.consumer;
 	uint64_t hz = calls->context.meta->header.tsc_hz;
 	struct tb_record timely = *record;
@@ -413,7 +415,8 @@ static NEVER_INLINE void any_event(struct calls *calls, const struct tb_record *
 		calls->context.summary.gap_changes++;
 	}
 
-	/* XRay's threads may follow each other in a file, and the merge has flattened their times.
+	/*
+	 * XRay's threads may follow each other in a file, and the merge has flattened their times.
 	 */
 	if (record->flags & TB_RECORD_LATE && is_xray_record(record) && hz)
 		timely.time_ns = xray_time_ns(record->tsc, hz);
@@ -455,7 +458,7 @@ static enum tb_next on_event(void *user, const void *event)
 
 /* Gaps */
 
-static void lose_cpu(struct calls *calls, struct cpu *cpu)
+static void lose_cpu(struct calls *calls, struct calls_cpu *cpu)
 {
 	close_levels(calls, cpu, 0, NULL);
 	cpu->current = NULL;
@@ -473,7 +476,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 			lose_cpu(calls, &calls->cpus.items[i]);
 		calls->context.summary.gap_changes++;
 	} else {
-		struct cpu *cpu = array_at(&calls->cpus, gap->cpu);
+		struct calls_cpu *cpu = array_at(&calls->cpus, gap->cpu);
 
 		if (!cpu) {
 			out_of_memory(calls);
@@ -491,7 +494,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 static bool lasts_to_end(const struct calls *calls, const struct stack *stack)
 {
 	const struct calls_summary *summary = &calls->context.summary;
-	const struct cpu *cpu = &calls->cpus.items[stack->id.cpu];
+	const struct calls_cpu *cpu = &calls->cpus.items[stack->id.cpu];
 	enum thread_status status;
 
 	if (!summary->scheduled || stack->exited)
@@ -536,8 +539,7 @@ static void on_end(void *user)
 {
 	struct calls *calls = user;
 
-	/* With no threads, only interrupts take the CPU away. A process has a scheduler above it.
-	 */
+	/* Firmware with no threads loses the CPU only to interrupts. A process loses it unseen. */
 	if (calls->saw_irq && !calls->threads.count && !calls->context.meta->header.pid)
 		calls->context.summary.scheduled = true;
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void free_frame(struct frames *frames, struct frame *frame)
+static void free_frame(struct frames *frames, struct profile_frame *frame)
 {
 	map_free(&frame->tallies, frames->release_tally);
 	free(frame);
@@ -19,12 +19,13 @@ static void close_frame(struct frames *frames, uint32_t at)
 		frames->open[at] = frames->open[at + 1];
 }
 
-struct frame *frames_begin(struct frames *frames, const struct tb_record *record, bool in_gap)
+struct profile_frame *frames_begin(struct frames *frames, const struct tb_record *record,
+				   bool in_gap)
 {
 	uint32_t name_id = (uint32_t)record_name_id(record);
 	const struct meta_string *name = meta_string(frames->meta, name_id);
 	uint64_t *count = map_obtain(&frames->counts, name_id, sizeof(*count));
-	struct frame *frame = calloc(1, sizeof(*frame));
+	struct profile_frame *frame = calloc(1, sizeof(*frame));
 
 	if (!count || !frame ||
 	    (frames->keep && !array_reserve(&frames->kept, frames->kept.count + 1))) {
@@ -54,7 +55,7 @@ struct frame *frames_begin(struct frames *frames, const struct tb_record *record
 void frames_end(struct frames *frames, const struct tb_record *record)
 {
 	uint32_t found = frames->open_count;
-	struct frame *frame;
+	struct profile_frame *frame;
 
 	for (uint32_t at = 0; at < frames->open_count; at++) {
 		frame = frames->open[at];

@@ -8,7 +8,7 @@
 
 #define MAX_OPEN_FRAMES 64u
 
-struct frame {
+struct profile_frame {
 	struct tb_frame shown;
 	uint32_t name_id;
 	uint64_t ctx;	    /* that began it */
@@ -22,14 +22,15 @@ struct frames {
 	bool keep; /* else a frame is freed as it ends */
 	void (*release_tally)(void *tally);
 
-	ARRAY(struct frame *) kept;
-	struct frame *open[MAX_OPEN_FRAMES]; /* oldest first */
+	ARRAY(struct profile_frame *) kept;
+	struct profile_frame *open[MAX_OPEN_FRAMES]; /* oldest first */
 	uint32_t open_count;
 	struct map counts; /* the id of a name -> how many of its frames have begun */
 };
 
 /* Returns the new frame, or NULL if memory ran out. */
-struct frame *frames_begin(struct frames *frames, const struct tb_record *record, bool in_gap);
+struct profile_frame *frames_begin(struct frames *frames, const struct tb_record *record,
+				   bool in_gap);
 void frames_end(struct frames *frames, const struct tb_record *record);
 
 /* Closes the open frames, whose ends may have been lost. */

@@ -13,7 +13,7 @@ enum group {
 	GROUP_FIRST_THREAD,
 };
 
-static void clear_tally(struct tally *tally)
+static void clear_tally(struct call_sums *tally)
 {
 	histogram_free(&tally->durations);
 	map_free(&tally->callers, free);
@@ -70,7 +70,7 @@ static struct profile_row *row_for(struct tb_profile *profile, const struct func
 	return row;
 }
 
-static void count_caller(struct tb_profile *profile, struct tally *tally,
+static void count_caller(struct tb_profile *profile, struct call_sums *tally,
 			 const struct call_end *call)
 {
 	uint64_t key = call->caller ? call->caller->index + 1ull : 0;
@@ -88,9 +88,10 @@ static void count_caller(struct tb_profile *profile, struct tally *tally,
 	caller->self_ns += call->self_ns;
 }
 
-/* A call that was skipped ended at some time before that came to light, so it has no least length.
+/*
+ * A call that was skipped ended at some time before that came to light, so it has no least length.
  */
-static NEVER_INLINE void count_partial(struct tally *tally, const struct call_end *call)
+static NEVER_INLINE void count_partial(struct call_sums *tally, const struct call_end *call)
 {
 	tally->figures.incomplete += !call->record;
 	tally->has_clipped |= call->clipped;
@@ -98,7 +99,7 @@ static NEVER_INLINE void count_partial(struct tally *tally, const struct call_en
 		tally->unfinished_ns = call->total_ns;
 }
 
-static ALWAYS_INLINE void count_figures(struct tb_profile *profile, struct tally *tally,
+static ALWAYS_INLINE void count_figures(struct tb_profile *profile, struct call_sums *tally,
 					const struct call_end *call)
 {
 	struct tb_profile_figures *figures = &tally->figures;
@@ -125,7 +126,8 @@ static ALWAYS_INLINE void count_figures(struct tb_profile *profile, struct tally
 		profile->meta->out_of_memory = true;
 }
 
-static void count_call(struct tb_profile *profile, struct tally *tally, const struct call_end *call)
+static void count_call(struct tb_profile *profile, struct call_sums *tally,
+		       const struct call_end *call)
 {
 	count_figures(profile, tally, call);
 	if (profile->options.callers)
@@ -158,8 +160,8 @@ static bool count_in_frames(struct tb_profile *profile, struct profile_row *row,
 
 	follow_gaps(profile);
 	for (uint32_t i = 0; i < profile->frames.open_count; i++) {
-		struct frame *frame = profile->frames.open[i];
-		struct tally *tally;
+		struct profile_frame *frame = profile->frames.open[i];
+		struct call_sums *tally;
 
 		/* A call that was cut ends in the past. */
 		if (call->time_ns < frame->shown.time_ns)
@@ -178,7 +180,7 @@ static bool count_in_frames(struct tb_profile *profile, struct profile_row *row,
 static void on_other(void *user, const struct tb_record *record)
 {
 	struct tb_profile *profile = user;
-	struct frame *frame;
+	struct profile_frame *frame;
 
 	if (record_type(record) != TB_EV_FRAME_BEGIN && record_type(record) != TB_EV_FRAME_END)
 		return;
@@ -226,7 +228,7 @@ static NEVER_INLINE void on_leave(void *user, const struct call_end *call)
 		call_tree_count(call->data, call);
 }
 
-/* The same, for the flat profile of everything. */
+/* The fast path for a flat profile with no selection. */
 static void on_leave_plain(void *user, const struct call_end *call)
 {
 	struct profile_row *row = *call->slot;
@@ -248,9 +250,9 @@ static void on_end(void *user)
 {
 	struct tb_profile *profile = user;
 
-	/* A stream that was joined late repeats its strings. */
+	/* Looked up late, since a stream that was joined midway sends its strings only later. */
 	for (size_t i = 0; i < profile->frames.kept.count; i++) {
-		struct frame *frame = profile->frames.kept.items[i];
+		struct profile_frame *frame = profile->frames.kept.items[i];
 		const struct meta_string *name = meta_string(profile->meta, frame->name_id);
 
 		frame->shown.name = name ? name->text : NULL;

@@ -26,7 +26,7 @@ struct profile_options {
 };
 
 /* The calls of one id, in one frame or in all. */
-struct tally {
+struct call_sums {
 	struct tb_profile_figures figures; /* finished when first asked for */
 	bool has_outermost;
 	bool has_clipped;
@@ -40,7 +40,7 @@ struct profile_row {
 	const struct function *function;
 	const struct call_stack *stack; /* NULL unless by thread */
 	uint32_t id;
-	struct tally total;
+	struct call_sums total;
 };
 
 struct tb_profile {
@@ -49,7 +49,7 @@ struct tb_profile {
 	struct calls *calls;
 	ARRAY(struct profile_row *) rows; /* by id */
 	struct map rows_by_key;
-	struct tally uncalled; /* stands for any function in a frame that did not call it */
+	struct call_sums uncalled; /* stands for any function in a frame that did not call it */
 	struct frames frames;
 	struct call_tree tree;
 	uint64_t gap_changes; /* as the frames last saw it */

@@ -71,10 +71,10 @@ const struct tb_frame *tb_profile_frame(struct tb_profile *profile, uint32_t fra
 }
 
 /* NULL for a wrong id or frame. */
-static struct tally *tally_of(struct tb_profile *profile, uint32_t id, uint32_t frame)
+static struct call_sums *tally_of(struct tb_profile *profile, uint32_t id, uint32_t frame)
 {
 	struct profile_row *row = row_of(profile, id);
-	struct tally *tally;
+	struct call_sums *tally;
 
 	if (!row || frame == TB_FRAME_TOTAL)
 		return row ? &row->total : NULL;
@@ -94,7 +94,7 @@ static void forget_times(struct tb_profile_figures *figures)
 
 /* Doing it again changes nothing. */
 static const struct tb_profile_figures *mark_unknown(const struct tb_profile *profile,
-						     struct tally *tally)
+						     struct call_sums *tally)
 {
 	const struct calls_summary *summary = calls_summary(profile->calls);
 	struct tb_profile_figures *figures = &tally->figures;
@@ -111,7 +111,7 @@ static const struct tb_profile_figures *mark_unknown(const struct tb_profile *pr
 	if (!tally->has_outermost)
 		figures->pmc[0] = figures->pmc[1] = TB_UNKNOWN;
 
-	/* Time that passes with no tick means a cycle counter that does not run. */
+	/* If time has passed and the cycle counter has not moved, that counter does not run. */
 	if (!summary->has_ticks || tally->has_clipped ||
 	    ((figures->total_ns || timeless) && !figures->total_ticks))
 		figures->total_ticks = figures->self_ticks = TB_UNKNOWN;
@@ -125,7 +125,7 @@ static const struct tb_profile_figures *mark_unknown(const struct tb_profile *pr
 const struct tb_profile_figures *tb_profile_figures(struct tb_profile *profile, uint32_t id,
 						    uint32_t frame)
 {
-	struct tally *tally = tally_of(profile, id, frame);
+	struct call_sums *tally = tally_of(profile, id, frame);
 	struct tb_profile_figures *figures;
 
 	if (!tally)
@@ -146,21 +146,21 @@ const struct tb_profile_figures *tb_profile_figures(struct tb_profile *profile, 
 
 uint64_t tb_profile_calls(struct tb_profile *profile, uint32_t id, uint32_t frame)
 {
-	struct tally *tally = tally_of(profile, id, frame);
+	struct call_sums *tally = tally_of(profile, id, frame);
 
 	return tally ? tally->figures.calls : TB_UNKNOWN;
 }
 
 uint64_t tb_profile_time(struct tb_profile *profile, uint32_t id, uint32_t frame)
 {
-	struct tally *tally = tally_of(profile, id, frame);
+	struct call_sums *tally = tally_of(profile, id, frame);
 
 	return tally ? mark_unknown(profile, tally)->total_ns : TB_UNKNOWN;
 }
 
 uint64_t tb_profile_function_time(struct tb_profile *profile, uint32_t id, uint32_t frame)
 {
-	struct tally *tally = tally_of(profile, id, frame);
+	struct call_sums *tally = tally_of(profile, id, frame);
 
 	return tally ? mark_unknown(profile, tally)->self_ns : TB_UNKNOWN;
 }
@@ -168,7 +168,7 @@ uint64_t tb_profile_function_time(struct tb_profile *profile, uint32_t id, uint3
 const struct tb_profile_caller *tb_profile_callers(struct tb_profile *profile, uint32_t id,
 						   uint32_t frame, size_t *cursor)
 {
-	struct tally *tally = tally_of(profile, id, frame);
+	struct call_sums *tally = tally_of(profile, id, frame);
 	struct tb_profile_caller *caller = tally ? map_next(&tally->callers, cursor) : NULL;
 
 	if (caller && tally->has_untimed)

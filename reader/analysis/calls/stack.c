@@ -6,7 +6,7 @@
 #include "reader/event/function.h"
 #include "reader/event/payload.h"
 
-/* Against a trace of entries alone. No real stack of a few megabytes gets this deep. */
+/* Bounds the memory for a trace that has no exits. No real stack gets this deep. */
 #define MAX_DEPTH (1u << 18)
 
 /* Two stacks never come this close, so a call that is no further above another shares its stack. */
@@ -15,7 +15,7 @@
 /* A return address that is further than this from a function's code lies outside it. */
 #define LONGEST_FUNCTION_BYTES (1u << 20)
 
-/* The usual entry and exit call nothing before their last step, so they save no registers. */
+/* The fast paths of entry and exit end in tail calls, so that they need save no registers. */
 #define USUAL static ALWAYS_INLINE
 #define RARE static NEVER_INLINE
 
@@ -86,7 +86,8 @@ static void move_to(struct stack *stack, const struct tb_record *record, bool ra
 	stack_clip(stack, record);
 }
 
-/* move_to() for a record with no counters, if that is only a matter of taking the record's times.
+/*
+ * move_to() for a record with no counters, if that is only a matter of taking the record's times.
  */
 USUAL bool move_simply(struct stack *stack, const struct tb_record *record)
 {
@@ -308,7 +309,7 @@ static bool unwind(struct stack_context *context, struct stack *stack,
 	    is_far_above(record_call_mark(record), stack->calls[base].mark))
 		return false;
 
-	/* A call that holds skipped ones which were inlined into it is judged in its own turn. */
+	/* A call into which skipped ones were inlined is tested when the loop reaches it. */
 	for (uint32_t at = depth;
 	     at > base && stack->calls[at - 1].mark &&
 	     height_above(record_call_mark(record), stack->calls[at - 1].mark) >= 0;
@@ -354,7 +355,9 @@ static struct use *prepare(struct stack_context *context, struct stack *stack,
 	struct use *use =
 		function ? map_obtain(&stack->uses, record_function(record), sizeof(*use)) : NULL;
 
-	/* At once, since the next call finds it even if this one fails. */
+	/*
+	 * Filled in at once, since the next call will find it even if this one runs out of memory.
+	 */
 	if (use && !use->function)
 		*use = (struct use){ .function = function, .traced = record_function(record) };
 	if (stack->depth == MAX_DEPTH) {

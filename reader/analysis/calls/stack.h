@@ -56,7 +56,7 @@ struct stack {
 	uint64_t gap_changes;
 };
 
-/* The stack has run until `record`; or it has not, and goes on from there. */
+/* The first counts the time until `record` as the stack's own. The second skips that time. */
 void stack_advance(struct stack *stack, const struct tb_record *record);
 void stack_resume(struct stack *stack, const struct tb_record *record);
 
@@ -74,7 +74,7 @@ static inline void stack_clip(struct stack *stack, const struct tb_record *recor
 		stack->whole_from = stack->counts_known_from = stack->depth;
 }
 
-/* These advance it first. */
+/* Each of these first advances the stack to its record. */
 void stack_enter(struct stack_context *context, struct stack *stack,
 		 const struct tb_record *record);
 void stack_exit(struct stack_context *context, struct stack *stack, const struct tb_record *record);

@@ -1,6 +1,6 @@
 /*
- * Judging values. Each subject is judged by itself. A percentile needs no values to be kept: it
- * holds if no more of them are over the limit than its rank allows.
+ * Holds values to budgets, for each thread, interrupt, span or function by itself. A percentile
+ * needs no values to be kept: it holds if no more of them are over the limit than its rank allows.
  */
 #include "reader/analysis/check/budget.h"
 
@@ -9,7 +9,7 @@
 #include "reader/base/must.h"
 #include "reader/event/record.h"
 
-struct tally {
+struct subject_counts {
 	bool asked; /* whether it matches, under `name` */
 	bool matches;
 	const char *name;
@@ -64,10 +64,11 @@ bool checker_wants(const struct checker *checker, enum measure measure)
 }
 
 /* NULL if the budget does not cover the subject. */
-static struct tally *tally_of(struct checker *checker, struct budget *budget,
-			      const struct subject *subject)
+static struct subject_counts *tally_of(struct checker *checker, struct budget *budget,
+				       const struct subject *subject)
 {
-	struct tally *tally = must(map_obtain(&budget->tallies, subject->key, sizeof(*tally)));
+	struct subject_counts *tally =
+		must(map_obtain(&budget->tallies, subject->key, sizeof(*tally)));
 
 	if (!tally->asked || tally->name != subject->name) {
 		tally->asked = true;
@@ -87,8 +88,8 @@ static struct window window_of(struct history *history, const struct sample *sam
 	return window;
 }
 
-static void keep_if_worst(struct checker *checker, struct tally *tally, const struct sample *sample,
-			  uint64_t value_ns, bool breach)
+static void keep_if_worst(struct checker *checker, struct subject_counts *tally,
+			  const struct sample *sample, uint64_t value_ns, bool breach)
 {
 	if (tally->worst && value_ns <= tally->worst->value_ns)
 		return;
@@ -115,7 +116,8 @@ static bool to_jitter(const struct budget *budget, struct sample *sample)
 		return false;
 
 	if (sample->most_ns < due_ns) {
-		/* A period is short because it began late, and the reason lies in the one before.
+		/*
+		 * A period is short because it began late, and the reason lies in the one before.
 		 */
 		if (sample->before_ns != TB_UNKNOWN)
 			sample->from_ns -= sample->before_ns;
@@ -137,7 +139,7 @@ static void allow_for_clocks(const struct meta *meta, struct sample *sample)
 	sample->most_ns = sum_or_unknown(sample->most_ns, error_ns);
 }
 
-static void weigh(struct checker *checker, struct budget *budget, struct tally *tally,
+static void weigh(struct checker *checker, struct budget *budget, struct subject_counts *tally,
 		  struct sample sample)
 {
 	uint64_t limit = limit_ns(checker, budget);
@@ -179,9 +181,9 @@ void checker_sample(struct checker *checker, const struct sample *sample)
 
 	for (size_t i = 0; i < checker->budgets.count; i++) {
 		struct budget *budget = &checker->budgets.items[i];
-		struct tally *tally = budget->measure == sample->measure
-					      ? tally_of(checker, budget, &sample->subject)
-					      : NULL;
+		struct subject_counts *tally = budget->measure == sample->measure
+						       ? tally_of(checker, budget, &sample->subject)
+						       : NULL;
 
 		if (tally)
 			weigh(checker, budget, tally, *sample);
@@ -219,7 +221,7 @@ void checker_gap(struct checker *checker, const struct tb_gap *gap)
 void checker_settle(struct checker *checker)
 {
 	for (size_t i = 0; i < checker->budgets.count; i++) {
-		const struct tally *tally;
+		const struct subject_counts *tally;
 
 		for (size_t cursor = 0;
 		     (tally = map_next(&checker->budgets.items[i].tallies, &cursor));)
@@ -234,7 +236,7 @@ static bool is_worse(const struct worst *a, const struct worst *b)
 	       (a->value_ns == b->value_ns && a->sample.from_ns < b->sample.from_ns);
 }
 
-static bool breaks_budget(const struct budget *budget, const struct tally *tally)
+static bool breaks_budget(const struct budget *budget, const struct subject_counts *tally)
 {
 	return tally->breaches > millionths_of(tally->count, WHOLE - budget->percentile);
 }
@@ -245,7 +247,7 @@ static bool breaks_budget(const struct budget *budget, const struct tally *tally
  */
 static bool find_worst(struct budget *budget)
 {
-	const struct tally *tally;
+	const struct subject_counts *tally;
 	bool broken = false;
 
 	budget->worst = NULL;
@@ -283,7 +285,7 @@ void checker_finish(struct checker *checker)
 
 static void free_tally(void *value)
 {
-	struct tally *tally = value;
+	struct subject_counts *tally = value;
 
 	if (tally->worst)
 		breakdown_free(&tally->worst->breakdown);
@@ -298,7 +300,7 @@ static bool is_of_threads(const struct budget *budget)
 
 static void keep_budget(struct checker *checker, struct budget *budget)
 {
-	const struct tally *tally;
+	const struct subject_counts *tally;
 
 	find_worst(budget);
 	for (size_t cursor = 0; (tally = map_next(&budget->tallies, &cursor));) {
@@ -324,9 +326,9 @@ void checker_keep(struct checker *checker)
 }
 
 /* A dead thread's counts are final, so only the worst of the dead can still be the verdict. */
-static bool is_worst_of_dead(struct budget *budget, const struct tally *tally)
+static bool is_worst_of_dead(struct budget *budget, const struct subject_counts *tally)
 {
-	const struct tally *rival = budget->worst_of_dead;
+	const struct subject_counts *rival = budget->worst_of_dead;
 
 	if (!tally || !tally->worst)
 		return false;
@@ -350,7 +352,7 @@ bool checker_release(struct checker *checker, const struct tb_thread *thread)
 	}
 	for (size_t i = 0; !needed && i < checker->budgets.count; i++) {
 		struct budget *budget = &checker->budgets.items[i];
-		struct tally *tally =
+		struct subject_counts *tally =
 			is_of_threads(budget) ? map_remove(&budget->tallies, thread->index) : NULL;
 
 		if (tally)

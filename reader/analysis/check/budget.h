@@ -69,8 +69,9 @@ struct budget {
 	uint64_t gaps;
 	uint64_t first_gap_ns;
 	bool has_open; /* a value in the scope is unfinished, so a later gap may hide its end */
-	struct map tallies;		   /* subject -> budget.c's */
-	const struct tally *worst_of_dead; /* among the threads that the model would forget */
+	struct map tallies; /* subject -> budget.c's */
+	const struct subject_counts
+		*worst_of_dead; /* among the threads that the model would forget */
 
 	/* After checker_finish(). The worst is of a subject that broke the budget, if one did. */
 	enum verdict verdict;
@@ -79,7 +80,7 @@ struct budget {
 };
 
 struct worst {
-	struct sample sample; /* with no turn */
+	struct sample sample; /* with no dispatch */
 	uint64_t value_ns;
 	struct dispatch dispatch;
 	struct breakdown breakdown; /* chosen only for a breach */
@@ -107,7 +108,7 @@ void checker_gap(struct checker *checker, const struct tb_gap *gap);
 /* Something of unknown name and length, which any budget of that measure may cover. */
 void checker_nameless(struct checker *checker, enum measure measure);
 
-/* Settles the accounts of the worst cases. */
+/* Settles the breakdowns of the worst cases. */
 void checker_settle(struct checker *checker);
 
 /* Carries the worst cases through a sweep of exited threads. */

@@ -16,7 +16,7 @@ struct intrusion {
 	uint64_t ns;
 };
 
-struct search {
+struct inversion_search {
 	struct history *history;
 	bool low_is_urgent;
 	int32_t waiter_priority;
@@ -24,7 +24,7 @@ struct search {
 	ARRAY(struct intrusion) intrusions;
 };
 
-static bool outranks(const struct search *search, int32_t a, int32_t b)
+static bool outranks(const struct inversion_search *search, int32_t a, int32_t b)
 {
 	return a != TB_UNKNOWN_PRIORITY && b != TB_UNKNOWN_PRIORITY &&
 	       (search->low_is_urgent ? a < b : a > b);
@@ -32,7 +32,7 @@ static bool outranks(const struct search *search, int32_t a, int32_t b)
 
 static bool count_intruder(void *user, const struct occupant *occupant, uint64_t ns)
 {
-	struct search *search = user;
+	struct inversion_search *search = user;
 	struct intrusion *intrusion;
 
 	if (occupant->holder != HOLDER_THREAD ||
@@ -59,7 +59,7 @@ static bool count_intruder(void *user, const struct occupant *occupant, uint64_t
 
 static void search_leg(void *user, const struct leg *leg)
 {
-	struct search *search = user;
+	struct inversion_search *search = user;
 
 	if (leg->kind != LEG_READY || !leg->depth ||
 	    !outranks(search, search->waiter_priority, leg->dispatch->priority))
@@ -77,7 +77,7 @@ static bool is_for_lock(const struct dispatch *dispatch)
 void find_inversion(struct findings *findings, const struct dispatch *dispatch,
 		    struct window window)
 {
-	struct search search = {
+	struct inversion_search search = {
 		.history = findings->history,
 		.low_is_urgent = tb_trace_info(findings->history->trace)->low_is_urgent,
 		.waiter_priority = dispatch->left.priority,

@@ -18,7 +18,7 @@
 struct signs {
 	uint64_t from_ns;
 	uint64_t chances;
-	uint64_t earliest_ns; /* of the holds that were looked at */
+	uint64_t earliest_ns; /* of the occupants that were looked at */
 	uint64_t idle_ns;
 	uint64_t returns_to_idle; /* from an interrupt */
 	bool chose_idle;
@@ -47,8 +47,7 @@ static void add(struct findings *findings, enum finding_kind kind, const struct 
 		     window);
 }
 
-/* An answer of yes serves for every delay that began earlier, so a long queue is not walked anew.
- */
+/* A yes also holds for each delay that began earlier, so it is cached to spare the walk. */
 static bool had_chances(struct findings *findings, uint32_t cpu, const struct window *window)
 {
 	struct signs signs = { .from_ns = window->from_ns };

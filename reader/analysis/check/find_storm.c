@@ -1,6 +1,6 @@
 /*
- * An interrupt storm: one interrupt comes back to a CPU again and again, hard on its own heels.
- * Each return is judged by itself, so one interrupt that a host stalled makes no storm.
+ * An interrupt storm: one interrupt fires on a CPU again and again, each time soon after its last
+ * exit. Each repeat is tested by itself, so one interrupt that a host stalled makes no storm.
  */
 #include "reader/analysis/check/findings.h"
 #include "reader/base/must.h"
@@ -9,7 +9,7 @@
 #define STORM_SPACING 4u   /* the next begins within this many times the length of the last */
 #define STORM_MAX_LULLS 2u /* longer pauses in a row */
 
-struct tally {
+struct burst_sums {
 	uint64_t count;
 	uint64_t irq_ns;
 	struct window window;
@@ -21,13 +21,13 @@ struct burst {
 	uint32_t lulls;
 	uint64_t last_ns; /* when the latest began */
 	uint64_t last_length_ns;
-	struct tally all;
-	struct tally dense; /* up to the latest that came hard on the one before */
+	struct burst_sums all;
+	struct burst_sums dense; /* up to the latest that followed the one before closely */
 };
 
 static void end_burst(struct findings *findings, struct burst *burst)
 {
-	const struct tally *dense = &burst->dense;
+	const struct burst_sums *dense = &burst->dense;
 	uint64_t length_ns = dense->window.until_ns - dense->window.from_ns;
 
 	if (dense->count >= STORM_INTERRUPTS && dense->irq_ns >= length_ns / STORM_SPACING)
@@ -54,7 +54,7 @@ static struct burst *burst_of(struct findings *findings, const struct tb_irq_dat
 	}
 }
 
-/* A pause longer than the burst so far would only water it down. */
+/* A pause that is longer than the burst so far ends the burst. */
 static bool outlasts(const struct burst *burst, uint64_t spacing_ns)
 {
 	return !burst->dense.count || burst->lulls == STORM_MAX_LULLS ||

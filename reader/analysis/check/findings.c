@@ -41,7 +41,7 @@ static struct finding *place_of(struct findings *findings, const struct finding 
 		if (is_same(&findings->list.items[known - 1], finding))
 			return &findings->list.items[known - 1];
 
-	/* What the end of the trace adds is bounded anyway, and a deadlock must not be missed. */
+	/* Deadlocks and faults are always kept: they are few, and must not be missed. */
 	if (findings->list.count >= MAX_FINDINGS && finding->kind != FINDING_DEADLOCK &&
 	    !finding->text) {
 		findings->left_out++;

@@ -4,7 +4,7 @@
 
 #include "reader/analysis/why/breakdown.h"
 
-/* Of different findings. Those beyond it are only counted. */
+/* The most different findings that are kept. Further ones are only counted. */
 #define MAX_FINDINGS 1000u
 
 enum finding_kind {
@@ -57,8 +57,8 @@ struct findings {
 	ARRAY(struct finding) list;
 	struct map places; /* hash of what makes findings the same -> index in the list, plus 1 */
 	uint64_t left_out;
-	uint64_t explaining;		  /* how many holds were read to settle accounts */
-	ARRAY(uint64_t) chances_since_ns; /* find_neglect.c's, by CPU */
+	uint64_t explaining;		  /* how many occupants were read to settle breakdowns */
+	ARRAY(uint64_t) chances_since_ns; /* find_starvation.c's, by CPU */
 	struct map bursts;		  /* find_storm.c's */
 };
 
@@ -66,7 +66,7 @@ struct findings {
 int findings_attach(struct findings *findings, struct tb_error *error);
 
 /*
- * Settles the whole account of the worst. Each of the others keeps the largest part of its own,
+ * Settles the whole breakdown of the worst. Each of the others keeps the largest part of its own,
  * worst first, for as long as that costs no more than reading the history once.
  */
 void findings_settle(struct findings *findings);
@@ -84,7 +84,7 @@ void findings_free(struct findings *findings);
 /* Settles the breakdowns, and puts the worst finding first. */
 void findings_rank(struct findings *findings);
 
-/* Takes the finding's cycle over. Its account is of `window`, if that is not NULL. */
+/* Takes the finding's cycle over. Its breakdown is of `window`, if that is not NULL. */
 void findings_add(struct findings *findings, struct finding finding, const struct window *window);
 
 /* `window` ends with `dispatch`. */

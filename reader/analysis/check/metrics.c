@@ -1,4 +1,4 @@
-/* What the gauges of threads and of code share. */
+/* Attaches and finishes the metrics of threads and of code. */
 #include "reader/analysis/check/metrics.h"
 
 #include <stdlib.h>
@@ -6,16 +6,6 @@
 
 #include "reader/analysis/pairing.h"
 #include "reader/base/must.h"
-
-int metrics_consume(struct metrics *metrics, enum tb_stream stream,
-		    enum tb_next (*event)(void *user, const void *event), struct tb_error *error)
-{
-	const struct tb_consumer consumer = { .size = sizeof(consumer),
-					      .user = metrics,
-					      .event = event };
-
-	return tb_trace_consume(trace_of(metrics), stream, &consumer, error);
-}
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {

@@ -1,4 +1,4 @@
-/* What measures the values that budgets limit, and hands them to the judge. */
+/* Measures the values that budgets limit, and hands them to the checker. */
 #ifndef READER_ANALYSIS_CHECK_METRICS_H
 #define READER_ANALYSIS_CHECK_METRICS_H
 
@@ -42,18 +42,18 @@ struct metrics {
 	ARRAY(const char *) function_names; /* by function.index */
 };
 
-/* Registers only what the judge's budgets need. Call it after history_attach(). */
+/* Registers only what the checker's budgets need. Call it after history_attach(). */
 int metrics_attach(struct metrics *metrics, struct tb_error *error);
 
 /* After processing: gives the values that are still open. */
 void metrics_finish(struct metrics *metrics);
 
-/* During processing: lets the judge hear of a breach by what has not ended. It counts nothing. */
+/* During processing: lets the checker hear of a breach by what has not ended. It counts nothing. */
 void metrics_preview(struct metrics *metrics);
 
 void metrics_free(struct metrics *metrics);
 
-/* Between gauges.c and the two kinds of gauge. */
+/* Shared by metrics.c, metrics_thread.c and metrics_code.c. */
 
 int thread_metrics_attach(struct metrics *metrics, struct tb_error *error);
 int code_metrics_attach(struct metrics *metrics, struct tb_error *error);
@@ -69,8 +69,16 @@ static inline struct tb_trace *trace_of(const struct metrics *metrics)
 	return metrics->checker->history->trace;
 }
 
-/* Has `event` called with the gauges. */
-int metrics_consume(struct metrics *metrics, enum tb_stream stream,
-		    enum tb_next (*event)(void *user, const void *event), struct tb_error *error);
+/* Has `event` called with the metrics. */
+static inline int metrics_consume(struct metrics *metrics, enum tb_stream stream,
+				  enum tb_next (*event)(void *user, const void *event),
+				  struct tb_error *error)
+{
+	const struct tb_consumer consumer = { .size = sizeof(consumer),
+					      .user = metrics,
+					      .event = event };
+
+	return tb_trace_consume(trace_of(metrics), stream, &consumer, error);
+}
 
 #endif

@@ -25,7 +25,7 @@ static void give_unknown(struct metrics *metrics, enum measure measure,
 	checker_sample(metrics->checker, &sample);
 }
 
-/* What has no end in the trace. */
+/* Makes a sample of an interval that has no end in the trace. */
 static void give_open(struct metrics *metrics, struct sample sample)
 {
 	sample.open = true;

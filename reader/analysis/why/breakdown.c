@@ -6,7 +6,7 @@
 #include "reader/analysis/why/critical_path.h"
 #include "reader/base/must.h"
 
-struct tally {
+struct part_sums {
 	struct history *history;
 	struct breakdown *breakdown;
 	struct map places; /* hash of a part -> its index, plus 1 */
@@ -33,7 +33,7 @@ static uint64_t hash_part(const struct part *part)
 	return map_mix(map_mix(map_mix(hash, part->cpu), part->cause), part->phase);
 }
 
-static void add_part(struct tally *tally, const struct part *part)
+static void add_part(struct part_sums *tally, const struct part *part)
 {
 	struct breakdown *breakdown = tally->breakdown;
 	uint64_t key = hash_part(part);
@@ -51,7 +51,7 @@ static void add_part(struct tally *tally, const struct part *part)
 
 static bool add_occupant(void *user, const struct occupant *occupant, uint64_t ns)
 {
-	struct tally *tally = user;
+	struct part_sums *tally = user;
 	struct part part = tally->blank;
 
 	part.ns = ns;
@@ -80,7 +80,7 @@ static void add_leg(void *user, const struct leg *leg)
 					     [LEG_READY] = PHASE_READY,
 					     [LEG_WAITING] = PHASE_WAIT,
 					     [LEG_UNKNOWN] = PHASE_UNKNOWN };
-	struct tally *tally = user;
+	struct part_sums *tally = user;
 	struct part part = blank_part;
 
 	part.phase = leg->depth ? PHASE_WAIT : phases[leg->kind];
@@ -168,7 +168,9 @@ void breakdown_choose(struct breakdown *breakdown, struct window window)
 
 void breakdown_settle(struct breakdown *breakdown, struct history *history)
 {
-	struct tally tally = { .history = history, .breakdown = breakdown, .blank = blank_part };
+	struct part_sums tally = { .history = history,
+				   .breakdown = breakdown,
+				   .blank = blank_part };
 
 	if (!breakdown->chosen || breakdown->settled)
 		return;

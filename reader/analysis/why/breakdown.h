@@ -51,7 +51,7 @@ struct breakdown {
 	ARRAY(struct link) chain;
 };
 
-/* Cheap, so that a worse window can replace it at any time. */
+/* Only notes the window, so that a worse one can replace it at no cost. */
 void breakdown_choose(struct breakdown *breakdown, struct window window);
 
 /* Works the parts out, if that is still to do. A failure shows in history_status(). */

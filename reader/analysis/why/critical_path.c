@@ -1,17 +1,17 @@
 /* Walking the history's links backwards. */
 #include "reader/analysis/why/critical_path.h"
 
-struct walk {
+struct path_walk {
 	struct history *history;
 	const struct critical_path_visitor *visitor;
 	struct window rest; /* what has not been given yet */
 	uint32_t depth;
 };
 
-static void walk_thread(struct walk walk);
+static void walk_thread(struct path_walk walk);
 
 /* Cuts what lies after `from_ns` off the rest. False if that is nothing. */
-static bool cut(struct walk *walk, uint64_t from_ns, struct window *piece)
+static bool cut(struct path_walk *walk, uint64_t from_ns, struct window *piece)
 {
 	if (from_ns < walk->rest.from_ns)
 		from_ns = walk->rest.from_ns;
@@ -24,7 +24,7 @@ static bool cut(struct walk *walk, uint64_t from_ns, struct window *piece)
 	return true;
 }
 
-static void give(struct walk *walk, enum leg_kind kind, const struct dispatch *dispatch,
+static void give(struct path_walk *walk, enum leg_kind kind, const struct dispatch *dispatch,
 		 uint64_t from_ns)
 {
 	struct leg leg = { .kind = kind, .dispatch = dispatch, .depth = walk->depth };
@@ -41,7 +41,7 @@ struct window critical_path_behind(const struct dispatch *dispatch, struct windo
 	return window;
 }
 
-static void give_wait(struct walk *walk, const struct dispatch *dispatch)
+static void give_wait(struct path_walk *walk, const struct dispatch *dispatch)
 {
 	const struct critical_path_visitor *visitor = walk->visitor;
 	struct window wait;
@@ -50,11 +50,12 @@ static void give_wait(struct walk *walk, const struct dispatch *dispatch)
 	    !visitor->follows(dispatch))
 		give(walk, LEG_WAITING, dispatch, dispatch->left.time_ns);
 	else if (cut(walk, dispatch->left.time_ns, &wait))
-		walk_thread((struct walk){ walk->history, visitor,
-					   critical_path_behind(dispatch, wait), walk->depth + 1 });
+		walk_thread((struct path_walk){ walk->history, visitor,
+						critical_path_behind(dispatch, wait),
+						walk->depth + 1 });
 }
 
-static void walk_thread(struct walk walk)
+static void walk_thread(struct path_walk walk)
 {
 	struct dispatch dispatch;
 
@@ -79,7 +80,7 @@ static void walk_thread(struct walk walk)
 void critical_path_walk(struct history *history, struct window window,
 			const struct critical_path_visitor *visitor)
 {
-	walk_thread((struct walk){ history, visitor, window, 0 });
+	walk_thread((struct path_walk){ history, visitor, window, 0 });
 }
 
 void critical_path_occupants(struct history *history, const struct window *window,

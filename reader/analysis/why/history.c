@@ -46,7 +46,7 @@ static struct occupant hold_of(const struct tb_thread *thread, struct occupant o
 	return occupant;
 }
 
-/* Notes what the model says has the CPU from `hold.time_ns` on. */
+/* Notes what the model says has the CPU from `occupant.time_ns` on. */
 static void note_holder(struct history *history, uint32_t index, struct occupant occupant)
 {
 	const struct tb_cpu_info *info = tb_trace_cpu(history->trace, index);

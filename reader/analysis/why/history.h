@@ -1,9 +1,10 @@
 /*
  * The past of each CPU and each thread, kept so that any stretch of it can be explained later.
  *
- * A CPU's past is a chain of holds, and a thread's a chain of turns, each linked to the one before.
- * A turn also links to its readier's turn, so an explanation follows links and never searches.
- * The scheduling model says who runs, who waits for what and who owns a lock: this only keeps it.
+ * A CPU's past is a chain of occupants, and a thread's a chain of dispatches, each linked to the
+ * one before. A dispatch also links to its readier's dispatch, so an explanation follows links and
+ * never searches. The scheduling model says who runs, who waits for what and who owns a lock: this
+ * only keeps it.
  */
 #ifndef READER_ANALYSIS_WHY_HISTORY_H
 #define READER_ANALYSIS_WHY_HISTORY_H
@@ -11,7 +12,7 @@
 #include "reader/os/journal.h"
 #include "reader/trace/trace.h"
 
-/* For the holds, and again for the turns. */
+/* For the occupants, and again for the dispatches. */
 #define HISTORY_MAX_BYTES (512ull << 20)
 
 /* How many threads deep a chain of waits is followed. */
@@ -24,7 +25,7 @@ enum holder {
 	HOLDER_IRQ,
 };
 
-/* What had a CPU from `time_ns` until its next hold. */
+/* What had a CPU from `time_ns` until its next occupant. */
 struct occupant {
 	uint64_t time_ns;
 	uint64_t previous;
@@ -48,7 +49,7 @@ struct departure {
 	int32_t priority;
 };
 
-/* What ended a wait. In an open turn: the owner of the lock that the thread still waits for. */
+/* What ended a wait. In an open dispatch: the owner of the lock that the thread still waits for. */
 struct wakeup {
 	const struct tb_thread *readier; /* NULL for an interrupt, and if unknown */
 	const char *name;
@@ -61,7 +62,7 @@ struct wakeup {
 	bool seen; /* there was a ready event */
 };
 
-/* One coming of a thread to a CPU: it left, waited until `ready_ns`, and ran from `in_ns`. */
+/* One dispatch of a thread: it left a CPU, waited until `ready_ns`, and ran from `in_ns`. */
 struct dispatch {
 	const struct tb_thread *thread;
 	const char *name;
@@ -99,7 +100,7 @@ static inline bool scope_meets(const struct scope *scope, uint64_t from_ns, uint
 	return until_ns >= scope->since_ns && from_ns <= scope->until_ns;
 }
 
-/* A pause is logged as a moment, but what it switched off may stay off. */
+/* A pause before the scope counts too, since the classes that it switched off may still be off. */
 static inline bool scope_meets_gap(const struct scope *scope, const struct tb_gap *gap)
 {
 	return (gap->from_ns == TB_UNKNOWN || gap->from_ns < scope->until_ns) &&
@@ -127,7 +128,8 @@ struct cpu_past {
 	const struct tb_thread *running;
 	struct dispatch dispatch; /* the running thread's, unless that is idle */
 	uint64_t idle_end_ns;	  /* when it last ceased to be idle */
-	uint64_t left_idle; /* the hold of the first switch since it last was idle, or NO_LINK */
+	uint64_t
+		left_idle; /* the occupant of the first switch since it last was idle, or NO_LINK */
 };
 
 /* Starts zeroed, apart from the first three members, which are optional. */
@@ -159,16 +161,16 @@ void history_free(struct history *history);
 /* After processing and explaining: the error, if the temporary file failed. */
 int history_status(const struct history *history, struct tb_error *error);
 
-/* The turn that the entry being delivered began, or NULL if it is no switch to a thread. */
+/* The dispatch that the entry being delivered began, or NULL if it is no switch to a thread. */
 const struct dispatch *history_arrival(const struct history *history,
 				       const struct tb_record *record);
 
-/* From `from_ns` to the present. A thread that is not running is given an open turn. */
+/* From `from_ns` to the present. A thread that is not running is given an open dispatch. */
 struct window history_window(struct history *history, const struct tb_thread *thread,
 			     uint64_t from_ns);
 struct window history_cpu_window(const struct history *history, uint32_t cpu, uint64_t from_ns);
 
-/* For a thread that is ready or waiting just now: its open turn, and the window of it. */
+/* For a thread that is ready or waiting just now: its open dispatch, and the window of it. */
 bool history_open_dispatch(struct history *history, const struct tb_thread *thread,
 			   struct dispatch *dispatch, struct window *window);
 

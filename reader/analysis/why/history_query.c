@@ -1,4 +1,4 @@
-/* Windows into the history, and the turns of threads that have not come to a CPU yet. */
+/* Windows into the history, and the dispatches of threads that have not come to a CPU yet. */
 #include "reader/analysis/why/history_state.h"
 #include "reader/event/record.h"
 
@@ -31,7 +31,9 @@ const struct hold_slice *history_lock_wait(struct history *history, const struct
 				    .priority = thread->priority };
 	hold = trace_lock_owner(history->trace, state.object);
 
-	/* A thread that has not left its CPU may be about to take a recursive lock again. */
+	/*
+	 * A running thread that blocks on a lock of its own may be taking a recursive lock again.
+	 */
 	return hold && hold->owner && (off_cpu || hold->owner != thread) ? hold : NULL;
 }
 

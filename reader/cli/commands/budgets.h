@@ -5,10 +5,10 @@
 #include "reader/analysis/check/budget.h"
 #include "reader/cli/command.h"
 
-/* Gives the judge the budgets of the --max-* and --budgets options, in their order. */
+/* Gives the checker the budgets of the --max-* and --budgets options, in their order. */
 int budgets_read(struct cli *cli, struct checker *checker);
 
-/* Frees the judge, with what budgets_read() gave it. */
+/* Frees the checker, with what budgets_read() gave it. */
 void budgets_free(struct checker *checker);
 
 #endif

@@ -55,7 +55,7 @@ static int run(struct cli *cli)
 	if (status)
 		return status;
 
-	/* The report has the warnings, and one screen need not show them twice. */
+	/* The report lists the warnings, so they are not also printed as they come. */
 	cli->quiet = cli->out->terminal && file_is_terminal(STANDARD_ERROR);
 	status = cli_open(cli, 0);
 	if (!status)

@@ -1,5 +1,4 @@
-/* The section of `tbuf info` that comes from the entries: what each CPU covers, and what it lost.
- */
+/* The section of `tbuf info` on what each CPU covers, and what it lost. */
 #include <inttypes.h>
 
 #include "reader/cli/commands/info.h"
@@ -8,7 +7,7 @@
 
 #define CAUSES (TB_GAP_PAUSED + 1)
 
-struct tally {
+struct coverage_counts {
 	bool has_times; /* an import may give none */
 	uint64_t hidden;
 	uint64_t late;
@@ -28,7 +27,7 @@ static const struct column columns[] = {
 static enum tb_next count_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
-	struct tally *tally = user;
+	struct coverage_counts *tally = user;
 
 	tally->has_times |= !(record->flags & (TB_RECORD_NO_TIME | TB_RECORD_IMPLIED));
 	tally->hidden += !!(record->flags & TB_RECORD_HIDDEN);
@@ -38,7 +37,7 @@ static enum tb_next count_entry(void *user, const void *event)
 
 static enum tb_next count_gap(void *user, const struct tb_gap *gap)
 {
-	struct tally *tally = user;
+	struct coverage_counts *tally = user;
 	uint32_t cause = gap->cause < CAUSES ? gap->cause : TB_GAP_MISSING;
 
 	tally->gaps[cause]++;
@@ -106,7 +105,7 @@ static void report_time(struct facts *facts, struct tb_trace *trace, bool known)
 	tell_common_window(facts, info);
 }
 
-static void report_gaps(struct facts *facts, const struct tally *tally)
+static void report_gaps(struct facts *facts, const struct coverage_counts *tally)
 {
 	uint64_t unsized = 0;
 	uint64_t gaps = 0;
@@ -128,7 +127,7 @@ static void report_gaps(struct facts *facts, const struct tally *tally)
 	fact_number(facts, "gaps_of_unknown_size", unsized);
 }
 
-static void report_totals(struct cli *cli, const struct tally *tally, struct facts *facts)
+static void report_totals(struct cli *cli, const struct coverage_counts *tally, struct facts *facts)
 {
 	struct tb_cpu_info all = { 0 };
 	const struct tb_cpu_info *cpu;
@@ -160,7 +159,7 @@ static void report_totals(struct cli *cli, const struct tally *tally, struct fac
 
 static void report(struct cli *cli, void *state, struct facts *facts)
 {
-	const struct tally *tally = state;
+	const struct coverage_counts *tally = state;
 	const struct tb_cpu_info *cpu;
 
 	report_totals(cli, tally, facts);
@@ -187,7 +186,7 @@ static void report(struct cli *cli, void *state, struct facts *facts)
 }
 
 const struct info_section coverage_section = {
-	.state_size = sizeof(struct tally),
+	.state_size = sizeof(struct coverage_counts),
 	.prepare = prepare,
 	.report = report,
 };

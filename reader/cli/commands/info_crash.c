@@ -177,7 +177,7 @@ static void report(struct cli *cli, void *state, struct facts *facts)
 	const struct tb_header *header = &trace_meta(cli->trace)->header;
 	const struct tail *tail = state;
 
-	/* An import ends where somebody stopped it, which says nothing. */
+	/* An import ends where its capture was stopped, so its last state is of no interest. */
 	if (!header->magic[0] || !tail->seen)
 		return;
 

@@ -116,7 +116,7 @@ static int check_result(struct cli *cli, struct tb_profile *profile)
 		return cli_usage(cli, "%s has no frame %s; --frames lists them", cli->source,
 				 cli_value(cli, "frame"));
 
-	/* A trace of something else is no fault, and gives an empty table. */
+	/* A trace with no function events is no error, and gives an empty table. */
 	if (!profile->options.frames && calls_found(profile->calls, &absent))
 		cli_note("%s", absent.message);
 	tell_of_incomplete(calls_summary(profile->calls));

@@ -21,7 +21,7 @@ struct profile_view {
 	const struct column *columns;
 	size_t column_count;
 	const char *sort; /* unless --sort says otherwise; NULL if its order is fixed */
-	/* Adds the rows of a finished profile to call->table. Returns a status. */
+	/* Adds the rows of a finished profile to cli->table. Returns a status. */
 	int (*show)(struct cli *cli, struct tb_profile *profile);
 };
 

@@ -8,7 +8,7 @@
 #include "reader/view/distribution.h"
 #include "reader/view/sched_rows.h"
 
-struct view {
+struct ready_view {
 	struct cli *cli;
 	bool all;
 	struct sched_row row;
@@ -18,7 +18,7 @@ struct view {
 };
 
 /* Makes the row, unless it is one that only --all shows. */
-static bool make_row(struct view *view, const struct tb_ready_data *data)
+static bool make_row(struct ready_view *view, const struct tb_ready_data *data)
 {
 	if (!view->all && ((data->flags & TB_RECORD_HIDDEN) || data->effect == TB_READY_REDUNDANT))
 		return false;
@@ -29,7 +29,7 @@ static bool make_row(struct view *view, const struct tb_ready_data *data)
 static enum tb_next show(void *user, const void *event)
 {
 	const struct tb_ready_data *data = event;
-	struct view *view = user;
+	struct ready_view *view = user;
 
 	if (!view->cli->view.follow && cli_is_past(view->cli, data->time_ns))
 		return TB_STOP;
@@ -39,7 +39,7 @@ static enum tb_next show(void *user, const void *event)
 static enum tb_next note_unfinished(void *user, const void *slice)
 {
 	const struct wait_slice *wait = slice;
-	struct view *view = user;
+	struct ready_view *view = user;
 
 	if (!wait->ready || wait->end_seen)
 		return TB_CONTINUE;
@@ -49,7 +49,7 @@ static enum tb_next note_unfinished(void *user, const void *slice)
 }
 
 /* How long a wake-up whose run is not in the trace is known to have waited for it; or 0. */
-static uint64_t least_latency_ns(const struct view *view, const struct tb_ready_data *data)
+static uint64_t least_latency_ns(const struct ready_view *view, const struct tb_ready_data *data)
 {
 	struct tb_trace *trace = view->cli->trace;
 	struct thread_state state = trace_thread_state(trace, data->thread);
@@ -71,7 +71,7 @@ static uint64_t least_latency_ns(const struct view *view, const struct tb_ready_
 static enum tb_next count(void *user, const void *event)
 {
 	const struct tb_ready_data *data = event;
-	struct view *view = user;
+	struct ready_view *view = user;
 
 	ready_row(&view->row, data);
 	if (data->effect == TB_READY_REDUNDANT || !table_selects(view->cli->table, view->row.cells))
@@ -89,7 +89,7 @@ static enum tb_stream stream_of(const struct cli *cli)
 	return cli_given(cli, "legacy") ? TB_STREAM_LEGACY_READY_DATA : TB_STREAM_READY_DATA;
 }
 
-static int draw_histogram(struct cli *cli, struct view *view)
+static int draw_histogram(struct cli *cli, struct ready_view *view)
 {
 	struct tb_consumer consumer = { .user = view, .event = count };
 	const struct slice_handlers slices = { .user = view, .wait = note_unfinished };
@@ -113,7 +113,7 @@ static int draw_histogram(struct cli *cli, struct view *view)
 static int run(struct cli *cli)
 {
 	static const char *const for_rows[] = { "sort", "limit", "columns", "all" };
-	struct view view = { .cli = cli, .all = cli_given(cli, "all") };
+	struct ready_view view = { .cli = cli, .all = cli_given(cli, "all") };
 	bool histogram = cli_given(cli, "histogram");
 	int status;
 

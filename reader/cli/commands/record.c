@@ -154,7 +154,7 @@ static int await_source(struct cli *cli, struct program *program, struct stale_b
 		if (stale_buffer_remains(stale_buffer) || !is_written(cli->source))
 			continue;
 
-		/* With a trace, what failed was something else, such as --elf. */
+		/* If the trace did open, something else failed, such as --elf. */
 		status = open_to_drain(cli);
 		if (cli->trace)
 			return status;

@@ -26,16 +26,16 @@
 #define PROGRESS_NS (250 * NS_PER_MS)
 #define CLEAR_LINE "\r\033[K"
 
-struct capture {
+struct record_loop {
 	struct cli *cli;
 	const struct record_plan *plan;
 	const char *path;
-	int fd; /* our own, since call->out closes its when it puts the file in place */
+	int fd; /* our own, since cli->out closes its when it puts the file in place */
 	struct sink *sink;
 	struct recorder *recorder;
 	const struct recorder_totals *totals;
 	bool placed;
-	int failure;	    /* a status, with call->error */
+	int failure;	    /* a status, with cli->error */
 	const char *ending; /* why it was stopped */
 
 	uint32_t until_look;
@@ -53,14 +53,14 @@ struct capture {
 	uint64_t shown_events;
 };
 
-static void put_in_place(struct capture *capture)
+static void put_in_place(struct record_loop *capture)
 {
 	capture->placed = true;
 	capture->failure = writer_commit(capture->cli->out, &capture->cli->error);
 }
 
 /* A process that is in an exec holds no lock, but has not closed the buffer either. */
-static bool has_writer(struct capture *capture)
+static bool has_writer(struct record_loop *capture)
 {
 	int fd = trace_fd(capture->cli->trace);
 
@@ -70,7 +70,7 @@ static bool has_writer(struct capture *capture)
 	return true;
 }
 
-static bool command_is_over(struct capture *capture)
+static bool command_is_over(struct record_loop *capture)
 {
 	const struct record_plan *plan = capture->plan;
 	int fd = trace_fd(capture->cli->trace);
@@ -100,7 +100,7 @@ static bool command_is_over(struct capture *capture)
 }
 
 /* A process's fault is no end, since its next run thaws the buffer and writes on in it. */
-static bool is_frozen_for_good(struct capture *capture, uint64_t now)
+static bool is_frozen_for_good(struct record_loop *capture, uint64_t now)
 {
 	const struct tb_header *header = &trace_meta(capture->cli->trace)->header;
 	bool frozen = header->control & TB_CONTROL_FROZEN;
@@ -117,7 +117,7 @@ static bool is_frozen_for_good(struct capture *capture, uint64_t now)
 	return capture->dying_ns && now - capture->dying_ns >= DYING_NS;
 }
 
-static const char *reason_to_end(struct capture *capture, uint64_t now)
+static const char *reason_to_end(struct record_loop *capture, uint64_t now)
 {
 	const struct record_plan *plan = capture->plan;
 	/* Any other source ends by itself, and to stop it would drop what it still holds. */
@@ -137,7 +137,7 @@ static const char *reason_to_end(struct capture *capture, uint64_t now)
 		return "the command ended";
 	if (endless && plan->ends_with_writer && !has_writer(capture))
 		return "the writer has gone";
-	/* A quiet source would give us no write by which to find that out. */
+	/* Polled, since with a quiet source no write would come to report it. */
 	if (file_has_hung_up(capture->fd))
 		return "the pipe was closed";
 	return NULL;
@@ -148,7 +148,7 @@ struct loss_text {
 };
 
 /* Events from a CPU with no ring took no slots, so they too make the count a lower bound. */
-static struct loss_text loss_text(const struct capture *capture)
+static struct loss_text loss_text(const struct record_loop *capture)
 {
 	const struct recorder_totals *totals = capture->totals;
 	bool exact = !totals->uncounted_gaps && !trace_meta(capture->cli->trace)->header.strays;
@@ -160,7 +160,7 @@ static struct loss_text loss_text(const struct capture *capture)
 	return loss;
 }
 
-static void show_progress(struct capture *capture, uint64_t now)
+static void show_progress(struct record_loop *capture, uint64_t now)
 {
 	const struct recorder_totals *totals = capture->totals;
 	double seconds = (double)(now - capture->shown_ns) / (double)NS_PER_S;
@@ -173,10 +173,10 @@ static void show_progress(struct capture *capture, uint64_t now)
 	capture->shown_events = totals->events;
 }
 
-/* All that need not be done at each event. */
+/* The periodic work, which is too slow to do at each event. */
 static enum tb_next look_around(void *user)
 {
-	struct capture *capture = user;
+	struct record_loop *capture = user;
 	const struct record_plan *plan = capture->plan;
 	uint64_t now = monotonic_ns();
 
@@ -200,7 +200,7 @@ static enum tb_next look_around(void *user)
 	return capture->failure ? TB_STOP : TB_CONTINUE;
 }
 
-static enum tb_next added(struct capture *capture, bool written)
+static enum tb_next added(struct record_loop *capture, bool written)
 {
 	const struct recorder_totals *totals = capture->totals;
 	uint64_t limit = capture->plan->size;
@@ -208,7 +208,7 @@ static enum tb_next added(struct capture *capture, bool written)
 	if (!written)
 		return TB_STOP;
 
-	/* Only writing the waiting rows tells how small they become. */
+	/* The waiting rows' compressed size is known only once they are written. */
 	if (limit && totals->bytes + totals->waiting_bytes >= limit &&
 	    (!recorder_flush(capture->recorder) || totals->bytes >= limit)) {
 		capture->ending = "the size was reached";
@@ -219,19 +219,19 @@ static enum tb_next added(struct capture *capture, bool written)
 
 static enum tb_next take_record(void *user, const void *record)
 {
-	struct capture *capture = user;
+	struct record_loop *capture = user;
 
 	return added(capture, recorder_add(capture->recorder, record));
 }
 
 static enum tb_next take_gap(void *user, const struct tb_gap *gap)
 {
-	struct capture *capture = user;
+	struct record_loop *capture = user;
 
 	return added(capture, recorder_add_gap(capture->recorder, gap));
 }
 
-static const char *ending(const struct capture *capture)
+static const char *ending(const struct record_loop *capture)
 {
 	const char *sources = meta_property(trace_meta(capture->cli->trace), "ended");
 
@@ -243,7 +243,7 @@ static const char *ending(const struct capture *capture)
 }
 
 /* A ring counts its loss in slots, of which an event takes one or more. */
-static void summarise(const struct capture *capture)
+static void summarise(const struct record_loop *capture)
 {
 	const struct recorder_totals *totals = capture->totals;
 	char cleared[2 * UNIT_TEXT_BYTES] = "";
@@ -260,7 +260,7 @@ static void summarise(const struct capture *capture)
 			 capture->path, totals->hidden, totals->hidden == 1 ? "entry" : "entries");
 }
 
-static int start(struct capture *capture)
+static int start(struct record_loop *capture)
 {
 	struct cli *cli = capture->cli;
 	struct meta *meta = trace_meta(cli->trace);
@@ -284,7 +284,7 @@ static int start(struct capture *capture)
 			    &capture->recorder, &cli->error);
 }
 
-static int process(struct capture *capture)
+static int process(struct record_loop *capture)
 {
 	struct tb_consumer consumer = {
 		.user = capture, .event = take_record, .gap = take_gap, .idle = look_around
@@ -314,8 +314,8 @@ static int process(struct capture *capture)
 	return status;
 }
 
-/* What was received is kept, and the first trouble is the one told. */
-static int finish(struct capture *capture, int status)
+/* What was received is kept, and the first error is the one that is reported. */
+static int finish(struct record_loop *capture, int status)
 {
 	struct tb_error *error = &capture->cli->error;
 	bool kept = capture->plan->live && (capture->placed || capture->totals->events);
@@ -345,7 +345,7 @@ static int finish(struct capture *capture, int status)
 
 int capture(struct cli *cli, const struct record_plan *plan)
 {
-	struct capture capture = { .cli = cli, .plan = plan, .fd = -1 };
+	struct record_loop capture = { .cli = cli, .plan = plan, .fd = -1 };
 	int status;
 
 	capture.path = cli->out->path ? cli->output_path : "standard output";
@@ -359,7 +359,9 @@ int capture(struct cli *cli, const struct record_plan *plan)
 	recorder_free(capture.recorder);
 	if (capture.sink)
 		capture.sink->close(capture.sink);
-	/* Some file systems tell of a full disk only now. A conversion has heard of it already. */
+	/*
+	 * Some file systems report a full disk only now. A conversion has checked for that already.
+	 */
 	if (capture.fd >= 0 && !file_close(capture.fd) && plan->live && !status)
 		status = error_errno(&cli->error, "cannot write %s", capture.path);
 	return status;

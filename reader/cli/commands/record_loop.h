@@ -17,7 +17,7 @@ struct record_plan {
 	struct program *program; /* its end ends it. It is started here unless it has been */
 };
 
-/* call->out is open. Shows progress, and ends with a summary. Returns a status. */
+/* cli->out is open. Shows progress, and ends with a summary. Returns a status. */
 int capture(struct cli *cli, const struct record_plan *plan);
 
 #endif

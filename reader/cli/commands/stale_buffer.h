@@ -13,7 +13,7 @@ struct stale_buffer {
 	uint64_t written; /* a buffer's slots, over all rings */
 };
 
-/* Looks at call->source, which is not open yet, before the command starts. */
+/* Looks at cli->source, which is not open yet, before the command starts. */
 void stale_buffer_note(struct stale_buffer *stale_buffer, struct cli *cli);
 
 /* Whether it is still as it was. Once false, it stays so. */

@@ -3,7 +3,7 @@
 #include "reader/cli/forget.h"
 #include "reader/view/sched_rows.h"
 
-struct view {
+struct switches_view {
 	struct cli *cli;
 	bool all;
 	struct sched_row row;
@@ -12,7 +12,7 @@ struct view {
 static enum tb_next show(void *user, const void *event)
 {
 	const struct tb_switch_data *data = event;
-	struct view *view = user;
+	struct switches_view *view = user;
 
 	if (!view->cli->view.follow && cli_is_past(view->cli, data->time_ns))
 		return TB_STOP;
@@ -24,7 +24,7 @@ static enum tb_next show(void *user, const void *event)
 
 static int run(struct cli *cli)
 {
-	struct view view = { .cli = cli, .all = cli_given(cli, "all") };
+	struct switches_view view = { .cli = cli, .all = cli_given(cli, "all") };
 	int status = cli_open_rows(cli, switch_columns, SWITCH_COLUMNS,
 				   "time,cpu,from,prev_state,to,readier,wait,ready,run");
 

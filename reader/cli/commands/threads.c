@@ -12,7 +12,7 @@
 #define ROWS_BETWEEN_LOOKS 4096u /* at our own clock, when the source never rests */
 #define COLUMN_LIST_BYTES 256
 
-struct view {
+struct threads_view {
 	struct cli *cli;
 	struct totals totals;
 	struct totals shown; /* a copy with the open slices, while a table is being written */
@@ -55,7 +55,7 @@ static bool has_unfinished_maximum(const struct totals *totals, size_t by)
 }
 
 /* The columns for people leave out what this trace does not have. */
-static void choose_columns(const struct view *view, size_t by, char list[COLUMN_LIST_BYTES])
+static void choose_columns(const struct threads_view *view, size_t by, char list[COLUMN_LIST_BYTES])
 {
 	static const char *const first[TOTAL_VIEWS] = {
 		"thread,name,priority,share,run",
@@ -75,7 +75,7 @@ static void choose_columns(const struct view *view, size_t by, char list[COLUMN_
 }
 
 /* How many threads fit the screen above the other sections; 0 where there is no screen. */
-static uint64_t rows_that_fit(const struct view *view)
+static uint64_t rows_that_fit(const struct threads_view *view)
 {
 	enum {
 		OTHER_LINES = 9,
@@ -90,7 +90,7 @@ static uint64_t rows_that_fit(const struct view *view)
 }
 
 /* --where, --sort, --limit and --columns are for the first section alone. */
-static int show_section(struct view *view, size_t by, bool live)
+static int show_section(struct threads_view *view, size_t by, bool live)
 {
 	const struct total_view *section = &total_views[by];
 	struct cli *cli = view->cli;
@@ -126,7 +126,7 @@ static int show_section(struct view *view, size_t by, bool live)
 	return status;
 }
 
-static int show_sections(struct view *view, bool live)
+static int show_sections(struct threads_view *view, bool live)
 {
 	struct writer *out = view->cli->out;
 	bool repaints = view->cli->view.follow && view->cli->view.format == FORMAT_TABLE;
@@ -146,7 +146,7 @@ static int show_sections(struct view *view, bool live)
 	return status;
 }
 
-static int show(struct view *view, bool live)
+static int show(struct threads_view *view, bool live)
 {
 	int status;
 
@@ -160,7 +160,7 @@ static int show(struct view *view, bool live)
 
 static enum tb_next refresh(void *user)
 {
-	struct view *view = user;
+	struct threads_view *view = user;
 
 	if (monotonic_ns() < view->due_ns)
 		return TB_CONTINUE;
@@ -172,7 +172,7 @@ static enum tb_next refresh(void *user)
 
 static enum tb_next count_row(void *user, const void *event)
 {
-	struct view *view = user;
+	struct threads_view *view = user;
 
 	(void)event;
 	return ++view->rows % ROWS_BETWEEN_LOOKS ? TB_CONTINUE : refresh(view);
@@ -182,7 +182,7 @@ static enum tb_next count_row(void *user, const void *event)
 static bool fold_thread(void *user, const struct tb_thread *thread,
 			const struct tb_thread *stand_in)
 {
-	struct view *view = user;
+	struct threads_view *view = user;
 	struct selection *selection = &view->cli->selection;
 
 	if (selection->threads.count && selection_has_thread(selection, thread->id, thread->name))
@@ -191,7 +191,7 @@ static bool fold_thread(void *user, const struct tb_thread *thread,
 	return true;
 }
 
-static int read_options(struct view *view)
+static int read_options(struct threads_view *view)
 {
 	struct cli *cli = view->cli;
 	const char *by = cli_value(cli, "by");
@@ -211,7 +211,7 @@ static int read_options(struct view *view)
 }
 
 /* Opens all that is needed, so that a mistake in the options is told of before any reading. */
-static int prepare(struct view *view)
+static int prepare(struct threads_view *view)
 {
 	struct tb_consumer refresher = { .user = view, .event = count_row, .idle = refresh };
 	struct cli *cli = view->cli;
@@ -239,7 +239,7 @@ static int prepare(struct view *view)
 
 static int run(struct cli *cli)
 {
-	struct view view = { .cli = cli, .refresh_ns = REFRESH_NS };
+	struct threads_view view = { .cli = cli, .refresh_ns = REFRESH_NS };
 	int status = prepare(&view);
 
 	if (!status) {

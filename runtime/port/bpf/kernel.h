@@ -1,4 +1,5 @@
-/* The few kernel types that the probes read. libbpf finds each field in the running kernel's BTF.
+/*
+ * The few kernel types that the probes read. libbpf finds each field in the running kernel's BTF.
  */
 #ifndef TB_BPF_KERNEL_H
 #define TB_BPF_KERNEL_H

@@ -50,7 +50,7 @@ static __noinline void log_name(uint32_t type, struct task_struct *task, const c
 	uint32_t cpu = bpf_get_smp_processor_id();
 	uint32_t thread = (uint32_t)task->pid;
 	uint64_t text[TB_NAME_WORDS];
-	struct reservation r;
+	struct bpf_reservation r;
 	struct tb_entry name;
 
 	if (!thread)

@@ -20,7 +20,7 @@
 #define FRESH(place) (*(volatile __typeof__(place) *)&(place))
 
 /* The slots that a write has won, and what all of them share. */
-struct reservation {
+struct bpf_reservation {
 	uint32_t first_cell;
 	uint32_t salt;
 	struct tb_entry entry;
@@ -42,7 +42,7 @@ TB_INLINE void read_clocks(struct tb_entry *entry, struct tb_ring *ring, uint32_
 }
 
 /* Stores the reservation's entry in its next slot. */
-TB_INLINE void commit(struct reservation *r, uint32_t kind, uint64_t a, uint64_t b)
+TB_INLINE void commit(struct bpf_reservation *r, uint32_t kind, uint64_t a, uint64_t b)
 {
 	struct tb_entry *slot = cell(r->first_cell + (r->entry.number & (settings.slots - 1)));
 	struct tb_entry entry = r->entry;
@@ -59,7 +59,7 @@ TB_INLINE void commit(struct reservation *r, uint32_t kind, uint64_t a, uint64_t
 }
 
 /* Wins `slots` in this CPU's ring, and one more in front of them to tell of drops, if need be. */
-TB_INLINE bool reserve(struct reservation *r, uint32_t cpu, uint32_t slots, uint64_t ctx,
+TB_INLINE bool reserve(struct bpf_reservation *r, uint32_t cpu, uint32_t slots, uint64_t ctx,
 		       bool in_irq)
 {
 	uint32_t ring_cell = settings.ring_cell + cpu * (settings.slots + (uint32_t)RING_CELLS);
@@ -99,14 +99,14 @@ TB_INLINE bool reserve(struct reservation *r, uint32_t cpu, uint32_t slots, uint
 
 TB_INLINE void put(uint32_t cpu, uint32_t kind, uint64_t ctx, bool in_irq, uint64_t a, uint64_t b)
 {
-	struct reservation r;
+	struct bpf_reservation r;
 
 	if (reserve(&r, cpu, 1, ctx, in_irq))
 		commit(&r, kind | r.entry.kind, a, b);
 }
 
 /* The continuation of an entry with TB_ENTRY_MORE: two more words. */
-TB_INLINE void commit_two_more(struct reservation *r, uint32_t type, const uint64_t words[2])
+TB_INLINE void commit_two_more(struct bpf_reservation *r, uint32_t type, const uint64_t words[2])
 {
 	r->entry.tsc = words[0];
 	r->entry.ip = words[1];

@@ -9,7 +9,7 @@
 #define WANTED_PRECISION 20000u /* the span, over the doubt at its two ends */
 
 /* The two clocks at one moment, which is known to within `doubt` ticks. */
-struct moment {
+struct clock_pair {
 	uint64_t tsc;
 	uint64_t ns;
 	uint64_t doubt;
@@ -24,9 +24,9 @@ TB_UNTRACED uint64_t tb_hosted_nanoseconds(void)
 }
 
 /* The tightest of several tries, so that an interrupt spoils nothing. */
-static TB_UNTRACED struct moment read_both(void)
+static TB_UNTRACED struct clock_pair read_both(void)
 {
-	struct moment best = { .doubt = UINT64_MAX };
+	struct clock_pair best = { .doubt = UINT64_MAX };
 
 	for (int i = 0; i < TRIES; i++) {
 		uint64_t before = tb_port_tsc();
@@ -34,7 +34,7 @@ static TB_UNTRACED struct moment read_both(void)
 		uint64_t doubt = (tb_port_tsc() - before) / 2;
 
 		if (doubt < best.doubt)
-			best = (struct moment){ before + doubt, ns, doubt };
+			best = (struct clock_pair){ before + doubt, ns, doubt };
 	}
 	return best;
 }
@@ -42,8 +42,8 @@ static TB_UNTRACED struct moment read_both(void)
 TB_UNTRACED uint64_t tb_hosted_measure_tsc(void)
 {
 	const struct timespec step = { .tv_nsec = STEP_NS };
-	struct moment start;
-	struct moment end;
+	struct clock_pair start;
+	struct clock_pair end;
 	int steps = 0;
 
 	if (!TB_ARCH_HAS_CYCLES)

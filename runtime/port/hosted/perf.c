@@ -145,7 +145,8 @@ static TB_UNTRACED int64_t ask_kernel(int fd)
 	return (int64_t)answer.count;
 }
 
-/* The core looks for jumps ring by ring. These counts are a thread's own, so they are checked here.
+/*
+ * The core looks for jumps ring by ring. These counts are a thread's own, so they are checked here.
  */
 static TB_UNTRACED int64_t low_half(struct handle *handle, int64_t count)
 {

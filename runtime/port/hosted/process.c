@@ -21,7 +21,7 @@
 /* How many loaded files are remembered as described. Any more are only slower. */
 #define REMEMBERED 256u
 
-struct image {
+struct loaded_image {
 	uintptr_t start;
 	uintptr_t end;
 	uintptr_t bias;
@@ -36,8 +36,8 @@ static TB_UNTRACED size_t padded(size_t bytes, size_t alignment)
 	return (bytes + alignment - 1) & ~(alignment - 1);
 }
 
-static TB_UNTRACED void find_build_id(struct image *image, const unsigned char *notes, size_t bytes,
-				      size_t alignment)
+static TB_UNTRACED void find_build_id(struct loaded_image *image, const unsigned char *notes,
+				      size_t bytes, size_t alignment)
 {
 	size_t at = 0;
 
@@ -55,9 +55,10 @@ static TB_UNTRACED void find_build_id(struct image *image, const unsigned char *
 	}
 }
 
-static TB_UNTRACED struct image measure(uintptr_t bias, const ElfW(Phdr) * segments, size_t count)
+static TB_UNTRACED struct loaded_image measure(uintptr_t bias, const ElfW(Phdr) * segments,
+					       size_t count)
 {
-	struct image image = { .start = UINTPTR_MAX, .bias = bias };
+	struct loaded_image image = { .start = UINTPTR_MAX, .bias = bias };
 
 	for (const ElfW(Phdr) *segment = segments; segment < segments + count; segment++) {
 		uintptr_t start = bias + segment->p_vaddr;
@@ -98,9 +99,11 @@ static TB_UNTRACED bool put_path(char *at, const char *path)
 	return true;
 }
 
-/* Returns a string id that says how full the table is, or 0 if it is. The reader's images.h has the
- * form. */
-static TB_UNTRACED uint32_t describe(const struct image *image, const char *path)
+/*
+ * Returns a string id that says how full the table is, or 0 if it is. The reader's images.h has the
+ * form.
+ */
+static TB_UNTRACED uint32_t describe(const struct loaded_image *image, const char *path)
 {
 	const uintptr_t numbers[] = { image->start, image->end, image->bias };
 	char property[TB_STRING_MAX + 1] = IMAGE_KEY;
@@ -126,7 +129,7 @@ static TB_UNTRACED bool within_share(uint32_t id)
 
 static bool share_spent;
 
-static TB_UNTRACED void describe_within_share(const struct image *image, const char *path)
+static TB_UNTRACED void describe_within_share(const struct loaded_image *image, const char *path)
 {
 	if (!tb_arch_load(&share_spent) && !within_share(describe(image, path))) {
 		tb_arch_store(&share_spent, true);
@@ -134,7 +137,7 @@ static TB_UNTRACED void describe_within_share(const struct image *image, const c
 	}
 }
 
-static TB_UNTRACED void describe_executable(const struct image *image, bool in_header)
+static TB_UNTRACED void describe_executable(const struct loaded_image *image, bool in_header)
 {
 	char property[TB_STRING_MAX + 1] = EXECUTABLE_KEY;
 	char *path = property + strlen(EXECUTABLE_KEY);
@@ -160,7 +163,7 @@ static TB_UNTRACED void describe_executable(const struct image *image, bool in_h
 /* The program itself has no name here, and the vDSO has no folder. */
 static TB_UNTRACED int describe_loaded(struct dl_phdr_info *info, size_t size, void *in_header)
 {
-	struct image image = measure(info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum);
+	struct loaded_image image = measure(info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum);
 
 	(void)size;
 	if (!*info->dlpi_name)
@@ -180,13 +183,13 @@ TB_UNTRACED void tb_hosted_describe_process(bool in_header)
 static TB_UNTRACED int measure_first(struct dl_phdr_info *info, size_t size, void *image)
 {
 	(void)size;
-	*(struct image *)image = measure(info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum);
+	*(struct loaded_image *)image = measure(info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum);
 	return 1;
 }
 
 TB_UNTRACED bool tb_hosted_clashes_with(const struct tb_header *header)
 {
-	struct image image = { 0 };
+	struct loaded_image image = { 0 };
 
 	dl_iterate_phdr(measure_first, &image);
 	return image.bias == header->load_address &&
@@ -228,9 +231,9 @@ TB_UNTRACED void tb_hosted_note_library(uintptr_t address)
 	self->library_until = self->stale_at;
 
 	if (is_new(found.dlfo_link_map) && !memcmp(header->e_ident, ELFMAG, SELFMAG)) {
-		struct image image = measure(found.dlfo_link_map->l_addr,
-					     (const void *)((const char *)header + header->e_phoff),
-					     header->e_phnum);
+		struct loaded_image image = measure(
+			found.dlfo_link_map->l_addr,
+			(const void *)((const char *)header + header->e_phoff), header->e_phnum);
 
 		describe_within_share(&image, found.dlfo_link_map->l_name);
 	}

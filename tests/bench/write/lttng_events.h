@@ -1,4 +1,5 @@
-/* LTTng-UST's two events. Its macros read this file several times. The session adds IP and thread.
+/*
+ * LTTng-UST's two events. Its macros read this file several times. The session adds IP and thread.
  */
 #undef LTTNG_UST_TRACEPOINT_PROVIDER
 #define LTTNG_UST_TRACEPOINT_PROVIDER bench

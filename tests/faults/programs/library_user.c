@@ -1,4 +1,5 @@
-/* library_user SOURCE: asks the public library for all that it has, in both passes, and prints it.
+/*
+ * library_user SOURCE: asks the public library for all that it has, in both passes, and prints it.
  */
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* The project's calls to the system. mk/faults.mk has the linker wrap each one that is named here.
+/*
+ * The project's calls to the system. mk/faults.mk has the linker wrap each one that is named here.
  */
 #include <errno.h>
 #include <fcntl.h>

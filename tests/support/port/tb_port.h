@@ -1,4 +1,5 @@
-/* A port whose CPU and clocks are variables, so that a test decides when and where things happen.
+/*
+ * A port whose CPU and clocks are variables, so that a test decides when and where things happen.
  */
 #ifndef TB_PORT_H
 #define TB_PORT_H

@@ -75,7 +75,8 @@ static unsigned int looks_of_cpu(uint32_t cpu, size_t event)
 			     : holder->thread ? MAY_RUN | MAY(LETTER)
 					      : MAY(IDLE);
 
-	/* A run shows under an interrupt that fills little of a column, and a run of no length too.
+	/*
+	 * A run shows under an interrupt that fills little of a column, and a run of no length too.
 	 */
 	unsigned int glimpse = holder->thread ? MAY(BRIEF) : 0;
 

@@ -29,7 +29,8 @@ struct output {
 /* Runs a shell command, in which $TBUF is the program and $TRACE the trace. It must end with 0. */
 PRINTF_LIKE(1) struct output *run_shell(const char *format, ...);
 
-/* Runs `tbuf COMMAND` for CSV in the trial's window. `statuses` has a bit for each that is right.
+/*
+ * Runs `tbuf COMMAND` for CSV in the trial's window. `statuses` has a bit for each that is right.
  */
 PRINTF_LIKE(2) struct output *run_view(unsigned int statuses, const char *format, ...);
 #define ENDS_WITH(status) (1u << (status))
