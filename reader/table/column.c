@@ -33,6 +33,27 @@ int column_find(const struct column *columns, size_t count, const char *name, si
 			 text_string(&names));
 }
 
+int column_set_obtain(struct column_set *set, const char *option, const char *name, size_t length,
+		      struct tb_error *error)
+{
+	int fixed = column_find(set->columns, set->fixed_count, name, length, error);
+
+	if (fixed >= 0)
+		return fixed;
+	for (size_t i = set->fixed_count; i < set->count; i++)
+		if (strlen(set->columns[i].name) == length &&
+		    !memcmp(set->columns[i].name, name, length))
+			return (int)i;
+
+	if (set->count == MAX_COLUMNS)
+		return error_set(error, TB_E_USAGE, "at most %zu fields can be named",
+				 MAX_COLUMNS - set->fixed_count);
+	if (!set->name_column(set, &set->columns[set->count], name, length))
+		return fixed;
+	set->options[set->count] = option;
+	return (int)set->count++;
+}
+
 int cell_compare(enum column_type type, union cell a, union cell b)
 {
 	switch (type) {

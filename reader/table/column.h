@@ -33,6 +33,8 @@ enum column_type {
 /* Its texts lie in buffers with PADDED_BYTES to spare, so they can be read in blocks. */
 #define COLUMN_PADDED 0x40u
 #define PADDED_BYTES 32u
+/* A COLUMN_TEXT whose cells are numbers of any type, or plain words: mixed.h. */
+#define COLUMN_MIXED 0x80u
 
 struct column {
 	const char *name; /* a table's heading drops a final "_ns", and options may too */
@@ -81,6 +83,23 @@ size_t column_stem(const struct column *column);
 /* The index of the column so named, or TB_E_USAGE with a message that lists them all. */
 int column_find(const struct column *columns, size_t count, const char *name, size_t length,
 		struct tb_error *error);
+
+/* A view's fixed columns, and after them those that it has added because an option named them. */
+struct column_set {
+	struct column columns[MAX_COLUMNS];
+	const char *options[MAX_COLUMNS]; /* such as "--where": the one that added each */
+	size_t count;
+	size_t fixed_count;
+	/* Fills in the next column. False if no column can have that name. */
+	bool (*name_column)(struct column_set *set, struct column *column, const char *name,
+			    size_t length);
+	/* Whether a cell of a COLUMN_MIXED can be this word, which then names no column. */
+	bool (*is_word)(const char *word);
+};
+
+/* As column_find(), but it adds a column if none has the name. */
+int column_set_obtain(struct column_set *set, const char *option, const char *name, size_t length,
+		      struct tb_error *error);
 
 /* Orders two known cells, as strcmp() does. */
 int cell_compare(enum column_type type, union cell a, union cell b);

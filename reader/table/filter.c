@@ -6,6 +6,7 @@
 #include "reader/base/units.h"
 #include "reader/table/cell_text.h"
 #include "reader/table/filter_tree.h"
+#include "reader/table/mixed.h"
 
 /* In this order, "and" is the least of its operands, and "or" the greatest. */
 enum truth {
@@ -14,10 +15,8 @@ enum truth {
 	YES,
 };
 
-static enum truth compare(struct node *node, enum column_type type, union cell a, union cell b)
+static enum truth outcome(struct node *node, int sign)
 {
-	int sign = cell_compare(type, a, b);
-
 	node->matched |= !sign;
 	return node->accepts & (sign < 0 ? IS_LESS : sign ? IS_GREATER : IS_EQUAL) ? YES : NO;
 }
@@ -41,6 +40,30 @@ static enum truth search(struct node *node, enum column_type type, union cell ce
 	return NO;
 }
 
+/* A word or a NaN differs from every number, but is neither less nor greater. */
+static NEVER_INLINE enum truth compare_mixed(const struct filter *filter, struct node *node,
+					     const union cell *row)
+{
+	bool is_equality = node->accepts == IS_EQUAL || node->accepts == (IS_LESS | IS_GREATER);
+	const char *left = row[node->column].text;
+	const char *right = node->text;
+	char digits[CELL_BYTES];
+
+	if (!right) {
+		enum column_type type = filter->columns[node->other_column].type;
+		union cell other = row[node->other_column];
+
+		if (!cell_known(type, other))
+			return MAYBE;
+		if (type != COLUMN_TEXT)
+			*put_cell(digits, type, other) = '\0';
+		right = type == COLUMN_TEXT ? other.text : digits;
+	}
+	if (!is_equality && !(mixed_is_number(left) && mixed_is_number(right)))
+		return MAYBE;
+	return outcome(node, mixed_compare(left, right));
+}
+
 static enum truth test(struct filter *filter, struct node *node, const union cell *row,
 		       uint64_t first_ns)
 {
@@ -60,10 +83,12 @@ static enum truth test(struct filter *filter, struct node *node, const union cel
 		value = row[node->other_column];
 		if (!cell_known(type, value))
 			return MAYBE;
+	} else if (node->kind == NODE_MIXED) {
+		return compare_mixed(filter, node, row);
 	} else if (node->from_first) {
 		value.number = moment_ns((struct moment){ .ns = value.number }, first_ns);
 	}
-	return compare(node, type, cell, value);
+	return outcome(node, cell_compare(type, cell, value));
 }
 
 static enum truth evaluate(struct filter *filter, struct node *node, const union cell *row,

@@ -17,6 +17,10 @@ struct filter;
 /* The columns must outlive the filter. The message of a TB_E_USAGE points at the place. */
 int filter_new(const char *expression, const struct column *columns, size_t count,
 	       struct filter **filter, struct tb_error *error);
+
+/* Likewise, but a name that `set` lacks is added to it. */
+int filter_new_in_set(const char *expression, struct column_set *set, struct filter **filter,
+		      struct tb_error *error);
 void filter_free(struct filter *filter);
 
 /* A bit for each column that it looks at. */

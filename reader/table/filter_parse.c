@@ -8,6 +8,7 @@
 #include "reader/base/must.h"
 #include "reader/base/units.h"
 #include "reader/table/filter_tree.h"
+#include "reader/table/mixed.h"
 #include "reader/table/regex_limits.h"
 
 #define MAX_DEPTH 100
@@ -80,7 +81,7 @@ static size_t name_length(const char *text)
 {
 	size_t length = 0;
 
-	while (isalnum((uint8_t)text[length]) || text[length] == '_')
+	while (isalnum((uint8_t)text[length]) || text[length] == '_' || text[length] == '.')
 		length++;
 	return length;
 }
@@ -242,6 +243,35 @@ static struct node *finish_value(struct parser *parser, struct node *node, const
 	return node;
 }
 
+static int find_column(struct filter *filter, const char *name, size_t length,
+		       struct tb_error *error)
+{
+	return filter->set ? column_set_obtain(filter->set, "--where", name, length, error)
+			   : column_find(filter->columns, filter->count, name, length, error);
+}
+
+static struct node *finish_mixed(struct parser *parser, struct node *node, const char *place)
+{
+	struct filter *filter = parser->filter;
+	int other;
+
+	node->kind = NODE_MIXED;
+	if (mixed_is_number(node->text) || !strcmp(node->text, "nan") ||
+	    (filter->set && filter->set->is_word(node->text)))
+		return node;
+
+	other = is_digit(*node->text) ? -1
+				      : find_column(filter, node->text, strlen(node->text), NULL);
+	if (other < 0 || (filter->columns[other].type == COLUMN_TEXT &&
+			  !(filter->columns[other].flags & COLUMN_MIXED)))
+		return fail(parser, place, "expected a number, or a word such as a thread's state");
+	node->other_column = (size_t)other;
+	filter->used |= 1ull << other;
+	free(node->text);
+	node->text = NULL;
+	return node;
+}
+
 static struct node *finish_regex(struct parser *parser, struct node *node, const char *place)
 {
 	const char *excess = regex_excess(node->text);
@@ -297,6 +327,7 @@ static struct node *parse_operand(struct parser *parser, struct node *node,
 				  const struct comparison *comparison)
 {
 	enum column_type type = parser->filter->columns[node->column].type;
+	bool is_mixed = parser->filter->columns[node->column].flags & COLUMN_MIXED;
 	const char *place = parser->at;
 
 	node->accepts = comparison->accepts;
@@ -309,12 +340,12 @@ static struct node *parse_operand(struct parser *parser, struct node *node,
 		if (node->accepts != IS_EQUAL && node->accepts != (IS_LESS | IS_GREATER))
 			return fail(parser, place, "unknown goes only with == and !=");
 		/* In a text column, such as type, "unknown" can be a real value. */
-		if (type != COLUMN_TEXT)
+		if (type != COLUMN_TEXT || is_mixed)
 			return finish_unknown(parser, node, node->accepts == IS_EQUAL);
 	}
 	if (type == COLUMN_TIME || type == COLUMN_DURATION)
 		join_unit(parser, node);
-	return finish_value(parser, node, place);
+	return is_mixed ? finish_mixed(parser, node, place) : finish_value(parser, node, place);
 }
 
 static struct node *parse_comparison(struct parser *parser)
@@ -327,7 +358,7 @@ static struct node *parse_comparison(struct parser *parser)
 
 	if (!length)
 		return fail(parser, parser->at, "expected the name of a column");
-	column = column_find(filter->columns, filter->count, parser->at, length, &cause);
+	column = find_column(filter, parser->at, length, &cause);
 	if (column < 0)
 		return fail(parser, parser->at, cause.message);
 	advance(parser, length);
@@ -387,14 +418,15 @@ static struct node *parse_chain(struct parser *parser, enum node_kind kind)
 	return chain->child->sibling ? chain : chain->child;
 }
 
-int filter_new(const char *expression, const struct column *columns, size_t count,
-	       struct filter **made, struct tb_error *error)
+static int parse(const char *expression, const struct column *columns, size_t count,
+		 struct column_set *set, struct filter **made, struct tb_error *error)
 {
 	struct filter *filter = must(calloc(1, sizeof(*filter)));
 	struct parser parser = { .filter = filter, .start = expression, .at = expression };
 
 	filter->columns = columns;
 	filter->count = count;
+	filter->set = set;
 
 	advance(&parser, 0);
 	filter->root = parse_chain(&parser, NODE_OR);
@@ -408,4 +440,16 @@ int filter_new(const char *expression, const struct column *columns, size_t coun
 	}
 	*made = filter;
 	return TB_OK;
+}
+
+int filter_new(const char *expression, const struct column *columns, size_t count,
+	       struct filter **filter, struct tb_error *error)
+{
+	return parse(expression, columns, count, NULL, filter, error);
+}
+
+int filter_new_in_set(const char *expression, struct column_set *set, struct filter **filter,
+		      struct tb_error *error)
+{
+	return parse(expression, set->columns, set->fixed_count, set, filter, error);
 }

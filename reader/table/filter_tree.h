@@ -13,6 +13,8 @@ enum node_kind {
 	NODE_UNKNOWN, /* whether the cell is unknown */
 	NODE_VALUE,   /* the cell against a value */
 	NODE_COLUMNS, /* the cell against another */
+	NODE_MIXED,   /* a COLUMN_MIXED against a value, or against another column if `text` is NULL
+		       */
 	NODE_REGEX,
 };
 
@@ -41,6 +43,7 @@ struct node {
 struct filter {
 	const struct column *columns;
 	size_t count;
+	struct column_set *set; /* that holds the columns, or NULL */
 	uint64_t used;
 	struct node *root;
 	struct node *newest;

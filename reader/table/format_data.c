@@ -2,6 +2,13 @@
 #include "reader/table/cell_text.h"
 #include "reader/table/escape.h"
 #include "reader/table/format_fields.h"
+#include "reader/table/mixed.h"
+
+/* Such a cell holds a number or a plain word, so it needs no escaping. */
+static bool is_mixed(const struct column *column)
+{
+	return column->flags & COLUMN_MIXED;
+}
 
 static char *write_text(struct formatter *formatter, char *at, const char *text,
 			void (*write)(struct writer *out, const char *text))
@@ -26,7 +33,9 @@ static ALWAYS_INLINE char *format_csv(struct formatter *formatter, struct output
 		char *end = may_be_formula(cell.text) ? NULL
 						      : put_plain(at, field, cell.text, '"', ',');
 
-		at = end ? end : write_text(formatter, at, cell.text, write_csv_cell);
+		at = end ? end
+			 : write_text(formatter, at, cell.text,
+				      is_mixed(field->column) ? writer_text : write_csv_cell);
 	} else if (cell_known(field->type, cell)) {
 		at = put_cell(at, field->type, cell);
 	}
@@ -54,7 +63,10 @@ static ALWAYS_INLINE char *format_json(struct formatter *formatter, struct outpu
 
 	end = put_plain(at + 1, field, cell.text, '"', '\\');
 	if (!end)
-		return write_text(formatter, at, cell.text, write_json_string);
+		return write_text(formatter, at, cell.text,
+				  is_mixed(field->column) && mixed_is_json_number(cell.text)
+					  ? writer_text
+					  : write_json_string);
 	*at = *end = '"';
 	return end + 1;
 }

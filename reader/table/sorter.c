@@ -7,6 +7,7 @@
 #include "reader/base/array.h"
 #include "reader/base/must.h"
 #include "reader/os/spill.h"
+#include "reader/table/mixed.h"
 
 #define PRUNE_SLACK 1024u
 
@@ -90,7 +91,11 @@ static int compare_rows(const struct sort_order *order, const struct packed_row 
 
 		if (known)
 			return known;
-		sign = cell_known(type, left) ? cell_compare(type, left, right) : 0;
+		if (!cell_known(type, left))
+			continue;
+		sign = type == COLUMN_TEXT && (order->columns[key->column].flags & COLUMN_MIXED)
+			       ? mixed_compare(left.text, right.text)
+			       : cell_compare(type, left, right);
 		if (sign)
 			return (sign > 0) == key->descending ? -1 : 1;
 	}

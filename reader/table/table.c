@@ -36,7 +36,9 @@ static int find_column(const struct table *table, const char *option, const char
 		       size_t length, struct tb_error *error)
 {
 	struct tb_error cause;
-	int column = column_find(table->columns, table->count, name, length, &cause);
+	int column = table->options.set
+			     ? column_set_obtain(table->options.set, option, name, length, &cause)
+			     : column_find(table->columns, table->count, name, length, &cause);
 
 	return column < 0 ? error_set(error, TB_E_USAGE, "%s: %s", option, cause.message) : column;
 }
@@ -103,10 +105,16 @@ static int choose_keys(struct table *table, struct sort_order *order, struct tb_
 	return TB_OK;
 }
 
+/* With those that the options have added so far. */
+static size_t count_columns(const struct table *table)
+{
+	return table->options.set ? table->options.set->count : table->count;
+}
+
 static int make_sorters(struct table *table, struct tb_error *error)
 {
 	struct sort_order order = { .columns = table->columns,
-				    .column_count = table->count,
+				    .column_count = count_columns(table),
 				    .used = table->used,
 				    .budget = SORTER_BUDGET };
 	int status;
@@ -118,6 +126,7 @@ static int make_sorters(struct table *table, struct tb_error *error)
 	status = choose_keys(table, &order, error);
 	if (status)
 		return status;
+	order.column_count = count_columns(table);
 	order.used = table->used;
 	order.limit = table->options.limit;
 	table->sorted = sorter_new(&order);
@@ -144,8 +153,12 @@ static int make_filter(struct table *table, struct tb_error *error)
 	table->selective = roles || table->options.where;
 	if (!table->options.where)
 		return TB_OK;
-	status = filter_new(table->options.where, table->columns, table->count, &table->filter,
-			    &cause);
+	if (table->options.set)
+		status = filter_new_in_set(table->options.where, table->options.set, &table->filter,
+					   &cause);
+	else
+		status = filter_new(table->options.where, table->columns, table->count,
+				    &table->filter, &cause);
 	if (status)
 		return error_set(error, status, "--where: %s", cause.message);
 	table->used |= filter_columns(table->filter);
@@ -162,7 +175,7 @@ int table_new(const struct column *columns, size_t count, const struct table_opt
 	if (count > MAX_COLUMNS)
 		return error_set(error, TB_E_USAGE, "a table has at most %d columns", MAX_COLUMNS);
 	table = must(calloc(1, sizeof(*table)));
-	table->columns = columns;
+	table->columns = options->set ? options->set->columns : columns;
 	table->count = count;
 	table->options = *options;
 	table->write_row = options->format == FORMAT_TABLE ? aligned_row

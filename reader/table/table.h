@@ -32,6 +32,8 @@ struct table_options {
 	const struct selection *selection;
 	/* If set, table_free() stores the filter of `where` here, and frees the previous one. */
 	struct filter **spent_filter;
+	/* If set, it stands in for the columns, and gains any other that the options name. */
+	struct column_set *set;
 };
 
 struct table;

@@ -119,7 +119,7 @@ static void set_hidden_where(struct browser *browser, const char *text, bool hid
 	uint32_t count = 0;
 	int changed = 0;
 
-	if (*text && filter_new(text, tab->columns, tab->column_count, &filter, &error)) {
+	if (*text && tab_new_filter(browser, tab, text, &filter, &error)) {
 		say(browser, "%s", error.message);
 		return;
 	}
@@ -153,7 +153,7 @@ void accept_filter(struct browser *browser, const char *text)
 {
 	struct tb_error error;
 
-	if (tab_set_filter(browser->tab, text, &error))
+	if (tab_set_filter(browser, browser->tab, text, &error))
 		say(browser, "%s", error.message);
 }
 

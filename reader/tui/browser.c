@@ -94,8 +94,11 @@ static int start(struct browser *browser, struct tb_error *error)
 	entry_rows_init(&browser->entry_rows, trace, 0);
 	tabs_start(browser);
 
+	field_columns_init(&browser->fields, entry_columns, ENTRY_COLUMNS);
+	browser->entry_rows.fields = &browser->fields;
 	if (!status && options->where)
-		status = tab_set_filter(&browser->tabs[TAB_ENTRIES], options->where, error);
+		status =
+			tab_set_filter(browser, &browser->tabs[TAB_ENTRIES], options->where, error);
 	if (!status)
 		status = intervals_new(trace, NULL, &browser->intervals, error);
 	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);

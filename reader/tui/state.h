@@ -120,6 +120,7 @@ struct browser {
 
 	/* Buffers for the row that tab_cells() last returned. */
 	struct entry_rows entry_rows;
+	struct field_columns fields;
 	struct sched_row sched_row;
 };
 
@@ -170,7 +171,12 @@ uint64_t tab_shown_columns(const struct tab *tab);
 /* visible.c: which of them are shown */
 
 /* An empty text takes the filter away. After an error the old one stays. */
-int tab_set_filter(struct tab *tab, const char *text, struct tb_error *error);
+int tab_set_filter(struct browser *browser, struct tab *tab, const char *text,
+		   struct tb_error *error);
+
+/* Parses a filter of the tab's rows. That of the entries may name their fields. */
+int tab_new_filter(struct browser *browser, const struct tab *tab, const char *text,
+		   struct filter **filter, struct tb_error *error);
 
 /* The first visible row from `row` on, in the direction of `step`, 1 or -1; or NO_ROW. */
 uint32_t tab_seek(struct browser *browser, struct tab *tab, uint32_t row, int step);

@@ -2,16 +2,39 @@
 #include <stdio.h>
 
 #include "reader/base/must.h"
+#include "reader/trace/trace.h"
 #include "reader/tui/state.h"
 
 #define GROUP 64u
 #define ROWS_BETWEEN_POLLS 32768u
 
-int tab_set_filter(struct tab *tab, const char *text, struct tb_error *error)
+int tab_new_filter(struct browser *browser, const struct tab *tab, const char *text,
+		   struct filter **filter, struct tb_error *error)
+{
+	struct column_set *set = &browser->fields.set;
+	size_t old_count = set->count;
+	int status;
+
+	if (tab->id != TAB_ENTRIES)
+		return filter_new(text, tab->columns, tab->column_count, filter, error);
+
+	/* Before the first entry, the trace has declared no fields yet. */
+	status = filter_new_in_set(text, set, filter, error);
+	if (!status && set->count > old_count && store_count(&browser->store)) {
+		status = field_columns_check(&browser->fields, trace_meta(browser->trace), error);
+		if (status)
+			filter_free(*filter);
+	}
+	if (status)
+		set->count = old_count;
+	return status;
+}
+
+int tab_set_filter(struct browser *browser, struct tab *tab, const char *text,
+		   struct tb_error *error)
 {
 	struct filter *filter = NULL;
-	int status =
-		*text ? filter_new(text, tab->columns, tab->column_count, &filter, error) : TB_OK;
+	int status = *text ? tab_new_filter(browser, tab, text, &filter, error) : TB_OK;
 
 	if (status)
 		return status;

@@ -12,6 +12,7 @@
 	 BIT(ENTRY_TYPE) | BIT(ENTRY_DURATION) | BIT(ENTRY_NOTE))
 #define SYMBOL_COLUMNS \
 	(BIT(ENTRY_FUNCTION) | BIT(ENTRY_LOCATION) | BIT(ENTRY_SOURCE) | BIT(ENTRY_LINE))
+#define FIELD_COLUMNS (UINT64_MAX << ENTRY_COLUMNS)
 
 const struct column entry_columns[ENTRY_COLUMNS] = {
 	[ENTRY_TIME] = { "time_ns", COLUMN_TIME, COLUMN_IS_WHEN },
@@ -145,6 +146,14 @@ static void fill_symbol(struct entry_rows *rows, const struct tb_record *record)
 	rows->row[ENTRY_LINE].number = symbol->line ? symbol->line : TB_UNKNOWN;
 }
 
+static void fill_lookups(struct entry_rows *rows, const struct tb_record *record)
+{
+	if (rows->used & SYMBOL_COLUMNS)
+		fill_symbol(rows, record);
+	if ((rows->used & FIELD_COLUMNS) && rows->fields)
+		field_columns_fill(rows->fields, trace_meta(rows->trace), record, rows->row);
+}
+
 static bool is_exit(const struct tb_record *record)
 {
 	return record_type(record) == TB_EV_SWITCH || record_type(record) == TB_EV_THREAD_EXIT;
@@ -203,8 +212,8 @@ void entry_rows_fill(struct entry_rows *rows, const struct tb_record *record)
 		fill_details(rows, record);
 	if (record->flags)
 		blank_lacking(row, record->flags);
-	if (rows->used & SYMBOL_COLUMNS)
-		fill_symbol(rows, record);
+	if (rows->used & (SYMBOL_COLUMNS | FIELD_COLUMNS))
+		fill_lookups(rows, record);
 	if (rows->used & BIT(ENTRY_THREAD))
 		row[ENTRY_THREAD].text = label_context(rows);
 
@@ -238,6 +247,8 @@ void entry_rows_fill_gap(struct entry_rows *rows, const struct tb_gap *gap)
 
 	for (size_t i = 0; i < ENTRY_COLUMNS; i++)
 		row[i] = unknown_cell(entry_columns[i].type);
+	if (rows->fields)
+		field_columns_fill(rows->fields, trace_meta(rows->trace), NULL, row);
 
 	describe_gap(&text, gap);
 	row[ENTRY_TIME].number = gap->time_ns;

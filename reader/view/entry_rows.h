@@ -3,8 +3,8 @@
 #define READER_VIEW_ENTRY_ROWS_H
 
 #include "reader/analysis/pairing.h"
-#include "reader/table/column.h"
 #include "reader/view/describe.h"
+#include "reader/view/field_columns.h"
 
 enum entry_column {
 	ENTRY_TIME,
@@ -48,11 +48,12 @@ struct entry_context {
 struct entry_rows {
 	struct tb_trace *trace;
 	uint64_t used; /* a bit for each column; one that is not used may stay unfilled */
+	struct field_columns *fields; /* the caller sets it if `used` has any such column */
 	struct pairing *pairing;
 	uint64_t count; /* of rows made; the partner's tag is its row's count, from 0 */
 
 	/* The last row made. Its texts last until the next. */
-	union cell row[ENTRY_COLUMNS];
+	union cell row[MAX_COLUMNS];
 	struct entry_context context;
 	char label[LABEL_BYTES + PADDED_BYTES];
 	char text[ENTRY_TEXT_BYTES + PADDED_BYTES];

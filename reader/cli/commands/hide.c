@@ -1,7 +1,8 @@
 /* tbuf hide and tbuf unhide: marking the entries that match, in the source itself. */
 #include <inttypes.h>
 
-#include "reader/cli/command.h"
+#include "reader/cli/field_names.h"
+#include "reader/trace/trace.h"
 #include "reader/view/entry_rows.h"
 
 struct marking {
@@ -10,7 +11,9 @@ struct marking {
 	uint64_t marked;
 	uint64_t gone; /* overwritten between our reading and our marking */
 	int status;
+	bool names_in_doubt;
 	struct entry_rows rows;
+	struct field_columns *fields;
 };
 
 static enum tb_next mark(void *user, const void *event)
@@ -21,6 +24,14 @@ static enum tb_next mark(void *user, const void *event)
 	bool made = entry_rows_entry(&marking->rows, record);
 	int status;
 
+	/* A mistyped name is unknown in every row, which could select them all. */
+	if (made && marking->names_in_doubt) {
+		marking->status =
+			field_columns_check(marking->fields, trace_meta(cli->trace), &cli->error);
+		marking->names_in_doubt = false;
+		if (marking->status)
+			return TB_STOP;
+	}
 	if (!made || marking->hidden == !!(record->flags & TB_RECORD_HIDDEN) ||
 	    !table_selects(cli->table, marking->rows.row))
 		return TB_CONTINUE;
@@ -49,6 +60,7 @@ static int mark_all(struct cli *cli, struct marking *marking)
 	int status;
 
 	entry_rows_init(&marking->rows, cli->trace, table_used(cli->table));
+	marking->rows.fields = marking->fields;
 	status = cli_consume(cli, TB_STREAM_ENTRIES, &consumer);
 	if (!status)
 		status = cli_process(cli);
@@ -58,17 +70,23 @@ static int mark_all(struct cli *cli, struct marking *marking)
 
 static int run(struct cli *cli, bool hidden)
 {
-	struct marking marking = { .cli = cli, .hidden = hidden };
+	static struct field_columns fields; /* the spent filter uses it after this returns */
+	struct marking marking = { .cli = cli, .hidden = hidden, .fields = &fields };
 	int status;
 
 	/* The table only selects, so it need show no costly column. */
 	cli->view.columns = "time";
+	field_columns_init(&fields, entry_columns, ENTRY_COLUMNS);
+	cli->view.set = &fields.set;
 	status = table_new(entry_columns, ENTRY_COLUMNS, &cli->view, &cli->table, &cli->error);
 	if (!status)
 		status = cli_open(cli, TB_OPEN_WRITE);
 	if (!status)
 		status = cli_open_output(cli);
-	if (!status) {
+	if (!status)
+		status = check_field_names(cli, &fields);
+	if (status >= 0) {
+		marking.names_in_doubt = status;
 		table_start(cli->table, cli->out, cli->trace);
 		status = mark_all(cli, &marking);
 	}
@@ -79,6 +97,8 @@ static int run(struct cli *cli, bool hidden)
 		writer_printf(cli->out, "%" PRIu64 " %s %s\n", marking.marked,
 			      marking.marked == 1 ? "entry" : "entries",
 			      hidden ? "hidden" : "unhidden");
+	if (!status)
+		warn_of_absent_fields(&fields);
 	if (marking.gone)
 		cli_warn("%" PRIu64 " more were overwritten before they could be marked",
 			 marking.gone);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "reader/base/must.h"
-#include "reader/cli/command.h"
+#include "reader/cli/field_names.h"
 #include "reader/cli/forget.h"
 #include "reader/trace/trace.h"
 #include "reader/view/entry_rows.h"
@@ -88,17 +88,15 @@ static enum tb_next list_gap(void *user, const struct tb_gap *gap)
 	return TB_CONTINUE;
 }
 
-static int run(struct cli *cli)
+static int list_entries(struct cli *cli, struct field_columns *fields)
 {
 	struct listing listing = { .cli = cli, .all = cli_given(cli, "all") };
 	struct tb_consumer consumer = { .user = &listing, .event = list_entry, .gap = list_gap };
-	int status = cli_open_rows(cli, entry_columns, ENTRY_COLUMNS,
-				   cli_given(cli, "elf") ? READABLE_WITH_SYMBOLS : READABLE);
+	int status;
 
-	if (status)
-		return status;
 	entry_rows_init(&listing.rows, cli->trace, table_used(cli->table));
 
+	listing.rows.fields = fields;
 	cli_forget_threads(cli, (struct thread_holders){ .labels = &listing.rows.labels });
 	cli->loss.shown = !cli->view.sort && !cli->view.where;
 	status = cli_consume(cli, TB_STREAM_ENTRIES, &consumer);
@@ -113,6 +111,32 @@ static int run(struct cli *cli)
 	return status;
 }
 
+static int run(struct cli *cli)
+{
+	static struct field_columns fields; /* the table uses it after this returns */
+	bool in_doubt;
+	int status;
+
+	field_columns_init(&fields, entry_columns, ENTRY_COLUMNS);
+	cli->view.set = &fields.set;
+	status = cli_open_rows(cli, entry_columns, ENTRY_COLUMNS,
+			       cli_given(cli, "elf") ? READABLE_WITH_SYMBOLS : READABLE);
+	if (!status)
+		status = check_field_names(cli, &fields);
+	if (status < 0)
+		return status;
+
+	in_doubt = status;
+	status = list_entries(cli, &fields);
+	if (status || table_is_full(cli->table) || cli->out->failure)
+		return status;
+	if (in_doubt && !cli->selection.until.given)
+		status = field_columns_check(&fields, trace_meta(cli->trace), &cli->error);
+	if (!status)
+		warn_of_absent_fields(&fields);
+	return status;
+}
+
 static const struct cli_option options[] = {
 	{ "all", NULL, "hidden entries too", false },
 	{ 0 },
@@ -123,9 +147,11 @@ const struct command list_command = {
 	.summary = "every entry, in time order",
 	.help = "Lists the entries of all CPUs in time order. A gap is a row of type lost.\n"
 		"A span's end, a receive and a lock's release name their partner as CPU#NUMBER,\n"
-		"and give the time since it.\n",
+		"and give the time since it. Each field of an event is a column too, such as value,\n"
+		"object, label, or a name given to tb_name_event().\n",
 	.example = "tbuf list trace.tb --thread 'prod*' --since 10ms --until 30ms\n"
 		   "tbuf list trace.tb --where 'type == span_end and duration > 100us'\n"
+		   "tbuf list trace.tb --where 'value > 3' --columns time,label,value\n"
 		   "tbuf list trace.tb --columns time,tsc,pmc1,pmc2,text\n",
 	.takes = TAKES_TABLE | TAKES_SELECTION | TAKES_FOLLOW,
 	.options = options,

@@ -1,5 +1,6 @@
 /* tbuf view: the browser, with the rows of `threads` and `profile` for two of its tabs. */
 #include "reader/cli/commands/profile.h"
+#include "reader/cli/field_names.h"
 #include "reader/cli/signals.h"
 #include "reader/os/file.h"
 #include "reader/tui/browser.h"
@@ -113,6 +114,7 @@ static int browse_quietly(struct cli *cli, const struct browser_options *options
 static int run(struct cli *cli)
 {
 	const struct total_view *threads = &total_views[TOTALS_BY_THREAD];
+	static struct field_columns fields; /* the spent filter uses it after this returns */
 	struct view view = { .cli = cli };
 	struct browser_options options = {
 		.threads = { threads->columns, threads->column_count, threads->order,
@@ -121,11 +123,16 @@ static int run(struct cli *cli)
 			     functions_view.sort, function_columns_shown, "function", fill_profile,
 			     &view },
 	};
-	int status = read_options(cli, &options);
+	int status;
 
+	field_columns_init(&fields, entry_columns, ENTRY_COLUMNS);
+	cli->view.set = &fields.set;
+	status = read_options(cli, &options);
 	if (!status)
 		status = cli_open(cli, options.write ? TB_OPEN_WRITE : 0);
 	if (!status)
+		status = check_field_names(cli, &fields);
+	if (status >= 0)
 		status = totals_attach(&view.totals, cli->trace, &cli->error);
 	if (!status)
 		status = tb_profile_request(cli->trace, 0, &view.profile, &cli->error);
