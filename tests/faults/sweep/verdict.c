@@ -65,6 +65,16 @@ static const char *judge_damage(const struct sweep *sweep, const struct outcome 
 	return "its result differs, with no warning";
 }
 
+/* By xterm's sequences for entering and leaving the alternate screen. */
+static bool left_the_screen_taken(struct bytes output)
+{
+	static const char enter[] = "\033[?1049h";
+	static const char leave[] = "\033[?1049l";
+
+	return memmem(output.start, output.size, enter, strlen(enter)) &&
+	       !memmem(output.start, output.size, leave, strlen(leave));
+}
+
 const char *verdict(const struct sweep *sweep, enum fault_kind kind, const struct outcome *clean,
 		    const struct outcome *outcome)
 {
@@ -72,6 +82,8 @@ const char *verdict(const struct sweep *sweep, enum fault_kind kind, const struc
 		return WTERMSIG(outcome->status) == SIGALRM ? "it hung" : "it crashed";
 	if (WEXITSTATUS(outcome->status) > STATUS_INCONCLUSIVE)
 		return "its status is none of ours";
+	if (sweep->stage.keys && left_the_screen_taken(outcome->output))
+		return "it did not restore the terminal";
 	if (sweep->rows_are_facts &&
 	    !has_lines(clean->output.start, outcome->output.start, "", ",lost"))
 		return "it made a row up";
