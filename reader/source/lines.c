@@ -1,39 +1,31 @@
 /* Turning bytes into clean lines: the encoding first, then the endings, then each line. */
 #include "reader/source/lines.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define BLOCK_BYTES 65536u
-#define SNIFF_BYTES 16u
+#define OPENING_BYTES 16u
 #define DOS_END '\032'
 #define ESCAPE '\033'
 #define BELL '\a'
 
-#define HIGH_SURROGATE 0xd800u
-#define LOW_SURROGATE 0xdc00u
-#define SURROGATE_MASK 0xfc00u
-#define REPLACEMENT 0xfffdu
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
-
-enum encoding {
-	UNDECIDED,
-	BYTES,
-	UTF16_LITTLE,
-	UTF16_BIG
-};
 
 struct lines {
 	struct input *input; /* or else: */
 	const uint8_t *sample;
 	size_t sample_size;
 
-	enum encoding encoding;
-	uint32_t surrogate; /* a high one that waits for its partner */
-	bool in_line;	    /* something has come since the last ending */
-	bool after_cr;	    /* the last ending was a CR, so an LF now is part of it */
-	bool skipping;	    /* the rest of an overlong line */
+	bool started; /* the first bytes have been checked for a byte-order mark */
+	bool utf16;
+	iconv_t from_utf16;
+	bool in_line;  /* something has come since the last ending */
+	bool after_cr; /* the last ending was a CR, so an LF now is part of it */
+	bool skipping; /* the rest of an overlong line */
 	bool ended;
 	uint64_t number;
 
@@ -60,70 +52,50 @@ static ptrdiff_t read_raw(struct lines *lines, struct tb_error *error)
 	return (ptrdiff_t)size;
 }
 
-/* Without a mark, UTF-16 shows by the zero in every other byte. */
-static enum encoding sniff(const uint8_t *bytes, size_t size)
+static bool has_zero_in_every_other_byte(const uint8_t *bytes)
 {
-	size_t zeros[2] = { 0, 0 };
-
-	if (size >= 2 && bytes[0] == 0xff && bytes[1] == 0xfe)
-		return UTF16_LITTLE;
-	if (size >= 2 && bytes[0] == 0xfe && bytes[1] == 0xff)
-		return UTF16_BIG;
-	if (size < SNIFF_BYTES)
-		return BYTES;
-
-	for (size_t i = 0; i < SNIFF_BYTES; i++)
-		zeros[i % 2] += !bytes[i];
-	if (zeros[0] + zeros[1] != SNIFF_BYTES / 2 || (zeros[0] && zeros[1]))
-		return BYTES;
-	return zeros[0] ? UTF16_BIG : UTF16_LITTLE;
+	for (size_t i = 1; i < OPENING_BYTES; i++)
+		if (!bytes[i] == !bytes[i - 1])
+			return false;
+	return true;
 }
 
-static char *put_utf8(char *to, uint32_t code)
+static int read_mark(struct lines *lines, struct tb_error *error)
 {
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	bool little = !memcmp(lines->raw, "\xff\xfe", 2);
 
-	*to++ = (char)(leads[more] | code >> 6 * more);
-	while (more--)
-		*to++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-	return to;
+	lines->started = true;
+	if (lines->raw_size >= OPENING_BYTES && has_zero_in_every_other_byte(lines->raw))
+		return error_set(error, TB_E_INPUT,
+				 "the text is UTF-16 with no byte-order mark; save it as UTF-8, or "
+				 "pipe it through `iconv -f UTF-16%s -t UTF-8`",
+				 *lines->raw ? "LE" : "BE");
+	if (!little && memcmp(lines->raw, "\xfe\xff", 2))
+		return TB_OK;
+
+	lines->from_utf16 = iconv_open("UTF-8", little ? "UTF-16LE" : "UTF-16BE");
+	lines->utf16 = (intptr_t)lines->from_utf16 != -1;
+	return lines->utf16 ? TB_OK : error_errno(error, "cannot convert the text from UTF-16");
 }
 
-static char *put_utf16(struct lines *lines, char *to, uint32_t unit)
+/* Moves the raw bytes to `start` as UTF-8. Returns how many that makes, or a status. */
+static ssize_t decode(struct lines *lines, char *start, struct tb_error *error)
 {
-	uint32_t high = lines->surrogate;
-	bool is_low = (unit & SURROGATE_MASK) == LOW_SURROGATE;
+	char *from = (char *)lines->raw, *to = start;
+	size_t room = 2 * BLOCK_BYTES;
 
-	lines->surrogate = (unit & SURROGATE_MASK) == HIGH_SURROGATE ? unit : 0;
-	if (high && is_low)
-		return put_utf8(to,
-				0x10000 + ((high - HIGH_SURROGATE) << 10) + unit - LOW_SURROGATE);
-	if (high || is_low)
-		to = put_utf8(to, REPLACEMENT);
-	return lines->surrogate || is_low ? to : put_utf8(to, unit);
-}
-
-/* Moves the raw bytes to `start` as UTF-8, and returns how many that makes. */
-static size_t decode(struct lines *lines, char *start)
-{
-	size_t size = lines->raw_size;
-	size_t high = lines->encoding == UTF16_LITTLE;
-	const uint8_t *raw = lines->raw;
-	char *to = start;
-
-	if (lines->encoding == BYTES) {
-		memcpy(start, raw, size);
+	if (!lines->utf16) {
+		to = mempcpy(to, from, lines->raw_size);
 		lines->raw_size = 0;
-		return size;
+	} else if (iconv(lines->from_utf16, &from, &lines->raw_size, &to, &room) == (size_t)-1 &&
+		   errno != EINVAL) {
+		return error_set(
+			error, TB_E_INPUT,
+			"the text begins as UTF-16, but is damaged; `iconv -c -f UTF-16 -t "
+			"UTF-8` gives what is left of it");
 	}
-
-	for (size_t i = 0; i + 1 < size; i += 2)
-		to = put_utf16(lines, to, (uint32_t)raw[i + high] << 8 | raw[i + !high]);
-	lines->raw_size = size % 2;
-	if (lines->raw_size)
-		lines->raw[0] = raw[size - 1];
-	return (size_t)(to - start);
+	memmove(lines->raw, from, lines->raw_size); /* a character that the block's end has cut */
+	return to - start;
 }
 
 /* Makes every ending one LF. Consoles also write CR CR LF and LF CR. */
@@ -159,17 +131,24 @@ static int refill(struct lines *lines, struct tb_error *error)
 	lines->raw_size += (size_t)got;
 	lines->ended = !got;
 
-	if (lines->encoding == UNDECIDED) {
-		if (got && lines->raw_size < SNIFF_BYTES)
+	if (!lines->started) {
+		int status;
+
+		if (got && lines->raw_size < OPENING_BYTES)
 			return TB_OK;
-		lines->encoding = sniff(lines->raw, lines->raw_size);
+		status = read_mark(lines, error);
+		if (status)
+			return status;
 	}
 
 	lines->end -= lines->at;
 	memmove(lines->text, lines->text + lines->at, lines->end);
 	lines->at = 0;
 	added = lines->text + lines->end;
-	lines->end += unify_endings(lines, added, decode(lines, added));
+	got = decode(lines, added, error);
+	if (got < 0)
+		return (int)got;
+	lines->end += unify_endings(lines, added, (size_t)got);
 	return TB_OK;
 }
 
@@ -207,7 +186,7 @@ static size_t strip_escapes(char *text, size_t length)
 	return kept;
 }
 
-/* Text that came by mail or a web page has them. */
+/* Mail programs and web pages turn spaces into U+00A0. */
 static size_t replace_no_break_spaces(char *text, size_t length)
 {
 	size_t kept = 0;
@@ -224,7 +203,7 @@ static size_t replace_no_break_spaces(char *text, size_t length)
 	return kept;
 }
 
-/* In a line that may be cut short, a blank shows that the last word is whole, and so it stays. */
+/* Drops trailing blanks, unless the line may be cut short: there they show its last word whole. */
 static size_t trim(const struct line *line, size_t length)
 {
 	size_t kept = length;
@@ -245,7 +224,7 @@ static void give(struct lines *lines, char *text, size_t length, struct line *li
 	if (line->overlong)
 		length = LINE_MAX_BYTES;
 
-	/* On any line, since files get joined. */
+	/* A mark may begin any line, where files were concatenated. */
 	if (length >= mark && !memcmp(text, BYTE_ORDER_MARK, mark)) {
 		text += mark;
 		length -= mark;
@@ -297,6 +276,8 @@ int lines_open(struct input *input, struct lines **lines, struct tb_error *error
 
 void lines_close(struct lines *lines)
 {
+	if (lines && lines->utf16)
+		iconv_close(lines->from_utf16);
 	free(lines);
 }
 

@@ -1,7 +1,7 @@
 /*
  * Text, a line at a time, however a terminal or an editor saved it. Lines come as UTF-8, without a
  * byte-order mark, colour codes, no-break spaces, blanks at their end, or their ending, which may
- * be LF, CR LF or CR. UTF-16 of either byte order is recognised, with or without its mark.
+ * be LF, CR LF or CR. UTF-16 needs its mark. Bytes that are not UTF-8 stay as they are.
  */
 #ifndef READER_SOURCE_LINES_H
 #define READER_SOURCE_LINES_H

@@ -4,7 +4,7 @@
 
 #include "reader/source/buffer/region.h"
 #include "reader/source/feed.h"
-#include "reader/source/input.h"
+#include "reader/source/lines.h"
 
 /* What pull() returns, if not a status. */
 enum pull {
@@ -31,6 +31,7 @@ struct source {
 	void (*close)(struct source *source);
 
 	bool ordered;	       /* see feed.h */
+	bool takes_rate;       /* an ordered source that applies the setting "tsc-hz" itself */
 	struct region *region; /* the buffer behind it, if there is one */
 };
 
@@ -46,6 +47,8 @@ struct source_type {
 	/* One of these: "serial" and the like, or a test of the input's first bytes. */
 	const char *scheme;
 	bool (*probe)(struct meta *meta, const uint8_t *bytes, size_t size);
+	/* For a form of text, which may lie behind a log of any length: a test of one line. */
+	bool (*owns_line)(const struct line *line);
 	/* Fills in the meta, with its `form`. Messages begin with meta->path. */
 	int (*open)(const struct source_request *request, struct source **source,
 		    struct tb_error *error);

@@ -328,7 +328,8 @@ static int set_up(struct merge *merge, struct tb_error *error)
 		merge->starved[merge->starved_count++] = index;
 	}
 
-	if (merge->ordered && meta_sets_clock(merge->meta))
+	if (merge->ordered && meta_sets_clock(merge->meta) &&
+	    (!merge->source->takes_rate || meta_setting(merge->meta, "clock-offset")))
 		return error_set(
 			error, TB_E_USAGE,
 			"%s: its times are settled, and it holds no TSC; --tsc-hz and --clock-offset are for what tbuf's runtime wrote",

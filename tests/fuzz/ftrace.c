@@ -1,8 +1,8 @@
 /* Fuzzes the import of ftrace text, as the kernel, trace-cmd, perf and systrace give it. */
 #include "support/fuzz.h"
 
-/* Every event has its CPU in brackets. */
-#define SIGN "["
+/* Every event has it after its time. */
+#define SIGN ": "
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -95,7 +95,10 @@ test_scheduler_lines_that_are_not_understood_are_counted_and_lost() {
 		switch 0 0 0 R 7
 		switch 1 5 0 R 9
 		for _ in {1..20}; do
-			echo 't7-7 0d..2 10us : sched_switch: t7:7 [120] S ==> t8:8 [120]'
+			event 9 1 6 'sched_wakeup: comm=t9 pid=9 prio=120 success=0'
+		done
+		for _ in {1..20}; do
+			echo 't7 7 0 1 10ms: sched_switch: t7:7 [120] S ==> t8:8 [120]'
 		done
 		switch 0 20 7 R 8
 		switch 0 22 8 R 7 | sed 's/sched_switch/<new column> &/'
@@ -107,7 +110,7 @@ test_scheduler_lines_that_are_not_understood_are_counted_and_lost() {
 	} >trace
 	exits 0 tbuf switches --format csv --columns next,run_ns trace
 	equal $'7,\n9,\n8,\n0,5000\n9,' "$(tail -n +2 out)"
-	contains "$(cat err)" "line 3 names a scheduler event"
+	contains "$(cat err)" "line 23 names a scheduler event"
 	contains "$(cat err)" "not understood, and count as lost: 23"
 }
 
@@ -130,9 +133,103 @@ test_a_layout_that_is_not_read_is_refused_with_what_to_do() {
 	printf '{"traceEvents": [], "systemTraceEvents": "%s"}' "$(tracefs | sed 's/$/\\n/' | tr -d '\n')" >json
 	exits 2 tbuf switches json
 	contains "$(cat err)" "jq -r .systemTraceEvents"
-	tracefs | sed -E 's/\[001\] ([^ ]+) +1\.([0-9]+):/1\1 1\2us :/' >latency
-	exits 2 tbuf switches latency
-	contains "$(cat err)" "latency-format"
+	tracefs | sed -E 's/\[001\] [^ ]+ +1\.([0-9]+):/1 1 00000002 00000000 [000f4240] 0.\1ms (+0.1ms):/' >verbose
+	exits 2 tbuf switches verbose
+	contains "$(cat err)" "options/verbose"
+	printf '# tracer: function_graph\n#\n 1)   0.5 us    |  schedule();\n' >graph
+	exits 2 tbuf list graph
+	contains "$(cat err)" "function_graph"
+}
+
+test_a_trace_that_is_mostly_unread_gives_no_rows() {
+	tracefs | fold -w 100 >wrapped
+	exits 2 tbuf list wrapped
+	contains "$(cat err)" "wrapped its lines"
+	tracefs | sed '4,$s/\[001\]/cpu1/' >mixed
+	exits 2 tbuf list mixed
+	equal "" "$(cat out)"
+}
+
+# latency FLAGS MARK: the story as the kernel prints it with latency-format, or at an oops.
+latency() {
+	tracefs | sed -E "/^#/d; s/^ *(.{1,8}).*-([0-9]+) +\[001\] [^ ]+ +1\.([0-9]+):/  \1-\2       1$1 1\3us$2:/"
+}
+
+test_the_latency_layout_of_each_kernel() {
+	local flags mark
+	for flags in d.. d..2 d..2. ..... d...2.. dNL.311; do
+		for mark in ' ' '!'; do
+			latency $flags "$mark" >trace
+			tells_the_story trace
+		done
+	done
+	for mark in + '#' '*' @ '$'; do
+		latency d.h2. "$mark" >trace
+		equal 1000300000,1 "$(csv ready time_ns,in_irq trace)"
+	done
+	tracefs | sed -E 's/ \[001\] / 1/' >trace-cmd-l
+	tells_the_story trace-cmd-l
+}
+
+test_a_trace_in_a_kernel_log_has_any_prefix() {
+	local prefix layout
+	for prefix in '[  815.200000] ' '<0>[  815.200000][    C1] ' '[Tue Dec 29 10:15:01 2026] ' \
+		'Dec 29 10:15:01 web-1 kernel: ' '2026-12-29T10:15:01,000000+00:00 ' '0,812,815200000,-;' \
+		'[10:15:01.001] [  815.200000] [   T12] ' 'kern  :emerg : [  815.2] ' '> > [  815.2] '; do
+		for layout in "$(latency d..2. ' ')" "$(tracefs | sed 's/^[^#]/        &/')"; do
+			{
+				printf 'Kernel panic\nDumping ftrace buffer:\n-----\n'
+				sed '4a usb 1-1: new device' <<<"$layout"
+				echo '              sh-5       1d..2. 1000500us : cpu_idle: state=1'
+				printf 'CPU:1 [LOST 5 EVENTS]\n-----\nCPU: 1 PID: 7 Comm: sh\n'
+			} | sed "s/^/$prefix/; s/$/\r/" >log
+			equal "$STORY" "$(csv switches $FIGURES log 2>err)"
+			equal "" "$(sed '/entries were lost/d' err)"
+			equal 1 "$(csv list type log | grep -c lost)"
+			contains "$(tbuf list log)" " sh:5 "
+		done
+	done
+}
+
+test_lines_that_the_kernel_log_dropped_are_a_gap() {
+	latency d..2. ' ' | sed '1a ** 12 printk messages dropped **' >log
+	equal $'7,\n9,250000' "$(csv switches next,run_ns log | head -n 2)"
+}
+
+test_per_cpu_files_joined_end_to_end_read_as_the_whole_trace() {
+	local us cpu order
+	for us in {10..39}; do
+		cpu=$((us % 3))
+		((us != 10 && us != 23)) || echo "CPU:$cpu [LOST 5 EVENTS]"
+		switch $cpu "$us" $((10 * cpu + 1 + us % 2)) R $((10 * cpu + 2 - us % 2))
+	done >whole
+	equal 3000 "$(csv switches run_ns whole | sed -n 20p)"
+	for order in '0 1 2' '2 0 1'; do
+		for cpu in $order; do
+			echo '# tracer: nop'
+			grep -E "\[00$cpu\]|CPU:$cpu" whole
+		done >joined
+		equal "$(csv switches $FIGURES whole)" "$(csv switches $FIGURES - <joined 2>err)"
+		equal "" "$(sed '/entries were lost/d' err)"
+		equal "$(csv list time_ns,cpu,type whole)" "$(csv list time_ns,cpu,type joined)"
+	done
+}
+
+test_nuttx() {
+	local edit
+	for edit in '' 's/ [a-z]+_prio=[0-9]+//g'; do
+		sed -E "$edit" >trace <<-'END'
+			nsh> trace dump
+			Idle_Task-0   [0]   2.000000000: irq_handler_entry: irq=11
+			Idle_Task-0   [0]   2.000005000: sched_waking: comm=adc pid=3 target_cpu=0
+			Idle_Task-0   [0]   2.000012000: irq_handler_exit: irq=11
+			Idle_Task-0   [0]   2.000012000: sched_switch: prev_comm=Idle_Task prev_pid=0 prev_prio=0 prev_state=R ==> next_comm=adc next_pid=3 next_prio=100
+			     adc-3   [0]   2.000042000: sched_switch: prev_comm=adc prev_pid=3 prev_prio=100 prev_state=S ==> next_comm=Idle_Task next_pid=0 next_prio=0
+		END
+		equal $'adc,7000,30000\nidle,,' "$(csv switches next_name,ready_ns,run_ns trace 2>err)"
+		equal 11 "$(csv ready irq trace)"
+		equal "" "$(cat err)"
+	done
 }
 
 test_trace_cmd_report() {

@@ -9,7 +9,7 @@ export LC_ALL=C
 shopt -s extglob
 
 WAYS=(crlf cr cr_cr_lf mixed_endings no_last_ending byte_order_mark utf16_little utf16_big
-	utf16_unmarked blank_lines blank_ends trailing_spaces trailing_tabs no_trailing_spaces
+	blank_lines blank_ends trailing_spaces trailing_tabs no_trailing_spaces
 	tabs_expanded no_break_spaces indented dos_end)
 
 # saved WAY: a filter.
@@ -23,7 +23,6 @@ saved() {
 	byte_order_mark) sed '1s/^/\xef\xbb\xbf/' ;;
 	utf16_little) saved byte_order_mark | saved crlf | iconv -f UTF-8 -t UTF-16LE ;;
 	utf16_big) saved byte_order_mark | iconv -f UTF-8 -t UTF-16BE ;;
-	utf16_unmarked) iconv -f UTF-8 -t UTF-16LE ;;
 	blank_lines) sed '1~2G; 2~4s/$/\n \t/' ;;
 	blank_ends) printf '\n\n  \n' && cat && printf '\n \n\n' ;;
 	trailing_spaces) sed 's/\r*$/   /' ;;
@@ -95,12 +94,43 @@ test_xray_yaml() {
 
 # It may be one long line, so libyaml gets its bytes, and takes only what YAML allows.
 test_xray_yaml_in_braces() {
-	WAYS=("${WAYS[@]/@(utf16_unmarked|blank_lines|no_break_spaces|dos_end)/crlf}")
+	WAYS=("${WAYS[@]/@(blank_lines|no_break_spaces|dos_end)/crlf}")
 	reads_alike xray_flow 6 G
 }
 
 test_branch_stacks() {
 	reads_alike branches 3 's/0x[0-9a-f]+/\U&/g' 's/ ffff[0-9a-f]+/\U&/' 's,/(PN|P|M)/,\L&,g'
+}
+
+test_utf16_with_no_mark_or_with_damage_is_named() {
+	local name
+	for name in ftrace branches xray xxd; do
+		sample $name
+		iconv -f UTF-8 -t UTF-16LE $name >wide
+		exits 2 tbuf list wide
+		contains "$(cat err)" "UTF-16 with no byte-order mark"
+	done
+	{ saved utf16_big <ftrace && printf '\xd8\x3d\0a'; } >wide
+	exits 2 tbuf list wide
+	contains "$(cat err)" "begins as UTF-16, but is damaged"
+}
+
+test_each_form_behind_a_long_boot_log() {
+	local name
+	for name in ftrace branches xray; do
+		sample $name
+		tbuf list $name --format csv >clean
+		{ printf '\0\0' && seq -f '- [ 0.%06g] usb 1-1: new device' 4000 && cat $name; } >log
+		tbuf list log --format csv | diff clean -
+		gzip <log | tbuf list - --format csv | diff clean -
+	done
+}
+
+test_branch_stacks_with_build_ids() {
+	sample branches
+	sed -E 's/0x[0-9a-f]+/0e1f09c3:&/g; s/ (ffff[0-9a-f]+)/ 0e1f09c3:\1/' branches >with_ids
+	contains "$(cat with_ids)" /0e1f09c3:0x
+	equal "$(read_trace branches)" "$(read_trace with_ids)"
 }
 
 test_budgets() {

@@ -85,10 +85,21 @@ test_an_export_is_balanced_and_in_time_order() {
 	contains "$(cat err)" "for want of their entries: 1"
 }
 
+test_a_rate_of_0_gives_ticks_unless_the_rate_is_given() {
+	{
+		header | sed s/2000000000/0/
+		printf '  - { type: 0, func-id: 1, cpu: 1, thread: 4, kind: function-%s, tsc: %d }\n' enter 100 exit 104
+	} >in.yaml
+	exits 0 tbuf list in.yaml --format csv --columns time_ns
+	equal $'100\n104' "$(tail -n +2 out)"
+	contains "$(cat err)" --tsc-hz
+	equal 1, "$(tbuf profile in.yaml --format csv --columns calls,total_ns | tail -n +2)"
+	exits 0 tbuf profile in.yaml --format csv --columns calls,total_ns --tsc-hz 1000000
+	equal 1,4000 "$(tail -n +2 out)"
+	equal "" "$(cat err)"
+}
+
 test_a_header_without_a_rate_is_refused() {
-	header | sed s/2000000000/0/ >in.yaml
-	exits 2 tbuf profile in.yaml
-	contains "$(cat err)" cycle-frequency
 	header | grep -v cycle-frequency >in.yaml
 	exits 2 tbuf profile in.yaml
 	contains "$(cat err)" cycle-frequency

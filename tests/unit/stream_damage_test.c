@@ -190,21 +190,53 @@ TEST(a_seven_bit_console_is_diagnosed_and_the_text_form_survives_it)
 	assert_all_delivered();
 }
 
-TEST(a_terminal_that_wraps_long_lines_is_diagnosed)
+/* Puts `inserted` in at that column of every line, and again at each multiple of it. */
+static void read_with_insertions(size_t columns, const char *inserted)
 {
-	const size_t columns = 60;
 	size_t size = 0, column = 0;
 
-	capture_start(fake_config(1, 64), TB_STREAM_TEXT);
-	capture_workload(8);
-	capture_tick();
 	for (size_t i = 0; i < capture.size; i++) {
 		column = capture.bytes[i] == '\n' ? 0 : column + 1;
-		if (column == columns)
-			changed[size++] = '\n';
+		if (column && column % columns == 0)
+			for (const char *at = inserted; *at; at++)
+				changed[size++] = (uint8_t)*at;
 		changed[size++] = capture.bytes[i];
 	}
 	read_bytes(changed, size, NULL);
+}
+
+TEST(line_breaks_and_timestamps_within_text_frames_cost_nothing)
+{
+	static const char *const insertions[] = {
+		"\n",
+		"\r\n",
+		" \r",
+		"[10:15:01.001] ",
+		"\r\n[Tue Dec 29 10:15:01 2026] ",
+		"10:15:01.001 -> ",
+		"\n2026-12-29 10:15:01,001 ",
+		"\n2026-12-29T10:15:01Z ",
+		"\033[0m\033[K",
+	};
+
+	short_stream(TB_STREAM_TEXT);
+	for (size_t i = 0; i < sizeof(insertions) / sizeof(*insertions); i++) {
+		for (size_t columns = 40; columns < 140; columns += 9) {
+			read_with_insertions(columns, insertions[i]);
+			assert_all_delivered();
+			assert_string_equal(reading.warnings, "");
+		}
+	}
+	read_with_insertions(2, "\n");
+	assert_all_delivered();
+}
+
+TEST(a_terminal_that_spoils_every_long_line_is_diagnosed)
+{
+	capture_start(fake_config(1, 64), TB_STREAM_TEXT);
+	capture_workload(8);
+	capture_tick();
+	read_with_insertions(60, "\nmore ");
 	assert_int_equal(reading.status, TB_E_INPUT);
 	assert_says(reading.error.message, "wraps or shortens long lines");
 }
@@ -361,7 +393,8 @@ RUN_TESTS(
 	cmocka_unit_test(a_dump_is_found_after_a_long_boot_log),
 	cmocka_unit_test(both_forms_survive_a_console_that_changes_line_ends_and_eats_flow_control),
 	cmocka_unit_test(a_seven_bit_console_is_diagnosed_and_the_text_form_survives_it),
-	cmocka_unit_test(a_terminal_that_wraps_long_lines_is_diagnosed),
+	cmocka_unit_test(line_breaks_and_timestamps_within_text_frames_cost_nothing),
+	cmocka_unit_test(a_terminal_that_spoils_every_long_line_is_diagnosed),
 	cmocka_unit_test(two_boots_are_two_traces),
 	cmocka_unit_test(a_reset_is_seen_though_the_first_frames_after_it_are_lost),
 	cmocka_unit_test(starting_the_buffer_again_is_a_new_boot),

@@ -74,9 +74,8 @@ TEST(marks_and_colours_are_dropped)
 TEST(utf16_becomes_utf8)
 {
 	LINES_OF("\xff\xfe\xe9\0\x3d\xd8\0\xde\r\0\n\0", "\xc3\xa9\xf0\x9f\x98\x80|");
-	LINES_OF("\xfe\xff\xd8\x3d\0a\0\n", "\xef\xbf\xbd"
-					    "a|");
-	LINES_OF("n\0o\0 \0m\0a\0r\0k\0\n\0", "no mark|");
+	LINES_OF("\xfe\xff\0a\0\n", "a|");
+	LINES_OF("caf\xe9 \xff\n", "caf\xe9 \xff|");
 }
 
 TEST(lines_of_any_length_keep_their_numbers_across_blocks)

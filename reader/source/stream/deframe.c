@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "reader/base/integer.h"
+#include "reader/base/number.h"
 
 #define SHORTEST_FRAME (1 + TB_WIRE_TAG_BYTES + 1 + TB_WIRE_CHECK_BYTES)
 #define TEXT_OPEN_BYTES (sizeof(TB_WIRE_TEXT_OPEN) - 1)
@@ -50,56 +51,119 @@ static bool accept(struct deframer *deframer, const struct unspelled *frame)
 
 /* Lines */
 
-/* The last opening of a text frame in the line, or NULL. */
-static char *last_opening(struct deframer *deframer)
+/* Whether a text frame could begin with these bytes. */
+static bool may_begin_frame(const char *text, size_t length)
 {
-	for (size_t end = deframer->line_used; end >= TEXT_OPEN_BYTES; end--) {
-		char *at = deframer->line + end - TEXT_OPEN_BYTES;
-
-		if (*at == TB_WIRE_TEXT_OPEN[0] && !memcmp(at, TB_WIRE_TEXT_OPEN, TEXT_OPEN_BYTES))
-			return at;
-	}
-	return NULL;
+	if (length <= TEXT_OPEN_BYTES)
+		return !memcmp(text, TB_WIRE_TEXT_OPEN, length);
+	return !memcmp(text, TB_WIRE_TEXT_OPEN, TEXT_OPEN_BYTES) &&
+	       strspn(text + TEXT_OPEN_BYTES, TB_WIRE_TEXT_SYMBOLS) == length - TEXT_OPEN_BYTES;
 }
 
 /* A damaged text frame is passed on too, since text that broke into it cannot be told from it. */
+static void pass_on(struct deframer *deframer, const char *line)
+{
+	deframer->damaged += strstr(line, TB_WIRE_TEXT_OPEN) != NULL;
+	if (*line && deframer->text)
+		deframer->text(deframer->user, line);
+}
+
+/* Passes on the ended lines that were held back as the possible pieces of a frame. */
+static void release_lines(struct deframer *deframer)
+{
+	char *line = deframer->line, *end;
+
+	line[deframer->line_used] = '\0';
+	for (; (end = strchr(line, '\n')); line = end + 1) {
+		*end = '\0';
+		pass_on(deframer, line);
+	}
+	deframer->line_used -= (size_t)(line - deframer->line);
+	memmove(deframer->line, line, deframer->line_used + 1);
+}
+
 static void end_line(struct deframer *deframer)
 {
-	deframer->damaged += last_opening(deframer) != NULL;
-	deframer->line[deframer->line_used] = '\0';
-	if (deframer->line_used && deframer->text)
-		deframer->text(deframer->user, deframer->line);
+	release_lines(deframer);
+	pass_on(deframer, deframer->line);
 	deframer->line_used = 0;
 }
 
+/* The last opening brace, if no closing one follows it. Terminates the line. */
+static const char *open_brace(struct deframer *deframer)
+{
+	const char *brace = memrchr(deframer->line, TB_WIRE_TEXT_OPEN[0], deframer->line_used);
+
+	deframer->line[deframer->line_used] = '\0';
+	return brace && !strchr(brace, TB_WIRE_TEXT_CLOSE[0]) ? brace : NULL;
+}
+
+/* In `shape`, a 0 stands for any digit. */
+static bool has_shape(const char *text, const char *shape)
+{
+	for (; *shape; shape++, text++)
+		if (*shape == '0' ? !is_digit(*text) : *text != *shape)
+			return false;
+	return true;
+}
+
+/* The length of a timestamp or an escape sequence that a terminal put in at `text`, or 0. */
+static size_t insertion_length(const char *text)
+{
+	size_t length;
+
+	if (has_shape(text, "0000-00-00") || has_shape(text, "00:00:00"))
+		return strcspn(text, " \t\n");
+	if (has_shape(text, "\033["))
+		length = 2 + strspn(text + 2, "0123456789;?");
+	else if (*text == '[' || *text == '(' || *text == '<')
+		length = strcspn(text, "])>");
+	else
+		return 0;
+	return length + !!text[length];
+}
+
+/* Leaves out what is not base64, and so line breaks too. The checksum shows if that was right. */
 static bool take_text_frame(struct deframer *deframer)
 {
 	static const char symbols[] = TB_WIRE_TEXT_SYMBOLS;
-	const char *end = deframer->line + deframer->line_used;
-	const char *opening = last_opening(deframer);
+	const char *brace = open_brace(deframer);
+	const char *opening = TB_WIRE_TEXT_OPEN;
+	bool clean;
 
-	if (!opening)
+	if (!brace)
 		return false;
+	clean = may_begin_frame(brace, strlen(brace));
 
 	restart(&deframer->base64);
-	for (const char *at = opening + TEXT_OPEN_BYTES; at < end; at++) {
-		const char *symbol = memchr(symbols, *at, sizeof(symbols) - 1);
+	for (const char *at = brace; *at;) {
+		size_t inserted = clean ? 0 : insertion_length(at);
+		const char *symbol = inserted ? NULL : memchr(symbols, *at, sizeof(symbols) - 1);
 
-		if (!symbol)
+		if (!inserted && *at == *opening)
+			opening++;
+		else if (symbol && *opening)
 			return false;
-		add_symbol(&deframer->base64, (uint32_t)(symbol - symbols), TB_WIRE_TEXT_BITS);
+		else if (symbol)
+			add_symbol(&deframer->base64, (uint32_t)(symbol - symbols),
+				   TB_WIRE_TEXT_BITS);
+		at += inserted ? inserted : 1;
 	}
 	if (!accept(deframer, &deframer->base64))
 		return false;
 
-	deframer->line_used = (size_t)(opening - deframer->line);
+	deframer->line_used = (size_t)(brace - deframer->line);
 	return true;
 }
 
 static bool take_text(struct deframer *deframer, uint8_t byte)
 {
 	if (byte == '\n' || byte == '\r') {
-		end_line(deframer);
+		/* A terminal may have wrapped a frame here, so its start is held back. */
+		if (open_brace(deframer) && deframer->line_used < CONSOLE_LINE_BYTES)
+			deframer->line[deframer->line_used++] = '\n';
+		else
+			end_line(deframer);
 		return false;
 	}
 	if (!byte || byte == XON || byte == XOFF)
@@ -108,6 +172,8 @@ static bool take_text(struct deframer *deframer, uint8_t byte)
 	if (byte == (uint8_t)TB_WIRE_TEXT_CLOSE[0] && take_text_frame(deframer))
 		return true;
 
+	if (deframer->line_used == CONSOLE_LINE_BYTES || byte == (uint8_t)TB_WIRE_TEXT_OPEN[0])
+		release_lines(deframer);
 	if (deframer->line_used == CONSOLE_LINE_BYTES)
 		end_line(deframer);
 	deframer->line[deframer->line_used++] = (char)byte;
@@ -119,15 +185,6 @@ static bool take_text(struct deframer *deframer, uint8_t byte)
 		deframer->line[deframer->line_used++] = (char)byte;
 	}
 	return false;
-}
-
-/* Whether a text frame could begin with these bytes. */
-static bool may_begin_frame(const char *text, size_t length)
-{
-	if (length <= TEXT_OPEN_BYTES)
-		return !memcmp(text, TB_WIRE_TEXT_OPEN, length);
-	return !memcmp(text, TB_WIRE_TEXT_OPEN, TEXT_OPEN_BYTES) &&
-	       strspn(text + TEXT_OPEN_BYTES, TB_WIRE_TEXT_SYMBOLS) == length - TEXT_OPEN_BYTES;
 }
 
 void deframe_flush_text(struct deframer *deframer)

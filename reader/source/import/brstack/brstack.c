@@ -16,25 +16,20 @@ struct brstack {
 	struct map comms; /* thread -> pooled text */
 	uint64_t time_ns;
 	uint64_t other_lines;
-	struct sample sample;
+	struct perf_sample sample;
 	uint64_t payload[RECORD_MAX_WORDS];
 };
 
 static bool has_branches(const struct line *line)
 {
-	struct sample sample;
+	struct perf_sample sample;
 
 	return sample_parse(line->text, &sample) != SAMPLE_NONE && sample.count;
 }
 
-static bool probe(struct meta *meta, const uint8_t *bytes, size_t size)
-{
-	return lines_any(meta, bytes, size, has_branches);
-}
-
 static void name_thread(struct brstack *brstack, const struct tb_record *record, struct feed *feed)
 {
-	const struct sample *sample = &brstack->sample;
+	const struct perf_sample *sample = &brstack->sample;
 	const char *comm = meta_text(brstack->meta, sample->comm, sample->comm_length);
 
 	if (map_get(&brstack->comms, sample->thread) == comm)
@@ -45,7 +40,7 @@ static void name_thread(struct brstack *brstack, const struct tb_record *record,
 
 static void feed_sample(struct brstack *brstack, struct feed *feed)
 {
-	const struct sample *sample = &brstack->sample;
+	const struct perf_sample *sample = &brstack->sample;
 	struct tb_record record = {
 		.words = brstack->payload,
 		.word_count = 1 + sample->count * TB_BRANCH_WORDS,
@@ -80,7 +75,7 @@ static void feed_sample(struct brstack *brstack, struct feed *feed)
 
 static void take_line(struct brstack *brstack, const struct line *line, struct feed *feed)
 {
-	struct sample *sample = &brstack->sample;
+	struct perf_sample *sample = &brstack->sample;
 	char first = line->text[strspn(line->text, " \t")];
 	enum sample_result result;
 
@@ -159,4 +154,4 @@ static int open_brstack(const struct source_request *request, struct source **so
 	return TB_OK;
 }
 
-const struct source_type brstack_source = { .probe = probe, .open = open_brstack };
+const struct source_type brstack_source = { .owns_line = has_branches, .open = open_brstack };

@@ -9,7 +9,6 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 #include "reader/base/number.h"
 
@@ -27,9 +26,19 @@ static bool take_char(const char **at, char c)
 	return true;
 }
 
+/* An address may have its binary's build id in front, as in "5e1f09c3:0x4006d5". */
+static const char *skip_build_id(const char *at)
+{
+	size_t digits = hex_span(at);
+
+	return at[digits] == ':' && hex_value(at[digits + 1]) != NOT_HEX ? at + digits + 1 : at;
+}
+
 /* "0x4006d5/", or with the field dso "0x4006d5(/bin/true)/". */
 static bool take_address(const char **at, uint64_t *address)
 {
+	if (!hex_prefix(*at))
+		*at = skip_build_id(*at);
 	if (!take_char(at, '0') || !take_char(at, 'x') || !scan_digits(at, 16, address))
 		return false;
 
@@ -75,11 +84,11 @@ static bool take_branch(const char **at, struct tb_branch *branch)
 
 static const char *find_branches(const char *line)
 {
-	for (const char *start = line; (start = strchr(start, '0')); start++) {
-		const char *at = start;
+	for (const char *start = line; *start; start += strcspn(start, BLANKS)) {
+		const char *at = start += strspn(start, BLANKS);
 		uint64_t address;
 
-		if ((start == line || isblank((uint8_t)start[-1])) && take_address(&at, &address))
+		if (take_address(&at, &address))
 			return start;
 	}
 	return NULL;
@@ -104,7 +113,8 @@ static bool is_thread(const char *at, const char *end, uint64_t *thread)
 }
 
 /* The word in front of the CPU or the time is the thread, and all before that is its name. */
-static void take_task(const char *line, const char *word, const char *end, struct sample *sample)
+static void take_task(const char *line, const char *word, const char *end,
+		      struct perf_sample *sample)
 {
 	uint64_t thread;
 
@@ -121,10 +131,11 @@ static void take_task(const char *line, const char *word, const char *end, struc
 /* A period or a symbol may look like hex too, but only the IP is padded to its width. */
 static bool is_ip(const char *from, const char *at, const char *end, bool alone, uint64_t *ip)
 {
+	at = skip_build_id(at);
 	return (alone || end - from >= IP_COLUMNS) && scan_digits(&at, 16, ip) && at == end;
 }
 
-static void take_fields(const char *line, const char *branches, struct sample *sample)
+static void take_fields(const char *line, const char *branches, struct perf_sample *sample)
 {
 	const char *last = NULL;
 	const char *last_end = line;
@@ -154,7 +165,7 @@ static void take_fields(const char *line, const char *branches, struct sample *s
 	}
 }
 
-enum sample_result sample_parse(const char *line, struct sample *sample)
+enum sample_result sample_parse(const char *line, struct perf_sample *sample)
 {
 	const char *at = find_branches(line);
 
@@ -165,7 +176,8 @@ enum sample_result sample_parse(const char *line, struct sample *sample)
 	sample->thread = sample->cpu = sample->time_ns = sample->ip = TB_UNKNOWN;
 	take_fields(line, at, sample);
 
-	for (sample->count = 0; !strncasecmp(at, "0x", 2); at += strspn(at, BLANKS)) {
+	for (sample->count = 0; hex_prefix(at) || hex_prefix(skip_build_id(at));
+	     at += strspn(at, BLANKS)) {
 		if (sample->count == RECORD_MAX_BRANCHES ||
 		    !take_branch(&at, &sample->branches[sample->count]))
 			return SAMPLE_DAMAGED;

@@ -5,7 +5,7 @@
 #include "reader/event/branch.h"
 
 /* What the line does not show is TB_UNKNOWN. */
-struct sample {
+struct perf_sample {
 	const char *comm; /* into the line */
 	size_t comm_length;
 	uint64_t thread;
@@ -22,6 +22,6 @@ enum sample_result {
 	SAMPLE_DAMAGED, /* only the first `count` branches could be read */
 };
 
-enum sample_result sample_parse(const char *line, struct sample *sample);
+enum sample_result sample_parse(const char *line, struct perf_sample *sample);
 
 #endif

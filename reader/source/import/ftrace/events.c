@@ -73,7 +73,7 @@ static void emit_texts(struct translator *t, uint32_t type, uint64_t first, uint
 
 /* Names */
 
-/* Returns whether that is news. Every CPU's idle task has pid 0, and the model names those. */
+/* Returns whether the name changed. Pid 0 is every CPU's idle task, which the model names. */
 static bool remember_name(struct translator *t, uint64_t pid, const struct field *name)
 {
 	struct task *task = pid ? task_of(t, pid) : NULL;
@@ -93,7 +93,7 @@ static void imply_name(struct translator *t, uint64_t pid, const struct field *n
 				 name->length);
 }
 
-/* The first column's name was looked up when the trace was read, so any other is better. */
+/* A last resort: the kernel fills the first column in at read time, and may cut it short. */
 static void name_from_column(struct translator *t)
 {
 	const struct ftrace_line *line = t->line;
@@ -117,7 +117,7 @@ static void emit_name(struct translator *t, uint32_t type, uint64_t pid, uint64_
 	emit_texts(t, type, pid, priority, name, &(struct field){ .text = "" });
 }
 
-/* Feeds the event as text. Like a handler, it says that the event was readable. */
+/* Feeds the event as text. Always true, so that a handler can return it. */
 static bool quote(struct translator *t)
 {
 	struct field name = t->line->event;
@@ -180,8 +180,7 @@ static bool on_waking(struct translator *t, struct field *f)
 	return true;
 }
 
-/* sched_waking is logged by the waker, and sched_wakeup perhaps later, on the woken thread's CPU.
- */
+/* Prefers sched_waking, which the waker logs: sched_wakeup may come later, on another CPU. */
 static bool on_wakeup(struct translator *t, struct field *f)
 {
 	return t->survey->has_waking ? quote(t) : on_waking(t, f);
@@ -227,6 +226,11 @@ static bool on_rename(struct translator *t, struct field *f)
 {
 	uint64_t pid = t->line->pid;
 
+	if (t->line->nuttx && pattern_match(t->line->body, "pid=%d comm=%n", f) &&
+	    f[0].number >= 0) {
+		imply_name(t, number(&f[0]), &f[1]);
+		return true;
+	}
 	if (pattern_match(t->line->body, "pid=%d oldcomm=%n newcomm=%n oom_score_adj=%*", f))
 		pid = number(&f[0]);
 	else if (!pattern_match(t->line->body, "oldcomm=%n newcomm=%n oom_score_adj=%*", f + 1))
@@ -263,13 +267,16 @@ static bool emit_irq(struct translator *t, uint32_t type, uint64_t irq, const st
 
 static bool on_irq_entry(struct translator *t, struct field *f)
 {
-	return pattern_match(t->line->body, "irq=%d name=%*", f) &&
-	       emit_irq(t, TB_EV_IRQ_ENTER, number(&f[0]), &f[1]);
+	bool named = pattern_match(t->line->body, "irq=%d name=%*", f);
+
+	return (named || (t->line->nuttx && pattern_match(t->line->body, "irq=%d", f))) &&
+	       emit_irq(t, TB_EV_IRQ_ENTER, number(&f[0]), named ? &f[1] : NULL);
 }
 
 static bool on_irq_exit(struct translator *t, struct field *f)
 {
-	return pattern_match(t->line->body, "irq=%d %*", f) &&
+	return pattern_match(t->line->body, "irq=%d%*", f) &&
+	       (*f[1].text == ' ' || t->line->nuttx) &&
 	       emit_irq(t, TB_EV_IRQ_EXIT, number(&f[0]), NULL);
 }
 
@@ -334,7 +341,7 @@ static bool begin_span(struct translator *t, struct task *task, const struct fie
 	return true;
 }
 
-/* An end does not say of what, so one whose beginning is not in the trace stays text. */
+/* An end mark has no name, so it stays text if its begin mark is not in the trace. */
 static bool end_span(struct translator *t, struct task *task)
 {
 	if (task->spans_beyond) {

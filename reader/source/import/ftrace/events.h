@@ -1,4 +1,4 @@
-/* Turning Linux's events into ours. */
+/* Turning Linux's events into tbuf's records. */
 #ifndef READER_SOURCE_IMPORT_FTRACE_EVENTS_H
 #define READER_SOURCE_IMPORT_FTRACE_EVENTS_H
 
@@ -8,10 +8,10 @@
 /* Starts zeroed, but for the first two members. */
 struct translator {
 	struct meta *meta;
-	const struct survey *survey;
+	const struct ftrace_survey *survey;
 	struct map tasks; /* pid -> struct task */
 
-	/* Of the event in hand. */
+	/* Of the event that is being translated. */
 	struct feed *feed;
 	const struct ftrace_line *line;
 	uint32_t flags; /* TB_RECORD_* */

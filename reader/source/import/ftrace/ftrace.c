@@ -11,13 +11,13 @@
 struct ftrace {
 	struct source source;
 	struct ftrace_text text;
-	struct survey survey;
+	struct ftrace_survey survey;
 	struct translator translator;
 	size_t gaps_fed;
 	uint64_t now_ns;
 };
 
-/* Feeds the gaps that begin no later than just after that line. */
+/* Feeds the gaps that are placed up to and including that position. */
 static void feed_gaps(struct ftrace *ftrace, struct feed *feed, uint64_t line)
 {
 	for (; ftrace->gaps_fed < ftrace->survey.gaps.count; ftrace->gaps_fed++) {
@@ -52,7 +52,7 @@ static void lose_event(struct ftrace *ftrace, struct feed *feed, const struct ft
 	feed_gap(feed, &gap);
 }
 
-/* The warnings that name a line stop after a few, so this gives the sum. */
+/* Warnings about single lines are rate-limited, so the total comes at the end. */
 static int end_of_trace(struct ftrace *ftrace)
 {
 	if (ftrace->survey.unread)
@@ -85,7 +85,7 @@ static void feed_event(struct ftrace *ftrace, struct feed *feed, struct ftrace_l
 		meta_warn(translator->meta,
 			  "line %" PRIu64 " has no ending, so its last value may be cut short",
 			  line->number);
-	feed_gaps(ftrace, feed, line->number);
+	feed_gaps(ftrace, feed, ftrace->text.position);
 }
 
 static int ftrace_pull(struct source *source, struct feed *feed, uint32_t queue,
@@ -101,7 +101,7 @@ static int ftrace_pull(struct source *source, struct feed *feed, uint32_t queue,
 
 		if (status < 0)
 			return status;
-		if (!status || ftrace->text.line.number > ftrace->survey.last_line)
+		if (!status || ftrace->text.position > ftrace->survey.last_line)
 			return end_of_trace(ftrace);
 		if (line.kind == FTRACE_EVENT)
 			feed_event(ftrace, feed, &line);
@@ -113,7 +113,7 @@ static void ftrace_close(struct source *source)
 {
 	struct ftrace *ftrace = (struct ftrace *)source;
 
-	lines_close(ftrace->text.lines);
+	ftrace_text_close(&ftrace->text);
 	translator_free(&ftrace->translator);
 	free(ftrace->survey.gaps.items);
 	free(ftrace);
@@ -129,16 +129,18 @@ static int ftrace_open(const struct source_request *request, struct source **sou
 	if (!ftrace)
 		return error_memory(error);
 
-	status = ftrace_survey(request->input, meta, &ftrace->survey, error);
+	ftrace->text.input = request->input;
+	status = ftrace_survey(&ftrace->text, meta, &ftrace->survey, error);
 	if (!status)
-		status = ftrace_text_open(&ftrace->text, request->input, NULL, error);
+		status = ftrace_text_rewind(&ftrace->text, NULL, error);
 	if (status) {
 		ftrace_close(&ftrace->source);
 		return status;
 	}
 
 	meta->form = ftrace->survey.page ? "ftrace text in a systrace page" : "ftrace text";
-	meta->header.flags |= TB_HEADER_LOW_IS_URGENT;
+	if (!ftrace->survey.nuttx)
+		meta->header.flags |= TB_HEADER_LOW_IS_URGENT;
 	meta->header.control = ftrace->survey.has_switches ? TB_CLASS_SCHED : 0;
 	ftrace->now_ns = ftrace->survey.first_ns;
 	ftrace->translator.meta = meta;
@@ -149,4 +151,4 @@ static int ftrace_open(const struct source_request *request, struct source **sou
 	return TB_OK;
 }
 
-const struct source_type ftrace_source = { .probe = ftrace_text_probe, .open = ftrace_open };
+const struct source_type ftrace_source = { .owns_line = ftrace_owns_line, .open = ftrace_open };

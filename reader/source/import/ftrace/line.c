@@ -3,8 +3,10 @@
  *
  *   comm-pid (tgid) [cpu] flags time: (+step) event: body   tgid, flags and step are optional
  *   comm pid/tid [cpu] time: period system:event: body      perf; so are the pid and the period
+ *   comm-pid cpuflags timeus+: event: body                  latency-format, ftrace_dump_on_oops
  *
- * A comm may hold anything, so the parse starts at a bracket and works outwards.
+ * A comm may hold anything, and a logger may put any prefix before it. The parse therefore starts
+ * at the CPU's bracket or the pid's dash, and works outwards.
  */
 #include "reader/source/import/ftrace/line.h"
 
@@ -12,7 +14,12 @@
 
 #include "reader/base/array.h"
 
-#define MAX_COMM_COLUMNS 160u /* the first bracket is never further in than this */
+#define MAX_COMM_COLUMNS 160u /* the task ends no further in than this */
+#define LONGEST_COMM 15u
+#define LATENCY_COMM_COLUMNS 8u
+#define LEAST_FLAGS 3u
+#define ALL_FLAGS ".0123456789abcdefBDHLNXZhlnpsz"
+#define NS_PER_MICROSECOND 1000u
 
 /*
  * Hard, hard within soft, soft, NMI, NMI within hard. No other flag uses these letters, and
@@ -32,6 +39,23 @@ static const char *back_over_digits(const char *start, const char *at)
 	while (at > start && is_digit(at[-1]))
 		at--;
 	return at;
+}
+
+/* The comm is right-aligned, so its padding or the end of a logger's prefix shows its start. */
+static void drop_prefix(struct ftrace_line *line, size_t columns)
+{
+	const char *end = line->comm.text + line->comm.length;
+	const char *at = end;
+
+	while (at - line->comm.text >= 2 && (size_t)(end - at) < columns && at[-1] != ';' &&
+	       at[-1] != '\t' && !(at[-1] == ' ' && strchr(" ]:>", at[-2])))
+		at--;
+	if (at - line->comm.text < 2)
+		return;
+
+	line->in_log = true;
+	at += at < end && *at == ' ';
+	line->comm = (struct field){ .text = at, .length = (size_t)(end - at) };
 }
 
 static bool parse_task(const char *start, const char *end, struct ftrace_line *line)
@@ -58,6 +82,8 @@ static bool parse_task(const char *start, const char *end, struct ftrace_line *l
 	if (*end != '-')
 		end = back_over(start, end, " ");
 	line->comm = (struct field){ .text = start, .length = (size_t)(end - start) };
+	if (line->comm.length > LONGEST_COMM)
+		drop_prefix(line, SIZE_MAX);
 	return true;
 }
 
@@ -68,6 +94,12 @@ static bool parse_time(const char **text, struct ftrace_line *line)
 	line->unitless = !scan_seconds(&at, &line->time_ns);
 	if (line->unitless && !scan_decimal(&at, &line->time_ns))
 		return false;
+	if (line->unitless && at[0] == 'u' && at[1] == 's' && at[2]) {
+		if (__builtin_mul_overflow(line->time_ns, NS_PER_MICROSECOND, &line->time_ns))
+			return false;
+		line->unitless = false;
+		at += strlen("us") + (at[2] != ':'); /* a mark for the delay to the next event */
+	}
 	if (*at != ':' || line->time_ns == TB_UNKNOWN)
 		return false;
 	*text = at + 1;
@@ -112,7 +144,7 @@ static bool parse_event(const char *at, struct ftrace_line *line)
 	return *at;
 }
 
-static bool parse_at(const char *start, const char *bracket, struct ftrace_line *line)
+static bool parse_at_bracket(const char *start, const char *bracket, struct ftrace_line *line)
 {
 	const char *at = bracket + 1;
 	uint64_t cpu;
@@ -121,14 +153,51 @@ static bool parse_at(const char *start, const char *bracket, struct ftrace_line 
 		return false;
 
 	line->cpu = (uint32_t)cpu;
+	line->nuttx = bracket[2] == ']';
 	return parse_flags_and_time(&at, line) && parse_task(start, bracket, line) &&
 	       parse_event(at, line);
 }
 
-static enum ftrace_line_kind parse_loss(const char *text, struct ftrace_line *line)
+/* The latency layout. Its flags, of which kernels have from three to eight, touch the CPU. */
+static bool parse_at_dash(const char *start, const char *dash, struct ftrace_line *line)
 {
+	const char *at = dash + 1;
+	uint64_t cpu;
+	size_t flags;
+
+	if (!scan_decimal(&at, &line->pid) || *at != ' ')
+		return false;
+	at = skip_blanks(at);
+	if (!scan_decimal(&at, &cpu) || cpu >= TB_MAX_CPUS)
+		return false;
+	flags = strspn(at, ALL_FLAGS);
+	if (flags < LEAST_FLAGS || at[flags] != ' ' || !parse_flags_and_time(&at, line))
+		return false;
+
+	line->cpu = (uint32_t)cpu;
+	line->nuttx = false;
+	line->comm = (struct field){ .text = start, .length = (size_t)(dash - start) };
+	drop_prefix(line, LATENCY_COMM_COLUMNS);
+	return parse_event(at, line);
+}
+
+/* As printk, /dev/kmsg's readers and journald report it. */
+static bool tells_of_lost_log_lines(const char *text)
+{
+	return strstr(text, " printk messages dropped") || strstr(text, "kmsg buffer overrun") ||
+	       (strstr(text, "Missed ") && strstr(text, " kernel messages"));
+}
+
+static enum ftrace_line_kind parse_loss(const char *whole, struct ftrace_line *line)
+{
+	const char *text = strstr(whole, "CPU:");
 	struct field fields[PATTERN_MAX_FIELDS];
 	enum ftrace_line_kind kind = FTRACE_LOST;
+
+	if (!text)
+		text = strstr(whole, "##### CPU ");
+	if (!text)
+		return tells_of_lost_log_lines(whole) ? FTRACE_LOG_LOST : FTRACE_OTHER;
 
 	line->lost = TB_UNKNOWN;
 	if (pattern_match(text, "CPU:%d [LOST %d EVENTS]", fields) ||
@@ -161,7 +230,7 @@ bool ftrace_is_scheduler_event(const struct ftrace_line *line)
 	return line->event.length && scheduler_event_length(line->event.text) == line->event.length;
 }
 
-/* As an event is printed, so that a function or a path of tracefs with such a name is not one. */
+/* The name must be followed by a colon, which rules out function names and tracefs paths. */
 static bool names_scheduler_event(const char *text)
 {
 	for (const char *at = text; (at = strstr(at, "sched_")); at++) {
@@ -179,8 +248,7 @@ static enum ftrace_line_kind kind_of_event(struct ftrace_line *line)
 		       field_is(&line->event, "print") || field_is(&line->event, "0");
 	struct field count;
 
-	/* Lines were joined, or an unknown column was taken for the event. A mark may say anything.
-	 */
+	/* Two lines were joined, or a column is unknown. Only a mark may quote an event. */
 	if (!is_mark && names_scheduler_event(line->body))
 		return FTRACE_UNREAD;
 	if (!field_is(&line->event, "PERF_RECORD_LOST") ||
@@ -191,17 +259,29 @@ static enum ftrace_line_kind kind_of_event(struct ftrace_line *line)
 	return FTRACE_LOST;
 }
 
+/* Tries `parse` at each `anchor` that is near enough to the start. */
+static bool parse_at_any(const char *start, char anchor,
+			 bool (*parse)(const char *start, const char *at, struct ftrace_line *line),
+			 struct ftrace_line *line)
+{
+	for (const char *at = start; (at = strchr(at, anchor)) && at - start < MAX_COMM_COLUMNS;
+	     at++) {
+		line->in_log = false;
+		if (parse(start, at, line))
+			return true;
+	}
+	return false;
+}
+
 void ftrace_parse(const char *text, struct ftrace_line *line)
 {
 	const char *start = skip_blanks(text);
 
-	for (const char *bracket = strchr(start, '[');
-	     bracket && bracket - start < MAX_COMM_COLUMNS; bracket = strchr(bracket + 1, '[')) {
-		if (parse_at(start, bracket, line)) {
-			line->kind = kind_of_event(line);
-			return;
-		}
-	}
-	line->kind = *start != '#' && names_scheduler_event(start) ? FTRACE_UNREAD
-								   : parse_loss(start, line);
+	if (parse_at_any(start, '[', parse_at_bracket, line) ||
+	    parse_at_any(start, '-', parse_at_dash, line))
+		line->kind = kind_of_event(line);
+	else if (*start != '#' && names_scheduler_event(start))
+		line->kind = FTRACE_UNREAD;
+	else
+		line->kind = parse_loss(start, line);
 }

@@ -9,9 +9,10 @@
 enum ftrace_line_kind {
 	FTRACE_OTHER,
 	FTRACE_EVENT,
-	FTRACE_LOST,	/* `lost` events are missing before the next one of `cpu` */
-	FTRACE_STARTED, /* `cpu`'s ring had wrapped, and its oldest event comes next */
-	FTRACE_UNREAD,	/* it names a switch or a wake-up, in a layout that is not known */
+	FTRACE_LOST,	 /* `lost` events are missing before the next one of `cpu` */
+	FTRACE_STARTED,	 /* `cpu`'s ring had wrapped, and its oldest event comes next */
+	FTRACE_LOG_LOST, /* the kernel log that carries the trace has dropped lines */
+	FTRACE_UNREAD,	 /* it names a switch or a wake-up, in a layout that is not known */
 };
 
 /* Its texts point into the line. */
@@ -23,6 +24,8 @@ struct ftrace_line {
 	uint64_t time_ns;
 	bool unitless; /* the clock is a count, such as x86-tsc */
 	bool in_irq;
+	bool in_log;  /* a logger's prefix came before the task */
+	bool nuttx;   /* the CPU has one digit, which Linux pads to three */
 	uint64_t pid; /* or unknown */
 	struct field comm;
 	struct field event; /* without its subsystem */

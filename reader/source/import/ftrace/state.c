@@ -15,6 +15,20 @@
 #define RECENT_PREEMPTED 0x100u
 #define OLD_IDLE 0x402u
 
+/* NuttX 10 prints no priorities. A number out of range makes them unknown. */
+static bool parse_switch_without_priorities(const char *body, struct field *fields)
+{
+	if (!pattern_match(body,
+			   "prev_comm=%n prev_pid=%d prev_state=%w ==> next_comm=%n next_pid=%d",
+			   fields))
+		return false;
+
+	memmove(&fields[PREV_STATE], &fields[PREV_PRIO],
+		(NEXT_PRIO - PREV_STATE) * sizeof(*fields));
+	fields[PREV_PRIO] = fields[NEXT_PRIO] = (struct field){ .number = INT64_MAX };
+	return true;
+}
+
 bool ftrace_parse_switch(const char *body, struct field *fields)
 {
 	return pattern_match(body,
@@ -25,7 +39,8 @@ bool ftrace_parse_switch(const char *body, struct field *fields)
 			     "prev_comm=%n prev_pid=%d prev_prio=%d prev_state=%w "
 			     "next_comm=%n next_pid=%d next_prio=%d%*",
 			     fields) ||
-	       pattern_match(body, "%n:%d [%d] %w ==> %n:%d [%d]%*", fields);
+	       pattern_match(body, "%n:%d [%d] %w ==> %n:%d [%d]%*", fields) ||
+	       parse_switch_without_priorities(body, fields);
 }
 
 void state_learn(struct state_dialect *dialect, const struct field *state)
@@ -81,8 +96,7 @@ uint32_t state_decode(const struct state_dialect *dialect, const struct field *s
 	if (is_digit(*state->text))
 		return decode_bits(dialect, strtoull(state->text, NULL, 0));
 
-	/* An old kernel prints the state that a preempted thread was about to wait in, and a plus.
-	 */
+	/* Old kernels print a preempted thread's pending state, followed by a plus. */
 	if (state->text[state->length - 1] == '+')
 		return TB_PREEMPTED;
 	return field_is(state, "D|N") ? TB_WAIT : decode_letter(dialect, *state->text);

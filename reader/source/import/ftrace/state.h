@@ -1,4 +1,4 @@
-/* What a switch says of its outgoing thread, in letters or in the bits of one kernel or another. */
+/* Decoding sched_switch and its prev_state, whose letters and bits vary by kernel version. */
 #ifndef READER_SOURCE_IMPORT_FTRACE_STATE_H
 #define READER_SOURCE_IMPORT_FTRACE_STATE_H
 

@@ -3,28 +3,29 @@
 #define READER_SOURCE_IMPORT_FTRACE_SURVEY_H
 
 #include "reader/source/import/ftrace/state.h"
-#include "reader/source/input.h"
+#include "reader/source/import/ftrace/text.h"
 
-/* The text tells of a loss where it ends, and the model needs it where it begins. */
+/* The text reports a loss at its end, but the feed takes a gap at its start. */
 struct placed_gap {
-	uint64_t after_line; /* 0: before all */
+	uint64_t after_line; /* a position in struct ftrace_text; 0: before all */
 	struct tb_gap gap;
 };
 
-struct survey {
+struct ftrace_survey {
 	ARRAY(struct placed_gap) gaps; /* in the order of their places */
 	struct state_dialect dialect;
 	uint64_t first_ns;
-	uint64_t last_line; /* so that a growing file reads the same twice */
+	uint64_t last_line; /* the last event's position: a file may grow between passes */
 	uint64_t unread;    /* scheduler lines that were not understood */
 	bool has_switches;
 	bool has_waking;
 	bool has_fork;
 	bool page;
+	bool nuttx;
 };
 
-/* Warns of damage. Free `survey->gaps.items` when done, even after an error. */
-int ftrace_survey(struct input *input, struct meta *meta, struct survey *survey,
+/* Warns of damage, and may sort `text`. Free `survey->gaps.items`, even after an error. */
+int ftrace_survey(struct ftrace_text *text, struct meta *meta, struct ftrace_survey *survey,
 		  struct tb_error *error);
 
 #endif

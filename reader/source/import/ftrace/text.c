@@ -21,15 +21,10 @@ static bool opens_page(const struct line *line)
 
 static bool is_header(const char *text)
 {
-	return starts_with(skip_blanks(text), "# tracer: ");
+	return starts_with(skip_blanks(text), "# tracer:");
 }
 
-static bool is_binary(const struct line *line)
-{
-	return line->number <= OPENING_LINES && strlen(line->text) < line->length;
-}
-
-static bool belongs_to_trace(const struct line *line)
+bool ftrace_owns_line(const struct line *line)
 {
 	struct ftrace_line parsed;
 
@@ -39,20 +34,38 @@ static bool belongs_to_trace(const struct line *line)
 	       is_header(line->text) || opens_page(line);
 }
 
-/* A memory image may well hold some trace text, but does not begin like text. */
-bool ftrace_text_probe(struct meta *meta, const uint8_t *bytes, size_t size)
+int ftrace_text_rewind(struct ftrace_text *text, struct meta *meta, struct tb_error *error)
 {
-	return lines_any(meta, bytes, size, belongs_to_trace) &&
-	       !lines_any(meta, bytes, size, is_binary);
+	int status;
+
+	lines_close(text->lines);
+	*text = (struct ftrace_text){ .input = text->input, .runs = text->runs, .meta = meta };
+	if (text->runs) {
+		ftrace_runs_rewind(text->runs);
+		return TB_OK;
+	}
+	status = input_rewind(text->input, error);
+	return status ? status : lines_open(text->input, &text->lines, error);
 }
 
-int ftrace_text_open(struct ftrace_text *text, struct input *input, struct meta *meta,
-		     struct tb_error *error)
+int ftrace_text_sort(struct ftrace_text *text, struct tb_error *error)
 {
-	int status = input_rewind(input, error);
+	struct ftrace_runs *runs = NULL;
+	struct ftrace_line line;
+	int status = ftrace_text_rewind(text, NULL, error);
 
-	*text = (struct ftrace_text){ .meta = meta };
-	return status ? status : lines_open(input, &text->lines, error);
+	if (!status)
+		status = ftrace_runs_open(&runs, error);
+	while (!status && (status = ftrace_text_next(text, &line, error)) > 0)
+		status = ftrace_runs_add(runs, &text->line, &line, error);
+	text->runs = runs;
+	return status;
+}
+
+void ftrace_text_close(struct ftrace_text *text)
+{
+	lines_close(text->lines);
+	ftrace_runs_close(text->runs);
 }
 
 static bool cut_suffix(struct line *line, const char *suffix)
@@ -118,10 +131,13 @@ static void note_other(struct ftrace_text *text)
 {
 	const struct line *line = &text->line;
 	const char *start = skip_blanks(line->text);
-	bool suspect = text->begun || (!text->page && strstr(start, " sched_"));
+	bool suspect = text->begun && !text->in_log;
 
-	if (*start == '#') {
-		note_header(text, start);
+	suspect |= !text->page && strstr(start, " sched_") && !strstr(start, " sched_clock");
+	if (text->has_header && !text->first_stray && *start && *start != '#' && !text->page)
+		text->first_stray = line->number;
+	if (*start == '#' || strstr(start, " # entries-in-buffer")) {
+		note_header(text, strchr(start, '#'));
 	} else if (text->meta && suspect && start < line->text + line->length &&
 		   !is_frame(line->text)) {
 		text->meta->cut_short |= line->unended;
@@ -134,6 +150,14 @@ int ftrace_text_next(struct ftrace_text *text, struct ftrace_line *line, struct 
 {
 	int status;
 
+	text->position++;
+	if (text->runs) {
+		status = ftrace_runs_next(text->runs, &text->line, error);
+		if (status > 0)
+			ftrace_parse(text->line.text, line);
+		return status;
+	}
+
 	while ((status = lines_next(text->lines, &text->line, error)) > 0) {
 		if (opens_page(&text->line))
 			text->page = text->outside = true;
@@ -143,8 +167,11 @@ int ftrace_text_next(struct ftrace_text *text, struct ftrace_line *line, struct 
 		while (cut_suffix(&text->line, " "))
 			;
 		ftrace_parse(text->line.text, line);
-		if (line->kind != FTRACE_OTHER) {
-			text->begun = !text->outside;
+		if (line->kind == FTRACE_EVENT)
+			text->in_log = line->in_log;
+		if (line->kind != FTRACE_OTHER && (line->kind != FTRACE_LOG_LOST || text->begun)) {
+			text->begun =
+				!text->outside && (text->begun || line->kind != FTRACE_UNREAD);
 			break;
 		}
 		note_other(text);

@@ -232,7 +232,9 @@ int xray_parser_open(struct meta *meta, struct input *input, struct xray_parser 
 	}
 
 	parser->meta = meta;
-	while (parser->lines && read_line(parser) && !starts_piece(&parser->line))
+	/* Skips a log in front of the document. Its lines may begin with a dash too. */
+	while (parser->lines && read_line(parser) && !is_header(&parser->line) &&
+	       !(parser->list_follows && starts_record(&parser->line)))
 		continue;
 	*result = parser;
 	return TB_OK;

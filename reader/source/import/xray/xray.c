@@ -1,20 +1,13 @@
-/* LLVM XRay's YAML as a source, and advice for its binary logs. */
+/* LLVM XRay's YAML as a source. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/base/integer.h"
 #include "reader/event/payload.h"
 #include "reader/source/import/xray/parser.h"
 #include "reader/source/source.h"
 
 #define RECORDS_PER_PULL 256
-
-/* The binary header: a version and a type of 16 bits, flags, and the rate of the TSC. */
-#define LOG_HEADER_BYTES 32u
-#define LOG_RATE_OFFSET 8u
-#define LOG_LAST_VERSION 5u
-#define LEAST_HZ 1000000ull
 
 static bool has_xray_key(const struct line *line)
 {
@@ -27,30 +20,10 @@ static bool probe_yaml(struct meta *meta, const uint8_t *bytes, size_t size)
 	       lines_any(meta, bytes, size, has_xray_key);
 }
 
-static bool probe_log(struct meta *meta, const uint8_t *bytes, size_t size)
+static bool is_frequency_line(const struct line *line)
 {
-	uint64_t hz;
-
-	(void)meta;
-	if (size < LOG_HEADER_BYTES || !bytes[0] || bytes[0] > LOG_LAST_VERSION || bytes[1] ||
-	    bytes[2] > 1 || bytes[3])
-		return false;
-	hz = integer_at(bytes + LOG_RATE_OFFSET, sizeof(hz), false);
-	return hz >= LEAST_HZ && hz <= XRAY_MOST_HZ;
-}
-
-/* A RAM image that starts with a small integer and a pointer passes the probe too. */
-static int open_log(const struct source_request *request, struct source **source,
-		    struct tb_error *error)
-{
-	int status = dump_source.open(request, source, error);
-
-	if (status != TB_E_INPUT)
-		return status;
-	return error_set(
-		error, TB_E_UNSUPPORTED,
-		"%s is a binary XRay log; make YAML of it with: llvm-xray convert --symbolize --instr_map=PROGRAM --output-format=yaml --output=trace.yaml %s",
-		request->meta->path, request->meta->path);
+	return !strncmp(line->text + strspn(line->text, " "),
+			"cycle-frequency:", strlen("cycle-frequency:"));
 }
 
 #ifdef HAVE_YAML
@@ -62,6 +35,7 @@ struct xray_source {
 	struct xray_fields fields;
 	struct xray_place place;
 	uint64_t words[RECORD_MAX_WORDS];
+	uint64_t hz; /* NS_PER_S if the rate is unknown, so that times are in ticks */
 	uint64_t last_ns;
 	uint64_t records;
 };
@@ -70,15 +44,27 @@ static int take_header(struct xray_source *xray, struct tb_error *error)
 {
 	const uint64_t *numbers = xray->fields.numbers;
 	struct meta *meta = xray->meta;
+	uint64_t hz = numbers[XRAY_FREQUENCY];
+	int status = meta_setting_number(meta, "tsc-hz", &hz, error);
 
-	if (!numbers[XRAY_FREQUENCY] || numbers[XRAY_FREQUENCY] > XRAY_MOST_HZ)
+	if (status)
+		return status;
+	if (meta_setting(meta, "tsc-hz") && hz - 1 >= XRAY_MOST_HZ)
+		return error_set(error, TB_E_USAGE, "--tsc-hz takes a rate from 1 to %llu",
+				 XRAY_MOST_HZ);
+	if (!(xray->fields.given & XRAY_HAS(XRAY_FREQUENCY)) || hz > XRAY_MOST_HZ)
 		return error_set(
 			error, TB_E_INPUT,
 			"%s: line %" PRIu64
-			": the header needs a cycle-frequency from 1 to %llu; write the TSC's rate there",
+			": the header needs a cycle-frequency from 0 to %llu; write the TSC's rate there",
 			meta->path, xray->place.line, XRAY_MOST_HZ);
 
-	meta->header.tsc_hz = numbers[XRAY_FREQUENCY];
+	if (!hz)
+		meta_warn(meta, "the cycle-frequency is 0, so times are in ticks and durations are "
+				"unknown; give the TSC's rate with --tsc-hz");
+	meta->timeless |= !hz;
+	meta->header.tsc_hz = hz;
+	xray->hz = hz ? hz : NS_PER_S;
 	meta_add_property(meta, XRAY_TYPE_PROPERTY "=%" PRIu64, numbers[XRAY_TYPE]);
 	meta_add_property(meta, XRAY_CONSTANT_TSC_PROPERTY "=%s",
 			  numbers[XRAY_CONSTANT_TSC] ? "true" : "false");
@@ -87,7 +73,7 @@ static int take_header(struct xray_source *xray, struct tb_error *error)
 	return TB_OK;
 }
 
-/* What was passed over may have been any thread's. */
+/* The skipped records may be of any CPU, so the gap covers all. */
 static void skip(struct xray_source *xray, struct feed *feed, const char *problem, const char *key)
 {
 	struct tb_gap gap = {
@@ -119,7 +105,7 @@ static void take_record(struct xray_source *xray, struct feed *feed)
 		&xray->fields, XRAY_HAS(XRAY_CPU) | XRAY_HAS(XRAY_KIND) | XRAY_HAS(XRAY_TSC));
 	const struct meta_string *name =
 		meta_string(xray->meta, (uint32_t)xray->fields.numbers[XRAY_FUNCTION]);
-	uint64_t hz = xray->meta->header.tsc_hz;
+	uint64_t hz = xray->hz;
 	struct tb_record record;
 
 	if (lacking != XRAY_KEYS) {
@@ -199,7 +185,9 @@ static int open_yaml(const struct source_request *request, struct source **sourc
 
 	if (!xray)
 		return error_memory(error);
-	xray->source = (struct source){ .pull = pull, .close = close_yaml, .ordered = true };
+	xray->source = (struct source){
+		.pull = pull, .close = close_yaml, .ordered = true, .takes_rate = true
+	};
 	xray->meta = request->meta;
 	xray->meta->form = "XRay YAML";
 
@@ -227,5 +215,6 @@ static int open_yaml(const struct source_request *request, struct source **sourc
 
 #endif
 
-const struct source_type xray_yaml_source = { .probe = probe_yaml, .open = open_yaml };
-const struct source_type xray_log_source = { .probe = probe_log, .open = open_log };
+const struct source_type xray_yaml_source = { .probe = probe_yaml,
+					      .owns_line = is_frequency_line,
+					      .open = open_yaml };

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "reader/source/foreign.h"
 #include "reader/source/memory/dump/dump.h"
 #include "reader/source/source.h"
 
@@ -122,6 +123,32 @@ static int try_all(struct dump *dump, struct tb_error *error)
 	return dump->buffer_fd < 0 ? dump_undo_text_mode(dump, bytes, size, error) : TB_OK;
 }
 
+/* A memory image may begin like any form, so a buffer wins, unless a container has broken it up. */
+static int refuse_foreign(const struct dump *dump, const struct foreign_form *form,
+			  struct tb_error *error)
+{
+	struct seal_count seals;
+
+	if (found_any(dump)) {
+		int status =
+			form->scatters ? reading_count_seals(&dump->best, &seals, error) : TB_OK;
+
+		if (status || !form->scatters || (seals.whole && seals.broken <= 1))
+			return status;
+	}
+	return foreign_refuse(form, dump->meta->path, error);
+}
+
+static int search(struct dump *dump, struct tb_error *error)
+{
+	const uint8_t *bytes;
+	size_t size = input_peek(dump->input, &bytes);
+	const struct foreign_form *form = foreign_form_of(bytes, size);
+	int status = try_all(dump, error);
+
+	return status || !form ? status : refuse_foreign(dump, form, error);
+}
+
 static void report_missing(struct meta *meta, const struct ranges *ranges,
 			   const struct region *region)
 {
@@ -208,7 +235,7 @@ static int dump_open(const struct source_request *request, struct source **sourc
 	int status = measure(&dump, error);
 
 	if (!status)
-		status = try_all(&dump, error);
+		status = search(&dump, error);
 	if (!status) {
 		dump.meta->form = dump.best.form;
 		status = finder_choose(&dump.best.finder, dump.meta, dump.best.advice, &region,
