@@ -57,7 +57,7 @@ struct ctf_export {
 	char text[ENTRY_TEXT_BYTES];
 };
 
-static enum tb_next carry_on(const struct ctf_export *export)
+static enum tb_next next_step(const struct ctf_export *export)
 {
 	bool failed = export->streams.folder->failure || trace_meta(export->trace)->out_of_memory;
 
@@ -197,7 +197,7 @@ static enum tb_next on_entry(void *user, const void *event)
 	if (!(record->flags & TB_RECORD_IMPLIED) && !linux_view_entry(&export->view, record) &&
 	    !export_leaves_out(export->request, record))
 		put_own_event(export, record);
-	return carry_on(export);
+	return next_step(export);
 }
 
 /* Only a trace with no entry at all has no time to give. */
@@ -218,7 +218,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	describe_gap(&text, gap);
 	stream = ctf_loss(&export->streams, &header, strlen(text_string(&text)), gap->count);
 	ctf_text(stream, export->text);
-	return carry_on(export);
+	return next_step(export);
 }
 
 static int run(const struct export_request *request, struct tb_error *error)

@@ -13,7 +13,7 @@
 /* Each line repeats its whole path, so with no limit a recursion's lines grow as its square. */
 #define MAX_FOLDED_DEPTH 512u
 
-/* Frames that stand in a path for a hidden call, and for all between that depth and the last. */
+/* Placeholder frames: for a hidden call, and for the calls that the depth limit leaves out. */
 static const struct function hidden_frame = { .index = UINT32_MAX };
 static const struct function deeper_frame = { .index = UINT32_MAX - 1 };
 

@@ -1,4 +1,4 @@
-/* Interrupts whose entries and exits nest, hard and soft ones apart. */
+/* Linux's events for hard and soft interrupts, properly nested. */
 #include "reader/base/must.h"
 #include "reader/base/text.h"
 #include "reader/event/payload.h"
@@ -28,16 +28,17 @@ static void give_irq(struct linux_view *view, struct linux_event event, uint64_t
 
 void linux_irqs_cut(struct linux_view *view, uint32_t cpu, size_t depth)
 {
-	struct linux_cpu *lane = &view->lanes.items[cpu];
+	struct linux_cpu *on_cpu = &view->cpus.items[cpu];
 
-	while (lane->irqs.count > depth)
+	while (on_cpu->irqs.count > depth)
 		give_irq(view,
-			 (struct linux_event){ .type = LINUX_IRQ_EXIT,
-					       .time_ns = lane->irq_until_ns,
-					       .cpu = cpu,
-					       .inferred = true,
-					       .actor = linux_view_task(view, lane->running, cpu) },
-			 lane->irqs.items[--lane->irqs.count]);
+			 (struct linux_event){
+				 .type = LINUX_IRQ_EXIT,
+				 .time_ns = on_cpu->irq_until_ns,
+				 .cpu = cpu,
+				 .inferred = true,
+				 .actor = linux_view_task(view, on_cpu->running, cpu) },
+			 on_cpu->irqs.items[--on_cpu->irqs.count]);
 }
 
 static size_t irq_depth(struct linux_view *view, uint32_t cpu)
@@ -47,26 +48,26 @@ static size_t irq_depth(struct linux_view *view, uint32_t cpu)
 	return info ? info->irq_depth : 0;
 }
 
-/* The model has decided what nests in what, so its depth is followed. */
+/* Nesting follows the scheduler model's depth. */
 bool linux_irqs_entry(struct linux_view *view, const struct tb_record *record)
 {
-	struct linux_cpu *lane = &view->lanes.items[record->cpu];
+	struct linux_cpu *on_cpu = &view->cpus.items[record->cpu];
 	size_t depth = irq_depth(view, record->cpu);
 	uint64_t *open;
 
 	if (record_type(record) == TB_EV_IRQ_EXIT) {
-		if (depth >= lane->irqs.count)
+		if (depth >= on_cpu->irqs.count)
 			return false;
 		linux_irqs_cut(view, record->cpu, depth + 1);
-		lane->irqs.count--;
+		on_cpu->irqs.count--;
 		give_irq(view, linux_event_of(view, record, LINUX_IRQ_EXIT), record_irq(record));
 		return true;
 	}
 
 	linux_irqs_cut(view, record->cpu, depth ? depth - 1 : 0);
-	open = must(array_push(&lane->irqs));
+	open = must(array_push(&on_cpu->irqs));
 	*open = record_irq(record);
-	lane->irq_until_ns = record->time_ns;
+	on_cpu->irq_until_ns = record->time_ns;
 	give_irq(view, linux_event_of(view, record, LINUX_IRQ_ENTRY), *open);
 	return true;
 }
@@ -75,15 +76,15 @@ enum tb_next linux_irqs_slice(void *user, const void *slice)
 {
 	const struct irq_slice *irq = slice;
 	struct linux_view *view = user;
-	struct linux_cpu *lane = lane_of(view, irq->cpu);
+	struct linux_cpu *on_cpu = shown_cpu(view, irq->cpu);
 
-	lane->irq_until_ns = later(lane->irq_until_ns, irq->until_ns);
+	on_cpu->irq_until_ns = later(on_cpu->irq_until_ns, irq->until_ns);
 	return TB_CONTINUE;
 }
 
 void linux_irqs_gap(struct linux_view *view)
 {
-	for (uint32_t cpu = 0; cpu < view->lanes.count; cpu++)
-		if (view->lanes.items[cpu].irqs.count)
+	for (uint32_t cpu = 0; cpu < view->cpus.count; cpu++)
+		if (view->cpus.items[cpu].irqs.count)
 			linux_irqs_cut(view, cpu, irq_depth(view, cpu));
 }

@@ -28,9 +28,9 @@ struct linux_thread {
 	uint64_t place;
 };
 
-static inline struct linux_cpu *lane_of(struct linux_view *view, uint32_t cpu)
+static inline struct linux_cpu *shown_cpu(struct linux_view *view, uint32_t cpu)
 {
-	return must(array_at(&view->lanes, cpu));
+	return must(array_at(&view->cpus, cpu));
 }
 
 /* NULL for the stand-in and for idle, which have no state. */

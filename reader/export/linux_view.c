@@ -62,11 +62,11 @@ static void change_status(struct linux_view *view, struct linux_thread *shown,
 /* A CPU's track is blank before its first switch, and that would look idle. */
 static void mark_start(struct linux_view *view, uint32_t cpu)
 {
-	struct linux_cpu *lane = &view->lanes.items[cpu];
+	struct linux_cpu *on_cpu = &view->cpus.items[cpu];
 
-	if (!view->marks_start || lane->has_switched)
+	if (!view->marks_start || on_cpu->has_switched)
 		return;
-	lane->has_switched = true;
+	on_cpu->has_switched = true;
 	view->give(view->user, &(struct linux_event){
 				       .type = LINUX_SWITCH,
 				       .time_ns = tb_trace_info(view->trace)->first_ns,
@@ -77,46 +77,47 @@ static void mark_start(struct linux_view *view, uint32_t cpu)
 			       });
 }
 
-/* `event` is a switch from the lane's running thread to `next`. */
+/* `event` is a switch from the CPU's running thread to `next`. */
 static void give_switch(struct linux_view *view, struct linux_event *event,
 			const struct tb_thread *next)
 {
-	struct linux_cpu *lane = &view->lanes.items[event->cpu];
+	struct linux_cpu *on_cpu = &view->cpus.items[event->cpu];
 	enum thread_status status = status_of(event->state);
 	struct linux_thread *prev;
 	uint64_t place;
 
-	event->time_ns = lane->switched_ns = later(lane->switched_ns, event->time_ns);
+	event->time_ns = on_cpu->switched_ns = later(on_cpu->switched_ns, event->time_ns);
 	place = view->give(view->user, event);
 
-	prev = shown_as(view, lane->running);
+	prev = shown_as(view, on_cpu->running);
 	change_status(view, prev, status);
 	if (prev && (status == THREAD_READY || status == THREAD_WAITING))
 		*prev = (struct linux_thread){ prev->tid,	  status,
 					       event->time_ns,	  .amendable = true,
 					       .cpu = event->cpu, .place = place };
 	change_status(view, shown_as(view, next), THREAD_RUNNING);
-	lane->running = next;
-	lane->has_switched = true;
+	on_cpu->running = next;
+	on_cpu->has_switched = true;
 }
 
-/* The lane's running thread leaves in `state`. Either thread may be the stand-in. */
+/* The CPU's running thread leaves in `state`. Either thread may be the stand-in. */
 static void infer_switch(struct linux_view *view, uint32_t cpu, enum linux_state state,
 			 const struct tb_thread *next, uint64_t time_ns)
 {
-	const struct linux_cpu *lane = &view->lanes.items[cpu];
+	const struct linux_cpu *on_cpu = &view->cpus.items[cpu];
 	struct linux_event event = {
 		.type = LINUX_SWITCH,
 		.time_ns = time_ns,
 		.cpu = cpu,
 		.inferred = true,
 		.subject = linux_view_task(view, next, cpu),
-		.state = lane->running ? state : LINUX_STATE_UNKNOWN,
+		.state = on_cpu->running ? state : LINUX_STATE_UNKNOWN,
 	};
 
-	if (!lane->has_switched && time_ns > tb_trace_info(view->trace)->first_ns)
+	if (!on_cpu->has_switched && time_ns > tb_trace_info(view->trace)->first_ns)
 		mark_start(view, cpu);
-	event.actor = lane->has_switched ? linux_view_task(view, lane->running, cpu) : idle_task;
+	event.actor =
+		on_cpu->has_switched ? linux_view_task(view, on_cpu->running, cpu) : idle_task;
 	give_switch(view, &event, next);
 }
 
@@ -137,25 +138,25 @@ static void give_logged_switch(struct linux_view *view, const struct tb_switch_e
 	give_switch(view, &event, logged->next);
 }
 
-/* A slice comes at its end, and the entries within a run need its beginning before them. */
-static void follow_holder(struct linux_view *view, const struct tb_record *record)
+/* The model reports a run at its end, but the viewer needs its start before its entries. */
+static void follow_running_thread(struct linux_view *view, const struct tb_record *record)
 {
 	const struct tb_cpu_info *info = tb_trace_cpu(view->trace, record->cpu);
-	const struct tb_thread *holder = info ? info->running : NULL;
+	const struct tb_thread *running = info ? info->running : NULL;
 	struct thread_state state;
 
-	if (!holder)
+	if (!running)
 		return;
-	state = trace_thread_state(view->trace, holder);
-	infer_switch(view, record->cpu, LINUX_STATE_UNKNOWN, holder,
+	state = trace_thread_state(view->trace, running);
+	infer_switch(view, record->cpu, LINUX_STATE_UNKNOWN, running,
 		     state.cpu == record->cpu ? state.since_ns : record->time_ns);
 }
 
-/* Only a switch can give a thread any state, so one whose state has changed runs for no time. */
+/* Only a switch can set a thread's state, so a change of state becomes a run of zero length. */
 static void follow_changes(struct linux_view *view, uint32_t cpu)
 {
 	for (size_t i = 0; i < view->changed.count; i++) {
-		const struct tb_thread *holder = view->lanes.items[cpu].running;
+		const struct tb_thread *running = view->cpus.items[cpu].running;
 		const struct tb_thread *thread = view->changed.items[i];
 		const struct linux_thread shown = view->threads.items[thread->index];
 		struct thread_state now = trace_thread_state(view->trace, thread);
@@ -164,13 +165,12 @@ static void follow_changes(struct linux_view *view, uint32_t cpu)
 		    shown.status == THREAD_RUNNING)
 			continue;
 		infer_switch(view, cpu, LINUX_STATE_UNKNOWN, thread, shown.until_ns);
-		infer_switch(view, cpu, state_now(&now), holder, shown.until_ns);
+		infer_switch(view, cpu, state_now(&now), running, shown.until_ns);
 	}
 	view->changed.count = 0;
 }
 
-/* A viewer takes it for the start of a ready time, which it is not in a gap or for a running
- * thread. */
+/* A viewer starts a ready time at a wake-up, so none is given in a gap or for a running thread. */
 static bool give_waking(struct linux_view *view, const struct tb_record *record)
 {
 	const struct tb_thread *woken =
@@ -190,8 +190,7 @@ static bool give_waking(struct linux_view *view, const struct tb_record *record)
 		change_status(view, shown, THREAD_READY);
 
 	event.subject = linux_view_task(view, woken, record->cpu);
-	event.in_irq =
-		(record->kind & TB_ENTRY_IN_IRQ) || view->lanes.items[record->cpu].irqs.count;
+	event.in_irq = (record->kind & TB_ENTRY_IN_IRQ) || view->cpus.items[record->cpu].irqs.count;
 	if (event.in_irq) /* Perfetto drops it on a CPU that has had no switch */
 		mark_start(view, record->cpu);
 	view->give(view->user, &event);
@@ -204,9 +203,9 @@ static enum tb_next on_run(void *user, const void *slice)
 {
 	const struct run_slice *run = slice;
 	struct linux_view *view = user;
-	const struct linux_cpu *lane = lane_of(view, run->cpu);
+	const struct linux_cpu *on_cpu = shown_cpu(view, run->cpu);
 
-	if (lane->running != run->thread)
+	if (on_cpu->running != run->thread)
 		infer_switch(view, run->cpu, LINUX_STATE_UNKNOWN, run->thread, run->from_ns);
 	if (!run->end_seen)
 		infer_switch(view, run->cpu, LINUX_STATE_UNKNOWN, NULL, run->until_ns);
@@ -238,7 +237,8 @@ static enum tb_next on_wait(void *user, const void *slice)
 	return TB_CONTINUE;
 }
 
-/* It comes just before its entry, and tells the outgoing thread from an heir to its id. */
+/* Called just before the switch's entry. It tells the outgoing thread from one that reused its id.
+ */
 static enum tb_next note_switch(void *user, const struct tb_switch_event *event)
 {
 	struct linux_view *view = user;
@@ -256,8 +256,8 @@ static bool translate(struct linux_view *view, const struct tb_record *record)
 		return true;
 	}
 
-	if (!view->lanes.items[record->cpu].running)
-		follow_holder(view, record);
+	if (!view->cpus.items[record->cpu].running)
+		follow_running_thread(view, record);
 	switch (record_type(record)) {
 	case TB_EV_READY:
 		return give_waking(view, record);
@@ -273,7 +273,7 @@ bool linux_view_entry(struct linux_view *view, const struct tb_record *record)
 {
 	bool translated;
 
-	lane_of(view, record->cpu);
+	shown_cpu(view, record->cpu);
 	if (trace_meta(view->trace)->out_of_memory)
 		return false;
 
@@ -289,7 +289,7 @@ void linux_view_gap(struct linux_view *view, const struct tb_gap *gap)
 {
 	uint32_t gap_cpu = gap->cpu == TB_ALL_CPUS ? view->last_cpu : gap->cpu;
 
-	lane_of(view, gap_cpu);
+	shown_cpu(view, gap_cpu);
 	linux_irqs_gap(view);
 	follow_changes(view, gap_cpu);
 }
@@ -310,7 +310,7 @@ static void end_trace(struct linux_view *view)
 								.irq = linux_irqs_slice });
 	for (size_t i = 0; i < view->threads.count; i++)
 		change_status(view, &view->threads.items[i], THREAD_UNKNOWN);
-	for (uint32_t cpu = 0; cpu < view->lanes.count; cpu++)
+	for (uint32_t cpu = 0; cpu < view->cpus.count; cpu++)
 		linux_irqs_cut(view, cpu, 0);
 }
 
@@ -354,9 +354,9 @@ int linux_view_process(struct linux_view *view, struct tb_error *error)
 
 void linux_view_free(struct linux_view *view)
 {
-	for (size_t cpu = 0; cpu < view->lanes.count; cpu++)
-		free(view->lanes.items[cpu].irqs.items);
-	free(view->lanes.items);
+	for (size_t cpu = 0; cpu < view->cpus.count; cpu++)
+		free(view->cpus.items[cpu].irqs.items);
+	free(view->cpus.items);
 	free(view->threads.items);
 	free(view->changed.items);
 	map_free(&view->taken, NULL);

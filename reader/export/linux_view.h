@@ -64,7 +64,7 @@ struct linux_view {
 	/* At a CPU's first switch, give the time before it to the stand-in. */
 	bool marks_start;
 
-	ARRAY(struct linux_cpu) lanes;
+	ARRAY(struct linux_cpu) cpus;
 	ARRAY(struct linux_thread) threads; /* by a thread's index */
 	/* The threads whose slices the current entry or gap has ended. */
 	ARRAY(const struct tb_thread *) changed;

@@ -33,7 +33,7 @@ static void put(struct perfetto *export, struct mark mark)
 	packet_mark(&export->packets, &mark);
 }
 
-static enum tb_next carry_on(const struct perfetto *export)
+static enum tb_next next_step(const struct perfetto *export)
 {
 	bool failed = export->packets.out->failure || export->meta->out_of_memory;
 
@@ -104,8 +104,8 @@ static struct track *context_of(struct perfetto *export, const struct tb_record 
 				record->cpu);
 }
 
-static void put_loose_end(struct perfetto *export, const struct track *track, uint32_t type,
-			  uint64_t time_ns)
+static void put_unpaired_end(struct perfetto *export, const struct track *track, uint32_t type,
+			     uint64_t time_ns)
 {
 	put(export, (struct mark){ MARK_INSTANT, time_ns, track->uuid, event_type(type)->name,
 				   track->name, .note = "the span's length is unknown" });
@@ -119,7 +119,7 @@ static void put_span(struct perfetto *export, const struct partner *begin, uint6
 	if (!track)
 		return;
 	if (begin->duration_ns == TB_UNKNOWN) {
-		put_loose_end(export, track, begin->type, begin->time_ns);
+		put_unpaired_end(export, track, begin->type, begin->time_ns);
 		return;
 	}
 	put(export, (struct mark){ MARK_BEGIN, begin->time_ns, track->uuid, "span", track->name,
@@ -146,7 +146,7 @@ static bool follow_spans(struct perfetto *export, const struct tb_record *record
 			begin.duration_ns = TB_UNKNOWN;
 		put_span(export, &begin, record->time_ns);
 		if (track && begin.duration_ns == TB_UNKNOWN)
-			put_loose_end(export, track, record->kind, record->time_ns);
+			put_unpaired_end(export, track, record->kind, record->time_ns);
 	}
 	for (size_t i = 0; (ended = pairing_ended_span(export->pairing, i)); i++)
 		put_span(export, ended, record->time_ns);
@@ -210,7 +210,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 		mark.type = MARK_INSTANT;
 		put(export, mark);
 	}
-	return carry_on(export);
+	return next_step(export);
 }
 
 /* The times are the best that the reader has, and a viewer draws them all alike. */
@@ -300,13 +300,13 @@ static enum tb_next on_entry(void *user, const void *event)
 	is_span = follow_spans(export, record);
 	if (!linux_view_entry(&export->view, record) && !is_span)
 		put_entry(export, record);
-	return carry_on(export);
+	return next_step(export);
 }
 
 /* The whole */
 
 /* A thread gets its name from its switches, and one that runs at the end may have had a new one. */
-static void name_last_holders(struct perfetto *export)
+static void name_running_threads(struct perfetto *export)
 {
 	const struct tb_cpu_info *cpu;
 
@@ -344,7 +344,7 @@ static int write_trace(struct perfetto *export, struct tb_error *error)
 	abandon_spans(export, last_ns);
 	if (last_ns != TB_UNKNOWN)
 		put_time_doubts(export, last_ns);
-	name_last_holders(export);
+	name_running_threads(export);
 	tracks_rename(&export->tracks);
 	return TB_OK;
 }
