@@ -111,6 +111,17 @@ test_the_core_stands_alone() {
 	allowed runtime/port/hosted/a.c '#ifdef __linux__'
 }
 
+test_only_a_hosts_folders_know_the_host() {
+	refused "its headers" reader/source/a.c '#include <unistd.h>'
+	refused "its headers" reader/cli/a.c '#include <sys/stat.h>'
+	refused "every host" reader/cli/a.c '#include "reader/os/linux/keeper.h"'
+	allowed reader/table/a.c '#include <regex.h>'
+	mkdir -p reader/os/posix reader/source/linux
+	allowed reader/os/posix/a.c '#include <unistd.h>'
+	allowed reader/source/linux/a.c '#include <linux/major.h>'
+	refused "its headers" reader/os/a.h '#include <termios.h>'
+}
+
 test_architectures_stay_in_their_folder() {
 	refused architecture runtime/a.c '#if defined(A) || defined(__riscv)'
 	refused architecture reader/base/a.c '#ifdef __x86_64__'
