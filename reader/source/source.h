@@ -10,7 +10,7 @@
 enum pull {
 	PULL_MORE = 0,
 	PULL_IDLE = 1, /* a live source has given all that it has for now */
-	PULL_END = 2,  /* of every lane */
+	PULL_END = 2,  /* of every queue */
 };
 
 /* The first member of a struct of the source's own. Optional members may be NULL. */
@@ -57,8 +57,7 @@ struct source_type {
 /* It takes any input, and looks for a buffer in it. */
 extern const struct source_type dump_source;
 
-/* Finds out what meta->path is, and opens it. The caller closes `request->input` after the source.
- */
+/* Identifies meta->path and opens it. The caller closes `request->input` after the source. */
 int source_open(struct source_request *request, struct source **source, struct tb_error *error);
 
 /* Whether a source's name begins with "serial:" or the like. */

@@ -1,4 +1,4 @@
-/* Parts what a console printed into checked frames and lines of text. */
+/* Splits a console's output into checked frames and lines of text. */
 #ifndef READER_SOURCE_STREAM_DEFRAME_H
 #define READER_SOURCE_STREAM_DEFRAME_H
 

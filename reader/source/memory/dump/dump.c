@@ -1,8 +1,8 @@
 /* The source of last resort: any file that may have a buffer somewhere in it. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
+#include "reader/os/file.h"
 #include "reader/source/foreign.h"
 #include "reader/source/memory/dump/dump.h"
 #include "reader/source/source.h"
@@ -47,15 +47,12 @@ static bool found_any(const struct dump *dump)
 static int try_buffer_file(struct dump *dump, const struct core_notes *notes,
 			   struct tb_error *error)
 {
-	off_t size;
-
 	dump->buffer_fd = core_open_buffer_file(dump->meta, dump->fd, notes);
 	if (dump->buffer_fd < 0)
 		return TB_OK;
 
-	size = lseek(dump->buffer_fd, 0, SEEK_END);
 	dump->fd = dump->buffer_fd;
-	dump->size = size < 0 ? 0 : (uint64_t)size;
+	dump->size = file_size(dump->fd);
 	return try_raw(dump, "buffer", DUMP_ADVICE, error);
 }
 
@@ -246,7 +243,7 @@ static int dump_open(const struct source_request *request, struct source **sourc
 
 	reading_free(&dump.best);
 	if (dump.buffer_fd >= 0)
-		close(dump.buffer_fd);
+		file_close(dump.buffer_fd);
 	return status;
 }
 
