@@ -1,8 +1,7 @@
 /* A trace may declare a field anywhere in it, so a file is read ahead until each name is found. */
 #include "reader/cli/field_names.h"
 
-#include <sys/stat.h>
-
+#include "reader/os/file.h"
 #include "reader/trace/trace.h"
 
 struct name_search {
@@ -31,13 +30,13 @@ int check_field_names(struct cli *cli, const struct field_columns *columns)
 	struct name_search search = { columns, .revision = UINT64_MAX };
 	struct tb_consumer consumer = { sizeof(consumer), &search, .event = search_names };
 	struct tb_error ignored;
-	struct stat file;
 	int status = 1;
 
 	if (!field_columns_check(columns, meta, &ignored))
 		return TB_OK;
-	if (cli->view.follow || !strcmp(cli->source, "-") || stat(cli->source, &file) ||
-	    !S_ISREG(file.st_mode) || tb_trace_open(cli->source, &options, &search.trace, &ignored))
+	if (cli->view.follow || !strcmp(cli->source, "-") ||
+	    path_info(cli->source).kind != FILE_PLAIN ||
+	    tb_trace_open(cli->source, &options, &search.trace, &ignored))
 		return 1;
 
 	/* The command's own pass will report any damage. */
