@@ -10,7 +10,7 @@
 #include "reader/event/xray.h"
 #include "reader/os/file.h"
 
-#define MAGIC(text) .magic = text, .magic_size = sizeof(text) - 1
+#define MAGIC(text) .magic = (text), .magic_size = sizeof(text) - 1
 #define ANY_BYTE '?'
 
 #define TAR_MAGIC_OFFSET 257u

@@ -106,8 +106,8 @@ static int open_further_on(struct source_request *request, struct source **sourc
 		return TB_E_INPUT;
 
 	status = find_text_form(request->input, &type, error);
-	if (status <= 0)
-		return status ? status : TB_E_INPUT;
+	if (!type)
+		return status < 0 ? status : TB_E_INPUT;
 	status = input_rewind(request->input, error);
 	return status ? status : type->open(request, source, error);
 }
