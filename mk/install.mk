@@ -46,7 +46,7 @@ install: all dist-runtime $(BUILD)/tbuf.1
 	$(Q)install -m 644 share/tbuf.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/tbuf"
 	$(Q)$(call put,644,$(MANDIR)/man1,$(BUILD)/tbuf.1)
 	$(Q)$(call put,644,$(MANDIR)/man3,share/tbuf.3 share/tbuf-reader.3)
-	$(Q)$(call put,644,$(DATADIR)/doc/tbuf,LICENSE $(wildcard README.md))
+	$(Q)$(call put,644,$(DATADIR)/doc/tbuf,LICENSE $(wildcard README.md CHANGELOG.md CONTRIBUTING.md))
 	$(Q)$(call put_tree,$(DATADIR)/doc/tbuf,.,docs)
 	$(Q)$(call put,644,$(DATADIR)/tbuf,scripts/tbuf.gdb)
 	$(Q)$(call put_tree,$(DATADIR)/tbuf/src,.,arch runtime include)

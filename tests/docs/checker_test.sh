@@ -40,6 +40,13 @@ test_a_block_must_say_what_it_is() {
 	refused 'Run:\n\n    tbuf list x' "between fences"
 }
 
+test_a_recipe_must_fit_the_tree() {
+	spoiled '```c adds=reader/cli/commands.c after=X(info)\n/* added */\n```\n```sh\ngrep -q added reader/cli/commands.c\n```' \
+		'X(info)' 'X(none)' "has no line with" \
+		' after=X(info)' '' "exists already"
+	! grep added "$ROOT/reader/cli/commands.c" || fail "the real tree was changed"
+}
+
 test_a_command_must_end_as_the_page_says() {
 	spoiled '```sh\ntbuf switches crash.bin --thread motor\ntbuf list absent  # exits with 2\n```' \
 		--thread --tread "ended with 2, not 0" \

@@ -4,7 +4,7 @@
 CONTEXT=$ROOT/tests/docs/context.h
 WARNINGS=(-std=c11 -O1 -Wall -Wextra -Wno-unused-parameter -Werror)
 FRAGMENT=(-DFRAGMENT -Wno-unused-function -Wno-unused-const-variable)
-HOST_CC=(cc "${WARNINGS[@]}" -I"$ROOT/include" -c -o /dev/null)
+HOST_CC=(cc "${WARNINGS[@]}" -Iinclude -c -o /dev/null)
 
 # As the guide has it: the folder of `make dist-runtime`, and a tbuf_config.h beside the firmware.
 BOARD_FOLDER=$BUILD/dist/tbuf-cortex-m

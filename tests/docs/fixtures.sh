@@ -21,7 +21,7 @@ make_checkout() {
 	for part in "$ROOT"/*; do
 		case ${part##*/} in
 		build) ;;
-		examples | reader | tests) ln -s "$part" . ;; # large, and no page writes there
+		examples | reader | tests) ln -s "$part" . ;; # large; see own_the_checkout
 		*) cp -a "$part" . ;;
 		esac
 	done
@@ -33,6 +33,16 @@ make_checkout() {
 	touch scripts/suites/extended
 	only_check_names scripts/test scripts/suites/%s
 	only_check_names scripts/bench tests/bench/%s.sh
+}
+
+# Replaces the links to the real reader and build with copies, for a page that changes and rebuilds them.
+own_the_checkout() {
+	[ -L build ] || return 0
+	rm build reader
+	cp -a "$ROOT/reader" .
+	mkdir -p build/obj
+	find "$BUILD/" -maxdepth 1 -type f -exec cp -a -t build {} +
+	find "$BUILD/obj/" -mindepth 1 -maxdepth 1 -regex '.*/\(bpf\|reader\|runtime\)' -exec cp -a -t build/obj {} +
 }
 
 # only_check_names SCRIPT PATTERN: these two take minutes, and one of them is running this test.

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Takes a page apart, and gives each fenced block to the check that its fence names.
-# docs/architecture.md lists the fences. Source this after shell.sh.
+# CONTRIBUTING.md lists the fences. Source this after shell.sh.
 # shellcheck source=tests/docs/commands.sh
 . "$ROOT/tests/docs/commands.sh"
 # shellcheck source=tests/docs/code.sh
@@ -25,9 +25,31 @@ split_page() {
 		END { if (block) refuse("a block has no end"); exit wrong }' "$1"
 }
 
+# add_to_tree FILE PATH [TEXT]: as a new file, or below the first line that has TEXT.
+add_to_tree() {
+	local line
+	own_the_checkout
+	if [ -z "${3:-}" ]; then
+		[ ! -e "$2" ] || fail "$2 exists already"
+		install -D -m 644 "$1" "$2"
+		return
+	fi
+
+	line=$(grep -nFm 1 -- "$3" "$2") || fail "$2 has no line with $3"
+	sed -i "${line%%:*}r $1" "$2"
+	# An addition to a header changes no object that was built without it, so spare their rebuild.
+	[[ $2 != *.h ]] || touch -r "$ROOT/$2" "$2"
+}
+
 # check_block FILE WORD...
 check_block() {
 	local block=$1 word kind=() saved=
+	if [[ ${3:-} == adds=* ]]; then
+		word=${4:-}
+		add_to_tree "$block" "${3#adds=}" "${word#after=}"
+		return
+	fi
+
 	for word in "${@:2}"; do
 		if [[ $word == file=* ]]; then
 			saved=${word#file=}

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Every fenced block of the README and of docs/. Each page is a test.
+# Every fenced block of the manual. Each page is a test.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 # shellcheck source=tests/docs/page.sh
 . "$ROOT/tests/docs/page.sh"
 
 MOST_BLOCKS_NOT_RUN=6
-PAGES=("$ROOT/README.md" "$ROOT"/docs/*.md)
+PAGES=("$ROOT"/{README,CONTRIBUTING,CHANGELOG}.md "$ROOT"/docs/*.md)
 
 for page in "${PAGES[@]}"; do
 	name=$(basename "$page" .md)

@@ -9,6 +9,11 @@ prose() {
 	awk '/^ *```/ { inside = !inside; next } !inside' "$1"
 }
 
+# The code that a page's recipes add to the tree. The compiler checks its names.
+added_code() {
+	awk '/^ *```/ { inside = / adds=/; next } inside' "$1"
+}
+
 # The text between backquotes, a span a line.
 spans() {
 	prose "$1" | tr -s '\n ' ' ' | { grep -oP '`[^`]+`' || true; } | tr -d '`'
@@ -38,7 +43,7 @@ names_in() {
 # wrong_names FILE KNOWN: KNOWN is a name a line. One in the file that ends in _ is a prefix.
 wrong_names() {
 	local name
-	for name in $(names_in "$1"); do
+	for name in $(comm -23 <(names_in "$1") <(added_code "$1" | names_in -)); do
 		[[ $'\n'$2$'\n' == *$'\n'"$name"$'\n'* || ($name == *_ && $2 == *"$name"*) ]] ||
 			echo "$1: there is no $name"
 	done
@@ -54,6 +59,7 @@ wrong_paths() {
 		*) folder=${path%/NAME} name='' ;;
 		esac
 		[[ $name != *[A-Z]* ]] || name=
+		! grep -qE "^ *\`\`\`\w+ adds=$path\$" "$1" || continue
 		[ -n "$(cd "$ROOT" && compgen -G "$folder$name")" ] || echo "$1: there is no $folder$name"
 	done < <(spans "$1" | grep -E '^(arch|examples|include|mk|reader|runtime|scripts|tests)/')
 }

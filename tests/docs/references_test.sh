@@ -5,7 +5,7 @@
 # shellcheck source=tests/docs/references.sh
 . "$ROOT/tests/docs/references.sh"
 
-PAGES=("$ROOT/README.md" "$ROOT"/docs/*.md)
+PAGES=("$ROOT"/{README,CONTRIBUTING,CHANGELOG}.md "$ROOT"/docs/*.md)
 
 # for_pages FUNCTION ARGUMENT...: it must find nothing.
 for_pages() {
