@@ -59,7 +59,26 @@ test_a_thread_or_a_time_chooses_another_delay() {
 	contains "$(cat err)" "no known delay covers that time"
 	exits 2 tbuf why trace --thread nobody
 	contains "$(cat err)" "no delay of such a thread"
-	refused "no delay ends on those CPUs and in that time" why trace --since 1s
+	refused "no delay is on those CPUs and in that time" why trace --since 1s
+}
+
+test_a_delay_that_is_under_way_at_until_is_explained_whole() {
+	write_trace
+	equal "thread t3 80000,irq i9 10000" "$(parts trace --until 499us)"
+	equal "$(parts trace)" "$(parts trace --since 550us --until 560us)"
+}
+
+test_with_no_known_delay_it_names_the_cause() {
+	printf '%s\n' "0 0 switch R 1" "50 0 switch S 2" "90 0 switch S 0" | schedule >trace
+	refused "no delay is known, since the trace does not show when the threads became" why trace
+	printf '%s\n' "0 0 wake 1" "0 0 lost" "50 0 switch R 1" | schedule >trace
+	refused "is known on those CPUs and in that time, since gaps hide" why trace --cpu 0 --since 1ns
+}
+
+test_it_blames_the_clocks_where_their_skew_hides_every_delay() {
+	needs_data "$FIELD/skew-1606ms.buf"
+	exits 2 tbuf why "$FIELD/skew-1606ms.buf"
+	contains "$(cat err)" "since the clocks are too uncertain"
 }
 
 test_the_wait_is_followed_back_to_the_interrupt_and_not_to_the_thread_it_interrupted() {

@@ -17,7 +17,7 @@ static bool is_wanted(const struct worst_delay *worst, const struct dispatch *di
 		return false;
 	return selection_has_cpu(selection, dispatch->cpu) &&
 	       dispatch->in_ns >= selection_since(selection, first_ns) &&
-	       (dispatch->open ? start_of(worst, dispatch) : dispatch->in_ns) <=
+	       earlier(start_of(worst, dispatch), dispatch->in_ns) <=
 		       selection_until(selection, first_ns) &&
 	       selection_has_thread(selection, dispatch->thread->id, dispatch->name);
 }

@@ -7,9 +7,18 @@
 #include "reader/view/explanation.h"
 #include "reader/view/sentence.h"
 
+static const char *why_unknown(const struct cli *cli, const struct worst_delay *worst)
+{
+	if (trace_meta(cli->trace)->doubt_count)
+		return "the clocks are too uncertain to time one";
+	return worst->gaps ? "gaps hide when the threads became ready"
+			   : "the trace does not show when the threads became ready";
+}
+
 static int nothing_found(struct cli *cli, const struct worst_delay *worst)
 {
 	const char *whose = cli->selection.threads.count ? " of such a thread" : "";
+	bool narrowed = cli->selection.cpus.count || selection_is_timed(&cli->selection);
 
 	if (trace_meta(cli->trace)->timeless)
 		return error_set(&cli->error, TB_E_NO_DATA,
@@ -22,13 +31,13 @@ static int nothing_found(struct cli *cli, const struct worst_delay *worst)
 			"%s: no known delay%s covers that time; `tbuf switches` lists them",
 			cli->source, whose);
 	if (worst->unknown_delays)
+		return error_set(
+			&cli->error, TB_E_NO_DATA,
+			"%s: no delay%s is known%s, since %s; see `tbuf info`", cli->source, whose,
+			narrowed ? " on those CPUs and in that time" : "", why_unknown(cli, worst));
+	if (narrowed)
 		return error_set(&cli->error, TB_E_NO_DATA,
-				 "%s: no delay%s is known, for want of ready events or because of "
-				 "gaps; see `tbuf info`",
-				 cli->source, whose);
-	if (cli->selection.cpus.count || selection_is_timed(&cli->selection))
-		return error_set(&cli->error, TB_E_NO_DATA,
-				 "%s: no delay%s ends on those CPUs and in that time; `tbuf "
+				 "%s: no delay%s is on those CPUs and in that time; `tbuf "
 				 "switches` lists them",
 				 cli->source, whose);
 	return error_set(&cli->error, TB_E_NO_DATA,

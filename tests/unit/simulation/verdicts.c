@@ -109,8 +109,7 @@ void compare_why(void)
 		if (!touches_window(ready))
 			continue;
 		raise_to(&worst_ns.most, truth_length(sim, ready));
-		if (truth_is_unbroken(sim, ready) && !may_be_boot(ready) &&
-		    (ready->end > sim->last || in_window(ready->end)))
+		if (truth_is_unbroken(sim, ready) && !may_be_boot(ready))
 			raise_to(&worst_ns.least, truth_length(sim, ready));
 	}
 
