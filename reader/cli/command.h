@@ -98,8 +98,7 @@ struct cli {
 	const char *output_path;
 	bool private_output; /* set it to give that file mode 0600, whatever the source's */
 
-	uint64_t default_timeout_s; /* set it to stand in for a --timeout that was not given */
-	uint64_t read_limit_ns;	    /* set it to end a pipe that long after its first byte */
+	uint64_t read_limit_ns; /* set it to bound the opening of a pipe, a port or a connection */
 	bool quiet; /* set it to keep warnings off the screen; tb_trace_warning() still has them */
 
 	/* Made by the helpers, and ended by main(). */

@@ -37,10 +37,9 @@ static void print_warning(void *user, const char *message)
 }
 
 /* Keys and values in turn, ended by NULL. Free it. */
-static const char **gather_settings(const struct cli *cli, const char *timeout,
-				    const char *read_limit)
+static const char **gather_settings(const struct cli *cli, const char *read_limit)
 {
-	const char **settings = calloc(2 * (cli->given.count + 2) + 1, sizeof(*settings));
+	const char **settings = calloc(2 * (cli->given.count + 1) + 1, sizeof(*settings));
 	size_t count = 0;
 
 	for (const struct cli_option *option = source_options; settings && option->name; option++) {
@@ -51,10 +50,6 @@ static const char **gather_settings(const struct cli *cli, const char *timeout,
 			settings[count++] = cli->given.items[i].value;
 		}
 	}
-	if (settings && cli->default_timeout_s && !cli_given(cli, "timeout")) {
-		settings[count++] = "timeout";
-		settings[count++] = timeout;
-	}
 	if (settings && cli->read_limit_ns) {
 		settings[count++] = READ_LIMIT_SETTING;
 		settings[count++] = read_limit;
@@ -64,9 +59,8 @@ static const char **gather_settings(const struct cli *cli, const char *timeout,
 
 int cli_open(struct cli *cli, uint32_t flags)
 {
-	char timeout[UNIT_TEXT_BYTES] = "";
 	char read_limit[UNIT_TEXT_BYTES] = "";
-	const char **settings = gather_settings(cli, timeout, read_limit);
+	const char **settings = gather_settings(cli, read_limit);
 	struct tb_open_options options = { .size = sizeof(options),
 					   .flags = flags | (cli->view.follow ? TB_OPEN_FOLLOW : 0),
 					   .settings = settings,
@@ -77,7 +71,6 @@ int cli_open(struct cli *cli, uint32_t flags)
 
 	if (!settings)
 		return error_memory(&cli->error);
-	snprintf(timeout, sizeof(timeout), "%" PRIu64, cli->default_timeout_s);
 	snprintf(read_limit, sizeof(read_limit), "%" PRIu64, cli->read_limit_ns);
 	status = tb_trace_open(cli->source, &options, &cli->trace, &cli->error);
 	free(settings);
@@ -93,21 +86,16 @@ int cli_open(struct cli *cli, uint32_t flags)
 	return status ? status : symbols_open(trace_meta(cli->trace), &cli->error);
 }
 
-static bool is_public(struct file_info file)
-{
-	return file.kind == FILE_PLAIN && file.is_public;
-}
-
 /* The output's group need not be the source's, so a group's right to read does not carry over. */
 bool cli_output_is_private(const struct cli *cli)
 {
 	const char *elf;
 
 	for (size_t cursor = 0; (elf = cli_next_value(cli, "elf", &cursor));)
-		if (!is_public(path_info(elf)))
+		if (!path_is_public(elf))
 			return true;
-	return cli->private_output || !is_public(source_info(cli)) ||
-	       source_has_scheme(cli->source);
+	return cli->private_output || !cli->source || source_has_scheme(cli->source) ||
+	       !path_is_public(strcmp(cli->source, "-") ? cli->source : "/dev/stdin");
 }
 
 /*

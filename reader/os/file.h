@@ -25,7 +25,6 @@ enum file_kind {
 
 struct file_info {
 	enum file_kind kind;
-	bool is_public; /* every user may read it */
 	uint64_t size;
 	uint64_t volume;
 	uint64_t inode;
@@ -35,6 +34,9 @@ struct file_info {
 struct file_info path_info(const char *path);
 struct file_info file_info(int fd);
 bool path_is_writable(const char *path);
+
+/* Whether it is a plain file that every user may read, in folders that every user may search. */
+bool path_is_public(const char *path);
 
 /* Safe in a signal handler. */
 void path_remove(const char *path);

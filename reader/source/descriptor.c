@@ -7,6 +7,7 @@
 
 #include "reader/os/file.h"
 #include "reader/os/monotonic.h"
+#include "reader/source/input.h"
 
 #define LOOK_AT_CLOCK_MS 100
 
@@ -23,7 +24,7 @@ static int open_path(struct descriptor *descriptor, bool writable, struct tb_err
 	if (kind == FILE_PIPE || kind == FILE_FOLDER)
 		writable = false;
 	/* Otherwise opening a pipe would wait for a writer, with no timeout. */
-	if (kind == FILE_PIPE && descriptor->timeout_s)
+	if (kind == FILE_PIPE && (descriptor->timeout_s || descriptor->limit_ns))
 		access = FILE_NO_WAIT;
 
 	if (!strcmp(path, "-"))
@@ -65,6 +66,9 @@ int descriptor_open(struct descriptor *descriptor, struct meta *meta, bool writa
 	if (!strcmp(meta->path, "-") || path_info(meta->path).kind != FILE_PLAIN)
 		status = meta_setting_number(meta, "timeout", &descriptor->timeout_s, error);
 	if (!status)
+		status =
+			meta_setting_number(meta, READ_LIMIT_SETTING, &descriptor->limit_ns, error);
+	if (!status)
 		status = open_path(descriptor, writable, error);
 	return status ? status : classify(descriptor, error);
 }
@@ -90,18 +94,32 @@ static bool is_past_limit(const struct descriptor *descriptor)
 	       descriptor_is_older_than(descriptor, descriptor->limit_ns + overtime_ns);
 }
 
+/* The limit also bounds the wait for a first byte, unless --timeout was given. */
+static bool is_silent_too_long(const struct descriptor *descriptor)
+{
+	uint64_t silence_ns = monotonic_ns() - descriptor->heard_ns;
+
+	if (descriptor->timeout_s)
+		return silence_ns / NS_PER_S >= descriptor->timeout_s;
+	return descriptor->limit_ns && !descriptor->fetched && silence_ns >= descriptor->limit_ns &&
+	       !meta_setting(descriptor->meta, "timeout");
+}
+
 bool descriptor_ready(struct descriptor *descriptor, int timeout_ms)
 {
 	int ready = descriptor->timed_out ? 0 : file_wait(descriptor->fd, timeout_ms);
 
-	if (!ready && descriptor->timeout_s)
-		descriptor->timed_out =
-			(monotonic_ns() - descriptor->heard_ns) / NS_PER_S >= descriptor->timeout_s;
+	if (!ready && !descriptor->timed_out)
+		descriptor->timed_out = is_silent_too_long(descriptor);
 	return ready > 0 || descriptor->timed_out || is_past_limit(descriptor);
 }
 
 static int end_in_silence(const struct descriptor *descriptor, struct tb_error *error)
 {
+	if (!descriptor->timeout_s)
+		return error_set(error, TB_E_INPUT,
+				 "%s: nothing came within the duration; --timeout waits longer",
+				 descriptor->meta->path);
 	if (!descriptor->fetched)
 		return error_set(error, TB_E_INPUT,
 				 "%s: nothing came for %" PRIu64 " s; --timeout waits longer",

@@ -235,9 +235,7 @@ int input_open(struct meta *meta, bool writable, struct input **opened, struct t
 	input->limit = INPUT_MAX_BYTES;
 
 	status = descriptor_open(&input->from, meta, writable, error);
-	if (!status)
-		status = meta_setting_number(meta, READ_LIMIT_SETTING, &input->limit_ns, error);
-	input->from.limit_ns = input->limit_ns;
+	input->limit_ns = input->from.limit_ns;
 	if (!status)
 		status = meta_setting_size(meta, "max-size", &input->limit, error);
 	if (!status)

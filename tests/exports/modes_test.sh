@@ -14,6 +14,7 @@ modes() {
 
 test_every_output_of_a_private_source_is_private() {
 	local command mode
+	in_public_folder
 	scene story
 	for mode in 600 640 604; do
 		chmod $mode story
@@ -28,6 +29,7 @@ test_every_output_of_a_private_source_is_private() {
 }
 
 test_the_output_of_a_public_file_follows_the_umask_but_for_a_recording() {
+	in_public_folder
 	scene story
 	chmod 644 story
 	tbuf list story -o rows
@@ -39,7 +41,25 @@ test_the_output_of_a_public_file_follows_the_umask_but_for_a_recording() {
 		"$(modes rows), $(modes redirected), $(modes folder), $(modes recording), $(modes masked)"
 }
 
+test_a_source_in_a_private_folder_is_private() {
+	local mode
+	in_public_folder
+	mkdir -p outer/inner
+	scene story
+	install -m 644 story outer/inner/story
+	ln -s outer/inner/story link
+	for mode in 700 750 705 711; do
+		chmod $mode outer
+		tbuf list outer/inner/story -o "$mode-named"
+		tbuf list link -o "$mode-linked"
+		tbuf list - -o "$mode-redirected" <link
+	done
+	equal 600 "$(stat -c %a 700-* 750-* 705-* | sort -u)"
+	equal 644 "$(stat -c %a 711-* | sort -u)"
+}
+
 test_what_is_replaced_becomes_private_too() {
+	in_public_folder
 	scene story
 	chmod 644 story
 	tbuf list story -o rows
@@ -52,6 +72,7 @@ test_what_is_replaced_becomes_private_too() {
 }
 
 test_a_private_elf_file_makes_the_output_private() {
+	in_public_folder
 	scene story
 	chmod 644 story
 	install -m 600 "$BUILD/tests/system/programs/scene" elf

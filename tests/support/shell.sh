@@ -78,6 +78,14 @@ watch_programs() {
 	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:$options UBSAN_OPTIONS=${UBSAN_OPTIONS:-}:$options
 }
 
+# The test's own folder is private. This moves to one that every user may search, whatever TMPDIR is.
+in_public_folder() {
+	public_folder=$(mktemp -d -p /tmp)
+	trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$public_folder"' EXIT
+	chmod 755 "$public_folder"
+	cd "$public_folder" || return
+}
+
 # run_test NAME WATCHER_FOLDER
 run_test() {
 	local scratch verdicts status

@@ -63,6 +63,7 @@ test_options_may_come_first_or_joined_and_a_source_may_follow_two_dashes() {
 }
 
 test_an_output_file_keeps_its_mode_and_its_link() {
+	in_public_folder
 	scene story
 	chmod 644 story
 	echo old >real

@@ -243,13 +243,24 @@ test_the_output_replaces_neither_the_command_nor_an_elf_file() {
 }
 
 # Opening /dev/ptmx makes a new pseudo-terminal, to which nothing writes.
-test_a_silent_port_or_pipe_does_not_outlast_the_duration_for_ever() {
+test_a_silent_port_or_pipe_ends_at_the_duration() {
 	mkfifo pipe
-	allowing 2 timeout 120 tbuf record - -o piped.tb --duration 100ms <>pipe 2>piped.err &
 	exits 2 timeout 120 tbuf record serial:/dev/ptmx -o run.tb --duration 100ms
-	contains "$(cat err)" "no frame came for 5 s"
-	exits 2 wait $!
-	contains "$(cat piped.err)" "nothing came for 5 s"
+	contains "$(cat err)" "in 0 bytes, and the duration was reached"
+	exits 2 timeout 120 tbuf record - -o run.tb --duration 100ms <>pipe
+	contains "$(cat err)" "nothing came within the duration"
+	exits 2 timeout 120 tbuf record pipe -o run.tb --duration 100ms
+	contains "$(cat err)" "nothing came within the duration"
+}
+
+test_a_timeout_waits_past_the_duration_for_a_source_to_start() {
+	exits 2 timeout 120 tbuf record serial:/dev/ptmx -o run.tb --duration 1ms --timeout 1
+	contains "$(cat err)" "no frame came for 1 s"
+	exits 0 tbuf record - -o run.tb --duration 100ms --timeout 0 < <(
+		sleep 0.5
+		cat "$ROOT/tests/v1/files/story-be32-text.stream"
+	)
+	contains "$(tbuf list run.tb --format csv --columns type)" switch
 }
 
 # As an emulator does, the command holds its RAM file open for a while before the new boot.

@@ -282,18 +282,18 @@ ftrace_for_ever() {
 }
 
 test_a_pipe_that_never_falls_silent_does_not_outlast_the_duration() {
-	exits 0 timeout 120 tbuf record - -o run.tb --duration 700ms < <(ftrace_for_ever)
+	exits 0 timeout 120 tbuf record - -o run.tb --duration 700ms --timeout 60 < <(ftrace_for_ever)
 	contains "$(cat err)" "the duration was reached"
 	contains "$(tbuf list run.tb --format csv --columns type)" ready
 
-	exits 2 timeout 120 tbuf record - -o none.tb --duration 100ms < <(
+	exits 2 timeout 120 tbuf record - -o none.tb --duration 100ms --timeout 60 < <(
 		while head -c 4096 /dev/zero; do sleep 0.01; done
 	)
 }
 
 # The message tells the duration's end from that of the wait for a frame.
 test_a_pipe_of_text_with_no_frame_ends_at_the_duration() {
-	exits 2 timeout 120 tbuf record - -o none.tb --duration 100ms < <(
+	exits 2 timeout 120 tbuf record - -o none.tb --duration 100ms --timeout 60 < <(
 		while echo booting; do sleep 0.01; done
 	)
 	contains "$(cat err)" "no frame of a stream"
@@ -309,7 +309,7 @@ test_a_pipe_of_text_with_no_frame_ends_at_the_duration() {
 
 test_a_pipe_of_frames_is_waited_on_past_the_duration_for_their_header() {
 	local stream=$ROOT/tests/v1/files/story-be32-text.stream
-	exits 0 tbuf record - -o run.tb --duration 100ms < <(
+	exits 0 tbuf record - -o run.tb --duration 100ms --timeout 60 < <(
 		tail -n 2 "$stream"
 		sleep 0.5
 		cat "$stream"

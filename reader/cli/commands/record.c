@@ -178,17 +178,6 @@ static int open_when_ready(struct cli *cli, struct program *program)
 	return status;
 }
 
-/* Opening waits for a stream's header or a pipe's bytes, and could outlast any --duration. */
-static void limit_opening(struct cli *cli, bool pipe, uint64_t duration_ns)
-{
-	uint64_t seconds = duration_ns / NS_PER_S + 1;
-
-	if (!duration_ns || !(pipe || stream_has_scheme(cli->source)))
-		return;
-	cli->default_timeout_s = seconds > STREAM_QUIET_S ? seconds : STREAM_QUIET_S;
-	cli->read_limit_ns = duration_ns;
-}
-
 static int open_source(struct cli *cli, struct record_plan *plan)
 {
 	struct look look = look_at(cli->source);
@@ -196,7 +185,9 @@ static int open_source(struct cli *cli, struct record_plan *plan)
 	bool asked = cli->view.follow || plan->duration_ns || cli->program;
 	int status;
 
-	limit_opening(cli, look.pipe, plan->duration_ns);
+	/* Opening waits for a stream's header or a pipe's bytes, and could outlast --duration. */
+	if (look.pipe || stream_has_scheme(cli->source))
+		cli->read_limit_ns = plan->duration_ns;
 	plan->following = active || asked;
 	plan->live = plan->following || look.pipe;
 	plan->commands_own = cli->program && !active && !look.pipe;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,7 +33,6 @@ static struct file_info info_from(const struct stat *file)
 {
 	return (struct file_info){
 		.kind = kind_of(file->st_mode),
-		.is_public = (file->st_mode & S_IRGRP) && (file->st_mode & S_IROTH),
 		.size = (uint64_t)file->st_size,
 		.volume = file->st_dev,
 		.inode = file->st_ino,
@@ -58,6 +58,26 @@ struct file_info file_info(int fd)
 bool path_is_writable(const char *path)
 {
 	return !access(path, W_OK);
+}
+
+static bool has_mode(const char *path, mode_t kind, mode_t rights)
+{
+	struct stat file;
+
+	return !stat(path, &file) && (file.st_mode & (S_IFMT | rights)) == (kind | rights);
+}
+
+bool path_is_public(const char *path)
+{
+	char *real = realpath(path, NULL);
+	bool is_public = real && has_mode(real, S_IFREG, S_IRGRP | S_IROTH);
+
+	for (char *slash; is_public && (slash = strrchr(real, '/')) != real;) {
+		*slash = '\0';
+		is_public = has_mode(real, S_IFDIR, S_IXGRP | S_IXOTH);
+	}
+	free(real);
+	return is_public;
 }
 
 void path_remove(const char *path)

@@ -41,6 +41,8 @@ int receiver_open(struct receiver *receiver, const struct source_request *reques
 	if (receiver->input)
 		input_never_time_out(receiver->input);
 	status = meta_setting_number(meta, "timeout", &receiver->timeout_s, error);
+	if (!status && carrier > CARRIER_PIPE && !meta_setting(meta, "timeout"))
+		status = meta_setting_number(meta, READ_LIMIT_SETTING, &receiver->limit_ns, error);
 	if (!status && carrier == CARRIER_SERIAL)
 		status = receiver->fd =
 			serial_open(meta->path, request->address, false, &receiver->before, error);
@@ -134,20 +136,33 @@ static bool too_quiet(struct receiver *receiver)
 	return false;
 }
 
+static bool is_overdue(const struct receiver *receiver)
+{
+	if (receiver->input)
+		return input_is_overdue(receiver->input);
+	return receiver->limit_ns && monotonic_ns() - receiver->heard_ns >= receiver->limit_ns;
+}
+
+static bool has_more(struct receiver *receiver)
+{
+	return receiver->input ? input_ready(receiver->input, 0) : file_wait(receiver->fd, 0) > 0;
+}
+
 /*
- * Only a pipe that has frames is waited on past the duration, for their header. So what had come by
- * then is searched first.
+ * Only a carrier that has frames is waited on past the duration, for their header. So what had come
+ * by then is searched first.
  */
 static bool is_overdue_with_no_frame(struct receiver *receiver)
 {
-	if (receiver->frames || !receiver->input || !input_is_overdue(receiver->input))
+	if (receiver->frames || !is_overdue(receiver))
 		return false;
 	if (!receiver->overdue_offset)
 		receiver->overdue_offset = receiver->bytes + FINISH_BYTES;
-	if (receiver->bytes < receiver->overdue_offset && input_ready(receiver->input, 0))
+	if (receiver->bytes < receiver->overdue_offset && has_more(receiver))
 		return false;
 
-	snprintf(receiver->ending, sizeof(receiver->ending), "the duration was reached");
+	snprintf(receiver->ending, sizeof(receiver->ending), "the duration was reached%s",
+		 receiver->input ? "" : " (--timeout waits longer)");
 	return true;
 }
 

@@ -32,14 +32,14 @@ struct receiver {
 	bool follow;
 
 	uint64_t timeout_s; /* with no frame for this long, it ends; 0 is never */
+	uint64_t limit_ns;  /* the same for the first frame of a port or a connection */
 	uint64_t heard_ns;
 	uint64_t text_bytes; /* the deframer's, and when they last changed */
 	uint64_t text_ns;
 	bool warned_quiet;
 	bool finishing;
 	uint64_t finish_offset;
-	uint64_t overdue_offset; /* how far a pipe is searched for a frame after its duration, or 0
-				  */
+	uint64_t overdue_offset; /* how far it is searched after the duration, or 0 */
 	char ending[128];	 /* why it ended, if that is worth saying */
 
 	uint64_t bytes;		       /* read so far */
