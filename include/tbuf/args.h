@@ -184,7 +184,8 @@ TB_INLINE uint16_t tb_fit_priority_(int64_t priority)
 	return (uint16_t)(low == priority && low == (int16_t)low ? low : -TB_PRIORITY_OUT_OF_RANGE);
 }
 
-/* Two that are known to fit 16 unsigned bits are marked at once: a top bit clears those below it.
+/*
+ * Two that are known to fit 16 unsigned bits are marked at once: a top bit clears those below it.
  */
 TB_INLINE uint32_t tb_fit_priorities_(int64_t prev, int64_t next)
 {

@@ -69,7 +69,8 @@ struct tb_entry {
 #define TB_MORE_WORDS 6u
 #define TB_MAX_WORDS (TB_FIRST_WORDS + 16 * TB_MORE_WORDS)
 
-/* Entry types, with their payload words. Type 0 is never written, so a zeroed slot is never valid.
+/*
+ * Entry types, with their payload words. Type 0 is never written, so a zeroed slot is never valid.
  */
 enum tb_event_type {
 	/*
@@ -105,7 +106,8 @@ enum tb_event_type {
 	TB_EV_SPAN_BEGIN = 64, /* 0: string id of the name */
 	TB_EV_SPAN_END = 65,   /* 0: string id of the name */
 	TB_EV_VALUE = 66,      /* detail: tb_value_type. 0: string id of the name. 1: the value */
-	/* Another tracer's event. 0, 1: the lengths of its name and its text. 2...: both, in a row
+	/*
+	 * Another tracer's event. 0, 1: the lengths of its name and its text. 2...: both, in a row
 	 */
 	TB_EV_TEXT = 67,
 	TB_EV_USER_NO_ID = 68, /* as TB_EV_USER, for an id above TB_MAX_EVENT_ID */

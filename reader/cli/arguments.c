@@ -1,5 +1,4 @@
 /* From the words of a command line to a struct cli. */
-#include "reader/cli/arguments.h"
 
 #include "reader/base/must.h"
 #include "reader/cli/commands.h"

@@ -176,6 +176,9 @@ int cli_process(struct cli *cli);
 int cli_process_in_order(struct cli *cli, enum tb_stream stream, size_t item_size,
 			 enum tb_next (*deliver)(void *user, const void *item), void *user);
 
+/* With --follow, lets the open trace forget exited threads. */
+void cli_forget_threads(struct cli *cli, struct thread_holders holders);
+
 /* One line on standard error, escaped: "tbuf: warning: ..." and "tbuf: ...". */
 void cli_warn(const char *format, ...) PRINTF_LIKE(1, 2);
 void cli_note(const char *format, ...) PRINTF_LIKE(1, 2);

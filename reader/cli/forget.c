@@ -1,5 +1,5 @@
 /* Keeping a command's memory flat under --follow. */
-#include "reader/cli/forget.h"
+#include "reader/cli/command.h"
 
 #include "reader/analysis/calls/calls.h"
 #include "reader/trace/trace.h"

@@ -1,5 +1,4 @@
 /* The help, from the tables of commands and options. */
-#include "reader/cli/help.h"
 
 #include "reader/base/text.h"
 #include "reader/cli/commands.h"

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "reader/base/text.h"
-#include "reader/cli/caveats.h"
+#include "reader/cli/commands.h"
 
 #define NOTE_BYTES 256
 #define LEAST_PERCENT 0.1
@@ -30,8 +30,7 @@ int loss_watch(struct cli *cli)
 {
 	if ((cli->command->takes & MAKES_FIGURES) != MAKES_FIGURES)
 		return TB_OK;
-	return cli_consume(cli, TB_STREAM_ENTRIES,
-			   &(struct tb_consumer){ .user = cli, .gap = count_gap });
+	return tb_trace_on_gaps(cli->trace, TB_FIRST_PASS, count_gap, cli, &cli->error);
 }
 
 static void put_share(struct text *note, const struct cli *cli)

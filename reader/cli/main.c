@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 #include "reader/base/must.h"
-#include "reader/cli/arguments.h"
-#include "reader/cli/caveats.h"
-#include "reader/cli/help.h"
+#include "reader/cli/commands.h"
 #include "reader/cli/signals.h"
 #include "reader/os/file.h"
 #include "reader/table/filter.h"

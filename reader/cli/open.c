@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "reader/cli/caveats.h"
 #include "reader/cli/commands.h"
 #include "reader/cli/signals.h"
 #include "reader/os/file.h"

@@ -1,5 +1,4 @@
 /* Warnings for the options that chose nothing, since those are likely to be mistyped. */
-#include "reader/cli/caveats.h"
 #include "reader/cli/commands.h"
 #include "reader/table/filter.h"
 #include "reader/trace/trace.h"

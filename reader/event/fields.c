@@ -136,7 +136,8 @@ static bool is_argument_name(const char *name)
 	return false;
 }
 
-/* Makes an identifier of a declaration's name, and returns its type's letter; or 0 if it has none.
+/*
+ * Makes an identifier of a declaration's name, and returns its type's letter; or 0 if it has none.
  */
 static char parse_declaration(const char *declaration, char name[FIELD_NAME_BYTES])
 {

@@ -1,4 +1,5 @@
-/* The rows of the table of event types. Their names appear in CSV, JSON and exports, so they last.
+/*
+ * The rows of the table of event types. Their names appear in CSV, JSON and exports, so they last.
  */
 #include "reader/event/types.h"
 

@@ -23,7 +23,7 @@ static ALWAYS_INLINE char *put_cell(char *at, enum column_type type, union cell 
 		return put_hex(at, cell.number);
 	if (type < COLUMN_SIGNED)
 		return put_decimal(at, cell.number);
-	return type == COLUMN_SIGNED ? put_signed(at, cell.integer) : put_real(at, cell.real);
+	return type == COLUMN_SIGNED ? put_signed(at, cell.integer) : put_real(at, cell.floating);
 }
 
 /* Hex is a string: JSON has no such number, and an address would not fit a double. */

@@ -59,8 +59,8 @@ int cell_compare(enum column_type type, union cell a, union cell b)
 	switch (type) {
 	case COLUMN_TEXT:
 		return strcmp(a.text, b.text);
-	case COLUMN_REAL:
-		return (a.real > b.real) - (a.real < b.real);
+	case COLUMN_FLOAT:
+		return (a.floating > b.floating) - (a.floating < b.floating);
 	case COLUMN_SIGNED:
 		return (a.integer > b.integer) - (a.integer < b.integer);
 	default:

@@ -17,7 +17,7 @@ enum column_type {
 	COLUMN_DURATION, /* number: ns; a table gives it a unit */
 	COLUMN_FLAG,	 /* number: 0 or 1 */
 	COLUMN_SIGNED,	 /* integer, UNKNOWN_INTEGER */
-	COLUMN_REAL,	 /* real, NAN: two decimals */
+	COLUMN_FLOAT,	 /* floating, NAN: two decimals */
 	COLUMN_TEXT,	 /* text, NULL: raw bytes, which each format escapes */
 };
 
@@ -45,7 +45,7 @@ struct column {
 union cell {
 	uint64_t number;
 	int64_t integer;
-	double real;
+	double floating;
 	const char *text;
 };
 
@@ -55,7 +55,7 @@ static inline bool cell_known(enum column_type type, union cell cell)
 		return cell.number != TB_UNKNOWN;
 	if (type == COLUMN_SIGNED)
 		return cell.integer != UNKNOWN_INTEGER;
-	return type == COLUMN_REAL ? isfinite(cell.real) : cell.text != NULL;
+	return type == COLUMN_FLOAT ? isfinite(cell.floating) : cell.text != NULL;
 }
 
 static inline union cell unknown_cell(enum column_type type)
@@ -64,7 +64,8 @@ static inline union cell unknown_cell(enum column_type type)
 		return (union cell){ .number = TB_UNKNOWN };
 	if (type == COLUMN_SIGNED)
 		return (union cell){ .integer = UNKNOWN_INTEGER };
-	return type == COLUMN_REAL ? (union cell){ .real = NAN } : (union cell){ .text = NULL };
+	return type == COLUMN_FLOAT ? (union cell){ .floating = NAN }
+				    : (union cell){ .text = NULL };
 }
 
 static inline uint64_t thread_id_cell(const struct tb_thread *thread)

@@ -205,8 +205,8 @@ static const char *convert(struct node *node, enum column_type type)
 		return parse_flag(text, &value->number) ? NULL : "expected true or false";
 	case COLUMN_SIGNED:
 		return parse_signed(text, &value->integer) ? NULL : "expected a whole number";
-	case COLUMN_REAL:
-		return parse_float(text, &value->real) ? NULL : "expected a number";
+	case COLUMN_FLOAT:
+		return parse_float(text, &value->floating) ? NULL : "expected a number";
 	case COLUMN_ID:
 		return parse_number(text, &value->number)
 			       ? NULL

@@ -8,7 +8,7 @@ static uint64_t repeats_of(const struct column *column, bool trusted)
 {
 	switch (column->type) {
 	case COLUMN_TIME:
-	case COLUMN_REAL:
+	case COLUMN_FLOAT:
 		return 0;
 	case COLUMN_NUMBER:
 	case COLUMN_DURATION:

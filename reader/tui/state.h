@@ -84,7 +84,7 @@ struct browser {
 	struct tb_trace *trace;
 	struct browser_options options;
 	struct store store;
-	struct intervals *intervals;
+	struct timeline_store *intervals;
 	enum escape escape;
 
 	struct tab tabs[TABS];

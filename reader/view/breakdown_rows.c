@@ -5,7 +5,7 @@ const struct column breakdown_columns[BREAKDOWN_COLUMNS] = {
 	[BREAKDOWN_CAUSE] = { "cause", COLUMN_TEXT, 0 },
 	[BREAKDOWN_NAME] = { "name", COLUMN_TEXT, 0 },
 	[BREAKDOWN_TIME] = { "time_ns", COLUMN_DURATION, 0 },
-	[BREAKDOWN_PERCENT] = { "percent", COLUMN_REAL, 0 },
+	[BREAKDOWN_PERCENT] = { "percent", COLUMN_FLOAT, 0 },
 	[BREAKDOWN_ID] = { "id", COLUMN_ID, 0 },
 	[BREAKDOWN_PRIORITY] = { "priority", COLUMN_SIGNED, 0 },
 	[BREAKDOWN_CPU] = { "cpu", COLUMN_NUMBER, 0 },
@@ -47,7 +47,7 @@ void breakdown_rows(const struct breakdown *breakdown, bool unfinished, struct t
 			[BREAKDOWN_CAUSE].text = cause_names[part->cause],
 			[BREAKDOWN_NAME].text = name_of(part, trace),
 			[BREAKDOWN_TIME].number = part->ns,
-			[BREAKDOWN_PERCENT].real =
+			[BREAKDOWN_PERCENT].floating =
 				100.0 * (double)part->ns / (double)breakdown_ns(breakdown),
 			[BREAKDOWN_ID].number = part->thread ? part->thread->id : part->irq,
 			[BREAKDOWN_PRIORITY].integer = priority_cell(part->priority),

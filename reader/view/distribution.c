@@ -9,7 +9,7 @@
 
 static const struct column columns[] = {
 	{ "from_ns", COLUMN_DURATION, 0 },	 { "below_ns", COLUMN_DURATION, 0 },
-	{ "count", COLUMN_NUMBER, 0 },		 { "cumulative", COLUMN_REAL, 0 },
+	{ "count", COLUMN_NUMBER, 0 },		 { "cumulative", COLUMN_FLOAT, 0 },
 	{ "bar", COLUMN_TEXT, COLUMN_UNLISTED },
 };
 
@@ -68,12 +68,12 @@ static void add_rows(const struct distribution *distribution, struct table *tabl
 		/* Rounded up, so that a bucket with one rare long wait still gets a bar. */
 		memset(bar, '#', (size_t)((count * BAR_WIDTH + tallest - 1) / tallest));
 		so_far += count;
-		table_add(table, (union cell[]){
-					 { .number = bucket_start(i) },
-					 { .number = bucket_start(i + 1) },
-					 { .number = count },
-					 { .real = 100.0 * (double)so_far / (double)values->count },
-					 { .text = bar } });
+		table_add(table, (union cell[]){ { .number = bucket_start(i) },
+						 { .number = bucket_start(i + 1) },
+						 { .number = count },
+						 { .floating = 100.0 * (double)so_far /
+							       (double)values->count },
+						 { .text = bar } });
 	}
 }
 

@@ -68,7 +68,8 @@ void entry_rows_free(struct entry_rows *rows);
 bool entry_rows_entry(struct entry_rows *rows, const struct tb_record *record);
 void entry_rows_gap(struct entry_rows *rows, const struct tb_gap *gap);
 
-/* Their halves, for one who keeps entries and makes rows later: learning the context, and using it.
+/*
+ * Their halves, for one who keeps entries and makes rows later: learning the context, and using it.
  */
 bool entry_rows_learn(struct entry_rows *rows, const struct tb_record *record);
 void entry_rows_learn_gap(struct entry_rows *rows, const struct tb_gap *gap);

@@ -19,8 +19,8 @@ const struct column thread_total_columns[THREAD_TOTAL_COLUMNS] = {
 	{ "name", COLUMN_TEXT, COLUMN_IS_THREAD },
 	{ "cpu", COLUMN_NUMBER, COLUMN_DETAIL },
 	{ "priority", COLUMN_SIGNED, 0 },
-	{ "share", COLUMN_REAL, 0 },
-	{ "recent", COLUMN_REAL, COLUMN_UNLISTED },
+	{ "share", COLUMN_FLOAT, 0 },
+	{ "recent", COLUMN_FLOAT, COLUMN_UNLISTED },
 	{ "run_ns", COLUMN_DURATION, 0 },
 	{ "irq_ns", COLUMN_DURATION, 0 },
 	{ "switches", COLUMN_NUMBER, 0 },
@@ -116,9 +116,9 @@ static uint64_t growth(uint64_t now, uint64_t then)
 static union cell *put_shares(union cell *at, const struct totals *totals, uint64_t now_ns,
 			      uint64_t marked_ns)
 {
-	(at++)->real = percent(now_ns, totals->share.run_ns);
-	(at++)->real = percent(now_ns == TB_UNKNOWN ? TB_UNKNOWN : growth(now_ns, marked_ns),
-			       growth(totals->share.run_ns, totals->marked.run_ns));
+	(at++)->floating = percent(now_ns, totals->share.run_ns);
+	(at++)->floating = percent(now_ns == TB_UNKNOWN ? TB_UNKNOWN : growth(now_ns, marked_ns),
+				   growth(totals->share.run_ns, totals->marked.run_ns));
 	return at;
 }
 
@@ -195,7 +195,7 @@ void net_thread_rows(const struct totals *totals,
 }
 
 static const struct column cpu_columns[] = {
-	{ "cpu", COLUMN_NUMBER, COLUMN_IS_CPU },  { "load", COLUMN_REAL, 0 },
+	{ "cpu", COLUMN_NUMBER, COLUMN_IS_CPU },  { "load", COLUMN_FLOAT, 0 },
 	{ "busy_ns", COLUMN_DURATION, 0 },	  { "idle_ns", COLUMN_DURATION, 0 },
 	{ "irq_ns", COLUMN_DURATION, 0 },	  { "switches", COLUMN_NUMBER, 0 },
 	{ "interrupts", COLUMN_NUMBER, 0 },	  { "unknown_runs", COLUMN_NUMBER, 0 },
@@ -219,7 +219,8 @@ static void cpu_rows(const struct totals *totals,
 
 		/* Interrupts alone do not show how busy a CPU was between them. */
 		(at++)->number = cpu;
-		(at++)->real = percent(sums->has_runs ? busy_ns : TB_UNKNOWN, sums->known_ns.total);
+		(at++)->floating =
+			percent(sums->has_runs ? busy_ns : TB_UNKNOWN, sums->known_ns.total);
 		(at++)->number = sums->known_ns.known ? busy_ns : TB_UNKNOWN;
 		(at++)->number = sums->has_runs ? idle_ns : TB_UNKNOWN;
 		(at++)->number = sum_value(sums->irq_ns);

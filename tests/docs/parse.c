@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "reader/cli/arguments.h"
+#include "reader/cli/commands.h"
 
 int main(int argc, char **argv)
 {

@@ -2,7 +2,7 @@
  * Fuzzes the command line, a word to a line: options, times, sizes, lists, settings and the names
  * of sources. The source "story" is a buffer. Any other ends at the sandbox, unopened.
  */
-#include "reader/cli/arguments.h"
+#include "reader/cli/commands.h"
 
 #include "support/fuzz.h"
 

@@ -8,7 +8,7 @@
 static const struct column columns[] = {
 	{ "cpu", COLUMN_NUMBER },   { "ctx", COLUMN_ID },	   { "ip", COLUMN_HEX },
 	{ "time_ns", COLUMN_TIME }, { "run_ns", COLUMN_DURATION }, { "hidden", COLUMN_FLAG },
-	{ "prio", COLUMN_SIGNED },  { "share", COLUMN_REAL },	   { "text", COLUMN_TEXT },
+	{ "prio", COLUMN_SIGNED },  { "share", COLUMN_FLOAT },	   { "text", COLUMN_TEXT },
 };
 
 static const union cell known[COUNT_OF(columns)] = {
@@ -19,7 +19,7 @@ static const union cell known[COUNT_OF(columns)] = {
 	{ 1500 },
 	{ 1 },
 	{ .integer = -3 },
-	{ .real = 0.5 },
+	{ .floating = 0.5 },
 	{ .text = "low -> high" },
 };
 

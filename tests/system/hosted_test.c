@@ -183,8 +183,10 @@ TEST(a_handler_that_gets_in_first_leaves_a_first_write_its_context)
 {
 	scratch_buffer(1, 8, 0);
 
-	/* Copies of the kernel clock then last for seconds, so a stepped writer takes the fast
-	 * path. */
+	/*
+	 * Copies of the kernel clock then last for seconds, so a stepped writer takes the fast
+	 * path.
+	 */
 	tb_hosted_set_tsc_rate(1000000000000000);
 	for (interrupted_step = 0; interrupted_step < FAST_PATH_STEPS; interrupted_step++) {
 		in_new_thread(step_first_write);

@@ -14,7 +14,7 @@ static const struct column columns[] = {
 	{ "name", COLUMN_TEXT, 0 },
 	{ "run_ns", COLUMN_DURATION, 0 },
 	{ "level", COLUMN_SIGNED, COLUMN_DETAIL },
-	{ "share", COLUMN_REAL, COLUMN_DETAIL },
+	{ "share", COLUMN_FLOAT, COLUMN_DETAIL },
 	{ "late", COLUMN_FLAG, 0 },
 };
 
@@ -24,21 +24,21 @@ static const union cell rows[][COUNT_OF(columns)] = {
 	  { .text = "net rx" },
 	  { 1500 },
 	  { .integer = -2 },
-	  { .real = 12.5 },
+	  { .floating = 12.5 },
 	  { 0 } },
 	{ { 3000000 },
 	  { 0x20001000 },
 	  { .text = "a,b" },
 	  { 2000000 },
 	  { .integer = 3 },
-	  { .real = 80 },
+	  { .floating = 80 },
 	  { 1 } },
 	{ { 5000000 },
 	  { TB_UNKNOWN },
 	  { .text = NULL },
 	  { TB_UNKNOWN },
 	  { .integer = UNKNOWN_INTEGER },
-	  { .real = NAN },
+	  { .floating = NAN },
 	  { TB_UNKNOWN } },
 };
 

@@ -29,10 +29,10 @@ static const struct column columns[COLUMNS] = {
 	[FROM] = { "from", COLUMN_HEX, COLUMN_DETAIL },
 	[TO] = { "to", COLUMN_HEX, COLUMN_DETAIL },
 	[COUNT] = { "count", COLUMN_NUMBER, 0 },
-	[SHARE] = { "percent", COLUMN_REAL, 0 },
+	[SHARE] = { "percent", COLUMN_FLOAT, 0 },
 	[MISPREDICTED] = { "mispredicted", COLUMN_NUMBER, 0 },
-	[MISPREDICTED_SHARE] = { "mispredicted_percent", COLUMN_REAL, 0 },
-	[CYCLES] = { "mean_cycles", COLUMN_REAL, 0 },
+	[MISPREDICTED_SHARE] = { "mispredicted_percent", COLUMN_FLOAT, 0 },
+	[CYCLES] = { "mean_cycles", COLUMN_FLOAT, 0 },
 	[NOT_TAKEN] = { "not_taken", COLUMN_NUMBER, COLUMN_DETAIL },
 	[FROM_SYMBOL] = { "from_symbol", COLUMN_TEXT, 0 },
 	[TO_SYMBOL] = { "to_symbol", COLUMN_TEXT, 0 },
@@ -69,11 +69,11 @@ static enum tb_next show(struct cli *cli, const struct branch_totals *totals,
 		[FROM].number = counts->from,
 		[TO].number = counts->to,
 		[COUNT].number = counts->count,
-		[SHARE].real = PERCENT * ratio(counts->count, totals->total),
+		[SHARE].floating = PERCENT * ratio(counts->count, totals->total),
 		[MISPREDICTED].number = counts->predicted ? counts->mispredicted : TB_UNKNOWN,
-		[MISPREDICTED_SHARE].real =
+		[MISPREDICTED_SHARE].floating =
 			PERCENT * ratio(counts->mispredicted, counts->predicted),
-		[CYCLES].real = ratio(counts->cycles, counts->timed),
+		[CYCLES].floating = ratio(counts->cycles, counts->timed),
 		[NOT_TAKEN].number = counts->not_taken,
 	};
 

@@ -1,5 +1,5 @@
 /* Parsing "WHO=[pNN:]LIMIT[/PERIOD]", and files of "max-MEASURE WHO=LIMIT" lines. */
-#include "reader/cli/commands/budgets.h"
+#include "reader/cli/commands/check.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,6 +1,5 @@
 /* tbuf check: findings, budgets, and an exit status for a build to go by. */
-#include "reader/cli/commands/budgets.h"
-#include "reader/cli/commands/check_report.h"
+#include "reader/cli/commands/check.h"
 #include "reader/source/buffer/control.h"
 #include "reader/source/source.h"
 #include "reader/view/verdict_rows.h"

@@ -1,5 +1,5 @@
 /* The verdicts and findings, and then the `why` of the worst. */
-#include "reader/cli/commands/check_report.h"
+#include "reader/cli/commands/check.h"
 
 #include <inttypes.h>
 

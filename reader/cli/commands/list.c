@@ -3,30 +3,29 @@
 #include <stdlib.h>
 
 #include "reader/base/must.h"
+#include "reader/cli/command.h"
 #include "reader/cli/field_names.h"
-#include "reader/cli/forget.h"
 #include "reader/trace/trace.h"
 #include "reader/view/entry_rows.h"
 
 #define READABLE "time,cpu,number,thread,type,duration,details"
 #define READABLE_WITH_SYMBOLS "time,cpu,number,thread,type,duration,function,location,details"
 
-struct listing {
+struct list_view {
 	struct cli *cli;
 	bool all;
 	struct entry_rows rows;
-	/* Those from before --since that are still open. Without them the window would look whole.
-	 */
+	/* The gaps that are still open at --since. Without them the window would look whole. */
 	ARRAY(struct tb_gap) early_gaps;
 };
 
-static uint64_t since_ns(const struct listing *listing, uint64_t now_ns)
+static uint64_t since_ns(const struct list_view *listing, uint64_t now_ns)
 {
 	return selection_since(&listing->cli->selection,
 			       trace_first_ns(listing->cli->trace, now_ns));
 }
 
-static void close_early_gaps(struct listing *listing, uint32_t cpu)
+static void close_early_gaps(struct list_view *listing, uint32_t cpu)
 {
 	size_t kept = 0;
 
@@ -36,8 +35,8 @@ static void close_early_gaps(struct listing *listing, uint32_t cpu)
 	listing->early_gaps.count = kept;
 }
 
-/* Once the trace has got to the window, they stand at its start. */
-static void list_early_gaps(struct listing *listing, uint64_t now_ns)
+/* Once the trace reaches the window, the open gaps are listed at its start. */
+static void list_early_gaps(struct list_view *listing, uint64_t now_ns)
 {
 	if (now_ns < since_ns(listing, now_ns))
 		return;
@@ -52,7 +51,7 @@ static void list_early_gaps(struct listing *listing, uint64_t now_ns)
 static enum tb_next list_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
-	struct listing *listing = user;
+	struct list_view *listing = user;
 
 	if (!entry_rows_learn(&listing->rows, record))
 		return TB_CONTINUE;
@@ -72,7 +71,7 @@ static enum tb_next list_entry(void *user, const void *event)
 
 static enum tb_next list_gap(void *user, const struct tb_gap *gap)
 {
-	struct listing *listing = user;
+	struct list_view *listing = user;
 
 	entry_rows_learn_gap(&listing->rows, gap);
 	if (gap->time_ns >= since_ns(listing, gap->time_ns)) {
@@ -90,7 +89,7 @@ static enum tb_next list_gap(void *user, const struct tb_gap *gap)
 
 static int list_entries(struct cli *cli, struct field_columns *fields)
 {
-	struct listing listing = { .cli = cli, .all = cli_given(cli, "all") };
+	struct list_view listing = { .cli = cli, .all = cli_given(cli, "all") };
 	struct tb_consumer consumer = { .user = &listing, .event = list_entry, .gap = list_gap };
 	int status;
 

@@ -1,7 +1,7 @@
 /* tbuf profile: where the time went, by function. */
 #include "reader/cli/commands/profile.h"
 
-#include "reader/cli/forget.h"
+#include "reader/cli/command.h"
 #include <inttypes.h>
 
 #include "reader/analysis/call_selection.h"

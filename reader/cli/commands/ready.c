@@ -3,7 +3,6 @@
 
 #include "reader/base/must.h"
 #include "reader/cli/command.h"
-#include "reader/cli/forget.h"
 #include "reader/trace/trace.h"
 #include "reader/view/distribution.h"
 #include "reader/view/sched_rows.h"

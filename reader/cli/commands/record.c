@@ -1,7 +1,7 @@
 /* tbuf record: saves a source, or the trace of a command, as a recording. */
 
-#include "reader/cli/commands/record_loop.h"
-#include "reader/cli/commands/stale_buffer.h"
+#include "reader/cli/record/record_loop.h"
+#include "reader/cli/record/stale_buffer.h"
 #include "reader/cli/signals.h"
 #include "reader/os/file.h"
 #include "reader/os/locks.h"

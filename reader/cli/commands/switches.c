@@ -1,6 +1,5 @@
 /* tbuf switches: the context-switch view. */
 #include "reader/cli/command.h"
-#include "reader/cli/forget.h"
 #include "reader/view/sched_rows.h"
 
 struct switches_view {

@@ -1,8 +1,8 @@
 /* tbuf threads: totals for each thread, CPU and interrupt, once or refreshed like top. */
 #include <stdio.h>
 
-#include "reader/cli/caveats.h"
 #include "reader/cli/command.h"
+#include "reader/cli/commands.h"
 #include "reader/os/monotonic.h"
 #include "reader/os/terminal.h"
 #include "reader/trace/trace.h"

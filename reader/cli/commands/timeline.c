@@ -56,7 +56,7 @@ static int choose_window(struct cli *cli, struct raster_request *request)
 			 exact_duration_text(info->first_ns).text);
 }
 
-static int draw(struct cli *cli, const struct intervals *intervals, struct raster_request *request)
+static int draw(struct cli *cli, const struct timeline_store *store, struct raster_request *request)
 {
 	const char *title = cli_value(cli, "title");
 	struct raster raster;
@@ -64,7 +64,7 @@ static int draw(struct cli *cli, const struct intervals *intervals, struct raste
 
 	if (status)
 		return status;
-	raster_make(&raster, cli->trace, intervals, request);
+	raster_make(&raster, cli->trace, store, request);
 	if (wants_svg(cli))
 		timeline_write_svg(&raster, title ? title : base_name(cli->source), cli->out);
 	else
@@ -89,7 +89,7 @@ static int draw_nothing(struct cli *cli)
 static int run(struct cli *cli)
 {
 	struct raster_request request = { .selection = &cli->selection };
-	struct intervals *intervals = NULL;
+	struct timeline_store *store = NULL;
 	int status = cli_open_output(cli);
 
 	if (!status)
@@ -97,16 +97,16 @@ static int run(struct cli *cli)
 	if (!status)
 		status = cli_open(cli, 0);
 	if (!status)
-		status = intervals_new(cli->trace, &cli->selection, &intervals, &cli->error);
+		status = timeline_store_new(cli->trace, &cli->selection, &store, &cli->error);
 	if (!status)
 		status = cli_process(cli);
 	if (!status)
-		status = intervals_status(intervals, &cli->error);
+		status = timeline_store_status(store, &cli->error);
 	if (!status)
 		status = tb_trace_info(cli->trace)->first_ns == TB_UNKNOWN
 				 ? draw_nothing(cli)
-				 : draw(cli, intervals, &request);
-	intervals_free(intervals);
+				 : draw(cli, store, &request);
+	timeline_store_free(store);
 	return status;
 }
 

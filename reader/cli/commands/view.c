@@ -8,13 +8,13 @@
 #include "reader/view/entry_rows.h"
 #include "reader/view/total_rows.h"
 
-struct view {
+struct browser_view {
 	struct cli *cli;
 	struct totals totals;
 	struct tb_profile *profile;
 };
 
-/* What matters most comes within the first 80 characters. */
+/* The most useful columns come within the first 80 characters. */
 static const char *const thread_columns_shown[] = {
 	"name",	    "thread",	"share",       "run", "ready_p99", "ready_max", "max_at",
 	"switches", "priority", "preemptions", "irq", "waited",	   NULL
@@ -29,7 +29,7 @@ static enum tb_next add_row(void *table, const union cell *row)
 
 static int fill_threads(void *user, struct table *table, bool ended, struct tb_error *error)
 {
-	const struct view *view = user;
+	const struct browser_view *view = user;
 
 	(void)ended;
 	(void)error;
@@ -39,7 +39,7 @@ static int fill_threads(void *user, struct table *table, bool ended, struct tb_e
 
 static int fill_profile(void *user, struct table *table, bool ended, struct tb_error *error)
 {
-	struct view *view = user;
+	struct browser_view *view = user;
 	uint32_t count;
 	int status;
 
@@ -69,7 +69,7 @@ static int choose_tab(struct cli *cli, enum tab_id *tab)
 		name);
 }
 
-/* All that can be wrong is told of before the screen is taken over. */
+/* Every error in the options is reported before the screen is taken over. */
 static int read_options(struct cli *cli, struct browser_options *options)
 {
 	struct table *table = NULL;
@@ -115,7 +115,7 @@ static int run(struct cli *cli)
 {
 	const struct total_view *threads = &total_views[TOTALS_BY_THREAD];
 	static struct field_columns fields; /* the spent filter uses it after this returns */
-	struct view view = { .cli = cli };
+	struct browser_view view = { .cli = cli };
 	struct browser_options options = {
 		.threads = { threads->columns, threads->column_count, threads->order,
 			     thread_columns_shown, "thread", fill_threads, &view },

@@ -278,7 +278,7 @@ static void paint(void *user, const struct interval *interval)
 	}
 }
 
-void raster_make(struct raster *raster, struct tb_trace *trace, const struct intervals *intervals,
+void raster_make(struct raster *raster, struct tb_trace *trace, const struct timeline_store *store,
 		 const struct raster_request *request)
 {
 	struct painter painter = { .raster = raster,
@@ -298,9 +298,9 @@ void raster_make(struct raster *raster, struct tb_trace *trace, const struct int
 
 	for (uint32_t i = 0; (thread = trace_thread_at(trace, i)); i++)
 		must(array_push(&painter.candidates))->thread = thread;
-	intervals_visit(intervals, raster->from_ns, raster->until_ns, weigh, &painter);
+	timeline_store_visit(store, raster->from_ns, raster->until_ns, weigh, &painter);
 	make_lanes(&painter);
-	intervals_visit(intervals, raster->from_ns, raster->until_ns, paint, &painter);
+	timeline_store_visit(store, raster->from_ns, raster->until_ns, paint, &painter);
 	free(painter.candidates.items);
 	free(painter.thread_lane);
 }

@@ -2,7 +2,7 @@
 #ifndef READER_VIEW_TIMELINE_RASTER_H
 #define READER_VIEW_TIMELINE_RASTER_H
 
-#include "reader/analysis/intervals.h"
+#include "reader/analysis/timeline_store.h"
 #include "reader/base/text.h"
 #include "reader/table/column.h"
 
@@ -63,7 +63,7 @@ struct raster {
 	struct pixel *pixels;
 };
 
-void raster_make(struct raster *raster, struct tb_trace *trace, const struct intervals *intervals,
+void raster_make(struct raster *raster, struct tb_trace *trace, const struct timeline_store *store,
 		 const struct raster_request *request);
 void raster_free(struct raster *raster);
 

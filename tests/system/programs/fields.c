@@ -1,4 +1,5 @@
-/* Writes events with fields of each type. With an argument, it writes two types that have no row.
+/*
+ * Writes events with fields of each type. With an argument, it writes two types that have no row.
  */
 #include <math.h>
 #include <stdint.h>

@@ -1,5 +1,7 @@
-/* Loads the library argv[1], calls it, runs the command argv[2] if any, and leaves with no
- * clean-up. */
+/*
+ * Loads the library argv[1], calls it, runs the command argv[2] if any, and leaves with no clean-
+ * up.
+ */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -159,7 +159,8 @@ static int by_place(const void *left, const void *right)
 	return (a->gap.cpu > b->gap.cpu) - (a->gap.cpu < b->gap.cpu);
 }
 
-/* The few lines that were understood would pass for the whole trace. One bad line is just damage.
+/*
+ * The few lines that were understood would pass for the whole trace. One bad line is just damage.
  */
 static bool is_mostly_unread(const struct surveyor *surveyor)
 {

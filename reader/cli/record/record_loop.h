@@ -1,9 +1,9 @@
 /* Saving an open trace as the recording that -o names, until something ends it. */
-#ifndef READER_CLI_COMMANDS_RECORD_LOOP_H
-#define READER_CLI_COMMANDS_RECORD_LOOP_H
+#ifndef READER_CLI_RECORD_RECORD_LOOP_H
+#define READER_CLI_RECORD_RECORD_LOOP_H
 
 #include "reader/cli/command.h"
-#include "reader/cli/commands/program.h"
+#include "reader/cli/record/program.h"
 
 struct record_plan {
 	uint64_t duration_ns; /* 0: no limit */

@@ -1,6 +1,6 @@
 /* A schedule as stretches of time, kept so that any window of it can be drawn at any scale. */
-#ifndef READER_ANALYSIS_INTERVALS_H
-#define READER_ANALYSIS_INTERVALS_H
+#ifndef READER_ANALYSIS_TIMELINE_STORE_H
+#define READER_ANALYSIS_TIMELINE_STORE_H
 
 #include "reader/analysis/selection.h"
 
@@ -31,20 +31,20 @@ struct interval {
 	uint8_t reason; /* of a wait: its tb_thread_state */
 };
 
-struct intervals;
+struct timeline_store;
 
 /*
  * Registers consumers with the trace. What lies outside the times of `kept`, if given, is dropped.
  */
-int intervals_new(struct tb_trace *trace, const struct selection *kept,
-		  struct intervals **intervals, struct tb_error *error);
-void intervals_free(struct intervals *intervals);
+int timeline_store_new(struct tb_trace *trace, const struct selection *kept,
+		       struct timeline_store **store, struct tb_error *error);
+void timeline_store_free(struct timeline_store *store);
 
 /* What, if anything, made it stop the trace. */
-int intervals_status(const struct intervals *intervals, struct tb_error *error);
+int timeline_store_status(const struct timeline_store *store, struct tb_error *error);
 
 /* Visits those that touch the window, in no order. Those still open last to the latest entry. */
-void intervals_visit(const struct intervals *intervals, uint64_t from_ns, uint64_t until_ns,
-		     void (*visit)(void *user, const struct interval *interval), void *user);
+void timeline_store_visit(const struct timeline_store *store, uint64_t from_ns, uint64_t until_ns,
+			  void (*visit)(void *user, const struct interval *interval), void *user);
 
 #endif

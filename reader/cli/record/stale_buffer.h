@@ -1,6 +1,6 @@
 /* What an earlier run left in a file that a command is about to fill, so as not to record that. */
-#ifndef READER_CLI_COMMANDS_STALE_BUFFER_H
-#define READER_CLI_COMMANDS_STALE_BUFFER_H
+#ifndef READER_CLI_RECORD_STALE_BUFFER_H
+#define READER_CLI_RECORD_STALE_BUFFER_H
 
 #include "reader/cli/command.h"
 #include "reader/os/file.h"

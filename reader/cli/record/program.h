@@ -1,6 +1,6 @@
 /* The COMMAND of `tbuf record -- COMMAND`, and the buffer that it is given. */
-#ifndef READER_CLI_COMMANDS_PROGRAM_H
-#define READER_CLI_COMMANDS_PROGRAM_H
+#ifndef READER_CLI_RECORD_PROGRAM_H
+#define READER_CLI_RECORD_PROGRAM_H
 
 #include "reader/os/process.h"
 

@@ -1,5 +1,5 @@
 /* The consumer behind `tbuf record`: limits, flushing, progress and the summary. */
-#include "reader/cli/commands/record_loop.h"
+#include "reader/cli/record/record_loop.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Running the command that is recorded. */
-#include "reader/cli/commands/program.h"
+#include "reader/cli/record/program.h"
 
 #include <stdio.h>
 #include <stdlib.h>

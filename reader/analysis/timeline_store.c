@@ -1,5 +1,5 @@
 /* Collects a schedule's intervals from the scheduler's model, so that both know the same. */
-#include "reader/analysis/intervals.h"
+#include "reader/analysis/timeline_store.h"
 
 #include <stdlib.h>
 
@@ -28,7 +28,7 @@ struct interval_sink {
 	void *user;
 };
 
-struct intervals {
+struct timeline_store {
 	struct tb_trace *trace;
 	const struct selection *kept;
 	struct spool spool;
@@ -38,7 +38,7 @@ struct intervals {
 	struct tb_error error;
 };
 
-static bool is_kept(const struct intervals *all, const struct interval *interval)
+static bool is_kept(const struct timeline_store *all, const struct interval *interval)
 {
 	uint64_t first_ns;
 
@@ -49,7 +49,7 @@ static bool is_kept(const struct intervals *all, const struct interval *interval
 	       interval->from_ns <= selection_until(all->kept, first_ns);
 }
 
-static void add(struct intervals *all, struct interval interval)
+static void add(struct timeline_store *all, struct interval interval)
 {
 	size_t index = all->spool.count;
 	struct interval *added;
@@ -69,7 +69,7 @@ static void add(struct intervals *all, struct interval interval)
 		block->until_ns = interval.until_ns;
 }
 
-static enum tb_next verdict(const struct intervals *all)
+static enum tb_next verdict(const struct timeline_store *all)
 {
 	return all->error.status ? TB_STOP : TB_CONTINUE;
 }
@@ -146,7 +146,7 @@ static struct slice_handlers handlers_for(struct interval_sink *sink)
 	return (struct slice_handlers){ sink, on_run, on_wait, on_irq, on_hold };
 }
 
-static enum tb_next store(void *all, const struct interval *interval)
+static enum tb_next keep(void *all, const struct interval *interval)
 {
 	add(all, *interval);
 	return verdict(all);
@@ -169,7 +169,7 @@ static enum tb_next on_ready(void *user, const void *event)
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
 	uint64_t from_ns = gap->from_ns == TB_UNKNOWN ? 0 : gap->from_ns;
-	struct intervals *all = user;
+	struct timeline_store *all = user;
 	struct cpu_gap *cpu;
 
 	if (!(gap->classes & TB_CLASS_SCHED))
@@ -191,7 +191,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 static enum tb_next on_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
-	struct intervals *all = user;
+	struct timeline_store *all = user;
 	struct cpu_gap *cpu = record->cpu < all->cpus.count ? &all->cpus.items[record->cpu] : NULL;
 
 	if (!cpu || !cpu->open || (record->flags & TB_RECORD_IMPLIED))
@@ -201,10 +201,10 @@ static enum tb_next on_entry(void *user, const void *event)
 	return verdict(all);
 }
 
-int intervals_new(struct tb_trace *trace, const struct selection *kept, struct intervals **made,
-		  struct tb_error *error)
+int timeline_store_new(struct tb_trace *trace, const struct selection *kept,
+		       struct timeline_store **made, struct tb_error *error)
 {
-	struct intervals *all = must(calloc(1, sizeof(*all)));
+	struct timeline_store *all = must(calloc(1, sizeof(*all)));
 	const struct tb_consumer entries = {
 		.size = sizeof(entries), .user = all, .event = on_entry, .gap = on_gap
 	};
@@ -216,7 +216,7 @@ int intervals_new(struct tb_trace *trace, const struct selection *kept, struct i
 	all->trace = trace;
 	all->kept = kept;
 	all->spool = SPOOL_OF(struct interval);
-	all->sink = (struct interval_sink){ trace_meta(trace), store, all };
+	all->sink = (struct interval_sink){ trace_meta(trace), keep, all };
 	handlers = handlers_for(&all->sink);
 
 	status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &entries, error);
@@ -225,7 +225,7 @@ int intervals_new(struct tb_trace *trace, const struct selection *kept, struct i
 	return status ? status : trace_on_slices(trace, &handlers, error);
 }
 
-void intervals_free(struct intervals *all)
+void timeline_store_free(struct timeline_store *all)
 {
 	if (!all)
 		return;
@@ -235,7 +235,7 @@ void intervals_free(struct intervals *all)
 	free(all);
 }
 
-int intervals_status(const struct intervals *all, struct tb_error *error)
+int timeline_store_status(const struct timeline_store *all, struct tb_error *error)
 {
 	if (all->error.status && error)
 		*error = all->error;
@@ -258,8 +258,8 @@ static inline enum tb_next offer(void *user, const struct interval *interval)
 	return TB_CONTINUE;
 }
 
-void intervals_visit(const struct intervals *all, uint64_t from_ns, uint64_t until_ns,
-		     void (*visitor)(void *user, const struct interval *interval), void *user)
+void timeline_store_visit(const struct timeline_store *all, uint64_t from_ns, uint64_t until_ns,
+			  void (*visitor)(void *user, const struct interval *interval), void *user)
 {
 	struct visit visit = { from_ns, until_ns, visitor, user };
 	struct interval_sink sink = { trace_meta(all->trace), offer, &visit };

@@ -1,5 +1,5 @@
 /* A write through a mapping may not change a file's date, so a buffer is judged by its heads. */
-#include "reader/cli/commands/stale_buffer.h"
+#include "reader/cli/record/stale_buffer.h"
 
 #include "reader/cli/signals.h"
 #include "reader/source/source.h"
