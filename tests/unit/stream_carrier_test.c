@@ -209,9 +209,9 @@ static void assert_refused(const char *name, uint32_t flags, const char *message
 TEST(what_cannot_be_opened_gets_a_clear_message)
 {
 	char file[300];
-	int port = open_pty("@12345");
+	int port = open_pty("@fast");
 
-	assert_refused(source, 0, "baud rate must be one of 1200");
+	assert_refused(source, 0, "baud rate as a whole number");
 	assert_refused(source, TB_OPEN_WRITE, "cannot be written");
 	close(port);
 	close(far_end);

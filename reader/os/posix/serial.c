@@ -2,7 +2,7 @@
 #include "reader/os/connection.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -10,17 +10,26 @@
 #include <unistd.h>
 
 #include "reader/base/array.h"
-#include "reader/base/text.h"
-
-_Static_assert(sizeof(struct termios) <= sizeof(struct serial_settings), "the settings fit");
+#include "reader/base/number.h"
+#include "reader/os/baud.h"
 
 #define DEFAULT_BAUD "115200"
+#define TOLERANCE_PERCENT 3u /* a character of ten bits is misread from about 5% */
+
+struct saved_port {
+	struct termios termios;
+	uint32_t baud;
+};
+
+_Static_assert(sizeof(struct saved_port) <= sizeof(struct serial_settings), "the settings fit");
+
 /* clang-format off */
-#define RATE(baud) { #baud, B##baud }
+#define RATE(baud) { baud, B##baud }
 /* clang-format on */
 
+/* These are set by their constants, which is the only form that programs such as stty can show. */
 static const struct baud_rate {
-	const char *baud;
+	uint32_t baud;
 	speed_t speed;
 } rates[] = {
 	RATE(1200),    RATE(2400),    RATE(4800),    RATE(9600),    RATE(19200),   RATE(38400),
@@ -31,64 +40,81 @@ static const struct baud_rate {
 #endif
 };
 
-static int find_speed(const char *name, const char *baud, speed_t *speed, struct tb_error *error)
+/* A rate of 0 would hang the line up, so one that has no constant is set by way of B9600. */
+static speed_t speed_of(uint32_t baud)
 {
-	char buffer[256];
-	struct text known = text_in(buffer, sizeof(buffer));
-
-	for (size_t i = 0; i < COUNT_OF(rates); i++) {
-		*speed = rates[i].speed;
-		if (!strcmp(rates[i].baud, baud))
-			return TB_OK;
-		text_printf(&known, " %s", rates[i].baud);
-	}
-	return error_set(error, TB_E_USAGE, "%s: the baud rate must be one of%s", name,
-			 text_string(&known));
+	for (size_t i = 0; i < COUNT_OF(rates); i++)
+		if (rates[i].baud == baud)
+			return rates[i].speed;
+	return B9600;
 }
 
-static int set_up(const char *name, int fd, speed_t speed, struct termios *before,
+static bool apply(int fd, const struct termios *settings, uint32_t baud)
+{
+	return !tcsetattr(fd, TCSANOW, settings) &&
+	       (!baud || port_baud(fd) == baud || port_set_baud(fd, baud));
+}
+
+/* A driver takes the nearest rate that its divider gives, or falls back to quite another. */
+static int check_baud(const char *name, int fd, uint32_t baud, struct tb_error *error)
+{
+	uint32_t actual = port_baud(fd);
+	uint64_t off = actual > baud ? actual - baud : baud - actual;
+
+	if (off * 100 <= (uint64_t)baud * TOLERANCE_PERCENT)
+		return TB_OK;
+	return error_set(error, TB_E_UNSUPPORTED,
+			 "%s: the port does not have that baud rate, and gives %" PRIu32
+			 " in its place; try a lower one",
+			 name, actual);
+}
+
+static int set_up(const char *name, int fd, uint32_t baud, struct saved_port *before,
 		  struct tb_error *error)
 {
 	struct termios raw;
+	int status;
 
-	if (tcgetattr(fd, before))
+	if (tcgetattr(fd, &before->termios))
 		return error_set(error, TB_E_INPUT,
 				 "%s: is not a serial port; name a file by its path alone", name);
+	before->baud = port_baud(fd);
 
 	/* Two readers would each get some of the bytes. Terminal programs take this lock too. */
 	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return error_set(error, TB_E_SYSTEM,
 				 "%s: another program has the port; close it first", name);
 
-	raw = *before;
+	raw = before->termios;
 	raw.c_iflag = IGNBRK;
 	raw.c_oflag = 0;
 	raw.c_lflag = 0;
-	raw.c_cflag = CS8 | CREAD | CLOCAL | (before->c_cflag & HUPCL);
+	raw.c_cflag = CS8 | CREAD | CLOCAL | (raw.c_cflag & HUPCL);
 	raw.c_cc[VMIN] = 1;
 	raw.c_cc[VTIME] = 0;
-	if (cfsetispeed(&raw, speed) || cfsetospeed(&raw, speed) || tcsetattr(fd, TCSANOW, &raw))
-		return error_errno(error, "%s: cannot set the port up", name);
-	if (tcgetattr(fd, &raw) || cfgetospeed(&raw) != speed) {
-		tcsetattr(fd, TCSANOW, before);
-		return error_set(error, TB_E_UNSUPPORTED,
-				 "%s: the port does not have that baud rate; try a lower one",
-				 name);
-	}
-	return TB_OK;
+	if (cfsetispeed(&raw, speed_of(baud)) || cfsetospeed(&raw, speed_of(baud)) ||
+	    !apply(fd, &raw, baud))
+		status = error_errno(error, "%s: cannot set the port to that baud rate", name);
+	else
+		status = check_baud(name, fd, baud, error);
+
+	if (status)
+		apply(fd, &before->termios, before->baud);
+	return status;
 }
 
 int serial_open(const char *name, const char *address, bool writable,
 		struct serial_settings *before, struct tb_error *error)
 {
 	const char *at = strrchr(address, '@');
+	const char *digits = at ? at + 1 : DEFAULT_BAUD;
+	uint64_t baud;
 	char *device;
-	speed_t speed;
-	int status = find_speed(name, at ? at + 1 : DEFAULT_BAUD, &speed, error);
-	int fd;
+	int status, fd;
 
-	if (status)
-		return status;
+	if (!scan_decimal(&digits, &baud) || *digits || !baud || baud > UINT32_MAX)
+		return error_set(error, TB_E_USAGE,
+				 "%s: give the baud rate as a whole number, as in @921600", name);
 	if (!*address || at == address)
 		return error_set(error, TB_E_USAGE,
 				 "%s: give a device, as in serial:/dev/ttyUSB0@%s", name,
@@ -105,7 +131,7 @@ int serial_open(const char *name, const char *address, bool writable,
 			errno == EACCES ? "join the group that owns the device, often dialout"
 					: "is the board plugged in?");
 
-	status = set_up(name, fd, speed, (struct termios *)before, error);
+	status = set_up(name, fd, (uint32_t)baud, (struct saved_port *)before, error);
 	if (status)
 		close(fd);
 	else if (writable)
@@ -115,6 +141,8 @@ int serial_open(const char *name, const char *address, bool writable,
 
 void serial_close(int fd, const struct serial_settings *before)
 {
-	tcsetattr(fd, TCSANOW, (const struct termios *)before);
+	const struct saved_port *saved = (const struct saved_port *)before;
+
+	apply(fd, &saved->termios, saved->baud);
 	close(fd);
 }
