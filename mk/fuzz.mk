@@ -25,9 +25,9 @@ $(BUILD)/obj/fuzz/reader/cli/main.o: FUZZ_OWN_FLAGS := $(FUZZ_BRANCHES) -Dmain=t
 $(BUILD)/libfuzzed.a: $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$(FUZZED_SOURCES))
 	$(archive)
 
-# The calls that go to sandbox.c and clock.c in tests/fuzz/support, and to the mock GDB server.
+# The calls that go to sandbox.c and clock.c in tests/fuzz/support, and to the mock debug servers.
 FUZZ_MOCKED := open64 stat64 getaddrinfo clock_gettime nanosleep
-$(BUILD)/fuzz/gdb: FUZZ_MOCKED += tcp_connect send recv poll
+$(BUILD)/fuzz/gdb $(BUILD)/fuzz/openocd: FUZZ_MOCKED += tcp_connect send recv poll
 
 $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/obj/fuzz/tests/fuzz/%.o $(BUILD)/libfuzzed.a
 	$(call say,LD)

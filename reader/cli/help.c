@@ -15,8 +15,8 @@ static void write_overview(struct writer *out)
 		writer_printf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
 	writer_text(out,
 		    "\nA SOURCE is a file, or - for standard input, and is known by its content;\n"
-		    "or serial:DEVICE[@BAUD], tcp:HOST:PORT, gdb:HOST:PORT, gdb:DEVICE[@BAUD]\n"
-		    "or linux:.\n\n"
+		    "or serial:DEVICE[@BAUD], tcp:HOST:PORT, gdb:HOST:PORT, gdb:DEVICE[@BAUD],\n"
+		    "openocd:HOST:PORT or linux:.\n\n"
 		    "Examples:\n"
 		    "  tbuf record -o trace.tb -- build/minikernel --ticks 100\n"
 		    "  tbuf threads trace.tb\n\n"

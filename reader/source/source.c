@@ -16,6 +16,7 @@
 extern const struct source_type serial_source;
 extern const struct source_type tcp_source;
 extern const struct source_type gdb_source;
+extern const struct source_type openocd_source;
 extern const struct source_type device_source;
 extern const struct source_type capture_source;
 extern const struct source_type ftrace_source;
@@ -27,8 +28,9 @@ static const struct source_type *const source_types[] = {
 #ifdef __linux__
 	&linux_source,
 #endif
-	&serial_source,	 &tcp_source,	    &gdb_source,     &device_source, &recording_source,
-	&capture_source, &xray_yaml_source, &brstack_source, &ftrace_source, &dump_source,
+	&serial_source,	 &tcp_source,	    &gdb_source,     &openocd_source,
+	&device_source,	 &recording_source, &capture_source, &xray_yaml_source,
+	&brstack_source, &ftrace_source,    &dump_source,
 };
 
 static const struct source_type *find_scheme(const char *path)

@@ -3,7 +3,7 @@
 # port is one that the system chose, on the loopback address.
 #
 #   openocd_start RAM_FILE ADDRESS [COMMAND...]   the commands come before OpenOCD's `init`; sets
-#                                                 OPENOCD_GDB, a source, and OPENOCD_TCL, a port
+#                                                 OPENOCD and OPENOCD_GDB, which are sources
 #   openocd_tcl COMMAND       runs it through the Tcl port, and prints the result
 #   core_state                "running" or "halted", as the simulated core has it
 #   core_halts                how often it has been halted
@@ -39,6 +39,7 @@ openocd_start() {
 	eventually openocd_listens
 	OPENOCD_GDB=gdb:127.0.0.1:$(openocd_port gdb)
 	OPENOCD_TCL=$(openocd_port tcl)
+	OPENOCD=openocd:127.0.0.1:$OPENOCD_TCL
 }
 
 openocd_tcl() {

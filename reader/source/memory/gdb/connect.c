@@ -6,9 +6,8 @@
 
 #include "reader/os/connection.h"
 #include "reader/source/memory/gdb/servers.h"
+#include "reader/source/memory/probe.h"
 
-#define DEFAULT_TIMEOUT_S 10u
-#define LONGEST_TIMEOUT_S 600u
 #define DEFAULT_PACKET_BYTES 256u
 #define LEAST_PACKET_BYTES 20u
 #define LINGER_MS 1000
@@ -19,15 +18,10 @@
 static int open_link(struct gdb_target *target, const char *address, struct tb_error *error)
 {
 	struct gdb_link *link = &target->link;
-	uint64_t timeout_s = DEFAULT_TIMEOUT_S;
-	int status = meta_setting_number(target->meta, "timeout", &timeout_s, error);
+	int status = probe_timeout(target->meta, "gdb", &link->timeout_ms, error);
 
 	if (status)
 		return status;
-	if (!timeout_s || timeout_s > LONGEST_TIMEOUT_S)
-		return error_set(error, TB_E_USAGE, "for gdb:, --timeout takes 1 to %u seconds",
-				 LONGEST_TIMEOUT_S);
-	link->timeout_ms = (int)timeout_s * 1000;
 
 	link->is_serial = strchr(address, '/');
 	link->fd = link->is_serial

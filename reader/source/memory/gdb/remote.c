@@ -12,18 +12,15 @@
 
 #define PACKET_FRAMING (sizeof("$#00") - 1)
 #define WRITE_FRAMING (sizeof("$M0123456789abcdef,fff:#00") - 1)
-#define WORD_BYTES 8u
 #define PIN_SAMPLE_BYTES 64u
-#define PAGE_BYTES 4096u
 #define RAM_GRANULE_BYTES 1024u /* a RAM begins and ends at a multiple of this */
 
 struct remote {
-	struct memory memory;
+	struct probe probe;
 	struct gdb_target target;
 	struct qemu_pages pages; /* the buffer's, once it is pinned */
 	bool has_read_running;
 	bool was_refused;
-	bool scanning;
 };
 
 /* Data in hex has an even length, so "E01" is never data. */
@@ -49,13 +46,13 @@ static ptrdiff_t read_packet(struct remote *remote, uint64_t address, uint8_t *b
 	int status;
 
 	/* QEMU reads any physical address without complaint, a device's registers too. */
-	if (remote->scanning && remote->target.wants_physical) {
+	if (remote->probe.scanning && remote->target.wants_physical) {
 		status = qemu_is_ram(&remote->target, address, error);
 		if (status <= 0)
 			return status;
 	}
 
-	if (remote->scanning && remote->target.hides_errors && size > in_granule)
+	if (remote->probe.scanning && remote->target.hides_errors && size > in_granule)
 		size = in_granule;
 	address = qemu_translate(&remote->pages, address, &size);
 	snprintf(request, sizeof(request), "%c%" PRIx64 ",%zx", binary ? 'x' : 'm', address, size);
@@ -87,14 +84,15 @@ static ptrdiff_t read_packet(struct remote *remote, uint64_t address, uint8_t *b
 }
 
 /* A server that left the target running may yet be unable to read it so. */
-static ptrdiff_t read_or_halt(struct remote *remote, uint64_t address, uint8_t *bytes, size_t size,
+static ptrdiff_t read_or_halt(struct probe *probe, uint64_t address, uint8_t *bytes, size_t size,
 			      struct tb_error *error)
 {
+	struct remote *remote = (struct remote *)probe;
 	struct gdb_target *target = &remote->target;
 	ptrdiff_t got = read_packet(remote, address, bytes, size, error);
 
 	if (target->state != TARGET_FREE || target->halts_to_read)
-		return got;
+		return got < 0 ? gdb_fail(target, (int)got, error) : got;
 
 	remote->has_read_running |= got > 0;
 	if (!got && !remote->has_read_running) {
@@ -103,52 +101,7 @@ static ptrdiff_t read_or_halt(struct remote *remote, uint64_t address, uint8_t *
 			got = read_packet(remote, address, bytes, size, error);
 		target->halts_to_read = got > 0;
 	}
-	return got;
-}
-
-/*
- * A server refuses a whole request for one bad byte. After a refusal a single word is tried, and if
- * that is there, ever shorter requests find where the memory ends.
- */
-static ptrdiff_t remote_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
-			     struct tb_error *error)
-{
-	struct remote *remote = (struct remote *)memory;
-	size_t most = (remote->target.packet_bytes - PACKET_FRAMING) / 2 / WORD_BYTES * WORD_BYTES;
-	bool doubting = false;
-	size_t done = 0;
-
-	while (done < size) {
-		size_t wanted = doubting ? WORD_BYTES : most;
-		ptrdiff_t got;
-
-		if (wanted > size - done)
-			wanted = size - done;
-		got = read_or_halt(remote, address + done, (uint8_t *)bytes + done, wanted, error);
-		if (got < 0)
-			return gdb_fail(&remote->target, (int)got, error);
-		if (!got && wanted <= WORD_BYTES)
-			break;
-
-		if (!got)
-			most = (wanted / WORD_BYTES + 1) / 2 * WORD_BYTES;
-		doubting = !got;
-		done += (size_t)got;
-	}
-	return (ptrdiff_t)done;
-}
-
-/* Nothing says where memory starts again. A scan tries each page, and the reader each slot. */
-static uint64_t remote_skip(struct memory *memory, uint64_t address)
-{
-	uint64_t step = ((struct remote *)memory)->scanning ? PAGE_BYTES : WORD_BYTES;
-
-	return address > UINT64_MAX - step ? UINT64_MAX : (address + step - 1) / step * step;
-}
-
-void remote_set_scanning(struct memory *memory, bool scanning)
-{
-	((struct remote *)memory)->scanning = scanning;
+	return got < 0 ? gdb_fail(target, (int)got, error) : got;
 }
 
 bool remote_has_physical(const struct memory *memory)
@@ -171,13 +124,13 @@ int remote_pin(struct memory *memory, uint64_t address, uint64_t size, struct tb
 {
 	struct remote *remote = (struct remote *)memory;
 	uint8_t virtual[PIN_SAMPLE_BYTES] = { 0 }, physical[PIN_SAMPLE_BYTES] = { 0 };
-	ptrdiff_t got = remote_read(memory, address, virtual, sizeof(virtual), error);
+	ptrdiff_t got = probe_read(memory, address, virtual, sizeof(virtual), error);
 
 	if (got > 0)
 		got = qemu_find_pages(&remote->target, address, size, &remote->pages, error);
 	if (got > 0) {
 		remote->target.wants_physical = true;
-		got = remote_read(memory, address, physical, sizeof(physical), error);
+		got = probe_read(memory, address, physical, sizeof(physical), error);
 	}
 	if (got < 0)
 		return gdb_fail(&remote->target, (int)got, error);
@@ -202,9 +155,9 @@ static ptrdiff_t write_packet(struct remote *remote, uint64_t address, const uin
 	struct gdb_target *target = &remote->target;
 	size_t room =
 		target->packet_bytes < GDB_REQUEST_BYTES ? target->packet_bytes : GDB_REQUEST_BYTES;
-	size_t most = room < WRITE_FRAMING + 2 * WORD_BYTES
+	size_t most = room < WRITE_FRAMING + 2 * PROBE_WORD_BYTES
 			      ? sizeof(uint32_t)
-			      : (room - WRITE_FRAMING) / 2 / WORD_BYTES * WORD_BYTES;
+			      : (room - WRITE_FRAMING) / 2 / PROBE_WORD_BYTES * PROBE_WORD_BYTES;
 	char buffer[GDB_REQUEST_BYTES];
 	struct text request = text_in(buffer, sizeof(buffer));
 	uint64_t translated;
@@ -232,7 +185,7 @@ static int remote_swap(struct memory *memory, uint64_t address, uint32_t old, ui
 	uint32_t found = 0;
 
 	if (!status)
-		status = remote_read(memory, address, &found, sizeof(found), error);
+		status = probe_read(memory, address, &found, sizeof(found), error);
 	if (status == sizeof(found) && found != old)
 		return 0;
 
@@ -269,7 +222,7 @@ static void remote_close(struct memory *memory)
 	free(remote);
 }
 
-int remote_open(struct meta *meta, const char *address, bool writable, struct memory **memory,
+int remote_open(struct meta *meta, const char *address, bool writable, struct probe **probe,
 		struct tb_error *error)
 {
 	struct remote *remote = calloc(1, sizeof(*remote));
@@ -277,9 +230,9 @@ int remote_open(struct meta *meta, const char *address, bool writable, struct me
 
 	if (!remote)
 		return error_memory(error);
-	remote->memory = (struct memory){
-		.read = remote_read,
-		.skip = remote_skip,
+	remote->probe.memory = (struct memory){
+		.read = probe_read,
+		.skip = probe_skip,
 		.swap = writable ? remote_swap : NULL,
 		.zero = writable ? remote_zero : NULL,
 		.rest = remote_rest,
@@ -288,9 +241,13 @@ int remote_open(struct meta *meta, const char *address, bool writable, struct me
 	};
 
 	status = gdb_connect(&remote->target, meta, address, error);
-	if (status)
-		remote_close(&remote->memory);
-	else
-		*memory = &remote->memory;
-	return status;
+	if (status) {
+		remote_close(&remote->probe.memory);
+		return status;
+	}
+
+	remote->probe.read_once = read_or_halt;
+	remote->probe.most_bytes = (remote->target.packet_bytes - PACKET_FRAMING) / 2;
+	*probe = &remote->probe;
+	return TB_OK;
 }

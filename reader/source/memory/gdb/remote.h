@@ -2,15 +2,11 @@
 #ifndef READER_SOURCE_MEMORY_GDB_REMOTE_H
 #define READER_SOURCE_MEMORY_GDB_REMOTE_H
 
-#include "reader/event/meta.h"
-#include "reader/source/memory.h"
+#include "reader/source/memory/probe.h"
 
 /* Connects to "HOST:PORT" or a serial device. Closing restores the target's run state. */
-int remote_open(struct meta *meta, const char *address, bool writable, struct memory **memory,
+int remote_open(struct meta *meta, const char *address, bool writable, struct probe **probe,
 		struct tb_error *error);
-
-/* While it is set, memory that is not there is skipped a page at a time. */
-void remote_set_scanning(struct memory *memory, bool scanning);
 
 /* Whether the server can also read physical memory, as QEMU can. The functions below need that. */
 bool remote_has_physical(const struct memory *memory);
