@@ -263,8 +263,8 @@ const struct command threads_command = {
 	.summary = "totals for each thread, CPU and interrupt",
 	.help = "Sums up each thread's runs, waits and delays from ready to running. `share` is a\n"
 		"percentage of all the measured time of all CPUs, in the window that every ring\n"
-		"covers. The table gives interrupts a line of their own; CSV and JSON count them in\n"
-		"the thread that they interrupted. Times are clipped to --since and --until.\n"
+		"covers. The table gives interrupts a line of their own; CSV and JSON count them\n"
+		"in the thread that they interrupted. Times are clipped to --since and --until.\n"
 		"With --follow, `recent` is the share since the last refresh.\n",
 	.example = "tbuf threads trace.tb --sort -ready_max --limit 5\n"
 		   "tbuf threads trace.tb --by irq --format csv\n",
