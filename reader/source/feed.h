@@ -25,6 +25,9 @@ void feed_slots(struct feed *feed, uint32_t cpu, uint64_t number, const struct t
 void feed_loss(struct feed *feed, uint32_t cpu, uint64_t number, uint64_t count,
 	       enum tb_gap_cause cause);
 
+/* Entries are missing and their CPU is unknown: each queue that has not ended gets a gap. */
+void feed_loss_on_any_cpu(struct feed *feed);
+
 /* The ring's count of drops, for those that no TB_EV_RESUME has told of yet. */
 void feed_dropped(struct feed *feed, uint32_t cpu, uint32_t dropped);
 

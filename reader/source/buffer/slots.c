@@ -95,15 +95,20 @@ void feed_end(struct feed *feed, uint32_t cpu)
 	queue->ended = true;
 }
 
-void feed_cut_off(struct feed *feed)
+void feed_loss_on_any_cpu(struct feed *feed)
 {
-	feed->meta->cut_short = true;
 	for (uint32_t cpu = 0; cpu < feed->meta->header.cpus; cpu++) {
 		const struct queue *queue = feed_queue(feed, cpu);
 
 		if (queue && !queue->ended)
 			feed_loss(feed, cpu, queue->next_number, TB_UNKNOWN, TB_GAP_MISSING);
 	}
+}
+
+void feed_cut_off(struct feed *feed)
+{
+	feed->meta->cut_short = true;
+	feed_loss_on_any_cpu(feed);
 }
 
 static inline void decode(struct tb_record *restrict record, const struct tb_entry *restrict slot,

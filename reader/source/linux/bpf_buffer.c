@@ -86,7 +86,7 @@ size_t layout_bytes(const struct tb_bpf_settings *plan)
 	return ring_offset(plan, plan->cpus);
 }
 
-struct tb_ring *layout_ring(void *region, const struct tb_bpf_settings *plan, uint32_t cpu)
+static struct tb_ring *layout_ring(void *region, const struct tb_bpf_settings *plan, uint32_t cpu)
 {
 	return (void *)((char *)region + ring_offset(plan, cpu));
 }

@@ -16,6 +16,4 @@ size_t layout_bytes(const struct tb_bpf_settings *plan);
 void layout_write(void *region, const struct tb_bpf_settings *plan,
 		  const char *const counter_names[2]);
 
-struct tb_ring *layout_ring(void *region, const struct tb_bpf_settings *plan, uint32_t cpu);
-
 #endif

@@ -19,15 +19,15 @@ struct bpf_capture {
 	struct meta *meta;
 	struct probe_program *program;
 	struct tb_bpf_settings plan;
-	void *region;	       /* writable: for the layout, and to count skipped runs */
+	void *region;	       /* writable: for the layout */
 	struct memory *mapped; /* the same bytes, to read */
 	uint64_t skipped;
 	uint64_t next_check_ns;
-	void (*finish_buffer)(struct source *source);
+	struct source buffer; /* the callbacks that ours wrap */
 };
 
-/* The kernel does not say on which CPU it skipped a run, so the first ring takes the loss. */
-static void count_skipped(struct bpf_capture *capture)
+/* The kernel does not say on which CPU it skipped a run, so each CPU gets a gap. */
+static void check_skipped(struct bpf_capture *capture, struct feed *feed)
 {
 	uint64_t skipped = probe_program_skipped(capture->program);
 
@@ -35,10 +35,10 @@ static void count_skipped(struct bpf_capture *capture)
 	if (skipped <= capture->skipped)
 		return;
 
-	__atomic_fetch_add(&layout_ring(capture->region, &capture->plan, 0)->dropped,
-			   (uint32_t)(skipped - capture->skipped), __ATOMIC_RELEASE);
+	feed_loss_on_any_cpu(feed);
 	meta_warn(capture->meta,
-		  "the kernel skipped %" PRIu64 " runs of a BPF probe; they count as lost on CPU 0",
+		  "the kernel skipped %" PRIu64
+		  " runs of a BPF probe and does not say where, so every CPU has a gap",
 		  skipped - capture->skipped);
 	capture->skipped = skipped;
 }
@@ -48,18 +48,26 @@ static ptrdiff_t capture_read(struct memory *memory, uint64_t address, void *byt
 {
 	struct bpf_capture *capture = (struct bpf_capture *)memory;
 
-	if (monotonic_ns() >= capture->next_check_ns)
-		count_skipped(capture);
 	return capture->mapped->read(capture->mapped, address, bytes, size, error);
+}
+
+static int capture_pull(struct source *source, struct feed *feed, uint32_t cpu,
+			struct tb_error *error)
+{
+	struct bpf_capture *capture = (struct bpf_capture *)source->region->memory;
+
+	if (monotonic_ns() >= capture->next_check_ns)
+		check_skipped(capture, feed);
+	return capture->buffer.pull(source, feed, cpu, error);
 }
 
 static void capture_finish(struct source *source)
 {
 	struct bpf_capture *capture = (struct bpf_capture *)source->region->memory;
 
-	count_skipped(capture);
-	if (capture->finish_buffer)
-		capture->finish_buffer(source);
+	capture->next_check_ns = 0;
+	if (capture->buffer.finish)
+		capture->buffer.finish(source);
 }
 
 static void capture_close(struct memory *memory)
@@ -153,7 +161,8 @@ static int linux_open(const struct source_request *request, struct source **sour
 		return status;
 
 	request->meta->form = "capture by BPF";
-	capture->finish_buffer = (*source)->finish;
+	capture->buffer = **source;
+	(*source)->pull = capture_pull;
 	(*source)->finish = capture_finish;
 	if (!(request->flags & TB_OPEN_FOLLOW))
 		meta_warn(request->meta, "a capture starts empty, so this shows only a moment; use "
