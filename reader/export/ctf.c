@@ -15,13 +15,14 @@
 #define TASK_DEAD 64u /* the only state of a dead thread that Trace Compass knows */
 
 #define OWN_PREFIX "tbuf_"
+#define WAKING_FIELDS "string _comm; int32_t _tid; int32_t _prio; int32_t _target_cpu;"
 
 static const struct ctf_class linux_classes[LINUX_EVENT_TYPES] = {
 	[LINUX_SWITCH] = { "", "sched_switch",
 			   "string _prev_comm; int32_t _prev_tid; int32_t _prev_prio; int64_t _prev_state; "
 			   "string _next_comm; int32_t _next_tid; int32_t _next_prio; int64_t _logged_state;" },
-	[LINUX_WAKING] = { "", "sched_waking",
-			   "string _comm; int32_t _tid; int32_t _prio; int32_t _target_cpu;" },
+	[LINUX_WAKING] = { "", "sched_waking", WAKING_FIELDS },
+	[LINUX_VOID_WAKING] = { OWN_PREFIX, "waking", WAKING_FIELDS },
 	[LINUX_IRQ_ENTRY] = { "", "irq_handler_entry", "int32_t _irq; string _name;" },
 	[LINUX_IRQ_EXIT] = { "", "irq_handler_exit", "int32_t _irq; int32_t _ret;" },
 	[LINUX_SOFTIRQ_ENTRY] = { "", "irq_softirq_entry", "uint32_t _vec;" },
@@ -71,11 +72,11 @@ static void add_task(struct ctf_stream *stream, const struct linux_task *task)
 	ctf_number(stream, (uint32_t)task->priority, sizeof(int32_t));
 }
 
-/* Returns the place of a switch's state. */
+/* Returns the place of a switch's state, or of any other event's fields. */
 static uint64_t add_fields(struct ctf_stream *stream, const struct linux_event *event)
 {
 	uint64_t state = event->state == LINUX_DEAD ? TASK_DEAD : event->state;
-	uint64_t place = 0;
+	uint64_t place = ctf_place(stream);
 
 	if (event->type == LINUX_SWITCH) {
 		add_task(stream, &event->actor);
@@ -113,6 +114,13 @@ static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_sta
 	struct ctf_export *export = user;
 
 	ctf_amend(&export->streams, cpu, place, (char)state);
+}
+
+static void withdraw_waking(void *user, uint64_t place, const struct linux_event *event)
+{
+	struct ctf_export *export = user;
+
+	ctf_change_class(&export->streams, event->cpu, place, &linux_classes[event->type]);
 }
 
 static bool layout_fits(const struct cached_layout *layout, const struct field_values *values)
@@ -226,7 +234,8 @@ static int run(const struct export_request *request, struct tb_error *error)
 	struct ctf_export export = {
 		.request = request,
 		.trace = request->trace,
-		.view = { request->trace, on_linux_event, amend_state, .user = &export },
+		.view = { request->trace, on_linux_event, amend_state, withdraw_waking,
+			  .user = &export },
 		.streams = { .folder = request->folder },
 	};
 	struct tb_consumer entries = { sizeof(entries), &export, .event = on_entry, .gap = on_gap };

@@ -12,6 +12,7 @@
 #define CTF_MAGIC 0xc1fc1fc1u
 #define PACKET_BYTES (1u << 17)
 #define PACKET_HEAD_BYTES (3 * sizeof(uint32_t) + 5 * sizeof(uint64_t))
+#define EVENT_HEAD_BYTES (sizeof(uint16_t) + sizeof(uint64_t) + sizeof(int32_t) + sizeof(uint8_t))
 #define EVENT_FIXED_BYTES 64u /* a header, numbers and terminators */
 #define CLASS_TEXT_BYTES (CTF_FIELDS_BYTES + 256)
 
@@ -223,6 +224,15 @@ struct ctf_stream *ctf_event(struct ctf_streams *streams, const struct ctf_heade
 	ctf_number(stream, header->tid, sizeof(int32_t));
 	ctf_number(stream, header->inferred, sizeof(uint8_t));
 	return stream;
+}
+
+void ctf_change_class(struct ctf_streams *streams, uint32_t cpu, uint64_t place,
+		      const struct ctf_class *class)
+{
+	size_t id = class_id(streams, class);
+
+	for (size_t i = 0; i < sizeof(uint16_t); i++)
+		ctf_amend(streams, cpu, place - EVENT_HEAD_BYTES + i, (char)(id >> 8 * i));
 }
 
 /*

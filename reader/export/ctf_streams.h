@@ -58,6 +58,10 @@ uint64_t ctf_place(const struct ctf_stream *stream);
 /* Changes a byte that was added to that CPU's stream. */
 void ctf_amend(struct ctf_streams *streams, uint32_t cpu, uint64_t place, char byte);
 
+/* Gives the event whose fields begin at `place` another class, which has the same fields. */
+void ctf_change_class(struct ctf_streams *streams, uint32_t cpu, uint64_t place,
+		      const struct ctf_class *class);
+
 /* Writes the last packets and the metadata. */
 void ctf_finish(struct ctf_streams *streams, uint64_t last_ns);
 

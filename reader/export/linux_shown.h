@@ -26,6 +26,13 @@ struct linux_thread {
 	bool confirmed; /* by a slice */
 	uint32_t cpu;
 	uint64_t place;
+
+	/* The wake-up that gave it that status, for as long as that may be withdrawn. */
+	bool woken;
+	bool woken_from_wait; /* `cpu` and `place` are still those of the switch before it */
+	bool unfounded;	      /* the model has dropped the ready time that it began */
+	uint64_t waking_place;
+	struct linux_event waking;
 };
 
 static inline struct linux_cpu *shown_cpu(struct linux_view *view, uint32_t cpu)

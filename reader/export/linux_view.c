@@ -53,8 +53,20 @@ static void change_status(struct linux_view *view, struct linux_thread *shown,
 		return;
 	if (shown->amendable && !shown->confirmed)
 		amend(view, shown, LINUX_STATE_UNKNOWN);
-	shown->amendable = false;
+	shown->amendable = shown->woken = shown->unfounded = false;
 	shown->status = status;
+}
+
+/*
+ * The thread turns up with no switch, so it may have run ever since its wake-up. No other event
+ * ends the wait before that, which therefore becomes unknown too.
+ */
+static void withdraw_waking(struct linux_view *view, struct linux_thread *shown)
+{
+	shown->waking.type = LINUX_VOID_WAKING;
+	view->withdraw(view->user, shown->waking_place, &shown->waking);
+	if (shown->woken_from_wait)
+		amend(view, shown, LINUX_STATE_UNKNOWN);
 }
 
 /* Switches */
@@ -83,7 +95,7 @@ static void give_switch(struct linux_view *view, struct linux_event *event,
 {
 	struct linux_cpu *on_cpu = &view->cpus.items[event->cpu];
 	enum thread_status status = status_of(event->state);
-	struct linux_thread *prev;
+	struct linux_thread *prev, *incoming;
 	uint64_t place;
 
 	event->time_ns = on_cpu->switched_ns = later(on_cpu->switched_ns, event->time_ns);
@@ -91,11 +103,18 @@ static void give_switch(struct linux_view *view, struct linux_event *event,
 
 	prev = shown_as(view, on_cpu->running);
 	change_status(view, prev, status);
-	if (prev && (status == THREAD_READY || status == THREAD_WAITING))
-		*prev = (struct linux_thread){ prev->tid,	  status,
-					       event->time_ns,	  .amendable = true,
-					       .cpu = event->cpu, .place = place };
-	change_status(view, shown_as(view, next), THREAD_RUNNING);
+	if (prev && (status == THREAD_READY || status == THREAD_WAITING)) {
+		prev->until_ns = event->time_ns;
+		prev->amendable = true;
+		prev->confirmed = false;
+		prev->cpu = event->cpu;
+		prev->place = place;
+	}
+
+	incoming = shown_as(view, next);
+	if (incoming && incoming->unfounded && event->time_ns > incoming->waking.time_ns)
+		withdraw_waking(view, incoming);
+	change_status(view, incoming, THREAD_RUNNING);
 	on_cpu->running = next;
 	on_cpu->has_switched = true;
 }
@@ -170,7 +189,7 @@ static void follow_changes(struct linux_view *view, uint32_t cpu)
 	view->changed.count = 0;
 }
 
-/* A viewer starts a ready time at a wake-up, so none is given in a gap or for a running thread. */
+/* A viewer takes it for the start of a ready time, so any other is left to the exporter. */
 static bool give_waking(struct linux_view *view, const struct tb_record *record)
 {
 	const struct tb_thread *woken =
@@ -182,18 +201,21 @@ static bool give_waking(struct linux_view *view, const struct tb_record *record)
 	if (!shown)
 		return false;
 	now = trace_thread_state(view->trace, woken);
-	if (now.status != THREAD_READY)
+	if (now.status != THREAD_READY ||
+	    (shown->status == THREAD_READY &&
+	     now.since_ns == (shown->woken ? shown->waking.time_ns : shown->until_ns)))
 		return false;
 
-	/* It changes nothing for a thread that has been ready since its last switch. */
-	if (shown->status != THREAD_READY || now.since_ns != shown->until_ns)
-		change_status(view, shown, THREAD_READY);
+	shown->woken_from_wait = shown->status == THREAD_WAITING;
+	change_status(view, shown, THREAD_READY);
 
 	event.subject = linux_view_task(view, woken, record->cpu);
 	event.in_irq = (record->kind & TB_ENTRY_IN_IRQ) || view->cpus.items[record->cpu].irqs.count;
 	if (event.in_irq) /* Perfetto drops it on a CPU that has had no switch */
 		mark_start(view, record->cpu);
-	view->give(view->user, &event);
+	shown->waking_place = view->give(view->user, &event);
+	shown->waking = event;
+	shown->woken = true;
 	return true;
 }
 
@@ -228,6 +250,7 @@ static enum tb_next on_wait(void *user, const void *slice)
 	/* Its ready event came while it still ran, so no event has made it ready. */
 	if (shown->amendable && wait->ready && shown->status == THREAD_WAITING)
 		amend(view, shown, LINUX_RUNNABLE);
+	shown->unfounded = shown->woken && !wait->end_seen && wait->until_ns == wait->from_ns;
 	shown->confirmed = true;
 	shown->until_ns = wait->until_ns;
 	if (wait->ready && wait->end_seen)

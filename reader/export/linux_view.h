@@ -4,8 +4,8 @@
  * Both viewers keep a state until the next event that changes it, so each slice of the model that
  * no logged event begins or ends gets an inferred one. A stand-in thread has a CPU whose running
  * thread is unknown. The model may learn only later what a thread did after it left, and then the
- * state in that switch is amended. On each CPU time never runs backwards, and a switch's outgoing
- * thread is the last one's incoming thread.
+ * state in that switch is amended, or a wake-up is withdrawn. On each CPU time never runs
+ * backwards, and a switch's outgoing thread is the last one's incoming thread.
  */
 #ifndef READER_EXPORT_LINUX_VIEW_H
 #define READER_EXPORT_LINUX_VIEW_H
@@ -15,6 +15,7 @@
 enum linux_event_type {
 	LINUX_SWITCH,
 	LINUX_WAKING,
+	LINUX_VOID_WAKING, /* one that was withdrawn, from which a viewer draws no state */
 	LINUX_IRQ_ENTRY,
 	LINUX_IRQ_EXIT,
 	LINUX_SOFTIRQ_ENTRY,
@@ -54,12 +55,14 @@ struct linux_event {
 struct linux_cpu;
 struct linux_thread;
 
-/* Fill in the first four or five members, zero the rest, and call linux_view_start(). */
+/* Fill in the first five or six members, zero the rest, and call linux_view_start(). */
 struct linux_view {
 	struct tb_trace *trace;
-	/* For a switch, returns the output offset of its state, for a later amend(). */
+	/* For a switch or a wake-up, returns its place in the output, for amend() or withdraw(). */
 	uint64_t (*give)(void *user, const struct linux_event *event);
 	void (*amend)(void *user, uint32_t cpu, uint64_t place, enum linux_state state);
+	/* Replaces the wake-up at `place` with `event`, which differs only in its type. */
+	void (*withdraw)(void *user, uint64_t place, const struct linux_event *event);
 	void *user;
 	/* At a CPU's first switch, give the time before it to the stand-in. */
 	bool marks_start;

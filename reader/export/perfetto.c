@@ -44,8 +44,15 @@ static uint64_t on_linux_event(void *user, const struct linux_event *event)
 {
 	struct perfetto *export = user;
 
+	return packet_linux_event(&export->packets, event);
+}
+
+static void withdraw_waking(void *user, uint64_t place, const struct linux_event *event)
+{
+	struct perfetto *export = user;
+
+	packet_withdraw(&export->packets, place);
 	packet_linux_event(&export->packets, event);
-	return writer_offset(export->packets.out) - 1;
 }
 
 static void amend_state(void *user, uint32_t cpu, uint64_t place, enum linux_state state)
@@ -357,8 +364,8 @@ static int run(const struct export_request *request, struct tb_error *error)
 	export->request = request;
 	export->trace = request->trace;
 	export->meta = trace_meta(request->trace);
-	export->view = (struct linux_view){ request->trace, on_linux_event, amend_state, export,
-					    .marks_start = true };
+	export->view = (struct linux_view){ request->trace,  on_linux_event, amend_state,
+					    withdraw_waking, export,	     .marks_start = true };
 	export->tracks = (struct tracks){ .packets = &export->packets, .view = &export->view };
 	export->packets.out = request->out;
 	export->pairing = pairing_new();

@@ -16,6 +16,7 @@ enum perfetto_field {
 	BUNDLE_EVENT = 2,
 	BUNDLE_LOST_EVENTS = 3,
 	BUNDLE_COMPACT_SCHED = 4,
+	BUNDLE_UNASSIGNED = 15, /* the last number whose tag has one byte */
 
 	COMPACT_INTERN_TABLE = 5,
 	COMPACT_WAKING_TIMESTAMP = 7,
@@ -28,6 +29,7 @@ enum perfetto_field {
 	FTRACE_TIMESTAMP = 1,
 	FTRACE_PID = 2,
 	FTRACE_SCHED_SWITCH = 4,
+	FTRACE_SCHED_WAKEUP = 17, /* the importer lists it, and takes no state from it */
 	FTRACE_SCHED_WAKING = 20,
 	FTRACE_SOFTIRQ_ENTRY = 24,
 	FTRACE_SOFTIRQ_EXIT = 25,
@@ -127,7 +129,7 @@ static void add_fields(struct proto *proto, const struct linux_event *event)
 		add_task(proto, SWITCH_PREV_COMM, &event->actor);
 		add_task(proto, SWITCH_NEXT_COMM, &event->subject);
 		proto_number(proto, SWITCH_PREV_STATE, event->state); /* the packet's last byte */
-	} else if (event->type == LINUX_WAKING) {
+	} else if (event->type == LINUX_WAKING || event->type == LINUX_VOID_WAKING) {
 		add_task(proto, WAKING_COMM, &event->subject);
 	} else {
 		proto_number(proto, IRQ_IRQ, event->irq);
@@ -155,17 +157,20 @@ static void add_waking_in_irq(struct proto *proto, const struct linux_event *eve
 	proto_packed(proto, COMPACT_WAKING_COMMON_FLAGS, FLAG_HARD_IRQ);
 }
 
-void packet_linux_event(struct packets *packets, const struct linux_event *event)
+uint64_t packet_linux_event(struct packets *packets, const struct linux_event *event)
 {
 	static const uint32_t fields[LINUX_EVENT_TYPES] = {
 		[LINUX_SWITCH] = FTRACE_SCHED_SWITCH,
 		[LINUX_WAKING] = FTRACE_SCHED_WAKING,
+		[LINUX_VOID_WAKING] = FTRACE_SCHED_WAKEUP,
 		[LINUX_IRQ_ENTRY] = FTRACE_IRQ_HANDLER_ENTRY,
 		[LINUX_IRQ_EXIT] = FTRACE_IRQ_HANDLER_EXIT,
 		[LINUX_SOFTIRQ_ENTRY] = FTRACE_SOFTIRQ_ENTRY,
 		[LINUX_SOFTIRQ_EXIT] = FTRACE_SOFTIRQ_EXIT,
 	};
 	struct proto *proto = open_bundle(packets, event->cpu);
+	size_t start = proto->size;
+	size_t bytes;
 
 	if (event->type == LINUX_WAKING && event->in_irq) {
 		add_waking_in_irq(proto, event);
@@ -175,8 +180,18 @@ void packet_linux_event(struct packets *packets, const struct linux_event *event
 		proto_number(proto, FTRACE_PID, event->actor.tid);
 		proto_open(proto, fields[event->type]);
 		add_fields(proto, event);
+		proto_close(proto);
 	}
+	proto_close(proto);
+
+	bytes = proto->size - start;
 	proto_write(proto, packets->out);
+	return writer_offset(packets->out) - (event->type == LINUX_SWITCH ? 1 : bytes);
+}
+
+void packet_withdraw(struct packets *packets, uint64_t place)
+{
+	writer_amend(packets->out, place, BUNDLE_UNASSIGNED << 3 | PROTO_WITH_LENGTH);
 }
 
 void packet_lost_events(struct packets *packets, uint32_t cpu)

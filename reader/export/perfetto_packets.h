@@ -38,8 +38,11 @@ struct mark {
 /* The first of all. */
 void packet_start(struct packets *packets);
 
-/* The state of a switch is the last byte written. */
-void packet_linux_event(struct packets *packets, const struct linux_event *event);
+/* Returns the place in the output of a switch's state, or of any other event's first byte. */
+uint64_t packet_linux_event(struct packets *packets, const struct linux_event *event);
+
+/* Makes the event at `place` a field that the importer skips. */
+void packet_withdraw(struct packets *packets, uint64_t place);
 void packet_lost_events(struct packets *packets, uint32_t cpu);
 
 /* These describe a track, before its first mark. A track is not 0; `parent` may be. */

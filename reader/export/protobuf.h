@@ -4,6 +4,7 @@
 
 #include "reader/os/writer.h"
 
+#define PROTO_WITH_LENGTH 2u /* the wire type */
 #define PROTO_MAX_DEPTH 6u
 #define PROTO_TEXT_BYTES (1u << 16) /* text that would end beyond this is cut short */
 #define PROTO_SPARE_BYTES 512u	    /* for all the other fields of a message */
@@ -37,8 +38,7 @@ void proto_double(struct proto *proto, uint32_t field, double value);
 /* Opens a field that is a message. */
 static inline void proto_open(struct proto *proto, uint32_t field)
 {
-	const uint32_t with_length = 2;
-	char *length = put_varint(proto->bytes + proto->size, field << 3 | with_length);
+	char *length = put_varint(proto->bytes + proto->size, field << 3 | PROTO_WITH_LENGTH);
 
 	proto->size = (size_t)(length + 1 - proto->bytes);
 	proto->starts[proto->depth++] = proto->size;

@@ -17,7 +17,7 @@ as_listed() {
 	awk '
 		BEGIN {
 			type["sched_switch"] = "switch"
-			type["sched_waking"] = "ready"
+			type["sched_waking"] = type["tbuf_waking"] = "ready"
 			type["irq_handler_entry"] = type["irq_softirq_entry"] = "irq_enter"
 			type["irq_handler_exit"] = type["irq_softirq_exit"] = "irq_exit"
 		}
@@ -107,6 +107,21 @@ test_a_state_that_turns_out_otherwise_is_amended_and_the_logged_one_is_kept() {
 	[ "$(wc -c <exported/tbuf_cpu0)" -gt 131072 ]
 	equal "8 2 0 1 1 1" \
 		"$(sed -nE 's/.*inferred = 0.*prev_state = ([0-9]+).*logged_state = ([0-9]+).*/\1 \2/p' events | xargs)"
+}
+
+test_a_wake_up_whose_switch_is_not_logged_is_no_sched_waking() {
+	{
+		echo 'a-1 [000] 7.000000: sched_switch: a:1 [1] D ==> b:2 [1]'
+		echo 'b-2 [000] 7.000005: sched_waking: a:1 [1] CPU:0'
+		for _ in {1..9000}; do
+			echo 'b-2 [000] 7.000006: sched_waking: a:1 [1] CPU:0'
+		done
+		echo 'a-1 [001] 7.000010: sched_switch: a:1 [1] S ==> c:3 [1]'
+	} >ftrace
+	read_back ftrace
+	equal 0 "$(grep -c sched_waking events || true)"
+	equal 'comm = "a", tid = 1, prio = 1, target_cpu = -1' "$(event 7000005000 tbuf_waking)"
+	contains "$(event 7000000000 sched_switch)" "prev_state = 8"
 }
 
 test_text_is_valid_and_has_no_control_bytes() {

@@ -16,6 +16,8 @@ function ftrace_event(    event) {
 		      f["sched_switch.next_pid"], f["sched_switch.next_comm"], f["sched_switch.next_prio"]
 	else if ("sched_waking" in f)
 		print event "waking", f["ftrace_events.cpu"], f["event.pid"], f["sched_waking.pid"], 0
+	else if ("sched_wakeup" in f)
+		print event "wakeup", f["ftrace_events.cpu"], f["event.pid"], f["sched_wakeup.pid"]
 	else if ("irq_handler_entry" in f)
 		print event "begin", "irqs of CPU " f["ftrace_events.cpu"], f["irq_handler_entry.name"]
 	else if ("irq_handler_exit" in f)

@@ -85,7 +85,7 @@ agrees_with_the_views() {
 	[ "$1" = random ] || all_known_are_drawn "$1" running run_ns # it has ties that join runs
 	no_state_crosses_a_gap
 	equal "$(csv list "$1" time_ns --where 'type == "ready"' | sort)" \
-		"$(awk -F'\t' '$2 == "waking" || $4 ~ /^ready / { print $1 }' rows | sort)"
+		"$(awk -F'\t' '$2 ~ /^wak/ || $4 ~ /^ready / { print $1 }' rows | sort)"
 	slices >found
 	equal "$(csv list "$1" type | grep -c '^lost')" "$(grep -c '^Gaps' found)"
 }
@@ -104,11 +104,12 @@ test_a_story_has_its_states_wakers_interrupts_logs_and_counters() {
 	equal "$(lines '110 1 low 0 3 high 3' '200 3 high 1 2 medium 2' '700 2 medium 1 1 low 1' \
 		'800 1 low 0 3 high 3' '1000 3 high 16 1 low 1')" \
 		"$(rows switch 3,5-10 | awk '$2 == 0 && $1 > 10 { $2 = ""; print }' | tr -s ' ')"
-	equal "$(lines '100 0 1 3 0' '105 0 1 3 0' '130 0 3 2 0' '302 1 0 4 8' '795 0 1 3 0')" \
+	equal "$(lines '100 0 1 3 0' '130 0 3 2 0' '302 1 0 4 8' '795 0 1 3 0')" \
 		"$(rows waking 3-6)"
 	equal "$(lines 'irqs of CPU 1 uart 300 315' 'high:3/step step 120 900')" "$(slices)"
 	equal '360 depth -3' "$(rows counter 3,4)"
 	contains "$(rows instant 3,4)" '340 logger:4 adc -12 on channel left'
+	contains "$(rows instant 3,4)" '105 low:1 ready high'
 	contains "$(rows instant 3,4)" '20 low:1 lock_acquire bus'
 }
 
@@ -161,6 +162,26 @@ test_a_thread_that_was_woken_before_it_left_is_ready_unless_it_is_woken_again() 
 	decode ftrace
 	equal 'running 0-10, ready 10-20, running 20-40, waiting 40-open' "$(states 1)"
 	equal 'running 10-20, waiting 20-30, ready 30-40, running 40-open' "$(states 2)"
+}
+
+test_a_wake_up_whose_switch_is_not_logged_begins_no_ready_time() {
+	{
+		switch 0 0 1 S 2
+		waking 5 0 2 1
+		waking 6 0 2 1
+		event 7 0 2 'irq_handler_entry: irq=5 name=net'
+		waking 8 0 2 3
+		waking 9 0 2 4
+		event 10 0 2 'irq_handler_exit: irq=5 ret=handled'
+		waking 20 1 1 9
+		waking 30 2 3 9
+		switch 40 0 2 S 4
+	} >ftrace
+	decode ftrace
+	equal 'unknown 0-20, running 20-open' "$(states 1)"
+	equal 'running 30-open' "$(states 3)"
+	equal 'ready 9-40, running 40-open' "$(states 4)"
+	equal "$(lines '5 1' '8 3')" "$(rows wakeup 5)"
 }
 
 test_a_wait_whose_end_is_not_logged_is_unknown_however_long_ago_it_was_written() {
