@@ -8,6 +8,9 @@
 /* A step that nearly every entry takes, and that is too short to be worth a call. */
 #define HOT static ALWAYS_INLINE
 
+/* More runs in a row than this, each with a ready event only after its start, show skew. */
+#define MAX_DOUBTED_WAKES 3
+
 #define JOINED_ROWS (1u << TB_STREAM_SWITCH_DATA | 1u << TB_STREAM_READY_DATA)
 #define JOINED_WAITS (JOINED_ROWS | 1u << TB_STREAM_COMPACT_SWITCHES)
 
@@ -57,7 +60,11 @@ static void credit_readier(struct tb_switch_data *row, const struct tb_ready_dat
 	row->readier_irq = wake->irq;
 }
 
-/* A wake-up that comes after the switch that it caused is late, or shows that two clocks differ. */
+/*
+ * A wake-up that comes after the switch that it caused is late, or shows that two clocks differ.
+ * But if this run's wake-up may have gone unseen, it can as well be an early one for the next run,
+ * and is credited to neither. False if it is surely not this run's.
+ */
 static bool pair_across_skew(struct scheduler *scheduler, struct thread *thread,
 			     struct tb_ready_data *wake)
 {
@@ -69,6 +76,13 @@ static bool pair_across_skew(struct scheduler *scheduler, struct thread *thread,
 
 	other->lacks_wake = false;
 	thread->unwoken_ns = 0;
+	if (other->may_have_wake && thread->doubted_wakes < MAX_DOUBTED_WAKES &&
+	    wake->time_ns >= thread->state.since_ns) {
+		thread->doubted_wakes++;
+		thread->epoch = NO_EPOCH;
+		return true;
+	}
+
 	credit_readier(&other->row, wake);
 	wake->effect = TB_READY_WOKE;
 	warn_early_run(scheduler, other->row.time_ns, other->index, wake->time_ns, wake->cpu);
@@ -255,9 +269,11 @@ static NEVER_INLINE void arrive_unwoken(struct scheduler *scheduler, struct cpu 
 		thread->wake.effect = TB_READY_DEFERRED;
 	} else {
 		cpu->row.wait_state = thread->left_state;
-		cpu->lacks_wake = !thread->maybe_woken;
+		cpu->lacks_wake = true;
+		cpu->may_have_wake =
+			thread->maybe_woken || thread->left_ns == thread->adopted_until_ns;
 		thread->unwoken_ns =
-			cpu->lacks_wake && !scheduler->one_clock ? cpu->row.time_ns : 0;
+			thread->maybe_woken || scheduler->one_clock ? 0 : cpu->row.time_ns;
 		scheduler->has_unwoken_runs = true;
 	}
 	thread->state.object = TB_UNKNOWN;
@@ -285,6 +301,7 @@ static NEVER_INLINE void check_wake(struct scheduler *scheduler, struct cpu *cpu
 		warn_early_run(scheduler, unwoken_ns, thread->left_cpu, ready_ns, thread->woken_on);
 		thread->unwoken_ns = now_ns;
 		cpu->lacks_wake = true;
+		cpu->may_have_wake = false;
 	}
 
 	end_wait(scheduler, thread, ready_ns, false);
@@ -299,6 +316,7 @@ HOT void arrive(struct scheduler *scheduler, struct cpu *cpu, struct thread *thr
 		arrive_unwoken(scheduler, cpu, thread);
 	if (thread->state.status == THREAD_READY) {
 		thread->state.cpu = cpu->index;
+		thread->doubted_wakes = 0;
 		if (scheduler->consumers->streams & JOINED_WAITS)
 			join_wait(scheduler, &cpu->row, thread);
 		end_wait(scheduler, thread, cpu->row.time_ns, true);
@@ -351,6 +369,8 @@ static NEVER_INLINE bool find_outgoing(struct scheduler *scheduler, struct cpu *
 		warn_unhooked(scheduler, cpu, record);
 	if (prev && prev != cpu->running)
 		coverage_adopt(scheduler, cpu, prev, record);
+	if (prev)
+		prev->adopted_until_ns = record->time_ns;
 	return prev;
 }
 

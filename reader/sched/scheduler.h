@@ -15,6 +15,8 @@ struct thread {
 	uint64_t block_epoch; /* its tb_block() counts if this is the scheduler's lock_epoch */
 	uint64_t left_ns;     /* its last switch-out, if no gap has come since */
 	uint64_t unwoken_ns;  /* when its last run began, if no ready event led to it; else 0 */
+	uint64_t adopted_until_ns; /* the switch-out of its last run that no switch began */
+	uint32_t doubted_wakes;	   /* the runs in a row whose ready event was credited to none */
 	uint32_t left_cpu;
 	uint32_t left_state; /* what that switch gave as its state */
 	uint32_t woken_on;   /* the CPU whose ready event made it ready, or TB_ALL_CPUS */
@@ -54,7 +56,8 @@ struct cpu {
 	struct counter_reading counters_then;
 	uint64_t irq_ns_then;
 	uint32_t irq_doubts_then;
-	bool lacks_wake; /* the thread was waiting, and came in with no ready event */
+	bool lacks_wake;    /* the thread was waiting, and came in with no ready event */
+	bool may_have_wake; /* with `lacks_wake`: that event may have gone unseen in its last run */
 
 	struct counters counters;
 	struct interrupts interrupts;

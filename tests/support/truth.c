@@ -262,12 +262,28 @@ bool truth_woke_early(const struct sim_interval *ready)
 
 /*
  * Only the thread's return shows that the wake-up counted, and it must be seen to have been
- * running.
+ * running. If that run follows a wait that is seen to have no wake-up, one from another CPU could
+ * also be that wait's, on a clock that is ahead.
  */
 static bool early_wake_is_seen(const struct simulation *sim, const struct sim_interval *ready)
 {
-	return ready->end <= sim->last && sim->events.items[ready->wake].survives &&
-	       !truth_gap_between(sim, ready->cpu, ready->wake, ready->begin);
+	for (;;) {
+		const struct sim_interval *wait = &sim->intervals.items[ready->previous];
+		const struct sim_interval *run = &sim->intervals.items[wait->previous];
+		const struct sim_event *wake = &sim->events.items[ready->wake];
+
+		if (ready->end > sim->last || !wake->survives ||
+		    truth_gap_between(sim, run->cpu, ready->wake, ready->begin))
+			return false;
+		if (wake->cpu == run->cpu || run->previous == SIM_NONE)
+			return true;
+
+		ready = &sim->intervals.items[run->previous];
+		if (!truth_woke_early(ready) || !sim->events.items[ready->begin].survives ||
+		    !sim->events.items[ready->end].survives ||
+		    truth_gap_between(sim, TRUTH_ANY, ready->begin, ready->end))
+			return true;
+	}
 }
 
 /* Entries after the last one that survives make a gap of no length. */

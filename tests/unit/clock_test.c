@@ -233,6 +233,8 @@ TEST(a_wake_up_after_its_switch_is_paired_and_an_offset_mends_it)
 	const struct reading *r;
 
 	start(2, 64, 1000 * MHZ, 0);
+	at(1, 50, 0);
+	tb_switch(0, 0, TB_PREEMPTED, 7, 0);
 	at(1, 100, 0);
 	tb_switch(7, 0, TB_WAIT, 0, 0);
 	at(0, 200, 0);
@@ -243,13 +245,42 @@ TEST(a_wake_up_after_its_switch_is_paired_and_an_offset_mends_it)
 	tb_switch(0, 0, TB_PREEMPTED, 7, 0);
 
 	r = read_trace(path);
-	assert_int_equal(r->switches.items[2].readier->id, 3);
-	assert_int_equal(r->switches.items[2].ready_ns, TB_UNKNOWN);
+	assert_int_equal(r->switches.items[3].readier->id, 3);
+	assert_int_equal(r->switches.items[3].ready_ns, TB_UNKNOWN);
 	assert_true(reading_says(r, "at least 100 ns"));
 
 	r = read_trace_with(path, "clock-offset", "1=+0.13us");
-	assert_int_equal(r->switches.items[2].ready_ns, 30);
+	assert_int_equal(r->switches.items[3].ready_ns, 30);
 	assert_null(tb_trace_warning(r->trace, 0));
+}
+
+/* Thread 7 runs when the trace begins. Each later run has a ready event 100 ns after its start. */
+static const struct reading *read_runs_with_later_wake_ups(uint64_t runs)
+{
+	start(2, 64, 1000 * MHZ, 0);
+	for (uint64_t ns = 0; ns < runs * 1000; ns += 1000) {
+		at(1, ns + 100, 0);
+		tb_switch(7, 0, TB_WAIT, 0, 0);
+		at(1, ns + 900, 0);
+		tb_switch(0, 0, TB_PREEMPTED, 7, 0);
+		at(0, ns + 1000, 0);
+		tb_ready(7);
+	}
+	return read_trace(path);
+}
+
+/* The first wait's wake-up may precede the trace, and each of the others the wait that it ends. */
+TEST(wake_ups_that_may_be_early_show_no_skew_until_they_persist)
+{
+	const struct reading *r = read_runs_with_later_wake_ups(3);
+
+	assert_null(tb_trace_warning(r->trace, 0));
+	assert_int_equal(r->switches.count, 6);
+	for (size_t i = 1; i < 6; i += 2) {
+		assert_null(r->switches.items[i].readier);
+		assert_int_equal(r->switches.items[i].ready_ns, TB_UNKNOWN);
+	}
+	assert_true(reading_says(read_runs_with_later_wake_ups(4), "at least 100 ns"));
 }
 
 static int64_t near_the_wrap(uintptr_t argument)
@@ -458,6 +489,7 @@ RUN_TESTS(
 	cmocka_unit_test(a_boot_before_the_first_tick_is_not_taken_for_a_wrong_rate),
 	cmocka_unit_test(a_kernel_clock_that_lags_or_drifts_a_little_changes_nothing),
 	cmocka_unit_test(a_wake_up_after_its_switch_is_paired_and_an_offset_mends_it),
+	cmocka_unit_test(wake_ups_that_may_be_early_show_no_skew_until_they_persist),
 	cmocka_unit_test(numbers_kernel_clock_and_counters_wrap_without_a_jump),
 	cmocka_unit_test(conversion_is_exact_near_two_to_the_63),
 	cmocka_unit_test(rings_that_begin_many_wraps_apart_share_one_timeline),

@@ -14,6 +14,9 @@
 
 /* One CPU is silent from before that freeze until after the oldest entry of the other. */
 #define SEED_WITH_AN_OVERWRITTEN_FREEZE 441
+/* A thread is woken while it runs: before the trace begins, and before its CPU's first entry. */
+#define SEED_WITH_A_WAKE_UP_BEFORE_THE_TRACE 359
+#define SEED_WITH_A_WAKE_UP_BEFORE_ITS_CPU_LOGS 115
 
 static void export_variable(const char *name, const char *folder, const char *file, bool replace)
 {
@@ -110,6 +113,8 @@ static void try_schedules(void (*compare)(void), enum windows windows, uint64_t 
 		return;
 
 	try_schedule(compare, windows, SEED_WITH_AN_OVERWRITTEN_FREEZE);
+	try_schedule(compare, windows, SEED_WITH_A_WAKE_UP_BEFORE_THE_TRACE);
+	try_schedule(compare, windows, SEED_WITH_A_WAKE_UP_BEFORE_ITS_CPU_LOGS);
 	assert_in_range(trial.exact_figures, exact_figures, UINT64_MAX);
 }
 
