@@ -47,6 +47,7 @@ static uint64_t bpf_ktime_get_ns(void)
 #define read_counter(cpu, index) ((void)(cpu), 40 + (int64_t)(index))
 
 #include "runtime/port/bpf/names.h"
+#include "runtime/port/bpf/nesting.h"
 
 static void start(void)
 {
@@ -145,7 +146,24 @@ TEST(the_name_retired_longest_ago_goes_first)
 	assert_int_equal(letters_of(99, TB_CLAIM_LIVE), 'b');
 }
 
-RUN_TESTS(cmocka_unit_test(a_writer_that_loses_a_race_reads_the_clock_again),
+TEST(a_thread_that_preempts_a_soft_interrupt_is_not_in_it)
+{
+	struct irq_nesting nesting = { 0 };
+
+	assert_false(nesting_is_in_irq(&nesting, 0));
+	nesting_enter(&nesting, 7);
+	assert_true(nesting_is_in_irq(&nesting, 7));
+	assert_false(nesting_is_in_irq(&nesting, 8));
+
+	nesting_enter(&nesting, 8);
+	assert_true(nesting_is_in_irq(&nesting, 8));
+	nesting.depth--;
+	assert_false(nesting_is_in_irq(&nesting, 8));
+	assert_true(nesting_is_in_irq(&nesting, 7));
+}
+
+RUN_TESTS(cmocka_unit_test(a_thread_that_preempts_a_soft_interrupt_is_not_in_it),
+	  cmocka_unit_test(a_writer_that_loses_a_race_reads_the_clock_again),
 	  cmocka_unit_test(giving_up_counts_as_loss_at_its_place),
 	  cmocka_unit_test(a_full_table_refuses_a_name_but_takes_a_rename),
 	  cmocka_unit_test(a_follower_is_told_of_each_name_that_is_stored),

@@ -8,6 +8,7 @@
 
 #include <tbuf/format.h>
 
+#include "nesting.h"
 #include "shared/bpf_settings.h"
 
 /* The loader fills this in, and the verifier then takes it as constant. */
@@ -22,7 +23,7 @@ struct {
 	__uint(max_entries, 1);
 } buffer SEC(".maps");
 
-/* How many interrupts are open on each CPU: the first word of a cell, so that none share a line. */
+/* Each CPU's struct irq_nesting, in a cell of its own so that none share a cache line. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(key_size, sizeof(uint32_t));
@@ -42,7 +43,7 @@ TB_INLINE void *cell(uint32_t index)
 	return bpf_map_lookup_elem(&buffer, &index);
 }
 
-TB_INLINE uint32_t *irq_depth(uint32_t cpu)
+TB_INLINE struct irq_nesting *nesting_of(uint32_t cpu)
 {
 	return bpf_map_lookup_elem(&irq_depths, &cpu);
 }

@@ -134,9 +134,11 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 TB_INLINE int log_ready(struct task_struct *task)
 {
 	uint32_t cpu = bpf_get_smp_processor_id();
-	const uint32_t *depth = irq_depth(cpu);
+	const struct irq_nesting *nesting = nesting_of(cpu);
+	uint32_t thread = present_thread();
 
-	put(cpu, TB_EV_READY, present_thread(), depth && *depth, (uint32_t)task->pid, 0);
+	put(cpu, TB_EV_READY, thread, nesting && nesting_is_in_irq(nesting, thread),
+	    (uint32_t)task->pid, 0);
 	return 0;
 }
 
@@ -152,21 +154,21 @@ int BPF_PROG(on_first_waking, struct task_struct *task)
 	return log_ready(task);
 }
 
-/* Not atomic, and need not be: whatever interrupts this leaves the depth as it found it. */
 static __noinline int log_irq(uint32_t type, uint32_t irq)
 {
 	uint32_t cpu = bpf_get_smp_processor_id();
-	uint32_t *depth = irq_depth(cpu);
+	struct irq_nesting *nesting = nesting_of(cpu);
+	uint32_t thread = present_thread();
 
 	/* One that began before its probe was attached is left out whole. */
-	if (!depth || (type == TB_EV_IRQ_EXIT && !*depth))
+	if (!nesting || (type == TB_EV_IRQ_EXIT && !nesting->depth))
 		return 0;
 
 	if (type == TB_EV_IRQ_ENTER)
-		++*depth;
-	put(cpu, type, present_thread(), true, irq, 0);
+		nesting_enter(nesting, thread);
+	put(cpu, type, thread, true, irq, 0);
 	if (type == TB_EV_IRQ_EXIT)
-		--*depth;
+		nesting->depth--;
 	return 0;
 }
 
