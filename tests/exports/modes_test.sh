@@ -52,7 +52,7 @@ test_a_source_in_a_private_folder_is_private() {
 		chmod $mode outer
 		tbuf list outer/inner/story -o "$mode-named"
 		tbuf list link -o "$mode-linked"
-		tbuf list - -o "$mode-redirected" <link
+		tbuf list - -o "$mode-redirected" <./link
 	done
 	equal 600 "$(stat -c %a 700-* 750-* 705-* | sort -u)"
 	equal 644 "$(stat -c %a 711-* | sort -u)"

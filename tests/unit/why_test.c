@@ -308,6 +308,8 @@ TEST(a_clock_that_is_behind_is_a_finding_with_its_time)
 
 	fake_at(0, 100);
 	tb_switch(0, 0, TB_PREEMPTED, 1, 1);
+	fake_at(1, 150);
+	tb_switch(0, 0, TB_PREEMPTED, 2, 1);
 	fake_at(1, 200);
 	tb_switch(2, 1, TB_WAIT, 0, 0);
 	fake_at(1, 900);
