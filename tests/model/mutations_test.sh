@@ -6,11 +6,6 @@
 # These searches end early, so compiling is most of their time.
 export OPTIMISE=-O0
 
-# breaks PROMISE NAME BUG: no other promise is checked, so no other can be the one that fails.
-breaks() {
-	search 1 "$2" "ONLY=$1" "BUG_$3"
-}
-
 test_a_lock_makes_a_writer_wait() { breaks NEVER_WAITS stops LOCK; }
 test_waiting_for_room_makes_a_writer_wait() { breaks NEVER_WAITS stops WAIT_FOR_ROOM; }
 test_a_retry_must_load_the_head_again() { breaks NEVER_WAITS overwrite STALE_RETRY; }

@@ -30,24 +30,7 @@
  * SHUFFLED  the words of a slot are stored, and loaded, in any order
  */
 
-/* The five promises, and what discard mode and hiding add to them. -DONLY=NAME checks just one. */
-#define NEVER_WAITS 1
-#define READ_ONLY 2
-#define NEVER_TORN 3
-#define ONCE_OR_LOST 4
-#define TIME_FORWARD 5
-#define KEEPS_OLDEST 6
-#define HIDES_THAT_ONE 7
-
-#ifdef ONLY
-#define promise(name, condition) assert(name != ONLY || (condition))
-#else
-#define promise(name, condition) assert(condition)
-#endif
-
-/* Tells the test that the search came by here. The flag is no part of the model's state. */
-#define reached(name) c_code { static int told; if (!told) { told = 1; puts("reached " #name); } }
-#define reached_if(condition, name) if :: (condition) -> reached(name) :: else fi
+#include "promises.pml"
 
 /* The words of a slot. KIND holds the clock too. */
 #define NUMBER 0

@@ -19,6 +19,8 @@ declare -A SWITCHES=(
 	[hide]="HIDE NESTED"
 	[shuffled]="SHUFFLED"
 	[four_slots]="SLOTS=4 NESTED WRITES=6"
+	[history]="HISTORY"
+	[history_discard]="HISTORY DISCARD"
 )
 
 # search STATUS NAME SWITCH...: that search must end so. Its report goes to the file "out".
@@ -36,4 +38,9 @@ holds() {
 	for situation in "${@:2}"; do
 		grep -qx "reached $situation" out || fail "the search never came to $situation"
 	done
+}
+
+# breaks PROMISE NAME BUG: no other promise is checked, so no other can be the one that fails.
+breaks() {
+	search 1 "$2" "ONLY=$1" "BUG_$3"
 }
