@@ -9,7 +9,7 @@ COMMAND_HANG_SECONDS=120
 NUMBER='(^|[^A-Za-z_0-9])(0x[0-9a-f]+|[0-9][0-9.]*( ?(ns|us|ms|s)\b)?)'
 
 # What no command may name, once the servers that stand in for a target are set aside.
-BEYOND_THE_TEST='\bsudo\b|/dev/|/sys/|/proc/|localhost|://|\b(linux|tcp|udp|gdb|serial):'
+BEYOND_THE_TEST='\bsudo\b|/dev/|/sys/|/proc/|localhost|://|\b(linux|tcp|udp|gdb|openocd|serial):'
 
 join_lines() {
 	sed -e :again -e '/\\$/ { N; s/\\\n *//; b again }' "$1"
