@@ -21,9 +21,9 @@ static TB_UNTRACED int check(void *region, size_t bytes, uint32_t cpus, uint32_t
 
 	bytes -= tables;
 	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
-		if (bytes < TB_RING_BYTES(slots))
+		if (bytes < TB_RING_BYTES(slots) + TB_HISTORY_STRIDE)
 			return TB_ERR_NO_ROOM;
-		bytes -= TB_RING_BYTES(slots);
+		bytes -= TB_RING_BYTES(slots) + TB_HISTORY_STRIDE;
 	}
 	return 0;
 }
@@ -63,10 +63,11 @@ TB_UNTRACED int tb_attach(void *region, size_t bytes)
 	string_bytes = tb_arch_load(&header->string_bytes);
 	if (check(region, bytes, cpus, slots, names, string_bytes))
 		return TB_ERR_NO_BUFFER;
-	if (!tb_can_swap_in(header))
+	if (!tb_history_fits(header, cpus, names, string_bytes) || !tb_can_swap_in(header))
 		return TB_ERR_NO_BUFFER;
 
 	tb_adopt(header, cpus, slots, names, string_bytes);
+	tb_history_start(false);
 	tb_open(header);
 	return 0;
 }

@@ -92,10 +92,8 @@ static TB_UNTRACED bool is_reused(struct tb_ring *ring, uint32_t number)
  * If the two meet in a slot, a new entry may be damaged. It was written during the clear, so the
  * floor is raised over it, and no reader finds it torn.
  */
-static TB_UNTRACED void clear_ring(struct tb_ring *ring)
+static TB_UNTRACED void clear_ring(struct tb_ring *ring, uint64_t end)
 {
-	uint64_t end = raise_floor(ring);
-
 	for (; end && !is_reused(ring, (uint32_t)end - 1); end--) {
 		struct tb_entry *slot = tb_slot_of(ring, (uint32_t)end - 1);
 
@@ -118,8 +116,16 @@ TB_UNTRACED void tb_clear(void)
 	if (!tb_buffer())
 		return;
 
-	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++)
-		clear_ring(tb_ring_of(cpu));
+	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++) {
+		uint64_t floor;
+
+		/* What outlives the blocks outlives a clear too, so it takes these slots in. */
+		if (tb_history_of(cpu))
+			(void)tb_pack_cpu(cpu);
+		floor = raise_floor(tb_ring_of(cpu));
+		tb_history_clear(cpu);
+		clear_ring(tb_ring_of(cpu), floor);
+	}
 	tb_state.header->unlogged_hz[0] = 0;
 	tb_state.header->unlogged_hz[1] = 0;
 	tb_control_change(0, 0, true);

@@ -17,7 +17,10 @@ SHARED void put(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind, uintptr_
 
 TB_ENTRY_POINT void tb_put_(uint32_t kind, uintptr_t a, uintptr_t b)
 {
+	uintptr_t held = tb_write_begin();
+
 	put(tb_port_context(), a, b, kind, TB_CALLER(), false);
+	tb_write_end(held);
 }
 
 TB_ENTRY_POINT void tb_put_values_(uint32_t kind, uint64_t a, uint64_t b)
@@ -47,6 +50,7 @@ TB_ENTRY_POINT void tb_put_switch_(uintptr_t prev, uintptr_t next, uint32_t prio
 {
 	put(prev, next, priorities, kind, TB_CALLER(), true);
 	enter_context(next);
+	tb_pack_if_due();
 }
 
 /* Not atomic, and need not be: whatever interrupts this leaves the depth as it found it. */
@@ -70,4 +74,6 @@ TB_ENTRY_POINT void tb_put_irq_(uint32_t type, uintptr_t irq)
 		depth -= depth != 0;
 	put(tb_port_context(), irq, 0, type, TB_CALLER(), false);
 	tb_port_set_irq_depth(depth);
+	if (type == TB_EV_IRQ_EXIT)
+		tb_pack_if_due();
 }

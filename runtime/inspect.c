@@ -3,17 +3,7 @@
 
 TB_UNTRACED void tb_slot_load(struct tb_entry *copy, const volatile struct tb_entry *slot)
 {
-	copy->seal = tb_arch_load_acquire(&slot->seal); /* S, in ring.h */
-	copy->number = slot->number;
-	copy->kind = slot->kind;
-	copy->tsc = slot->tsc;
-	copy->ip = slot->ip;
-	copy->ctx = slot->ctx;
-	copy->pmc[0] = slot->pmc[0];
-	copy->pmc[1] = slot->pmc[1];
-	copy->payload[0] = slot->payload[0];
-	copy->payload[1] = slot->payload[1];
-	copy->kclock = slot->kclock;
+	tb_slot_copy(copy, slot);
 }
 
 TB_UNTRACED int tb_range(unsigned int cpu, uint32_t *first, uint32_t *end)

@@ -5,7 +5,7 @@
 #ifndef TB_LAYOUT_H
 #define TB_LAYOUT_H
 
-#include "state.h"
+#include "history.h"
 
 /* A port may state how long a CPU logs nothing at most, so that a narrow TSC hides no wrap. */
 #ifndef TB_LONGEST_SILENCE_MS
@@ -18,7 +18,8 @@ TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots,
 {
 	tb_arch_store_release(&tb_control_, &tb_all_classes_off);
 	tb_state.header = header;
-	tb_state.rings = (char *)header + TB_REGION_BYTES((size_t)0, slots, names, string_bytes);
+	tb_state.rings = (char *)header + TB_REGION_BYTES((size_t)0, slots, names, string_bytes) +
+			 cpus * TB_HISTORY_STRIDE;
 	tb_state.mask = slots - 1;
 	tb_state.cpus = cpus;
 	tb_state.ring_bytes = TB_RING_BYTES(slots);
@@ -74,12 +75,14 @@ TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *conf
 	header->boot = boot;
 	header->flags = config->flags & (TB_HEADER_LOW_IS_URGENT | TB_HEADER_STEADY_TSC);
 	header->flags |= (uint32_t)(TB_LONGEST_SILENCE_MS) << TB_HEADER_SILENCE_SHIFT;
+	header->flags |= TB_HISTORY_STRIDE ? TB_HEADER_HISTORY : 0;
 	header->cpus = config->cpus;
 	header->slots = config->slots;
 	header->name_offset = sizeof(*header);
 	header->name_count = config->names;
 	header->ring_offset = (uint32_t)(tb_state.rings - (char *)header);
-	header->string_offset = header->ring_offset - config->string_bytes;
+	header->string_offset =
+		header->ring_offset - config->string_bytes - config->cpus * TB_HISTORY_STRIDE;
 	header->string_bytes = config->string_bytes;
 	header->tsc_bits = config->tsc_bits ? config->tsc_bits : 64;
 	header->kclock_bits = config->kclock_bits ? config->kclock_bits : 32;
@@ -91,6 +94,8 @@ TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *conf
 		tb_ring_of(cpu)->seen = classes;
 		tb_ring_of(cpu)->salt = tb_salt(boot, cpu);
 	}
+
+	tb_history_start(true);
 
 	header->magic[1] = TB_MAGIC_1;
 	/* Releases the layout to tb_attach(). */

@@ -68,6 +68,7 @@ TB_APART void put_first_log(struct tb_call_site_ *site, const char *format, uint
 		put_long(TB_LOG_KIND(id), signature, args, ip);
 	else
 		tb_ring_write_two(TB_LOG_KIND(id), args[0], args[1], ip);
+	tb_pack_if_due();
 }
 
 TB_ENTRY_POINT void tb_put_log_(struct tb_call_site_ *site, const char *format, uint32_t signature,

@@ -215,8 +215,8 @@ static TB_UNTRACED void commit_continuations(struct reservation *r, uint32_t typ
 	}
 }
 
-TB_UNTRACED bool tb_ring_write(uint32_t kind, const uint64_t *words, uint32_t count, uintptr_t ip,
-			       struct tb_place *place)
+TB_INLINE bool write_slots(uint32_t kind, const uint64_t *words, uint32_t count, uintptr_t ip,
+			   struct tb_place *place)
 {
 	struct reservation r;
 	uint32_t slots = 1;
@@ -240,4 +240,18 @@ TB_UNTRACED bool tb_ring_write(uint32_t kind, const uint64_t *words, uint32_t co
 	commit(&r, kind | (slots > 1 ? TB_ENTRY_MORE : 0));
 	commit_continuations(&r, TB_KIND_TYPE(kind), words, count);
 	return true;
+}
+
+TB_UNTRACED bool tb_ring_write(uint32_t kind, const uint64_t *words, uint32_t count, uintptr_t ip,
+			       struct tb_place *place)
+{
+	uintptr_t held = tb_write_begin();
+	bool written = write_slots(kind, words, count, ip, place);
+
+	tb_write_end(held);
+	/* The longest entries leave more slots than are packed at once. */
+	for (; TB_HISTORY_STRIDE && count > TB_PACK_LEAST * TB_MORE_WORDS;
+	     count -= TB_PACK_LEAST * TB_MORE_WORDS)
+		tb_pack_if_due();
+	return written;
 }

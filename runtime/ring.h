@@ -47,7 +47,7 @@
 #ifndef TB_RING_H
 #define TB_RING_H
 
-#include "state.h"
+#include "history.h"
 
 /* A port may learn a thread's context only in its first refresh, and be stale until then. */
 #ifndef TB_PORT_LATE_CONTEXT
@@ -95,12 +95,25 @@ void tb_slot_store(struct tb_entry *slot, uint32_t salt, const struct tb_entry *
 /* The slot may be changing. Only the copy's seal tells whether it is whole. */
 void tb_slot_load(struct tb_entry *copy, const volatile struct tb_entry *slot);
 
+TB_INLINE void tb_slot_copy(struct tb_entry *copy, const volatile struct tb_entry *slot)
+{
+	copy->seal = tb_arch_load_acquire(&slot->seal); /* S */
+	copy->number = slot->number;
+	copy->kind = slot->kind;
+	copy->tsc = slot->tsc;
+	copy->ip = slot->ip;
+	copy->ctx = slot->ctx;
+	copy->pmc[0] = slot->pmc[0];
+	copy->pmc[1] = slot->pmc[1];
+	copy->payload[0] = slot->payload[0];
+	copy->payload[1] = slot->payload[1];
+	copy->kclock = slot->kclock;
+}
+
 /* Chosen here, so that even with no optimisation a small core gets no 64-bit product. */
 #if __SIZEOF_POINTER__ == 8
-#define TB_HEAD(ring) (&(ring)->head.wide)
 #define tb_own_seal tb_seal64
 #else
-#define TB_HEAD(ring) (&(ring)->head.narrow[0])
 #define tb_own_seal tb_seal32
 #endif
 
@@ -174,12 +187,6 @@ TB_INLINE uint32_t tb_irq_flag(void)
 	return tb_port_irq_depth() ? TB_ENTRY_IN_IRQ : 0;
 }
 
-/* Whether `cpu` has no ring. The first test lets a port with one CPU compile the second away. */
-TB_INLINE bool tb_stray(unsigned int cpu)
-{
-	return !(__builtin_constant_p(cpu) && cpu == 0) && tb_unlikely(cpu >= tb_state.cpus);
-}
-
 /*
  * The fast path. Returns false, with nothing written, where the general path must take over. `ctx`
  * is the present context, unless the entry `switches`. Even the order of its plain loads counts on
@@ -244,8 +251,11 @@ TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, 
 /* Writes one slot in the present context. The caller has seen its class switched on. */
 TB_INLINE void tb_ring_put(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip)
 {
+	uintptr_t held = tb_write_begin();
+
 	if (!tb_ring_try(kind, a, b, ip, tb_port_context(), false))
 		tb_ring_write_two(kind, a, b, ip);
+	tb_write_end(held);
 }
 
 #endif

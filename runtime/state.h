@@ -52,6 +52,18 @@ TB_INLINE struct tb_header *tb_buffer_in_use(void)
 	return tb_arch_load_acquire(&tb_control_) == &tb_all_classes_off ? NULL : tb_state.header;
 }
 
+/* Whether `cpu` has no ring. The first test lets a port with one CPU compile the second away. */
+TB_INLINE bool tb_stray(unsigned int cpu)
+{
+	return !(__builtin_constant_p(cpu) && cpu == 0) && tb_unlikely(cpu >= tb_state.cpus);
+}
+
+#if __SIZEOF_POINTER__ == 8
+#define TB_HEAD(ring) (&(ring)->head.wide)
+#else
+#define TB_HEAD(ring) (&(ring)->head.narrow[0])
+#endif
+
 TB_INLINE struct tb_ring *tb_ring_of(unsigned int cpu)
 {
 	return (struct tb_ring *)(void *)(tb_state.rings + cpu * tb_state.ring_bytes);

@@ -20,6 +20,19 @@ TB_INLINE bool tb_arch_try_exclusive(volatile uint32_t *word)
 
 #define tb_arch_prefetch_to_write(address) __builtin_prefetch(address, 1)
 
+TB_INLINE uintptr_t tb_arch_mask(void)
+{
+	uintptr_t daif;
+
+	__asm__ __volatile__("mrs %0, daif\n\tmsr daifset, #2" : "=r"(daif) : : "memory");
+	return daif;
+}
+
+TB_INLINE void tb_arch_unmask(uintptr_t daif)
+{
+	__asm__ __volatile__("msr daif, %0" : : "r"(daif) : "memory");
+}
+
 #define TB_ARCH_HAS_CYCLES 1
 #define TB_ARCH_CYCLE_BITS 64u
 

@@ -10,10 +10,6 @@
 #error "this core has no atomic instruction, so CPUs cannot share a buffer: give each its own"
 #endif
 
-#ifdef TB_ARCH_ONE_CPU
-
-#define TB_ARCH_MASKS 1
-
 /* PRIMASK holds off neither an NMI nor a fault, which tb_masked_cas.h allows for. */
 TB_INLINE uint32_t tb_arch_mask(void)
 {
@@ -27,6 +23,33 @@ TB_INLINE void tb_arch_unmask(uint32_t primask)
 {
 	__asm__ __volatile__("msr primask, %0" : : "r"(primask) : "memory");
 }
+
+#if __ARM_ARCH_ISA_THUMB >= 2
+
+#define TB_ARCH_HOLDS_LOWEST 1
+
+/* Holds off the lowest priority alone, at which PendSV switches threads. */
+TB_INLINE uint32_t tb_arch_hold_lowest(void)
+{
+	uint32_t basepri;
+
+	__asm__ __volatile__("mrs %0, basepri\n\tmsr basepri_max, %1"
+			     : "=&r"(basepri)
+			     : "r"(0xffu)
+			     : "memory");
+	return basepri;
+}
+
+TB_INLINE void tb_arch_release_lowest(uint32_t basepri)
+{
+	__asm__ __volatile__("msr basepri, %0" : : "r"(basepri) : "memory");
+}
+
+#endif
+
+#ifdef TB_ARCH_ONE_CPU
+
+#define TB_ARCH_MASKS 1
 
 #ifdef TB_ARCH_EXCLUSIVES
 

@@ -9,6 +9,25 @@
 #define tb_arch_prefetch_to_write(address) __asm__("prefetchw %0" : : "m"(*(address)))
 #endif
 
+/* Bare metal only. */
+TB_INLINE uintptr_t tb_arch_mask(void)
+{
+#ifdef __x86_64__
+	uintptr_t flags = __builtin_ia32_readeflags_u64();
+#else
+	uintptr_t flags = __builtin_ia32_readeflags_u32();
+#endif
+
+	__asm__ __volatile__("cli" : : : "memory");
+	return flags & 0x200; /* IF */
+}
+
+TB_INLINE void tb_arch_unmask(uintptr_t enabled)
+{
+	if (enabled)
+		__asm__ __volatile__("sti" : : : "memory");
+}
+
 #define TB_ARCH_HAS_CYCLES 1
 #define TB_ARCH_CYCLE_BITS 64u
 #define TB_ARCH_HAS_USER_COUNTERS 1 /* tb_arch_counter() can work in user mode */

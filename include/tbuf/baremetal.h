@@ -5,6 +5,7 @@
  * context that traces. Each macro is optional, but a clock of under 56 bits, such as a Cortex-M's,
  * needs TB_KERNEL_CLOCK() or TB_LONGEST_SILENCE_MS: else a wrap could hide a delay.
  *
+ *   TB_HISTORY_BYTES       all of tbuf's RAM, for tb_history_buffer; see "history.h"
  *   TB_CLOCK()             the fine clock, counting up; else the architecture's cycle counter
  *   TB_CLOCK_HZ            its rate, which may be a variable; else unknown
  *   TB_CLOCK_BITS          its width; else that of its type
@@ -22,6 +23,7 @@
 #ifndef TBUF_BAREMETAL_H
 #define TBUF_BAREMETAL_H
 
+#include "history.h"
 #include "port.h"
 #include "tbuf_config.h"
 
@@ -42,6 +44,17 @@ struct tb_static_buffer {
 	uint32_t string_bytes_;
 };
 
+#ifdef TB_HISTORY_BYTES
+
+/* The buffer that TB_HISTORY_BYTES asks for. The runtime defines it, and writes to no other. */
+extern const struct tb_static_buffer tb_history_buffer;
+
+#define TB_DEFINE_BUFFER(name, entries, names, string_bytes) \
+	TB_STATIC_ASSERT_(                                   \
+		!"with TB_HISTORY_BYTES the buffer is tb_history_buffer: remove this line")
+
+#else
+
 /*
  * At file scope: defines `name`, a buffer with `entries` for each CPU (a power of two), room for
  * `names` names, and `string_bytes` (a multiple of 64) for TB_LOG formats and the names of spans
@@ -56,6 +69,8 @@ struct tb_static_buffer {
 		__attribute__((used, aligned(TB_REGION_ALIGN))) TB_PLACED_;                  \
 	static const struct tb_static_buffer name = { name##_region, sizeof(name##_region),  \
 						      entries, names, string_bytes }
+
+#endif
 
 /*
  * Empties the buffer and starts recording, as a new boot. `flags` is 0, or any of

@@ -28,6 +28,9 @@ void feed_loss(struct feed *feed, uint32_t cpu, uint64_t number, uint64_t count,
 /* Entries are missing and their CPU is unknown: each queue that has not ended gets a gap. */
 void feed_loss_on_any_cpu(struct feed *feed);
 
+/* For a source that is more than a ring behind, as a history is: the ring's present head. */
+void feed_head(struct feed *feed, uint32_t cpu, uint64_t head);
+
 /* The ring's count of drops, for those that no TB_EV_RESUME has told of yet. */
 void feed_dropped(struct feed *feed, uint32_t cpu, uint32_t dropped);
 

@@ -38,7 +38,8 @@ struct queue {
 
 	bool numbered; /* next_number is known */
 	bool has_entries;
-	bool in_gap; /* its last record is one */
+	bool in_gap;   /* its last record is one */
+	uint64_t head; /* as feed_head() gave it, or 0 */
 	uint64_t next_number;
 	uint32_t dropped;
 	enum tb_gap_cause last_cause;

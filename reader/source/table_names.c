@@ -71,10 +71,13 @@ void table_names_take(struct feed *feed, struct tb_record *record,
 	feed->name_due = feed->names.count ? name[-1].tsc : UINT64_MAX;
 }
 
-/* Numbers wrap, so "still to come" means within a ring's length of where the queue stands. */
-static bool is_ahead(const struct feed *feed, uint32_t number, uint64_t position)
+/* Numbers wrap, so "still to come" means within a ring's length of `position`, or of the head. */
+static bool is_ahead(const struct feed *feed, const struct queue *queue, uint32_t number,
+		     uint64_t position)
 {
-	return number - (uint32_t)position <= feed->meta->header.slots;
+	uint64_t to_head = queue->head > position ? queue->head - position : 0;
+
+	return number - (uint32_t)position <= to_head + feed->meta->header.slots;
 }
 
 static void stand_in(struct feed *feed, uint32_t cpu, const struct tb_entry *name)
@@ -139,7 +142,7 @@ void table_names_note_loss(struct feed *feed, uint32_t cpu, uint64_t first, uint
 		return;
 	}
 	while ((name = map_next(&queue->awaited, &cursor)))
-		if (!is_ahead(feed, name->kclock, end))
+		if (!is_ahead(feed, queue, name->kclock, end))
 			lost[count++] =
 				(struct lost_name){ (uint32_t)end - name->kclock, name->kclock };
 

@@ -3,7 +3,8 @@
  *
  * Each ring has a cursor that accounts for every number below the head: a slot is copied, and fed
  * if the copy has that number and a good seal, or else counted lost in its place. Without
- * following, the heads are read once, at the start.
+ * following, the heads are read once, at the start. Where the CPU has a packed history, a number
+ * that a whole block accounts for is taken from there.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,7 +12,9 @@
 
 #include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
+#include "reader/source/buffer/control.h"
 #include "reader/source/buffer/head.h"
+#include "reader/source/buffer/history.h"
 #include "reader/source/buffer/tables.h"
 #include "reader/source/source.h"
 
@@ -40,6 +43,10 @@ struct cursor {
 
 	struct tb_entry *snapshot; /* the slots from snapshot_first up to the head */
 	uint64_t snapshot_first;
+
+	struct history_copy *history; /* or NULL */
+	uint32_t freed;		      /* as last told to its packer */
+	bool in_history;	      /* some of it has been fed */
 };
 
 struct buffer {
@@ -49,6 +56,7 @@ struct buffer {
 	struct tables tables;
 	struct cursor *cursors;
 	bool follow;
+	bool was_followed; /* it stays set while the last entries are read */
 	bool drain;
 	bool finishing;
 	bool started;
@@ -104,8 +112,8 @@ static int refresh_header(struct buffer *buffer, struct tb_error *error)
 	return status;
 }
 
-static int lose(struct buffer *buffer, struct feed *feed, uint32_t cpu, uint64_t count,
-		enum tb_gap_cause cause, struct tb_error *error)
+static int count_lost(struct buffer *buffer, struct feed *feed, uint32_t cpu, uint64_t count,
+		      enum tb_gap_cause cause, struct tb_error *error)
 {
 	struct cursor *cursor = &buffer->cursors[cpu];
 	int status = TB_OK;
@@ -119,6 +127,70 @@ static int lose(struct buffer *buffer, struct feed *feed, uint32_t cpu, uint64_t
 	cursor->torn += cause == TB_GAP_TORN ? count : 0;
 	cursor->missing += cause == TB_GAP_MISSING ? count : 0;
 	return status;
+}
+
+/*
+ * The ring has lost `count` slots from the cursor on. Only those that the history lacks too are
+ * lost to us.
+ */
+static int lose(struct buffer *buffer, struct feed *feed, uint32_t cpu, uint64_t count,
+		enum tb_gap_cause cause, struct tb_error *error)
+{
+	struct cursor *cursor = &buffer->cursors[cpu];
+
+	if (!cursor->history || cause == TB_GAP_CLEARED)
+		return count_lost(buffer, feed, cpu, count, cause, error);
+
+	if (buffer->was_followed && history_end(cursor->history) <= cursor->next) {
+		int status = history_refresh(cursor->history, cursor->counts.head, error);
+
+		if (status)
+			return status;
+	}
+	count = smaller(count, history_next(cursor->history, cursor->next) - cursor->next);
+
+	/* The packer counts what it misses, so a hole between its blocks is one that is damaged. */
+	if (cause == TB_GAP_OVERWRITTEN && cursor->in_history && !buffer->was_followed &&
+	    history_end(cursor->history) > cursor->next)
+		cause = TB_GAP_TORN;
+	return count ? count_lost(buffer, feed, cpu, count, cause, error) : PULL_MORE;
+}
+
+static int pull_history(struct buffer *buffer, struct feed *feed, uint32_t cpu,
+			struct tb_error *error)
+{
+	struct cursor *cursor = &buffer->cursors[cpu];
+	uint64_t left = cursor->counts.head - cursor->next;
+	struct tb_entry slots[SLOTS_AT_ONCE];
+	struct history_run run = history_read(cursor->history, cursor->next, slots,
+					      (size_t)smaller(left, SLOTS_AT_ONCE));
+
+	cursor->in_history = true;
+	if (run.lost)
+		return count_lost(buffer, feed, cpu, smaller(left, run.lost), run.cause, error);
+	feed_slots(feed, cpu, cursor->next, slots, run.slots);
+	cursor->next += run.slots;
+	return PULL_MORE;
+}
+
+static int open_history(struct buffer *buffer, uint32_t cpu, struct tb_error *error)
+{
+	struct cursor *cursor = &buffer->cursors[cpu];
+	int status = history_open(&buffer->region, cpu, cursor->counts.head, buffer->meta,
+				  &cursor->history, error);
+	const struct tb_history *head;
+
+	if (!cursor->history)
+		return status;
+
+	/* A dump that ends before the ring still has its history. */
+	if (cursor->head_guessed && history_end(cursor->history) > cursor->counts.head)
+		cursor->counts.head = history_end(cursor->history);
+	head = history_head(cursor->history);
+	if (!cpu)
+		meta_add_property(buffer->meta, "history=%u blocks of %u bytes, and %u sites",
+				  head->block_count, head->block_bytes, head->site_count);
+	return TB_OK;
 }
 
 /* Newest first, since a fast writer overwrites the oldest. A short read ends the snapshot. */
@@ -168,6 +240,10 @@ static int start(struct buffer *buffer, struct feed *feed, struct tb_error *erro
 	for (uint32_t cpu = 0; !status && cpu < cpus; cpu++)
 		if (buffer->region.memory->live && !buffer->follow)
 			status = take_snapshot(buffer, cpu, error);
+
+	/* After the rings, so that a history has what its ring lost meanwhile. */
+	for (uint32_t cpu = 0; !status && cpu < cpus; cpu++)
+		status = open_history(buffer, cpu, error);
 
 	/* After the heads, so that the tables have all that the entries refer to. */
 	if (!status)
@@ -374,6 +450,16 @@ static int free_slots(struct buffer *buffer, uint32_t cpu, struct tb_error *erro
 		region_ring_address(&buffer->region, cpu) + offsetof(struct tb_ring, tail);
 	uint32_t next = (uint32_t)cursor->next;
 
+	/* The packer frees the ring, and we free its blocks. */
+	if (cursor->history) {
+		int status = cursor->freed == next
+				     ? TB_OK
+				     : control_free_blocks(&buffer->region, cpu, next, error);
+
+		cursor->freed = next;
+		return status;
+	}
+
 	/* A clear moves the tail too, so a failed swap is retried once with the new tail. */
 	for (int i = 0; i < 2 && (int32_t)(next - cursor->counts.tail) > 0; i++) {
 		int swapped =
@@ -425,6 +511,7 @@ static int pull_ring(struct buffer *buffer, struct feed *feed, uint32_t cpu, str
 {
 	struct cursor *cursor = &buffer->cursors[cpu];
 	uint64_t oldest;
+	bool packed;
 
 	if (buffer->follow && cursor->next == cursor->counts.head) {
 		int status = look_for_more(buffer, feed, cpu, error);
@@ -433,15 +520,19 @@ static int pull_ring(struct buffer *buffer, struct feed *feed, uint32_t cpu, str
 			return status;
 	}
 
+	if (cursor->history)
+		feed_head(feed, cpu, cursor->counts.head);
 	oldest = oldest_held(buffer, cursor->counts.head);
 	if (cursor->next < cursor->counts.floor)
 		return lose(buffer, feed, cpu, cursor->counts.floor - cursor->next, TB_GAP_CLEARED,
 			    error);
-	if (cursor->next < oldest)
+
+	packed = cursor->history && history_next(cursor->history, cursor->next) == cursor->next;
+	if (cursor->next < oldest && !packed)
 		return lose(buffer, feed, cpu, oldest - cursor->next, TB_GAP_OVERWRITTEN, error);
 
 	if (cursor->next < cursor->counts.head) {
-		int pulled = pull_slots(buffer, feed, cpu, error);
+		int pulled = (packed ? pull_history : pull_slots)(buffer, feed, cpu, error);
 
 		return pulled == PULL_MORE && buffer->follow && cursor->next == cursor->counts.head
 			       ? PULL_IDLE
@@ -522,15 +613,35 @@ static void buffer_finish(struct source *source)
 static int buffer_hide(struct source *source, const struct tb_record *record, bool hidden,
 		       struct tb_error *error)
 {
-	return region_hide(source->region, record->cpu, record->number, hidden, error);
+	struct history_copy *history = ((struct buffer *)source)->cursors[record->cpu].history;
+	int packed = history ? history_hide(history, record->number, hidden, error) : 0;
+	int status;
+
+	if (packed < 0)
+		return packed;
+	status = region_hide(source->region, record->cpu, record->number, hidden, error);
+
+	/* The packer may have taken the entry since the history was copied. */
+	if (history && !packed && source->region->memory->live) {
+		struct history_copy *now;
+
+		packed = history_open(source->region, record->cpu, record->number, NULL, &now,
+				      error);
+		if (now)
+			packed = history_hide(now, record->number, hidden, error);
+		history_close(now);
+	}
+	return packed ? (packed < 0 ? packed : TB_OK) : status;
 }
 
 static void buffer_close(struct source *source)
 {
 	struct buffer *buffer = (struct buffer *)source;
 
-	for (uint32_t cpu = 0; cpu < buffer->region.header.cpus; cpu++)
+	for (uint32_t cpu = 0; cpu < buffer->region.header.cpus; cpu++) {
 		free(buffer->cursors[cpu].snapshot);
+		history_close(buffer->cursors[cpu].history);
+	}
 	free(buffer->cursors);
 	tables_free(&buffer->tables);
 	buffer->region.memory->close(buffer->region.memory);
@@ -590,6 +701,7 @@ int buffer_source_open(const struct source_request *request, struct memory *memo
 					  .region = &buffer->region };
 	buffer->meta = request->meta;
 	buffer->follow = (request->flags & TB_OPEN_FOLLOW) && memory->live;
+	buffer->was_followed = buffer->follow;
 	buffer->drain = buffer->follow && (request->flags & TB_OPEN_DRAIN);
 	buffer->fd = -1;
 	if (buffer->follow)

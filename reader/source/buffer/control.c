@@ -1,6 +1,8 @@
 /* The host's side of runtime/control.c. */
 #include "reader/source/buffer/control.h"
 
+#include "reader/source/buffer/history.h"
+
 /* Only a target that changes the same word continuously could use up these retries. */
 #define MAX_TRIES 1000
 
@@ -116,6 +118,41 @@ static int zero(const struct region *region, uint64_t address, size_t size, stru
 	return status;
 }
 
+int control_free_blocks(const struct region *region, uint32_t cpu, uint32_t number,
+			struct tb_error *error)
+{
+	return store(region, history_address(region, cpu) + offsetof(struct tb_history, tail),
+		     number, error);
+}
+
+/* As tb_history_clear() in runtime/history.c. */
+static int clear_history(const struct region *region, uint32_t cpu, uint64_t floor,
+			 struct tb_error *error)
+{
+	struct history_copy *copy;
+	int status = history_open(region, cpu, floor, NULL, &copy, error);
+	struct tb_history head;
+
+	if (!copy)
+		return status;
+
+	head = *history_head(copy);
+	for (uint32_t left = head.block_count;
+	     !status && left > history_head(copy)->opened - head.opened; left--) {
+		uint64_t address =
+			history_block_address(copy, (head.newest + left) % head.block_count);
+
+		status = store(region, address, (uint32_t)floor, error);
+		if (!status)
+			status = zero(region, address + sizeof(uint32_t),
+				      head.block_bytes - sizeof(uint32_t), error);
+		if (!status)
+			status = history_refresh(copy, floor, error);
+	}
+	history_close(copy);
+	return status;
+}
+
 /* As clear_ring() in runtime/control.c, which explains it, but several slots at a time. */
 static int clear_ring(const struct region *region, uint32_t cpu, struct tb_error *error)
 {
@@ -126,6 +163,8 @@ static int clear_ring(const struct region *region, uint32_t cpu, struct tb_error
 
 	if (!status)
 		status = set_floor(region, cpu, head, error);
+	if (!status)
+		status = clear_history(region, cpu, head, error);
 
 	for (uint64_t end = head, first; !status && end && head - end < slots; end = first) {
 		/* An aligned run never crosses the ring's end. */

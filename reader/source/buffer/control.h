@@ -10,4 +10,8 @@ int control_freeze(struct region *region, struct tb_error *error);
 int control_thaw(struct region *region, struct tb_error *error);
 int control_clear(struct region *region, struct tb_error *error);
 
+/* In discard mode: lets a CPU's packer reuse the blocks that end by slot `number`. */
+int control_free_blocks(const struct region *region, uint32_t cpu, uint32_t number,
+			struct tb_error *error);
+
 #endif

@@ -69,6 +69,14 @@ void feed_loss(struct feed *feed, uint32_t cpu, uint64_t number, uint64_t count,
 	}
 }
 
+void feed_head(struct feed *feed, uint32_t cpu, uint64_t head)
+{
+	struct queue *queue = feed_queue(feed, cpu);
+
+	if (queue)
+		queue->head = head;
+}
+
 static void note_drops(struct feed *feed, struct queue *queue, uint32_t cpu, uint32_t dropped)
 {
 	if (queue->dropped - dropped < STALE_DROPS)

@@ -47,6 +47,29 @@ _Static_assert((uint64_t)(TB_LONGEST_SILENCE_MS) >> (32 - TB_HEADER_SILENCE_SHIF
 
 struct tb_port_cpu_state tb_port_cpus[TB_PORT_CPU_STATES];
 
+#ifdef TB_HISTORY_BYTES
+
+_Static_assert(
+	TB_PORT_BLOCKS >= TB_PLAN_LEAST_BLOCKS_,
+	"tbuf_config.h: TB_HISTORY_BYTES leaves no room for a history. Give it 4096 bytes for each CPU, and more for more names, strings or slots");
+_Static_assert((TB_HISTORY_BYTES) <= 1 << 24, "tbuf_config.h: TB_HISTORY_BYTES is at most 16 MB");
+_Static_assert(TB_HISTORY_SLOTS >= 2 * TB_PACK_MOST && !(TB_HISTORY_SLOTS & (TB_HISTORY_SLOTS - 1)),
+	       "tbuf_config.h: TB_HISTORY_SLOTS is a power of two from 16");
+_Static_assert((TB_HISTORY_STRING_BYTES) % TB_REGION_ALIGN == 0,
+	       "tbuf_config.h: TB_HISTORY_STRING_BYTES is a multiple of 64");
+_Static_assert(TB_PORT_KEPT_BYTES <= UINT16_MAX, "tbuf_config.h: TB_HISTORY_NAMES is too great");
+
+static char tb_history_region[TB_REGION_BYTES(TB_CPUS, TB_HISTORY_SLOTS, TB_HISTORY_NAMES,
+					      TB_HISTORY_STRING_BYTES) +
+			      TB_CPUS * TB_PORT_HISTORY_BYTES]
+	__attribute__((aligned(TB_REGION_ALIGN))) TB_PLACED_;
+
+const struct tb_static_buffer tb_history_buffer = { tb_history_region, sizeof(tb_history_region),
+						    TB_HISTORY_SLOTS, TB_HISTORY_NAMES,
+						    TB_HISTORY_STRING_BYTES };
+
+#endif
+
 TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
 {
 	struct tb_config config;
@@ -67,7 +90,7 @@ TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
 	config.kclock_hz = TB_KERNEL_CLOCK_HZ;
 	config.tsc_hz = TB_CLOCK_HZ;
 
-	/* TB_DEFINE_BUFFER() has checked the geometry. */
+	/* The geometry was checked at compile time. */
 	tb_lay_out(buffer->region, &config);
 }
 

@@ -114,6 +114,51 @@ TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 	tb_port_here()->irq_depth = depth;
 }
 
+#ifdef TB_HISTORY_BYTES
+
+#ifndef TB_HISTORY_NAMES
+#define TB_HISTORY_NAMES TB_PLAN_NAMES_(TB_HISTORY_BYTES)
+#endif
+#ifndef TB_HISTORY_STRING_BYTES
+#define TB_HISTORY_STRING_BYTES TB_PLAN_STRING_BYTES_(TB_HISTORY_BYTES)
+#endif
+#ifndef TB_HISTORY_SLOTS
+#define TB_HISTORY_SLOTS TB_PLAN_SLOTS_((TB_HISTORY_BYTES) / TB_CPUS)
+#endif
+
+enum {
+	TB_PORT_HISTORY_BYTES = TB_PLAN_HISTORY_BYTES_(TB_HISTORY_BYTES, TB_CPUS, TB_HISTORY_SLOTS,
+						       TB_HISTORY_NAMES, TB_HISTORY_STRING_BYTES),
+	TB_PORT_KEPT_BYTES = TB_KEPT_BYTES(TB_HISTORY_NAMES),
+	TB_PORT_SITES = TB_PLAN_SITES_((TB_HISTORY_BYTES) / TB_CPUS),
+	TB_PORT_BLOCK_ROOM =
+		TB_PLAN_BLOCK_ROOM_(TB_PORT_HISTORY_BYTES, TB_PORT_KEPT_BYTES, TB_PORT_SITES),
+	TB_PORT_BLOCKS = TB_PORT_BLOCK_ROOM > 0 ? TB_PLAN_BLOCKS_(TB_PORT_BLOCK_ROOM) : 1,
+};
+
+#define TB_PORT_PACKERS TB_CPUS
+#define TB_PORT_HISTORY                                                                       \
+	((struct tb_history_plan_){ TB_PORT_HISTORY_BYTES, TB_PORT_KEPT_BYTES, TB_PORT_SITES, \
+				    TB_PORT_BLOCKS, TB_PORT_BLOCK_ROOM / TB_PORT_BLOCKS / 4 * 4 })
+
+#if defined(TB_PREEMPT_DISABLE)
+#define TB_PORT_HOLD_MASKS 0
+#define tb_port_hold() ((uintptr_t)TB_PREEMPT_DISABLE())
+#define tb_port_release(held) ((void)(held), TB_PREEMPT_ENABLE(held))
+#elif defined(TB_ARCH_HOLDS_LOWEST)
+#define TB_PORT_HOLD_MASKS 0
+#define tb_port_hold tb_arch_hold_lowest
+#define tb_port_release tb_arch_release_lowest
+#elif TB_ARCH_HAS_CYCLES
+#define TB_PORT_HOLD_MASKS 1
+#define tb_port_hold tb_arch_mask
+#define tb_port_release tb_arch_unmask
+#else
+#error "tbuf_config.h: on this CPU the history needs TB_PREEMPT_DISABLE() and TB_PREEMPT_ENABLE()"
+#endif
+
+#endif
+
 #define tb_port_stale(tsc) false
 #define tb_port_refresh() ((void)0)
 

@@ -29,7 +29,7 @@ struct tb_config fake_config(uint32_t cpus, uint32_t slots)
 				   .tsc_hz = 1000000000 };
 }
 
-const char *fake_start(struct tb_config config)
+static const char *start(struct tb_config config, struct tb_history_plan_ history)
 {
 	const char *folder = getenv("TMPDIR");
 	int fd;
@@ -40,9 +40,11 @@ const char *fake_start(struct tb_config config)
 		atexit(stop);
 
 	memset(&fake, 0, sizeof(fake));
+	fake.history = history;
 	snprintf(path, sizeof(path), "%s/tbuf-test-XXXXXX", folder ? folder : "/tmp");
 	region_bytes =
-		TB_REGION_BYTES(config.cpus, config.slots, config.names, config.string_bytes);
+		TB_REGION_BYTES(config.cpus, config.slots, config.names, config.string_bytes) +
+		(size_t)config.cpus * history.bytes;
 	fd = mkstemp(path);
 	if (fd < 0 || ftruncate(fd, (off_t)region_bytes))
 		abort();
@@ -52,6 +54,22 @@ const char *fake_start(struct tb_config config)
 	if (region == MAP_FAILED || tb_init(region, region_bytes, &config))
 		abort();
 	return path;
+}
+
+const char *fake_start(struct tb_config config)
+{
+	return start(config, (struct tb_history_plan_){ 0 });
+}
+
+const char *fake_start_history(struct tb_config config, uint32_t blocks, uint32_t sites)
+{
+	struct tb_history_plan_ plan = { .kept_bytes = TB_KEPT_BYTES(config.names),
+					 .site_count = sites,
+					 .block_count = blocks,
+					 .block_bytes = 248 };
+
+	plan.bytes = (32 + plan.kept_bytes + sites * 16 + blocks * plan.block_bytes + 63) / 64 * 64;
+	return start(config, plan);
 }
 
 void fake_at(unsigned int cpu, uint64_t tsc)

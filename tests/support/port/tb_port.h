@@ -4,7 +4,7 @@
 #ifndef TB_PORT_H
 #define TB_PORT_H
 
-#include <tbuf/format.h>
+#include <tbuf/history.h>
 
 #define FAKE_MAX_CPUS 256
 #define TB_STRING_INDEX_SLOTS 64 /* few, so that tests fill it */
@@ -15,6 +15,7 @@ struct fake_machine {
 	uint32_t kclock;
 	uintptr_t context[FAKE_MAX_CPUS];
 	uint32_t irq_depth[FAKE_MAX_CPUS];
+	struct tb_history_plan_ history;
 };
 
 extern struct fake_machine fake;
@@ -53,6 +54,12 @@ TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 {
 	fake.irq_depth[fake.cpu] = depth;
 }
+
+#define TB_PORT_HISTORY (fake.history)
+#define TB_PORT_PACKERS FAKE_MAX_CPUS
+#define TB_PORT_HOLD_MASKS 0
+#define tb_port_hold() ((uintptr_t)0)
+#define tb_port_release(held) ((void)(held))
 
 #define tb_port_stale(tsc) false
 #define tb_port_refresh() ((void)0)
