@@ -3,11 +3,10 @@
  *
  * It goes in rounds. A round sends the header and the tables if they have changed or are due again,
  * and then each CPU's slots up to where its head stood when its turn came. One begins at each tick
- * of 1/32 s, or sooner if a ring is filling. The streamer reads slots as any reader does, by copy
- * and seal, so a writer never knows of it.
+ * of 1/32 s, or sooner if a ring is filling or a history has a full block. The streamer reads slots
+ * and blocks as any reader does, by copy and check, so a writer never knows of it.
  */
 #include "stream_round.h"
-#include "stream_spell.h"
 
 #define TICK_SHIFT 5	       /* a second has 2^5 ticks */
 #define GUESSED_HZ (1u << 26)  /* for a TSC of unknown rate, with no kernel clock */
@@ -41,7 +40,9 @@ static TB_UNTRACED void rewind_stream(struct tb_stream_state *s)
 		cursor->next_ = 0;
 		cursor->dropped_ = 0;
 		cursor->stalled_ = 0;
+		cursor->block_ = 0;
 	}
+	tb_stream_choose_sites(s, !tb_history_of(0));
 	s->step = STEP_WAIT;
 	s->frame.size = 0;
 	s->offered = 0;
@@ -59,7 +60,9 @@ static TB_UNTRACED int attach(struct tb_stream_state *s)
 		return 0;
 
 	rewind_stream(s);
-	s->tag = tb_seal_step32_(tb_table_salt(), tb_port_tsc()) * TB_SEAL_K32_ >> 16;
+	s->frames_digest = tb_seal_step32_(tb_table_salt(), tb_port_tsc());
+	for (uint32_t i = 0; i < TB_WIRE_FIRST_TAG_BYTES; i++)
+		s->tag[i] = (uint8_t)(s->frames_digest >> 8 * i);
 	s->sequence = 0;
 	s->clock = 0;
 	s->elapsed = 0;
@@ -67,6 +70,31 @@ static TB_UNTRACED int attach(struct tb_stream_state *s)
 	s->round_tick = 0;
 	s->generation = tb_state.generation;
 	return 0;
+}
+
+TB_UNTRACED void tb_stream_begin_frame(struct tb_stream_state *s, uint32_t type)
+{
+	tb_encode_begin(&s->frame,
+			s->step == STEP_NEW_SITES ? TB_FRAME_BLOCK_AT : TB_WIRE_FRAME_BYTES, type,
+			s->sequence, s->tag);
+	s->position = 0;
+}
+
+TB_UNTRACED void tb_stream_end_frame(struct tb_stream_state *s, uint32_t flags)
+{
+	uint32_t check = tb_encode_end(&s->frame, flags | (s->round & TB_WIRE_AGAIN));
+	uint32_t tag_bytes = tb_wire_tag_bytes(s->sequence);
+
+	/* The tag's next byte follows the digest until a frame has carried it. */
+	s->frames_digest = tb_block_check(s->frames_digest, check + (uint32_t)tb_port_tsc());
+	if (tag_bytes < TB_WIRE_MAX_TAG_BYTES)
+		s->tag[tag_bytes] = (uint8_t)(s->frames_digest * TB_SEAL_K32_ >> 24);
+	s->sequence++;
+
+	if (s->step <= STEP_OLD_SITES && (s->round & ROUND_DESCRIBES))
+		s->description_bytes += s->frame.size;
+	else
+		s->slot_bytes += s->frame.size;
 }
 
 /* A port may keep a copy of the kernel clock, and renew it only when asked. */
@@ -96,16 +124,19 @@ static TB_UNTRACED void keep_time(struct tb_stream_state *s)
 	}
 }
 
-static TB_UNTRACED bool round_is_due(const struct tb_stream_state *s)
+/* Whether some CPU has enough waiting to fill a frame. */
+static TB_UNTRACED bool has_batch(const struct tb_stream_state *s)
 {
 	uint32_t batch = tb_state.mask / 4 < BATCH_SLOTS ? tb_state.mask / 4 : BATCH_SLOTS;
 
-	if (!s->sequence || s->ticks != s->round_tick)
-		return true;
-	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++)
-		if (!s->cursors[cpu].stalled_ &&
-		    tb_ring_head(tb_ring_of(cpu)) > s->cursors[cpu].next_ + batch)
+	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++) {
+		const struct tb_stream_cursor *cursor = &s->cursors[cpu];
+
+		if (tb_history_of(cpu) ? tb_stream_backlog(cpu, cursor) > 0
+				       : !cursor->stalled_ && tb_ring_head(tb_ring_of(cpu)) >
+								      cursor->next_ + batch)
 			return true;
+	}
 	return false;
 }
 
@@ -144,6 +175,8 @@ static TB_UNTRACED void begin_round(struct tb_stream_state *s, uint32_t round)
 	if (!s->sequence || names != s->names_digest || description_is_due(s))
 		round |= ROUND_DESCRIBES;
 	if (round & ROUND_DESCRIBES) {
+		round &= ~(ROUND_EARLY | ROUND_PARTIAL);
+		tb_stream_forget_sites(s);
 		s->described_tick = s->ticks;
 		s->description_bytes = 0;
 		s->slot_bytes = 0;
@@ -171,9 +204,11 @@ static TB_UNTRACED bool next_frame(struct tb_stream_state *s)
 {
 	/* Not a switch or a chain of tests, for which a Cortex-M0 would call libgcc. */
 	static void (*const steps[])(struct tb_stream_state *) = {
-		[STEP_HEADER] = tb_stream_send_header, [STEP_NAMES] = tb_stream_send_names,
-		[STEP_STRINGS] = send_strings,	       [STEP_TURN] = tb_stream_take_turn,
-		[STEP_SLOTS] = tb_stream_send_slots,   [STEP_CLOSE] = tb_stream_send_close,
+		[STEP_HEADER] = tb_stream_send_header,	 [STEP_NAMES] = tb_stream_send_names,
+		[STEP_STRINGS] = send_strings,		 [STEP_TURN] = tb_stream_take_turn,
+		[STEP_OLD_SITES] = tb_stream_send_sites, [STEP_TAKE] = tb_stream_take_block,
+		[STEP_NEW_SITES] = tb_stream_send_sites, [STEP_BLOCK] = tb_stream_send_block,
+		[STEP_CLOSE] = tb_stream_send_close,
 	};
 
 	s->frame.size = 0;
@@ -213,9 +248,12 @@ TB_UNTRACED int tb_stream_poll(struct tb_streamer *streamer)
 	keep_time(s);
 	if (!offer(s))
 		return 1;
-	if (s->step == STEP_WAIT && round_is_due(s))
+	if (s->step == STEP_WAIT && (!s->sequence || s->ticks != s->round_tick))
 		begin_round(s, 0);
-	return next_frame(s) && (!offer(s) || s->step != STEP_WAIT);
+	else if (s->step == STEP_WAIT && has_batch(s))
+		begin_round(s, tb_history_of(0) ? ROUND_EARLY | ROUND_PARTIAL : 0);
+	return next_frame(s) &&
+	       (!offer(s) || s->step != STEP_WAIT || (tb_history_of(0) && has_batch(s)));
 }
 
 static TB_UNTRACED void finish_round(struct tb_stream_state *s)

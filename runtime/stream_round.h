@@ -1,9 +1,84 @@
-/* The steps of a round of the stream. Each builds at most one frame, and says which comes next. */
+/* The streamer's state, and the steps of a round. Each builds at most one frame. */
 #ifndef TB_STREAM_ROUND_H
 #define TB_STREAM_ROUND_H
 
+#include <tbuf/stream.h>
+
+#include "history.h"
 #include "ring.h"
-#include "stream_state.h"
+#include "stream_frame.h"
+
+#define TB_STREAM_OWN_SITES 40u
+#define TB_STREAM_DIGESTS 128u /* a power of two */
+
+/* What is sent in front of the block that waits in the frame. */
+struct tb_stream_lead {
+	uint64_t number; /* of its first slot that was not cleared */
+	uint64_t lost;	 /* the slots just before that, << TB_LOSS_BITS, and the cause */
+	uint32_t offset; /* its records before this one have been sent */
+	bool closing;	 /* the CPU's turn ends with it */
+};
+
+struct tb_stream_state {
+	size_t (*sink)(void *user, const uint8_t *bytes, size_t size);
+	void *user;
+	struct tb_stream_cursor *cursors;
+	uint32_t cpus;
+	uint32_t flags;
+
+	uint32_t generation; /* of the buffer that is being sent */
+	uint32_t frames_digest;
+	uint64_t sequence;
+	uint8_t tag[TB_WIRE_MAX_TAG_BYTES];
+
+	uint32_t clock; /* as last read */
+	uint32_t elapsed;
+	uint32_t ticks;
+
+	uint32_t step;	/* how far the round has come */
+	uint32_t index; /* the name, string offset or CPU within that step */
+	uint32_t part;	/* how much of that string, or of the table of sites, has been sent */
+	uint32_t round; /* what is known of this round */
+	uint32_t round_tick;
+	uint32_t idle_rounds;
+	uint64_t end; /* that CPU's head when its turn came */
+
+	uint32_t header_digest;
+	uint32_t names_digest;
+	uint32_t names_stored; /* when that was taken */
+	uint32_t strings_sent;
+	uint32_t described_tick;
+	uint32_t description_bytes;
+	uint32_t slot_bytes; /* since the description */
+
+	/*
+	 * A digest of each site as it was last sent, or 0. Slots that no history holds are encoded
+	 * here, with a table whose digests are the first.
+	 */
+	bool encodes;
+	union {
+		uint32_t digests[TB_STREAM_DIGESTS];
+		struct {
+			uint32_t own_digests[TB_STREAM_OWN_SITES];
+			struct tb_site sites[TB_STREAM_OWN_SITES];
+			struct tb_encoder encoder;
+		};
+	};
+	struct tb_stream_lead lead;
+
+	uint32_t position; /* of the frame's next symbol, with its opening and closing */
+	uint8_t offered;
+	uint8_t taken;
+	uint8_t symbols[62];
+	struct tb_stream_frame frame;
+};
+
+TB_STATIC_ASSERT_(sizeof(struct tb_stream_state) <= sizeof(struct tb_streamer));
+
+TB_INLINE struct tb_stream_state *tb_stream_state_of(struct tb_streamer *streamer)
+{
+	return (struct tb_stream_state *)(void *)streamer;
+}
 
 #define SETTLING_ROUNDS 2u /* the reader's merge needs an empty round after a busy one */
 
@@ -13,39 +88,62 @@ enum step {
 	STEP_NAMES,
 	STEP_STRINGS,
 	STEP_TURN,
-	STEP_SLOTS,
+	STEP_OLD_SITES, /* while the whole frame is free for them */
+	STEP_TAKE,
+	STEP_NEW_SITES,
+	STEP_BLOCK,
 	STEP_CLOSE,
 };
 
 /* tb_stream_state.round, beside TB_WIRE_AGAIN. */
 #define ROUND_DESCRIBES 0x100u
 #define ROUND_HURRIED 0x200u /* a flush or a dump */
-#define ROUND_STALLED 0x400u
+#define ROUND_PARTIAL 0x400u /* it leaves behind a slot that was written before it began */
+#define ROUND_EARLY 0x800u   /* it sends only the full blocks of a history */
 
 void tb_stream_send_header(struct tb_stream_state *s);
 void tb_stream_send_names(struct tb_stream_state *s);
 void tb_stream_take_turn(struct tb_stream_state *s);
-void tb_stream_send_slots(struct tb_stream_state *s);
+void tb_stream_send_sites(struct tb_stream_state *s);
+void tb_stream_take_block(struct tb_stream_state *s);
+void tb_stream_send_block(struct tb_stream_state *s);
 void tb_stream_send_close(struct tb_stream_state *s);
 
 /* Sends strings that have not been sent, in any step. Returns false if there were none. */
 bool tb_stream_send_strings(struct tb_stream_state *s);
 
-TB_INLINE void begin_frame(struct tb_stream_state *s, uint32_t type)
+/* Has all sites sent again before their next use, and each open block from its start. */
+void tb_stream_forget_sites(struct tb_stream_state *s);
+
+/* Changes between the streamer's own table of sites, emptied, and those of the histories. */
+void tb_stream_choose_sites(struct tb_stream_state *s, bool own);
+
+#ifdef TB_PORT_HISTORY
+
+/*
+ * Copies to the frame the block of the present CPU's history that holds the cursor, or else the
+ * next that there is, and moves the cursor past it. Returns false if there is none.
+ */
+bool tb_stream_copy_block(struct tb_stream_state *s, struct tb_stream_cursor *cursor);
+
+/* How many slots lie between a cursor and the block that its CPU's history is filling. */
+uint32_t tb_stream_backlog(uint32_t cpu, const struct tb_stream_cursor *cursor);
+
+TB_INLINE const struct tb_encoder *tb_stream_encoder(const struct tb_stream_state *s)
 {
-	tb_encode_begin(&s->frame, type, s->tag, s->sequence);
-	s->position = 0;
+	return s->encodes ? &s->encoder : &tb_packers[s->index].encoder;
 }
 
-TB_INLINE void end_frame(struct tb_stream_state *s, uint32_t flags)
-{
-	tb_encode_end(&s->frame, flags | (s->round & TB_WIRE_AGAIN));
-	s->sequence++;
-	if (s->step <= STEP_STRINGS && (s->round & ROUND_DESCRIBES))
-		s->description_bytes += s->frame.size;
-	else
-		s->slot_bytes += s->frame.size;
-}
+#else
+
+#define tb_stream_copy_block(s, cursor) false
+#define tb_stream_backlog(cpu, cursor) 0u
+#define tb_stream_encoder(s) (&(s)->encoder)
+
+#endif
+
+void tb_stream_begin_frame(struct tb_stream_state *s, uint32_t type);
+void tb_stream_end_frame(struct tb_stream_state *s, uint32_t flags);
 
 TB_INLINE void go_to(struct tb_stream_state *s, enum step step)
 {

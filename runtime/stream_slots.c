@@ -1,28 +1,37 @@
-/* Sending each ring's slots, and saying which were lost. */
+/*
+ * Sending each CPU's slots in blocks, and saying which were lost.
+ *
+ * The blocks are those of the CPU's history. Where there is none, or its packer is held up or was
+ * interrupted by a panic, the streamer encodes the ring's slots itself.
+ */
 #include "stream_round.h"
 
 #define STALL_TICKS 3u	  /* an unfinished slot is waited for so long, */
 #define STALL_LOOKS 4096u /* or, with no clock to go by, so often */
 
-/* Whether the slot at the cursor, which is not whole, has been waited for long enough. */
-static TB_UNTRACED bool gives_up(struct tb_stream_state *s, struct tb_stream_cursor *cursor)
+/* Whether the slot at the cursor has been waited for long enough. If not, the CPU's turn ends. */
+static TB_UNTRACED bool has_waited(struct tb_stream_state *s, struct tb_stream_cursor *cursor)
 {
-	struct tb_entry slot;
-
-	if (s->round & ROUND_HURRIED) {
-		for (uint32_t look = 0; look < STALL_LOOKS; look++)
-			if (!tb_read(s->index, (uint32_t)cursor->next_, &slot))
-				return false;
-		return true;
-	}
-
 	if (!cursor->stalled_)
 		cursor->stalled_ = s->ticks + 1;
 	if (s->ticks + 1 - cursor->stalled_ >= STALL_TICKS)
 		return true;
-	s->round |= ROUND_STALLED;
+	s->round |= ROUND_PARTIAL;
 	s->end = cursor->next_;
 	return false;
+}
+
+/* Whether the slot at the cursor, which is not whole, counts as torn. */
+static TB_UNTRACED bool gives_up(struct tb_stream_state *s, struct tb_stream_cursor *cursor)
+{
+	struct tb_entry slot;
+
+	if (!(s->round & ROUND_HURRIED))
+		return has_waited(s, cursor);
+	for (uint32_t look = 0; look < STALL_LOOKS; look++)
+		if (!tb_read(s->index, (uint32_t)cursor->next_, &slot))
+			return false;
+	return true;
 }
 
 /* Moves the cursor past slots that cannot be sent. Returns their count and cause, as sent. */
@@ -43,18 +52,18 @@ static TB_UNTRACED uint64_t skip_lost(struct tb_stream_state *s, struct tb_strea
 	head = tb_ring_head(ring);
 	if (floor > from && floor <= head) {
 		cursor->next_ = floor;
-		cause = TB_WIRE_CLEARED;
+		cause = TB_LOSS_CLEARED;
 	} else if (head > from + tb_state.mask + 1) {
 		cursor->next_ = head - tb_state.mask - 1;
-		cause = TB_WIRE_OVERWRITTEN;
+		cause = TB_LOSS_OVERWRITTEN;
 	} else if (gives_up(s, cursor)) {
 		cursor->next_++;
-		cause = TB_WIRE_TORN;
+		cause = TB_LOSS_TORN;
 	} else {
 		return 0;
 	}
 	cursor->stalled_ = 0;
-	return (cursor->next_ - from) << TB_WIRE_LOSS_BITS | cause;
+	return (cursor->next_ - from) << TB_LOSS_BITS | cause;
 }
 
 /*
@@ -76,52 +85,123 @@ static TB_UNTRACED void free_slots(struct tb_ring *ring, uint32_t next)
 /* A round that left a slot behind promises nothing. */
 static TB_UNTRACED uint32_t closing_flag(const struct tb_stream_state *s)
 {
-	return s->round & ROUND_STALLED ? 0 : TB_WIRE_ROUND;
+	return s->round & ROUND_PARTIAL ? 0 : TB_WIRE_ROUND;
 }
 
-TB_UNTRACED void tb_stream_send_slots(struct tb_stream_state *s)
+/* Makes a block in the frame from the ring's slots below `head`, and moves the cursor past them. */
+static TB_UNTRACED void encode_block(struct tb_stream_state *s, struct tb_stream_cursor *cursor,
+				     uint64_t head)
+{
+	struct tb_ring *ring = tb_ring_of(s->index);
+	struct tb_entry slot;
+
+	if (!s->encodes)
+		tb_stream_choose_sites(s, true);
+	s->lead.lost = skip_lost(s, cursor, head);
+	s->lead.number = cursor->next_;
+	s->lead.offset = 0;
+	s->lead.closing = cursor->next_ >= s->end;
+	cursor->sent_ = 0;
+
+	if (cursor->next_ < head)
+		tb_encoder_open(&s->encoder, &s->frame.block, (uint32_t)cursor->next_, ring->salt);
+	while (cursor->next_ < head && !tb_read(s->index, (uint32_t)cursor->next_, &slot) &&
+	       tb_encoder_put(&s->encoder, &slot))
+		cursor->next_++;
+	if (!tb_history_of(s->index))
+		free_slots(ring, (uint32_t)cursor->next_);
+}
+
+/* Returns false if the history lacks slots that are due, so that they must come from the ring. */
+static TB_UNTRACED bool take_from_history(struct tb_stream_state *s,
+					  struct tb_stream_cursor *cursor)
+{
+	uint64_t next = cursor->next_;
+
+	/* A dump leaves the history as it is, since packing may cost the oldest block. */
+	while (!(s->round & TB_WIRE_AGAIN) &&
+	       (int32_t)(tb_arch_load(&tb_history_of(s->index)->packed) - (uint32_t)s->end) < 0 &&
+	       tb_pack_cpu(s->index))
+		continue;
+
+	if (!tb_stream_copy_block(s, cursor)) {
+		s->frame.block.fill = 0;
+		s->lead.number = next;
+		s->lead.lost = 0;
+	}
+	if (cursor->next_ == next && next < s->end &&
+	    ((s->round & ROUND_HURRIED) || has_waited(s, cursor)))
+		return false;
+
+	s->lead.closing = next >= s->end;
+	if (s->encodes)
+		tb_stream_choose_sites(s, false);
+	return true;
+}
+
+TB_UNTRACED void tb_stream_take_block(struct tb_stream_state *s)
 {
 	struct tb_stream_cursor *cursor = &s->cursors[s->index];
+	struct tb_history *history = tb_history_of(s->index);
 	struct tb_ring *ring = tb_ring_of(s->index);
 	uint32_t dropped = tb_arch_load_acquire(&ring->dropped); /* Q, in ring.h */
 	uint64_t head = tb_ring_head(ring);
-	struct tb_entry slot;
-	uint64_t lost;
-	bool closing;
-	bool done;
-	bool last;
+	uint64_t next = cursor->next_;
 
 	/* After the head was read, so that no slot goes out ahead of its string. */
 	if (tb_stream_send_strings(s))
 		return;
 
-	lost = skip_lost(s, cursor, head);
-	closing = cursor->next_ >= s->end;
-
-	/* Drops lie behind all that the ring held, so only a frame at its head tells of them. */
-	if (cursor->next_ >= head)
-		cursor->dropped_ = dropped;
-
-	begin_frame(s, TB_WIRE_SLOTS);
-	tb_encode_number(&s->frame, s->index);
-	tb_encode_number(&s->frame, cursor->next_);
-	tb_encode_number(&s->frame, lost);
-	tb_encode_number(&s->frame, cursor->dropped_);
-	while (cursor->next_ < head && !tb_read(s->index, (uint32_t)cursor->next_, &slot) &&
-	       tb_encode_slot(&s->frame, &slot)) {
-		cursor->next_++;
+	if (!history || !take_from_history(s, cursor)) {
+		s->frame.block.fill = 0;
+		encode_block(s, cursor, head);
+	}
+	if (cursor->next_ > s->lead.number && cursor->next_ > next) {
 		cursor->stalled_ = 0;
 		s->idle_rounds = 0;
 	}
-	free_slots(ring, (uint32_t)cursor->next_);
-
-	done = closing || (cursor->next_ >= s->end && cursor->dropped_ == dropped);
-	last = done && s->index + 1 == tb_state.cpus;
-	end_frame(s, last ? closing_flag(s) : 0);
-	if (done) {
-		s->step = last ? STEP_WAIT : STEP_TURN;
-		s->index++;
+	if (history) {
+		tb_arch_store_release(&history->tail, (uint32_t)cursor->next_);
+		tb_port_publish(&history->tail, sizeof(history->tail));
 	}
+
+	/* Drops lie behind all that the ring held, so only a block that ends there tells of them.
+	 */
+	if (cursor->next_ >= head)
+		cursor->dropped_ = dropped;
+	s->lead.closing |= cursor->next_ >= s->end && cursor->dropped_ == dropped;
+	s->part = 0;
+	s->step = STEP_NEW_SITES;
+}
+
+TB_UNTRACED void tb_stream_send_block(struct tb_stream_state *s)
+{
+	const struct tb_stream_cursor *cursor = &s->cursors[s->index];
+	struct tb_stream_frame *frame = &s->frame;
+	bool last = s->lead.closing && s->index + 1 == tb_state.cpus;
+	uint32_t first = frame->block.first;
+	uint32_t fill = frame->block.fill;
+	uint32_t check = frame->block.check;
+
+	tb_stream_begin_frame(s, TB_WIRE_SLOTS);
+	tb_encode_number(frame, s->index);
+	tb_encode_number(frame, s->lead.number);
+	tb_encode_number(frame, s->lead.lost);
+	tb_encode_number(frame, cursor->dropped_);
+	tb_encode_number(frame, cursor->next_ - s->lead.number);
+	if (fill) {
+		tb_encode_number(frame, (uint32_t)s->lead.number - first);
+		tb_encode_number(frame,
+				 s->encodes ? TB_WIRE_OWN_TABLE : TB_WIRE_HISTORY_TABLE(s->index));
+		tb_encode_number(frame, s->lead.offset);
+		tb_encode_number(frame, TB_FILL_ECHOES(fill));
+		tb_encode_word(frame, check);
+		tb_encode_records(frame, s->lead.offset, TB_FILL_BYTES(fill));
+	}
+	tb_stream_end_frame(s, last ? closing_flag(s) : 0);
+
+	s->step = last ? STEP_WAIT : s->lead.closing ? STEP_TURN : STEP_TAKE;
+	s->index += s->lead.closing;
 }
 
 /* A description includes a frame for each CPU, if only to say how far its ring has come. */
@@ -131,10 +211,15 @@ TB_UNTRACED void tb_stream_take_turn(struct tb_stream_state *s)
 		struct tb_stream_cursor *cursor = &s->cursors[s->index];
 		struct tb_ring *ring = tb_ring_of(s->index);
 
-		s->end = tb_ring_head(ring);
+		s->end = s->round & ROUND_EARLY
+				 ? cursor->next_ + tb_stream_backlog(s->index, cursor)
+				 : tb_ring_head(ring);
 		if (cursor->next_ < s->end || (s->round & ROUND_DESCRIBES) ||
 		    cursor->dropped_ != tb_arch_load(&ring->dropped)) {
-			s->step = STEP_SLOTS;
+			if (s->encodes && tb_history_of(s->index))
+				tb_stream_choose_sites(s, false);
+			s->part = 0;
+			s->step = STEP_OLD_SITES;
 			return;
 		}
 	}
@@ -143,9 +228,9 @@ TB_UNTRACED void tb_stream_take_turn(struct tb_stream_state *s)
 
 TB_UNTRACED void tb_stream_send_close(struct tb_stream_state *s)
 {
-	if (s->idle_rounds < SETTLING_ROUNDS) {
-		begin_frame(s, TB_WIRE_EMPTY);
-		end_frame(s, closing_flag(s));
+	if (s->idle_rounds < SETTLING_ROUNDS && closing_flag(s)) {
+		tb_stream_begin_frame(s, TB_WIRE_EMPTY);
+		tb_stream_end_frame(s, closing_flag(s));
 	}
 	s->step = STEP_WAIT;
 }

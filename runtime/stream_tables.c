@@ -1,13 +1,15 @@
-/* Sending the description: the header, the names and the strings. */
+/* Sending the description: the header, the names, the strings and the sites. */
 #include "stream_round.h"
 
 TB_UNTRACED void tb_stream_send_header(struct tb_stream_state *s)
 {
 	bool describes = s->round & ROUND_DESCRIBES;
 
-	begin_frame(s, TB_WIRE_HEADER);
-	tb_encode_header(&s->frame, tb_state.header, describes ? TB_WIRE_TABLES_FOLLOW : 0);
-	end_frame(s, 0);
+	tb_stream_begin_frame(s, TB_WIRE_HEADER);
+	tb_encode_header(&s->frame, tb_state.header,
+			 (describes ? TB_WIRE_TABLES_FOLLOW : 0) |
+				 (s->round & ROUND_HURRIED ? TB_WIRE_FLUSH : 0));
+	tb_stream_end_frame(s, 0);
 	go_to(s, describes ? STEP_NAMES : STEP_TURN);
 }
 
@@ -28,11 +30,11 @@ TB_UNTRACED void tb_stream_send_names(struct tb_stream_state *s)
 {
 	struct tb_entry record;
 
-	begin_frame(s, TB_WIRE_NAMES);
+	tb_stream_begin_frame(s, TB_WIRE_NAMES);
 	while (s->index < tb_state.name_count &&
 	       (!copy_name(s->index, &record) || tb_encode_name(&s->frame, s->index, &record)))
 		s->index++;
-	end_frame(s, 0);
+	tb_stream_end_frame(s, 0);
 
 	if (s->index == tb_state.name_count) {
 		go_to(s, STEP_STRINGS);
@@ -82,13 +84,113 @@ TB_UNTRACED bool tb_stream_send_strings(struct tb_stream_state *s)
 	if (!record)
 		return false;
 
-	begin_frame(s, TB_WIRE_STRINGS);
+	tb_stream_begin_frame(s, TB_WIRE_STRINGS);
 	while (record &&
 	       tb_encode_string(&s->frame, TB_STRING_ID(s->strings_sent), record, info, &s->part)) {
 		s->strings_sent += TB_STRING_SIZE(info >> 16);
 		s->part = 0;
 		record = next_string(s, &info);
 	}
-	end_frame(s, 0);
+	tb_stream_end_frame(s, 0);
 	return true;
+}
+
+/* Sites */
+
+/* CPUs two apart share digests. A table that changes then goes out whole, which costs only bytes.
+ */
+#define DIGEST_CPU_STRIDE 64u
+
+/* A site that was used this lately stays, so that a full table is not sent over and over. */
+#define OWN_BLOCKS_KEPT 4u
+
+TB_UNTRACED void tb_stream_forget_sites(struct tb_stream_state *s)
+{
+	/* Volatile, or the compiler would call memset. */
+	for (uint32_t i = 0; i < (s->encodes ? TB_STREAM_OWN_SITES : TB_STREAM_DIGESTS); i++)
+		((volatile uint32_t *)s->digests)[i] = 0;
+	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++) {
+		s->cursors[cpu].site_changes_ = 0;
+		s->cursors[cpu].sent_ = 0;
+	}
+}
+
+TB_UNTRACED void tb_stream_choose_sites(struct tb_stream_state *s, bool own)
+{
+	s->encodes = own;
+	tb_stream_forget_sites(s);
+	if (!own)
+		return;
+
+	for (size_t i = 0; i * sizeof(uint32_t) < sizeof(s->sites); i++)
+		((volatile uint32_t *)s->sites)[i] = 0;
+	tb_encoder_start(&s->encoder, s->sites, TB_STREAM_OWN_SITES, TB_WIRE_BLOCK_BYTES,
+			 OWN_BLOCKS_KEPT);
+}
+
+TB_INLINE uint32_t copy_site(struct tb_site *copy, const volatile struct tb_site *site,
+			     uint32_t table)
+{
+	uint32_t digest;
+
+	copy->kind = site->kind;
+	copy->ip = site->ip;
+	copy->first = site->first;
+	copy->second = site->second;
+	digest = tb_block_check(tb_block_check(copy->kind, copy->ip), copy->first);
+	return tb_block_check(digest, copy->second | table << 16);
+}
+
+/* Sends the sites that differ from what was last sent of them, from the site `part` on. */
+static TB_UNTRACED void send_changed_sites(struct tb_stream_state *s,
+					   const struct tb_encoder *encoder)
+{
+	uint32_t table = s->encodes ? TB_WIRE_OWN_TABLE : TB_WIRE_HISTORY_TABLE(s->index);
+	uint32_t base = s->encodes ? 0 : s->index * DIGEST_CPU_STRIDE;
+	uint32_t standing = s->step == STEP_OLD_SITES && (s->round & ROUND_DESCRIBES)
+				    ? TB_WIRE_SITE_STANDING
+				    : 0;
+	struct tb_site site, before;
+
+	before.ip = 0;
+	before.first = 0;
+	for (; s->part < encoder->site_count; s->part++) {
+		uint32_t *sent = &s->digests[(base + s->part) % TB_STREAM_DIGESTS];
+		uint32_t digest = copy_site(&site, &encoder->sites[s->part], table);
+
+		if (!site.kind || digest == *sent)
+			continue;
+		if (!s->frame.size) {
+			tb_stream_begin_frame(s, TB_WIRE_SITES);
+			tb_encode_number(&s->frame, table);
+		}
+		if (!tb_encode_site(&s->frame, s->part | standing, &site, &before))
+			break;
+		*sent = digest;
+		before.ip = site.ip;
+		before.first = site.first;
+	}
+	if (s->frame.size)
+		tb_stream_end_frame(s, 0);
+}
+
+/* One pass over the table. It has all that the waiting block needs, however fast others change. */
+TB_UNTRACED void tb_stream_send_sites(struct tb_stream_state *s)
+{
+	const struct tb_encoder *encoder = tb_stream_encoder(s);
+	struct tb_stream_cursor *cursor = &s->cursors[s->index];
+
+	if (!s->part) {
+		uint32_t changes = tb_arch_load_acquire(&encoder->site_changes) + 1;
+
+		if (changes == cursor->site_changes_)
+			s->part = encoder->site_count;
+		cursor->site_changes_ = changes;
+	}
+
+	send_changed_sites(s, encoder);
+	if (s->part == encoder->site_count) {
+		s->part = 0;
+		s->step++;
+	}
 }

@@ -20,13 +20,16 @@ extern "C" {
 /* Room that the caller provides. What it holds is private, and its size may differ by release. */
 
 struct tb_streamer {
-	unsigned char bytes_[1120 + 3 * sizeof(void *)] __attribute__((aligned(8)));
+	unsigned char bytes_[1464 + 4 * sizeof(void *)] __attribute__((aligned(8)));
 };
 
 struct tb_stream_cursor {
 	uint64_t next_;	   /* the first slot not sent */
 	uint32_t dropped_; /* as last sent */
 	uint32_t stalled_; /* 0, or one more than the tick at which `next_` was found unfinished */
+	uint32_t site_changes_; /* the encoder's count, plus one, when the sites were last sent */
+	uint32_t block_;	/* the history's block that holds `next_` */
+	uint32_t sent_;		/* the bytes of its records that were sent */
 };
 
 /*

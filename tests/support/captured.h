@@ -15,7 +15,7 @@
 
 #define CAPTURE_BYTES (1u << 20)
 #define CAPTURE_CPUS 4
-#define CAPTURE_SLOTS 4096   /* of each CPU, from the first, that can be remembered */
+#define CAPTURE_SLOTS 32768  /* of each CPU, from the first, that can be remembered */
 #define STREAM_TICK 40000000 /* of the fake TSC: a little more than the stream's tick */
 
 static struct capture {
@@ -36,6 +36,9 @@ static inline void capture_add(const void *bytes, size_t size)
 	capture.size += size;
 }
 
+/* Each boot from now on has a history of so many blocks, if that is not 0. */
+static uint32_t capture_blocks;
+
 static inline size_t capture_sink(void *user, const uint8_t *bytes, size_t size)
 {
 	(void)user;
@@ -48,7 +51,10 @@ static inline size_t capture_sink(void *user, const uint8_t *bytes, size_t size)
 /* A new boot, whose bytes follow those caught so far. */
 static inline void capture_boot(struct tb_config config, uint32_t flags)
 {
-	fake_start(config);
+	if (capture_blocks)
+		fake_start_history(config, capture_blocks, 56);
+	else
+		fake_start(config);
 	memset(&capture.streamer, 0xa5, sizeof(capture.streamer));
 	memset(capture.cursors, 0xa5, sizeof(capture.cursors));
 	tb_stream_start(&capture.streamer, capture.cursors, CAPTURE_CPUS, capture_sink, NULL,
@@ -96,6 +102,7 @@ struct reading {
 	uint64_t delivered; /* slots */
 	uint64_t lost;
 	uint64_t lost_by[TB_GAP_PAUSED + 1];
+	uint64_t open_ends;	    /* gaps of unknown size */
 	uint64_t events_before_gap; /* the last one */
 	uint64_t next[CAPTURE_CPUS];
 	char warnings[2048];
@@ -171,6 +178,8 @@ static inline enum tb_next reading_gap(void *user, const struct tb_gap *gap)
 	reading->events_before_gap = reading->events;
 	if (gap->count != TB_UNKNOWN)
 		reading->lost_by[gap->cause] += gap->count;
+	else
+		reading->open_ends++;
 	return TB_CONTINUE;
 }
 

@@ -102,8 +102,12 @@ test_a_later_version_is_refused_by_its_number() {
 	for pair in buffer:story-le64.buf recording:story-le64.tb stream:story-be32-text.stream; do
 		later "${pair%:*}" "${pair#*:}" newer
 		exits 2 tbuf list later
-		contains "$(cat err)" "version 2"
-		contains "$(cat err)" "this tbuf reads version 1; use"
+		if [ "${pair%:*}" = stream ]; then
+			contains "$(cat err)" "version 3, and this tbuf reads up to version 2; use"
+		else
+			contains "$(cat err)" "version 2"
+			contains "$(cat err)" "this tbuf reads version 1; use"
+		fi
 		equal "1 0" "$(wc -l <err) $(wc -c <out)"
 	done
 }

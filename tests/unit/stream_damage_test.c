@@ -3,15 +3,22 @@
  * was written, so no test here can pass with a made-up one.
  */
 #include "captured.h"
-#include "runtime/stream_state.h"
+#include "reader/source/stream/decode.h"
+#include "reader/source/stream/deframe.h"
 
 #define MOST_SLOTS_A_FRAME 16 /* in capture_workload() */
 
 static uint8_t changed[CAPTURE_BYTES];
 
-static void short_stream(uint32_t flags)
+/* Beside TB_STREAM_TEXT. */
+#define WITH_HISTORY 0x2u
+#define ALL_FORMS (TB_STREAM_TEXT | WITH_HISTORY)
+
+static void short_stream(uint32_t form)
 {
-	capture_start(fake_config(2, 64), flags);
+	capture_blocks = form & WITH_HISTORY ? 4 : 0;
+	capture_start(fake_config(2, 64), form & TB_STREAM_TEXT);
+	capture_blocks = 0;
 	capture_workload(3);
 	assert_int_equal(tb_stream_flush(&capture.streamer), 0);
 }
@@ -37,7 +44,7 @@ static void assert_little_lost(void)
 
 TEST(a_stream_cut_at_any_byte_gives_what_came_before_or_after)
 {
-	for (uint32_t flags = 0; flags <= TB_STREAM_TEXT; flags++) {
+	for (uint32_t flags = 0; flags <= ALL_FORMS; flags++) {
 		uint64_t before = 0, after = UINT64_MAX, joined = 0;
 
 		short_stream(flags);
@@ -63,7 +70,7 @@ TEST(a_byte_flipped_dropped_or_inserted_anywhere_costs_only_its_frame)
 {
 	uint64_t seed = 1;
 
-	for (uint32_t flags = 0; flags <= TB_STREAM_TEXT; flags++) {
+	for (uint32_t flags = 0; flags <= ALL_FORMS; flags++) {
 		uint64_t harmed = 0;
 
 		short_stream(flags);
@@ -80,7 +87,10 @@ TEST(a_byte_flipped_dropped_or_inserted_anywhere_costs_only_its_frame)
 			read_spliced(at, 0, &inserted, 1);
 			assert_little_lost();
 		}
-		assert_true(harmed > capture.size / 4);
+
+		/* The flush sends a history's open blocks again. */
+		if (!(flags & WITH_HISTORY))
+			assert_true(harmed > capture.size / 4);
 	}
 }
 
@@ -281,6 +291,47 @@ TEST(a_reset_is_seen_though_the_first_frames_after_it_are_lost)
 	}
 }
 
+/* A board with no entropy starts each boot alike, to the cycle, until some input differs. */
+TEST(a_reset_is_seen_though_the_boots_begin_alike_and_the_line_loses_more_than_the_first_sent)
+{
+	for (uint64_t delay = 1; delay <= 20; delay++) {
+		size_t reset = 0;
+
+		capture_start(fake_config(1, 64), 0);
+		for (unsigned int boot = 0; boot < 2; boot++) {
+			reset = capture.size;
+			capture_boot(fake_config(1, 64), 0);
+			capture_tick();
+			fake.tsc += boot * delay;
+			capture_workload(boot ? 260 : 70);
+		}
+
+		memmove(capture.bytes + reset, capture.bytes + capture.size - 4000, 4000);
+		read_bytes(capture.bytes, reset + 4000, "2");
+		assert_says(reading.warnings, "holds 2 boots");
+		assert_true(reading.events > 0 && reading.lost_by[TB_GAP_MISSING] > 70 * 6);
+	}
+}
+
+TEST(only_a_flush_proves_that_every_cpu_has_sent_all)
+{
+	size_t described;
+
+	capture_start(fake_config(2, 64), 0);
+	capture_workload(2);
+	described = capture.size;
+	tb_name_object(7, "calls for a description");
+	capture_workload(1);
+	assert_true(capture.size - described > 200);
+	read_capture();
+	assert_all_delivered();
+	assert_true(reading.open_ends > 0);
+
+	assert_int_equal(tb_stream_flush(&capture.streamer), 0);
+	read_capture();
+	assert_int_equal(reading.open_ends, 0);
+}
+
 TEST(starting_the_buffer_again_is_a_new_boot)
 {
 	capture_start(fake_config(1, 64), 0);
@@ -322,57 +373,106 @@ static void add_frame(const uint8_t *body, size_t size)
 TEST(another_version_is_refused_by_name)
 {
 	capture_start(fake_config(1, 64), 0);
-	add_frame((const uint8_t[]){ 2 << 5, 0, 0, 0 }, 4);
+	add_frame((const uint8_t[]){ 3 << 5, 0, 0, 0 }, 4);
 	read_bytes(capture.bytes, capture.size, NULL);
 	assert_int_equal(reading.status, TB_E_UNSUPPORTED);
-	assert_says(reading.error.message, "version 2");
+	assert_says(reading.error.message, "version 3");
 }
 
-/* The example in docs/stream-format.md, after a frame of a type that does not exist yet. */
-TEST(the_documented_example_decodes)
+/* Adds a frame of either version, with a tag of zeros. */
+static void add_body(uint32_t first_byte, uint32_t sequence, const uint8_t *body, size_t size)
 {
-	uint8_t unknown[] = { 0x27, 0, 0, 0x63, 1, 2, 3 };
-	uint8_t example[] = { 0x2c, 0,	  0,	0x64, 0x00, 0x00, 0x00, 0x00, 0xd0, 0x01,
-			      0x11, 0x0e, 0x80, 0x04, 0xd0, 0x0f, 0x15, 0x10, 0x28, 0x16 };
-	struct tb_entry ready = { .kind = TB_EV_READY, .ip = 0x100, .kclock = 7 };
+	uint8_t frame[TB_WIRE_FRAME_BYTES] = { (uint8_t)first_byte };
+	bool version_1 = first_byte >> TB_WIRE_VERSION_SHIFT == 1;
+	size_t at = version_1 ? 3 : 1;
 
-	capture_start(fake_config(1, 64), 0);
+	frame[at++] = (uint8_t)(sequence | 0x80);
+	frame[at++] = (uint8_t)(sequence >> 7);
+	at += version_1 ? 0 : tb_wire_tag_bytes(sequence);
+	memcpy(frame + at, body, size);
+	add_frame(frame, at + size);
+}
+
+/* Starts a capture with the runtime's header, whose body is the same in both versions. */
+static void start_with_header(uint32_t cpus, uint32_t version)
+{
+	static struct deframer deframer;
+	const uint8_t *at = capture.bytes;
+	struct stream_frame frame;
+
+	capture_start(fake_config(cpus, 64), 0);
 	capture_tick();
-	unknown[1] = example[1] = tb_stream_state_of(&capture.streamer)->frame.bytes[1];
-	unknown[2] = example[2] = tb_stream_state_of(&capture.streamer)->frame.bytes[2];
-	add_frame(unknown, sizeof(unknown));
-	add_frame(example, sizeof(example));
+	assert_true(deframe(&deframer, &at, at + capture.size));
+	assert_true(decode_frame(&frame, deframer.frame, deframer.frame_size));
+	capture.size = 0;
+	add_body(version << TB_WIRE_VERSION_SHIFT | TB_WIRE_HEADER, 0, frame.bytes + frame.at,
+		 frame.size - frame.at);
+}
+
+/* The two entries of the examples in docs/stream-format.md. Returns the check of their block. */
+static uint32_t expect_two_ready_events(void)
+{
+	struct tb_entry ready = { .kind = TB_EV_READY, .ip = 0x100, .kclock = 7 };
+	uint32_t check = fake_ring(0)->salt;
+
 	for (int i = 0; i < 2; i++) {
 		ready.tsc = i ? 1020 : 1000;
 		ready.payload[0] = i ? 6 : 5;
+		ready.number = (uint32_t)i;
 		capture.written[0][i] = ready;
+		check = tb_block_check(check,
+				       tb_seal(sizeof(uintptr_t), fake_ring(0)->salt, &ready));
 	}
-
-	read_capture();
-	assert_int_equal(reading.events, 2);
+	return check;
 }
 
-TEST(frames_of_nonsense_with_good_checksums_are_counted_and_do_no_harm)
+/* Each after a frame of a type that its version does not have. */
+TEST(the_documented_examples_decode)
+{
+	const uint8_t slots[] = { 0x00, 0x00, 0x00, 0x00, 0xd0, 0x01, 0x11, 0x0e,
+				  0x80, 0x04, 0xd0, 0x0f, 0x15, 0x10, 0x28, 0x16 };
+	const uint8_t sites[] = { 0x00, 0x00, 0x11, 0x80, 0x04, 0x0a, 0x00 };
+	uint8_t block[] = { 0x00, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x00, 0,	0,   0,
+			    0,	  0x80, 0xa0, 0x0f, 0x40, 0x0e, 0x80, 0x50, 0x00, 0x04, 0x02 };
+	uint32_t check;
+
+	start_with_header(1, 1);
+	expect_two_ready_events();
+	add_body(0x25, 1, sites, sizeof(sites) - 1);
+	add_body(0x2c, 2, slots, sizeof(slots));
+	read_capture();
+	assert_int_equal(reading.events, 2);
+	assert_string_equal(reading.warnings, "");
+
+	start_with_header(1, 2);
+	check = expect_two_ready_events();
+	for (int i = 0; i < 4; i++)
+		block[9 + i] = (uint8_t)(check >> 8 * i);
+	add_body(0x47, 1, slots, sizeof(slots));
+	add_body(0x45, 2, sites, sizeof(sites));
+	add_body(0x4c, 3, block, sizeof(block));
+	read_capture();
+	assert_int_equal(reading.events, 2);
+	assert_string_equal(reading.warnings, "");
+}
+
+static void read_nonsense(uint32_t version)
 {
 	uint64_t seed = 7;
 	char path[64];
 	int fd = memfd_create("nonsense", 0);
 
-	capture_start(fake_config(2, 64), 0);
-	capture_tick();
+	start_with_header(2, version);
+	add_body(version << TB_WIRE_VERSION_SHIFT | TB_WIRE_ROUND, 1, changed, 0);
 	for (unsigned int i = 128; i < 4000; i++) {
-		uint8_t body[TB_WIRE_FRAME_BYTES - TB_WIRE_CHECK_BYTES];
+		uint8_t body[256];
 
 		for (size_t at = 0; at < sizeof(body); at++)
 			body[at] = (uint8_t)(random_next(&seed) >> random_below(&seed, 8) & 0xff) >>
 				   random_below(&seed, 8);
-		body[0] = (uint8_t)(0x30 | (1 + i % 4));
-		memcpy(body + 1, tb_stream_state_of(&capture.streamer)->frame.bytes + 1,
-		       TB_WIRE_TAG_BYTES);
-		body[3] = (uint8_t)(i | 0x80);
-		body[4] = (uint8_t)(i >> 7);
-		body[5] &= 1;
-		add_frame(body, 5 + random_below(&seed, i % 3 ? 24 : sizeof(body) - 4));
+		body[0] &= 1;
+		add_body(version << TB_WIRE_VERSION_SHIFT | TB_WIRE_AGAIN | (1 + i % 5), i, body,
+			 random_below(&seed, i % 3 ? 24 : sizeof(body)));
 	}
 
 	assert_int_equal(write(fd, capture.bytes, capture.size), capture.size);
@@ -381,6 +481,12 @@ TEST(frames_of_nonsense_with_good_checksums_are_counted_and_do_no_harm)
 	assert_int_equal(tb_trace_process(reading.trace, NULL), 0);
 	assert_says(reading.warnings, "frames were damaged");
 	close(fd);
+}
+
+TEST(frames_of_nonsense_with_good_checksums_are_counted_and_do_no_harm)
+{
+	read_nonsense(1);
+	read_nonsense(2);
 }
 
 RUN_TESTS(
@@ -397,8 +503,11 @@ RUN_TESTS(
 	cmocka_unit_test(a_terminal_that_spoils_every_long_line_is_diagnosed),
 	cmocka_unit_test(two_boots_are_two_traces),
 	cmocka_unit_test(a_reset_is_seen_though_the_first_frames_after_it_are_lost),
+	cmocka_unit_test(
+		a_reset_is_seen_though_the_boots_begin_alike_and_the_line_loses_more_than_the_first_sent),
+	cmocka_unit_test(only_a_flush_proves_that_every_cpu_has_sent_all),
 	cmocka_unit_test(starting_the_buffer_again_is_a_new_boot),
 	cmocka_unit_test(the_undescribed_tail_of_an_earlier_boot_is_passed_over),
 	cmocka_unit_test(another_version_is_refused_by_name),
-	cmocka_unit_test(the_documented_example_decodes),
+	cmocka_unit_test(the_documented_examples_decode),
 	cmocka_unit_test(frames_of_nonsense_with_good_checksums_are_counted_and_do_no_harm))

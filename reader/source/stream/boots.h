@@ -17,11 +17,11 @@ struct boots {
 	uint64_t count; /* so far, and so the number of the present one */
 	struct boot listed[BOOTS_LISTED];
 
-	uint32_t tag;
+	struct boot_tag tag;
 	uint64_t sequence; /* expected next */
 	uint64_t missing;  /* frames of the present boot, after the first that arrived */
 	uint32_t cpus;
-	uint64_t numbers[TB_MAX_CPUS]; /* where each CPU's last frame began */
+	uint64_t numbers[TB_MAX_CPUS]; /* the reach of each CPU's last frame */
 };
 
 /* Takes the next frame in, which ended at `offset`. */

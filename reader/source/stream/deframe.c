@@ -10,7 +10,7 @@
 #include "reader/base/integer.h"
 #include "reader/base/number.h"
 
-#define SHORTEST_FRAME (1 + TB_WIRE_TAG_BYTES + 1 + TB_WIRE_CHECK_BYTES)
+#define SHORTEST_FRAME (4 + TB_WIRE_CHECK_BYTES) /* an empty one of version 1 */
 #define TEXT_OPEN_BYTES (sizeof(TB_WIRE_TEXT_OPEN) - 1)
 #define XON 0x11
 #define XOFF 0x13

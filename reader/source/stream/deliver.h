@@ -3,7 +3,7 @@
 #define READER_SOURCE_STREAM_DELIVER_H
 
 #include "reader/source/feed.h"
-#include "reader/source/stream/decode.h"
+#include "reader/source/stream/blocks.h"
 
 /* Starts zeroed, but for `meta`, whose header is set and checked. */
 struct delivery {
@@ -11,14 +11,17 @@ struct delivery {
 	uint64_t malformed; /* frames with a good checksum that make no sense */
 	bool busy;	    /* the present round has had slots */
 	bool settled;	    /* the last had none, and none have come since */
-	bool describes;	    /* the present round began with the tables, as a flush or a dump does */
-	bool flushed;	    /* the last round did, and no slots have come since */
+	bool flushing;	    /* the present round is a flush or a dump */
+	bool flushed;	    /* the last round was, and no slots have come since */
 
 	struct feed_mark sent;	   /* after the latest slots */
 	struct feed_mark at_round; /* the same, when the last round ended */
 	struct feed_mark whole;	   /* and when it began */
 
 	uint64_t next[TB_MAX_CPUS];
+	uint64_t reach[TB_MAX_CPUS]; /* past `next` while a block that was sent cannot be read */
+	uint32_t cpus_behind;	     /* those for which it is */
+	struct stream_blocks blocks;
 	struct map names;   /* index -> the seal of the record last given */
 	struct map strings; /* the ids given */
 
@@ -26,7 +29,14 @@ struct delivery {
 	char text[TB_STRING_MAX + 1];
 };
 
-void deliver(struct delivery *delivery, struct feed *feed, struct stream_frame *frame);
+/* Returns false for a block that needs sites which have not come. It may be given again. */
+bool deliver(struct delivery *delivery, struct feed *feed, struct stream_frame *frame);
+
+/* Takes from a frame only what the frames before it may need: names, strings and standing sites. */
+void deliver_early(struct delivery *delivery, struct feed *feed, struct stream_frame frame);
+
+/* The stream is ending. Counts the slots that were sent and could not be read. */
+void deliver_unread(struct delivery *delivery, struct feed *feed);
 
 /* No frame has come. After an empty round the target sends no more of them, so they are implied. */
 void deliver_silence(struct delivery *delivery, struct feed *feed);

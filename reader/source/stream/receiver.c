@@ -191,7 +191,7 @@ static bool take_frame(struct receiver *receiver, struct stream_frame *frame)
 			return true;
 		}
 
-		if (frame->version == TB_WIRE_VERSION) {
+		if (stream_version_is_known(frame->version)) {
 			deframer->damaged++;
 		} else {
 			receiver->version = frame->version;
@@ -260,7 +260,7 @@ int receiver_explain(const struct receiver *receiver, struct tb_error *error)
 	if (receiver->other_version_frames)
 		return error_set(
 			error, TB_E_UNSUPPORTED,
-			"%s: the stream is of version %u, and this tbuf reads version %u; use "
+			"%s: the stream is of version %u, and this tbuf reads up to version %u; use "
 			"the tbuf that the target's runtime came with",
 			path, receiver->version, TB_WIRE_VERSION);
 	return error_set(error, TB_E_INPUT, "%s: no frame of a stream in %" PRIu64 " bytes%s%s; %s",

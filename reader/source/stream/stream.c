@@ -1,8 +1,9 @@
 /*
  * The stream source: one boot's frames, from its description on.
  *
- * A reader that joins late cannot use a slot until the header, the names and the strings have come
- * round. Opening therefore holds the frames back until then, and gives the tables first.
+ * A reader that joins late cannot use a slot until the header, the names, the strings and the sites
+ * have come round. Opening therefore holds the frames back until then, and gives the tables first.
+ * Reading does the same from any block whose sites were lost on the line.
  */
 #include "reader/source/stream/stream.h"
 
@@ -29,7 +30,6 @@ struct stream {
 	uint64_t boot; /* the one to read */
 	bool chosen;   /* by the user */
 	bool has_header;
-	bool tables_follow;
 	bool ended;	  /* the carrier has */
 	uint64_t missing; /* frames of that boot */
 
@@ -41,7 +41,9 @@ struct stream {
 	uint64_t missing_located; /* that count, once the round has ended */
 
 	ARRAY(struct stream_frame) held;
-	size_t replayed; /* passes over them twice: the tables, then the rest */
+	bool holding;	    /* the description has not all come yet */
+	bool tables_follow; /* its header is among those held */
+	size_t replayed;
 };
 
 static void locate_missing(struct stream *stream, struct stream_frame frame)
@@ -92,6 +94,27 @@ static bool is_over(const struct stream *stream)
 	return stream->ended || (live && stream->boots.count > stream->boot);
 }
 
+/* Keeps a frame back. The holding ends with the last CPU's turn in a description. */
+static int hold(struct stream *stream, struct stream_frame frame, struct tb_error *error)
+{
+	struct stream_frame *kept = array_push(&stream->held);
+	struct tb_header header;
+	struct slots_lead lead;
+	bool last = frame.flags & TB_WIRE_ROUND;
+	uint32_t flags;
+
+	if (!kept)
+		return error_memory(error);
+	*kept = frame;
+
+	if (frame.type == TB_WIRE_HEADER && decode_header(&frame, &header, &flags))
+		stream->tables_follow |= flags & TB_WIRE_TABLES_FOLLOW;
+	if (frame.type == TB_WIRE_SLOTS && decode_slots_lead(&frame, &lead))
+		last |= lead.cpu + 1 == stream->meta->header.cpus;
+	stream->holding = !(stream->tables_follow && last) && stream->held.count < MAX_HELD_FRAMES;
+	return TB_OK;
+}
+
 /* Opening */
 
 static int take_header(struct stream *stream, struct stream_frame frame, struct tb_error *error)
@@ -111,7 +134,6 @@ static int take_header(struct stream *stream, struct stream_frame frame, struct 
 		meta->big_endian = flags & TB_WIRE_BIG_ENDIAN;
 	}
 	stream->has_header = true;
-	stream->tables_follow |= flags & TB_WIRE_TABLES_FOLLOW;
 	return TB_OK;
 }
 
@@ -146,8 +168,8 @@ static int await_description(struct stream *stream, struct tb_error *error)
 
 	if (status)
 		return status;
-	while (!is_over(stream) && stream->held.count < MAX_HELD_FRAMES) {
-		struct stream_frame frame, *kept;
+	for (stream->holding = true; stream->holding && !is_over(stream);) {
+		struct stream_frame frame;
 
 		/* Frames with no header among them never let the receiver time out. */
 		if (limit_ns && stream->held.count && monotonic_ns() > until_ns + limit_ns)
@@ -162,29 +184,32 @@ static int await_description(struct stream *stream, struct tb_error *error)
 			continue;
 
 		status = frame.type == TB_WIRE_HEADER ? take_header(stream, frame, error) : TB_OK;
+		if (!status)
+			status = hold(stream, frame, error);
 		if (status)
 			return status;
-		kept = array_push(&stream->held);
-		if (!kept)
-			return error_memory(error);
-		*kept = frame;
-		if (stream->tables_follow && frame.type == TB_WIRE_SLOTS)
-			break;
 	}
+	stream->holding = false;
 	return stream->has_header ? TB_OK : explain(stream, error);
 }
 
 /* Reading */
 
-/* Returns the frame's flags, if this pass delivers its type. */
+/* Delivers the next held frame, after the tables of them all. Returns its flags. */
 static uint32_t replay(struct stream *stream, struct feed *feed)
 {
-	bool tables_turn = stream->replayed < stream->held.count;
-	struct stream_frame *frame = &stream->held.items[stream->replayed++ % stream->held.count];
+	struct stream_frame *frame = &stream->held.items[stream->replayed];
 
-	if (tables_turn != (frame->type == TB_WIRE_NAMES || frame->type == TB_WIRE_STRINGS))
-		return 0;
-	deliver(&stream->delivery, feed, frame);
+	for (size_t i = 0; !stream->replayed && i < stream->held.count; i++)
+		deliver_early(&stream->delivery, feed, stream->held.items[i]);
+
+	if (!frame_has_text(frame))
+		deliver(&stream->delivery, feed, frame);
+	if (++stream->replayed == stream->held.count) {
+		stream->held.count = 0;
+		stream->replayed = 0;
+		stream->tables_follow = false;
+	}
 	return frame->flags;
 }
 
@@ -238,6 +263,7 @@ static void end_stream(struct stream *stream, struct feed *feed)
 	bool unlocated =
 		stream->missing != stream->missing_located && stream->meta->header.cpus > 1;
 
+	deliver_unread(&stream->delivery, feed);
 	if (reset)
 		meta_add_property(stream->meta, "ended=the target has reset");
 	if (reset || unlocated)
@@ -255,9 +281,11 @@ static int stream_pull(struct source *source, struct feed *feed, uint32_t queue,
 
 	(void)queue;
 	for (int i = 0; i < FRAMES_A_PULL && !(frame.flags & TB_WIRE_ROUND); i++) {
+		struct stream_frame unread;
 		int got;
 
-		if (stream->replayed < 2 * stream->held.count) {
+		stream->holding &= !is_over(stream);
+		if (stream->held.count && !stream->holding) {
 			frame.flags = replay(stream, feed);
 			continue;
 		}
@@ -271,12 +299,17 @@ static int stream_pull(struct source *source, struct feed *feed, uint32_t queue,
 		if (got < 0)
 			return got;
 		if (got == RECEIVED_NOTHING && !i) {
-			deliver_silence(&stream->delivery, feed);
+			if (!stream->holding)
+				deliver_silence(&stream->delivery, feed);
 			return PULL_IDLE;
 		}
 		if (got != RECEIVED_FRAME)
 			break;
-		deliver(&stream->delivery, feed, &frame);
+
+		unread = frame;
+		if ((stream->holding || !deliver(&stream->delivery, feed, &frame)) &&
+		    hold(stream, unread, error))
+			return TB_E_MEMORY;
 	}
 	return PULL_MORE;
 }

@@ -141,7 +141,7 @@ static void copy_recording(size_t size)
 
 /* A stream. It is short, so a sequence number is one byte. */
 
-#define FRAME_BODY (1 + TB_WIRE_TAG_BYTES + 1)
+#define FRAME_BODY 4 /* version 1: the first byte, the tag and the sequence number */
 #define LATER_LOSS 3u
 
 /* Returns the size without the checksum. */
@@ -164,7 +164,7 @@ static void put_frame(uint8_t *frame, size_t size)
 	static uint8_t sequence;
 	uint32_t check;
 
-	frame[0] = (frame[0] & ~(~0u << TB_WIRE_VERSION_SHIFT)) | (TB_WIRE_VERSION + newer)
+	frame[0] = (frame[0] & ~(~0u << TB_WIRE_VERSION_SHIFT)) | (newer ? TB_WIRE_VERSION + 1 : 1u)
 									  << TB_WIRE_VERSION_SHIFT;
 	frame[FRAME_BODY - 1] = sequence++;
 	check = tb_wire_check(frame, size);
