@@ -29,6 +29,7 @@ struct memory {
 	void (*close)(struct memory *memory);
 
 	bool live; /* it may change between two reads */
+	bool racy; /* a swap is a load and then a store, and the target may write in between */
 };
 
 /*

@@ -10,7 +10,11 @@
 
 #define STEPS 300
 
+#ifndef TB_HISTORY_BYTES
 TB_DEFINE_BUFFER(trace, 512, 4, 64);
+#else
+#define trace tb_history_buffer
+#endif
 
 static volatile uint32_t allowed;
 static volatile uint32_t passed;

@@ -66,6 +66,20 @@ test_hide_leaves_a_buffer_alone_while_the_target_can_overwrite_it() {
 	equal halted "$(core_state)"
 }
 
+# The header's control word is at 128, and the reason for a freeze at 136. 3 is a fault.
+test_a_fault_in_the_middle_of_ctl_still_freezes_the_buffer() {
+	start
+	tbuf ctl buffer thaw
+	openocd_tcl "rename write_memory real_write; proc write_memory args {
+		rename write_memory {}; rename real_write write_memory
+		write_memory $((RAM + 136)) 32 {3 77}
+		write_memory $((RAM + 128)) 32 [expr {[read_memory $((RAM + 128)) 32 1] | 0x1000}]
+		write_memory {*}\$args
+	}"
+	contains "$(tbuf ctl "${BOARD[@]}" disable irq)" "off: irq"
+	contains "$(tbuf info buffer)" "frozen (fault, code 77)"
+}
+
 test_memory_that_cannot_be_read_is_named() {
 	start
 	exits 2 tbuf list "$OPENOCD" --address 0x10000000 --timeout=100

@@ -108,6 +108,8 @@ test_openocd_follows_and_controls_a_running_board() {
 	tbuf ctl "${TARGET[@]}" freeze >/dev/null
 	equal "9 entries hidden" "$(tbuf hide "${TARGET[@]}" --where 'text ~ "step [0-9]$"')"
 	equal 191 "$(tbuf list ram 2>/dev/null | grep -c step)"
+	tbuf ctl "${TARGET[@]}" clear >/dev/null
+	equal 0 "$(tbuf list ram --all 2>/dev/null | grep -c step)"
 	stop
 }
 

@@ -38,19 +38,37 @@ static int store(const struct region *region, uint64_t address, uint32_t value,
 	return keeps_changing(error);
 }
 
+/* The target stores a freeze's reason before it sets the flag, so the reason outlives our store. */
+static bool undid_freeze(const struct region *region, const struct tb_header *before)
+{
+	const struct tb_header *now = &region->header;
+
+	return region->memory->racy && !(now->control & (TB_CONTROL_FROZEN | TB_CONTROL_ARMED)) &&
+	       (now->freeze_reason != before->freeze_reason ||
+		now->freeze_code != before->freeze_code);
+}
+
 static int change(struct region *region, uint32_t clear, uint32_t set, bool cleared,
 		  struct tb_error *error)
 {
 	for (int tries = 0; tries < MAX_TRIES; tries++) {
 		int result = region_refresh(region, error);
-		uint32_t old = region->header.control;
+		struct tb_header before = region->header;
+		uint32_t old = before.control;
 
 		if (!result)
 			result = region_swap(region, HEADER_MEMBER(region, control), old,
 					     tb_control_next(old, (old & ~clear) | set, cleared),
 					     error);
-		if (result)
-			return result < 0 ? result : region_refresh(region, error);
+		if (!result)
+			continue;
+
+		result = result < 0 ? result : region_refresh(region, error);
+		if (result || !undid_freeze(region, &before))
+			return result;
+		clear = 0;
+		set = region->header.countdown ? TB_CONTROL_ARMED : TB_CONTROL_FROZEN;
+		cleared = false;
 	}
 	return keeps_changing(error);
 }

@@ -107,7 +107,10 @@ int device_map(const struct device *device, struct address_range span, struct me
 	uint64_t page = page_size();
 	uint64_t limit = device->size ? device->size : INT64_MAX;
 	struct device_memory made = {
-		.memory = { .read = device_read, .close = device_close, .live = true },
+		.memory = { .read = device_read,
+			    .close = device_close,
+			    .live = true,
+			    .racy = true },
 		.base = device->is_uio ? 0 : span.start / page * page,
 	};
 	struct device_memory *kept;

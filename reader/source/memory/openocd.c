@@ -218,7 +218,8 @@ static int openocd_open(const struct source_request *request, struct source **so
 						     .swap = writable ? openocd_swap : NULL,
 						     .zero = writable ? openocd_zero : NULL,
 						     .close = openocd_close,
-						     .live = true },
+						     .live = true,
+						     .racy = true },
 					 .read_once = read_once,
 					 .most_bytes = MOST_READ_BYTES };
 	openocd->link.path = request->meta->path;
