@@ -136,7 +136,10 @@ run_queue() {
 	local job
 	[ ${#queued_names[@]} -gt 0 ] || return 0
 	for job in $(jobs_in_order); do
-		[ "$(jobs -rp | wc -l)" -lt "$JOBS" ] || wait -n
+		# `wait -n` may return for a job that had ended already.
+		while [ "$(jobs -rp | wc -l)" -ge "$JOBS" ]; do
+			wait -n
+		done
 		run_job "$job" &
 	done
 	wait
