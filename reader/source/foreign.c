@@ -114,6 +114,7 @@ static const struct foreign_form forms[] = {
 	{ "a compressed kdump", FOR_KDUMP, MAGIC("KDUMP   "), .scatters = true },
 	{ "a tar archive", "unpack it with `tar -xf FILE`, and give the trace in it",
 	  MAGIC("ustar"), .offset = TAR_MAGIC_OFFSET, .scatters = true },
+	{ "gzip data in base64", "decode it with: base64 -di FILE | tbuf list -", MAGIC("H4sI") },
 	{ "the compressed output of `atrace -z`", FOR_ATRACE, MAGIC(""),
 	  .confirm = has_deflated_trace },
 	{ "a binary XRay log",

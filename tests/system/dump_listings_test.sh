@@ -56,6 +56,47 @@ test_arrays_and_string_literals() {
 	lists_alike text
 }
 
+test_what_a_printf_or_a_table_makes() {
+	local target
+	for target in le32 be64; do
+		story $target
+		od -An -v -tx1 -w1 buffer | awk '{ printf "buf[%d] = 0x%s\n", NR - 1, $1 }' >text
+		lists_alike text
+		od -An -v -tx1 buffer | sed -E 's/ (..)/0\1h, /g' >text
+		lists_alike text
+		xxd -g4 -c4 buffer | sed -E 's/(.*): (.{8}).*/0x\1 -> 0x\2/' >text
+		lists_alike text
+		xxd -g4 buffer | cut -c-45 | sed -E 's/:? |$/|/g' >text
+		lists_alike text
+		xxd -g4 buffer | cut -c-45 | sed -E 's/(\w{4})(\w{4})/\1_\2/g' >text
+		lists_alike text
+	done
+}
+
+test_listings_whose_rows_are_easily_misplaced() {
+	local target
+	for target in le32 be64; do
+		story $target
+		od -tx1 -c buffer >text
+		lists_alike text
+		hexdump -C buffer | grep -n . >text
+		lists_alike text
+		od -An -v -tx4 -w32 buffer | awk '{ printf "%04x:%s\n", (57312 + NR * 32) % 65536, $0 }' >text
+		lists_alike text
+	done
+}
+
+test_rows_that_lost_their_line_breaks() {
+	local target
+	for target in le32 be64; do
+		story $target
+		xxd -g1 buffer | tr '\n' ' ' >text
+		lists_alike text
+		xxd -e buffer | sed -E 's/(.*): (.{35}).*/0x\1 <trace+16>: \2\\n/' | tr -d '\n' >text
+		lists_alike text
+	done
+}
+
 test_addresses_that_are_hashed_or_count_words_are_ignored() {
 	story
 	od -An -v -tx1 buffer | awk '{ printf "[ 1.5] %016x:%s\n", NR * 40503 % 65537, $0 }' >text
@@ -182,6 +223,8 @@ test_a_listing_that_is_partly_understood_gives_no_rows() {
 	refuses "most of its entries fail their seals" text
 	xxd -p buffer | sed 30d >text
 	refuses "rows are missing or damaged" text
+	xxd -p buffer | sed '215d; 250,$d' >text
+	refuses "most of its entries fail their seals" text
 	xxd -g1 buffer | sed '20~2s/ [0-9a-f][0-9a-f] / ?? /' >text
 	refuses "most of its entries fail their seals" text
 	od -An -v -tx1 buffer | sed 's, ,/,g' >text

@@ -20,6 +20,7 @@ FORMS=(
 	'makedumpfile\0\0\0\0\0\0\0\0\0\0\0\1' 'makedumpfile -R'
 	'KDUMP   \6\0\0\0' 'makedumpfile -E'
 	'capturing trace... done\nTRACE:\nx\x9c' 'atrace -z'
+	'H4sIAAAAAAAAA' 'base64 -di'
 	'\3\0\0\0\3\0\0\0\0\x94\x35\x77\0\0\0\0' 'llvm-xray convert'
 )
 

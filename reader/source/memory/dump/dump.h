@@ -18,6 +18,7 @@
 struct seal_count {
 	uint64_t sealed;
 	uint64_t broken; /* the seal fails, or only a part of the slot is in the dump */
+	uint64_t absent; /* no part of the slot is in the dump */
 	uint64_t holes;	 /* gaps between the dump's ranges within the buffer */
 	bool whole;	 /* the dump reaches the buffer's last byte */
 };

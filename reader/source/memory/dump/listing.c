@@ -6,6 +6,8 @@
 
 #include "reader/source/memory/dump/text.h"
 
+#define SHORT_ADDRESS_DIGITS 4u
+
 struct listing_state {
 	struct address_poll poll;
 	struct listing_row held; /* its bytes are in load->held */
@@ -31,7 +33,7 @@ bool is_repeat_mark(const struct line *line)
 	size_t length = trimmed_length(line);
 
 	return length && line->text[length - 1] == '*' &&
-	       (length == 1 || strchr(" \t]>", line->text[length - 2]));
+	       (length == 1 || strchr(" \t]>:", line->text[length - 2]));
 }
 
 /*
@@ -110,12 +112,31 @@ static bool listing_survey(struct text_load *load, void *state, const struct lin
 				&load->layout.notation, load->decoded.items);
 }
 
-static int listing_line(struct text_load *load, void *state, const struct line *line,
-			struct tb_error *error)
+/* Parses the first row of a line, and sets `length` to its length if another follows, else to 0. */
+static bool parse_first_row(struct text_load *load, const struct listing_state *listing,
+			    const struct line *line, struct listing_row *row, size_t *length)
 {
-	struct listing_state *listing = state;
+	char first;
+
+	*length = 0;
+	if (!row_parse(line->text, &listing->poll, &load->layout.notation, row))
+		return false;
+	*length = row->size ? row_next_on_line(line->text, row) : 0;
+	if (*length) {
+		first = line->text[*length];
+		line->text[*length] = 0;
+		row_parse(line->text, &listing->poll, &load->layout.notation, row);
+		line->text[*length] = first;
+	}
+	return true;
+}
+
+static int take_row(struct text_load *load, struct listing_state *listing, const struct line *line,
+		    size_t *length, struct tb_error *error)
+{
 	struct listing_row row = { .bytes = load->decoded.items };
-	bool is_row = row_parse(line->text, &listing->poll, &load->layout.notation, &row);
+	bool is_row = parse_first_row(load, listing, line, &row, length);
+	uint64_t follows = listing->held.address + listing->held.size;
 	int status;
 
 	if (!is_row || (!row.size && is_repeat_mark(line))) {
@@ -123,18 +144,36 @@ static int listing_line(struct text_load *load, void *state, const struct line *
 		return 0;
 	}
 
+	/* An Arm oops and a segmented listing give only the low 16 bits of an address. */
+	if (row.address_digits == SHORT_ADDRESS_DIGITS && row.address == (uint16_t)follows)
+		row.address = follows;
+
 	/* An address with no values counts only where it ends a repeat, or follows on. */
-	if (!row.size && !listing->star_column &&
-	    (!listing->held.size || row.address != listing->held.address + listing->held.size))
+	if (!row.size && !listing->star_column && (!listing->held.size || row.address != follows))
 		return 0;
 
-	check_values(load, listing, line, &row);
+	if (!*length)
+		check_values(load, listing, line, &row);
 	status = release(load, listing, &row, error);
 	memcpy(load->held.items, row.bytes, row.size);
 	listing->held = row;
 	listing->held_line = line->number;
 	listing->star_column = 0;
 	return status ? status : row.size > 0;
+}
+
+static int listing_line(struct text_load *load, void *state, const struct line *line,
+			struct tb_error *error)
+{
+	struct line rest = *line;
+	size_t length;
+	int status;
+
+	while ((status = take_row(load, state, &rest, &length, error)) > 0 && length) {
+		rest.text += length;
+		rest.length -= length;
+	}
+	return status ? status : rest.text > line->text;
 }
 
 static int listing_end(struct text_load *load, void *state, struct tb_error *error)

@@ -114,9 +114,11 @@ static int count_ring(const struct region *region, uint32_t cpu, struct seal_cou
 
 		if (got < 0)
 			status = (int)got;
+		else if (!got &&
+			 region->memory->skip(region->memory, address) - address < sizeof(slot))
+			count->broken++;
 		else if (!got)
-			count->broken += region->memory->skip(region->memory, address) - address <
-					 sizeof(slot);
+			count->absent++;
 		else if (region_sealed(region, cpu, &slot))
 			count->sealed++;
 		else

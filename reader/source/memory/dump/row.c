@@ -124,6 +124,14 @@ static bool put_group(struct listing_row *row, const char *at, size_t digits, bo
 	return true;
 }
 
+/* Whether the number that ends here is an address or an index, as in "10: " and "buf[10] =". */
+static bool is_label(const char *end)
+{
+	if (*end == ']')
+		return *skip_blanks(end + 1) == '=' || end[1] == ':';
+	return *end == ':' && is_blank(end[1]);
+}
+
 /* Returns the end of the value at `at`, or NULL if there is none that fits the row. */
 static const char *take_value(const char *at, const struct notation *notation,
 			      struct listing_row *row)
@@ -136,7 +144,8 @@ static const char *take_value(const char *at, const struct notation *notation,
 
 	while (prefix && ((*end | 0x20) == 'u' || (*end | 0x20) == 'l'))
 		end++;
-	if (!digits || is_alphanumeric(*end) || (*end == ':' && is_blank(end[1])))
+	end += *end == 'h';
+	if (!digits || is_alphanumeric(*end) || is_label(end))
 		return NULL;
 	if (notation->encoding == ENCODING_NUMBERS)
 		return put_number(row, start, digits, negative, notation) ? end : NULL;
@@ -185,7 +194,7 @@ static const char *take_values(const char *at, const struct notation *notation,
 		at = end;
 
 		/* A run such as 54:42:55 ends at any other separator, and so does a time of day. */
-		if (usual_gap == SIZE_MAX && (*at == ':' || *at == '-'))
+		if (usual_gap == SIZE_MAX && (*at == ':' || *at == '-' || *at == '|'))
 			joiner = *at;
 		if (joiner && *at != joiner)
 			break;
@@ -257,6 +266,7 @@ static bool next_field(const char *text, const char **cursor, const struct notat
 			return true;
 
 		field->values = field->values ? field->values : at + strspn(at, " \t:=|>])");
+		field->values += strncmp(field->values, "->", 2) ? 0 : 2;
 		next = skip_separators(field->values, notation);
 		next += *next == '-' ? 1 : hex_prefix(next);
 		if (!*next || (hex_span(next) && !is_alphanumeric(next[hex_span(next)])))
@@ -265,13 +275,21 @@ static bool next_field(const char *text, const char **cursor, const struct notat
 	return false;
 }
 
-static bool take_row(const struct address_field *field, unsigned int radix,
+static bool take_row(const char *text, const struct address_field *field, unsigned int radix,
 		     const struct notation *notation, struct listing_row *row)
 {
 	if (!convert(field->digits, field->count, radix, &row->address))
 		return false;
+	row->address_digits = (uint32_t)field->count;
+	row->column = (uint32_t)(field->values - text);
 	take_values(field->values, notation, row);
 	return true;
+}
+
+/* A short number may be a value on a line of its own, so its values must be as the poll's are. */
+static bool fits_poll(const struct address_poll *poll, const struct listing_row *row)
+{
+	return row->address_digits >= LEAST_ADDRESS_DIGITS || row->digits == poll->digits;
 }
 
 /* A timestamp can pass for a marked address, but then several values do not follow it. */
@@ -285,9 +303,10 @@ bool row_parse(const char *text, const struct address_poll *poll, const struct n
 		unsigned int rank;
 
 		if (!field.marked && poll && poll->radix && unmarked++ == poll->field &&
-		    !best_rank && take_row(&field, poll->radix, notation, row))
+		    !best_rank && take_row(text, &field, poll->radix, notation, row) &&
+		    fits_poll(poll, row))
 			return true;
-		if (!field.marked || !take_row(&field, 16, notation, row))
+		if (!field.marked || !take_row(text, &field, 16, notation, row))
 			continue;
 		if (row->size > row->width)
 			return true;
@@ -298,11 +317,28 @@ bool row_parse(const char *text, const struct address_poll *poll, const struct n
 			best_rank = rank;
 		}
 	}
-	return best_rank && take_row(&best, 16, notation, row);
+	return best_rank && take_row(text, &best, 16, notation, row);
+}
+
+size_t row_next_on_line(const char *text, const struct listing_row *row)
+{
+	const char *values = text + row->column;
+
+	for (const char *mark = values; (mark = strpbrk(mark, ":<")); mark++) {
+		size_t back = row->address_digits + (*mark == '<');
+		uint64_t address;
+
+		if ((size_t)(mark - values) > back + 2 &&
+		    convert(mark - back, row->address_digits, 16, &address) &&
+		    address > row->address && address - row->address <= row->size &&
+		    after_mark(mark))
+			return (size_t)(mark - back - text) - hex_prefix(mark - back - 2);
+	}
+	return 0;
 }
 
 static void vote(struct address_poll *poll, unsigned int index, const struct address_field *field,
-		 uint32_t size)
+		 const struct listing_row *row)
 {
 	static const unsigned int radixes[POLLED_RADIXES] = { 16, 8, 10 };
 
@@ -314,11 +350,12 @@ static void vote(struct address_poll *poll, unsigned int index, const struct add
 		if (!convert(field->digits, field->count, radixes[i], &address))
 			continue;
 		*votes += address && address == *expected;
-		*expected = address + size;
+		*expected = address + row->size;
 		if (*votes > poll->votes && *votes >= LEAST_VOTES) {
 			poll->votes = *votes;
 			poll->field = index;
 			poll->radix = radixes[i];
+			poll->digits = row->digits;
 		}
 	}
 }
@@ -339,7 +376,7 @@ bool address_poll_add(struct address_poll *poll, const char *text, const struct 
 			break;
 		}
 		if (row.size)
-			vote(poll, unmarked, &field, row.size);
+			vote(poll, unmarked, &field, &row);
 		unmarked += !field.marked;
 	}
 	return poll->marked_rows < ENOUGH_MARKED_ROWS && poll->votes < ENOUGH_VOTES;

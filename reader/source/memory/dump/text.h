@@ -119,10 +119,11 @@ bool is_repeat_mark(const struct line *line);
 struct listing_row {
 	uint8_t *bytes; /* the caller's: load->decoded */
 	uint64_t address;
+	uint32_t address_digits;
 	uint32_t size;	 /* may be 0: od ends with an address alone */
 	uint32_t digits; /* in each value, or 0 if that varies */
 	uint32_t width;	 /* bytes in each value; 1 for a string of bytes */
-	uint32_t column; /* of the first value; set by row_find() */
+	uint32_t column; /* where the values begin */
 	uint32_t carry;	 /* base64's bits that fill no byte yet, below a leading 1; or 0 */
 	bool broken;	 /* something that is not a value closely follows the values */
 };
@@ -145,6 +146,7 @@ struct address_poll {
 	uint32_t votes;
 	unsigned int field;
 	unsigned int radix; /* 0: there is none */
+	uint32_t digits;    /* in each of its values */
 };
 
 /* Returns whether more lines could change the winner. `scratch` is load->decoded. */
@@ -154,6 +156,9 @@ bool address_poll_add(struct address_poll *poll, const char *text, const struct 
 /* Parses a row that has an address. With no `poll`, the address must be marked. */
 bool row_parse(const char *text, const struct address_poll *poll, const struct notation *notation,
 	       struct listing_row *row);
+
+/* Where the following row begins if the line break before it was lost, or else 0. */
+size_t row_next_on_line(const char *text, const struct listing_row *row);
 
 /* Decodes the longest run of values in a line. row->carry goes in from the row before. */
 void row_find(const char *text, const struct notation *notation, struct listing_row *row);

@@ -28,6 +28,7 @@ struct text_search {
 	struct dump *dump;
 	bool settled; /* no other layout needs trying */
 	bool header_seen[ENCODINGS][WRAPS];
+	bool zeros_seen[ENCODINGS]; /* a header has runs of zeros, so its encoding shows them */
 
 	/* Of dump->best. */
 	struct text_layout layout;
@@ -106,11 +107,13 @@ static int find_magic(struct text_load *load, void *user, const struct line *lin
 	struct text_search *search = user;
 
 	(void)load, (void)error;
+	search->zeros_seen[ENCODING_BASE64] |= !!strstr(line->text, "AAAAAAAA");
+	search->zeros_seen[ENCODING_QUOTED] |= !!strstr(line->text, "\\x00");
 	for (const char *at = line->text; *at;) {
 		const char *word = at + hex_prefix(at);
 		size_t length = hex_span(word);
 
-		if (length && !is_alphanumeric(word[length]) &&
+		if (length && !is_alphanumeric(word[length + (word[length] == 'h')]) &&
 		    completes_magic(search, word, length, at > line->text && at[-1] == '-')) {
 			search->magic_line = line->number;
 			return 0;
@@ -248,7 +251,8 @@ static bool is_worth_trying(const struct text_search *search, const struct text_
 
 	if (encoding == ENCODING_NUMBERS && !layout->notation.width)
 		return false;
-	if (layout->placement == PLACE_BY_ADDRESS && !is_digits)
+	if (!is_digits && (layout->placement == PLACE_BY_ADDRESS ||
+			   (!search->magic_line && !search->zeros_seen[encoding])))
 		return false;
 	if (layout->placement > PLACE_ALL_ROWS)
 		return header_seen[layout->wrap];
@@ -288,6 +292,7 @@ static int check_result(const struct text_search *search, struct tb_error *error
 	const struct seal_count *seals = &search->seals;
 	struct dump *dump = search->dump;
 	bool has_addresses = search->layout.placement == PLACE_BY_ADDRESS;
+	bool shifted = !has_addresses && seals->broken > seals->holes + 1;
 
 	if (search->magic_line && !has_header(&dump->best))
 		return error_set(error, TB_E_INPUT,
@@ -299,12 +304,12 @@ static int check_result(const struct text_search *search, struct tb_error *error
 	if (has_addresses && seals->holes <= MAX_CHANCE_HOLES)
 		return TB_OK;
 
-	if (seals->broken > seals->sealed)
+	if (seals->broken + (shifted ? seals->absent : 0) > seals->sealed)
 		return error_set(
 			error, TB_E_INPUT,
 			"%s: holds a buffer, but most of its entries fail their seals: " LAYOUT_ADVICE,
 			dump->meta->path);
-	if (!has_addresses && seals->broken > seals->holes + 1)
+	if (shifted)
 		meta_warn(dump->meta,
 			  "the rows have no addresses, so one that is missing costs all "
 			  "the entries after it");
