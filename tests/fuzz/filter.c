@@ -1,5 +1,6 @@
-/* Fuzzes the expressions of --where. */
+/* Fuzzes the expressions of --where, on fixed columns and on the columns of fields. */
 #include "reader/table/filter.h"
+#include "reader/view/field_columns.h"
 
 #include "support/fuzz.h"
 
@@ -23,30 +24,39 @@ static const union cell known[COUNT_OF(columns)] = {
 	{ .text = "low -> high" },
 };
 
+/* What the cell of a field can hold. */
+static const char *const field_cells[] = {
+	"3", "-9223372036854775808", "18446744073709551615", "0x7000000", "2.5e-07", "-inf", "sleep"
+};
+
 /* The same expression, negated. NULL if it is refused, as one that is now too deep is. */
-static struct filter *opposite_of(const char *expression)
+static struct filter *opposite_of(const char *expression, struct column_set *set)
 {
 	struct filter *filter = NULL;
 	char *negated;
 
 	REQUIRE(asprintf(&negated, "not ( %s )", expression) > 0);
-	if (filter_new(negated, columns, COUNT_OF(columns), &filter, NULL))
+	if (filter_new_in_set(negated, set, &filter, NULL))
 		filter = NULL;
 	free(negated);
 	return filter;
 }
 
 /* A known row passes just one of the two. One with unknown cells may pass neither. */
-static void compare(struct filter *filter, struct filter *opposite)
+static void compare(struct filter *filter, struct filter *opposite, const struct column_set *set,
+		    size_t first_cell)
 {
-	union cell row[COUNT_OF(columns)];
+	union cell row[MAX_COLUMNS];
 
-	memcpy(row, known, sizeof(row));
+	memcpy(row, known, sizeof(known));
+	for (size_t i = set->fixed_count; i < set->count; i++)
+		row[i].text = field_cells[(first_cell + i) % COUNT_OF(field_cells)];
+
 	REQUIRE(filter_matches(filter, row, FIRST_NS) != filter_matches(opposite, row, FIRST_NS));
-	for (size_t i = 0; i < COUNT_OF(columns); i++) {
+	for (size_t i = 0; i < set->count; i++) {
 		if (!(filter_columns(filter) >> i & 1))
 			continue;
-		row[i] = unknown_cell(columns[i].type);
+		row[i] = unknown_cell(set->columns[i].type);
 		REQUIRE(!filter_matches(filter, row, FIRST_NS) ||
 			!filter_matches(opposite, row, FIRST_NS));
 	}
@@ -56,15 +66,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *expression = fuzz_string(data, size);
 	struct tb_error error = { 0 };
+	static struct field_columns fields;
 	struct filter *filter;
 
-	if (filter_new(expression, columns, COUNT_OF(columns), &filter, &error)) {
+	field_columns_init(&fields, columns, COUNT_OF(columns));
+	if (filter_new_in_set(expression, &fields.set, &filter, &error)) {
 		REQUIRE(error.status == TB_E_USAGE && *error.message);
 	} else {
-		struct filter *opposite = opposite_of(expression);
+		struct filter *opposite = opposite_of(expression, &fields.set);
 
-		if (opposite)
-			compare(filter, opposite);
+		for (size_t i = 0; opposite && i < COUNT_OF(field_cells); i++)
+			compare(filter, opposite, &fields.set, i);
 		filter_free(opposite);
 		filter_free(filter);
 	}
