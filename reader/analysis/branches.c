@@ -2,22 +2,28 @@
 #include "reader/analysis/branches.h"
 
 #include "reader/base/must.h"
+#include "reader/event/branch.h"
 
 static struct branch_counts *counts_of(struct branch_totals *totals, const struct tb_branch *branch)
 {
-	for (uint64_t key = map_mix(branch->from, branch->to);; key = map_mix(key, 1)) {
-		struct branch_counts *counts = map_obtain(&totals->branches, key, sizeof(*counts));
+	uint32_t binaries = branch->flags >> BRANCH_FROM_SHIFT << BRANCH_FROM_SHIFT;
 
-		if (!counts || !counts->count ||
-		    (counts->from == branch->from && counts->to == branch->to))
+	for (uint64_t key = map_mix(branch->from, branch->to) + binaries;; key = map_mix(key, 1)) {
+		struct branch_counts *counts =
+			must(map_obtain(&totals->branches, key, sizeof(*counts)));
+
+		if (!counts->count)
+			*counts = (struct branch_counts){ .from = branch->from,
+							  .to = branch->to,
+							  .binaries = binaries };
+		if (counts->from == branch->from && counts->to == branch->to &&
+		    counts->binaries == binaries)
 			return counts;
 	}
 }
 
 static void count_branch(struct branch_counts *counts, const struct tb_branch *branch)
 {
-	counts->from = branch->from;
-	counts->to = branch->to;
 	counts->count++;
 	counts->predicted += !!(branch->flags & (TB_BRANCH_PREDICTED | TB_BRANCH_MISPREDICTED));
 	counts->mispredicted += !!(branch->flags & TB_BRANCH_MISPREDICTED);
@@ -52,7 +58,7 @@ static enum tb_next count_stack(void *user, const struct tb_branch_event *event)
 		return TB_CONTINUE;
 
 	for (uint32_t i = 0; i < event->count; i++) {
-		count_branch(must(counts_of(totals, &event->branches[i])), &event->branches[i]);
+		count_branch(counts_of(totals, &event->branches[i]), &event->branches[i]);
 		totals->total++;
 	}
 	return TB_CONTINUE;

@@ -8,6 +8,7 @@
 struct branch_counts {
 	uint64_t from;
 	uint64_t to;
+	uint32_t binaries; /* the bits of its flags that number them */
 	uint64_t count;
 	uint64_t predicted; /* those whose prediction is known */
 	uint64_t mispredicted;

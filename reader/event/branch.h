@@ -6,6 +6,20 @@
 
 #define RECORD_MAX_BRANCHES ((RECORD_MAX_WORDS - 1) / TB_BRANCH_WORDS)
 
+/*
+ * Imported addresses may be offsets in several binaries. The upper bits of a branch's flags then
+ * number the binary of each end from 1, and the property "binary N" has its build id.
+ */
+#define BRANCH_FROM_SHIFT 8u
+#define BRANCH_TO_SHIFT 20u
+#define BRANCH_MAX_BINARY 0xfffu
+#define BINARY_PROPERTY "binary %u"
+
+static inline uint32_t branch_binary(uint32_t flags, unsigned int shift)
+{
+	return flags >> shift & BRANCH_MAX_BINARY;
+}
+
 static inline uint32_t record_branch_count(const struct tb_record *record)
 {
 	return (record->word_count - 1) / TB_BRANCH_WORDS;

@@ -61,3 +61,19 @@ bool pattern_match(const char *text, const char *pattern, struct field *fields)
 	}
 	return !*text;
 }
+
+bool comm_drop_prefix(struct field *comm, size_t columns)
+{
+	const char *end = comm->text + comm->length;
+	const char *at = end;
+
+	while (at - comm->text >= 2 && (size_t)(end - at) < columns && at[-1] != ';' &&
+	       at[-1] != '\t' && !(at[-1] == ' ' && strchr(" ]:>", at[-2])))
+		at--;
+	if (at - comm->text < 2)
+		return false;
+
+	at += at < end && *at == ' ';
+	*comm = (struct field){ .text = at, .length = (size_t)(end - at) };
+	return true;
+}

@@ -6,6 +6,7 @@
 
 #define PATTERN_MAX_FIELDS 8u
 #define PATTERN_MAX_NAME 64u
+#define LONGEST_COMM 15u
 
 struct field {
 	const char *text;
@@ -23,6 +24,12 @@ struct field {
  *   %*   the rest of the text
  */
 bool pattern_match(const char *text, const char *pattern, struct field *fields);
+
+/*
+ * Cuts a logger's prefix off a task's name of at most `columns`, and returns whether there was one.
+ * The name is right-aligned, so its padding or the end of the prefix shows its start.
+ */
+bool comm_drop_prefix(struct field *comm, size_t columns);
 
 static inline const char *skip_blanks(const char *text)
 {

@@ -206,7 +206,7 @@ static struct placed_image place(struct images *images, struct image_file *file,
 {
 	if (!file->tried)
 		open_named(images->meta, file);
-	return (struct placed_image){ file->image, file->path, file->index, bias };
+	return (struct placed_image){ file->image, file->path, file->build_id, file->index, bias };
 }
 
 /* The first given file that nothing else places is the system's own, which the header describes. */

@@ -24,7 +24,8 @@ struct images {
 struct placed_image {
 	struct image *image; /* NULL if it cannot be read */
 	const char *path;
-	uint32_t index; /* the same for a file wherever it was loaded; counts from 0 */
+	const char *build_id; /* in hex; empty if unknown */
+	uint32_t index;	      /* the same for a file wherever it was loaded; counts from 0 */
 	uint64_t bias;
 };
 

@@ -2,9 +2,12 @@
 #include "reader/symbols/symbols.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "reader/base/integer.h"
+#include "reader/event/branch.h"
 #include "reader/os/file.h"
 #include "reader/symbols/images.h"
 
@@ -113,6 +116,7 @@ static struct symbol resolve(struct symbols *symbols, uint64_t address, enum usa
 		return symbol;
 
 	symbol.image = placed.path;
+	symbol.build_id = placed.build_id;
 	symbol.image_index = placed.index + 1;
 	symbol.address = address - placed.bias;
 	if (!placed.image)
@@ -184,6 +188,21 @@ const struct symbol *symbol_at(struct meta *meta, uint64_t address)
 	return look_up(meta, address, AS_INSTRUCTION);
 }
 
+struct symbol symbol_in_binary(struct meta *meta, uint64_t address, uint32_t binary)
+{
+	const struct symbol *symbol = symbol_at(meta, address);
+	char key[sizeof(BINARY_PROPERTY "4294967295")];
+	const char *id;
+
+	if (!binary)
+		return *symbol;
+	snprintf(key, sizeof(key), BINARY_PROPERTY, binary);
+	id = meta_property(meta, key);
+	if (!id || (symbol->build_id && !strncasecmp(symbol->build_id, id, strlen(id))))
+		return *symbol;
+	return (struct symbol){ .build_id = id, .address = address };
+}
+
 const struct symbol *symbol_of_ip(struct meta *meta, uint64_t ip)
 {
 	return look_up(meta, ip, AS_RETURN_ADDRESS);
@@ -201,6 +220,8 @@ void text_symbol(struct text *text, const struct symbol *symbol)
 	} else if (symbol->image) {
 		text_add(text, base_name(symbol->image));
 	} else {
+		if (symbol->build_id)
+			text_printf(text, "%s:", symbol->build_id);
 		text_hex(text, symbol->address);
 		return;
 	}

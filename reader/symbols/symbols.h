@@ -15,6 +15,7 @@ struct symbol {
 	const char *source;   /* NULL if unknown */
 	const char *location; /* "file.c:12", without the folder; NULL if unknown */
 	const char *image;    /* the path of the ELF file; NULL if unknown */
+	const char *build_id; /* of that file, in hex; NULL or empty if unknown */
 	uint32_t line;	      /* 0 if unknown */
 	uint32_t image_index; /* counts files from 1, wherever they were loaded; 0 with no image */
 	uint64_t address;     /* in that file; with no image, as it was traced */
@@ -27,13 +28,16 @@ int symbols_open(struct meta *meta, struct tb_error *error);
 /* For the address of an instruction, such as either end of a branch. */
 const struct symbol *symbol_at(struct meta *meta, uint64_t address);
 
+/* Likewise, in a branch's binary. A file with another build id gives the address no name. */
+struct symbol symbol_in_binary(struct meta *meta, uint64_t address, uint32_t binary);
+
 /* For an entry's IP, which is a return address: the function and line are those of the call. */
 const struct symbol *symbol_of_ip(struct meta *meta, uint64_t ip);
 
 /* For the function of a function event, with the line that declares it. Its given name wins. */
 const struct symbol *symbol_of_function(struct meta *meta, uint64_t function);
 
-/* Adds "name+0x1c", or with no name "libx.so+0x11c0", or else the address in hex. */
+/* Adds "name+0x1c", or with no name "libx.so+0x11c0", or else any build id and the address. */
 void text_symbol(struct text *text, const struct symbol *symbol);
 
 /* Adds "file.c:12", without the folder, or nothing if the source is unknown. */

@@ -208,23 +208,32 @@ static void describe_xray_data(const struct description *s)
 	add_packed(s, event.data_offset, event.data_bytes);
 }
 
-static void add_address(const struct description *s, const char *before, uint64_t address)
+static void add_address(const struct description *s, const char *before, uint64_t address,
+			uint32_t binary)
 {
+	struct symbol symbol = symbol_in_binary(trace_meta(s->trace), address, binary);
+
 	text_add(s->text, before);
-	text_symbol(s->text, symbol_at(trace_meta(s->trace), address));
+	text_symbol(s->text, &symbol);
 }
 
 static void describe_branches(const struct description *s)
 {
 	if (record_sampled_ip(s->record)) {
-		add_address(s, "at ", record_sampled_ip(s->record));
+		/* No branch was taken after the newest, so the sample is in its target's binary. */
+		uint32_t flags =
+			record_branch_count(s->record) ? record_branch(s->record, 0).flags : 0;
+
+		add_address(s, "at ", record_sampled_ip(s->record),
+			    branch_binary(flags, BRANCH_TO_SHIFT));
 		text_add(s->text, ": ");
 	}
 	for (uint32_t i = 0; i < record_branch_count(s->record); i++) {
 		struct tb_branch branch = record_branch(s->record, i);
 
-		add_address(s, i ? ", " : "", branch.from);
-		add_address(s, " -> ", branch.to);
+		add_address(s, i ? ", " : "", branch.from,
+			    branch_binary(branch.flags, BRANCH_FROM_SHIFT));
+		add_address(s, " -> ", branch.to, branch_binary(branch.flags, BRANCH_TO_SHIFT));
 		text_add(s->text, branch.flags & TB_BRANCH_MISPREDICTED ? "!" : "");
 		text_add(s->text, branch.flags & TB_BRANCH_NOT_TAKEN ? " not taken" : "");
 		if (branch.cycles)

@@ -20,6 +20,38 @@ test_a_deep_stack_keeps_its_newest_32() {
 	equal $'310\n10' "$(csv branches buffer count)"
 }
 
+test_equal_offsets_in_different_binaries_are_counted_apart() {
+	local file
+	printf ' %s0x10/%s0x20/P/-/-/1 \n' aa11: aa11: bb22: bb22: aa11: bb22: '' '' aa11: aa11: >text
+	tbuf record -o recording text
+	for file in text recording; do
+		equal "0x10,0x20,1
+aa11:0x10,aa11:0x20,2
+aa11:0x10,bb22:0x20,1
+bb22:0x10,bb22:0x20,1" "$(csv branches $file from_symbol,to_symbol,count | sort)"
+	done
+
+	seq -f ' %g:0x10/0x20/P/-/-/1 ' 4096 >text
+	exits 2 tbuf branches text
+	contains "$(cat err)" "more build ids than the limit of 4095"
+}
+
+test_a_file_names_only_the_addresses_with_its_build_id() {
+	local main
+	echo 'int main(void) { return 0; }' | cc -x c -no-pie -Wl,--build-id=0xaa11bb22cc33dd44 - -o program
+	main=0x$(nm program | awk '$3 == "main" { print $1 }')
+	echo " aa11bb22:$main/bb22:$main/P/-/-/1 " >text
+	equal "main,bb22:$(printf %#x "$main")" "$(csv branches text from_symbol,to_symbol --elf program)"
+}
+
+test_a_loggers_prefix_is_not_part_of_a_threads_name() {
+	local prefix
+	for prefix in '' '[  815.200000] ' 'Jan 02 03:04:05 host perf[71]: ' '10:15:01.123 -> '; do
+		printf '%s%16s  42 [001] 5.000001: 0x10/0x20/P/-/-/1 \n' "$prefix" 'Web Content' >text
+		equal 'Web Content:42' "$(csv list text thread --where 'type == branches')"
+	done
+}
+
 test_bare_samples_have_no_time_cpu_or_thread() {
 	cat >text <<-'EOF'
 		# a comment

@@ -126,11 +126,20 @@ test_each_form_behind_a_long_boot_log() {
 	done
 }
 
+test_a_prompt_after_xrays_document_is_no_loss() {
+	sample xray
+	tbuf list xray >clean
+	{ cat xray && printf '...\n```\nuser@host:~$ \n'; } >pasted
+	exits 0 tbuf list pasted
+	diff clean out
+	equal "" "$(cat err)"
+}
+
 test_branch_stacks_with_build_ids() {
 	sample branches
 	sed -E 's/0x[0-9a-f]+/0e1f09c3:&/g; s/ (ffff[0-9a-f]+)/ 0e1f09c3:\1/' branches >with_ids
 	contains "$(cat with_ids)" /0e1f09c3:0x
-	equal "$(read_trace branches)" "$(read_trace with_ids)"
+	equal "$(read_trace branches)" "$(read_trace with_ids | sed 's/0e1f09c3://g')"
 }
 
 test_budgets() {

@@ -3,6 +3,7 @@
 
 #include "reader/analysis/branches.h"
 #include "reader/cli/command.h"
+#include "reader/event/branch.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/trace.h"
 
@@ -40,19 +41,23 @@ static const struct column columns[COLUMNS] = {
 	[TO_LOCATION] = { "to_location", COLUMN_TEXT, COLUMN_DETAIL },
 };
 
-static const char *symbol_cell(struct cli *cli, size_t column, uint64_t address, char *buffer)
+static const char *symbol_cell(struct cli *cli, size_t column, const struct branch_counts *counts,
+			       char *buffer)
 {
 	struct text text = text_in(buffer, SYMBOL_BYTES);
-	const struct symbol *symbol;
+	bool is_from = column == FROM_SYMBOL || column == FROM_LOCATION;
+	struct symbol symbol;
 
 	if (!table_uses(cli->table, column))
 		return NULL;
 
-	symbol = symbol_at(trace_meta(cli->trace), address);
+	symbol = symbol_in_binary(
+		trace_meta(cli->trace), is_from ? counts->from : counts->to,
+		branch_binary(counts->binaries, is_from ? BRANCH_FROM_SHIFT : BRANCH_TO_SHIFT));
 	if (column < FROM_LOCATION)
-		text_symbol(&text, symbol);
+		text_symbol(&text, &symbol);
 	else
-		text_source_line(&text, symbol);
+		text_source_line(&text, &symbol);
 	return text.at > buffer ? text_string(&text) : NULL;
 }
 
@@ -77,12 +82,8 @@ static enum tb_next show(struct cli *cli, const struct branch_totals *totals,
 		[NOT_TAKEN].number = counts->not_taken,
 	};
 
-	for (size_t column = FROM_SYMBOL; column < COLUMNS; column++) {
-		bool is_from = column == FROM_SYMBOL || column == FROM_LOCATION;
-
-		row[column].text = symbol_cell(cli, column, is_from ? counts->from : counts->to,
-					       texts[column - FROM_SYMBOL]);
-	}
+	for (size_t column = FROM_SYMBOL; column < COLUMNS; column++)
+		row[column].text = symbol_cell(cli, column, counts, texts[column - FROM_SYMBOL]);
 	return table_add(cli->table, row);
 }
 

@@ -13,7 +13,8 @@ struct brstack {
 	struct source source;
 	struct meta *meta;
 	struct lines *lines;
-	struct map comms; /* thread -> pooled text */
+	struct map comms;    /* thread -> pooled text */
+	struct map binaries; /* pooled build id -> its uint32_t number */
 	uint64_t time_ns;
 	uint64_t other_lines;
 	struct perf_sample sample;
@@ -30,12 +31,45 @@ static bool has_branches(const struct line *line)
 static void name_thread(struct brstack *brstack, const struct tb_record *record, struct feed *feed)
 {
 	const struct perf_sample *sample = &brstack->sample;
-	const char *comm = meta_text(brstack->meta, sample->comm, sample->comm_length);
+	const char *comm = meta_text(brstack->meta, sample->comm.text, sample->comm.length);
 
 	if (map_get(&brstack->comms, sample->thread) == comm)
 		return;
 	brstack->meta->out_of_memory |= !map_put(&brstack->comms, sample->thread, (void *)comm);
 	feed_thread_name(feed, record->cpu, record->time_ns, sample->thread, comm, strlen(comm));
+}
+
+/* 0 for an address with no build id. */
+static uint32_t number_binary(struct brstack *brstack, const struct field *build_id)
+{
+	const char *text;
+	uint32_t *number;
+
+	if (!build_id->length)
+		return 0;
+	text = meta_text(brstack->meta, build_id->text, build_id->length);
+	number = map_obtain(&brstack->binaries, (uintptr_t)text, sizeof(*number));
+	brstack->meta->out_of_memory |= !number;
+	if (number && !*number) {
+		*number = (uint32_t)brstack->binaries.count;
+		meta_add_property(brstack->meta, BINARY_PROPERTY "=%s", *number, text);
+	}
+	return number ? *number : 0;
+}
+
+static int number_binaries(struct brstack *brstack, struct tb_error *error)
+{
+	struct perf_sample *sample = &brstack->sample;
+
+	for (uint32_t i = 0; i < sample->count; i++)
+		sample->branches[i].flags |=
+			number_binary(brstack, &sample->build_ids[i][0]) << BRANCH_FROM_SHIFT |
+			number_binary(brstack, &sample->build_ids[i][1]) << BRANCH_TO_SHIFT;
+	if (brstack->binaries.count <= BRANCH_MAX_BINARY)
+		return TB_OK;
+	return error_set(error, TB_E_INPUT,
+			 "%s: has more build ids than the limit of %u; split the file",
+			 brstack->meta->path, BRANCH_MAX_BINARY);
 }
 
 static void feed_sample(struct brstack *brstack, struct feed *feed)
@@ -64,7 +98,7 @@ static void feed_sample(struct brstack *brstack, struct feed *feed)
 		record.flags |= TB_RECORD_NO_CTX;
 	else
 		record.ctx = sample->thread;
-	if (sample->comm_length && sample->thread)
+	if (sample->comm.length && sample->thread)
 		name_thread(brstack, &record, feed);
 
 	brstack->payload[0] = sample->ip == TB_UNKNOWN ? 0 : sample->ip;
@@ -73,19 +107,21 @@ static void feed_sample(struct brstack *brstack, struct feed *feed)
 	feed_record(feed, &record);
 }
 
-static void take_line(struct brstack *brstack, const struct line *line, struct feed *feed)
+static int take_line(struct brstack *brstack, const struct line *line, struct feed *feed,
+		     struct tb_error *error)
 {
 	struct perf_sample *sample = &brstack->sample;
 	char first = line->text[strspn(line->text, " \t")];
 	enum sample_result result;
+	int status;
 
 	if (!first || first == '#')
-		return;
+		return TB_OK;
 
 	result = sample_parse(line->text, sample);
 	if (result == SAMPLE_NONE) {
 		brstack->other_lines++;
-		return;
+		return TB_OK;
 	}
 
 	/* perf ends each branch with a space, so without one its last digits may be missing. */
@@ -103,8 +139,11 @@ static void take_line(struct brstack *brstack, const struct line *line, struct f
 			  "line %" PRIu64 ": the branch stack is damaged or too long; "
 			  "using its first %u branches",
 			  line->number, sample->count);
-	if (sample->count)
+
+	status = number_binaries(brstack, error);
+	if (!status && sample->count)
 		feed_sample(brstack, feed);
+	return status;
 }
 
 static int pull(struct source *source, struct feed *feed, uint32_t queue, struct tb_error *error)
@@ -114,9 +153,11 @@ static int pull(struct source *source, struct feed *feed, uint32_t queue, struct
 	int result = 1;
 
 	(void)queue;
-	for (int i = 0;
-	     i < LINES_PER_PULL && (result = lines_next(brstack->lines, &line, error)) > 0; i++)
-		take_line(brstack, &line, feed);
+	for (int i = 0; i < LINES_PER_PULL && result > 0; i++) {
+		result = lines_next(brstack->lines, &line, error);
+		if (result > 0 && take_line(brstack, &line, feed, error))
+			return TB_E_INPUT;
+	}
 	if (result)
 		return result < 0 ? result : PULL_MORE;
 
@@ -132,6 +173,7 @@ static void close_brstack(struct source *source)
 
 	lines_close(brstack->lines);
 	map_free(&brstack->comms, NULL);
+	map_free(&brstack->binaries, free);
 	free(brstack);
 }
 

@@ -10,8 +10,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "reader/base/number.h"
-
 #define BLANKS " \t"
 #define IP_COLUMNS 16
 
@@ -35,10 +33,11 @@ static const char *skip_build_id(const char *at)
 }
 
 /* "0x4006d5/", or with the field dso "0x4006d5(/bin/true)/". */
-static bool take_address(const char **at, uint64_t *address)
+static bool take_address(const char **at, uint64_t *address, struct field *build_id)
 {
-	if (!hex_prefix(*at))
-		*at = skip_build_id(*at);
+	build_id->text = *at;
+	*at = skip_build_id(*at);
+	build_id->length = (size_t)(*at - build_id->text) - (*at > build_id->text);
 	if (!take_char(at, '0') || !take_char(at, 'x') || !scan_digits(at, 16, address))
 		return false;
 
@@ -68,12 +67,13 @@ static bool take_flags(const char **at, uint32_t *flags)
 	       take_char(at, '/');
 }
 
-static bool take_branch(const char **at, struct tb_branch *branch)
+static bool take_branch(const char **at, struct tb_branch *branch, struct field build_ids[2])
 {
 	uint64_t cycles;
 
-	if (!take_address(at, &branch->from) || !take_address(at, &branch->to) ||
-	    !take_flags(at, &branch->flags) || !scan_decimal(at, &cycles) || cycles > UINT32_MAX)
+	if (!take_address(at, &branch->from, &build_ids[0]) ||
+	    !take_address(at, &branch->to, &build_ids[1]) || !take_flags(at, &branch->flags) ||
+	    !scan_decimal(at, &cycles) || cycles > UINT32_MAX)
 		return false;
 
 	branch->cycles = (uint32_t)cycles;
@@ -86,9 +86,10 @@ static const char *find_branches(const char *line)
 {
 	for (const char *start = line; *start; start += strcspn(start, BLANKS)) {
 		const char *at = start += strspn(start, BLANKS);
+		struct field build_id;
 		uint64_t address;
 
-		if (take_address(&at, &address))
+		if (take_address(&at, &address, &build_id))
 			return start;
 	}
 	return NULL;
@@ -122,10 +123,12 @@ static void take_task(const char *line, const char *word, const char *end,
 		return;
 
 	sample->thread = thread;
-	sample->comm = line + strspn(line, BLANKS);
-	while (word > sample->comm && isblank((uint8_t)word[-1]))
+	line = skip_blanks(line);
+	while (word > line && isblank((uint8_t)word[-1]))
 		word--;
-	sample->comm_length = (size_t)(word - sample->comm);
+	sample->comm = (struct field){ .text = line, .length = (size_t)(word - line) };
+	if (sample->comm.length > LONGEST_COMM)
+		comm_drop_prefix(&sample->comm, SIZE_MAX);
 }
 
 /* A period or a symbol may look like hex too, but only the IP is padded to its width. */
@@ -172,14 +175,14 @@ enum sample_result sample_parse(const char *line, struct perf_sample *sample)
 	if (!at)
 		return SAMPLE_NONE;
 
-	sample->comm_length = 0;
+	sample->comm.length = 0;
 	sample->thread = sample->cpu = sample->time_ns = sample->ip = TB_UNKNOWN;
 	take_fields(line, at, sample);
 
-	for (sample->count = 0; hex_prefix(at) || hex_prefix(skip_build_id(at));
-	     at += strspn(at, BLANKS)) {
+	for (sample->count = 0; hex_prefix(skip_build_id(at)); at += strspn(at, BLANKS)) {
 		if (sample->count == RECORD_MAX_BRANCHES ||
-		    !take_branch(&at, &sample->branches[sample->count]))
+		    !take_branch(&at, &sample->branches[sample->count],
+				 sample->build_ids[sample->count]))
 			return SAMPLE_DAMAGED;
 		sample->count++;
 	}

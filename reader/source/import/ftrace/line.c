@@ -15,7 +15,6 @@
 #include "reader/base/array.h"
 
 #define MAX_COMM_COLUMNS 160u /* the task ends no further in than this */
-#define LONGEST_COMM 15u
 #define LATENCY_COMM_COLUMNS 8u
 #define LEAST_FLAGS 3u
 #define ALL_FLAGS ".0123456789abcdefBDHLNXZhlnpsz"
@@ -39,23 +38,6 @@ static const char *back_over_digits(const char *start, const char *at)
 	while (at > start && is_digit(at[-1]))
 		at--;
 	return at;
-}
-
-/* The comm is right-aligned, so its padding or the end of a logger's prefix shows its start. */
-static void drop_prefix(struct ftrace_line *line, size_t columns)
-{
-	const char *end = line->comm.text + line->comm.length;
-	const char *at = end;
-
-	while (at - line->comm.text >= 2 && (size_t)(end - at) < columns && at[-1] != ';' &&
-	       at[-1] != '\t' && !(at[-1] == ' ' && strchr(" ]:>", at[-2])))
-		at--;
-	if (at - line->comm.text < 2)
-		return;
-
-	line->in_log = true;
-	at += at < end && *at == ' ';
-	line->comm = (struct field){ .text = at, .length = (size_t)(end - at) };
 }
 
 static bool parse_task(const char *start, const char *end, struct ftrace_line *line)
@@ -83,7 +65,7 @@ static bool parse_task(const char *start, const char *end, struct ftrace_line *l
 		end = back_over(start, end, " ");
 	line->comm = (struct field){ .text = start, .length = (size_t)(end - start) };
 	if (line->comm.length > LONGEST_COMM)
-		drop_prefix(line, SIZE_MAX);
+		line->in_log = comm_drop_prefix(&line->comm, SIZE_MAX);
 	return true;
 }
 
@@ -177,7 +159,7 @@ static bool parse_at_dash(const char *start, const char *dash, struct ftrace_lin
 	line->cpu = (uint32_t)cpu;
 	line->nuttx = false;
 	line->comm = (struct field){ .text = start, .length = (size_t)(dash - start) };
-	drop_prefix(line, LATENCY_COMM_COLUMNS);
+	line->in_log = comm_drop_prefix(&line->comm, LATENCY_COMM_COLUMNS);
 	return parse_event(at, line);
 }
 

@@ -276,8 +276,11 @@ static int skip_on(struct xray_parser *parser, struct xray_place *place)
 
 static int next_piece(struct xray_parser *parser, struct xray_place *place, struct tb_error *error)
 {
-	while (parser->status > 0 && is_between_documents(&parser->line))
-		read_line(parser);
+	bool document_ended = false;
+	int result;
+
+	for (; parser->status > 0 && is_between_documents(&parser->line); read_line(parser))
+		document_ended |= starts_with(parser->line.text, "...");
 	if (parser->status <= 0)
 		return XRAY_END;
 	if (starts_piece(&parser->line))
@@ -285,7 +288,10 @@ static int next_piece(struct xray_parser *parser, struct xray_place *place, stru
 
 	place->line = parser->line.number;
 	complain(place, "no record begins there", NULL);
-	return skip_on(parser, place);
+	result = skip_on(parser, place);
+
+	/* What follows the last document, such as a prompt, is no lost record. */
+	return document_ended && parser->status <= 0 ? XRAY_END : result;
 }
 
 static uint32_t mapping_depth(const struct xray_parser *parser)
