@@ -2,6 +2,7 @@
  * The general write path: long payloads, modes, counters and lost races. ring.h has the protocol.
  */
 #include "ring.h"
+#include "shared/drop_limit.h"
 
 /* Once for a copy that has aged, once for a preemption since. A stepped writer is always stale. */
 #define MAX_REFRESHES 2
@@ -140,7 +141,8 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 		next = head + resumes + slots;
 
 		if ((control & TB_CONTROL_DISCARD) && overruns_tail(ring, next)) {
-			tb_count(&ring->dropped, slots); /* G */
+			if (tb_counts_drops(dropped, tb_arch_load(&ring->reported)))
+				tb_count(&ring->dropped, slots); /* G */
 			return false;
 		}
 		if (tb_arch_cas(TB_HEAD(ring), head, next)) /* B */

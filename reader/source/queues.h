@@ -41,6 +41,7 @@ struct queue {
 	bool in_gap; /* its last record is one */
 	uint64_t next_number;
 	uint32_t dropped;
+	uint32_t reported; /* the count of drops in its last TB_EV_RESUME */
 	enum tb_gap_cause last_cause;
 	struct assembly assembly;
 	struct map awaited; /* entry number -> the name record of an entry that is still to come */

@@ -71,6 +71,33 @@ TEST(drops_are_counted_in_their_place)
 	assert_int_equal(r->gaps.items[2].until_ns, TB_UNKNOWN);
 }
 
+TEST(a_count_of_drops_stops_before_it_wraps_and_is_then_a_lower_bound)
+{
+	struct tb_config config = fake_config(1, 8);
+	const uint32_t limit = 1u << 31;
+	const struct reading *r;
+
+	config.flags = TB_CONFIG_DISCARD;
+	path = fake_start(config);
+	write_at_ns(0, 0, 8);
+	fake_ring(0)->dropped = limit - 2;
+	write_at_ns(0, 100, 1);
+	assert_int_equal(read_trace(path)->gaps.count, 1);
+
+	write_at_ns(0, 200, 5);
+	r = read_trace(path);
+	assert_int_equal(r->gaps.count, 2);
+	assert_int_equal(r->gaps.items[0].count, limit);
+	assert_int_equal(r->gaps.items[1].count, TB_UNKNOWN);
+
+	/* Once the ring has noted them it counts again: 3 slots take the note and 2 of 6 entries.
+	 */
+	fake_ring(0)->tail = 3;
+	write_at_ns(0, 300, 6);
+	r = read_trace(path);
+	assert_int_equal(r->gaps.items[r->gaps.count - 1].count, 4);
+}
+
 struct follower {
 	struct tb_trace *trace;
 	void (*act)(struct follower *follower);
@@ -317,5 +344,6 @@ RUN_TESTS(cmocka_unit_test(a_stale_head_is_overruled_by_the_numbers),
 	  cmocka_unit_test(a_lapped_follower_gets_away_from_the_writer_at_its_heels),
 	  cmocka_unit_test(a_buffer_that_shrinks_or_changes_shape_ends_with_a_message),
 	  cmocka_unit_test(a_damaged_name_is_reported),
+	  cmocka_unit_test(a_count_of_drops_stops_before_it_wraps_and_is_then_a_lower_bound),
 	  cmocka_unit_test(events_from_a_cpu_with_no_ring_are_reported),
 	  cmocka_unit_test(a_cpu_that_starts_while_the_follower_lags_is_placed_in_the_past))

@@ -4,6 +4,7 @@
 
 #include "reader/event/payload.h"
 #include "reader/source/queues.h"
+#include "shared/drop_limit.h"
 
 /* A TB_EV_RESUME may be this far behind the count of drops, if its writer was held up. */
 #define STALE_DROPS (1u << 24)
@@ -75,6 +76,8 @@ static void note_drops(struct feed *feed, struct queue *queue, uint32_t cpu, uin
 		return;
 	push_loss(feed, queue, cpu, dropped - queue->dropped, TB_GAP_DROPPED);
 	queue->dropped = dropped;
+	if (!tb_counts_drops(dropped, queue->reported))
+		push_loss(feed, queue, cpu, TB_UNKNOWN, TB_GAP_DROPPED);
 }
 
 void feed_dropped(struct feed *feed, uint32_t cpu, uint32_t dropped)
@@ -135,9 +138,12 @@ static void finish(struct feed *feed, struct queue *queue, uint32_t cpu)
 	struct tb_record *record;
 	uint64_t *words;
 
-	if (type == TB_EV_RESUME)
-		note_drops(feed, queue, cpu,
-			   record_dropped(&(struct tb_record){ .words = whole->words }));
+	if (type == TB_EV_RESUME) {
+		uint32_t dropped = record_dropped(&(struct tb_record){ .words = whole->words });
+
+		note_drops(feed, queue, cpu, dropped);
+		queue->reported = dropped;
+	}
 	if (type == TB_EV_THREAD_CREATE || type == TB_EV_THREAD_NAME)
 		free(map_remove(&queue->awaited, whole->first.number));
 
