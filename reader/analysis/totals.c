@@ -78,30 +78,70 @@ static inline struct thread_totals *sums_of(struct totals *totals, const struct 
 	return sums;
 }
 
+static void find_unclipped(struct totals *totals)
+{
+	const struct selection *selection = totals->selection;
+	bool selects = selection && (selection->cpus.count || selection_is_timed(selection));
+
+	totals->unclipped_from_ns = !totals->has_window || selects || totals->has_drops
+					    ? UINT64_MAX
+					    : totals->common.from_ns;
+}
+
 /* --since and --until count from the first event, so the window is known only once there is one. */
 static NEVER_INLINE void settle_window(struct totals *totals)
 {
-	if (totals->choose_window)
+	uint64_t first_ns = tb_trace_info(totals->trace)->first_ns;
+
+	if (totals->selection)
 		totals->window =
-			totals->choose_window(totals->user, tb_trace_info(totals->trace)->first_ns);
+			(struct time_range){ selection_since(totals->selection, first_ns),
+					     selection_until(totals->selection, first_ns) };
 	totals->common.from_ns = later(totals->common.from_ns, totals->window.from_ns);
 	totals->common.until_ns = totals->window.until_ns;
 	totals->has_window = true;
+	find_unclipped(totals);
 }
 
-static inline bool wants_cpu(const struct totals *totals, uint32_t cpu)
+/*
+ * Nearly every slice counts whole, on a clock that is not in doubt. Each handler is compiled a
+ * second time for those, with `plain` constant, so that its tests of the window fall away.
+ */
+#define HANDLER(name, add_slice, type, from_ns)                                           \
+	static NEVER_INLINE void name##_clipped(struct totals *totals, const type *slice) \
+	{                                                                                 \
+		add_slice(totals, false, slice);                                          \
+	}                                                                                 \
+                                                                                          \
+	static enum tb_next name(void *user, const void *event)                           \
+	{                                                                                 \
+		struct totals *totals = user;                                             \
+		const type *slice = event;                                                \
+                                                                                          \
+		if (slice->from_ns > totals->unclipped_from_ns &&                         \
+		    !(totals->meta->timeless | totals->meta->doubt_count))                \
+			add_slice(totals, true, slice);                                   \
+		else                                                                      \
+			name##_clipped(totals, slice);                                    \
+		return TB_CONTINUE;                                                       \
+	}
+
+static ALWAYS_INLINE bool wants_cpu(const struct totals *totals, bool plain, uint32_t cpu)
 {
-	return !totals->wants_cpu || totals->wants_cpu(totals->user, cpu);
+	return plain || !totals->selection || selection_has_cpu(totals->selection, cpu);
 }
 
-static inline bool in_window(const struct totals *totals, uint64_t time_ns)
+static ALWAYS_INLINE bool in_window(const struct totals *totals, bool plain, uint64_t time_ns)
 {
-	return time_ns >= totals->window.from_ns && time_ns <= totals->window.until_ns;
+	return plain || (time_ns >= totals->window.from_ns && time_ns <= totals->window.until_ns);
 }
 
 /* Whether a slice touches the window. */
-static inline bool meets_window(struct totals *totals, uint64_t from_ns, uint64_t until_ns)
+static ALWAYS_INLINE bool meets_window(struct totals *totals, bool plain, uint64_t from_ns,
+				       uint64_t until_ns)
 {
+	if (plain)
+		return true;
 	if (!totals->has_window)
 		settle_window(totals);
 	return until_ns >= totals->window.from_ns && from_ns <= totals->window.until_ns;
@@ -115,11 +155,14 @@ static NEVER_INLINE bool is_too_short(const struct totals *totals, uint64_t from
 }
 
 /* How much of a slice lies in `range`. Unknown if none does, or if the clock does not tell. */
-static inline uint64_t overlap_ns(const struct totals *totals, const struct time_range *range,
-				  uint64_t from_ns, uint64_t until_ns)
+static ALWAYS_INLINE uint64_t overlap_ns(const struct totals *totals, bool plain,
+					 const struct time_range *range, uint64_t from_ns,
+					 uint64_t until_ns)
 {
 	uint64_t ns;
 
+	if (plain)
+		return until_ns - from_ns;
 	from_ns = later(from_ns, range->from_ns);
 	until_ns = earlier(until_ns, range->until_ns);
 	if (from_ns > until_ns)
@@ -132,11 +175,12 @@ static inline uint64_t overlap_ns(const struct totals *totals, const struct time
 		       : ns;
 }
 
-static inline uint64_t common_part_ns(struct totals *totals, uint64_t from_ns, uint64_t until_ns)
+static ALWAYS_INLINE uint64_t common_part_ns(struct totals *totals, bool plain, uint64_t from_ns,
+					     uint64_t until_ns)
 {
-	if (totals->has_drops)
+	if (!plain && totals->has_drops)
 		until_ns = earlier(until_ns, tb_trace_info(totals->trace)->common_until_ns);
-	return overlap_ns(totals, &totals->common, from_ns, until_ns);
+	return overlap_ns(totals, plain, &totals->common, from_ns, until_ns);
 }
 
 static inline uint32_t reason_of(uint32_t state)
@@ -154,10 +198,11 @@ static inline void add_departure(struct thread_totals *thread, uint32_t state)
 		thread->yields++;
 }
 
-static inline void add_run_counters(struct totals *totals, struct thread_totals *thread,
-				    struct cpu_totals *cpu, const struct run_slice *run)
+static ALWAYS_INLINE void add_run_counters(struct totals *totals, bool plain,
+					   struct thread_totals *thread, struct cpu_totals *cpu,
+					   const struct run_slice *run)
 {
-	if (in_window(totals, run->from_ns) && in_window(totals, run->until_ns)) {
+	if (in_window(totals, plain, run->from_ns) && in_window(totals, plain, run->until_ns)) {
 		add_counters(totals, &thread->counters, run->counter_set, run->pmc);
 		add_counters(totals, &cpu->counters, run->counter_set, run->pmc);
 	} else {
@@ -166,10 +211,11 @@ static inline void add_run_counters(struct totals *totals, struct thread_totals 
 	}
 }
 
-static inline void add_run_time(struct totals *totals, struct thread_totals *thread,
-				struct cpu_totals *cpu, const struct run_slice *run)
+static ALWAYS_INLINE void add_run_time(struct totals *totals, bool plain,
+				       struct thread_totals *thread, struct cpu_totals *cpu,
+				       const struct run_slice *run)
 {
-	uint64_t ns = overlap_ns(totals, &totals->window, run->from_ns, run->until_ns);
+	uint64_t ns = overlap_ns(totals, plain, &totals->window, run->from_ns, run->until_ns);
 	bool whole = run->begin_seen && run->end_seen;
 
 	if ((!whole && (ns || run->begin_seen)) || ns == TB_UNKNOWN) {
@@ -186,9 +232,9 @@ static inline void add_run_time(struct totals *totals, struct thread_totals *thr
 	add(&cpu->known_ns, ns);
 	cpu->idle_ns += run->thread->id ? 0 : ns;
 	if ((run->pmc[0] & run->pmc[1]) != TB_UNKNOWN)
-		add_run_counters(totals, thread, cpu, run);
+		add_run_counters(totals, plain, thread, cpu, run);
 
-	ns = common_part_ns(totals, run->from_ns, run->until_ns);
+	ns = common_part_ns(totals, plain, run->from_ns, run->until_ns);
 	if (ns != TB_UNKNOWN) {
 		thread->has_share = true;
 		thread->share.run_ns += ns;
@@ -196,34 +242,36 @@ static inline void add_run_time(struct totals *totals, struct thread_totals *thr
 	}
 }
 
-static enum tb_next on_run(void *user, const void *slice)
+static ALWAYS_INLINE void add_run(struct totals *totals, bool plain, const struct run_slice *run)
 {
-	const struct run_slice *run = slice;
-	struct totals *totals = user;
 	struct thread_totals *thread;
 	struct cpu_totals *cpu;
 
-	if (!meets_window(totals, run->from_ns, run->until_ns) || !wants_cpu(totals, run->cpu))
-		return TB_CONTINUE;
+	if (!meets_window(totals, plain, run->from_ns, run->until_ns) ||
+	    !wants_cpu(totals, plain, run->cpu))
+		return;
 	thread = sums_of(totals, run->thread);
 	cpu = must(array_at(&totals->cpus, run->cpu));
 
 	thread->cpu = run->cpu;
-	if (run->begin_seen && run->from_ns >= totals->window.from_ns) {
+	if (run->begin_seen && in_window(totals, plain, run->from_ns)) {
 		thread->switches++;
 		cpu->switches++;
 	}
-	if (run->thread->id && run->until_ns <= totals->window.until_ns)
+	if (run->thread->id && in_window(totals, plain, run->until_ns))
 		add_departure(thread, run->end_state);
-	add_run_time(totals, thread, cpu, run);
-	return TB_CONTINUE;
+	add_run_time(totals, plain, thread, cpu, run);
 }
 
+HANDLER(on_run, add_run, struct run_slice, from_ns)
+
 /* A ready time counts whole where it ends. One that outlasts the window is unfinished there. */
-static inline void add_ready_time(struct totals *totals, struct thread_totals *thread,
-				  const struct wait_slice *wait)
+static ALWAYS_INLINE void add_ready_time(struct totals *totals, bool plain,
+					 struct thread_totals *thread,
+					 const struct wait_slice *wait)
 {
-	uint64_t until_ns = earlier(wait->until_ns, totals->window.until_ns);
+	uint64_t until_ns =
+		plain ? wait->until_ns : earlier(wait->until_ns, totals->window.until_ns);
 	uint64_t ns =
 		elapsed_across_ns(totals->meta, wait->from_ns, wait->from_cpu, until_ns, wait->cpu);
 
@@ -237,40 +285,39 @@ static inline void add_ready_time(struct totals *totals, struct thread_totals *t
 	}
 }
 
-static enum tb_next on_wait(void *user, const void *slice)
+static ALWAYS_INLINE void add_wait(struct totals *totals, bool plain, const struct wait_slice *wait)
 {
-	const struct wait_slice *wait = slice;
-	struct totals *totals = user;
 	struct thread_totals *thread;
 	bool woken;
 	bool wanted;
 	uint64_t ns;
 
-	if (!meets_window(totals, wait->from_ns, wait->until_ns) ||
+	if (!meets_window(totals, plain, wait->from_ns, wait->until_ns) ||
 	    (!wait->ready && !state_is_wait(wait->reason)))
-		return TB_CONTINUE;
-	woken = wait->woken_on != TB_ALL_CPUS && wait->from_ns >= totals->window.from_ns &&
-		wants_cpu(totals, wait->woken_on);
-	wanted = wants_cpu(totals, wait->cpu);
+		return;
+	woken = wait->woken_on != TB_ALL_CPUS && in_window(totals, plain, wait->from_ns) &&
+		wants_cpu(totals, plain, wait->woken_on);
+	wanted = wants_cpu(totals, plain, wait->cpu);
 	if (!woken && !wanted)
-		return TB_CONTINUE;
+		return;
 
 	thread = sums_of(totals, wait->thread);
 	if (wanted && wait->ready)
-		add_ready_time(totals, thread, wait);
+		add_ready_time(totals, plain, thread, wait);
 	thread->wakeups += woken;
 
-	ns = overlap_ns(totals, &totals->window, wait->from_ns, wait->until_ns);
+	ns = overlap_ns(totals, plain, &totals->window, wait->from_ns, wait->until_ns);
 	if (!wanted || ns == TB_UNKNOWN || (!ns && !wait->end_seen))
-		return TB_CONTINUE;
+		return;
 	if (!wait->ready)
 		add(&thread->wait_ns[reason_of(wait->reason)], ns);
 
 	/* It is seen not to run, so a run time of 0 is known. */
 	if (ns && !thread->run_ns.known)
 		thread->run_ns.known = thread->has_share = true;
-	return TB_CONTINUE;
 }
+
+HANDLER(on_wait, add_wait, struct wait_slice, from_ns)
 
 static struct irq_totals *irq_of(struct totals *totals, uint64_t number)
 {
@@ -286,22 +333,21 @@ static NEVER_INLINE void add_unfinished_irq(struct totals *totals, struct irq_to
 	bool entered = slice->entered_ns != TB_UNKNOWN;
 	uint64_t from_ns = entered ? slice->entered_ns : slice->until_ns - slice->at_least_ns;
 
-	if (!meets_window(totals, from_ns, slice->until_ns))
+	if (!meets_window(totals, false, from_ns, slice->until_ns))
 		return;
-	if (entered && in_window(totals, from_ns)) {
+	if (entered && in_window(totals, false, from_ns)) {
 		irq->count++;
 		irq->unfinished++;
 		cpu->interrupts++;
 	}
 	if (elapsed_ns(totals->meta, from_ns, slice->until_ns) != TB_UNKNOWN)
 		add_unfinished(&irq->own, slice->at_least_ns, from_ns);
-	add(&irq->total_ns, overlap_ns(totals, &totals->window, from_ns, slice->until_ns));
+	add(&irq->total_ns, overlap_ns(totals, false, &totals->window, from_ns, slice->until_ns));
 }
 
-static enum tb_next on_irq_slice(void *user, const void *event)
+static ALWAYS_INLINE void add_irq_slice(struct totals *totals, bool plain,
+					const struct irq_slice *slice)
 {
-	const struct irq_slice *slice = event;
-	struct totals *totals = user;
 	bool unfinished = slice->at_least_ns != TB_UNKNOWN;
 	uint64_t from_ns = unfinished ? earlier(slice->entered_ns, slice->from_ns) : slice->from_ns;
 	struct thread_totals *thread;
@@ -309,17 +355,18 @@ static enum tb_next on_irq_slice(void *user, const void *event)
 	struct cpu_totals *cpu;
 	uint64_t ns;
 
-	if (!meets_window(totals, from_ns, slice->until_ns) || !wants_cpu(totals, slice->cpu))
-		return TB_CONTINUE;
+	if (!meets_window(totals, plain, from_ns, slice->until_ns) ||
+	    !wants_cpu(totals, plain, slice->cpu))
+		return;
 	irq = irq_of(totals, slice->irq);
 	cpu = must(array_at(&totals->cpus, slice->cpu));
 	thread = slice->thread ? sums_of(totals, slice->thread) : NULL;
 	if (unfinished)
 		add_unfinished_irq(totals, irq, cpu, slice);
 
-	ns = overlap_ns(totals, &totals->window, slice->from_ns, slice->until_ns);
+	ns = overlap_ns(totals, plain, &totals->window, slice->from_ns, slice->until_ns);
 	if (ns == TB_UNKNOWN)
-		return TB_CONTINUE;
+		return;
 	add(&irq->self_ns, ns);
 	add(&cpu->irq_ns, ns);
 	if (thread) {
@@ -330,33 +377,35 @@ static enum tb_next on_irq_slice(void *user, const void *event)
 		add(&cpu->known_ns, ns);
 	}
 
-	ns = common_part_ns(totals, slice->from_ns, slice->until_ns);
+	ns = common_part_ns(totals, plain, slice->from_ns, slice->until_ns);
 	if (ns != TB_UNKNOWN && thread) {
 		thread->share.irq_ns += ns;
 		totals->share.irq_ns += ns;
 	}
-	return TB_CONTINUE;
 }
 
-static enum tb_next on_irq(void *user, const void *event)
+HANDLER(on_irq_slice, add_irq_slice, struct irq_slice, from_ns)
+
+static ALWAYS_INLINE void add_irq(struct totals *totals, bool plain, const struct tb_irq_data *data)
 {
-	const struct tb_irq_data *data = event;
 	uint64_t end_ns = data->time_ns + (data->total_ns == TB_UNKNOWN ? 0 : data->total_ns);
-	struct totals *totals = user;
 	struct irq_totals *irq;
 	struct cpu_totals *cpu;
 
-	if (!meets_window(totals, data->time_ns, end_ns) || !wants_cpu(totals, data->cpu))
-		return TB_CONTINUE;
+	if (!meets_window(totals, plain, data->time_ns, end_ns) ||
+	    !wants_cpu(totals, plain, data->cpu))
+		return;
 	irq = irq_of(totals, data->irq);
 	cpu = must(array_at(&totals->cpus, data->cpu));
 
 	if (data->total_ns != TB_UNKNOWN)
-		add(&irq->total_ns, overlap_ns(totals, &totals->window, data->time_ns, end_ns));
-	irq->counters.split |= !in_window(totals, data->time_ns) || !in_window(totals, end_ns);
-	if (!in_window(totals, data->time_ns)) {
+		add(&irq->total_ns,
+		    overlap_ns(totals, plain, &totals->window, data->time_ns, end_ns));
+	irq->counters.split |=
+		!in_window(totals, plain, data->time_ns) || !in_window(totals, plain, end_ns);
+	if (!in_window(totals, plain, data->time_ns)) {
 		add_unfinished(&irq->own, data->self_ns, data->time_ns);
-		return TB_CONTINUE;
+		return;
 	}
 
 	irq->count++;
@@ -366,8 +415,9 @@ static enum tb_next on_irq(void *user, const void *event)
 	if (data->self_ns == TB_UNKNOWN && is_too_short(totals, data->time_ns, 0, end_ns, 0))
 		irq->own.lacks_shortest = true;
 	add_whole(&irq->own, data->self_ns, data->time_ns);
-	return TB_CONTINUE;
 }
+
+HANDLER(on_irq, add_irq, struct tb_irq_data, time_ns)
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
@@ -377,6 +427,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	    gap->cause != TB_GAP_PAUSED)
 		totals->common.from_ns = later(totals->common.from_ns, gap->until_ns);
 	totals->has_drops |= gap->cause == TB_GAP_DROPPED && gap->until_ns == TB_UNKNOWN;
+	find_unclipped(totals);
 
 	/*
 	 * If no interrupt has been seen, their class may have been off until this change of
@@ -407,6 +458,7 @@ int totals_attach(struct totals *totals, struct tb_trace *trace, struct tb_error
 	totals->irqs.hot = true;
 	totals->irq_epoch = 1;
 	totals->window.until_ns = UINT64_MAX;
+	find_unclipped(totals);
 	return status ? status : trace_on_slices(trace, &handlers, error);
 }
 

@@ -2,7 +2,7 @@
 #ifndef READER_ANALYSIS_TOTALS_H
 #define READER_ANALYSIS_TOTALS_H
 
-#include "reader/base/array.h"
+#include "reader/analysis/selection.h"
 #include "reader/base/error.h"
 #include "reader/base/histogram.h"
 #include "reader/base/map.h"
@@ -91,11 +91,9 @@ struct irq_totals {
 	struct counter_sums counters;
 };
 
-/* Starts zeroed, apart from the first three members, which are optional. */
+/* Starts zeroed, apart from `selection`, which is optional. Its threads are not looked at. */
 struct totals {
-	bool (*wants_cpu)(void *user, uint32_t cpu);
-	struct time_range (*choose_window)(void *user, uint64_t first_ns);
-	void *user;
+	const struct selection *selection;
 
 	ARRAY(struct thread_totals) threads; /* by tb_thread.index */
 	ARRAY(struct cpu_totals) cpus;
@@ -106,8 +104,9 @@ struct totals {
 
 	struct tb_trace *trace;
 	const struct meta *meta;
-	struct time_range window; /* both ends are included */
-	struct time_range common; /* the part of it that all CPUs cover */
+	struct time_range window;   /* both ends are included */
+	struct time_range common;   /* the part of it that all CPUs cover */
+	uint64_t unclipped_from_ns; /* a slice that begins later needs no clipping */
 	bool has_window;
 	bool has_drops; /* so that `common` may end early */
 	uint32_t counter_set;

@@ -1,4 +1,5 @@
-/* CTF: the schedule with the names and fields of LTTng's kernel tracer, and the rest as tbuf_TYPE.
+/*
+ * CTF: the schedule with the names and fields of LTTng's kernel tracer, and the rest as tbuf_TYPE.
  */
 #include <stdlib.h>
 
@@ -171,7 +172,7 @@ static void put_own_event(struct ctf_export *export, const struct tb_record *rec
 	struct text text = text_in(export->text, sizeof(export->text));
 	struct field_values *values = &export->fields;
 	struct ctf_header header = {
-		.class = { OWN_PREFIX, event_type(record->kind)->name },
+		.class = { .prefix = OWN_PREFIX, .name = event_type(record->kind)->name },
 		.time_ns = record->time_ns,
 		.cpu = record->cpu,
 		.tid = context ? linux_view_task(&export->view, context, record->cpu).tid : NO_TID,

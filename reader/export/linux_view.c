@@ -260,7 +260,8 @@ static enum tb_next on_wait(void *user, const void *slice)
 	return TB_CONTINUE;
 }
 
-/* Called just before the switch's entry. It tells the outgoing thread from one that reused its id.
+/*
+ * Called just before the switch's entry. It tells the outgoing thread from one that reused its id.
  */
 static enum tb_next note_switch(void *user, const struct tb_switch_event *event)
 {

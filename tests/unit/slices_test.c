@@ -16,7 +16,7 @@ static struct {
 	size_t run_count, wait_count, hold_count;
 } got;
 
-static enum tb_next keep_run(void *user, const void *slice)
+static enum tb_next keep_run(void *user __attribute__((unused)), const void *slice)
 {
 	const struct run_slice *run = slice;
 
@@ -25,7 +25,7 @@ static enum tb_next keep_run(void *user, const void *slice)
 	return TB_CONTINUE;
 }
 
-static enum tb_next keep_wait(void *user, const void *slice)
+static enum tb_next keep_wait(void *user __attribute__((unused)), const void *slice)
 {
 	const struct wait_slice *wait = slice;
 
@@ -34,7 +34,7 @@ static enum tb_next keep_wait(void *user, const void *slice)
 	return TB_CONTINUE;
 }
 
-static enum tb_next keep_hold(void *user, const void *slice)
+static enum tb_next keep_hold(void *user __attribute__((unused)), const void *slice)
 {
 	got.holds[got.hold_count++] = *(const struct hold_slice *)slice;
 	return TB_CONTINUE;

@@ -24,17 +24,6 @@ struct threads_view {
 	int status;
 };
 
-static bool wants_cpu(void *selection, uint32_t cpu)
-{
-	return selection_has_cpu(selection, cpu);
-}
-
-static struct time_range choose_window(void *selection, uint64_t first_ns)
-{
-	return (struct time_range){ selection_since(selection, first_ns),
-				    selection_until(selection, first_ns) };
-}
-
 static enum tb_next add_row(void *table, const union cell *row)
 {
 	return table_add(table, row);
@@ -223,9 +212,7 @@ static int prepare(struct threads_view *view)
 	table_free(cli->table);
 	cli->table = NULL;
 
-	view->totals = (struct totals){ .wants_cpu = cli->selection.cpus.count ? wants_cpu : NULL,
-					.choose_window = choose_window,
-					.user = &cli->selection };
+	view->totals.selection = &cli->selection;
 	if (!status)
 		status = totals_attach(&view->totals, cli->trace, &cli->error);
 	if (!status && cli->view.follow) {
