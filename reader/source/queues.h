@@ -42,6 +42,7 @@ struct queue {
 	uint64_t head; /* as feed_head() gave it, or 0 */
 	uint64_t next_number;
 	uint32_t dropped;
+	uint32_t reported; /* the count of drops in its last TB_EV_RESUME */
 	enum tb_gap_cause last_cause;
 	struct assembly assembly;
 	struct map awaited; /* entry number -> the name record of an entry that is still to come */
