@@ -4,7 +4,7 @@ tbuf-arch := $(if $(CONFIG_X86),x86,generic)
 tbuf-sources := $(wildcard $(src)/runtime/*.c $(src)/runtime/port/linux/*.c)
 
 # Optional parts of the runtime that nothing in a kernel would call.
-tbuf-sources := $(filter-out $(src)/runtime/stream% $(src)/runtime/block_encode.c $(src)/runtime/functions.c,$(tbuf-sources))
+tbuf-sources := $(filter-out $(src)/runtime/block_encode.c $(src)/runtime/functions.c,$(tbuf-sources))
 
 # The first two are all that a driver needs.
 subdir-ccflags-y := -I$(src)/include -I$(src)/runtime/port/linux/include

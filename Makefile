@@ -56,7 +56,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 MACHINE := $(shell $(CC) -dumpmachine)
 HOST_ARCH := $(if $(filter x86_64-% i%86-%,$(MACHINE)),x86,generic)
-CORE_SOURCES := $(wildcard runtime/*.c)
+CORE_SOURCES := $(wildcard runtime/*.c runtime/stream/*.c)
 HOSTED_SOURCES := $(CORE_SOURCES) $(wildcard runtime/port/hosted/*.c)
 HOSTED_FLAGS := -D_GNU_SOURCE -Iarch/$(HOST_ARCH) -Iruntime/port/hosted
 

@@ -15,7 +15,7 @@ DIST_HEADERS := $(filter-out $(addprefix include/tbuf/,reader% profile% hosted%)
 AMALGAMATE = scripts/amalgamate 'arch/$* runtime/port/baremetal include'
 
 $(BUILD)/dist/tbuf-%/tbuf.c: $(DIST_SOURCES) $(DIST_HEADERS) scripts/amalgamate \
-			     $(wildcard include/shared/* runtime/*.h runtime/port/baremetal/* arch/*/*) \
+			     $(wildcard include/shared/* runtime/*.h runtime/stream/*.h runtime/port/baremetal/* arch/*/*) \
 			     $(wildcard $(RTOS_PORTS:%=runtime/port/%/*))
 	$(call say,DIST)
 	$(Q)rm -rf $(@D)

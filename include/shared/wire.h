@@ -2,7 +2,7 @@
 #ifndef TB_SHARED_WIRE_H
 #define TB_SHARED_WIRE_H
 
-#include "history.h"
+#include "shared/history.h"
 
 /*
  * On the line. A binary frame is seven bits to a byte and holds no printable ASCII, line end or

@@ -11,7 +11,7 @@ test_values_fields_and_strings_read_right_from_a_32_bit_writer() {
 	# This compiler lacks that builtin. Only rseq needs it, which QEMU does not offer.
 	powerpc-linux-gnu-gcc -std=c11 -static -D_GNU_SOURCE -D'__builtin_thread_pointer()=NULL' \
 		-I"$ROOT"/{include,arch/generic,runtime/port/hosted} "$VALUES_SOURCE" \
-		"$ROOT"/runtime/*.c "$ROOT"/runtime/port/hosted/*.c -o program
+		"$ROOT"/runtime/{,stream/}*.c "$ROOT"/runtime/port/hosted/*.c -o program
 	reads_right qemu-ppc ./program
 }
 

@@ -105,7 +105,7 @@ test_the_sources_for_firmware_compile_where_they_lie() {
 	sources=$(pkg-config --variable=sourcedir tbuf)
 	touch tbuf_config.h
 	cc -fsyntax-only -ffreestanding -I. -I"$sources"/{include,arch/x86,runtime/port/baremetal} \
-		"$sources"/runtime/*.c
+		"$sources"/runtime/{,stream/}*.c
 	cc -fsyntax-only -ffreestanding -I. -I"$(pkg-config --variable=firmwaredir tbuf)/tbuf-x86" \
 		"$(pkg-config --variable=firmwaredir tbuf)/tbuf-x86/tbuf.c"
 }

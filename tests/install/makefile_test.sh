@@ -9,7 +9,7 @@ test_compile_commands_cover_the_reader_and_compile_each_kind_of_source() {
 	make_in . compile_commands.json
 	jq -r '.[].file' compile_commands.json | sort >files
 	equal "" "$(uniq -d files)"
-	equal "" "$(find reader runtime/*.c runtime/port/{hosted,baremetal} tests/unit -name '*.c' | sort | comm -23 - files)"
+	equal "" "$(find reader runtime/*.c runtime/stream runtime/port/{hosted,baremetal} tests/unit -name '*.c' | sort | comm -23 - files)"
 	equal "$PWD" "$(jq -r '.[].directory' compile_commands.json | sort -u)"
 
 	# The benchmark's command has quotes in it.

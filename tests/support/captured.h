@@ -99,6 +99,7 @@ struct reading {
 	int status;
 	struct tb_error error;
 	uint64_t events;
+	uint64_t implied;
 	uint64_t delivered; /* slots */
 	uint64_t lost;
 	uint64_t lost_by[TB_GAP_PAUSED + 1];
@@ -150,8 +151,10 @@ static inline enum tb_next reading_event(void *user, const void *event)
 	struct reading *reading = user;
 	const struct tb_entry *slot;
 
-	if (record->flags & TB_RECORD_IMPLIED)
+	if (record->flags & TB_RECORD_IMPLIED) {
+		reading->implied++;
 		return TB_CONTINUE;
+	}
 	assert_true(record->cpu < CAPTURE_CPUS && record->number - capture.first < CAPTURE_SLOTS);
 	assert_true(record->number >= reading->next[record->cpu]);
 	reading->next[record->cpu] = record->number + record->slots;

@@ -268,6 +268,20 @@ TEST(a_slow_line_under_overload_still_delivers_and_counts_the_rest)
 	assert_in_range(reading.delivered, 1000, slots_written() - 1000);
 }
 
+TEST(a_thread_created_in_the_backlog_behind_a_loss_is_created_once)
+{
+	start_history(1, 4, 0, 0);
+	write_events(1000);
+	REMEMBERED(tb_thread_create(0x20001000, "late", 1));
+	write_events(1);
+	capture_tick();
+
+	read_capture();
+	assert_true(reading.lost_by[TB_GAP_OVERWRITTEN] > 0);
+	assert_int_equal(reading.delivered + reading.lost, slots_written());
+	assert_int_equal(reading.implied, 0);
+}
+
 TEST(cleared_entries_are_not_delivered)
 {
 	start_history(1, 4, 0, 0);
@@ -384,6 +398,7 @@ RUN_TESTS(
 	cmocka_unit_test(
 		a_line_that_falls_behind_loses_the_oldest_blocks_or_in_discard_mode_the_newest_events),
 	cmocka_unit_test(a_slow_line_under_overload_still_delivers_and_counts_the_rest),
+	cmocka_unit_test(a_thread_created_in_the_backlog_behind_a_loss_is_created_once),
 	cmocka_unit_test(cleared_entries_are_not_delivered),
 	cmocka_unit_test(a_slot_that_holds_the_packer_up_delays_the_rest_for_a_few_ticks_only),
 	cmocka_unit_test(a_dump_has_the_history_and_what_waits_in_the_ring_behind_a_torn_slot),

@@ -164,6 +164,7 @@ bool decode_slots_lead(struct stream_frame *frame, struct slots_lead *lead)
 	lead->cause = (uint32_t)loss & ((1u << TB_LOSS_BITS) - 1);
 	lead->dropped = frame_word(frame);
 	lead->reach = lead->number + (frame->version == 1 ? 0 : frame_word(frame));
+	lead->head = lead->reach + (frame->version == 1 ? 0 : frame_word(frame));
 	return !frame->broken && lead->lost <= lead->number && lead->number <= INT64_MAX;
 }
 

@@ -30,6 +30,7 @@ struct slots_lead {
 	uint64_t number; /* of the first */
 	uint64_t lost;	 /* just before that */
 	uint64_t reach;	 /* all slots before this one have been sent, or lost on the target */
+	uint64_t head;	 /* of the ring, which a backlog lags far behind */
 	uint32_t cause;	 /* tb_loss_cause */
 	uint32_t cpu;
 	uint32_t dropped;

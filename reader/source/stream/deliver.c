@@ -186,6 +186,7 @@ static bool deliver_block(struct delivery *delivery, struct feed *feed, struct s
 	uint32_t end = 0;
 	bool whole;
 
+	feed_head(feed, lead->cpu, lead->head);
 	if (!frame_has_more(frame)) {
 		lose_before(delivery, feed, lead);
 		return true;

@@ -1,5 +1,5 @@
 /* Sending the description: the header, the names, the strings and the sites. */
-#include "stream_round.h"
+#include "round.h"
 
 TB_UNTRACED void tb_stream_send_header(struct tb_stream_state *s)
 {
@@ -102,7 +102,7 @@ TB_UNTRACED bool tb_stream_send_strings(struct tb_stream_state *s)
 #define DIGEST_CPU_STRIDE 64u
 
 /* A site that was used this lately stays, so that a full table is not sent over and over. */
-#define OWN_BLOCKS_KEPT 4u
+#define OWN_BLOCKS_KEPT 8u
 
 TB_UNTRACED void tb_stream_forget_sites(struct tb_stream_state *s)
 {

@@ -4,9 +4,9 @@
 
 #include <tbuf/stream.h>
 
-#include "history.h"
-#include "ring.h"
-#include "stream_frame.h"
+#include "../history.h"
+#include "../ring.h"
+#include "frame.h"
 
 #define TB_STREAM_OWN_SITES 40u
 #define TB_STREAM_DIGESTS 128u /* a power of two */

@@ -1,5 +1,5 @@
 /* Building the stream's frames. docs/stream-format.md has the layout. */
-#include "stream_frame.h"
+#include "frame.h"
 
 #define STRING_LEAD_BYTES 20u /* the most that the numbers in front of a string's text take */
 

@@ -4,7 +4,7 @@
  * The blocks are those of the CPU's history. Where there is none, or its packer is held up or was
  * interrupted by a panic, the streamer encodes the ring's slots itself.
  */
-#include "stream_round.h"
+#include "round.h"
 
 #define STALL_TICKS 3u	  /* an unfinished slot is waited for so long, */
 #define STALL_LOOKS 4096u /* or, with no clock to go by, so often */
@@ -179,6 +179,7 @@ TB_UNTRACED void tb_stream_send_block(struct tb_stream_state *s)
 	const struct tb_stream_cursor *cursor = &s->cursors[s->index];
 	struct tb_stream_frame *frame = &s->frame;
 	bool last = s->lead.closing && s->index + 1 == tb_state.cpus;
+	uint64_t head = tb_ring_head(tb_ring_of(s->index));
 	uint32_t first = frame->block.first;
 	uint32_t fill = frame->block.fill;
 	uint32_t check = frame->block.check;
@@ -189,6 +190,7 @@ TB_UNTRACED void tb_stream_send_block(struct tb_stream_state *s)
 	tb_encode_number(frame, s->lead.lost);
 	tb_encode_number(frame, cursor->dropped_);
 	tb_encode_number(frame, cursor->next_ - s->lead.number);
+	tb_encode_number(frame, head > cursor->next_ ? (uint32_t)(head - cursor->next_) : 0);
 	if (fill) {
 		tb_encode_number(frame, (uint32_t)s->lead.number - first);
 		tb_encode_number(frame,

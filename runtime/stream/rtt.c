@@ -7,7 +7,7 @@
  */
 #include <tbuf/rtt.h>
 
-#include "state.h"
+#include "../state.h"
 
 #define ID_BYTES 16u
 #define MODE_MASK 3u

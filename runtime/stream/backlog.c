@@ -3,11 +3,11 @@
  * then looked at again: one that is recycled has another first number, and one that is wiped no
  * fill.
  */
-#include "stream_round.h"
+#include "round.h"
 
 #ifdef TB_PORT_HISTORY
 
-TB_INLINE uint32_t block_after(uint32_t index)
+TB_INLINE uint32_t next_block(uint32_t index)
 {
 	return index < TB_PORT_HISTORY.block_count - 1 ? index + 1 : 0;
 }
@@ -49,10 +49,10 @@ static TB_UNTRACED bool find_block(uint32_t cpu, uint64_t wanted, struct found_b
 	uint32_t first;
 
 	if (!is_in_use(cpu, index, &first) || widen(first, head) > wanted)
-		index = block_after(newest);
+		index = next_block(newest);
 
 	found->first = 0;
-	for (found->end = widen(packed, head);; index = block_after(index)) {
+	for (found->end = widen(packed, head);; index = next_block(index)) {
 		if (is_in_use(cpu, index, &first)) {
 			if (any && widen(first, head) > wanted) {
 				found->end = widen(first, head);

@@ -6,7 +6,7 @@
  * of 1/32 s, or sooner if a ring is filling or a history has a full block. The streamer reads slots
  * and blocks as any reader does, by copy and check, so a writer never knows of it.
  */
-#include "stream_round.h"
+#include "round.h"
 
 #define TICK_SHIFT 5	       /* a second has 2^5 ticks */
 #define GUESSED_HZ (1u << 26)  /* for a TSC of unknown rate, with no kernel clock */
