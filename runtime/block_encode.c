@@ -1,24 +1,16 @@
 /* The encoder of blocks, and its table of sites. */
 #include "block_encode.h"
-#include "state.h"
 
-#define UNCOUNTED 0xffu
-#define MAX_EPOCHS_KEPT 64u /* well below the 256 that a site can tell apart */
-#define SHORTEST_RECORD 3u
+#define LEAST_ROOM 6u /* a block with less is full; an echo after any count of them needs 5 */
+#define WIDE (sizeof(uintptr_t) == 8)
 
 /* Sites */
 
-TB_INLINE uint8_t *bucket_of(struct tb_encoder *e, uint32_t kind, uint32_t ip, uint32_t first)
+/* Finds the link in the chain of `site` that leads to it, or would. */
+TB_APART uint8_t *link_to(struct tb_encoder *e, const struct tb_site *site, uint32_t index)
 {
-	return &e->buckets[(kind + ip + first) * TB_SEAL_K32_ >> (32 - TB_SITE_BUCKET_BITS)];
-}
+	uint8_t *link = tb_site_bucket(e, site->kind, site->ip, site->first);
 
-/*
- * Finds the link in a chain that leads to site `index`, or would. A chain runs from higher indexes
- * to lower, so that no damage to the table can make it endless.
- */
-static TB_UNTRACED uint8_t *link_to(struct tb_encoder *e, uint8_t *link, uint32_t index)
-{
 	for (uint32_t limit = e->site_count; *link - 1u > index && *link - 1u < limit;) {
 		limit = *link - 1u;
 		link = &e->sites[limit].link;
@@ -26,93 +18,63 @@ static TB_UNTRACED uint8_t *link_to(struct tb_encoder *e, uint8_t *link, uint32_
 	return link;
 }
 
-TB_INLINE bool is_free(const struct tb_encoder *e, const struct tb_site *site)
-{
-	return !site->kind || (uint8_t)(e->epoch - site->epoch) >= e->epochs_kept;
-}
-
-/* Gives a free site to `slot`, if more than `reserve` are free. Returns it, or TB_NO_SITE. */
-static TB_UNTRACED uint32_t define_site(struct tb_encoder *e, const struct tb_entry *slot,
-					uint32_t ip, uint8_t *bucket, uint32_t reserve)
+/* Gives `slot` a free site below `limit`, or TB_NO_SITE. An epoch looks at each site just once. */
+TB_INLINE uint32_t define_site(struct tb_encoder *e, const struct tb_entry *slot, uint32_t ip,
+			       uint32_t first, uint32_t limit)
 {
 	uint32_t second = (uint32_t)slot->payload[1];
-	uint32_t index = e->hand;
 	struct tb_site *site;
+	uint32_t index;
 	uint8_t *link;
 
-	if (e->free_sites == UNCOUNTED) {
-		e->free_sites = 0;
-		for (uint32_t i = 0; i < e->site_count; i++)
-			e->free_sites = (uint8_t)(e->free_sites + is_free(e, &e->sites[i]));
-	}
-	if (e->free_sites <= reserve)
-		return TB_NO_SITE;
-
-	/* The count may be too high, since a free site that is used again is not taken off it. */
-	while (!is_free(e, site = &e->sites[index])) {
-		index = index + 1 < e->site_count ? index + 1 : 0;
-		if (index == e->hand) {
-			e->free_sites = 0;
+	do {
+		index = e->searched;
+		if (index >= limit)
 			return TB_NO_SITE;
-		}
-	}
-	e->hand = (uint8_t)index;
-	e->free_sites--;
+		e->searched++;
+		site = &e->sites[index];
+	} while (site->kind && (uint8_t)(e->epoch - site->epoch) < e->epochs_kept);
 
-	/* It is in the chain of its first word, or in the one for any first word. */
-	for (uint32_t any = 0; any < 2; any++) {
-		link = link_to(e, bucket_of(e, site->kind, site->ip, any ? 0 : site->first), index);
-		if (*link == index + 1)
-			*link = site->link;
-	}
-	link = link_to(e, bucket, index);
-	site->link = *link;
-	*link = (uint8_t)(index + 1);
+	link = link_to(e, site, index);
+	if (*link == index + 1)
+		*link = site->link;
 
 	site->kind = slot->kind;
 	site->ip = ip;
-	site->first = (uint32_t)slot->payload[0];
+	site->first = first;
 	site->second = (uint16_t)(TB_KIND_TYPE(slot->kind) == TB_EV_SWITCH ? second >> 16 : second);
+	site->epoch = e->epoch;
 	tb_port_publish(site, sizeof(*site));
 	e->site_changes++;
+
+	link = link_to(e, site, index);
+	site->link = *link;
+	*link = (uint8_t)(index + 1);
 	return index;
-}
-
-/* The site with this kind and IP, whose first word is `first` in the bits of `compared`. */
-TB_INLINE uint32_t look_up_site(struct tb_encoder *e, uint32_t kind, uint32_t ip, uint32_t first,
-				uint32_t compared)
-{
-	uint32_t index = *bucket_of(e, kind, ip, first & compared) - 1u;
-
-	for (uint32_t limit = e->site_count; index < limit; index = e->sites[index].link - 1u) {
-		const struct tb_site *site = &e->sites[index];
-
-		if (!((site->first ^ first) & compared) && site->kind == kind && site->ip == ip)
-			return index;
-		limit = index;
-	}
-	return TB_NO_SITE;
 }
 
 /*
- * For a slot that has no site of its own yet. It gets one if its first word is an id. The last
- * eighth of the table is kept for sites that serve a call whatever its first word, so that many ids
- * cost a few bytes each, and crowd no call out.
+ * A slot whose first word is an id gets a site of its own if it can. Else it shares one, whose
+ * first word is 0, with all from the same call. The last eighth of the table is kept for those, so
+ * that many ids crowd no call out.
  */
-static TB_UNTRACED uint32_t choose_site(struct tb_encoder *e, const struct tb_entry *slot)
+TB_INLINE uint32_t choose_site(struct tb_encoder *e, const struct tb_entry *slot)
 {
 	uint32_t kind = slot->kind;
 	uint32_t ip = kind & TB_ENTRY_CONTINUES ? 0 : (uint32_t)slot->ip;
-	uint32_t index = TB_NO_SITE;
+	uint32_t first = (uint32_t)slot->payload[0];
 
-	if (!(kind & (TB_ENTRY_CONTINUES | TB_EV_USER | TB_EV_LOG)))
-		index = define_site(e, slot, ip, bucket_of(e, kind, ip, (uint32_t)slot->payload[0]),
-				    e->site_count / 8u);
-	if (index == TB_NO_SITE)
-		index = look_up_site(e, kind, ip, 0, 0);
-	if (index == TB_NO_SITE)
-		index = define_site(e, slot, ip, bucket_of(e, kind, ip, 0), 0);
-	return index;
+	if (kind & (TB_ENTRY_CONTINUES | TB_EV_USER | TB_EV_LOG))
+		first = 0;
+	for (;; first = 0) {
+		uint32_t index = tb_site_find(e, kind, ip, first);
+
+		if (index == TB_NO_SITE)
+			index = define_site(e, slot, ip, first,
+					    e->site_count - (first ? e->site_count / 8u : 0));
+		if (index != TB_NO_SITE || !first)
+			return index;
+	}
 }
 
 /* Records */
@@ -135,62 +97,73 @@ TB_APART uint32_t put_number(const struct tb_encoder *e, uint32_t at, uint32_t n
 	return at + 1;
 }
 
-TB_INLINE uint32_t put_correction(const struct tb_encoder *e, uint32_t at, uint32_t difference)
-{
-	return put_number(e, at, difference << 1 ^ -(difference >> 31));
-}
-
-/* Writes down the exact echoes that only the fill has counted. Returns the offset after them. */
-static TB_UNTRACED uint32_t put_echoes(const struct tb_encoder *e)
+/*
+ * Writes a record's first byte, after the count of the exact echoes that only the fill has had.
+ * There is room for both. Returns the offset after it.
+ */
+TB_APART uint32_t begin_record(const struct tb_encoder *e, uint32_t echoes, uint32_t first)
 {
 	uint32_t at = TB_FILL_BYTES(e->fill);
+
+	if (echoes) {
+		records_of(e)[at] = TB_RECORD_ECHOES;
+		at = put_number(e, at + 1, echoes);
+	}
+	records_of(e)[at] = (uint8_t)first;
+	return at + 1;
+}
+
+TB_INLINE bool is_full(const struct tb_encoder *e)
+{
+	return TB_FILL_BYTES(e->fill) + LEAST_ROOM > e->room;
+}
+
+/* The fill with an echo whose step is `longer` than the one that it repeats. */
+TB_INLINE uint32_t put_echo(struct tb_encoder *e, uint32_t longer)
+{
 	uint32_t echoes = TB_FILL_ECHOES(e->fill);
+	uint32_t first = TB_FORM_ECHO | (longer + TB_ECHO_BIAS);
 
-	if (!echoes)
-		return at;
-	if (at < e->room)
-		records_of(e)[at] = echoes > 1 ? TB_RECORD_ECHOES : TB_FORM_ECHO | TB_ECHO_BIAS;
-	return echoes > 1 ? put_number(e, at + 1, echoes) : at + 1;
-}
-
-/* Takes a record into the block. A reader accepts the block after either store. */
-TB_INLINE void commit_record(struct tb_encoder *e, uint32_t fill, uint32_t word)
-{
-	e->fill = fill;
-	e->check = tb_block_check(e->check, word);
-	tb_arch_store_release(&e->block->fill, fill);
-	tb_arch_store_release(&e->block->check, e->check);
-}
-
-/* The fill with an echo whose step is `longer` than the one before it, or 0 if it does not fit. */
-TB_APART uint32_t put_echo(struct tb_encoder *e, uint32_t longer)
-{
-	bool after_one = TB_FILL_ECHOES(e->fill) == 1;
-	uint32_t at;
-
-	if (e->echoes >= TB_MAX_BLOCK_ECHOES)
-		return 0;
 	if (!longer) {
 		e->echoes++;
 		return e->fill + TB_FILL(0, 1);
 	}
-
-	at = after_one ? TB_FILL_BYTES(e->fill) : put_echoes(e);
-	if (at >= e->room)
-		return 0;
-	records_of(e)[at] = (uint8_t)(TB_FORM_ECHO | (after_one ? TB_ECHO_AFTER_ONE : 0) |
-				      (longer + TB_ECHO_BIAS));
-	return at + 1;
+	return echoes == 1 ? begin_record(e, 0, first | TB_ECHO_AFTER_ONE)
+			   : begin_record(e, echoes, first);
 }
 
-/* Compares a slot with all of the guess. Returns TB_WRONG_*, and the differences by word. */
-TB_APART uint32_t compare_all(const struct tb_encoder *e, const struct tb_entry *slot,
-			      uint32_t site, uint32_t step, uint32_t *differences)
+/* The offset after a slot's record. `differences` has a word for each bit of `wrong` from 1 up. */
+TB_APART uint32_t put_record(struct tb_encoder *e, uint32_t site, uint32_t step, bool hidden,
+			     uint32_t wrong, const uint32_t *differences)
+{
+	uint32_t form = wrong == TB_WRONG(TB_WORD_SECOND) ? TB_FORM_SECOND
+			: wrong				  ? TB_FORM_MASKED
+							  : TB_FORM_PLAIN;
+	uint32_t at = begin_record(e, TB_FILL_ECHOES(e->fill), form | site) + 2;
+	uint32_t low = step << TB_STEP_SHIFT | (step >> TB_STEP_BITS ? TB_STEP_LONG : 0) | hidden;
+
+	if (at > e->room)
+		return at;
+	records_of(e)[at - 2] = (uint8_t)low;
+	records_of(e)[at - 1] = (uint8_t)(low >> 8);
+	if (low & TB_STEP_LONG)
+		at = put_number(e, at, step >> TB_STEP_BITS);
+	if (form == TB_FORM_MASKED)
+		at = put_number(e, at, wrong);
+	for (; wrong >>= 1; differences++)
+		if (wrong & 1)
+			at = put_number(e, at, tb_fold(*differences));
+	return at;
+}
+
+/* Compares a slot with the guess. Returns TB_WRONG_*, and the differences by word. */
+TB_INLINE uint32_t compare_slot(const struct tb_encoder *e, const struct tb_entry *slot,
+				uint32_t site, uint32_t step, uint32_t *differences)
 {
 	struct tb_entry guess;
 	uint32_t wrong;
 
-	tb_model_guess(&e->model, tb_site_at(e->sites, site), step, &guess);
+	tb_model_guess(&e->model, tb_site_at(e->sites, site), step, WIDE, &guess);
 	wrong = slot->kclock == guess.kclock + 1;
 	guess.kclock += wrong;
 	for (uint32_t word = 0; word < TB_SLOT_WORDS; word++) {
@@ -204,139 +177,59 @@ TB_APART uint32_t compare_all(const struct tb_encoder *e, const struct tb_entry 
 	return wrong;
 }
 
-TB_APART void learn_all(struct tb_encoder *e, const struct tb_entry *slot)
+/* Whether the guesses are 0 for the counters and for all high halves but the TSC's. */
+TB_INLINE bool is_narrow(const struct tb_block_model *model)
 {
-	const struct tb_block_model *m = &e->model;
+	uint32_t high = WIDE ? model->ip_high | model->ctx_high | model->first_high : 0;
 
-	tb_model_learn(&e->model, slot);
-	e->unusual = m->ip_high | m->ctx_high | m->first_high | m->pmc[0] | m->pmc[1];
-}
-
-/* Whether the guess is right in all but the payload's low halves and a tick of the kernel clock. */
-TB_INLINE bool is_usual(const struct tb_encoder *e, const struct tb_entry *slot)
-{
-	uint64_t words = slot->ip | slot->ctx | slot->payload[0] | slot->payload[1];
-
-	return !((uint32_t)(words >> 32) | slot->pmc[0] | slot->pmc[1] | e->unusual |
-		 (slot->kind & TB_ENTRY_CONTINUES)) &&
-	       (uint32_t)(slot->tsc >> 32) == e->model.tsc_high &&
-	       (uint32_t)slot->ctx == e->model.ctx && slot->kclock - e->model.kclock <= 1;
-}
-
-/* tb_model_learn(), for a usual slot. */
-TB_INLINE void learn_usual(struct tb_block_model *model, const struct tb_entry *slot)
-{
-	model->tsc = (uint32_t)slot->tsc;
-	model->kclock = slot->kclock;
-	if (TB_KIND_TYPE(slot->kind) == TB_EV_SWITCH) {
-		model->ctx = (uint32_t)slot->payload[0];
-		model->priority = (uint32_t)slot->payload[1] >> 16;
-	}
-}
-
-/* The fill with a record, or 0 if it does not fit. */
-TB_INLINE uint32_t put_record(struct tb_encoder *e, uint32_t site, uint32_t step, bool hidden,
-			      uint32_t wrong, const uint32_t *differences)
-{
-	uint32_t at = TB_FILL_ECHOES(e->fill) ? put_echoes(e) : e->fill;
-	uint32_t low = step << TB_STEP_SHIFT | hidden;
-	uint8_t *record;
-
-	if (at + SHORTEST_RECORD > e->room)
-		return 0;
-	record = records_of(e) + at;
-	at += SHORTEST_RECORD;
-	if (step >> TB_STEP_BITS) {
-		low |= TB_STEP_LONG;
-		at = put_number(e, at, step >> TB_STEP_BITS);
-	}
-	record[1] = (uint8_t)low;
-	record[2] = (uint8_t)(low >> 8);
-
-	if (wrong == TB_WRONG(TB_WORD_SECOND)) {
-		site |= TB_FORM_SECOND;
-		at = put_correction(e, at, differences[TB_WORD_SECOND]);
-	} else if (wrong) {
-		site |= TB_FORM_MASKED;
-		at = put_number(e, at, wrong);
-		for (; wrong >>= 1; differences++)
-			if (wrong & 1)
-				at = put_correction(e, at, *differences);
-	}
-	record[0] = (uint8_t)site;
-	return at <= e->room ? at : 0;
+	return !(high | model->pmc[0] | model->pmc[1]);
 }
 
 /* Only an interrupt's entry and exit are echoed, since an echo has no bit for tb_hide(). */
-TB_INLINE bool may_echo(const struct tb_entry *slot)
+TB_INLINE bool may_echo(const struct tb_encoder *e, uint32_t kind, uint32_t shape, uint32_t step)
 {
-	return (TB_KIND_TYPE(slot->kind) | 1) == TB_EV_IRQ_EXIT && !(slot->seal & TB_SEAL_HIDDEN);
+	return shape == tb_echo_shape(&e->model) && shape && tb_is_irq(kind) &&
+	       step - e->model.steps[0] + TB_ECHO_BIAS - 1 < TB_ECHO_STEP_MASK;
 }
 
 TB_UNTRACED bool tb_encoder_put(struct tb_encoder *e, const struct tb_entry *slot)
 {
+	uint32_t step = slot->kind & TB_ENTRY_CONTINUES ? 0 : (uint32_t)slot->tsc - e->model.tsc;
+	bool hidden = slot->seal & TB_SEAL_HIDDEN;
 	uint32_t differences[TB_SLOT_WORDS];
-	uint32_t step = (uint32_t)slot->tsc - e->model.tsc;
 	uint32_t site, wrong, shape, fill;
-	bool usual;
 
-	if (!e->block)
+	if (is_full(e) || e->echoes >= TB_MAX_BLOCK_ECHOES)
 		return false;
-	site = look_up_site(e, slot->kind, (uint32_t)slot->ip, (uint32_t)slot->payload[0], ~0u);
-	if (site == TB_NO_SITE)
-		site = choose_site(e, slot);
-	if (site != TB_NO_SITE)
-		e->sites[site].epoch = e->epoch;
 
-	usual = site != TB_NO_SITE && is_usual(e, slot);
-	if (usual) {
-		wrong = slot->kclock - e->model.kclock;
-		differences[TB_WORD_SECOND] =
-			(uint32_t)slot->payload[1] -
-			tb_guess_second(&e->model, slot->kind, e->sites[site].second);
-		differences[TB_WORD_FIRST] = (uint32_t)slot->payload[0] - e->sites[site].first;
-		if (differences[TB_WORD_SECOND])
-			wrong |= TB_WRONG(TB_WORD_SECOND);
-		if (differences[TB_WORD_FIRST])
-			wrong |= TB_WRONG(TB_WORD_FIRST);
-	} else {
-		step = slot->kind & TB_ENTRY_CONTINUES ? 0 : step;
-		wrong = compare_all(e, slot, site, step, differences);
-	}
-
+	site = choose_site(e, slot);
+	wrong = compare_slot(e, slot, site, step, differences);
 	shape = tb_shape(site, wrong);
-	if (shape == e->model.echo[0].shape && shape && may_echo(slot) &&
-	    step - e->model.echo[0].step + TB_ECHO_BIAS - 1 < TB_ECHO_STEP_MASK)
-		fill = put_echo(e, step - e->model.echo[0].step);
-	else
-		fill = put_record(e, site, step, slot->seal >> 31, wrong, differences);
-	if (!fill)
+	if (!hidden && may_echo(e, slot->kind, shape, step))
+		fill = put_echo(e, step - e->model.steps[0]);
+	else if ((fill = put_record(e, site, step, hidden, wrong, differences)) > e->room)
 		return false;
 
-	commit_record(e, fill, slot->seal & ~TB_SEAL_HIDDEN);
+	tb_encoder_commit(e, fill, slot->seal & ~TB_SEAL_HIDDEN);
 	tb_model_note_echo(&e->model, shape, step);
-	if (usual)
-		learn_usual(&e->model, slot);
-	else
-		learn_all(e, slot);
+	tb_model_learn(&e->model, slot, WIDE);
+	e->usual_fill = is_narrow(&e->model) ? e->room + 1u - TB_USUAL_RECORD_BYTES : 0;
 	return true;
 }
 
 TB_UNTRACED bool tb_encoder_lose(struct tb_encoder *e, uint32_t count, enum tb_loss_cause cause)
 {
 	uint32_t loss = count << TB_LOSS_BITS | cause;
-	uint32_t at, fill;
+	uint32_t fill;
 
 	/* A great loss begins a block, which keeps each block within TB_MAX_BLOCK_SPAN. */
-	if (!e->block || (count > TB_MAX_LOSS / TB_MAX_BLOCK_BYTES && e->fill))
+	if (is_full(e) || (count > TB_MAX_LOSS / TB_MAX_BLOCK_BYTES && e->fill))
 		return false;
-	at = put_echoes(e);
-	fill = put_number(e, at + 1, loss);
+	fill = put_number(e, begin_record(e, TB_FILL_ECHOES(e->fill), TB_RECORD_LOSS), loss);
 	if (fill > e->room)
 		return false;
 
-	records_of(e)[at] = TB_RECORD_LOSS;
-	commit_record(e, fill, loss);
+	tb_encoder_commit(e, fill, loss);
 	return true;
 }
 
@@ -346,7 +239,7 @@ TB_UNTRACED void tb_encoder_open(struct tb_encoder *e, struct tb_block_head *blo
 	e->block = block;
 	e->fill = 0;
 	e->check = first + salt;
-	e->unusual = 0;
+	e->usual_fill = 0;
 	e->echoes = 0;
 	tb_model_reset(&e->model);
 
@@ -355,20 +248,5 @@ TB_UNTRACED void tb_encoder_open(struct tb_encoder *e, struct tb_block_head *blo
 	tb_arch_store_release(&block->first, first);
 	tb_arch_store_release(&block->check, e->check);
 	e->epoch = (uint8_t)(++e->opened >> e->epoch_shift);
-	e->free_sites = UNCOUNTED;
-}
-
-TB_UNTRACED void tb_encoder_start(struct tb_encoder *e, struct tb_site *sites, uint32_t site_count,
-				  uint32_t block_bytes, uint32_t blocks_kept)
-{
-	/* Volatile, or the compiler would call memset. */
-	for (size_t i = 0; i < sizeof(*e); i++)
-		((volatile uint8_t *)e)[i] = 0;
-
-	e->sites = sites;
-	e->site_count = (uint8_t)site_count;
-	e->room = (uint16_t)(block_bytes - sizeof(struct tb_block_head));
-	while (blocks_kept >> e->epoch_shift > MAX_EPOCHS_KEPT)
-		e->epoch_shift++;
-	e->epochs_kept = (uint8_t)((blocks_kept >> e->epoch_shift) + (e->epoch_shift ? 2 : 0));
+	e->searched = 0;
 }

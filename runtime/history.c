@@ -99,15 +99,14 @@ TB_APART bool pack_loss(unsigned int cpu)
 	struct tb_packer *packer = &tb_packers[cpu];
 	struct tb_ring *ring = tb_ring_of(cpu);
 	uint32_t slots = tb_state.mask + 1;
-	uint64_t floor = tb_ring_floor(ring);
-	uint64_t head = tb_ring_head(ring);
-	uint32_t waiting = (uint32_t)head - packer->next;
+	uint32_t cleared = tb_arch_load(&ring->floor[0]) - packer->next;
+	uint32_t waiting = (uint32_t)tb_arch_load_acquire(TB_HEAD(ring)) - packer->next;
 	enum tb_loss_cause cause = TB_LOSS_TORN;
 	uint32_t count = 1;
 
-	if (head - floor < waiting) {
+	if (cleared - 1 < waiting) {
 		cause = TB_LOSS_CLEARED;
-		count = (uint32_t)floor - packer->next;
+		count = cleared;
 	} else if (waiting > slots) {
 		cause = TB_LOSS_OVERWRITTEN;
 		count = waiting - slots;
@@ -124,40 +123,183 @@ TB_APART bool pack_loss(unsigned int cpu)
 	return true;
 }
 
-/* Copies the next slot, and says whether the copy is whole. */
-TB_INLINE bool load_whole(struct tb_entry *copy, struct tb_ring *ring, uint32_t number)
-{
-	tb_slot_copy(copy, tb_slot_of(ring, number));
-	return copy->number == number && tb_own_sealed(ring->salt, copy);
-}
-
-/* Packs up to `most` slots, with the lock held. Returns whether more can be packed now. */
-TB_INLINE bool pack_slots(unsigned int cpu, uint32_t most)
+/* Packs the next slot, or counts it as lost. Returns false if it has to be left for now. */
+TB_APART bool pack_any(unsigned int cpu)
 {
 	struct tb_packer *packer = &tb_packers[cpu];
 	struct tb_ring *ring = tb_ring_of(cpu);
+	const volatile tb_slot_word *words = (void *)tb_slot_of(ring, packer->next);
+	struct tb_entry slot;
+	uint32_t seal;
+
+	/* The writer's own code seals the copy anew, which spares the flash a second seal. */
+	for (size_t i = sizeof(slot) / sizeof(uint32_t); i--;)
+		((tb_slot_word *)(void *)&slot)[i] = words[i];
+	seal = slot.seal;
+	tb_slot_store(&slot, ring->salt, &slot);
+	if (slot.number != packer->next || !TB_KIND_TYPE(slot.kind) ||
+	    slot.seal != (seal & ~TB_SEAL_HIDDEN))
+		return pack_loss(cpu);
+
+	slot.seal = seal;
+	while (!tb_encoder_put(&packer->encoder, &slot))
+		if (!open_block(cpu))
+			return false;
+	tb_kept_slot(packer->history + 1, &slot);
+	tb_arch_store(&packer->next, packer->next + 1);
+	return true;
+}
+
+TB_INLINE uint32_t word_of(const volatile struct tb_entry *slot, enum tb_slot_word word)
+{
+	return ((const volatile tb_slot_word *)(const volatile void *)slot)[tb_word_place(word)];
+}
+
+/*
+ * Loads the usual slot: it is whole, not hidden, in the model's context, and has ids of 32 bits and
+ * no counter. Words that are almost never otherwise are not loaded, since the seal tests them too.
+ */
+TB_INLINE bool load_usual(struct tb_entry *slot, const volatile struct tb_entry *in_ring,
+			  const struct tb_block_model *model, uint32_t number, uint32_t salt)
+{
+	uint32_t unusual = word_of(in_ring, TB_WORD_SECOND_HIGH);
+
+	slot->number = number;
+	slot->kind = in_ring->kind;
+	unusual |= slot->kind & (TB_EV_USER | TB_EV_LOG | TB_ENTRY_CONTINUES | TB_ENTRY_PMC(0) |
+				 TB_ENTRY_PMC(1));
+	if (sizeof(uintptr_t) > sizeof(uint32_t))
+		unusual |= word_of(in_ring, TB_WORD_IP_HIGH) | word_of(in_ring, TB_WORD_CTX_HIGH) |
+			   word_of(in_ring, TB_WORD_FIRST_HIGH);
+	if (unusual)
+		return false;
+
+	slot->tsc = word_of(in_ring, TB_WORD_TSC) | (uint64_t)model->tsc_high << 32;
+	slot->ip = word_of(in_ring, TB_WORD_IP);
+	slot->ctx = model->ctx;
+	slot->pmc[0] = 0;
+	slot->pmc[1] = 0;
+	slot->payload[0] = word_of(in_ring, TB_WORD_FIRST);
+	slot->payload[1] = word_of(in_ring, TB_WORD_SECOND);
+	slot->kclock = in_ring->kclock;
+	slot->seal = tb_own_seal(salt, slot);
+	return slot->seal == in_ring->seal;
+}
+
+/*
+ * What tb_encoder_put() does with a usual slot, in a quarter of the time. Returns false, with the
+ * block and the model as they were, unless the slot has a site, a step of up to three bytes, and at
+ * most a tick or a correction of the second word in two bytes.
+ */
+TB_INLINE bool put_usual(struct tb_encoder *e, const struct tb_entry *slot)
+{
+	struct tb_block_model *model = &e->model;
+	uint32_t first =
+		tb_site_find(e, slot->kind, (uint32_t)slot->ip, (uint32_t)slot->payload[0]);
+	uint32_t more, step, low, fill;
+	uint8_t *records, *record;
+
+	if (first == TB_NO_SITE)
+		return false;
+
+	more = (uint32_t)slot->payload[1] -
+	       tb_guess_second(model, slot->kind, e->sites[first].second);
+	if (tb_unlikely(slot->kclock != model->kclock)) {
+		if (more || slot->kclock != model->kclock + 1)
+			return false;
+		first |= TB_FORM_MASKED;
+		more = TB_WRONG_TICK;
+	} else if (more) {
+		first |= TB_FORM_SECOND;
+		more = tb_fold(more);
+		if (more >> 14)
+			return false;
+	}
+
+	records = (uint8_t *)(e->block + 1);
+	record = records + e->fill;
+	fill = e->fill + 3;
+	record[0] = (uint8_t)first;
+	step = (uint32_t)slot->tsc - model->tsc;
+	low = step << TB_STEP_SHIFT;
+	if (tb_unlikely(step >> TB_STEP_BITS)) {
+		if (step >> (TB_STEP_BITS + 7))
+			return false;
+		low |= TB_STEP_LONG;
+		record[3] = (uint8_t)(step >> TB_STEP_BITS);
+		fill++;
+	}
+	record[1] = (uint8_t)low;
+	record[2] = (uint8_t)(low >> 8);
+	if (more) {
+		if (tb_unlikely(more >> 7)) {
+			records[fill++] = (uint8_t)(more | 0x80);
+			more >>= 7;
+		}
+		records[fill++] = (uint8_t)more;
+	}
+	tb_encoder_commit(e, fill, slot->seal);
+
+	model->tsc = (uint32_t)slot->tsc;
+	model->kclock = slot->kclock;
+	if (TB_KIND_TYPE(slot->kind) == TB_EV_SWITCH) {
+		model->ctx = (uint32_t)slot->payload[0];
+		model->priority = (uint32_t)slot->payload[1] >> 16;
+	}
+	return true;
+}
+
+/* Packs usual slots, up to number `end`. */
+TB_APART void pack_usual(struct tb_packer *packer, struct tb_ring *ring, uint32_t end)
+{
+	struct tb_encoder *e = &packer->encoder;
 	struct tb_entry slot;
 
-	/* A clear has wiped it. */
-	if (packer->encoder.block && tb_arch_load(&packer->encoder.block->first) != packer->first)
-		packer->encoder.block = NULL;
+	/* Hidden, so that each member is an offset from it, and not an address to be loaded. */
+	__asm__("" : "+r"(e));
+	packer = (struct tb_packer *)(void *)e;
 
-	for (; packer->next != (uint32_t)tb_arch_load_acquire(TB_HEAD(ring)); most--) { /* R */
-		if (!most)
-			return true;
-		if (!load_whole(&slot, ring, packer->next)) {
-			if (!pack_loss(cpu))
-				break;
-			continue;
-		}
-
-		while (!tb_encoder_put(&packer->encoder, &slot))
-			if (!open_block(cpu))
-				return false;
+	/* That is less than the decoder knows, so no echo will refer to these slots. */
+	e->model.shapes = 0;
+	while (e->fill < e->usual_fill &&
+	       load_usual(&slot, tb_slot_of(ring, packer->next), &e->model, packer->next,
+			  ring->salt) &&
+	       put_usual(e, &slot)) {
 		tb_kept_slot(packer->history + 1, &slot);
-		tb_arch_store(&packer->next, packer->next + 1);
+		if (++packer->next == end)
+			break;
 	}
-	return false;
+}
+
+/* Whether one interrupt comes again with nothing between, as the tick does on an idle system. */
+TB_INLINE bool looks_idle(struct tb_ring *ring, uint32_t number)
+{
+	const volatile struct tb_entry *slot = tb_slot_of(ring, number);
+	const volatile struct tb_entry *later = tb_slot_of(ring, number + 2);
+
+	return tb_is_irq(slot->kind) && slot->kind == later->kind &&
+	       word_of(slot, TB_WORD_FIRST) == word_of(later, TB_WORD_FIRST);
+}
+
+/* Packs slots up to number `end`, with the lock held. Returns whether it got there. */
+TB_INLINE bool pack_slots(unsigned int cpu, uint32_t end)
+{
+	struct tb_packer *packer = &tb_packers[cpu];
+	struct tb_encoder *e = &packer->encoder;
+	struct tb_ring *ring = tb_ring_of(cpu);
+	bool echoes = looks_idle(ring, packer->next);
+
+	/* A clear has wiped it. */
+	if (e->block && tb_arch_load(&e->block->first) != packer->first)
+		e->fill = TB_NO_BLOCK;
+
+	while ((int32_t)(end - packer->next) > 0) {
+		if (!echoes)
+			pack_usual(packer, ring, end);
+		if (packer->next != end && !pack_any(cpu))
+			return false;
+	}
+	return true;
 }
 
 /* T, in ring.h. The tail never goes back, though tb_clear() may have moved it on. */
@@ -178,8 +320,10 @@ TB_INLINE bool pack_held(unsigned int cpu, uint32_t most)
 
 	if (tb_arch_cas(&packer->busy, 0, 1)) {
 		struct tb_history *history = packer->history;
+		uint32_t head = (uint32_t)tb_arch_load_acquire(TB_HEAD(tb_ring_of(cpu))); /* R */
 
-		more = pack_slots(cpu, most);
+		more = head - packer->next > most;
+		more &= pack_slots(cpu, more ? packer->next + most : head);
 		publish_block(packer);
 		tb_arch_store_release(&history->site_changes, packer->encoder.site_changes);
 		tb_arch_store_release(&history->packed, packer->next);
@@ -200,6 +344,17 @@ TB_UNTRACED bool tb_pack_cpu(unsigned int cpu)
 		if (!pack_held(TB_PORT_PACKERS > 1 ? cpu : 0, at_once))
 			return false;
 	return true;
+}
+
+TB_UNTRACED void tb_pack_if_due(void)
+{
+	unsigned int cpu = tb_port_cpu();
+
+	if (TB_HISTORY_STRIDE && !tb_stray(cpu) &&
+	    (uint32_t)tb_arch_load(TB_HEAD(tb_ring_of(cpu))) -
+			    tb_arch_load(&tb_packers[cpu].next) >=
+		    TB_PACK_LEAST)
+		(void)tb_pack_cpu(cpu);
 }
 
 /*

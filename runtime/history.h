@@ -69,16 +69,7 @@ TB_INLINE struct tb_block_head *tb_history_block(unsigned int cpu, uint32_t inde
 }
 
 /* For a tracing call that has written, or has been refused. */
-TB_INLINE void tb_pack_if_due(void)
-{
-	unsigned int cpu = tb_port_cpu();
-
-	if (TB_HISTORY_STRIDE && !tb_stray(cpu) &&
-	    (uint32_t)tb_arch_load(TB_HEAD(tb_ring_of(cpu))) -
-			    tb_arch_load(&tb_packers[cpu].next) >=
-		    TB_PACK_LEAST)
-		(void)tb_pack_cpu(cpu);
-}
+void tb_pack_if_due(void);
 
 /* Around a write that a thread may make. */
 TB_INLINE uintptr_t tb_write_begin(void)

@@ -2,7 +2,7 @@
 #ifndef TB_SHARED_BLOCK_DECODE_H
 #define TB_SHARED_BLOCK_DECODE_H
 
-#include "history.h"
+#include "shared/history.h"
 
 /* The head and the sites are in this machine's byte order. */
 struct tb_block_source {
@@ -82,12 +82,13 @@ TB_DECODE enum tb_decoded tb_decode_slot_(struct tb_decoder *d, uint32_t site, u
 					  uint32_t wrong, struct tb_entry *slot)
 {
 	tb_slot_word *words = (tb_slot_word *)(void *)slot;
+	bool wide = d->source->word_size == 8;
 
 	if ((site != TB_NO_SITE && site >= d->source->site_count) ||
 	    wrong >= TB_WRONG(TB_SLOT_WORDS))
 		return TB_DECODED_DAMAGE;
 
-	tb_model_guess(&d->model, tb_site_at(d->source->sites, site), step, slot);
+	tb_model_guess(&d->model, tb_site_at(d->source->sites, site), step, wide, slot);
 	slot->kclock += wrong & TB_WRONG_TICK;
 	for (uint32_t word = 0; wrong >= TB_WRONG(word); word++) {
 		if (wrong & TB_WRONG(word)) {
@@ -102,15 +103,15 @@ TB_DECODE enum tb_decoded tb_decode_slot_(struct tb_decoder *d, uint32_t site, u
 	slot->number = d->number++;
 	slot->seal = tb_seal(d->source->word_size, d->source->salt, slot);
 	d->check = tb_block_check(d->check, slot->seal);
-	tb_model_learn(&d->model, slot);
+	tb_model_learn(&d->model, slot, wide);
 	tb_model_note_echo(&d->model, tb_shape(site, wrong), step);
 	return TB_DECODED_SLOT;
 }
 
 TB_DECODE enum tb_decoded tb_decode_echo_(struct tb_decoder *d, struct tb_entry *slot)
 {
-	uint32_t shape = d->model.echo[0].shape;
-	uint32_t step = d->model.echo[0].step;
+	uint32_t shape = tb_echo_shape(&d->model);
+	uint32_t step = d->model.steps[0];
 
 	if (d->exact) {
 		d->exact--;

@@ -64,8 +64,9 @@ struct tb_block_head {
 
 #define TB_MIN_BLOCK_BYTES 96u
 #define TB_MAX_BLOCK_BYTES 1024u
-#define TB_MAX_BLOCK_ECHOES 16384u /* exact ones, which bounds the work that a block can ask for \
-				    */
+#define TB_MAX_BLOCK_ECHOES                                                  \
+	16384u /* exact ones, which bounds the work that a block can ask for \
+		*/
 
 /* A record's first byte is its form and a site. */
 #define TB_FORM_MASK 0xc0u
@@ -117,8 +118,9 @@ enum tb_slot_word {
 	TB_SLOT_WORDS
 };
 
-#define TB_WRONG_TICK 0x1u /* the kernel clock is one more than the guess; no correction follows \
-			    */
+#define TB_WRONG_TICK                                                              \
+	0x1u /* the kernel clock is one more than the guess; no correction follows \
+	      */
 #define TB_WRONG(word) (2u << (word))
 
 /* Where each word lies in a struct tb_entry, counted in words. */
@@ -138,12 +140,7 @@ TB_INLINE uint32_t tb_word_place(uint32_t word)
 
 typedef uint32_t __attribute__((may_alias)) tb_slot_word;
 
-/* What an echo repeats of a slot. */
-struct tb_echo {
-	uint32_t shape; /* tb_shape(): 0 if the slot had a correction */
-	uint32_t step;
-};
-
+/* What an echo repeats of a slot, in a byte: its site and its tick. 0 if it had a correction. */
 TB_INLINE uint32_t tb_shape(uint32_t site, uint32_t wrong)
 {
 	return wrong > TB_WRONG_TICK ? 0 : 0x80u | site << 1 | wrong;
@@ -160,7 +157,8 @@ struct tb_block_model {
 	uint32_t ctx_high;
 	uint32_t first_high; /* of the last first word that looked like an address */
 	uint32_t pmc[2];
-	struct tb_echo echo[2]; /* the older first */
+	uint32_t shapes;   /* a byte for each slot, the newest lowest */
+	uint32_t steps[2]; /* the older first */
 };
 
 #define TB_LEAST_ADDRESS 0x10000u
@@ -178,17 +176,21 @@ TB_INLINE uint32_t tb_guess_second(const struct tb_block_model *model, uint32_t 
 	return TB_KIND_TYPE(kind) == TB_EV_SWITCH ? second << 16 | model->priority : second;
 }
 
-/* All but the number and the seal. A continuation has payload where others have their clocks. */
+/*
+ * All but the number and the seal. A continuation has payload where others have their clocks. Only
+ * a writer with 8-byte words is `wide`, and has high halves in its addresses.
+ */
 TB_INLINE void tb_model_guess(const struct tb_block_model *model, const struct tb_site *site,
-			      uint32_t step, struct tb_entry *guess)
+			      uint32_t step, bool wide, struct tb_entry *guess)
 {
 	uint32_t keep = site->kind & TB_ENTRY_CONTINUES ? 0 : ~0u;
-	uint32_t first_high = site->first >= TB_LEAST_ADDRESS ? model->first_high : 0;
+	uint32_t keep_high = wide ? keep : 0;
+	uint32_t first_high = wide && site->first >= TB_LEAST_ADDRESS ? model->first_high : 0;
 
 	guess->kind = site->kind;
 	guess->tsc = ((model->tsc + step) & keep) | (uint64_t)(model->tsc_high & keep) << 32;
-	guess->ip = site->ip | (uint64_t)(model->ip_high & keep) << 32;
-	guess->ctx = (model->ctx & keep) | (uint64_t)(model->ctx_high & keep) << 32;
+	guess->ip = site->ip | (uint64_t)(model->ip_high & keep_high) << 32;
+	guess->ctx = (model->ctx & keep) | (uint64_t)(model->ctx_high & keep_high) << 32;
 	guess->pmc[0] = model->pmc[0] & keep;
 	guess->pmc[1] = model->pmc[1] & keep;
 	guess->payload[0] = site->first | (uint64_t)first_high << 32;
@@ -196,7 +198,7 @@ TB_INLINE void tb_model_guess(const struct tb_block_model *model, const struct t
 	guess->kclock = model->kclock;
 }
 
-TB_INLINE void tb_model_learn(struct tb_block_model *model, const struct tb_entry *slot)
+TB_INLINE void tb_model_learn(struct tb_block_model *model, const struct tb_entry *slot, bool wide)
 {
 	uint64_t ctx = slot->ctx;
 
@@ -206,24 +208,32 @@ TB_INLINE void tb_model_learn(struct tb_block_model *model, const struct tb_entr
 		ctx = slot->payload[0];
 		model->priority = (uint32_t)slot->payload[1] >> 16;
 	}
-	if ((uint32_t)slot->payload[0] >= TB_LEAST_ADDRESS)
-		model->first_high = (uint32_t)(slot->payload[0] >> 32);
 	model->tsc = (uint32_t)slot->tsc;
 	model->tsc_high = (uint32_t)(slot->tsc >> 32);
-	model->ip_high = (uint32_t)(slot->ip >> 32);
 	model->ctx = (uint32_t)ctx;
-	model->ctx_high = (uint32_t)(ctx >> 32);
 	model->pmc[0] = slot->pmc[0];
 	model->pmc[1] = slot->pmc[1];
 	model->kclock = slot->kclock;
+	if (!wide)
+		return;
+
+	model->ip_high = (uint32_t)(slot->ip >> 32);
+	model->ctx_high = (uint32_t)(ctx >> 32);
+	if ((uint32_t)slot->payload[0] >= TB_LEAST_ADDRESS)
+		model->first_high = (uint32_t)(slot->payload[0] >> 32);
+}
+
+/* The shape that an echo would repeat. */
+TB_INLINE uint32_t tb_echo_shape(const struct tb_block_model *model)
+{
+	return model->shapes >> 8 & 0xff;
 }
 
 TB_INLINE void tb_model_note_echo(struct tb_block_model *model, uint32_t shape, uint32_t step)
 {
-	model->echo[0].shape = model->echo[1].shape;
-	model->echo[0].step = model->echo[1].step;
-	model->echo[1].shape = shape;
-	model->echo[1].step = step;
+	model->shapes = model->shapes << 8 | shape;
+	model->steps[0] = model->steps[1];
+	model->steps[1] = step;
 }
 
 /*
@@ -232,7 +242,7 @@ TB_INLINE void tb_model_note_echo(struct tb_block_model *model, uint32_t shape, 
  */
 TB_INLINE uint32_t tb_block_check(uint32_t check, uint32_t word)
 {
-	return (check ^ check >> 15) * TB_SEAL_K32_ + word;
+	return check * TB_SEAL_K32_ + word;
 }
 
 TB_INLINE uint32_t tb_history_sites_offset(const struct tb_history *history)

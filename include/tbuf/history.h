@@ -32,7 +32,7 @@ extern "C" {
  */
 int tb_pack(void);
 
-#define TB_PACK_LEAST 4u /* a tracing call packs once this many slots wait */
+#define TB_PACK_LEAST 6u /* a tracing call packs once this many slots wait */
 #define TB_PACK_MOST 8u
 
 /* Internal: how a number of bytes is shared out. Each size is for one CPU, unless it says so. */

@@ -13,6 +13,8 @@
 #include "shared/history.h"
 #include "unit.h"
 
+void tb_pack_if_due(void); /* of runtime/history.h */
+
 #define MIRROR_CPUS 3
 #define MIRROR_SLOTS 100000
 #define RING_SLOTS 32
@@ -50,6 +52,22 @@ static inline void mirror(void)
 		call;     \
 		mirror(); \
 	} while (0)
+
+/*
+ * Writes a slot as it is given, but for its number and its seal, and packs as its writer would. The
+ * tracing calls cannot give an IP of 32 bits here, which the packer has a path of its own for.
+ */
+static inline void write_raw(struct tb_entry slot)
+{
+	struct tb_ring *ring = fake_ring(fake.cpu);
+
+	slot.number = (uint32_t)ring->head.wide++;
+	slot.seal = tb_seal64(ring->salt, &slot) | (slot.seal & TB_SEAL_HIDDEN);
+	*fake_slot(fake.cpu, slot.number) = slot;
+	mirror();
+	if (TB_KIND_TYPE(slot.kind) != TB_EV_IRQ_ENTER)
+		tb_pack_if_due();
+}
 
 static inline struct tb_history *history_of(uint32_t cpu)
 {
@@ -132,10 +150,51 @@ static inline void write_one_randomly(uint64_t *seed, uint64_t high)
 	mirror();
 }
 
-/* Every kind of entry. Some seeds have ids of 64 bits. */
+/* What a kernel of 32 bits writes, with each word now and then other than it usually is. */
+static inline void write_narrow_one(uint64_t *seed)
+{
+	static const uint32_t kinds[] = { TB_EV_SWITCH,	   TB_KIND(TB_EV_SWITCH, TB_WAIT),
+					  TB_EV_READY,	   TB_EV_IPC_SEND,
+					  TB_EV_IRQ_ENTER, TB_EV_IRQ_EXIT };
+	uint32_t call = (uint32_t)random_below(seed, 6);
+	uint64_t any = random_next(seed) >> random_below(seed, 64);
+	struct tb_entry slot = { .kind = kinds[call],
+				 .ip = 0x8000100 + 16 * call,
+				 .ctx = fake.context[fake.cpu],
+				 .payload = { 0x20000000 + 64 * random_below(seed, 4) } };
+
+	switch (random_below(seed, 40)) {
+	case 0 ... 7:
+		slot.payload[1] = any % 2 ? any % 300 : any;
+		break;
+	case 8:
+		slot.payload[0] |= any << 32;
+		break;
+	case 9:
+		slot.ctx = (uint32_t)any;
+		break;
+	case 10:
+		slot.pmc[any % 2] = (uint32_t)any;
+		break;
+	case 11:
+		slot.seal = TB_SEAL_HIDDEN;
+		break;
+	case 12 ... 16:
+		fake.kclock += any % 4 ? 1 : 2;
+		break;
+	}
+	slot.tsc = fake.tsc;
+	slot.kclock = fake.kclock;
+	if (TB_KIND_TYPE(slot.kind) == TB_EV_SWITCH)
+		fake.context[fake.cpu] = slot.payload[0];
+	write_raw(slot);
+}
+
+/* Every kind of entry. Some seeds have ids of 64 bits, and some are of 32 bits throughout. */
 static inline void write_randomly(uint64_t seed, uint32_t cpus, uint32_t calls)
 {
 	uint64_t high = seed % 4 == 3 ? 0xffff800000000000 : 0;
+	bool narrow = seed / 4 % 2;
 
 	while (calls--) {
 		fake_at((unsigned int)random_below(&seed, cpus),
@@ -143,7 +202,10 @@ static inline void write_randomly(uint64_t seed, uint32_t cpus, uint32_t calls)
 				random_below(&seed, 2ull << random_below(&seed, 32)) /
 					(calls % 16 ? 65536 : 1) +
 				random_below(&seed, 3000));
-		write_one_randomly(&seed, high);
+		if (narrow)
+			write_narrow_one(&seed);
+		else
+			write_one_randomly(&seed, high);
 	}
 }
 
