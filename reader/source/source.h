@@ -30,8 +30,10 @@ struct source {
 		    struct tb_error *error);
 	void (*close)(struct source *source);
 
-	bool ordered;	       /* see feed.h */
-	bool takes_rate;       /* an ordered source that applies the setting "tsc-hz" itself */
+	bool ordered;	 /* see feed.h */
+	bool takes_rate; /* an ordered source that applies the setting "tsc-hz" itself */
+	bool lags; /* the header may tell of a freeze while entries from before it are still to come
+		    */
 	struct region *region; /* the buffer behind it, if there is one */
 };
 

@@ -103,7 +103,8 @@ static bool command_is_over(struct record_loop *capture)
 static bool is_frozen_for_good(struct record_loop *capture, uint64_t now)
 {
 	const struct tb_header *header = &trace_meta(capture->cli->trace)->header;
-	bool frozen = header->control & TB_CONTROL_FROZEN;
+	bool frozen =
+		(header->control & TB_CONTROL_FROZEN) && !trace_source(capture->cli->trace)->lags;
 	int fd = trace_fd(capture->cli->trace);
 
 	if (frozen && (header->freeze_reason != TB_FREEZE_FAULT || !header->pid || fd < 0 ||

@@ -22,6 +22,8 @@ static bool deliver_header(struct delivery *delivery, struct stream_frame *frame
 	    memcmp(&header, &delivery->meta->header, FIXED_BYTES))
 		return false;
 	delivery->meta->header = header;
+	delivery->frozen = header.control & TB_CONTROL_FROZEN;
+	delivery->drained &= delivery->frozen;
 
 	/* Version 1 does not tell a flush from any other round that sends the tables. */
 	delivery->flushing = flags & (frame->version == 1 ? TB_WIRE_TABLES_FOLLOW : TB_WIRE_FLUSH);
@@ -243,6 +245,7 @@ static void end_round(struct delivery *delivery, struct feed *feed)
 
 	feed_round(feed);
 	delivery->settled = !delivery->busy;
+	delivery->drained |= delivery->frozen && (delivery->settled || delivery->flushed);
 	delivery->busy = false;
 	delivery->whole = delivery->at_round;
 	delivery->at_round = delivery->sent;

@@ -13,6 +13,8 @@ struct delivery {
 	bool settled;	    /* the last had none, and none have come since */
 	bool flushing;	    /* the present round is a flush or a dump */
 	bool flushed;	    /* the last round was, and no slots have come since */
+	bool frozen;	    /* by the last header that was delivered */
+	bool drained;	    /* and all that was written before the freeze has come since */
 
 	struct feed_mark sent;	   /* after the latest slots */
 	struct feed_mark at_round; /* the same, when the last round ended */

@@ -280,6 +280,7 @@ static int stream_pull(struct source *source, struct feed *feed, uint32_t queue,
 	struct stream_frame frame = { 0 };
 
 	(void)queue;
+	source->lags = !stream->delivery.drained;
 	for (int i = 0; i < FRAMES_A_PULL && !(frame.flags & TB_WIRE_ROUND); i++) {
 		struct stream_frame unread;
 		int got;
@@ -358,6 +359,7 @@ static int stream_open(const struct source_request *request, enum carrier carrie
 		return error_memory(error);
 	stream->source.pull = stream_pull;
 	stream->source.finish = stream_finish;
+	stream->source.lags = true;
 	stream->source.close = stream_close;
 	stream->meta = stream->delivery.meta = request->meta;
 	stream->receiver.fd = -1;
