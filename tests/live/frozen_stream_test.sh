@@ -16,6 +16,7 @@ test_record_waits_for_the_entries_from_before_a_freeze() {
 	board_await halted
 	board_stop
 
+	# shellcheck disable=SC2094 # the log only says when the reader has connected
 	while IFS= read -r line; do
 		printf '%s\n' "$line"
 		eventually grep -qs 'starting data transfer' socat.log

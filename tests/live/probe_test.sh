@@ -61,7 +61,7 @@ follow_rtt() {
 	allow $STEPS
 	eventually has_step $STEPS
 	equal "$(seq -f 'step %g' $STEPS)" "$(sed -n 's/^log,//p' rows)"
-	equal "" "$(cat err)"
+	equal "" "$(grep lost rows || true)"
 }
 
 test_rtt_carries_the_stream() {
