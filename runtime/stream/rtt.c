@@ -55,7 +55,7 @@ extern struct tb_rtt_foreign_block _SEGGER_RTT __attribute__((weak));
 /* The id is stored backwards, or a probe that searches the memory for it could find this copy. */
 static TB_UNTRACED uint8_t rtt_id_byte(unsigned int index)
 {
-	static const volatile char backwards[] = "TTR REGGES";
+	static const char backwards[] = "TTR REGGES";
 	unsigned int length = sizeof(backwards) - 1;
 
 	return index < length ? (uint8_t)backwards[length - 1 - index] : 0;

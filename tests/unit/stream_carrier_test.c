@@ -82,6 +82,25 @@ TEST(a_serial_port_is_set_up_followed_and_put_back)
 	close(far_end);
 }
 
+TEST(a_follower_shows_all_of_a_panic_dump_though_no_frame_comes_after_it)
+{
+	int port = open_pty("");
+
+	capture_start(fake_config(2, 64), 0);
+	capture_workload(3);
+	tb_freeze_fault(1);
+	capture_remember();
+	assert_int_equal(tb_stream_dump(&capture.streamer), 0);
+	events_wanted = 2 * (1 + 3 * 6) + 1;
+	send_capture();
+
+	reading_open(source, TB_OPEN_FOLLOW, NULL);
+	reading_process(stop_when_all_came);
+	assert_int_equal(reading.events, events_wanted);
+	close(port);
+	close(far_end);
+}
+
 TEST(an_unplugged_port_ends_the_trace_and_says_so)
 {
 	int port = open_pty("");
@@ -229,6 +248,7 @@ TEST(what_cannot_be_opened_gets_a_clear_message)
 }
 
 RUN_TESTS(cmocka_unit_test(a_serial_port_is_set_up_followed_and_put_back),
+	  cmocka_unit_test(a_follower_shows_all_of_a_panic_dump_though_no_frame_comes_after_it),
 	  cmocka_unit_test(an_unplugged_port_ends_the_trace_and_says_so),
 	  cmocka_unit_test(a_port_that_never_speaks_is_given_up),
 	  cmocka_unit_test(a_port_that_goes_quiet_ends_the_trace_and_says_so),

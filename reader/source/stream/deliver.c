@@ -294,7 +294,7 @@ void deliver_unread(struct delivery *delivery, struct feed *feed)
 
 void deliver_silence(struct delivery *delivery, struct feed *feed)
 {
-	if (delivery->settled)
+	if (delivery->settled || delivery->drained)
 		feed_round(feed);
 }
 

@@ -40,7 +40,10 @@ void deliver_early(struct delivery *delivery, struct feed *feed, struct stream_f
 /* The stream is ending. Counts the slots that were sent and could not be read. */
 void deliver_unread(struct delivery *delivery, struct feed *feed);
 
-/* No frame has come. After an empty round the target sends no more of them, so they are implied. */
+/*
+ * No frame has come. After an empty round, or the dump of a frozen buffer, the target sends no more
+ * rounds, so they are implied.
+ */
 void deliver_silence(struct delivery *delivery, struct feed *feed);
 
 /* The stream has ended. Unless its last round was empty or a flush, some CPUs may have had more. */
