@@ -31,6 +31,7 @@
 	"make text of it with `traceconv systrace FILE`, or give the trace that it was exported from"
 #define FOR_ATRACE "run atrace without -z, or make a page of it with `systrace --from-file FILE`"
 #define FOR_KDUMP "tbuf needs an ELF core: use `makedumpfile -E`, or dump-guest-memory without -z"
+#define FOR_BASE64 "decode it with: base64 -di FILE | tbuf list -"
 #define OPEN_IN(tool) "open it in " tool ", or record with tbuf's runtime"
 
 /* Perfetto has no magic: a trace is a row of packets, each a tag, a varint length and a body. */
@@ -112,9 +113,8 @@ static const struct foreign_form forms[] = {
 	{ "a flattened kdump", "rebuild it with `makedumpfile -R CORE <FILE`; " FOR_KDUMP,
 	  MAGIC("makedumpfile"), .scatters = true },
 	{ "a compressed kdump", FOR_KDUMP, MAGIC("KDUMP   "), .scatters = true },
-	{ "a tar archive", "unpack it with `tar -xf FILE`, and give the trace in it",
-	  MAGIC("ustar"), .offset = TAR_MAGIC_OFFSET, .scatters = true },
-	{ "gzip data in base64", "decode it with: base64 -di FILE | tbuf list -", MAGIC("H4sI") },
+	{ "a recording in base64", FOR_BASE64, MAGIC("iVRCUkVD") },
+	{ "gzip data in base64", FOR_BASE64, MAGIC("H4sI") },
 	{ "the compressed output of `atrace -z`", FOR_ATRACE, MAGIC(""),
 	  .confirm = has_deflated_trace },
 	{ "a binary XRay log",
@@ -140,6 +140,16 @@ const struct foreign_form *foreign_form_of(const uint8_t *bytes, size_t size)
 		if (begins_as(&forms[i], bytes, size))
 			return &forms[i];
 	return NULL;
+}
+
+const struct foreign_form *foreign_archive_of(const uint8_t *bytes, size_t size)
+{
+	static const struct foreign_form tar = {
+		"a tar archive", "unpack it with `tar -xf FILE`, and give the trace in it",
+		MAGIC("ustar"), .offset = TAR_MAGIC_OFFSET
+	};
+
+	return begins_as(&tar, bytes, size) ? &tar : NULL;
 }
 
 const struct foreign_form *foreign_form_of_folder(const char *path)

@@ -17,6 +17,9 @@ struct foreign_form {
 /* The form that begins with these bytes, or NULL. A memory image may begin so by chance. */
 const struct foreign_form *foreign_form_of(const uint8_t *bytes, size_t size);
 
+/* Likewise for an archive. It may hold several traces, so no source may read one out of it. */
+const struct foreign_form *foreign_archive_of(const uint8_t *bytes, size_t size);
+
 /* Likewise for a trace that is a directory. */
 const struct foreign_form *foreign_form_of_folder(const char *path);
 

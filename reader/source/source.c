@@ -118,8 +118,11 @@ static int open_by_content(struct source_request *request, struct source **sourc
 	const struct source_type *const *type = source_types;
 	const uint8_t *bytes;
 	size_t size = input_peek(request->input, &bytes);
+	const struct foreign_form *archive = foreign_archive_of(bytes, size);
 	int status;
 
+	if (archive)
+		return foreign_refuse(archive, request->meta->path, error);
 	while (!matches(*type, request->meta, bytes, size))
 		type++;
 	if (request->meta->out_of_memory)

@@ -42,17 +42,22 @@ static struct filter *opposite_of(const char *expression, struct column_set *set
 	return filter;
 }
 
-/* A known row passes just one of the two. One with unknown cells may pass neither. */
+/*
+ * A known row passes just one of the two. One with unknown cells may pass neither, and so may one
+ * with fields, since a word is neither less nor greater than a number.
+ */
 static void compare(struct filter *filter, struct filter *opposite, const struct column_set *set,
 		    size_t first_cell)
 {
 	union cell row[MAX_COLUMNS];
+	int passes;
 
 	memcpy(row, known, sizeof(known));
 	for (size_t i = set->fixed_count; i < set->count; i++)
 		row[i].text = field_cells[(first_cell + i) % COUNT_OF(field_cells)];
 
-	REQUIRE(filter_matches(filter, row, FIRST_NS) != filter_matches(opposite, row, FIRST_NS));
+	passes = filter_matches(filter, row, FIRST_NS) + filter_matches(opposite, row, FIRST_NS);
+	REQUIRE(passes == 1 || (!passes && set->count > set->fixed_count));
 	for (size_t i = 0; i < set->count; i++) {
 		if (!(filter_columns(filter) >> i & 1))
 			continue;

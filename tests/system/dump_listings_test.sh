@@ -92,6 +92,8 @@ test_rows_that_lost_their_line_breaks() {
 		story $target
 		xxd -g1 buffer | tr '\n' ' ' >text
 		lists_alike text
+		xxd -a buffer | tr '\n' ' ' >text
+		lists_alike text
 		xxd -e buffer | sed -E 's/(.*): (.{35}).*/0x\1 <trace+16>: \2\\n/' | tr -d '\n' >text
 		lists_alike text
 	done

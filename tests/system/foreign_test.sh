@@ -21,6 +21,7 @@ FORMS=(
 	'KDUMP   \6\0\0\0' 'makedumpfile -E'
 	'capturing trace... done\nTRACE:\nx\x9c' 'atrace -z'
 	'H4sIAAAAAAAAA' 'base64 -di'
+	'iVRCUkVDDQoBAAAA' 'a recording in base64'
 	'\3\0\0\0\3\0\0\0\0\x94\x35\x77\0\0\0\0' 'llvm-xray convert'
 )
 
@@ -61,6 +62,14 @@ test_an_archive_of_texts_is_not_read_as_one_text() {
 	is_named one.tar "tar -xf"
 	tar -cf two.tar branches ftrace
 	is_named two.tar "tar -xf"
+}
+
+test_no_trace_of_several_in_an_archive_is_chosen_silently() {
+	local first
+	for first in story-le32.buf story-le64.tb; do
+		tar -cf both.tar -C "$ROOT/tests/v1/files" $first xray-import.tb
+		is_named both.tar "tar -xf"
+	done
 }
 
 test_a_buffer_that_a_flattened_kdump_has_split_gives_no_rows() {

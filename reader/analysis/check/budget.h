@@ -58,7 +58,7 @@ static inline bool is_at_least(const struct sample *sample)
 struct budget {
 	enum measure measure;
 	const char *text;    /* as it was given, after the measure's name */
-	void *chooser;	     /* for judge.matches() */
+	void *chooser;	     /* for matches() */
 	uint64_t limit;	     /* in ns, or for a share in millionths */
 	uint32_t percentile; /* WHOLE for a maximum */
 	uint64_t period_ns; /* of jitter; if unknown, each period is compared with the one before */

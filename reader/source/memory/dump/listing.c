@@ -7,6 +7,7 @@
 #include "reader/source/memory/dump/text.h"
 
 #define SHORT_ADDRESS_DIGITS 4u
+#define LONGEST_USUAL_LINE 256u
 
 struct listing_state {
 	struct address_poll poll;
@@ -112,30 +113,11 @@ static bool listing_survey(struct text_load *load, void *state, const struct lin
 				&load->layout.notation, load->decoded.items);
 }
 
-/* Parses the first row of a line, and sets `length` to its length if another follows, else to 0. */
-static bool parse_first_row(struct text_load *load, const struct listing_state *listing,
-			    const struct line *line, struct listing_row *row, size_t *length)
-{
-	char first;
-
-	*length = 0;
-	if (!row_parse(line->text, &listing->poll, &load->layout.notation, row))
-		return false;
-	*length = row->size ? row_next_on_line(line->text, row) : 0;
-	if (*length) {
-		first = line->text[*length];
-		line->text[*length] = 0;
-		row_parse(line->text, &listing->poll, &load->layout.notation, row);
-		line->text[*length] = first;
-	}
-	return true;
-}
-
 static int take_row(struct text_load *load, struct listing_state *listing, const struct line *line,
-		    size_t *length, struct tb_error *error)
+		    struct tb_error *error)
 {
 	struct listing_row row = { .bytes = load->decoded.items };
-	bool is_row = parse_first_row(load, listing, line, &row, length);
+	bool is_row = row_parse(line->text, &listing->poll, &load->layout.notation, &row);
 	uint64_t follows = listing->held.address + listing->held.size;
 	int status;
 
@@ -152,8 +134,7 @@ static int take_row(struct text_load *load, struct listing_state *listing, const
 	if (!row.size && !listing->star_column && (!listing->held.size || row.address != follows))
 		return 0;
 
-	if (!*length)
-		check_values(load, listing, line, &row);
+	check_values(load, listing, line, &row);
 	status = release(load, listing, &row, error);
 	memcpy(load->held.items, row.bytes, row.size);
 	listing->held = row;
@@ -162,17 +143,34 @@ static int take_row(struct text_load *load, struct listing_state *listing, const
 	return status ? status : row.size > 0;
 }
 
+/* A long line may be many rows, and marks of repeats, that have lost their line breaks. */
 static int listing_line(struct text_load *load, void *state, const struct line *line,
 			struct tb_error *error)
 {
+	struct listing_state *listing = state;
 	struct line rest = *line;
-	size_t length;
 	int status;
 
-	while ((status = take_row(load, state, &rest, &length, error)) > 0 && length) {
-		rest.text += length;
-		rest.length -= length;
+	while (line->length > LONGEST_USUAL_LINE) {
+		struct line first = { .text = rest.text, .number = line->number };
+		char next;
+
+		first.length =
+			row_next_on_line(rest.text, &load->layout.notation, load->decoded.items);
+		if (!first.length)
+			break;
+		rest.text += first.length;
+		rest.length -= first.length;
+
+		next = *rest.text;
+		*rest.text = 0;
+		status = take_row(load, listing, &first, error);
+		listing->star_column = is_repeat_mark(&first);
+		*rest.text = next;
+		if (status < 0)
+			return status;
 	}
+	status = take_row(load, listing, &rest, error);
 	return status ? status : rest.text > line->text;
 }
 

@@ -320,19 +320,25 @@ bool row_parse(const char *text, const struct address_poll *poll, const struct n
 	return best_rank && take_row(text, &best, 16, notation, row);
 }
 
-size_t row_next_on_line(const char *text, const struct listing_row *row)
+size_t row_next_on_line(const char *text, const struct notation *notation, uint8_t *scratch)
 {
-	const char *values = text + row->column;
+	struct listing_row row = { 0 };
+	const char *values;
 
+	row.bytes = scratch;
+	if (!row_parse(text, NULL, notation, &row) || !row.size)
+		return 0;
+
+	values = text + row.column;
 	for (const char *mark = values; (mark = strpbrk(mark, ":<")); mark++) {
-		size_t back = row->address_digits + (*mark == '<');
+		size_t back = row.address_digits + (*mark == '<');
 		uint64_t address;
 
 		if ((size_t)(mark - values) > back + 2 &&
-		    convert(mark - back, row->address_digits, 16, &address) &&
-		    address > row->address && address - row->address <= row->size &&
-		    after_mark(mark))
-			return (size_t)(mark - back - text) - hex_prefix(mark - back - 2);
+		    convert(mark - back, row.address_digits, 16, &address) && address > row.address)
+			return after_mark(mark)
+				       ? (size_t)(mark - back - text) - hex_prefix(mark - back - 2)
+				       : 0;
 	}
 	return 0;
 }
@@ -446,13 +452,15 @@ static const char *find_run(const char *text, const char *at, enum text_encoding
 	if (encoding == ENCODING_BASE64)
 		return at == text ? longest_word(text) : is_blank(*at) ? strchr(at, 0) : at;
 
-	for (;; at++) {
-		at += strcspn(at, "0123456789abcdefABCDEF-");
-		if (!*at || at == text || (!is_alphanumeric(at[-1]) && at[-1] != '.'))
-			return at;
-		while (is_alphanumeric(at[1]))
-			at++;
+	while (*at) {
+		if ((*at == '-' || hex_value(*at) != NOT_HEX) &&
+		    (at == text || (!is_alphanumeric(at[-1]) && at[-1] != '.')))
+			break;
+		if (is_alphanumeric(*at++))
+			while (is_alphanumeric(*at))
+				at++;
 	}
+	return at;
 }
 
 /* Returns the end of the run that begins at `at`, which is `at` itself if there is none. */

@@ -25,16 +25,18 @@ struct form_state {
 	uint64_t lines;
 };
 
-/* Drops the NULs that telnet sends, and the tick in fffff800`20000000, 0x2000'0000 or 0x2000_0000.
- */
+/* Drops the NULs that telnet sends, and the tick in fffff800`20000000, 2000'0000 or 2000_0000. */
 static void clean(struct line *line)
 {
 	char *text = line->text;
-	size_t kept = 0, digits = 0;
+	size_t kept = strcspn(text, "`'_"), digits = 0;
 
-	if (strcspn(text, "`'_") == line->length)
+	while (text[kept] && hex_span(text + kept + 1) < DIGITS_BESIDE_TICK)
+		kept += 1 + strcspn(text + kept + 1, "`'_");
+	if (kept == line->length)
 		return;
 
+	kept = 0;
 	for (size_t i = 0; i < line->length; i++) {
 		bool is_tick = (text[i] == '`' || text[i] == '\'' || text[i] == '_') &&
 			       digits >= DIGITS_BESIDE_TICK &&

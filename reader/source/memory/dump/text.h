@@ -157,8 +157,8 @@ bool address_poll_add(struct address_poll *poll, const char *text, const struct 
 bool row_parse(const char *text, const struct address_poll *poll, const struct notation *notation,
 	       struct listing_row *row);
 
-/* Where the following row begins if the line break before it was lost, or else 0. */
-size_t row_next_on_line(const char *text, const struct listing_row *row);
+/* Where a second row with a marked address begins in the line, or 0. */
+size_t row_next_on_line(const char *text, const struct notation *notation, uint8_t *scratch);
 
 /* Decodes the longest run of values in a line. row->carry goes in from the row before. */
 void row_find(const char *text, const struct notation *notation, struct listing_row *row);
