@@ -44,7 +44,7 @@ struct open_call {
 
 /* The clocks */
 
-static void read_counters(struct stack *stack, const struct tb_record *record, bool ran)
+static NEVER_INLINE void read_counters(struct stack *stack, const struct tb_record *record, bool ran)
 {
 	uint64_t cycles = record->tsc > stack->now_tsc ? record->tsc - stack->now_tsc : 0;
 	uint32_t flags = record_counter_flags(record);
@@ -74,11 +74,12 @@ static void read_counters(struct stack *stack, const struct tb_record *record, b
 }
 
 /* A thread that moves between CPUs can see their clocks disagree. */
-static void move_to(struct stack *stack, const struct tb_record *record, bool ran)
+static inline void move_to(struct stack *stack, const struct tb_record *record, bool ran)
 {
 	uint64_t now_ns = record->time_ns > stack->now_ns ? record->time_ns : stack->now_ns;
 
-	read_counters(stack, record, ran);
+	if (stack->counter_flags | record_counter_flags(record))
+		read_counters(stack, record, ran);
 	stack->away_ns += ran ? 0 : now_ns - stack->now_ns;
 	stack->now_ns = now_ns;
 	if (record->tsc > stack->now_tsc || !stack->depth)

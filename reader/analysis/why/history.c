@@ -12,7 +12,7 @@ static uint64_t ip_of(const struct tb_record *record)
 }
 
 /* Makes room for every thread and CPU so far, so that no pointer goes stale within an entry. */
-static void keep_up(struct history *history, uint32_t cpu)
+static inline void keep_up(struct history *history, uint32_t cpu)
 {
 	while (trace_thread_at(history->trace, (uint32_t)history->threads.count))
 		*must(array_push(&history->threads)) = (struct thread_past){ .left = no_departure };
