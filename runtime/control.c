@@ -26,26 +26,30 @@ TB_UNTRACED void tb_disable(uint32_t classes)
 	tb_control_change(classes & TB_CLASS_ALL, 0, false);
 }
 
-static TB_UNTRACED void freeze(uint32_t reason, uint32_t code, uint32_t events, uintptr_t ip)
+TB_UNTRACED bool tb_may_freeze(uint32_t events)
 {
-	struct tb_header *header = tb_buffer();
-	uint32_t control;
+	uint32_t control = tb_arch_load(&tb_state.header->control);
 
-	if (!header)
-		return;
+	return !(control & TB_CONTROL_FROZEN) && !(events && (control & TB_CONTROL_ARMED));
+}
 
-	/* A trigger that fires again must not put its freeze off. */
-	control = tb_arch_load(&header->control);
-	if ((control & TB_CONTROL_FROZEN) || (events && (control & TB_CONTROL_ARMED)))
-		return;
-
-	tb_ring_write_two(TB_KIND(TB_EV_FREEZE, reason), code, events, ip);
+TB_UNTRACED void tb_begin_freeze(uint32_t reason, uint32_t code, uint32_t events)
+{
+	struct tb_header *header = tb_state.header;
 
 	/* Relaxed: the swap of the control word releases all three, to admit() among others. */
 	tb_arch_store(&header->freeze_reason, reason);
 	tb_arch_store(&header->freeze_code, code);
 	tb_arch_store(&header->countdown, events);
 	tb_control_change(TB_CONTROL_ARMED, events ? TB_CONTROL_ARMED : TB_CONTROL_FROZEN, false);
+}
+
+static TB_UNTRACED void freeze(uint32_t reason, uint32_t code, uint32_t events, uintptr_t ip)
+{
+	if (!tb_buffer() || !tb_may_freeze(events))
+		return;
+	tb_ring_write_two(TB_KIND(TB_EV_FREEZE, reason), code, events, ip);
+	tb_begin_freeze(reason, code, events);
 }
 
 TB_ENTRY_POINT void tb_freeze(uint32_t code)

@@ -27,6 +27,8 @@ TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots,
 	tb_state.string_bytes = string_bytes;
 	tb_state.generation++;
 	tb_state.read_counters = NULL;
+	tb_state.filter = TB_PORT_FAST_PATH ? tb_filter : NULL;
+	tb_state.watch = NULL;
 }
 
 /* An exclusive store also fails after an interrupt, or another CPU's store nearby. */
@@ -74,6 +76,7 @@ TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *conf
 	header->word_size = sizeof(uintptr_t);
 	header->boot = boot;
 	header->flags = config->flags & (TB_HEADER_LOW_IS_URGENT | TB_HEADER_STEADY_TSC);
+	header->flags |= TB_PORT_FAST_PATH ? TB_HEADER_MUTES : 0;
 	header->flags |= (uint32_t)(TB_LONGEST_SILENCE_MS) << TB_HEADER_SILENCE_SHIFT;
 	header->flags |= TB_HISTORY_STRIDE ? TB_HEADER_HISTORY : 0;
 	header->cpus = config->cpus;

@@ -84,11 +84,19 @@ static TB_UNTRACED void commit(struct reservation *r, uint32_t kind)
 TB_INLINE void commit_resume(struct reservation *r, uint32_t dropped, uint32_t control,
 			     uint32_t seen)
 {
+	uint32_t mark;
+
 	r->entry.payload[0] = dropped;
-	r->entry.payload[1] = control | (uint64_t)seen << 32;
+	r->entry.payload[1] = control | (uint64_t)(seen & ~TB_CONTROL_SLOW) << 32;
 	commit(r, TB_EV_RESUME);
 	tb_arch_store(&r->ring->reported, dropped); /* F */
-	tb_arch_store(&r->ring->seen, control & ~TB_CONTROL_SLOW);
+
+	/* The mark is read again after the store, which must not undo a new trigger's. */
+	do {
+		mark = tb_filter_mark(tb_state.header);
+		tb_arch_store(&r->ring->seen, (control & ~TB_CONTROL_SLOW) | mark);
+		__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	} while (mark != tb_filter_mark(tb_state.header));
 }
 
 /* Signed: if the head is stale the tail may be past it, and B will fail. */
@@ -98,8 +106,16 @@ TB_INLINE bool overruns_tail(struct tb_ring *ring, uintptr_t next)
 	       (int32_t)(tb_state.mask + 1);
 }
 
+/* Whether an entry whose kind, IP, context and first word are set has been muted. */
+TB_INLINE bool is_muted(struct tb_header *header, const struct tb_entry *entry)
+{
+	return tb_unlikely(tb_filter_mark(header)) && tb_state.filter &&
+	       !tb_state.filter(entry->kind, (uintptr_t)entry->payload[0], (uintptr_t)entry->ctx,
+				(uintptr_t)entry->ip);
+}
+
 /*
- * Wins `slots` for an entry whose IP and context are set, and reads its clocks and counters. Where
+ * Wins `slots` for an entry that is_muted() can take, and reads its clocks and counters. Where
  * a TB_EV_RESUME is due, it wins one more and writes that first.
  */
 static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
@@ -112,7 +128,7 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 	unsigned int cpu;
 	bool resumes;
 
-	if (!header || !admit(header))
+	if (!header || is_muted(header, &r->entry) || !admit(header))
 		return false;
 
 	for (;;) {
@@ -137,7 +153,7 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 		control = tb_arch_load(&header->control);
 		seen = tb_arch_load(&ring->seen);
 		resumes = ((dropped ^ tb_arch_load(&ring->reported)) |
-			   (seen ^ (control & ~TB_CONTROL_SLOW))) != 0;
+			   ((seen ^ control) & ~TB_CONTROL_SLOW)) != 0;
 		next = head + resumes + slots;
 
 		if ((control & TB_CONTROL_DISCARD) && overruns_tail(ring, next)) {
@@ -172,6 +188,8 @@ TB_INLINE void write_slot(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ctx, 
 
 	r.entry.ip = ip;
 	r.entry.ctx = ctx;
+	r.entry.kind = kind;
+	r.entry.payload[0] = a;
 	if (!reserve(&r, 1))
 		return;
 
@@ -183,6 +201,12 @@ TB_INLINE void write_slot(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ctx, 
 TB_UNTRACED void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip)
 {
 	write_slot(kind, a, b, present_context(), ip);
+}
+
+TB_UNTRACED void tb_ring_write_in(uintptr_t ctx, uint32_t kind, uint64_t a, uint64_t b,
+				  uintptr_t ip)
+{
+	write_slot(kind, a, b, ctx, ip);
 }
 
 TB_UNTRACED void tb_ring_write_narrow(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind,
@@ -229,6 +253,8 @@ TB_INLINE bool write_slots(uint32_t kind, const uint64_t *words, uint32_t count,
 
 	r.entry.ip = ip;
 	r.entry.ctx = present_context();
+	r.entry.kind = kind;
+	r.entry.payload[0] = words[0];
 	if (!reserve(&r, slots))
 		return false;
 

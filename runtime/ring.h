@@ -54,11 +54,6 @@
 #define TB_PORT_LATE_CONTEXT 0
 #endif
 
-/* A port that needs small code more than speed leaves the fast path out. */
-#ifndef TB_PORT_FAST_PATH
-#define TB_PORT_FAST_PATH 1
-#endif
-
 /* Such a CPU loads the mask with its neighbours. Any other would spend a register on keeping it. */
 #ifndef TB_ARCH_LOADS_MANY
 #define TB_ARCH_LOADS_MANY 0
@@ -88,6 +83,16 @@ void tb_ring_write_two(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip);
 
 /* The same for machine words, which a small core passes in registers, and for a switch. */
 void tb_ring_write_narrow(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind, uintptr_t ip);
+
+/* The same as tb_ring_write_two(), in the context of the event that is being filtered. */
+void tb_ring_write_in(uintptr_t ctx, uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip);
+
+/* Added to a ring's `seen` while events are filtered. No control word has it, so none equals that.
+ */
+TB_INLINE uint32_t tb_filter_mark(struct tb_header *header)
+{
+	return tb_arch_load(&TB_MUTES(header)) & TB_MUTES_FILTERING ? TB_CONTROL_SLOW : 0;
+}
 
 /* Seals `entry` into `slot`, all but its number, which a name record keeps apart. */
 void tb_slot_store(struct tb_entry *slot, uint32_t salt, const struct tb_entry *entry);

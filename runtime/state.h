@@ -4,6 +4,8 @@
 
 #include <tbuf/port.h>
 
+#include "shared/mutes.h"
+
 /* The port first: it may tell the architecture that there is one CPU. */
 #include "tb_port.h"
 
@@ -36,6 +38,10 @@ struct tb_state {
 				stale */
 	/* Set by tb_set_counter(). Gives the readings, and the entry flags that describe them. */
 	uint32_t (*read_counters)(uint32_t pmc[2]);
+	/* tb_filter(), and the triggers that it calls. Pointers, so that unused ones are not
+	 * linked. */
+	bool (*filter)(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
+	void (*watch)(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
 };
 
 extern struct tb_state tb_state;
@@ -103,5 +109,19 @@ uint32_t tb_count(uint32_t *count, uint32_t step);
 
 /* Clears, then sets, bits of the control word. `cleared`: the rings were just cleared. */
 void tb_control_change(uint32_t clear, uint32_t set, bool cleared);
+
+/* False if the buffer is frozen, or if a freeze after `events` would put off one that is due. */
+bool tb_may_freeze(uint32_t events);
+
+/* Freezes the buffer after `events` more. The caller has logged that. */
+void tb_begin_freeze(uint32_t reason, uint32_t code, uint32_t events);
+
+/* Whether an event with that first word is to be written. It also logs what has been muted. */
+bool tb_filter(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
+
+/* A port that needs small code more than speed leaves out the fast path, and muting by a host. */
+#ifndef TB_PORT_FAST_PATH
+#define TB_PORT_FAST_PATH 1
+#endif
 
 #endif

@@ -21,7 +21,11 @@
 #define ENTRIES 4096
 #endif
 
+#ifdef TB_HISTORY_BYTES
+#define trace tb_history_buffer
+#else
 TB_DEFINE_BUFFER(trace, ENTRIES, 16, 192);
+#endif
 
 static volatile enum {
 	OFF,

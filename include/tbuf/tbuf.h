@@ -209,9 +209,31 @@ int tb_name_event(uint32_t id, const char *name, const char *fields);
 void tb_enable(uint32_t classes);
 void tb_disable(uint32_t classes);
 
+/*
+ * Leave out one interrupt's entries and exits, or all blocks, locks and messages of one object. Up
+ * to six can be muted at once. Muting returns 0, TB_ERR_NO_BUFFER, TB_ERR_NO_ROOM, or
+ * TB_ERR_UNSUPPORTED if the TSC is narrow and there is no kernel clock.
+ */
+#define tb_mute_irq(irq) TB_RESULT_(tb_mute_(TB_NAME_IRQ, (uintptr_t)(irq)))
+#define tb_mute_object(object) TB_RESULT_(tb_mute_(TB_NAME_OBJECT, (uintptr_t)(object)))
+#define tb_unmute_irq(irq) TB_UNMUTE_(TB_NAME_IRQ, irq)
+#define tb_unmute_object(object) TB_UNMUTE_(TB_NAME_OBJECT, object)
+
 /* Stop all CPUs from recording: now, or after `events` more. `code` is yours, and is shown. */
 void tb_freeze(uint32_t code);
 void tb_freeze_after(uint32_t events, uint32_t code);
+
+/*
+ * Sets a trigger: freeze `events` after `thread` has been ready for more than `limit_us`. It counts
+ * from the thread's next wake-up or preemption. A limit of 0 removes it. One call at a time.
+ * Returns 0, TB_ERR_NO_BUFFER, TB_ERR_NO_ROOM, TB_ERR_UNSUPPORTED if the TSC's rate is not known,
+ * or TB_ERR_ARGUMENT for idle, or a limit above TB_MAX_LATE_US or half a wrap of the TSC.
+ */
+#define tb_freeze_when_late(thread, limit_us, events) \
+	TB_RESULT_(tb_freeze_when_late_((uintptr_t)(thread), limit_us, events))
+
+#define TB_MAX_TRIGGERS 2u
+#define TB_MAX_LATE_US 60000000u
 
 /* tb_freeze() for a fault handler. The first reason given stands until tb_thaw(). */
 void tb_freeze_fault(uint32_t code);
@@ -306,6 +328,9 @@ void tb_put_elf_text_log_(uintptr_t format, const char *loaded_format, uint32_t 
 int tb_put_name_(uint32_t kind, uintptr_t id, const char *name);
 void tb_put_branches_(uintptr_t ip);
 void tb_nest_(uint32_t type);
+int tb_mute_(uint32_t kind, uintptr_t id);
+void tb_unmute_(uint32_t kind, uintptr_t id);
+int tb_freeze_when_late_(uintptr_t thread, uint32_t limit_us, uint32_t events);
 
 /* Hiding the pointer forces a fresh load, which unlike a volatile one may fold into the test. */
 TB_INLINE uint32_t tb_control_word_(void)
@@ -395,7 +420,7 @@ TB_INLINE int tb_result_(int result)
 	if ((signature)&TB_STRING_ARGS_)                                                          \
 		tb_put_elf_text_log_((uintptr_t)&tb_format_,                                      \
 				     TB_STRINGS_ARE_WHOLE_(format, signature, count) ? NULL       \
-										     : format,    \
+										     : (format),  \
 				     signature, tb_words_);                                       \
 	else                                                                                      \
 		tb_put_elf_log_((uintptr_t)&tb_format_, signature, tb_words_)
@@ -409,8 +434,9 @@ TB_INLINE int tb_result_(int result)
 		tb_put_log_(&tb_site_, format, signature, tb_words_)
 #endif
 
-#define TB_NAME_(kind, id, name) \
-	tb_result_((TB_CLASSES) ? tb_put_name_(kind, (uintptr_t)(id), name) : 0)
+#define TB_RESULT_(call) tb_result_((TB_CLASSES) ? (call) : 0)
+#define TB_NAME_(kind, id, name) TB_RESULT_(tb_put_name_(kind, (uintptr_t)(id), name))
+#define TB_UNMUTE_(kind, id) ((TB_CLASSES) ? tb_unmute_(kind, (uintptr_t)(id)) : (void)0)
 
 #ifdef __cplusplus
 }

@@ -1,10 +1,14 @@
-/* The one line that says how much of a trace was lost, after a command's figures. */
+/* The lines that say how much of a trace was lost, and what was muted, after a command's figures.
+ */
 #include <inttypes.h>
 
 #include "reader/base/text.h"
 #include "reader/cli/commands.h"
+#include "reader/event/muted.h"
+#include "reader/table/escape.h"
+#include "reader/trace/trace.h"
 
-#define NOTE_BYTES 256
+#define NOTE_BYTES 1024
 #define LEAST_PERCENT 0.1
 
 /* The commands that write rows or figures for a stretch of time. `info` and `record` count loss. */
@@ -53,11 +57,34 @@ static void put_share(struct text *note, const struct cli *cli)
 	text_printf(note, " of the entries were lost (%" PRIu64 " of %" PRIu64 ")", lost, written);
 }
 
+static void tell(struct cli *cli, const char *note)
+{
+	if (!cli->out || !(cli->command->takes & TAKES_FORMAT) ||
+	    cli->view.format != FORMAT_TABLE) {
+		cli_warn("%s", note);
+		return;
+	}
+	writer_char(cli->out, '\n');
+	write_escaped(cli->out, note, ESCAPE_TERMINAL);
+	writer_char(cli->out, '\n');
+}
+
+static void tell_of_mutes(struct cli *cli)
+{
+	char buffer[NOTE_BYTES];
+	struct text note = text_in(buffer, sizeof(buffer));
+
+	describe_muted(&note, trace_meta(cli->trace));
+	if (*text_string(&note) && (cli->command->takes & TAKES_TIMES))
+		tell(cli, text_string(&note));
+}
+
 void loss_tell(struct cli *cli)
 {
 	char buffer[NOTE_BYTES];
 	struct text note = text_in(buffer, sizeof(buffer));
 
+	tell_of_mutes(cli);
 	if (cli->loss.shown || !(cli->loss.slots || cli->loss.unsized))
 		return;
 
@@ -66,9 +93,5 @@ void loss_tell(struct cli *cli)
 	else
 		text_printf(&note, "an unknown number of entries were lost");
 	text_printf(&note, ", and are left out here; see `tbuf info`");
-
-	if (cli->out && (cli->command->takes & TAKES_FORMAT) && cli->view.format == FORMAT_TABLE)
-		writer_printf(cli->out, "\n%s\n", text_string(&note));
-	else
-		cli_warn("%s", text_string(&note));
+	tell(cli, text_string(&note));
 }

@@ -1,6 +1,8 @@
 /* The names of states, gaps, freezes and classes. CSV and JSON have them, so they never change. */
 #include "reader/event/names.h"
 
+#include "shared/mutes.h"
+
 #include "reader/base/array.h"
 #include "reader/event/record.h"
 
@@ -47,7 +49,7 @@ const char *freeze_reason_name(uint32_t reason)
 	static const char *const words[] = {
 		[TB_FREEZE_CALL] = "call",   [TB_FREEZE_TRIGGER] = "trigger",
 		[TB_FREEZE_FAULT] = "fault", [TB_FREEZE_HOST] = "host",
-		[TB_FREEZE_RESET] = "reset",
+		[TB_FREEZE_RESET] = "reset", [TB_FREEZE_LATE] = "late",
 	};
 	const char *word = WORD_FOR(words, reason);
 

@@ -6,6 +6,7 @@
 #define READER_EVENT_PAYLOAD_H
 
 #include "reader/event/record.h"
+#include "shared/mutes.h"
 
 /* The thread that a scheduler event is about. For a switch it is the incoming one. */
 static inline uint64_t record_thread(const struct tb_record *record)
@@ -95,9 +96,31 @@ static inline uint64_t record_freeze_code(const struct tb_record *record)
 }
 
 /* How many more entries were to be recorded before the buffer froze. */
-static inline uint64_t record_freeze_delay(const struct tb_record *record)
+static inline uint32_t record_freeze_delay(const struct tb_record *record)
 {
-	return record->words[1];
+	return (uint32_t)record->words[1];
+}
+
+/* Whether a trigger of tb_freeze_when_late() has fired, for the record_thread(). */
+static inline bool record_is_late(const struct tb_record *record)
+{
+	return record_type(record) == TB_EV_FREEZE &&
+	       TB_KIND_DETAIL(record->kind) == TB_FREEZE_LATE;
+}
+
+/* How long that thread had been ready, with a TSC of that rate; or unknown. */
+static inline uint64_t record_late_ns(const struct tb_record *record, uint64_t hz)
+{
+	uint64_t cycles = record->words[1] >> 32;
+
+	return cycles && hz ? cycles * 1000000000 / hz : TB_UNKNOWN;
+}
+
+/* TB_EV_MUTE and TB_EV_UNMUTE. Their detail says whether it is an interrupt or an object. */
+
+static inline uint64_t record_muted_id(const struct tb_record *record)
+{
+	return record->words[0];
 }
 
 /* TB_EV_COUNTER */

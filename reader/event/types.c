@@ -22,6 +22,7 @@
 #define ONLY_OBJECT .wording = WORDING_OBJECT, FIELDS(OBJECT)
 #define ONLY_FUNCTION .wording = WORDING_FUNCTION, FIELDS(FUNCTION)
 #define ONLY_LABEL .wording = WORDING_STRING_ID, FIELDS(LABEL)
+#define ONLY_MUTED .wording = WORDING_MUTE, FIELDS({ "code", FIELD_ID, .word = 0 })
 
 const struct event_type event_types[EVENT_TYPE_ROWS] = {
 	[TB_EV_RESUME] = { "resume", .wording = WORDING_RESUME,
@@ -37,6 +38,8 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 	[TB_EV_CLOCK_CHANGE] = { "clock_change", .wording = WORDING_CLOCK_CHANGE,
 		FIELDS({ "old_hz", FIELD_UNSIGNED, .word = 0 },
 		       { "new_hz", FIELD_UNSIGNED, .word = 1 }) },
+	[TB_EV_MUTE] = { "mute", ONLY_MUTED },
+	[TB_EV_UNMUTE] = { "unmute", ONLY_MUTED },
 
 	[TB_EV_SWITCH] = { "switch", TB_CLASS_SCHED, .role = EXPORT_SCHEDULE,
 		.wording = WORDING_SWITCH,

@@ -8,6 +8,7 @@
  */
 #include "reader/sched/coverage.h"
 
+#include "reader/event/muted.h"
 #include "reader/event/payload.h"
 #include "reader/sched/locks.h"
 #include "reader/sched/thread_table.h"
@@ -265,6 +266,19 @@ void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap)
 		note_lasting_gap(scheduler, cpu, gap);
 	else
 		scheduler->has_break = true;
+}
+
+void coverage_mute(struct scheduler *scheduler, const struct tb_record *record)
+{
+	uint32_t kind = TB_KIND_DETAIL(record->kind);
+
+	meta_note_muted(scheduler->meta, kind, record_muted_id(record));
+	for (size_t i = 0; kind == TB_NAME_IRQ && i < scheduler->cpus.count; i++) {
+		struct cpu *cpu = scheduler->cpus.items[i];
+
+		if (cpu)
+			cpu->interrupts.muted = cpu->interrupts.masked = true;
+	}
 }
 
 /* The end */

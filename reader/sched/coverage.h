@@ -11,4 +11,7 @@ void coverage_context(struct scheduler *scheduler, struct cpu *cpu, const struct
 void coverage_adopt(struct scheduler *scheduler, struct cpu *cpu, struct thread *thread,
 		    const struct tb_record *record);
 
+/* Takes a TB_EV_MUTE or a TB_EV_UNMUTE. The pause before it has ended what was open. */
+void coverage_mute(struct scheduler *scheduler, const struct tb_record *record);
+
 #endif

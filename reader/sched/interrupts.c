@@ -150,7 +150,7 @@ void interrupts_enter(struct interrupts *interrupts, const struct irq_scene *sce
 	 * An interrupt shows that its class is on again, even if the entry that said so was lost.
 	 */
 	interrupts->doubts += interrupts->masked;
-	interrupts->masked = false;
+	interrupts->masked = interrupts->muted;
 
 	/* No real nesting is this deep: exits are missing, and when they were due is not known. */
 	if (interrupts->depth == MAX_IRQ_DEPTH) {

@@ -24,7 +24,8 @@ struct interrupts {
 	uint64_t total_ns; /* in those that have ended at the outermost level */
 	uint32_t doubts;   /* counts the times that total_ns may have missed something */
 	bool depth_known;  /* no gap since the last switch */
-	bool masked;	   /* their class is off, so total_ns misses them all */
+	bool masked;	   /* their class is off or one is muted, so total_ns misses some */
+	bool muted;	   /* one may be, from here to the end of the trace */
 
 	uint64_t sliced_ns; /* up to here the CPU's time has gone to slices, or to its thread */
 

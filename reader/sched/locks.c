@@ -67,6 +67,31 @@ static void acquire(struct scheduler *scheduler, const struct thread *owner,
 	hold->older = NULL;
 }
 
+void locks_assume(struct scheduler *scheduler, const struct thread *owner, uint64_t lock,
+		  uint64_t from_ns, uint32_t holds)
+{
+	struct tb_record record = { .time_ns = from_ns, .words = &lock, .flags = TB_RECORD_NO_IP };
+	struct open_hold *oldest = map_get(&scheduler->locks, lock);
+
+	if (!oldest) {
+		acquire(scheduler, owner, &record);
+		return;
+	}
+
+	/* The trace may have only the inner holds of a recursive lock. */
+	for (; holds && oldest->older; holds--)
+		oldest = oldest->older;
+	if (holds < 2 || from_ns >= scheduler->first_ns || oldest->slice.owner != &owner->public)
+		return;
+	oldest->older = malloc(sizeof(*oldest));
+	scheduler->meta->out_of_memory |= !oldest->older;
+	if (oldest->older)
+		*oldest->older = (struct open_hold){ .slice = { .owner = &owner->public,
+								.from_ns = from_ns,
+								.lock = lock,
+								.ip = TB_UNKNOWN } };
+}
+
 /* It ends the releaser's own hold, or else the newest: a lock may be handed to the next thread. */
 static void release(struct scheduler *scheduler, const struct thread *thread,
 		    const struct tb_record *record)

@@ -8,6 +8,10 @@
 void locks_entry(struct scheduler *scheduler, struct thread *thread,
 		 const struct tb_record *record);
 
+/* `owner` holds `lock` that many times. Adds the outermost hold, unless it is known already. */
+void locks_assume(struct scheduler *scheduler, const struct thread *owner, uint64_t lock,
+		  uint64_t from_ns, uint32_t holds);
+
 /*
  * Ends, at `until_ns`, the holds whose release a gap may hide. With `all`, the gap is on every CPU.
  * Else a hold goes on if its owner has been running ever since the acquire.

@@ -1,7 +1,9 @@
 /* The scheduling model's steps for each entry. coverage.c has those for gaps and open ends. */
+#include "reader/event/prior.h"
 #include "reader/event/types.h"
 #include "reader/sched/coverage.h"
 #include "reader/sched/locks.h"
+#include "reader/sched/prior.h"
 #include "reader/sched/scheduler_faults.h"
 #include "reader/sched/thread_table.h"
 
@@ -441,9 +443,19 @@ static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 	switch (record_type(record)) {
 	case TB_EV_FREEZE:
 		scheduler->has_freeze = true;
+		if (record_is_late(record))
+			prior_late(scheduler, cpu, record);
+		break;
+	case RECORD_PRIOR_STATE:
+		prior_state(scheduler, cpu, record);
+		break;
+	case TB_EV_MUTE:
+	case TB_EV_UNMUTE:
+		coverage_mute(scheduler, record);
 		break;
 	case TB_EV_RESUME:
-		cpu->interrupts.masked = !(record_control(record) & TB_CLASS_IRQ);
+		cpu->interrupts.masked =
+			cpu->interrupts.muted || !(record_control(record) & TB_CLASS_IRQ);
 		scheduler->sched_class =
 			record_control(record) & TB_CLASS_SCHED ? CLASS_ON : CLASS_OFF;
 		break;

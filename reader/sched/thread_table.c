@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "reader/event/muted.h"
 #include "reader/event/payload.h"
 #include "reader/sched/locks.h"
 
@@ -109,6 +110,8 @@ static struct cpu *new_cpu(struct scheduler *scheduler, uint32_t index)
 		return NULL;
 	}
 	cpu->index = index;
+	cpu->interrupts.muted = meta_has_muted(scheduler->meta, TB_NAME_IRQ);
+	cpu->interrupts.masked = cpu->interrupts.muted;
 	cpu->info.first_ns = TB_UNKNOWN;
 	cpu->info.last_ns = TB_UNKNOWN;
 	*place = cpu;

@@ -70,6 +70,10 @@ struct feed {
 	bool names_sorted;
 	uint64_t names_given;
 	uint64_t name_due; /* the lowest `tsc` among them, or UINT64_MAX */
+
+	/* The first entry's time is to be at least the sum of these, since a state is that old. */
+	uint64_t lead_ns;
+	uint64_t lead_cycles;
 };
 
 void feed_init(struct feed *feed, struct meta *meta);

@@ -9,6 +9,9 @@
 #include "reader/time/clock_faults.h"
 #include "reader/time/rate.h"
 #include "reader/time/skew.h"
+#include "shared/mutes.h"
+
+#define MAX_LEAD_SECONDS (1ull << 31)
 
 /*
  * A measured rate replaces the stated one if they differ by more. An RC oscillator is off by less.
@@ -298,6 +301,32 @@ static void report_unlogged_change(struct clock *clock, const struct rate_survey
 		hz, clock->hz);
 }
 
+static bool begins_in_gap(const struct feed *feed)
+{
+	for (size_t i = 0; i < feed->queues.count; i++) {
+		const struct batch *batch = feed->queues.items[i].first;
+
+		if (batch && batch->count && batch->records[0].kind == KIND_GAP)
+			return true;
+	}
+	return false;
+}
+
+/* In whole seconds. The delay that fired a trigger may have begun before the TSC last wrapped. */
+static uint64_t choose_lead(const struct clock *clock, const struct feed *feed)
+{
+	const struct tb_header *header = &clock->meta->header;
+	uint64_t cycles = feed->lead_cycles;
+	uint64_t seconds = feed->lead_ns ? feed->lead_ns / NS_PER_S + 1 : 0;
+
+	if (header->freeze_reason == TB_FREEZE_LATE && header->tsc_bits < TB_WIDE_TSC_BITS &&
+	    begins_in_gap(feed))
+		cycles = cycles > UINT32_MAX ? cycles : UINT32_MAX;
+	if (cycles && clock->hz)
+		seconds += cycles / clock->hz + 1;
+	return seconds < MAX_LEAD_SECONDS ? seconds * NS_PER_S : 0;
+}
+
 bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 {
 	const struct tb_header *header = &clock->meta->header;
@@ -324,6 +353,7 @@ bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 		clock->kclock_reach_ns = kclock_reach(header) * NS_PER_S / header->kclock_hz;
 	note_rate(clock, clock->hz);
 	note_blind_spot(clock);
+	clock->lead_ns = choose_lead(clock, feed);
 	if (survey.kclock_moves && !survey.first_hz && !clock->sleeps && !clock->meta->timeless &&
 	    !meta_setting(clock->meta, "clock-offset"))
 		skew_correct(clock, feed);

@@ -305,7 +305,7 @@ static void start_first(struct clock *clock, struct cpu_clock *state,
 	state->tsc = record->tsc & clock->mask;
 	state->hz = clock->hz;
 	state->time_ns = 0;
-	rebase(state, -state->skew, 0);
+	rebase(state, -state->skew, clock->lead_ns);
 	if (clock->dead && clock->has_kclock) {
 		rebase(state, state->tsc, to_ns(record->kclock, clock->meta->header.kclock_hz));
 	} else if (to_ns(state->tsc, state->hz) > LAST_NS - LAST_NS / 4) {

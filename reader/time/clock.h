@@ -56,6 +56,7 @@ struct clock {
 	struct cpu_clock recent;	   /* a CPU that starts late is aligned to this */
 	uint64_t hz;			   /* at the start of the trace */
 	uint64_t mask;
+	uint64_t lead_ns; /* added to all times, so that a state from before the trace has one */
 	uint64_t routine_cycles;  /* a longer step of the TSC takes the slow path */
 	uint64_t kclock_reach_ns; /* in a longer silence the kernel clock may have wrapped */
 	bool has_kclock;

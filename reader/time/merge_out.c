@@ -107,6 +107,8 @@ static void deliver_pause(struct merge *merge, const struct tb_record *resume, u
 	merge->knows_control = true;
 	if ((old ^ control) & TB_CONTROL_BREAKS)
 		gap.classes = TB_CLASS_ALL;
+	else if (!((tb_control_after_muting(old) ^ control) & ~TB_CONTROL_SLOW))
+		gap.classes = TB_CLASS_IRQ | TB_CLASS_LOCK | TB_CLASS_IPC;
 	else if ((old ^ control) & TB_CONTROL_MASKINGS)
 		gap.classes = (one_step ? old ^ control : ~TB_CLASS_SCHED) & TB_CLASS_ALL;
 

@@ -5,6 +5,7 @@
 #include "reader/event/fields.h"
 #include "reader/event/function.h"
 #include "reader/event/log_text.h"
+#include "reader/event/muted.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/trace.h"
 
@@ -81,10 +82,21 @@ static void describe_resume(const struct description *s)
 static void describe_freeze(const struct description *s)
 {
 	text_add(s->text, freeze_reason_name(TB_KIND_DETAIL(s->record->kind)));
-	text_add(s->text, ", code ");
-	text_id(s->text, record_freeze_code(s->record));
+	if (record_is_late(s->record)) {
+		text_add(s->text, ", ");
+		describe_id(s->text, s->trace, TB_NAME_THREAD, record_thread(s->record));
+	} else {
+		text_add(s->text, ", code ");
+		text_id(s->text, record_freeze_code(s->record));
+	}
 	if (record_freeze_delay(s->record))
-		text_printf(s->text, ", after %u more", (uint32_t)record_freeze_delay(s->record));
+		text_printf(s->text, ", after %u more", record_freeze_delay(s->record));
+}
+
+static void describe_muting(const struct description *s)
+{
+	describe_mute(s->text, trace_meta(s->trace), TB_KIND_DETAIL(s->record->kind),
+		      record_muted_id(s->record));
 }
 
 static void describe_counter(const struct description *s)
@@ -415,6 +427,7 @@ static void (*const wordings[WORDINGS])(const struct description *description) =
 	[WORDING_FREEZE] = describe_freeze,
 	[WORDING_COUNTER] = describe_counter,
 	[WORDING_CLOCK_CHANGE] = describe_clock_change,
+	[WORDING_MUTE] = describe_muting,
 	[WORDING_SWITCH] = describe_switch,
 	[WORDING_THREAD_CREATE] = describe_thread_create,
 	[WORDING_THREAD_NAME] = describe_thread_name,

@@ -24,8 +24,8 @@ static void add_readier(struct text *text, struct tb_trace *trace, const struct 
 
 static void add_origin(struct text *text, struct tb_trace *trace, const struct dispatch *dispatch)
 {
-	text_add(text, "That began at ");
-	sentence_time(text, trace, dispatch->ready_ns);
+	text_add(text, "That began ");
+	sentence_when(text, trace, dispatch->ready_ns);
 	if (dispatch->at_start) {
 		text_add(text, ", when the scheduler started");
 	} else if (dispatch->wakeup.seen) {
@@ -93,7 +93,10 @@ static void add_link(struct text *text, struct tb_trace *trace, const struct lin
 
 	text_add(text, first ? "From " : "Within that, ");
 	if (first) {
-		sentence_time(text, trace, dispatch->ready_ns - link->ns);
+		if (dispatch->ready_ns - link->ns < tb_trace_info(trace)->first_ns)
+			sentence_when(text, trace, dispatch->ready_ns - link->ns);
+		else
+			sentence_time(text, trace, dispatch->ready_ns - link->ns);
 		text_add(text, ", ");
 	}
 	sentence_thread(text, dispatch->thread, dispatch->name, dispatch->left.priority);

@@ -22,8 +22,8 @@ static void tell_deadlock(struct text *text, struct tb_trace *trace, const struc
 		explain_awaited(text, trace, &step->left);
 		text_add(text, ", which ");
 		sentence_thread(text, step->lock.owner, NULL, TB_UNKNOWN_PRIORITY);
-		text_add(text, " took at ");
-		sentence_time(text, trace, step->lock.from_ns);
+		text_add(text, " took ");
+		sentence_when(text, trace, step->lock.from_ns);
 		sentence_source(text, trace, step->lock.ip);
 	}
 	text_char(text, '.');

@@ -43,6 +43,19 @@ void sentence_time(struct text *text, struct tb_trace *trace, uint64_t time_ns)
 	text_add(text, exact_duration_text(time_ns > first_ns ? time_ns - first_ns : 0).text);
 }
 
+void sentence_when(struct text *text, struct tb_trace *trace, uint64_t time_ns)
+{
+	uint64_t first_ns = tb_trace_info(trace)->first_ns;
+
+	if (time_ns < first_ns && first_ns != TB_UNKNOWN) {
+		text_printf(text, "%s before the trace begins",
+			    duration_text(first_ns - time_ns).text);
+		return;
+	}
+	text_add(text, "at ");
+	sentence_time(text, trace, time_ns);
+}
+
 static void add_shell_word(struct text *text, const char *word)
 {
 	if (!word[strspn(word, SAFE_IN_A_SHELL)]) {

@@ -20,6 +20,9 @@ void sentence_source(struct text *text, struct tb_trace *trace, uint64_t ip);
 /* From the first event, exactly, as --at takes it. */
 void sentence_time(struct text *text, struct tb_trace *trace, uint64_t time_ns);
 
+/* "at 1.5ms", or "2.000 s before the trace begins". */
+void sentence_when(struct text *text, struct tb_trace *trace, uint64_t time_ns);
+
 /* "tbuf COMMAND SOURCE", and the options that the source was opened with, quoted for a shell. */
 void sentence_command(struct text *text, struct tb_trace *trace, const char *command);
 

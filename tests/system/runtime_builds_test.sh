@@ -51,7 +51,7 @@ test_the_hosted_tests_pass_without_rseq() {
 
 test_the_hosted_tests_pass_with_the_generic_architecture() {
 	cc -std=c11 -D_GNU_SOURCE -I"$ROOT"/{include,arch/generic,runtime/port/hosted,tests/support} \
-		"$ROOT"/runtime/{buffer,control,counters,events,inspect,intern,ring,text}.c \
+		"$ROOT"/runtime/{buffer,control,counters,events,inspect,intern,mute,ring,text}.c \
 		"$ROOT"/runtime/port/hosted/*.c "$ROOT"/tests/{system/hosted_test,support/single_step}.c -lcmocka -o program
 	./program
 }

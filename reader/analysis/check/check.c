@@ -2,6 +2,7 @@
 #include "reader/analysis/check/check.h"
 
 #include "reader/analysis/calls/calls.h"
+#include "reader/event/muted.h"
 
 #define FINDING_CLASSES (TB_CLASS_SCHED | TB_CLASS_IRQ | TB_CLASS_LOCK)
 
@@ -31,7 +32,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 }
 
 /* For a loss that no gap tells of, at any time from `from_ns` on. */
-static void count_loss(struct check *check, uint64_t from_ns)
+static void count_loss(struct check *check, uint64_t from_ns, uint32_t classes)
 {
 	const struct tb_gap gap = { .time_ns = from_ns,
 				    .from_ns = from_ns,
@@ -39,7 +40,7 @@ static void count_loss(struct check *check, uint64_t from_ns)
 				    .count = TB_UNKNOWN,
 				    .cpu = TB_ALL_CPUS,
 				    .cause = TB_GAP_MISSING,
-				    .classes = TB_CLASS_ALL };
+				    .classes = classes };
 
 	on_gap(check, &gap);
 	checker_gap(&check->checker, &gap);
@@ -150,9 +151,13 @@ int check_finish(struct check *check, struct tb_error *error)
 
 	check->checker.breached = NULL;
 	if (trace_meta(trace)->cut_short)
-		count_loss(check, tb_trace_info(trace)->last_ns);
+		count_loss(check, tb_trace_info(trace)->last_ns, TB_CLASS_ALL);
 	if (trace_meta(trace)->header.strays)
-		count_loss(check, tb_trace_info(trace)->first_ns);
+		count_loss(check, tb_trace_info(trace)->first_ns, TB_CLASS_ALL);
+	if (meta_has_muted(trace_meta(trace), TB_NAME_IRQ))
+		count_loss(check, tb_trace_info(trace)->first_ns, TB_CLASS_IRQ);
+	if (meta_has_muted(trace_meta(trace), TB_NAME_OBJECT))
+		count_loss(check, tb_trace_info(trace)->first_ns, TB_CLASS_LOCK | TB_CLASS_IPC);
 	metrics_finish(&check->metrics);
 	checker_finish(&check->checker);
 	findings_finish(&check->findings);

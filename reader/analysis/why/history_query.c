@@ -93,6 +93,13 @@ static uint64_t add_open_dispatch(struct history *history, const struct tb_threa
 	dispatch.occupant = latest_occupant(history, dispatch.cpu);
 	if (dispatch.left.time_ns < history->gap_ns)
 		dispatch.left = no_departure;
+	if (dispatch.waiting && state.since_ns < info->first_ns)
+		dispatch.left = (struct departure){ .time_ns = state.since_ns,
+						    .occupant = NO_LINK,
+						    .object = state.object,
+						    .ip = TB_UNKNOWN,
+						    .state = state.reason,
+						    .priority = thread->priority };
 	if (dispatch.waiting)
 		dispatch.wakeup = owner_as_readier(history, thread, depth);
 	return journal_add(&history->dispatches, &dispatch);

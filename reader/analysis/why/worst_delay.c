@@ -1,6 +1,8 @@
 /* Weighs each delay as it ends, and keeps the worst. */
 #include "reader/analysis/why/worst_delay.h"
 
+#include "reader/event/payload.h"
+
 static uint64_t start_of(const struct worst_delay *worst, const struct dispatch *dispatch)
 {
 	return worst->with_wait && dispatch->left.time_ns != TB_UNKNOWN ? dispatch->left.time_ns
@@ -15,6 +17,9 @@ static bool is_wanted(const struct worst_delay *worst, const struct dispatch *di
 
 	if (worst->at.given && (at_ns < start_of(worst, dispatch) || at_ns > dispatch->in_ns))
 		return false;
+	if (worst->has_fired)
+		return dispatch->thread->id == worst->fired_thread &&
+		       dispatch->ready_ns <= worst->fired_ns && worst->fired_ns <= dispatch->in_ns;
 	return selection_has_cpu(selection, dispatch->cpu) &&
 	       dispatch->in_ns >= selection_since(selection, first_ns) &&
 	       earlier(start_of(worst, dispatch), dispatch->in_ns) <=
@@ -24,7 +29,7 @@ static bool is_wanted(const struct worst_delay *worst, const struct dispatch *di
 
 static bool is_worse(const struct worst_delay *worst, const struct dispatch *dispatch)
 {
-	return !worst->breakdown.chosen ||
+	return !worst->breakdown.chosen || worst->has_fired ||
 	       dispatch_delay_ns(dispatch) > dispatch_delay_ns(&worst->dispatch);
 }
 
@@ -38,12 +43,32 @@ static void choose(struct worst_delay *worst, const struct dispatch *dispatch)
 	breakdown_choose(&worst->breakdown, window);
 }
 
+/* A trigger chooses the delay, unless the user has. */
+static void note_trigger(struct worst_delay *worst, const struct tb_record *record)
+{
+	const struct selection *selection = worst->selection;
+
+	if (worst->at.given || selection->threads.count || selection->cpus.count ||
+	    selection_is_timed(selection))
+		return;
+	worst->has_fired = true;
+	worst->fired_thread = record_thread(record);
+	worst->fired_ns = record->time_ns;
+}
+
+bool worst_delay_is_triggers(const struct worst_delay *worst)
+{
+	return worst->has_fired && worst->breakdown.chosen && is_wanted(worst, &worst->dispatch);
+}
+
 static enum tb_next consider(void *user, const void *record)
 {
 	struct worst_delay *worst = user;
 	const struct dispatch *dispatch = history_arrival(&worst->history, record);
 
-	if (dispatch && dispatch->ready_ns == TB_UNKNOWN)
+	if (record_is_late(record))
+		note_trigger(worst, record);
+	else if (dispatch && dispatch->ready_ns == TB_UNKNOWN)
 		worst->unknown_delays += is_wanted(worst, dispatch);
 	else if (dispatch && is_worse(worst, dispatch) && is_wanted(worst, dispatch))
 		choose(worst, dispatch);

@@ -14,6 +14,9 @@ struct worst_delay {
 	struct history history;
 	struct dispatch dispatch; /* the worst so far, if the breakdown has been chosen */
 	struct breakdown breakdown;
+	bool has_fired; /* the trace has the entry of a trigger, which then chooses the delay */
+	uint64_t fired_thread; /* its id */
+	uint64_t fired_ns;
 	uint64_t unknown_delays;
 	uint64_t gaps; /* that could hide a worse one */
 };
@@ -26,6 +29,9 @@ void worst_delay_forget_threads(struct worst_delay *worst);
 
 /* After processing: weighs the delays that the trace ends in, and settles the breakdown. */
 int worst_delay_finish(struct worst_delay *worst, struct tb_error *error);
+
+/* Whether the chosen delay is the one that fired a trigger on the target. */
+bool worst_delay_is_triggers(const struct worst_delay *worst);
 
 void worst_delay_free(struct worst_delay *worst);
 

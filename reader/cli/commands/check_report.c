@@ -23,8 +23,8 @@ static void write_row(struct cli *cli, const struct verdict_row *row)
 	if (cells[VERDICT_BUDGET].text) {
 		text_printf(&text, " %s", cells[VERDICT_BUDGET].text);
 	} else if (cells[VERDICT_TIME].number != TB_UNKNOWN) {
-		text_add(&text, " at ");
-		sentence_time(&text, cli->trace, cells[VERDICT_TIME].number);
+		text_add(&text, " ");
+		sentence_when(&text, cli->trace, cells[VERDICT_TIME].number);
 	}
 	sentence_line(cli->out, &text);
 	text_printf(&text, "  %s", row->text);

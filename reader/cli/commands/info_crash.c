@@ -1,4 +1,8 @@
 /* The section of `tbuf info` to read after a crash: how things stood when the trace ended. */
+#include <stdlib.h>
+
+#include "reader/base/must.h"
+#include "reader/base/number.h"
 #include "reader/cli/commands/info.h"
 #include "reader/event/record.h"
 #include "reader/symbols/symbols.h"
@@ -17,6 +21,13 @@ struct kept {
 struct tail {
 	uint64_t seen;
 	struct kept last[LAST_ENTRIES];
+	bool has_fired; /* a trigger of tb_freeze_when_late() has; the last one was this thread's */
+	uint64_t fired_thread;
+	uint64_t fired_ns;
+};
+
+struct held_locks {
+	ARRAY(struct hold_slice) holds;
 };
 
 static const struct column cpu_columns[] = {
@@ -28,6 +39,13 @@ static const struct column cpu_columns[] = {
 static const struct column thread_columns[] = {
 	{ "thread", COLUMN_ID, 0 },   { "name", COLUMN_TEXT, 0 }, { "state", COLUMN_TEXT, 0 },
 	{ "reason", COLUMN_TEXT, 0 }, { "on", COLUMN_TEXT, 0 },	  { "for_ns", COLUMN_DURATION, 0 },
+};
+
+static const struct column lock_columns[] = {
+	{ "lock", COLUMN_TEXT, 0 },
+	{ "owner", COLUMN_ID, 0 },
+	{ "name", COLUMN_TEXT, 0 },
+	{ "for_ns", COLUMN_DURATION, 0 },
 };
 
 static const struct column entry_columns[] = {
@@ -42,6 +60,11 @@ static enum tb_next keep_entry(void *user, const void *event)
 	struct tail *tail = user;
 	struct kept *kept;
 
+	if (record_is_late(record)) {
+		tail->has_fired = true;
+		tail->fired_thread = record_thread(record);
+		tail->fired_ns = record->time_ns;
+	}
 	if (record->flags & (TB_RECORD_IMPLIED | TB_RECORD_HIDDEN))
 		return TB_CONTINUE;
 
@@ -140,6 +163,52 @@ static void report_other_threads(struct tb_trace *trace, struct facts *facts)
 	facts_end_rows(facts);
 }
 
+static enum tb_next keep_hold(void *user, const void *slice)
+{
+	struct held_locks *locks = user;
+
+	*must(array_push(&locks->holds)) = *(const struct hold_slice *)slice;
+	return TB_CONTINUE;
+}
+
+static int older_first(const void *left, const void *right)
+{
+	const struct hold_slice *a = left;
+	const struct hold_slice *b = right;
+
+	if (a->from_ns != b->from_ns)
+		return a->from_ns < b->from_ns ? -1 : 1;
+	return (a->lock > b->lock) - (a->lock < b->lock);
+}
+
+/* A lock that is not listed is free, or else its owner is not known. */
+static void report_locks(struct tb_trace *trace, struct facts *facts)
+{
+	struct held_locks locks = { 0 };
+
+	trace_visit_open(trace, &(struct slice_handlers){ .user = &locks, .hold = keep_hold });
+	if (!locks.holds.count)
+		return;
+	qsort(locks.holds.items, locks.holds.count, sizeof(*locks.holds.items), older_first);
+
+	fact_heading(facts, "the locks that are known to be held");
+	facts_begin_rows(facts, "held_locks", lock_columns, COUNT_OF(lock_columns), NULL);
+	for (size_t i = 0; i < locks.holds.count; i++) {
+		const struct hold_slice *hold = &locks.holds.items[i];
+		char lock[LABEL_BYTES];
+		const union cell row[] = {
+			{ .text = label(lock, trace, TB_NAME_OBJECT, hold->lock) },
+			{ thread_id_cell(hold->owner) },
+			{ .text = hold->owner ? hold->owner->name : NULL },
+			{ elapsed_ns(trace_meta(trace), hold->from_ns, hold->until_ns) },
+		};
+
+		facts_row(facts, row);
+	}
+	facts_end_rows(facts);
+	free(locks.holds.items);
+}
+
 static void report_kept(struct tb_trace *trace, struct facts *facts, const struct kept *kept)
 {
 	const struct tb_record *record = &kept->record;
@@ -166,6 +235,31 @@ static void report_kept(struct tb_trace *trace, struct facts *facts, const struc
 	facts_row(facts, row);
 }
 
+/* The limit is in the header, and only while that trigger's freeze is in force. */
+static void report_trigger(struct tb_trace *trace, struct facts *facts, const struct tail *tail)
+{
+	static const struct column columns[] = {
+		{ "time_ns", COLUMN_TIME, 0 },
+		{ "thread", COLUMN_ID, 0 },
+		{ "name", COLUMN_TEXT, 0 },
+		{ "limit_ns", COLUMN_DURATION, 0 },
+	};
+	const struct tb_header *header = &trace_meta(trace)->header;
+	const struct tb_thread *thread = tb_trace_thread(trace, 0, tail->fired_thread);
+	const union cell row[] = {
+		{ tail->fired_ns },
+		{ tail->fired_thread },
+		{ .text = thread ? thread->name : NULL },
+		{ header->freeze_reason == TB_FREEZE_LATE ? header->freeze_code * NS_PER_US
+							  : TB_UNKNOWN },
+	};
+
+	fact_heading(facts, "the trigger that fired: a thread was ready for longer than its limit");
+	facts_begin_rows(facts, "trigger", columns, COUNT_OF(columns), NULL);
+	facts_row(facts, row);
+	facts_end_rows(facts);
+}
+
 static bool crashed(const struct tb_header *header)
 {
 	return (header->control & TB_CONTROL_FROZEN) && (header->freeze_reason == TB_FREEZE_FAULT ||
@@ -181,10 +275,13 @@ static void report(struct cli *cli, void *state, struct facts *facts)
 	if (!header->magic[0] || !tail->seen)
 		return;
 
+	if (tail->has_fired)
+		report_trigger(cli->trace, facts, tail);
 	fact_heading(facts, crashed(header) ? "after a crash: each CPU" : "at the end: each CPU");
 	report_cpus(cli->trace, facts);
 	fact_heading(facts, "the other threads");
 	report_other_threads(cli->trace, facts);
+	report_locks(cli->trace, facts);
 
 	fact_heading(facts, "the last entries");
 	facts_begin_rows(facts, "last_entries", entry_columns, COUNT_OF(entry_columns), NULL);

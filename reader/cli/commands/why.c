@@ -6,6 +6,7 @@
 #include "reader/view/breakdown_rows.h"
 #include "reader/view/explanation.h"
 #include "reader/view/sentence.h"
+#include "shared/mutes.h"
 
 static const char *why_unknown(const struct cli *cli, const struct worst_delay *worst)
 {
@@ -48,9 +49,15 @@ static int nothing_found(struct cli *cli, const struct worst_delay *worst)
 static int explain(struct cli *cli, const struct worst_delay *worst)
 {
 	bool for_people = cli->view.format == FORMAT_TABLE;
+	const struct tb_header *header = &trace_meta(cli->trace)->header;
+	bool triggered = worst_delay_is_triggers(worst);
 	int status;
 
-	if (!worst->at.given && (worst->gaps || worst->unknown_delays))
+	if (!triggered && !cli->selection.threads.count && !worst->at.given &&
+	    (header->control & TB_CONTROL_FROZEN) && header->freeze_reason == TB_FREEZE_LATE)
+		cli_warn(
+			"a trigger froze the buffer, but this is another delay than the one that fired it");
+	if (!triggered && !worst->at.given && (worst->gaps || worst->unknown_delays))
 		cli_warn("a worse delay may be hidden (delays of unknown length: %" PRIu64
 			 "; gaps: %" PRIu64 ")",
 			 worst->unknown_delays, worst->gaps);
@@ -58,6 +65,8 @@ static int explain(struct cli *cli, const struct worst_delay *worst)
 		cli_warn("the trace does not show when the wait before this delay began");
 
 	if (for_people) {
+		if (triggered)
+			writer_text(cli->out, "This delay fired a trigger on the target.\n");
 		explain_delay(cli->out, cli->trace, &worst->dispatch);
 		explain_breakdown(cli->out, cli->trace, &worst->breakdown);
 		if (!worst->history.has_irqs)
@@ -110,7 +119,8 @@ const struct command why_command = {
 	.name = "why",
 	.summary = "why a thread was late",
 	.help = "Takes the worst delay from ready to running, and splits it by what held the CPU\n"
-		"on which the thread next ran. The rows add up to the delay exactly.\n",
+		"on which the thread next ran. The rows add up to the delay exactly. If a\n"
+		"trigger of tb_freeze_when_late() has fired, it takes that delay.\n",
 	.example = "tbuf why trace.tb\n"
 		   "tbuf why trace.tb --thread high --at 25ms --with-wait\n",
 	.takes = TAKES_FORMAT | TAKES_COLUMNS | TAKES_OUTPUT | TAKES_SELECTION | TAKES_FOLLOW,

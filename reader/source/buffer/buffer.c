@@ -15,6 +15,7 @@
 #include "reader/source/buffer/control.h"
 #include "reader/source/buffer/head.h"
 #include "reader/source/buffer/history.h"
+#include "reader/source/buffer/kept.h"
 #include "reader/source/buffer/tables.h"
 #include "reader/source/source.h"
 
@@ -54,6 +55,7 @@ struct buffer {
 	struct region region;
 	struct meta *meta;
 	struct tables tables;
+	struct kept_states kept;
 	struct cursor *cursors;
 	bool follow;
 	bool was_followed; /* it stays set while the last entries are read */
@@ -156,11 +158,18 @@ static int lose(struct buffer *buffer, struct feed *feed, uint32_t cpu, uint64_t
 	return count ? count_lost(buffer, feed, cpu, count, cause, error) : PULL_MORE;
 }
 
+/* How many may be fed in a row: up to the head, or to where the kept states are due. */
+static uint64_t slots_left(struct buffer *buffer, struct feed *feed, const struct cursor *cursor)
+{
+	return smaller(cursor->counts.head - cursor->next,
+		       kept_feed(&buffer->kept, feed, cursor->next));
+}
+
 static int pull_history(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 			struct tb_error *error)
 {
 	struct cursor *cursor = &buffer->cursors[cpu];
-	uint64_t left = cursor->counts.head - cursor->next;
+	uint64_t left = slots_left(buffer, feed, cursor);
 	struct tb_entry slots[SLOTS_AT_ONCE];
 	struct history_run run = history_read(cursor->history, cursor->next, slots,
 					      (size_t)smaller(left, SLOTS_AT_ONCE));
@@ -244,6 +253,9 @@ static int start(struct buffer *buffer, struct feed *feed, struct tb_error *erro
 	/* After the rings, so that a history has what its ring lost meanwhile. */
 	for (uint32_t cpu = 0; !status && cpu < cpus; cpu++)
 		status = open_history(buffer, cpu, error);
+	if (!status && buffer->cursors[0].history)
+		kept_open(&buffer->kept, &buffer->region, buffer->cursors[0].history,
+			  buffer->cursors[0].counts.head, feed);
 
 	/* After the heads, so that the tables have all that the entries refer to. */
 	if (!status)
@@ -416,7 +428,7 @@ static int pull_slots(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 {
 	struct cursor *cursor = &buffer->cursors[cpu];
 	const struct region *region = &buffer->region;
-	size_t count = (size_t)smaller(cursor->counts.head - cursor->next, SLOTS_AT_ONCE);
+	size_t count = (size_t)smaller(slots_left(buffer, feed, cursor), SLOTS_AT_ONCE);
 	_Alignas(sizeof(struct tb_entry)) struct tb_entry copies[SLOTS_AT_ONCE];
 	const struct tb_entry *slots = copies;
 	size_t whole;
@@ -522,6 +534,7 @@ static int pull_ring(struct buffer *buffer, struct feed *feed, uint32_t cpu, str
 
 	if (cursor->history)
 		feed_head(feed, cpu, cursor->counts.head);
+	(void)kept_feed(&buffer->kept, feed, cursor->next);
 	oldest = oldest_held(buffer, cursor->counts.head);
 	if (cursor->next < cursor->counts.floor)
 		return lose(buffer, feed, cpu, cursor->counts.floor - cursor->next, TB_GAP_CLEARED,
@@ -643,6 +656,7 @@ static void buffer_close(struct source *source)
 		history_close(buffer->cursors[cpu].history);
 	}
 	free(buffer->cursors);
+	free(buffer->kept.states.items);
 	tables_free(&buffer->tables);
 	buffer->region.memory->close(buffer->region.memory);
 	free(buffer);

@@ -174,6 +174,25 @@ static uint64_t head_in(const struct region *region, const struct tb_ring *ring)
 	return region->swapped ? __builtin_bswap64(ring->head.wide) : ring->head.wide;
 }
 
+uint64_t region_muted_address(const struct region *region, uint32_t slot)
+{
+	return region_ring_address(region, 0) + TB_MUTED_IDS_OFFSET + slot * sizeof(uint64_t);
+}
+
+int region_read_muted(const struct region *region, uint32_t ids[2 * TB_MUTE_SLOTS],
+		      struct tb_error *error)
+{
+	size_t size = TB_MUTE_SLOTS * sizeof(uint64_t);
+	ptrdiff_t got = region->memory->read(region->memory, region_muted_address(region, 0), ids,
+					     size, error);
+
+	if (got != (ptrdiff_t)size)
+		return got < 0 ? (int)got : 0;
+	for (size_t i = 0; i < size / sizeof(*ids); i++)
+		ids[i] = region_word(region, ids[i]);
+	return 1;
+}
+
 int region_read_counts(const struct region *region, uint32_t cpu, struct ring_counts *counts,
 		       struct tb_error *error)
 {

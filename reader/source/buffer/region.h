@@ -3,6 +3,7 @@
 #define READER_SOURCE_BUFFER_REGION_H
 
 #include "reader/source/memory.h"
+#include "shared/mutes.h"
 
 #define REGION_MAGIC_BYTES sizeof(((struct tb_header *)NULL)->magic)
 #define REGION_LEAST_BYTES (sizeof(struct tb_header) + TB_RING_BYTES(TB_MIN_SLOTS))
@@ -42,6 +43,11 @@ uint64_t region_slot_address(const struct region *region, uint32_t cpu, uint64_t
 /* Returns 1, 0 if that part of the memory is not there, or a status. */
 int region_read_counts(const struct region *region, uint32_t cpu, struct ring_counts *counts,
 		       struct tb_error *error);
+
+/* The ids of the table of mutes, as TB_MUTED_IDS() has them. Returns as region_read_counts(). */
+int region_read_muted(const struct region *region, uint32_t ids[2 * TB_MUTE_SLOTS],
+		      struct tb_error *error);
+uint64_t region_muted_address(const struct region *region, uint32_t slot);
 
 /* Reads slots or name records that lie in a row. Returns how many were there, or a status. */
 ptrdiff_t region_read_slots(const struct region *region, uint64_t address, struct tb_entry *slots,

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/event/muted.h"
+#include "reader/source/queues.h"
+
 #define NAMES_AT_ONCE 64u
 #define FED 0x80000000u
 
@@ -45,6 +48,20 @@ static void take_name(struct tables *tables, const struct region *region, struct
 	feed_name(feed, record);
 }
 
+static int read_mutes(const struct region *region, struct meta *meta, struct tb_error *error)
+{
+	uint32_t mutes = header_mutes(&region->header);
+	uint32_t slots = (mutes | tb_mutes_pending(mutes)) & TB_MUTE_ALL_SLOTS;
+	uint32_t ids[2 * TB_MUTE_SLOTS];
+	int found = slots ? region_read_muted(region, ids, error) : 0;
+
+	for (size_t slot = 0; found > 0 && slot < TB_MUTE_SLOTS; slot++)
+		if (slots & 1u << slot)
+			meta_note_muted(meta, tb_mute_kind(mutes, (uint32_t)slot),
+					ids[2 * slot] | (uint64_t)ids[2 * slot + 1] << 32);
+	return found < 0 ? found : TB_OK;
+}
+
 int tables_read_names(struct tables *tables, const struct region *region, struct meta *meta,
 		      struct feed *feed, struct tb_error *error)
 {
@@ -77,7 +94,20 @@ int tables_read_names(struct tables *tables, const struct region *region, struct
 
 	if (missing)
 		meta_warn(meta, "%u of the name table's %u records are missing", missing, count);
-	return TB_OK;
+	return read_mutes(region, meta, error);
+}
+
+int tables_read_names_alone(const struct region *region, struct meta *meta, struct tb_error *error)
+{
+	struct tables tables = { 0 };
+	struct feed feed;
+	int status;
+
+	feed_init(&feed, meta);
+	status = tables_read_names(&tables, region, meta, &feed, error);
+	feed_free(&feed);
+	tables_free(&tables);
+	return status;
 }
 
 enum string_state {

@@ -20,6 +20,9 @@ EXPORT_SYMBOL_GPL(tb_name_event);
 
 EXPORT_SYMBOL_GPL(tb_enable);
 EXPORT_SYMBOL_GPL(tb_disable);
+EXPORT_SYMBOL_GPL(tb_mute_);
+EXPORT_SYMBOL_GPL(tb_unmute_);
+EXPORT_SYMBOL_GPL(tb_freeze_when_late_);
 EXPORT_SYMBOL_GPL(tb_freeze);
 EXPORT_SYMBOL_GPL(tb_freeze_after);
 EXPORT_SYMBOL_GPL(tb_freeze_fault);
