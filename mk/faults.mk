@@ -13,8 +13,8 @@ $(BUILD)/faults/tbuf: $(SWEEP) $(call objects,tests/faults/sweep/mapping.c tests
 $(BUILD)/faults/%: $(SWEEP) $(BUILD)/obj/tests/faults/programs/%.o $(BUILD)/libtbuf-reader.a $(BUILD)/libtbuf.a
 	$(call link,$(call wrap,$(SWEPT_CALLS)) $(OPTIONAL_LIBS))
 
-# It writes one of every entry, in every form.
-tests: $(BUILD)/tests/v1/writer
+# They write one of every entry, in every form.
+tests: $(BUILD)/tests/v1/writer $(BUILD)/tests/v2/writer
 
 .PHONY: faults
 faults: all $(addprefix $(BUILD)/faults/,tbuf library_user traced careless) \

@@ -2,7 +2,7 @@
 
 SCENE_WRITERS := $(addprefix $(BUILD)/tests/system/programs/,scene crowd lives play)
 
-$(SCENE_WRITERS) $(addprefix $(BUILD)/tests/,v1/writer fuzz/seeds/story): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libtbuf-fake.a
+$(SCENE_WRITERS) $(addprefix $(BUILD)/tests/,v1/writer v2/writer fuzz/seeds/story): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libtbuf-fake.a
 	$(call link)
 
 $(BUILD)/tests/bench/read: $(BUILD)/obj/tests/bench/read.o $(BUILD)/libtest.a $(BUILD)/libtbuf-fake.a

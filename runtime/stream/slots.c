@@ -105,9 +105,15 @@ static TB_UNTRACED void encode_block(struct tb_stream_state *s, struct tb_stream
 
 	if (cursor->next_ < head)
 		tb_encoder_open(&s->encoder, &s->frame.block, (uint32_t)cursor->next_, ring->salt);
-	while (cursor->next_ < head && !tb_read(s->index, (uint32_t)cursor->next_, &slot) &&
-	       tb_encoder_put(&s->encoder, &slot))
-		cursor->next_++;
+
+	/* skip_lost() has passed the floor, so the number and the seal are all that must be
+	 * checked. */
+	for (; cursor->next_ < head; cursor->next_++) {
+		tb_slot_load(&slot, tb_slot_of(ring, (uint32_t)cursor->next_));
+		if (slot.number != (uint32_t)cursor->next_ || !tb_own_sealed(ring->salt, &slot) ||
+		    !tb_encoder_put(&s->encoder, &slot))
+			break;
+	}
 	if (!tb_history_of(s->index))
 		free_slots(ring, (uint32_t)cursor->next_);
 }

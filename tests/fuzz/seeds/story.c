@@ -1,6 +1,6 @@
 /*
- * story NAME [binary|text|dump]: writes a small buffer, or that kind of stream, to standard output,
- * through the real runtime under the tests' port. The names are in the table at the end.
+ * story NAME [binary|text|dump|history]: writes a small buffer, or that kind of stream, to standard
+ * output, through the real runtime under the tests' port. The names are in the table at the end.
  */
 #include <stdio.h>
 #include <string.h>
@@ -20,6 +20,7 @@ enum {
 };
 
 static bool streaming;
+static bool with_history;
 static struct tb_streamer streamer;
 static struct tb_stream_cursor cursors[2];
 
@@ -54,7 +55,10 @@ static void start(struct tb_config config)
 	config.boot = 1;
 	config.tsc_hz = 1000000000;
 	config.kclock_hz = 1000000;
-	fake_start(config);
+	if (with_history)
+		fake_start_history(config, 3, 16);
+	else
+		fake_start(config);
 	tb_buffer()->pid = PID;
 }
 
@@ -178,6 +182,7 @@ int main(int argc, char **argv)
 	const struct tb_header *header;
 
 	streaming = argc > 2;
+	with_history = streaming && !strcmp(argv[2], "history");
 
 	if (streaming)
 		tb_stream_start(&streamer, cursors, 2, print, stdout,
