@@ -21,7 +21,7 @@ _Static_assert((MOST_READ_BYTES / BUS_BYTES + 2) * sizeof("0x12345678") < TCL_RE
 	       "a read's reply fits");
 
 struct openocd {
-	struct probe probe;
+	struct probe_memory probe;
 	struct tcl_link link;
 	bool swapped; /* the target's byte order is not ours */
 	bool halted;  /* when we connected */
@@ -66,8 +66,8 @@ static bool parse_words(const struct openocd *openocd, uint32_t *words, size_t c
 	return !*text;
 }
 
-static ptrdiff_t read_once(struct probe *probe, uint64_t address, uint8_t *bytes, size_t size,
-			   struct tb_error *error)
+static ptrdiff_t read_once(struct probe_memory *probe, uint64_t address, uint8_t *bytes,
+			   size_t size, struct tb_error *error)
 {
 	struct openocd *openocd = (struct openocd *)probe;
 	uint32_t words[MOST_READ_BYTES / BUS_BYTES + 1];
@@ -213,15 +213,15 @@ static int openocd_open(const struct source_request *request, struct source **so
 
 	if (!openocd)
 		return error_memory(error);
-	openocd->probe = (struct probe){ .memory = { .read = probe_read,
-						     .skip = probe_skip,
-						     .swap = writable ? openocd_swap : NULL,
-						     .zero = writable ? openocd_zero : NULL,
-						     .close = openocd_close,
-						     .live = true,
-						     .racy = true },
-					 .read_once = read_once,
-					 .most_bytes = MOST_READ_BYTES };
+	openocd->probe = (struct probe_memory){ .memory = { .read = probe_read,
+							    .skip = probe_skip,
+							    .swap = writable ? openocd_swap : NULL,
+							    .zero = writable ? openocd_zero : NULL,
+							    .close = openocd_close,
+							    .live = true,
+							    .racy = true },
+						.read_once = read_once,
+						.most_bytes = MOST_READ_BYTES };
 	openocd->link.path = request->meta->path;
 	openocd->link.fd = -1;
 	request->meta->form = "target's memory";

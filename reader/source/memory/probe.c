@@ -12,7 +12,7 @@
 ptrdiff_t probe_read(struct memory *memory, uint64_t address, void *bytes, size_t size,
 		     struct tb_error *error)
 {
-	struct probe *probe = (struct probe *)memory;
+	struct probe_memory *probe = (struct probe_memory *)memory;
 	size_t most = probe->most_bytes / PROBE_WORD_BYTES * PROBE_WORD_BYTES;
 	bool doubting = false;
 	size_t done = 0;
@@ -41,7 +41,7 @@ ptrdiff_t probe_read(struct memory *memory, uint64_t address, void *bytes, size_
 /* Nothing says where memory starts again. A scan tries each page, and the reader each slot. */
 uint64_t probe_skip(struct memory *memory, uint64_t address)
 {
-	uint64_t step = ((struct probe *)memory)->scanning ? PAGE_BYTES : PROBE_WORD_BYTES;
+	uint64_t step = ((struct probe_memory *)memory)->scanning ? PAGE_BYTES : PROBE_WORD_BYTES;
 
 	return address > UINT64_MAX - step ? UINT64_MAX : (address + step - 1) / step * step;
 }

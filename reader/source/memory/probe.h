@@ -8,11 +8,11 @@
 #define PROBE_WORD_BYTES 8u /* a read is split only at multiples of this from its start */
 
 /* The first member of a struct of the protocol's own. */
-struct probe {
+struct probe_memory {
 	struct memory memory;
 	/* One request. Returns how many bytes came, 0 if the server refuses it, or a status. */
-	ptrdiff_t (*read_once)(struct probe *probe, uint64_t address, uint8_t *bytes, size_t size,
-			       struct tb_error *error);
+	ptrdiff_t (*read_once)(struct probe_memory *probe, uint64_t address, uint8_t *bytes,
+			       size_t size, struct tb_error *error);
 	size_t most_bytes; /* in one request */
 	bool scanning;	   /* memory that is not there is skipped a page at a time */
 };

@@ -115,7 +115,7 @@ void search_plan_free(struct search_plan *plan)
 	free_places(&plan->physical);
 }
 
-int search_target(struct meta *meta, struct probe *probe, const struct search_plan *plan,
+int search_target(struct meta *meta, struct probe_memory *probe, const struct search_plan *plan,
 		  const struct places *places, struct region *region, struct tb_error *error)
 {
 	struct memory *memory = &probe->memory;

@@ -30,7 +30,7 @@ int search_plan_make(struct search_plan *plan, struct meta *meta, struct tb_erro
 void search_plan_free(struct search_plan *plan);
 
 /* `places` is one of the plan's two. TB_E_INPUT means that no buffer is there. */
-int search_target(struct meta *meta, struct probe *probe, const struct search_plan *plan,
+int search_target(struct meta *meta, struct probe_memory *probe, const struct search_plan *plan,
 		  const struct places *places, struct region *region, struct tb_error *error);
 
 #endif

@@ -7,7 +7,7 @@
  * A server reads through the present page table, which may hide a kernel's memory while a user
  * program runs. So where it can, the buffer is read by physical address.
  */
-static int locate(struct meta *meta, struct probe *probe, const struct search_plan *plan,
+static int locate(struct meta *meta, struct probe_memory *probe, const struct search_plan *plan,
 		  struct region *region, struct tb_error *error)
 {
 	struct memory *memory = &probe->memory;
@@ -39,7 +39,7 @@ static int gdb_open(const struct source_request *request, struct source **source
 	bool writable = request->flags & (TB_OPEN_WRITE | TB_OPEN_DRAIN);
 	struct search_plan plan;
 	struct meta *meta = request->meta;
-	struct probe *probe = NULL;
+	struct probe_memory *probe = NULL;
 	struct region region = { 0 };
 	int status = search_plan_make(&plan, meta, error);
 

@@ -16,7 +16,7 @@
 #define RAM_GRANULE_BYTES 1024u /* a RAM begins and ends at a multiple of this */
 
 struct remote {
-	struct probe probe;
+	struct probe_memory probe;
 	struct gdb_target target;
 	struct qemu_pages pages; /* the buffer's, once it is pinned */
 	bool has_read_running;
@@ -84,8 +84,8 @@ static ptrdiff_t read_packet(struct remote *remote, uint64_t address, uint8_t *b
 }
 
 /* A server that left the target running may yet be unable to read it so. */
-static ptrdiff_t read_or_halt(struct probe *probe, uint64_t address, uint8_t *bytes, size_t size,
-			      struct tb_error *error)
+static ptrdiff_t read_or_halt(struct probe_memory *probe, uint64_t address, uint8_t *bytes,
+			      size_t size, struct tb_error *error)
 {
 	struct remote *remote = (struct remote *)probe;
 	struct gdb_target *target = &remote->target;
@@ -222,7 +222,7 @@ static void remote_close(struct memory *memory)
 	free(remote);
 }
 
-int remote_open(struct meta *meta, const char *address, bool writable, struct probe **probe,
+int remote_open(struct meta *meta, const char *address, bool writable, struct probe_memory **probe,
 		struct tb_error *error)
 {
 	struct remote *remote = calloc(1, sizeof(*remote));

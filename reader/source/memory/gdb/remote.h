@@ -5,7 +5,7 @@
 #include "reader/source/memory/probe.h"
 
 /* Connects to "HOST:PORT" or a serial device. Closing restores the target's run state. */
-int remote_open(struct meta *meta, const char *address, bool writable, struct probe **probe,
+int remote_open(struct meta *meta, const char *address, bool writable, struct probe_memory **probe,
 		struct tb_error *error);
 
 /* Whether the server can also read physical memory, as QEMU can. The functions below need that. */
