@@ -45,6 +45,7 @@ TB_INLINE uint32_t define_site(struct tb_encoder *e, const struct tb_entry *slot
 	site->second = (uint16_t)(TB_KIND_TYPE(slot->kind) == TB_EV_SWITCH ? second >> 16 : second);
 	site->epoch = e->epoch;
 	tb_port_publish(site, sizeof(*site));
+	e->defined = (uint8_t)index;
 	e->site_changes++;
 
 	link = link_to(e, site, index);

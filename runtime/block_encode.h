@@ -15,6 +15,7 @@ struct tb_encoder {
 	uint8_t epoch_shift;
 	uint8_t epochs_kept; /* a site that was last used this long ago is in no block */
 	uint8_t searched;    /* the sites before this one are not free in this epoch */
+	uint8_t defined;     /* the site that was defined last; a slot defines at most one */
 	uint16_t room;	     /* for records in each block */
 	struct tb_site *sites;
 	struct tb_block_head *block;

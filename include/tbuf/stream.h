@@ -20,7 +20,7 @@ extern "C" {
 /* Room that the caller provides. What it holds is private, and its size may differ by release. */
 
 struct tb_streamer {
-	unsigned char bytes_[1496 + 4 * sizeof(void *)] __attribute__((aligned(8)));
+	unsigned char bytes_[sizeof(void *) > 4 ? 1728 : 1120] __attribute__((aligned(8)));
 };
 
 struct tb_stream_cursor {

@@ -8,7 +8,8 @@
 #include "../ring.h"
 #include "frame.h"
 
-#define TB_STREAM_OWN_SITES 40u
+/* A small target cannot spare the RAM for a full table. A word has a bit for each. */
+#define TB_STREAM_OWN_SITES (sizeof(uintptr_t) > 4 ? TB_MAX_SITES : 27u)
 #define TB_STREAM_DIGESTS 128u /* a power of two */
 
 /* What is sent in front of the block that waits in the frame. */
@@ -24,24 +25,25 @@ struct tb_stream_state {
 	void *user;
 	struct tb_stream_cursor *cursors;
 	uint32_t cpus;
-	uint32_t flags;
 
 	uint32_t generation; /* of the buffer that is being sent */
 	uint32_t frames_digest;
 	uint64_t sequence;
 	uint8_t tag[TB_WIRE_MAX_TAG_BYTES];
+	bool text;
+	bool encodes; /* slots that no history holds, with its own sites */
 
 	uint32_t clock; /* as last read */
 	uint32_t elapsed;
 	uint32_t ticks;
 
-	uint32_t step;	/* how far the round has come */
+	uint32_t round_tick;
+	uint8_t step; /* how far the round has come */
+	uint8_t idle_rounds;
+	uint16_t round; /* what is known of this round */
 	uint32_t index; /* the name, string offset or CPU within that step */
 	uint32_t part;	/* how much of that string, or of the table of sites, has been sent */
-	uint32_t round; /* what is known of this round */
-	uint32_t round_tick;
-	uint32_t idle_rounds;
-	uint64_t end; /* that CPU's head when its turn came */
+	uint64_t end;	/* that CPU's head when its turn came */
 
 	uint32_t header_digest;
 	uint32_t names_digest;
@@ -51,25 +53,21 @@ struct tb_stream_state {
 	uint32_t description_bytes;
 	uint32_t slot_bytes; /* since the description */
 
-	/*
-	 * A digest of each site as it was last sent, or 0. Slots that no history holds are encoded
-	 * here, with a table whose digests are the first.
-	 */
-	bool encodes;
+	uint32_t position; /* of the frame's next symbol, with its opening and closing */
+
 	union {
-		uint32_t digests[TB_STREAM_DIGESTS];
+		uint32_t digests[TB_STREAM_DIGESTS]; /* of a history's sites as last sent, or 0 */
 		struct {
-			uint32_t own_digests[TB_STREAM_OWN_SITES];
+			uintptr_t unsent_sites;
 			struct tb_site sites[TB_STREAM_OWN_SITES];
 			struct tb_encoder encoder;
 		};
 	};
 	struct tb_stream_lead lead;
 
-	uint32_t position; /* of the frame's next symbol, with its opening and closing */
 	uint8_t offered;
 	uint8_t taken;
-	uint8_t symbols[62];
+	uint8_t symbols[54];
 	struct tb_stream_frame frame;
 };
 
@@ -147,7 +145,7 @@ void tb_stream_end_frame(struct tb_stream_state *s, uint32_t flags);
 
 TB_INLINE void go_to(struct tb_stream_state *s, enum step step)
 {
-	s->step = step;
+	s->step = (uint8_t)step;
 	s->index = 0;
 	s->part = 0;
 }

@@ -88,12 +88,27 @@ static TB_UNTRACED uint32_t closing_flag(const struct tb_stream_state *s)
 	return s->round & ROUND_PARTIAL ? 0 : TB_WIRE_ROUND;
 }
 
+/* For a slot past the ring's floor. Returns false if it is not whole, or the block is full. */
+static TB_UNTRACED bool encode_slot(struct tb_stream_state *s, struct tb_ring *ring,
+				    uint32_t number)
+{
+	uint32_t site_changes = s->encoder.site_changes;
+	struct tb_entry slot;
+	bool put;
+
+	tb_slot_load(&slot, tb_slot_of(ring, number));
+	put = slot.number == number && tb_own_sealed(ring->salt, &slot) &&
+	      tb_encoder_put(&s->encoder, &slot);
+	if (s->encoder.site_changes != site_changes)
+		s->unsent_sites |= (uintptr_t)1 << s->encoder.defined;
+	return put;
+}
+
 /* Makes a block in the frame from the ring's slots below `head`, and moves the cursor past them. */
 static TB_UNTRACED void encode_block(struct tb_stream_state *s, struct tb_stream_cursor *cursor,
 				     uint64_t head)
 {
 	struct tb_ring *ring = tb_ring_of(s->index);
-	struct tb_entry slot;
 
 	if (!s->encodes)
 		tb_stream_choose_sites(s, true);
@@ -106,14 +121,8 @@ static TB_UNTRACED void encode_block(struct tb_stream_state *s, struct tb_stream
 	if (cursor->next_ < head)
 		tb_encoder_open(&s->encoder, &s->frame.block, (uint32_t)cursor->next_, ring->salt);
 
-	/* skip_lost() has passed the floor, so the number and the seal are all that must be
-	 * checked. */
-	for (; cursor->next_ < head; cursor->next_++) {
-		tb_slot_load(&slot, tb_slot_of(ring, (uint32_t)cursor->next_));
-		if (slot.number != (uint32_t)cursor->next_ || !tb_own_sealed(ring->salt, &slot) ||
-		    !tb_encoder_put(&s->encoder, &slot))
-			break;
-	}
+	while (cursor->next_ < head && encode_slot(s, ring, (uint32_t)cursor->next_))
+		cursor->next_++;
 	if (!tb_history_of(s->index))
 		free_slots(ring, (uint32_t)cursor->next_);
 }

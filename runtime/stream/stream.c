@@ -26,7 +26,7 @@ TB_UNTRACED void tb_stream_start(struct tb_streamer *streamer, struct tb_stream_
 	s->user = user;
 	s->cursors = cursors;
 	s->cpus = cpus;
-	s->flags = flags;
+	s->text = flags & TB_STREAM_TEXT;
 	s->generation = 0;
 }
 
@@ -186,7 +186,7 @@ static TB_UNTRACED void begin_round(struct tb_stream_state *s, uint32_t round)
 	}
 
 	go_to(s, (round & ROUND_DESCRIBES) || state != s->header_digest ? STEP_HEADER : STEP_TURN);
-	s->round = round;
+	s->round = (uint16_t)round;
 	s->round_tick = s->ticks;
 	s->header_digest = state;
 	s->names_digest = names;
@@ -230,8 +230,8 @@ static TB_UNTRACED bool offer(struct tb_stream_state *s)
 		}
 
 		s->taken = 0;
-		s->offered = (uint8_t)tb_spell(&s->frame, s->flags & TB_STREAM_TEXT, &s->position,
-					       s->symbols, sizeof(s->symbols));
+		s->offered = (uint8_t)tb_spell(&s->frame, s->text, &s->position, s->symbols,
+					       sizeof(s->symbols));
 		if (!s->offered)
 			return true;
 	}

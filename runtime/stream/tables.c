@@ -97,8 +97,7 @@ TB_UNTRACED bool tb_stream_send_strings(struct tb_stream_state *s)
 
 /* Sites */
 
-/* CPUs two apart share digests. A table that changes then goes out whole, which costs only bytes.
- */
+/* CPUs two apart share digests, so a table that changes may go out whole. */
 #define DIGEST_CPU_STRIDE 64u
 
 /* A site that was used this lately stays, so that a full table is not sent over and over. */
@@ -106,8 +105,11 @@ TB_UNTRACED bool tb_stream_send_strings(struct tb_stream_state *s)
 
 TB_UNTRACED void tb_stream_forget_sites(struct tb_stream_state *s)
 {
+	if (s->encodes)
+		s->unsent_sites = UINTPTR_MAX;
+
 	/* Volatile, or the compiler would call memset. */
-	for (uint32_t i = 0; i < (s->encodes ? TB_STREAM_OWN_SITES : TB_STREAM_DIGESTS); i++)
+	for (uint32_t i = 0; !s->encodes && i < TB_STREAM_DIGESTS; i++)
 		((volatile uint32_t *)s->digests)[i] = 0;
 	for (uint32_t cpu = 0; cpu < tb_state.cpus; cpu++) {
 		s->cursors[cpu].site_changes_ = 0;
@@ -146,7 +148,7 @@ static TB_UNTRACED void send_changed_sites(struct tb_stream_state *s,
 					   const struct tb_encoder *encoder)
 {
 	uint32_t table = s->encodes ? TB_WIRE_OWN_TABLE : TB_WIRE_HISTORY_TABLE(s->index);
-	uint32_t base = s->encodes ? 0 : s->index * DIGEST_CPU_STRIDE;
+	uint32_t base = s->index * DIGEST_CPU_STRIDE;
 	uint32_t standing = s->step == STEP_OLD_SITES && (s->round & ROUND_DESCRIBES)
 				    ? TB_WIRE_SITE_STANDING
 				    : 0;
@@ -157,8 +159,9 @@ static TB_UNTRACED void send_changed_sites(struct tb_stream_state *s,
 	for (; s->part < encoder->site_count; s->part++) {
 		uint32_t *sent = &s->digests[(base + s->part) % TB_STREAM_DIGESTS];
 		uint32_t digest = copy_site(&site, &encoder->sites[s->part], table);
+		uintptr_t bit = s->encodes ? (uintptr_t)1 << s->part : 0;
 
-		if (!site.kind || digest == *sent)
+		if (!site.kind || (bit ? !(s->unsent_sites & bit) : digest == *sent))
 			continue;
 		if (!s->frame.size) {
 			tb_stream_begin_frame(s, TB_WIRE_SITES);
@@ -166,7 +169,10 @@ static TB_UNTRACED void send_changed_sites(struct tb_stream_state *s,
 		}
 		if (!tb_encode_site(&s->frame, s->part | standing, &site, &before))
 			break;
-		*sent = digest;
+		if (bit)
+			s->unsent_sites &= ~bit;
+		else
+			*sent = digest;
 		before.ip = site.ip;
 		before.first = site.first;
 	}
