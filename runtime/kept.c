@@ -18,10 +18,15 @@ _Static_assert(offsetof(struct tb_kept_table, items) == TB_KEPT_HEAD_BYTES(sizeo
 		       sizeof(struct tb_kept_item) == TB_KEPT_RECORD_BYTES(sizeof(uintptr_t)),
 	       "the layout that readers know");
 
+/* By a reciprocal, exact for 16 bits: with no optimisation a small core calls a library to divide.
+ */
 TB_INLINE struct tb_kept_item *items_end(struct tb_kept_table *table)
 {
-	return table->items + (TB_PORT_HISTORY.kept_bytes - offsetof(struct tb_kept_table, items)) /
-				      sizeof(struct tb_kept_item);
+	const uint32_t reciprocal = ((1u << 20) - 1) / sizeof(struct tb_kept_item) + 1;
+	uint32_t bytes =
+		TB_PORT_HISTORY.kept_bytes - (uint32_t)offsetof(struct tb_kept_table, items);
+
+	return table->items + (bytes * reciprocal >> 20);
 }
 
 TB_INLINE uint32_t kind_of(const struct tb_kept_item *item)
