@@ -91,6 +91,11 @@ TB_INLINE void commit_resume(struct reservation *r, uint32_t dropped, uint32_t c
 	commit(r, TB_EV_RESUME);
 	tb_arch_store(&r->ring->reported, dropped); /* F */
 
+	if (!TB_PORT_FAST_PATH) {
+		tb_arch_store(&r->ring->seen, control & ~TB_CONTROL_SLOW);
+		return;
+	}
+
 	/* The mark is read again after the store, which must not undo a new trigger's. */
 	do {
 		mark = tb_filter_mark(tb_state.header);
@@ -109,7 +114,8 @@ TB_INLINE bool overruns_tail(struct tb_ring *ring, uintptr_t next)
 /* Whether an entry whose kind, IP, context and first word are set has been muted. */
 TB_INLINE bool is_muted(struct tb_header *header, const struct tb_entry *entry)
 {
-	return tb_unlikely(tb_filter_mark(header)) && tb_state.filter &&
+	return (TB_PORT_FAST_PATH || tb_state.filter) && tb_unlikely(tb_filter_mark(header)) &&
+	       tb_state.filter &&
 	       !tb_state.filter(entry->kind, (uintptr_t)entry->payload[0], (uintptr_t)entry->ctx,
 				(uintptr_t)entry->ip);
 }
