@@ -240,7 +240,6 @@ TB_UNTRACED void tb_encoder_open(struct tb_encoder *e, struct tb_block_head *blo
 	e->block = block;
 	e->fill = 0;
 	e->check = first + salt;
-	e->usual_fill = 0;
 	e->echoes = 0;
 	tb_model_reset(&e->model);
 

@@ -49,7 +49,6 @@ TB_UNTRACED void tb_history_start(bool fresh)
 				 TB_PORT_HISTORY.site_count, TB_PORT_HISTORY.block_bytes,
 				 TB_PORT_HISTORY.block_count);
 		packer->encoder.opened = history->opened;
-		packer->encoder.site_changes = history->site_changes;
 		packer->history = history;
 		packer->next = history->packed;
 		packer->newest = block_after(history->newest - 1); /* which bounds it */
@@ -94,7 +93,7 @@ TB_APART bool open_block(unsigned int cpu)
  * The next slot is not whole. Counts it, and any like it, as lost, unless its writer may still seal
  * it in time. Returns whether it did.
  */
-TB_APART bool pack_loss(unsigned int cpu)
+TB_INLINE bool pack_loss(unsigned int cpu)
 {
 	struct tb_packer *packer = &tb_packers[cpu];
 	struct tb_ring *ring = tb_ring_of(cpu);
@@ -118,7 +117,8 @@ TB_APART bool pack_loss(unsigned int cpu)
 	while (!tb_encoder_lose(&packer->encoder, count, cause))
 		if (!open_block(cpu))
 			return false;
-	tb_kept_loss(packer->history + 1, packer->next, count, cause);
+	if (TB_PORT_HISTORY.kept_bytes)
+		tb_kept_loss(packer->history + 1, packer->next, count, cause);
 	tb_arch_store(&packer->next, packer->next + count);
 	return true;
 }
@@ -145,7 +145,8 @@ TB_APART bool pack_any(unsigned int cpu)
 	while (!tb_encoder_put(&packer->encoder, &slot))
 		if (!open_block(cpu))
 			return false;
-	tb_kept_slot(packer->history + 1, &slot);
+	if (TB_PORT_HISTORY.kept_bytes)
+		tb_kept_slot(packer->history + 1, &slot);
 	tb_arch_store(&packer->next, packer->next + 1);
 	return true;
 }
@@ -265,7 +266,8 @@ TB_APART void pack_usual(struct tb_packer *packer, struct tb_ring *ring, uint32_
 	       load_usual(&slot, tb_slot_of(ring, packer->next), &e->model, packer->next,
 			  ring->salt) &&
 	       put_usual(e, &slot)) {
-		tb_kept_slot(packer->history + 1, &slot);
+		if (TB_PORT_HISTORY.kept_bytes)
+			tb_kept_slot(packer->history + 1, &slot);
 		if (++packer->next == end)
 			break;
 	}
@@ -303,7 +305,7 @@ TB_INLINE bool pack_slots(unsigned int cpu, uint32_t end)
 }
 
 /* T, in ring.h. The tail never goes back, though tb_clear() may have moved it on. */
-TB_APART void free_packed(struct tb_ring *ring, uint32_t next)
+TB_INLINE void free_packed(struct tb_ring *ring, uint32_t next)
 {
 	uint32_t tail = tb_arch_load(&ring->tail);
 
@@ -321,11 +323,10 @@ TB_INLINE bool pack_held(unsigned int cpu, uint32_t most)
 	if (tb_arch_cas(&packer->busy, 0, 1)) {
 		struct tb_history *history = packer->history;
 		uint32_t head = (uint32_t)tb_arch_load_acquire(TB_HEAD(tb_ring_of(cpu))); /* R */
+		uint32_t end = head - packer->next > most ? packer->next + most : head;
 
-		more = head - packer->next > most;
-		more &= pack_slots(cpu, more ? packer->next + most : head);
+		more = pack_slots(cpu, end) && end != head;
 		publish_block(packer);
-		tb_arch_store_release(&history->site_changes, packer->encoder.site_changes);
 		tb_arch_store_release(&history->packed, packer->next);
 		tb_port_publish(history, sizeof(*history) + TB_PORT_HISTORY.kept_bytes);
 		if (discards())

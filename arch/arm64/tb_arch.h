@@ -20,6 +20,8 @@ TB_INLINE bool tb_arch_try_exclusive(volatile uint32_t *word)
 
 #define tb_arch_prefetch_to_write(address) __builtin_prefetch(address, 1)
 
+#define TB_ARCH_HAS_MASK 1
+
 TB_INLINE uintptr_t tb_arch_mask(void)
 {
 	uintptr_t daif;

@@ -10,6 +10,8 @@
 #error "this core has no atomic instruction, so CPUs cannot share a buffer: give each its own"
 #endif
 
+#define TB_ARCH_HAS_MASK 1
+
 /* PRIMASK holds off neither an NMI nor a fault, which tb_masked_cas.h allows for. */
 TB_INLINE uint32_t tb_arch_mask(void)
 {

@@ -41,6 +41,8 @@
 #define TB_CSR_READ64(name) TB_CSR_READ(name)
 #endif
 
+#define TB_ARCH_HAS_MASK 1
+
 TB_INLINE uintptr_t tb_arch_mask(void)
 {
 	uintptr_t status;

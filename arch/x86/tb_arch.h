@@ -9,6 +9,8 @@
 #define tb_arch_prefetch_to_write(address) __asm__("prefetchw %0" : : "m"(*(address)))
 #endif
 
+#define TB_ARCH_HAS_MASK 1
+
 /* Bare metal only. */
 TB_INLINE uintptr_t tb_arch_mask(void)
 {

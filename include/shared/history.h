@@ -23,11 +23,11 @@ struct tb_history {
 	uint16_t kept_bytes;  /* a multiple of 8 */
 	uint32_t block_count;
 
-	uint32_t newest;       /* the index of the block that is being filled */
-	uint32_t opened;       /* blocks begun so far, modulo 2^32 */
-	uint32_t packed;       /* the first slot that is neither packed nor counted as lost */
-	uint32_t tail;	       /* discard mode: the drain is done with all slots before this one */
-	uint32_t site_changes; /* times that a site was defined */
+	uint32_t newest; /* the index of the block that is being filled */
+	uint32_t opened; /* blocks begun so far, modulo 2^32 */
+	uint32_t packed; /* the first slot that is neither packed nor counted as lost */
+	uint32_t tail;	 /* discard mode: the drain is done with all slots before this one */
+	uint32_t reserved;
 };
 
 /* What slots from one tracing call have in common. It stays while any block refers to it. */

@@ -9,10 +9,14 @@
  *   TB_HISTORY_NAMES          room for names; else 12 for each 8192 bytes, up to 96
  *   TB_HISTORY_STRING_BYTES   room for TB_LOG formats and the names of spans; a multiple of 64
  *   TB_HISTORY_SLOTS          each ring's slots, a power of two from 16
+ *   TB_HISTORY_STATES         0 keeps no table of the states and lock owners that outlive a wrap
  *   TB_PREEMPT_DISABLE()      keeps the present thread on its CPU, and gives a uintptr_t for
  *   TB_PREEMPT_ENABLE(saved)  this, which undoes it; both from any context. Else BASEPRI holds off
  *                             the lowest priority on a Cortex-M3 and up, and other cores mask
  *                             interrupts while they pack one slot
+ *
+ * tb_range() and tb_read() see the ring alone. tb_hide() and tb_unhide() reach the history too, but
+ * give TB_ERR_UNSUPPORTED for hiding an interrupt that it holds as a repeat of the one before.
  *
  * <tbuf/baremetal.h> includes this file.
  */
@@ -48,11 +52,11 @@ int tb_pack(void);
 #define TB_PLAN_SITES_(bytes) TB_CLAMP_((bytes) / 1024 * 7, 16, 63)
 
 /* The room for the state that outlives the blocks; a multiple of 8. */
-#define TB_KEPT_BYTES(names) ((names)*32)
+#define TB_KEPT_BYTES(names) (((names) < 4 ? 4 : (names)) * 32)
 
 /* The static variables of the runtime and of an RTOS port, for all CPUs. */
 #define TB_PLAN_STATICS_(cpus)                                       \
-	(20 * sizeof(void *) + (cpus) * (168 + 8 * sizeof(void *)) + \
+	(22 * sizeof(void *) + (cpus) * (200 + 8 * sizeof(void *)) + \
 	 ((cpus) > 1) * ((cpus) + 2) * 64)
 
 #define TB_PLAN_HISTORY_BYTES_(bytes, cpus, slots, names, string_bytes)                          \

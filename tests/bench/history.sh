@@ -8,7 +8,7 @@ set -e
 . "$ROOT/tests/support/board.sh"
 
 make -s -C "$ROOT" -j"$(getconf _NPROCESSORS_ONLN)" BUILD="${BUILD#"$ROOT"/}" \
-	firmware-bench-{no-,}history >/dev/null
+	firmware-bench-{no-,bare-,}history >/dev/null
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -26,21 +26,35 @@ board_dump m4 bench-no-history -icount shift=7,sleep=off
 ring_instructions=$(board_value instructions)
 ring_flash=$(flash_bytes)
 
-board_dump m4 bench-history -icount shift=7,sleep=off
-events=$(board_value events)
-[ "$(ram_bytes)" -le 8192 ] || fail "tbuf takes $(ram_bytes) bytes of RAM"
+# The bytes of the image's functions and constants that come from the packer and its encoder.
+packer_bytes() {
+	local objects=$BUILD/obj/firmware/m4/$1-runtime/runtime
+	arm-none-eabi-nm -S -t d "$BOARD_ELF" | awk 'NR == FNR { own[$3]; next }
+		$3 ~ /^[tTrR]$/ && $4 in own { n += $2 } END { print n }' \
+		<(arm-none-eabi-nm --defined-only "$objects"/{history,block_encode}.c.o) -
+}
 
-# The dump was taken where the firmware counted the fewest. Its one gap is the wrap.
-tbuf list ram --format csv --columns type 2>err | tail -n +2 >types
-equal 1 "$(grep -c '^lost$' types)"
-equal "$(board_value fewest)" "$(grep -vc '^lost$' types)"
+# measure PREFIX IMAGE
+measure() {
+	board_dump m4 "$2" -icount shift=7,sleep=off
+	[ "$(ram_bytes)" -le 8192 ] || fail "tbuf takes $(ram_bytes) bytes of RAM"
 
-echo "events_in_8k $(board_value fewest)"
-awk -v events="$events" -v bytes="$(board_value bytes)" \
-	-v instructions=$(($(board_value instructions) - ring_instructions)) 'BEGIN {
-	printf "pack_bytes_per_event %.2f\n", bytes / events
-	printf "pack_instructions_per_event %.0f\n", instructions / events
-}'
-echo "pack_longest_pause_instructions $(board_value longest)"
-echo "pack_code_bytes $(($(flash_bytes) - ring_flash))"
-echo "history_ram_bytes $(ram_bytes)"
+	# The dump was taken where the firmware counted the fewest. Its one gap is the wrap.
+	tbuf list ram --format csv --columns type 2>err | tail -n +2 >types
+	equal 1 "$(grep -c '^lost$' types)"
+	equal "$(board_value fewest)" "$(grep -vc '^lost$' types)"
+
+	echo "$1events_in_8k $(board_value fewest)"
+	awk -v prefix="$1" -v events="$(board_value events)" -v bytes="$(board_value bytes)" \
+		-v instructions=$(($(board_value instructions) - ring_instructions)) 'BEGIN {
+		printf "%spack_bytes_per_event %.2f\n", prefix, bytes / events
+		printf "%spack_instructions_per_event %.0f\n", prefix, instructions / events
+	}'
+	echo "$1pack_longest_pause_instructions $(board_value longest)"
+	echo "$1pack_code_bytes $(packer_bytes "$2")"
+	echo "$1history_linked_bytes $(($(flash_bytes) - ring_flash))"
+	echo "$1history_ram_bytes $(ram_bytes)"
+}
+
+measure no_states_ bench-bare-history
+measure "" bench-history

@@ -51,7 +51,9 @@ void portYIELD_FROM_ISR(BaseType_t woken);
 #include <tbuf/baremetal.h>
 #include <tbuf/freertos.h>
 
+#ifndef TB_HISTORY_BYTES
 TB_DEFINE_BUFFER(trace, 16, 0, 0);
+#endif
 
 #elif defined(FRAGMENT)
 

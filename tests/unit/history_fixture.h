@@ -84,6 +84,12 @@ static inline struct tb_block_head *block_at(uint32_t cpu, uint32_t index)
 					index * history->block_bytes);
 }
 
+/* Of CPU 0, once its history has wrapped. */
+static inline struct tb_block_head *oldest_block(void)
+{
+	return block_at(0, (history_of(0)->newest + 1) % history_of(0)->block_count);
+}
+
 static inline int64_t read_counter(uintptr_t scale)
 {
 	return fake.tsc % 11 ? (int64_t)(fake.tsc * scale) : -1;
@@ -214,6 +220,7 @@ struct comparison {
 	uint64_t lost;
 	uint64_t lost_by[TB_GAP_PAUSED + 1];
 	uint64_t gaps;
+	uint64_t implied;
 	uint64_t first_delivered;
 	uint64_t place[MIRROR_CPUS]; /* how many slots of each are accounted for */
 	bool warned;
@@ -224,8 +231,10 @@ static inline enum tb_next compare_entry(void *user, const struct tb_record *rec
 	struct comparison *found = user;
 	const struct tb_entry *slot;
 
-	if (record->flags & TB_RECORD_IMPLIED)
+	if (record->flags & TB_RECORD_IMPLIED) {
+		found->implied++;
 		return TB_CONTINUE;
+	}
 	assert_int_equal(record->number, found->place[record->cpu]);
 	assert_true(record->number + record->slots <= mirrors[record->cpu].count);
 	slot = &mirrors[record->cpu].slots[record->number];

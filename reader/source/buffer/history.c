@@ -91,7 +91,6 @@ static int read_head(const struct region *region, uint32_t cpu, struct tb_histor
 	head->opened = region_word(region, head->opened);
 	head->packed = region_word(region, head->packed);
 	head->tail = region_word(region, head->tail);
-	head->site_changes = region_word(region, head->site_changes);
 	return found;
 }
 

@@ -122,6 +122,9 @@ TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 #ifndef TB_HISTORY_STRING_BYTES
 #define TB_HISTORY_STRING_BYTES TB_PLAN_STRING_BYTES_(TB_HISTORY_BYTES)
 #endif
+#ifndef TB_HISTORY_STATES
+#define TB_HISTORY_STATES 1
+#endif
 #ifndef TB_HISTORY_SLOTS
 #define TB_HISTORY_SLOTS TB_PLAN_SLOTS_((TB_HISTORY_BYTES) / TB_CPUS)
 #endif
@@ -129,7 +132,8 @@ TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 enum {
 	TB_PORT_HISTORY_BYTES = TB_PLAN_HISTORY_BYTES_(TB_HISTORY_BYTES, TB_CPUS, TB_HISTORY_SLOTS,
 						       TB_HISTORY_NAMES, TB_HISTORY_STRING_BYTES),
-	TB_PORT_KEPT_BYTES = TB_KEPT_BYTES(TB_HISTORY_NAMES),
+	TB_PORT_KEPT_BYTES =
+		TB_CPUS == 1 && TB_HISTORY_STATES ? TB_KEPT_BYTES(TB_HISTORY_NAMES) : 0,
 	TB_PORT_SITES = TB_PLAN_SITES_((TB_HISTORY_BYTES) / TB_CPUS),
 	TB_PORT_BLOCK_ROOM =
 		TB_PLAN_BLOCK_ROOM_(TB_PORT_HISTORY_BYTES, TB_PORT_KEPT_BYTES, TB_PORT_SITES),
@@ -149,7 +153,7 @@ enum {
 #define TB_PORT_HOLD_MASKS 0
 #define tb_port_hold tb_arch_hold_lowest
 #define tb_port_release tb_arch_release_lowest
-#elif TB_ARCH_HAS_CYCLES
+#elif defined(TB_ARCH_HAS_MASK)
 #define TB_PORT_HOLD_MASKS 1
 #define tb_port_hold tb_arch_mask
 #define tb_port_release tb_arch_unmask

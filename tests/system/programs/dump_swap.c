@@ -1,7 +1,8 @@
 /* Copies a buffer from standard input to standard output, as the other byte order would hold it. */
 #include <stdio.h>
 #include <string.h>
-#include <tbuf/format.h>
+
+#include "shared/history.h"
 
 #define MAX_BYTES (1u << 22)
 
@@ -47,6 +48,19 @@ static void reverse_strings(size_t at, size_t end)
 	}
 }
 
+/* The state that outlives the blocks is left as it is, and then fails its checks. */
+static void reverse_history(size_t at)
+{
+	struct tb_history history;
+
+	memcpy(&history, bytes + at, sizeof(history));
+	at = reverse(at, "2222444444") + history.kept_bytes;
+	for (uint32_t i = 0; i < history.site_count; i++)
+		at = reverse(at, "444211");
+	for (uint32_t i = 0; i < history.block_count; i++)
+		reverse(at + (size_t)i * history.block_bytes, "444");
+}
+
 int main(void)
 {
 	size_t size = fread(bytes, 1, sizeof(bytes), stdin);
@@ -62,7 +76,11 @@ int main(void)
 	reverse_strings(header.string_offset, header.string_offset + header.string_bytes);
 	for (uint32_t cpu = 0; cpu < header.cpus; cpu++) {
 		size_t ring = header.ring_offset + cpu * TB_RING_BYTES(header.slots);
+		size_t histories = header.string_offset + header.string_bytes;
 
+		if (header.flags & TB_HEADER_HISTORY)
+			reverse_history(histories +
+					cpu * (header.ring_offset - histories) / header.cpus);
 		ring = reverse(ring, header.word_size == 8 ? "8" : "44");
 		reverse_slots(reverse_words(ring, sizeof(struct tb_ring) / 4 - 2), header.slots);
 	}
