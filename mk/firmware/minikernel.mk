@@ -48,6 +48,11 @@ wire-all.boards := m3
 wire-all.sources := $(MINIKERNEL_CORTEX_M)
 wire-all.flags := $(LIVE_WIRE)
 
+wire-history.boards := m3
+wire-history.sources := $(MINIKERNEL_CORTEX_M)
+wire-history.flags := $(LIVE_WIRE)
+wire-history.runtime_flags := -DTB_HISTORY_BYTES=8192
+
 wire-text.boards := m3
 wire-text.sources := $(MINIKERNEL_CORTEX_M)
 wire-text.flags := $(subst =0,=TB_STREAM_TEXT,$(LIVE_WIRE)) -DTB_CLASSES=TB_CLASS_SCHED

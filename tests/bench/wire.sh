@@ -6,7 +6,7 @@
 . "$ROOT/tests/support/board.sh"
 set -e
 
-make -s -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" firmware-wire-{sched,all,text,cost} >/dev/null
+make -s -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" firmware-wire-{sched,all,history,text,cost} >/dev/null
 scratch=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -30,5 +30,6 @@ board_run m3 wire-cost -icount shift=7,sleep=off
 echo "wire_instructions_per_event $(($(board_value ticks) * 10 / 32 / $(board_value events)))"
 
 measure wire-all wire_all_classes
+measure wire-history wire_history
 measure wire-text wire_text
 measure wire-sched wire

@@ -55,6 +55,7 @@ static void start(struct tb_config config)
 	config.boot = 1;
 	config.tsc_hz = 1000000000;
 	config.kclock_hz = 1000000;
+	config.names += with_history ? 4 : 0;
 	if (with_history)
 		fake_start_history(config, 3, 16);
 	else
