@@ -14,20 +14,21 @@ lives() {
 	tbuf record buffer -o "$1" 2>err || fail "cannot record: $(cat err)"
 }
 
-# Under ASan, freed memory must go back at once, and the leak check cannot run in a traced process.
-heap_of() {
-	ASAN_OPTIONS=quarantine_size_mb=0:thread_local_quarantine_size_kb=0:detect_leaks=0 heap_kib "$@"
+# skipped_under_asan REASON: true, and the test shows as skipped, if the program has ASan.
+skipped_under_asan() {
+	grep -q __asan_init "$BUILD/tbuf" && echo "$1" >"$verdicts/skipped"
 }
 
 # One name takes 60 bytes or more, so keeping just the names of 40,000 more lives would show.
 test_following_needs_no_more_heap_for_more_lives() {
 	local kind command short long
+	! skipped_under_asan "the heap would be ASan's own" || return 0
 	for kind in "${KINDS[@]}"; do
 		lives short 20000 "$kind"
 		lives long 60000 "$kind"
 		for command in list switches ready threads profile; do
-			short=$(heap_of short "$command" --follow)
-			long=$(heap_of long "$command" --follow)
+			short=$(heap_kib short "$command" --follow)
+			long=$(heap_kib long "$command" --follow)
 			[ "$long" -lt $((short + 1024)) ] || fail "$command, $kind: $short KiB, then $long"
 		done
 	done
@@ -38,13 +39,14 @@ BUDGETS=(--max-ready 'life-*=140ns' --max-response 'life-*=p99:1s')
 # The history's own memory is full after 40,000 lives.
 test_why_and_check_need_no_more_heap_for_more_lives() {
 	local short long
+	! skipped_under_asan "the heap would be ASan's own" || return 0
 	lives short 40000 unique
 	lives long 80000 unique
-	short=$(heap_of short why --follow)
-	long=$(heap_of long why --follow)
+	short=$(heap_kib short why --follow)
+	long=$(heap_kib long why --follow)
 	[ "$long" -lt $((short + 1024)) ] || fail "why: $short KiB, then $long"
-	short=$(heap_of short check --follow "${BUDGETS[@]/140ns/1ms}" --max-share 'life-*=50%')
-	long=$(heap_of long check --follow "${BUDGETS[@]/140ns/1ms}" --max-share 'life-*=50%')
+	short=$(heap_kib short check --follow "${BUDGETS[@]/140ns/1ms}" --max-share 'life-*=50%')
+	long=$(heap_kib long check --follow "${BUDGETS[@]/140ns/1ms}" --max-share 'life-*=50%')
 	[ "$long" -lt $((short + 1024)) ] || fail "check: $short KiB, then $long"
 }
 
@@ -117,10 +119,7 @@ instructions_of() {
 # Four times the threads and the pauses would be sixteen times their product.
 test_no_command_costs_threads_times_pauses() {
 	local command short long
-	if grep -q __asan_init "$BUILD/tbuf"; then
-		echo "valgrind cannot run a program that has ASan" >"$verdicts/skipped"
-		return
-	fi
+	! skipped_under_asan "valgrind cannot run a program that has ASan" || return 0
 	lives short 1000 paused
 	lives long 4000 paused
 	for command in info list switches ready threads profile why check timeline; do
