@@ -40,7 +40,7 @@ static uint64_t cycles_in(uint64_t ns)
 /* The TSC reads `tsc_ns`, and the kernel clock `ns`. */
 static void at_both(unsigned int cpu, uint64_t tsc_ns, uint64_t ns)
 {
-	fake_at(cpu, cycles_in(tsc_ns) & UINT64_MAX >> (64 - config.tsc_bits));
+	fake_at(cpu, cycles_in(tsc_ns) & UINT64_MAX >> (64 - config.tsc_bits) % 64);
 	fake.kclock = (uint32_t)(ns * config.kclock_hz / SECOND);
 }
 
