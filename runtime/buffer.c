@@ -13,7 +13,7 @@ static TB_UNTRACED int check(void *region, size_t bytes, uint32_t cpus, uint32_t
 	size_t tables = TB_REGION_BYTES((size_t)0, slots, names, string_bytes);
 
 	if (!region || ((uintptr_t)region | string_bytes) % TB_REGION_ALIGN ||
-	    cpus - 1 >= TB_MAX_CPUS || slots < TB_MIN_SLOTS || slots > TB_MAX_SLOTS ||
+	    cpus - 1 >= TB_MOST_CPUS || slots < TB_MIN_SLOTS || slots > TB_MAX_SLOTS ||
 	    (slots & (slots - 1)) || names > TB_MAX_NAMES || string_bytes > TB_MAX_STRING_BYTES)
 		return TB_ERR_ARGUMENT;
 	if (tables > bytes || slots > bytes / sizeof(struct tb_entry))

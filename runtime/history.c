@@ -19,8 +19,7 @@ TB_UNTRACED bool tb_history_fits(const struct tb_header *header, uint32_t cpus, 
 
 	if (!TB_HISTORY_STRIDE)
 		return !(header->flags & TB_HEADER_HISTORY);
-	return cpus <= TB_PORT_PACKERS &&
-	       header->ring_offset == offset + cpus * TB_HISTORY_STRIDE &&
+	return header->ring_offset == offset + cpus * TB_HISTORY_STRIDE &&
 	       history->version == TB_HISTORY_VERSION &&
 	       history->site_count == TB_PORT_HISTORY.site_count &&
 	       history->kept_bytes == TB_PORT_HISTORY.kept_bytes &&

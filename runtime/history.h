@@ -35,6 +35,7 @@ struct tb_packer {
 #ifdef TB_PORT_HISTORY
 
 #define TB_HISTORY_STRIDE (TB_PORT_HISTORY.bytes)
+#define TB_MOST_CPUS (TB_HISTORY_STRIDE ? (uint32_t)TB_PORT_PACKERS : TB_MAX_CPUS)
 
 extern struct tb_packer tb_packers[TB_PORT_PACKERS];
 
@@ -87,6 +88,7 @@ TB_INLINE void tb_write_end(uintptr_t held)
 #else
 
 #define TB_HISTORY_STRIDE 0u
+#define TB_MOST_CPUS TB_MAX_CPUS
 
 #define tb_history_fits(header, cpus, names, string_bytes) (!((header)->flags & TB_HEADER_HISTORY))
 #define tb_history_start(fresh) ((void)0)

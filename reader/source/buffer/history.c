@@ -351,6 +351,8 @@ struct history_run history_read(struct history_copy *copy, uint64_t number, stru
 	const struct whole_block *block = block_from(copy, number);
 	struct history_run run = { 0 };
 
+	if (!block)
+		return run;
 	if (copy->decoding != block || decoder_place(copy) > number) {
 		copy->decoding = block;
 		copy->source = source_of(copy, block);
