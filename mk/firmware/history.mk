@@ -2,7 +2,7 @@
 
 history.boards := $(BOARDS)
 history.sources := tests/firmware/history.c
-history.runtime_flags := '-DTB_HISTORY_BYTES=(8192*BOARD_CPUS)'
+history.runtime_flags := -D'TB_HISTORY_BYTES=(8192*BOARD_CPUS)'
 
 boards-suite: firmware-history
 

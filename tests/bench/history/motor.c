@@ -202,15 +202,15 @@ static void run_millisecond(uint32_t ms)
 
 static void run(void)
 {
-	static struct task *const tasks[] = { &control, &timers, &parser, &storage,
-					      &logger,	&health, &display };
+	static struct task *const tasks[] = { &control, &timers, &parser,  &storage,
+					      &logger,	&health, &display, NULL };
 
 	seed = events = counts = longest = motor_cycles = motor_ticks = 0;
 	rxq.sent = rxq.received = logq.sent = logq.received = 0;
 	fewest = UINT32_MAX;
 	running = NULL;
 	tb_start(&tb_history_buffer, 0);
-	for (unsigned int i = 0; i < sizeof(tasks) / sizeof(*tasks); i++)
+	for (unsigned int i = 0; tasks[i]; i++)
 		tb_thread_create(tasks[i], tasks[i]->name, tasks[i]->priority);
 	tb_name_object(&rxq, "rxq");
 	tb_name_object(&logq, "logq");
