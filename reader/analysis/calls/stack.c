@@ -44,7 +44,8 @@ struct open_call {
 
 /* The clocks */
 
-static NEVER_INLINE void read_counters(struct stack *stack, const struct tb_record *record, bool ran)
+static NEVER_INLINE void read_counters(struct stack *stack, const struct tb_record *record,
+				       bool ran)
 {
 	uint64_t cycles = record->tsc > stack->now_tsc ? record->tsc - stack->now_tsc : 0;
 	uint32_t flags = record_counter_flags(record);
