@@ -1,5 +1,7 @@
 /* Reading and hiding entries from inside the traced system. */
 #include "ring.h"
+
+#define TB_DECODER_SEAL(source, slot) tb_own_seal((source)->salt, slot)
 #include "shared/block_decode.h"
 
 TB_UNTRACED void tb_slot_load(struct tb_entry *copy, const volatile struct tb_entry *slot)

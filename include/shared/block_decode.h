@@ -40,6 +40,12 @@ struct tb_decoder {
 	enum tb_loss_cause cause;
 };
 
+/* A writer that decodes its own blocks names its own seal, so a small core gets no 64-bit product.
+ */
+#ifndef TB_DECODER_SEAL
+#define TB_DECODER_SEAL(source, slot) tb_seal((source)->word_size, (source)->salt, slot)
+#endif
+
 #define TB_DECODE static inline __attribute__((unused)) TB_UNTRACED
 
 TB_DECODE void tb_decoder_start(struct tb_decoder *d, const struct tb_block_source *source)
@@ -101,7 +107,7 @@ TB_DECODE enum tb_decoded tb_decode_slot_(struct tb_decoder *d, uint32_t site, u
 		return TB_DECODED_DAMAGE;
 
 	slot->number = d->number++;
-	slot->seal = tb_seal(d->source->word_size, d->source->salt, slot);
+	slot->seal = TB_DECODER_SEAL(d->source, slot);
 	d->check = tb_block_check(d->check, slot->seal);
 	tb_model_learn(&d->model, slot, wide);
 	tb_model_note_echo(&d->model, tb_shape(site, wrong), step);

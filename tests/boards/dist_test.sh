@@ -17,10 +17,10 @@ compile() {
 		-c "$BUILD/dist/tbuf-$1/tbuf.c" -o tbuf.o
 }
 
-# The symbols that those objects use and do not define, but for the board's clocks.
+# The symbols that those objects use and do not define, but for weak ones and the board's clocks.
 needs() {
 	readelf -sW "$@" | awk '
-		$7 == "UND" && $8 != "" { used[$8] }
+		$7 == "UND" && $8 != "" && $5 != "WEAK" { used[$8] }
 		$7 != "UND" && $5 != "LOCAL" { defined[$8] }
 		END { for (name in used) if (!(name in defined) && name !~ /^board_/) print name }'
 }

@@ -79,6 +79,16 @@ test_all_of_the_runtimes_ram_is_within_the_bytes_given() {
 	done
 }
 
+test_a_history_needs_no_library_on_the_smallest_core() {
+	local level
+	compiles 'TB_HISTORY_BYTES 8192'
+	for level in 0 s; do
+		arm-none-eabi-gcc -O$level -mcpu=cortex-m0 -mthumb -ffreestanding -I. \
+			-I"$BUILD/dist/tbuf-cortex-m" -c "$BUILD/dist/tbuf-cortex-m/tbuf.c"
+		equal "" "$(arm-none-eabi-nm -u tbuf.o | awk '$1 == "U"')"
+	done
+}
+
 test_too_few_bytes_do_not_compile() {
 	if compiles 'TB_HISTORY_BYTES 2048'; then
 		fail "it compiled"
