@@ -14,8 +14,11 @@ static int read_mutes(struct region *region, uint32_t kind, uint64_t id, uint32_
 {
 	uint32_t ids[2 * TB_MUTE_SLOTS];
 	int status = region_refresh(region, error);
-	int found = status ? status : region_read_muted(region, ids, error);
+	int found;
 
+	if (status)
+		return status;
+	found = region_read_muted(region, ids, error);
 	if (found <= 0)
 		return found ? found
 			     : error_set(error, TB_E_INPUT,
