@@ -134,7 +134,7 @@ static TB_UNTRACED bool take_from_history(struct tb_stream_state *s,
 	uint64_t next = cursor->next_;
 
 	/* A dump leaves the history as it is, since packing may cost the oldest block. */
-	while (!(s->round & TB_WIRE_AGAIN) &&
+	while (!(s->round & TB_WIRE_AGAIN) && tb_history_of(s->index) &&
 	       (int32_t)(tb_arch_load(&tb_history_of(s->index)->packed) - (uint32_t)s->end) < 0 &&
 	       tb_pack_cpu(s->index))
 		continue;
