@@ -5,6 +5,15 @@
 
 static const struct tb_branch_reader *branch_reader;
 
+/* A history's smallest ring has 16 slots. This many take 9, beside those that wait to be packed. */
+#define SMALL_RING_BRANCHES 16u
+
+TB_INLINE unsigned int most_branches(void)
+{
+	return TB_HISTORY_STRIDE && tb_state.mask < 2 * TB_PACK_MOST ? SMALL_RING_BRANCHES
+								     : TB_MAX_BRANCHES;
+}
+
 TB_UNTRACED int tb_set_branch_reader(const struct tb_branch_reader *reader)
 {
 	if (reader && !reader->read)
@@ -20,7 +29,7 @@ TB_ENTRY_POINT void tb_put_branches_(uintptr_t ip)
 	uint32_t count = 1;
 
 	words[0] = ip;
-	for (unsigned int index = 0; reader && index < TB_MAX_BRANCHES; index++) {
+	for (unsigned int index = 0; reader && index < most_branches(); index++) {
 		struct tb_branch branch;
 
 		branch.cycles = 0;

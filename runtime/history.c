@@ -290,9 +290,13 @@ TB_INLINE bool pack_slots(unsigned int cpu, uint32_t end)
 	struct tb_ring *ring = tb_ring_of(cpu);
 	bool echoes = looks_idle(ring, packer->next);
 
-	/* A clear has wiped it. */
-	if (e->block && tb_arch_load(&e->block->first) != packer->first)
+	/* A clear has wiped the open block, and the sites that the buckets lead to. */
+	if (e->block && tb_arch_load(&e->block->first) != packer->first) {
 		e->fill = TB_NO_BLOCK;
+		/* Volatile, or the compiler would call memset. */
+		for (size_t i = 0; i < sizeof(e->buckets); i++)
+			((volatile uint8_t *)e->buckets)[i] = 0;
+	}
 
 	while ((int32_t)(end - packer->next) > 0) {
 		if (!echoes)
@@ -357,24 +361,38 @@ TB_UNTRACED void tb_pack_if_due(void)
 		(void)tb_pack_cpu(cpu);
 }
 
+/* Volatile, or the compiler would call memset. */
+TB_INLINE void wipe_words(void *start, size_t bytes)
+{
+	for (size_t i = 0; i < bytes / sizeof(uint32_t); i++)
+		((volatile tb_slot_word *)start)[i] = 0;
+}
+
 /*
- * From the newest block back, while the packer takes them from the oldest on. It needs no lock: the
- * packer leaves a block whose first number has changed.
+ * The sites hold parts of entries. They go first, so that any block which used one is wiped too.
+ * The blocks go from the newest back, while the packer takes them from the oldest on. It needs no
+ * lock: the packer leaves a block whose first number has changed.
  */
 TB_UNTRACED void tb_history_clear(unsigned int cpu)
 {
 	struct tb_packer *packer = &tb_packers[cpu];
-	uint32_t opened = tb_arch_load_acquire(&packer->encoder.opened);
-	uint32_t index = tb_arch_load(&packer->newest);
+	size_t site_bytes = TB_PORT_HISTORY.site_count * sizeof(struct tb_site);
+	uint32_t opened, index;
 
-	for (uint32_t left = TB_HISTORY_STRIDE ? TB_PORT_HISTORY.block_count : 0;
+	if (!TB_HISTORY_STRIDE)
+		return;
+	wipe_words(tb_history_sites(cpu), site_bytes);
+	tb_port_publish(tb_history_sites(cpu), site_bytes);
+
+	opened = tb_arch_load_acquire(&packer->encoder.opened);
+	index = tb_arch_load(&packer->newest);
+	for (uint32_t left = TB_PORT_HISTORY.block_count;
 	     left > tb_arch_load(&packer->encoder.opened) - opened; left--) {
 		struct tb_block_head *block = tb_history_block(cpu, index);
 
 		tb_arch_store(&block->first, tb_ring_of(cpu)->floor[0]);
-		/* Volatile, or the compiler would call memset. */
-		for (size_t i = 1; i < TB_PORT_HISTORY.block_bytes / sizeof(uint32_t); i++)
-			((volatile uint32_t *)block)[i] = 0;
+		wipe_words((char *)block + sizeof(block->first),
+			   TB_PORT_HISTORY.block_bytes - sizeof(block->first));
 		tb_port_publish(block, TB_PORT_HISTORY.block_bytes);
 		index = (index ? index : TB_PORT_HISTORY.block_count) - 1;
 	}

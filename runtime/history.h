@@ -49,7 +49,7 @@ void tb_history_start(bool fresh);
 /* As tb_pack(), for any CPU that has a history. Returns whether more can be packed now. */
 bool tb_pack_cpu(unsigned int cpu);
 
-/* Wipes the blocks, once the ring's floor has been raised over them. */
+/* Wipes the sites and the blocks, once the ring's floor has been raised over them. */
 void tb_history_clear(unsigned int cpu);
 
 TB_INLINE struct tb_history *tb_history_of(unsigned int cpu)

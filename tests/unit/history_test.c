@@ -263,6 +263,77 @@ TEST(a_clear_wipes_the_blocks_and_the_history_goes_on)
 	}
 }
 
+static uint32_t sites_in_use(void)
+{
+	const struct tb_site *sites = (const struct tb_site *)block_at(0, 0);
+	uint32_t used = 0;
+
+	for (uint32_t i = 1; i <= history_of(0)->site_count; i++)
+		used += (sites - i)->kind != 0;
+	return used;
+}
+
+static void ready_forty_threads(void)
+{
+	for (uint32_t i = 0; i < 200; i++)
+		MIRRORED(tb_ready(0x20000000 + i * 7 % 40 * 64));
+	while (tb_pack())
+		continue;
+}
+
+TEST(a_clear_leaves_no_value_in_the_sites_and_each_call_gets_one_site_again)
+{
+	static const struct tb_site zeros[56];
+
+	for (int by_host = 0; by_host < 2; by_host++) {
+		const char *path = start_mirrored(1, 17, 56);
+
+		MIRRORED(tb_event(1, 0, 0xbeef));
+		ready_forty_threads();
+		assert_int_equal(sites_in_use(), 1 + 40);
+		if (by_host)
+			clear_from_the_host(path);
+		else
+			tb_clear();
+		assert_memory_equal((char *)block_at(0, 0) - sizeof(zeros), zeros, sizeof(zeros));
+
+		ready_forty_threads();
+		assert_int_equal(sites_in_use(), 1 + 40); /* with the TB_EV_RESUME */
+		assert_int_equal(compare_trace(path).lost, 1 + 200);
+	}
+}
+
+static bool read_endless_branches(uintptr_t argument, unsigned int index, struct tb_branch *branch)
+{
+	branch->from = argument + index;
+	branch->to = argument + 2 * index;
+	return true;
+}
+
+TEST(the_deepest_branch_stack_costs_no_entry_in_the_smallest_ring)
+{
+	static const struct tb_branch_reader reader = { read_endless_branches, 0x1000 };
+
+	for (uint32_t slots = 16; slots <= 32; slots *= 2) {
+		for (uint32_t waiting = 0; waiting < TB_PACK_LEAST; waiting++) {
+			const char *path = start_mirrored_with(fake_config(1, slots), 17, 56);
+			struct comparison found;
+
+			tb_set_branch_reader(&reader);
+			ready_threads(waiting);
+			MIRRORED(tb_irq_enter(15));
+			MIRRORED(tb_branches(99));
+			MIRRORED(tb_irq_exit(15));
+			ready_threads(50);
+
+			found = compare_trace(path);
+			assert_int_equal(found.lost, 0);
+			assert_int_equal(found.delivered,
+					 waiting + 2 + (slots == 16 ? 9 : 17) + 50);
+		}
+	}
+}
+
 TEST(discard_mode_keeps_the_oldest)
 {
 	struct tb_config config = fake_config(1, RING_SLOTS);
@@ -369,6 +440,8 @@ RUN_TESTS(cmocka_unit_test(every_field_of_every_entry_comes_back),
 	  cmocka_unit_test(the_host_and_the_target_hide_packed_entries),
 	  cmocka_unit_test(hiding_a_repeated_tick_is_refused),
 	  cmocka_unit_test(a_clear_wipes_the_blocks_and_the_history_goes_on),
+	  cmocka_unit_test(a_clear_leaves_no_value_in_the_sites_and_each_call_gets_one_site_again),
+	  cmocka_unit_test(the_deepest_branch_stack_costs_no_entry_in_the_smallest_ring),
 	  cmocka_unit_test(discard_mode_keeps_the_oldest),
 	  cmocka_unit_test(a_follower_loses_nothing_that_the_history_holds),
 	  cmocka_unit_test(a_thread_is_named_once_where_it_was_created),

@@ -155,6 +155,12 @@ static int clear_history(const struct region *region, uint32_t cpu, uint64_t flo
 		return status;
 
 	head = *history_head(copy);
+	status = zero(region, history_address(region, cpu) + tb_history_sites_offset(&head),
+		      head.site_count * sizeof(struct tb_site), error);
+	if (!status)
+		status = history_refresh(copy, floor, error);
+
+	head = *history_head(copy);
 	for (uint32_t left = head.block_count;
 	     !status && left > history_head(copy)->opened - head.opened; left--) {
 		uint64_t address =
