@@ -18,7 +18,8 @@ _Static_assert(offsetof(struct tb_kept_table, items) == TB_KEPT_HEAD_BYTES(sizeo
 		       sizeof(struct tb_kept_item) == TB_KEPT_RECORD_BYTES(sizeof(uintptr_t)),
 	       "the layout that readers know");
 
-/* By a reciprocal, exact for 16 bits: with no optimisation a small core calls a library to divide.
+/*
+ * By a reciprocal, exact for 16 bits: with no optimisation a small core calls a library to divide.
  */
 TB_INLINE struct tb_kept_item *items_end(struct tb_kept_table *table)
 {
@@ -143,7 +144,8 @@ TB_APART void keep_lock(struct tb_kept_table *table, uint32_t kind, uintptr_t lo
 		item->record.tag = TB_KEPT_RELEASED;
 }
 
-/* After two steps of the control word or more, the class of locks may have been off and on again.
+/*
+ * After two steps of the control word or more, the class of locks may have been off and on again.
  */
 TB_UNTRACED void tb_kept_resume(struct tb_kept_table *table, uint32_t dropped, uint64_t controls)
 {

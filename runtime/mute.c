@@ -52,7 +52,8 @@ TB_UNTRACED bool tb_filter(uint32_t kind, uintptr_t first, uintptr_t ctx, uintpt
 	return true;
 }
 
-/* `before` is the word that a change replaced. A change that is still pending has told the rings.
+/*
+ * `before` is the word that a change replaced. A change that is still pending has told the rings.
  */
 static TB_UNTRACED void tell_rings(struct tb_header *header, uint32_t before, uintptr_t ip)
 {

@@ -87,7 +87,8 @@ void tb_ring_write_narrow(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind
 /* The same as tb_ring_write_two(), in the context of the event that is being filtered. */
 void tb_ring_write_in(uintptr_t ctx, uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip);
 
-/* Added to a ring's `seen` while events are filtered. No control word has it, so none equals that.
+/*
+ * Added to a ring's `seen` while events are filtered. No control word has it, so none equals that.
  */
 TB_INLINE uint32_t tb_filter_mark(struct tb_header *header)
 {

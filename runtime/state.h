@@ -38,8 +38,10 @@ struct tb_state {
 				stale */
 	/* Set by tb_set_counter(). Gives the readings, and the entry flags that describe them. */
 	uint32_t (*read_counters)(uint32_t pmc[2]);
-	/* tb_filter(), and the triggers that it calls. Pointers, so that unused ones are not
-	 * linked. */
+	/*
+	 * tb_filter(), and the triggers that it calls. Pointers, so that unused ones are not
+	 * linked.
+	 */
 	bool (*filter)(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
 	void (*watch)(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
 };

@@ -40,7 +40,8 @@ struct tb_decoder {
 	enum tb_loss_cause cause;
 };
 
-/* A writer that decodes its own blocks names its own seal, so a small core gets no 64-bit product.
+/*
+ * A writer that decodes its own blocks names its own seal, so a small core gets no 64-bit product.
  */
 #ifndef TB_DECODER_SEAL
 #define TB_DECODER_SEAL(source, slot) tb_seal((source)->word_size, (source)->salt, slot)

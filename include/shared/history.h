@@ -14,7 +14,8 @@
 #define TB_HISTORY_VERSION 1u
 #define TB_HISTORY_ALIGN 8u
 
-/* One CPU's history: this, `kept_bytes` of state that outlives the blocks, the sites, the blocks.
+/*
+ * One CPU's history: this, `kept_bytes` of state that outlives the blocks, the sites, the blocks.
  */
 struct tb_history {
 	uint16_t version;

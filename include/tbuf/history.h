@@ -52,7 +52,7 @@ int tb_pack(void);
 #define TB_PLAN_SITES_(bytes) TB_CLAMP_((bytes) / 1024 * 7, 16, 63)
 
 /* The room for the state that outlives the blocks; a multiple of 8. */
-#define TB_KEPT_BYTES(names) (((names) < 4 ? 4 : (names)) * 32)
+#define TB_KEPT_BYTES_(names) (((names) < 4 ? 4 : (names)) * 32)
 
 /* The static variables of the runtime and of an RTOS port, for all CPUs. */
 #define TB_PLAN_STATICS_(cpus)                                       \

@@ -1,4 +1,5 @@
-/* The lines that say how much of a trace was lost, and what was muted, after a command's figures.
+/*
+ * The lines that say how much of a trace was lost, and what was muted, after a command's figures.
  */
 #include <inttypes.h>
 

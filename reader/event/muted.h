@@ -1,4 +1,5 @@
-/* What a trace says of muted interrupts and objects. Each is kept as a property "muted=irq NAME".
+/*
+ * What a trace says of muted interrupts and objects. Each is kept as a property "muted=irq NAME".
  */
 #ifndef READER_EVENT_MUTED_H
 #define READER_EVENT_MUTED_H

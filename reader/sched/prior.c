@@ -79,7 +79,8 @@ static void take_departure(struct scheduler *scheduler, struct thread *thread,
 	thread->state.reason = locks_wait_reason(scheduler, thread, state);
 }
 
-/* The model has taken a ready event for a wake-up, since it did not know that the thread was ready.
+/*
+ * The model has taken a ready event for a wake-up, since it did not know that the thread was ready.
  */
 static void withdraw_wake(struct scheduler *scheduler, struct thread *thread, uint64_t since_ns)
 {

@@ -180,7 +180,8 @@ TB_UNTRACED void tb_stream_take_block(struct tb_stream_state *s)
 		tb_port_publish(&history->tail, sizeof(history->tail));
 	}
 
-	/* Drops lie behind all that the ring held, so only a block that ends there tells of them.
+	/*
+	 * Drops lie behind all that the ring held, so only a block that ends there tells of them.
 	 */
 	if (cursor->next_ >= head)
 		cursor->dropped_ = dropped;

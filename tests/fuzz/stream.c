@@ -77,7 +77,8 @@ static bool pick_frame(const uint8_t *data, size_t size, unsigned int *seed,
 	return seen;
 }
 
-/* Takes a frame in as the reader would. Returns where its block's check is, and what it should be.
+/*
+ * Takes a frame in as the reader would. Returns where its block's check is, and what it should be.
  */
 static uint8_t *follow(struct stream_blocks *blocks, struct meta *meta, struct stream_frame *frame,
 		       uint32_t *check)

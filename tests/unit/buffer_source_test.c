@@ -90,7 +90,8 @@ TEST(a_count_of_drops_stops_before_it_wraps_and_is_then_a_lower_bound)
 	assert_int_equal(r->gaps.items[0].count, limit);
 	assert_int_equal(r->gaps.items[1].count, TB_UNKNOWN);
 
-	/* Once the ring has noted them it counts again: 3 slots take the note and 2 of 6 entries.
+	/*
+	 * Once the ring has noted them it counts again: 3 slots take the note and 2 of 6 entries.
 	 */
 	fake_ring(0)->tail = 3;
 	write_at_ns(0, 300, 6);

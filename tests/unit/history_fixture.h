@@ -295,7 +295,8 @@ static inline struct tb_trace *open_compared(const char *path, uint32_t flags,
 	return trace;
 }
 
-/* Each entry must be the mirror's, and each slot that was written delivered or lost in its place.
+/*
+ * Each entry must be the mirror's, and each slot that was written delivered or lost in its place.
  */
 static inline struct comparison compare_trace(const char *path)
 {

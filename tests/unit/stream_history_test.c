@@ -69,7 +69,8 @@ static void pass_cycles(uint64_t least)
 	fake.tsc += least + random_below(&seed, least / 4);
 }
 
-/* Twelve events in each millisecond: a tick, and two conversions that each wake one of six tasks.
+/*
+ * Twelve events in each millisecond: a tick, and two conversions that each wake one of six tasks.
  */
 static void run_motor_step(uint64_t us, uintptr_t background)
 {
@@ -93,7 +94,8 @@ static void run_motor_step(uint64_t us, uintptr_t background)
 	}
 }
 
-/* For 2.2 s, which takes in two descriptions. Idle, which sends, is starved for 10 ms in each 70.
+/*
+ * For 2.2 s, which takes in two descriptions. Idle, which sends, is starved for 10 ms in each 70.
  */
 static void stream_motor(uint32_t slots, uint32_t blocks, uint32_t config_flags)
 {
@@ -135,7 +137,8 @@ TEST(at_921600_baud_12000_events_a_second_survive_10_ms_with_no_poll_in_8_kb)
 		assert_null(strstr(reading.warnings, "frames"));
 	}
 
-	/* The greatest ring that fits 8 KB holds 64 of the 120 events of each of the 31 episodes.
+	/*
+	 * The greatest ring that fits 8 KB holds 64 of the 120 events of each of the 31 episodes.
 	 */
 	stream_motor(64, 0, 0);
 	assert_true(reading.lost_by[TB_GAP_OVERWRITTEN] >= 31 * (120 - 64));

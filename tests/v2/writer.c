@@ -73,7 +73,7 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		return 2;
 	fake.history.bytes = HISTORY_BYTES;
-	fake.history.kept_bytes = TB_KEPT_BYTES(NAMES);
+	fake.history.kept_bytes = TB_KEPT_BYTES_(NAMES);
 	fake.history.site_count = 16;
 	fake.history.block_count = 4;
 	fake.history.block_bytes = 256;

@@ -117,7 +117,7 @@ static enum tb_next pair_entry(void *user, const void *event)
 	uint32_t type = record_type(record);
 	struct sample sample;
 
-	/* Locks and messages would be paired for nothing. */
+	/* No budget covers locks or messages, so they are not paired. */
 	if (event_edge(type) != EDGE_NONE &&
 	    !(event_type(type)->class & (TB_CLASS_SPAN | TB_CLASS_SCHED)))
 		return TB_CONTINUE;

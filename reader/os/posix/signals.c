@@ -57,7 +57,7 @@ static void on_interrupt(int number)
 	raise(number);
 }
 
-/* The write then fails, and says why. Unlike SIG_IGN, a handler does not pass to a child. */
+/* With this handler the write fails with an error. Unlike SIG_IGN, a child does not inherit it. */
 static void on_failed_write(int number)
 {
 	(void)number;

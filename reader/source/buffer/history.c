@@ -155,7 +155,8 @@ static struct tb_block_source source_of(const struct history_copy *copy,
 	};
 }
 
-/* Gives a block its numbers, the nearest to `head` that fit, or none. Returns whether it is whole.
+/*
+ * Gives a block its numbers, the nearest to `head` that fit, or none. Returns whether it is whole.
  */
 static bool place_block(const struct history_copy *copy, struct whole_block *block, uint64_t head)
 {

@@ -103,7 +103,8 @@ static struct kept_age age_by_kclock(const struct tb_header *header, uint64_t ti
 
 	if (ns >= (double)INT64_MAX / 4)
 		return (struct kept_age){ 0 };
-	if (turn_ns > 0 && ns > fine_ns)
+	/* A TSC that wraps within a nanosecond is damage, and its wraps would overflow. */
+	if (turn_ns >= 1 && ns > fine_ns)
 		fine_ns += (double)(uint64_t)((ns - fine_ns) / turn_ns + 0.5) * turn_ns;
 	if (fine_ns > ns - FINE_TICKS * tick_ns && fine_ns < ns + FINE_TICKS * tick_ns &&
 	    turn_ns > 0)

@@ -1,4 +1,5 @@
-/* Puts the states that the packer has kept, which may be far older than the trace, into its feed.
+/*
+ * Puts the states that the packer has kept, which may be far older than the trace, into its feed.
  */
 #ifndef READER_SOURCE_BUFFER_KEPT_H
 #define READER_SOURCE_BUFFER_KEPT_H

@@ -98,7 +98,8 @@ static int write_refused(const struct tcl_link *link, uint64_t address, struct t
 			 link->path, address, link->result);
 }
 
-/* It is not atomic. As one script, only the probe's own delay lies between the load and the store.
+/*
+ * It is not atomic. As one script, only the probe's own delay lies between the load and the store.
  */
 static int openocd_swap(struct memory *memory, uint64_t address, uint32_t old, uint32_t value,
 			struct tb_error *error)

@@ -63,7 +63,7 @@ const char *fake_start(struct tb_config config)
 
 const char *fake_start_history(struct tb_config config, uint32_t blocks, uint32_t sites)
 {
-	struct tb_history_plan_ plan = { .kept_bytes = TB_KEPT_BYTES(config.names),
+	struct tb_history_plan_ plan = { .kept_bytes = TB_KEPT_BYTES_(config.names),
 					 .site_count = sites,
 					 .block_count = blocks,
 					 .block_bytes = 248 };

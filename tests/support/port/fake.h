@@ -12,7 +12,8 @@ struct tb_config fake_config(uint32_t cpus, uint32_t slots);
 /* Resets the machine and starts a new buffer. Returns its path, good until the next start. */
 const char *fake_start(struct tb_config config);
 
-/* The same, with a history of `blocks` of 248 bytes, as 8192 bytes give, and `sites` for each CPU.
+/*
+ * The same, with a history of `blocks` of 248 bytes, as 8192 bytes give, and `sites` for each CPU.
  */
 const char *fake_start_history(struct tb_config config, uint32_t blocks, uint32_t sites);
 
