@@ -1,5 +1,5 @@
 /*
- * A command is one file that defines a struct command, and one line in the list in commands.c.
+ * A command is one file that defines a struct command, and one line in command_list.c.
  *
  * Its run() takes what it needs from the helpers below, and returns an exit status, or a tb_status
  * with `cli->error` filled in. main() then prints the error, finishes the table, puts the output

@@ -41,10 +41,10 @@ test_a_block_must_say_what_it_is() {
 }
 
 test_a_recipe_must_fit_the_tree() {
-	spoiled '```c adds=reader/cli/commands.c after=X(info)\n/* added */\n```\n```sh\ngrep -q added reader/cli/commands.c\n```' \
+	spoiled '```c adds=reader/cli/command_list.c after=X(info)\n/* added */\n```\n```sh\ngrep -q added reader/cli/command_list.c\n```' \
 		'X(info)' 'X(none)' "has no line with" \
 		' after=X(info)' '' "exists already"
-	! grep added "$ROOT/reader/cli/commands.c" || fail "the real tree was changed"
+	! grep added "$ROOT/reader/cli/command_list.c" || fail "the real tree was changed"
 }
 
 test_a_command_must_end_as_the_page_says() {

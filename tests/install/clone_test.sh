@@ -34,9 +34,10 @@ test_the_program_reads_a_trace() {
 	reads_a_trace "$TBUF"
 }
 
+# The simulation finds its decoders of the exports from the top of the tree.
 test_the_core_tests_pass() {
 	for name in "${CORE_TESTS[@]}"; do
-		BUILD=$WORK/prefix/bin "$WORK/unit/${name}_test"
+		(cd "$ROOT" && BUILD=$WORK/prefix/bin "$WORK/unit/${name}_test")
 	done
 }
 

@@ -55,6 +55,16 @@ test_several_buffers_are_listed_and_one_can_be_chosen() {
 	exits 2 tbuf list image --buffer 3
 }
 
+test_an_empty_buffer_gives_way_to_the_one_with_entries() {
+	make_buffer
+	"$PROGRAMS/scene" fresh empty
+	cat empty buffer >image
+	exits 0 tbuf list image --format csv
+	diff expected out
+	contains "$(cat err)" "of 2 buffers only number 2 has entries"
+	contains "$(tbuf info image --buffer 1)" "0 events"
+}
+
 test_part_of_a_buffer_gives_what_is_there() {
 	make_buffer
 	local end

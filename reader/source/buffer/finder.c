@@ -238,6 +238,21 @@ static int report_several(const struct finder *finder, const struct meta *meta,
 			 meta->path, count, count == 1 ? "" : "s", text_string(&text));
 }
 
+/* The number of the only buffer, or of the only one with entries; else 0. */
+static uint64_t obvious_choice(const struct finder *finder)
+{
+	uint64_t number = finder->candidates.count == 1;
+	size_t with_entries = 0;
+
+	for (size_t i = 0; i < finder->candidates.count; i++) {
+		if (finder->candidates.items[i].evidence == EVIDENCE_ENTRIES) {
+			number = i + 1;
+			with_entries++;
+		}
+	}
+	return with_entries > 1 ? 0 : number;
+}
+
 int finder_choose(struct finder *finder, struct meta *meta, const char *advice,
 		  struct region *region, struct tb_error *error)
 {
@@ -253,7 +268,11 @@ int finder_choose(struct finder *finder, struct meta *meta, const char *advice,
 	if (!finder->candidates.count)
 		return report_none(finder, meta, advice, error);
 
-	number = finder->candidates.count == 1;
+	number = obvious_choice(finder);
+	if (number && finder->candidates.count > 1 && !meta_setting(meta, "buffer"))
+		meta_warn(meta,
+			  "of %zu buffers only number %" PRIu64 " has entries, so that is read",
+			  finder->candidates.count, number);
 	status = meta_setting_number(meta, "buffer", &number, error);
 	if (status)
 		return status;
