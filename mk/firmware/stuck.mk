@@ -10,3 +10,5 @@ deadlocked.runtime_flags := -DTB_HISTORY_BYTES=8192
 starved.boards := m0 m4
 starved.sources = $(STUCK_SOURCES)
 starved.flags := -Iexamples/minikernel -DTICKS=0 -DSTARVE=1 -DENTRIES=64 -DSTACK_BYTES=768
+
+boards-suite: firmware-deadlocked firmware-starved firmware-endless
