@@ -37,7 +37,7 @@ test_the_program_reads_a_trace() {
 # The simulation finds its decoders of the exports from the top of the tree.
 test_the_core_tests_pass() {
 	for name in "${CORE_TESTS[@]}"; do
-		(cd "$ROOT" && BUILD=$WORK/prefix/bin "$WORK/unit/${name}_test")
+		(cd "$ROOT" && SEEDS=56-63 BUILD=$WORK/prefix/bin "$WORK/unit/${name}_test")
 	done
 }
 

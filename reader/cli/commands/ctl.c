@@ -249,7 +249,7 @@ const struct command ctl_command = {
 		"  thaw             record again\n"
 		"  clear            wipe all entries, but no name\n",
 	.example = "tbuf ctl kernel.tbuf disable irq clear\n"
-		   "tbuf ctl kernel.tbuf mute irq 15 mute object heap\n",
+		   "tbuf ctl kernel.tbuf mute irq 15 mute object bus\n",
 	.takes = TAKES_OPERANDS,
 	.run = run,
 };
