@@ -12,8 +12,18 @@
 static volatile uint32_t loops[BOARD_CPUS], ticks[BOARD_CPUS];
 static volatile bool done[BOARD_CPUS];
 
+/*
+ * An emulator runs its CPUs in turns, and may deliver tick after tick to one that gets no further
+ * with its write. So a tick traces only if the loop has moved on since the last.
+ */
 static void tick(void)
 {
+	static uint32_t loops_at_tick[BOARD_CPUS];
+
+	if (loops_at_tick[board_cpu()] == loops[board_cpu()])
+		return;
+	loops_at_tick[board_cpu()] = loops[board_cpu()];
+
 	tb_irq_enter(BOARD_TIMER_IRQ);
 	tb_ipc_receive(1, ticks[board_cpu()]++);
 	tb_irq_exit(BOARD_TIMER_IRQ);
