@@ -56,7 +56,8 @@ compare() {
 	tbuf record trace.buffer -o trace 2>/dev/null
 	tbuf export trace --to ctf -o trace.ctf
 
-	expect_rows babeltrace2_text trace $entries 0
+	# The export begins each CPU with an inferred switch to its first context.
+	expect_rows babeltrace2_text trace $((entries + CPUS)) 0
 	for output in "${@:4}"; do
 		case $output in
 		*switches) expect_rows "$output" trace $((rounds + CPUS)) 1 ;;
