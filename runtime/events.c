@@ -28,15 +28,33 @@ TB_ENTRY_POINT void tb_put_values_(uint32_t kind, uint64_t a, uint64_t b)
 	tb_ring_put(kind, a, b, TB_CALLER());
 }
 
+TB_ENTRY_POINT void tb_put_at_(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ip)
+{
+	uintptr_t held = tb_write_begin();
+
+	put(tb_port_context(), a, b, kind, ip ? ip : TB_CALLER(), false);
+	tb_write_end(held);
+}
+
+TB_ENTRY_POINT void tb_put_values_at_(uint32_t kind, uintptr_t a, uint64_t b, uintptr_t ip)
+{
+	tb_ring_put(kind, a, b, ip ? ip : TB_CALLER());
+}
+
 TB_ENTRY_POINT void tb_put_words_(uint32_t kind, const uint64_t *words, uint32_t count)
 {
 	tb_ring_write(kind, words, count, TB_CALLER(), NULL);
 }
 
+/* A port that keeps the depth of masked sections zeroes both depths with one store. */
+#ifndef tb_port_masked_depth
+#define tb_port_end_nesting() tb_port_set_irq_depth(0)
+#endif
+
 TB_INLINE void enter_context(uintptr_t thread)
 {
 	/* Else one missing tb_irq_exit() would flag every later entry. */
-	tb_port_set_irq_depth(0);
+	tb_port_end_nesting();
 	tb_port_set_context(thread);
 }
 

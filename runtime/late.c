@@ -2,9 +2,8 @@
  * Triggers that freeze the buffer when a thread has been ready for too long. They see each event
  * just before it is written, muted ones too, so a thread that never runs again still fires one.
  */
+#include "cycles_in.h"
 #include "ring.h"
-
-#define US_PER_S 1000000u
 
 enum trigger_phase {
 	TRIGGER_NOT_READY, /* or not known to be */
@@ -32,30 +31,11 @@ static TB_UNTRACED uintptr_t clock_mask(const struct tb_header *header)
 							: ~(uintptr_t)0;
 }
 
-/* By long division, since a small core would call a library for the product and the quotient. */
-static TB_UNTRACED uint64_t cycles_in(uint32_t us, uint64_t hz)
-{
-	uint64_t product = 0;
-	uint32_t rest = 0;
-
-	for (; us; us >>= 1, hz += hz)
-		product += us & 1 ? hz : 0;
-	for (unsigned int bit = 0; bit < 64; bit++) {
-		rest = rest << 1 | (uint32_t)(product >> 63);
-		product += product;
-		if (rest >= US_PER_S) {
-			rest -= US_PER_S;
-			product++;
-		}
-	}
-	return product;
-}
-
 /* Half a wrap at most, which leaves the other half for an event that finds the limit passed. */
 static TB_UNTRACED bool set_limit(struct late_trigger *trigger, const struct tb_header *header,
 				  uint32_t limit_us)
 {
-	uint64_t cycles = cycles_in(limit_us, header->tsc_hz);
+	uint64_t cycles = tb_cycles_in(limit_us, header->tsc_hz);
 	uintptr_t most = clock_mask(header) / 2;
 
 	trigger->limit = cycles < most ? (uintptr_t)cycles : most;

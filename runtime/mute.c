@@ -47,7 +47,7 @@ TB_UNTRACED bool tb_filter(uint32_t kind, uintptr_t first, uintptr_t ctx, uintpt
 	if (type == TB_EV_IRQ_ENTER || type == TB_EV_IRQ_EXIT)
 		return tb_port_irq_depth() > 1 ||
 		       !tb_mutes_matching(mutes, muted_ids(), TB_NAME_IRQ, first);
-	if (type >= TB_EV_BLOCK && type <= TB_EV_IPC_RECEIVE)
+	if (type >= TB_EV_BLOCK && type <= TB_EV_QUEUE_DEPTH)
 		return !tb_mutes_matching(mutes, muted_ids(), TB_NAME_OBJECT, first);
 	return true;
 }

@@ -86,6 +86,18 @@ TB_UNTRACED uint32_t tb_arch_slow_cycles(void)
 	return TB_DWT_CYCCNT;
 }
 
+/*
+ * While the tick is pending, nothing tells how many periods have passed. Such a clock then gains
+ * less than three, or steps back. A TB_CLOCK() may be made from SysTick too, unless it gains more.
+ */
+TB_UNTRACED bool tb_arch_systick_may_lag(uint64_t cycles)
+{
+	uint32_t period = SYST_RVR + 1;
+
+	return !tb_arch_dwt_enable && (ICSR & ICSR_PENDSTSET) && !(cycles >> 32) &&
+	       (uint32_t)cycles + 2 * period < 5 * period;
+}
+
 TB_UNTRACED void tb_systick(void)
 {
 	cycle_source.base += SYST_RVR + 1;

@@ -14,13 +14,6 @@
 /* In tb_header.flags: the writers obey the table. */
 #define TB_HEADER_MUTES 0x8u
 
-/* detail: TB_NAME_IRQ or TB_NAME_OBJECT. 0: its id */
-#define TB_EV_MUTE 5
-#define TB_EV_UNMUTE 6
-
-/* The entry has the thread for a code, and above the entries to go the cycles that it was ready. */
-#define TB_FREEZE_LATE 6
-
 #define TB_MUTE_SLOTS 6u
 #define TB_MUTES(header) ((header)->reserved_state[0])
 #define TB_MUTES_OFFSET offsetof(struct tb_header, reserved_state[0])

@@ -83,6 +83,8 @@ enum tb_event_type {
 	TB_EV_COUNTER = 3, /* 0: which counter got another reader. 1...: its name */
 	/* detail: 0 or TB_CLOCK_RESTARTED. 0: TSC rate before, in Hz. 1: the rate from now on */
 	TB_EV_CLOCK_CHANGE = 4,
+	TB_EV_MUTE = 5, /* detail: TB_NAME_IRQ or TB_NAME_OBJECT. 0: its id */
+	TB_EV_UNMUTE = 6,
 
 	/* ctx: outgoing. detail: its tb_thread_state. 0: incoming. 1: TB_PRIORITIES() */
 	TB_EV_SWITCH = 16,
@@ -96,12 +98,19 @@ enum tb_event_type {
 
 	TB_EV_IRQ_ENTER = 32, /* 0: interrupt */
 	TB_EV_IRQ_EXIT = 33,  /* 0: interrupt */
+	/*
+	 * The end of a long section with interrupts masked. ip: of its begin, or 0. detail:
+	 * TB_MASKED_*. 0: the TSC's rate in Hz, or 0. 1: its length in cycles of the TSC
+	 */
+	TB_EV_MASKED = 34,
 
-	TB_EV_BLOCK = 48,	 /* ctx is about to wait. detail: tb_thread_state. 0: object */
-	TB_EV_LOCK_ACQUIRE = 49, /* ctx now holds the lock. 0: lock */
-	TB_EV_LOCK_RELEASE = 50, /* 0: lock */
-	TB_EV_IPC_SEND = 51,	 /* 0: endpoint. 1: message; the two pair it with its receive */
-	TB_EV_IPC_RECEIVE = 52,	 /* 0: endpoint. 1: message */
+	TB_EV_BLOCK = 48,	  /* ctx is about to wait. detail: tb_thread_state. 0: object */
+	TB_EV_LOCK_ACQUIRE = 49,  /* ctx now holds the lock. 0: lock */
+	TB_EV_LOCK_RELEASE = 50,  /* 0: lock */
+	TB_EV_IPC_SEND = 51,	  /* 0: endpoint. 1: message; the two pair it with its receive */
+	TB_EV_IPC_RECEIVE = 52,	  /* 0: endpoint. 1: message */
+	TB_EV_QUEUE_REFUSED = 53, /* 0: the endpoint, which was full */
+	TB_EV_QUEUE_DEPTH = 54,	  /* 0: endpoint. 1: TB_LEVEL(depth, capacity) */
 
 	TB_EV_SPAN_BEGIN = 64, /* 0: string id of the name */
 	TB_EV_SPAN_END = 65,   /* 0: string id of the name */
@@ -110,7 +119,11 @@ enum tb_event_type {
 	 * Another tracer's event. 0, 1: the lengths of its name and its text. 2...: both, in a row
 	 */
 	TB_EV_TEXT = 67,
-	TB_EV_USER_NO_ID = 68, /* as TB_EV_USER, for an id above TB_MAX_EVENT_ID */
+	TB_EV_USER_NO_ID = 68,	      /* as TB_EV_USER, for an id above TB_MAX_EVENT_ID */
+	TB_EV_OBJECT_SPAN_BEGIN = 69, /* 0: the object that names it */
+	TB_EV_OBJECT_SPAN_END = 70,
+	TB_EV_FUNCTION_SPAN_BEGIN = 71, /* 0: the function that names it */
+	TB_EV_FUNCTION_SPAN_END = 72,
 
 	/* 0: the function, an address or an id. 1: TB_CALL_MARK(), or 0 from an explicit call */
 	TB_EV_FUNCTION_ENTER = 80,
@@ -126,6 +139,11 @@ enum tb_event_type {
 
 	/* 0: the sampled address, or 0. 1...: TB_BRANCH_WORDS for each branch, the newest first */
 	TB_EV_BRANCHES = 96,
+
+	TB_EV_ALLOC = 112,	/* 0: heap. 1: address, or 0 if it failed. 2: bytes */
+	TB_EV_FREE = 113,	/* 0: heap. 1: address */
+	TB_EV_HEAP_USAGE = 114, /* 0: heap. 1: bytes in use. 2: its capacity, or 0 */
+	TB_EV_STACK_FREE = 115, /* 0: thread. 1: TB_LEVEL(free bytes, the stack's size) */
 
 	TB_EV_USER = 0x4000, /* plus the event's id. detail: how many fields. 0...: the fields */
 	/*
@@ -146,6 +164,13 @@ enum tb_value_type {
 
 /* The port found the TSC stopped, and started it again. Its rate has not changed. */
 #define TB_CLOCK_RESTARTED 1u
+
+#define TB_MASKED_AT_LEAST 0x1u /* it may have been longer */
+#define TB_MASKED_UNKNOWN 0x2u	/* it was long, but the clock cannot tell how long */
+#define TB_MASKED_CARRIED 0x4u	/* it began before a switch. 2: the thread that began it */
+
+/* A level saturates. A limit of 0 is unknown. */
+#define TB_LEVEL(level, limit) ((uint32_t)(level) | (uint64_t)(uint32_t)(limit) << 32)
 
 #define TB_MAX_EVENT_ID 0x3fffu
 #define TB_LOG_KIND(id) TB_KIND(TB_EV_LOG | (0x7fffu & (id)), (id) >> 15)
@@ -203,6 +228,8 @@ enum tb_freeze_reason {
 	TB_FREEZE_FAULT = 3,   /* tb_freeze_fault() */
 	TB_FREEZE_HOST = 4,    /* a reader with write access */
 	TB_FREEZE_RESET = 5,   /* tb_recover() found it still recording */
+	/* The entry's code is the thread, and word 1's high half the cycles that it was ready. */
+	TB_FREEZE_LATE = 6, /* tb_freeze_when_late() */
 };
 
 /*
@@ -401,6 +428,8 @@ TB_INLINE uint32_t tb_string_seal(uint32_t salt, uint32_t info, uint32_t signatu
 #define TB_CLASS_LOG 0x080u
 #define TB_CLASS_FUNCTION 0x100u
 #define TB_CLASS_BRANCH 0x200u
+#define TB_CLASS_SYSCALL 0x400u
+#define TB_CLASS_MEMORY 0x800u /* heaps and stacks */
 #define TB_CLASS_ALL 0xfffu
 
 #define TB_CONTROL_FROZEN 0x1000u

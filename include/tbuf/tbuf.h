@@ -92,6 +92,15 @@ void tb_set_context(uintptr_t thread);
 #define tb_irq_enter(irq) TB_IRQ_(TB_EV_IRQ_ENTER, irq)
 #define tb_irq_exit(irq) TB_IRQ_(TB_EV_IRQ_EXIT, irq)
 
+/*
+ * A section with interrupts masked: begin just after masking, and end just before unmasking. They
+ * nest, on each CPU or in each thread of a process, and a switch ends the nesting. Only a section
+ * that outlasts the threshold is logged, at its end. That is 100 us, until it is set for all CPUs.
+ */
+#define tb_masked_begin() tb_masked_begin_at(0)
+#define tb_masked_end() TB_CALL_OR_(TB_CLASS_IRQ, tb_masked_end_(), (void)0)
+#define tb_masked_threshold(us) (((TB_CLASSES)&TB_CLASS_IRQ) ? tb_masked_threshold_(us) : (void)0)
+
 /* Waiting, locks and messages */
 
 /* The present thread is about to wait for `object`; `reason` is one of the TB_WAIT_* states. */
@@ -111,6 +120,35 @@ void tb_set_context(uintptr_t thread);
  */
 #define tb_ipc_send(endpoint, message) TB_MESSAGE_(TB_EV_IPC_SEND, endpoint, message)
 #define tb_ipc_receive(endpoint, message) TB_MESSAGE_(TB_EV_IPC_RECEIVE, endpoint, message)
+
+/* A send has failed, because the endpoint `queue` was full. */
+#define tb_queue_refused(queue) TB_PUT_(TB_CLASS_IPC, TB_EV_QUEUE_REFUSED, queue, 0)
+
+/*
+ * How many messages `queue` holds now, and can hold, or 0 if that is unknown. The reader follows
+ * the sends and receives from here, so it need not be logged with each.
+ */
+#define tb_queue_depth(queue, depth, capacity) \
+	TB_LEVEL_(TB_CLASS_IPC, tb_put_level_, TB_EV_QUEUE_DEPTH, queue, depth, capacity)
+
+/*
+ * For a hook inside a kernel's own function, whose entries would all have one IP. `ip` takes its
+ * place: TB_RETURN_ADDRESS() gives the application's call. With 0 the IP is the usual one.
+ */
+#define TB_RETURN_ADDRESS() ((uintptr_t)__builtin_return_address(0))
+
+#define tb_block_at(ip, object, reason)                                                            \
+	do {                                                                                       \
+		TB_CHECK_STATE_(reason);                                                           \
+		TB_PUT_AT_(TB_CLASS_LOCK, TB_KIND(TB_EV_BLOCK, TB_STATE_(reason)), object, 0, ip); \
+	} while (0)
+#define tb_lock_acquire_at(ip, lock) TB_PUT_AT_(TB_CLASS_LOCK, TB_EV_LOCK_ACQUIRE, lock, 0, ip)
+#define tb_lock_release_at(ip, lock) TB_PUT_AT_(TB_CLASS_LOCK, TB_EV_LOCK_RELEASE, lock, 0, ip)
+#define tb_ipc_send_at(ip, endpoint, message) TB_MESSAGE_AT_(TB_EV_IPC_SEND, endpoint, message, ip)
+#define tb_ipc_receive_at(ip, endpoint, message) \
+	TB_MESSAGE_AT_(TB_EV_IPC_RECEIVE, endpoint, message, ip)
+#define tb_queue_refused_at(ip, queue) TB_PUT_AT_(TB_CLASS_IPC, TB_EV_QUEUE_REFUSED, queue, 0, ip)
+#define tb_masked_begin_at(ip) TB_CALL_OR_(TB_CLASS_IRQ, tb_masked_begin_((uintptr_t)(ip)), (void)0)
 
 /* Your own events */
 
@@ -134,6 +172,15 @@ void tb_set_context(uintptr_t thread);
 /* A stretch of the present thread's work. `name` is a string literal. */
 #define tb_span_begin(name) TB_NAMED_(TB_CLASS_SPAN, TB_EV_SPAN_BEGIN, name, 0)
 #define tb_span_end(name) TB_NAMED_(TB_CLASS_SPAN, TB_EV_SPAN_END, name, 0)
+
+/* The same, named at run time: by what tb_name_object() calls `id`, such as a timer. */
+#define tb_object_span_begin(id) TB_PUT_(TB_CLASS_SPAN, TB_EV_OBJECT_SPAN_BEGIN, id, 0)
+#define tb_object_span_end(id) TB_PUT_(TB_CLASS_SPAN, TB_EV_OBJECT_SPAN_END, id, 0)
+
+/* Or by a function, such as a callback, which the ELF file or tb_name_function() names. */
+#define tb_function_span_begin(function) \
+	TB_PUT_(TB_CLASS_SPAN, TB_EV_FUNCTION_SPAN_BEGIN, function, 0)
+#define tb_function_span_end(function) TB_PUT_(TB_CLASS_SPAN, TB_EV_FUNCTION_SPAN_END, function, 0)
 
 /* A quantity over time: a signed or unsigned integer, a float or a double. `name` is a literal. */
 #define tb_value(name, value)                                                                \
@@ -210,9 +257,9 @@ void tb_enable(uint32_t classes);
 void tb_disable(uint32_t classes);
 
 /*
- * Leave out one interrupt's entries and exits, or all blocks, locks and messages of one object. Up
- * to six can be muted at once. Muting returns 0, TB_ERR_NO_BUFFER, TB_ERR_NO_ROOM, or
- * TB_ERR_UNSUPPORTED if the TSC is narrow and there is no kernel clock.
+ * Leave out one interrupt's entries and exits, or all blocks, locks, messages, refusals and depths
+ * of one object. Up to six can be muted at once. Muting returns 0, TB_ERR_NO_BUFFER,
+ * TB_ERR_NO_ROOM, or TB_ERR_UNSUPPORTED if the TSC is narrow and there is no kernel clock.
  */
 #define tb_mute_irq(irq) TB_RESULT_(tb_mute_(TB_NAME_IRQ, (uintptr_t)(irq)))
 #define tb_mute_object(object) TB_RESULT_(tb_mute_(TB_NAME_OBJECT, (uintptr_t)(object)))
@@ -313,6 +360,9 @@ extern const uint32_t *tb_control_;
 
 void tb_put_(uint32_t kind, uintptr_t a, uintptr_t b);
 void tb_put_values_(uint32_t kind, uint64_t a, uint64_t b);
+void tb_put_at_(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_t ip);
+void tb_put_values_at_(uint32_t kind, uintptr_t a, uint64_t b, uintptr_t ip);
+void tb_put_level_(uint32_t kind, uintptr_t id, size_t level, size_t limit);
 void tb_put_words_(uint32_t kind, const uint64_t *words, uint32_t count);
 void tb_put_switch_(uintptr_t prev, uintptr_t next, uint32_t priorities, uint32_t kind);
 void tb_put_irq_(uint32_t type, uintptr_t irq);
@@ -327,6 +377,9 @@ void tb_put_elf_text_log_(uintptr_t format, const char *loaded_format, uint32_t 
 			  const uint64_t *args);
 int tb_put_name_(uint32_t kind, uintptr_t id, const char *name);
 void tb_put_branches_(uintptr_t ip);
+void tb_masked_begin_(uintptr_t ip);
+void tb_masked_end_(void);
+void tb_masked_threshold_(uint32_t us);
 void tb_nest_(uint32_t type);
 int tb_mute_(uint32_t kind, uintptr_t id);
 void tb_unmute_(uint32_t kind, uintptr_t id);
@@ -368,23 +421,53 @@ TB_INLINE int tb_result_(int result)
 		TB_CALL_OR_(class_, tb_put_(kind, (uintptr_t)(a), (uintptr_t)(b)), (void)0); \
 	} while (0)
 
+#define TB_PUT_AT_(class_, kind, a, b, ip)                                                     \
+	do {                                                                                   \
+		TB_CHECK_ID_(a);                                                               \
+		TB_CALL_OR_(class_,                                                            \
+			    tb_put_at_(kind, (uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(ip)), \
+			    (void)0);                                                          \
+	} while (0)
+
+#define TB_LEVEL_(class_, put, type, id, level, limit)                                            \
+	do {                                                                                      \
+		TB_CHECK_ID_(id);                                                                 \
+		TB_CALL_OR_(class_, put(type, (uintptr_t)(id), (size_t)(level), (size_t)(limit)), \
+			    (void)0);                                                             \
+	} while (0)
+
 #define TB_IRQ_(type, irq)                                                                      \
 	do {                                                                                    \
 		TB_CHECK_ID_(irq);                                                              \
 		TB_CALL_OR_(TB_CLASS_IRQ, tb_put_irq_(type, (uintptr_t)(irq)), tb_nest_(type)); \
 	} while (0)
 
-#define TB_MESSAGE_(type, endpoint, message)                                                 \
-	do {                                                                                 \
-		TB_REQUIRE_(!TB_IS_REAL_(message) && TB_SIZE_(message) <= sizeof(uint64_t),  \
-			    "tbuf: a message is a pointer, or an integer of up to 64 bits"); \
-		if (TB_SIZE_(message) <= sizeof(uintptr_t))                                  \
-			TB_PUT_(TB_CLASS_IPC, type, endpoint, message);                      \
-		else                                                                         \
-			TB_CALL_OR_(TB_CLASS_IPC,                                            \
-				    tb_put_values_(type, (uintptr_t)(endpoint),              \
-						   TB_VALUE_WORD_(message)),                 \
-				    (void)0);                                                \
+#define TB_CHECK_MESSAGE_(message)                                                  \
+	TB_REQUIRE_(!TB_IS_REAL_(message) && TB_SIZE_(message) <= sizeof(uint64_t), \
+		    "tbuf: a message is a pointer, or an integer of up to 64 bits")
+
+#define TB_MESSAGE_AT_(type, endpoint, message, ip)                                              \
+	do {                                                                                     \
+		TB_CHECK_MESSAGE_(message);                                                      \
+		if (TB_SIZE_(message) <= sizeof(uintptr_t))                                      \
+			TB_PUT_AT_(TB_CLASS_IPC, type, endpoint, message, ip);                   \
+		else                                                                             \
+			TB_CALL_OR_(TB_CLASS_IPC,                                                \
+				    tb_put_values_at_(type, (uintptr_t)(endpoint),               \
+						      TB_VALUE_WORD_(message), (uintptr_t)(ip)), \
+				    (void)0);                                                    \
+	} while (0)
+
+#define TB_MESSAGE_(type, endpoint, message)                                    \
+	do {                                                                    \
+		TB_CHECK_MESSAGE_(message);                                     \
+		if (TB_SIZE_(message) <= sizeof(uintptr_t))                     \
+			TB_PUT_(TB_CLASS_IPC, type, endpoint, message);         \
+		else                                                            \
+			TB_CALL_OR_(TB_CLASS_IPC,                               \
+				    tb_put_values_(type, (uintptr_t)(endpoint), \
+						   TB_VALUE_WORD_(message)),    \
+				    (void)0);                                   \
 	} while (0)
 
 #define TB_THREAD_(type, thread, name, priority)                                                 \
@@ -441,5 +524,7 @@ TB_INLINE int tb_result_(int result)
 #ifdef __cplusplus
 }
 #endif
+
+#include "memory.h"
 
 #endif

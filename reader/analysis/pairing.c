@@ -1,5 +1,5 @@
 /*
- * Pairing spans, messages and locks.
+ * Pairing spans, messages, locks and a heap's blocks.
  *
  * Entries that may pair share a key, and those still open form a chain under it. A span or a lock
  * closes the newest, since they nest, and a receive the oldest. A second chain groups the spans of
@@ -27,12 +27,12 @@ struct pair_key {
 	uint16_t opener; /* the type of the entry that opens the pair */
 	uint32_t class_index;
 	uint64_t object;
-	uint64_t detail; /* the thread, or the message */
+	uint64_t detail; /* the thread, the message or the block's address */
 };
 
 enum chain {
 	BY_KEY,
-	BY_GROUP, /* messages have none */
+	BY_GROUP, /* messages and blocks have none */
 	CHAINS,
 };
 
@@ -111,7 +111,7 @@ static struct pair_key chain_key(struct pair_key key, enum chain chain)
 
 static enum chain chains_of(const struct pair_key *key)
 {
-	return key->rule == PAIR_QUEUED ? BY_GROUP : CHAINS;
+	return key->rule == PAIR_QUEUED || key->rule == PAIR_UNIQUE ? BY_GROUP : CHAINS;
 }
 
 static uint64_t hash_key(struct pair_key key, enum chain chain)
@@ -256,7 +256,7 @@ static bool is_certain(const struct pairing *pairing, const struct opening *open
 	uint64_t doubt = pairing->open_gaps[index] ? UINT64_MAX : pairing->gap_step[index];
 	const uint64_t *emptied;
 
-	if (opening->key.rule != PAIR_QUEUED)
+	if (opening->key.rule == PAIR_NESTED || opening->key.rule == PAIR_OWNED)
 		return doubt <= opening->step || stayed_in_sight(pairing, opening, cpu);
 	if (opening->key.detail)
 		return doubt <= opening->step;
@@ -383,7 +383,7 @@ static struct pair_key key_of(const struct event_type *type, const struct tb_rec
 		.object = field->name ? field_bits(field, record) : 0,
 	};
 
-	if (type->rule == PAIR_QUEUED)
+	if (type->rule == PAIR_QUEUED || type->rule == PAIR_UNIQUE)
 		key.detail = field_bits(field + 1, record);
 	else if (type->rule == PAIR_NESTED && (record->kind & TB_ENTRY_IN_IRQ))
 		key.detail = ~(uint64_t)(TB_MAX_CPUS + record->cpu);
@@ -473,6 +473,16 @@ static int follow_row(struct pairing *pairing, const struct tb_record *record, u
 	/* String id 0 stands for every name that the table had no room for. */
 	if (!key.object && type->fields->type == FIELD_STRING_ID)
 		return 0;
+
+	/* A block that is given out again was freed unseen. */
+	if (type->rule == PAIR_UNIQUE) {
+		uint32_t earlier = find(pairing, key, BY_KEY);
+
+		if (!key.detail)
+			return 0;
+		if (earlier)
+			drop(pairing, earlier);
+	}
 	return open_pair(pairing, key, record, tag);
 }
 

@@ -37,6 +37,9 @@ struct field_value field_number(const struct event_field *field, const struct tb
 	case FIELD_UNSIGNED:
 		value.type = VALUE_UNSIGNED;
 		break;
+	case FIELD_LIMIT:
+		value.type = bits ? VALUE_UNSIGNED : VALUE_UNKNOWN;
+		break;
 	case FIELD_SIGNED:
 		value.type = VALUE_SIGNED;
 		value.number = (bits ^ sign) - sign;

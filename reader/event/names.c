@@ -67,6 +67,7 @@ const char *class_name(uint32_t class_bit)
 		{ TB_CLASS_USER, "user" },	   { TB_CLASS_SPAN, "span" },
 		{ TB_CLASS_VALUE, "value" },	   { TB_CLASS_LOG, "log" },
 		{ TB_CLASS_FUNCTION, "function" }, { TB_CLASS_BRANCH, "branch" },
+		{ TB_CLASS_SYSCALL, "syscall" },   { TB_CLASS_MEMORY, "memory" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(classes); i++)

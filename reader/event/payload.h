@@ -71,6 +71,69 @@ static inline uint64_t record_sampled_ip(const struct tb_record *record)
 	return record->words[0];
 }
 
+/* masked_section(), in masked.h, gives a TB_EV_MASKED as time. */
+static inline uint64_t record_masked_cycles(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+/* TB_EV_QUEUE_DEPTH. The queue is the record_object(), as it is of a TB_EV_QUEUE_REFUSED. */
+
+static inline uint64_t record_queue_depth(const struct tb_record *record)
+{
+	return (uint32_t)record->words[1];
+}
+
+/* 0 if it is unknown. */
+static inline uint64_t record_queue_capacity(const struct tb_record *record)
+{
+	return record->words[1] >> 32;
+}
+
+/* Heaps */
+
+/* An object. */
+static inline uint64_t record_heap(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+/* Of a TB_EV_ALLOC, where 0 is a failure, or a TB_EV_FREE. */
+static inline uint64_t record_address(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+/* Unknown if the entry has lost its second slot. */
+static inline uint64_t record_alloc_bytes(const struct tb_record *record)
+{
+	return record->word_count > 2 ? record->words[2] : TB_UNKNOWN;
+}
+
+static inline uint64_t record_heap_used(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+/* 0 if it is unknown. */
+static inline uint64_t record_heap_capacity(const struct tb_record *record)
+{
+	return record_word(record, 2);
+}
+
+/* TB_EV_STACK_FREE. The stack is the record_thread()'s. */
+
+static inline uint64_t record_stack_free(const struct tb_record *record)
+{
+	return (uint32_t)record->words[1];
+}
+
+/* 0 if it is unknown. */
+static inline uint64_t record_stack_size(const struct tb_record *record)
+{
+	return record->words[1] >> 32;
+}
+
 /* TB_EV_RESUME */
 
 static inline uint32_t record_dropped(const struct tb_record *record)

@@ -37,6 +37,12 @@ static inline uint64_t record_number(const struct tb_record *record)
 	return record->flags & TB_RECORD_NO_NUMBER ? TB_UNKNOWN : record->number;
 }
 
+/* Unknown if the source has none. */
+static inline uint64_t record_ip(const struct tb_record *record)
+{
+	return record->flags & TB_RECORD_NO_IP ? TB_UNKNOWN : record->ip;
+}
+
 /* Unknown if that counter had no reader, or its reader gave no answer. */
 static inline uint64_t record_counter(const struct tb_record *record, unsigned int index)
 {

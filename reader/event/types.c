@@ -15,6 +15,7 @@
 #define FUNCTION { "addr", FIELD_FUNCTION, .word = 0, .before = "" }
 #define LABEL { FIELD_LABEL, FIELD_STRING_ID, .word = 0, .before = "" }
 #define MESSAGE { "message", FIELD_ID, .word = 1, .before = " message " }
+#define ADDRESS { "address", FIELD_HEX, .word = 1, .before = " " }
 
 /* Rows with one field. */
 #define ONLY_SUBJECT .wording = WORDING_THREAD, FIELDS(SUBJECT)
@@ -64,6 +65,10 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 
 	[TB_EV_IRQ_ENTER] = { "irq_enter", TB_CLASS_IRQ, .role = EXPORT_SCHEDULE, ONLY_IRQ },
 	[TB_EV_IRQ_EXIT] = { "irq_exit", TB_CLASS_IRQ, .role = EXPORT_SCHEDULE, ONLY_IRQ },
+	[TB_EV_MASKED] = { "masked", TB_CLASS_IRQ, .role = EXPORT_SECTION,
+		.wording = WORDING_MASKED,
+		FIELDS({ "cycles", FIELD_LIMIT, .word = 1 },
+		       { "at_least", FIELD_UNSIGNED, .word = IN_DETAIL, .bits = 1 }) },
 
 	[TB_EV_BLOCK] = { "block", TB_CLASS_LOCK, .edge = EDGE_ENDS_OTHERS,
 		FIELDS(OBJECT,
@@ -76,11 +81,25 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 		OPENS(TB_EV_IPC_RECEIVE, PAIR_QUEUED), FIELDS(OBJECT, MESSAGE) },
 	[TB_EV_IPC_RECEIVE] = { "ipc_receive", TB_CLASS_IPC,
 		CLOSES(TB_EV_IPC_SEND, PAIR_QUEUED), FIELDS(OBJECT, MESSAGE) },
+	[TB_EV_QUEUE_REFUSED] = { "queue_refused", TB_CLASS_IPC, ONLY_OBJECT },
+	[TB_EV_QUEUE_DEPTH] = { "queue_depth", TB_CLASS_IPC, .role = EXPORT_LEVEL,
+		FIELDS(OBJECT,
+		       { "depth", FIELD_UNSIGNED, .word = 1, .bits = 32, .before = " holds " },
+		       { "capacity", FIELD_LIMIT, .word = 1, .shift = 32, .bits = 32,
+			 .before = " of " }) },
 
 	[TB_EV_SPAN_BEGIN] = { "span_begin", TB_CLASS_SPAN, .role = EXPORT_SPAN,
 		OPENS(TB_EV_SPAN_END, PAIR_NESTED), ONLY_LABEL },
 	[TB_EV_SPAN_END] = { "span_end", TB_CLASS_SPAN, .role = EXPORT_SPAN,
 		CLOSES(TB_EV_SPAN_BEGIN, PAIR_NESTED), ONLY_LABEL },
+	[TB_EV_OBJECT_SPAN_BEGIN] = { "span_begin", TB_CLASS_SPAN, .role = EXPORT_SPAN,
+		OPENS(TB_EV_OBJECT_SPAN_END, PAIR_NESTED), ONLY_OBJECT },
+	[TB_EV_OBJECT_SPAN_END] = { "span_end", TB_CLASS_SPAN, .role = EXPORT_SPAN,
+		CLOSES(TB_EV_OBJECT_SPAN_BEGIN, PAIR_NESTED), ONLY_OBJECT },
+	[TB_EV_FUNCTION_SPAN_BEGIN] = { "span_begin", TB_CLASS_SPAN, .role = EXPORT_SPAN,
+		OPENS(TB_EV_FUNCTION_SPAN_END, PAIR_NESTED), ONLY_FUNCTION },
+	[TB_EV_FUNCTION_SPAN_END] = { "span_end", TB_CLASS_SPAN, .role = EXPORT_SPAN,
+		CLOSES(TB_EV_FUNCTION_SPAN_BEGIN, PAIR_NESTED), ONLY_FUNCTION },
 	[TB_EV_VALUE] = { "value", TB_CLASS_VALUE, .role = EXPORT_COUNTER,
 		FIELDS(LABEL, { "value", FIELD_VALUE, .word = 1, .before = "=" }) },
 	[TB_EV_TEXT] = { "text", TB_CLASS_USER, .role = EXPORT_MESSAGE, .wording = WORDING_TEXT,
@@ -104,6 +123,21 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 		NO_FIELDS },
 
 	[TB_EV_BRANCHES] = { "branches", TB_CLASS_BRANCH, .wording = WORDING_BRANCHES, NO_FIELDS },
+
+	[TB_EV_ALLOC] = { "alloc", TB_CLASS_MEMORY, .role = EXPORT_LEVEL, .wording = WORDING_ALLOC,
+		OPENS(TB_EV_FREE, PAIR_UNIQUE),
+		FIELDS(OBJECT, ADDRESS, { "bytes", FIELD_UNSIGNED, .word = 2 }) },
+	[TB_EV_FREE] = { "free", TB_CLASS_MEMORY, .role = EXPORT_LEVEL,
+		CLOSES(TB_EV_ALLOC, PAIR_UNIQUE), FIELDS(OBJECT, ADDRESS) },
+	[TB_EV_HEAP_USAGE] = { "heap_usage", TB_CLASS_MEMORY, .role = EXPORT_LEVEL,
+		FIELDS(OBJECT,
+		       { "used", FIELD_UNSIGNED, .word = 1, .before = " uses " },
+		       { "capacity", FIELD_LIMIT, .word = 2, .before = " of ", .after = " bytes" }) },
+	[TB_EV_STACK_FREE] = { "stack_free", TB_CLASS_MEMORY, .role = EXPORT_LEVEL,
+		FIELDS(SUBJECT,
+		       { "free", FIELD_UNSIGNED, .word = 1, .bits = 32, .before = " has " },
+		       { "capacity", FIELD_LIMIT, .word = 1, .shift = 32, .bits = 32,
+			 .before = " of ", .after = " bytes free" }) },
 };
 
 /* Its name and the names and types of its arguments are in the trace: tb_name_event(). */

@@ -14,6 +14,7 @@ enum field_type {
 	FIELD_UNSIGNED,
 	FIELD_SIGNED,
 	FIELD_HEX,
+	FIELD_LIMIT, /* unsigned, and unknown if it is 0 */
 	FIELD_DOUBLE,
 	FIELD_VALUE, /* a number whose tb_value_type is the entry's detail */
 
@@ -65,6 +66,8 @@ enum event_wording {
 	WORDING_CLOCK_CHANGE,
 	WORDING_MUTE,
 	WORDING_SWITCH,
+	WORDING_MASKED,
+	WORDING_ALLOC,
 	WORDING_THREAD_CREATE,
 	WORDING_THREAD_NAME,
 	WORDING_TEXT,
@@ -83,10 +86,13 @@ enum pair_rule {
 	PAIR_NONE,
 	/* The newest with its key in the same thread, or among the same CPU's interrupts. */
 	PAIR_NESTED,
-	/* The thread's own newest with its key, or else any thread's: a lock, an allocation. */
+	/* The thread's own newest with its key, or else any thread's: a lock. */
 	PAIR_OWNED,
 	/* The oldest from any thread that has the same first two fields: a message, a call. */
 	PAIR_QUEUED,
+	/* The only one with the same first two fields, of which the second is not 0: a heap's
+	 * block. */
+	PAIR_UNIQUE,
 };
 
 enum pair_edge {
@@ -100,8 +106,10 @@ enum export_role {
 	EXPORT_INSTANT,	 /* a point in time, named by its type and its text */
 	EXPORT_MESSAGE,	 /* the same, named by its text alone */
 	EXPORT_SCHEDULE, /* Linux's event of that meaning where one fits, and else an instant */
-	EXPORT_SPAN,	 /* one end of a slice, on a track named by the string id in word 0 */
+	EXPORT_SPAN,	 /* one end of a slice, on a track named by span_name() */
 	EXPORT_COUNTER,	 /* its last field is a point on a graph, named by its first */
+	EXPORT_LEVEL,	 /* an instant that also moves the graph of a queue, a heap or a stack */
+	EXPORT_SECTION,	 /* a whole slice, which ends here */
 	EXPORT_CALL,	 /* one end of a slice on its thread's call stack */
 };
 
@@ -168,7 +176,7 @@ static inline bool type_changes_thread(uint32_t type)
 /* False for the types that tell the scheduler's model nothing but who was running. */
 static inline bool type_may_affect_model(uint32_t type)
 {
-	return type <= TB_EV_IPC_RECEIVE;
+	return type < TB_EV_SPAN_BEGIN;
 }
 
 /* Whether it is an entry or an exit of a function: EXPORT_CALL. */

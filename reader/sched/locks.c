@@ -14,11 +14,6 @@ struct open_hold {
 	struct open_hold *older; /* of the same lock */
 };
 
-static uint64_t ip_of(const struct tb_record *record)
-{
-	return record->flags & TB_RECORD_NO_IP ? TB_UNKNOWN : record->ip;
-}
-
 static bool owner_ran_throughout(const struct scheduler *scheduler, const struct hold_slice *hold)
 {
 	const struct thread *owner = hold->owner ? thread_of(scheduler, hold->owner) : NULL;
@@ -56,7 +51,7 @@ static void acquire(struct scheduler *scheduler, const struct thread *owner,
 	*hold = (struct open_hold){ .slice = { .owner = owner ? &owner->public : NULL,
 					       .from_ns = record->time_ns,
 					       .lock = record_object(record),
-					       .ip = ip_of(record),
+					       .ip = record_ip(record),
 					       .cpu = record->cpu },
 				    .older = older };
 
@@ -128,7 +123,7 @@ void locks_entry(struct scheduler *scheduler, struct thread *thread, const struc
 	/* Whatever a thread gets or gives up, it no longer waits for. */
 	if (thread && type == TB_EV_BLOCK) {
 		thread->state.object = record_object(record);
-		thread->state.block = (struct block_call){ record->time_ns, ip_of(record),
+		thread->state.block = (struct block_call){ record->time_ns, record_ip(record),
 							   TB_KIND_DETAIL(record->kind) };
 		thread->block_epoch = scheduler->lock_epoch;
 	} else if (thread && thread->state.object == record_object(record)) {

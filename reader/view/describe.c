@@ -1,10 +1,12 @@
 /* The text of an entry: its fields in turn, or the wording that its row names. */
 #include "reader/view/describe.h"
 
+#include "reader/base/units.h"
 #include "reader/event/branch.h"
 #include "reader/event/fields.h"
 #include "reader/event/function.h"
 #include "reader/event/log_text.h"
+#include "reader/event/masked.h"
 #include "reader/event/muted.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/trace.h"
@@ -141,6 +143,36 @@ static void describe_switch(const struct description *s)
 	add_thread(s, record_thread(s->record), s->names->subject);
 	add_priority(s, " [", record_next_priority(s->record));
 	text_char(s->text, ']');
+}
+
+static void describe_masked(const struct description *s)
+{
+	struct masked_section section = masked_section(trace_meta(s->trace), s->record);
+
+	if (section.length_ns == TB_UNKNOWN)
+		text_add(s->text, "for an unknown time");
+	else
+		text_printf(s->text, "for %s%s", section.at_least ? "at least " : "",
+			    duration_text(section.length_ns).text);
+	if (section.thread != TB_UNKNOWN && section.thread != s->record->ctx) {
+		text_add(s->text, ", begun by ");
+		describe_id(s->text, s->trace, TB_NAME_THREAD, section.thread);
+	}
+}
+
+static void describe_alloc(const struct description *s)
+{
+	describe_id(s->text, s->trace, TB_NAME_OBJECT, record_heap(s->record));
+	text_char(s->text, ' ');
+	if (record_address(s->record))
+		text_hex(s->text, record_address(s->record));
+	else
+		text_add(s->text, "failed");
+	if (record_alloc_bytes(s->record) != TB_UNKNOWN) {
+		text_add(s->text, ", ");
+		text_decimal(s->text, record_alloc_bytes(s->record));
+		text_add(s->text, record_alloc_bytes(s->record) == 1 ? " byte" : " bytes");
+	}
 }
 
 static void describe_thread_name(const struct description *s)
@@ -429,6 +461,8 @@ static void (*const wordings[WORDINGS])(const struct description *description) =
 	[WORDING_CLOCK_CHANGE] = describe_clock_change,
 	[WORDING_MUTE] = describe_muting,
 	[WORDING_SWITCH] = describe_switch,
+	[WORDING_MASKED] = describe_masked,
+	[WORDING_ALLOC] = describe_alloc,
 	[WORDING_THREAD_CREATE] = describe_thread_create,
 	[WORDING_THREAD_NAME] = describe_thread_name,
 	[WORDING_TEXT] = describe_text,

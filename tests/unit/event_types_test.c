@@ -31,7 +31,7 @@ static void the_two_ends_of_a_pair_agree(void **state)
 		assert_int_equal(other->rule, row->rule);
 		assert_int_equal(other->class, row->class);
 		assert_int_equal(__builtin_popcount(row->class), 1);
-		if (row->rule == PAIR_QUEUED)
+		if (row->rule == PAIR_QUEUED || row->rule == PAIR_UNIQUE)
 			assert_true(row->fields[0].name && row->fields[1].name);
 	}
 }

@@ -6,11 +6,6 @@
 #include "reader/base/must.h"
 #include "reader/event/payload.h"
 
-static uint64_t ip_of(const struct tb_record *record)
-{
-	return record->flags & TB_RECORD_NO_IP ? TB_UNKNOWN : record->ip;
-}
-
 /* Makes room for every thread and CPU so far, so that no pointer goes stale within an entry. */
 static inline void keep_up(struct history *history, uint32_t cpu)
 {
@@ -166,7 +161,7 @@ static void on_ready(struct history *history, const struct tb_record *record)
 	past->wake_index = wake->index + 1;
 	past->wakeup = (struct wakeup){ .occupant = cpu->occupant,
 					.irq = wake->irq,
-					.ip = ip_of(record),
+					.ip = record_ip(record),
 					.cpu = record->cpu,
 					.in_irq = wake->in_irq,
 					.seen = true };

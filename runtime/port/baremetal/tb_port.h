@@ -28,7 +28,13 @@
 
 struct tb_port_cpu_state {
 	uintptr_t context;
-	uint32_t irq_depth;
+	union {
+		struct {
+			uint16_t irq_depth;
+			uint16_t masked_depth;
+		};
+		uint32_t nesting;
+	};
 } __attribute__((aligned(TB_PORT_CPU_ALIGN)));
 
 /* With several CPUs, the last is shared by those that have no ring. */
@@ -111,8 +117,12 @@ TB_INLINE uint32_t tb_port_irq_depth(void)
 
 TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 {
-	tb_port_here()->irq_depth = depth;
+	tb_port_here()->irq_depth = (uint16_t)depth;
 }
+
+#define TB_PORT_MOST_CPUS TB_CPUS
+#define tb_port_masked_depth() (&tb_port_here()->masked_depth)
+#define tb_port_end_nesting() ((void)(tb_port_here()->nesting = 0))
 
 #ifdef TB_HISTORY_BYTES
 

@@ -22,7 +22,13 @@ struct tb_hosted_thread {
 	uint64_t found_stale; /* the TSC that was seen past stale_at; 0 once refreshed */
 	uintptr_t context;
 	uint32_t kclock;
-	uint32_t irq_depth;
+	union {
+		struct {
+			uint16_t irq_depth;
+			uint16_t masked_depth;
+		};
+		uint32_t nesting;
+	};
 	uint32_t own_cpu;
 	bool bound;
 	bool has_context;
@@ -82,8 +88,13 @@ TB_INLINE uint32_t tb_port_irq_depth(void)
 
 TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 {
-	tb_hosted_thread.irq_depth = depth;
+	tb_hosted_thread.irq_depth = (uint16_t)depth;
 }
+
+#define TB_PORT_DEFINE_LOCAL(type, name) static TB_THREAD_LOCAL type name
+#define tb_port_local(name) (&(name))
+#define tb_port_masked_depth() (&tb_hosted_thread.masked_depth)
+#define tb_port_end_nesting() ((void)(tb_hosted_thread.nesting = 0))
 
 /* Keeps what it finds, which spares the refresh a reading of its own. */
 TB_INLINE bool tb_port_stale(uint64_t tsc)

@@ -11,6 +11,14 @@
 EXPORT_SYMBOL_GPL(tb_control_);
 EXPORT_SYMBOL_GPL(tb_put_);
 EXPORT_SYMBOL_GPL(tb_put_values_);
+EXPORT_SYMBOL_GPL(tb_put_at_);
+EXPORT_SYMBOL_GPL(tb_put_values_at_);
+EXPORT_SYMBOL_GPL(tb_put_level_);
+EXPORT_SYMBOL_GPL(tb_put_alloc_);
+EXPORT_SYMBOL_GPL(tb_put_heap_usage_);
+EXPORT_SYMBOL_GPL(tb_masked_begin_);
+EXPORT_SYMBOL_GPL(tb_masked_end_);
+EXPORT_SYMBOL_GPL(tb_masked_threshold_);
 EXPORT_SYMBOL_GPL(tb_put_words_);
 EXPORT_SYMBOL_GPL(tb_put_named_);
 EXPORT_SYMBOL_GPL(tb_put_log_);

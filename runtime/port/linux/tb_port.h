@@ -3,6 +3,7 @@
 #define TB_PORT_H
 
 #include <linux/jiffies.h>
+#include <linux/percpu.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
 #include <linux/smp.h>
@@ -43,6 +44,8 @@ TB_INLINE uint32_t tb_port_irq_depth(void)
 	return !in_task();
 }
 
+#define TB_PORT_DEFINE_LOCAL(type, name) static DEFINE_PER_CPU(type, name)
+#define tb_port_local(name) raw_cpu_ptr(&name)
 #define tb_port_set_context(thread) ((void)(thread))
 #define tb_port_set_irq_depth(depth) ((void)(depth))
 #define tb_port_stale(tsc) false

@@ -15,6 +15,7 @@ struct fake_machine {
 	uint32_t kclock;
 	uintptr_t context[FAKE_MAX_CPUS];
 	uint32_t irq_depth[FAKE_MAX_CPUS];
+	uint16_t masked_depth[FAKE_MAX_CPUS];
 	struct tb_history_plan_ history;
 };
 
@@ -54,6 +55,10 @@ TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 {
 	fake.irq_depth[fake.cpu] = depth;
 }
+
+#define TB_PORT_MOST_CPUS FAKE_MAX_CPUS
+#define tb_port_masked_depth() (&fake.masked_depth[fake.cpu])
+#define tb_port_end_nesting() ((void)(fake.irq_depth[fake.cpu] = fake.masked_depth[fake.cpu] = 0))
 
 #define TB_PORT_HISTORY (fake.history)
 #define TB_PORT_PACKERS FAKE_MAX_CPUS

@@ -8,6 +8,13 @@
  *   create THREAD   exit THREAD   wake THREAD   context THREAD   irq IRQ   irq_exit IRQ
  *   block LOCK   acquire LOCK   release LOCK   begin SPAN   end SPAN   call F   return F
  *   mark   (any other entry)   lost   (an entry that is torn)
+ *   send QUEUE [MESSAGE]   receive QUEUE [MESSAGE]   refuse QUEUE   depth QUEUE DEPTH [CAPACITY]
+ *   alloc HEAP ADDRESS BYTES   free HEAP ADDRESS   heap HEAP USED [CAPACITY]
+ *   stack THREAD FREE [SIZE]   mask   unmask   threshold MICROSECONDS
+ *   object_begin ID   object_end ID   function_begin F   function_end F   name OBJECT   (as oN)
+ *
+ * Numbers may be in hex. A line that ends in @IP gives that IP to an event whose call has an `_at`
+ * form. A block is a wait for a lock, unless a tb_thread_state follows its object.
  *
  * play CPUS stream: writes a stream in place of the buffer, as these events send it:
  *
@@ -69,6 +76,42 @@ static void play_span(bool begins, uintptr_t span)
 		tb_span_end("s2");
 }
 
+/* The events that take further numbers, or an IP. */
+static bool play_resource(const char *verb, uintptr_t id, uintptr_t a, uintptr_t b, uintptr_t ip)
+{
+	if (!strcmp(verb, "block"))
+		tb_block_at(ip, id, a ? a : TB_WAIT_LOCK);
+	else if (!strcmp(verb, "acquire"))
+		tb_lock_acquire_at(ip, id);
+	else if (!strcmp(verb, "release"))
+		tb_lock_release_at(ip, id);
+	else if (!strcmp(verb, "send"))
+		tb_ipc_send_at(ip, id, a);
+	else if (!strcmp(verb, "receive"))
+		tb_ipc_receive_at(ip, id, a);
+	else if (!strcmp(verb, "refuse"))
+		tb_queue_refused_at(ip, id);
+	else if (!strcmp(verb, "depth"))
+		tb_queue_depth(id, a, b);
+	else if (!strcmp(verb, "alloc"))
+		tb_alloc_at(ip, id, a, b);
+	else if (!strcmp(verb, "free"))
+		tb_free_at(ip, id, a);
+	else if (!strcmp(verb, "heap"))
+		tb_heap_usage(id, a, b);
+	else if (!strcmp(verb, "stack"))
+		tb_stack_free(id, a, b);
+	else if (!strcmp(verb, "mask"))
+		tb_masked_begin_at(ip);
+	else if (!strcmp(verb, "unmask"))
+		tb_masked_end();
+	else if (!strcmp(verb, "threshold"))
+		tb_masked_threshold((uint32_t)id);
+	else
+		return false;
+	return true;
+}
+
 static void play(const char *verb, unsigned int cpu, uintptr_t id)
 {
 	char name[TB_NAME_BYTES];
@@ -87,12 +130,17 @@ static void play(const char *verb, unsigned int cpu, uintptr_t id)
 		tb_irq_enter(id);
 	} else if (!strcmp(verb, "irq_exit")) {
 		tb_irq_exit(id);
-	} else if (!strcmp(verb, "block")) {
-		tb_block(id, TB_WAIT_LOCK);
-	} else if (!strcmp(verb, "acquire")) {
-		tb_lock_acquire(id);
-	} else if (!strcmp(verb, "release")) {
-		tb_lock_release(id);
+	} else if (!strcmp(verb, "name")) {
+		*name = 'o';
+		tb_name_object(id, name);
+	} else if (!strcmp(verb, "object_begin")) {
+		tb_object_span_begin(id);
+	} else if (!strcmp(verb, "object_end")) {
+		tb_object_span_end(id);
+	} else if (!strcmp(verb, "function_begin")) {
+		tb_function_span_begin(id);
+	} else if (!strcmp(verb, "function_end")) {
+		tb_function_span_end(id);
 	} else if (!strcmp(verb, "begin") || !strcmp(verb, "end")) {
 		play_span(*verb == 'b', id);
 	} else if (!strcmp(verb, "call")) {
@@ -136,15 +184,20 @@ int main(int argc, char **argv)
 	}
 
 	while (fgets(line, sizeof(line), stdin)) {
-		unsigned int us = 0, cpu = 0, id = 0;
+		const char *ip = strchr(line, '@');
+		unsigned int us = 0, cpu = 0;
+		long id = 0, a = 0, b = 0;
 		char verb[16] = "";
 
-		if (sscanf(line, "%u %u %15s %u", &us, &cpu, verb, &id) < 3 || cpu >= cpus) {
+		if (sscanf(line, "%u %u %15s %li %li %li", &us, &cpu, verb, &id, &a, &b) < 3 ||
+		    cpu >= cpus) {
 			fprintf(stderr, "play: bad line: %s", line);
 			return 2;
 		}
 		fake_at(cpu, us * 1000ull);
-		play(verb, cpu, id);
+		if (!play_resource(verb, (uintptr_t)id, (uintptr_t)a, (uintptr_t)b,
+				   ip ? strtoul(ip + 1, NULL, 0) : 0))
+			play(verb, cpu, (uintptr_t)id);
 	}
 
 	if (streams)
