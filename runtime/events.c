@@ -1,6 +1,8 @@
 /* The entry points of the events that carry no text. */
 #include "ring.h"
 
+#define HEAP_WORDS 3u
+
 /* Built for size, the events of two words share one copy of the fast path. */
 #if defined(__OPTIMIZE_SIZE__) && TB_PORT_FAST_PATH
 #define SHARED TB_APART
@@ -44,6 +46,31 @@ TB_ENTRY_POINT void tb_put_values_at_(uint32_t kind, uintptr_t a, uint64_t b, ui
 TB_ENTRY_POINT void tb_put_words_(uint32_t kind, const uint64_t *words, uint32_t count)
 {
 	tb_ring_write(kind, words, count, TB_CALLER(), NULL);
+}
+
+TB_ENTRY_POINT void tb_put_alloc_(uintptr_t heap, uintptr_t address, size_t bytes, uintptr_t ip)
+{
+	const uint64_t words[HEAP_WORDS] = { heap, address, bytes };
+
+	tb_ring_write(TB_EV_ALLOC, words, HEAP_WORDS, ip ? ip : TB_CALLER(), NULL);
+}
+
+TB_ENTRY_POINT void tb_put_heap_usage_(uint32_t kind, uintptr_t heap, size_t used, size_t capacity)
+{
+	const uint64_t words[HEAP_WORDS] = { heap, used, capacity };
+
+	tb_ring_write(kind, words, HEAP_WORDS, TB_CALLER(), NULL);
+}
+
+/* The general path, since these are rare and a second copy of the fast one would cost flash. */
+TB_ENTRY_POINT void tb_put_level_(uint32_t kind, uintptr_t id, size_t level, size_t limit)
+{
+	uint32_t low = level == (uint32_t)level ? (uint32_t)level : ~0u;
+	uint32_t high = limit == (uint32_t)limit ? (uint32_t)limit : 0;
+	uintptr_t held = tb_write_begin();
+
+	tb_ring_write_two(kind, id, TB_LEVEL(low, high), TB_CALLER());
+	tb_write_end(held);
 }
 
 /* A port that keeps the depth of masked sections zeroes both depths with one store. */

@@ -2,8 +2,8 @@
  * Triggers that freeze the buffer when a thread has been ready for too long. They see each event
  * just before it is written, muted ones too, so a thread that never runs again still fires one.
  */
-#include "cycles_in.h"
 #include "ring.h"
+#include "shared/cycles_in.h"
 
 enum trigger_phase {
 	TRIGGER_NOT_READY, /* or not known to be */

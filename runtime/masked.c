@@ -7,8 +7,8 @@
  * A switch ends the nesting, since the next thread may well run unmasked. If the next call is an
  * end all the same, that thread was resumed with the mask on, and the ring shows since when.
  */
-#include "cycles_in.h"
 #include "ring.h"
+#include "shared/cycles_in.h"
 
 #define DEFAULT_THRESHOLD_US 100u
 #define ASSUMED_HZ 100000000u /* for the threshold, where the TSC's rate is unknown */
@@ -20,10 +20,10 @@ struct open_mask {
 	uintptr_t thread;
 	uint32_t stamp; /* present_stamp() at the begin */
 	uint32_t kclock;
-	uint32_t limit; /* the threshold in cycles, while the TSC runs at `hz` */
-	uint32_t hz;	/* the low half */
-	uint32_t limit_stamp;
-	uint16_t depth; /* unless the port keeps it */
+	uint32_t hz;	      /* the low half, at the begin */
+	uint32_t limit;	      /* the threshold in cycles; all ones if that is more */
+	uint32_t limit_stamp; /* limit_stamp() when it was worked out */
+	uint16_t depth;	      /* unless the port keeps it */
 };
 
 /* A port may say where each CPU's state lies. Else it is an array. */
@@ -55,7 +55,7 @@ TB_INLINE struct open_mask *section_here(void)
 #define tb_arch_cycles_may_lag(cycles) false
 #endif
 
-/* Added to the default, so that both it and the count of its changes start as zeros. */
+/* Kept as a difference from the default, so that it needs no initialised data. */
 static struct {
 	uint32_t above_default_us;
 	uint32_t changes;
@@ -177,18 +177,17 @@ TB_INLINE uint64_t renew_limit(struct open_mask *section, uint64_t hz)
 	return limit;
 }
 
-TB_APART void log_if_long(struct open_mask *section, uint64_t now, bool switched)
+TB_APART void log_if_long(struct open_mask *section, uint64_t now, bool switched, uint32_t detail)
 {
 	uint64_t hz = tb_state.header->tsc_hz;
 	uint64_t cycles = (now - section->since) & tsc_mask();
 	uint64_t limit = section->limit;
 	uint64_t words[TB_FIRST_WORDS + 1];
-	uint32_t detail = 0;
 
 	/* Nearly a whole wrap of a wide TSC is a small step back. */
 	if (section->stamp != present_stamp() || cycles >> (TB_WIDE_TSC_BITS - 1))
 		return;
-	if (section->limit_stamp != limit_stamp() || section->limit + 1 <= 1)
+	if (section->limit_stamp != limit_stamp() || !section->limit || section->limit == ~0u)
 		limit = renew_limit(section, hz);
 
 	if (tb_arch_cycles_may_lag(cycles)) {
@@ -225,13 +224,15 @@ TB_UNTRACED void tb_masked_end_(void)
 	uint64_t now;
 
 	tb_arch_acquire(); /* O, in ring.h */
-	if (!section || !section->ip)
+	if (!section)
 		return;
 	depth = depth_of(section);
 	if (*depth > 1) {
 		--*depth;
 		return;
 	}
+	if (!section->ip)
+		return;
 
 	now = tb_port_tsc();
 	if (tb_unlikely(now - section->since >= section->limit ||
@@ -240,7 +241,7 @@ TB_UNTRACED void tb_masked_end_(void)
 
 		/* A mask that the write itself takes, through a port's hook, nests in this one. */
 		*depth = 1;
-		log_if_long(section, now, switched);
+		log_if_long(section, now, switched, 0);
 	}
 	section->ip = 0;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);

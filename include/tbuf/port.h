@@ -17,6 +17,16 @@
  *   void tb_port_publish(const void *, size_t)   those bytes changed: clean the cache, if need be
  *
  * A kernel that knows its context and nesting by itself makes the two setters empty.
+ *
+ * These macros are optional, and serve tb_masked_begin():
+ *
+ *   TB_PORT_MOST_CPUS                  how many CPUs keep a section; else 64
+ *   TB_PORT_DEFINE_LOCAL(type, name)   or else define a variable that each CPU has,
+ *   tb_port_local(name)                and give the address of this CPU's
+ *   tb_port_masked_depth()             the address of this CPU's uint16_t depth of sections,
+ *   tb_port_end_nesting()              and zero it and the depth of interrupts, at a switch
+ *
+ * Without the last two, a thread must not be switched out and in again inside one section.
  */
 #ifndef TBUF_PORT_H
 #define TBUF_PORT_H

@@ -1,8 +1,8 @@
 /* From microseconds to cycles of the TSC. */
-#ifndef TB_CYCLES_IN_H
-#define TB_CYCLES_IN_H
+#ifndef TB_SHARED_CYCLES_IN_H
+#define TB_SHARED_CYCLES_IN_H
 
-#include "state.h"
+#include <tbuf/format.h>
 
 #define TB_US_PER_S 1000000u
 
