@@ -192,10 +192,7 @@ void explain_commands(struct writer *out, struct tb_trace *trace, const struct w
 
 	text_add(&text, "To see it: ");
 	sentence_command(&text, trace, "timeline");
-	text_add(&text, " --since ");
-	sentence_time(&text, trace, window->from_ns);
-	text_add(&text, " --until ");
-	sentence_time(&text, trace, window->until_ns + (window->until_ns == window->from_ns));
+	sentence_range(&text, trace, window->from_ns, window->until_ns);
 	sentence_line(out, &text);
 
 	text_add(&text, "       or: ");

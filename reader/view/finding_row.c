@@ -1,130 +1,135 @@
-/* A finding as a row, with the threads involved and the evidence. */
+/* The kinds of finding, and a finding as a row: its words, its time, its threads and a command. */
 #include <inttypes.h>
 
-#include "reader/base/units.h"
-#include "reader/view/describe.h"
-#include "reader/view/explanation.h"
+#include "reader/view/finding_text.h"
 #include "reader/view/verdict_rows.h"
 
-static void add_party(struct text *text, const struct party *party)
+static void add_thread_option(struct text *text, const struct tb_thread *thread)
 {
-	sentence_thread(text, party->thread, party->name, party->priority);
+	text_add(text, " --thread ");
+	text_id(text, thread->id);
 }
 
-static void tell_deadlock(struct text *text, struct tb_trace *trace, const struct finding *finding)
+static void show_delay_at(struct text *text, struct tb_trace *trace, const struct finding *finding,
+			  uint64_t time_ns)
 {
-	for (size_t i = 0; i < finding->cycle.count; i++) {
-		const struct deadlocked *step = &finding->cycle.items[i];
-
-		text_add(text, i ? "; " : "");
-		sentence_thread(text, step->thread, NULL, TB_UNKNOWN_PRIORITY);
-		text_add(text, " waits");
-		explain_awaited(text, trace, &step->left);
-		text_add(text, ", which ");
-		sentence_thread(text, step->lock.owner, NULL, TB_UNKNOWN_PRIORITY);
-		text_add(text, " took ");
-		sentence_when(text, trace, step->lock.from_ns);
-		sentence_source(text, trace, step->lock.ip);
-	}
-	text_char(text, '.');
+	sentence_command(text, trace, "why");
+	add_thread_option(text, finding->dispatch.thread);
+	text_add(text, " --at ");
+	sentence_time(text, trace, time_ns);
 }
 
-static void tell_inversion(struct text *text, struct tb_trace *trace, const struct finding *finding)
+static void show_delay(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
 	const struct dispatch *dispatch = &finding->dispatch;
 
-	sentence_thread(text, dispatch->thread, dispatch->name, dispatch->left.priority);
-	text_printf(text, " waited %s",
-		    duration_text(dispatch->ready_ns - dispatch->left.time_ns).text);
-	explain_awaited(text, trace, &dispatch->left);
-	text_add(text,
-		 dispatch->waiting ? " and never got it. It depended on " : ". It depended on ");
-	add_party(text, &finding->owner);
-	text_add(text, ", which ");
-	add_party(text, &finding->intruder);
-	text_printf(text, " kept off CPU %u. Priorities were inverted for %s.", finding->cpu,
-		    duration_text(finding->duration_ns).text);
+	show_delay_at(text, trace, finding, dispatch->in_ns - dispatch_delay_ns(dispatch) / 2);
 }
 
-static void tell_starved(struct text *text, struct tb_trace *trace, const struct finding *finding)
+static void show_wait(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
-	const struct dispatch *dispatch = &finding->dispatch;
-
-	sentence_thread(text, dispatch->thread, dispatch->name, dispatch->priority);
-	text_printf(text, " was ready for %s %s.", duration_text(finding->duration_ns).text,
-		    dispatch->open ? explain_no_run(dispatch) : "before it ran");
-	if (finding->breakdown.parts.count) {
-		text_char(text, ' ');
-		explain_part(text, trace, finding->breakdown.parts.items);
-	}
+	show_delay_at(text, trace, finding,
+		      finding->time_ns + (finding->until_ns - finding->time_ns) / 2);
+	text_add(text, " --with-wait");
 }
 
-static void tell_storm(struct text *text, struct tb_trace *trace, const struct finding *finding)
+static void show_timeline(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
-	text_printf(text, "CPU %u took ", finding->cpu);
-	sentence_irq(text, trace, finding->irq);
-	text_printf(text, " %" PRIu64 " times in %s", finding->irq_count,
-		    duration_text(finding->duration_ns).text);
-	text_printf(text, ", and spent %s in it.", duration_text(finding->irq_ns).text);
+	sentence_command(text, trace, "timeline");
+	sentence_range(text, trace, finding->time_ns, finding->until_ns);
 }
 
-static void tell_idle(struct text *text, struct tb_trace *trace, const struct finding *finding)
+/* The model gives the place of a broken hook only as a time, so the listing ends there. */
+static void show_hook(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
-	(void)trace;
-	text_printf(text, "CPU %u was idle for %s while ", finding->cpu,
-		    duration_text(finding->duration_ns).text);
-	sentence_thread(text, finding->dispatch.thread, finding->dispatch.name,
-			finding->dispatch.priority);
-	text_add(text, ", which it then ran, was ready.");
+	const uint64_t lead_ns = 1000000;
+	bool timed = finding->time_ns != TB_UNKNOWN;
+
+	sentence_command(text, trace, timed ? "list" : "info");
+	if (timed)
+		sentence_range(text, trace, finding->time_ns - earlier(finding->time_ns, lead_ns),
+			       finding->time_ns + 1);
 }
 
-static void tell_fault(struct text *text, struct tb_trace *trace, const struct finding *finding)
+static void show_info(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
-	(void)trace;
-	text_printf(text, "%s.", finding->text);
+	(void)finding;
+	sentence_command(text, trace, "info");
 }
 
-static const struct {
-	const char *name;
-	void (*tell)(struct text *text, struct tb_trace *trace, const struct finding *finding);
-} kinds[] = {
-	[FINDING_DEADLOCK] = { "deadlock", tell_deadlock },
-	[FINDING_INVERSION] = { "priority-inversion", tell_inversion },
-	[FINDING_STARVED] = { "starvation", tell_starved },
-	[FINDING_STORM] = { "interrupt-storm", tell_storm },
-	[FINDING_IDLE] = { "idle-while-ready", tell_idle },
-	[FINDING_HOOK] = { "broken-hook", tell_fault },
-	[FINDING_CLOCK] = { "clock-fault", tell_fault },
+const struct finding_rule finding_rules[FINDING_KINDS] = {
+	[FINDING_DEADLOCK] = { "deadlock", RANK_STOPPED, &deadlock_detector, tell_deadlock,
+			       show_wait },
+	[FINDING_INVERSION] = { "priority-inversion", RANK_DELAY, &inversion_detector,
+				tell_inversion, show_wait },
+	[FINDING_STARVED] = { "starvation", RANK_DELAY, &starvation_detector, tell_starved,
+			      show_delay },
+	[FINDING_STORM] = { "interrupt-storm", RANK_DELAY, &storm_detector, tell_storm,
+			    show_timeline },
+	[FINDING_IDLE] = { "idle-while-ready", RANK_DELAY, &idle_detector, tell_idle, show_delay },
+	[FINDING_HOOK] = { "broken-hook", RANK_FAULT, &fault_detector, tell_fault, show_hook },
+	[FINDING_CLOCK] = { "clock-fault", RANK_FAULT, NULL, tell_fault, show_info },
 };
+
+static const struct tb_thread *finding_thread(const struct finding *finding, size_t index)
+{
+	const struct tb_thread *const parties[] = { finding->dispatch.thread, finding->owner.thread,
+						    finding->intruder.thread };
+
+	if (finding->cycle.count)
+		return index < finding->cycle.count ? finding->cycle.items[index].thread : NULL;
+	for (size_t i = 0; i < COUNT_OF(parties); i++)
+		if (parties[i] && !index--)
+			return parties[i];
+	return NULL;
+}
+
+static const char *list_threads(struct text text, const struct finding *finding)
+{
+	const struct tb_thread *thread;
+
+	for (size_t i = 0; (thread = finding_thread(finding, i)); i++) {
+		text_add(&text, i ? " " : "");
+		text_id(&text, thread->id);
+	}
+	return text.at == text.start ? NULL : text_string(&text);
+}
 
 void finding_row(struct verdict_row *row, struct tb_trace *trace, const struct finding *finding)
 {
+	const struct finding_rule *rule = &finding_rules[finding->kind];
+	struct text command = text_in(row->command, sizeof(row->command));
 	struct text text = verdict_row_start(row);
 	const struct dispatch *dispatch = &finding->dispatch;
 	union cell *cells = row->cells;
 
-	cells[VERDICT_CHECK].text = kinds[finding->kind].name;
+	cells[VERDICT_CHECK].text = rule->name;
 	cells[VERDICT_RESULT].text = "found";
 	cells[VERDICT_TIME].number = finding->time_ns;
+	cells[VERDICT_UNTIL].number = finding->until_ns;
 	cells[VERDICT_VALUE].number = finding->duration_ns;
 	if (finding->duration_ns != TB_UNKNOWN)
-		cells[VERDICT_UNFINISHED].number =
-			dispatch->open || finding->kind == FINDING_DEADLOCK;
-	cells[VERDICT_COUNT].number = finding->text ? TB_UNKNOWN : finding->cases;
+		cells[VERDICT_UNFINISHED].number = finding->unfinished;
+	cells[VERDICT_COUNT].number = rule->rank == RANK_FAULT ? TB_UNKNOWN : finding->cases;
 	cells[VERDICT_OWNER].number = thread_id_cell(finding->owner.thread);
 	cells[VERDICT_OWNER_NAME].text = finding->owner.name;
 	cells[VERDICT_INTRUDER].number = thread_id_cell(finding->intruder.thread);
 	cells[VERDICT_INTRUDER_NAME].text = finding->intruder.name;
-	if (dispatch->thread) {
+	cells[VERDICT_THREADS].text =
+		list_threads(text_in(row->threads, sizeof(row->threads)), finding);
+	if (finding->subject_kind) {
+		cells[VERDICT_ID].number = finding->subject;
+		cells[VERDICT_NAME].text =
+			tb_trace_name(trace, finding->subject_kind, finding->subject);
+	} else if (dispatch->thread) {
 		cells[VERDICT_ID].number = dispatch->thread->id;
 		cells[VERDICT_NAME].text = dispatch->name ? dispatch->name : dispatch->thread->name;
-	} else if (finding->kind == FINDING_STORM) {
-		cells[VERDICT_ID].number = finding->irq;
-		cells[VERDICT_NAME].text = tb_trace_name(trace, TB_NAME_IRQ, finding->irq);
 	}
 
-	kinds[finding->kind].tell(&text, trace, finding);
+	rule->tell(&text, trace, finding);
 	if (finding->cases > 1)
 		text_printf(&text, " This is the worst of %" PRIu64 " cases.", finding->cases);
 	text_string(&text);
+	rule->show(&command, trace, finding);
+	cells[VERDICT_COMMAND].text = text_string(&command);
 }

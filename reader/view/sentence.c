@@ -56,6 +56,15 @@ void sentence_when(struct text *text, struct tb_trace *trace, uint64_t time_ns)
 	sentence_time(text, trace, time_ns);
 }
 
+void sentence_range(struct text *text, struct tb_trace *trace, uint64_t from_ns, uint64_t until_ns)
+{
+	from_ns = later(from_ns, tb_trace_info(trace)->first_ns);
+	text_add(text, " --since ");
+	sentence_time(text, trace, from_ns);
+	text_add(text, " --until ");
+	sentence_time(text, trace, later(until_ns, from_ns + 1));
+}
+
 static void add_shell_word(struct text *text, const char *word)
 {
 	if (!word[strspn(word, SAFE_IN_A_SHELL)]) {

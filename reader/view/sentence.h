@@ -23,6 +23,9 @@ void sentence_time(struct text *text, struct tb_trace *trace, uint64_t time_ns);
 /* "at 1.5ms", or "2.000 s before the trace begins". */
 void sentence_when(struct text *text, struct tb_trace *trace, uint64_t time_ns);
 
+/* " --since 1ms --until 2ms", which is never an empty range. */
+void sentence_range(struct text *text, struct tb_trace *trace, uint64_t from_ns, uint64_t until_ns);
+
 /* "tbuf COMMAND SOURCE", and the options that the source was opened with, quoted for a shell. */
 void sentence_command(struct text *text, struct tb_trace *trace, const char *command);
 

@@ -19,6 +19,9 @@ const struct column verdict_columns[VERDICT_COLUMNS] = {
 	[VERDICT_INTRUDER_NAME] = { "intruder_name", COLUMN_TEXT, 0 },
 	[VERDICT_TEXT] = { "text", COLUMN_TEXT, 0 },
 	[VERDICT_UNFINISHED] = { "unfinished", COLUMN_FLAG, 0 },
+	[VERDICT_UNTIL] = { "until_ns", COLUMN_TIME, 0 },
+	[VERDICT_THREADS] = { "threads", COLUMN_TEXT, 0 },
+	[VERDICT_COMMAND] = { "command", COLUMN_TEXT, 0 },
 };
 
 struct text verdict_row_start(struct verdict_row *row)

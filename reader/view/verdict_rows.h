@@ -25,6 +25,9 @@ enum verdict_column {
 	VERDICT_INTRUDER_NAME,
 	VERDICT_TEXT,
 	VERDICT_UNFINISHED,
+	VERDICT_UNTIL,
+	VERDICT_THREADS,
+	VERDICT_COMMAND,
 	VERDICT_COLUMNS
 };
 
@@ -36,7 +39,11 @@ extern const char *const measure_names[MEASURES];
 struct verdict_row {
 	union cell cells[VERDICT_COLUMNS];
 	char text[SENTENCE_BYTES];
+	char command[SENTENCE_BYTES];
+	char threads[SENTENCE_BYTES];
 };
+
+extern const struct finding_rule finding_rules[FINDING_KINDS];
 
 void budget_row(struct verdict_row *row, const struct checker *checker,
 		const struct budget *budget);

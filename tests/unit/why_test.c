@@ -6,7 +6,7 @@
 #include <tbuf/tbuf.h>
 
 #include "port/fake.h"
-#include "reader/analysis/check/findings.h"
+#include "reader/view/verdict_rows.h"
 #include "scripted_schedule.h"
 #include "truth.h"
 #include "unit.h"
@@ -155,7 +155,9 @@ static void examine(const char *path, bool simulated, uint64_t max_bytes)
 	forget(NULL);
 	study.simulated = simulated;
 	study.history = (struct history){ .max_bytes = max_bytes, .ageing = settle };
-	study.findings = (struct findings){ .history = &study.history, .scope = &everything };
+	study.findings = (struct findings){ .history = &study.history,
+					    .scope = &everything,
+					    .rules = finding_rules };
 
 	assert_int_equal(tb_trace_open(path, NULL, &study.trace, NULL), TB_OK);
 	assert_int_equal(history_attach(&study.history, study.trace, NULL), TB_OK);
@@ -201,9 +203,9 @@ TEST(an_interrupt_burst_is_named)
 
 		storm = simulate(1);
 		assert_int_equal(storm->kind, FINDING_STORM);
-		assert_int_equal(storm->irq, SCRIPT_BURST_IRQ);
+		assert_int_equal(storm->subject, SCRIPT_BURST_IRQ);
 		assert_int_equal(storm->cpu, script.burst_cpu);
-		assert_int_equal(storm->irq_count, count);
+		assert_int_equal(storm->storm.count, count);
 		assert_int_equal(storm->duration_ns, count * SCRIPT_IRQ_STEPS * SCRIPT_STEP_NS);
 		assert_int_equal(study.worst.parts.items->cause, CAUSE_IRQ);
 		assert_int_equal(study.worst.parts.items->irq, SCRIPT_BURST_IRQ);

@@ -64,13 +64,14 @@ static enum tb_next look_for_breach(void *user)
 	return TB_CONTINUE;
 }
 
-void check_init(struct check *check, const struct selection *selection)
+void check_init(struct check *check, const struct selection *selection,
+		const struct finding_rule *rules)
 {
 	*check = (struct check){
 		.selection = selection,
 		.scope = { 0, UINT64_MAX },
 		.history = { .ageing = settle, .user = check },
-		.findings = { .history = &check->history, .scope = &check->scope },
+		.findings = { .history = &check->history, .scope = &check->scope, .rules = rules },
 		.checker = { .history = &check->history, .scope = &check->scope },
 		.metrics = { .checker = &check->checker },
 	};

@@ -17,7 +17,8 @@ struct check {
 };
 
 /* Add the budgets to `checker` next. `check` must stay where it is until it is freed. */
-void check_init(struct check *check, const struct selection *selection);
+void check_init(struct check *check, const struct selection *selection,
+		const struct finding_rule *rules);
 
 int check_attach(struct check *check, struct tb_trace *trace, struct tb_error *error);
 

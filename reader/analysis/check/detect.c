@@ -1,23 +1,18 @@
-/* Gives each detector the delays and interrupts that it looks at. */
-#include "reader/analysis/check/findings.h"
+/* Starts and ends the detectors, and gives them the delays that they look at. */
+#include <stdlib.h>
 
-static bool waited_for_lock(const struct dispatch *dispatch)
-{
-	return dispatch->left.state == TB_WAIT_LOCK && dispatch->wakeup.dispatch != NO_LINK;
-}
+#include "reader/analysis/check/findings.h"
+#include "reader/base/must.h"
 
 static void examine(struct findings *findings, const struct dispatch *dispatch,
 		    struct window window)
 {
-	if (waited_for_lock(dispatch))
-		find_inversion(findings, dispatch, window);
-	if (dispatch_delay_ns(dispatch) < LEAST_STARVATION_NS)
-		return;
+	for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
+		const struct detector *detector = findings->rules[kind].detector;
 
-	window.from_ns = dispatch->ready_ns;
-	find_starvation(findings, dispatch, window);
-	if (!dispatch->open)
-		find_idle_cpu(findings, dispatch, window);
+		if (detector && detector->delay)
+			detector->delay(findings, findings->states[kind], dispatch, window);
+	}
 }
 
 static enum tb_next on_entry(void *user, const void *record)
@@ -26,7 +21,7 @@ static enum tb_next on_entry(void *user, const void *record)
 	const struct dispatch *dispatch = history_arrival(findings->history, record);
 
 	if (dispatch && dispatch->ready_ns != TB_UNKNOWN &&
-	    (waited_for_lock(dispatch) || dispatch_delay_ns(dispatch) >= LEAST_STARVATION_NS))
+	    (waited_for_lock(dispatch) || dispatch_delay_ns(dispatch) >= LEAST_DELAY_NS))
 		examine(findings, dispatch, history_window(findings->history, dispatch->thread, 0));
 	return TB_CONTINUE;
 }
@@ -38,15 +33,9 @@ static enum tb_next on_wait(void *user, const void *slice)
 	struct window window;
 	struct dispatch dispatch;
 
-	if (wait->until_ns - wait->from_ns >= LEAST_STARVATION_NS &&
+	if (wait->until_ns - wait->from_ns >= LEAST_DELAY_NS &&
 	    history_cut_dispatch(findings->history, wait, &dispatch, &window))
 		examine(findings, &dispatch, window);
-	return TB_CONTINUE;
-}
-
-static enum tb_next on_irq(void *user, const void *irq)
-{
-	find_storm(user, irq);
 	return TB_CONTINUE;
 }
 
@@ -62,25 +51,16 @@ int findings_attach(struct findings *findings, struct tb_error *error)
 		status = trace_on_slices(
 			trace, &(struct slice_handlers){ .user = findings, .wait = on_wait },
 			error);
-	consumer.event = on_irq;
-	return status ? status : tb_trace_consume(trace, TB_STREAM_IRQ_DATA, &consumer, error);
-}
 
-static void add_faults(struct findings *findings)
-{
-	const struct meta *meta = trace_meta(findings->history->trace);
+	for (size_t kind = 0; !status && kind < FINDING_KINDS; kind++) {
+		const struct detector *detector = findings->rules[kind].detector;
 
-	for (size_t i = 0; i < meta->faults.count; i++) {
-		const struct meta_fault *fault = &meta->faults.items[i];
-
-		findings_add(findings,
-			     (struct finding){ .kind = fault->kind == FAULT_HOOK ? FINDING_HOOK
-										 : FINDING_CLOCK,
-					       .time_ns = fault->time_ns,
-					       .duration_ns = TB_UNKNOWN,
-					       .text = fault->text },
-			     NULL);
+		if (detector && detector->state_size)
+			findings->states[kind] = must(calloc(1, detector->state_size));
+		if (detector && detector->attach)
+			status = detector->attach(findings, findings->states[kind], error);
 	}
+	return status;
 }
 
 void findings_finish(struct findings *findings)
@@ -92,8 +72,12 @@ void findings_finish(struct findings *findings)
 	for (uint32_t i = 0; (thread = trace_thread_at(findings->history->trace, i)); i++)
 		if (history_open_dispatch(findings->history, thread, &dispatch, &window))
 			examine(findings, &dispatch, window);
-	find_last_storms(findings);
-	find_deadlocks(findings);
-	add_faults(findings);
+
+	for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
+		const struct detector *detector = findings->rules[kind].detector;
+
+		if (detector && detector->finish)
+			detector->finish(findings, findings->states[kind]);
+	}
 	findings_rank(findings);
 }

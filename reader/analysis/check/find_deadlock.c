@@ -29,6 +29,8 @@ static void add_cycle(struct findings *findings, const struct tb_thread *first)
 		thread = step->lock.owner;
 	} while (thread != first);
 
+	finding.until_ns = last_ns;
+	finding.unfinished = true;
 	finding.duration_ns = elapsed_ns(trace_meta(history->trace), finding.time_ns, last_ns);
 	if (scope_meets(findings->scope, finding.time_ns, last_ns))
 		findings_add(findings, finding, NULL);
@@ -36,12 +38,13 @@ static void add_cycle(struct findings *findings, const struct tb_thread *first)
 		free(finding.cycle.items);
 }
 
-void find_deadlocks(struct findings *findings)
+static void find_deadlocks(struct findings *findings, void *state)
 {
 	struct history *history = findings->history;
 	/* For each thread: the number of the search that first came to it. */
 	uint32_t *visits = must(calloc(history->threads.count + 1, sizeof(*visits)));
 
+	(void)state;
 	for (uint32_t search = 1; search <= history->threads.count; search++) {
 		const struct tb_thread *thread = trace_thread_at(history->trace, search - 1);
 
@@ -52,3 +55,5 @@ void find_deadlocks(struct findings *findings)
 	}
 	free(visits);
 }
+
+const struct detector deadlock_detector = { .finish = find_deadlocks };

@@ -74,8 +74,8 @@ static bool is_for_lock(const struct dispatch *dispatch)
 	return dispatch->left.state == TB_WAIT_LOCK;
 }
 
-void find_inversion(struct findings *findings, const struct dispatch *dispatch,
-		    struct window window)
+static void find_inversion(struct findings *findings, void *state, const struct dispatch *dispatch,
+			   struct window window)
 {
 	struct inversion_search search = {
 		.history = findings->history,
@@ -84,6 +84,10 @@ void find_inversion(struct findings *findings, const struct dispatch *dispatch,
 	};
 	struct finding finding = { .kind = FINDING_INVERSION, .time_ns = dispatch->left.time_ns };
 	uint64_t longest_ns = 0;
+
+	(void)state;
+	if (!waited_for_lock(dispatch))
+		return;
 
 	window.from_ns = dispatch->left.time_ns;
 	critical_path_walk(search.history, window,
@@ -103,6 +107,9 @@ void find_inversion(struct findings *findings, const struct dispatch *dispatch,
 	free(search.intrusions.items);
 
 	finding.dispatch = *dispatch;
+	finding.variant = dispatch->left.object;
 	if (longest_ns)
 		findings_add(findings, finding, &window);
 }
+
+const struct detector inversion_detector = { .delay = find_inversion };

@@ -2,6 +2,8 @@
  * An interrupt storm: one interrupt fires on a CPU again and again, each time soon after its last
  * exit. Each repeat is tested by itself, so one interrupt that a host stalled makes no storm.
  */
+#include <stdlib.h>
+
 #include "reader/analysis/check/findings.h"
 #include "reader/base/must.h"
 
@@ -25,6 +27,11 @@ struct burst {
 	struct burst_sums dense; /* up to the latest that followed the one before closely */
 };
 
+struct storm_watch {
+	struct findings *findings;
+	struct map bursts;
+};
+
 static void end_burst(struct findings *findings, struct burst *burst)
 {
 	const struct burst_sums *dense = &burst->dense;
@@ -36,18 +43,19 @@ static void end_burst(struct findings *findings, struct burst *burst)
 					       .time_ns = dense->window.from_ns,
 					       .duration_ns = length_ns,
 					       .cpu = burst->cpu,
-					       .irq = burst->irq,
-					       .irq_count = dense->count,
-					       .irq_ns = dense->irq_ns },
+					       .subject_kind = TB_NAME_IRQ,
+					       .subject = burst->irq,
+					       .variant = burst->cpu,
+					       .storm = { dense->count, dense->irq_ns } },
 			     &dense->window);
 	burst->all.count = 0;
 	burst->dense.count = 0;
 }
 
-static struct burst *burst_of(struct findings *findings, const struct tb_irq_data *irq)
+static struct burst *burst_of(struct storm_watch *watch, const struct tb_irq_data *irq)
 {
 	for (uint64_t key = map_mix(irq->irq, irq->cpu);; key++) {
-		struct burst *burst = must(map_obtain(&findings->bursts, key, sizeof(*burst)));
+		struct burst *burst = must(map_obtain(&watch->bursts, key, sizeof(*burst)));
 
 		if (!burst->all.count || (burst->irq == irq->irq && burst->cpu == irq->cpu))
 			return burst;
@@ -61,14 +69,17 @@ static bool outlasts(const struct burst *burst, uint64_t spacing_ns)
 	       spacing_ns > burst->dense.window.until_ns - burst->dense.window.from_ns;
 }
 
-void find_storm(struct findings *findings, const struct tb_irq_data *irq)
+static enum tb_next on_irq(void *user, const void *event)
 {
-	struct burst *burst = irq->total_ns == TB_UNKNOWN ? NULL : burst_of(findings, irq);
+	struct storm_watch *watch = user;
+	struct findings *findings = watch->findings;
+	const struct tb_irq_data *irq = event;
+	struct burst *burst = irq->total_ns == TB_UNKNOWN ? NULL : burst_of(watch, irq);
 	uint64_t spacing_ns;
 	bool dense;
 
 	if (!burst)
-		return;
+		return TB_CONTINUE;
 	spacing_ns = irq->time_ns - burst->last_ns;
 	dense = burst->all.count && spacing_ns / STORM_SPACING <= burst->last_length_ns;
 	if (!dense && outlasts(burst, spacing_ns))
@@ -88,12 +99,37 @@ void find_storm(struct findings *findings, const struct tb_irq_data *irq)
 			history_cpu_window(findings->history, irq->cpu, burst->all.window.from_ns);
 		burst->dense = burst->all;
 	}
+	return TB_CONTINUE;
 }
 
-void find_last_storms(struct findings *findings)
+static int attach(struct findings *findings, void *state, struct tb_error *error)
 {
+	const struct tb_consumer consumer = { .size = sizeof(consumer),
+					      .user = state,
+					      .event = on_irq };
+	struct storm_watch *watch = state;
+
+	watch->findings = findings;
+	return tb_trace_consume(findings->history->trace, TB_STREAM_IRQ_DATA, &consumer, error);
+}
+
+static void end_bursts(struct findings *findings, void *state)
+{
+	struct storm_watch *watch = state;
 	struct burst *burst;
 
-	for (size_t cursor = 0; (burst = map_next(&findings->bursts, &cursor));)
+	for (size_t cursor = 0; (burst = map_next(&watch->bursts, &cursor));)
 		end_burst(findings, burst);
 }
+
+static void free_watch(void *state)
+{
+	struct storm_watch *watch = state;
+
+	map_free(&watch->bursts, free);
+}
+
+const struct detector storm_detector = { .state_size = sizeof(struct storm_watch),
+					 .attach = attach,
+					 .finish = end_bursts,
+					 .free = free_watch };

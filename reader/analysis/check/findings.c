@@ -12,8 +12,7 @@ static bool is_same(const struct finding *a, const struct finding *b)
 {
 	return a->kind == b->kind && a->dispatch.thread == b->dispatch.thread &&
 	       a->owner.thread == b->owner.thread && a->intruder.thread == b->intruder.thread &&
-	       a->dispatch.left.object == b->dispatch.left.object && a->irq == b->irq &&
-	       a->text == b->text && (a->kind != FINDING_STORM || a->cpu == b->cpu);
+	       a->subject == b->subject && a->variant == b->variant && a->text == b->text;
 }
 
 static uint64_t hash_finding(const struct finding *finding)
@@ -21,8 +20,8 @@ static uint64_t hash_finding(const struct finding *finding)
 	uint64_t hash =
 		map_mix((uintptr_t)finding->dispatch.thread, (uintptr_t)finding->owner.thread);
 
-	hash = map_mix(map_mix(hash, (uintptr_t)finding->intruder.thread), finding->irq);
-	return map_mix(map_mix(hash, (uintptr_t)finding->text), finding->dispatch.left.object);
+	hash = map_mix(map_mix(hash, (uintptr_t)finding->intruder.thread), finding->subject);
+	return map_mix(map_mix(hash, (uintptr_t)finding->text), finding->variant);
 }
 
 static void free_finding(struct finding *finding)
@@ -41,9 +40,7 @@ static struct finding *place_of(struct findings *findings, const struct finding 
 		if (is_same(&findings->list.items[known - 1], finding))
 			return &findings->list.items[known - 1];
 
-	/* Deadlocks and faults are always kept: they are few, and must not be missed. */
-	if (findings->list.count >= MAX_FINDINGS && finding->kind != FINDING_DEADLOCK &&
-	    !finding->text) {
+	if (findings->list.count >= MAX_FINDINGS && finding->rank == RANK_DELAY) {
 		findings->left_out++;
 		return NULL;
 	}
@@ -56,8 +53,10 @@ void findings_add(struct findings *findings, struct finding finding, const struc
 {
 	struct finding *place = NULL;
 
-	if (finding.kind != FINDING_INVERSION)
-		finding.dispatch.left.object = TB_UNKNOWN;
+	finding.rank = findings->rules[finding.kind].rank;
+	finding.unfinished |= finding.dispatch.open;
+	if (!finding.until_ns)
+		finding.until_ns = window ? window->until_ns : finding.time_ns;
 	if (!window || scope_meets(findings->scope, window->from_ns, window->until_ns))
 		place = place_of(findings, &finding);
 	if (!place || (place->cases++ && finding.duration_ns <= place->duration_ns)) {
@@ -73,19 +72,13 @@ void findings_add(struct findings *findings, struct finding finding, const struc
 	*place = finding;
 }
 
-static int rank_of(const struct finding *finding)
-{
-	return finding->kind == FINDING_DEADLOCK ? 0 : finding->text ? 2 : 1;
-}
-
-/* Deadlocks, then the longest, then the faults, which have no length. */
 static int compare_findings(const void *left, const void *right)
 {
 	const struct finding *a = left;
 	const struct finding *b = right;
 
-	if (rank_of(a) != rank_of(b))
-		return rank_of(a) - rank_of(b);
+	if (a->rank != b->rank)
+		return a->rank < b->rank ? -1 : 1;
 	if (a->duration_ns != b->duration_ns)
 		return a->duration_ns > b->duration_ns ? -1 : 1;
 	if (a->time_ns != b->time_ns)
@@ -153,7 +146,11 @@ void findings_free(struct findings *findings)
 	for (size_t i = 0; i < findings->list.count; i++)
 		free_finding(&findings->list.items[i]);
 	free(findings->list.items);
-	free(findings->chances_since_ns.items);
 	map_free(&findings->places, NULL);
-	map_free(&findings->bursts, free);
+
+	for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
+		if (findings->states[kind] && findings->rules[kind].detector->free)
+			findings->rules[kind].detector->free(findings->states[kind]);
+		free(findings->states[kind]);
+	}
 }

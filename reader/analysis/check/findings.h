@@ -1,8 +1,14 @@
-/* What looks wrong in a schedule, with no budget to go by. docs/why.md states each rule. */
+/*
+ * What looks wrong in a trace, with no budget to go by. docs/why.md states each rule.
+ *
+ * A kind of finding is a value of enum finding_kind, and a row of finding_rules[] in
+ * view/finding_row.c. Its detector has a file here, and gives each case to findings_add().
+ */
 #ifndef READER_ANALYSIS_CHECK_FINDINGS_H
 #define READER_ANALYSIS_CHECK_FINDINGS_H
 
 #include "reader/analysis/why/breakdown.h"
+#include "reader/base/text.h"
 
 /* The most different findings that are kept. Further ones are only counted. */
 #define MAX_FINDINGS 1000u
@@ -15,6 +21,14 @@ enum finding_kind {
 	FINDING_IDLE,
 	FINDING_HOOK,
 	FINDING_CLOCK,
+	FINDING_KINDS,
+};
+
+/* Findings are listed by rank, and within one rank the longest first. */
+enum finding_rank {
+	RANK_STOPPED, /* threads that will not go on. These are kept beyond MAX_FINDINGS */
+	RANK_DELAY,
+	RANK_FAULT, /* of the tracing and not of the system. Likewise kept */
 };
 
 struct party {
@@ -30,36 +44,81 @@ struct deadlocked {
 	struct hold_slice lock;
 };
 
-/* The worst of the cases that have the same kind, parties and interrupt. */
+/* The worst of the cases that have the same kind, threads, subject, variant and text. */
 struct finding {
 	enum finding_kind kind;
 	uint64_t time_ns;     /* when it began, or unknown */
-	uint64_t duration_ns; /* or unknown */
-	uint64_t cases;
-	size_t order; /* in which it was first found */
+	uint64_t until_ns;    /* if left 0: the end of its window, or else `time_ns` */
+	uint64_t duration_ns; /* by which cases and findings are ranked; or unknown */
+	bool unfinished;      /* the duration is an "at least" */
 	uint32_t cpu;
-	struct dispatch dispatch; /* of the thread that suffered, if there is one */
+	struct dispatch dispatch; /* of the thread that it is about, if there is one */
 	struct party owner;	  /* of an inversion: it had the lock */
 	struct party intruder;	  /* and this one had its CPU */
-	uint64_t irq;		  /* of a storm */
-	uint64_t irq_count;
-	uint64_t irq_ns;
+	uint32_t subject_kind;	  /* the tb_name_kind of what else it is about, or 0 */
+	uint64_t subject;
+	uint64_t variant; /* whatever else sets findings apart, such as a lock or a CPU */
 	const char *text; /* of a fault */
+	union {
+		struct {
+			uint64_t count;
+			uint64_t irq_ns;
+		} storm;
+	};
 	ARRAY(struct deadlocked) cycle;
+
+	/* Filled in by findings_add(). */
+	enum finding_rank rank;
+	uint64_t cases;
+	size_t order; /* in which it was first found */
 	struct breakdown breakdown;
 };
 
-/* Starts zeroed, apart from the first two members. */
+struct findings;
+
+/* Each member may be 0. `state` is `state_size` bytes, which start zeroed. */
+struct detector {
+	size_t state_size;
+	/* Registers its own consumers, which come after those of the history. */
+	int (*attach)(struct findings *findings, void *state, struct tb_error *error);
+	/*
+	 * Gets each wait for a lock, each delay of LEAST_DELAY_NS or more, and each wait or delay
+	 * that the trace ends in. `window` ends with `dispatch`.
+	 */
+	void (*delay)(struct findings *findings, void *state, const struct dispatch *dispatch,
+		      struct window window);
+	void (*finish)(struct findings *findings, void *state); /* after processing */
+	void (*free)(void *state);				/* what the state points to */
+};
+
+#define LEAST_DELAY_NS 1000000u
+
+static inline bool waited_for_lock(const struct dispatch *dispatch)
+{
+	return dispatch->left.state == TB_WAIT_LOCK && dispatch->wakeup.dispatch != NO_LINK;
+}
+
+struct finding_rule {
+	const char *name;
+	enum finding_rank rank;
+	const struct detector *detector; /* NULL if another kind's finds this one too */
+	/* The culprit and the evidence, as sentences. */
+	void (*tell)(struct text *text, struct tb_trace *trace, const struct finding *finding);
+	/* A command that shows it. */
+	void (*show)(struct text *text, struct tb_trace *trace, const struct finding *finding);
+};
+
+/* Starts zeroed, apart from the first three members. */
 struct findings {
 	struct history *history;
 	const struct scope *scope;
+	const struct finding_rule *rules; /* one for each kind */
 
 	ARRAY(struct finding) list;
 	struct map places; /* hash of what makes findings the same -> index in the list, plus 1 */
 	uint64_t left_out;
-	uint64_t explaining;		  /* how many occupants were read to settle breakdowns */
-	ARRAY(uint64_t) chances_since_ns; /* find_starvation.c's, by CPU */
-	struct map bursts;		  /* find_storm.c's */
+	uint64_t explaining; /* how many occupants were read to settle breakdowns */
+	void *states[FINDING_KINDS];
 };
 
 /* After the history has been attached. */
@@ -79,7 +138,7 @@ void findings_keep(struct findings *findings);
 
 void findings_free(struct findings *findings);
 
-/* For the detectors, which each have a file. */
+/* For the detectors. */
 
 /* Settles the breakdowns, and puts the worst finding first. */
 void findings_rank(struct findings *findings);
@@ -87,19 +146,11 @@ void findings_rank(struct findings *findings);
 /* Takes the finding's cycle over. Its breakdown is of `window`, if that is not NULL. */
 void findings_add(struct findings *findings, struct finding finding, const struct window *window);
 
-/* `window` ends with `dispatch`. */
-void find_inversion(struct findings *findings, const struct dispatch *dispatch,
-		    struct window window);
-void find_starvation(struct findings *findings, const struct dispatch *dispatch,
-		     struct window window);
-void find_idle_cpu(struct findings *findings, const struct dispatch *dispatch,
-		   struct window window);
-
-void find_storm(struct findings *findings, const struct tb_irq_data *irq);
-void find_last_storms(struct findings *findings);
-void find_deadlocks(struct findings *findings);
-
-/* No delay shorter than this is a finding. */
-#define LEAST_STARVATION_NS 1000000u
+extern const struct detector deadlock_detector;
+extern const struct detector inversion_detector;
+extern const struct detector starvation_detector;
+extern const struct detector storm_detector;
+extern const struct detector idle_detector;
+extern const struct detector fault_detector;
 
 #endif

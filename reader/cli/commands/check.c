@@ -64,7 +64,7 @@ static int run(struct cli *cli)
 	struct check check;
 	int status;
 
-	check_init(&check, &cli->selection);
+	check_init(&check, &cli->selection, finding_rules);
 	status = budgets_read(cli, &check.checker);
 	if (!status)
 		status = open_all(cli, &check);

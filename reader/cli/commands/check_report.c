@@ -29,6 +29,10 @@ static void write_row(struct cli *cli, const struct verdict_row *row)
 	sentence_line(cli->out, &text);
 	text_printf(&text, "  %s", row->text);
 	sentence_line(cli->out, &text);
+	if (cells[VERDICT_COMMAND].text) {
+		text_printf(&text, "  To see it: %s", cells[VERDICT_COMMAND].text);
+		sentence_line(cli->out, &text);
+	}
 }
 
 static int write_breakdown(struct cli *cli, const struct breakdown *breakdown, bool unfinished)
@@ -79,7 +83,7 @@ static int explain(struct cli *cli, const struct check *check)
 		return status;
 
 	writer_text(cli->out, "\nThe worst finding:\n");
-	return write_breakdown(cli, &worst->breakdown, worst->dispatch.open);
+	return write_breakdown(cli, &worst->breakdown, worst->unfinished);
 }
 
 /* Why a lack of findings may mean nothing, or NULL. */

@@ -1,0 +1,87 @@
+/* The sentences of each kind of finding: its culprit and its evidence. */
+#include "reader/view/finding_text.h"
+
+#include <inttypes.h>
+
+#include "reader/base/units.h"
+#include "reader/view/describe.h"
+#include "reader/view/explanation.h"
+#include "reader/view/sentence.h"
+
+static void add_party(struct text *text, const struct party *party)
+{
+	sentence_thread(text, party->thread, party->name, party->priority);
+}
+
+void tell_deadlock(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	for (size_t i = 0; i < finding->cycle.count; i++) {
+		const struct deadlocked *step = &finding->cycle.items[i];
+
+		text_add(text, i ? "; " : "");
+		sentence_thread(text, step->thread, NULL, TB_UNKNOWN_PRIORITY);
+		text_add(text, " waits");
+		explain_awaited(text, trace, &step->left);
+		text_add(text, ", which ");
+		sentence_thread(text, step->lock.owner, NULL, TB_UNKNOWN_PRIORITY);
+		text_add(text, " took ");
+		sentence_when(text, trace, step->lock.from_ns);
+		sentence_source(text, trace, step->lock.ip);
+	}
+	text_char(text, '.');
+}
+
+void tell_inversion(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	const struct dispatch *dispatch = &finding->dispatch;
+
+	sentence_thread(text, dispatch->thread, dispatch->name, dispatch->left.priority);
+	text_printf(text, " waited %s",
+		    duration_text(dispatch->ready_ns - dispatch->left.time_ns).text);
+	explain_awaited(text, trace, &dispatch->left);
+	text_add(text,
+		 dispatch->waiting ? " and never got it. It depended on " : ". It depended on ");
+	add_party(text, &finding->owner);
+	text_add(text, ", which ");
+	add_party(text, &finding->intruder);
+	text_printf(text, " kept off CPU %u. Priorities were inverted for %s.", finding->cpu,
+		    duration_text(finding->duration_ns).text);
+}
+
+void tell_starved(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	const struct dispatch *dispatch = &finding->dispatch;
+
+	sentence_thread(text, dispatch->thread, dispatch->name, dispatch->priority);
+	text_printf(text, " was ready for %s %s.", duration_text(finding->duration_ns).text,
+		    dispatch->open ? explain_no_run(dispatch) : "before it ran");
+	if (finding->breakdown.parts.count) {
+		text_char(text, ' ');
+		explain_part(text, trace, finding->breakdown.parts.items);
+	}
+}
+
+void tell_storm(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	text_printf(text, "CPU %u took ", finding->cpu);
+	sentence_irq(text, trace, finding->subject);
+	text_printf(text, " %" PRIu64 " times in %s", finding->storm.count,
+		    duration_text(finding->duration_ns).text);
+	text_printf(text, ", and spent %s in it.", duration_text(finding->storm.irq_ns).text);
+}
+
+void tell_idle(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	(void)trace;
+	text_printf(text, "CPU %u was idle for %s while ", finding->cpu,
+		    duration_text(finding->duration_ns).text);
+	sentence_thread(text, finding->dispatch.thread, finding->dispatch.name,
+			finding->dispatch.priority);
+	text_add(text, ", which it then ran, was ready.");
+}
+
+void tell_fault(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	(void)trace;
+	text_printf(text, "%s.", finding->text);
+}

@@ -1,0 +1,14 @@
+/* The sentences of each kind of finding: its culprit and its evidence. */
+#ifndef READER_VIEW_FINDING_TEXT_H
+#define READER_VIEW_FINDING_TEXT_H
+
+#include "reader/analysis/check/findings.h"
+
+void tell_deadlock(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_inversion(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_starved(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_storm(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_idle(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_fault(struct text *text, struct tb_trace *trace, const struct finding *finding);
+
+#endif
