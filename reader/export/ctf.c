@@ -5,9 +5,11 @@
 
 #include "reader/base/must.h"
 #include "reader/event/fields.h"
+#include "reader/event/masked.h"
 #include "reader/export/ctf_streams.h"
 #include "reader/export/exporter.h"
 #include "reader/export/linux_view.h"
+#include "reader/symbols/span_name.h"
 #include "reader/trace/trace.h"
 #include "reader/view/describe.h"
 
@@ -166,6 +168,16 @@ static bool is_text(const struct field_value *value)
 	return value->type == VALUE_WORD || value->type == VALUE_LABEL;
 }
 
+/* CTF has no slices, so the event at a section's end gives its length. */
+static void add_length(struct ctf_export *export, const struct tb_record *record)
+{
+	uint64_t length_ns = masked_section(trace_meta(export->trace), record).length_ns;
+
+	if (length_ns != TB_UNKNOWN)
+		export->fields.items[export->fields.count++] =
+			(struct field_value){ "length_ns", VALUE_UNSIGNED, .number = length_ns };
+}
+
 static void put_own_event(struct ctf_export *export, const struct tb_record *record)
 {
 	const struct tb_thread *context = linux_view_context(&export->view, record);
@@ -181,7 +193,9 @@ static void put_own_event(struct ctf_export *export, const struct tb_record *rec
 	size_t bytes;
 
 	describe_entry(&text, export->trace, record);
-	record_fields(trace_meta(export->trace), record, values);
+	record_labelled_fields(trace_meta(export->trace), record, values);
+	if (event_type(record->kind)->role == EXPORT_SECTION)
+		add_length(export, record);
 	header.class.fields = declare_fields(export, record);
 	bytes = strlen(text_string(&text));
 	for (size_t i = 0; i < values->count; i++)

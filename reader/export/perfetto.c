@@ -9,8 +9,10 @@
 #include "reader/analysis/pairing.h"
 #include "reader/base/must.h"
 #include "reader/base/units.h"
+#include "reader/event/masked.h"
 #include "reader/export/exporter.h"
 #include "reader/export/perfetto_tracks.h"
+#include "reader/symbols/symbols.h"
 #include "reader/trace/trace.h"
 #include "reader/view/describe.h"
 
@@ -143,9 +145,10 @@ static bool follow_spans(struct perfetto *export, const struct tb_record *record
 	const struct partner *ended;
 	struct track *track = NULL;
 
-	if (is_span && has_name(record) && !export_leaves_out(export->request, record))
+	if (is_span && span_is_told_apart(span_key(record)) &&
+	    !export_leaves_out(export->request, record))
 		track = track_of_span(&export->tracks, context_of(export, record),
-				      (uint32_t)record_name_id(record));
+				      span_key(record));
 	pairing_entry(export->pairing, record, (uintptr_t)track, &begin);
 
 	if (is_span && type->edge == EDGE_CLOSES) {
@@ -280,11 +283,36 @@ static bool put_counter(struct perfetto *export, const struct tb_record *record)
 	return true;
 }
 
+static bool put_masked(struct perfetto *export, const struct tb_record *record)
+{
+	struct masked_section section = masked_section(export->meta, record);
+	struct text text = text_in(export->text, sizeof(export->text));
+	uint64_t track;
+
+	if (section.length_ns == TB_UNKNOWN)
+		return false;
+
+	text_add(&text, "masked");
+	if (section.ip != TB_UNKNOWN) {
+		text_add(&text, " at ");
+		text_symbol(&text, symbol_of_ip(export->meta, section.ip));
+	}
+	track = track_of_masks(&export->tracks, context_of(export, record))->uuid;
+	put(export,
+	    (struct mark){ MARK_BEGIN, section.begin_ns, track, "masked",
+			   .name = text_string(&text),
+			   .note = section.at_least ? "it lasted at least this long" : NULL });
+	put(export, (struct mark){ .type = MARK_END, record->time_ns, track });
+	return true;
+}
+
 static void put_entry(struct perfetto *export, const struct tb_record *record)
 {
 	enum export_role role = event_type(record->kind)->role;
 
 	if (role == EXPORT_CALL || export_leaves_out(export->request, record))
+		return;
+	if (role == EXPORT_SECTION && put_masked(export, record))
 		return;
 	if (role != EXPORT_COUNTER || !put_counter(export, record))
 		put_instant(export, record);

@@ -13,14 +13,21 @@ enum track_kind {
 	OF_CPU,
 	OF_CALLS,
 	OF_SPAN,
+	OF_NUMBERED_SPAN,
+	OF_MASKS,
 	OF_VALUE,
 	OF_GAPS,
 	OF_DOUBT,
 };
 
+struct span_number {
+	const char *name;
+	uint32_t number;
+};
+
 static uint64_t key_of(enum track_kind kind, uint64_t owner, uint32_t id)
 {
-	return (uint64_t)kind << 61 | owner << 32 | id;
+	return (uint64_t)kind << 60 | owner << 32 | id;
 }
 
 static struct track *add_track(struct tracks *tracks, uint64_t key)
@@ -94,30 +101,41 @@ struct track *track_of_calls(struct tracks *tracks, const struct call_stack *sta
 			 text_string(&name));
 }
 
-static const char *string_of(struct tracks *tracks, uint32_t id)
+/* An id that is given another name is another span. */
+static uint32_t number_of_span(struct tracks *tracks, struct span_key span, const char *name)
 {
-	struct meta *meta = trace_meta(tracks->view->trace);
-	const struct meta_string *string = meta_string(meta, id);
-	char buffer[TRACK_NAME_BYTES];
-	struct text name = text_in(buffer, sizeof(buffer));
+	struct map *numbers = &tracks->span_numbers[span.type == TB_EV_FUNCTION_SPAN_BEGIN];
+	struct span_number *known = must(map_obtain(numbers, span.id, sizeof(*known)));
 
-	if (string)
-		return string->text;
-	text_printf(&name, "(unknown name %u)", id);
-	return meta_text(meta, buffer, strlen(text_string(&name)));
+	if (known->name != name)
+		*known = (struct span_number){ name, ++tracks->last_span_number };
+	return known->number;
 }
 
-struct track *track_of_span(struct tracks *tracks, const struct track *context, uint32_t name_id)
+struct track *track_of_span(struct tracks *tracks, const struct track *context,
+			    struct span_key span)
 {
-	uint64_t key = key_of(OF_SPAN, context->uuid, name_id);
+	struct meta *meta = trace_meta(tracks->view->trace);
+	uint64_t key = span.type == TB_EV_SPAN_BEGIN
+			       ? key_of(OF_SPAN, context->uuid, (uint32_t)span.id)
+			       : key_of(OF_NUMBERED_SPAN, context->uuid,
+					number_of_span(tracks, span, span_name(meta, span)));
 	struct track *track = map_get(&tracks->by_key, key);
 
 	if (track)
 		return track;
 	track = add_track(tracks, key);
-	track->name = string_of(tracks, name_id);
+	track->name = span_name(meta, span);
 	packet_track(tracks->packets, track->uuid, context->uuid, track->name);
 	return track;
+}
+
+struct track *track_of_masks(struct tracks *tracks, const struct track *context)
+{
+	uint64_t key = key_of(OF_MASKS, context->uuid, 0);
+	struct track *track = map_get(&tracks->by_key, key);
+
+	return track ? track : add_named(tracks, key, context->uuid, "interrupts masked");
 }
 
 struct track *track_of_value(struct tracks *tracks, uint32_t name_id)
@@ -128,7 +146,9 @@ struct track *track_of_value(struct tracks *tracks, uint32_t name_id)
 	if (track)
 		return track;
 	track = add_track(tracks, key);
-	packet_counter_track(tracks->packets, track->uuid, string_of(tracks, name_id));
+	packet_counter_track(tracks->packets, track->uuid,
+			     span_name(trace_meta(tracks->view->trace),
+				       (struct span_key){ TB_EV_SPAN_BEGIN, name_id }));
 	return track;
 }
 
@@ -165,4 +185,6 @@ void tracks_rename(struct tracks *tracks)
 void tracks_free(struct tracks *tracks)
 {
 	map_free(&tracks->by_key, free);
+	map_free(&tracks->span_numbers[0], free);
+	map_free(&tracks->span_numbers[1], free);
 }

@@ -7,6 +7,7 @@
 
 #include "reader/analysis/calls/calls.h"
 #include "reader/export/perfetto_packets.h"
+#include "reader/symbols/span_name.h"
 
 struct track {
 	uint64_t uuid;
@@ -20,6 +21,8 @@ struct tracks {
 	struct linux_view *view;
 
 	struct map by_key;
+	struct map span_numbers[2]; /* of objects and of functions: id -> struct span_number */
+	uint32_t last_span_number;
 	uint64_t last_uuid;
 };
 
@@ -29,7 +32,11 @@ struct track *track_of_context(struct tracks *tracks, const struct tb_thread *th
 struct track *track_of_calls(struct tracks *tracks, const struct call_stack *stack);
 
 /* Spans of different names need not nest, so each name has a track under its context's. */
-struct track *track_of_span(struct tracks *tracks, const struct track *context, uint32_t name_id);
+struct track *track_of_span(struct tracks *tracks, const struct track *context,
+			    struct span_key span);
+
+/* For sections with interrupts masked. */
+struct track *track_of_masks(struct tracks *tracks, const struct track *context);
 
 struct track *track_of_value(struct tracks *tracks, uint32_t name_id);
 

@@ -42,3 +42,15 @@ const char *span_name(struct meta *meta, struct span_key key)
 	}
 	return meta_text(meta, buffer, strlen(text_string(&text)));
 }
+
+void record_labelled_fields(struct meta *meta, const struct tb_record *record,
+			    struct field_values *values)
+{
+	const struct event_type *row = event_type(record->kind);
+
+	record_fields(meta, record, values);
+	if (row->role == EXPORT_SPAN && row->fields->type != FIELD_STRING_ID)
+		values->items[values->count++] =
+			(struct field_value){ FIELD_LABEL, VALUE_LABEL,
+					      .text = span_name(meta, span_key(record)) };
+}

@@ -2,7 +2,7 @@
 #ifndef READER_SYMBOLS_SPAN_NAME_H
 #define READER_SYMBOLS_SPAN_NAME_H
 
-#include "reader/event/meta.h"
+#include "reader/event/fields.h"
 
 /* Entries with equal keys belong to spans of one name. A struct partner has the same two. */
 struct span_key {
@@ -21,5 +21,9 @@ bool span_is_told_apart(struct span_key key);
  * trace is closed; never NULL.
  */
 const char *span_name(struct meta *meta, struct span_key key);
+
+/* As record_fields(), and a span that is named at run time has its name for a label too. */
+void record_labelled_fields(struct meta *meta, const struct tb_record *record,
+			    struct field_values *values);
 
 #endif

@@ -1,6 +1,7 @@
 /* Entries and gaps as rows. */
 #include "reader/view/entry_rows.h"
 
+#include "reader/event/masked.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/trace.h"
 
@@ -54,6 +55,15 @@ void entry_rows_free(struct entry_rows *rows)
 	pairing_free(rows->pairing);
 }
 
+/* Its text gives an "at least", which is no duration. */
+static NEVER_INLINE uint64_t masked_ns(const struct entry_rows *rows,
+				       const struct tb_record *record)
+{
+	struct masked_section section = masked_section(trace_meta(rows->trace), record);
+
+	return section.at_least ? TB_UNKNOWN : section.length_ns;
+}
+
 static uint64_t paired_ns(const struct entry_rows *rows, const struct tb_record *record)
 {
 	const struct partner *partner = &rows->context.partner;
@@ -90,6 +100,8 @@ static void fill_basics(struct entry_rows *rows, const struct tb_record *record)
 	row[ENTRY_NUMBER].number = record->number;
 	row[ENTRY_CTX].number = record->ctx;
 	row[ENTRY_DURATION].number = rows->context.paired ? paired_ns(rows, record) : TB_UNKNOWN;
+	if (record_type(record) == TB_EV_MASKED)
+		row[ENTRY_DURATION].number = masked_ns(rows, record);
 	row[ENTRY_TYPE].text = event_type(record->kind)->name;
 }
 

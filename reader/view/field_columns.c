@@ -1,6 +1,7 @@
 /* Adding a column for a field, and filling in its cells. */
 #include "reader/view/field_columns.h"
 
+#include "reader/symbols/span_name.h"
 #include <ctype.h>
 
 static const char *field_of(const struct column *column)
@@ -57,14 +58,14 @@ static const char *cell_text(const struct field_value *value, char number[FIELD_
 	return strcmp(text_string(&text), "-nan") ? number : "nan";
 }
 
-void field_columns_fill(struct field_columns *columns, const struct meta *meta,
+void field_columns_fill(struct field_columns *columns, struct meta *meta,
 			const struct tb_record *record, union cell *row)
 {
 	struct field_values *values = &columns->values;
 
 	values->count = 0;
 	if (record && columns->set.count > columns->set.fixed_count)
-		record_fields(meta, record, values);
+		record_labelled_fields(meta, record, values);
 
 	for (size_t i = columns->set.fixed_count; i < columns->set.count; i++) {
 		const struct column *column = &columns->set.columns[i];

@@ -25,7 +25,7 @@ struct field_columns {
 void field_columns_init(struct field_columns *columns, const struct column *fixed, size_t count);
 
 /* Fills in the cells after the fixed ones. With no record they are all unknown. */
-void field_columns_fill(struct field_columns *columns, const struct meta *meta,
+void field_columns_fill(struct field_columns *columns, struct meta *meta,
 			const struct tb_record *record, union cell *row);
 
 /* TB_E_USAGE if a column names a field that no event type has and `meta` does not declare. */

@@ -45,6 +45,14 @@ test_a_real_trace_agrees_with_list() {
 	on_a_real_trace agrees_with_list
 }
 
+test_each_kind_of_span_has_a_label_and_a_masked_section_its_length() {
+	play_spans_and_masks
+	agrees_with_list trace
+	contains "$(event 20000 tbuf_span_begin)" 'label = "o1"'
+	contains "$(event 50000 tbuf_span_end)" 'label = "f1"'
+	contains "$(event 300000 tbuf_masked)" 'at_least = 0, length_ns = 200000'
+}
+
 test_events_have_the_names_and_fields_of_lttng() {
 	scene story
 	read_back story

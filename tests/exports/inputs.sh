@@ -4,6 +4,8 @@
 . "$ROOT/tests/support/scene.sh"
 # shellcheck source=tests/support/calls.sh
 . "$ROOT/tests/support/calls.sh"
+# shellcheck source=tests/support/play.sh
+. "$ROOT/tests/support/play.sh"
 
 # An import with a soft interrupt, a hard one inside it, and a loss.
 write_ftrace() {
@@ -16,6 +18,13 @@ write_ftrace() {
 		CPU:0 [LOST 12 EVENTS]
 		a b-7 [000] d..2 7.000090: sched_switch: prev_comm=a b prev_pid=7 prev_prio=120 prev_state=D ==> next_comm=swapper next_pid=0 next_prio=120
 	END
+}
+
+# Writes "trace", with each kind of span and two masked sections.
+play_spans_and_masks() {
+	play 1 "0 0 name 1" "0 0 create 1" "0 0 create 2" "1 0 preempt 1" "10 0 begin 1" "20 0 object_begin 1" \
+		"30 0 function_begin 1" "40 0 object_end 1" "50 0 function_end 1" "60 0 end 1" \
+		"100 0 mask @0x1234" "300 0 unmask" "400 0 mask @0x2468" "600 0 preempt 2" "610 0 unmask"
 }
 
 # on_every_input COMMAND: runs it on each trace in turn.

@@ -245,6 +245,15 @@ test_slices_that_cross_or_lack_an_end_are_closed_where_the_trace_stops_showing_t
 	contains "$(rows instant 4)" '30 irq_exit 9'
 }
 
+test_each_kind_of_span_and_a_masked_section_is_a_slice() {
+	play_spans_and_masks
+	decode trace
+	equal "$(lines 't1:1/o1 o1 20 40' 't1:1/f1 f1 30 50' 't1:1/s1 s1 10 60' \
+		't1:1/interrupts masked masked at 0x1234 100 300' \
+		't2:2/interrupts masked masked at 0x2468 400 610')" "$(slices)"
+	equal 1 "$(grep -c 'at least this long' text)"
+}
+
 test_a_span_across_a_gap_has_no_length() {
 	scene gap
 	decode gap

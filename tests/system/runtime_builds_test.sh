@@ -26,9 +26,10 @@ test_cxx_records_what_c_does() {
 	g++ -std=c++11 "${FLAGS[@]}" -x c++ "$SOURCE" -x none "${LIBRARY[@]}" -o program
 	run_as_program program >from_cxx
 
-	# 21 calls; the two names, eight fields and five arguments take a second slot.
-	equal "evaluated 13" "$(head -1 from_c)"
-	equal 25 "$(grep -c ^kind from_c)"
+	# 39 calls log. Two names, eight fields, five arguments, two allocations and a heap's usage
+	# take a second slot.
+	equal "evaluated 33" "$(head -1 from_c)"
+	equal 46 "$(grep -c ^kind from_c)"
 	diff from_c from_cxx
 }
 
@@ -40,9 +41,10 @@ test_with_no_class_no_runtime_is_needed() {
 
 test_one_class_leaves_only_its_calls() {
 	cc -std=c11 "${FLAGS[@]}" -DTB_CLASSES=TB_CLASS_IPC -c "$SOURCE" -o program.o
-	equal "tb_put_ tb_put_name_" "$(nm -u program.o | awk '/tb_put_/ { print $2 }' | xargs)"
+	equal "tb_put_ tb_put_at_ tb_put_level_ tb_put_name_" "$(nm -u program.o | awk '/tb_(put|masked)_/ { print $2 }' | LC_ALL=C sort | xargs)"
 	cc program.o "${LIBRARY[@]}" -o program
-	equal "evaluated 2 kind 00000033 kind 00000034" "$(./program | xargs)"
+	equal "7 00000033 00000034 00000033 00000034 00000035 00000035 00000036" \
+		"$(./program | cut -d' ' -f2 | xargs)"
 }
 
 test_the_hosted_tests_pass_without_rseq() {

@@ -139,6 +139,33 @@ static void calls(void)
 	ON(0, tb_frame_end("frame"));
 }
 
+/* A heap, a stack, a queue, masked sections, and spans that are named at run time. */
+static void resources(void)
+{
+	start((struct tb_config){ .cpus = 1, .slots = 32, .names = 2, .string_bytes = 64 });
+	tb_name_object(BUS, "heap");
+	tb_masked_threshold(1);
+	ON(0, tb_switch(0, 0, TB_PREEMPTED, LOW, 1));
+	ON(0, tb_heap_usage(BUS, 100, 4096));
+	ON(0, tb_alloc(BUS, BUS + 16, 24));
+	ON(0, tb_alloc(BUS, NULL, 5000));
+	ON(0, tb_object_span_begin(BUS));
+	ON(0, tb_function_span_begin(0x1000));
+	ON(0, tb_queue_depth(UART, 1, 2));
+	ON(0, tb_ipc_send(UART, 0));
+	ON(0, tb_queue_refused(UART));
+	ON(0, tb_masked_begin());
+	ON(0, tb_masked_end());
+	ON(0, tb_function_span_end(0x1000));
+	ON(0, tb_object_span_end(BUS));
+	ON(0, tb_masked_begin());
+	ON(0, tb_switch(LOW, 1, TB_PREEMPTED, HIGH, 3));
+	ON(0, tb_masked_end());
+	ON(0, tb_ipc_receive(UART, 0));
+	ON(0, tb_free(BUS, BUS + 16));
+	ON(0, tb_stack_free(LOW, 12, 512));
+}
+
 /* Narrow clocks, a ring that wraps, and every kind of break. */
 static void troubled(void)
 {
@@ -175,7 +202,7 @@ static const struct {
 	void (*tell)(void);
 } stories[] = {
 	{ "tiny", tiny },	  { "scheduling", scheduling }, { "calls", calls },
-	{ "troubled", troubled }, { "discarding", discarding },
+	{ "troubled", troubled }, { "discarding", discarding }, { "resources", resources },
 };
 
 int main(int argc, char **argv)

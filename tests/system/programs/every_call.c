@@ -34,6 +34,37 @@ static int every_call(int count)
 	return count + tb_name_irq(1, text) + tb_name_object(2, text);
 }
 
+/* Likewise, for the calls about queues, masks and memory, and those that take an IP. */
+static int every_resource_call(int count)
+{
+	const int heap = 1, queue = 2;
+
+	tb_masked_threshold((uint32_t)++count * 60000000);
+	tb_masked_begin();
+	tb_masked_begin_at(++count);
+	tb_masked_end();
+	tb_masked_end();
+	tb_block_at(++count, queue, TB_WAIT_SEND);
+	tb_lock_acquire_at(TB_RETURN_ADDRESS(), ++count);
+	tb_lock_release_at(TB_RETURN_ADDRESS(), ++count);
+	tb_ipc_send_at(++count, queue, UINT64_MAX);
+	tb_ipc_receive_at(++count, queue, 0);
+	tb_queue_refused(++count);
+	tb_queue_refused_at(++count, queue);
+	tb_queue_depth(queue, ++count, 99);
+	tb_object_span_begin(++count);
+	tb_object_span_end(++count);
+	tb_function_span_begin(++count);
+	tb_function_span_end(++count);
+	tb_alloc(heap, NULL, ++count);
+	tb_alloc_at(++count, heap, 64, 8);
+	tb_free(heap, ++count);
+	tb_free_at(++count, heap, 64);
+	tb_heap_usage(heap, ++count, 99);
+	tb_stack_free(1, ++count, 99);
+	return count;
+}
+
 #if TB_CLASSES
 #include <tbuf/hosted.h>
 
@@ -60,7 +91,7 @@ static void print_entries(void)
 int main(void)
 {
 	tb_hosted_bind_cpu(0);
-	printf("evaluated %d\n", every_call(0));
+	printf("evaluated %d\n", every_resource_call(every_call(0)));
 	print_entries();
 	return 0;
 }
