@@ -25,7 +25,7 @@
 
 #include "history.h"
 #include "port.h"
-#include "tbuf_config.h"
+#include "rtos_config.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -54,9 +54,12 @@ int tb_pack(void);
 /* The room for the state that outlives the blocks; a multiple of 8. */
 #define TB_KEPT_BYTES_(names) (((names) < 4 ? 4 : (names)) * 32)
 
+/* An RTOS port's table of stacks and heaps, which "rtos_config.h" sizes. */
+#define TB_PLAN_LEVEL_BYTES_ 0
+
 /* The static variables of the runtime and of an RTOS port, for all CPUs. */
-#define TB_PLAN_STATICS_(cpus)                                       \
-	(22 * sizeof(void *) + (cpus) * (200 + 8 * sizeof(void *)) + \
+#define TB_PLAN_STATICS_(cpus)                                                              \
+	(TB_PLAN_LEVEL_BYTES_ + 22 * sizeof(void *) + (cpus) * (200 + 8 * sizeof(void *)) + \
 	 ((cpus) > 1) * ((cpus) + 2) * 64)
 
 #define TB_PLAN_HISTORY_BYTES_(bytes, cpus, slots, names, string_bytes)                          \
