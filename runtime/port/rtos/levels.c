@@ -18,8 +18,7 @@
 #define SCAN_STEP 256u	 /* words of one stack in one call */
 #define SCAN_BUDGET 128u /* words, after which a call begins no other stack */
 #define SCAN_LIMIT 2048u
-#define ENTRY_AS_WORDS 48u	      /* what logging a level costs, in words scanned */
-#define STACK_CLAIMED (~(uintptr_t)0) /* in place of a thread, while its record is filled */
+#define ENTRY_AS_WORDS 48u /* what logging a level costs, in words scanned */
 
 static struct {
 	uint32_t busy;	 /* a CPU is in tb_rtos_log_levels() */
@@ -38,7 +37,7 @@ static struct {
 	struct rtos_stack {
 		uintptr_t thread;
 		const void *lowest;
-		size_t bytes;
+		uint32_t bytes; /* 0 in a free record, which a swap of this claims */
 	} stacks[TB_RTOS_STACKS];
 } levels;
 
@@ -74,15 +73,19 @@ TB_UNTRACED void tb_rtos_heap_usage(const void *heap, size_t used, size_t capaci
 
 TB_UNTRACED void tb_rtos_forget_stack(uintptr_t thread)
 {
-	for (unsigned int i = 0; i < TB_RTOS_STACKS; i++)
-		if (tb_arch_load(&levels.stacks[i].thread) == thread)
-			tb_arch_store(&levels.stacks[i].thread, 0);
+	for (unsigned int i = 0; thread && i < TB_RTOS_STACKS; i++) {
+		if (tb_arch_load(&levels.stacks[i].thread) != thread)
+			continue;
+
+		tb_arch_store(&levels.stacks[i].thread, 0);
+		tb_arch_store_release(&levels.stacks[i].bytes, 0);
+	}
 }
 
 TB_UNTRACED void tb_rtos_watch_stack(uintptr_t thread, const void *lowest, size_t bytes,
 				     uint32_t fill)
 {
-	if (!thread)
+	if (!thread || !bytes)
 		return;
 
 	tb_rtos_forget_stack(thread);
@@ -91,11 +94,10 @@ TB_UNTRACED void tb_rtos_watch_stack(uintptr_t thread, const void *lowest, size_
 	for (unsigned int i = 0; i < TB_RTOS_STACKS; i++) {
 		struct rtos_stack *stack = &levels.stacks[i];
 
-		if (!tb_arch_cas(&stack->thread, (uintptr_t)0, STACK_CLAIMED))
+		if (!tb_arch_cas(&stack->bytes, 0u, (uint32_t)bytes))
 			continue;
 
 		stack->lowest = lowest;
-		stack->bytes = bytes;
 		tb_arch_store_release(&stack->thread, thread);
 		return;
 	}
@@ -127,7 +129,7 @@ TB_INLINE uint32_t scan_stack(void)
 	uint32_t end;
 
 	levels.scanned = 0;
-	if (!thread || thread == STACK_CLAIMED || from >= SCAN_LIMIT || from > words) {
+	if (!thread || from >= SCAN_LIMIT || from > words) {
 		levels.stacks_left--;
 		return 1;
 	}
