@@ -17,13 +17,16 @@
 struct open_mask {
 	uint64_t since;
 	uintptr_t ip; /* of the outermost begin; 0 while no section is open */
-	uintptr_t thread;
-	uint32_t stamp; /* present_stamp() at the begin */
 	uint32_t kclock;
-	uint32_t hz;	      /* the low half, at the begin */
-	uint32_t limit;	      /* the threshold in cycles; all ones if that is more */
-	uint32_t limit_stamp; /* limit_stamp() when it was worked out */
-	uint16_t depth;	      /* unless the port keeps it */
+
+	uint32_t stamp; /* present_stamp() at the last begin, from when the next two hold */
+	uint32_t limit; /* the threshold in cycles; all ones if it is more */
+	uint32_t hz;	/* the low half */
+
+#ifndef tb_port_masked_depth
+	uintptr_t thread;
+	uint16_t depth;
+#endif
 };
 
 /* A port may say where each CPU's state lies. Else it is an array. */
@@ -44,10 +47,16 @@ TB_INLINE struct open_mask *section_here(void)
 }
 #endif
 
+/* Where a switch does not zero the depth, it shows only as another thread's being in the section.
+ */
 #ifdef tb_port_masked_depth
 #define depth_of(section) tb_port_masked_depth()
+#define note_thread(section) ((void)0)
+#define is_unbroken(section) (*depth_of(section) != 0)
 #else
 #define depth_of(section) (&(section)->depth)
+#define note_thread(section) ((section)->thread = tb_port_context())
+#define is_unbroken(section) ((section)->depth && (section)->thread == tb_port_context())
 #endif
 
 /* Whether the clock may have missed time in a section that read as so many cycles. */
@@ -67,36 +76,57 @@ TB_UNTRACED void tb_masked_threshold_(uint32_t us)
 	tb_arch_store_release(&masked_threshold.changes, masked_threshold.changes + 1);
 }
 
-/* It differs once the class has been off or the buffer another, when a call may have been missed.
+/*
+ * It changes with the threshold and the TSC's rate, and whenever a call may have been missed
+ * because the class was off or the buffer was another.
  */
 TB_INLINE uint32_t present_stamp(void)
 {
-	return (tb_arch_load(&tb_state.header->control) >> 16) + (tb_state.generation << 16);
+	const struct tb_header *header = tb_state.header;
+
+	return (uint32_t)header->tsc_hz + tb_arch_load_acquire(&masked_threshold.changes) +
+	       (tb_arch_load(&header->control) >> 16) + (tb_state.generation << 16);
+}
+
+TB_APART uint64_t threshold_cycles(void)
+{
+	uint64_t hz = tb_state.header->tsc_hz;
+
+	return tb_cycles_in(tb_arch_load(&masked_threshold.above_default_us) + DEFAULT_THRESHOLD_US,
+			    hz ? hz : ASSUMED_HZ);
+}
+
+/* Forgets any open section, and works the threshold out anew. */
+TB_APART void start_afresh(struct open_mask *section)
+{
+	uint64_t limit;
+
+	section->stamp = present_stamp();
+	limit = threshold_cycles();
+	section->limit = limit >> 32 ? ~0u : (uint32_t)limit;
+	section->hz = (uint32_t)tb_state.header->tsc_hz;
+	*depth_of(section) = 0;
 }
 
 TB_ENTRY_POINT void tb_masked_begin_(uintptr_t ip)
 {
 	struct open_mask *section = section_here();
-	uint16_t *depth;
 
 	tb_arch_acquire(); /* O, in ring.h */
 	if (!section)
 		return;
-	tb_port_refresh();
-
-	depth = depth_of(section);
-	if (*depth && section->stamp == present_stamp() && section->thread == tb_port_context()) {
-		++*depth;
+	if (tb_unlikely(section->stamp != present_stamp()))
+		start_afresh(section);
+	if (is_unbroken(section)) {
+		++*depth_of(section);
 		return;
 	}
 
-	section->stamp = present_stamp();
-	section->thread = tb_port_context();
+	note_thread(section);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	*depth = 1;
+	*depth_of(section) = 1;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	section->ip = ip ? ip : TB_CALLER();
-	section->hz = (uint32_t)tb_state.header->tsc_hz;
 	section->kclock = tb_port_kclock();
 	section->since = tb_port_tsc();
 }
@@ -115,8 +145,9 @@ TB_INLINE uint64_t tsc_mask(void)
 /*
  * How much of a section of `cycles` that ends `now` was surely masked, given a switch in it. The
  * mask stays on across one switch. Between two, a thread may have run without it.
+ * `*thread` becomes the one that the last switch took off the CPU.
  */
-TB_APART uint64_t masked_across_switch(uint64_t now, uint64_t cycles)
+TB_APART uint64_t masked_across_switch(uint64_t now, uint64_t cycles, uint64_t *thread)
 {
 	uint64_t since_switch = 0;
 	bool switched = false;
@@ -144,6 +175,7 @@ TB_APART uint64_t masked_across_switch(uint64_t now, uint64_t cycles)
 			break;
 		switched = true;
 		since_switch = age;
+		*thread = slot->ctx;
 	}
 	return since_switch;
 }
@@ -159,36 +191,16 @@ TB_INLINE bool may_have_wrapped(const struct open_mask *section)
 	       (tsc_mask() < header->tsc_hz || (header->kclock_hz && ticks >= header->kclock_hz));
 }
 
-/* It differs once the threshold or the TSC's rate has changed. */
-TB_INLINE uint32_t limit_stamp(void)
-{
-	return tb_arch_load_acquire(&masked_threshold.changes) + (uint32_t)tb_state.header->tsc_hz;
-}
-
-TB_INLINE uint64_t renew_limit(struct open_mask *section, uint64_t hz)
-{
-	uint64_t limit;
-
-	section->limit_stamp = limit_stamp();
-	limit = tb_cycles_in(tb_arch_load(&masked_threshold.above_default_us) +
-				     DEFAULT_THRESHOLD_US,
-			     hz ? hz : ASSUMED_HZ);
-	section->limit = limit >> 32 ? ~0u : (uint32_t)limit;
-	return limit;
-}
-
 TB_APART void log_if_long(struct open_mask *section, uint64_t now, bool switched, uint32_t detail)
 {
 	uint64_t hz = tb_state.header->tsc_hz;
 	uint64_t cycles = (now - section->since) & tsc_mask();
-	uint64_t limit = section->limit;
 	uint64_t words[TB_FIRST_WORDS + 1];
 
 	/* Nearly a whole wrap of a wide TSC is a small step back. */
-	if (section->stamp != present_stamp() || cycles >> (TB_WIDE_TSC_BITS - 1))
+	if (section->stamp - section->hz != present_stamp() - (uint32_t)hz ||
+	    cycles >> (TB_WIDE_TSC_BITS - 1))
 		return;
-	if (section->limit_stamp != limit_stamp() || !section->limit || section->limit == ~0u)
-		limit = renew_limit(section, hz);
 
 	if (tb_arch_cycles_may_lag(cycles)) {
 		detail |= TB_MASKED_AT_LEAST;
@@ -201,17 +213,16 @@ TB_APART void log_if_long(struct open_mask *section, uint64_t now, bool switched
 	if (section->hz != (uint32_t)hz)
 		detail |= TB_MASKED_UNKNOWN;
 	if (switched) {
-		uint64_t masked = masked_across_switch(now, cycles);
+		uint64_t masked = masked_across_switch(now, cycles, &words[2]);
 
 		detail |= TB_MASKED_AT_LEAST | (masked == cycles ? TB_MASKED_CARRIED : 0);
 		cycles = masked;
 	}
-	if (cycles <= limit)
+	if (cycles <= (section->limit == ~0u ? threshold_cycles() : section->limit))
 		return;
 
 	words[0] = hz;
 	words[1] = detail & TB_MASKED_UNKNOWN ? 0 : cycles;
-	words[2] = section->thread;
 	tb_ring_write(TB_KIND(TB_EV_MASKED, detail), words,
 		      TB_FIRST_WORDS + !!(detail & TB_MASKED_CARRIED),
 		      switched && !(detail & TB_MASKED_CARRIED) ? 0 : section->ip, NULL);
@@ -220,30 +231,28 @@ TB_APART void log_if_long(struct open_mask *section, uint64_t now, bool switched
 TB_UNTRACED void tb_masked_end_(void)
 {
 	struct open_mask *section = section_here();
-	uint16_t *depth;
 	uint64_t now;
 
 	tb_arch_acquire(); /* O, in ring.h */
 	if (!section)
 		return;
-	depth = depth_of(section);
-	if (*depth > 1) {
-		--*depth;
+	if (*depth_of(section) > 1) {
+		--*depth_of(section);
 		return;
 	}
 	if (!section->ip)
 		return;
 
 	now = tb_port_tsc();
-	if (tb_unlikely(now - section->since >= section->limit ||
-			section->limit_stamp != limit_stamp())) {
-		bool switched = !*depth || section->thread != tb_port_context();
+	if (tb_unlikely(now - section->since > section->limit)) {
+		bool switched = !is_unbroken(section);
 
 		/* A mask that the write itself takes, through a port's hook, nests in this one. */
-		*depth = 1;
+		note_thread(section);
+		*depth_of(section) = 1;
 		log_if_long(section, now, switched, 0);
 	}
 	section->ip = 0;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	*depth = 0;
+	*depth_of(section) = 0;
 }
