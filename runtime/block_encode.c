@@ -42,7 +42,7 @@ TB_INLINE uint32_t define_site(struct tb_encoder *e, const struct tb_entry *slot
 	site->kind = slot->kind;
 	site->ip = ip;
 	site->first = first;
-	site->second = (uint16_t)(TB_KIND_TYPE(slot->kind) == TB_EV_SWITCH ? second >> 16 : second);
+	site->second = (uint16_t)(tb_is_switch(slot->kind) ? second >> 16 : second);
 	site->epoch = e->epoch;
 	tb_port_publish(site, sizeof(*site));
 	e->defined = (uint8_t)index;

@@ -242,7 +242,7 @@ TB_INLINE bool put_usual(struct tb_encoder *e, const struct tb_entry *slot)
 
 	model->tsc = (uint32_t)slot->tsc;
 	model->kclock = slot->kclock;
-	if (TB_KIND_TYPE(slot->kind) == TB_EV_SWITCH) {
+	if (tb_is_switch(slot->kind)) {
 		model->ctx = (uint32_t)slot->payload[0];
 		model->priority = (uint32_t)slot->payload[1] >> 16;
 	}

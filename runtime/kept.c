@@ -184,7 +184,7 @@ TB_UNTRACED void tb_kept_change(struct tb_kept_table *table, uint32_t kind, uint
 	uint32_t type = TB_KIND_TYPE(kind);
 	uint32_t detail = TB_KIND_DETAIL(kind);
 
-	if (type == TB_EV_SWITCH) {
+	if (tb_is_switch(type)) {
 		uint32_t tag = TB_KEPT_TAG(TB_KEPT_LEFT, detail, table->head.block_reason & 0xff);
 
 		table->head.block_reason = 0;

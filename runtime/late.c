@@ -78,9 +78,9 @@ TB_INLINE uint32_t next_phase(uint32_t phase, uintptr_t thread, uint32_t kind, u
 {
 	uint32_t type = TB_KIND_TYPE(kind);
 
-	if (type == TB_EV_SWITCH && first == thread)
+	if (tb_is_switch(type) && first == thread)
 		return TRIGGER_RUNNING;
-	if (type == TB_EV_SWITCH && ctx == thread)
+	if (tb_is_switch(type) && ctx == thread)
 		return TB_KIND_DETAIL(kind) <= TB_YIELDED ? TRIGGER_READY : TRIGGER_NOT_READY;
 	if (first != thread)
 		return phase;

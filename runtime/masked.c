@@ -169,7 +169,7 @@ TB_APART uint64_t masked_across_switch(uint64_t now, uint64_t cycles, uint64_t *
 			continue;
 		if (age > cycles)
 			return switched ? cycles : 0;
-		if (TB_KIND_TYPE(slot->kind) != TB_EV_SWITCH)
+		if (!tb_is_switch(slot->kind))
 			continue;
 		if (switched)
 			break;

@@ -12,6 +12,7 @@
  * released last, so a follower that sees it grow finds the record.
  */
 #include "ring.h"
+#include "shared/space_name.h"
 #include "text.h"
 
 #define WINDOW 64u
@@ -144,9 +145,37 @@ TB_ENTRY_POINT void tb_put_thread_(uint32_t type, uintptr_t thread, const char *
 	logged = (tb_arch_load(&header->control) & TB_CLASS_SCHED) &&
 		 tb_ring_write(type, words, TB_FIRST_WORDS + (length + 7) / 8, TB_CALLER(), &place);
 
-	if (type == TB_EV_THREAD_EXIT)
+	if (type == TB_EV_THREAD_EXIT) {
 		retire(TB_NAME_THREAD, thread);
-	else
+		retire(TB_NAME_SPACE, thread);
+	} else {
 		store(TB_NAME_THREAD | (type == TB_EV_THREAD_CREATE ? TB_NAME_CREATED : 0), thread,
 		      words + TB_FIRST_WORDS, logged ? &place : NULL);
+	}
+}
+
+TB_ENTRY_POINT void tb_put_space_(uintptr_t thread, uintptr_t space, const char *name)
+{
+	uint64_t words[TB_FIRST_WORDS + TB_NAME_WORDS];
+	struct tb_header *header = tb_buffer();
+	char text[TB_NAME_BYTES + 1];
+	char *end = text;
+	uint32_t length;
+
+	if (!header)
+		return;
+
+	words[0] = thread;
+	words[1] = space;
+	for (; end < text + TB_SPACE_ID_DIGITS; space >>= TB_SPACE_DIGIT_BITS)
+		*end++ = (char)(TB_SPACE_DIGIT_ZERO + (space & TB_SPACE_DIGIT_MASK));
+	while (name && end < text + TB_NAME_BYTES && *name)
+		*end++ = *name++;
+	*end = '\0';
+
+	length = tb_pack_name(words + TB_FIRST_WORDS, text + TB_SPACE_ID_DIGITS);
+	if (tb_arch_load(&header->control) & TB_CLASS_SCHED)
+		tb_ring_write(TB_EV_THREAD_SPACE, words, TB_FIRST_WORDS + (length + 7) / 8,
+			      TB_CALLER(), NULL);
+	tb_put_name_(TB_NAME_SPACE, thread, text);
 }

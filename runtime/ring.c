@@ -219,7 +219,7 @@ TB_UNTRACED void tb_ring_write_narrow(uintptr_t ctx, uintptr_t a, uintptr_t b, u
 				      uintptr_t ip)
 {
 	/* A switch names its context. Any other may have been read before the port knew it. */
-	if (TB_PORT_LATE_CONTEXT && TB_KIND_TYPE(kind) != TB_EV_SWITCH)
+	if (TB_PORT_LATE_CONTEXT && !tb_is_switch(kind))
 		ctx = present_context();
 	write_slot(kind, a, b, ctx, ip);
 }

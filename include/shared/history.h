@@ -174,7 +174,7 @@ TB_INLINE void tb_model_reset(struct tb_block_model *model)
 TB_INLINE uint32_t tb_guess_second(const struct tb_block_model *model, uint32_t kind,
 				   uint32_t second)
 {
-	return TB_KIND_TYPE(kind) == TB_EV_SWITCH ? second << 16 | model->priority : second;
+	return tb_is_switch(kind) ? second << 16 | model->priority : second;
 }
 
 /*
@@ -205,7 +205,7 @@ TB_INLINE void tb_model_learn(struct tb_block_model *model, const struct tb_entr
 
 	if (slot->kind & TB_ENTRY_CONTINUES)
 		return;
-	if (TB_KIND_TYPE(slot->kind) == TB_EV_SWITCH) {
+	if (tb_is_switch(slot->kind)) {
 		ctx = slot->payload[0];
 		model->priority = (uint32_t)slot->payload[1] >> 16;
 	}

@@ -95,6 +95,9 @@ enum tb_event_type {
 	TB_EV_THREAD_NAME = 20,	    /* 0: thread. 2...: name */
 	TB_EV_THREAD_PRIORITY = 21, /* 0: thread. 1: priority, 16 bits, signed */
 	TB_EV_THREAD_SUSPEND = 22,  /* 0: a thread that is not running, and is now not ready */
+	TB_EV_THREAD_SPACE = 23,    /* 0: thread. 1: its address space. 2...: that space's name */
+	TB_EV_HANDOFF = 24,	    /* as TB_EV_SWITCH, and ctx makes the incoming thread ready */
+	TB_EV_LEND_TIME = 25,	    /* 0: the borrower. 1: the lender, or 0 for none */
 
 	TB_EV_IRQ_ENTER = 32, /* 0: interrupt */
 	TB_EV_IRQ_EXIT = 33,  /* 0: interrupt */
@@ -103,14 +106,24 @@ enum tb_event_type {
 	 * TB_MASKED_*. 0: the TSC's rate in Hz, or 0. 1: its length in cycles of the TSC
 	 */
 	TB_EV_MASKED = 34,
+	TB_EV_IPI_SEND = 35,	/* 0: the CPU that is to be interrupted. 1: interrupt */
+	TB_EV_FAULT_ENTER = 36, /* 0: cause. 1: address */
+	TB_EV_FAULT_EXIT = 37,
 
-	TB_EV_BLOCK = 48,	  /* ctx is about to wait. detail: tb_thread_state. 0: object */
-	TB_EV_LOCK_ACQUIRE = 49,  /* ctx now holds the lock. 0: lock */
-	TB_EV_LOCK_RELEASE = 50,  /* 0: lock */
-	TB_EV_IPC_SEND = 51,	  /* 0: endpoint. 1: message; the two pair it with its receive */
-	TB_EV_IPC_RECEIVE = 52,	  /* 0: endpoint. 1: message */
-	TB_EV_QUEUE_REFUSED = 53, /* 0: the endpoint, which was full */
-	TB_EV_QUEUE_DEPTH = 54,	  /* 0: endpoint. 1: TB_LEVEL(depth, capacity) */
+	TB_EV_BLOCK = 48,	    /* ctx is about to wait. detail: tb_thread_state. 0: object */
+	TB_EV_LOCK_ACQUIRE = 49,    /* ctx now holds the lock. 0: lock */
+	TB_EV_LOCK_RELEASE = 50,    /* 0: lock */
+	TB_EV_IPC_SEND = 51,	    /* 0: endpoint. 1: message; the two pair it with its receive */
+	TB_EV_IPC_RECEIVE = 52,	    /* 0: endpoint. 1: message */
+	TB_EV_QUEUE_REFUSED = 53,   /* 0: the endpoint, which was full */
+	TB_EV_QUEUE_DEPTH = 54,	    /* 0: endpoint. 1: TB_LEVEL(depth, capacity) */
+	TB_EV_IPC_CALL = 55,	    /* ctx: the client. 0: endpoint. 1: label */
+	TB_EV_IPC_CALL_THREAD = 56, /* ctx: the client. 0: the server. 1: label */
+	TB_EV_IPC_DELIVER = 57,	    /* 0: the client. 1: the server */
+	TB_EV_IPC_REPLY = 58,	    /* 0: the client. 1: the error, signed, or 0 */
+
+	TB_EV_SYSCALL_ENTER = 59, /* detail: how many arguments. 0: its number. 1...: those */
+	TB_EV_SYSCALL_EXIT = 60,  /* 1: the result, signed */
 
 	TB_EV_SPAN_BEGIN = 64, /* 0: string id of the name */
 	TB_EV_SPAN_END = 65,   /* 0: string id of the name */
@@ -145,6 +158,8 @@ enum tb_event_type {
 	TB_EV_HEAP_USAGE = 114, /* 0: heap. 1: bytes in use. 2: its capacity, or 0 */
 	TB_EV_STACK_FREE = 115, /* 0: thread. 1: TB_LEVEL(free bytes, the stack's size) */
 
+	TB_EV_FAULT = 128, /* as TB_EV_FAULT_ENTER, where no exit will be logged */
+
 	TB_EV_USER = 0x4000, /* plus the event's id. detail: how many fields. 0...: the fields */
 	/*
 	 * Plus the low 15 bits of the format's string id; detail has the bits above them. A word
@@ -153,6 +168,12 @@ enum tb_event_type {
 	 */
 	TB_EV_LOG = 0x8000,
 };
+
+/* Whether a kind or a type is a switch or a handoff. The two differ in one bit. */
+TB_INLINE bool tb_is_switch(uint32_t kind)
+{
+	return (TB_KIND_TYPE(kind) & ~(uint32_t)(TB_EV_SWITCH ^ TB_EV_HANDOFF)) == TB_EV_SWITCH;
+}
 
 /* How the word of a TB_EV_VALUE is read. */
 enum tb_value_type {
@@ -220,6 +241,7 @@ enum tb_thread_state {
 	TB_WAIT_EVENT = 22,
 	TB_WAIT_UNINTERRUPTIBLE = 23,
 	TB_WAIT_SUSPENDED = 24,
+	TB_WAIT_REPLY = 25, /* for the answer to a call */
 };
 
 enum tb_freeze_reason {
@@ -360,9 +382,15 @@ enum tb_name_kind {
 	TB_NAME_EVENT = 4,
 	TB_NAME_FIELD = 5, /* id: TB_FIELD_ID(). Text: "name:type", the type one of u i x f */
 	TB_NAME_FUNCTION = 6,
+	TB_NAME_SYSCALL = 7,
+	TB_NAME_FAULT = 8,
+	TB_NAME_LABEL = 9,
+	TB_NAME_SPACE =
+		10, /* id: a thread. Text: the id of its space in 11 digits, then the name */
 };
 
 #define TB_NAME_BYTES 32u
+#define TB_SPACE_NAME_BYTES 21u
 #define TB_NAME_WORDS (TB_NAME_BYTES / 8)
 #define TB_NAME_CREATED 0x80u /* with TB_NAME_THREAD: the thread began here */
 #define TB_NAME_LOGGED 0x40u  /* it was logged too, in the ring of the CPU given */

@@ -47,20 +47,8 @@ enum tb_failure {
  * cannot be preempted. With the class off, `next` alone is evaluated, and still becomes the
  * context.
  */
-#define tb_switch(prev, prev_priority, state, next, next_priority)                       \
-	do {                                                                             \
-		TB_CHECK_ID_(prev);                                                      \
-		TB_CHECK_ID_(next);                                                      \
-		TB_CHECK_PRIORITY_(prev_priority);                                       \
-		TB_CHECK_PRIORITY_(next_priority);                                       \
-		TB_CHECK_STATE_(state);                                                  \
-		TB_CALL_OR_(TB_CLASS_SCHED,                                              \
-			    tb_put_switch_((uintptr_t)(prev), (uintptr_t)(next),         \
-					   tb_fit_priorities_((int64_t)(prev_priority),  \
-							      (int64_t)(next_priority)), \
-					   TB_KIND(TB_EV_SWITCH, TB_STATE_(state))),     \
-			    tb_set_context((uintptr_t)(next)));                          \
-	} while (0)
+#define tb_switch(prev, prev_priority, state, next, next_priority) \
+	TB_SWITCH_(TB_EV_SWITCH, prev, prev_priority, state, next, next_priority)
 
 /* Says what a CPU runs before its first switch, and records nothing. */
 void tb_set_context(uintptr_t thread);
@@ -436,6 +424,21 @@ TB_INLINE int tb_result_(int result)
 			    (void)0);                                                             \
 	} while (0)
 
+#define TB_SWITCH_(type, prev, prev_priority, state, next, next_priority)                \
+	do {                                                                             \
+		TB_CHECK_ID_(prev);                                                      \
+		TB_CHECK_ID_(next);                                                      \
+		TB_CHECK_PRIORITY_(prev_priority);                                       \
+		TB_CHECK_PRIORITY_(next_priority);                                       \
+		TB_CHECK_STATE_(state);                                                  \
+		TB_CALL_OR_(TB_CLASS_SCHED,                                              \
+			    tb_put_switch_((uintptr_t)(prev), (uintptr_t)(next),         \
+					   tb_fit_priorities_((int64_t)(prev_priority),  \
+							      (int64_t)(next_priority)), \
+					   TB_KIND(type, TB_STATE_(state))),             \
+			    tb_set_context((uintptr_t)(next)));                          \
+	} while (0)
+
 #define TB_IRQ_(type, irq)                                                                      \
 	do {                                                                                    \
 		TB_CHECK_ID_(irq);                                                              \
@@ -525,6 +528,7 @@ TB_INLINE int tb_result_(int result)
 }
 #endif
 
+#include "kernel.h"
 #include "memory.h"
 
 #endif

@@ -441,14 +441,14 @@ static bool is_switched_in(const struct pairing *pairing, uint64_t thread)
 static bool is_exit(const struct tb_record *record)
 {
 	return record_type(record) == TB_EV_THREAD_EXIT ||
-	       (record_type(record) == TB_EV_SWITCH && TB_KIND_DETAIL(record->kind) == TB_EXITED);
+	       (record_is_switch(record) && TB_KIND_DETAIL(record->kind) == TB_EXITED);
 }
 
 static void take_step(struct pairing *pairing, struct pairing_cpu *lane,
 		      const struct tb_record *record)
 {
 	pairing->step++;
-	if (record_type(record) == TB_EV_SWITCH) {
+	if (record_is_switch(record)) {
 		lane->switch_step = pairing->step;
 		lane->running = record_thread(record);
 	}
@@ -500,6 +500,7 @@ static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_reco
 
 	switch (record_type(record)) {
 	case TB_EV_SWITCH:
+	case TB_EV_HANDOFF:
 		return is_exit(record) ? end_spans(pairing, record->ctx, record) : 0;
 	case TB_EV_THREAD_EXIT:
 		return is_switched_in(pairing, record_thread(record))
@@ -520,7 +521,7 @@ int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint6
 {
 	uint32_t type = record_type(record);
 
-	if ((type == TB_EV_SWITCH ? is_exit(record) : event_edge(type) != EDGE_NONE) ||
+	if ((tb_is_switch(type) ? is_exit(record) : event_edge(type) != EDGE_NONE) ||
 	    record->cpu >= pairing->lanes.count || pairing->lanes.items[record->cpu].open_classes ||
 	    (record->flags & TB_RECORD_IMPLIED))
 		return take_entry(pairing, record, tag, partner);

@@ -1,4 +1,4 @@
-/* The part of a trace that --cpu, --thread, --since and --until ask for. */
+/* The part of a trace that --cpu, --thread, --space, --since and --until ask for. */
 #include "reader/analysis/selection.h"
 
 #include <fnmatch.h>
@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "reader/base/must.h"
+#include "reader/trace/trace.h"
 
 static bool scan_cpu(const char **at, uint64_t *cpu)
 {
@@ -59,6 +60,14 @@ int selection_add_thread(struct selection *selection, const char *pattern, struc
 	return TB_OK;
 }
 
+int selection_add_space(struct selection *selection, const char *pattern, struct tb_error *error)
+{
+	if (selection_add_thread(selection, pattern, NULL))
+		return error_set(error, TB_E_USAGE, "--space takes a name, a glob or an id");
+	selection->threads.items[selection->threads.count - 1].of_space = true;
+	return TB_OK;
+}
+
 bool selection_has_cpu(const struct selection *selection, uint32_t cpu)
 {
 	if (!selection->cpus.count || cpu == TB_ALL_CPUS)
@@ -72,20 +81,59 @@ static bool name_matches(const char *glob, const char *name)
 	return !strcmp(glob, name) || (strpbrk(glob, "*?[\\") && !fnmatch(glob, name, 0));
 }
 
-bool selection_has_thread(const struct selection *selection, uint64_t id, const char *name)
+/* Tries the patterns of threads, or those of spaces. True if there is none. */
+static bool any_matches(const struct selection *selection, bool of_space, uint64_t id,
+			const char *name)
 {
-	bool found = !selection->threads.count;
+	bool has_pattern = false;
+	bool found = false;
 
 	for (size_t i = 0; i < selection->threads.count; i++) {
 		struct thread_pattern *pattern = &selection->threads.items[i];
 
-		if (found && pattern->matched)
+		if (pattern->of_space != of_space || (found && pattern->matched))
 			continue;
+		has_pattern = true;
 		if ((id != TB_UNKNOWN && id == pattern->id) ||
 		    (name && name_matches(pattern->glob, name)))
 			found = pattern->matched = true;
 	}
-	return found;
+	return found || !has_pattern;
+}
+
+static bool has_spaces(const struct selection *selection)
+{
+	for (size_t i = 0; i < selection->threads.count; i++)
+		if (selection->threads.items[i].of_space)
+			return true;
+	return false;
+}
+
+static bool has_named_life(const struct selection *selection, const struct tb_thread *thread,
+			   const char *name)
+{
+	bool found = any_matches(selection, false, thread->id, name);
+	struct thread_space space;
+
+	if (!has_spaces(selection))
+		return found;
+	space = trace_thread_space(selection->trace, thread);
+	return any_matches(selection, true, space.id, *space.name ? space.name : NULL) && found;
+}
+
+bool selection_has_life(const struct selection *selection, const struct tb_thread *thread)
+{
+	return has_named_life(selection, thread, thread->name);
+}
+
+bool selection_has_thread(const struct selection *selection, uint64_t id, const char *name)
+{
+	const struct tb_thread *thread;
+
+	if (!has_spaces(selection))
+		return any_matches(selection, false, id, name);
+	thread = id == TB_UNKNOWN ? NULL : tb_trace_thread(selection->trace, 0, id);
+	return thread && has_named_life(selection, thread, name ? name : thread->name);
 }
 
 uint64_t selection_since(const struct selection *selection, uint64_t first_ns)

@@ -1,4 +1,4 @@
-/* The part of a trace that --cpu, --thread, --since and --until ask for. */
+/* The part of a trace that --cpu, --thread, --space, --since and --until ask for. */
 #ifndef READER_ANALYSIS_SELECTION_H
 #define READER_ANALYSIS_SELECTION_H
 
@@ -8,8 +8,9 @@
 
 struct thread_pattern {
 	const char *glob;
-	uint64_t id;  /* unknown unless the glob is a number */
-	bool matched; /* selection_has_thread() has been asked about such a thread */
+	uint64_t id;   /* unknown unless the glob is a number */
+	bool matched;  /* selection_has_thread() has been asked about such a thread */
+	bool of_space; /* it is for the name or the id of a thread's space */
 };
 
 /* Starts zeroed, which selects everything. */
@@ -17,7 +18,8 @@ struct selection {
 	ARRAY(bool) cpus;
 	ARRAY(struct thread_pattern) threads;
 	struct moment since;
-	struct moment until; /* inclusive */
+	struct moment until;	/* inclusive */
+	struct tb_trace *trace; /* set it if there are spaces */
 };
 
 /* Adds CPUs, as in "0,2-3". */
@@ -25,6 +27,9 @@ int selection_add_cpus(struct selection *selection, const char *list, struct tb_
 
 /* Adds a name, a glob or an id. The text must outlive the selection. */
 int selection_add_thread(struct selection *selection, const char *pattern, struct tb_error *error);
+
+/* Likewise. A thread must then be in one of the spaces, too. */
+int selection_add_space(struct selection *selection, const char *pattern, struct tb_error *error);
 
 /* Whether it has a --since or an --until. */
 static inline bool selection_is_timed(const struct selection *selection)
@@ -43,6 +48,9 @@ bool selection_has_cpu(const struct selection *selection, uint32_t cpu);
 
 /* `id` may be unknown, and `name` NULL. */
 bool selection_has_thread(const struct selection *selection, uint64_t id, const char *name);
+
+/* The same for one life of an id, which may have passed to a thread of another space since. */
+bool selection_has_life(const struct selection *selection, const struct tb_thread *thread);
 
 /* The window on the trace's clock, given the time of its first event: 0 to UINT64_MAX if open. */
 uint64_t selection_since(const struct selection *selection, uint64_t first_ns);

@@ -143,7 +143,7 @@ static enum tb_next on_hold(void *sink, const void *slice)
 
 static struct slice_handlers handlers_for(struct interval_sink *sink)
 {
-	return (struct slice_handlers){ sink, on_run, on_wait, on_irq, on_hold };
+	return (struct slice_handlers){ sink, on_run, on_wait, on_irq, on_hold, NULL };
 }
 
 static enum tb_next keep(void *all, const struct interval *interval)

@@ -242,18 +242,35 @@ static ALWAYS_INLINE void add_run_time(struct totals *totals, bool plain,
 	}
 }
 
+/* A migration counts where its run begins, wherever the run before it was. */
+static NEVER_INLINE void note_cpu(struct totals *totals, const struct run_slice *run)
+{
+	struct thread_totals *thread = must(array_at(&totals->threads, run->thread->index));
+
+	if (thread->seen_on && thread->seen_on != run->cpu + 1 &&
+	    meets_window(totals, false, run->from_ns, run->from_ns) &&
+	    wants_cpu(totals, false, run->cpu))
+		thread->migrations++;
+	thread->seen_on = run->cpu + 1;
+	if (wants_cpu(totals, false, run->cpu))
+		thread->cpu = run->cpu;
+}
+
 static ALWAYS_INLINE void add_run(struct totals *totals, bool plain, const struct run_slice *run)
 {
 	struct thread_totals *thread;
 	struct cpu_totals *cpu;
 
+	if (!plain)
+		note_cpu(totals, run);
 	if (!meets_window(totals, plain, run->from_ns, run->until_ns) ||
 	    !wants_cpu(totals, plain, run->cpu))
 		return;
 	thread = sums_of(totals, run->thread);
 	cpu = must(array_at(&totals->cpus, run->cpu));
 
-	thread->cpu = run->cpu;
+	if (thread->seen_on != run->cpu + 1)
+		note_cpu(totals, run);
 	if (run->begin_seen && in_window(totals, plain, run->from_ns)) {
 		thread->switches++;
 		cpu->switches++;
@@ -419,6 +436,41 @@ static ALWAYS_INLINE void add_irq(struct totals *totals, bool plain, const struc
 
 HANDLER(on_irq, add_irq, struct tb_irq_data, time_ns)
 
+/* The thread's time on a CPU so far, without interrupts, as far as it is selected. */
+static uint64_t charged_so_far_ns(struct totals *totals, const struct thread_totals *thread,
+				  const struct cpu_charge *charge)
+{
+	struct sum ns = thread->run_ns;
+
+	if (charge->cpu != TB_ALL_CPUS && wants_cpu(totals, false, charge->cpu) &&
+	    meets_window(totals, false, charge->from_ns, charge->until_ns))
+		add(&ns,
+		    overlap_ns(totals, false, &totals->window, charge->from_ns, charge->until_ns));
+	return ns.total - earlier(ns.total, thread->irq_ns);
+}
+
+static enum tb_next on_charge(void *user, const void *event)
+{
+	const struct cpu_charge *charge = event;
+	struct totals *totals = user;
+	struct thread_totals *thread = must(array_at(&totals->threads, charge->thread->index));
+	struct charge_sums *sums = &thread->charges;
+	uint64_t *mark_ns = charge->to < CHARGED_LENDER ? &sums->mode_mark_ns : &sums->loan_mark_ns;
+	uint64_t ns = later(charged_so_far_ns(totals, thread, charge), *mark_ns) - *mark_ns;
+
+	*mark_ns += ns;
+	if (charge->to == CHARGED_USER || charge->to == CHARGED_KERNEL) {
+		add(charge->to == CHARGED_USER ? &sums->user_ns : &sums->kernel_ns, ns);
+		totals->has_modes = true;
+	} else if (charge->to == CHARGED_LENDER) {
+		totals->has_loans = true;
+		sums->borrowed_ns += ns;
+		if (ns)
+			sums_of(totals, charge->lender)->charges.lent_ns += ns;
+	}
+	return TB_CONTINUE;
+}
+
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
 	struct totals *totals = user;
@@ -441,7 +493,11 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 static struct slice_handlers handlers_of(struct totals *totals)
 {
 	return (struct slice_handlers){
-		.user = totals, .run = on_run, .wait = on_wait, .irq = on_irq_slice
+		.user = totals,
+		.run = on_run,
+		.wait = on_wait,
+		.irq = on_irq_slice,
+		.charge = on_charge,
 	};
 }
 

@@ -8,8 +8,8 @@
 #include "reader/base/map.h"
 #include "reader/sched/slices.h"
 
-/* TB_WAIT to TB_WAIT_SUSPENDED. A reason that we have no word for counts as TB_WAIT. */
-#define WAIT_REASONS (TB_WAIT_SUSPENDED - TB_WAIT + 1)
+/* TB_WAIT to TB_WAIT_REPLY. A reason that we have no word for counts as TB_WAIT. */
+#define WAIT_REASONS (TB_WAIT_REPLY - TB_WAIT + 1)
 
 /* A sum of the parts that are known. With no such part it is unknown, and not zero. */
 struct sum {
@@ -49,13 +49,25 @@ struct share {
 	uint64_t irq_ns; /* the part of it spent in interrupts */
 };
 
+/* A thread's CPU time without interrupts, by what it was charged to. */
+struct charge_sums {
+	struct sum user_ns;
+	struct sum kernel_ns;
+	uint64_t borrowed_ns;
+	uint64_t lent_ns;
+	uint64_t mode_mark_ns; /* how much of the time has been shared out between modes */
+	uint64_t loan_mark_ns;
+};
+
 struct thread_totals {
 	const struct tb_thread *thread; /* NULL: nothing was summed for it */
 	uint32_t cpu;			/* where it last ran */
+	uint32_t seen_on; /* likewise, plus 1, and whether or not that run was selected */
 	bool has_share;
 	uint64_t switches; /* times that it came in */
 	uint64_t unknown_runs;
 	struct sum run_ns;
+	uint64_t migrations;
 	uint64_t irq_ns;
 	uint64_t irq_epoch; /* the totals', if it has run while interrupts were traced */
 	struct share share;
@@ -67,6 +79,7 @@ struct thread_totals {
 	uint64_t yields;
 	uint64_t waits[WAIT_REASONS];
 	struct sum wait_ns[WAIT_REASONS];
+	struct charge_sums charges;
 };
 
 struct cpu_totals {
@@ -108,6 +121,8 @@ struct totals {
 	struct time_range common;   /* the part of it that all CPUs cover */
 	uint64_t unclipped_from_ns; /* a slice that begins later needs no clipping */
 	bool has_window;
+	bool has_modes; /* the trace shows system calls */
+	bool has_loans;
 	bool has_drops; /* so that `common` may end early */
 	uint32_t counter_set;
 	uint32_t era;
@@ -138,6 +153,9 @@ void totals_mark(struct totals *totals, const struct totals *copy);
 /* Moves a thread's sums to those of `stand_in`, so that its index can be used again. */
 void totals_fold(struct totals *totals, const struct tb_thread *thread,
 		 const struct tb_thread *stand_in);
+
+/* Adds `from` to `into`, whose histogram must be its own. */
+void totals_add_thread(struct thread_totals *into, const struct thread_totals *from);
 
 void totals_free(struct totals *totals);
 

@@ -1,4 +1,4 @@
-/* Adding the sums of a thread that is being forgotten to those of all such threads. */
+/* Adding up threads' sums: those of a group, and those of all that have been forgotten. */
 #include "reader/analysis/totals.h"
 #include "reader/base/must.h"
 
@@ -35,6 +35,7 @@ static void fold_spread(struct spread *into, const struct spread *from)
 		into->unfinished_ns = from->unfinished_ns;
 		into->unfinished_at_ns = from->unfinished_at_ns;
 	}
+	into->lacks_shortest |= from->lacks_shortest;
 	must(histogram_merge(&into->whole, &from->whole));
 }
 
@@ -43,6 +44,7 @@ static void fold_counts(struct thread_totals *into, const struct thread_totals *
 	into->switches += from->switches;
 	into->unknown_runs += from->unknown_runs;
 	into->wakeups += from->wakeups;
+	into->migrations += from->migrations;
 	into->preemptions += from->preemptions;
 	into->yields += from->yields;
 	for (size_t i = 0; i < WAIT_REASONS; i++) {
@@ -51,18 +53,16 @@ static void fold_counts(struct thread_totals *into, const struct thread_totals *
 	}
 }
 
-void totals_fold(struct totals *totals, const struct tb_thread *thread,
-		 const struct tb_thread *stand_in)
+static void fold_charges(struct charge_sums *into, const struct charge_sums *from)
 {
-	struct thread_totals *into;
-	struct thread_totals *from;
+	fold_sum(&into->user_ns, from->user_ns);
+	fold_sum(&into->kernel_ns, from->kernel_ns);
+	into->borrowed_ns += from->borrowed_ns;
+	into->lent_ns += from->lent_ns;
+}
 
-	if (thread->index >= totals->threads.count || !totals->threads.items[thread->index].thread)
-		return;
-	into = must(array_at(&totals->threads, stand_in->index));
-	from = &totals->threads.items[thread->index];
-
-	into->thread = stand_in;
+void totals_add_thread(struct thread_totals *into, const struct thread_totals *from)
+{
 	into->has_share |= from->has_share;
 	into->irq_ns += from->irq_ns;
 	if (from->irq_epoch > into->irq_epoch)
@@ -73,6 +73,26 @@ void totals_fold(struct totals *totals, const struct tb_thread *thread,
 	fold_counters(&into->counters, &from->counters);
 	fold_counts(into, from);
 	fold_spread(&into->ready, &from->ready);
+	fold_charges(&into->charges, &from->charges);
+}
+
+void totals_fold(struct totals *totals, const struct tb_thread *thread,
+		 const struct tb_thread *stand_in)
+{
+	struct thread_totals *into;
+	struct thread_totals *from;
+
+	if (thread->index >= totals->threads.count)
+		return;
+	if (!totals->threads.items[thread->index].thread) {
+		totals->threads.items[thread->index] = (struct thread_totals){ 0 };
+		return;
+	}
+	into = must(array_at(&totals->threads, stand_in->index));
+	from = &totals->threads.items[thread->index];
+
+	into->thread = stand_in;
+	totals_add_thread(into, from);
 
 	histogram_free(&from->ready.whole);
 	*from = (struct thread_totals){ 0 };

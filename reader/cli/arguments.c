@@ -224,6 +224,8 @@ static int read_selection(struct cli *cli)
 		status = selection_add_cpus(selection, value, &cli->error);
 	for (size_t at = 0; !status && (value = cli_next_value(cli, "thread", &at));)
 		status = selection_add_thread(selection, value, &cli->error);
+	for (size_t at = 0; !status && (value = cli_next_value(cli, "space", &at));)
+		status = selection_add_space(selection, value, &cli->error);
 	return status;
 }
 

@@ -12,7 +12,7 @@ static bool release(void *user, const struct tb_thread *thread, const struct tb_
 
 	(void)stand_in;
 	if (cli->selection.threads.count)
-		selection_has_thread(&cli->selection, thread->id, thread->name);
+		selection_has_life(&cli->selection, thread);
 	return !cli->holders.calls || calls_release_thread(cli->holders.calls, thread);
 }
 

@@ -78,6 +78,8 @@ int cli_open(struct cli *cli, uint32_t flags)
 		return status;
 	}
 
+	cli->selection.trace = cli->trace;
+
 	/* A signal abandons a plain file. For a live source it is the normal way to end. */
 	if ((options.flags & TB_OPEN_FOLLOW) || source_info(cli).kind != FILE_PLAIN)
 		signals_stop_trace(cli->trace);

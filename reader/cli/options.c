@@ -11,6 +11,8 @@ const struct common_option common_options[] = {
 	{ TAKES_CPU, { "cpu", "LIST", "only these CPUs, as in 0,2-3", true } },
 	{ TAKES_THREAD,
 	  { "thread", "THREAD", "only this name, glob or id; may be repeated", true } },
+	{ TAKES_THREAD,
+	  { "space", "SPACE", "only the threads of this address space or process", true } },
 	{ TAKES_TIMES,
 	  { "since", "TIME", "from 1.5ms after the first event, or from @538.2s", false } },
 	{ TAKES_TIMES, { "until", "TIME", "likewise, up to and including that time", false } },

@@ -36,12 +36,14 @@ static void warn_of_threads(const struct selection *selection, struct tb_trace *
 	 * A thread that is in the trace counts as matched, even if the command had no row for it.
 	 */
 	for (uint32_t i = 0; selection->threads.count && (thread = trace_thread_at(trace, i)); i++)
-		(void)selection_has_thread(selection, thread->id, thread->name);
+		(void)selection_has_life(selection, thread);
 
 	for (size_t i = 0; i < selection->threads.count; i++)
 		if (!selection->threads.items[i].matched)
 			cli_warn(
-				"--thread \"%s\" matches no thread that was seen; `tbuf threads` lists them",
+				selection->threads.items[i].of_space
+					? "--space \"%s\" matches no space that was seen; `tbuf threads --by space` lists them"
+					: "--thread \"%s\" matches no thread that was seen; `tbuf threads` lists them",
 				selection->threads.items[i].glob);
 }
 

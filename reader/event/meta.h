@@ -6,7 +6,7 @@
 #include "reader/base/error.h"
 #include "reader/base/pool.h"
 
-#define NAME_KINDS (TB_NAME_FUNCTION + 1)
+#define NAME_KINDS (TB_NAME_SPACE + 1)
 
 struct meta_name {
 	uint64_t id;

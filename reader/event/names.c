@@ -23,6 +23,7 @@ const char *state_name(uint32_t state)
 		[TB_WAIT_EVENT] = "event",
 		[TB_WAIT_UNINTERRUPTIBLE] = "uninterruptible",
 		[TB_WAIT_SUSPENDED] = "suspended",
+		[TB_WAIT_REPLY] = "reply",
 	};
 	const char *word = WORD_FOR(words, state);
 

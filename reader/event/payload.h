@@ -134,6 +134,73 @@ static inline uint64_t record_stack_size(const struct tb_record *record)
 	return record->words[1] >> 32;
 }
 
+/* The events of tbuf/kernel.h */
+
+static inline uint64_t record_space(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+/* 0 ends the loan. */
+static inline uint64_t record_lender(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+static inline uint64_t record_ipi_cpu(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+static inline uint64_t record_ipi_irq(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+static inline uint64_t record_fault_cause(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+static inline uint64_t record_fault_address(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+static inline uint64_t record_syscall(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+/* Of a system call's exit, or the error of a reply. */
+static inline int64_t record_result(const struct tb_record *record)
+{
+	return (int64_t)record->words[1];
+}
+
+/* The endpoint of a TB_EV_IPC_CALL, or the server of a TB_EV_IPC_CALL_THREAD. */
+static inline uint64_t record_callee(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+static inline uint64_t record_label(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
+/* Of a delivery or a reply. */
+static inline uint64_t record_client(const struct tb_record *record)
+{
+	return record->words[0];
+}
+
+/* Of a delivery. */
+static inline uint64_t record_server(const struct tb_record *record)
+{
+	return record->words[1];
+}
+
 /* TB_EV_RESUME */
 
 static inline uint32_t record_dropped(const struct tb_record *record)

@@ -31,6 +31,18 @@ static inline uint32_t record_type(const struct tb_record *record)
 	return TB_KIND_TYPE(record->kind);
 }
 
+/* A switch or a handoff. Use it in place of a comparison with TB_EV_SWITCH. */
+static inline bool record_is_switch(const struct tb_record *record)
+{
+	return tb_is_switch(record->kind);
+}
+
+/* A ready event, or a handoff, which is one too. */
+static inline bool record_makes_ready(const struct tb_record *record)
+{
+	return record_type(record) == TB_EV_READY || record_type(record) == TB_EV_HANDOFF;
+}
+
 /* Unknown if the source has none. */
 static inline uint64_t record_number(const struct tb_record *record)
 {

@@ -16,6 +16,17 @@
 #define LABEL { FIELD_LABEL, FIELD_STRING_ID, .word = 0, .before = "" }
 #define MESSAGE { "message", FIELD_ID, .word = 1, .before = " message " }
 #define ADDRESS { "address", FIELD_HEX, .word = 1, .before = " " }
+#define CLIENT { "client", FIELD_THREAD, .word = 0, .before = "" }
+#define REQUEST { "request", FIELD_REQUEST, .word = 1, .before = " label " }
+
+/* The fields of two rows each. */
+#define SWITCH_FIELDS .role = EXPORT_SCHEDULE, .wording = WORDING_SWITCH, \
+	FIELDS(SUBJECT, \
+	       { "state", FIELD_STATE, .word = IN_DETAIL }, \
+	       { "prev_priority", FIELD_PRIORITY, .word = 1, .bits = 16 }, \
+	       { "next_priority", FIELD_PRIORITY, .word = 1, .shift = 16, .bits = 16 })
+#define FAULT_FIELDS FIELDS({ "fault", FIELD_FAULT, .word = 0, .before = "" }, \
+			    { "address", FIELD_HEX, .word = 1, .before = " at " })
 
 /* Rows with one field. */
 #define ONLY_SUBJECT .wording = WORDING_THREAD, FIELDS(SUBJECT)
@@ -42,12 +53,7 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 	[TB_EV_MUTE] = { "mute", ONLY_MUTED },
 	[TB_EV_UNMUTE] = { "unmute", ONLY_MUTED },
 
-	[TB_EV_SWITCH] = { "switch", TB_CLASS_SCHED, .role = EXPORT_SCHEDULE,
-		.wording = WORDING_SWITCH,
-		FIELDS(SUBJECT,
-		       { "state", FIELD_STATE, .word = IN_DETAIL },
-		       { "prev_priority", FIELD_PRIORITY, .word = 1, .bits = 16 },
-		       { "next_priority", FIELD_PRIORITY, .word = 1, .shift = 16, .bits = 16 }) },
+	[TB_EV_SWITCH] = { "switch", TB_CLASS_SCHED, SWITCH_FIELDS },
 	[TB_EV_READY] = { "ready", TB_CLASS_SCHED, .role = EXPORT_SCHEDULE, ONLY_SUBJECT },
 	[TB_EV_THREAD_CREATE] = { "thread_create", TB_CLASS_SCHED, .wording = WORDING_THREAD_CREATE,
 		FIELDS(SUBJECT,
@@ -62,6 +68,13 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 		       { "priority", FIELD_PRIORITY, .word = 1, .bits = 16,
 			 .before = " now has priority " }) },
 	[TB_EV_THREAD_SUSPEND] = { "thread_suspend", TB_CLASS_SCHED, ONLY_SUBJECT },
+	[TB_EV_THREAD_SPACE] = { "thread_space", TB_CLASS_SCHED,
+		FIELDS(SUBJECT,
+		       { "space", FIELD_ID, .word = 1, .before = " is in space " },
+		       { FIELD_LABEL, FIELD_TEXT, .word = 2, .before = " " }) },
+	[TB_EV_HANDOFF] = { "handoff", TB_CLASS_SCHED, SWITCH_FIELDS },
+	[TB_EV_LEND_TIME] = { "lend_time", TB_CLASS_SCHED,
+		FIELDS(SUBJECT, { "lender", FIELD_THREAD, .word = 1 }) },
 
 	[TB_EV_IRQ_ENTER] = { "irq_enter", TB_CLASS_IRQ, .role = EXPORT_SCHEDULE, ONLY_IRQ },
 	[TB_EV_IRQ_EXIT] = { "irq_exit", TB_CLASS_IRQ, .role = EXPORT_SCHEDULE, ONLY_IRQ },
@@ -69,6 +82,18 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 		.wording = WORDING_MASKED,
 		FIELDS({ "cycles", FIELD_LIMIT, .word = 1 },
 		       { "at_least", FIELD_UNSIGNED, .word = IN_DETAIL, .bits = 1 }) },
+	[TB_EV_IPI_SEND] = { "ipi_send", TB_CLASS_IRQ,
+		FIELDS({ "irq", FIELD_IRQ, .word = 1, .before = "" },
+		       { "target_cpu", FIELD_UNSIGNED, .word = 0, .before = " to CPU " }) },
+
+	[TB_EV_SYSCALL_ENTER] = { "syscall_enter", TB_CLASS_SYSCALL, .wording = WORDING_SYSCALL,
+		FIELDS({ "syscall", FIELD_SYSCALL, .word = 0, .before = "" }),
+		.has_arguments = true },
+	[TB_EV_SYSCALL_EXIT] = { "syscall_exit", TB_CLASS_SYSCALL,
+		FIELDS({ "result", FIELD_SIGNED, .word = 1 }) },
+	[TB_EV_FAULT_ENTER] = { "fault_enter", TB_CLASS_SYSCALL, FAULT_FIELDS },
+	[TB_EV_FAULT_EXIT] = { "fault_exit", TB_CLASS_SYSCALL, NO_FIELDS },
+	[TB_EV_FAULT] = { "fault", TB_CLASS_SYSCALL, FAULT_FIELDS },
 
 	[TB_EV_BLOCK] = { "block", TB_CLASS_LOCK, .edge = EDGE_ENDS_OTHERS,
 		FIELDS(OBJECT,
@@ -87,6 +112,13 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 		       { "depth", FIELD_UNSIGNED, .word = 1, .bits = 32, .before = " holds " },
 		       { "capacity", FIELD_LIMIT, .word = 1, .shift = 32, .bits = 32,
 			 .before = " of " }) },
+	[TB_EV_IPC_CALL] = { "ipc_call", TB_CLASS_IPC, FIELDS(OBJECT, REQUEST) },
+	[TB_EV_IPC_CALL_THREAD] = { "ipc_call", TB_CLASS_IPC,
+		FIELDS({ "server", FIELD_THREAD, .word = 0, .before = "" }, REQUEST) },
+	[TB_EV_IPC_DELIVER] = { "ipc_deliver", TB_CLASS_IPC,
+		FIELDS(CLIENT, { "server", FIELD_THREAD, .word = 1, .before = " to " }) },
+	[TB_EV_IPC_REPLY] = { "ipc_reply", TB_CLASS_IPC,
+		FIELDS(CLIENT, { "error", FIELD_SIGNED, .word = 1 }) },
 
 	[TB_EV_SPAN_BEGIN] = { "span_begin", TB_CLASS_SPAN, .role = EXPORT_SPAN,
 		OPENS(TB_EV_SPAN_END, PAIR_NESTED), ONLY_LABEL },

@@ -24,6 +24,9 @@ enum field_type {
 	FIELD_IRQ,
 	FIELD_OBJECT,
 	FIELD_FUNCTION,
+	FIELD_SYSCALL,
+	FIELD_FAULT,
+	FIELD_REQUEST, /* the label of an IPC call */
 
 	FIELD_PRIORITY,
 	FIELD_STATE,	     /* a tb_thread_state */
@@ -72,6 +75,7 @@ enum event_wording {
 	WORDING_THREAD_NAME,
 	WORDING_TEXT,
 	WORDING_CALL_ARGUMENTS,
+	WORDING_SYSCALL,
 	WORDING_XRAY_DATA,
 	WORDING_BRANCHES,
 	WORDING_USER,
@@ -164,7 +168,7 @@ static inline uint64_t field_bits(const struct event_field *field, const struct 
 /* Whether its class is TB_CLASS_SCHED. Each such event has a record_thread(). */
 static inline bool type_is_sched(uint32_t type)
 {
-	return type >= TB_EV_SWITCH && type <= TB_EV_THREAD_SUSPEND;
+	return type >= TB_EV_SWITCH && type <= TB_EV_LEND_TIME;
 }
 
 /* Whether it creates, ends or names a thread. */

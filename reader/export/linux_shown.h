@@ -31,6 +31,7 @@ struct linux_thread {
 	bool woken;
 	bool woken_from_wait; /* `cpu` and `place` are still those of the switch before it */
 	bool unfounded;	      /* the model has dropped the ready time that it began */
+	bool has_waited; /* its last slice was a wait of some length, which a handoff may end */
 	uint64_t waking_place;
 	struct linux_event waking;
 };

@@ -53,7 +53,7 @@ static void change_status(struct linux_view *view, struct linux_thread *shown,
 		return;
 	if (shown->amendable && !shown->confirmed)
 		amend(view, shown, LINUX_STATE_UNKNOWN);
-	shown->amendable = shown->woken = shown->unfounded = false;
+	shown->amendable = shown->woken = shown->unfounded = shown->has_waited = false;
 	shown->status = status;
 }
 
@@ -189,6 +189,13 @@ static void follow_changes(struct linux_view *view, uint32_t cpu)
 	view->changed.count = 0;
 }
 
+static bool begins_ready_time(const struct linux_thread *shown, const struct thread_state *now)
+{
+	return now->status == THREAD_READY &&
+	       (shown->status != THREAD_READY ||
+		now->since_ns != (shown->woken ? shown->waking.time_ns : shown->until_ns));
+}
+
 /* A viewer takes it for the start of a ready time, so any other is left to the exporter. */
 static bool give_waking(struct linux_view *view, const struct tb_record *record)
 {
@@ -201,9 +208,9 @@ static bool give_waking(struct linux_view *view, const struct tb_record *record)
 	if (!shown)
 		return false;
 	now = trace_thread_state(view->trace, woken);
-	if (now.status != THREAD_READY ||
-	    (shown->status == THREAD_READY &&
-	     now.since_ns == (shown->woken ? shown->waking.time_ns : shown->until_ns)))
+	if (record_is_switch(record)
+		    ? shown->status == THREAD_READY || shown->status == THREAD_RUNNING
+		    : !begins_ready_time(shown, &now))
 		return false;
 
 	shown->woken_from_wait = shown->status == THREAD_WAITING;
@@ -248,8 +255,10 @@ static enum tb_next on_wait(void *user, const void *slice)
 	}
 
 	/* Its ready event came while it still ran, so no event has made it ready. */
-	if (shown->amendable && wait->ready && shown->status == THREAD_WAITING)
+	if (shown->amendable && wait->ready && shown->status == THREAD_WAITING &&
+	    !shown->has_waited)
 		amend(view, shown, LINUX_RUNNABLE);
+	shown->has_waited = !wait->ready && wait->until_ns > wait->from_ns;
 	shown->unfounded = shown->woken && !wait->end_seen && wait->until_ns == wait->from_ns;
 	shown->confirmed = true;
 	shown->until_ns = wait->until_ns;
@@ -275,7 +284,9 @@ static enum tb_next note_switch(void *user, const struct tb_switch_event *event)
 
 static bool translate(struct linux_view *view, const struct tb_record *record)
 {
-	if (record_type(record) == TB_EV_SWITCH) {
+	if (record_is_switch(record)) {
+		if (record_makes_ready(record))
+			give_waking(view, record);
 		give_logged_switch(view, &view->last_switch);
 		return true;
 	}

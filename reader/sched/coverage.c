@@ -10,6 +10,7 @@
 
 #include "reader/event/muted.h"
 #include "reader/event/payload.h"
+#include "reader/sched/kernel_calls.h"
 #include "reader/sched/locks.h"
 #include "reader/sched/thread_table.h"
 
@@ -99,7 +100,7 @@ static bool shows_holder(const struct scheduler *scheduler, const struct cpu *cp
 {
 	uint32_t type = record_type(record);
 
-	if (type == TB_EV_SWITCH)
+	if (tb_is_switch(type))
 		return true;
 	if (type == TB_EV_RESUME ? !(record_control(record) & TB_CLASS_SCHED)
 				 : !switches_are_traced(scheduler))
@@ -127,6 +128,8 @@ static void resume_cpu(struct scheduler *scheduler, struct cpu *cpu, uint64_t no
 	if (cpu->status == CPU_IN_GAP) {
 		locks_gap(scheduler, now_ns, false);
 		scheduler->open_gaps--;
+		scheduler->gap_end_ns[WATCHED_SYSCALL] = scheduler->gap_end_ns[WATCHED_IPC] =
+			now_ns;
 	}
 	cpu->status = CPU_TRACED;
 	if (cpu->full)
@@ -234,6 +237,16 @@ static uint64_t break_begins_ns(const struct scheduler *scheduler, const struct 
 	return undated ? earlier(from_ns, cpu->info.last_ns) : from_ns;
 }
 
+static void note_break(struct scheduler *scheduler, const struct tb_gap *gap)
+{
+	uint64_t end_ns = gap->until_ns == TB_UNKNOWN ? gap->time_ns : gap->until_ns;
+
+	if (gap->classes & (TB_CLASS_SCHED | TB_CLASS_SYSCALL))
+		scheduler->break_ns = scheduler->gap_end_ns[WATCHED_SYSCALL] = end_ns;
+	if (gap->classes & (TB_CLASS_SCHED | TB_CLASS_IPC))
+		scheduler->gap_end_ns[WATCHED_IPC] = end_ns;
+}
+
 void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap)
 {
 	struct cpu *cpu = gap->cpu == TB_ALL_CPUS ? NULL : scheduler_cpu(scheduler, gap->cpu);
@@ -255,6 +268,8 @@ void scheduler_gap(struct scheduler *scheduler, const struct tb_gap *gap)
 				scheduler, scheduler->cpus.items[i], gap->classes,
 				break_begins_ns(scheduler, scheduler->cpus.items[i], gap, from_ns));
 	scheduler->has_freeze &= gap->cause != TB_GAP_PAUSED;
+	if (!cpu || !gap_lasts(gap))
+		note_break(scheduler, gap);
 	if (gap->classes & TB_CLASS_LOCK)
 		locks_gap(scheduler, from_ns, !cpu);
 
@@ -314,6 +329,7 @@ void scheduler_visit_open(struct scheduler *scheduler, const struct slice_handle
 	}
 	if (handlers->hold)
 		locks_visit_open(scheduler, end_ns, handlers);
+	modes_visit_open(scheduler, handlers);
 }
 
 void scheduler_end(struct scheduler *scheduler)

@@ -66,6 +66,14 @@ static void give_ready(struct pass *pass, const struct cpu *cpu, const struct tb
 		.in_irq = (record->kind & TB_ENTRY_IN_IRQ) || cpu->interrupts.depth,
 	};
 
+	/* The switch has ended the interrupts, and may have ended the readier's life. */
+	if (record_is_switch(record)) {
+		event.readier = cpu->row.prev;
+		event.in_irq |= cpu->interrupts.cut_count;
+		if (cpu->interrupts.cut_count)
+			event.irq = cpu->interrupts.cut[cpu->interrupts.cut_count - 1];
+	}
+
 	consumers_event(pass->consumers, TB_STREAM_READY_EVENTS, &event);
 	if (consumers_want(pass->consumers, TB_STREAM_LEGACY_READY_DATA))
 		legacy_ready(&pass->legacy, &event);
@@ -96,10 +104,10 @@ static void give_logged(struct pass *pass, const struct tb_record *record)
 	const uint32_t readies = 1u << TB_STREAM_READY_EVENTS | 1u << TB_STREAM_LEGACY_READY_DATA;
 	const struct cpu *cpu = pass->scheduler->cpus.items[record->cpu];
 
-	if (record_type(record) == TB_EV_SWITCH)
-		give_switch(pass, &cpu->row);
-	else if (record_type(record) == TB_EV_READY && (pass->consumers->streams & readies))
+	if (record_makes_ready(record) && (pass->consumers->streams & readies))
 		give_ready(pass, cpu, record);
+	if (record_is_switch(record))
+		give_switch(pass, &cpu->row);
 	else if (record_type(record) == TB_EV_BRANCHES)
 		give_branches(pass, record);
 }

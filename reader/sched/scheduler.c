@@ -2,6 +2,7 @@
 #include "reader/event/prior.h"
 #include "reader/event/types.h"
 #include "reader/sched/coverage.h"
+#include "reader/sched/kernel_calls.h"
 #include "reader/sched/locks.h"
 #include "reader/sched/prior.h"
 #include "reader/sched/scheduler_faults.h"
@@ -234,11 +235,13 @@ HOT void leave(struct scheduler *scheduler, struct thread *thread, const struct 
 	thread->left_state = TB_KIND_DETAIL(record->kind);
 	thread->state.reason = reason;
 	thread->state.cpu = record->cpu;
-	if (reason == TB_EXITED)
+	if (reason == TB_EXITED) {
+		modes_exit(scheduler, thread, record->time_ns);
 		end_life(thread, record->time_ns);
-	else
+	} else {
 		go_off_cpu(scheduler, thread, state_is_wait(reason) ? THREAD_WAITING : THREAD_READY,
 			   record->time_ns);
+	}
 	if (thread->has_wake && thread->wake.time_ns > record->time_ns)
 		wake_after_late_switch(scheduler, thread);
 }
@@ -418,6 +421,13 @@ HOT void on_switch(struct scheduler *scheduler, struct cpu *cpu, const struct tb
 	cpu->context = next;
 }
 
+static NEVER_INLINE void on_handoff(struct scheduler *scheduler, struct cpu *cpu,
+				    const struct tb_record *record)
+{
+	on_ready(scheduler, cpu, record);
+	on_switch(scheduler, cpu, record);
+}
+
 /* Other entries */
 
 HOT void on_irq_enter(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
@@ -441,6 +451,9 @@ static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 	struct thread *thread;
 
 	switch (record_type(record)) {
+	case TB_EV_HANDOFF:
+		on_handoff(scheduler, cpu, record);
+		break;
 	case TB_EV_FREEZE:
 		scheduler->has_freeze = true;
 		if (record_is_late(record))
@@ -460,11 +473,28 @@ static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 			record_control(record) & TB_CLASS_SCHED ? CLASS_ON : CLASS_OFF;
 		break;
 	case TB_EV_BLOCK:
+		if (scheduler->has_ipc_calls)
+			ipc_entry(scheduler, cpu, record);
+		/* fall through */
 	case TB_EV_LOCK_ACQUIRE:
 	case TB_EV_LOCK_RELEASE:
 	case TB_EV_IPC_SEND:
 	case TB_EV_IPC_RECEIVE:
 		locks_entry(scheduler, cpu->interrupts.depth ? NULL : cpu->context, record);
+		break;
+	case TB_EV_IPC_CALL:
+	case TB_EV_IPC_CALL_THREAD:
+	case TB_EV_IPC_DELIVER:
+	case TB_EV_IPC_REPLY:
+		ipc_entry(scheduler, cpu, record);
+		break;
+	case TB_EV_SYSCALL_ENTER:
+	case TB_EV_SYSCALL_EXIT:
+	case TB_EV_FAULT_ENTER:
+	case TB_EV_FAULT_EXIT:
+	case TB_EV_LEND_TIME:
+	case TB_EV_THREAD_SPACE:
+		modes_entry(scheduler, cpu, record);
 		break;
 	case TB_EV_THREAD_CREATE:
 		thread_table_create(scheduler, record);
@@ -474,6 +504,9 @@ static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 		break;
 	case TB_EV_THREAD_EXIT:
 		thread_table_exit(scheduler, cpu, record);
+		thread = actor(scheduler, cpu, record_thread(record));
+		if (thread && thread->state.status == THREAD_EXITED)
+			modes_exit(scheduler, thread, record->time_ns);
 		break;
 	case TB_EV_THREAD_SUSPEND:
 		thread_table_suspend(scheduler, cpu, record);

@@ -8,6 +8,25 @@
 #include "reader/sched/interrupts.h"
 #include "reader/sched/sweep.h"
 
+/* What only a thread with events of tbuf/kernel.h has. Starts zeroed. */
+struct thread_activity {
+	uint64_t mode_ns; /* its last entry into the kernel, or exit from it */
+	uint32_t fault_depth;
+	bool in_syscall;
+	bool has_left_kernel; /* so outside a system call and a fault it is in user mode */
+
+	bool has_space;
+	struct thread_space space;
+
+	struct thread *lender; /* these three may be NULL */
+	struct thread *first_lender;
+	struct thread *borrower;
+	uint64_t loan_ns;
+
+	uint32_t call_depth;
+	struct ipc_call calls[MAX_NESTED_CALLS];
+};
+
 struct thread {
 	struct tb_thread public;
 	struct thread_state state;
@@ -30,6 +49,7 @@ struct thread {
 	bool forgotten;	     /* its index is free */
 	struct thread *next_off_cpu;
 	struct tb_ready_data wake;
+	struct thread_activity *activity; /* owned; or NULL */
 };
 
 enum cpu_status {
@@ -69,6 +89,12 @@ enum class_state {
 	CLASS_OFF,
 };
 
+enum watched_class {
+	WATCHED_SYSCALL,
+	WATCHED_IPC,
+	WATCHED_CLASSES,
+};
+
 struct scheduler {
 	struct meta *meta;
 	struct consumers *consumers;
@@ -95,6 +121,12 @@ struct scheduler {
 	uint64_t last_ns;
 	uint64_t common_ns;
 	uint64_t full_ns; /* the earliest last entry among the CPUs that are full, or unknown */
+
+	/* Where the latest gap in that class, or in the scheduler's, has ended; or 0. */
+	uint64_t gap_end_ns[WATCHED_CLASSES];
+	uint64_t break_ns;  /* likewise, of those in WATCHED_SYSCALL that were on all CPUs */
+	struct map servers; /* endpoint -> the thread that alone has served it */
+	bool has_ipc_calls;
 
 	struct sweeper sweeper;
 };

@@ -107,12 +107,54 @@ struct hold_slice {
 	bool end_seen;
 };
 
+/* A thread's CPU time is shared out twice: between the modes, and between itself and lenders. */
+enum charged_to {
+	CHARGED_USER,
+	CHARGED_KERNEL,
+	CHARGED_NO_MODE, /* the trace does not show which */
+	CHARGED_LENDER,
+	CHARGED_NO_LENDER,
+};
+
+/*
+ * All of a thread's CPU time since its last charge of the same sort: the runs that have been
+ * delivered since, and the part of the run under way that is given here. Interrupts are in none.
+ */
+struct cpu_charge {
+	const struct tb_thread *thread;
+	const struct tb_thread *lender; /* the first of a chain */
+	enum charged_to to;
+	uint32_t cpu; /* of the run under way; TB_ALL_CPUS if there is none */
+	uint64_t from_ns;
+	uint64_t until_ns;
+};
+
+struct thread_space {
+	uint64_t id; /* or unknown */
+	char name[TB_SPACE_NAME_BYTES + 1];
+};
+
+/* An IPC call that has had no reply yet. */
+struct ipc_call {
+	/* Who has it. Until then, whom it names, or who alone has served its endpoint; or NULL. */
+	const struct tb_thread *server;
+	uint64_t from_ns;
+	uint64_t delivered_ns; /* the last time; unknown if it has not been */
+	uint64_t endpoint;     /* unknown for a call to a thread */
+	uint64_t label;
+	uint64_t ip;
+};
+
+/* Of one client. */
+#define MAX_NESTED_CALLS 3u
+
 /* The streams of slices follow the library's own in the numbering. */
 #define STREAM_RUNS ((enum tb_stream)(TB_STREAM_BRANCHES + 1))
 #define STREAM_WAITS ((enum tb_stream)(TB_STREAM_BRANCHES + 2))
 #define STREAM_IRQ_SLICES ((enum tb_stream)(TB_STREAM_BRANCHES + 3))
 #define STREAM_HOLDS ((enum tb_stream)(TB_STREAM_BRANCHES + 4))
-#define STREAM_COUNT (TB_STREAM_BRANCHES + 5)
+#define STREAM_CHARGES ((enum tb_stream)(TB_STREAM_BRANCHES + 5))
+#define STREAM_COUNT (TB_STREAM_BRANCHES + 6)
 
 /* Each handler may be NULL, and gets a slice of its own type. */
 struct slice_handlers {
@@ -121,6 +163,7 @@ struct slice_handlers {
 	enum tb_next (*wait)(void *user, const void *slice);
 	enum tb_next (*irq)(void *user, const void *slice);
 	enum tb_next (*hold)(void *user, const void *slice);
+	enum tb_next (*charge)(void *user, const void *charge);
 };
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "reader/sched/kernel_calls.h"
 #include "reader/sched/locks.h"
 #include "reader/sched/thread_table.h"
 
@@ -37,9 +38,9 @@ static void pin_cpu(struct scheduler *scheduler, const struct cpu *cpu)
 		sweep_pin(scheduler, cpu->interrupts.open[i].thread, NULL);
 }
 
-static void pin_owner(struct scheduler *scheduler, const struct tb_thread *owner)
+static void pin_thread(struct scheduler *scheduler, const struct tb_thread *thread)
 {
-	sweep_pin(scheduler, owner, NULL);
+	sweep_pin(scheduler, thread, NULL);
 }
 
 static void pin_references(struct scheduler *scheduler)
@@ -50,13 +51,14 @@ static void pin_references(struct scheduler *scheduler)
 	for (size_t i = 0; i < scheduler->threads.count; i++)
 		if (scheduler->threads.items[i]->has_wake)
 			sweep_pin_wake(scheduler, &scheduler->threads.items[i]->wake);
-	locks_visit_owners(scheduler, pin_owner);
+	locks_visit_owners(scheduler, pin_thread);
+	ipc_pin(scheduler, pin_thread);
 }
 
 /* A process's thread need not log its exit. If only its id is known, forgetting loses nothing. */
 static bool is_blank(const struct thread *thread)
 {
-	return !thread->scheduled && !thread->public.name &&
+	return !thread->scheduled && !thread->public.name && !thread->activity &&
 	       thread->public.priority == TB_UNKNOWN_PRIORITY && thread->state.object == TB_UNKNOWN;
 }
 
@@ -83,6 +85,8 @@ static void forget(struct scheduler *scheduler, struct thread *thread)
 		map_remove(&scheduler->by_id, thread->public.id);
 	thread->public.id = TB_UNKNOWN;
 	thread->public.name = NULL;
+	free(thread->activity);
+	thread->activity = NULL;
 	thread->forgotten = true;
 }
 

@@ -27,6 +27,9 @@ static void free_all_but_threads(struct scheduler *scheduler)
 	free(scheduler->cpus.items);
 	map_free(&scheduler->by_id, NULL);
 	locks_free(scheduler);
+	map_free(&scheduler->servers, NULL);
+	for (size_t i = 0; i < scheduler->threads.count; i++)
+		free(scheduler->threads.items[i]->activity);
 	pool_free(&scheduler->sweeper.names);
 	free(scheduler->sweeper.free_indexes.items);
 }

@@ -189,7 +189,7 @@ static inline bool is_bystander(const struct cpu *cpu, const struct tb_record *r
 {
 	uint32_t type = record_type(record);
 
-	return cpu->running && cpu->running->public.id != record->ctx && type != TB_EV_SWITCH &&
+	return cpu->running && cpu->running->public.id != record->ctx && !tb_is_switch(type) &&
 	       type != TB_EV_IRQ_ENTER && type != TB_EV_IRQ_EXIT;
 }
 

@@ -96,7 +96,7 @@ static bool ends_interval(const struct tb_record *record)
 {
 	uint32_t type = record_type(record);
 
-	return type == TB_EV_SWITCH || type == TB_EV_IRQ_EXIT || type == TB_EV_SPAN_END ||
+	return tb_is_switch(type) || type == TB_EV_IRQ_EXIT || type == TB_EV_SPAN_END ||
 	       type == TB_EV_OBJECT_SPAN_END || type == TB_EV_FUNCTION_SPAN_END ||
 	       type == TB_EV_FUNCTION_EXIT;
 }

@@ -66,7 +66,7 @@ static const struct tb_record *survey_records(const struct feed *feed, struct ra
 			survey->tsc_moves |= record->tsc != first->tsc;
 			survey->kclock_moves |=
 				header->kclock_hz && record->kclock != first->kclock;
-			windows->has_switches |= record_type(record) == TB_EV_SWITCH;
+			windows->has_switches |= record_is_switch(record);
 			if (record_type(record) == TB_EV_CLOCK_CHANGE && !is_restart(record) &&
 			    (!change || (record->cpu != change->cpu &&
 					 (int64_t)((record->tsc - change->tsc)

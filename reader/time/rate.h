@@ -61,9 +61,9 @@ static inline bool leaves_idle(const struct tb_record *record)
 	uint32_t type = record_type(record);
 
 	/* Who runs after it, chosen with no branch on the type, which cannot be predicted. */
-	if (type == TB_EV_SWITCH ? record_thread(record) : record->ctx)
+	if (tb_is_switch(type) ? record_thread(record) : record->ctx)
 		return false;
-	return type == TB_EV_SWITCH || type == TB_EV_IRQ_EXIT || !(record->kind & TB_ENTRY_IN_IRQ);
+	return tb_is_switch(type) || type == TB_EV_IRQ_EXIT || !(record->kind & TB_ENTRY_IN_IRQ);
 }
 
 #endif

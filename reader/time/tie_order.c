@@ -9,7 +9,7 @@ static uint64_t subject(const struct tb_record *record)
 {
 	uint32_t type = record_type(record);
 
-	return type == TB_EV_SWITCH || type == TB_EV_READY ? record_thread(record) : 0;
+	return tb_is_switch(type) || type == TB_EV_READY ? record_thread(record) : 0;
 }
 
 static bool causes(const struct tb_record *cause, const struct tb_record *effect)
@@ -20,12 +20,11 @@ static bool causes(const struct tb_record *cause, const struct tb_record *effect
 	case TB_EV_THREAD_CREATE:
 		return thread && record_thread(cause) == thread;
 	case TB_EV_READY:
-		return thread && record_thread(cause) == thread &&
-		       record_type(effect) == TB_EV_SWITCH;
+		return thread && record_thread(cause) == thread && record_is_switch(effect);
 	case TB_EV_SWITCH:
+	case TB_EV_HANDOFF:
 		return thread && cause->ctx == thread &&
-		       (record_type(effect) == TB_EV_SWITCH ||
-			state_is_wait(TB_KIND_DETAIL(cause->kind)));
+		       (record_is_switch(effect) || state_is_wait(TB_KIND_DETAIL(cause->kind)));
 	case TB_EV_IPC_SEND:
 		return record_type(effect) == TB_EV_IPC_RECEIVE &&
 		       record_object(cause) == record_object(effect) &&
@@ -41,7 +40,7 @@ static bool causes(const struct tb_record *cause, const struct tb_record *effect
 /* Once the other CPU has run the thread, what it goes on to do with it is no cause of this. */
 static bool follows(const struct tb_record *record, const struct tb_record *ready)
 {
-	return record_type(ready) == TB_EV_READY && record_type(record) == TB_EV_SWITCH &&
+	return record_type(ready) == TB_EV_READY && record_is_switch(record) &&
 	       record_thread(record) == record_thread(ready);
 }
 

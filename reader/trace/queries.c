@@ -1,4 +1,5 @@
 /* Questions to a trace: the public ones, then those of reader/trace/trace.h. */
+#include "reader/sched/kernel_calls.h"
 #include "reader/sched/locks.h"
 #include "reader/trace/trace_state.h"
 
@@ -101,6 +102,17 @@ struct thread_state trace_thread_state(struct tb_trace *trace, const struct tb_t
 const struct hold_slice *trace_lock_owner(struct tb_trace *trace, uint64_t lock)
 {
 	return locks_owner(&trace->scheduler, lock);
+}
+
+struct thread_space trace_thread_space(struct tb_trace *trace, const struct tb_thread *thread)
+{
+	return modes_space(&trace->scheduler, trace->scheduler.threads.items[thread->index]);
+}
+
+bool trace_ipc_call(struct tb_trace *trace, const struct tb_thread *thread, struct ipc_call *call)
+{
+	return ipc_innermost(&trace->scheduler, trace->scheduler.threads.items[thread->index],
+			     call);
 }
 
 void trace_visit_open(struct tb_trace *trace, const struct slice_handlers *handlers)

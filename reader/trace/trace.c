@@ -129,7 +129,8 @@ int trace_on_slices(struct tb_trace *trace, const struct slice_handlers *handler
 	} wanted[] = { { STREAM_RUNS, handlers->run },
 		       { STREAM_WAITS, handlers->wait },
 		       { STREAM_IRQ_SLICES, handlers->irq },
-		       { STREAM_HOLDS, handlers->hold } };
+		       { STREAM_HOLDS, handlers->hold },
+		       { STREAM_CHARGES, handlers->charge } };
 
 	for (size_t i = 0; i < COUNT_OF(wanted); i++) {
 		struct tb_consumer consumer = { .user = handlers->user,

@@ -28,6 +28,12 @@ struct thread_state trace_thread_state(struct tb_trace *trace, const struct tb_t
 /* The newest hold of `lock`, with no end yet. NULL if the lock is free, or if that is not known. */
 const struct hold_slice *trace_lock_owner(struct tb_trace *trace, uint64_t lock);
 
+/* The last that it was given, as of the entry being delivered. */
+struct thread_space trace_thread_space(struct tb_trace *trace, const struct tb_thread *thread);
+
+/* The thread's innermost open call. False if it has none, or if a gap may hide the reply. */
+bool trace_ipc_call(struct tb_trace *trace, const struct tb_thread *thread, struct ipc_call *call);
+
 /*
  * Registers handlers for the slices as they end. A slice that an entry or a gap ends comes before
  * that entry or gap is delivered.

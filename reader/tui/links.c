@@ -151,6 +151,7 @@ void links_entry(struct links *links, const struct tb_record *record, uint32_t r
 
 	switch (record_type(record)) {
 	case TB_EV_SWITCH:
+	case TB_EV_HANDOFF:
 		cpu->last_switch = row + 1;
 		cpu->depth = 0;
 		link_switch(links, record, row);

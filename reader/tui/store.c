@@ -145,8 +145,8 @@ static enum tb_next on_entry(void *user, const void *event)
 	/* After the links: a switch that ends a span takes its duration from this partner. */
 	if (context->paired)
 		make_partners(&store->entries, (uint32_t)context->partner.tag, row);
-	if ((type == TB_EV_SWITCH && !add_event(store, &store->switches, row)) ||
-	    (type == TB_EV_READY && !add_event(store, &store->readies, row)))
+	if ((tb_is_switch(type) && !add_event(store, &store->switches, row)) ||
+	    (record_makes_ready(record) && !add_event(store, &store->readies, row)))
 		return TB_STOP;
 	return TB_CONTINUE;
 }

@@ -232,17 +232,32 @@ static inline void add_function(const struct description *s, uint64_t function)
 		describe_id(s->text, s->trace, TB_NAME_FUNCTION, function);
 }
 
+static void add_arguments(const struct description *s, uint32_t first, uint32_t count)
+{
+	text_char(s->text, '(');
+	for (uint32_t i = 0; i < count; i++) {
+		text_add(s->text, i ? ", " : "");
+		text_id(s->text, record_word(s->record, first + i));
+	}
+	text_char(s->text, ')');
+}
+
 static void describe_function_arguments(const struct description *s)
 {
 	struct function_event event = function_event(s->record);
 
 	add_function(s, event.function);
-	text_char(s->text, '(');
-	for (uint32_t i = 0; i < event.arg_count; i++) {
-		text_add(s->text, i ? ", " : "");
-		text_id(s->text, record_word(s->record, event.first_arg + i));
-	}
-	text_char(s->text, ')');
+	add_arguments(s, event.first_arg, event.arg_count);
+}
+
+static void describe_syscall(const struct description *s)
+{
+	uint32_t count = TB_KIND_DETAIL(s->record->kind);
+
+	describe_id(s->text, s->trace, TB_NAME_SYSCALL, record_syscall(s->record));
+	if (count)
+		add_arguments(s, 1,
+			      count < s->record->word_count ? count : s->record->word_count - 1);
 }
 
 static void describe_xray_data(const struct description *s)
@@ -390,6 +405,15 @@ static ALWAYS_INLINE void add_value(const struct description *s, const struct ev
 	case FIELD_FUNCTION:
 		add_function(s, bits);
 		break;
+	case FIELD_SYSCALL:
+		describe_id(s->text, s->trace, TB_NAME_SYSCALL, bits);
+		break;
+	case FIELD_FAULT:
+		describe_id(s->text, s->trace, TB_NAME_FAULT, bits);
+		break;
+	case FIELD_REQUEST:
+		describe_id(s->text, s->trace, TB_NAME_LABEL, bits);
+		break;
 	case FIELD_STATE:
 		add_state(s, (uint32_t)bits);
 		break;
@@ -467,6 +491,7 @@ static void (*const wordings[WORDINGS])(const struct description *description) =
 	[WORDING_THREAD_NAME] = describe_thread_name,
 	[WORDING_TEXT] = describe_text,
 	[WORDING_CALL_ARGUMENTS] = describe_function_arguments,
+	[WORDING_SYSCALL] = describe_syscall,
 	[WORDING_XRAY_DATA] = describe_xray_data,
 	[WORDING_BRANCHES] = describe_branches,
 	[WORDING_USER] = describe_user_event,

@@ -168,7 +168,7 @@ static void fill_lookups(struct entry_rows *rows, const struct tb_record *record
 
 static bool is_exit(const struct tb_record *record)
 {
-	return record_type(record) == TB_EV_SWITCH || record_type(record) == TB_EV_THREAD_EXIT;
+	return record_is_switch(record) || record_type(record) == TB_EV_THREAD_EXIT;
 }
 
 /* The text, with the partner and the flags that have no column in the table for people. */

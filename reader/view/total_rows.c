@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "reader/analysis/thread_groups.h"
 #include "reader/view/describe.h"
 
 #define WAIT_COLUMNS(reason)                                         \
@@ -47,6 +48,15 @@ const struct column thread_total_columns[THREAD_TOTAL_COLUMNS] = {
 	WAIT_COLUMNS("event"),
 	WAIT_COLUMNS("uninterruptible"),
 	WAIT_COLUMNS("suspended"),
+	WAIT_COLUMNS("reply"),
+	{ "migrations", COLUMN_NUMBER, COLUMN_DETAIL },
+	{ "user_ns", COLUMN_DURATION, COLUMN_DETAIL },
+	{ "kernel_ns", COLUMN_DURATION, COLUMN_DETAIL },
+	{ "lent_ns", COLUMN_DURATION, COLUMN_DETAIL },
+	{ "borrowed_ns", COLUMN_DURATION, COLUMN_DETAIL },
+	{ "space", COLUMN_ID, COLUMN_DETAIL },
+	{ "space_name", COLUMN_TEXT, COLUMN_DETAIL },
+	{ "threads", COLUMN_NUMBER, COLUMN_DETAIL },
 };
 
 static double percent(uint64_t part, uint64_t whole)
@@ -82,7 +92,8 @@ static union cell *put_counters(union cell *at, const struct totals *totals,
 
 #define WAITED_BYTES (WAIT_REASONS * 40)
 
-static void put_waits(union cell *at, const struct thread_totals *sums, char waited[WAITED_BYTES])
+static union cell *put_waits(union cell *at, const struct thread_totals *sums,
+			     char waited[WAITED_BYTES])
 {
 	union cell *reasons = at + 3;
 	struct sum wait_ns = { 0 };
@@ -104,6 +115,7 @@ static void put_waits(union cell *at, const struct thread_totals *sums, char wai
 	at[0].number = waits;
 	at[1].number = sum_value(wait_ns);
 	at[2].text = waited;
+	return reasons;
 }
 
 /* A gap can show that a run had ended before the mark, so a share may shrink. */
@@ -127,18 +139,29 @@ static uint64_t share_ns(const struct share *share, bool net)
 	return net ? growth(share->run_ns, share->irq_ns) : share->run_ns;
 }
 
-static enum tb_next add_thread(const struct totals *totals, const struct thread_totals *sums,
-			       bool net, enum tb_next (*add)(void *user, const union cell *row),
-			       void *user)
+static union cell *put_charges(union cell *at, const struct totals *totals,
+			       const struct charge_sums *sums)
 {
+	(at++)->number = sum_value(sums->user_ns);
+	(at++)->number = sum_value(sums->kernel_ns);
+	(at++)->number = totals->has_loans ? sums->lent_ns : TB_UNKNOWN;
+	(at++)->number = totals->has_loans ? sums->borrowed_ns : TB_UNKNOWN;
+	return at;
+}
+
+static enum tb_next add_group(const struct totals *totals, const struct thread_group *group,
+			      bool net, enum tb_next (*add)(void *user, const union cell *row),
+			      void *user)
+{
+	const struct thread_totals *sums = &group->sums;
 	union cell row[THREAD_TOTAL_COLUMNS];
 	char waited[WAITED_BYTES];
 	union cell *at = row;
 
-	(at++)->number = sums->thread->id;
-	(at++)->text = sums->thread->name;
-	(at++)->number = sums->thread->id ? TB_UNKNOWN : sums->cpu;
-	(at++)->integer = priority_cell(sums->thread->priority);
+	(at++)->number = group->id;
+	(at++)->text = group->name;
+	(at++)->number = group->id ? TB_UNKNOWN : sums->cpu;
+	(at++)->integer = priority_cell(group->priority);
 	at = put_shares(at, totals, sums->has_share ? share_ns(&sums->share, net) : TB_UNKNOWN,
 			share_ns(&sums->marked, net));
 	(at++)->number = net && sums->run_ns.known ? growth(sums->run_ns.total, sums->irq_ns)
@@ -151,22 +174,53 @@ static enum tb_next add_thread(const struct totals *totals, const struct thread_
 	(at++)->number = sums->yields;
 	at = put_spread(at, &sums->ready);
 	at = put_counters(at, totals, &sums->counters);
-	put_waits(at, sums, waited);
-	if (!sums->thread->id)
+	at = put_waits(at, sums, waited);
+	(at++)->number = sums->migrations;
+	at = put_charges(at, totals, &sums->charges);
+	(at++)->number = group->space.id;
+	(at++)->text = *group->space.name ? group->space.name : NULL;
+	at->number = group->threads;
+	if (!group->id)
 		snprintf(waited, sizeof(waited), "(CPU %u)", sums->cpu);
 	return add(user, row);
+}
+
+/* False if `add` has said to stop. */
+static bool add_groups(const struct totals *totals, size_t by, bool net,
+		       enum tb_next (*add)(void *user, const union cell *row), void *user)
+{
+	static const enum grouping groupings[] = { [TOTALS_BY_THREAD] = GROUP_NONE,
+						   [TOTALS_BY_SPACE] = GROUP_BY_SPACE,
+						   [TOTALS_BY_NAME] = GROUP_BY_NAME };
+	struct group_walk walk = groups_begin(totals, groupings[by]);
+	struct thread_group group;
+	bool goes_on = true;
+
+	while (goes_on && groups_next(&walk, &group))
+		goes_on = add_group(totals, &group, net, add, user) != TB_STOP;
+	groups_end(&walk);
+	return goes_on;
 }
 
 static void thread_rows(const struct totals *totals,
 			enum tb_next (*add)(void *user, const union cell *row), void *user)
 {
-	for (size_t i = 0; i < totals->threads.count; i++)
-		if (totals->threads.items[i].thread &&
-		    add_thread(totals, &totals->threads.items[i], false, add, user) == TB_STOP)
-			return;
+	add_groups(totals, TOTALS_BY_THREAD, false, add, user);
 }
 
-void net_thread_rows(const struct totals *totals,
+static void space_rows(const struct totals *totals,
+		       enum tb_next (*add)(void *user, const union cell *row), void *user)
+{
+	add_groups(totals, TOTALS_BY_SPACE, false, add, user);
+}
+
+static void name_rows(const struct totals *totals,
+		      enum tb_next (*add)(void *user, const union cell *row), void *user)
+{
+	add_groups(totals, TOTALS_BY_NAME, false, add, user);
+}
+
+void net_thread_rows(const struct totals *totals, size_t by,
 		     enum tb_next (*add)(void *user, const union cell *row), void *user)
 {
 	enum {
@@ -176,14 +230,10 @@ void net_thread_rows(const struct totals *totals,
 	union cell row[THREAD_TOTAL_COLUMNS];
 	uint64_t irq_ns = 0;
 
-	for (size_t i = 0; i < totals->threads.count; i++) {
-		const struct thread_totals *sums = &totals->threads.items[i];
-
-		irq_ns += sums->irq_ns;
-		if (sums->thread && add_thread(totals, sums, true, add, user) == TB_STOP)
-			return;
-	}
-	if (!irq_ns)
+	for (size_t i = 0; i < totals->threads.count; i++)
+		irq_ns += totals->threads.items[i].irq_ns;
+	if (!add_groups(totals, by, true, add, user) || !irq_ns ||
+	    (totals->selection && totals->selection->threads.count))
 		return;
 
 	for (size_t i = 0; i < THREAD_TOTAL_COLUMNS; i++)
@@ -276,6 +326,8 @@ static void irq_rows(const struct totals *totals,
 
 const struct total_view total_views[TOTAL_VIEWS] = {
 	{ "thread", thread_total_columns, THREAD_TOTAL_COLUMNS, "-run_ns,thread,cpu", thread_rows },
+	{ "space", thread_total_columns, THREAD_TOTAL_COLUMNS, "-run_ns,space,name", space_rows },
+	{ "name", thread_total_columns, THREAD_TOTAL_COLUMNS, "-run_ns,name", name_rows },
 	{ "cpu", cpu_columns, COUNT_OF(cpu_columns), "cpu", cpu_rows },
 	{ "irq", irq_columns, COUNT_OF(irq_columns), "-self_ns,irq", irq_rows },
 };

@@ -1,4 +1,4 @@
-/* The totals as rows: one kind each for threads, CPUs and interrupts. */
+/* The totals as rows: one kind each for threads, groups of them, CPUs and interrupts. */
 #ifndef READER_VIEW_TOTAL_ROWS_H
 #define READER_VIEW_TOTAL_ROWS_H
 
@@ -17,15 +17,22 @@ struct total_view {
 
 enum {
 	TOTALS_BY_THREAD,
+	TOTALS_BY_SPACE,
+	TOTALS_BY_NAME,
 	TOTALS_BY_CPU,
 	TOTALS_BY_IRQ,
 	TOTAL_VIEWS
 };
 
-#define THREAD_TOTAL_COLUMNS (23 + 2 * WAIT_REASONS)
+#define THREAD_TOTAL_COLUMNS (31 + 2 * WAIT_REASONS)
 
-/* For people: each thread without the interrupts in its runs, and one row for those. */
-void net_thread_rows(const struct totals *totals,
+static inline bool totals_are_of_threads(size_t by)
+{
+	return by <= TOTALS_BY_NAME;
+}
+
+/* For people: each thread or group without the interrupts in its runs, and one row for those. */
+void net_thread_rows(const struct totals *totals, size_t by,
 		     enum tb_next (*add)(void *user, const union cell *row), void *user);
 
 extern const struct total_view total_views[TOTAL_VIEWS];

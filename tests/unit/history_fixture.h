@@ -159,7 +159,7 @@ static inline void write_one_randomly(uint64_t *seed, uint64_t high)
 /* What a kernel of 32 bits writes, with each word now and then other than it usually is. */
 static inline void write_narrow_one(uint64_t *seed)
 {
-	static const uint32_t kinds[] = { TB_EV_SWITCH,	   TB_KIND(TB_EV_SWITCH, TB_WAIT),
+	static const uint32_t kinds[] = { TB_EV_SWITCH,	   TB_KIND(TB_EV_HANDOFF, TB_WAIT),
 					  TB_EV_READY,	   TB_EV_IPC_SEND,
 					  TB_EV_IRQ_ENTER, TB_EV_IRQ_EXIT };
 	uint32_t call = (uint32_t)random_below(seed, 6);
@@ -191,7 +191,7 @@ static inline void write_narrow_one(uint64_t *seed)
 	}
 	slot.tsc = fake.tsc;
 	slot.kclock = fake.kclock;
-	if (TB_KIND_TYPE(slot.kind) == TB_EV_SWITCH)
+	if (tb_is_switch(slot.kind))
 		fake.context[fake.cpu] = slot.payload[0];
 	write_raw(slot);
 }

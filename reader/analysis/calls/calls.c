@@ -76,6 +76,7 @@ static struct stack *new_stack(struct calls *calls, uint64_t ctx, uint32_t irq_l
 	if (!stack)
 		return out_of_memory(calls);
 	stack->id = (struct call_stack){ .ctx = ctx, .irq_level = irq_level };
+	stack->plain_ctx = ctx;
 	calls->stacks.items[calls->stacks.count++] = stack;
 	return stack;
 }
@@ -328,6 +329,8 @@ static void function_event_elsewhere(struct calls *calls, struct calls_cpu *cpu,
 		       record_type(record) == TB_EV_FUNCTION_ENTER ||
 			       record_type(record) == TB_EV_FUNCTION_ENTER_ARGS);
 	stack_clip(stack, record);
+	if (stack->user.under_way)
+		stack_note_call_in_user_mode(stack);
 	if (level_is_implied(cpu) && !stack->depth) {
 		close_levels(calls, cpu, cpu->depth - 1, record);
 		resume_interrupted(calls, cpu, record);
@@ -340,6 +343,19 @@ static void note_progress(struct calls_cpu *cpu, const struct tb_record *record)
 	if (cpu->current && cpu->current->id.ctx == record->ctx &&
 	    !(record->flags & TB_RECORD_NO_CTX) && !(record->kind & TB_ENTRY_IN_IRQ))
 		stack_advance(cpu->current, record);
+}
+
+static void change_mode(struct calls *calls, struct calls_cpu *cpu, const struct tb_record *record)
+{
+	struct stack *stack = record->ctx && !(record->flags & TB_RECORD_NO_CTX) &&
+					      !(record->kind & TB_ENTRY_IN_IRQ)
+				      ? find_stack(calls, cpu, record)
+				      : NULL;
+
+	if (!stack)
+		return;
+	stack_advance(stack, record);
+	stack_change_mode(&calls->context, stack, record);
 }
 
 /* The model has given the CPU to another context, with no switch from the thread that had it. */
@@ -365,6 +381,7 @@ static void other_event(struct calls *calls, struct calls_cpu *cpu, const struct
 
 	switch (record_type(record)) {
 	case TB_EV_SWITCH:
+	case TB_EV_HANDOFF:
 		switch_threads(calls, cpu, record);
 		break;
 	case TB_EV_IRQ_ENTER:
@@ -373,6 +390,12 @@ static void other_event(struct calls *calls, struct calls_cpu *cpu, const struct
 		break;
 	case TB_EV_IRQ_EXIT:
 		exit_irq(calls, cpu, record);
+		break;
+	case TB_EV_SYSCALL_ENTER:
+	case TB_EV_SYSCALL_EXIT:
+	case TB_EV_FAULT_ENTER:
+	case TB_EV_FAULT_EXIT:
+		change_mode(calls, cpu, record);
 		break;
 	case TB_EV_RESUME:
 		if (!(record_control(record) & TB_CLASS_SCHED))
@@ -449,7 +472,7 @@ static enum tb_next on_event(void *user, const void *event)
 		record->cpu < calls->cpus.count ? calls->cpus.items[record->cpu].current : NULL;
 
 	if ((kind == TB_EV_FUNCTION_ENTER || kind == TB_EV_FUNCTION_EXIT) && stack &&
-	    stack->id.ctx == record->ctx)
+	    stack->plain_ctx == record->ctx)
 		call_or_return(calls, stack, record, kind == TB_EV_FUNCTION_ENTER);
 	else
 		any_event(calls, record);

@@ -183,14 +183,49 @@ RARE void leave(struct stack_context *context, struct stack *stack, const struct
 	pop(false, context, stack, record, ending);
 }
 
+/* Exchanges the stack's clocks with those of its last call. */
+static void swap_clocks(struct stack *stack)
+{
+	const struct stack_clocks other = stack->user.last_call;
+
+	stack->user.last_call = stack_clocks(stack);
+	stack->now_ns = other.now_ns;
+	stack->now_tsc = other.now_tsc;
+	stack->away_ns = other.away_ns;
+	stack->counters[0].total = other.counts[0];
+	stack->counters[1].total = other.counts[1];
+}
+
+/* Whether the innermost call is the kernel's, and not one that runs in user mode. */
+static bool has_left_by_dead_end(const struct stack *stack)
+{
+	const struct function *top = stack->calls[stack->depth - 1].use->function;
+
+	return (top->skipped && !top->returns) ||
+	       (stack->depth == stack->user.kernel_until && stack->depth > stack->user.kernel_from);
+}
+
 static void leave_down_to(struct stack_context *context, struct stack *stack, uint32_t depth,
 			  enum call_ending ending)
 {
 	uint64_t *count = ending == CALL_CUT ? &context->summary.cut : &context->summary.unwound;
+	bool rewinds = stack->user.under_way && stack->depth > depth &&
+		       (ending == CALL_UNWOUND || has_left_by_dead_end(stack));
 
 	*count += stack->depth - depth;
+	if (rewinds)
+		swap_clocks(stack);
 	while (stack->depth > depth)
 		leave(context, stack, NULL, ending);
+	if (rewinds)
+		swap_clocks(stack);
+	if (depth < stack->user.kernel_until)
+		stack->user.kernel_until = depth;
+}
+
+void stack_unwind(struct stack_context *context, struct stack *stack, uint32_t depth)
+{
+	leave_down_to(context, stack, depth, CALL_UNWOUND);
 }
 
 void stack_cut(struct stack_context *context, struct stack *stack)

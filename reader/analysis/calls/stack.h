@@ -27,7 +27,27 @@ struct stack_counter {
 	struct counter_pace pace;
 };
 
-/* Starts zeroed, but for `id`. */
+struct stack_clocks {
+	uint64_t now_ns;
+	uint64_t now_tsc;
+	uint64_t away_ns;
+	uint64_t counts[2];
+};
+
+/*
+ * A path that leaves for user mode may never return, which shows only at the next trap. Its calls
+ * then end at `last_call`, so that the time in user mode is not theirs.
+ */
+struct user_visit {
+	bool under_way; /* from the kernel's exit until the first function event after an entry */
+	bool has_trapped;
+	struct stack_clocks last_call; /* at that exit, or at the last function event since */
+	uint32_t kernel_from;	       /* the calls from this depth began in the system call */
+	uint32_t kernel_until;	       /* and those below this one have been open since its exit */
+	bool in_syscall;
+};
+
+/* Starts zeroed, but for `id` and `plain_ctx`. */
 struct stack {
 	struct call_stack id;
 	struct open_call *calls;
@@ -49,7 +69,10 @@ struct stack {
 	uint32_t counts_known_from;
 	uint32_t whole_from; /* and those below this one reach outside the window */
 
+	struct user_visit user;
+
 	/* For calls.c. */
+	uint64_t plain_ctx; /* id.ctx, unless its function events need the slow path */
 	bool paused;
 	bool exited;
 	bool retired;
@@ -59,6 +82,14 @@ struct stack {
 /* The first counts the time until `record` as the stack's own. The second skips that time. */
 void stack_advance(struct stack *stack, const struct tb_record *record);
 void stack_resume(struct stack *stack, const struct tb_record *record);
+
+static inline struct stack_clocks stack_clocks(const struct stack *stack)
+{
+	return (struct stack_clocks){ stack->now_ns,
+				      stack->now_tsc,
+				      stack->away_ns,
+				      { stack->counters[0].total, stack->counters[1].total } };
+}
 
 /* The open calls may have been off the CPU for a time that the trace does not show. */
 static inline void stack_lose_track(struct stack *stack)
@@ -78,6 +109,14 @@ static inline void stack_clip(struct stack *stack, const struct tb_record *recor
 void stack_enter(struct stack_context *context, struct stack *stack,
 		 const struct tb_record *record);
 void stack_exit(struct stack_context *context, struct stack *stack, const struct tb_record *record);
+
+/* These are in user_mode.c. The stack has been advanced to `record`, or has taken the event. */
+void stack_change_mode(struct stack_context *context, struct stack *stack,
+		       const struct tb_record *record);
+void stack_note_call_in_user_mode(struct stack *stack);
+
+/* Ends the calls from that depth up, which were skipped. */
+void stack_unwind(struct stack_context *context, struct stack *stack, uint32_t depth);
 
 /* Ends all its calls, as of its last event. */
 void stack_cut(struct stack_context *context, struct stack *stack);

@@ -244,7 +244,7 @@ static enum tb_next on_entry(void *user, const void *event)
 	struct metrics *metrics = user;
 	struct history *history = metrics->checker->history;
 	const struct tb_switch_data *row =
-		record_type(record) == TB_EV_SWITCH ? trace_run(history->trace, record->cpu) : NULL;
+		record_is_switch(record) ? trace_run(history->trace, record->cpu) : NULL;
 
 	if (row && row->next->id)
 		on_arrival(metrics, row, history_arrival(history, record));

@@ -127,6 +127,25 @@ static void arrive(struct history *history, const struct tb_switch_data *row)
 	past->dispatch = journal_add(&history->dispatches, &cpu->dispatch);
 }
 
+/* The model has finished with the wake-up already, so it comes from the switch's row. */
+static void note_handoff(struct history *history, const struct tb_record *record,
+			 const struct tb_switch_data *row)
+{
+	struct wakeup *wakeup = &past_of(history, row->next)->wakeup;
+
+	*wakeup = (struct wakeup){ .occupant = latest_occupant(history, row->cpu),
+				   .irq = row->readier_irq,
+				   .ip = record_ip(record),
+				   .cpu = row->cpu,
+				   .in_irq = row->readied_in_irq,
+				   .seen = true };
+	if (row->readied_in_irq)
+		return;
+	wakeup->readier = row->prev;
+	wakeup->name = row->prev_name;
+	wakeup->dispatch = past_of(history, row->prev)->dispatch;
+}
+
 static void on_switch(struct history *history, const struct tb_record *record)
 {
 	const struct tb_switch_data *row = trace_run(history->trace, record->cpu);
@@ -138,6 +157,8 @@ static void on_switch(struct history *history, const struct tb_record *record)
 	if (history->start_ns == TB_UNKNOWN)
 		history->start_ns = record->time_ns;
 
+	if (record_makes_ready(record) && !row->ready_ns && row->readier == row->prev)
+		note_handoff(history, record, row);
 	history->cpus.items[record->cpu].running = row->next;
 	note_holder(history, record->cpu,
 		    (struct occupant){ .time_ns = record->time_ns, .by_switch = true });
@@ -220,9 +241,9 @@ static enum tb_next on_entry(void *user, const void *event)
 		check_age(history);
 
 	running = history->cpus.items[record->cpu].running;
-	if (type != TB_EV_SWITCH && (!running || running->id != record->ctx))
+	if (!tb_is_switch(type) && (!running || running->id != record->ctx))
 		follow_context(history, record);
-	if (type == TB_EV_SWITCH)
+	if (tb_is_switch(type))
 		on_switch(history, record);
 	else if (type == TB_EV_READY)
 		on_ready(history, record);

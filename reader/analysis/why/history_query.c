@@ -7,9 +7,7 @@ const struct dispatch *history_arrival(const struct history *history,
 {
 	const struct cpu_past *cpu = &history->cpus.items[record->cpu];
 
-	return record_type(record) == TB_EV_SWITCH && cpu->running && cpu->running->id
-		       ? &cpu->dispatch
-		       : NULL;
+	return record_is_switch(record) && cpu->running && cpu->running->id ? &cpu->dispatch : NULL;
 }
 
 const struct hold_slice *history_lock_wait(struct history *history, const struct tb_thread *thread,

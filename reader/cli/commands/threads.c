@@ -34,11 +34,19 @@ static bool has_unfinished_maximum(const struct totals *totals, size_t by)
 	const struct irq_totals *irq;
 	size_t cursor = 0;
 
-	for (size_t i = 0; by == TOTALS_BY_THREAD && i < totals->threads.count; i++)
+	for (size_t i = 0; totals_are_of_threads(by) && i < totals->threads.count; i++)
 		if (spread_is_unfinished(&totals->threads.items[i].ready))
 			return true;
 	while (by == TOTALS_BY_IRQ && (irq = map_next(&totals->irqs, &cursor)))
 		if (spread_is_unfinished(&irq->own))
+			return true;
+	return false;
+}
+
+static bool has_migrations(const struct totals *totals)
+{
+	for (size_t i = 0; i < totals->threads.count; i++)
+		if (totals->threads.items[i].migrations)
 			return true;
 	return false;
 }
@@ -48,16 +56,22 @@ static void choose_columns(const struct threads_view *view, size_t by, char list
 {
 	static const char *const first[TOTAL_VIEWS] = {
 		"thread,name,priority,share,run",
+		"space,name,threads,share,run",
+		"name,threads,share,run",
 		"cpu,load,busy,idle,unknown,switches",
 		"irq,name,count,self,total,median,p99,max,max_at",
 	};
 	const struct tb_trace_info *info = tb_trace_info(view->cli->trace);
-	bool threads = by == TOTALS_BY_THREAD;
+	bool threads = totals_are_of_threads(by);
 
-	snprintf(list, COLUMN_LIST_BYTES, "%s%s%s%s%s%s%s%s",
+	snprintf(list, COLUMN_LIST_BYTES, "%s%s%s%s%s%s%s%s%s%s%s%s",
 		 threads && view->cli->view.follow ? "recent," : "", first[by],
 		 by == TOTALS_BY_CPU && view->shown.irqs.count ? ",interrupts,irq" : "",
-		 threads ? ",switches,preemptions,ready_median,ready_p99,ready_max,max_at" : "",
+		 threads && view->shown.has_modes ? ",user,kernel" : "",
+		 threads && view->shown.has_loans ? ",lent,borrowed" : "",
+		 threads ? ",switches,preemptions" : "",
+		 threads && has_migrations(&view->shown) ? ",migrations" : "",
+		 threads ? ",ready_median,ready_p99,ready_max,max_at" : "",
 		 has_unfinished_maximum(&view->shown, by) ? ",max_unfinished" : "",
 		 info->counter[0] ? ",pmc1" : "", info->counter[1] ? ",pmc2" : "",
 		 threads ? ",waited" : "");
@@ -91,9 +105,12 @@ static int show_section(struct threads_view *view, size_t by, bool live)
 	if (by == view->by)
 		options = cli->view;
 	options.follow = false;
+	if (totals_are_of_threads(by)) /* these rows come selected */
+		options.selection = NULL;
 	if (!options.sort)
-		options.sort = live && by == TOTALS_BY_THREAD ? "-recent,-run_ns" : section->order;
-	if (!options.limit && live && by == TOTALS_BY_THREAD)
+		options.sort =
+			live && totals_are_of_threads(by) ? "-recent,-run_ns" : section->order;
+	if (!options.limit && live && totals_are_of_threads(by))
 		options.limit = rows_that_fit(view);
 	if (!options.columns && options.format == FORMAT_TABLE) {
 		choose_columns(view, by, columns);
@@ -106,8 +123,8 @@ static int show_section(struct threads_view *view, size_t by, bool live)
 	if (by != view->by)
 		writer_char(cli->out, '\n');
 	table_start(table, cli->out, cli->trace);
-	if (by == TOTALS_BY_THREAD && options.columns == columns)
-		net_thread_rows(&view->shown, add_row, table);
+	if (totals_are_of_threads(by) && options.columns == columns)
+		net_thread_rows(&view->shown, by, add_row, table);
 	else
 		section->rows(&view->shown, add_row, table);
 	status = table_finish(table, &cli->error);
@@ -167,14 +184,14 @@ static enum tb_next count_row(void *user, const void *event)
 	return ++view->rows % ROWS_BETWEEN_LOOKS ? TB_CONTINUE : refresh(view);
 }
 
-/* A thread that --thread asks for keeps its own row. */
+/* A thread that --thread or --space asks for keeps its own row. */
 static bool fold_thread(void *user, const struct tb_thread *thread,
 			const struct tb_thread *stand_in)
 {
 	struct threads_view *view = user;
 	struct selection *selection = &view->cli->selection;
 
-	if (selection->threads.count && selection_has_thread(selection, thread->id, thread->name))
+	if (selection->threads.count && selection_has_life(selection, thread))
 		return false;
 	totals_fold(&view->totals, thread, stand_in);
 	return true;
@@ -188,14 +205,16 @@ static int read_options(struct threads_view *view)
 	while (by && view->by < TOTAL_VIEWS && strcmp(by, total_views[view->by].name) != 0)
 		view->by++;
 	if (view->by == TOTAL_VIEWS)
-		return cli_usage(cli, "--by takes thread, cpu or irq, not \"%s\"", by);
-	if (view->by != TOTALS_BY_THREAD && cli_given(cli, "thread"))
-		return cli_usage(cli, "--thread does not apply to --by %s", by);
+		return cli_usage(cli, "--by takes thread, space, name, cpu or irq, not \"%s\"", by);
+	if (!totals_are_of_threads(view->by) && cli->selection.threads.count)
+		return cli_usage(cli, "--%s does not apply to --by %s",
+				 cli_given(cli, "thread") ? "thread" : "space", by);
 	if (cli_given(cli, "every") && !cli->view.follow)
 		return cli_usage(cli, "--every needs --follow");
 
-	view->all_sections = !by && cli->view.format == FORMAT_TABLE && !cli_given(cli, "thread") &&
-			     !cli->view.where && !cli->view.columns;
+	view->all_sections = !by && cli->view.format == FORMAT_TABLE &&
+			     !cli->selection.threads.count && !cli->view.where &&
+			     !cli->view.columns;
 	return cli_duration(cli, "every", &view->refresh_ns);
 }
 
@@ -240,7 +259,7 @@ static int run(struct cli *cli)
 }
 
 static const struct cli_option options[] = {
-	{ "by", "WHAT", "a row for each thread (the default), cpu or irq", false },
+	{ "by", "WHAT", "a row for each thread (the default), space, name, cpu or irq", false },
 	{ "every", "TIME", "with --follow: how often to refresh; 1s by default", false },
 	{ 0 },
 };

@@ -94,7 +94,7 @@ static uint64_t expected_tsc(const struct block_predictor *walk, const struct ex
 
 static void learn(struct block_predictor *walk, struct expectation *cpu, const uint64_t *row)
 {
-	bool switched = TB_KIND_TYPE(row[ROW_KIND]) == TB_EV_SWITCH;
+	bool switched = tb_is_switch((uint32_t)row[ROW_KIND]);
 
 	*cpu = (struct expectation){ walk->time, row[ROW_TSC], row[ROW_PMC],
 				     row[switched ? ROW_PAYLOAD : ROW_CTX] };

@@ -23,6 +23,7 @@ EXPORT_SYMBOL_GPL(tb_put_words_);
 EXPORT_SYMBOL_GPL(tb_put_named_);
 EXPORT_SYMBOL_GPL(tb_put_log_);
 EXPORT_SYMBOL_GPL(tb_put_text_log_);
+EXPORT_SYMBOL_GPL(tb_put_space_);
 EXPORT_SYMBOL_GPL(tb_put_name_);
 EXPORT_SYMBOL_GPL(tb_name_event);
 

@@ -12,9 +12,14 @@
  *   alloc HEAP ADDRESS BYTES   free HEAP ADDRESS   heap HEAP USED [CAPACITY]
  *   stack THREAD FREE [SIZE]   mask   unmask   threshold MICROSECONDS
  *   object_begin ID   object_end ID   function_begin F   function_end F   name OBJECT   (as oN)
+ *   handoff NEXT [STATE]   wait_reply NEXT   space THREAD SPACE   (named pN)   lend LENDER BORROWER
+ *   syscall NUMBER [ARGUMENT]   sysret RESULT   fault CAUSE ADDRESS   fault_exit
+ *   fault_only CAUSE ADDRESS   ipi CPU IRQ   ipc ENDPOINT LABEL   ipc_thread SERVER LABEL
+ *   deliver CLIENT SERVER   reply CLIENT [ERROR]   name_syscall NUMBER   (as cN)
  *
  * Numbers may be in hex. A line that ends in @IP gives that IP to an event whose call has an `_at`
- * form. A block is a wait for a lock, unless a tb_thread_state follows its object.
+ * form. A block is a wait for a lock, unless a tb_thread_state follows its object. A handoff
+ * leaves in TB_WAIT if no state is given.
  *
  * play CPUS stream: writes a stream in place of the buffer, as these events send it:
  *
@@ -48,11 +53,9 @@ static bool play_switch(const char *verb, unsigned int cpu, uintptr_t next)
 	static const struct {
 		const char *verb;
 		enum tb_thread_state state;
-	} switches[] = { { "preempt", TB_PREEMPTED },
-			 { "sleep", TB_WAIT_SLEEP },
-			 { "wait_lock", TB_WAIT_LOCK },
-			 { "wait", TB_WAIT },
-			 { "die", TB_EXITED } };
+	} switches[] = { { "preempt", TB_PREEMPTED },	  { "sleep", TB_WAIT_SLEEP },
+			 { "wait_lock", TB_WAIT_LOCK },	  { "wait", TB_WAIT },
+			 { "wait_reply", TB_WAIT_REPLY }, { "die", TB_EXITED } };
 
 	for (size_t i = 0; i < sizeof(switches) / sizeof(*switches); i++) {
 		if (!strcmp(verb, switches[i].verb)) {
@@ -109,6 +112,50 @@ static bool play_resource(const char *verb, uintptr_t id, uintptr_t a, uintptr_t
 		tb_masked_threshold((uint32_t)id);
 	else
 		return false;
+	return true;
+}
+
+/* The calls of tbuf/kernel.h. `count` says how many numbers the line has. */
+static bool play_kernel(const char *verb, unsigned int cpu, long id, long a, int count)
+{
+	char name[TB_NAME_BYTES];
+
+	if (!strcmp(verb, "handoff")) {
+		tb_handoff(running[cpu], running[cpu], count > 1 ? a : TB_WAIT, id, id);
+		running[cpu] = (uintptr_t)id;
+	} else if (!strcmp(verb, "space")) {
+		snprintf(name, sizeof(name), "p%ld", a);
+		tb_thread_space(id, a, name);
+	} else if (!strcmp(verb, "name_syscall")) {
+		snprintf(name, sizeof(name), "c%ld", id);
+		tb_name_syscall(id, name);
+	} else if (!strcmp(verb, "syscall") && count > 1) {
+		tb_syscall_enter(id, a);
+	} else if (!strcmp(verb, "syscall")) {
+		tb_syscall_enter(id);
+	} else if (!strcmp(verb, "sysret")) {
+		tb_syscall_exit(id);
+	} else if (!strcmp(verb, "fault")) {
+		tb_fault_enter(id, a);
+	} else if (!strcmp(verb, "fault_exit")) {
+		tb_fault_exit();
+	} else if (!strcmp(verb, "fault_only")) {
+		tb_fault(id, a);
+	} else if (!strcmp(verb, "lend")) {
+		tb_lend_time(id, a);
+	} else if (!strcmp(verb, "ipi")) {
+		tb_ipi_send(id, a);
+	} else if (!strcmp(verb, "ipc")) {
+		tb_ipc_call(id, a);
+	} else if (!strcmp(verb, "ipc_thread")) {
+		tb_ipc_call_thread(id, a);
+	} else if (!strcmp(verb, "deliver")) {
+		tb_ipc_deliver(id, a);
+	} else if (!strcmp(verb, "reply")) {
+		tb_ipc_reply(id, a);
+	} else {
+		return false;
+	}
 	return true;
 }
 
@@ -188,14 +235,15 @@ int main(int argc, char **argv)
 		unsigned int us = 0, cpu = 0;
 		long id = 0, a = 0, b = 0;
 		char verb[16] = "";
+		int given = sscanf(line, "%u %u %15s %li %li %li", &us, &cpu, verb, &id, &a, &b);
 
-		if (sscanf(line, "%u %u %15s %li %li %li", &us, &cpu, verb, &id, &a, &b) < 3 ||
-		    cpu >= cpus) {
+		if (given < 3 || cpu >= cpus) {
 			fprintf(stderr, "play: bad line: %s", line);
 			return 2;
 		}
 		fake_at(cpu, us * 1000ull);
-		if (!play_resource(verb, (uintptr_t)id, (uintptr_t)a, (uintptr_t)b,
+		if (!play_kernel(verb, cpu, id, a, given - 3) &&
+		    !play_resource(verb, (uintptr_t)id, (uintptr_t)a, (uintptr_t)b,
 				   ip ? strtoul(ip + 1, NULL, 0) : 0))
 			play(verb, cpu, (uintptr_t)id);
 	}

@@ -1,0 +1,17 @@
+/*
+ * The text of a TB_NAME_SPACE record, which tells a thread's space once its entry is overwritten:
+ * the space's id in digits of six bits, the lowest first, and then its name.
+ */
+#ifndef TB_SHARED_SPACE_NAME_H
+#define TB_SHARED_SPACE_NAME_H
+
+#include <tbuf/format.h>
+
+#define TB_SPACE_ID_DIGITS (TB_NAME_BYTES - TB_SPACE_NAME_BYTES)
+#define TB_SPACE_DIGIT_BITS 6u
+#define TB_SPACE_DIGIT_MASK 0x3fu
+#define TB_SPACE_DIGIT_ZERO '0'
+
+TB_STATIC_ASSERT_(TB_SPACE_ID_DIGITS *TB_SPACE_DIGIT_BITS >= 64);
+
+#endif
