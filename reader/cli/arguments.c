@@ -197,6 +197,7 @@ static int read_format(struct cli *cli)
 		[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"
 	};
 	const char *name = cli_value(cli, "format");
+	bool junit = cli->command->takes & TAKES_JUNIT;
 
 	for (size_t i = 0; name && i < COUNT_OF(names); i++) {
 		if (!strcmp(name, names[i])) {
@@ -204,8 +205,10 @@ static int read_format(struct cli *cli)
 			return TB_OK;
 		}
 	}
-	return name ? cli_usage(cli, "--format takes table, csv or json, and not \"%s\"", name)
-		    : TB_OK;
+	if (!name || cli_wants_junit(cli))
+		return TB_OK;
+	return cli_usage(cli, "--format takes table, csv%s, and not \"%s\"",
+			 junit ? ", json or junit" : " or json", name);
 }
 
 static int read_selection(struct cli *cli)

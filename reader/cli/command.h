@@ -34,6 +34,7 @@ enum exit_status {
 #define TAKES_COLUMNS 0x080u
 #define TAKES_FOLLOW 0x100u
 #define TAKES_OUTPUT 0x200u
+#define TAKES_JUNIT 0x800u /* --format junit, which the command writes itself */
 #define TAKES_SELECTION (TAKES_CPU | TAKES_THREAD | TAKES_TIMES)
 #define TAKES_TABLE \
 	(TAKES_FORMAT | TAKES_WHERE | TAKES_SORT | TAKES_LIMIT | TAKES_COLUMNS | TAKES_OUTPUT)
@@ -116,6 +117,9 @@ struct cli {
 /* NULL if it was not given. */
 const char *cli_value(const struct cli *cli, const char *name);
 bool cli_given(const struct cli *cli, const char *name);
+
+/* The view's format is then that of a table, since junit is no form of rows. */
+bool cli_wants_junit(const struct cli *cli);
 
 /* Steps through the values of one that repeats: start with `*cursor` 0. NULL at the end. */
 const char *cli_next_value(const struct cli *cli, const char *name, size_t *cursor);

@@ -61,7 +61,7 @@ static void put_share(struct text *note, const struct cli *cli)
 static void tell(struct cli *cli, const char *note)
 {
 	if (!cli->out || !(cli->command->takes & TAKES_FORMAT) ||
-	    cli->view.format != FORMAT_TABLE) {
+	    cli->view.format != FORMAT_TABLE || cli_wants_junit(cli)) {
 		cli_warn("%s", note);
 		return;
 	}

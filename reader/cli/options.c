@@ -62,6 +62,13 @@ const char *cli_value(const struct cli *cli, const char *name)
 	return cli_next_value(cli, name, &cursor);
 }
 
+bool cli_wants_junit(const struct cli *cli)
+{
+	const char *format = cli_value(cli, "format");
+
+	return (cli->command->takes & TAKES_JUNIT) && format && !strcmp(format, "junit");
+}
+
 bool cli_given(const struct cli *cli, const char *name)
 {
 	return cli_value(cli, name);

@@ -20,6 +20,7 @@ const struct column breakdown_columns[BREAKDOWN_COLUMNS] = {
 static const char *const cause_names[] = {
 	[CAUSE_UNKNOWN] = "unknown", [CAUSE_IDLE] = "idle",	  [CAUSE_THREAD] = "thread",
 	[CAUSE_IRQ] = "irq",	     [CAUSE_RUNNING] = "running", [CAUSE_WAIT] = "wait",
+	[CAUSE_MASKED] = "masked",
 };
 
 static const char *const phase_names[] = {

@@ -123,6 +123,11 @@ static void add_cause(struct text *text, struct tb_trace *trace, const struct pa
 		text_add(text, "the trace does not show what happened");
 	} else if (part->cause == CAUSE_IDLE) {
 		text_printf(text, "CPU %u was idle", part->cpu);
+	} else if (part->cause == CAUSE_MASKED) {
+		sentence_thread(text, part->thread, part->name, part->priority);
+		text_printf(text, " had interrupts masked on CPU %u, which held up the wake-up of ",
+			    part->cpu);
+		sentence_thread(text, part->awaited, part->awaited_name, TB_UNKNOWN_PRIORITY);
 	} else if (part->cause == CAUSE_WAIT) {
 		sentence_thread(text, part->awaited, part->awaited_name, TB_UNKNOWN_PRIORITY);
 		text_add(text, part->in_irq || part->thread ? " waited for " : " waited");

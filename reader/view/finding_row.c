@@ -39,35 +39,43 @@ static void show_timeline(struct text *text, struct tb_trace *trace, const struc
 	sentence_range(text, trace, finding->time_ns, finding->until_ns);
 }
 
-/* The model gives the place of a broken hook only as a time, so the listing ends there. */
-static void show_hook(struct text *text, struct tb_trace *trace, const struct finding *finding)
-{
-	const uint64_t lead_ns = 1000000;
-	bool timed = finding->time_ns != TB_UNKNOWN;
-
-	sentence_command(text, trace, timed ? "list" : "info");
-	if (timed)
-		sentence_range(text, trace, finding->time_ns - earlier(finding->time_ns, lead_ns),
-			       finding->time_ns + 1);
-}
-
 static void show_info(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
 	(void)finding;
 	sentence_command(text, trace, "info");
 }
 
+/* The entries in it, with a few on each side. */
+static void show_entries(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	uint64_t margin_ns = finding->until_ns == finding->time_ns
+				     ? 1000000
+				     : (finding->until_ns - finding->time_ns) / 8;
+
+	if (finding->time_ns == TB_UNKNOWN) {
+		show_info(text, trace, finding);
+		return;
+	}
+	sentence_command(text, trace, "list");
+	sentence_range(text, trace, finding->time_ns - earlier(finding->time_ns, margin_ns),
+		       finding->until_ns + margin_ns);
+}
+
 const struct finding_rule finding_rules[FINDING_KINDS] = {
 	[FINDING_DEADLOCK] = { "deadlock", RANK_STOPPED, &deadlock_detector, tell_deadlock,
-			       show_wait },
+			       show_wait, STORY_DEADLOCK },
 	[FINDING_INVERSION] = { "priority-inversion", RANK_DELAY, &inversion_detector,
-				tell_inversion, show_wait },
+				tell_inversion, show_wait, STORY_INVERSION },
 	[FINDING_STARVED] = { "starvation", RANK_DELAY, &starvation_detector, tell_starved,
-			      show_delay },
+			      show_delay, STORY_SYMPTOM },
 	[FINDING_STORM] = { "interrupt-storm", RANK_DELAY, &storm_detector, tell_storm,
-			    show_timeline },
+			    show_timeline, STORY_INTERRUPT },
 	[FINDING_IDLE] = { "idle-while-ready", RANK_DELAY, &idle_detector, tell_idle, show_delay },
-	[FINDING_HOOK] = { "broken-hook", RANK_FAULT, &fault_detector, tell_fault, show_hook },
+	[FINDING_MASKED] = { "interrupts-masked", RANK_DELAY, &masking_detector, tell_masked,
+			     show_entries, STORY_MASKING },
+	[FINDING_SLOW_IRQ] = { "slow-interrupt", RANK_DELAY, &slow_irq_detector, tell_slow_irq,
+			       show_entries, STORY_INTERRUPT },
+	[FINDING_HOOK] = { "broken-hook", RANK_FAULT, &fault_detector, tell_fault, show_entries },
 	[FINDING_CLOCK] = { "clock-fault", RANK_FAULT, NULL, tell_fault, show_info },
 };
 
@@ -117,6 +125,8 @@ void finding_row(struct verdict_row *row, struct tb_trace *trace, const struct f
 	cells[VERDICT_INTRUDER_NAME].text = finding->intruder.name;
 	cells[VERDICT_THREADS].text =
 		list_threads(text_in(row->threads, sizeof(row->threads)), finding);
+	if (finding->cause)
+		cells[VERDICT_CAUSE].text = finding_rules[finding->cause->kind].name;
 	if (finding->subject_kind) {
 		cells[VERDICT_ID].number = finding->subject;
 		cells[VERDICT_NAME].text =

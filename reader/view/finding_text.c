@@ -13,6 +13,20 @@ static void add_party(struct text *text, const struct party *party)
 	sentence_thread(text, party->thread, party->name, party->priority);
 }
 
+static void add_thread(struct text *text, const struct finding *finding)
+{
+	sentence_thread(text, finding->dispatch.thread, finding->dispatch.name,
+			finding->dispatch.priority);
+}
+
+static void add_blame(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	if (!finding->blame.ns)
+		return;
+	text_char(text, ' ');
+	explain_part(text, trace, &finding->blame);
+}
+
 void tell_deadlock(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
 	for (size_t i = 0; i < finding->cycle.count; i++) {
@@ -55,10 +69,7 @@ void tell_starved(struct text *text, struct tb_trace *trace, const struct findin
 	sentence_thread(text, dispatch->thread, dispatch->name, dispatch->priority);
 	text_printf(text, " was ready for %s %s.", duration_text(finding->duration_ns).text,
 		    dispatch->open ? explain_no_run(dispatch) : "before it ran");
-	if (finding->breakdown.parts.count) {
-		text_char(text, ' ');
-		explain_part(text, trace, finding->breakdown.parts.items);
-	}
+	add_blame(text, trace, finding);
 }
 
 void tell_storm(struct text *text, struct tb_trace *trace, const struct finding *finding)
@@ -78,6 +89,44 @@ void tell_idle(struct text *text, struct tb_trace *trace, const struct finding *
 	sentence_thread(text, finding->dispatch.thread, finding->dispatch.name,
 			finding->dispatch.priority);
 	text_add(text, ", which it then ran, was ready.");
+}
+
+void tell_masked(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	if (finding->dispatch.thread)
+		add_thread(text, finding);
+	else if (finding->subject_kind)
+		sentence_irq(text, trace, finding->subject);
+	else
+		text_add(text, "Something");
+	text_printf(text, " had interrupts masked on CPU %u for %s%s", finding->cpu,
+		    finding->unfinished ? "at least " : "",
+		    duration_text(finding->duration_ns).text);
+	if (finding->masked.tick == TB_UNKNOWN) {
+		sentence_source(text, trace, finding->variant);
+		text_char(text, '.');
+		return;
+	}
+
+	text_printf(text, ": it ran for %s with none, though ",
+		    duration_text(finding->until_ns - finding->time_ns).text);
+	sentence_irq(text, trace, finding->masked.tick);
+	text_printf(text, " otherwise comes every %s.",
+		    duration_text(finding->masked.period_ns).text);
+}
+
+static void add_usual(struct text *text, const struct finding *finding)
+{
+	text_printf(text, ", where the median of its %" PRIu64 " runs is %s.", finding->slow.count,
+		    duration_text(finding->slow.usual_ns).text);
+}
+
+void tell_slow_irq(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	text_printf(text, "On CPU %u, ", finding->cpu);
+	sentence_irq(text, trace, finding->subject);
+	text_printf(text, " took %s", duration_text(finding->duration_ns).text);
+	add_usual(text, finding);
 }
 
 void tell_fault(struct text *text, struct tb_trace *trace, const struct finding *finding)

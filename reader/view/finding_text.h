@@ -9,6 +9,8 @@ void tell_inversion(struct text *text, struct tb_trace *trace, const struct find
 void tell_starved(struct text *text, struct tb_trace *trace, const struct finding *finding);
 void tell_storm(struct text *text, struct tb_trace *trace, const struct finding *finding);
 void tell_idle(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_masked(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_slow_irq(struct text *text, struct tb_trace *trace, const struct finding *finding);
 void tell_fault(struct text *text, struct tb_trace *trace, const struct finding *finding);
 
 #endif

@@ -22,6 +22,7 @@ const struct column verdict_columns[VERDICT_COLUMNS] = {
 	[VERDICT_UNTIL] = { "until_ns", COLUMN_TIME, 0 },
 	[VERDICT_THREADS] = { "threads", COLUMN_TEXT, 0 },
 	[VERDICT_COMMAND] = { "command", COLUMN_TEXT, 0 },
+	[VERDICT_CAUSE] = { "cause", COLUMN_TEXT, 0 },
 };
 
 struct text verdict_row_start(struct verdict_row *row)

@@ -159,6 +159,7 @@ int check_finish(struct check *check, struct tb_error *error)
 		count_loss(check, tb_trace_info(trace)->first_ns, TB_CLASS_IRQ);
 	if (meta_has_muted(trace_meta(trace), TB_NAME_OBJECT))
 		count_loss(check, tb_trace_info(trace)->first_ns, TB_CLASS_LOCK | TB_CLASS_IPC);
+	masking_finish(&check->history);
 	metrics_finish(&check->metrics);
 	checker_finish(&check->checker);
 	findings_finish(&check->findings);
@@ -173,13 +174,17 @@ bool check_has_schedule(const struct check *check)
 	       scope_meets(&check->scope, info->first_ns, info->last_ns);
 }
 
+bool check_doubts_findings(const struct check *check, bool strict)
+{
+	/* With no budget, the findings are all that is checked. */
+	return (strict || !check->checker.budgets.count) &&
+	       (check->gaps || !check_has_schedule(check) || checker_clock_doubt(&check->checker));
+}
+
 enum verdict check_verdict(const struct check *check, bool strict)
 {
 	bool failed = strict && check->findings.list.count;
-	/* With no budget, the findings are all that is checked. */
-	bool doubted =
-		(strict || !check->checker.budgets.count) &&
-		(check->gaps || !check_has_schedule(check) || checker_clock_doubt(&check->checker));
+	bool doubted = check_doubts_findings(check, strict);
 
 	for (size_t i = 0; i < check->checker.budgets.count; i++) {
 		failed |= check->checker.budgets.items[i].verdict == VERDICT_BROKEN;

@@ -31,6 +31,9 @@ int check_finish(struct check *check, struct tb_error *error);
 /* Whether there were switches or interrupts in which to find something. */
 bool check_has_schedule(const struct check *check);
 
+/* Whether a finding may be hidden, and that keeps the check from passing. */
+bool check_doubts_findings(const struct check *check, bool strict);
+
 /* With `strict`, a finding breaks the check as a budget does. */
 enum verdict check_verdict(const struct check *check, bool strict);
 

@@ -32,10 +32,7 @@ static void add_cycle(struct findings *findings, const struct tb_thread *first)
 	finding.until_ns = last_ns;
 	finding.unfinished = true;
 	finding.duration_ns = elapsed_ns(trace_meta(history->trace), finding.time_ns, last_ns);
-	if (scope_meets(findings->scope, finding.time_ns, last_ns))
-		findings_add(findings, finding, NULL);
-	else
-		free(finding.cycle.items);
+	findings_add(findings, finding, NULL);
 }
 
 static void find_deadlocks(struct findings *findings, void *state)

@@ -3,10 +3,14 @@
 
 #include <stdlib.h>
 
+#include "reader/analysis/check/stories.h"
 #include "reader/base/must.h"
 
 /* So many occupants may be read for breakdowns, however short the history is. */
 #define FREE_READS (1u << 20)
+
+/* So many of the worst findings keep the parts of their breakdowns. */
+#define KEPT_BREAKDOWNS 32u
 
 static bool is_same(const struct finding *a, const struct finding *b)
 {
@@ -57,8 +61,11 @@ void findings_add(struct findings *findings, struct finding finding, const struc
 	finding.unfinished |= finding.dispatch.open;
 	if (!finding.until_ns)
 		finding.until_ns = window ? window->until_ns : finding.time_ns;
-	if (!window || scope_meets(findings->scope, window->from_ns, window->until_ns))
+	if (finding.rank == RANK_FAULT ||
+	    scope_meets(findings->scope, finding.time_ns, finding.until_ns))
 		place = place_of(findings, &finding);
+	if (place)
+		stories_note(findings, &finding, (size_t)(place - findings->list.items));
 	if (!place || (place->cases++ && finding.duration_ns <= place->duration_ns)) {
 		free_finding(&finding);
 		return;
@@ -91,15 +98,20 @@ static int compare_pointed(const void *left, const void *right)
 	return compare_findings(*(struct finding *const *)left, *(struct finding *const *)right);
 }
 
-static void settle_lesser(struct findings *findings, struct finding *finding)
+static void settle_one(struct findings *findings, struct finding *finding, size_t place)
 {
 	struct journal *occupants = &findings->history->occupants;
 	uint64_t reads = occupants->reads;
 
-	if (findings->explaining < occupants->count + FREE_READS)
+	if (!finding->breakdown.settled &&
+	    (!place || findings->explaining < occupants->count + FREE_READS)) {
 		breakdown_settle(&finding->breakdown, findings->history);
-	breakdown_keep_largest(&finding->breakdown);
-	findings->explaining += occupants->reads - reads;
+		finding->blame = breakdown_blame(&finding->breakdown);
+	}
+	if (place >= KEPT_BREAKDOWNS && finding->breakdown.settled)
+		breakdown_drop_parts(&finding->breakdown);
+	if (place)
+		findings->explaining += occupants->reads - reads;
 }
 
 void findings_settle(struct findings *findings)
@@ -113,18 +125,41 @@ void findings_settle(struct findings *findings)
 	for (size_t i = 0; i < count; i++)
 		ranked[i] = &findings->list.items[i];
 	qsort(ranked, count, sizeof(struct finding *), compare_pointed);
-	breakdown_settle(&ranked[0]->breakdown, findings->history);
-	for (size_t i = 1; i < count; i++)
-		settle_lesser(findings, ranked[i]);
+	for (size_t i = 0; i < count; i++)
+		settle_one(findings, ranked[i], i);
 	free(ranked);
+}
+
+static bool is_confirmed(struct findings *findings, struct finding *finding)
+{
+	const struct detector *detector = findings->rules[finding->kind].detector;
+
+	if (!detector)
+		return true;
+	if (detector->confirm && !detector->confirm(findings->states[finding->kind], finding))
+		return false;
+	findings->excused += detector->by_time_alone && findings->cpu_stalls;
+	return !detector->by_time_alone || !findings->cpu_stalls;
 }
 
 void findings_rank(struct findings *findings)
 {
+	size_t kept = 0;
+
+	findings->cpu_stalls |= masking_cpu_stalls(findings->history);
+	for (size_t i = 0; i < findings->list.count; i++) {
+		if (is_confirmed(findings, &findings->list.items[i]))
+			findings->list.items[kept++] = findings->list.items[i];
+		else
+			free_finding(&findings->list.items[i]);
+	}
+	findings->list.count = kept;
+
 	findings_settle(findings);
 	if (findings->list.count)
 		qsort(findings->list.items, findings->list.count, sizeof(struct finding),
 		      compare_findings);
+	stories_gather(findings);
 }
 
 void findings_keep(struct findings *findings)
@@ -137,6 +172,8 @@ void findings_keep(struct findings *findings)
 		history_keep_dispatch(&keeping, &finding->dispatch);
 		history_keep(&keeping, &finding->owner.thread, &finding->owner.name);
 		history_keep(&keeping, &finding->intruder.thread, &finding->intruder.name);
+		history_keep(&keeping, &finding->blame.thread, &finding->blame.name);
+		history_keep(&keeping, &finding->blame.awaited, &finding->blame.awaited_name);
 		breakdown_keep(&keeping, &finding->breakdown);
 	}
 }
@@ -146,6 +183,7 @@ void findings_free(struct findings *findings)
 	for (size_t i = 0; i < findings->list.count; i++)
 		free_finding(&findings->list.items[i]);
 	free(findings->list.items);
+	free(findings->causes.items);
 	map_free(&findings->places, NULL);
 
 	for (size_t kind = 0; kind < FINDING_KINDS; kind++) {

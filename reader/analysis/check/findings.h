@@ -1,5 +1,5 @@
 /*
- * What looks wrong in a trace, with no budget to go by. docs/why.md states each rule.
+ * What looks wrong in a trace, with no budget to go by. docs/findings.md states each rule.
  *
  * A kind of finding is a value of enum finding_kind, and a row of finding_rules[] in
  * view/finding_row.c. Its detector has a file here, and gives each case to findings_add().
@@ -19,6 +19,8 @@ enum finding_kind {
 	FINDING_STARVED,
 	FINDING_STORM,
 	FINDING_IDLE,
+	FINDING_MASKED,
+	FINDING_SLOW_IRQ,
 	FINDING_HOOK,
 	FINDING_CLOCK,
 	FINDING_KINDS,
@@ -29,6 +31,18 @@ enum finding_rank {
 	RANK_STOPPED, /* threads that will not go on. These are kept beyond MAX_FINDINGS */
 	RANK_DELAY,
 	RANK_FAULT, /* of the tracing and not of the system. Likewise kept */
+};
+
+/* A finding may be the effect of one whose kind lies deeper, and so comes earlier here. */
+enum story_depth {
+	STORY_NONE, /* it always stands alone */
+	STORY_DEADLOCK,
+	STORY_HANG,
+	STORY_MASKING,
+	STORY_CALLBACK,
+	STORY_INTERRUPT,
+	STORY_INVERSION,
+	STORY_SYMPTOM,
 };
 
 struct party {
@@ -64,14 +78,35 @@ struct finding {
 			uint64_t count;
 			uint64_t irq_ns;
 		} storm;
+		struct {
+			uint64_t tick; /* that came late; unknown for a logged section */
+			uint64_t period_ns;
+		} masked;
+		struct {
+			uint64_t usual_ns; /* the median; unknown if this is no outlier */
+			uint64_t count;	   /* of all lengths */
+		} slow;
 	};
 	ARRAY(struct deadlocked) cycle;
 
 	/* Filled in by findings_add(). */
 	enum finding_rank rank;
 	uint64_t cases;
-	size_t order; /* in which it was first found */
-	struct breakdown breakdown;
+	size_t order;		    /* in which it was first found */
+	struct breakdown breakdown; /* only the worst findings keep its parts */
+	struct part blame;	    /* of the breakdown; of no length if that is not known */
+
+	/* In the finished list, a story's effects follow its root. */
+	const struct finding *cause; /* that root, or NULL */
+	size_t effects;
+};
+
+/* One case of a finding that may explain others. */
+struct cause_case {
+	size_t order; /* of the finding */
+	struct time_range range;
+	uint64_t thread; /* the culprit's id, or unknown */
+	uint32_t cpu;
 };
 
 struct findings;
@@ -79,6 +114,9 @@ struct findings;
 /* Each member may be 0. `state` is `state_size` bytes, which start zeroed. */
 struct detector {
 	size_t state_size;
+	/* A CPU that a host stops would give the same evidence, so its findings are then dropped.
+	 */
+	bool by_time_alone;
 	/* Registers its own consumers, which come after those of the history. */
 	int (*attach)(struct findings *findings, void *state, struct tb_error *error);
 	/*
@@ -88,7 +126,10 @@ struct detector {
 	void (*delay)(struct findings *findings, void *state, const struct dispatch *dispatch,
 		      struct window window);
 	void (*finish)(struct findings *findings, void *state); /* after processing */
-	void (*free)(void *state);				/* what the state points to */
+	/* After every finish(): whether the whole trace bears a finding out. It may add evidence.
+	 */
+	bool (*confirm)(void *state, struct finding *finding);
+	void (*free)(void *state); /* what the state points to */
 };
 
 #define LEAST_DELAY_NS 1000000u
@@ -106,6 +147,7 @@ struct finding_rule {
 	void (*tell)(struct text *text, struct tb_trace *trace, const struct finding *finding);
 	/* A command that shows it. */
 	void (*show)(struct text *text, struct tb_trace *trace, const struct finding *finding);
+	enum story_depth depth;
 };
 
 /* Starts zeroed, apart from the first three members. */
@@ -119,14 +161,18 @@ struct findings {
 	uint64_t left_out;
 	uint64_t explaining; /* how many occupants were read to settle breakdowns */
 	void *states[FINDING_KINDS];
+	ARRAY(struct cause_case) causes; /* a ring of the latest */
+	uint64_t cause_count;
+	bool cpu_stalls;
+	uint64_t excused; /* findings that were dropped for that */
 };
 
 /* After the history has been attached. */
 int findings_attach(struct findings *findings, struct tb_error *error);
 
 /*
- * Settles the whole breakdown of the worst. Each of the others keeps the largest part of its own,
- * worst first, for as long as that costs no more than reading the history once.
+ * Settles the breakdown and the blame of the worst. The others follow, worst first, for as long as
+ * that costs no more than reading the history once.
  */
 void findings_settle(struct findings *findings);
 
@@ -140,7 +186,7 @@ void findings_free(struct findings *findings);
 
 /* For the detectors. */
 
-/* Settles the breakdowns, and puts the worst finding first. */
+/* Drops what is not confirmed, settles the breakdowns, and puts the worst story first. */
 void findings_rank(struct findings *findings);
 
 /* Takes the finding's cycle over. Its breakdown is of `window`, if that is not NULL. */
@@ -151,6 +197,8 @@ extern const struct detector inversion_detector;
 extern const struct detector starvation_detector;
 extern const struct detector storm_detector;
 extern const struct detector idle_detector;
+extern const struct detector masking_detector;
+extern const struct detector slow_irq_detector;
 extern const struct detector fault_detector;
 
 #endif

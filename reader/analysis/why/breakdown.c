@@ -12,6 +12,8 @@ struct part_sums {
 	struct map places; /* hash of a part -> its index, plus 1 */
 	struct part blank; /* what the parts of the present leg share */
 	bool running;
+	bool masked;	    /* the occupants being added held up an awaited interrupt */
+	uint64_t masked_ns; /* of the present wait */
 };
 
 static const struct part blank_part = { .irq = TB_UNKNOWN,
@@ -66,12 +68,24 @@ static bool add_occupant(void *user, const struct occupant *occupant, uint64_t n
 	} else if (occupant->holder == HOLDER_THREAD) {
 		part.cause = tally->running && occupant->thread == part.awaited ? CAUSE_RUNNING
 										: CAUSE_THREAD;
+		if (tally->masked)
+			part.cause = CAUSE_MASKED;
 		part.thread = occupant->thread;
 		part.name = occupant->name;
 		part.priority = occupant->priority;
 	}
 	add_part(tally, &part);
 	return true;
+}
+
+static void add_masked(void *user, const struct window *masked)
+{
+	struct part_sums *tally = user;
+
+	tally->masked = true;
+	critical_path_occupants(tally->history, masked, add_occupant, tally);
+	tally->masked = false;
+	tally->masked_ns += masked->until_ns - masked->from_ns;
 }
 
 static void add_leg(void *user, const struct leg *leg)
@@ -93,6 +107,12 @@ static void add_leg(void *user, const struct leg *leg)
 		return;
 	}
 
+	tally->blank = part;
+	tally->masked_ns = 0;
+	if (leg->dispatch && leg->dispatch->wakeup.in_irq)
+		masking_visit(tally->history, &leg->window, leg->dispatch->wakeup.cpu,
+			      leg->dispatch->wakeup.irq, add_masked, tally);
+
 	if (leg->dispatch) {
 		part.cause = CAUSE_WAIT;
 		part.thread = leg->dispatch->wakeup.readier;
@@ -100,8 +120,9 @@ static void add_leg(void *user, const struct leg *leg)
 		part.irq = leg->dispatch->wakeup.irq;
 		part.in_irq = leg->dispatch->wakeup.in_irq;
 	}
-	part.ns = leg->window.until_ns - leg->window.from_ns;
-	add_part(tally, &part);
+	part.ns = leg->window.until_ns - leg->window.from_ns - tally->masked_ns;
+	if (part.ns)
+		add_part(tally, &part);
 }
 
 static bool follows_all(const struct dispatch *dispatch)
@@ -193,18 +214,28 @@ void breakdown_settle(struct breakdown *breakdown, struct history *history)
 		      compare_parts);
 }
 
-void breakdown_keep_largest(struct breakdown *breakdown)
+struct part breakdown_blame(const struct breakdown *breakdown)
 {
-	struct part *largest;
+	struct part largest = { 0 };
+	struct part busy = { 0 };
 
-	if (breakdown->parts.count <= 1)
-		return;
-	largest = must(malloc(sizeof(*largest)));
+	for (size_t i = 0; i < breakdown->parts.count; i++) {
+		const struct part *part = &breakdown->parts.items[i];
 
-	*largest = *breakdown->parts.items;
-	free(breakdown->parts.items);
-	breakdown->parts.items = largest;
-	breakdown->parts.count = breakdown->parts.capacity = 1;
+		if (part->ns > largest.ns)
+			largest = *part;
+		if (part->ns > busy.ns && part->cause != CAUSE_WAIT)
+			busy = *part;
+	}
+	return busy.ns && busy.ns >= breakdown_ns(breakdown) / 4 ? busy : largest;
+}
+
+void breakdown_drop_parts(struct breakdown *breakdown)
+{
+	breakdown_free(breakdown);
+	*breakdown = (struct breakdown){ .window = breakdown->window,
+					 .chosen = breakdown->chosen,
+					 .settled = true };
 }
 
 void breakdown_keep(const struct keeping *keeping, struct breakdown *breakdown)

@@ -19,6 +19,7 @@ enum cause {
 	CAUSE_IRQ,
 	CAUSE_RUNNING, /* the awaited thread's own work */
 	CAUSE_WAIT,    /* it waited for an interrupt, or for something that cannot be followed */
+	CAUSE_MASKED,  /* a thread had masked the interrupt that it waited for */
 };
 
 struct part {
@@ -57,8 +58,14 @@ void breakdown_choose(struct breakdown *breakdown, struct window window);
 /* Works the parts out, if that is still to do. A failure shows in history_status(). */
 void breakdown_settle(struct breakdown *breakdown, struct history *history);
 
-/* Gives back the memory of all parts but the first. */
-void breakdown_keep_largest(struct breakdown *breakdown);
+/*
+ * The part that is most to blame, of no length if there is none. A wait explains least, so it is
+ * chosen only if no other part has a quarter of the whole.
+ */
+struct part breakdown_blame(const struct breakdown *breakdown);
+
+/* Gives back the memory of the parts and the chain. It stays settled. */
+void breakdown_drop_parts(struct breakdown *breakdown);
 
 /* Carries a settled breakdown through a sweep. */
 void breakdown_keep(const struct keeping *keeping, struct breakdown *breakdown);

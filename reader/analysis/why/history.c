@@ -255,6 +255,10 @@ static enum tb_next on_entry(void *user, const void *event)
 		on_create(history, record);
 	else if (type == TB_EV_THREAD_PRIORITY)
 		on_priority(history, record);
+	else if (type == TB_EV_MASKED)
+		masking_logged(history, record);
+	if (type == TB_EV_IRQ_ENTER)
+		masking_irq(history, record);
 	return verdict(history);
 }
 
@@ -302,6 +306,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	if (!(gap->classes & (TB_CLASS_SCHED | TB_CLASS_IRQ)))
 		return TB_CONTINUE;
 
+	masking_gap(&history->masking, gap);
 	for (uint32_t cpu = 0; cpu < history->cpus.count; cpu++)
 		if (gap->cpu == TB_ALL_CPUS || gap->cpu == cpu)
 			note_holder(history, cpu, occupant);
@@ -340,6 +345,7 @@ void history_free(struct history *history)
 {
 	journal_free(&history->occupants);
 	journal_free(&history->dispatches);
+	masking_free(&history->masking);
 	free(history->threads.items);
 	free(history->cpus.items);
 }

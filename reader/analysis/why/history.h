@@ -9,6 +9,7 @@
 #ifndef READER_ANALYSIS_WHY_HISTORY_H
 #define READER_ANALYSIS_WHY_HISTORY_H
 
+#include "reader/analysis/why/masking.h"
 #include "reader/os/journal.h"
 #include "reader/trace/trace.h"
 
@@ -144,6 +145,7 @@ struct history {
 	struct journal dispatches;
 	ARRAY(struct thread_past) threads;
 	ARRAY(struct cpu_past) cpus;
+	struct masking masking;
 	uint64_t gap_ns;   /* where the latest gap in the scheduler's events ends */
 	uint64_t start_ns; /* of the scheduler: 0 if the trace has no boot, and unknown during it */
 	const struct tb_thread *stand_in; /* for the threads that the model has forgotten */

@@ -175,6 +175,7 @@ int worst_delay_finish(struct worst_delay *worst, struct tb_error *error)
 
 	if (status)
 		return status;
+	masking_finish(&worst->history);
 	consider_open_delays(worst);
 	settle(worst);
 	return history_status(&worst->history, error);

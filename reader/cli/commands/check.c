@@ -100,9 +100,11 @@ static const struct cli_option options[] = {
 
 const struct command check_command = {
 	.name = "check",
-	.summary = "find scheduling faults, and hold a trace to its budgets",
-	.help = "Looks for deadlocks, priority inversions, starved threads, interrupt storms,\n"
-		"CPUs idle with work to do, broken hooks and clock faults, and judges budgets.\n"
+	.summary = "find faults, and hold a trace to its budgets",
+	.help = "Looks for deadlocks, hangs, missed periods, priority inversions, starved\n"
+		"threads, masked, slow or storming interrupts, slow callbacks, full queues,\n"
+		"leaks, nearly full stacks, CPUs idle with work to do, broken hooks and clock\n"
+		"faults, and judges budgets. With --format junit it writes a report for CI.\n"
 		"A name may be a glob or an id. A LIMIT is a maximum, such as 500us, or a\n"
 		"percentile, such as p99.9:500us.\n"
 		"\n"
@@ -111,7 +113,7 @@ const struct command check_command = {
 		"budget or with --strict, if loss could hide a finding.\n",
 	.example = "tbuf check trace.tb\n"
 		   "tbuf check trace.tb --max-ready high=500us --max-irq '*=p99:20us'\n",
-	.takes = TAKES_FORMAT | TAKES_OUTPUT | TAKES_TIMES | TAKES_FOLLOW,
+	.takes = TAKES_FORMAT | TAKES_JUNIT | TAKES_OUTPUT | TAKES_TIMES | TAKES_FOLLOW,
 	.options = options,
 	.columns = verdict_columns,
 	.column_count = VERDICT_COLUMNS,

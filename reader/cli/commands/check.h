@@ -14,4 +14,7 @@ void budgets_free(struct checker *checker);
 /* As sentences, or as the rows of cli->table if that is open. Gives the exit status. */
 int check_report(struct cli *cli, const struct check *check);
 
+/* `doubt` says why the trace may hide a finding, or is NULL. */
+void check_write_junit(struct cli *cli, const struct check *check, const char *doubt);
+
 #endif

@@ -8,9 +8,13 @@
 #include "reader/view/explanation.h"
 #include "reader/view/verdict_rows.h"
 
+/* A story tells so many of its effects, and counts the rest. */
+#define MOST_TOLD_EFFECTS 3u
+
 static void write_row(struct cli *cli, const struct verdict_row *row)
 {
 	const union cell *cells = row->cells;
+	const char *indent = cells[VERDICT_CAUSE].text ? "    " : "  ";
 	char buffer[2 * SENTENCE_BYTES];
 	struct text text = text_in(buffer, sizeof(buffer));
 
@@ -19,7 +23,9 @@ static void write_row(struct cli *cli, const struct verdict_row *row)
 		return;
 	}
 
-	text_printf(&text, "%s: %s", cells[VERDICT_RESULT].text, cells[VERDICT_CHECK].text);
+	text_printf(&text, "%s: %s",
+		    cells[VERDICT_CAUSE].text ? "  It led to" : cells[VERDICT_RESULT].text,
+		    cells[VERDICT_CHECK].text);
 	if (cells[VERDICT_BUDGET].text) {
 		text_printf(&text, " %s", cells[VERDICT_BUDGET].text);
 	} else if (cells[VERDICT_TIME].number != TB_UNKNOWN) {
@@ -27,12 +33,26 @@ static void write_row(struct cli *cli, const struct verdict_row *row)
 		sentence_when(&text, cli->trace, cells[VERDICT_TIME].number);
 	}
 	sentence_line(cli->out, &text);
-	text_printf(&text, "  %s", row->text);
+	text_printf(&text, "%s%s", indent, row->text);
 	sentence_line(cli->out, &text);
 	if (cells[VERDICT_COMMAND].text) {
-		text_printf(&text, "  To see it: %s", cells[VERDICT_COMMAND].text);
+		text_printf(&text, "%sTo see it: %s", indent, cells[VERDICT_COMMAND].text);
 		sentence_line(cli->out, &text);
 	}
+}
+
+static void write_story(struct cli *cli, const struct finding *root)
+{
+	size_t told = cli->table ? root->effects : earlier(root->effects, MOST_TOLD_EFFECTS);
+	struct verdict_row row;
+
+	for (size_t i = 0; i <= told; i++) {
+		finding_row(&row, cli->trace, &root[i]);
+		write_row(cli, &row);
+	}
+	if (told < root->effects)
+		writer_printf(cli->out, "  It led to %zu more, which --format csv lists.\n",
+			      root->effects - told);
 }
 
 static int write_breakdown(struct cli *cli, const struct breakdown *breakdown, bool unfinished)
@@ -79,7 +99,7 @@ static int explain(struct cli *cli, const struct check *check)
 		broken |= check->checker.budgets.items[i].verdict == VERDICT_BROKEN;
 		status = explain_budget(cli, &check->checker.budgets.items[i]);
 	}
-	if (status || broken || !check->findings.list.count || !worst->breakdown.chosen)
+	if (status || broken || !check->findings.list.count || !worst->breakdown.parts.count)
 		return status;
 
 	writer_text(cli->out, "\nThe worst finding:\n");
@@ -127,30 +147,43 @@ static void write_summary(struct cli *cli, const struct check *check, const char
 		writer_printf(cli->out, "The check %s.\n", outcomes[exit_status_of(cli, check)]);
 }
 
+static void write_rows(struct cli *cli, const struct check *check)
+{
+	struct verdict_row row;
+
+	for (size_t i = 0; i < check->checker.budgets.count; i++) {
+		budget_row(&row, &check->checker, &check->checker.budgets.items[i]);
+		write_row(cli, &row);
+	}
+	for (size_t i = 0; i < check->findings.list.count; i++)
+		if (!check->findings.list.items[i].cause)
+			write_story(cli, &check->findings.list.items[i]);
+}
+
 int check_report(struct cli *cli, const struct check *check)
 {
 	const struct findings *findings = &check->findings;
 	char buffer[SENTENCE_BYTES];
 	struct text text = text_in(buffer, sizeof(buffer));
 	const char *doubt = describe_doubt(&text, check);
-	struct verdict_row row;
 	int status = TB_OK;
 
-	for (size_t i = 0; i < check->checker.budgets.count; i++) {
-		budget_row(&row, &check->checker, &check->checker.budgets.items[i]);
-		write_row(cli, &row);
-	}
-	for (size_t i = 0; i < findings->list.count; i++) {
-		finding_row(&row, cli->trace, &findings->list.items[i]);
-		write_row(cli, &row);
-	}
+	if (cli_wants_junit(cli))
+		check_write_junit(cli, check, doubt);
+	else
+		write_rows(cli, check);
+
 	if (findings->left_out)
 		cli_warn("only the first %u different findings are kept; %" PRIu64
 			 " later cases were left out",
 			 MAX_FINDINGS, findings->left_out);
+	if (findings->excused && !trace_meta(cli->trace)->header.pid)
+		cli_note(
+			"the CPUs stall, as under an emulator or a debugger, so long interrupts, spans and "
+			"masked sections and missed periods are no findings");
 	if (cli->table && doubt)
 		cli_warn("the %s", doubt);
-	if (!cli->table) {
+	if (!cli->table && !cli_wants_junit(cli)) {
 		write_summary(cli, check, doubt);
 		status = explain(cli, check);
 	}
