@@ -6,9 +6,10 @@
 #   BOARD.tools          the prefix of its gcc
 #   BOARD.arch           its folder of arch/
 #   BOARD.folders        its folders of examples/boards; the last has memory.ld
-#   BOARD.cpu_flags      for gcc and clang-tidy
-#   BOARD.clang_target   for clang-tidy
+#   BOARD.cpu_flags      for both compilers
+#   BOARD.clang_target   for Clang and clang-tidy
 #   BOARD.gcc_flags      optional: for gcc alone
+#   BOARD.clang_flags    optional: for Clang alone
 #   BOARD.no_libgcc      optional: links without it
 #
 # An image is these variables, in any file of mk/firmware/:
@@ -17,6 +18,7 @@
 #   IMAGE.sources
 #   IMAGE.flags          optional: for its own sources and its link
 #   IMAGE.runtime_flags  optional: also for the runtime and the board, of which it gets its own copy
+#   IMAGE.clang          optional: built by Clang and lld, with its own copy of those too
 #
 # IMAGE.BOARD.sources and IMAGE.BOARD.flags replace those two on one board.
 
@@ -44,11 +46,17 @@ board_sources = examples/boards/board.c $(wildcard $(addsuffix /*.[cS],$(board_f
 board_scripts = $(lastword $(board_folders))/memory.ld examples/boards/sections.ld
 board_objects = $(BUILD)/obj/firmware/$(board)
 
+image_compiler = $(if $($(image).clang),clang --target=$($(board).clang_target) $($(board).clang_flags),$(board_gcc))
+gcc_link = $(board_gcc) $(FIRMWARE_COMMON) $(image_flags) $(board_flags) -nostdlib -static \
+	   -Wl,--gc-sections -Wl,--build-id=none
+image_link = $(if $($(image).clang),ld.lld --gc-sections,$(gcc_link))
+image_libgcc = $(if $($(image).clang),`$(board_gcc) $($(board).cpu_flags) -print-libgcc-file-name`,-lgcc)
 image_sources = $(or $($(image).$(board).sources),$($(image).sources))
 image_flags = $($(image).runtime_flags) $(or $($(image).$(board).flags),$($(image).flags))
 
 # The images that have no flags for the runtime share one copy of it.
-runtime_copy = $(if $($(image).runtime_flags),$(image)-)runtime
+has_own_runtime = $($(image).runtime_flags)$($(image).clang)
+runtime_copy = $(if $(has_own_runtime),$(image)-)runtime
 runtime_sources = $(CORE_SOURCES) $(wildcard runtime/port/baremetal/*.c arch/$($(board).arch)/*.c)
 
 # compile_rule FOLDER, FLAGS
@@ -56,7 +64,7 @@ define compile_rule
 $(board_objects)/$(1)/%.o: % mk/firmware.mk $(BOARD_MAKEFILES) $(IMAGE_MAKEFILES)
 	$$(call say,CC)
 	$(Q)mkdir -p $$(@D)
-	$(Q)$(board_gcc) $$(DEPEND) $(FIRMWARE_COMMON) $(2) $(board_flags) -c $$< -o $$@
+	$(Q)$(image_compiler) $$(DEPEND) $(FIRMWARE_COMMON) $(2) $(board_flags) -c $$< -o $$@
 endef
 
 define runtime_rules
@@ -76,7 +84,7 @@ $(patsubst %,$(BUILD)/tidy/%/%,arch/$($(board).arch) $(board_folders)): TIDY_FLA
 endef
 
 define image_rules
-$(if $($(image).runtime_flags),$(runtime_rules))
+$(if $(has_own_runtime),$(runtime_rules))
 $(call compile_rule,$(image),-Wall $(if $(WERROR),-Werror) $(image_flags))
 
 $(BUILD)/firmware/$(board)/$(image).elf: $(call firmware_objects,$(board),$(image),$(image_sources)) \
@@ -85,9 +93,8 @@ $(BUILD)/firmware/$(board)/$(image).elf: $(call firmware_objects,$(board),$(imag
 		$(board_objects)/$(runtime_copy)/libtbuf.a $(board_scripts)
 	$$(call say,LD)
 	$(Q)mkdir -p $$(@D)
-	$(Q)$(board_gcc) $(FIRMWARE_COMMON) $(image_flags) $(board_flags) -nostdlib -static \
-		-Wl,--gc-sections -Wl,--build-id=none $(addprefix -T ,$(board_scripts)) \
-		$$(filter %.o %.a,$$^) $(if $($(board).no_libgcc),,-lgcc) -o $$@
+	$(Q)$(image_link) $(addprefix -T ,$(board_scripts)) \
+		$$(filter %.o %.a,$$^) $(if $($(board).no_libgcc),,$(image_libgcc)) -o $$@
 
 .PHONY: firmware firmware-$(image)
 firmware firmware-$(image): $(BUILD)/firmware/$(board)/$(image).elf

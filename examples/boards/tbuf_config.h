@@ -6,7 +6,9 @@
 #ifdef BOARD_TRACE_CLOCK
 #define TB_CLOCK() BOARD_TRACE_CLOCK()
 #endif
-#ifndef BOARD_CLOCK_KNOWS_ITS_RATE
+#if defined(BOARD_TRACE_CLOCK_HZ)
+#define TB_CLOCK_HZ BOARD_TRACE_CLOCK_HZ
+#elif !defined(BOARD_CLOCK_KNOWS_ITS_RATE)
 #define TB_CLOCK_HZ BOARD_CLOCK_HZ
 #endif
 #define TB_KERNEL_CLOCK() board_ticks

@@ -24,6 +24,10 @@ clock.boards := m0 m3 rv32
 clock.sources := tests/firmware/default_clock/clock.c
 clock.runtime_flags := -Itests/firmware/default_clock -U__riscv_atomic
 
+# The same on a board that has the default clock anyway.
+cycles.boards := r5
+cycles.sources := $(clock.sources)
+
 dwt.boards := m4
 dwt.sources := tests/firmware/dwt/dwt.c
 dwt.runtime_flags := -Itests/firmware/dwt
@@ -33,4 +37,4 @@ $(BUILD)/tidy/tests/firmware/portable/%: TIDY_FLAGS = -Itests/firmware/portable
 .PHONY: one-board-suite boards-suite
 one-board-suite: $(BUILD)/tbuf $(patsubst %,$(BUILD)/firmware/m4/%.elf,count storm reset minikernel)
 boards-suite: $(BUILD)/tbuf dist-runtime \
-	      $(addprefix firmware-,count count-lto counters storm reset rdpmc clock dwt minikernel)
+	      $(addprefix firmware-,count count-lto counters storm reset rdpmc clock cycles dwt minikernel)

@@ -33,6 +33,8 @@ counts_instructions_on() {
 		equal "short $short" "$(grep ^short totals)"
 	done
 
+	[ "$1" != r5 ] || return 0
+
 	# Until the second CPU opens the counter, its reading is unknown.
 	tbuf list ram --cpu 1 --format csv | columns pmc2 type >second
 	[[ $(xargs <second) =~ ^-\ event\ [0-9]+\ event$ ]] || fail "CPU 1 has: $(cat second)"
@@ -55,8 +57,8 @@ reads_rdpmc_on() {
 # From sample to sample the two clocks agree, but for QEMU's rounding. A SysTick period counted
 # wrongly would be 16000 or more.
 has_a_default_clock_on() {
-	local -A cycles_per_count=([m0]=1 [m3]=1 [rv32]=100)
-	board_dump "$1" clock -icount shift=0,sleep=off
+	local -A cycles_per_count=([m0]=1 [m3]=1 [r5]=41.66667 [rv32]=100) image=([r5]=cycles)
+	board_dump "$1" "${image[$1]:-clock}" -icount shift=0,sleep=off
 	paste <(tbuf list ram --format csv | columns tsc) \
 		<(tbuf ready ram --format csv | columns thread) >samples
 	[ "$(wc -l <samples)" -ge 96 ]
@@ -68,10 +70,10 @@ has_a_default_clock_on() {
 		END { exit wrong }' samples
 }
 
-for_boards counts_instructions_on rv32 rv64 arm64
+for_boards counts_instructions_on r5 a15 rv32 rv64 arm64
 for_boards refuses_all_counters_on m0 m4 x86-32 x86-64
 for_boards reads_rdpmc_on x86-32 x86-64
-for_boards has_a_default_clock_on m0 m3 rv32
+for_boards has_a_default_clock_on m0 m3 r5 rv32
 
 # dwt.c readies its thread four times. A probe disconnects between the third and its switch.
 test_the_dwt_clock_recovers_when_a_probe_clears_demcr() {
@@ -87,6 +89,12 @@ test_a_cpu_with_no_pmu_refuses_them_all() {
 	equal "missing refused cycles refused instructions refused programmed refused" "$(answers)"
 	board_dump rv64 counters -cpu rv64,pmu-num=0
 	equal "missing refused cycles granted instructions granted programmed refused" "$(answers)"
+}
+
+# QEMU counts instructions only with -icount, and like a Cortex-A9 accepts the event all the same.
+test_an_armv7_counter_that_stands_still_is_refused() {
+	board_dump a15 counters
+	equal "missing refused cycles granted instructions refused programmed refused" "$(answers)"
 }
 
 run_tests

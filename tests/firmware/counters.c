@@ -18,9 +18,9 @@ enum {
 #ifdef __riscv
 #define INSTRUCTIONS_EVENT 2 /* in QEMU */
 #define LOOP "1: addi %0, %0, -1\n\tbnez %0, 1b"
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) || (defined(__arm__) && __ARM_ARCH_PROFILE != 'M')
 #define INSTRUCTIONS_EVENT 8
-#define LOOP "1: subs %0, %0, #1\n\tb.ne 1b"
+#define LOOP "1: subs %0, %0, #1\n\tbne 1b"
 #else
 #define INSTRUCTIONS_EVENT 0xc0
 #define LOOP ""

@@ -24,6 +24,7 @@ mapfile -t ALL_BOARDS < <(basename -s .mk "$ROOT"/examples/boards/*/*.mk)
 board_choose() {
 	local semihosting=(-semihosting-config 'enable=on,target=native') kernel
 	local arm=(qemu-system-arm "${semihosting[@]}")
+	local silent=(-audiodev 'none,id=none' -global pl041.audiodev=none)
 	BOARD_ELF=$2
 	[[ $2 == */* ]] || BOARD_ELF=$BUILD/firmware/$1/$2.elf
 	[ -f "$BOARD_ELF" ] || fail "there is no $BOARD_ELF: make firmware"
@@ -34,6 +35,8 @@ board_choose() {
 	m0) BOARD_RAM=0x20000000 BOARD_QEMU=("${arm[@]}" -M microbit) ;;
 	m3) BOARD_RAM=0x21000000 BOARD_QEMU=("${arm[@]}" -M mps2-an385) ;;
 	m4) BOARD_RAM=0x21000000 BOARD_QEMU=("${arm[@]}" -M mps2-an386) ;;
+	r5) BOARD_RAM=0 BOARD_QEMU=("${arm[@]}" -M versatilepb -m 16M -cpu cortex-r5 "${silent[@]}") ;;
+	a15) BOARD_RAM=0x40000000 BOARD_QEMU=("${arm[@]}" -M virt -m 16M -cpu cortex-a15 -smp 2) ;;
 	rv32 | rv64)
 		BOARD_RAM=0x80000000
 		BOARD_QEMU=("qemu-system-riscv${1#rv}" -M virt -m 16M -smp 4 -bios none)

@@ -31,9 +31,4 @@ TB_INLINE uint32_t board_clock_hz(void)
 	return (uint32_t)BOARD_SYSREG(cntfrq_el0);
 }
 
-/* Between the start-up code and the rest. */
-void board_entry(void);
-_Noreturn void board_boot_other(void);
-void board_interrupt(void);
-
 #endif

@@ -6,3 +6,6 @@ rv64.folders := riscv
 rv64.cpu_flags := -march=rv64imac -mabi=lp64 -mcmodel=medany
 rv64.gcc_flags := -misa-spec=2.2
 rv64.clang_target := riscv64
+
+# lld 14 cannot relax.
+rv64.clang_flags := -mno-relax

@@ -21,7 +21,7 @@ static void sample(void)
 	board_unmask(before);
 }
 
-#ifdef __arm__
+#if defined(__arm__) && __ARM_ARCH_PROFILE == 'M'
 void SysTick_Handler(void)
 {
 	/* As an interrupt would that came before the handler's first instruction. */

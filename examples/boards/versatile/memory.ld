@@ -1,0 +1,6 @@
+MEMORY {
+	CODE : ORIGIN = 0, LENGTH = 256K
+	RAM : ORIGIN = 0x40000, LENGTH = 12M
+}
+board_stack_bytes = 8K;
+board_stack_count = 1;
