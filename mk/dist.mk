@@ -12,9 +12,10 @@ DIST_ARCHES := $(notdir $(wildcard arch/*))
 DIST_SOURCES := $(CORE_SOURCES) $(wildcard runtime/port/baremetal/*.c)
 DIST_HEADERS := $(filter-out $(addprefix include/tbuf/,reader% profile% hosted%),\
 		  $(wildcard include/tbuf/*.h))
-AMALGAMATE = scripts/amalgamate 'arch/$* runtime/port/baremetal include'
+AMALGAMATOR := scripts/amalgamate scripts/lib/amalgamate.awk scripts/lib/hide_names.awk
+AMALGAMATE = scripts/amalgamate $(1) 'arch/$* runtime/port/baremetal include'
 
-$(BUILD)/dist/tbuf-%/tbuf.c: $(DIST_SOURCES) $(DIST_HEADERS) scripts/amalgamate \
+$(BUILD)/dist/tbuf-%/tbuf.c: $(DIST_SOURCES) $(DIST_HEADERS) $(AMALGAMATOR) \
 			     $(wildcard include/shared/* runtime/*.h runtime/stream/*.h runtime/port/baremetal/* arch/*/*) \
 			     $(wildcard runtime/port/rtos/* $(RTOS_PORTS:%=runtime/port/%/*))
 	$(call say,DIST)
@@ -23,7 +24,7 @@ $(BUILD)/dist/tbuf-%/tbuf.c: $(DIST_SOURCES) $(DIST_HEADERS) scripts/amalgamate 
 	$(Q)cp $(DIST_HEADERS) $(@D)/tbuf
 	$(Q)cp LICENSE runtime/port/baremetal/CMakeLists.txt $(@D)
 	$(Q)$(foreach rtos,$(RTOS_PORTS),$(AMALGAMATE) $(RTOS_SHARED) $($(rtos).sources) >$(@D)/tbuf_$(rtos).c &&) \
-		$(AMALGAMATE) $(DIST_SOURCES) $(wildcard arch/$*/*.c) >$@
+		$(call AMALGAMATE,--hide) $(DIST_SOURCES) $(wildcard arch/$*/*.c) >$@
 
 .PHONY: dist-runtime
 dist-runtime: $(DIST_ARCHES:%=$(BUILD)/dist/tbuf-%/tbuf.c)

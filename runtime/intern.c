@@ -48,7 +48,8 @@ TB_INLINE struct tb_string *record_at(uint32_t offset)
 #define MAX_PROBES 64u
 #define ID_BITS 22 /* above a slot's id lie the low bits of its generation */
 
-_Static_assert(!(TB_STRING_INDEX_SLOTS & (TB_STRING_INDEX_SLOTS - 1)), "a power of two");
+_Static_assert(!(TB_STRING_INDEX_SLOTS & (TB_STRING_INDEX_SLOTS - 1)),
+	       "tbuf_config.h: TB_STRING_INDEX_SLOTS is 0 or a power of two");
 
 /* Private, like tb_state. Other processes add strings too, so each look-up first catches up. */
 static struct {

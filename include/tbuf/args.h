@@ -6,9 +6,9 @@
 
 #ifdef __cplusplus
 
-template <typename T> TB_INLINE uint64_t tb_word_(T value)
+TB_INLINE uint64_t tb_word_(uint64_t value)
 {
-	return static_cast<uint64_t>(value);
+	return value;
 }
 
 template <typename T> TB_INLINE uint64_t tb_word_(T *pointer)
@@ -34,9 +34,18 @@ TB_INLINE uint64_t tb_word_(float value)
 	return tb_word_(static_cast<double>(value));
 }
 
-TB_INLINE uint64_t tb_word_(long double value)
+/* No overload takes a long double, since Clang rejects that where there are no float registers. */
+template <typename T> struct tb_stored_as_ {
+	using type = uint64_t;
+};
+
+template <> struct tb_stored_as_<long double> {
+	using type = double;
+};
+
+template <typename T> TB_INLINE uint64_t tb_word_(T value)
 {
-	return tb_word_(static_cast<double>(value));
+	return tb_word_(static_cast<typename tb_stored_as_<T>::type>(value));
 }
 
 /* Never called: the size of the result is the TB_ARG_* of the argument. */
@@ -212,7 +221,27 @@ TB_INLINE uint32_t tb_user_type_(uint64_t id)
 /* These take a leading argument and ignore it, since ISO C has no empty variadic list. */
 #define TB_FIRST_(first, ...) first
 #define TB_TENTH_(a, b, c, d, e, f, g, h, i, j, ...) j
-#define TB_COUNT_(...) TB_TENTH_(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, 0, ~)
+#define TB_SECOND_(a, b, ...) b
+#define TB_SECOND_OF_(...) TB_SECOND_(__VA_ARGS__)
+
+/*
+ * From 0 to 8, or 9 for any number above that. The tenth is then the caller's own argument, which
+ * unlike TB_n_() does not expand to two.
+ */
+#define TB_COUNT_(...)                                                                       \
+	TB_COUNT_OF_(TB_TENTH_(__VA_ARGS__, TB_8_, TB_7_, TB_6_, TB_5_, TB_4_, TB_3_, TB_2_, \
+			       TB_1_, TB_0_, ~))
+#define TB_COUNT_OF_(tenth) TB_SECOND_OF_(tenth(), 9, ~)
+#define TB_0_() ~, 0
+#define TB_1_() ~, 1
+#define TB_2_() ~, 2
+#define TB_3_() ~, 3
+#define TB_4_() ~, 4
+#define TB_5_() ~, 5
+#define TB_6_() ~, 6
+#define TB_7_() ~, 7
+#define TB_8_() ~, 8
+
 #define TB_PASTE_(a, b) a##b
 #define TB_JOIN_(a, b) TB_PASTE_(a, b)
 #define TB_EACH_(m, ...) TB_JOIN_(TB_JOIN_(TB_EACH_, TB_COUNT_(__VA_ARGS__)), _)(m, __VA_ARGS__)
@@ -225,15 +254,19 @@ TB_INLINE uint32_t tb_user_type_(uint64_t id)
 #define TB_EACH_6_(m, _, a, b, c, d, e, f) TB_EACH_5_(m, _, a, b, c, d, e) m(f, 5)
 #define TB_EACH_7_(m, _, a, b, c, d, e, f, g) TB_EACH_6_(m, _, a, b, c, d, e, f) m(g, 6)
 #define TB_EACH_8_(m, _, a, b, c, d, e, f, g, h) TB_EACH_7_(m, _, a, b, c, d, e, f, g) m(h, 7)
+#define TB_EACH_9_(m, ...)
 
 #define TB_STORE_WORD_(x, i) tb_words_[i] = TB_WORD_(x);
 #define TB_OR_TYPE_(x, i) | TB_TYPE_(x) << (TB_ARG_BITS * (i))
 
 /* Declares tb_words_, at least two long. It is filled by assignment, which never calls memset. */
-#define TB_WORDS_(...)                                                                   \
-	uint64_t tb_words_[TB_COUNT_(__VA_ARGS__) > 2 ? TB_COUNT_(__VA_ARGS__) + 0 : 2]; \
-	TB_EACH_(TB_CHECK_WORD_, __VA_ARGS__)                                            \
-	tb_words_[0] = tb_words_[1] = 0;                                                 \
+#define TB_WORDS_(...)                                                                              \
+	uint64_t tb_words_[TB_COUNT_(__VA_ARGS__) > 2 ? TB_COUNT_(__VA_ARGS__) + 0 : 2];            \
+	TB_REQUIRE_(                                                                                \
+		TB_COUNT_(__VA_ARGS__) <= 8,                                                        \
+		"tbuf: too many arguments. An entry holds eight, besides a format or an event id"); \
+	TB_EACH_(TB_CHECK_WORD_, __VA_ARGS__)                                                       \
+	tb_words_[0] = tb_words_[1] = 0;                                                            \
 	TB_EACH_(TB_STORE_WORD_, __VA_ARGS__)
 
 #define TB_SIGNATURE_(...) (0u TB_EACH_(TB_OR_TYPE_, __VA_ARGS__))
@@ -254,6 +287,7 @@ TB_INLINE uint32_t tb_user_type_(uint64_t id)
 #define TB_SIGN_6_(format) __builtin_strchr(TB_SIGN_5_(format) + 1, '%')
 #define TB_SIGN_7_(format) __builtin_strchr(TB_SIGN_6_(format) + 1, '%')
 #define TB_SIGN_8_(format) __builtin_strchr(TB_SIGN_7_(format) + 1, '%')
+#define TB_SIGN_9_ TB_SIGN_8_
 #define TB_BARE_AT_(format, signature, n) \
 	(!((signature) >> TB_ARG_BITS * (n)&TB_ARG_STRING) || TB_SIGN_##n##_(format)[1] == 's')
 #define TB_ALL_BARE_(format, signature, count)                                     \

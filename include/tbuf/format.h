@@ -9,9 +9,7 @@
 #ifndef TBUF_FORMAT_H
 #define TBUF_FORMAT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "types.h"
 
 /* The runtime must not call the function hooks that it implements. */
 #define TB_UNTRACED __attribute__((no_instrument_function))
@@ -189,6 +187,7 @@ enum tb_value_type {
 #define TB_MASKED_AT_LEAST 0x1u /* it may have been longer */
 #define TB_MASKED_UNKNOWN 0x2u	/* it was long, but the clock cannot tell how long */
 #define TB_MASKED_CARRIED 0x4u	/* it began before a switch. 2: the thread that began it */
+#define TB_MASKED_OPEN 0x8u	/* it has not ended, and is logged again if it does */
 
 /* A level saturates. A limit of 0 is unknown. */
 #define TB_LEVEL(level, limit) ((uint32_t)(level) | (uint64_t)(uint32_t)(limit) << 32)
@@ -245,11 +244,12 @@ enum tb_thread_state {
 };
 
 enum tb_freeze_reason {
-	TB_FREEZE_CALL = 1,    /* tb_freeze() */
-	TB_FREEZE_TRIGGER = 2, /* tb_freeze_after() */
-	TB_FREEZE_FAULT = 3,   /* tb_freeze_fault() */
-	TB_FREEZE_HOST = 4,    /* a reader with write access */
-	TB_FREEZE_RESET = 5,   /* tb_recover() found it still recording */
+	TB_FREEZE_CALL = 1,	/* tb_freeze() */
+	TB_FREEZE_TRIGGER = 2,	/* tb_freeze_after() */
+	TB_FREEZE_FAULT = 3,	/* tb_freeze_fault() */
+	TB_FREEZE_HOST = 4,	/* a reader with write access */
+	TB_FREEZE_RESET = 5,	/* tb_recover() found it still recording */
+	TB_FREEZE_NO_CLOCK = 7, /* it never started, since reading the clock traps */
 	/* The entry's code is the thread, and word 1's high half the cycles that it was ready. */
 	TB_FREEZE_LATE = 6, /* tb_freeze_when_late() */
 };
@@ -540,16 +540,16 @@ struct tb_header {
 #define TB_RING_BYTES(slots) (sizeof(struct tb_ring) + (slots) * sizeof(struct tb_entry))
 
 TB_STATIC_ASSERT_(sizeof(struct tb_entry) == 64);
-TB_STATIC_ASSERT_(offsetof(struct tb_entry, tsc) == 8);
-TB_STATIC_ASSERT_(offsetof(struct tb_entry, pmc) == 32);
-TB_STATIC_ASSERT_(offsetof(struct tb_entry, payload) == 40);
-TB_STATIC_ASSERT_(offsetof(struct tb_entry, seal) == 60);
+TB_STATIC_ASSERT_(__builtin_offsetof(struct tb_entry, tsc) == 8);
+TB_STATIC_ASSERT_(__builtin_offsetof(struct tb_entry, pmc) == 32);
+TB_STATIC_ASSERT_(__builtin_offsetof(struct tb_entry, payload) == 40);
+TB_STATIC_ASSERT_(__builtin_offsetof(struct tb_entry, seal) == 60);
 TB_STATIC_ASSERT_(sizeof(struct tb_ring) == 128);
-TB_STATIC_ASSERT_(offsetof(struct tb_ring, tail) == 64);
+TB_STATIC_ASSERT_(__builtin_offsetof(struct tb_ring, tail) == 64);
 TB_STATIC_ASSERT_(sizeof(struct tb_string) == 12);
 TB_STATIC_ASSERT_(sizeof(struct tb_header) == 256);
-TB_STATIC_ASSERT_(offsetof(struct tb_header, tsc_hz) == 64);
-TB_STATIC_ASSERT_(offsetof(struct tb_header, control) == 128);
-TB_STATIC_ASSERT_(offsetof(struct tb_header, counter_name) == 192);
+TB_STATIC_ASSERT_(__builtin_offsetof(struct tb_header, tsc_hz) == 64);
+TB_STATIC_ASSERT_(__builtin_offsetof(struct tb_header, control) == 128);
+TB_STATIC_ASSERT_(__builtin_offsetof(struct tb_header, counter_name) == 192);
 
 #endif

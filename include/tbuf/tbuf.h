@@ -38,6 +38,7 @@ enum tb_failure {
 	TB_ERR_UNSUPPORTED = -4, /* this machine lacks it, or forbids it */
 	TB_ERR_NO_ENTRY = -5,	 /* not written yet, overwritten, cleared or torn */
 	TB_ERR_SYSTEM = -6,	 /* the operating system refused; see errno */
+	TB_ERR_NO_CLOCK = -7,	 /* reading the clock traps; on RISC-V, set mcounteren.TM */
 };
 
 /* The scheduler */
@@ -505,8 +506,9 @@ TB_INLINE int tb_result_(int result)
 		__attribute__((section(TB_FORMATS_SECTION), aligned(4))) = { signature, format }; \
 	if ((signature)&TB_STRING_ARGS_)                                                          \
 		tb_put_elf_text_log_((uintptr_t)&tb_format_,                                      \
-				     TB_STRINGS_ARE_WHOLE_(format, signature, count) ? NULL       \
-										     : (format),  \
+				     TB_STRINGS_ARE_WHOLE_(format, signature, count)              \
+					     ? (const char *)0                                    \
+					     : (format),                                          \
 				     signature, tb_words_);                                       \
 	else                                                                                      \
 		tb_put_elf_log_((uintptr_t)&tb_format_, signature, tb_words_)
