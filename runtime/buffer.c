@@ -38,8 +38,7 @@ TB_UNTRACED int tb_init(void *region, size_t bytes, const struct tb_config *conf
 	if (config->tsc_bits > 64 || config->kclock_bits > 32)
 		return TB_ERR_ARGUMENT;
 
-	tb_lay_out(region, config);
-	return tb_buffer_in_use() ? 0 : TB_ERR_UNSUPPORTED;
+	return tb_lay_out(region, config);
 }
 
 TB_UNTRACED int tb_attach(void *region, size_t bytes)

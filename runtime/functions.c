@@ -6,6 +6,11 @@
 #define tb_port_note_code(address) ((void)0)
 #endif
 
+/* The stack pointer as it was at the call of the present function. */
+#ifndef tb_arch_call_frame
+#define tb_arch_call_frame() __builtin_dwarf_cfa()
+#endif
+
 /* Kept by force, since link-time optimisation may drop them before it sees the calls. */
 #define HOOK __attribute__((used)) TB_ENTRY_POINT
 
@@ -18,7 +23,7 @@ HOOK void __cyg_profile_func_enter(void *function, void *site)
 		return;
 
 	tb_ring_put(TB_EV_FUNCTION_ENTER, (uintptr_t)function,
-		    TB_CALL_MARK((uintptr_t)__builtin_dwarf_cfa(), (uintptr_t)site), TB_CALLER());
+		    TB_CALL_MARK((uintptr_t)tb_arch_call_frame(), (uintptr_t)site), TB_CALLER());
 	tb_port_note_code((uintptr_t)function);
 }
 

@@ -102,6 +102,10 @@ TB_INLINE bool pack_loss(unsigned int cpu)
 	enum tb_loss_cause cause = TB_LOSS_TORN;
 	uint32_t count = 1;
 
+	/* A masked swap that an NMI interrupts shows other CPUs an older head for a moment. */
+	if (TB_ARCH_NO_ATOMICS && (int32_t)waiting < 0)
+		return false;
+
 	if (cleared - 1 < waiting) {
 		cause = TB_LOSS_CLEARED;
 		count = cleared;
@@ -307,12 +311,19 @@ TB_INLINE bool pack_slots(unsigned int cpu, uint32_t end)
 	return true;
 }
 
-/* T, in ring.h. The tail never goes back, though tb_clear() may have moved it on. */
+/*
+ * T, in ring.h. The tail never goes back, though tb_clear() may have moved it on. With no atomic
+ * instruction a clear can be undone here, and the next packing then passes the cleared slots.
+ */
 TB_INLINE void free_packed(struct tb_ring *ring, uint32_t next)
 {
 	uint32_t tail = tb_arch_load(&ring->tail);
 
-	if ((int32_t)(next - tail) > 0)
+	if ((int32_t)(next - tail) <= 0)
+		return;
+	if (TB_ARCH_NO_ATOMICS)
+		tb_arch_store_release(&ring->tail, next);
+	else
 		(void)tb_arch_cas(&ring->tail, tail, next);
 	tb_port_publish(&ring->tail, sizeof(ring->tail));
 }
@@ -323,7 +334,7 @@ TB_INLINE bool pack_held(unsigned int cpu, uint32_t most)
 	uintptr_t held = tb_port_hold();
 	bool more = false;
 
-	if (tb_arch_cas(&packer->busy, 0, 1)) {
+	if (tb_arch_try_claim(&packer->busy)) {
 		struct tb_history *history = packer->history;
 		uint32_t head = (uint32_t)tb_arch_load_acquire(TB_HEAD(tb_ring_of(cpu))); /* R */
 		uint32_t end = head - packer->next > most ? packer->next + most : head;
@@ -334,7 +345,7 @@ TB_INLINE bool pack_held(unsigned int cpu, uint32_t most)
 		tb_port_publish(history, sizeof(*history) + TB_PORT_HISTORY.kept_bytes);
 		if (discards())
 			free_packed(tb_ring_of(cpu), packer->next);
-		tb_arch_store_release(&packer->busy, 0);
+		tb_arch_end_claim(&packer->busy);
 	}
 	tb_port_release(held);
 	return more;

@@ -135,19 +135,46 @@ static TB_UNTRACED int mark(unsigned int cpu, uint32_t number, uint32_t hidden)
 			nearest = block;
 		}
 	}
-	return nearest ? mark_in_block(cpu, nearest, number, hidden) : error;
+	if (!nearest)
+		return error;
+
+	/* A swap that is not atomic could undo what a packer adds to the same word. */
+	if (TB_ARCH_NO_ATOMICS && !tb_arch_try_claim(&tb_packers[cpu].busy))
+		return TB_ERR_NO_ENTRY;
+	error = mark_in_block(cpu, nearest, number, hidden);
+	if (TB_ARCH_NO_ATOMICS)
+		tb_arch_end_claim(&tb_packers[cpu].busy);
+	return error;
 }
 
 #else
 #define mark mark_in_ring
 #endif
 
+#if TB_ARCH_NO_ATOMICS
+
+/* A swap that is not atomic could undo a writer's seal, so it is made where no writer can run. */
+static TB_UNTRACED int mark_safely(unsigned int cpu, uint32_t number, uint32_t hidden)
+{
+	uintptr_t mask = tb_arch_mask();
+	int error = TB_ERR_UNSUPPORTED;
+
+	if (cpu == tb_port_cpu() || cpu >= tb_state.cpus)
+		error = mark(cpu, number, hidden);
+	tb_arch_unmask(mask);
+	return error;
+}
+
+#else
+#define mark_safely mark
+#endif
+
 TB_UNTRACED int tb_hide(unsigned int cpu, uint32_t number)
 {
-	return mark(cpu, number, TB_SEAL_HIDDEN);
+	return mark_safely(cpu, number, TB_SEAL_HIDDEN);
 }
 
 TB_UNTRACED int tb_unhide(unsigned int cpu, uint32_t number)
 {
-	return mark(cpu, number, 0);
+	return mark_safely(cpu, number, 0);
 }

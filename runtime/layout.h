@@ -12,6 +12,11 @@
 #define TB_LONGEST_SILENCE_MS 0
 #endif
 
+/* A port may be able to tell that reading its clock would trap. */
+#ifndef tb_port_clock_is_readable
+#define tb_port_clock_is_readable() true
+#endif
+
 /* Stops recording, and takes a valid geometry as the writer's own. */
 TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots, uint32_t names,
 			uint32_t string_bytes)
@@ -58,10 +63,11 @@ TB_INLINE void tb_open(struct tb_header *header)
 }
 
 /* tb_init(), for a geometry known to be valid and to fit. */
-TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *config)
+TB_INLINE int tb_lay_out(struct tb_header *header, const struct tb_config *config)
 {
 	uint32_t boot = config->boot ? config->boot : header->boot + 1;
 	uint32_t classes = TB_CLASS_ALL & ~config->disabled;
+	bool has_clock = tb_port_clock_is_readable();
 	size_t used;
 
 	tb_adopt(header, config->cpus, config->slots, config->names, config->string_bytes);
@@ -93,6 +99,12 @@ TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *conf
 	header->tsc_hz = config->tsc_hz;
 	header->control = classes | (config->flags & TB_CONTROL_DISCARD);
 
+	/* The buffer stays closed, and tells whoever reads it why it is empty. */
+	if (!has_clock) {
+		header->control |= TB_CONTROL_FROZEN;
+		header->freeze_reason = TB_FREEZE_NO_CLOCK;
+	}
+
 	for (uint32_t cpu = 0; cpu < config->cpus; cpu++) {
 		tb_ring_of(cpu)->seen = classes;
 		tb_ring_of(cpu)->salt = tb_salt(boot, cpu);
@@ -104,8 +116,13 @@ TB_INLINE void tb_lay_out(struct tb_header *header, const struct tb_config *conf
 	/* Releases the layout to tb_attach(). */
 	tb_arch_store_release(&header->magic[0], TB_MAGIC_0);
 	tb_port_publish(header, used);
-	if (tb_can_swap_in(header))
-		tb_open(header);
+
+	if (!has_clock)
+		return TB_ERR_NO_CLOCK;
+	if (!tb_can_swap_in(header))
+		return TB_ERR_UNSUPPORTED;
+	tb_open(header);
+	return 0;
 }
 
 #endif

@@ -17,7 +17,7 @@ static TB_UNTRACED void log_changes(struct tb_header *header, uint32_t mutes, ui
 	for (size_t slot = 0; slot < TB_MUTE_SLOTS; slot++)
 		ids[slot] = (uintptr_t)(tb_arch_load(&muted_ids()[2 * slot]) |
 					(uint64_t)tb_arch_load(&muted_ids()[2 * slot + 1]) << 32);
-	if (!tb_arch_cas(&TB_MUTES(header), mutes, mutes ^ TB_MUTE_NOTED(pending)))
+	if (!tb_arch_cas_or_give_up(&TB_MUTES(header), mutes, mutes ^ TB_MUTE_NOTED(pending)))
 		return;
 	tb_port_publish(header, sizeof(*header));
 

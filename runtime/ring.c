@@ -32,6 +32,50 @@ TB_UNTRACED void tb_slot_store(struct tb_entry *slot, uint32_t salt, const struc
 	tb_slot_fill(slot, salt, entry);
 }
 
+/*
+ * For a count that writers on all CPUs change. Returns false if it was not `old`. Where the swap
+ * needs a lock that stays taken, the event goes uncounted, since a writer must not wait.
+ */
+TB_INLINE bool recount(uint32_t *count, uint32_t old, uint32_t value)
+{
+	return tb_arch_cas_or_give_up(count, old, value) ||
+	       (TB_ARCH_NO_ATOMICS && tb_arch_load(count) == old);
+}
+
+TB_INLINE void count_stray(struct tb_header *header)
+{
+	uint32_t old;
+
+	if (!TB_ARCH_NO_ATOMICS) {
+		tb_count(&header->strays, 1);
+		return;
+	}
+	do
+		old = tb_arch_load(&header->strays);
+	while (!recount(&header->strays, old, old + 1));
+	tb_port_publish(&header->strays, sizeof(header->strays));
+}
+
+/* G, in ring.h. Returns false if the write must start over, as it may have moved to another CPU. */
+TB_INLINE bool count_drop(unsigned int cpu, uint32_t *dropped, uint32_t old, uint32_t slots)
+{
+	(void)cpu;
+	if (!TB_ARCH_NO_ATOMICS) {
+		tb_count(dropped, slots);
+		return true;
+	}
+	if (!tb_arch_cas_on(cpu, dropped, old, old + slots))
+		return false;
+	tb_port_publish(dropped, sizeof(*dropped));
+	return true;
+}
+
+/* One writer in 2^32 carries, so this needs no swap. commit() publishes it. */
+TB_INLINE void carry_head(struct tb_ring *ring)
+{
+	tb_arch_store_release(&ring->head.narrow[1], tb_arch_load(&ring->head.narrow[1]) + 1);
+}
+
 /* Whether an event may be recorded. It is taken off the countdown of an armed trigger. */
 TB_INLINE bool admit(struct tb_header *header)
 {
@@ -44,15 +88,16 @@ TB_INLINE bool admit(struct tb_header *header)
 			return false;
 		if (!(control & TB_CONTROL_ARMED))
 			return true;
-		if (left && !tb_arch_cas(&header->countdown, left, left - 1))
+		if (left && !recount(&header->countdown, left, left - 1))
 			continue;
 
 		/*
 		 * If this swap loses to another change, the next event finds none left and swaps.
 		 */
 		if (left <= 1) {
-			(void)tb_arch_cas(&header->control, control,
-					  control ^ (TB_CONTROL_ARMED | TB_CONTROL_FROZEN));
+			(void)tb_arch_cas_or_give_up(
+				&header->control, control,
+				control ^ (TB_CONTROL_ARMED | TB_CONTROL_FROZEN));
 			tb_port_publish(header, sizeof(*header));
 		}
 		return left != 0;
@@ -142,7 +187,7 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 		tb_port_refresh();
 		cpu = tb_port_cpu();
 		if (tb_stray(cpu)) {
-			tb_count(&header->strays, 1);
+			count_stray(header);
 			return false;
 		}
 
@@ -163,16 +208,17 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 		next = head + resumes + slots;
 
 		if ((control & TB_CONTROL_DISCARD) && overruns_tail(ring, next)) {
-			if (tb_counts_drops(dropped, tb_arch_load(&ring->reported)))
-				tb_count(&ring->dropped, slots); /* G */
+			if (tb_counts_drops(dropped, tb_arch_load(&ring->reported)) &&
+			    !count_drop(cpu, &ring->dropped, dropped, slots))
+				continue;
 			return false;
 		}
-		if (tb_arch_cas(TB_HEAD(ring), head, next)) /* B */
+		if (tb_arch_cas_on(cpu, TB_HEAD(ring), head, next)) /* B */
 			break;
 	}
 
 	if (TB_HEAD_WRAPS && next < head)
-		tb_count(&ring->head.narrow[1], 1);
+		carry_head(ring);
 	r->ring = ring;
 	r->cpu = cpu;
 	r->entry.number = (uint32_t)head;

@@ -43,6 +43,9 @@
  * included, takes the general one, which also puts a TB_EV_RESUME in front of the first write after
  * a drop or a change of the control word. That is how a freeze made by a debugger reaches every
  * ring.
+ *
+ * Several CPUs with no atomic instruction follow the same steps. B then succeeds only on the ring's
+ * own CPU, and arch/generic/tb_no_atomics.h says how the shared words are swapped.
  */
 #ifndef TB_RING_H
 #define TB_RING_H
@@ -62,6 +65,18 @@
 /* The fast path's swap may fail for no reason, since the general path then takes over. */
 #ifndef tb_arch_try_cas
 #define tb_arch_try_cas tb_arch_cas
+#endif
+
+/* With atomic instructions, every word is swapped alike. */
+#ifdef TB_ARCH_NO_ATOMICS
+#define tb_arch_try_cas_on tb_arch_cas_on
+#else
+#define TB_ARCH_NO_ATOMICS 0
+#define tb_arch_cas_or_give_up tb_arch_cas
+#define tb_arch_cas_on(cpu, word, old, value) tb_arch_cas(word, old, value)
+#define tb_arch_try_cas_on(cpu, word, old, value) tb_arch_try_cas(word, old, value)
+#define tb_arch_try_claim(word) tb_arch_cas(word, 0, 1)
+#define tb_arch_end_claim(word) tb_arch_store_release(word, 0)
 #endif
 
 /* Where and when an entry was written. */
@@ -227,7 +242,7 @@ TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, 
 		return false;
 	if (tb_unlikely(__builtin_add_overflow(head, 1, &next) && TB_HEAD_WRAPS))
 		return false;
-	if (tb_unlikely(!tb_arch_try_cas(TB_HEAD(ring), head, next))) /* B */
+	if (tb_unlikely(!tb_arch_try_cas_on(cpu, TB_HEAD(ring), head, next))) /* B */
 		return false;
 
 	if (!TB_ARCH_LOADS_MANY)

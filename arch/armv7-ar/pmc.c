@@ -34,19 +34,19 @@ static TB_UNTRACED uint32_t counter_of(uintptr_t argument)
 }
 
 /* The selection is put back, for the code that was interrupted in its own use of the PMU. */
-struct selection {
+struct pmu_selection {
 	uintptr_t cpsr;
 	uint32_t before;
 };
 
-TB_INLINE void select_counter(struct selection *selection, uint32_t counter)
+TB_INLINE void select_counter(struct pmu_selection *selection, uint32_t counter)
 {
 	selection->cpsr = tb_arch_mask();
 	selection->before = TB_CP15_READ(PMSELR);
 	CP15_WRITE(PMSELR, counter);
 }
 
-TB_INLINE void end_selection(const struct selection *selection)
+TB_INLINE void end_selection(const struct pmu_selection *selection)
 {
 	CP15_WRITE(PMSELR, selection->before);
 	tb_arch_unmask(selection->cpsr);
@@ -57,7 +57,7 @@ TB_UNTRACED int64_t tb_pmc_read_(uintptr_t argument)
 {
 	uint32_t counter = counter_of(argument);
 	int64_t reading = TB_PMC_UNKNOWN;
-	struct selection selection;
+	struct pmu_selection selection;
 
 	if (counter > CYCLE_COUNTER || !(TB_CP15_READ(PMCNTENSET) >> counter & 1))
 		return TB_PMC_UNKNOWN;
@@ -91,7 +91,7 @@ static TB_UNTRACED bool may_count(uintptr_t argument)
 TB_UNTRACED int tb_pmc_open(uintptr_t argument)
 {
 	uint32_t counter = counter_of(argument);
-	struct selection selection;
+	struct pmu_selection selection;
 	uint32_t pmcr;
 
 	if (PMU_VERSION(TB_CP15_READ(ID_DFR0)) == PMU_ABSENT)

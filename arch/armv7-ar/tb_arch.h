@@ -90,11 +90,11 @@ TB_INLINE bool tb_arch_try_exclusive(volatile uint32_t *word)
 #define TB_ARCH_LOADS_MANY 1 /* ldm */
 
 /* A system register is named by its CRn, CRm and opc2. */
-#define TB_CP15_READ(name)                                                    \
-	__extension__({                                                       \
-		uint32_t tb_cp15_;                                            \
+#define TB_CP15_READ(name)                                                      \
+	__extension__({                                                         \
+		uint32_t tb_cp15_;                                              \
 		__asm__ __volatile__("mrc p15, 0, %0, " name : "=r"(tb_cp15_)); \
-		tb_cp15_;                                                     \
+		tb_cp15_;                                                       \
 	})
 
 #define TB_PMCCNTR "c9, c13, 0"
@@ -128,7 +128,10 @@ TB_INLINE uint64_t tb_arch_time(void)
 {
 	uint32_t low, high;
 
-	__asm__ __volatile__("isb\n\tmrrc p15, 1, %0, %1, c14" : "=r"(low), "=r"(high) : : "memory");
+	__asm__ __volatile__("isb\n\tmrrc p15, 1, %0, %1, c14"
+			     : "=r"(low), "=r"(high)
+			     :
+			     : "memory");
 	return (uint64_t)high << 32 | low;
 }
 

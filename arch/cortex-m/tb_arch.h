@@ -6,8 +6,6 @@
 
 #if defined(__ARM_FEATURE_LDREX) && !defined(TB_NO_EXCLUSIVES)
 #define TB_ARCH_EXCLUSIVES 1
-#elif !defined(TB_ARCH_ONE_CPU)
-#error "this core has no atomic instruction, so CPUs cannot share a buffer: give each its own"
 #endif
 
 #define TB_ARCH_HAS_MASK 1
@@ -83,6 +81,8 @@ failed:
 #endif
 
 #include "../generic/tb_one_cpu.h"
+#elif !defined(TB_ARCH_EXCLUSIVES)
+#include "../generic/tb_no_atomics.h"
 #else
 #include "../generic/tb_atomics.h"
 
@@ -114,7 +114,13 @@ TB_INLINE uint32_t tb_arch_irq(void)
 	return ipsr;
 }
 
+/* Each core has a SysTick of its own, and the count that is pieced together from it is for one. */
+#ifdef TB_ARCH_NO_ATOMICS
+#define TB_ARCH_HAS_CYCLES 0
+#else
 #define TB_ARCH_HAS_CYCLES 1
+#endif
+
 #define TB_ARCH_CYCLE_BITS 32u
 
 /* QEMU has no DWT, so a test puts a model of one here. */

@@ -2,10 +2,10 @@
  * A compare-and-swap for one CPU, made of plain loads and stores with interrupts masked.
  *
  * The mask does not hold off an NMI or a fault. If such a handler swaps the same word between our
- * compare and our store, the store undoes its work. So a swap announces its word in `tb_swap`, a
- * handler that swaps that word notes there what it did, and the interrupted swap then puts the
- * handler's value back. Until it has, the word may hold a stale value for a few instructions. That
- * costs a later handler one retry, and readers never take a head that has gone back.
+ * compare and our store, the store undoes its work. So a swap announces its word in its CPU's
+ * state, a handler that swaps that word notes there what it did, and the interrupted swap then puts
+ * the handler's value back. Until it has, the word may hold a stale value for a few instructions.
+ * That costs a later handler one retry, and readers never take a head that has gone back.
  *
  * A handler that has interrupted a swap is taken not to be interrupted itself by one that traces.
  * tests/model/masked.pml restates these steps.
@@ -22,63 +22,61 @@ struct tb_masked_swap {
 	uint32_t latest;	 /* what the last one stored */
 };
 
-/* Weak, so that the runtime's files share one. */
-__attribute__((weak)) volatile struct tb_masked_swap tb_swap;
-
 /* The swap of a handler that has interrupted another swap. */
-TB_INLINE bool tb_swap_nested(volatile uint32_t *word, uint32_t old, uint32_t value)
+TB_INLINE bool tb_swap_nested(volatile struct tb_masked_swap *swap, volatile uint32_t *word,
+			      uint32_t old, uint32_t value)
 {
-	volatile uint32_t *announced = tb_swap.word;
+	volatile uint32_t *announced = swap->word;
 
 	/* Whatever word it is: a handler that freezes the buffer may never return. */
-	if (tb_swap.overtaken)
-		*announced = tb_swap.latest;
+	if (swap->overtaken)
+		*announced = swap->latest;
 	if (*word != old)
 		return false;
 
 	*word = value;
 	if (word == announced) {
-		if (!tb_swap.overtaken)
-			tb_swap.found = old;
-		tb_swap.latest = value;
-		tb_swap.overtaken = true;
+		if (!swap->overtaken)
+			swap->found = old;
+		swap->latest = value;
+		swap->overtaken = true;
 	}
 	return true;
 }
 
-TB_INLINE bool tb_swap_announced(volatile uint32_t *word, uint32_t old, uint32_t value)
+TB_INLINE bool tb_swap_announced(volatile struct tb_masked_swap *swap, volatile uint32_t *word,
+				 uint32_t old, uint32_t value)
 {
 	uint32_t latest;
 
-	if (*word != old || tb_swap.overtaken)
+	if (*word != old || swap->overtaken)
 		return false;
 	*word = value;
-	if (!tb_swap.overtaken)
+	if (!swap->overtaken)
 		return true;
 
 	do {
-		latest = tb_swap.latest;
+		latest = swap->latest;
 		*word = latest;
-	} while (latest != tb_swap.latest);
+	} while (latest != swap->latest);
 
 	/* If the handler found our value, it came after our store, and built on it. */
-	return tb_swap.found == value;
+	return swap->found == value;
 }
 
-TB_INLINE bool tb_masked_cas(volatile uint32_t *word, uint32_t old, uint32_t value)
+TB_INLINE bool tb_swap_while_masked(volatile struct tb_masked_swap *swap, volatile uint32_t *word,
+				    uint32_t old, uint32_t value)
 {
-	uintptr_t mask = tb_arch_mask();
 	bool swapped;
 
-	if (tb_swap.word) {
-		swapped = tb_swap_nested(word, old, value);
+	if (swap->word) {
+		swapped = tb_swap_nested(swap, word, old, value);
 	} else {
-		tb_swap.overtaken = false;
-		tb_swap.word = word;
-		swapped = tb_swap_announced(word, old, value);
-		tb_swap.word = 0;
+		swap->overtaken = false;
+		swap->word = word;
+		swapped = tb_swap_announced(swap, word, old, value);
+		swap->word = 0;
 	}
-	tb_arch_unmask(mask);
 	return swapped;
 }
 

@@ -9,23 +9,11 @@
 
 #include <tbuf/format.h>
 
+#include "tb_plain_access.h"
+
 #define TB_ARCH_STARTS_A_LINE
 
 #define tb_arch_order() __atomic_signal_fence(__ATOMIC_SEQ_CST)
-#define tb_arch_acquire() tb_arch_order()
-
-#define tb_arch_load(pointer) (*(const volatile __typeof__(*(pointer)) *)(pointer))
-#define tb_arch_store(pointer, value) \
-	((void)(*(volatile __typeof__(*(pointer)) *)(pointer) = (value)))
-
-#define tb_arch_load_acquire(pointer)                                      \
-	__extension__({                                                    \
-		__typeof__(*(pointer)) tb_loaded_ = tb_arch_load(pointer); \
-		tb_arch_order();                                           \
-		tb_loaded_;                                                \
-	})
-
-#define tb_arch_store_release(pointer, value) (tb_arch_order(), tb_arch_store(pointer, value))
 
 #ifdef TB_ARCH_MASKS
 
@@ -39,10 +27,15 @@
 
 bool tb_arch_cas(volatile uint32_t *word, uint32_t old, uint32_t value);
 
-/* Weak, so that the runtime's files share one. */
+/* Weak, so that the runtime's files share one of each. */
+__attribute__((weak)) volatile struct tb_masked_swap tb_swap;
+
 __attribute__((weak)) TB_UNTRACED bool tb_arch_cas(volatile uint32_t *word, uint32_t old,
 						   uint32_t value)
 {
+	uintptr_t mask;
+	bool swapped;
+
 #ifdef tb_arch_try_cas
 	for (unsigned int tries = TB_EXCLUSIVE_TRIES; tries; tries--) {
 		if (tb_arch_try_cas(word, old, value))
@@ -51,7 +44,10 @@ __attribute__((weak)) TB_UNTRACED bool tb_arch_cas(volatile uint32_t *word, uint
 			return false;
 	}
 #endif
-	return tb_masked_cas(word, old, value);
+	mask = tb_arch_mask();
+	swapped = tb_swap_while_masked(&tb_swap, word, old, value);
+	tb_arch_unmask(mask);
+	return swapped;
 }
 
 #else

@@ -89,6 +89,21 @@ static TB_UNTRACED bool counts(uint32_t number, uint32_t event)
 
 #define program(number, event) ((void)0)
 
+/* Only the low half is tried: the loop that reads both would not end while they are skipped. */
+TB_UNTRACED bool tb_arch_cycles_are_readable(void)
+{
+	struct trap_state saved;
+	bool traps = false;
+
+	if (begin_trial(&saved)) {
+		CSR_WRITE("sepc", 0);
+		(void)TB_CSR_READ("time");
+		traps = TB_CSR_READ("sepc") != 0;
+	}
+	end_trial(&saved);
+	return !traps;
+}
+
 #else
 
 #define READ_EVENT(n) \

@@ -60,8 +60,8 @@ TB_INLINE void tb_arch_unmask(uintptr_t enabled)
 }
 
 #ifndef __riscv_atomic
-#if !defined(TB_ARCH_ONE_CPU) || __riscv_xlen != 32
-#error "without the A extension, tbuf supports one RV32 hart for each buffer"
+#if __riscv_xlen != 32
+#error "on RV64, tbuf needs the A extension"
 #endif
 #define TB_ARCH_MASKS 1
 #else
@@ -84,8 +84,15 @@ TB_INLINE bool tb_arch_try_exclusive(volatile uint32_t *word)
 
 #ifdef TB_ARCH_ONE_CPU
 #include "../generic/tb_one_cpu.h"
+#elif !defined(__riscv_atomic)
+#include "../generic/tb_no_atomics.h"
 #else
 #include "../generic/tb_atomics.h"
+#endif
+
+/* Clang 14 crashes on __builtin_dwarf_cfa() for RV64. The frame pointer has the same value. */
+#ifdef __clang__
+#define tb_arch_call_frame() __builtin_frame_address(0)
 #endif
 
 /* The clock that all harts share. In machine mode many cores trap on it, and have only mtime. */
@@ -104,6 +111,15 @@ TB_INLINE uint64_t tb_arch_time(void)
 #define TB_ARCH_CYCLE_BITS 64u
 
 void tb_arch_start_cycles(void);
+
+#ifdef TB_RISCV_SUPERVISOR
+
+/* False if reading `time` traps to this mode, as it does until machine mode sets mcounteren.TM. */
+bool tb_arch_cycles_are_readable(void);
+
+#define tb_arch_cycles_are_readable tb_arch_cycles_are_readable
+
+#endif
 
 /*
  * A hart reads its CSRs in program order, which is all that nested and preempted writers need. To a

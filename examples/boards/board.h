@@ -4,7 +4,8 @@
  *
  * The board's own "board_machine.h" adds BOARD_CPUS, board_cpu(), BOARD_TIMER_IRQ, and a clock that
  * runs from reset: board_clock() and BOARD_CLOCK_HZ. BOARD_TRACE_CLOCK names the clock for tbuf,
- * where its default will not do, and BOARD_TRACE_CLOCK_HZ is the rate of tbuf's clock if that differs.
+ * where its default will not do, and BOARD_TRACE_CLOCK_HZ is the rate of tbuf's clock if that
+ * differs.
  */
 #ifndef BOARD_H
 #define BOARD_H

@@ -15,4 +15,8 @@
 #define TB_KERNEL_CLOCK_HZ BOARD_TICK_HZ
 #define TB_CPUS BOARD_CPUS
 #define TB_CPU() board_cpu()
+#ifdef BOARD_TRACE_LOCK
+#define TB_SPIN_TRYLOCK() board_try_lock(BOARD_TRACE_LOCK)
+#define TB_SPIN_UNLOCK() board_unlock(BOARD_TRACE_LOCK)
+#endif
 #define TB_SECTION ".noinit"

@@ -30,21 +30,30 @@ struct context {
 	uintptr_t padding[3];
 };
 
-static uint32_t locked;
 static void (*thread_start)(void);
+
+#ifdef __riscv_atomic
+static uint32_t locked;
+#define try_lock() (!__atomic_exchange_n(&locked, 1, __ATOMIC_ACQUIRE))
+#define unlock() __atomic_store_n(&locked, 0, __ATOMIC_RELEASE)
+#else
+static struct board_lock lock;
+#define try_lock() board_try_lock(&lock)
+#define unlock() board_unlock(&lock)
+#endif
 
 uintptr_t machine_lock(void)
 {
 	uintptr_t saved = board_mask();
 
-	while (__atomic_exchange_n(&locked, 1, __ATOMIC_ACQUIRE))
+	while (!try_lock())
 		continue;
 	return saved;
 }
 
 void machine_unlock(uintptr_t saved)
 {
-	__atomic_store_n(&locked, 0, __ATOMIC_RELEASE);
+	unlock();
 	board_unmask(saved);
 }
 

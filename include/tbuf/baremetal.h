@@ -14,6 +14,8 @@
  *   TB_KERNEL_CLOCK_BITS   its width; else 32
  *   TB_LONGEST_SILENCE_MS  each CPU logs an event at least this often, and within a wrap
  *   TB_CPUS, TB_CPU()      how many CPUs share the buffer, and the present one, from 0; else one
+ *   TB_SPIN_TRYLOCK()      for CPUs with no atomic instruction: tries once to take a lock that is
+ *   TB_SPIN_UNLOCK()       tbuf's alone, and says whether it did; and gives it up
  *   TB_CONTEXT()           the present thread; else what tb_switch() last named on this CPU
  *   TB_CLEAN_CACHE(start, bytes)   writes those bytes back to RAM, for a probe or a reset
  *   TB_SECTION             the buffer's linker section, such as ".noinit"; else .bss
@@ -35,6 +37,8 @@ extern "C" {
 #define TB_CPUS 1
 #endif
 
+TB_REQUIRE_((TB_CPUS) >= 1 && (TB_CPUS) <= TB_MAX_CPUS, "tbuf_config.h: TB_CPUS is from 1 to 4096");
+
 /* Made by TB_DEFINE_BUFFER(). A copy of the `bytes` at `region` is a trace that `tbuf` opens. */
 struct tb_static_buffer {
 	void *region;
@@ -50,8 +54,9 @@ struct tb_static_buffer {
 extern const struct tb_static_buffer tb_history_buffer;
 
 #define TB_DEFINE_BUFFER(name, entries, names, string_bytes) \
-	TB_STATIC_ASSERT_(                                   \
-		!"with TB_HISTORY_BYTES the buffer is tb_history_buffer: remove this line")
+	TB_REQUIRE_(                                         \
+		0,                                           \
+		"tbuf: with TB_HISTORY_BYTES the buffer is tb_history_buffer: remove this line")
 
 #else
 
@@ -60,24 +65,28 @@ extern const struct tb_static_buffer tb_history_buffer;
  * `names` names, and `string_bytes` (a multiple of 64) for TB_LOG formats and the names of spans
  * and values. An entry and a name take 64 bytes each.
  */
-#define TB_DEFINE_BUFFER(name, entries, names, string_bytes)                                 \
-	TB_STATIC_ASSERT_((entries) >= TB_MIN_SLOTS && (entries) <= TB_MAX_SLOTS);           \
-	TB_STATIC_ASSERT_(((entries) & ((entries)-1)) == 0);                                 \
-	TB_STATIC_ASSERT_((names) <= TB_MAX_NAMES && (string_bytes) <= TB_MAX_STRING_BYTES); \
-	TB_STATIC_ASSERT_((string_bytes) % TB_REGION_ALIGN == 0);                            \
-	static char name##_region[TB_REGION_BYTES(TB_CPUS, entries, names, string_bytes)]    \
-		__attribute__((used, aligned(TB_REGION_ALIGN))) TB_PLACED_;                  \
-	static const struct tb_static_buffer name = { name##_region, sizeof(name##_region),  \
+#define TB_DEFINE_BUFFER(name, entries, names, string_bytes)                                       \
+	TB_REQUIRE_(                                                                               \
+		(entries) >= TB_MIN_SLOTS && (entries) <= TB_MAX_SLOTS &&                          \
+			!((entries) & ((entries)-1)),                                              \
+		"tbuf: a buffer has a power of two of entries from 8 to 2^28, such as 64 or 128"); \
+	TB_REQUIRE_((uint64_t)(names) <= TB_MAX_NAMES, "tbuf: a buffer has from 0 to 2^20 names"); \
+	TB_REQUIRE_((uint64_t)(string_bytes) <= TB_MAX_STRING_BYTES &&                             \
+			    !((string_bytes) % TB_REGION_ALIGN),                                   \
+		    "tbuf: a buffer has a multiple of 64 bytes for strings, up to 8 MB");          \
+	static char name##_region[TB_REGION_BYTES(TB_CPUS, entries, names, string_bytes)]          \
+		__attribute__((used, aligned(TB_REGION_ALIGN))) TB_PLACED_;                        \
+	static const struct tb_static_buffer name = { name##_region, sizeof(name##_region),        \
 						      entries, names, string_bytes }
 
 #endif
 
 /*
  * Empties the buffer and starts recording, as a new boot. `flags` is 0, or any of
- * TB_CONFIG_DISCARD and TB_CONFIG_LOW_IS_URGENT. Call it on one CPU, while no other traces. In
- * memory where atomic instructions never succeed, it records nothing, and tb_buffer() is NULL.
+ * TB_CONFIG_DISCARD and TB_CONFIG_LOW_IS_URGENT. Call it on one CPU, while no other traces.
+ * Returns 0, or TB_ERR_UNSUPPORTED or TB_ERR_NO_CLOCK as tb_init() does. Nothing is then recorded.
  */
-void tb_start(const struct tb_static_buffer *buffer, uint32_t flags);
+int tb_start(const struct tb_static_buffer *buffer, uint32_t flags);
 
 /*
  * Takes up what the buffer held before a warm reset, frozen, for tb_read() and tb_buffer(). Call it

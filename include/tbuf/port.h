@@ -67,8 +67,8 @@ struct tb_config {
 /*
  * Lays a buffer out in `region`, which is aligned to TB_REGION_ALIGN and stays the caller's, and
  * starts recording. No tracing call may be under way in an earlier buffer. Returns 0,
- * TB_ERR_ARGUMENT, TB_ERR_NO_ROOM if `bytes` is below TB_REGION_BYTES(), or TB_ERR_UNSUPPORTED if
- * the CPU's atomic instructions never succeed in that memory.
+ * TB_ERR_ARGUMENT, TB_ERR_NO_ROOM if `bytes` is below TB_REGION_BYTES(), TB_ERR_UNSUPPORTED if
+ * the CPU's atomic instructions never succeed in that memory, or TB_ERR_NO_CLOCK.
  */
 int tb_init(void *region, size_t bytes, const struct tb_config *config);
 

@@ -4,10 +4,11 @@ MINIKERNEL_BOARD := $(MINIKERNEL_SOURCES) examples/minikernel/machine_board.c
 MINIKERNEL_CORTEX_M := $(MINIKERNEL_BOARD) examples/minikernel/machine_cortex_m.c
 MINIKERNEL_RISCV := $(MINIKERNEL_BOARD) examples/minikernel/machine_riscv.c
 
-minikernel.boards := m0 m3 m4 rv32 rv64
+minikernel.boards := m0 m3 m4 rv32 rv32-no-a rv64
 minikernel.sources := $(MINIKERNEL_CORTEX_M)
 minikernel.m0.flags := -DENTRIES=64 -DSTACK_BYTES=768
 minikernel.rv32.sources := $(MINIKERNEL_RISCV)
+minikernel.rv32-no-a.sources := $(MINIKERNEL_RISCV)
 minikernel.rv64.sources := $(MINIKERNEL_RISCV)
 
 # The firmware of the live suite, and of the wire benchmark.

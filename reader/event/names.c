@@ -48,9 +48,10 @@ const char *gap_cause_name(uint32_t cause)
 const char *freeze_reason_name(uint32_t reason)
 {
 	static const char *const words[] = {
-		[TB_FREEZE_CALL] = "call",   [TB_FREEZE_TRIGGER] = "trigger",
-		[TB_FREEZE_FAULT] = "fault", [TB_FREEZE_HOST] = "host",
-		[TB_FREEZE_RESET] = "reset", [TB_FREEZE_LATE] = "late",
+		[TB_FREEZE_CALL] = "call",	   [TB_FREEZE_TRIGGER] = "trigger",
+		[TB_FREEZE_FAULT] = "fault",	   [TB_FREEZE_HOST] = "host",
+		[TB_FREEZE_RESET] = "reset",	   [TB_FREEZE_LATE] = "late",
+		[TB_FREEZE_NO_CLOCK] = "no_clock",
 	};
 	const char *word = WORD_FOR(words, reason);
 

@@ -28,6 +28,7 @@ needs() {
 test_no_board_s_runtime_needs_libc_or_libgcc() {
 	for board in "${ALL_BOARDS[@]}"; do
 		equal "" "$(needs "$BUILD/obj/firmware/$board/runtime/libtbuf.a")"
+		equal "" "$(needs "$BUILD/obj/firmware/$board/history-clang-runtime/libtbuf.a")"
 	done
 	equal __aeabi_uidiv "$(needs "$BUILD"/obj/firmware/m0/runtime/examples/boards/board.c.o |
 		grep -x __aeabi_uidiv)"
@@ -52,23 +53,30 @@ test_nor_does_it_on_other_cores_or_at_other_levels() {
 	equal "" "$(needs tbuf.o)"
 }
 
+test_the_guide_s_rp2040_configuration_compiles_and_needs_no_library() {
+	local m0plus=(-mcpu=cortex-m0plus -mthumb -Os)
+	# shellcheck disable=SC2016 # the backquotes are Markdown's
+	sed -n '/^### Cores with no atomic/,/^```$/p' "$ROOT/docs/porting.md" | sed '1,/^```c/d; $d' >tbuf_config.h
+	compile cortex-m arm-none-eabi-gcc "${m0plus[@]}"
+	equal "" "$(needs tbuf.o)"
+	contains "$(arm-none-eabi-objdump -d tbuf.o)" 0xd000017c
+}
+
 test_a_configuration_that_cannot_work_does_not_compile() {
 	local m0=(cortex-m arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb -fsyntax-only)
 	exits 1 compile "${m0[@]}" -DTB_CPUS=2
 	contains "$(cat err)" "define TB_CPU()"
 	exits 1 compile "${m0[@]}" -DTB_CPUS=2 '-DTB_CPU()=0'
-	contains "$(cat err)" "no atomic instruction"
+	contains "$(cat err)" "no atomic instruction, so define TB_SPIN_TRYLOCK()"
+	contains "$(cat err)" "define TB_CLOCK()"
+	exits 1 compile "${m0[@]}" -DTB_CPUS=5 '-DTB_CPU()=0' '-DTB_SPIN_TRYLOCK()=1' '-DTB_SPIN_UNLOCK()=0'
+	contains "$(cat err)" "TB_CPUS is at most 4"
 	exits 1 compile "${m0[@]}" '-DTB_KERNEL_CLOCK()=0'
 	contains "$(cat err)" TB_KERNEL_CLOCK_HZ
 	exits 1 compile "${m0[@]}" -DTB_KERNEL_CLOCK_BITS=64
 	contains "$(cat err)" "at most 32"
 	exits 1 compile generic gcc -fsyntax-only
 	contains "$(cat err)" "define TB_CLOCK()"
-
-	printf '#include <tbuf/baremetal.h>\nTB_DEFINE_BUFFER(trace, N, 0, 0);\n' >buffer.cc
-	gcc -xc -DN=16 -I. -I"$BUILD/dist/tbuf-generic" -fsyntax-only buffer.cc
-	exits 1 gcc -xc -DN=24 -I. -I"$BUILD/dist/tbuf-generic" -fsyntax-only buffer.cc
-	contains "$(cat err)" "static assertion failed"
 }
 
 test_a_narrow_clock_needs_a_kernel_clock_or_a_longest_silence() {

@@ -16,7 +16,7 @@ counts_up_to() {
 # The emulator's clock counts instructions, so a host that holds it up cannot pile interrupts on it.
 keeps_up_on() {
 	local loops ticks cpu
-	board_dump "$1" history -icount shift=6,sleep=off
+	board_dump "$1" "${2:-history}" -icount shift=6,sleep=off
 	mapfile -t loops < <(board_value loops)
 	mapfile -t ticks < <(board_value ticks)
 	contains "$(tbuf info ram)" reset
@@ -36,7 +36,13 @@ decimal() {
 	perl -pe 's/0x([0-9a-f]+)$/hex $1/e' "$1"
 }
 
+built_by_clang_keeps_up_on() {
+	keeps_up_on "$1" history-clang
+	contains "$(readelf -p .comment "$BOARD_ELF")" clang
+}
+
 for_boards keeps_up_on "${ALL_BOARDS[@]}"
+for_boards built_by_clang_keeps_up_on "${ALL_BOARDS[@]}"
 
 test_every_kind_of_dump_has_the_history() {
 	local dump
@@ -73,7 +79,7 @@ test_all_of_the_runtimes_ram_is_within_the_bytes_given() {
 		for bytes in $((4096 * cpus)) $((8192 * cpus)) 100000; do
 			compiles "TB_HISTORY_BYTES $bytes" "TB_CPUS $cpus" 'TB_CPU() 0' || fail "$(cat err)"
 			used=$(arm-none-eabi-nm -S -t d tbuf.o tbuf_freertos.o |
-				awk '$3 ~ /^[bBdD]$/ && $4 != "late_triggers" { n += $2 } END { print n }')
+				awk '$3 ~ /^[bBdD]$/ && $4 !~ /late_triggers/ { n += $2 } END { print n }')
 			((used <= bytes && used > bytes - 256 * cpus)) || fail "$used of $bytes on $cpus"
 		done
 	done

@@ -7,7 +7,8 @@
 # shellcheck source=tests/support/columns.sh
 . "$ROOT/tests/support/columns.sh"
 
-declare -A CPUS=([m0]=1 [m3]=1 [m4]=1 [r5]=1 [a15]=2 [rv32]=4 [rv64]=4 [arm64]=4 [x86-32]=2 [x86-64]=2)
+declare -A CPUS=([m0]=1 [m3]=1 [m4]=1 [r5]=1 [a15]=2 [rv32]=4 [rv32-no-a]=2 [rv64]=4
+	[arm64]=4 [x86-32]=2 [x86-64]=2)
 RESET_BUFFER_BYTES=1408
 
 # numbered CPU NAME COUNT: that CPU's thread has that many events of that name, in order.
@@ -85,9 +86,9 @@ runs_the_minikernel_on() {
 }
 
 for_boards counts_on "${ALL_BOARDS[@]}"
-for_boards loses_nothing_to_interrupts_on m0 m4 r5 a15 rv32 rv64 arm64 x86-32
+for_boards loses_nothing_to_interrupts_on m0 m4 r5 a15 rv32 rv32-no-a rv64 arm64 x86-32
 for_boards survives_resets_on "${ALL_BOARDS[@]}"
-for_boards runs_the_minikernel_on m3 m4 rv32 rv64
+for_boards runs_the_minikernel_on m3 m4 rv32 rv32-no-a rv64
 
 test_the_minikernel_wraps_a_small_ring_on_m0() {
 	board_dump m0 minikernel

@@ -41,6 +41,10 @@ board_choose() {
 		BOARD_RAM=0x80000000
 		BOARD_QEMU=("qemu-system-riscv${1#rv}" -M virt -m 16M -smp 4 -bios none)
 		;;
+	rv32-no-a)
+		BOARD_RAM=0x80000000
+		BOARD_QEMU=(qemu-system-riscv32 -M virt -m 16M -cpu 'rv32,a=false' -smp 2 -bios none)
+		;;
 	arm64)
 		BOARD_RAM=0x40000000
 		BOARD_QEMU=(qemu-system-aarch64 "${semihosting[@]}" -M virt -m 16M -cpu cortex-a53 -smp 4)

@@ -5,7 +5,6 @@
 #define SEMIHOSTING_EXIT 0x18u
 #define EXIT_WITH_STATUS 0x20026u
 
-
 #define SET_SYSREG(name, value) \
 	__asm__ __volatile__("msr " #name ", %0\n\tisb" : : "r"((uint64_t)(value)) : "memory")
 

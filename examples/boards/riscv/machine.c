@@ -141,6 +141,33 @@ void board_unmask(uintptr_t before)
 	CSR(csrs, mstatus, before);
 }
 
+#ifdef BOARD_TRACE_LOCK
+struct board_lock board_trace_lock;
+#endif
+
+TB_UNTRACED bool board_try_lock(struct board_lock *lock)
+{
+	unsigned int others = 0;
+
+	if (lock->wanted[board_cpu()])
+		return false;
+
+	lock->wanted[board_cpu()] = true;
+	__asm__ __volatile__("fence" : : : "memory");
+	for (unsigned int cpu = 0; cpu < BOARD_CPUS; cpu++)
+		others += cpu != board_cpu() && lock->wanted[cpu];
+	__asm__ __volatile__("fence" : : : "memory");
+
+	lock->wanted[board_cpu()] = !others;
+	return !others;
+}
+
+TB_UNTRACED void board_unlock(struct board_lock *lock)
+{
+	__asm__ __volatile__("fence" : : : "memory");
+	lock->wanted[board_cpu()] = false;
+}
+
 void board_idle(void)
 {
 	__asm__ __volatile__("wfi" : : : "memory");

@@ -669,6 +669,10 @@ static void describe(const struct buffer *buffer)
 
 	meta->header = *header;
 	meta->big_endian = buffer->region.big_endian;
+	if (header->freeze_reason == TB_FREEZE_NO_CLOCK)
+		meta_warn(
+			meta,
+			"tracing never started, because reading the clock traps: in RISC-V's supervisor mode, machine mode must first set bit 1 of mcounteren");
 	if (buffer->drain && (header->control & TB_CONTROL_DISCARD) && !buffer->region.memory->swap)
 		meta_warn(
 			meta,

@@ -57,7 +57,8 @@ _Static_assert(TB_HISTORY_SLOTS >= 2 * TB_PACK_MOST && !(TB_HISTORY_SLOTS & (TB_
 	       "tbuf_config.h: TB_HISTORY_SLOTS is a power of two from 16");
 _Static_assert((TB_HISTORY_STRING_BYTES) % TB_REGION_ALIGN == 0,
 	       "tbuf_config.h: TB_HISTORY_STRING_BYTES is a multiple of 64");
-_Static_assert(TB_PORT_KEPT_BYTES <= UINT16_MAX, "tbuf_config.h: TB_HISTORY_NAMES is too great");
+_Static_assert((long long)(TB_HISTORY_NAMES) >= 0 && TB_PORT_KEPT_BYTES <= UINT16_MAX,
+	       "tbuf_config.h: TB_HISTORY_NAMES is from 0 to 2047");
 
 static char tb_history_region[TB_REGION_BYTES(TB_CPUS, TB_HISTORY_SLOTS, TB_HISTORY_NAMES,
 					      TB_HISTORY_STRING_BYTES) +
@@ -70,7 +71,7 @@ const struct tb_static_buffer tb_history_buffer = { tb_history_region, sizeof(tb
 
 #endif
 
-TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
+TB_UNTRACED int tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
 {
 	struct tb_config config;
 
@@ -91,7 +92,7 @@ TB_UNTRACED void tb_start(const struct tb_static_buffer *buffer, uint32_t flags)
 	config.tsc_hz = TB_CLOCK_HZ;
 
 	/* The geometry was checked at compile time. */
-	tb_lay_out(buffer->region, &config);
+	return tb_lay_out(buffer->region, &config);
 }
 
 TB_UNTRACED int tb_recover(const struct tb_static_buffer *buffer)

@@ -16,6 +16,18 @@
 #error "tbuf_config.h: tbuf knows no cycle counter on this CPU, so define TB_CLOCK()"
 #endif
 
+#if !defined(TB_CLOCK) && defined(tb_arch_cycles_are_readable)
+#define tb_port_clock_is_readable tb_arch_cycles_are_readable
+#endif
+
+#ifdef TB_ARCH_NO_ATOMICS
+#if !defined(TB_SPIN_TRYLOCK) || !defined(TB_SPIN_UNLOCK)
+#error "tbuf_config.h: these CPUs have no atomic instruction, so define TB_SPIN_TRYLOCK() and TB_SPIN_UNLOCK()"
+#elif TB_CPUS > 4
+#error "tbuf_config.h: with no atomic instruction, TB_CPUS is at most 4"
+#endif
+#endif
+
 #if defined(TB_KERNEL_CLOCK) != defined(TB_KERNEL_CLOCK_HZ)
 #error "tbuf_config.h: define both TB_KERNEL_CLOCK() and TB_KERNEL_CLOCK_HZ, or neither"
 #endif
@@ -35,6 +47,10 @@ struct tb_port_cpu_state {
 		};
 		uint32_t nesting;
 	};
+#ifdef TB_ARCH_NO_ATOMICS
+	struct tb_masked_swap swap;
+	bool locking; /* it is taking, holding or giving up the user's lock */
+#endif
 } __attribute__((aligned(TB_PORT_CPU_ALIGN)));
 
 /* With several CPUs, the last is shared by those that have no ring. */
