@@ -64,6 +64,19 @@ void explain_delay(struct writer *out, struct tb_trace *trace, const struct disp
 	sentence_line(out, &text);
 }
 
+static void add_call(struct text *text, struct tb_trace *trace, const struct departure *left)
+{
+	text_add(text, left->has_label ? " for the reply to " : " for a reply");
+	if (left->has_label) {
+		text_add(text, tb_trace_name(trace, TB_NAME_LABEL, left->label) ? "" : "label ");
+		describe_id(text, trace, TB_NAME_LABEL, left->label);
+	}
+	if (left->object != TB_UNKNOWN) {
+		text_add(text, " on ");
+		describe_id(text, trace, TB_NAME_OBJECT, left->object);
+	}
+}
+
 void explain_awaited(struct text *text, struct tb_trace *trace, const struct departure *left)
 {
 	static const char *const phrases[] = {
@@ -76,7 +89,9 @@ void explain_awaited(struct text *text, struct tb_trace *trace, const struct dep
 	};
 	const char *phrase = left->state < COUNT_OF(phrases) ? phrases[left->state] : NULL;
 
-	if (left->object != TB_UNKNOWN) {
+	if (left->state == TB_WAIT_REPLY) {
+		add_call(text, trace, left);
+	} else if (left->object != TB_UNKNOWN) {
 		text_printf(text, "%s ", phrase && left->state != TB_WAIT_SLEEP ? phrase : " on");
 		describe_id(text, trace, TB_NAME_OBJECT, left->object);
 	} else if (left->state == TB_WAIT_SLEEP) {
@@ -90,6 +105,8 @@ void explain_awaited(struct text *text, struct tb_trace *trace, const struct dep
 static void add_link(struct text *text, struct tb_trace *trace, const struct link *link, bool first)
 {
 	const struct dispatch *dispatch = &link->dispatch;
+	const char *end = dispatch->in_ns < tb_trace_info(trace)->last_ns ? "by then"
+									  : "when the trace ended";
 
 	text_add(text, first ? "From " : "Within that, ");
 	if (first) {
@@ -106,13 +123,19 @@ static void add_link(struct text *text, struct tb_trace *trace, const struct lin
 	if (!dispatch->waiting && dispatch->wakeup.seen) {
 		text_add(text, ", until ");
 		add_readier(text, trace, &dispatch->wakeup);
+		if (dispatch->wakeup.behind) {
+			text_add(text, ". It depended on ");
+			sentence_thread(text, dispatch->wakeup.behind, NULL, TB_UNKNOWN_PRIORITY);
+		}
 	} else if (dispatch->wakeup.readier) {
 		text_add(text, ", which ");
 		sentence_thread(text, dispatch->wakeup.readier, dispatch->wakeup.name,
 				TB_UNKNOWN_PRIORITY);
-		text_add(text, " still held when the trace ended");
+		text_printf(text, " %s %s",
+			    dispatch->left.state == TB_WAIT_REPLY ? "had not given" : "still held",
+			    end);
 	} else if (dispatch->waiting) {
-		text_add(text, ", and still did when the trace ended");
+		text_printf(text, ", and still did %s", end);
 	}
 	text_char(text, '.');
 }

@@ -64,6 +64,7 @@ static void show_entries(struct text *text, struct tb_trace *trace, const struct
 const struct finding_rule finding_rules[FINDING_KINDS] = {
 	[FINDING_DEADLOCK] = { "deadlock", RANK_STOPPED, &deadlock_detector, tell_deadlock,
 			       show_wait, STORY_DEADLOCK },
+	[FINDING_CALL_CYCLE] = { "call-cycle", RANK_STOPPED, NULL, tell_deadlock, show_wait },
 	[FINDING_INVERSION] = { "priority-inversion", RANK_DELAY, &inversion_detector,
 				tell_inversion, show_wait, STORY_INVERSION },
 	[FINDING_STARVED] = { "starvation", RANK_DELAY, &starvation_detector, tell_starved,

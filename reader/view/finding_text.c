@@ -38,11 +38,15 @@ void tell_deadlock(struct text *text, struct tb_trace *trace, const struct findi
 		explain_awaited(text, trace, &step->left);
 		text_add(text, ", which ");
 		sentence_thread(text, step->lock.owner, NULL, TB_UNKNOWN_PRIORITY);
+		if (step->left.state == TB_WAIT_REPLY) {
+			text_add(text, " owes it");
+			continue;
+		}
 		text_add(text, " took ");
 		sentence_when(text, trace, step->lock.from_ns);
 		sentence_source(text, trace, step->lock.ip);
 	}
-	text_char(text, '.');
+	text_add(text, finding->unfinished ? "." : ". A timeout or an error ended that.");
 }
 
 void tell_inversion(struct text *text, struct tb_trace *trace, const struct finding *finding)

@@ -21,7 +21,8 @@ static enum tb_next on_entry(void *user, const void *record)
 	const struct dispatch *dispatch = history_arrival(findings->history, record);
 
 	if (dispatch && dispatch->ready_ns != TB_UNKNOWN &&
-	    (waited_for_lock(dispatch) || dispatch_delay_ns(dispatch) >= LEAST_DELAY_NS))
+	    (waited_for_lock(dispatch) || waited_for_server(dispatch) ||
+	     dispatch_delay_ns(dispatch) >= LEAST_DELAY_NS))
 		examine(findings, dispatch, history_window(findings->history, dispatch->thread, 0));
 	return TB_CONTINUE;
 }

@@ -1,7 +1,8 @@
 /*
  * Priority inversion: a thread waits for a lock, and a thread less urgent than it keeps the lock's
  * owner from running. An owner that came in with an inherited priority is not less urgent, so the
- * moments that inheritance takes to act are no finding.
+ * moments that inheritance takes to act are no finding. A server that owes a reply is such an
+ * owner.
  */
 #include <stdlib.h>
 
@@ -69,9 +70,9 @@ static void search_leg(void *user, const struct leg *leg)
 	critical_path_occupants(search->history, &leg->window, count_intruder, search);
 }
 
-static bool is_for_lock(const struct dispatch *dispatch)
+static bool is_for_lock_or_reply(const struct dispatch *dispatch)
 {
-	return dispatch->left.state == TB_WAIT_LOCK;
+	return dispatch->left.state == TB_WAIT_LOCK || dispatch->left.state == TB_WAIT_REPLY;
 }
 
 static void find_inversion(struct findings *findings, void *state, const struct dispatch *dispatch,
@@ -86,12 +87,13 @@ static void find_inversion(struct findings *findings, void *state, const struct 
 	uint64_t longest_ns = 0;
 
 	(void)state;
-	if (!waited_for_lock(dispatch))
+	if (!waited_for_lock(dispatch) && !waited_for_server(dispatch))
 		return;
 
 	window.from_ns = dispatch->left.time_ns;
-	critical_path_walk(search.history, window,
-			   &(struct critical_path_visitor){ &search, is_for_lock, search_leg });
+	critical_path_walk(
+		search.history, window,
+		&(struct critical_path_visitor){ &search, is_for_lock_or_reply, search_leg });
 
 	for (size_t i = 0; i < search.intrusions.count; i++) {
 		const struct intrusion *intrusion = &search.intrusions.items[i];

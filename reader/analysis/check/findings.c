@@ -172,6 +172,8 @@ void findings_keep(struct findings *findings)
 		history_keep_dispatch(&keeping, &finding->dispatch);
 		history_keep(&keeping, &finding->owner.thread, &finding->owner.name);
 		history_keep(&keeping, &finding->intruder.thread, &finding->intruder.name);
+		for (size_t step = 0; step < finding->cycle.count; step++)
+			history_keep(&keeping, &finding->cycle.items[step].thread, NULL);
 		history_keep(&keeping, &finding->blame.thread, &finding->blame.name);
 		history_keep(&keeping, &finding->blame.awaited, &finding->blame.awaited_name);
 		breakdown_keep(&keeping, &finding->breakdown);

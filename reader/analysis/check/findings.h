@@ -15,6 +15,7 @@
 
 enum finding_kind {
 	FINDING_DEADLOCK,
+	FINDING_CALL_CYCLE,
 	FINDING_INVERSION,
 	FINDING_STARVED,
 	FINDING_STORM,
@@ -51,7 +52,7 @@ struct party {
 	int32_t priority;
 };
 
-/* One thread of a deadlock. The next one holds its lock. */
+/* One thread of a deadlock. The next one holds its lock, or owes it a reply as `lock.owner`. */
 struct deadlocked {
 	const struct tb_thread *thread;
 	struct departure left;
@@ -120,8 +121,8 @@ struct detector {
 	/* Registers its own consumers, which come after those of the history. */
 	int (*attach)(struct findings *findings, void *state, struct tb_error *error);
 	/*
-	 * Gets each wait for a lock, each delay of LEAST_DELAY_NS or more, and each wait or delay
-	 * that the trace ends in. `window` ends with `dispatch`.
+	 * Gets each wait for a lock or a reply, each delay of LEAST_DELAY_NS or more, and each wait
+	 * or delay that the trace ends in. `window` ends with `dispatch`.
 	 */
 	void (*delay)(struct findings *findings, void *state, const struct dispatch *dispatch,
 		      struct window window);
@@ -137,6 +138,11 @@ struct detector {
 static inline bool waited_for_lock(const struct dispatch *dispatch)
 {
 	return dispatch->left.state == TB_WAIT_LOCK && dispatch->wakeup.dispatch != NO_LINK;
+}
+
+static inline bool waited_for_server(const struct dispatch *dispatch)
+{
+	return dispatch->left.state == TB_WAIT_REPLY && dispatch->wakeup.dispatch != NO_LINK;
 }
 
 struct finding_rule {

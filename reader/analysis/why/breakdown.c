@@ -162,6 +162,15 @@ static void keep_longest_wait(void *user, const struct leg *leg)
 		*longest = (struct longest_wait){ { *leg->dispatch, ns }, leg->window };
 }
 
+/* A cycle that a timeout has ended leads back to its start. */
+static bool is_on_chain(const struct breakdown *breakdown, const struct tb_thread *thread)
+{
+	for (size_t i = 0; thread->id != TB_UNKNOWN && i < breakdown->chain.count; i++)
+		if (breakdown->chain.items[i].dispatch.thread == thread)
+			return true;
+	return false;
+}
+
 static void find_chain(struct breakdown *breakdown, struct history *history)
 {
 	struct window window = breakdown->window;
@@ -172,7 +181,7 @@ static void find_chain(struct breakdown *breakdown, struct history *history)
 		critical_path_walk(history, window,
 				   &(struct critical_path_visitor){ .user = &longest,
 								    .leg = keep_longest_wait });
-		if (!longest.link.ns)
+		if (!longest.link.ns || is_on_chain(breakdown, window.thread))
 			return;
 
 		*must(array_push(&breakdown->chain)) = longest.link;

@@ -35,7 +35,8 @@ static void give(struct path_walk *walk, enum leg_kind kind, const struct dispat
 
 struct window critical_path_behind(const struct dispatch *dispatch, struct window window)
 {
-	window.thread = dispatch->wakeup.readier;
+	window.thread =
+		dispatch->wakeup.behind ? dispatch->wakeup.behind : dispatch->wakeup.readier;
 	window.dispatch = dispatch->wakeup.dispatch;
 	window.occupant = dispatch->wakeup.occupant;
 	return window;
@@ -47,9 +48,15 @@ static void give_wait(struct path_walk *walk, const struct dispatch *dispatch)
 	struct window wait;
 
 	if (dispatch->wakeup.dispatch == NO_LINK || walk->depth == MAX_CHAIN || !visitor->follows ||
-	    !visitor->follows(dispatch))
+	    !visitor->follows(dispatch)) {
 		give(walk, LEG_WAITING, dispatch, dispatch->left.time_ns);
-	else if (cut(walk, dispatch->left.time_ns, &wait))
+		return;
+	}
+
+	if (dispatch->wakeup.behind)
+		give(walk, LEG_WAITING, dispatch,
+		     later(dispatch->wakeup.behind_until_ns, dispatch->left.time_ns));
+	if (cut(walk, dispatch->left.time_ns, &wait))
 		walk_thread((struct path_walk){ walk->history, visitor,
 						critical_path_behind(dispatch, wait),
 						walk->depth + 1 });

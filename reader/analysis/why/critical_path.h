@@ -1,6 +1,7 @@
 /*
  * The critical path through a window: at each moment, the one thread whose progress was awaited.
- * While a thread waits, the path is that of the thread which ended the wait.
+ * While a thread waits, the path is that of the thread which ended the wait, or of the server or
+ * the sender that was behind the interrupt which did.
  *
  * Both walks go from the end to the start, and their pieces cover the stretch exactly once.
  */

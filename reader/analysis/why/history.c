@@ -103,6 +103,8 @@ static void depart(struct history *history, const struct run_slice *run)
 				    .object = object,
 				    .ip = object == TB_UNKNOWN ? TB_UNKNOWN : state.block.ip,
 				    .state = run->end_state };
+	if (history->has_calls || run->end_state == TB_WAIT_REPLY)
+		history_note_departure(history, run->thread);
 }
 
 static void arrive(struct history *history, const struct tb_switch_data *row)
@@ -139,11 +141,12 @@ static void note_handoff(struct history *history, const struct tb_record *record
 				   .cpu = row->cpu,
 				   .in_irq = row->readied_in_irq,
 				   .seen = true };
-	if (row->readied_in_irq)
-		return;
-	wakeup->readier = row->prev;
-	wakeup->name = row->prev_name;
-	wakeup->dispatch = past_of(history, row->prev)->dispatch;
+	if (!row->readied_in_irq) {
+		wakeup->readier = row->prev;
+		wakeup->name = row->prev_name;
+		wakeup->dispatch = past_of(history, row->prev)->dispatch;
+	}
+	history_note_awaited(history, row->next);
 }
 
 static void on_switch(struct history *history, const struct tb_record *record)
@@ -163,6 +166,7 @@ static void on_switch(struct history *history, const struct tb_record *record)
 	note_holder(history, record->cpu,
 		    (struct occupant){ .time_ns = record->time_ns, .by_switch = true });
 	left->priority = row->prev_priority;
+	left->by_handoff = record_makes_ready(record);
 	left->occupant = latest_occupant(history, row->cpu);
 	if (row->next->id)
 		arrive(history, row);
@@ -186,12 +190,15 @@ static void on_ready(struct history *history, const struct tb_record *record)
 					.cpu = record->cpu,
 					.in_irq = wake->in_irq,
 					.seen = true };
-	if (wake->in_irq || !wake->readier)
-		return;
-	past->wakeup.readier = wake->readier;
-	past->wakeup.name = wake->readier_name;
-	if (wake->readier == cpu->running)
-		past->wakeup.dispatch = past_of(history, wake->readier)->dispatch;
+	if (!wake->in_irq && wake->readier) {
+		past->wakeup.readier = wake->readier;
+		past->wakeup.name = wake->readier_name;
+		if (wake->readier == cpu->running)
+			past->wakeup.dispatch = past_of(history, wake->readier)->dispatch;
+	}
+	if ((history->has_calls || history->has_ipis) &&
+	    trace_thread_state(history->trace, thread).status == THREAD_READY)
+		history_note_awaited(history, thread);
 }
 
 /* Threads that no thread creates, before any switch, are those of a kernel that is booting. */
@@ -240,6 +247,7 @@ static enum tb_next on_entry(void *user, const void *event)
 	if (!(++history->entries % JOURNAL_BLOCK_ITEMS))
 		check_age(history);
 
+	history->given_up = NULL;
 	running = history->cpus.items[record->cpu].running;
 	if (!tb_is_switch(type) && (!running || running->id != record->ctx))
 		follow_context(history, record);
@@ -257,6 +265,10 @@ static enum tb_next on_entry(void *user, const void *event)
 		on_priority(history, record);
 	else if (type == TB_EV_MASKED)
 		masking_logged(history, record);
+	else
+		history_note_call(history, record);
+	if (type == TB_EV_IRQ_ENTER && history->has_ipis)
+		history_note_call(history, record);
 	if (type == TB_EV_IRQ_ENTER)
 		masking_irq(history, record);
 	return verdict(history);
@@ -306,6 +318,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	if (!(gap->classes & (TB_CLASS_SCHED | TB_CLASS_IRQ)))
 		return TB_CONTINUE;
 
+	history_calls_gap(history, gap);
 	masking_gap(&history->masking, gap);
 	for (uint32_t cpu = 0; cpu < history->cpus.count; cpu++)
 		if (gap->cpu == TB_ALL_CPUS || gap->cpu == cpu)
@@ -345,6 +358,7 @@ void history_free(struct history *history)
 {
 	journal_free(&history->occupants);
 	journal_free(&history->dispatches);
+	free(history->ipis.pending.items);
 	masking_free(&history->masking);
 	free(history->threads.items);
 	free(history->cpus.items);

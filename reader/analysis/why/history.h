@@ -9,6 +9,7 @@
 #ifndef READER_ANALYSIS_WHY_HISTORY_H
 #define READER_ANALYSIS_WHY_HISTORY_H
 
+#include "reader/analysis/ipis.h"
 #include "reader/analysis/why/masking.h"
 #include "reader/os/journal.h"
 #include "reader/trace/trace.h"
@@ -46,15 +47,21 @@ struct departure {
 	uint64_t occupant;
 	uint64_t object; /* what it waited for, or unknown */
 	uint64_t ip;	 /* where it said so, or unknown */
-	uint32_t state;	 /* tb_thread_state */
+	uint64_t label;	 /* of its IPC call */
+	uint32_t state;	 /* tb_thread_state; TB_WAIT_REPLY for any wait in an IPC call */
 	int32_t priority;
+	bool has_label;
+	bool by_handoff;
 };
 
-/* What ended a wait. In an open dispatch: the owner of the lock that the thread still waits for. */
+/* What ended a wait. In an open dispatch: the lock's owner or the server that is still awaited. */
 struct wakeup {
 	const struct tb_thread *readier; /* NULL for an interrupt, and if unknown */
 	const char *name;
-	uint64_t dispatch; /* the readier's */
+	/* Whom the wait depended on until that time, if that is not the readier; or NULL. */
+	const struct tb_thread *behind;
+	uint64_t behind_until_ns;
+	uint64_t dispatch; /* that thread's, or else the readier's */
 	uint64_t occupant;
 	uint64_t irq;
 	uint64_t ip;
@@ -114,12 +121,22 @@ struct history_mark {
 	uint64_t dispatches;
 };
 
+/* A thread's past up to some moment. */
+struct awaited {
+	const struct tb_thread *thread; /* or NULL */
+	uint64_t until_ns;
+	uint64_t dispatch;
+	uint64_t occupant;
+};
+
 struct thread_past {
 	struct history_mark reused; /* items up to here mean an earlier thread with this index */
 	uint64_t dispatch;
 	struct departure left;
 	struct wakeup wakeup;
-	uint64_t wake_index; /* of the ready event behind `wakeup`, plus 1 */
+	uint64_t wake_index;		/* of the ready event behind `wakeup`, plus 1 */
+	const struct tb_thread *server; /* of the call that it left in; or NULL */
+	struct awaited answer;		/* who has answered that call, or failed to */
 	bool on_chain;
 };
 
@@ -131,6 +148,9 @@ struct cpu_past {
 	uint64_t idle_end_ns;	  /* when it last ceased to be idle */
 	uint64_t
 		left_idle; /* the occupant of the first switch since it last was idle, or NO_LINK */
+	bool has_ipi;	   /* another CPU sent its last interrupt `ipi` */
+	uint64_t ipi;
+	struct awaited ipi_sender;
 };
 
 /* Starts zeroed, apart from the first three members, which are optional. */
@@ -152,6 +172,11 @@ struct history {
 	struct history_mark swept;	  /* the names in items up to here may have been freed */
 	uint64_t entries;
 	uint64_t age;
+	struct ipis ipis;
+	/* The client whose call the entry being delivered has ended with no answer; or NULL. */
+	const struct tb_thread *given_up;
+	bool has_calls;
+	bool has_ipis;
 	bool has_switches;
 	bool has_irqs; /* the trace shows interrupts */
 };
@@ -186,6 +211,10 @@ bool history_cut_dispatch(struct history *history, const struct wait_slice *read
  */
 const struct hold_slice *history_lock_wait(struct history *history, const struct tb_thread *thread,
 					   struct departure *wait);
+
+/* The server that a thread is off its CPU waiting for, and since when and where. Or NULL. */
+const struct tb_thread *history_call_wait(struct history *history, const struct tb_thread *thread,
+					  struct departure *wait);
 
 /* These copy an item out of its journal. False if it is no longer there. */
 bool history_get_occupant(struct history *history, uint64_t link, struct occupant *occupant);

@@ -35,6 +35,20 @@ const struct hold_slice *history_lock_wait(struct history *history, const struct
 	return hold && hold->owner && (off_cpu || hold->owner != thread) ? hold : NULL;
 }
 
+const struct tb_thread *history_call_wait(struct history *history, const struct tb_thread *thread,
+					  struct departure *wait)
+{
+	const struct thread_past *past = past_of(history, thread);
+	struct ipc_call call;
+
+	if (past->left.state != TB_WAIT_REPLY ||
+	    trace_thread_state(history->trace, thread).status != THREAD_WAITING ||
+	    trace_wake(history->trace, thread) || !trace_ipc_call(history->trace, thread, &call))
+		return NULL;
+	*wait = past->left;
+	return call.server;
+}
+
 struct window history_cpu_window(const struct history *history, uint32_t cpu, uint64_t from_ns)
 {
 	return (struct window){ .from_ns = from_ns,
@@ -53,9 +67,9 @@ static struct wakeup owner_as_readier(struct history *history, const struct tb_t
 	struct wakeup wakeup = no_wakeup;
 	struct window window;
 
-	if (!hold)
+	wakeup.readier = hold ? hold->owner : history_call_wait(history, thread, &wait);
+	if (!wakeup.readier)
 		return wakeup;
-	wakeup.readier = hold->owner;
 	wakeup.name = wakeup.readier->name;
 
 	past_of(history, thread)->on_chain = true;

@@ -12,6 +12,13 @@ static const struct departure no_departure = { .time_ns = TB_UNKNOWN,
 
 static const struct wakeup no_wakeup = { .irq = TB_UNKNOWN, .ip = TB_UNKNOWN, .cpu = TB_ALL_CPUS };
 
+/* history_calls.c: a thread has left its CPU; an entry; a thread has been woken; a gap; a sweep. */
+void history_note_departure(struct history *history, const struct tb_thread *thread);
+void history_note_call(struct history *history, const struct tb_record *record);
+void history_note_awaited(struct history *history, const struct tb_thread *thread);
+void history_calls_gap(struct history *history, const struct tb_gap *gap);
+void history_pin_awaited(struct history *history);
+
 static inline struct thread_past *past_of(const struct history *history,
 					  const struct tb_thread *thread)
 {

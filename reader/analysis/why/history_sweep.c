@@ -12,6 +12,7 @@ static struct history_mark present_mark(const struct history *history)
 void history_begin_sweep(struct history *history, const struct tb_thread *stand_in)
 {
 	history->stand_in = stand_in;
+	history_pin_awaited(history);
 	if (history->ageing)
 		history->ageing(history->user);
 }
@@ -61,6 +62,7 @@ bool history_get_dispatch(struct history *history, uint64_t link, struct dispatc
 	if (link <= history->swept.dispatches) {
 		refresh(history, place, &dispatch->thread, &dispatch->name);
 		refresh(history, place, &dispatch->wakeup.readier, &dispatch->wakeup.name);
+		refresh(history, place, &dispatch->wakeup.behind, &(const char *){ NULL });
 	}
 	return true;
 }
@@ -83,4 +85,5 @@ void history_keep_dispatch(const struct keeping *keeping, struct dispatch *dispa
 {
 	history_keep(keeping, &dispatch->thread, &dispatch->name);
 	history_keep(keeping, &dispatch->wakeup.readier, &dispatch->wakeup.name);
+	history_keep(keeping, &dispatch->wakeup.behind, NULL);
 }

@@ -3,10 +3,32 @@
 
 #include "reader/event/payload.h"
 
+/*
+ * A client is late by all of its wait for the reply. Where the trace names no call, any thread that
+ * hands its CPU over and waits may be a client.
+ */
+static bool is_call(const struct worst_delay *worst, const struct dispatch *dispatch)
+{
+	const struct departure *left = &dispatch->left;
+
+	return !worst->has_fired && left->time_ns != TB_UNKNOWN &&
+	       (left->state == TB_WAIT_REPLY ||
+		(left->by_handoff && !worst->history.has_calls && state_is_wait(left->state) &&
+		 left->state != TB_WAIT_SLEEP && !dispatch->waiting));
+}
+
 static uint64_t start_of(const struct worst_delay *worst, const struct dispatch *dispatch)
 {
-	return worst->with_wait && dispatch->left.time_ns != TB_UNKNOWN ? dispatch->left.time_ns
-									: dispatch->ready_ns;
+	return (worst->with_wait && dispatch->left.time_ns != TB_UNKNOWN) ||
+			       is_call(worst, dispatch)
+		       ? dispatch->left.time_ns
+		       : dispatch->ready_ns;
+}
+
+static uint64_t lateness_ns(const struct worst_delay *worst, const struct dispatch *dispatch)
+{
+	return is_call(worst, dispatch) ? dispatch->in_ns - dispatch->left.time_ns
+					: dispatch_delay_ns(dispatch);
 }
 
 static bool is_wanted(const struct worst_delay *worst, const struct dispatch *dispatch)
@@ -30,7 +52,7 @@ static bool is_wanted(const struct worst_delay *worst, const struct dispatch *di
 static bool is_worse(const struct worst_delay *worst, const struct dispatch *dispatch)
 {
 	return !worst->breakdown.chosen || worst->has_fired ||
-	       dispatch_delay_ns(dispatch) > dispatch_delay_ns(&worst->dispatch);
+	       lateness_ns(worst, dispatch) > worst->lateness_ns;
 }
 
 static void choose(struct worst_delay *worst, const struct dispatch *dispatch)
@@ -39,6 +61,8 @@ static void choose(struct worst_delay *worst, const struct dispatch *dispatch)
 		history_window(&worst->history, dispatch->thread, start_of(worst, dispatch));
 
 	worst->dispatch = *dispatch;
+	worst->lateness_ns = lateness_ns(worst, dispatch);
+	worst->is_call = is_call(worst, dispatch);
 	window.until_ns = dispatch->in_ns;
 	breakdown_choose(&worst->breakdown, window);
 }
@@ -115,8 +139,8 @@ static void consider_open_delays(struct worst_delay *worst)
 
 	for (uint32_t i = 0; (thread = trace_thread_at(worst->history.trace, i)); i++)
 		if (history_open_dispatch(&worst->history, thread, &dispatch, &window) &&
-		    (!dispatch.waiting || worst->with_wait) && is_worse(worst, &dispatch) &&
-		    is_wanted(worst, &dispatch))
+		    (!dispatch.waiting || worst->with_wait || is_call(worst, &dispatch)) &&
+		    is_worse(worst, &dispatch) && is_wanted(worst, &dispatch))
 			choose(worst, &dispatch);
 }
 

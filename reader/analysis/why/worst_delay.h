@@ -13,6 +13,8 @@ struct worst_delay {
 
 	struct history history;
 	struct dispatch dispatch; /* the worst so far, if the breakdown has been chosen */
+	uint64_t lateness_ns;
+	bool is_call; /* so its wait for the reply is part of it */
 	struct breakdown breakdown;
 	bool has_fired; /* the trace has the entry of a trigger, which then chooses the delay */
 	uint64_t fired_thread; /* its id */

@@ -67,7 +67,8 @@ static int explain(struct cli *cli, const struct worst_delay *worst)
 	if (for_people) {
 		if (triggered)
 			writer_text(cli->out, "This delay fired a trigger on the target.\n");
-		explain_delay(cli->out, cli->trace, &worst->dispatch);
+		if (!worst->is_call || dispatch_delay_ns(&worst->dispatch))
+			explain_delay(cli->out, cli->trace, &worst->dispatch);
 		explain_breakdown(cli->out, cli->trace, &worst->breakdown);
 		if (!worst->history.has_irqs)
 			writer_text(cli->out,
@@ -81,6 +82,21 @@ static int explain(struct cli *cli, const struct worst_delay *worst)
 		writer_char(cli->out, '\n');
 		explain_commands(cli->out, cli->trace, &worst->breakdown.window);
 	}
+	return status;
+}
+
+/* Only now is it known that the rows have phases. */
+static int widen_table(struct cli *cli)
+{
+	int status;
+
+	table_free(cli->table);
+	cli->table = NULL;
+	cli->view.columns = BREAKDOWN_READABLE;
+	status = table_new(breakdown_columns, BREAKDOWN_COLUMNS, &cli->view, &cli->table,
+			   &cli->error);
+	if (!status)
+		table_start(cli->table, cli->out, cli->trace);
 	return status;
 }
 
@@ -103,6 +119,9 @@ static int run(struct cli *cli)
 		status = cli_process(cli);
 	if (!status)
 		status = worst_delay_finish(&worst, &cli->error);
+	if (!status && worst.is_call && cli->view.format == FORMAT_TABLE &&
+	    !cli_given(cli, "columns"))
+		status = widen_table(cli);
 	if (!status)
 		status = worst.breakdown.chosen ? explain(cli, &worst) : nothing_found(cli, &worst);
 	worst_delay_free(&worst);
@@ -120,7 +139,8 @@ const struct command why_command = {
 	.summary = "why a thread was late",
 	.help = "Takes the worst delay from ready to running, and splits it by what held the CPU\n"
 		"on which the thread next ran. The rows add up to the delay exactly. If a\n"
-		"trigger of tb_freeze_when_late() has fired, it takes that delay.\n",
+		"trigger of tb_freeze_when_late() has fired, it takes that delay. A client's\n"
+		"wait for a reply is a delay too, and is followed through its servers.\n",
 	.example = "tbuf why trace.tb\n"
 		   "tbuf why trace.tb --thread high --at 25ms --with-wait\n",
 	.takes = TAKES_FORMAT | TAKES_COLUMNS | TAKES_OUTPUT | TAKES_SELECTION | TAKES_FOLLOW,
