@@ -1,6 +1,6 @@
 # The minikernel as a process. A board builds MINIKERNEL_SOURCES with a machine layer of its own.
 
-MINIKERNEL_SOURCES := $(addprefix examples/minikernel/,scheduler.c mutex.c queue.c report.c workload.c)
+MINIKERNEL_SOURCES := $(addprefix examples/minikernel/,scheduler.c mutex.c queue.c pool.c report.c workload.c)
 MINIKERNEL_HOSTED := $(call objects,$(MINIKERNEL_SOURCES) examples/minikernel/machine_hosted.c)
 
 $(MINIKERNEL_HOSTED): $(BUILD)/obj/%.o: %.c

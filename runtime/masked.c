@@ -256,3 +256,12 @@ TB_UNTRACED void tb_masked_end_(void)
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	*depth_of(section) = 0;
 }
+
+TB_UNTRACED void tb_masked_so_far_(void)
+{
+	struct open_mask *section = section_here();
+
+	tb_arch_acquire(); /* O, in ring.h */
+	if (section && section->ip && is_unbroken(section))
+		log_if_long(section, tb_port_tsc(), false, TB_MASKED_AT_LEAST | TB_MASKED_OPEN);
+}

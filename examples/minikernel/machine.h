@@ -28,6 +28,9 @@ void machine_unlock(uintptr_t saved);
 /* A context, on stack `index` (below MAX_THREADS), that will call `start` with interrupts on. */
 void *machine_new_context(unsigned int index, void (*start)(void));
 
+/* Gives the lowest address of stack `index`, and its size. */
+uintptr_t machine_stack(unsigned int index, uint32_t *bytes);
+
 /* Makes the reschedule interrupt pending on `cpu`, which may be this one. */
 void machine_reschedule(unsigned int cpu);
 

@@ -2,6 +2,8 @@
  * The minikernel's lock and context switch on any Cortex-M. Threads use the main stack pointer, and
  * PendSV and SysTick keep their common priority from reset, so neither interrupts the other.
  */
+#include <tbuf/tbuf.h>
+
 #include "board.h"
 #include "machine.h"
 
@@ -29,28 +31,39 @@ struct context {
 	uint32_t psr;
 };
 
+static struct {
+	_Alignas(8) char room[STACK_BYTES - sizeof(struct context)];
+	struct context first;
+} stacks[MAX_THREADS];
+
 uintptr_t machine_lock(void)
 {
-	return board_mask();
+	uintptr_t saved = board_mask();
+
+	tb_masked_begin_at(TB_RETURN_ADDRESS());
+	return saved;
 }
 
 void machine_unlock(uintptr_t saved)
 {
+	tb_masked_end();
 	board_unmask(saved);
 }
 
 void *machine_new_context(unsigned int index, void (*start)(void))
 {
-	static struct {
-		_Alignas(8) char room[STACK_BYTES - sizeof(struct context)];
-		struct context first;
-	} stacks[MAX_THREADS];
 	struct context *context = &stacks[index].first;
 
 	context->exception_return = RETURN_TO_THREAD;
 	context->pc = (uintptr_t)start & ~1u;
 	context->psr = PSR_THUMB;
 	return context;
+}
+
+uintptr_t machine_stack(unsigned int index, uint32_t *bytes)
+{
+	*bytes = STACK_BYTES;
+	return (uintptr_t)&stacks[index];
 }
 
 void machine_reschedule(unsigned int cpu)

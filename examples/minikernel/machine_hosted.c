@@ -38,6 +38,7 @@ static const char usage[] =
 static pthread_t cpus[MAX_CPUS];
 static pthread_barrier_t all_cpus;
 static sigset_t interrupts;
+static _Alignas(16) char stacks[MAX_THREADS][STACK_BYTES];
 static bool locked;
 static __thread unsigned int this_cpu;
 
@@ -59,6 +60,7 @@ uintptr_t machine_lock(void)
 	sigset_t before;
 
 	pthread_sigmask(SIG_BLOCK, &interrupts, &before);
+	tb_masked_begin_at(TB_RETURN_ADDRESS());
 	/* The host may have taken the holder off its own CPU. */
 	while (__atomic_test_and_set(&locked, __ATOMIC_ACQUIRE))
 		sched_yield();
@@ -68,6 +70,7 @@ uintptr_t machine_lock(void)
 void machine_unlock(uintptr_t was_masked)
 {
 	__atomic_clear(&locked, __ATOMIC_RELEASE);
+	tb_masked_end();
 	if (!was_masked)
 		pthread_sigmask(SIG_UNBLOCK, &interrupts, NULL);
 }
@@ -83,7 +86,6 @@ static void enter_thread(void)
 
 void *machine_new_context(unsigned int index, void (*start)(void))
 {
-	static _Alignas(16) char stacks[MAX_THREADS][STACK_BYTES];
 	static ucontext_t first_contexts[MAX_THREADS];
 
 	getcontext(&first_contexts[index]);
@@ -92,6 +94,12 @@ void *machine_new_context(unsigned int index, void (*start)(void))
 	makecontext(&first_contexts[index], enter_thread, 0);
 	thread_start = start;
 	return &first_contexts[index];
+}
+
+uintptr_t machine_stack(unsigned int index, uint32_t *bytes)
+{
+	*bytes = STACK_BYTES;
+	return (uintptr_t)&stacks[index];
 }
 
 void machine_reschedule(unsigned int cpu)

@@ -2,6 +2,8 @@
  * The minikernel's lock and context switch on RISC-V. The board's trap handler keeps its state on
  * the thread's stack, so a switch inside it need only exchange what a C function preserves.
  */
+#include <tbuf/tbuf.h>
+
 #include "board.h"
 #include "machine.h"
 
@@ -30,6 +32,11 @@ struct context {
 	uintptr_t padding[3];
 };
 
+static struct {
+	_Alignas(16) char room[STACK_BYTES - sizeof(struct context)];
+	struct context first;
+} stacks[MAX_THREADS];
+
 static void (*thread_start)(void);
 
 #ifdef __riscv_atomic
@@ -46,6 +53,7 @@ uintptr_t machine_lock(void)
 {
 	uintptr_t saved = board_mask();
 
+	tb_masked_begin_at(TB_RETURN_ADDRESS());
 	while (!try_lock())
 		continue;
 	return saved;
@@ -54,6 +62,7 @@ uintptr_t machine_lock(void)
 void machine_unlock(uintptr_t saved)
 {
 	unlock();
+	tb_masked_end();
 	board_unmask(saved);
 }
 
@@ -66,14 +75,15 @@ static TB_UNTRACED void enter_thread(void)
 
 void *machine_new_context(unsigned int index, void (*start)(void))
 {
-	static struct {
-		_Alignas(16) char room[STACK_BYTES - sizeof(struct context)];
-		struct context first;
-	} stacks[MAX_THREADS];
-
 	thread_start = start;
 	stacks[index].first.ra = enter_thread;
 	return &stacks[index].first;
+}
+
+uintptr_t machine_stack(unsigned int index, uint32_t *bytes)
+{
+	*bytes = STACK_BYTES;
+	return (uintptr_t)&stacks[index];
 }
 
 void machine_reschedule(unsigned int cpu)

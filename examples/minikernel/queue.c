@@ -9,6 +9,13 @@ static void wake_one(const struct queue *queue, enum tb_thread_state reason)
 		wake(waiter);
 }
 
+static void put(struct queue *queue, uint32_t message)
+{
+	tb_ipc_send(queue, queue->sent);
+	queue->messages[queue->sent++ % QUEUE_LENGTH] = message;
+	wake_one(queue, TB_WAIT_RECEIVE);
+}
+
 void queue_send(struct queue *queue, uint32_t message)
 {
 	uintptr_t saved = machine_lock();
@@ -18,10 +25,21 @@ void queue_send(struct queue *queue, uint32_t message)
 		saved = wait_for(queue, TB_WAIT_SEND, saved);
 	}
 
-	tb_ipc_send(queue, queue->sent);
-	queue->messages[queue->sent++ % QUEUE_LENGTH] = message;
-	wake_one(queue, TB_WAIT_RECEIVE);
+	put(queue, message);
 	machine_unlock(saved);
+}
+
+bool queue_try_send(struct queue *queue, uint32_t message)
+{
+	uintptr_t saved = machine_lock();
+	bool room = queue->sent - queue->received < QUEUE_LENGTH;
+
+	if (room)
+		put(queue, message);
+	else
+		tb_queue_refused_at(TB_RETURN_ADDRESS(), queue);
+	machine_unlock(saved);
+	return room;
 }
 
 uint32_t queue_receive(struct queue *queue)
@@ -39,4 +57,12 @@ uint32_t queue_receive(struct queue *queue)
 	wake_one(queue, TB_WAIT_SEND);
 	machine_unlock(saved);
 	return message;
+}
+
+void queue_trace_depth(const struct queue *queue)
+{
+	uintptr_t saved = machine_lock();
+
+	tb_queue_depth(queue, queue->sent - queue->received, QUEUE_LENGTH);
+	machine_unlock(saved);
 }

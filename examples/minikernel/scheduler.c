@@ -4,6 +4,9 @@
 #define IRQ_TICK 1
 #define FIRST_THREAD_PRIORITY 9
 
+/* Far above the default that suits hardware, since a host or an emulator stops a CPU at will. */
+#define LONG_MASK_US 1000000
+
 struct kernel kernel;
 
 struct thread *current_thread(void)
@@ -164,6 +167,15 @@ void thread_work(uint32_t ticks)
 		;
 }
 
+void thread_trace_stack(void)
+{
+	unsigned int id = current_thread()->id;
+	uint32_t bytes;
+	uintptr_t bottom = machine_stack(id - 1, &bytes);
+
+	tb_stack_free(id, (uintptr_t)__builtin_frame_address(0) - bottom, bytes);
+}
+
 void kernel_init(const struct kernel_options *options)
 {
 	kernel.options.cpus = options->cpus;
@@ -174,6 +186,7 @@ void kernel_init(const struct kernel_options *options)
 		kernel.cpus[i].current = &kernel.cpus[i].idle;
 	}
 	tb_name_irq(IRQ_TICK, "tick");
+	tb_masked_threshold(LONG_MASK_US);
 }
 
 void kernel_run(void)

@@ -34,6 +34,7 @@ static struct mutex bus;
 static struct queue high_start;
 static struct queue medium_start;
 static struct queue samples;
+static struct pool reports;
 
 static volatile bool high_wants_bus;
 static uint32_t inverted_rounds;
@@ -46,7 +47,7 @@ static void low(void)
 	for (uint32_t round = 0;; round++) {
 		thread_sleep(ROUND_PAUSE_TICKS);
 		mutex_lock(&bus);
-		queue_send(&high_start, round);
+		queue_try_send(&high_start, round);
 		thread_work(BUS_TICKS);
 		mutex_unlock(&bus);
 	}
@@ -102,11 +103,37 @@ static void consumer(void)
 	}
 }
 
+static void summarize_samples(void)
+{
+	uint32_t *report = pool_alloc(&reports);
+
+	tb_object_span_begin(&samples);
+	thread_work(BACKGROUND_TICKS);
+	if (report) {
+		*report = samples_in_order;
+		tb_value("samples", *report);
+	}
+	tb_object_span_end(&samples);
+	pool_free(&reports, report);
+}
+
+static void trace_levels(void)
+{
+	queue_trace_depth(&samples);
+	pool_trace_usage(&reports);
+	thread_trace_stack();
+}
+
 static void background(void)
 {
+	static void (*const chores[])(void) = { summarize_samples, trace_levels };
+
 	for (;;) {
-		thread_work(BACKGROUND_TICKS);
-		tb_value("samples", samples_in_order);
+		for (size_t i = 0; i < sizeof(chores) / sizeof(*chores); i++) {
+			tb_function_span_begin(chores[i]);
+			chores[i]();
+			tb_function_span_end(chores[i]);
+		}
 		thread_sleep(BACKGROUND_PAUSE_TICKS);
 	}
 }
@@ -117,6 +144,7 @@ void workload_start(void)
 	tb_name_object(&high_start, "high_start");
 	tb_name_object(&medium_start, "medium_start");
 	tb_name_object(&samples, "samples");
+	tb_name_object(&reports, "reports");
 	tb_name_event(EVENT_SAMPLE, "sample", "number:u");
 
 	thread_create("low", LOW, 0, low);

@@ -90,6 +90,9 @@ void tb_set_context(uintptr_t thread);
 #define tb_masked_end() TB_CALL_OR_(TB_CLASS_IRQ, tb_masked_end_(), (void)0)
 #define tb_masked_threshold(us) (((TB_CLASSES)&TB_CLASS_IRQ) ? tb_masked_threshold_(us) : (void)0)
 
+/* Logs the open section, if it is long already: for a watchdog's handler, before it freezes. */
+#define tb_masked_so_far() TB_CALL_OR_(TB_CLASS_IRQ, tb_masked_so_far_(), (void)0)
+
 /* Waiting, locks and messages */
 
 /* The present thread is about to wait for `object`; `reason` is one of the TB_WAIT_* states. */
@@ -368,6 +371,7 @@ int tb_put_name_(uint32_t kind, uintptr_t id, const char *name);
 void tb_put_branches_(uintptr_t ip);
 void tb_masked_begin_(uintptr_t ip);
 void tb_masked_end_(void);
+void tb_masked_so_far_(void);
 void tb_masked_threshold_(uint32_t us);
 void tb_nest_(uint32_t type);
 int tb_mute_(uint32_t kind, uintptr_t id);

@@ -22,6 +22,7 @@ struct masked_section masked_section(const struct meta *meta, const struct tb_re
 		.begin_ns = record->time_ns,
 		.length_ns = TB_UNKNOWN,
 		.at_least = flags & TB_MASKED_AT_LEAST,
+		.open = flags & TB_MASKED_OPEN,
 		.thread = record->flags & TB_RECORD_NO_CTX ? TB_UNKNOWN : record->ctx,
 		.ip = record->ip ? record_ip(record) : TB_UNKNOWN,
 	};

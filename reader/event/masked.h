@@ -8,6 +8,7 @@ struct masked_section {
 	uint64_t begin_ns;  /* the entry's own time if the length is unknown */
 	uint64_t length_ns; /* unknown if the clock cannot tell it */
 	bool at_least;	    /* it lasted so long, and perhaps longer */
+	bool open;	    /* it had not ended, and has another entry if it does */
 	uint64_t thread; /* that masked, or unknown; the entry's context is the one that unmasked */
 	uint64_t ip;	 /* of the begin, or unknown */
 };

@@ -166,7 +166,7 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 		       { "used", FIELD_UNSIGNED, .word = 1, .before = " uses " },
 		       { "capacity", FIELD_LIMIT, .word = 2, .before = " of ", .after = " bytes" }) },
 	[TB_EV_STACK_FREE] = { "stack_free", TB_CLASS_MEMORY, .role = EXPORT_LEVEL,
-		FIELDS(SUBJECT,
+		FIELDS({ "owner", FIELD_THREAD, .word = 0, .before = "" },
 		       { "free", FIELD_UNSIGNED, .word = 1, .bits = 32, .before = " has " },
 		       { "capacity", FIELD_LIMIT, .word = 1, .shift = 32, .bits = 32,
 			 .before = " of ", .after = " bytes free" }) },

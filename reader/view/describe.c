@@ -154,6 +154,7 @@ static void describe_masked(const struct description *s)
 	else
 		text_printf(s->text, "for %s%s", section.at_least ? "at least " : "",
 			    duration_text(section.length_ns).text);
+	text_add(s->text, section.open ? " so far" : "");
 	if (section.thread != TB_UNKNOWN && section.thread != s->record->ctx) {
 		text_add(s->text, ", begun by ");
 		describe_id(s->text, s->trace, TB_NAME_THREAD, section.thread);
@@ -437,6 +438,10 @@ static void describe_fields(const struct description *s)
 	const struct event_field *fields = event_type(s->record->kind)->fields;
 
 	for (const struct event_field *field = fields; field->name; field++) {
+		if (field->type == FIELD_LIMIT && !field_bits(field, s->record)) {
+			text_add(s->text, field->after ? field->after : "");
+			continue;
+		}
 		if (!field->before)
 			text_printf(s->text, field == fields ? "%s=" : " %s=", field->name);
 		else if (*field->before)

@@ -52,6 +52,17 @@ test_inheritance_removes_the_inversion() {
 	compare_counts tbuf buffer report
 }
 
+test_it_logs_its_heap_stack_and_queue_and_leaks_nothing() {
+	minikernel --ticks 150 --inherit >report
+	tbuf list buffer --format csv --columns type,text >rows
+	[ "$(grep -c '^alloc,"reports 0x' rows)" -gt 1 ]
+	equal "heap_usage,reports uses 0 of 64 bytes" "$(grep ^heap_usage rows | sort -u)"
+	grep -qE '^stack_free,background:7 has 26[0-9]{4} of 262144 bytes free$' rows
+	grep -qE '^queue_depth,samples holds [0-4] of 4$' rows
+	grep -q '^span_end,samples$' rows
+	equal 0 "$(grep -cE '^(masked|queue_refused)' rows || true)"
+}
+
 test_bad_arguments_are_named() {
 	exits 2 minikernel --cpus 9
 	contains "$(cat err)" '--cpus is "9"; give a whole number from 1 to 8'

@@ -210,6 +210,24 @@ TEST(calls_that_were_missed_while_the_class_was_off_join_no_two_sections)
 	assert_entry(newest(0), MASKED(0), HZ, 200 * US);
 }
 
+TEST(a_watchdog_can_log_a_section_that_has_not_ended)
+{
+	start();
+	tb_masked_begin_at(OUTER);
+	tb_masked_begin_at(INNER);
+	tb_masked_so_far();
+	assert_int_equal(head_of(0), 0);
+
+	fake.tsc = 7000 * US;
+	tb_masked_so_far();
+	assert_entry(newest(0), MASKED(TB_MASKED_AT_LEAST | TB_MASKED_OPEN), HZ, 7000 * US);
+	assert_int_equal(newest(0).ip, OUTER);
+
+	switch_at(8000 * US, 1, 2);
+	tb_masked_so_far();
+	assert_int_equal(head_of(0), 2);
+}
+
 RUN_TESTS(cmocka_unit_test(by_default_only_a_section_of_over_100_us_is_logged),
 	  cmocka_unit_test(a_lower_threshold_or_a_slower_clock_applies_at_once),
 	  cmocka_unit_test(nested_sections_are_one_with_the_outer_ip),
@@ -222,4 +240,5 @@ RUN_TESTS(cmocka_unit_test(by_default_only_a_section_of_over_100_us_is_logged),
 	  cmocka_unit_test(the_time_that_a_thread_is_switched_out_inside_does_not_count),
 	  cmocka_unit_test(nor_does_it_when_switches_are_not_logged),
 	  cmocka_unit_test(a_section_that_a_switch_left_open_hides_none_of_the_next_threads),
-	  cmocka_unit_test(calls_that_were_missed_while_the_class_was_off_join_no_two_sections))
+	  cmocka_unit_test(calls_that_were_missed_while_the_class_was_off_join_no_two_sections),
+	  cmocka_unit_test(a_watchdog_can_log_a_section_that_has_not_ended))

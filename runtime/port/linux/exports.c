@@ -18,6 +18,7 @@ EXPORT_SYMBOL_GPL(tb_put_alloc_);
 EXPORT_SYMBOL_GPL(tb_put_heap_usage_);
 EXPORT_SYMBOL_GPL(tb_masked_begin_);
 EXPORT_SYMBOL_GPL(tb_masked_end_);
+EXPORT_SYMBOL_GPL(tb_masked_so_far_);
 EXPORT_SYMBOL_GPL(tb_masked_threshold_);
 EXPORT_SYMBOL_GPL(tb_put_words_);
 EXPORT_SYMBOL_GPL(tb_put_named_);

@@ -42,6 +42,7 @@ static int every_resource_call(int count)
 	tb_masked_threshold((uint32_t)++count * 60000000);
 	tb_masked_begin();
 	tb_masked_begin_at(++count);
+	tb_masked_so_far();
 	tb_masked_end();
 	tb_masked_end();
 	tb_block_at(++count, queue, TB_WAIT_SEND);

@@ -10,7 +10,7 @@
  *   mark   (any other entry)   lost   (an entry that is torn)
  *   send QUEUE [MESSAGE]   receive QUEUE [MESSAGE]   refuse QUEUE   depth QUEUE DEPTH [CAPACITY]
  *   alloc HEAP ADDRESS BYTES   free HEAP ADDRESS   heap HEAP USED [CAPACITY]
- *   stack THREAD FREE [SIZE]   mask   unmask   threshold MICROSECONDS
+ *   stack THREAD FREE [SIZE]   mask   unmask   still_masked   threshold MICROSECONDS
  *   object_begin ID   object_end ID   function_begin F   function_end F   name OBJECT   (as oN)
  *   handoff NEXT [STATE]   wait_reply NEXT   space THREAD SPACE   (named pN)   lend LENDER BORROWER
  *   syscall NUMBER [ARGUMENT]   sysret RESULT   fault CAUSE ADDRESS   fault_exit
@@ -108,6 +108,8 @@ static bool play_resource(const char *verb, uintptr_t id, uintptr_t a, uintptr_t
 		tb_masked_begin_at(ip);
 	else if (!strcmp(verb, "unmask"))
 		tb_masked_end();
+	else if (!strcmp(verb, "still_masked"))
+		tb_masked_so_far();
 	else if (!strcmp(verb, "threshold"))
 		tb_masked_threshold((uint32_t)id);
 	else
