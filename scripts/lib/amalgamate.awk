@@ -50,10 +50,19 @@ function copy(path, conditional,    lines, count, line, i, depth, header) {
 			print "#undef " substr(lines[i], 9, RLENGTH - 8)
 }
 
+# Unoptimised, each inlined function keeps its own locals, and one call takes over 2 KB of stack.
+function optimise_a_debug_build() {
+	print "#if defined(__GNUC__) && !defined(__clang__) && !defined(__OPTIMIZE__)"
+	print "#pragma GCC optimize(\"Os\", \"no-tree-loop-distribute-patterns\")"
+	print "#endif"
+}
+
 BEGIN {
 	print "/* Sources of the tbuf runtime, joined by `make dist-runtime`. MIT licence. */"
 	if (hide)
 		begin_standard_macros()
+	else
+		optimise_a_debug_build()
 	for (argument = 1; argument < ARGC; argument++) {
 		if (!exists(ARGV[argument])) {
 			print "cannot read " ARGV[argument] >"/dev/stderr"
