@@ -33,7 +33,7 @@ test_names_exist() {
 }
 
 test_the_guides_name_only_what_is_public() {
-	local PAGES=("$ROOT"/docs/{library,tracing,profiling,boards,freertos}.md "$ROOT"/share/*.3)
+	local PAGES=("$ROOT"/docs/{library,tracing,profiling,boards,threadx,freertos}.md "$ROOT"/share/*.3)
 	for_pages wrong_names "$(names_in "$ROOT"/include/tbuf "$ROOT"/runtime/port/hosted/{file,settings}.c)"
 }
 
