@@ -42,6 +42,7 @@ struct opening {
 	struct partner partner;
 	uint64_t step;
 	bool in_gap;		  /* of another CPU, when it was opened */
+	bool ambiguous;		  /* a send from before a gap had the same number */
 	uint32_t earlier[CHAINS]; /* the chain of a hash is a ring, and the map holds the newest */
 	uint32_t later[CHAINS];
 	uint32_t older; /* all openings are a ring by age, through opening 0 */
@@ -62,6 +63,7 @@ struct pairing {
 	uint32_t spare; /* a list through `newer` */
 	uint32_t open_count;
 	uint64_t forgotten;
+	uint32_t lanes_in_gap;
 
 	uint64_t step; /* counts entries and gaps */
 	ARRAY(struct pairing_cpu) lanes;
@@ -97,6 +99,18 @@ void pairing_free(struct pairing *pairing)
 uint64_t pairing_forgotten(const struct pairing *pairing)
 {
 	return pairing->forgotten;
+}
+
+uint32_t pairing_opened(const struct pairing *pairing)
+{
+	uint32_t newest = pairing->openings.items->older;
+
+	return pairing->openings.items[newest].step == pairing->step ? newest : 0;
+}
+
+bool pairing_in_gap(const struct pairing *pairing)
+{
+	return pairing->lanes_in_gap;
 }
 
 /* What the openings in one chain have in common. */
@@ -211,6 +225,8 @@ static uint32_t obtain(struct pairing *pairing)
 	return index;
 }
 
+static bool is_certain(const struct pairing *pairing, const struct opening *opening, uint32_t cpu);
+
 static int open_pair(struct pairing *pairing, struct pair_key key, const struct tb_record *record,
 		     uint64_t tag)
 {
@@ -225,6 +241,7 @@ static int open_pair(struct pairing *pairing, struct pair_key key, const struct 
 			     .object = key.object,
 			     .tag = tag,
 			     .cpu = record->cpu,
+			     .slot = index,
 			     .type = key.opener,
 			     .in_irq = record->kind & TB_ENTRY_IN_IRQ },
 		.step = pairing->step,
@@ -233,6 +250,13 @@ static int open_pair(struct pairing *pairing, struct pair_key key, const struct 
 	};
 	for (enum chain chain = BY_KEY; chain < chains_of(&key); chain++)
 		chain_add(pairing, index, chain);
+
+	if (key.rule == PAIR_NESTED && all[index].earlier[BY_GROUP] != index) {
+		const struct opening *outer = &all[all[index].earlier[BY_GROUP]];
+
+		all[index].partner.depth =
+			is_certain(pairing, outer, record->cpu) ? outer->partner.depth + 1 : 0;
+	}
 
 	all[all->older].newer = index;
 	all->older = index;
@@ -259,7 +283,7 @@ static bool is_certain(const struct pairing *pairing, const struct opening *open
 	if (opening->key.rule == PAIR_NESTED || opening->key.rule == PAIR_OWNED)
 		return doubt <= opening->step || stayed_in_sight(pairing, opening, cpu);
 	if (opening->key.detail)
-		return doubt <= opening->step;
+		return doubt <= opening->step && !opening->ambiguous;
 
 	emptied = map_get(&pairing->emptied, opening->key.object);
 	doubt = doubt > pairing->forgot_step ? doubt : pairing->forgot_step;
@@ -305,12 +329,19 @@ static uint32_t class_index(uint32_t class)
 	return (uint32_t)__builtin_ctz(class);
 }
 
+void pairing_drop_sends(struct pairing *pairing, uint64_t endpoint)
+{
+	const struct pair_key key = { PAIR_QUEUED, TB_EV_IPC_SEND, class_index(TB_CLASS_IPC),
+				      endpoint, 0 };
+
+	for (uint32_t index; (index = find(pairing, key, BY_KEY));)
+		drop(pairing, index);
+}
+
 /* Sends that are still open although a receiver must wait were received unseen, in a gap. */
 static int note_empty(struct pairing *pairing, uint64_t endpoint)
 {
-	struct pair_key key = { PAIR_QUEUED, TB_EV_IPC_SEND, class_index(TB_CLASS_IPC), endpoint,
-				0 };
-	uint64_t doubt = pairing->gap_step[key.class_index];
+	uint64_t doubt = pairing->gap_step[class_index(TB_CLASS_IPC)];
 	uint64_t *emptied;
 
 	doubt = doubt > pairing->forgot_step ? doubt : pairing->forgot_step;
@@ -320,8 +351,8 @@ static int note_empty(struct pairing *pairing, uint64_t endpoint)
 		map_free(&pairing->emptied, free);
 	emptied = must(map_obtain(&pairing->emptied, endpoint, sizeof(*emptied)));
 
-	for (uint32_t index; *emptied < doubt && (index = find(pairing, key, BY_KEY));)
-		drop(pairing, index);
+	if (*emptied < doubt)
+		pairing_drop_sends(pairing, endpoint);
 	*emptied = pairing->step;
 	return 0;
 }
@@ -334,6 +365,7 @@ static void set_open_classes(struct pairing *pairing, struct pairing_cpu *lane, 
 		pairing->open_gaps[i] -= !!(lane->open_classes & (1u << i));
 		pairing->open_gaps[i] += !!(classes & (1u << i));
 	}
+	pairing->lanes_in_gap += (uint32_t)(!!classes - !!lane->open_classes);
 	lane->open_classes = classes;
 	lane->gap_step = pairing->step;
 }
@@ -454,6 +486,26 @@ static void take_step(struct pairing *pairing, struct pairing_cpu *lane,
 	}
 }
 
+/*
+ * Numbers are used again, as a queue's slots are. A send from before a gap was likely received in
+ * it, and would else take this one's receive, and put each later pair of that number off by one.
+ */
+static int open_numbered_message(struct pairing *pairing, struct pair_key key,
+				 const struct tb_record *record, uint64_t tag)
+{
+	bool ambiguous = false;
+
+	for (uint32_t stale;
+	     (stale = find(pairing, key, BY_KEY)) &&
+	     pairing->openings.items[stale].step < pairing->gap_step[key.class_index];) {
+		drop(pairing, stale);
+		ambiguous = true;
+	}
+	open_pair(pairing, key, record, tag);
+	pairing->openings.items[pairing_opened(pairing)].ambiguous = ambiguous;
+	return 0;
+}
+
 static int follow_row(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
 		      struct partner *partner)
 {
@@ -483,6 +535,8 @@ static int follow_row(struct pairing *pairing, const struct tb_record *record, u
 		if (earlier)
 			drop(pairing, earlier);
 	}
+	if (type->rule == PAIR_QUEUED && key.detail && pairing->gap_step[key.class_index])
+		return open_numbered_message(pairing, key, record, tag);
 	return open_pair(pairing, key, record, tag);
 }
 
@@ -510,6 +564,8 @@ static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_reco
 		return TB_KIND_DETAIL(record->kind) == TB_WAIT_RECEIVE
 			       ? note_empty(pairing, record_object(record))
 			       : 0;
+	case TB_EV_QUEUE_DEPTH:
+		return record_queue_depth(record) ? 0 : note_empty(pairing, record_object(record));
 	default:
 		return follow_row(pairing, record, tag, partner);
 	}
@@ -522,9 +578,22 @@ int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint6
 	uint32_t type = record_type(record);
 
 	if ((tb_is_switch(type) ? is_exit(record) : event_edge(type) != EDGE_NONE) ||
-	    record->cpu >= pairing->lanes.count || pairing->lanes.items[record->cpu].open_classes ||
-	    (record->flags & TB_RECORD_IMPLIED))
+	    type == TB_EV_QUEUE_DEPTH || record->cpu >= pairing->lanes.count ||
+	    pairing->lanes.items[record->cpu].open_classes || (record->flags & TB_RECORD_IMPLIED))
 		return take_entry(pairing, record, tag, partner);
 	take_step(pairing, &pairing->lanes.items[record->cpu], record);
 	return 0;
+}
+
+void pairing_pass(struct pairing *pairing, const struct tb_record *record)
+{
+	struct tb_record plain;
+
+	if (event_type(record->kind)->rule == PAIR_NONE) {
+		pairing_entry(pairing, record, 0, NULL);
+		return;
+	}
+	plain = *record;
+	plain.kind = TB_EV_USER_NO_ID;
+	pairing_entry(pairing, &plain, 0, NULL);
 }

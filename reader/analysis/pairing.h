@@ -18,7 +18,9 @@ struct partner {
 	uint64_t object; /* the lock, the endpoint, or the string id of the span's name */
 	uint64_t tag;	 /* as given with that entry */
 	uint32_t cpu;
-	uint16_t type; /* its tb_event_type */
+	uint32_t slot;	/* no two open pairs share it, and it is at most PAIRING_MAX_OPEN */
+	uint32_t depth; /* of a span: how many it is nested in */
+	uint16_t type;	/* its tb_event_type */
 	bool in_irq;
 	/* Unknown if a gap may hide the true partner; this one is then only the likeliest. */
 	uint64_t duration_ns;
@@ -30,15 +32,27 @@ struct pairing;
 struct pairing *pairing_new(void);
 void pairing_free(struct pairing *pairing);
 
+/* The slot of the pair that the entry just given has opened, or 0: a place to keep more of it. */
+uint32_t pairing_opened(const struct pairing *pairing);
+
+/* Whether a gap lasts. Otherwise only switches, exits and the classes of interest need be given. */
+bool pairing_in_gap(const struct pairing *pairing);
+
 /* Returns 1 and fills `partner` in if the entry closes a pair, else 0. */
 int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
 		  struct partner *partner);
+
+/* In place of pairing_entry(), for an entry that is to open and close no pair of its own. */
+void pairing_pass(struct pairing *pairing, const struct tb_record *record);
 
 /*
  * The spans that were open in a thread whose exit is the entry just given, and so end with it. They
  * count from 0, innermost first. NULL after the last.
  */
 const struct partner *pairing_ended_span(const struct pairing *pairing, size_t index);
+
+/* Forgets the open sends numbered 0 of an endpoint, which no longer holds them. */
+void pairing_drop_sends(struct pairing *pairing, uint64_t endpoint);
 
 void pairing_gap(struct pairing *pairing, const struct tb_gap *gap);
 

@@ -12,14 +12,6 @@
 #include "reader/event/record.h"
 #include "reader/trace/trace.h"
 
-static inline void add(struct sum *sum, uint64_t part)
-{
-	if (part != TB_UNKNOWN) {
-		sum->total += part;
-		sum->known = true;
-	}
-}
-
 static inline void add_counters(struct totals *totals, struct counter_sums *sums, uint32_t set,
 				const uint64_t pmc[2])
 {
@@ -31,8 +23,8 @@ static inline void add_counters(struct totals *totals, struct counter_sums *sums
 	}
 	if (sums->era != totals->era)
 		*sums = (struct counter_sums){ .era = totals->era, .split = sums->split };
-	add(&sums->gain[0], pmc[0]);
-	add(&sums->gain[1], pmc[1]);
+	sum_add(&sums->gain[0], pmc[0]);
+	sum_add(&sums->gain[1], pmc[1]);
 }
 
 uint64_t totals_counter(const struct totals *totals, const struct counter_sums *sums,
@@ -48,26 +40,6 @@ uint64_t totals_irq_ns(const struct totals *totals, const struct thread_totals *
 		     (thread->irq_epoch == totals->irq_epoch || !thread->run_ns.total);
 
 	return known ? thread->irq_ns : TB_UNKNOWN;
-}
-
-static inline void add_whole(struct spread *spread, uint64_t ns, uint64_t at_ns)
-{
-	const struct histogram *whole = &spread->whole;
-
-	if (ns == TB_UNKNOWN)
-		return;
-	/* Slices come as they end, so of equals the earliest is not always the first. */
-	if (ns >= whole->max && (ns > whole->max || !whole->count || at_ns < spread->worst_at_ns))
-		spread->worst_at_ns = at_ns;
-	must(histogram_add(&spread->whole, ns));
-}
-
-static void add_unfinished(struct spread *spread, uint64_t ns, uint64_t at_ns)
-{
-	if (ns == TB_UNKNOWN || ns <= spread->unfinished_ns)
-		return;
-	spread->unfinished_ns = ns;
-	spread->unfinished_at_ns = at_ns;
 }
 
 static inline struct thread_totals *sums_of(struct totals *totals, const struct tb_thread *thread)
@@ -225,11 +197,11 @@ static ALWAYS_INLINE void add_run_time(struct totals *totals, bool plain,
 	if (ns == TB_UNKNOWN || (!ns && (!whole || run->from_ns != run->until_ns)))
 		return;
 
-	add(&thread->run_ns, ns);
+	sum_add(&thread->run_ns, ns);
 	if (run->irqs_seen)
 		thread->irq_epoch = totals->irq_epoch;
 	cpu->has_runs = true;
-	add(&cpu->known_ns, ns);
+	sum_add(&cpu->known_ns, ns);
 	cpu->idle_ns += run->thread->id ? 0 : ns;
 	if ((run->pmc[0] & run->pmc[1]) != TB_UNKNOWN)
 		add_run_counters(totals, plain, thread, cpu, run);
@@ -296,9 +268,9 @@ static ALWAYS_INLINE void add_ready_time(struct totals *totals, bool plain,
 		if (ns == TB_UNKNOWN &&
 		    is_too_short(totals, wait->from_ns, wait->from_cpu, until_ns, wait->cpu))
 			thread->ready.lacks_shortest = true;
-		add_whole(&thread->ready, ns, until_ns);
+		spread_add(&thread->ready, ns, until_ns);
 	} else {
-		add_unfinished(&thread->ready, ns, until_ns);
+		spread_add_unfinished(&thread->ready, ns, until_ns);
 	}
 }
 
@@ -327,7 +299,7 @@ static ALWAYS_INLINE void add_wait(struct totals *totals, bool plain, const stru
 	if (!wanted || ns == TB_UNKNOWN || (!ns && !wait->end_seen))
 		return;
 	if (!wait->ready)
-		add(&thread->wait_ns[reason_of(wait->reason)], ns);
+		sum_add(&thread->wait_ns[reason_of(wait->reason)], ns);
 
 	/* It is seen not to run, so a run time of 0 is known. */
 	if (ns && !thread->run_ns.known)
@@ -358,8 +330,9 @@ static NEVER_INLINE void add_unfinished_irq(struct totals *totals, struct irq_to
 		cpu->interrupts++;
 	}
 	if (elapsed_ns(totals->meta, from_ns, slice->until_ns) != TB_UNKNOWN)
-		add_unfinished(&irq->own, slice->at_least_ns, from_ns);
-	add(&irq->total_ns, overlap_ns(totals, false, &totals->window, from_ns, slice->until_ns));
+		spread_add_unfinished(&irq->own, slice->at_least_ns, from_ns);
+	sum_add(&irq->total_ns,
+		overlap_ns(totals, false, &totals->window, from_ns, slice->until_ns));
 }
 
 static ALWAYS_INLINE void add_irq_slice(struct totals *totals, bool plain,
@@ -384,14 +357,14 @@ static ALWAYS_INLINE void add_irq_slice(struct totals *totals, bool plain,
 	ns = overlap_ns(totals, plain, &totals->window, slice->from_ns, slice->until_ns);
 	if (ns == TB_UNKNOWN)
 		return;
-	add(&irq->self_ns, ns);
-	add(&cpu->irq_ns, ns);
+	sum_add(&irq->self_ns, ns);
+	sum_add(&cpu->irq_ns, ns);
 	if (thread) {
 		thread->irq_ns += ns;
 		thread->irq_epoch = totals->irq_epoch;
 		cpu->idle_irq_ns += slice->thread->id ? 0 : ns;
 	} else if (ns) {
-		add(&cpu->known_ns, ns);
+		sum_add(&cpu->known_ns, ns);
 	}
 
 	ns = common_part_ns(totals, plain, slice->from_ns, slice->until_ns);
@@ -416,12 +389,12 @@ static ALWAYS_INLINE void add_irq(struct totals *totals, bool plain, const struc
 	cpu = must(array_at(&totals->cpus, data->cpu));
 
 	if (data->total_ns != TB_UNKNOWN)
-		add(&irq->total_ns,
-		    overlap_ns(totals, plain, &totals->window, data->time_ns, end_ns));
+		sum_add(&irq->total_ns,
+			overlap_ns(totals, plain, &totals->window, data->time_ns, end_ns));
 	irq->counters.split |=
 		!in_window(totals, plain, data->time_ns) || !in_window(totals, plain, end_ns);
 	if (!in_window(totals, plain, data->time_ns)) {
-		add_unfinished(&irq->own, data->self_ns, data->time_ns);
+		spread_add_unfinished(&irq->own, data->self_ns, data->time_ns);
 		return;
 	}
 
@@ -431,7 +404,7 @@ static ALWAYS_INLINE void add_irq(struct totals *totals, bool plain, const struc
 	add_counters(totals, &irq->counters, data->counter_set, data->pmc);
 	if (data->self_ns == TB_UNKNOWN && is_too_short(totals, data->time_ns, 0, end_ns, 0))
 		irq->own.lacks_shortest = true;
-	add_whole(&irq->own, data->self_ns, data->time_ns);
+	spread_add(&irq->own, data->self_ns, data->time_ns);
 }
 
 HANDLER(on_irq, add_irq, struct tb_irq_data, time_ns)
@@ -444,8 +417,8 @@ static uint64_t charged_so_far_ns(struct totals *totals, const struct thread_tot
 
 	if (charge->cpu != TB_ALL_CPUS && wants_cpu(totals, false, charge->cpu) &&
 	    meets_window(totals, false, charge->from_ns, charge->until_ns))
-		add(&ns,
-		    overlap_ns(totals, false, &totals->window, charge->from_ns, charge->until_ns));
+		sum_add(&ns, overlap_ns(totals, false, &totals->window, charge->from_ns,
+					charge->until_ns));
 	return ns.total - earlier(ns.total, thread->irq_ns);
 }
 
@@ -460,7 +433,7 @@ static enum tb_next on_charge(void *user, const void *event)
 
 	*mark_ns += ns;
 	if (charge->to == CHARGED_USER || charge->to == CHARGED_KERNEL) {
-		add(charge->to == CHARGED_USER ? &sums->user_ns : &sums->kernel_ns, ns);
+		sum_add(charge->to == CHARGED_USER ? &sums->user_ns : &sums->kernel_ns, ns);
 		totals->has_modes = true;
 	} else if (charge->to == CHARGED_LENDER) {
 		totals->has_loans = true;

@@ -3,24 +3,13 @@
 #define READER_ANALYSIS_TOTALS_H
 
 #include "reader/analysis/selection.h"
+#include "reader/analysis/spread.h"
 #include "reader/base/error.h"
-#include "reader/base/histogram.h"
 #include "reader/base/map.h"
 #include "reader/sched/slices.h"
 
 /* TB_WAIT to TB_WAIT_REPLY. A reason that we have no word for counts as TB_WAIT. */
 #define WAIT_REASONS (TB_WAIT_REPLY - TB_WAIT + 1)
-
-/* A sum of the parts that are known. With no such part it is unknown, and not zero. */
-struct sum {
-	uint64_t total;
-	bool known;
-};
-
-static inline uint64_t sum_value(struct sum sum)
-{
-	return sum.known ? sum.total : TB_UNKNOWN;
-}
 
 /* Only what the latest pair of readers counted: an earlier pair counted something else. */
 struct counter_sums {
@@ -28,20 +17,6 @@ struct counter_sums {
 	uint32_t era;
 	bool split; /* an edge of the window lies in a run, whose gain cannot be shared out */
 };
-
-/* Durations. One that is not seen whole counts only for the maximum. */
-struct spread {
-	struct histogram whole;
-	uint64_t worst_at_ns;
-	uint64_t unfinished_ns; /* the greatest "at least", or 0 */
-	uint64_t unfinished_at_ns;
-	bool lacks_shortest; /* they were finer than the clocks, so the rest give no percentile */
-};
-
-static inline bool spread_is_unfinished(const struct spread *spread)
-{
-	return spread->unfinished_ns > spread->whole.max;
-}
 
 /* Time in the window that all CPUs cover. */
 struct share {

@@ -2,12 +2,6 @@
 #include "reader/analysis/totals.h"
 #include "reader/base/must.h"
 
-static void fold_sum(struct sum *into, struct sum from)
-{
-	into->total += from.total;
-	into->known |= from.known;
-}
-
 static void fold_share(struct share *into, struct share from)
 {
 	into->run_ns += from.run_ns;
@@ -20,23 +14,7 @@ static void fold_counters(struct counter_sums *into, const struct counter_sums *
 	if (from->era > into->era)
 		*into = (struct counter_sums){ .era = from->era, .split = into->split };
 	for (size_t i = 0; from->era == into->era && i < COUNT_OF(into->gain); i++)
-		fold_sum(&into->gain[i], from->gain[i]);
-}
-
-static void fold_spread(struct spread *into, const struct spread *from)
-{
-	bool earlier_tie =
-		from->whole.max == into->whole.max && from->worst_at_ns < into->worst_at_ns;
-
-	if (from->whole.count &&
-	    (!into->whole.count || from->whole.max > into->whole.max || earlier_tie))
-		into->worst_at_ns = from->worst_at_ns;
-	if (from->unfinished_ns > into->unfinished_ns) {
-		into->unfinished_ns = from->unfinished_ns;
-		into->unfinished_at_ns = from->unfinished_at_ns;
-	}
-	into->lacks_shortest |= from->lacks_shortest;
-	must(histogram_merge(&into->whole, &from->whole));
+		sum_merge(&into->gain[i], from->gain[i]);
 }
 
 static void fold_counts(struct thread_totals *into, const struct thread_totals *from)
@@ -49,14 +27,14 @@ static void fold_counts(struct thread_totals *into, const struct thread_totals *
 	into->yields += from->yields;
 	for (size_t i = 0; i < WAIT_REASONS; i++) {
 		into->waits[i] += from->waits[i];
-		fold_sum(&into->wait_ns[i], from->wait_ns[i]);
+		sum_merge(&into->wait_ns[i], from->wait_ns[i]);
 	}
 }
 
 static void fold_charges(struct charge_sums *into, const struct charge_sums *from)
 {
-	fold_sum(&into->user_ns, from->user_ns);
-	fold_sum(&into->kernel_ns, from->kernel_ns);
+	sum_merge(&into->user_ns, from->user_ns);
+	sum_merge(&into->kernel_ns, from->kernel_ns);
 	into->borrowed_ns += from->borrowed_ns;
 	into->lent_ns += from->lent_ns;
 }
@@ -67,12 +45,12 @@ void totals_add_thread(struct thread_totals *into, const struct thread_totals *f
 	into->irq_ns += from->irq_ns;
 	if (from->irq_epoch > into->irq_epoch)
 		into->irq_epoch = from->irq_epoch;
-	fold_sum(&into->run_ns, from->run_ns);
+	sum_merge(&into->run_ns, from->run_ns);
 	fold_share(&into->share, from->share);
 	fold_share(&into->marked, from->marked);
 	fold_counters(&into->counters, &from->counters);
 	fold_counts(into, from);
-	fold_spread(&into->ready, &from->ready);
+	spread_merge(&into->ready, &from->ready);
 	fold_charges(&into->charges, &from->charges);
 }
 

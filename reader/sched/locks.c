@@ -54,6 +54,7 @@ static void acquire(struct scheduler *scheduler, const struct thread *owner,
 					       .ip = record_ip(record),
 					       .cpu = record->cpu },
 				    .older = older };
+	hold->slice.nested = older && older->slice.owner == hold->slice.owner;
 
 	for (uint32_t count = 1; hold->older && count < MAX_HOLDS; count++)
 		hold = hold->older;
@@ -186,6 +187,11 @@ static void free_holds(void *newest)
 		older = hold->older;
 		free(hold);
 	}
+}
+
+void locks_mute(struct scheduler *scheduler, uint64_t lock, uint64_t now_ns)
+{
+	end_hidden(scheduler, map_remove(&scheduler->locks, lock), now_ns, true);
 }
 
 void locks_gap(struct scheduler *scheduler, uint64_t until_ns, bool all)

@@ -34,4 +34,7 @@ void locks_free(struct scheduler *scheduler);
 uint32_t locks_wait_reason(const struct scheduler *scheduler, struct thread *thread,
 			   uint32_t state);
 
+/* The lock's releases are no longer logged, so its holds end here, unseen. */
+void locks_mute(struct scheduler *scheduler, uint64_t lock, uint64_t now_ns);
+
 #endif

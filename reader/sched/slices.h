@@ -105,6 +105,7 @@ struct hold_slice {
 	uint64_t ip; /* of the acquire, or unknown */
 	uint32_t cpu;
 	bool end_seen;
+	bool nested; /* its owner held the lock already */
 };
 
 /* A thread's CPU time is shared out twice: between the modes, and between itself and lenders. */

@@ -66,19 +66,12 @@ static double percent(uint64_t part, uint64_t whole)
 
 static union cell *put_spread(union cell *at, const struct spread *spread)
 {
-	bool unfinished = spread_is_unfinished(spread);
-	bool known = unfinished || spread->whole.count;
-
+	(at++)->number = spread_percentile(spread, 50);
+	(at++)->number = spread_percentile(spread, 99);
+	(at++)->number = spread_max(spread);
+	(at++)->number = spread_max_at_ns(spread);
 	(at++)->number =
-		spread->lacks_shortest ? TB_UNKNOWN : histogram_percentile(&spread->whole, 50);
-	(at++)->number =
-		spread->lacks_shortest ? TB_UNKNOWN : histogram_percentile(&spread->whole, 99);
-	(at++)->number =
-		unfinished ? spread->unfinished_ns : histogram_percentile(&spread->whole, 100);
-	(at++)->number = unfinished ? spread->unfinished_at_ns
-			 : known    ? spread->worst_at_ns
-				    : TB_UNKNOWN;
-	(at++)->number = known ? unfinished : TB_UNKNOWN;
+		spread_max(spread) == TB_UNKNOWN ? TB_UNKNOWN : spread_is_unfinished(spread);
 	return at;
 }
 

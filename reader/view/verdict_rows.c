@@ -23,6 +23,8 @@ const struct column verdict_columns[VERDICT_COLUMNS] = {
 	[VERDICT_THREADS] = { "threads", COLUMN_TEXT, 0 },
 	[VERDICT_COMMAND] = { "command", COLUMN_TEXT, 0 },
 	[VERDICT_CAUSE] = { "cause", COLUMN_TEXT, 0 },
+	[VERDICT_LEVEL] = { "worst_level", COLUMN_NUMBER, 0 },
+	[VERDICT_LEVEL_LIMIT] = { "limit_level", COLUMN_NUMBER, 0 },
 };
 
 struct text verdict_row_start(struct verdict_row *row)

@@ -29,13 +29,12 @@ enum verdict_column {
 	VERDICT_THREADS,
 	VERDICT_COMMAND,
 	VERDICT_CAUSE,
+	VERDICT_LEVEL,
+	VERDICT_LEVEL_LIMIT,
 	VERDICT_COLUMNS
 };
 
 extern const struct column verdict_columns[VERDICT_COLUMNS];
-
-/* "max-ready" and so on: the name of a measure's option. */
-extern const char *const measure_names[MEASURES];
 
 struct verdict_row {
 	union cell cells[VERDICT_COLUMNS];

@@ -1,7 +1,6 @@
 /* Joins the history, the findings and the budgets of a check. */
 #include "reader/analysis/check/check.h"
 
-#include "reader/analysis/calls/calls.h"
 #include "reader/event/muted.h"
 
 #define FINDING_CLASSES (TB_CLASS_SCHED | TB_CLASS_IRQ | TB_CLASS_LOCK)
@@ -28,6 +27,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 
 	set_scope(check, trace_first_ns(check->history.trace, gap->time_ns));
 	check->gaps += (gap->classes & FINDING_CLASSES) && scope_meets_gap(&check->scope, gap);
+	checker_gap(&check->checker, gap);
 	return TB_CONTINUE;
 }
 
@@ -43,7 +43,6 @@ static void count_loss(struct check *check, uint64_t from_ns, uint32_t classes)
 				    .classes = classes };
 
 	on_gap(check, &gap);
-	checker_gap(&check->checker, &gap);
 }
 
 static void settle(void *user)
@@ -59,8 +58,11 @@ static enum tb_next look_for_breach(void *user)
 {
 	struct check *check = user;
 
-	if (check->checker.breached && tb_trace_info(check->history.trace)->first_ns != TB_UNKNOWN)
-		metrics_preview(&check->metrics);
+	if (!check->checker.breached)
+		return TB_CONTINUE;
+	check->checker.previewing = true;
+	intervals_visit_open(&check->intervals);
+	check->checker.previewing = false;
 	return TB_CONTINUE;
 }
 
@@ -72,8 +74,11 @@ void check_init(struct check *check, const struct selection *selection,
 		.scope = { 0, UINT64_MAX },
 		.history = { .ageing = settle, .user = check },
 		.findings = { .history = &check->history, .scope = &check->scope, .rules = rules },
-		.checker = { .history = &check->history, .scope = &check->scope },
-		.metrics = { .checker = &check->checker },
+		.checker = { .history = &check->history,
+			     .intervals = &check->intervals,
+			     .scope = &check->scope },
+		.intervals = { .history = &check->history },
+		.shares = { .checker = &check->checker },
 	};
 }
 
@@ -90,8 +95,11 @@ int check_attach(struct check *check, struct tb_trace *trace, struct tb_error *e
 		status = history_attach(&check->history, trace, error);
 	if (!status)
 		status = findings_attach(&check->findings, error);
+	checker_listen(&check->checker);
 	if (!status)
-		status = metrics_attach(&check->metrics, error);
+		status = intervals_attach(&check->intervals, trace, error);
+	if (!status)
+		status = shares_attach(&check->shares, error);
 	if (status || !check->checker.breached)
 		return status;
 
@@ -107,6 +115,7 @@ static void pin(void *user, const struct tb_thread *stand_in)
 	history_begin_sweep(&check->history, stand_in);
 	findings_keep(&check->findings);
 	checker_keep(&check->checker);
+	intervals_pin(&check->intervals);
 }
 
 static bool release(void *user, const struct tb_thread *thread, const struct tb_thread *stand_in)
@@ -114,13 +123,11 @@ static bool release(void *user, const struct tb_thread *thread, const struct tb_
 	struct check *check = user;
 
 	(void)stand_in;
-	if ((check->metrics.calls && !calls_release_thread(check->metrics.calls, thread)) ||
-	    !thread_metrics_retire(&check->metrics, thread) ||
-	    !checker_release(&check->checker, thread))
+	if (!intervals_release(&check->intervals, thread) ||
+	    !shares_retire(&check->shares, thread) || !checker_release(&check->checker, thread))
 		return false;
 
-	if (thread->index < check->metrics.threads.count)
-		check->metrics.threads.items[thread->index].seen = false;
+	shares_forget(&check->shares, thread);
 	history_forget(&check->history, thread);
 	return true;
 }
@@ -130,8 +137,7 @@ static void swept(void *user)
 	struct check *check = user;
 
 	history_end_sweep(&check->history);
-	if (check->metrics.calls)
-		calls_free_retired(check->metrics.calls);
+	intervals_swept(&check->intervals);
 }
 
 void check_forget_threads(struct check *check)
@@ -160,7 +166,8 @@ int check_finish(struct check *check, struct tb_error *error)
 	if (meta_has_muted(trace_meta(trace), TB_NAME_OBJECT))
 		count_loss(check, tb_trace_info(trace)->first_ns, TB_CLASS_LOCK | TB_CLASS_IPC);
 	masking_finish(&check->history);
-	metrics_finish(&check->metrics);
+	intervals_visit_open(&check->intervals);
+	shares_finish(&check->shares);
 	checker_finish(&check->checker);
 	findings_finish(&check->findings);
 	return history_status(&check->history, error);
@@ -195,7 +202,8 @@ enum verdict check_verdict(const struct check *check, bool strict)
 
 void check_free(struct check *check)
 {
-	metrics_free(&check->metrics);
+	shares_free(&check->shares);
+	intervals_free(&check->intervals);
 	findings_free(&check->findings);
 	history_free(&check->history);
 }

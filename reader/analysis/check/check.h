@@ -3,7 +3,7 @@
 #define READER_ANALYSIS_CHECK_CHECK_H
 
 #include "reader/analysis/check/findings.h"
-#include "reader/analysis/check/metrics.h"
+#include "reader/analysis/check/shares.h"
 #include "reader/analysis/selection.h"
 
 struct check {
@@ -12,7 +12,8 @@ struct check {
 	struct history history;
 	struct findings findings;
 	struct checker checker;
-	struct metrics metrics;
+	struct intervals intervals;
+	struct shares shares;
 	uint64_t gaps; /* that could hide a finding */
 };
 

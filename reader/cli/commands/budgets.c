@@ -7,8 +7,9 @@
 #include <strings.h>
 
 #include "reader/base/must.h"
+#include "reader/base/text.h"
 #include "reader/source/lines.h"
-#include "reader/view/verdict_rows.h"
+#include "reader/table/column.h"
 
 #define PER_PERCENT (WHOLE / 100)
 #define BLANKS " \t"
@@ -76,10 +77,19 @@ static bool parse_limit(char *text, uint64_t *ns)
 /* Returns what is wrong, or NULL. */
 static const char *parse_value(struct budget *budget, char *value)
 {
+	enum limit_unit unit = measures[budget->measure].unit;
 	char *period = strchr(value, '/');
 	uint64_t percentile;
 
-	if (budget->measure == MEASURE_SHARE) {
+	if (unit == LIMIT_FAILURES || unit == LIMIT_MESSAGES)
+		return parse_number(value, &budget->limit) && budget->limit != TB_UNKNOWN
+			       ? NULL
+			       : "a limit is a whole number, as in 0 or 6";
+	if (unit == LIMIT_BYTES || unit == LIMIT_FREE_BYTES)
+		return parse_size(value, &budget->limit) && budget->limit != TB_UNKNOWN
+			       ? NULL
+			       : "a limit is a number of bytes, as in 256 or 48K";
+	if (unit == LIMIT_SHARE) {
 		value = scan_percent(value, &budget->limit);
 		return value && !strcmp(value, "%") ? NULL
 						    : "a share is from 0% to 100%, as in 12.5%";
@@ -136,7 +146,7 @@ static enum measure measure_named(const char *name)
 {
 	enum measure measure = 0;
 
-	while (measure < MEASURES && strcasecmp(measure_names[measure], name))
+	while (measure < MEASURES && strcasecmp(measures[measure].name, name))
 		measure++;
 	return measure;
 }
@@ -154,8 +164,9 @@ static void cut_comment(char *text)
 
 static int add_line(struct cli *cli, struct checker *checker, const char *path, struct line *line)
 {
-	const char *fault = "the measures are max-ready, max-response, max-jitter, max-share, "
-			    "max-irq, max-span and max-function, and a comment begins with #";
+	const char *fault =
+		"the measures are those of `tbuf check --help`, such as max-ready, and a "
+		"comment begins with #";
 	int status = TB_E_USAGE;
 	char *name;
 	char *rest;

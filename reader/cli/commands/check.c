@@ -22,8 +22,7 @@ static void freeze(void *user)
 static bool has_maximum(const struct checker *checker)
 {
 	for (size_t i = 0; i < checker->budgets.count; i++)
-		if (checker->budgets.items[i].percentile == WHOLE &&
-		    checker->budgets.items[i].measure != MEASURE_SHARE)
+		if (budget_is_maximum(&checker->budgets.items[i]))
 			return true;
 	return false;
 }
@@ -89,9 +88,19 @@ static const struct cli_option options[] = {
 	{ "max-response", "THREAD=LIMIT", "from its wake-up until it waits, but for a lock", true },
 	{ "max-jitter", "THREAD=LIMIT", "a period's change, or with LIMIT/PERIOD its error", true },
 	{ "max-share", "THREAD=N%", "its share of one CPU", true },
+	{ "deadline", "THREAD=LIMIT", "from when its wake-up was due until it waits", true },
+	{ "max-missed", "THREAD=N", "jobs that miss their period or their deadline", true },
 	{ "max-irq", "IRQ=LIMIT", "an interrupt, without those nested in it", true },
 	{ "max-span", "SPAN=LIMIT", "from a span's begin to its end", true },
 	{ "max-function", "NAME=LIMIT", "from a call to its return", true },
+	{ "max-lock-wait", "LOCK=LIMIT", "from blocking on a lock until it is got", true },
+	{ "max-lock-hold", "LOCK=LIMIT", "from taking a lock until it is released", true },
+	{ "max-queue-latency", "QUEUE=LIMIT", "from a send to its receive", true },
+	{ "max-queue-depth", "QUEUE=N", "the messages in a queue", true },
+	{ "max-refused", "QUEUE=N", "the sends that a full queue refuses", true },
+	{ "max-heap", "HEAP=BYTES", "the bytes in use, as in 48K", true },
+	{ "max-failed-allocs", "HEAP=N", "the allocations that fail", true },
+	{ "min-stack", "THREAD=BYTES", "the least of its stack that must stay free", true },
 	{ "budgets", "FILE", "lines such as: max-ready control=500us", true },
 	{ "strict", NULL, "a finding fails the check too", false },
 	{ "freeze", NULL, "follow a live buffer, and stop it at a breach", false },

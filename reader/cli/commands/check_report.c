@@ -81,12 +81,12 @@ static int explain_budget(struct cli *cli, const struct budget *budget)
 	if (budget->verdict != VERDICT_BROKEN || !worst->breakdown.chosen)
 		return TB_OK;
 
-	writer_printf(cli->out, "\nThe worst case of %s ", measure_names[budget->measure]);
+	writer_printf(cli->out, "\nThe worst case of %s ", measures[budget->measure].name);
 	write_escaped(cli->out, budget->text, ESCAPE_TERMINAL);
 	writer_text(cli->out, ":\n");
 	if (budget->measure == MEASURE_READY)
 		explain_delay(cli->out, cli->trace, &worst->dispatch);
-	return write_breakdown(cli, &worst->breakdown, is_at_least(&worst->sample));
+	return write_breakdown(cli, &worst->breakdown, is_at_least(&worst->interval));
 }
 
 static int explain(struct cli *cli, const struct check *check)

@@ -1,0 +1,229 @@
+/* The rule for a thread's ready delays, and for its periods from one run to the next. */
+#include <stdlib.h>
+
+#include "reader/analysis/intervals/rule.h"
+#include "reader/analysis/why/history.h"
+#include "reader/base/must.h"
+
+struct delayed_thread {
+	bool seen;
+	bool has_slices;
+	uint64_t start_ns;    /* of its latest period, or unknown */
+	uint64_t period_ns;   /* the length of the one before, or unknown */
+	uint64_t followed_ns; /* how far its slices reach from `start_ns`, with no hole */
+	uint64_t gaps;	      /* the count of them at `start_ns` */
+};
+
+struct delay_state {
+	struct intervals *intervals;
+	ARRAY(struct delayed_thread) threads; /* by tb_thread.index */
+};
+
+static struct delayed_thread *delayed(struct delay_state *state, const struct tb_thread *thread)
+{
+	struct delayed_thread *its = must(array_at(&state->threads, thread->index));
+
+	if (!its->seen)
+		*its = (struct delayed_thread){ .seen = true,
+						.start_ns = TB_UNKNOWN,
+						.period_ns = TB_UNKNOWN };
+	return its;
+}
+
+/* `from_ns` may be unknown. */
+static struct interval of_thread(enum interval_kind kind, const struct tb_thread *thread,
+				 uint64_t from_ns, uint64_t until_ns)
+{
+	struct interval interval =
+		from_ns == TB_UNKNOWN
+			? unknown_interval(kind, thread_subject(thread), until_ns)
+			: interval_of(kind, thread_subject(thread), from_ns, until_ns);
+
+	interval.thread = thread;
+	return interval;
+}
+
+static void give_unknown(struct delay_state *state, enum interval_kind kind,
+			 const struct tb_thread *thread, uint64_t time_ns)
+{
+	struct interval interval = of_thread(kind, thread, TB_UNKNOWN, time_ns);
+
+	intervals_give(state->intervals, &interval);
+}
+
+static void follow(struct delayed_thread *its, uint64_t from_ns, uint64_t until_ns)
+{
+	its->has_slices = true;
+	if (from_ns == its->followed_ns)
+		its->followed_ns = until_ns;
+}
+
+/* A thread came to a CPU with no switch, and not because the trace began with it there. */
+static void note_unseen_arrival(struct delay_state *state, struct delayed_thread *its,
+				const struct run_slice *run)
+{
+	const struct tb_cpu_info *cpu = tb_trace_cpu(state->intervals->trace, run->cpu);
+
+	if (!its->has_slices && cpu && run->from_ns <= cpu->first_ns)
+		return;
+	give_unknown(state, INTERVAL_READY, run->thread, run->from_ns);
+	give_unknown(state, INTERVAL_PERIOD, run->thread, run->from_ns);
+	its->start_ns = its->period_ns = TB_UNKNOWN;
+}
+
+static enum tb_next on_run(void *user, const void *slice)
+{
+	const struct run_slice *run = slice;
+	struct delayed_thread *its = run->thread->id ? delayed(user, run->thread) : NULL;
+
+	if (its && !run->begin_seen)
+		note_unseen_arrival(user, its, run);
+	if (its)
+		follow(its, run->from_ns, run->until_ns);
+	return TB_CONTINUE;
+}
+
+static void give_unfinished_delay(struct delay_state *state, const struct wait_slice *wait)
+{
+	struct dispatch dispatch;
+	struct interval delay;
+	struct window window;
+
+	if (!history_open_dispatch(state->intervals->history, wait->thread, &dispatch, &window))
+		return;
+	dispatch.cut = !state->intervals->visiting;
+	dispatch.in_ns = later(dispatch.ready_ns, wait->until_ns);
+	delay = of_thread(INTERVAL_READY, wait->thread, dispatch.ready_ns, dispatch.in_ns);
+	delay.detail.dispatch = &dispatch;
+	delay.open = true;
+	intervals_give(state->intervals, &delay);
+}
+
+/* A ready event came just before this wait. Only the thread's next run could tell if it counted. */
+static void give_possible_delay(struct delay_state *state, const struct wait_slice *wait)
+{
+	struct interval delay =
+		of_thread(INTERVAL_READY, wait->thread, wait->from_ns, wait->until_ns);
+
+	delay.least = 0;
+	delay.is_new = false;
+	delay.open = true;
+	intervals_give(state->intervals, &delay);
+}
+
+static enum tb_next on_wait(void *user, const void *slice)
+{
+	const struct wait_slice *wait = slice;
+	struct delay_state *state = user;
+
+	if (!wait->thread->id)
+		return TB_CONTINUE;
+	follow(delayed(state, wait->thread), wait->from_ns, wait->until_ns);
+	if (wait->ready && !wait->end_seen)
+		give_unfinished_delay(state, wait);
+	else if (!wait->end_seen && trace_wake(state->intervals->trace, wait->thread))
+		give_possible_delay(state, wait);
+	return TB_CONTINUE;
+}
+
+/* A period begins when the thread runs after a wait. A wait for a lock is part of its work. */
+static void mark_period(struct delay_state *state, const struct dispatch *dispatch, uint32_t left)
+{
+	struct delayed_thread *its = delayed(state, dispatch->thread);
+	struct interval period;
+
+	if (left == TB_UNKNOWN_STATE) {
+		if (its->start_ns != TB_UNKNOWN)
+			give_unknown(state, INTERVAL_PERIOD, dispatch->thread, dispatch->in_ns);
+		its->start_ns = its->period_ns = TB_UNKNOWN;
+	} else if (state_is_wait(left) && left != TB_WAIT_LOCK) {
+		period = of_thread(INTERVAL_PERIOD, dispatch->thread, its->start_ns,
+				   dispatch->in_ns);
+		period.period_ns = its->period_ns;
+		if (its->start_ns != TB_UNKNOWN)
+			intervals_give(state->intervals, &period);
+		its->period_ns = period.most;
+		its->start_ns = its->followed_ns = dispatch->in_ns;
+		its->gaps = state->intervals->sched_gaps;
+	}
+}
+
+static enum tb_next on_entry(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct delay_state *state = user;
+	const struct tb_switch_data *row =
+		record_is_switch(record) ? trace_run(state->intervals->trace, record->cpu) : NULL;
+	const struct dispatch *dispatch;
+	struct interval delay;
+
+	if (!row || !row->next->id)
+		return TB_CONTINUE;
+	dispatch = history_arrival(state->intervals->history, record);
+	delay = of_thread(INTERVAL_READY, dispatch->thread, dispatch->ready_ns, dispatch->in_ns);
+	delay.detail.dispatch = dispatch;
+	intervals_give(state->intervals, &delay);
+	mark_period(state, dispatch,
+		    dispatch->left.state == TB_UNKNOWN_STATE ? row->wait_state
+							     : dispatch->left.state);
+	return TB_CONTINUE;
+}
+
+static void give_open_period(struct delay_state *state, const struct tb_thread *thread)
+{
+	struct intervals *intervals = state->intervals;
+	const struct delayed_thread *its = delayed(state, thread);
+	enum thread_status status = trace_thread_state(intervals->trace, thread).status;
+	struct interval period;
+
+	if (its->start_ns == TB_UNKNOWN || status == THREAD_EXITED)
+		return;
+	period = of_thread(INTERVAL_PERIOD, thread, its->start_ns, intervals_now_ns(intervals));
+
+	/* The next period may have begun in a gap. */
+	if (intervals->sched_gaps &&
+	    (its->gaps != intervals->sched_gaps || status == THREAD_UNKNOWN))
+		period.least = its->followed_ns - its->start_ns;
+	period.period_ns = its->period_ns;
+	period.open = true;
+	intervals_give(intervals, &period);
+}
+
+static void visit_open(void *user)
+{
+	const struct delay_state *state = user;
+	struct delay_state copy = { .intervals = state->intervals };
+	struct tb_trace *trace = state->intervals->trace;
+
+	for (size_t i = 0; i < state->threads.count; i++)
+		*must(array_push(&copy.threads)) = state->threads.items[i];
+	trace_visit_open(trace,
+			 &(struct slice_handlers){ .user = &copy, .run = on_run, .wait = on_wait });
+	for (uint32_t i = 0; i < copy.threads.count; i++)
+		if (copy.threads.items[i].seen)
+			give_open_period(&copy, trace_thread_at(trace, i));
+	free(copy.threads.items);
+}
+
+static bool release(void *user, const struct tb_thread *thread)
+{
+	give_open_period(user, thread);
+	delayed(user, thread)->seen = false;
+	return true;
+}
+
+static void free_state(void *user)
+{
+	free(((struct delay_state *)user)->threads.items);
+}
+
+const struct interval_rule delay_rule = {
+	.kinds = KIND_BIT(INTERVAL_READY) | KIND_BIT(INTERVAL_PERIOD),
+	.classes = TB_CLASS_SCHED,
+	.state_bytes = sizeof(struct delay_state),
+	.entry = on_entry,
+	.slices = { .run = on_run, .wait = on_wait },
+	.visit_open = visit_open,
+	.release = release,
+	.free = free_state,
+};

@@ -1,0 +1,186 @@
+/*
+ * An interval: a job, a wait for a lock, a span, or anything else that begins and ends. A reading
+ * of a level, such as a queue's depth, is an interval with no length. docs/tables.md has the rules.
+ */
+#ifndef READER_ANALYSIS_INTERVALS_INTERVAL_H
+#define READER_ANALYSIS_INTERVALS_INTERVAL_H
+
+#include "reader/sched/slices.h"
+
+/* Each comment gives the subject, and then what the kind's intervals are. */
+enum interval_kind {
+	INTERVAL_READY,	    /* thread: from ready until it runs. It needs a history. */
+	INTERVAL_PERIOD,    /* thread: from one run after a wait to the next. Likewise. */
+	INTERVAL_JOB,	    /* thread: from a wake-up to the next wait that is not for a lock */
+	INTERVAL_DEADLINE,  /* thread: each job again, once its deadline is known */
+	INTERVAL_IRQ,	    /* interrupt: its value leaves out those nested in it */
+	INTERVAL_FUNCTION,  /* function: from a call to its return */
+	INTERVAL_SPAN,	    /* span */
+	INTERVAL_LOCK_WAIT, /* lock: from tb_block() until it is got or given up */
+	INTERVAL_LOCK_HOLD, /* lock */
+	INTERVAL_MESSAGE,   /* queue: from a send to its receive */
+	INTERVAL_BLOCK,	    /* call site: from an allocation to its release */
+
+	/* Readings. */
+	READING_QUEUE, /* queue: its depth after a send, a receive, a refusal or a report */
+	READING_HEAP,  /* heap: the bytes in use after an allocation, a release or a report */
+	READING_STACK, /* thread: the bytes of stack that are free */
+	READING_VALUE, /* value: its number is in `detail` */
+	INTERVAL_KINDS,
+};
+
+#define KIND_BIT(kind) (1u << (kind))
+
+static inline bool kind_is_reading(enum interval_kind kind)
+{
+	return kind >= READING_QUEUE;
+}
+
+/* Whether its subject is a thread, with the thread's index as the key. */
+static inline bool kind_is_of_threads(enum interval_kind kind)
+{
+	return kind <= INTERVAL_DEADLINE || kind == READING_STACK;
+}
+
+enum outcome {
+	OUTCOME_PLAIN,
+	OUTCOME_FAILED,	  /* a missed deadline, a refused send, a failed allocation */
+	OUTCOME_UNJUDGED, /* it may have failed */
+	OUTCOME_ADDED,	  /* a send, an allocation */
+	OUTCOME_REMOVED,  /* a receive, a release */
+	OUTCOMES,
+};
+
+/* The thread, lock, queue or other thing that an interval is of. */
+struct subject {
+	uint64_t key;	  /* unique among its kind */
+	uint64_t id;	  /* what a user may call it by, or unknown */
+	const char *name; /* or NULL */
+};
+
+struct dispatch;
+
+struct interval {
+	enum interval_kind kind;
+	enum outcome outcome;
+	struct subject subject;
+	uint64_t from_ns;
+	uint64_t until_ns; /* across a gap it may have ended earlier: see interval_shown_until_ns()
+			    */
+	uint64_t cut_ns;   /* how much the window took off its beginning */
+
+	/*
+	 * Its value, a length in ns or a level, lies between these. One that is not known at all is
+	 * from 0 to unknown.
+	 */
+	uint64_t least;
+	uint64_t most;
+
+	/* Each of these may be unknown. */
+	uint64_t cpu_ns;    /* its thread's own time on a CPU, without interrupts */
+	uint64_t pmc[2];    /* what the counters gained in that time */
+	uint64_t period_ns; /* from the beginning of its subject's previous one to its own */
+	uint64_t ip;	    /* of the entry that began it */
+	uint64_t amount;    /* the bytes of a block; the number of a message */
+
+	const struct tb_thread *thread; /* whose time it is; NULL for what `cpu` did */
+	const struct tb_thread *peer;	/* the holder of an awaited lock; a sender; or NULL */
+	uint32_t cpu;
+	uint32_t far_cpu; /* whose clock gave its other end, or TB_ALL_CPUS */
+	uint32_t counter_set;
+	uint32_t depth; /* of a span: how many of its thread's it is nested in */
+
+	bool is_new;  /* it is known to begin within the trace and the window, and so is counted */
+	bool open;    /* its end is not seen, so `most` is only what it has come to so far */
+	bool resumed; /* it may be the rest of its subject's previous one, which a gap cut */
+	bool nested;  /* another of its subject covers the same time, so it adds to no total */
+
+	union {
+		const struct dispatch *dispatch; /* INTERVAL_READY; it lasts for the call */
+		struct {
+			uint64_t deadline_ns; /* from its release; or unknown */
+			uint64_t late_ns; /* how long its wake-up was held up after its release */
+		} job;			  /* INTERVAL_DEADLINE */
+		struct {
+			uint64_t capacity; /* or unknown; of a stack, its size */
+			uint64_t address;  /* of a block, or unknown */
+		} level;		   /* INTERVAL_BLOCK, and the readings of levels */
+		struct {
+			uint64_t bits;
+			uint32_t type;
+		} value; /* READING_VALUE: for decode_value() */
+	} detail;
+};
+
+static inline bool is_at_least(const struct interval *interval)
+{
+	return interval->open || interval->least != interval->most;
+}
+
+/* Up to when it is known to have lasted. */
+static inline uint64_t interval_shown_until_ns(const struct interval *interval)
+{
+	return interval->most == TB_UNKNOWN && interval->kind != INTERVAL_IRQ &&
+			       !kind_is_reading(interval->kind)
+		       ? interval->from_ns + interval->least
+		       : interval->until_ns;
+}
+
+/*
+ * The time by which `why --at` finds it: its beginning. A job begins together with a delay, which
+ * has that time already, so a job goes by the nanosecond after.
+ */
+static inline uint64_t interval_at_ns(const struct interval *interval)
+{
+	return interval->from_ns - interval->cut_ns +
+	       (interval->kind == INTERVAL_JOB || interval->kind == INTERVAL_DEADLINE);
+}
+
+/* An INTERVAL_DEADLINE, taken from when its wake-up was due. */
+static inline struct interval job_from_release(const struct interval *job)
+{
+	struct interval whole = *job;
+
+	whole.from_ns -= job->detail.job.late_ns;
+	whole.least += job->detail.job.late_ns;
+	whole.most += job->most == TB_UNKNOWN ? 0 : job->detail.job.late_ns;
+	return whole;
+}
+
+static inline struct subject thread_subject(const struct tb_thread *thread)
+{
+	return (struct subject){ thread->index, thread->id, thread->name };
+}
+
+/* One that is seen whole, and of which nothing else is known yet. */
+static inline struct interval interval_of(enum interval_kind kind, struct subject subject,
+					  uint64_t from_ns, uint64_t until_ns)
+{
+	return (struct interval){ .kind = kind,
+				  .subject = subject,
+				  .from_ns = from_ns,
+				  .until_ns = until_ns,
+				  .least = until_ns - from_ns,
+				  .most = until_ns - from_ns,
+				  .cpu_ns = TB_UNKNOWN,
+				  .pmc = { TB_UNKNOWN, TB_UNKNOWN },
+				  .period_ns = TB_UNKNOWN,
+				  .ip = TB_UNKNOWN,
+				  .amount = TB_UNKNOWN,
+				  .cpu = TB_ALL_CPUS,
+				  .far_cpu = TB_ALL_CPUS,
+				  .is_new = true };
+}
+
+/* One of which the trace shows only that it was under way at that time. */
+static inline struct interval unknown_interval(enum interval_kind kind, struct subject subject,
+					       uint64_t time_ns)
+{
+	struct interval interval = interval_of(kind, subject, time_ns, time_ns);
+
+	interval.most = TB_UNKNOWN;
+	interval.is_new = false;
+	return interval;
+}
+
+#endif

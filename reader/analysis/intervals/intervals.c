@@ -1,0 +1,265 @@
+/* Runs the rules that are needed, cuts their intervals to the selection, and hands them on. */
+#include <stdlib.h>
+
+#include "reader/analysis/boot.h"
+#include "reader/analysis/intervals/rule.h"
+#include "reader/base/must.h"
+
+static const struct interval_rule *const rules[] = {
+	&delay_rule,	 &job_rule,   &interrupt_rule, &function_rule, &span_rule,  &lock_wait_rule,
+	&lock_hold_rule, &queue_rule, &heap_rule,      &stack_rule,    &value_rule,
+};
+_Static_assert(COUNT_OF(rules) <= MAX_INTERVAL_RULES, "each rule has a place for its state");
+_Static_assert(INTERVAL_KINDS <= 32, "each kind has a bit");
+
+uint32_t interval_classes(enum interval_kind kind)
+{
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if (rules[i]->kinds & KIND_BIT(kind))
+			return rules[i]->classes;
+	return 0;
+}
+
+uint64_t interval_value(const struct meta *meta, const struct interval *interval)
+{
+	if (kind_is_reading(interval->kind))
+		return interval->least;
+	return elapsed_across_ns(meta, interval->from_ns, interval->far_cpu,
+				 interval->from_ns + interval->least, interval->cpu);
+}
+
+void intervals_listen(struct intervals *intervals, uint32_t kinds,
+		      void (*take)(void *user, const struct interval *interval), void *user)
+{
+	*must(array_push(&intervals->listeners)) = (struct interval_listener){ kinds, take, user };
+	intervals->kinds |= kinds;
+}
+
+static inline void tell(const struct intervals *intervals, const struct interval *interval)
+{
+	for (size_t i = 0; i < intervals->listeners.count; i++) {
+		const struct interval_listener *listener = &intervals->listeners.items[i];
+
+		if (listener->kinds & KIND_BIT(interval->kind))
+			listener->take(listener->user, interval);
+	}
+}
+
+static bool has_thread(const struct selection *selection, const struct tb_thread *thread)
+{
+	return thread && selection_has_life(selection, thread);
+}
+
+/* A message belongs to its sender too. */
+static bool is_selected(const struct selection *selection, const struct interval *interval)
+{
+	return selection_has_cpu(selection, interval->cpu) &&
+	       (!selection->threads.count || has_thread(selection, interval->thread) ||
+		(interval->kind == INTERVAL_MESSAGE && has_thread(selection, interval->peer)));
+}
+
+static void cut_beginning(struct interval *interval, uint64_t from_ns)
+{
+	interval->cut_ns = from_ns - interval->from_ns;
+	interval->from_ns = from_ns;
+	interval->least -= earlier(interval->least, interval->cut_ns);
+	interval->is_new = false;
+}
+
+/* A deadline is missed in the window only if it passes there. */
+static void cut_end(struct interval *interval, uint64_t until_ns)
+{
+	if (interval->least >= until_ns - interval->from_ns) {
+		interval->least = until_ns - interval->from_ns;
+		interval->most = interval->least + interval->cut_ns;
+	}
+	interval->until_ns = until_ns;
+	interval->open = true;
+
+	if (interval->kind == INTERVAL_DEADLINE &&
+	    (interval->outcome != OUTCOME_FAILED ||
+	     interval->cut_ns + interval->least + interval->detail.job.late_ns <=
+		     interval->detail.job.deadline_ns))
+		interval->outcome = OUTCOME_UNJUDGED;
+}
+
+static NEVER_INLINE void give_selected(const struct intervals *intervals, struct interval interval)
+{
+	const struct time_range *window = &intervals->window;
+	bool is_early = interval.from_ns < window->from_ns;
+	bool is_late = interval.until_ns > window->until_ns;
+
+	if (interval.from_ns > window->until_ns || !is_selected(intervals->selection, &interval))
+		return;
+	if (kind_is_reading(interval.kind)) {
+		interval.is_new &= !is_early;
+		tell(intervals, &interval);
+		return;
+	}
+	if (interval.until_ns < window->from_ns)
+		return;
+
+	if (interval.period_ns > interval.from_ns - earlier(interval.from_ns, window->from_ns))
+		interval.period_ns = TB_UNKNOWN;
+	if (is_early || is_late)
+		interval.pmc[0] = interval.pmc[1] = TB_UNKNOWN;
+	if (is_early)
+		cut_beginning(&interval, window->from_ns);
+	if (is_late)
+		cut_end(&interval, window->until_ns);
+	tell(intervals, &interval);
+}
+
+void intervals_give(struct intervals *intervals, const struct interval *interval)
+{
+	if (intervals->selects)
+		give_selected(intervals, *interval);
+	else
+		tell(intervals, interval);
+}
+
+/* --since and --until count from the first event, so the window is known only once there is one. */
+static void find_window(struct intervals *intervals)
+{
+	intervals->first_ns = tb_trace_info(intervals->trace)->first_ns;
+	if (intervals->selection && intervals->first_ns != TB_UNKNOWN)
+		intervals->window = (struct time_range){
+			selection_since(intervals->selection, intervals->first_ns),
+			selection_until(intervals->selection, intervals->first_ns)
+		};
+}
+
+static enum tb_next on_first_run(void *user, const void *slice)
+{
+	(void)slice;
+	find_window(user);
+	return TB_CANCEL;
+}
+
+/* It follows the entries until the scheduler has started. */
+static enum tb_next on_early_entry(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct intervals *intervals = user;
+
+	if (intervals->first_ns == TB_UNKNOWN)
+		find_window(intervals);
+	if (!intervals->sched_gaps && record_shows_boot(record))
+		intervals->start_ns = TB_UNKNOWN;
+	if (!record_is_switch(record))
+		return TB_CONTINUE;
+
+	if (intervals->start_ns == TB_UNKNOWN)
+		intervals->start_ns = record->time_ns;
+	return TB_CANCEL;
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct intervals *intervals = user;
+
+	if (!(gap->classes & TB_CLASS_SCHED))
+		return TB_CONTINUE;
+	intervals->sched_gaps++;
+	if (intervals->start_ns == TB_UNKNOWN)
+		intervals->start_ns = earlier(gap->from_ns, gap->time_ns);
+	return TB_CONTINUE;
+}
+
+static int attach_rule(struct intervals *intervals, size_t index, struct tb_error *error)
+{
+	const struct interval_rule *rule = rules[index];
+	struct intervals **state = must(calloc(1, rule->state_bytes));
+	const struct tb_consumer consumer = {
+		.size = sizeof(consumer), .user = state, .event = rule->entry, .gap = rule->gap
+	};
+	struct slice_handlers slices = rule->slices;
+	int status;
+
+	*state = intervals;
+	slices.user = intervals->states[index] = state;
+	if (rule->clocks > intervals->clocks.use)
+		intervals->clocks.use = rule->clocks;
+
+	status = rule->attach ? rule->attach(state, error) : TB_OK;
+	if (!status)
+		status = trace_on_slices(intervals->trace, &slices, error);
+	return status ? status
+		      : tb_trace_consume(intervals->trace, TB_STREAM_ENTRIES, &consumer, error);
+}
+
+int intervals_attach(struct intervals *intervals, struct tb_trace *trace, struct tb_error *error)
+{
+	const struct tb_consumer early = { .size = sizeof(early),
+					   .user = intervals,
+					   .event = on_early_entry };
+	const struct slice_handlers first = { .user = intervals, .run = on_first_run };
+	int status;
+
+	intervals->trace = trace;
+	intervals->meta = trace_meta(trace);
+	intervals->first_ns = TB_UNKNOWN;
+	intervals->window.until_ns = UINT64_MAX;
+	intervals->selects = intervals->selection && !selection_is_everything(intervals->selection);
+	intervals->clocks = (struct cpu_clocks){ .trace = trace, .window = &intervals->window };
+	if (!intervals->kinds)
+		return TB_OK;
+
+	status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &early, error);
+	if (!status)
+		status = trace_on_slices(trace, &first, error);
+	if (!status)
+		status = tb_trace_on_gaps(trace, TB_FIRST_PASS, on_gap, intervals, error);
+	for (size_t i = 0; !status && i < COUNT_OF(rules); i++)
+		if (rules[i]->kinds & intervals->kinds)
+			status = attach_rule(intervals, i, error);
+	return status ? status : cpu_clocks_attach(&intervals->clocks, error);
+}
+
+void intervals_visit_open(struct intervals *intervals)
+{
+	if (intervals->first_ns == TB_UNKNOWN)
+		return;
+
+	intervals->visiting = true;
+	cpu_clocks_begin_visit(&intervals->clocks);
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if (intervals->states[i] && rules[i]->visit_open)
+			rules[i]->visit_open(intervals->states[i]);
+	cpu_clocks_end_visit(&intervals->clocks);
+	intervals->visiting = false;
+}
+
+void intervals_pin(struct intervals *intervals)
+{
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if (intervals->states[i] && rules[i]->pin)
+			rules[i]->pin(intervals->states[i]);
+}
+
+bool intervals_release(struct intervals *intervals, const struct tb_thread *thread)
+{
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if (intervals->states[i] && rules[i]->release &&
+		    !rules[i]->release(intervals->states[i], thread))
+			return false;
+	return true;
+}
+
+void intervals_swept(struct intervals *intervals)
+{
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if (intervals->states[i] && rules[i]->swept)
+			rules[i]->swept(intervals->states[i]);
+}
+
+void intervals_free(struct intervals *intervals)
+{
+	for (size_t i = 0; i < COUNT_OF(rules); i++) {
+		if (intervals->states[i] && rules[i]->free)
+			rules[i]->free(intervals->states[i]);
+		free(intervals->states[i]);
+	}
+	cpu_clocks_free(&intervals->clocks);
+	free(intervals->listeners.items);
+}

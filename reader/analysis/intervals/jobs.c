@@ -1,0 +1,289 @@
+/* The rule for jobs. One runs from a wake-up to the next wait that is not for a lock. */
+#include <stdlib.h>
+
+#include "reader/analysis/intervals/deadlines.h"
+#include "reader/analysis/intervals/rule.h"
+#include "reader/analysis/intervals/stalls.h"
+#include "reader/base/must.h"
+
+enum job_ending {
+	JOB_DONE,
+	JOB_UNFINISHED, /* it is over, or the trace is, before the thread could finish it */
+	JOB_LOST,	/* it went on for a time that the trace does not show */
+};
+
+/* A thread's job under way, or else its last. */
+struct thread_job {
+	bool under_way;
+	bool has_release; /* else it may have begun before `from_ns` */
+	bool is_new;
+	bool resumed;	    /* the job before it was not seen to end, and this may be the rest */
+	bool left_for_lock; /* and no slice of that wait has come */
+	bool waited;	    /* the wait that ends at `until_ns` was seen */
+	bool unbroken;	    /* the thread has been followed from its release up to `until_ns` */
+	bool has_ended;	    /* a job of the thread has been seen to end */
+	uint32_t cpu;
+	uint32_t woken_on;
+	uint64_t from_ns;
+	uint64_t until_ns; /* how far the thread has been followed */
+	uint64_t cpu_ns;
+	uint64_t period_ns;
+	uint64_t gaps; /* the count of them when the thread last left a CPU */
+	struct job_prelude prelude;
+	struct cadence cadence;
+};
+
+struct job_state {
+	struct intervals *intervals;
+	ARRAY(struct thread_job) threads; /* by tb_thread.index */
+	ARRAY(struct stalls) cpus;
+	bool has_lock_waits;
+};
+
+static inline struct thread_job *job_of(struct job_state *state, const struct tb_thread *thread)
+{
+	return must(array_at(&state->threads, thread->index));
+}
+
+static inline void give(struct job_state *state, struct thread_job *job, struct interval *interval)
+{
+	if (intervals_want(state->intervals, INTERVAL_JOB))
+		intervals_give(state->intervals, interval);
+	if (intervals_want(state->intervals, INTERVAL_DEADLINE))
+		cadence_add(state->intervals, &job->cadence, interval, &job->prelude);
+}
+
+static void end_job(struct job_state *state, struct thread_job *job, const struct tb_thread *thread,
+		    enum job_ending ending)
+{
+	struct interval interval =
+		interval_of(INTERVAL_JOB, thread_subject(thread), job->from_ns, job->until_ns);
+
+	interval.thread = thread;
+	interval.cpu = job->cpu;
+	interval.far_cpu = job->woken_on;
+	interval.cpu_ns = job->cpu_ns;
+	interval.period_ns = job->period_ns;
+	interval.is_new = job->is_new;
+	interval.resumed = job->resumed;
+	interval.open = ending == JOB_UNFINISHED;
+	if (!job->has_release || ending == JOB_LOST)
+		interval.most = TB_UNKNOWN;
+	give(state, job, &interval);
+
+	job->under_way = false;
+	job->resumed = ending != JOB_DONE;
+	job->has_ended = ending == JOB_DONE;
+	job->unbroken = job->has_release && ending == JOB_DONE;
+	job->waited = false;
+	job->prelude.before_ns = job->until_ns - job->from_ns;
+}
+
+/* After a gap, a wake-up whose wait is not seen may end a wait for a lock, in the middle of a job.
+ */
+static inline bool is_release(const struct job_state *state, const struct thread_job *job,
+			      bool waited)
+{
+	return !job->resumed && (waited || !state->has_lock_waits || !state->intervals->sched_gaps);
+}
+
+/* `woken_on` is the CPU of the wake-up that begins it, or TB_ALL_CPUS if none does. */
+static void begin_job(struct job_state *state, struct thread_job *job, uint64_t from_ns,
+		      uint64_t until_ns, uint32_t woken_on)
+{
+	struct intervals *intervals = state->intervals;
+	bool waited = job->waited && job->until_ns == from_ns;
+
+	from_ns = intervals_runnable_ns(intervals, from_ns, until_ns);
+	job->has_release = woken_on != TB_ALL_CPUS && is_release(state, job, waited);
+	job->is_new = job->has_release || (job->has_ended && job->gaps == intervals->sched_gaps &&
+					   !trace_in_gap(intervals->trace));
+	job->period_ns = TB_UNKNOWN;
+	job->prelude.stall_ns = 0;
+	if (job->has_release && waited && job->unbroken && from_ns >= job->from_ns) {
+		job->period_ns = from_ns - job->from_ns;
+		if (job->prelude.wait != NO_PACING_WAIT && job->cpu < state->cpus.count)
+			job->prelude.stall_ns = stalls_longest_ns(&state->cpus.items[job->cpu],
+								  job->from_ns, from_ns);
+	}
+	if (!job->has_release || !waited)
+		job->prelude.wait = NO_PACING_WAIT;
+
+	job->under_way = true;
+	job->woken_on = woken_on;
+	job->from_ns = from_ns;
+	job->cpu_ns = 0;
+}
+
+/* Adds a stretch to the thread's job, or begins one with it. */
+static inline void extend_job(struct job_state *state, struct thread_job *job,
+			      const struct tb_thread *thread, struct time_range stretch,
+			      uint32_t woken_on)
+{
+	if (job->under_way && job->until_ns != stretch.from_ns)
+		end_job(state, job, thread, JOB_LOST);
+	if (!job->under_way)
+		begin_job(state, job, stretch.from_ns, stretch.until_ns, woken_on);
+	job->until_ns = stretch.until_ns;
+}
+
+static enum tb_next on_run(void *user, const void *slice)
+{
+	const struct run_slice *run = slice;
+	struct job_state *state = user;
+	struct intervals *intervals = state->intervals;
+	struct thread_job *job;
+
+	stalls_note_run(must(array_at(&state->cpus, run->cpu)), run);
+	if (!run->thread->id)
+		return TB_CONTINUE;
+	job = job_of(state, run->thread);
+
+	/* With no ready event the end of a lock wait is unknown, but the job has gone on. */
+	if (job->left_for_lock && run->begin_seen && job->gaps == intervals->sched_gaps)
+		job->until_ns = run->from_ns;
+	extend_job(state, job, run->thread, (struct time_range){ run->from_ns, run->until_ns },
+		   TB_ALL_CPUS);
+	job->cpu = run->cpu;
+	job->cpu_ns += cpu_clocks_own_ns(&intervals->clocks, run);
+	job->gaps = intervals->sched_gaps;
+	job->left_for_lock = run->end_state == TB_WAIT_LOCK && !trace_in_gap(intervals->trace);
+	state->has_lock_waits |= run->end_state == TB_WAIT_LOCK;
+
+	if (!run->end_seen)
+		end_job(state, job, run->thread, intervals->visiting ? JOB_UNFINISHED : JOB_LOST);
+	else if (run->end_state == TB_EXITED ||
+		 (state_is_wait(run->end_state) && run->end_state != TB_WAIT_LOCK))
+		end_job(state, job, run->thread, JOB_DONE);
+	return TB_CONTINUE;
+}
+
+/* A ready event came just before this wait. Only the thread's next run could tell if it counted. */
+static void give_possible_job(struct job_state *state, struct thread_job *job,
+			      const struct wait_slice *wait)
+{
+	struct interval interval = interval_of(INTERVAL_JOB, thread_subject(wait->thread),
+					       wait->from_ns, wait->until_ns);
+
+	interval.thread = wait->thread;
+	interval.cpu = wait->cpu;
+	interval.least = 0;
+	interval.is_new = false;
+	interval.open = true;
+	job->prelude.wait = NO_PACING_WAIT;
+	give(state, job, &interval);
+}
+
+static inline uint64_t hash_wait(const struct wait_slice *wait)
+{
+	if (!state_is_wait(wait->reason) || wait->reason == TB_WAIT_SEND ||
+	    wait->reason == TB_WAIT_RECEIVE || wait->reason == TB_WAIT_REPLY)
+		return NO_PACING_WAIT;
+	return map_mix(wait->object, wait->reason);
+}
+
+static inline void note_wait(struct job_state *state, struct thread_job *job,
+			     const struct wait_slice *wait)
+{
+	if (job->under_way)
+		end_job(state, job, wait->thread, JOB_LOST);
+	if (!wait->end_seen && trace_wake(state->intervals->trace, wait->thread))
+		give_possible_job(state, job, wait);
+
+	job->resumed = false;
+	job->unbroken &= job->until_ns == wait->from_ns;
+	job->waited = wait->end_seen;
+	job->until_ns = wait->until_ns;
+	job->prelude.wait = hash_wait(wait);
+}
+
+static enum tb_next on_wait(void *user, const void *slice)
+{
+	const struct wait_slice *wait = slice;
+	struct job_state *state = user;
+	struct thread_job *job;
+
+	if (!wait->thread->id)
+		return TB_CONTINUE;
+	job = job_of(state, wait->thread);
+	job->left_for_lock = false;
+	if (!wait->ready && wait->reason != TB_WAIT_LOCK) {
+		note_wait(state, job, wait);
+		return TB_CONTINUE;
+	}
+
+	extend_job(state, job, wait->thread, (struct time_range){ wait->from_ns, wait->until_ns },
+		   wait->ready ? wait->woken_on : TB_ALL_CPUS);
+	job->cpu = wait->cpu;
+	if (!wait->end_seen)
+		end_job(state, job, wait->thread, JOB_UNFINISHED);
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_irq_slice(void *user, const void *slice)
+{
+	const struct irq_slice *irq = slice;
+	struct job_state *state = user;
+
+	stalls_note_irq(must(array_at(&state->cpus, irq->cpu)), irq);
+	return TB_CONTINUE;
+}
+
+static bool release(void *user, const struct tb_thread *thread)
+{
+	struct job_state *state = user;
+	struct thread_job *job = job_of(state, thread);
+	bool exited = trace_thread_state(state->intervals->trace, thread).status == THREAD_EXITED;
+
+	if (job->under_way)
+		end_job(state, job, thread, exited ? JOB_UNFINISHED : JOB_LOST);
+	cadence_flush(state->intervals, &job->cadence);
+	cadence_free(&job->cadence);
+	*job = (struct thread_job){ 0 };
+	return true;
+}
+
+static void free_state(void *user)
+{
+	struct job_state *state = user;
+
+	for (size_t i = 0; i < state->threads.count; i++)
+		cadence_free(&state->threads.items[i].cadence);
+	free(state->threads.items);
+	free(state->cpus.items);
+}
+
+/* It ends the trace for a copy of the state. */
+static void visit_open(void *user)
+{
+	const struct job_state *state = user;
+	struct job_state copy = { .intervals = state->intervals,
+				  .has_lock_waits = state->has_lock_waits };
+	struct tb_trace *trace = state->intervals->trace;
+
+	for (size_t i = 0; i < state->cpus.count; i++)
+		*must(array_push(&copy.cpus)) = state->cpus.items[i];
+	for (size_t i = 0; i < state->threads.count; i++) {
+		*must(array_push(&copy.threads)) = state->threads.items[i];
+		cadence_unshare(&copy.threads.items[i].cadence);
+	}
+
+	trace_visit_open(trace, &(struct slice_handlers){ .user = &copy,
+							  .run = on_run,
+							  .wait = on_wait,
+							  .irq = on_irq_slice });
+	for (uint32_t i = 0; i < copy.threads.count; i++)
+		release(&copy, trace_thread_at(trace, i));
+	free_state(&copy);
+}
+
+const struct interval_rule job_rule = {
+	.kinds = KIND_BIT(INTERVAL_JOB) | KIND_BIT(INTERVAL_DEADLINE),
+	.classes = TB_CLASS_SCHED,
+	.clocks = CLOCKS_RUNS,
+	.state_bytes = sizeof(struct job_state),
+	.slices = { .run = on_run, .wait = on_wait, .irq = on_irq_slice },
+	.visit_open = visit_open,
+	.release = release,
+	.free = free_state,
+};

@@ -1,0 +1,394 @@
+/*
+ * The rule for a queue's depth and for its messages.
+ *
+ * A queue may have held messages when the trace began, and may have gained or lost some in a gap.
+ * Its depth is therefore counted from 0, and what rests on that is held back until an entry gives
+ * the true one: a report of the depth, or a receiver that waits. If neither comes, the count stands
+ * for a queue that has met no gap and never gave out more than it was seen to take.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader/analysis/intervals/pairs.h"
+#include "reader/base/must.h"
+
+#define MOST_HELD_BY_QUEUE 1024u
+#define MOST_HELD 16384u
+#define MOST_QUEUES 65536u
+
+enum depth_knowledge {
+	DEPTH_PRESUMED, /* it seems to have been empty when the trace began */
+	DEPTH_AT_LEAST,
+	DEPTH_KNOWN,
+};
+
+struct traced_queue {
+	uint64_t id;
+	uint64_t depth;
+	uint64_t capacity;
+	uint64_t elders; /* how many of its messages were sent unseen, and so come out first */
+	uint64_t raised; /* by how much the depths that are held back are known to be too low */
+	enum depth_knowledge knowledge;
+	bool numbered;	  /* its messages pair by their numbers, whatever else it held */
+	bool out_of_step; /* the pairing has sends that it no longer holds */
+	bool listed;
+	ARRAY(struct interval) held;
+};
+
+struct traced_send {
+	const struct tb_thread *sender;
+	uint64_t message;
+	uint64_t ip;
+};
+
+struct queue_state {
+	struct intervals *intervals;
+	struct pairing *pairing;
+	struct map queues;
+	ARRAY(struct traced_queue *) active; /* those with entries since the last gap */
+	ARRAY(struct traced_send) sends;     /* by the pairing's slot */
+	size_t held;
+	bool has_gaps;
+	bool in_gap;
+};
+
+/* A message that was paired by order alone may have been sent earlier. */
+static void doubt_message(const struct traced_queue *queue, struct interval *message)
+{
+	if (!queue->numbered)
+		message->most = TB_UNKNOWN;
+}
+
+/* `exact`: the depths, with `raised`, are the true ones. */
+static void give_held(struct queue_state *state, const struct traced_queue *queue, bool exact)
+{
+	for (size_t i = 0; i < queue->held.count; i++) {
+		struct interval interval = queue->held.items[i];
+
+		if (interval.kind == READING_QUEUE) {
+			interval.least += queue->raised;
+			interval.most = exact ? interval.least : TB_UNKNOWN;
+		} else if (!exact || queue->raised) {
+			doubt_message(queue, &interval);
+		}
+		intervals_give(state->intervals, &interval);
+	}
+}
+
+static void let_go(struct queue_state *state, struct traced_queue *queue, bool exact)
+{
+	give_held(state, queue, exact);
+	state->held -= queue->held.count;
+	free(queue->held.items);
+	memset(&queue->held, 0, sizeof(queue->held));
+	queue->raised = 0;
+}
+
+static inline void give(struct queue_state *state, struct traced_queue *queue,
+			struct interval *interval)
+{
+	if (queue->knowledge == DEPTH_KNOWN) {
+		intervals_give(state->intervals, interval);
+		return;
+	}
+
+	if (interval->kind == READING_QUEUE)
+		interval->least -= queue->raised;
+	*must(array_push(&queue->held)) = *interval;
+	if (++state->held < MOST_HELD && queue->held.count < MOST_HELD_BY_QUEUE && !state->in_gap)
+		return;
+	let_go(state, queue, queue->knowledge == DEPTH_PRESUMED);
+	if (queue->knowledge == DEPTH_PRESUMED)
+		queue->knowledge = DEPTH_KNOWN;
+}
+
+static inline void give_depth(struct queue_state *state, struct traced_queue *queue,
+			      const struct tb_record *record, enum outcome outcome)
+{
+	struct interval reading = reading_at(state->intervals, READING_QUEUE,
+					     object_subject(state->intervals, queue->id), record);
+
+	/* While another CPU is in a gap, it may send and receive unseen. */
+	if (state->in_gap)
+		queue->depth = 0;
+	reading.outcome = outcome;
+	reading.least = reading.most = queue->depth;
+	reading.detail.level.capacity = queue->capacity;
+	give(state, queue, &reading);
+}
+
+/* NULL if there are too many. */
+static inline struct traced_queue *queue_of(struct queue_state *state, uint64_t id)
+{
+	struct traced_queue *queue = map_get(&state->queues, id);
+
+	if (!queue && state->queues.count == MOST_QUEUES) {
+		state->intervals->overflowed |= queue_rule.kinds;
+		return NULL;
+	}
+	if (!queue) {
+		queue = must(map_make(&state->queues, id, sizeof(*queue)));
+		queue->id = id;
+		queue->capacity = TB_UNKNOWN;
+		queue->knowledge = state->has_gaps ? DEPTH_AT_LEAST : DEPTH_PRESUMED;
+	}
+	if (!queue->listed)
+		*must(array_push(&state->active)) = queue;
+	queue->listed = true;
+	return queue;
+}
+
+static void learn_depth(struct queue_state *state, struct traced_queue *queue, uint64_t depth)
+{
+	if (state->in_gap)
+		return;
+	if (depth >= queue->depth) {
+		queue->raised += depth - queue->depth;
+		queue->elders += depth - queue->depth;
+	} else {
+		queue->out_of_step = true;
+		queue->elders = 0;
+	}
+	let_go(state, queue, depth >= queue->depth);
+	queue->depth = depth;
+	queue->knowledge = DEPTH_KNOWN;
+	if (!depth && queue->out_of_step) {
+		pairing_drop_sends(state->pairing, queue->id);
+		queue->out_of_step = false;
+	}
+}
+
+static void on_send(struct queue_state *state, struct traced_queue *queue,
+		    const struct tb_record *record)
+{
+	pairing_entry(state->pairing, record, 0, NULL);
+	*must(array_at(&state->sends, pairing_opened(state->pairing))) =
+		(struct traced_send){ logging_thread(state->intervals, record),
+				      record_message(record), record_ip(record) };
+	if (pairing_forgotten(state->pairing))
+		state->intervals->overflowed |= KIND_BIT(INTERVAL_MESSAGE);
+	queue->numbered |= record_message(record) != 0;
+	queue->depth++;
+	give_depth(state, queue, record, OUTCOME_ADDED);
+}
+
+static inline struct interval message_of(const struct queue_state *state,
+					 const struct partner *send, uint64_t now_ns)
+{
+	struct interval message = paired_interval(
+		INTERVAL_MESSAGE, object_subject(state->intervals, send->object), send, now_ns);
+
+	message.peer = state->sends.items[send->slot].sender;
+	message.amount = state->sends.items[send->slot].message;
+	message.ip = state->sends.items[send->slot].ip;
+	return message;
+}
+
+static void on_receive(struct queue_state *state, struct traced_queue *queue,
+		       const struct tb_record *record)
+{
+	struct interval message;
+	struct partner send;
+	bool is_elder;
+
+	queue->numbered |= record_message(record) != 0;
+	is_elder = queue->elders && !queue->numbered;
+	if (is_elder)
+		pairing_pass(state->pairing, record);
+
+	if (!is_elder && pairing_entry(state->pairing, record, 0, &send)) {
+		message = message_of(state, &send, record->time_ns);
+		if (queue->out_of_step && !queue->numbered) {
+			message.least = 0;
+			message.most = TB_UNKNOWN;
+		}
+	} else {
+		message = unknown_interval(INTERVAL_MESSAGE,
+					   object_subject(state->intervals, queue->id),
+					   record->time_ns);
+		message.amount = record_message(record);
+		queue->elders -= queue->elders != 0;
+	}
+	message.thread = logging_thread(state->intervals, record);
+	message.cpu = record->cpu;
+
+	if (queue->depth) {
+		queue->depth--;
+	} else {
+		/* It held one more than was thought, or the send is logged after its receive. */
+		queue->raised += queue->knowledge != DEPTH_KNOWN;
+		queue->out_of_step |= queue->knowledge == DEPTH_KNOWN;
+		queue->knowledge = DEPTH_AT_LEAST;
+	}
+	give(state, queue, &message);
+	give_depth(state, queue, record, OUTCOME_REMOVED);
+}
+
+/* An interrupt may send just before a receiver logs its wait, so a known depth is left as it is. */
+static void on_receiver_waits(struct queue_state *state, const struct tb_record *record)
+{
+	struct traced_queue *queue = queue_of(state, record_object(record));
+
+	pairing_entry(state->pairing, record, 0, NULL);
+	if (queue && (queue->knowledge != DEPTH_KNOWN || queue->out_of_step))
+		learn_depth(state, queue, 0);
+}
+
+static void on_queue_entry(struct queue_state *state, const struct tb_record *record)
+{
+	struct traced_queue *queue = queue_of(state, record_object(record));
+	uint32_t type = record_type(record);
+
+	if (!queue)
+		return;
+	state->intervals->logs_refusals |= type == TB_EV_QUEUE_REFUSED || type == TB_EV_QUEUE_DEPTH;
+	if (type == TB_EV_IPC_SEND) {
+		on_send(state, queue, record);
+	} else if (type == TB_EV_IPC_RECEIVE) {
+		on_receive(state, queue, record);
+	} else if (type == TB_EV_QUEUE_REFUSED) {
+		give_depth(state, queue, record, OUTCOME_FAILED);
+	} else {
+		pairing_entry(state->pairing, record, 0, NULL);
+		queue->capacity = limit_or_unknown(record_queue_capacity(record));
+		learn_depth(state, queue, record_queue_depth(record));
+		give_depth(state, queue, record, OUTCOME_PLAIN);
+	}
+}
+
+static void lose_depth(struct queue_state *state, struct traced_queue *queue, uint64_t time_ns)
+{
+	struct interval unknown = unknown_interval(
+		READING_QUEUE, object_subject(state->intervals, queue->id), time_ns);
+
+	let_go(state, queue, queue->knowledge == DEPTH_PRESUMED);
+	unknown.detail.level.capacity = queue->capacity;
+	unknown.detail.level.address = TB_UNKNOWN;
+	intervals_give(state->intervals, &unknown);
+	queue->knowledge = DEPTH_AT_LEAST;
+	queue->depth = queue->elders = 0;
+	queue->listed = false;
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct queue_state *state = user;
+
+	if (!(gap->classes & TB_CLASS_IPC))
+		return TB_CONTINUE;
+	pairing_gap(state->pairing, gap);
+	state->in_gap = pairing_in_gap(state->pairing);
+	state->has_gaps = true;
+	for (size_t i = 0; i < state->active.count; i++)
+		lose_depth(state, state->active.items[i], earlier(gap->from_ns, gap->time_ns));
+	state->active.count = 0;
+	return TB_CONTINUE;
+}
+
+/* The entries of a muted queue are missing, as in a pause. */
+static void on_mute(struct queue_state *state, const struct tb_record *record)
+{
+	struct traced_queue *queue = queue_of(state, record_muted_id(record));
+
+	if (!queue)
+		return;
+	lose_depth(state, queue, record->time_ns);
+	queue->listed = true;
+	queue->out_of_step = false;
+	pairing_drop_sends(state->pairing, queue->id);
+}
+
+static enum tb_next on_entry(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct queue_state *state = user;
+	uint32_t type = record_type(record);
+
+	if (state->in_gap) {
+		pairing_pass(state->pairing, record);
+		state->in_gap = pairing_in_gap(state->pairing);
+	}
+	if (type == TB_EV_IPC_SEND || type == TB_EV_IPC_RECEIVE || type == TB_EV_QUEUE_REFUSED ||
+	    type == TB_EV_QUEUE_DEPTH)
+		on_queue_entry(state, record);
+	else if (type == TB_EV_BLOCK && TB_KIND_DETAIL(record->kind) == TB_WAIT_RECEIVE)
+		on_receiver_waits(state, record);
+	else if ((type == TB_EV_MUTE || type == TB_EV_UNMUTE) &&
+		 TB_KIND_DETAIL(record->kind) == TB_NAME_OBJECT)
+		on_mute(state, record);
+	return TB_CONTINUE;
+}
+
+static void visit_open(void *user)
+{
+	struct queue_state *state = user;
+	uint64_t now_ns = intervals_now_ns(state->intervals);
+	struct partner send;
+
+	for (size_t i = 0; i < state->active.count; i++)
+		give_held(state, state->active.items[i],
+			  state->active.items[i]->knowledge == DEPTH_PRESUMED);
+
+	for (uint32_t cursor = 0; pairing_next_open(state->pairing, &cursor, now_ns, &send);) {
+		const struct traced_queue *queue = map_get(&state->queues, send.object);
+		struct interval message = message_of(state, &send, now_ns);
+
+		message.open = true;
+		if (queue->out_of_step) {
+			message.least = 0;
+			message.most = TB_UNKNOWN;
+		}
+		intervals_give(state->intervals, &message);
+	}
+}
+
+static void pin(void *user)
+{
+	const struct queue_state *state = user;
+	struct tb_trace *trace = state->intervals->trace;
+	struct partner send;
+
+	for (uint32_t cursor = 0; pairing_next_open(state->pairing, &cursor, 0, &send);)
+		trace_pin(trace, state->sends.items[send.slot].sender, NULL);
+	for (size_t i = 0; i < state->active.count; i++) {
+		for (size_t j = 0; j < state->active.items[i]->held.count; j++) {
+			trace_pin(trace, state->active.items[i]->held.items[j].thread, NULL);
+			trace_pin(trace, state->active.items[i]->held.items[j].peer, NULL);
+		}
+	}
+}
+
+static int attach(void *user, struct tb_error *error)
+{
+	(void)error;
+	((struct queue_state *)user)->pairing = pairing_new();
+	return TB_OK;
+}
+
+static void free_queue(void *queue)
+{
+	free(((struct traced_queue *)queue)->held.items);
+	free(queue);
+}
+
+static void free_state(void *user)
+{
+	struct queue_state *state = user;
+
+	pairing_free(state->pairing);
+	map_free(&state->queues, free_queue);
+	free(state->active.items);
+	free(state->sends.items);
+}
+
+const struct interval_rule queue_rule = {
+	.kinds = KIND_BIT(INTERVAL_MESSAGE) | KIND_BIT(READING_QUEUE),
+	.classes = TB_CLASS_IPC,
+	.state_bytes = sizeof(struct queue_state),
+	.attach = attach,
+	.entry = on_entry,
+	.gap = on_gap,
+	.visit_open = visit_open,
+	.pin = pin,
+	.free = free_state,
+};

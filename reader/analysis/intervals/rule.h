@@ -1,0 +1,90 @@
+/* A rule opens and closes the intervals of some kinds. Each is one file, and a line in intervals.c.
+ */
+#ifndef READER_ANALYSIS_INTERVALS_RULE_H
+#define READER_ANALYSIS_INTERVALS_RULE_H
+
+#include "reader/analysis/intervals/intervals.h"
+#include "reader/event/payload.h"
+#include "reader/trace/present.h"
+
+/*
+ * Each handler may be NULL, and gets the rule's state. That starts zeroed, apart from its first
+ * member, which must be a `struct intervals *`.
+ */
+struct interval_rule {
+	uint32_t kinds;	  /* KIND_BIT()s */
+	uint32_t classes; /* the TB_CLASS_* that they are made from */
+	enum cpu_clock_use clocks;
+	size_t state_bytes;
+
+	int (*attach)(void *state, struct tb_error *error); /* before the handlers are registered */
+	enum tb_next (*entry)(void *state, const void *record);
+	enum tb_next (*gap)(void *state, const struct tb_gap *gap);
+	struct slice_handlers slices;
+
+	void (*visit_open)(void *state); /* it must leave the state as it is */
+	void (*pin)(void *state);
+	bool (*release)(void *state, const struct tb_thread *thread); /* false: keep the thread */
+	void (*swept)(void *state);
+	void (*free)(void *state); /* what the state holds */
+};
+
+extern const struct interval_rule delay_rule, job_rule, interrupt_rule, function_rule, span_rule,
+	lock_wait_rule, lock_hold_rule, queue_rule, heap_rule, stack_rule, value_rule;
+
+/* Hands an interval to those who listen for its kind. */
+void intervals_give(struct intervals *intervals, const struct interval *interval);
+
+static inline bool intervals_want(const struct intervals *intervals, enum interval_kind kind)
+{
+	return intervals->kinds & KIND_BIT(kind);
+}
+
+static inline uint64_t intervals_now_ns(const struct intervals *intervals)
+{
+	return tb_trace_info(intervals->trace)->last_ns;
+}
+
+static inline struct subject object_subject(const struct intervals *intervals, uint64_t object)
+{
+	return (struct subject){ object, object,
+				 meta_name(intervals->meta, TB_NAME_OBJECT, object) };
+}
+
+/* The thread that logged the entry being delivered; NULL for an interrupt, idle or unknown. */
+static inline const struct tb_thread *logging_thread(const struct intervals *intervals,
+						     const struct tb_record *record)
+{
+	const struct tb_thread *thread = trace_logging_thread(intervals->trace, record);
+
+	return thread && thread->id ? thread : NULL;
+}
+
+/* When a thread that was ready from `since_ns` until `now_ns` could first have been run. */
+static inline uint64_t intervals_runnable_ns(const struct intervals *intervals, uint64_t since_ns,
+					     uint64_t now_ns)
+{
+	return later(since_ns, earlier(intervals->start_ns, now_ns));
+}
+
+/* A limit of 0 in an entry is unknown. */
+static inline uint64_t limit_or_unknown(uint64_t limit)
+{
+	return limit ? limit : TB_UNKNOWN;
+}
+
+/* A reading at the entry being delivered. Its level is still to be set. */
+static inline struct interval reading_at(const struct intervals *intervals, enum interval_kind kind,
+					 struct subject subject, const struct tb_record *record)
+{
+	struct interval reading = interval_of(kind, subject, record->time_ns, record->time_ns);
+
+	reading.thread = logging_thread(intervals, record);
+	reading.ip = record_ip(record);
+	reading.cpu = record->cpu;
+	reading.detail.level.capacity = TB_UNKNOWN;
+	reading.detail.level.address = TB_UNKNOWN;
+	return reading;
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* Questions about the entry being delivered, and the runs that are under way at it. */
+#ifndef READER_TRACE_PRESENT_H
+#define READER_TRACE_PRESENT_H
+
+#include "reader/sched/slices.h"
+
+/* The entry's context, which may be idle. NULL in an interrupt, and if it has none. */
+const struct tb_thread *trace_logging_thread(struct tb_trace *trace,
+					     const struct tb_record *record);
+
+/* The thread that the entry names, which is added if it is new. NULL if memory ran out. */
+const struct tb_thread *trace_named_thread(struct tb_trace *trace, uint32_t cpu, uint64_t id);
+
+/* The run on `cpu`, cut at `now_ns`, with its counters as last read. False if none is known. */
+bool trace_open_run(struct tb_trace *trace, uint32_t cpu, uint64_t now_ns, struct run_slice *run);
+
+/* Whether some CPU is in a gap, so that a thread which is not seen to run may be running there. */
+bool trace_in_gap(struct tb_trace *trace);
+
+#endif
