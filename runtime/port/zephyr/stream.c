@@ -8,7 +8,7 @@
 #define POLL_MS 10
 #define MOST_PARKING_US 10000u
 
-static struct stream {
+static struct zephyr_stream {
 	struct tb_streamer streamer;
 	struct tb_stream_cursor cursors[TB_CPUS];
 } stream;
@@ -127,7 +127,7 @@ K_THREAD_DEFINE(tbuf_stream, STACK_BYTES, send, NULL, NULL, NULL, K_LOWEST_APPLI
  */
 void tb_zephyr_stream_dump(void)
 {
-	static struct stream interrupted;
+	static struct zephyr_stream interrupted;
 	unsigned int key = arch_irq_lock();
 
 	if (line_is_open && tb_arch_cas(&ended, 0u, 1u)) {

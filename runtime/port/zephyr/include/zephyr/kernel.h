@@ -42,7 +42,7 @@
 #endif
 
 /* These have their hook in a function that they call, which must therefore be inlined. */
-#define TB_ZEPHYR_FLATTEN_(function) extern __typeof__(function) function __attribute__((flatten))
+#define TB_ZEPHYR_FLATTEN_(function) extern __typeof__(function)(function) __attribute__((flatten))
 
 #if defined(__ZEPHYR_SUPERVISOR__) && !defined(__cplusplus)
 TB_ZEPHYR_FLATTEN_(z_impl_k_msgq_put);
