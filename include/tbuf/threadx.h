@@ -65,7 +65,8 @@ struct tb_threadx_extension_ {
 	unsigned int exited : 1;
 };
 
-#define TX_TIMER_INTERNAL_EXTENSION struct tb_threadx_extension_ tb_;
+#define TB_THREADX_EXTENSION_ struct tb_threadx_extension_ tb_;
+#define TX_TIMER_INTERNAL_EXTENSION TB_THREADX_EXTENSION_
 
 /* `ip` is the hooked function's return address, for a call that did not pass through the port. */
 void tb_threadx_create_(void *thread);

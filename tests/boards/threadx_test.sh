@@ -60,7 +60,8 @@ test_a_scheduler_that_was_assembled_without_the_header_does_not_link() {
 test_a_kernel_that_the_port_cannot_serve_gets_a_sentence() {
 	refuses "not ThreadX SMP" -DTX_THREAD_SMP_MAX_CORES=4
 	refuses "needs ThreadX 6" -DTHREADX_MAJOR_VERSION=5
-	refuses "64-bit ports" -DTX_64_BIT
+	refuses "64-bit ports" -DMOCK_64_BIT
+	refuses "with TX_MISRA_ENABLE" -DTX_MISRA_ENABLE
 	refuses "end tx_user.h with" -DMOCK_WITHOUT_HEADER
 	refuses "remove TX_ENABLE_EVENT_TRACE" -DTX_ENABLE_EVENT_TRACE
 	refuses "remove yours" -DTX_THREAD_STATE_CHANGE

@@ -22,9 +22,16 @@
 #error "tbuf needs ThreadX 6"
 #elif !defined(TBUF_THREADX_H)
 #error "end tx_user.h with #include <tbuf/threadx.h>, and build all files with -DTX_INCLUDE_USER_DEFINE_FILE"
-#elif defined(TX_64_BIT)
-#error "tbuf does not trace ThreadX's 64-bit ports, which need TX_TIMER_INTERNAL_EXTENSION for themselves"
+#elif defined(TX_MISRA_ENABLE)
+#error "tbuf does not trace ThreadX with TX_MISRA_ENABLE, which replaces its hooks"
 #endif
+
+/* Some ports define the extension again, after the header. Its text then has another length. */
+#define TB_THREADX_QUOTED(...) #__VA_ARGS__
+#define TB_THREADX_LENGTH(...) sizeof(TB_THREADX_QUOTED(__VA_ARGS__))
+_Static_assert(
+	TB_THREADX_LENGTH(TX_TIMER_INTERNAL_EXTENSION) == TB_THREADX_LENGTH(TB_THREADX_EXTENSION_),
+	"tbuf does not trace the 64-bit ports of ThreadX, which take TX_TIMER_INTERNAL_EXTENSION");
 
 #include "tx_initialize.h"
 #include "tx_thread.h"

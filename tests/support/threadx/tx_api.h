@@ -9,6 +9,11 @@
 #include <tbuf/threadx.h>
 #endif
 
+#ifdef MOCK_64_BIT
+#undef TX_TIMER_INTERNAL_EXTENSION
+#define TX_TIMER_INTERNAL_EXTENSION void *mock_extension;
+#endif
+
 #ifndef THREADX_MAJOR_VERSION
 #define THREADX_MAJOR_VERSION 6
 #endif
