@@ -47,9 +47,16 @@ typedef unsigned long long uint64_t;
 #endif
 #endif
 
-#if !defined(uintptr_t) && !defined(UINTPTR_MAX)
+/* Not by UINTPTR_MAX, which seL4 has without the type. */
+#ifndef INTPTR_MIN
+#ifndef intptr_t
+typedef long intptr_t;
+#endif
+#ifndef uintptr_t
 typedef unsigned long uintptr_t;
 #endif
+#endif
+
 #ifndef size_t
 typedef __SIZE_TYPE__ size_t;
 #endif

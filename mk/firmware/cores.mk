@@ -11,6 +11,7 @@ endef
 
 $(eval $(call two_cores_image,shared-tables,TABLES))
 $(eval $(call two_cores_image,lock-held,LOCK_HELD))
+$(eval $(call two_cores_image,exclusion,EXCLUSION))
 $(eval $(call two_cores_image,shared-stream,STREAM))
 
 supervisor.boards := rv32 rv64

@@ -7,7 +7,7 @@
 # shellcheck source=tests/support/columns.sh
 . "$ROOT/tests/support/columns.sh"
 
-# QEMU then runs the cores in turns of a few thousand instructions, and changes over anywhere.
+# QEMU then runs the cores in turns, by a clock that a busy host cannot hold up.
 IN_TURNS=(-icount 'shift=8,sleep=off')
 
 # sent SOURCE CPU: the messages that it sent, in order.
@@ -16,9 +16,17 @@ sent() {
 		awk -F , '$1 == "ipc_send" { print $2 }' | xargs printf '%d\n'
 }
 
+test_each_shared_change_waits_for_the_lock_and_a_ring_is_its_own_core_s() {
+	board_dump rv32-no-a exclusion "${IN_TURNS[@]}"
+	equal 5 "$(board_value waited)"
+	equal "0 1 0" "$(board_value claimed | xargs)"
+	equal "0 1" "$(board_value swapped | xargs)"
+}
+
+# Here the cores run at once, as far as the host lets them.
 test_neither_core_undoes_the_other_s_change_to_a_table_or_the_control_word() {
-	board_dump rv32-no-a shared-tables "${IN_TURNS[@]}"
-	equal "0 6000 5998" "$(board_value undone) $(board_value stored) $(board_value retired)"
+	board_dump rv32-no-a shared-tables
+	equal "0 40000 39998" "$(board_value undone) $(board_value stored) $(board_value retired)"
 
 	tbuf list ram --format csv | columns cpu type text >entries
 	grep -q '^0 lock_acquire .*first' entries

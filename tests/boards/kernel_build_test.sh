@@ -91,12 +91,13 @@ test_new_code_of_any_kind_is_hidden_too_and_keeps_its_meaning() {
 	exits 14 ./program
 }
 
-# As seL4 has them: 64 bits are a long long, and the truth values are enumerators.
+# As seL4 has them: 64 bits are a long long, uintptr_t has only its limit, and the truth values are enumerators.
 kernel_types() {
 	cat <<-'EOF'
 		typedef unsigned char uint8_t;
 		typedef unsigned int uint32_t;
 		typedef unsigned long long uint64_t;
+		#define UINTPTR_MAX 0xffffffffffffffff
 		enum truth { false, true };
 		#define NULL ((void *)0)
 	EOF
@@ -188,6 +189,7 @@ test_too_many_arguments_get_a_sentence() {
 	says "$many" 'void f(int n) { TB_LOG("%d%d%d%d%d%d%d%d%d", 1, 2, 3, 4, 5, 6, 7, 8, n + 1); }'
 	says "$many" "void f(void) { tb_event($(seq -s , 40)); }"
 	says "$many" 'void f(void) { tb_function_enter_args(f, 1, 2, 3, 4, 5, 6, 7, 8); }'
+	says "$many" 'void f(void) { tb_syscall_enter(1, 2, 3, 4, 5, 6, 7, 8, 9); }'
 	says "$many" 'void f(char *s) { TB_LOG("%s%s%s%s%s%s%s%s%s", s, s, s, s, s, s, s, s, (s)); }' -DTB_LOG_IN_ELF
 }
 

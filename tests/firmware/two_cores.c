@@ -1,17 +1,20 @@
 /*
  * Two cores with no atomic instruction share a buffer with a history. SCENE chooses what they do.
- * Each has a timer that does nothing, at which an emulator that runs them in turns changes over.
+ * Each has a timer that does nothing but end board_idle().
  */
 #include <tbuf/baremetal.h>
 #include <tbuf/stream.h>
 
 #include "board.h"
+#include "tb_port.h"
 
 #define TABLES 1
 #define LOCK_HELD 2
 #define STREAM 3
+#define EXCLUSION 4
 
 #define ROUNDS 3000u
+#define TABLE_ROUNDS 20000u
 #define AFTER_TRIGGER 10u
 
 static volatile bool other_ready, other_done, first_done;
@@ -26,8 +29,10 @@ static void change_tables(void)
 	unsigned int cpu = board_cpu();
 	uint32_t class = cpu ? TB_CLASS_VALUE : TB_CLASS_SPAN;
 
-	for (uint32_t round = 1; round <= ROUNDS; round++) {
-		tb_name_object(cpu + 1, round < ROUNDS ? "earlier" : cpu ? "second" : "first");
+	for (uint32_t round = 1; round <= TABLE_ROUNDS; round++) {
+		tb_name_object(cpu + 1, round < TABLE_ROUNDS ? "earlier"
+					: cpu		     ? "second"
+							     : "first");
 		for (uint32_t i = 0; i < 1 + round % 5; i++) {
 			tb_disable(class);
 			undone[cpu] += tb_enabled(class);
@@ -96,6 +101,75 @@ static void run_first(void)
 		board_idle();
 	for (uint32_t n = 200; n < 300; n++)
 		tb_ipc_send(1, n);
+}
+
+#elif SCENE == EXCLUSION
+
+#define CHANGES 5u
+
+static volatile uint32_t locked_for, begun, made;
+static uint32_t claim;
+
+static void make_change(uint32_t change)
+{
+	if (change == 1)
+		tb_name_object(1, "a name");
+	else if (change == 2)
+		TB_LOG("a new format");
+	else if (change == 3)
+		tb_disable(TB_CLASS_SPAN);
+	else if (change == 4)
+		tb_mute_irq(3);
+	else
+		tb_freeze(1);
+}
+
+/* It holds the lock over each change that the first core begins, and sees whether that waits. */
+static void run_other(void)
+{
+	uint32_t waited = 0;
+
+	tb_arch_try_claim(&claim);
+	for (uint32_t change = 1; change <= CHANGES; change++) {
+		board_try_lock(BOARD_TRACE_LOCK);
+		locked_for = change;
+		while (begun != change)
+			board_idle();
+		board_idle();
+		board_idle();
+		waited += made != change;
+
+		board_unlock(BOARD_TRACE_LOCK);
+		while (made != change)
+			board_idle();
+	}
+	board_report("waited", waited);
+	tb_arch_end_claim(&claim);
+}
+
+static void run_first(void)
+{
+	uint32_t word = 0;
+
+	while (!locked_for)
+		board_idle();
+	board_report("claimed", tb_arch_try_claim(&claim));
+
+	for (uint32_t change = 1; change <= CHANGES; change++) {
+		while (locked_for != change)
+			board_idle();
+		begun = change;
+		make_change(change);
+		made = change;
+	}
+	while (!other_done)
+		board_idle();
+	board_report("claimed", tb_arch_try_claim(&claim));
+	board_report("claimed", tb_arch_try_claim(&claim));
+
+	/* As a thread that found its ring on the second core, and has since been moved. */
+	board_report("swapped", tb_arch_cas_on(1, &word, 0, 1));
+	board_report("swapped", tb_arch_cas_on(0, &word, 0, 1));
 }
 
 #else
