@@ -67,16 +67,10 @@
 #define tb_arch_try_cas tb_arch_cas
 #endif
 
-/* With atomic instructions, every word is swapped alike. */
-#ifdef TB_ARCH_NO_ATOMICS
+#if TB_ARCH_NO_ATOMICS
 #define tb_arch_try_cas_on tb_arch_cas_on
 #else
-#define TB_ARCH_NO_ATOMICS 0
-#define tb_arch_cas_or_give_up tb_arch_cas
-#define tb_arch_cas_on(cpu, word, old, value) tb_arch_cas(word, old, value)
 #define tb_arch_try_cas_on(cpu, word, old, value) tb_arch_try_cas(word, old, value)
-#define tb_arch_try_claim(word) tb_arch_cas(word, 0, 1)
-#define tb_arch_end_claim(word) tb_arch_store_release(word, 0)
 #endif
 
 /* Where and when an entry was written. */

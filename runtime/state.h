@@ -11,6 +11,15 @@
 
 #include "tb_arch.h"
 
+/* With atomic instructions, every word is swapped alike. tb_no_atomics.h has the other case. */
+#ifndef TB_ARCH_NO_ATOMICS
+#define TB_ARCH_NO_ATOMICS 0
+#define tb_arch_cas_or_give_up tb_arch_cas
+#define tb_arch_cas_on(cpu, word, old, value) tb_arch_cas(word, old, value)
+#define tb_arch_try_claim(word) tb_arch_cas(word, 0, 1)
+#define tb_arch_end_claim(word) tb_arch_store_release(word, 0)
+#endif
+
 #define tb_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 /* For a file's own function that would cost its callers something if it were inlined. */

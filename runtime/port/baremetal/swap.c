@@ -1,5 +1,5 @@
 /* The swaps of several CPUs with no atomic instruction. tb_no_atomics.h has their contracts. */
-#include "../../ring.h"
+#include "../../state.h"
 
 #if TB_ARCH_NO_ATOMICS
 

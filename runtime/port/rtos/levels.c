@@ -169,7 +169,7 @@ TB_INLINE void repeat_heaps(void)
 
 TB_APART void continue_round(uint32_t entries)
 {
-	if (!tb_arch_cas(&levels.busy, 0u, 1u))
+	if (!tb_arch_cas_or_give_up(&levels.busy, 0u, 1u))
 		return;
 
 	if (entries - levels.began >= ROUND_ENTRIES) {
