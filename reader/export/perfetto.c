@@ -11,7 +11,7 @@
 #include "reader/base/units.h"
 #include "reader/event/masked.h"
 #include "reader/export/exporter.h"
-#include "reader/export/perfetto_tracks.h"
+#include "reader/export/perfetto_levels.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/trace.h"
 #include "reader/view/describe.h"
@@ -22,6 +22,7 @@ struct perfetto {
 	struct meta *meta;
 	struct linux_view view;
 	struct tracks tracks;
+	struct perfetto_levels levels;
 	struct pairing *pairing;
 	ARRAY(bool) named; /* by a function's index */
 	bool in_gap[PERFETTO_MAX_CPUS];
@@ -331,6 +332,7 @@ static enum tb_next on_entry(void *user, const void *event)
 		return TB_STOP;
 	}
 
+	export->levels.entry_left_out = export_leaves_out(export->request, record);
 	end_gap(export, record->cpu, record->time_ns);
 	is_span = follow_spans(export, record);
 	if (!linux_view_entry(&export->view, record) && !is_span)
@@ -361,6 +363,8 @@ static int write_trace(struct perfetto *export, struct tb_error *error)
 		status = writer_allow_amends(export->packets.out, error);
 	if (!status)
 		status = calls_consume(export->trace, &calls, NULL, error);
+	if (!status)
+		status = levels_attach(&export->levels, export->trace, error);
 	if (status)
 		return status;
 
@@ -377,6 +381,7 @@ static int write_trace(struct perfetto *export, struct tb_error *error)
 	for (uint32_t cpu = 0; cpu < PERFETTO_MAX_CPUS; cpu++)
 		end_gap(export, cpu, last_ns == TB_UNKNOWN ? 0 : last_ns);
 	abandon_spans(export, last_ns);
+	levels_finish(&export->levels);
 	if (last_ns != TB_UNKNOWN)
 		put_time_doubts(export, last_ns);
 	name_running_threads(export);
@@ -395,12 +400,14 @@ static int run(const struct export_request *request, struct tb_error *error)
 	export->view = (struct linux_view){ request->trace,  on_linux_event, amend_state,
 					    withdraw_waking, export,	     .marks_start = true };
 	export->tracks = (struct tracks){ .packets = &export->packets, .view = &export->view };
+	export->levels.tracks = &export->tracks;
 	export->packets.out = request->out;
 	export->pairing = pairing_new();
 
 	status = write_trace(export, error);
 
 	pairing_free(export->pairing);
+	levels_free(&export->levels);
 	tracks_free(&export->tracks);
 	linux_view_free(&export->view);
 	free(export->named.items);

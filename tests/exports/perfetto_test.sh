@@ -107,7 +107,7 @@ test_a_story_has_its_states_wakers_interrupts_logs_and_counters() {
 	equal "$(lines '100 0 1 3 0' '130 0 3 2 0' '302 1 0 4 8' '795 0 1 3 0')" \
 		"$(rows waking 3-6)"
 	equal "$(lines 'irqs of CPU 1 uart 300 315' 'high:3/step step 120 900')" "$(slices)"
-	equal '360 depth -3' "$(rows counter 3,4)"
+	equal "$(lines '250 queue: queue depth 1' '330 queue: queue depth 0' '360 depth -3')" "$(rows counter 3,4)"
 	contains "$(rows instant 3,4)" '340 logger:4 adc -12 on channel left'
 	contains "$(rows instant 3,4)" '105 low:1 ready high'
 	contains "$(rows instant 3,4)" '20 low:1 lock_acquire bus'
@@ -252,6 +252,20 @@ test_each_kind_of_span_and_a_masked_section_is_a_slice() {
 		't1:1/interrupts masked masked at 0x1234 100 300' \
 		't2:2/interrupts masked masked at 0x2468 400 610')" "$(slices)"
 	equal 1 "$(grep -c 'at least this long' text)"
+}
+
+test_depths_heaps_and_stacks_are_counters() {
+	play 1 "0 0 name 7" "0 0 name 8" "0 0 create 1" "1 0 preempt 1" "10 0 send 7" "11 0 depth 7 3 4" "12 0 receive 7" \
+		"20 0 heap 8 100 512" "21 0 alloc 8 0x100 24" "22 0 free 8 0x100" "30 0 stack 1 40 512" \
+		"40 0 lost" "50 0 alloc 8 0x200 16"
+	decode trace
+	equal "$(lines '10 o7: queue depth 3' '11 o7: queue depth 3' '12 o7: queue depth 2' \
+		'20 o8: heap in use 100' '21 o8: heap in use 124' '22 o8: heap in use 100' \
+		'30 t1: free stack 40' '50 o8: heap in use, at least 16')" "$(rows counter 3,4)"
+
+	tbuf hide trace --where 'type == stack_free'
+	decode trace
+	equal 0 "$(grep -c 'free stack' text || true)"
 }
 
 test_a_span_across_a_gap_has_no_length() {

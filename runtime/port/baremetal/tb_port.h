@@ -119,6 +119,7 @@ TB_INLINE void tb_port_set_context(uintptr_t thread)
 #endif
 }
 
+/* A plain load, since GCC extends a volatile half-word once more. Interrupts restore the depth. */
 TB_INLINE uint32_t tb_port_irq_depth(void)
 {
 	struct tb_port_cpu_state *here;
@@ -126,14 +127,20 @@ TB_INLINE uint32_t tb_port_irq_depth(void)
 
 	do {
 		here = tb_port_here();
-		depth = tb_arch_load(&here->irq_depth);
+		depth = here->irq_depth;
+		if (TB_CPUS > 1)
+			__asm__ __volatile__("" : "+r"(depth));
 	} while (here != tb_port_here());
 	return depth;
 }
 
 TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 {
-	tb_port_here()->irq_depth = (uint16_t)depth;
+	uint16_t *stored = &tb_port_here()->irq_depth;
+
+	*stored = (uint16_t)depth;
+	/* Hidden, or the compiler would narrow `depth` in a register for the next load. */
+	__asm__("" : "+m"(*stored));
 }
 
 #define TB_PORT_MOST_CPUS TB_CPUS
