@@ -256,6 +256,9 @@ TB_INLINE uint32_t tb_user_type_(uint64_t id)
 #define TB_EACH_8_(m, _, a, b, c, d, e, f, g, h) TB_EACH_7_(m, _, a, b, c, d, e, f, g) m(h, 7)
 #define TB_EACH_9_(m, ...)
 
+#define TB_CHECK_NOT_EMPTY_(...) \
+	TB_REQUIRE_(sizeof(#__VA_ARGS__) > 1, "tbuf: this call needs at least one argument")
+
 #define TB_STORE_WORD_(x, i) tb_words_[i] = TB_WORD_(x);
 #define TB_OR_TYPE_(x, i) | TB_TYPE_(x) << (TB_ARG_BITS * (i))
 

@@ -23,6 +23,7 @@ extern "C" {
  */
 #define tb_syscall_enter(...)                                                                     \
 	do {                                                                                      \
+		TB_CHECK_NOT_EMPTY_(__VA_ARGS__);                                                 \
 		if (tb_enabled(TB_CLASS_SYSCALL)) {                                               \
 			uint32_t tb_kind_ = TB_KIND(TB_EV_SYSCALL_ENTER, TB_COUNT_(__VA_ARGS__)); \
 			TB_WORDS_(~, __VA_ARGS__)                                                 \

@@ -147,6 +147,7 @@ void tb_set_context(uintptr_t thread);
 /* tb_event(id, field...): up to eight integers, pointers or reals. Two fit one slot. */
 #define tb_event(...)                                                                         \
 	do {                                                                                  \
+		TB_CHECK_NOT_EMPTY_(__VA_ARGS__);                                             \
 		TB_CHECK_EVENT_ID_(TB_FIRST_(__VA_ARGS__, ~));                                \
 		if (tb_enabled(TB_CLASS_USER)) {                                              \
 			uint32_t tb_kind_ =                                                   \
@@ -189,6 +190,7 @@ void tb_set_context(uintptr_t thread);
  */
 #define TB_LOG(...)                                                                           \
 	do {                                                                                  \
+		TB_CHECK_NOT_EMPTY_(__VA_ARGS__);                                             \
 		(void)sizeof(tb_check_format_(__VA_ARGS__));                                  \
 		if (tb_enabled(TB_CLASS_LOG)) {                                               \
 			TB_WORDS_(__VA_ARGS__)                                                \
@@ -214,6 +216,7 @@ void tb_set_context(uintptr_t thread);
 /* tb_function_enter_args(function, argument...): with up to seven arguments. One fits one slot. */
 #define tb_function_enter_args(...)                                                               \
 	do {                                                                                      \
+		TB_CHECK_NOT_EMPTY_(__VA_ARGS__);                                                 \
 		if (tb_enabled(TB_CLASS_FUNCTION)) {                                              \
 			TB_WORDS_(~, __VA_ARGS__)                                                 \
 			tb_put_words_(TB_KIND(TB_EV_FUNCTION_ENTER_ARGS, TB_COUNT_(__VA_ARGS__)), \

@@ -193,4 +193,11 @@ test_too_many_arguments_get_a_sentence() {
 	says "$many" 'void f(char *s) { TB_LOG("%s%s%s%s%s%s%s%s%s", s, s, s, s, s, s, s, s, (s)); }' -DTB_LOG_IN_ELF
 }
 
+test_too_few_arguments_get_a_sentence() {
+	local call
+	for call in TB_LOG tb_event tb_function_enter_args tb_syscall_enter; do
+		says "needs at least one argument" "void f(void) { $call(); }"
+	done
+}
+
 run_tests
