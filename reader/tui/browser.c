@@ -100,7 +100,7 @@ static int start(struct browser *browser, struct tb_error *error)
 		status =
 			tab_set_filter(browser, &browser->tabs[TAB_ENTRIES], options->where, error);
 	if (!status)
-		status = timeline_store_new(trace, NULL, &browser->intervals, error);
+		status = timeline_store_new(trace, NULL, false, &browser->stretches, error);
 	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
 }
 
@@ -110,7 +110,7 @@ static int run(struct browser *browser, struct tb_error *error)
 	int status = tb_trace_process(browser->trace, error);
 
 	if (!status)
-		status = timeline_store_status(browser->intervals, error);
+		status = timeline_store_status(browser->stretches, error);
 	if (!status && browser->store.error.status) {
 		*error = browser->store.error;
 		status = error->status;
@@ -149,7 +149,7 @@ int browse(struct tb_trace *trace, const struct browser_options *options, struct
 	}
 
 	raster_free(&browser->lanes.raster);
-	timeline_store_free(browser->intervals);
+	timeline_store_free(browser->stretches);
 	entry_rows_free(&browser->entry_rows);
 	tabs_free(browser);
 	store_free(&browser->store);

@@ -77,6 +77,7 @@ struct timeline_tab {
 	uint64_t span_ns; /* 0: the whole trace */
 	size_t first_lane;
 	struct raster raster;
+	struct time_range drawn; /* the window that it was asked to show */
 	uint32_t made_from;
 };
 
@@ -84,7 +85,7 @@ struct browser {
 	struct tb_trace *trace;
 	struct browser_options options;
 	struct store store;
-	struct timeline_store *intervals;
+	struct timeline_store *stretches;
 	enum escape escape;
 
 	struct tab tabs[TABS];

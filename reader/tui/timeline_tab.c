@@ -103,22 +103,22 @@ static void update_raster(struct browser *browser)
 	struct timeline_tab *lanes = &browser->lanes;
 	struct raster *raster = &lanes->raster;
 	uint64_t span = window_span(browser);
-	struct raster_request request = { .columns = window_columns(),
-					  .most_threads = MOST_THREADS,
-					  .selection = &everything };
+	struct lanes_request request = lanes_request_for(&everything, MOST_THREADS);
+	size_t columns = window_columns();
 
 	if (!lanes->span_ns || browser->time_ns < lanes->from_ns ||
 	    browser->time_ns - lanes->from_ns > span)
 		centre(browser);
-	request.from_ns = lanes->from_ns;
-	request.until_ns = lanes->from_ns + span;
-	if (raster->from_ns == request.from_ns && raster->until_ns == request.until_ns &&
-	    raster->columns == request.columns && lanes->made_from == store_count(&browser->store))
+	request.window = (struct time_range){ lanes->from_ns, lanes->from_ns + span };
+	if (lanes->drawn.from_ns == request.window.from_ns &&
+	    lanes->drawn.until_ns == request.window.until_ns && raster->columns == columns &&
+	    lanes->made_from == store_count(&browser->store))
 		return;
 
 	raster_free(raster);
 	lanes->made_from = store_count(&browser->store);
-	raster_make(raster, browser->trace, browser->intervals, &request);
+	lanes->drawn = request.window;
+	raster_make(raster, browser->trace, browser->stretches, &request, columns);
 }
 
 static const char *look_character(const struct browser *browser, enum look look)
@@ -127,27 +127,26 @@ static const char *look_character(const struct browser *browser, enum look look)
 					       : look_styles[look].unicode;
 }
 
-static void draw_lane(struct browser *browser, int line, const struct lane *lane, size_t cursor)
+static void draw_lane(struct browser *browser, int line, const struct raster_lane *lane,
+		      size_t cursor)
 {
 	const struct raster *raster = &browser->lanes.raster;
+	bool unicode = browser->escape != ESCAPE_ASCII;
 	char label[LABEL_BYTES * ESCAPE_GROWTH];
 	struct glyph glyphs[MOST_COLUMNS];
 
-	lane_label(lane, LANE_LABEL_WIDTH - 1, browser->escape != ESCAPE_ASCII, label,
-		   sizeof(label));
-	screen_put(line, 0, lane->thread ? 0 : STYLE_BOLD, label);
+	lane_label(lane, LANE_LABEL_WIDTH - 1, unicode, label, sizeof(label));
+	screen_put(line, 0,
+		   lane->lane->kind == LANE_CPU ? STYLE_BOLD : (unsigned int)lane_colour(lane),
+		   label);
 
-	lane_glyphs(raster, lane, glyphs);
-	for (size_t column = 0; column < raster->columns; column++) {
-		const struct glyph *glyph = &glyphs[column];
-		bool on_run = glyph->letter && glyph->look == LOOK_RUNNING;
-		char letter[] = { glyph->letter, '\0' };
-
-		screen_put(line, (int)(LANE_LABEL_WIDTH + column),
-			   (unsigned int)look_styles[glyph->look].colour |
-				   (on_run != (column == cursor) ? STYLE_REVERSE : 0),
-			   glyph->letter ? letter : look_character(browser, glyph->look));
-	}
+	lane_glyphs(raster, lane, unicode, glyphs);
+	for (size_t column = 0; column < raster->columns; column++)
+		screen_put(
+			line, (int)(LANE_LABEL_WIDTH + column),
+			(unsigned int)glyphs[column].colour |
+				(glyphs[column].reverse != (column == cursor) ? STYLE_REVERSE : 0),
+			glyphs[column].text);
 }
 
 static void draw_legend(const struct browser *browser, int line)
@@ -177,7 +176,7 @@ void draw_lanes(struct browser *browser, int top, int lines)
 	if (!room)
 		return;
 	update_raster(browser);
-	cursor = (size_t)raster_column(raster, browser->time_ns);
+	cursor = (size_t)raster_column(raster, later(browser->time_ns, raster->from_ns));
 	cursor = cursor < raster->columns ? cursor : raster->columns - 1;
 	if (lanes->first_lane + room > raster->lane_count)
 		lanes->first_lane = raster->lane_count > room ? raster->lane_count - room : 0;
@@ -188,7 +187,7 @@ void draw_lanes(struct browser *browser, int top, int lines)
 		note.at = buffer;
 		text_printf(&note, "%zu-%zu of %zu", lanes->first_lane + 1,
 			    lanes->first_lane + room,
-			    raster->lane_count + raster->threads_left_out);
+			    raster->lane_count + raster->timeline.left_out[LANE_THREAD]);
 		screen_put(top + 1, 0, STYLE_DIM, text_string(&note));
 	}
 	axis_line(raster, buffer);

@@ -4,6 +4,8 @@
 . "$(dirname "$0")/../support/shell.sh"
 # shellcheck source=tests/support/scene.sh
 . "$ROOT/tests/support/scene.sh"
+# shellcheck source=tests/support/play.sh
+. "$ROOT/tests/support/play.sh"
 
 export LC_ALL=C
 
@@ -88,14 +90,58 @@ test_the_picture_is_well_formed_whatever_the_names() {
 }
 
 test_the_picture_does_not_grow_with_the_events() {
-	scene busy 5000
+	scene busy 25000
 	tbuf timeline busy -o few.svg
 	scene busy 50000
 	tbuf timeline busy -o many.svg
 	[ "$(wc -c <many.svg)" -le "$(($(wc -c <few.svg) * 5 / 4))" ]
-	contains "$(shapes many.svg running)" h960v16
-	contains "$(cat many.svg)" \
-		"Arrows: $(xmllint --xpath "count(//*[@aria-label='wake-ups']/*)" many.svg) of 50000,"
+	contains "$(cat many.svg)" "Arrows: only slow ones."
+
+	scene busy 5000
+	tbuf timeline busy -o exact.svg
+	contains "$(cat exact.svg)" \
+		"Arrows: $(xmllint --xpath "count(//*[@aria-label='wake-ups']/*)" exact.svg) of 5000,"
+}
+
+# With --width 58, a column is 10 us.
+busy_board() {
+	play 1 '0 0 preempt 1' '0 0 depth 9 0 4' '50 0 begin 1' '100 0 irq 5' '130 0 irq_exit 5' \
+		'200 0 end 1' '200 0 send 9' '250 0 send 9' '300 0 preempt 2' '350 0 receive 9' '400 0 mark'
+}
+
+test_interrupts_spans_and_queues_have_lanes_of_their_own() {
+	busy_board
+	exits 0 tbuf timeline trace --width 58
+	equal "$(many 10 ' ')###" "$(lane 'irq 5')"
+	equal "$(many 5 ' ')$(many 15 '#')" "$(lane 'span s1')"
+	equal "$(many 20 0)$(many 5 4)$(many 10 7)$(many 5 4)" "$(lane 'queue 9')"
+	contains "$(cat out)" "The plot of queue 9 goes from 0 to 2."
+}
+
+test_a_level_is_unknown_after_a_gap() {
+	play 1 '0 0 preempt 1' '0 0 depth 9 2 4' '100 0 mark' '150 0 lost' '200 0 mark' '300 0 depth 9 1 4' '400 0 mark'
+	exits 0 tbuf timeline trace --width 58
+	equal "$(many 10 7)$(many 20 ' ')$(many 10 4)" "$(lane 'queue 9')"
+}
+
+test_each_thread_has_its_colour_in_the_lane_of_a_cpu() {
+	local runs="//*[@aria-label='runs'][string(@d)]"
+	busy_board
+	tbuf timeline trace -o board.svg
+	equal 2 "$(xmllint --xpath "count($runs)" board.svg)"
+	# t2 is the more urgent, so it has the first colour, and the last quarter of 960 columns.
+	contains "$(xmllint --xpath "string(${runs}[1]/@d)" board.svg)" h240v16
+	contains "$(xmllint --xpath "string(${runs}[2]/@d)" board.svg)" h720v16
+}
+
+test_no_label_stands_on_a_short_run() {
+	local lines=('0 0 preempt 1') time
+	for time in $(seq 1000 1000 99000); do
+		lines+=("$time 0 block 7" "$time 0 wait_lock 0" "$((time + 999)) 0 wake 1" "$((time + 999)) 0 preempt 1")
+	done
+	play 1 "${lines[@]}"
+	equal "" "$(tbuf timeline trace --svg | sed -n "/waits for/p")"
+	contains "$(tbuf timeline trace --svg --until 3ms)" "waits for"
 }
 
 test_a_fresh_buffer_has_no_picture() {

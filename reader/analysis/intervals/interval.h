@@ -102,6 +102,10 @@ struct interval {
 			uint64_t late_ns; /* how long its wake-up was held up after its release */
 		} job;			  /* INTERVAL_DEADLINE */
 		struct {
+			uint64_t id;
+			uint32_t type;
+		} span; /* INTERVAL_SPAN: its span_key */
+		struct {
 			uint64_t capacity; /* or unknown; of a stack, its size */
 			uint64_t address;  /* of a block, or unknown */
 		} level;		   /* INTERVAL_BLOCK, and the readings of levels */

@@ -32,6 +32,8 @@ static void describe(struct nested_pairs *pairs, struct interval *interval, uint
 		name->key = key;
 		name->revision = intervals->meta->revision;
 	}
+	interval->detail.span.id = id;
+	interval->detail.span.type = type;
 	interval->subject = (struct subject){ key, is_literal ? TB_UNKNOWN : id, name->text };
 }
 

@@ -1,7 +1,8 @@
 /* tbuf timeline: a lane for each CPU and thread, in the terminal or as SVG. */
+#include "reader/cli/commands/timeline.h"
+
 #include <strings.h>
 
-#include "reader/cli/command.h"
 #include "reader/os/file.h"
 #include "reader/os/terminal.h"
 #include "reader/view/timeline/draw.h"
@@ -19,7 +20,7 @@ static bool wants_svg(const struct cli *cli)
 	return cli_given(cli, "svg") || (ending && !strcasecmp(ending, ".svg"));
 }
 
-static int choose_size(struct cli *cli, struct raster_request *request)
+static int choose_size(struct cli *cli, struct lanes_request *request, size_t *picture_columns)
 {
 	uint64_t lanes = DEFAULT_LANES;
 	uint64_t width = DEFAULT_WIDTH;
@@ -36,27 +37,36 @@ static int choose_size(struct cli *cli, struct raster_request *request)
 	status = cli_number(cli, "lanes", 0, MOST_LANES, &lanes);
 	if (!status)
 		status = cli_number(cli, "width", LEAST_WIDTH, MOST_WIDTH, &width);
-	request->most_threads = (size_t)lanes;
-	request->columns = wants_svg(cli) ? SVG_COLUMNS : (size_t)width - LANE_LABEL_WIDTH;
+	*request = lanes_request_for(&cli->selection, (size_t)lanes);
+	*picture_columns = wants_svg(cli) ? SVG_COLUMNS : (size_t)width - LANE_LABEL_WIDTH;
 	return status;
 }
 
-static int choose_window(struct cli *cli, struct raster_request *request)
+static int choose_window(struct cli *cli, struct lanes_request *request)
 {
 	const struct tb_trace_info *info = tb_trace_info(cli->trace);
 	uint64_t since = selection_since(&cli->selection, info->first_ns);
 	uint64_t until = selection_until(&cli->selection, info->first_ns);
 
-	request->from_ns = since > info->first_ns ? since : info->first_ns;
-	request->until_ns = until < info->last_ns ? until : info->last_ns;
-	if (request->from_ns <= request->until_ns)
+	request->window =
+		(struct time_range){ later(since, info->first_ns), earlier(until, info->last_ns) };
+	if (request->window.from_ns <= request->window.until_ns)
 		return TB_OK;
 	return cli_usage(cli, "that time lies outside the trace, which lasts %s from @%s",
 			 duration_text(info->last_ns - info->first_ns).text,
 			 exact_duration_text(info->first_ns).text);
 }
 
-static int draw(struct cli *cli, const struct timeline_store *store, struct raster_request *request)
+static bool has_threads(const struct timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->lanes.count; i++)
+		if (timeline->lanes.items[i]->thread)
+			return true;
+	return timeline->left_out[LANE_THREAD];
+}
+
+static int draw(struct cli *cli, const struct timeline_store *store, struct lanes_request *request,
+		size_t columns)
 {
 	const char *title = cli_value(cli, "title");
 	struct raster raster;
@@ -64,13 +74,13 @@ static int draw(struct cli *cli, const struct timeline_store *store, struct rast
 
 	if (status)
 		return status;
-	raster_make(&raster, cli->trace, store, request);
+	raster_make(&raster, cli->trace, store, request, columns);
 	if (wants_svg(cli))
 		timeline_write_svg(&raster, title ? title : base_name(cli->source), cli->out);
 	else
 		timeline_write_text(&raster, cli->out);
 
-	if (raster.lane_count == raster.cpu_lanes && !raster.threads_left_out)
+	if (!has_threads(&raster.timeline))
 		cli_warn("no thread%s is seen to run or wait in that time",
 			 cli->selection.threads.count ? " that --thread matches" : "");
 	raster_free(&raster);
@@ -86,26 +96,33 @@ static int draw_nothing(struct cli *cli)
 	return TB_OK;
 }
 
+int cli_read_timeline(struct cli *cli, bool detailed, struct timeline_store **store)
+{
+	int status = cli_open(cli, 0);
+
+	if (!status)
+		status = timeline_store_new(cli->trace, &cli->selection, detailed, store,
+					    &cli->error);
+	if (!status)
+		status = cli_process(cli);
+	return status ? status : timeline_store_status(*store, &cli->error);
+}
+
 static int run(struct cli *cli)
 {
-	struct raster_request request = { .selection = &cli->selection };
 	struct timeline_store *store = NULL;
+	struct lanes_request request;
+	size_t columns = 0;
 	int status = cli_open_output(cli);
 
 	if (!status)
-		status = choose_size(cli, &request);
+		status = choose_size(cli, &request, &columns);
 	if (!status)
-		status = cli_open(cli, 0);
-	if (!status)
-		status = timeline_store_new(cli->trace, &cli->selection, &store, &cli->error);
-	if (!status)
-		status = cli_process(cli);
-	if (!status)
-		status = timeline_store_status(store, &cli->error);
+		status = cli_read_timeline(cli, false, &store);
 	if (!status)
 		status = tb_trace_info(cli->trace)->first_ns == TB_UNKNOWN
 				 ? draw_nothing(cli)
-				 : draw(cli, store, &request);
+				 : draw(cli, store, &request, columns);
 	timeline_store_free(store);
 	return status;
 }
@@ -120,9 +137,10 @@ static const struct cli_option options[] = {
 
 const struct command timeline_command = {
 	.name = "timeline",
-	.summary = "a lane for each CPU and thread, in the terminal or as SVG",
-	.help = "Draws who ran, who was ready and who waited, with interrupts and gaps. Threads\n"
-		"are in the order of their priorities. The picture also shows wake-ups and locks.\n",
+	.summary = "lanes and plots over time, in the terminal or as SVG",
+	.help = "Draws who ran, who was ready and who waited, with interrupts, spans and gaps,\n"
+		"and plots values, queues and heaps. Threads are in the order of their\n"
+		"priorities. The picture also shows wake-ups and locks.\n",
 	.example = "tbuf timeline trace.tb --since 10ms --until 25ms\n"
 		   "tbuf timeline trace.tb --cpu 0 -o schedule.svg\n",
 	.takes = TAKES_SELECTION | TAKES_OUTPUT,

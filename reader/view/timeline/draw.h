@@ -19,6 +19,7 @@ enum look {
 	LOOK_IDLE,
 	LOOK_GAP,
 	LOOK_UNKNOWN,
+	LOOK_LEVEL,
 	LOOKS,
 };
 
@@ -33,17 +34,24 @@ extern const struct look_style look_styles[LOOKS];
 
 struct glyph {
 	enum look look;
-	char letter; /* a label's letter to draw instead of the look, or 0 */
+	int colour;
+	char text[4]; /* one character: the look's, a level's, or a letter of a label */
+	bool reverse; /* for a letter on a run, so that the bar stays whole */
 };
 
 /* Fills in a glyph for each column. */
-void lane_glyphs(const struct raster *raster, const struct lane *lane, struct glyph *glyphs);
+void lane_glyphs(const struct raster *raster, const struct raster_lane *lane, bool unicode,
+		 struct glyph *glyphs);
+
+/* The ANSI colour of a thread's name and of its runs on a CPU; 0 for any other lane. */
+int lane_colour(const struct raster_lane *lane);
 
 /* Fills in a character for each column, and a terminator. */
 void axis_line(const struct raster *raster, char *line);
 
 /* Escaped, and cut in the middle to fit `width` columns, so that an id at its end stays. */
-void lane_label(const struct lane *lane, size_t width, bool unicode, char *label, size_t size);
+void lane_label(const struct raster_lane *lane, size_t width, bool unicode, char *label,
+		size_t size);
 
 /* Whether the locale's characters are UTF-8. */
 bool locale_is_unicode(void);

@@ -1,32 +1,23 @@
-/* Choosing a window's lanes, and sharing its intervals out among the columns. */
+/* Sharing a window's tracks out among the columns of its lanes. */
 #include "reader/view/timeline/raster.h"
 
 #include <float.h>
 #include <stdlib.h>
 
 #include "reader/base/must.h"
-#include "reader/event/record.h"
 #include "reader/trace/trace.h"
-#include "reader/view/describe.h"
+#include "reader/view/timeline/captions.h"
 
-#define NO_LANE UINT32_MAX
 #define ARROW_SPACING 100 /* two like arrows are at least 1/100 of the width apart */
+#define NEARLY_ALL 0.999f
 
-struct candidate {
-	const struct tb_thread *thread;
-	uint64_t weight; /* 0: it is not in the window */
-	int64_t rank;	 /* the least is the most urgent */
-};
-
-struct painter {
-	struct raster *raster;
-	const struct raster_request *request;
-	double scale; /* columns for a nanosecond */
-	ARRAY(struct candidate) candidates;
-	uint32_t *thread_lane;
-	uint32_t *cpu_lane;
-	uint32_t cpus;
-	size_t weakest_arrow;
+/* What is painted: a stretch, which fills its times, or a cell, which fills a part of them. */
+struct stroke {
+	const struct track_key *key;
+	struct time_range times;
+	double density;
+	double least; /* of a level */
+	double most;
 };
 
 double raster_column(const struct raster *raster, uint64_t time_ns)
@@ -37,321 +28,305 @@ double raster_column(const struct raster *raster, uint64_t time_ns)
 	return offset * (double)raster->columns / (double)(raster->until_ns - raster->from_ns);
 }
 
-static inline void clip(const struct raster *raster, const struct interval *interval,
-			uint64_t *from, uint64_t *until)
+unsigned int raster_colour(const struct raster *raster, uint32_t thread)
 {
-	*from = (interval->from_ns > raster->from_ns ? interval->from_ns : raster->from_ns) -
-		raster->from_ns;
-	*until = (interval->until_ns < raster->until_ns ? interval->until_ns : raster->until_ns) -
-		 raster->from_ns;
+	uint32_t lane = timeline_thread_lane(&raster->timeline, thread);
+
+	return lane == NO_LANE ? THREAD_COLOURS : raster->lanes[lane].colour;
 }
 
-static void weigh(void *user, const struct interval *interval)
+static void make_lanes(struct raster *raster)
 {
-	struct painter *painter = user;
-	uint64_t from;
-	uint64_t until;
+	unsigned int threads = 0;
 
-	if (interval->activity > ACTIVITY_WAITING || interval->thread >= painter->candidates.count)
+	raster->lane_count = raster->timeline.lanes.count;
+	raster->lanes = must(calloc(raster->lane_count + 1, sizeof(*raster->lanes)));
+	raster->pixels =
+		must(calloc(raster->lane_count * raster->columns + 1, sizeof(struct pixel)));
+
+	for (size_t i = 0; i < raster->lane_count; i++) {
+		struct raster_lane *lane = &raster->lanes[i];
+		struct text label = text_in(lane->label, sizeof(lane->label));
+
+		lane->lane = raster->timeline.lanes.items[i];
+		lane->pixels = raster->pixels + i * raster->columns;
+		lane->least = DBL_MAX;
+		lane->most = -DBL_MAX;
+		if (lane->lane->kind == LANE_THREAD)
+			lane->colour = threads++ % THREAD_COLOURS;
+		caption_lane(&label, raster->trace, lane->lane);
+		text_string(&label);
+	}
+}
+
+static void cover_plot(struct raster_lane *lane, struct pixel *pixel, const struct stroke *stroke)
+{
+	if (!pixel->level.known || stroke->least < pixel->level.least)
+		pixel->level.least = stroke->least;
+	if (!pixel->level.known || stroke->most > pixel->level.most)
+		pixel->level.most = stroke->most;
+	pixel->level.known = true;
+	lane->least = stroke->least < lane->least ? stroke->least : lane->least;
+	lane->most = stroke->most > lane->most ? stroke->most : lane->most;
+}
+
+static void cover(const struct raster *raster, struct raster_lane *lane, size_t column,
+		  const struct stroke *stroke, double covered)
+{
+	const struct track_key *key = stroke->key;
+	struct pixel *pixel = &lane->pixels[column];
+	float share = (float)(covered * stroke->density);
+
+	if (key->activity == ACTIVITY_LEVEL) {
+		cover_plot(lane, pixel, stroke);
 		return;
-	if (painter->request->selection->cpus.count &&
-	    !selection_has_cpu(painter->request->selection, interval->cpu))
+	}
+
+	share = share > FLT_MIN ? share : FLT_MIN;
+	pixel->share[key->activity] += share;
+	if (key->activity == ACTIVITY_RUNNING && lane->lane->kind == LANE_CPU)
+		pixel->runs[raster_colour(raster, key->thread)] += share;
+	if (key->activity == ACTIVITY_HOLDING)
+		pixel->lock = key;
+	if (key->activity == ACTIVITY_HOLDING || key->activity == ACTIVITY_IRQ)
 		return;
-	clip(painter->raster, interval, &from, &until);
-	painter->candidates.items[interval->thread].weight +=
-		1 + (interval->activity == ACTIVITY_WAITING ? 0 : until - from);
-}
 
-static int by_index(const struct candidate *a, const struct candidate *b)
-{
-	return (a->thread->index > b->thread->index) - (a->thread->index < b->thread->index);
-}
-
-static int by_weight(const void *left, const void *right)
-{
-	const struct candidate *a = left;
-	const struct candidate *b = right;
-
-	return a->weight == b->weight ? by_index(a, b) : a->weight > b->weight ? -1 : 1;
-}
-
-static int by_rank(const void *left, const void *right)
-{
-	const struct candidate *a = left;
-	const struct candidate *b = right;
-
-	return a->rank == b->rank ? by_index(a, b) : a->rank < b->rank ? -1 : 1;
-}
-
-/* Leaves the chosen threads first among the candidates, in order, and returns their count. */
-static size_t choose_threads(struct painter *painter)
-{
-	bool low_is_urgent = tb_trace_info(painter->raster->trace)->low_is_urgent;
-	struct candidate *all = painter->candidates.items;
-	size_t count = 0;
-
-	for (size_t i = 0; i < painter->candidates.count; i++) {
-		const struct tb_thread *thread = all[i].thread;
-		int64_t priority = thread->priority;
-
-		if (!all[i].weight ||
-		    !selection_has_thread(painter->request->selection, thread->id, thread->name))
-			continue;
-		all[i].rank = priority == TB_UNKNOWN_PRIORITY ? INT64_MAX
-			      : low_is_urgent		      ? priority
-							      : -priority;
-		all[count++] = all[i];
-	}
-	if (!count)
-		return 0;
-
-	qsort(all, count, sizeof(*all), by_weight);
-	if (count > painter->request->most_threads) {
-		painter->raster->threads_left_out = count - painter->request->most_threads;
-		count = painter->request->most_threads;
-	}
-	qsort(all, count, sizeof(*all), by_rank);
-	return count;
-}
-
-static uint32_t add_lane(struct raster *raster, const struct tb_thread *thread, uint32_t cpu)
-{
-	struct lane *lane = &raster->lanes[raster->lane_count];
-	struct text label = text_in(lane->label, sizeof(lane->label));
-
-	lane->thread = thread;
-	lane->cpu = cpu;
-	lane->pixels = raster->pixels + raster->lane_count * raster->columns;
-	if (thread)
-		describe_thread(&label, thread->id, thread->name);
-	else
-		text_printf(&label, "CPU %u", cpu);
-	text_string(&label);
-	return (uint32_t)raster->lane_count++;
-}
-
-static void make_lanes(struct painter *painter)
-{
-	const struct selection *selection = painter->request->selection;
-	struct raster *raster = painter->raster;
-	size_t known = painter->candidates.count;
-	size_t threads = choose_threads(painter);
-	size_t lanes = threads;
-
-	for (uint32_t cpu = 0; cpu < painter->cpus; cpu++)
-		lanes += selection_has_cpu(selection, cpu);
-	raster->lanes = must(calloc(lanes + 1, sizeof(*raster->lanes)));
-	raster->pixels = must(calloc(lanes * raster->columns + 1, sizeof(*raster->pixels)));
-	painter->thread_lane = must(calloc(known + painter->cpus + 1, sizeof(uint32_t)));
-
-	painter->cpu_lane = painter->thread_lane + known;
-	memset(painter->thread_lane, 0xff, (known + painter->cpus) * sizeof(uint32_t));
-	for (uint32_t cpu = 0; cpu < painter->cpus; cpu++)
-		if (selection_has_cpu(selection, cpu))
-			painter->cpu_lane[cpu] = add_lane(raster, NULL, cpu);
-	raster->cpu_lanes = raster->lane_count;
-	for (size_t i = 0; i < threads; i++) {
-		const struct tb_thread *thread = painter->candidates.items[i].thread;
-
-		painter->thread_lane[thread->index] = add_lane(raster, thread, 0);
+	pixel->painted = share + (pixel->painting == key ? pixel->painted : 0);
+	pixel->painting = key;
+	if (pixel->painted > pixel->main_share) {
+		pixel->main_share = pixel->painted;
+		pixel->main = key;
 	}
 }
 
-static inline void cover(struct pixel *pixel, const struct interval *interval, double covered)
+static void paint_lane(struct raster *raster, size_t place, const struct stroke *stroke)
 {
-	float share = covered > FLT_MIN ? (float)covered : FLT_MIN;
+	uint64_t from_ns = later(stroke->times.from_ns, raster->from_ns);
+	uint64_t until_ns = earlier(stroke->times.until_ns, raster->until_ns);
+	double left = raster_column(raster, from_ns);
+	double right = raster_column(raster, until_ns);
+	size_t column = (size_t)left < raster->columns ? (size_t)left : raster->columns - 1;
 
-	pixel->share[interval->activity] += share;
-	if (interval->activity == ACTIVITY_HOLDING) {
-		pixel->lock = interval->detail;
-	} else if (interval->activity != ACTIVITY_IRQ && share > pixel->main_share) {
-		pixel->main_share = share;
-		pixel->activity = interval->activity;
-		pixel->reason = interval->activity == ACTIVITY_WAITING ? interval->reason : 0;
-		pixel->detail = interval->activity == ACTIVITY_WAITING ? interval->detail : 0;
-		pixel->thread = interval->thread;
-	}
-}
-
-static void paint_lane(const struct painter *painter, uint32_t lane,
-		       const struct interval *interval)
-{
-	const struct raster *raster = painter->raster;
-	struct pixel *pixels;
-	uint64_t from;
-	uint64_t until;
-	double left;
-	double right;
-	size_t column;
-
-	if (lane == NO_LANE)
-		return;
 	/* One that only touches the window's edge is outside it. */
-	clip(raster, interval, &from, &until);
-	if (from == until &&
-	    (interval->from_ns != interval->until_ns || interval->activity == ACTIVITY_READY))
+	if (place == NO_LANE ||
+	    (from_ns == until_ns && (stroke->times.from_ns != stroke->times.until_ns ||
+				     stroke->key->activity == ACTIVITY_READY)))
 		return;
 
-	pixels = raster->lanes[lane].pixels;
-	left = (double)from * painter->scale;
-	right = (double)until * painter->scale;
-	column = (size_t)left < raster->columns ? (size_t)left : raster->columns - 1;
 	for (; column + 1 < raster->columns && right > (double)(column + 1);
 	     left = (double)++column)
-		cover(&pixels[column], interval, (double)(column + 1) - left);
-	cover(&pixels[column], interval, right - left);
+		cover(raster, &raster->lanes[place], column, stroke, (double)(column + 1) - left);
+	cover(raster, &raster->lanes[place], column, stroke, right - left);
 }
 
-static uint32_t lane_of_thread(const struct painter *painter, uint64_t thread)
+static void paint_track(struct raster *raster, size_t place, const struct track *track)
 {
-	return thread < painter->candidates.count ? painter->thread_lane[thread] : NO_LANE;
+	for (size_t i = 0; place != NO_LANE && i < track->stretches.count; i++) {
+		const struct stretch *stretch = &track->stretches.items[i];
+		double level = track->key.activity == ACTIVITY_LEVEL ? stretch->level : 0;
+
+		paint_lane(raster, place,
+			   &(struct stroke){ &track->key,
+					     { stretch->from_ns, stretch->until_ns },
+					     1,
+					     level,
+					     level });
+	}
+
+	for (size_t i = 0; place != NO_LANE && i < track->cells.count; i++) {
+		const struct track_cell *cell = &track->cells.items[i];
+		struct time_range times = timeline_cell_times(&raster->timeline, cell->index);
+
+		if (times.from_ns < times.until_ns)
+			paint_lane(
+				raster, place,
+				&(struct stroke){ &track->key, times,
+						  (double)cell->filled_ns /
+							  (double)(times.until_ns - times.from_ns),
+						  cell->least, cell->most });
+	}
 }
 
-static uint32_t lane_of_cpu(const struct painter *painter, uint32_t cpu)
+/* A blank in the lane of an interrupt or a span means that there was none, so gaps show there too.
+ */
+static void paint_gaps(struct raster *raster, const struct track *track)
 {
-	return cpu < painter->cpus ? painter->cpu_lane[cpu] : NO_LANE;
+	for (size_t i = 0; i < raster->lane_count; i++) {
+		const struct lane *lane = raster->lanes[i].lane;
+
+		if (lane->kind == LANE_IRQ || lane->kind == LANE_SPAN ||
+		    (lane->kind == LANE_CPU &&
+		     (track->key.cpu == EVERY_CPU || track->key.cpu == lane->cpu)))
+			paint_track(raster, i, track);
+	}
+}
+
+static struct arrow *weakest_arrow(struct raster *raster)
+{
+	struct arrow *weakest = raster->arrows;
+
+	for (size_t i = 1; i < raster->arrow_count; i++)
+		if (raster->arrows[i].latency_ns < weakest->latency_ns)
+			weakest = &raster->arrows[i];
+	return weakest;
 }
 
 /* The slot that a new arrow competes for: a similar arrow nearby, a free one, or the weakest. */
-static struct arrow *rival_of(struct painter *painter, const struct arrow *arrow)
+static struct arrow *rival_of(struct raster *raster, const struct arrow *arrow)
 {
-	struct raster *raster = painter->raster;
 	size_t near = raster->columns / ARROW_SPACING;
 
 	for (struct arrow *old = raster->arrows; old < raster->arrows + raster->arrow_count; old++)
 		if (old->from == arrow->from && old->to == arrow->to &&
 		    old->column + near >= arrow->column && arrow->column + near >= old->column)
 			return old;
-	return &raster->arrows[raster->arrow_count < RASTER_ARROWS ? raster->arrow_count++
-								   : painter->weakest_arrow];
+	return raster->arrow_count < RASTER_ARROWS ? &raster->arrows[raster->arrow_count++]
+						   : weakest_arrow(raster);
 }
 
-static void add_arrow(struct painter *painter, const struct interval *wake)
+static void add_arrows(struct raster *raster, const struct track *wakes)
 {
-	struct raster *raster = painter->raster;
-	struct arrow arrow = { .from = wake->detail == NO_THREAD
-					       ? lane_of_cpu(painter, wake->cpu)
-					       : lane_of_thread(painter, wake->detail),
-			       .to = lane_of_thread(painter, wake->thread),
-			       .latency_ns = wake->until_ns - wake->from_ns };
-	struct arrow *rival;
+	const struct timeline *timeline = &raster->timeline;
+	struct arrow arrow = { .from = wakes->key.detail == NO_THREAD
+					       ? timeline_cpu_lane(timeline, wakes->key.cpu)
+					       : timeline_thread_lane(timeline, wakes->key.detail),
+			       .to = timeline_thread_lane(timeline, wakes->key.thread) };
 
-	if (arrow.from == NO_LANE || arrow.to == NO_LANE || arrow.from == arrow.to ||
-	    wake->from_ns < raster->from_ns)
+	if (arrow.from == NO_LANE || arrow.to == NO_LANE || arrow.from == arrow.to)
 		return;
-	raster->wakes++;
-	if (raster->arrow_count == RASTER_ARROWS &&
-	    arrow.latency_ns <= raster->arrows[painter->weakest_arrow].latency_ns)
-		return;
+	for (size_t i = 0; i < wakes->stretches.count; i++) {
+		const struct stretch *wake = &wakes->stretches.items[i];
+		struct arrow *rival;
 
-	arrow.column = (size_t)raster_column(raster, wake->from_ns);
-	rival = rival_of(painter, &arrow);
-	if (arrow.latency_ns >= rival->latency_ns)
-		*rival = arrow;
-	for (size_t i = 0; i < raster->arrow_count; i++)
-		if (raster->arrows[i].latency_ns <
-		    raster->arrows[painter->weakest_arrow].latency_ns)
-			painter->weakest_arrow = i;
+		if (wake->from_ns < raster->from_ns)
+			continue;
+		raster->wakes++;
+		arrow.column = (size_t)raster_column(raster, wake->from_ns);
+		arrow.latency_ns = wake->until_ns - wake->from_ns;
+		rival = rival_of(raster, &arrow);
+		if (rival->from == rival->to || arrow.latency_ns > rival->latency_ns)
+			*rival = arrow;
+	}
 }
 
-static void paint(void *user, const struct interval *interval)
+static void paint(struct raster *raster, const struct track *track)
 {
-	struct painter *painter = user;
+	const struct timeline *timeline = &raster->timeline;
+	const struct track_key *key = &track->key;
 
-	switch (interval->activity) {
+	switch (key->activity) {
 	case ACTIVITY_WAKE:
-		add_arrow(painter, interval);
+		add_arrows(raster, track);
+		break;
+	case ACTIVITY_GAP:
+		paint_gaps(raster, track);
+		break;
+	case ACTIVITY_IRQ:
+		paint_track(raster, timeline_cpu_lane(timeline, key->cpu), track);
+		paint_track(raster, timeline_own_lane(timeline, key), track);
 		break;
 	case ACTIVITY_RUNNING:
-		paint_lane(painter, lane_of_thread(painter, interval->thread), interval);
-		paint_lane(painter, lane_of_cpu(painter, interval->cpu), interval);
-		break;
 	case ACTIVITY_IDLE:
-	case ACTIVITY_IRQ:
-	case ACTIVITY_GAP:
-		paint_lane(painter, lane_of_cpu(painter, interval->cpu), interval);
-		for (uint32_t cpu = 0; interval->cpu == EVERY_CPU && cpu < painter->cpus; cpu++)
-			paint_lane(painter, painter->cpu_lane[cpu], interval);
+		paint_track(raster, timeline_cpu_lane(timeline, key->cpu), track);
+		__attribute__((fallthrough));
+	case ACTIVITY_READY:
+	case ACTIVITY_WAITING:
+	case ACTIVITY_HOLDING:
+		paint_track(raster, timeline_thread_lane(timeline, key->thread), track);
 		break;
 	default:
-		paint_lane(painter, lane_of_thread(painter, interval->thread), interval);
+		paint_track(raster, timeline_own_lane(timeline, key), track);
 	}
 }
 
 void raster_make(struct raster *raster, struct tb_trace *trace, const struct timeline_store *store,
-		 const struct raster_request *request)
+		 const struct lanes_request *request, size_t columns)
 {
-	struct painter painter = { .raster = raster,
-				   .request = request,
-				   .cpus = tb_trace_info(trace)->cpus };
-	const struct tb_thread *thread;
-
 	*raster = (struct raster){ .trace = trace,
 				   .first_ns = tb_trace_info(trace)->first_ns,
-				   .from_ns = request->from_ns,
-				   .until_ns = request->until_ns > request->from_ns
-						       ? request->until_ns
-						       : request->from_ns + 1,
-				   .columns = request->columns,
+				   .columns = columns,
 				   .in_ticks = trace_meta(trace)->timeless };
-	painter.scale = (double)raster->columns / (double)(raster->until_ns - raster->from_ns);
+	timeline_make(&raster->timeline, trace, store, request);
+	raster->from_ns = raster->timeline.window.from_ns;
+	raster->until_ns = raster->timeline.window.until_ns;
 
-	for (uint32_t i = 0; (thread = trace_thread_at(trace, i)); i++)
-		must(array_push(&painter.candidates))->thread = thread;
-	timeline_store_visit(store, raster->from_ns, raster->until_ns, weigh, &painter);
-	make_lanes(&painter);
-	timeline_store_visit(store, raster->from_ns, raster->until_ns, paint, &painter);
-	free(painter.candidates.items);
-	free(painter.thread_lane);
+	make_lanes(raster);
+	for (size_t i = 0; i < raster->timeline.tracks.list.count; i++)
+		paint(raster, raster->timeline.tracks.list.items[i]);
 }
 
 void raster_free(struct raster *raster)
 {
+	timeline_free(&raster->timeline);
 	free(raster->lanes);
 	free(raster->pixels);
 	*raster = (struct raster){ 0 };
 }
 
-/* A column of many short runs has no main run. */
-static bool is_filled(const struct pixel *pixel)
+bool pixel_is_plain(const struct pixel *pixel)
 {
-	return pixel->main_share >= 0.5f;
+	static const uint8_t bars[] = { ACTIVITY_RUNNING, ACTIVITY_READY, ACTIVITY_WAITING,
+					ACTIVITY_IDLE, ACTIVITY_GAP };
+
+	if (pixel->main_share < NEARLY_ALL)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(bars); i++)
+		if (bars[i] != pixel->main->activity && pixel->share[bars[i]] > 0)
+			return false;
+	return true;
 }
 
-size_t raster_stretch_end(const struct raster *raster, const struct lane *lane, size_t column)
+size_t raster_stretch_end(const struct raster *raster, const struct raster_lane *lane,
+			  size_t column)
 {
 	const struct pixel *first = &lane->pixels[column];
+	bool plain = pixel_is_plain(first);
 
-	for (column++; column < raster->columns; column++) {
-		const struct pixel *pixel = &lane->pixels[column];
-
-		if (is_filled(pixel) != is_filled(first))
+	for (column++; column < raster->columns; column++)
+		if (pixel_is_plain(&lane->pixels[column]) != plain ||
+		    (plain && lane->pixels[column].main != first->main))
 			break;
-		if (is_filled(first) &&
-		    (pixel->activity != first->activity || pixel->thread != first->thread ||
-		     pixel->reason != first->reason || pixel->detail != first->detail))
-			break;
-	}
 	return column;
 }
 
-void raster_describe(struct text *text, const struct raster *raster, const struct lane *lane,
+void raster_describe(struct text *text, const struct raster *raster, const struct raster_lane *lane,
 		     const struct pixel *pixel)
 {
-	const struct tb_thread *thread;
+	if (pixel_is_plain(pixel) &&
+	    pixel->main->activity ==
+		    (lane->lane->kind == LANE_CPU ? ACTIVITY_RUNNING : ACTIVITY_WAITING))
+		caption_track(text, raster->trace, pixel->main);
+}
 
-	if (!is_filled(pixel))
-		return;
-	if (pixel->activity == ACTIVITY_RUNNING && !lane->thread) {
-		thread = trace_thread_at(raster->trace, pixel->thread);
-		describe_thread(text, thread->name ? TB_UNKNOWN : thread->id, thread->name);
-	} else if (pixel->activity == ACTIVITY_WAITING && state_is_wait(pixel->reason)) {
-		bool for_lock = pixel->reason == TB_WAIT_LOCK && pixel->detail != TB_UNKNOWN;
+double raster_base(const struct raster_lane *lane)
+{
+	return lane->lane->sort == SERIES_VALUE ? lane->least : 0;
+}
 
-		text_add(text, for_lock ? "waits for" : state_name(pixel->reason));
-		if (pixel->detail != TB_UNKNOWN) {
-			text_char(text, ' ');
-			describe_id(text, raster->trace, TB_NAME_OBJECT, pixel->detail);
-		}
+/* Halving keeps the widest range finite. */
+double raster_height(const struct raster_lane *lane, double level)
+{
+	double range = lane->most / 2 - raster_base(lane) / 2;
+	double height = range > 0 ? (level / 2 - raster_base(lane) / 2) / range : 0;
+
+	return height > 0 ? height : 0;
+}
+
+void raster_tell_left_out(struct text *text, const struct raster *raster)
+{
+	static const char *const plurals[LANE_KINDS] = { [LANE_IRQ] = "interrupts",
+							 [LANE_THREAD] = "threads",
+							 [LANE_SPAN] = "spans",
+							 [LANE_PLOT] = "plots" };
+	const char *before = " Not shown: ";
+
+	for (enum lane_kind kind = LANE_IRQ; kind < LANE_KINDS; kind++) {
+		if (!raster->timeline.left_out[kind])
+			continue;
+		text_printf(text, "%s%zu quieter %s", before, raster->timeline.left_out[kind],
+			    plurals[kind]);
+		before = ", ";
 	}
+	if (*before == ',')
+		text_add(text, "; see --lanes.");
 }
