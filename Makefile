@@ -75,11 +75,11 @@ HOST_FOLDERS := $(filter %/,$(wildcard reader/os/*/)) reader/source/linux/
 OTHER_HOSTS := $(addsuffix %,$(filter-out $(foreach os,$(HOST_OS),%/$(os)/),$(HOST_FOLDERS)))
 
 reader_sources = $(filter-out $(OTHER_HOSTS),$(sort $(shell find $(addprefix reader/,$(1)) -name '*.c')))
-PROGRAM_ONLY := reader/base/must.c $(addprefix %/,folder.c journal.c process.c spill.c spool.c \
-		keeper.c terminal.c writer.c writer_file.c)
+PROGRAM_ONLY := reader/base/must.c $(addprefix %/,folder.c journal.c library.c process.c spill.c spool.c \
+		keeper.c self.c terminal.c writer.c writer_file.c)
 LIBRARY_SOURCES := $(filter-out $(PROGRAM_ONLY), \
 		   $(call reader_sources,base os event symbols source time sched trace analysis/calls))
-OUTPUT_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call reader_sources,base os analysis table view export tui))
+OUTPUT_SOURCES := $(filter-out $(LIBRARY_SOURCES),$(call reader_sources,base os analysis table view export tui web))
 CLI_SOURCES := $(call reader_sources,cli)
 READER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD) $(OPTIONAL_CFLAGS)
 

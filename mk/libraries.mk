@@ -18,6 +18,11 @@ $(eval $(call optional,ELFUTILS,libdw libelf))
 $(eval $(call optional,YAML,yaml-0.1))
 $(eval $(call optional,NCURSES,ncursesw))
 
+# Only `tbuf web` loads it, when it starts.
+ifeq ($(filter all MICROHTTPD,$(WITHOUT))$(shell $(PKG_CONFIG) --exists libmicrohttpd 2>/dev/null || echo no),)
+OPTIONAL_DEFINES += -DHAVE_MICROHTTPD
+endif
+
 # libiberty has no pkg-config file.
 ifeq ($(filter all LIBIBERTY,$(WITHOUT))$(shell $(CC) -E -include libiberty/demangle.h -x c /dev/null \
 	>/dev/null 2>&1 || echo no),)

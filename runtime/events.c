@@ -117,8 +117,6 @@ TB_ENTRY_POINT void tb_put_irq_(uint32_t type, uintptr_t irq)
 		tb_port_set_irq_depth(++depth);
 	else
 		depth -= depth != 0;
-	/* Hidden, or a port that stores 16 bits of it would cost a zero-extension. */
-	__asm__("" : "+r"(depth));
 	put(tb_port_context(), irq, 0, type, TB_CALLER(), false);
 	tb_port_set_irq_depth(depth);
 	if (type == TB_EV_IRQ_EXIT)

@@ -15,6 +15,8 @@
 	X(branches) \
 	X(timeline) \
 	X(view) \
+	X(web) \
+	X(report) \
 	X(record) \
 	X(ctl) \
 	X(hide) \

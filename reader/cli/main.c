@@ -4,6 +4,7 @@
 
 #include "reader/base/must.h"
 #include "reader/cli/commands.h"
+#include "reader/cli/commands/page/page.h"
 #include "reader/cli/signals.h"
 #include "reader/os/file.h"
 #include "reader/table/filter.h"
@@ -31,6 +32,33 @@ static int show_version(struct cli *cli)
 	return status;
 }
 
+/* A question of the web page is answered in JSON, unless its last word is --text. */
+static int answer_page(struct cli *cli, char **words)
+{
+	char **last = words;
+	bool as_text;
+	int status;
+
+	while (last[1])
+		last++;
+	as_text = last > words && !strcmp(*last, "--text");
+	if (as_text)
+		*last = NULL;
+
+	for (const struct command *const *command = page_commands; *command; command++)
+		if (!strcmp((*command)->name, *words))
+			cli->command = *command;
+	status = cli->command ? TB_OK : arguments_find_command(cli, *words);
+	if (!status)
+		status = arguments_parse(cli, words + 1);
+	if (status == ARGUMENTS_WANT_HELP)
+		return show_help(cli);
+
+	cli->view.typed = !as_text;
+	cli->view.format = as_text ? FORMAT_TABLE : FORMAT_JSON;
+	return status ? status : cli->command->run(cli);
+}
+
 static int run(struct cli *cli, char **words)
 {
 	int status;
@@ -41,6 +69,8 @@ static int run(struct cli *cli, char **words)
 			cli->out->fd = STANDARD_ERROR;
 		return status ? status : STATUS_TROUBLE;
 	}
+	if (!strcmp(*words, QUESTION_WORD) && words[1])
+		return answer_page(cli, words + 1);
 	if (!strcmp(*words, "--version"))
 		return show_version(cli);
 	if (!strcmp(*words, "--help") || !strcmp(*words, "-h") || !strcmp(*words, "help")) {

@@ -28,6 +28,9 @@ void serial_close(int fd, const struct serial_settings *before);
  */
 int tcp_connect(const char *name, const char *address, const char *advice, struct tb_error *error);
 
+/* Listens on 127.0.0.1. If `*port` is 0, it becomes a free one. */
+int tcp_listen_locally(uint16_t *port, struct tb_error *error);
+
 /* One transfer, which may be short. A closed connection raises no signal. */
 ptrdiff_t tcp_send(int fd, const void *bytes, size_t size);
 ptrdiff_t tcp_receive(int fd, void *bytes, size_t size);

@@ -33,6 +33,12 @@ int writer_open(const char *path, struct writer **writer, struct tb_error *error
 /* Likewise, but a file is for its owner alone. */
 int writer_open_private(const char *path, struct writer **writer, struct tb_error *error);
 
+/* For a nameless temporary file. End it with writer_end_scratch(). */
+int writer_open_scratch(struct writer **writer, struct tb_error *error);
+
+/* Frees the writer. Returns the file's descriptor, or `status` or another failure. */
+int writer_end_scratch(struct writer *writer, int status, struct tb_error *error);
+
 /*
  * Before the first byte: allows writer_amend(). A pipe or a device then gets nothing until the
  * commit.

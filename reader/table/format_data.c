@@ -71,6 +71,23 @@ static ALWAYS_INLINE char *format_json(struct formatter *formatter, struct outpu
 	return end + 1;
 }
 
+void json_heading(struct formatter *formatter, size_t main_count)
+{
+	static const char *const types[] = { "number", "id",	 "hex",	  "time", "duration",
+					     "flag",   "signed", "float", "text" };
+
+	for (size_t i = 0; i < formatter->count; i++) {
+		const struct column *column = formatter->fields[i].column;
+		bool detail = main_count ? i >= main_count : column->flags & COLUMN_DETAIL;
+
+		writer_printf(formatter->out, "%c{\"name\":\"%s\",\"type\":\"%s\",\"detail\":%s}",
+			      i ? ',' : '[', column->name,
+			      is_mixed(column) ? "mixed" : types[column->type],
+			      detail ? "true" : "false");
+	}
+	writer_text(formatter->out, "]\n");
+}
+
 void json_object(struct formatter *formatter, const union cell *row)
 {
 	char *end = put_fields(formatter, row, format_json);

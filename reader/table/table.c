@@ -28,7 +28,8 @@ struct table {
 	uint64_t rows;
 	bool headed;
 	void (*write_row)(struct formatter *formatter, const union cell *row);
-	bool direct; /* nothing is left to do for a row but to write it */
+	size_t named_count; /* of the columns that are shown, those that a list named */
+	bool direct;	    /* nothing is left to do for a row but to write it */
 	struct tb_error error;
 };
 
@@ -49,17 +50,22 @@ static void show(struct table *table, size_t column)
 	table->used |= 1ull << column;
 }
 
+static void show_others(struct table *table, uint32_t left_out)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (!(table->columns[i].flags & left_out) && !table_uses(table, i))
+			show(table, i);
+}
+
 static int choose_columns(struct table *table, struct tb_error *error)
 {
-	const char *list = table->options.columns;
-	uint32_t left_out = COLUMN_UNLISTED;
+	const char *list =
+		table->options.columns ? table->options.columns : table->options.readable;
 
 	if (!list || !strcmp(list, "all")) {
-		if (!list && table->options.format == FORMAT_TABLE)
-			left_out |= COLUMN_DETAIL;
-		for (size_t i = 0; i < table->count; i++)
-			if (!(table->columns[i].flags & left_out))
-				show(table, i);
+		show_others(table, !list && table->options.format == FORMAT_TABLE
+					   ? COLUMN_UNLISTED | COLUMN_DETAIL
+					   : COLUMN_UNLISTED);
 		return TB_OK;
 	}
 
@@ -75,6 +81,10 @@ static int choose_columns(struct table *table, struct tb_error *error)
 		show(table, (size_t)column);
 		list += length;
 	} while (*list++);
+
+	table->named_count = table->formatter.count;
+	if (!table->options.columns)
+		show_others(table, COLUMN_UNLISTED);
 	return TB_OK;
 }
 
@@ -304,6 +314,8 @@ static bool write_held_row(void *user, const union cell *row)
 static void write_heading(struct table *table)
 {
 	table->headed = true;
+	if (table->options.typed)
+		json_heading(&table->formatter, table->named_count);
 	if (table->options.format == FORMAT_CSV)
 		csv_heading(&table->formatter);
 	if (table->options.format == FORMAT_TABLE) {

@@ -25,6 +25,9 @@ struct table_options {
 	const char *columns; /* "time_ns,text", or "all" */
 	uint64_t limit;	     /* 0: none */
 	bool follow;
+	/* For the web page: JSON begins with the columns' types, and `readable` ones come first. */
+	bool typed;
+	const char *readable;
 	/*
 	 * Each part applies if a column is marked for it: COLUMN_IS_CPU, COLUMN_IS_THREAD,
 	 * COLUMN_IS_WHEN. A view that sums things up applies the other parts to what it sums.

@@ -30,7 +30,12 @@ static const char *const phase_names[] = {
 	[PHASE_UNKNOWN] = NULL,
 };
 
-static const char *name_of(const struct part *part, struct tb_trace *trace)
+const char *part_cause_name(const struct part *part)
+{
+	return cause_names[part->cause];
+}
+
+const char *part_name(const struct part *part, struct tb_trace *trace)
 {
 	if (part->thread)
 		return part->name ? part->name : part->thread->name;
@@ -46,7 +51,7 @@ void breakdown_rows(const struct breakdown *breakdown, bool unfinished, struct t
 		const struct part *part = &breakdown->parts.items[i];
 		const union cell row[BREAKDOWN_COLUMNS] = {
 			[BREAKDOWN_CAUSE].text = cause_names[part->cause],
-			[BREAKDOWN_NAME].text = name_of(part, trace),
+			[BREAKDOWN_NAME].text = part_name(part, trace),
 			[BREAKDOWN_TIME].number = part->ns,
 			[BREAKDOWN_PERCENT].floating =
 				100.0 * (double)part->ns / (double)breakdown_ns(breakdown),

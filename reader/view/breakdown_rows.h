@@ -28,6 +28,10 @@ extern const struct column breakdown_columns[BREAKDOWN_COLUMNS];
 #define DELAY_READABLE "cause,name,id,priority,time,percent"
 #define BREAKDOWN_READABLE "phase,awaited_name,cause,name,id,priority,cpu,time,percent"
 
+/* The cells `cause` and `name`. The second may be NULL. */
+const char *part_cause_name(const struct part *part);
+const char *part_name(const struct part *part, struct tb_trace *trace);
+
 /* `unfinished` means that the trace shows only part of the delay. */
 void breakdown_rows(const struct breakdown *breakdown, bool unfinished, struct tb_trace *trace,
 		    struct table *table);

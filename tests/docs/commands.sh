@@ -34,18 +34,18 @@ browse() {
 	rm status socket
 }
 
-# follow_a_while COMMAND: interrupts it once it has printed a row.
+# follow_a_while COMMAND [HEADING_LINES]: interrupts it once it has printed a row.
 follow_a_while() {
 	local follower
 	bash -c "exec $1" >.out 2>.err &
 	follower=$!
-	eventually has_a_row_or_ended $follower
+	eventually has_a_row_or_ended $follower "${2:-1}"
 	kill $follower
 	wait $follower
 }
 
 has_a_row_or_ended() {
-	[ "$(wc -l <.out)" -gt 1 ] || ! kill -0 "$1"
+	[ "$(wc -l <.out)" -gt "$2" ] || ! kill -0 "$1"
 }
 
 # run_command LINE: its output goes to ".out".
@@ -63,6 +63,7 @@ run_command() {
 	: >.err
 	case $AIMED in
 	"tbuf view "*) browse "$AIMED" ;;
+	"tbuf web "*) follow_a_while "$AIMED --no-open" 0 || status=$? ;;
 	"tbuf "*--follow*) follow_a_while "$AIMED" || status=$? ;;
 	*) allowing "$expected" timeout $COMMAND_HANG_SECONDS env -u BUILD bash -o pipefail -c "$AIMED" >.out 2>.err || status=$? ;;
 	esac

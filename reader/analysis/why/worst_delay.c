@@ -51,7 +51,7 @@ static bool is_wanted(const struct worst_delay *worst, const struct dispatch *di
 
 static bool is_worse(const struct worst_delay *worst, const struct dispatch *dispatch)
 {
-	return !worst->breakdown.chosen || worst->has_fired ||
+	return !worst->breakdown.chosen || worst->has_fired || worst->each ||
 	       lateness_ns(worst, dispatch) > worst->lateness_ns;
 }
 
@@ -65,6 +65,8 @@ static void choose(struct worst_delay *worst, const struct dispatch *dispatch)
 	worst->is_call = is_call(worst, dispatch);
 	window.until_ns = dispatch->in_ns;
 	breakdown_choose(&worst->breakdown, window);
+	if (worst->each)
+		worst->each(worst);
 }
 
 /* A trigger chooses the delay, unless the user has. */
@@ -72,7 +74,7 @@ static void note_trigger(struct worst_delay *worst, const struct tb_record *reco
 {
 	const struct selection *selection = worst->selection;
 
-	if (worst->at.given || selection->threads.count || selection->cpus.count ||
+	if (worst->each || worst->at.given || selection->threads.count || selection->cpus.count ||
 	    selection_is_timed(selection))
 		return;
 	worst->has_fired = true;

@@ -5,11 +5,13 @@
 #include "reader/analysis/selection.h"
 #include "reader/analysis/why/breakdown.h"
 
-/* Starts zeroed, apart from the first three members. */
+/* Starts zeroed, apart from the first four members. */
 struct worst_delay {
 	const struct selection *selection;
 	struct moment at; /* if given, the delay must be under way then */
 	bool with_wait;	  /* the wait before the delay is explained too */
+	/* If set, each delay that was asked for is chosen in turn, and this is then called. */
+	void (*each)(struct worst_delay *worst);
 
 	struct history history;
 	struct dispatch dispatch; /* the worst so far, if the breakdown has been chosen */

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "reader/event/types.h"
 #include "reader/os/file.h"
 #include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
@@ -183,7 +184,8 @@ static enum tb_next look_around(void *user)
 
 	capture->until_look = EVENTS_PER_LOOK;
 	if (plan->live &&
-	    now - capture->flushed_ns >= (plan->compress ? COMPRESSED_FLUSH_NS : FLUSH_NS)) {
+	    now - capture->flushed_ns >=
+		    (plan->compress && !plan->copy ? COMPRESSED_FLUSH_NS : FLUSH_NS)) {
 		capture->flushed_ns = now;
 		if (!recorder_flush(capture->recorder))
 			return TB_STOP;
@@ -218,10 +220,21 @@ static enum tb_next added(struct record_loop *capture, bool written)
 	return --capture->until_look ? TB_CONTINUE : look_around(capture);
 }
 
-static enum tb_next take_record(void *user, const void *record)
+static bool is_left_out(const struct record_copy *copy, const struct tb_record *record)
 {
+	return copy && copy->without_hidden &&
+	       (record_type(record) == TB_EV_THREAD_NAME ||
+		(!type_may_affect_model(record_type(record)) &&
+		 event_type(record->kind)->class != TB_CLASS_MEMORY));
+}
+
+static enum tb_next take_record(void *user, const void *event)
+{
+	const struct tb_record *record = event;
 	struct record_loop *capture = user;
 
+	if ((record->flags & TB_RECORD_HIDDEN) && is_left_out(capture->plan->copy, record))
+		return TB_CONTINUE;
 	return added(capture, recorder_add(capture->recorder, record));
 }
 
@@ -240,7 +253,7 @@ static const char *ending(const struct record_loop *capture)
 		return capture->ending;
 	if (cli_interrupted())
 		return "interrupted";
-	return sources ? sources : "the source ended";
+	return sources ? sources : SOURCE_ENDED;
 }
 
 /* A ring counts its loss in slots, of which an event takes one or more. */
@@ -265,9 +278,11 @@ static int start(struct record_loop *capture)
 {
 	struct cli *cli = capture->cli;
 	struct meta *meta = trace_meta(cli->trace);
-	bool own_file = cli->out->temporary;
+	const struct record_copy *copy = capture->plan->copy;
+	bool own_file = !copy && cli->out->temporary;
 
-	capture->fd = file_duplicate(cli->out->fd);
+	capture->placed = copy;
+	capture->fd = file_duplicate(copy ? copy->fd : cli->out->fd);
 	if (capture->fd < 0)
 		return error_errno(&cli->error, "%s: cannot write", capture->path);
 
@@ -297,10 +312,11 @@ static int process(struct record_loop *capture)
 	capture->totals = recorder_totals(capture->recorder);
 	capture->until_look = 1;
 	capture->start_ns = capture->shown_ns = capture->flushed_ns = monotonic_ns();
-	capture->shows_progress = file_is_terminal(STANDARD_ERROR);
+	capture->shows_progress = !plan->copy && file_is_terminal(STANDARD_ERROR);
 
 	/* An older file stays until there is something to take its place. */
-	if (plan->live && cli->out->temporary && !path_info(cli->out->path).kind)
+	if (plan->live && !capture->placed && cli->out->temporary &&
+	    !path_info(cli->out->path).kind)
 		put_in_place(capture);
 	status =
 		capture->failure ? capture->failure : trace_tap(cli->trace, &consumer, &cli->error);
@@ -339,8 +355,12 @@ static int finish(struct record_loop *capture, int status)
 				 kept ? "; the blocks before that are kept" : "");
 	if (status && kept && !written)
 		capture->ending = "the source failed";
-	if (!written && !capture->failure && (!status || kept))
+	if (capture->plan->copy) {
+		capture->plan->copy->events = capture->totals->events;
+		capture->plan->copy->ending = ending(capture);
+	} else if (!written && !capture->failure && (!status || kept)) {
 		summarise(capture);
+	}
 	return status ? status : capture->failure;
 }
 
@@ -349,7 +369,9 @@ int capture(struct cli *cli, const struct record_plan *plan)
 	struct record_loop capture = { .cli = cli, .plan = plan, .fd = -1 };
 	int status;
 
-	capture.path = cli->out->path ? cli->output_path : "standard output";
+	capture.path = plan->copy	? "a temporary file (TMPDIR moves it)"
+		       : cli->out->path ? cli->output_path
+					: "standard output";
 	status = start(&capture);
 	if (!status && cli->program && !plan->program->child.name)
 		status = child_start(&plan->program->child, cli->program, !cli->out->path,

@@ -5,16 +5,35 @@
 #include "reader/cli/command.h"
 #include "reader/cli/record/program.h"
 
+#define SOURCE_ENDED "the source ended"
+
+#ifdef HAVE_ZSTD
+#define RECORDER_COMPRESSES true
+#else
+#define RECORDER_COMPRESSES false
+#endif
+
+/* A recording for the program's own use. It prints nothing, and a follower sees each row soon. */
+struct record_copy {
+	int fd;
+	bool without_hidden; /* but for those that other entries' figures rest on */
+
+	/* Afterwards. */
+	uint64_t events;
+	const char *ending;
+};
+
 struct record_plan {
 	uint64_t duration_ns; /* 0: no limit */
 	uint64_t size;	      /* likewise */
 	bool compress;
 	bool plain_writes;
 	bool live; /* it cannot be had again, so the file appears at once and is never dropped */
-	bool following;		 /* a freeze ends it */
-	bool ends_with_writer;	 /* it ends when the last process that traces into it has gone */
-	bool commands_own;	 /* nothing wrote to the source before the command */
-	struct program *program; /* its end ends it. It is started here unless it has been */
+	bool following;		  /* a freeze ends it */
+	bool ends_with_writer;	  /* it ends when the last process that traces into it has gone */
+	bool commands_own;	  /* nothing wrote to the source before the command */
+	struct program *program;  /* its end ends it. It is started here unless it has been */
+	struct record_copy *copy; /* if set, in place of -o */
 };
 
 /* cli->out is open. Shows progress, and ends with a summary. Returns a status. */

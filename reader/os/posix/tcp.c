@@ -119,3 +119,25 @@ bool tcp_stop_sending(int fd)
 {
 	return !shutdown(fd, SHUT_WR);
 }
+
+int tcp_listen_locally(uint16_t *port, struct tb_error *error)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_port = htons(*port),
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	socklen_t size = sizeof(address);
+	int status;
+
+	if (fd >= 0 && !setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) &&
+	    !bind(fd, (struct sockaddr *)&address, size) && !listen(fd, SOMAXCONN) &&
+	    !getsockname(fd, (struct sockaddr *)&address, &size)) {
+		*port = ntohs(address.sin_port);
+		return fd;
+	}
+
+	status = error_errno(error, "cannot listen on port %u of 127.0.0.1", *port);
+	if (fd >= 0)
+		close(fd);
+	return status;
+}

@@ -199,3 +199,31 @@ void writer_close(struct writer *writer)
 	free(writer->path);
 	free(writer);
 }
+
+int writer_open_scratch(struct writer **writer, struct tb_error *error)
+{
+	int fd = scratch_open(error);
+
+	if (fd < 0)
+		return fd;
+	*writer = calloc(1, sizeof(**writer));
+	if (!*writer) {
+		close(fd);
+		return error_memory(error);
+	}
+	(*writer)->at = (*writer)->buffer;
+	(*writer)->fd = fd;
+	return TB_OK;
+}
+
+int writer_end_scratch(struct writer *writer, int status, struct tb_error *error)
+{
+	int fd = writer->fd;
+
+	if (!status)
+		status = writer_commit(writer, error);
+	writer_close(writer);
+	if (status)
+		close(fd);
+	return status ? status : fd;
+}

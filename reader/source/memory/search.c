@@ -10,7 +10,7 @@
 
 #define ADVICE "check that the target runs that program, and has started tracing"
 
-static void add_place(void *user, uint64_t address, uint64_t size, const char *variable)
+static void add_place(void *user, uint64_t address, uint64_t size, bool section)
 {
 	struct places *places = user;
 	uint64_t loaded = places->physical ? image_load_address(places->image, address) : address;
@@ -18,10 +18,10 @@ static void add_place(void *user, uint64_t address, uint64_t size, const char *v
 
 	if (size < REGION_LEAST_BYTES)
 		return;
-	span = variable ? array_push(&places->variables) : array_push(&places->sections);
+	span = section ? array_push(&places->sections) : array_push(&places->variables);
 	if (span)
 		*span = (struct address_range){ loaded == address ? address + places->bias : loaded,
-						variable ? 1 : size };
+						section ? size : 1 };
 	places->out_of_memory |= !span;
 }
 

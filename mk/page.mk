@@ -1,0 +1,26 @@
+# The web page, which the program carries as two arrays of bytes.
+#
+# Its modules are joined into one, without their imports, so that a saved report is a single file and
+# no Node.js is needed. So a name at a module's top level must be unique among them all, an import
+# takes one line, and as it loads a module may use only the variables of those before it.
+
+PAGE := reader/web/page
+PAGE_MODULES := $(addprefix $(PAGE)/,trace.js dom.js address.js units.js theme.js) \
+		$(sort $(wildcard $(PAGE)/data/*.js $(PAGE)/views/*.js)) \
+		$(addprefix $(PAGE)/timeline/,shelves.js layout.js paint.js overlay.js camera.js \
+			details.js timeline.js gestures.js) $(PAGE)/main.js
+
+as_bytes = od -An -v -td1 | sed 's/[0-9][0-9]*/&,/g'
+
+$(BUILD)/page_script.inc: $(PAGE_MODULES)
+	$(call say,PAGE)
+	$(Q)mkdir -p $(@D)
+	$(Q)sed '/^import /d' $^ | $(as_bytes) >$@
+
+$(BUILD)/page_style.inc: $(PAGE)/page.css
+	$(call say,PAGE)
+	$(Q)mkdir -p $(@D)
+	$(Q)<$< $(as_bytes) >$@
+
+$(BUILD)/obj/reader/web/document.o $(BUILD)/tidy/reader/web/document: \
+	$(BUILD)/page_script.inc $(BUILD)/page_style.inc

@@ -1,0 +1,89 @@
+/* Setting up what the page is about. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "reader/base/must.h"
+#include "reader/cli/commands.h"
+#include "reader/cli/commands/page/page.h"
+#include "reader/os/scratch.h"
+#include "reader/source/recording/recording.h"
+#include "reader/source/source.h"
+#include "reader/trace/trace.h"
+
+static bool has_option(const struct command *command, const char *name)
+{
+	for (const struct cli_option *option = command->options; option && option->name; option++)
+		if (!strcmp(option->name, name))
+			return true;
+	return false;
+}
+
+/* A command whose rows can be sorted only reads. */
+static void list_tables(struct snapshot *snapshot)
+{
+	for (const struct command *const *command = commands; *command; command++)
+		if ((*command)->takes & TAKES_SORT)
+			*must(array_push(&snapshot->tables)) =
+				(struct page_table){ (*command)->name, (*command)->summary,
+						     has_option(*command, "each"),
+						     has_option(*command, "histogram") };
+	must(array_push(&snapshot->tables));
+	snapshot->subject.tables = snapshot->tables.items;
+}
+
+/* A copy already has what the other options chose or corrected. */
+static void pass_options_on(struct snapshot *snapshot, const struct cli *cli)
+{
+	for (const struct cli_option *option = source_options; option->name; option++) {
+		const char *value;
+
+		if (!snapshot->in_place && strcmp(option->name, "elf"))
+			continue;
+		for (size_t cursor = 0; (value = cli_next_value(cli, option->name, &cursor));) {
+			char **word = must(array_push(&snapshot->words));
+
+			must(asprintf(word, "--%s=%s", option->name, value) >= 0);
+		}
+	}
+	must(array_push(&snapshot->words));
+	snapshot->subject.source_options = snapshot->words.items;
+}
+
+static bool is_plain_recording(struct cli *cli)
+{
+	return !strcmp(trace_meta(cli->trace)->form, RECORDING_FORM) &&
+	       file_info(trace_fd(cli->trace)).kind == FILE_PLAIN &&
+	       is_same_file(file_info(trace_fd(cli->trace)), path_info(cli->source));
+}
+
+int snapshot_open(struct snapshot *snapshot, struct cli *cli, bool may_be_in_place)
+{
+	int status = cli_open(cli, 0);
+	int fd;
+
+	if (status)
+		return status;
+	snapshot->in_place = may_be_in_place && is_plain_recording(cli);
+	fd = snapshot->in_place ? open_plain_file(cli->source, &cli->error)
+				: scratch_open(&cli->error);
+	if (fd < 0)
+		return fd;
+
+	snapshot->is_open = true;
+	snapshot->subject.recording_fd = fd;
+	snapshot->subject.title =
+		source_has_scheme(cli->source) ? cli->source : base_name(cli->source);
+	list_tables(snapshot);
+	pass_options_on(snapshot, cli);
+	return TB_OK;
+}
+
+void snapshot_close(struct snapshot *snapshot)
+{
+	if (snapshot->is_open)
+		file_close(snapshot->subject.recording_fd);
+	for (size_t i = 0; i < snapshot->words.count; i++)
+		free(snapshot->words.items[i]);
+	free(snapshot->words.items);
+	free(snapshot->tables.items);
+}

@@ -1,0 +1,106 @@
+/* Starting helpers of our own, which must outlive neither their asker nor this program. */
+#include "reader/os/self.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SOURCE_FD 3
+#define SIGNALLED 128
+#define NOT_STARTED 127
+
+/* Between fork() and exec, so it makes only system calls. */
+static void become(const struct self_run *run, int notes_fd)
+{
+	int source_fd = fcntl(run->source_fd, F_DUPFD_CLOEXEC, SOURCE_FD + 1);
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (dup2(run->output_fd, STDOUT_FILENO) >= 0 && dup2(notes_fd, STDERR_FILENO) >= 0 &&
+	    dup2(source_fd, SOURCE_FD) >= 0)
+		execv("/proc/self/exe", run->words);
+	_exit(NOT_STARTED);
+}
+
+/* Until the process closes its end. False if the watched connection closes first. */
+static bool read_notes(const struct self_run *run, int fd)
+{
+	struct pollfd watched[] = { { fd, POLLIN, 0 }, { run->watched_fd, POLLRDHUP, 0 } };
+	char bytes[BUFSIZ];
+	ssize_t size = 1;
+
+	while (size > 0) {
+		if (poll(watched, 2, -1) < 0 && errno != EINTR)
+			return false;
+		if (watched[1].revents)
+			return false;
+		if (watched[0].revents && (size = read(fd, bytes, sizeof(bytes))) > 0)
+			text_bytes(run->notes, bytes, (size_t)size);
+	}
+	return true;
+}
+
+int self_run(const struct self_run *run, struct tb_error *error)
+{
+	int notes[2];
+	pid_t process;
+	int ending;
+
+	if (pipe2(notes, O_CLOEXEC))
+		return error_errno(error, "cannot make a pipe");
+	process = fork();
+	if (!process)
+		become(run, notes[1]);
+	ending = process < 0 ? error_errno(error, "cannot start a process") : TB_OK;
+	close(notes[1]);
+	if (process > 0 && !read_notes(run, notes[0]))
+		kill(process, SIGKILL);
+	close(notes[0]);
+	if (process < 0)
+		return ending;
+
+	while (waitpid(process, &ending, 0) < 0)
+		if (errno != EINTR)
+			return error_errno(error, "cannot wait for a process");
+	return WIFSIGNALED(ending) ? SIGNALLED + WTERMSIG(ending) : WEXITSTATUS(ending);
+}
+
+/* In a session of its own, so that the Ctrl-C which ends tbuf leaves the browser. */
+bool browser_open(const char *address)
+{
+	char *words[] = { "xdg-open", (char *)address, NULL };
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attributes;
+	pid_t process;
+	bool started;
+
+	posix_spawn_file_actions_init(&files);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
+
+	started = !posix_spawnp(&process, words[0], &files, &attributes, words, environ);
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&files);
+	return started;
+}
+
+int secret_make(char *text, size_t size, struct tb_error *error)
+{
+	if (getentropy(text, size - 1))
+		return error_errno(error, "cannot get random bytes");
+	for (size_t i = 0; i + 1 < size; i++)
+		text[i] = "0123456789abcdef"[text[i] & 0xf];
+	text[size - 1] = '\0';
+	return TB_OK;
+}

@@ -1,0 +1,27 @@
+/* Running this program again, and the user's browser. Any thread may call these. */
+#ifndef READER_OS_SELF_H
+#define READER_OS_SELF_H
+
+#include "reader/base/text.h"
+
+/* The path by which the new process opens `source_fd` for itself. */
+#define SELF_SOURCE_PATH "/dev/fd/3"
+
+struct self_run {
+	char *const *words; /* its arguments, from the program's name, ended by NULL */
+	int source_fd;
+	int output_fd;
+	int watched_fd;	    /* a connection whose closing ends the process early; or -1 */
+	struct text *notes; /* gets the beginning of its standard error */
+};
+
+/* Waits for it. Returns its exit status, 128 plus the signal that ended it, or a status. */
+int self_run(const struct self_run *run, struct tb_error *error);
+
+/* Has the desktop open an address, and does not wait. False if there is no way to. */
+bool browser_open(const char *address);
+
+/* Fills `text` with `size` - 1 hex digits that nobody can guess, and a terminator. */
+int secret_make(char *text, size_t size, struct tb_error *error);
+
+#endif

@@ -1,0 +1,68 @@
+// The one way in which the page learns anything: from its server, or from the answers saved in it.
+import { parseAnswer, refusal } from './answers.js';
+import { askSaved, isSaved, savedSubject } from './saved.js';
+
+/** @import {Answer, Options, Subject, Times} from '../types.js' */
+
+export const SERVER_GONE = 'The server has gone. Start tbuf web again, and open its new address.';
+
+/**
+ * @param {string} command Of tbuf.
+ * @param {Options} [options]
+ * @param {AbortSignal} [signal] Once it is aborted, the promise never settles.
+ * @returns {Promise<Answer>}
+ */
+export async function ask(command, options = {}, signal) {
+	const answer = await (isSaved() ? askSaved(command, options) : askServer(command, options, signal));
+
+	return signal?.aborted ? new Promise(() => {}) : answer;
+}
+
+/**
+ * @param {string} command
+ * @param {Options} options
+ * @param {AbortSignal} [signal]
+ */
+async function askServer(command, options, signal) {
+	const query = String(new URLSearchParams(options)).replaceAll('+', '%20');
+	let response;
+	let text;
+
+	try {
+		response = await fetch(`${command}?${query}`, { signal });
+		text = await response.text();
+	} catch {
+		return refusal(SERVER_GONE);
+	}
+	return response.ok ? parseAnswer(command, 'text' in options, text) : refusal(text);
+}
+
+/** @returns {Promise<?Subject>} Null if the server has gone. */
+export async function askSubject() {
+	if (isSaved())
+		return savedSubject();
+	try {
+		return await (await fetch('state')).json();
+	} catch {
+		return null;
+	}
+}
+
+/** @param {Times} times The options that choose them. */
+export function windowOptions({ from, until }) {
+	return {
+		since: String(Math.max(0, Math.floor(from))),
+		until: String(Math.max(0, Math.ceil(until))),
+	};
+}
+
+/** Gives a signal for each new piece of work, and aborts that of the one before. */
+export function latestOnly() {
+	let controller = new AbortController();
+
+	return () => {
+		controller.abort();
+		controller = new AbortController();
+		return controller.signal;
+	};
+}

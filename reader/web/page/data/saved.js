@@ -1,0 +1,203 @@
+// Answering from what a report has stored, by choosing among its rows and stretches.
+import { laneOfThread } from '../trace.js';
+import { fromFirst, parseAnswer, refusal } from './answers.js';
+import { compileFilter, compileSort } from './filter.js';
+
+/** @import {Answer, Lanes, Options, Row, Subject, Table, Times} from '../types.js' */
+
+/** The options that are applied here. Any other tells stored answers apart. */
+const CHOOSING = ['since', 'until', 'at', 'thread', 'where', 'sort', 'limit', 'columns', 'exact'];
+
+const LEFT_OUT = 'The report leaves this out. tbuf web shows it from the trace itself.';
+
+/** @type {Map<HTMLElement, Promise<Answer>>} */
+const unpacked = new Map();
+
+/** @param {string} command */
+function storedFor(command) {
+	const stored = /** @type {HTMLElement[]} */ ([...document.querySelectorAll('[data-command]')]);
+
+	return stored.filter((element) => element.dataset.command === command && element.firstChild);
+}
+
+export function isSaved() {
+	return document.querySelector('[data-command]') !== null;
+}
+
+/** @param {HTMLElement} element */
+function inflate(element) {
+	const packed = atob(element.textContent ?? '');
+	const bytes = new Uint8Array(packed.length).map((_, i) => packed.charCodeAt(i));
+
+	return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('deflate'))).text();
+}
+
+/** @returns {Promise<Subject>} */
+export async function savedSubject() {
+	return JSON.parse(await inflate(storedFor('state')[0]));
+}
+
+/** @param {HTMLElement} element */
+function optionsOf(element) {
+	return Object.fromEntries(new URLSearchParams(element.dataset.options));
+}
+
+/** @param {HTMLElement} element */
+function unpack(element) {
+	const answer = unpacked.get(element) ?? inflate(element).then((text) =>
+		parseAnswer(element.dataset.command ?? '', 'text' in optionsOf(element), text));
+
+	unpacked.set(element, answer);
+	return answer;
+}
+
+/**
+ * @param {Options} options
+ * @returns {Times}
+ */
+function timesOf({ since, until, at }) {
+	/** @type {(time: string|undefined, open: number) => number} */
+	const read = (time, open) =>
+		(time === undefined ? open : time.startsWith('@') ? fromFirst(time.slice(1)) : Number(time));
+
+	return { from: read(since ?? at, -Infinity), until: read(until ?? at, Infinity) };
+}
+
+/** @param {Options} options */
+function variantOf(options) {
+	return Object.entries(options).filter(([name]) => !CHOOSING.includes(name)).sort().join();
+}
+
+/**
+ * The narrowest stored answer that covers the question's times, or else one that covers their start.
+ * @param {string} command
+ * @param {Options} options
+ */
+function findStored(command, options) {
+	const wanted = timesOf(options);
+	const candidates = storedFor(command)
+		.filter((element) => variantOf(optionsOf(element)) === variantOf(options))
+		.map((element) => ({ element, ...timesOf(optionsOf(element)) }))
+		.filter(({ from, until }) => from <= wanted.from && until >= wanted.from)
+		.sort((a, b) => Math.sign((a.until - a.from) - (b.until - b.from)) || 0);
+
+	return (candidates.find(({ until }) => until >= wanted.until) ?? candidates.at(-1))?.element;
+}
+
+/**
+ * @param {Table} table
+ * @param {Options} options
+ * @returns {Table}
+ */
+function chooseRows({ columns, rows }, options) {
+	const { from, until } = timesOf(options);
+	const time = columns.find((column) => column.name === 'time_ns')?.name;
+	const passes = options.where ? compileFilter(options.where, columns) : () => true;
+	const chosen = rows.filter((row) =>
+		(!time || (Number(row[time]) >= from && Number(row[time]) <= until)) && passes(row));
+
+	if (options.sort)
+		chosen.sort(compileSort(options.sort, columns));
+	return { columns, rows: chosen.slice(0, Number(options.limit ?? Infinity)) };
+}
+
+/**
+ * @param {string[]} blocks
+ * @param {Options} options
+ */
+function chooseCauses(blocks, options) {
+	const { from, until } = timesOf(options);
+
+	return blocks.filter((block) => {
+		const [, begin, end] = /"from":(-?\d+),"until":(-?\d+)/.exec(block) ?? [];
+
+		return Number(begin) <= until && Number(end) >= from;
+	});
+}
+
+/**
+ * What `threads` gives for a window: each thread's stored runs, less the interrupts within them.
+ * @param {Lanes} window
+ * @param {Times} times
+ * @returns {Table}
+ */
+function addUpRuns(window, times) {
+	/** @type {Map<number|undefined, {run: number, irq: number}>} */
+	const sums = new Map();
+
+	for (const track of window.tracks.filter(({ activity }) => /^(running|irq)$/.test(activity))) {
+		const sum = sums.get(track.thread) ?? { run: 0, irq: 0 };
+
+		track.from.forEach((from, i) => {
+			sum[track.activity === 'irq' ? 'irq' : 'run'] +=
+				Math.max(0, Math.min(track.until[i], times.until) - Math.max(from, times.from));
+		});
+		sums.set(track.thread, sum);
+	}
+
+	/** @type {Row[]} */
+	const rows = window.lanes.flatMap((lane) => {
+		const sum = lane.id ? sums.get(lane.thread) : undefined;
+
+		return sum?.run ? [{ thread: lane.id ?? null, name: lane.plainName ?? null,
+			run_ns: sum.run - sum.irq, irq_ns: sum.irq }] : [];
+	});
+
+	return {
+		columns: [
+			{ name: 'thread', type: 'id', detail: false },
+			{ name: 'name', type: 'text', detail: false },
+			{ name: 'run_ns', type: 'duration', detail: false },
+			{ name: 'irq_ns', type: 'duration', detail: false },
+		],
+		rows,
+	};
+}
+
+/**
+ * @param {string} command
+ * @param {Options} options
+ * @returns {Promise<Answer>}
+ */
+async function findAnswer(command, options) {
+	if (command === 'threads' && options.since) {
+		const { lanes } = await findAnswer('lanes', { since: options.since, until: options.until });
+
+		return lanes && !lanes.cell
+			? { failed: false, notes: [], tables: [addUpRuns(lanes, timesOf(options))] }
+			: refusal(LEFT_OUT);
+	}
+
+	const element = findStored(command, options);
+
+	if (!element)
+		return refusal(LEFT_OUT);
+
+	const answer = await unpack(element);
+	const limit = Number(optionsOf(element).limit);
+	const isCut = answer.tables.some(({ rows }) => rows.length === limit);
+
+	return isCut ? { ...answer, notes: [`The report has only the first ${limit} of these rows.`] } : answer;
+}
+
+/**
+ * @param {string} command
+ * @param {Options} options
+ * @returns {Promise<Answer>}
+ */
+export async function askSaved(command, options) {
+	const answer = await findAnswer(command, options);
+	const thread = options.thread && laneOfThread(options.thread);
+
+	if (answer.causes)
+		return { ...answer, causes: chooseCauses(answer.causes, options) };
+	if (thread)
+		return refusal(LEFT_OUT);
+	try {
+		return { ...answer, tables: answer.tables.map((table) => chooseRows(table, options)) };
+	} catch (error) {
+		if (!(error instanceof SyntaxError))
+			throw error;
+		return refusal(error.message);
+	}
+}

@@ -1,0 +1,212 @@
+// The panel below the timeline: the figures of a stretch and its causes, or the totals of a range.
+import { go, view, viewNumber } from '../address.js';
+import { parseCauses } from '../data/answers.js';
+import { ask, latestOnly, windowOptions } from '../data/ask.js';
+import { button, el, faint, fill, noteList } from '../dom.js';
+import { trace } from '../trace.js';
+import { formatDuration, formatMoment, printable } from '../units.js';
+import { grid } from '../views/grid.js';
+import { contentsOf, stretchAt } from './shelves.js';
+
+/** @import {Activity, Causes, Lane, Times} from '../types.js' */
+/** @import {Stretch} from './shelves.js' */
+
+export const details = el('section', { className: 'details', ariaLabel: 'Details', ariaLive: 'polite', tabIndex: 0 });
+
+/** What the lanes are to mark. */
+export const selected = {
+	/** @type {Stretch|undefined} */
+	stretch: undefined,
+	/** @type {Causes|undefined} */
+	causes: undefined,
+};
+
+const MOST_END_ENTRIES = 4;
+
+/** @type {Record<Activity, string>} */
+const ACTIVITY_WORDS = {
+	running: 'Running', ready: 'Ready', waiting: 'Waiting', idle: 'Idle', irq: 'Interrupt', gap: 'Lost entries',
+	holding: 'Holding', masked: 'Interrupts masked', span: 'Span', syscall: 'System call', ipc: 'Call to a server',
+	call: 'Function', mark: 'Log', level: 'Level', wake: 'Wake-up',
+};
+
+const nextDetails = latestOnly();
+let shownDetails = '';
+
+/** @param {Stretch} stretch As in "Waiting: receive rxq". */
+export function stretchTitle({ track, index }) {
+	const about = track.activity === 'level' ? String(track.levels[index]) : printable(track.label);
+
+	return `${ACTIVITY_WORDS[track.activity]}${about && ': '}${about}`;
+}
+
+/** @param {Stretch} stretch */
+export function stretchLength({ track, from, until }) {
+	return `${track.cut.has(from) ? 'at least ' : ''}${formatDuration(until - from)}`;
+}
+
+/** @returns {Times|undefined} */
+export function measuredRange() {
+	const [a, b] = [viewNumber('a'), viewNumber('b')];
+
+	return a === undefined || b === undefined ? undefined : { from: Math.min(a, b), until: Math.max(a, b) };
+}
+
+/** @param {[string, string|false][]} facts */
+function factList(facts) {
+	return el('dl', {}, ...facts.flatMap(([name, value]) => (value ? [el('dt', {}, name), el('dd', {}, value)] : [])));
+}
+
+/** @param {number} time */
+function entriesButton(time) {
+	return button('Entries from here', () => go({ tab: 'entries', since: Math.max(0, Math.floor(time)), search: null }));
+}
+
+/**
+ * @param {Times} range
+ * @param {AbortSignal} signal
+ */
+async function showRange(range, signal) {
+	const totals = el('div', {}, faint('Adding up…'));
+
+	fill(details, el('div', {}, el('h2', {}, 'Range'), factList([
+		['Length', formatDuration(range.until - range.from)],
+		['From', formatMoment(range.from)],
+		['Until', formatMoment(range.until)],
+	]), entriesButton(range.from)), totals);
+
+	const { tables: [table], notes } = await ask('threads', { ...windowOptions(range), sort: '-run_ns', limit: '50' }, signal);
+
+	fill(totals, table && grid(table, {}), noteList(notes));
+}
+
+/** @param {Causes} causes */
+function causesPart({ sentences, parts, moreParts }) {
+	const rows = parts.map(({ cause, name, ns, percent }) => el('tr', {},
+		el('td', {}, cause),
+		el('td', {}, printable(name ?? '')),
+		el('td', { className: 'number' }, formatDuration(ns)),
+		el('td', { className: 'number' }, `${percent.toFixed(2)}%`),
+		el('td', {}, el('meter', { max: 100, value: percent }))));
+
+	return [...sentences.map((sentence) => el('p', {}, sentence)), el('table', { className: 'parts' }, ...rows),
+		moreParts > 0 && faint(`And ${moreParts} smaller causes.`)];
+}
+
+/**
+ * A wait is explained with the delay after it, and a run by the delay before it.
+ * @param {Lane} lane
+ * @param {Stretch} stretch
+ * @param {AbortSignal} signal
+ */
+async function findCauses(lane, { track, from, until }, signal) {
+	const thread = track.thread ?? lane.thread;
+	const id = trace.threads.get(thread ?? -1)?.lane.id;
+	const at = Math.max(0, track.activity === 'running' ? from : Math.floor((from + until) / 2));
+
+	if (!id || track.activity === 'irq' || track.activity === 'mark')
+		return undefined;
+
+	const answer = await ask('explain', { thread: id, at: String(at) }, signal);
+	const found = (answer.causes ?? []).map(parseCauses)
+		.filter((causes) => causes.thread === thread && causes.from <= at && causes.until >= at);
+
+	return found.find(({ withWait }) => !withWait && track.activity !== 'waiting') ?? found[0];
+}
+
+/**
+ * The entries that begin and end it, which give its source lines.
+ * @param {Stretch} stretch
+ * @param {AbortSignal} signal
+ */
+async function endsPart({ track, from, until }, signal) {
+	const answers = await Promise.all([...new Set([from, until])].map((time) =>
+		ask('list', { ...windowOptions({ from: time, until: time }), limit: '64' }, signal)));
+	const entries = answers.flatMap(({ tables }) => (tables[0]?.rows ?? [])
+		.filter(({ cpu }) => track.cpu === undefined || /^(ready|waiting)$/.test(track.activity) || cpu === track.cpu)
+		.slice(0, MOST_END_ENTRIES));
+
+	return entries.map((entry) => el('p', { className: 'entry' },
+		el('span', { className: 'faint' }, `${formatMoment(Number(entry.time_ns))} ${entry.type} `),
+		printable(String(entry.text ?? '')), ' ',
+		entry.ip !== null && el('code', {}, printable([entry.function, entry.location].filter(Boolean).join(' ') || String(entry.ip)))));
+}
+
+/**
+ * @param {Lane} lane
+ * @param {number} at
+ * @param {AbortSignal} signal
+ */
+async function findStretch(lane, at, signal) {
+	const { lanes } = await ask('lanes', windowOptions({ from: at, until: at }), signal);
+	const { shelves = [], gaps = [] } = lanes ? contentsOf(lanes, lane) : {};
+	const [activity, label] = (view.get('what') ?? '').split(/:(.*)/s);
+	const tracks = activity
+		? [...shelves.flat(), ...gaps].filter((track) => track.activity === activity && (!label || track.label === label))
+		: (shelves[0] ?? []).filter((track) => lane.kind === 'irq' || !/^(irq|mark)$/.test(track.activity));
+
+	return stretchAt(tracks, at, 0);
+}
+
+/**
+ * @param {Lane} lane
+ * @param {number} at
+ * @param {AbortSignal} signal
+ * @param {() => void} repaint
+ */
+async function showStretch(lane, at, signal, repaint) {
+	const stretch = await findStretch(lane, at, signal);
+	const [why, ends] = [el('div', { className: 'why' }), el('div')];
+	const note = view.has('note') && el('p', { className: 'finding-note' }, view.get('note'));
+
+	selected.stretch = stretch;
+	repaint();
+	fill(why, note);
+	if (!stretch) {
+		fill(details, el('div', {}, el('h2', {}, printable(lane.name)), faint(trace.subject.partial
+			? 'The report has no detail here.' : `The trace shows nothing of it at ${formatMoment(at)}.`), entriesButton(at)), why);
+		return;
+	}
+
+	fill(details, el('div', {}, el('h2', {}, stretchTitle(stretch)), factList([
+		['Lane', printable(lane.name)],
+		['Length', stretch.track.activity !== 'mark' && stretchLength(stretch)],
+		['From', formatMoment(stretch.from)],
+		['Until', stretch.until > stretch.from && formatMoment(stretch.until)],
+		['CPU', stretch.track.cpu !== undefined && stretch.track.activity !== 'waiting' && String(stretch.track.cpu)],
+	]), entriesButton(stretch.from)), el('div', {}, why, ends));
+
+	const [causes, entries, told] = await Promise.all([
+		findCauses(lane, stretch, signal),
+		endsPart(stretch, signal),
+		view.has('why') && ask('why', { ...Object.fromEntries(new URLSearchParams(view.get('why') ?? '')), text: '' }, signal),
+	]);
+
+	selected.causes = causes;
+	repaint();
+	if (told && told.text)
+		fill(why, note, el('pre', {}, told.text.replace(/\n+To see it: .*/s, '')));
+	else
+		fill(why, note, ...(causes ? causesPart(causes) : []));
+	fill(ends, ...entries);
+}
+
+/** @param {() => void} repaint Called when `selected` changes. */
+export function showDetails(repaint) {
+	const wanted = ['lane', 'at', 'what', 'a', 'b', 'note', 'why'].map((name) => view.get(name)).join('\n');
+	const [lane, at, range] = [trace.lanes.get(view.get('lane') ?? ''), viewNumber('at'), measuredRange()];
+
+	if (wanted === shownDetails)
+		return;
+	shownDetails = wanted;
+	selected.stretch = selected.causes = undefined;
+
+	const signal = nextDetails();
+
+	if (lane && at !== undefined)
+		showStretch(lane, at, signal, repaint);
+	else if (range)
+		showRange(range, signal);
+	else
+		fill(details, faint('Click a stretch to read why. The wheel zooms, a drag pans, and a drag on the ruler or with Shift measures. Press ? for the keys.'));
+}

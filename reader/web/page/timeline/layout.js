@@ -1,0 +1,95 @@
+// The rows of the timeline: which lanes are shown, in which groups, and how tall.
+import { view, viewSet } from '../address.js';
+import { trace } from '../trace.js';
+import { contentsOf } from './shelves.js';
+
+/** @import {Lane, Lanes} from '../types.js' */
+
+/**
+ * @typedef {object} LaneRow A lane, or with none the heading of a group.
+ * @property {string} key
+ * @property {string} name
+ * @property {Lane} [lane]
+ * @property {number} top
+ * @property {number} height
+ * @property {number} bar The height of its own shelf.
+ * @property {number} shelves Below that one, if it is not folded.
+ * @property {boolean} foldable
+ * @property {boolean} folded
+ * @property {boolean} pinned It does not scroll.
+ */
+
+export const SHELF_HEIGHT = 15;
+export const LANE_PADDING = 4;
+const HEADING_HEIGHT = 24;
+const BAR_HEIGHTS = { cpu: 22, irq: 14, thread: 20, plot: 40 };
+
+/** @type {Map<string, number>} A lane never shrinks, so that a zoom moves no lane under the pointer. */
+const mostShelves = new Map();
+
+/** @param {Lane} lane */
+function groupOf({ kind, space }) {
+	return { cpu: 'CPUs', irq: 'Interrupts', plot: 'Plots', thread: space ? `Space ${space}` : 'Threads' }[kind];
+}
+
+/**
+ * @param {Lane} lane
+ * @param {Lanes} window
+ * @param {Set<string>} folds
+ */
+function rowFor(lane, window, folds) {
+	const shelves = Math.max(mostShelves.get(lane.key) ?? 0, contentsOf(window, lane).shelves.length - 1);
+	const folded = folds.has(lane.key);
+	const bar = BAR_HEIGHTS[lane.kind];
+
+	if (shelves)
+		mostShelves.set(lane.key, shelves);
+	return {
+		key: lane.key,
+		name: lane.name,
+		lane,
+		bar,
+		shelves: folded ? 0 : shelves,
+		height: bar + 2 * LANE_PADDING + (folded ? 0 : shelves * SHELF_HEIGHT),
+		foldable: shelves > 0,
+		folded,
+	};
+}
+
+/**
+ * @param {Lanes} window
+ * @returns {LaneRow[]} The pinned ones first.
+ */
+export function layOut(window) {
+	const wanted = (view.get('find') ?? '').toLowerCase();
+	const [pins, folds] = [viewSet('pins'), viewSet('folds')];
+	const kinds = Object.keys(BAR_HEIGHTS);
+	const lanes = [...trace.lanes.values()].sort((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind));
+	/** @type {Map<string, Lane[]>} */
+	const groups = new Map();
+	/** @type {LaneRow[]} */
+	const rows = [];
+	/** @type {(row: Omit<LaneRow, 'top'|'pinned'>, pinned: boolean) => void} */
+	const add = (row, pinned) => {
+		const above = rows.at(-1);
+
+		rows.push({ ...row, pinned, top: above ? above.top + above.height : 0 });
+	};
+
+	for (const lane of lanes) {
+		if (pins.has(lane.key))
+			add(rowFor(lane, window, folds), true);
+		else if (`${lane.name} ${lane.space ?? ''}`.toLowerCase().includes(wanted))
+			groups.set(groupOf(lane), [...groups.get(groupOf(lane)) ?? [], lane]);
+	}
+
+	for (const [name, members] of groups) {
+		const folded = folds.has(name);
+
+		add({ key: name, name: `${name} (${members.length})`, height: HEADING_HEIGHT, bar: 0, shelves: 0,
+			foldable: true, folded }, false);
+		for (const lane of folded ? [] : members)
+			add(rowFor(lane, window, folds), false);
+	}
+	return rows;
+}

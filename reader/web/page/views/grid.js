@@ -1,0 +1,66 @@
+// A table's rows on the page.
+import { button, el, faint } from '../dom.js';
+import { formatCell } from '../units.js';
+
+/** @import {Column, Row, Table} from '../types.js' */
+
+/**
+ * @typedef {object} GridOptions
+ * @property {boolean} [all] Show the columns of detail too.
+ * @property {string} [sort] As --sort takes it.
+ * @property {(sort: string) => void} [onSort]
+ * @property {(row: Row) => ((() => void)|undefined)} [actionOf] What a click on the row does.
+ */
+
+/** @param {Column} column */
+function alignment({ type }) {
+	return type === 'text' ? '' : 'number';
+}
+
+/**
+ * @param {Column} column
+ * @param {GridOptions} options
+ */
+function headingFor(column, { sort, onSort }) {
+	const label = column.name.replace(/_ns$/, '');
+	const [first, second] = /^(text|time|id)$/.test(column.type) ? ['', '-'] : ['-', ''];
+	const ariaSort = sort === column.name ? 'ascending' : sort === `-${column.name}` ? 'descending' : null;
+
+	return el('th', { className: alignment(column), ariaSort, scope: 'col' },
+		onSort ? button(label, () => onSort((sort === first + column.name ? second : first) + column.name), { ariaLabel: `Sort by ${label}` }) : label);
+}
+
+/** @param {KeyboardEvent} event */
+function moveInRows(event) {
+	const row = /** @type {HTMLElement} */ (event.target);
+	const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
+
+	if (event.key === 'Enter')
+		row.click();
+	if (next instanceof HTMLElement) {
+		event.preventDefault();
+		next.focus();
+	}
+}
+
+/**
+ * @param {Table} table
+ * @param {GridOptions} options
+ */
+export function grid({ columns, rows }, options) {
+	// A column that is unknown in every row says nothing.
+	const shown = columns.filter(({ name, detail }) => options.all || options.sort?.replace('-', '') === name ||
+		(!detail && (!rows.length || rows.some((row) => row[name] !== null))));
+	const lines = rows.map((row, i) => {
+		const action = options.actionOf?.(row);
+
+		return el('tr', { tabIndex: i || !options.actionOf ? -1 : 0, className: action ? 'leads' : '', onclick: action ?? null },
+			...shown.map((column) => el('td', { className: alignment(column) }, formatCell(row[column.name], column.type))));
+	});
+
+	return el('div', { className: 'grid' },
+		el('table', {},
+			el('thead', {}, el('tr', {}, ...shown.map((column) => headingFor(column, options)))),
+			el('tbody', { onkeydown: moveInRows }, ...lines)),
+		!rows.length && faint('No rows.'));
+}

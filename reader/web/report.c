@@ -1,0 +1,266 @@
+/*
+ * Choosing the answers that a report stores. Each is compressed and in base64, so that no text from
+ * a trace stands in the document as it is.
+ */
+#include "reader/web/report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef HAVE_ZLIB
+#include <zlib.h>
+#endif
+
+#include "reader/base/must.h"
+#include "reader/base/units.h"
+#include "reader/os/file.h"
+#include "reader/sched/slices.h"
+#include "reader/web/document.h"
+
+#define MOST_REPORT_BYTES 19000000u
+#define MOST_FINDINGS 20u /* that get their surroundings */
+#define LEAST_MARGIN_NS (2 * NS_PER_MS)
+#define MOST_ROWS "20000"
+#define MOST_ROWS_NEARBY "5000"
+
+#define OPTIONS(...) ((const struct question_option[]){ __VA_ARGS__, { 0 } })
+#define NO_OPTIONS ((const struct question_option[]){ { 0 } })
+
+struct report {
+	struct writer *out;
+	const struct page_subject *subject;
+	bool detailed;
+	int status;
+	struct tb_error *error;
+};
+
+/* Ended by a zero, which `size` does not count. */
+struct answer {
+	char *bytes;
+	size_t size;
+};
+
+#ifdef HAVE_ZLIB
+int report_check(struct tb_error *error)
+{
+	(void)error;
+	return TB_OK;
+}
+
+static struct answer compressed(struct answer plain)
+{
+	uLongf size = compressBound(plain.size);
+	char *bytes = must(malloc(size));
+
+	must(compress((Bytef *)bytes, &size, (const Bytef *)plain.bytes, plain.size) == Z_OK);
+	return (struct answer){ bytes, size };
+}
+#else
+int report_check(struct tb_error *error)
+{
+	return error_set(error, TB_E_UNSUPPORTED,
+			 "this tbuf was built without zlib; install zlib1g-dev and rebuild it");
+}
+
+static struct answer compressed(struct answer plain __attribute__((unused)))
+{
+	return (struct answer){ 0 };
+}
+#endif
+
+static void write_base64(struct writer *out, struct answer data)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	unsigned int bits = 0;
+	uint32_t held = 0;
+
+	for (size_t i = 0; i < data.size; i++) {
+		held = held << 8 | (uint8_t)data.bytes[i];
+		for (bits += 8; bits >= 6; bits -= 6)
+			writer_char(out, digits[held >> (bits - 6) & 0x3f]);
+	}
+	if (bits)
+		writer_char(out, digits[held << (6 - bits) & 0x3f]);
+}
+
+/* Takes the descriptor over, or notes the failure that it stands for. */
+static struct answer read_answer(struct report *report, int fd)
+{
+	struct answer answer = { .size = fd < 0 ? 0 : (size_t)file_size(fd) };
+
+	answer.bytes = must(calloc(answer.size + 1, 1));
+	if (fd < 0)
+		report->status = fd;
+	else if (!read_at(fd, answer.bytes, answer.size, 0))
+		report->status = error_errno(report->error, "cannot read a temporary file");
+	if (fd >= 0)
+		file_close(fd);
+	return answer;
+}
+
+static struct answer ask(struct report *report, const char *command,
+			 const struct question_option *options)
+{
+	struct answer answer =
+		read_answer(report, report->status ? report->status
+						   : question_ask(report->subject, command, options,
+								  -1, report->error));
+	const char *ending = memchr(answer.bytes, '\f', answer.size);
+
+	if (ending && strtol(ending + 1, NULL, 10) > 3)
+		report->status =
+			error_set(report->error, TB_E_SYSTEM, "`tbuf %s` ended with status %ld",
+				  command, strtol(ending + 1, NULL, 10));
+	return answer;
+}
+
+/* Frees the answer. The page tells of one that there was no room for. */
+static void write_answer(struct report *report, const char *command,
+			 const struct question_option *options, struct answer answer)
+{
+	struct answer packed = compressed(answer);
+	bool fits = report->detailed ||
+		    writer_offset(report->out) + packed.size / 3 * 4 < MOST_REPORT_BYTES;
+
+	writer_printf(report->out,
+		      "<script type=\"text/plain\" data-command=\"%s\" data-options=\"", command);
+	for (; options->name; options++)
+		writer_printf(report->out, "%s=%s&amp;", options->name, options->value);
+	writer_text(report->out, "\">");
+	if (fits)
+		write_base64(report->out, packed);
+	writer_text(report->out, "</script>\n");
+
+	free(packed.bytes);
+	free(answer.bytes);
+}
+
+/* The options are our own text, and need no escaping. */
+static void store(struct report *report, const char *command, const struct question_option *options)
+{
+	write_answer(report, command, options, ask(report, command, options));
+}
+
+static void store_state(struct report *report, uint64_t events)
+{
+	struct writer *out;
+	int fd = writer_open_scratch(&out, report->error);
+
+	if (!fd) {
+		writer_char(out, '{');
+		subject_write(out, report->subject);
+		writer_printf(out,
+			      "\"following\":false,\"size\":0,\"ended\":\"\",\"saved\":true,"
+			      "\"events\":%" PRIu64 ",\"partial\":%s}",
+			      events, report->detailed ? "false" : "true");
+		fd = writer_end_scratch(out, TB_OK, report->error);
+	}
+	write_answer(report, "state", NO_OPTIONS, read_answer(report, fd));
+}
+
+static bool has_row_for_each_event(const char *table)
+{
+	return !strcmp(table, "list") || !strcmp(table, "switches") || !strcmp(table, "ready");
+}
+
+static void store_tables(struct report *report)
+{
+	static const char *const groups[] = { "cpu", "irq", "space", "name" };
+
+	for (const struct page_table *table = report->subject->tables; table->name; table++) {
+		if (!has_row_for_each_event(table->name))
+			store(report, table->name,
+			      report->detailed ? NO_OPTIONS : OPTIONS({ "limit", MOST_ROWS }));
+		if (table->has_histogram)
+			store(report, table->name, OPTIONS({ "histogram", "" }));
+	}
+	for (size_t i = 0; i < sizeof(groups) / sizeof(*groups); i++)
+		store(report, "threads", OPTIONS({ "by", groups[i] }));
+	store(report, "profile", OPTIONS({ "tree", "" }));
+}
+
+/* Either all of the trace, or a window of it with a bound on its rows. */
+static void store_details(struct report *report, const struct question_option *window)
+{
+	struct question_option options[6] = { 0 };
+	size_t count = 0;
+
+	for (; window[count].name; count++)
+		options[count] = window[count];
+	store(report, "lanes", report->detailed ? OPTIONS({ "exact", "" }) : options);
+	if (!report->detailed)
+		options[count++] = (struct question_option){ "limit", MOST_ROWS_NEARBY };
+	store(report, "explain", options);
+
+	for (const struct page_table *table = report->subject->tables; table->name; table++) {
+		options[count] = (struct question_option){ table->has_each ? "each" : NULL, "" };
+		if (table->has_each || has_row_for_each_event(table->name))
+			store(report, table->name, options);
+	}
+}
+
+static void store_window(struct report *report, uint64_t from_ns, uint64_t until_ns)
+{
+	uint64_t margin_ns = later(LEAST_MARGIN_NS, until_ns - from_ns);
+	char since[UNIT_TEXT_BYTES];
+	char until[UNIT_TEXT_BYTES];
+
+	snprintf(since, sizeof(since), "@%" PRIu64, from_ns - earlier(from_ns, margin_ns));
+	snprintf(until, sizeof(until), "@%" PRIu64,
+		 until_ns + earlier(UINT64_MAX - 1 - until_ns, margin_ns));
+	store_details(report, OPTIONS({ "since", since }, { "until", until }));
+}
+
+/* A text's quotes are escaped, so a key is found only where it is one. */
+static uint64_t number_in(const char *row, const char *end, const char *key)
+{
+	const char *at = memmem(row, (size_t)(end - row), key, strlen(key));
+
+	return at && at[strlen(key)] != 'n' ? strtoull(at + strlen(key), NULL, 10) : TB_UNKNOWN;
+}
+
+static void store_surroundings(struct report *report, const char *findings)
+{
+	unsigned int count = 0;
+
+	for (const char *end;
+	     *findings != '\f' && count < MOST_FINDINGS && (end = strchr(findings, '\n'));
+	     findings = end + 1) {
+		uint64_t from_ns = number_in(findings, end, ",\"time_ns\":");
+		uint64_t until_ns = number_in(findings, end, ",\"until_ns\":");
+
+		if (from_ns == TB_UNKNOWN)
+			continue;
+		store_window(report, from_ns,
+			     until_ns == TB_UNKNOWN ? from_ns : later(from_ns, until_ns));
+		count++;
+	}
+}
+
+int report_write(struct writer *out, const struct page_subject *subject, uint64_t events,
+		 struct tb_error *error)
+{
+	struct report report = { out, subject, events <= REPORT_DETAILED_EVENTS, TB_OK, error };
+	struct answer findings;
+	char *rows;
+
+	report.status = document_begin(out, false, error);
+	store_state(&report, events);
+	store(&report, "info", NO_OPTIONS);
+	findings = ask(&report, "check", NO_OPTIONS);
+	rows = must(strdup(findings.bytes));
+	write_answer(&report, "check", NO_OPTIONS, findings);
+	if (!report.detailed)
+		store(&report, "lanes", NO_OPTIONS);
+	store_tables(&report);
+
+	if (report.detailed)
+		store_details(&report, NO_OPTIONS);
+	else
+		store_surroundings(&report, rows);
+	free(rows);
+	document_end(out);
+	return report.status;
+}

@@ -1,2 +1,0 @@
-/* The host needs no uncached memory. */
-#define __nocache
