@@ -1,72 +1,79 @@
 /*
- * The trace hooks of FreeRTOS V11. Include this at the end of FreeRTOSConfig.h, and call tb_start()
- * from <tbuf/baremetal.h> before the first task is created.
+ * The trace hooks of FreeRTOS V10.3 to V11, and of ESP-IDF's fork. Include this at the end of
+ * FreeRTOSConfig.h. "rtos_config.h" has the settings, which are all optional. TB_FREERTOS_IRQ() is
+ * another name for its TB_RTOS_IRQ().
  *
  * The hooks expand inside the kernel's own functions, and read its private variables there. They
  * pass plain facts on to runtime/port/freertos, which knows none of the kernel's types.
  *
- * One more macro may go in "tbuf_config.h":
+ * V10 has no hooks at the entry and the return of a function, so this file does without them:
  *
- *   TB_FREERTOS_IRQ()   the interrupt being handled, or 0 in a task; else the exception number on
- *                       Cortex-M, and one number for all interrupts elsewhere
+ *   - A hook that needs to know when its block ends declares a variable with a cleanup function.
+ *   - A hook that the kernel uses for several purposes tests __func__, which is a constant.
+ *   - A hook that reads a local variable which only some of its places have uses TB_FREERTOS_OR_().
  */
 #if !defined(TBUF_FREERTOS_H) && !defined(__ASSEMBLER__)
 #define TBUF_FREERTOS_H
 
-#include "tbuf.h"
+#include "freertos_port.h"
 
-#ifdef __cplusplus
-extern "C" {
+#ifdef ESP_PLATFORM
+#include "sdkconfig.h"
+#else
+/* A stack's size and its fill, for the headroom. The first changes a type, so no class decides. */
+#ifndef configRECORD_STACK_HIGH_ADDRESS
+#define configRECORD_STACK_HIGH_ADDRESS 1
 #endif
-
-/*
- * For TB_KERNEL_CLOCK(): the ticks since the scheduler started. Unlike the kernel's own count, it
- * runs on while the scheduler is suspended, and any interrupt may read it.
- */
-extern volatile uint32_t tb_freertos_ticks;
-
-/* Internal: what the hooks are made of. */
-
-/* While it is set, a task is doing the wake-ups that an interrupt had to leave to it. */
-extern volatile bool tb_freertos_for_irq_;
-
-void tb_freertos_starting_(unsigned int cores);
-void tb_freertos_create_(const void *task, const char *name, uint32_t priority);
-void tb_freertos_delete_(const void *task);
-void tb_freertos_suspend_(const void *task);
-void tb_freertos_priority_(const void *task, uint32_t priority, bool reschedules);
-void tb_freertos_requeue_(const void *task);
-void tb_freertos_ready_(const void *task);
-void tb_freertos_wait_(const void *object, uint32_t reason);
-void tb_freertos_preempt_(void);
-void tb_freertos_switch_out_(uint32_t priority, bool runnable);
-void tb_freertos_switch_in_(const void *task, uint32_t priority, bool preemptive);
-void tb_freertos_tick_(uint32_t count, uint32_t mask);
-void tb_freertos_isr_enter_(void);
-void tb_freertos_isr_exit_(void);
-bool tb_freertos_isr_imply_(void);
-
-#ifdef __cplusplus
-}
+#if (TB_CLASSES) & TB_CLASS_MEMORY
+#undef INCLUDE_uxTaskGetStackHighWaterMark
+#define INCLUDE_uxTaskGetStackHighWaterMark 1
+#endif
 #endif
 
 #if TB_CLASSES
 
-/* Cores */
+/* Kernels and cores */
 
-#if defined(configNUMBER_OF_CORES) && configNUMBER_OF_CORES > 1
+#if defined(ESP_PLATFORM)
+#define TB_FREERTOS_CORES_ CONFIG_FREERTOS_NUMBER_OF_CORES
+#elif defined(configNUMBER_OF_CORES)
+#define TB_FREERTOS_CORES_ configNUMBER_OF_CORES
+#elif defined(configNUM_CORES) && configNUM_CORES > 1
+#error "tbuf: on several cores it needs FreeRTOS V11, with configNUMBER_OF_CORES, or ESP-IDF"
+#else
+#define TB_FREERTOS_CORES_ 1
+#endif
+
+#if TB_FREERTOS_CORES_ > 1
 #include "baremetal.h"
-
 #define TB_FREERTOS_CPUS_ TB_CPUS
-#define TB_FREERTOS_CORE_ portGET_CORE_ID()
-#define TB_FREERTOS_TASK_ pxCurrentTCBs[portGET_CORE_ID()]
-#define TB_FREERTOS_EVICTED_(task) ((task)->xTaskRunState == taskTASK_SCHEDULED_TO_YIELD)
 #else
 #define TB_FREERTOS_CPUS_ 1
-#define TB_FREERTOS_CORE_ 0
-#define TB_FREERTOS_TASK_ pxCurrentTCB
-#define TB_FREERTOS_EVICTED_(task) 0
 #endif
+
+/* ESP-IDF's fork suspends each core's scheduler apart, and only its core 0 counts the ticks. */
+#if defined(ESP_PLATFORM) && !defined(CONFIG_FREERTOS_SMP)
+#define TB_FREERTOS_FORK_ 1
+#define TB_FREERTOS_SUSPENSIONS_ uxSchedulerSuspended
+#define TB_FREERTOS_SUSPENSION_COUNT_ TB_FREERTOS_CORES_
+#define TB_FREERTOS_COUNTS_TICKS_ (portGET_CORE_ID() == 0)
+#else
+#define TB_FREERTOS_FORK_ 0
+#define TB_FREERTOS_SUSPENSIONS_ (&uxSchedulerSuspended)
+#define TB_FREERTOS_SUSPENSION_COUNT_ 1
+#define TB_FREERTOS_COUNTS_TICKS_ 1
+#endif
+
+#if TB_FREERTOS_CORES_ > 1 || TB_FREERTOS_FORK_
+#define TB_FREERTOS_TASK_ pxCurrentTCBs[portGET_CORE_ID()]
+#else
+#define TB_FREERTOS_TASK_ pxCurrentTCB
+#endif
+
+#define TB_FREERTOS_BEFORE_(major, minor, build)                           \
+	(tskKERNEL_VERSION_MAJOR * 10000 + tskKERNEL_VERSION_MINOR * 100 + \
+		 tskKERNEL_VERSION_BUILD <                                 \
+	 (major)*10000 + (minor)*100 + (build))
 
 #define TB_FREERTOS_IF_(condition, call) \
 	do {                             \
@@ -74,17 +81,54 @@ bool tb_freertos_isr_imply_(void);
 			(call);          \
 	} while (0)
 
-/* A task's life */
+/* Whether the name of the function that a hook is in begins with `prefix`. */
+#define TB_FREERTOS_IN_(prefix)                \
+	(sizeof(__func__) >= sizeof(prefix) && \
+	 !__builtin_memcmp(__func__, prefix, sizeof(prefix) - 1))
 
-#define traceENTER_vTaskStartScheduler() tb_freertos_starting_(configNUMBER_OF_CORES)
+/* A local variable, where there is one. Else the name is that of a function below, never defined.
+ */
+#define TB_FREERTOS_OR_(local, otherwise)                                                  \
+	__builtin_choose_expr(__builtin_types_compatible_p(__typeof__(local), void(void)), \
+			      otherwise, local)
 
-#define traceTASK_CREATE(task)                                                                 \
-	do {                                                                                   \
-		_Static_assert(tskKERNEL_VERSION_MAJOR >= 11, "tbuf needs FreeRTOS V11");      \
-		_Static_assert(                                                                \
-			TB_FREERTOS_CPUS_ >= configNUMBER_OF_CORES,                            \
-			"tbuf_config.h: define TB_CPUS as the number of cores, and TB_CPU()"); \
-		tb_freertos_create_(task, (task)->pcTaskName, (uint32_t)(task)->uxPriority);   \
+#ifndef __cplusplus
+typedef void tb_absent_(void);
+tb_absent_ xCopyPosition, xWantedSize, uxPriorityToUse, tb_out_priority_, tb_out_runnable_;
+#endif
+
+/* Whether a task that is woken now may have to wait on the pending list, with no ready hook yet. */
+#define TB_FREERTOS_SUSPENDED_()                                         \
+	(tb_freertos_suspensions_ &&                                     \
+	 (((const volatile UBaseType_t *)tb_freertos_suspensions_)[0] || \
+	  (TB_FREERTOS_SUSPENSION_COUNT_ > 1 &&                          \
+	   ((const volatile UBaseType_t *)                               \
+		    tb_freertos_suspensions_)[TB_FREERTOS_SUSPENSION_COUNT_ - 1])))
+
+/* A task's life. No hook tells which tasks are idle before they run, so their name must. */
+
+#if TB_FREERTOS_FORK_ || \
+	(defined(configRECORD_STACK_HIGH_ADDRESS) && configRECORD_STACK_HIGH_ADDRESS)
+#define TB_FREERTOS_STACK_END_(task) ((task)->pxEndOfStack + 1)
+#else
+#define TB_FREERTOS_STACK_END_(task) (task)->pxTopOfStack
+#endif
+
+#define traceTASK_CREATE(task)                                                                   \
+	do {                                                                                     \
+		_Static_assert(!TB_FREERTOS_BEFORE_(10, 3, 0),                                   \
+			       "tbuf needs FreeRTOS V10.3 or later");                            \
+		_Static_assert(                                                                  \
+			TB_FREERTOS_CPUS_ >= TB_FREERTOS_CORES_,                                 \
+			"tbuf_config.h: define TB_CPUS as the number of cores, and TB_CPU()");   \
+		tb_freertos_suspensions_ = TB_FREERTOS_SUSPENSIONS_;                             \
+		if (!xSchedulerRunning && !(task)->uxPriority &&                                 \
+		    tb_freertos_create_idle_(task, (task)->pcTaskName, configIDLE_TASK_NAME,     \
+					     configMAX_TASK_NAME_LEN, TB_FREERTOS_CORES_))       \
+			break;                                                                   \
+		tb_freertos_create_(task, (task)->pcTaskName, (uint32_t)(task)->uxPriority);     \
+		if (((TB_CLASSES)&TB_CLASS_MEMORY) && portSTACK_GROWTH < 0)                      \
+			tb_freertos_stack_(task, (task)->pxStack, TB_FREERTOS_STACK_END_(task)); \
 	} while (0)
 
 #define traceTASK_DELETE(task) tb_freertos_delete_(task)
@@ -96,71 +140,123 @@ bool tb_freertos_isr_imply_(void);
  */
 
 #define TB_FREERTOS_LIST_(task) listLIST_ITEM_CONTAINER(&(task)->xStateListItem)
-#define TB_FREERTOS_RUNNABLE_(task) \
-	(TB_FREERTOS_LIST_(task) == &pxReadyTasksLists[(task)->uxPriority])
 #define TB_FREERTOS_PREEMPT_IF_(condition) \
 	TB_FREERTOS_IF_(configUSE_PREEMPTION && (condition), tb_freertos_preempt_())
 
-#define traceENTER_vTaskSwitchContext() TB_FREERTOS_PREEMPT_IF_(xYieldPendings[TB_FREERTOS_CORE_])
+#if TB_FREERTOS_CORES_ > 1 && !TB_FREERTOS_FORK_
+#define traceENTER_vTaskSwitchContext() TB_FREERTOS_PREEMPT_IF_(xYieldPendings[portGET_CORE_ID()])
+#define TB_FREERTOS_EVICTED_(task) ((task)->xTaskRunState == taskTASK_SCHEDULED_TO_YIELD)
+#else
+#define TB_FREERTOS_EVICTED_(task) 0
+#endif
 
-#define traceTASK_SWITCHED_OUT()                                          \
-	do {                                                              \
-		const TCB_t *tb_task_ = TB_FREERTOS_TASK_;                \
-		TB_FREERTOS_PREEMPT_IF_(TB_FREERTOS_EVICTED_(tb_task_));  \
-		tb_freertos_switch_out_((uint32_t)tb_task_->uxPriority,   \
-					TB_FREERTOS_RUNNABLE_(tb_task_)); \
-	} while (0)
-
-/* Suspending a task before the start can make the kernel choose another, which does not run. */
-#define traceTASK_SWITCHED_IN()                                                          \
-	do {                                                                             \
-		const TCB_t *tb_task_ = TB_FREERTOS_TASK_;                               \
-		if (xSchedulerRunning)                                                   \
-			tb_freertos_switch_in_(tb_task_, (uint32_t)tb_task_->uxPriority, \
-					       configUSE_PREEMPTION);                    \
-	} while (0)
-
-/* Why a task waits. All but the stream buffers' hooks fire with the scheduler suspended. */
-
-#define traceTASK_DELAY() tb_freertos_wait_(NULL, TB_WAIT_SLEEP)
-#define traceTASK_DELAY_UNTIL(tick) tb_freertos_wait_(NULL, TB_WAIT_SLEEP)
-#define traceTASK_NOTIFY_TAKE_BLOCK(index) tb_freertos_wait_(NULL, TB_WAIT_EVENT)
-#define traceTASK_NOTIFY_WAIT_BLOCK(index) tb_freertos_wait_(NULL, TB_WAIT_EVENT)
-#define traceEVENT_GROUP_WAIT_BITS_BLOCK(group, bits) tb_freertos_wait_(group, TB_WAIT_EVENT)
-#define traceEVENT_GROUP_SYNC_BLOCK(group, set, bits) tb_freertos_wait_(group, TB_WAIT_EVENT)
-#define traceBLOCKING_ON_STREAM_BUFFER_SEND(stream) tb_block(stream, TB_WAIT_SEND)
-#define traceBLOCKING_ON_STREAM_BUFFER_RECEIVE(stream) tb_block(stream, TB_WAIT_RECEIVE)
-#define traceBLOCKING_ON_QUEUE_SEND(queue) tb_freertos_wait_(queue, TB_WAIT_SEND)
-#define traceBLOCKING_ON_QUEUE_PEEK(queue) traceBLOCKING_ON_QUEUE_RECEIVE(queue)
-#define traceBLOCKING_ON_QUEUE_RECEIVE(queue)                                   \
-	tb_freertos_wait_(queue, TB_FREERTOS_IS_MUTEX_(queue) ? TB_WAIT_LOCK    \
-				 : (queue)->uxItemSize	      ? TB_WAIT_RECEIVE \
-							      : TB_WAIT_SEMAPHORE)
-
-/* The timer task waits for its queue, but announces a delay. */
-#define traceRETURN_vTaskPlaceOnEventListRestricted() tb_freertos_wait_(NULL, TB_WAIT_RECEIVE)
+#define traceTASK_SWITCHED_OUT()                                                    \
+	const TCB_t *const tb_out_ = TB_FREERTOS_TASK_;                             \
+	const UBaseType_t tb_out_priority_ = tb_out_->uxPriority;                   \
+	const bool tb_out_runnable_ =                                               \
+		TB_FREERTOS_LIST_(tb_out_) == &pxReadyTasksLists[tb_out_priority_]; \
+	TB_FREERTOS_PREEMPT_IF_(TB_FREERTOS_EVICTED_(tb_out_))
 
 /*
- * Ready events. While the scheduler is suspended the ready hook is put off until some task resumes
- * it, so each of the four paths that can wake a task then is caught where it happens.
+ * It comes alone at the start. Suspending a task before the start can make the kernel choose
+ * another, which does not run.
  */
+#define traceTASK_SWITCHED_IN()                                                                   \
+	do {                                                                                      \
+		const TCB_t *const tb_in_ = TB_FREERTOS_TASK_;                                    \
+		const uint32_t tb_before_ = (uint32_t)TB_FREERTOS_OR_(tb_out_priority_, 0);       \
+		const uint32_t tb_after_ = (uint32_t)tb_in_->uxPriority;                          \
+		const enum tb_freertos_leaving_ tb_leaving_ =                                     \
+			!TB_FREERTOS_OR_(tb_out_runnable_, true)	 ? TB_FREERTOS_WAITS_     \
+			: configUSE_PREEMPTION && tb_after_ > tb_before_ ? TB_FREERTOS_OUTRANKED_ \
+									 : TB_FREERTOS_RUNNABLE_; \
+                                                                                                  \
+		_Static_assert(configMAX_PRIORITIES <= 0x8000, "tbuf: too many priorities");      \
+		if (xSchedulerRunning)                                                            \
+			tb_freertos_switch_(tb_leaving_, tb_in_, tb_before_ | tb_after_ << 16);   \
+	} while (0)
 
-#define traceMOVED_TASK_TO_READY_STATE(task) tb_freertos_ready_(task)
+/* Why a task waits. The timer task waits for its queue, but announces a delay. */
+
+#define TB_FREERTOS_WAIT_(object, reason) tb_freertos_wait_(object, reason, TB_RETURN_ADDRESS())
+
+#define traceTASK_DELAY() tb_freertos_wait_(NULL, TB_WAIT_SLEEP, 0)
+#define traceTASK_DELAY_UNTIL(tick)                                                                \
+	tb_freertos_wait_(NULL, TB_FREERTOS_IN_("vTaskPlaceOn") ? TB_WAIT_RECEIVE : TB_WAIT_SLEEP, \
+			  0)
+#define traceTASK_NOTIFY_TAKE_BLOCK(...) tb_freertos_wait_(NULL, TB_WAIT_EVENT, 0)
+#define traceTASK_NOTIFY_WAIT_BLOCK(...) tb_freertos_wait_(NULL, TB_WAIT_EVENT, 0)
+#define traceEVENT_GROUP_WAIT_BITS_BLOCK(group, bits) TB_FREERTOS_WAIT_(group, TB_WAIT_EVENT)
+#define traceEVENT_GROUP_SYNC_BLOCK(group, set, bits) TB_FREERTOS_WAIT_(group, TB_WAIT_EVENT)
+
+/* Interrupts. ESP-IDF gives the entry a number, but not the exit, so it is of no use. */
+
+#define traceISR_ENTER(...) tb_freertos_isr_enter_()
+#define traceISR_EXIT() tb_freertos_isr_exit_()
+#define traceISR_EXIT_TO_SCHEDULER() (tb_freertos_isr_exit_(), tb_freertos_preempt_())
+
+/* In a handler with no traceISR_ENTER(), the rest of the hook's block stands for the interrupt. */
+#define TB_FREERTOS_IN_ISR_()                                                               \
+	const bool tb_implied_ __attribute__((cleanup(tb_freertos_end_implied_), unused)) = \
+		tb_freertos_isr_imply_()
+
+/*
+ * Ready events. A change of priority moves a runnable task to another ready list, which is none.
+ *
+ * While the scheduler is suspended the kernel's hook is put off until xTaskResumeAll(), so each
+ * path that can wake a task then logs it where it happens. What is still news in xTaskResumeAll()
+ * is the work of an interrupt that found a queue locked.
+ */
+#define traceMOVED_TASK_TO_READY_STATE(task)                                                      \
+	TB_FREERTOS_IF_(!TB_FREERTOS_IN_("vTaskPriority") && !TB_FREERTOS_IN_("xTaskPriority") && \
+				!TB_FREERTOS_IN_("prvTaskPriority"),                              \
+			TB_FREERTOS_IN_("xTaskResumeAll") ? tb_freertos_ready_for_irq_(task)      \
+							  : tb_freertos_ready_(task))
 
 #define TB_FREERTOS_PENDED_IF_(condition, task) \
-	TB_FREERTOS_IF_(uxSchedulerSuspended && (condition), tb_freertos_ready_(task))
-
-#define traceENTER_xTaskRemoveFromEventList(list) \
-	TB_FREERTOS_PENDED_IF_(!listLIST_IS_EMPTY(list), listGET_OWNER_OF_HEAD_ENTRY(list))
-#define traceTASK_RESUME_FROM_ISR(task) TB_FREERTOS_PENDED_IF_(true, task)
-#define traceTASK_NOTIFY_FROM_ISR(index) \
+	TB_FREERTOS_IF_((condition) && TB_FREERTOS_SUSPENDED_(), tb_freertos_ready_(task))
+#define TB_FREERTOS_NOTIFIED_() \
 	TB_FREERTOS_PENDED_IF_(ucOriginalNotifyState == taskWAITING_NOTIFICATION, pxTCB)
-#define traceTASK_NOTIFY_GIVE_FROM_ISR(index) traceTASK_NOTIFY_FROM_ISR(index)
 
-/* An interrupt that finds a queue locked leaves the waking to the task that unlocks it. */
-#define TB_FREERTOS_LOCKED_(lock) \
-	TB_FREERTOS_IF_((lock) != queueUNLOCKED, tb_freertos_for_irq_ = true)
-#define traceENTER_xTaskResumeAll() (tb_freertos_for_irq_ = false)
+#define traceTASK_RESUME_FROM_ISR(task) \
+	TB_FREERTOS_IN_ISR_();          \
+	TB_FREERTOS_PENDED_IF_(true, task)
+#define traceTASK_NOTIFY_FROM_ISR(...) \
+	TB_FREERTOS_IN_ISR_();         \
+	TB_FREERTOS_NOTIFIED_()
+#define traceTASK_NOTIFY_GIVE_FROM_ISR(...) traceTASK_NOTIFY_FROM_ISR()
+
+/* Priorities */
+
+#if TB_FREERTOS_FORK_ || (defined(configUSE_MUTEXES) && configUSE_MUTEXES)
+#define TB_FREERTOS_BASE_(task) (task)->uxBasePriority
+#else
+#define TB_FREERTOS_BASE_(task) (task)->uxPriority
+#endif
+
+/* The kernel reschedules a running task whose priority drops, which may let in one of its rank. */
+#define TB_FREERTOS_PRIORITY_(task, to)             \
+	tb_freertos_priority_(task, (uint32_t)(to), \
+			      configUSE_PREEMPTION && (to) < (task)->uxPriority)
+
+/* A task keeps an inherited priority: in V10 always, and in V11 if it is above the new one. */
+#define traceTASK_PRIORITY_SET(task, to)                                                         \
+	TB_FREERTOS_IF_((to) != TB_FREERTOS_BASE_(task) &&                                       \
+				(TB_FREERTOS_BASE_(task) == (task)->uxPriority ||                \
+				 (!TB_FREERTOS_BEFORE_(11, 0, 0) && (to) > (task)->uxPriority)), \
+			TB_FREERTOS_PRIORITY_(task, to))
+
+#define traceTASK_PRIORITY_INHERIT(task, to) TB_FREERTOS_PRIORITY_(task, to)
+
+/* After a waiter's timeout, V10.3 gives the base priority here even if it uses another. */
+#define traceTASK_PRIORITY_DISINHERIT(task, to) \
+	TB_FREERTOS_PRIORITY_(task, TB_FREERTOS_OR_(uxPriorityToUse, to))
+
+/* Ticks. Those that find the scheduler suspended come again, in the task that resumes it. */
+
+#define TB_FREERTOS_COUNT_(count)                                                    \
+	tb_freertos_count_((uint32_t)(count) - (uint32_t)(configINITIAL_TICK_COUNT), \
+			   (uint32_t)(TickType_t)-1)
 
 /*
  * The timeouts of a tick that finds the scheduler suspended. The task that it interrupted may be
@@ -180,203 +276,33 @@ bool tb_freertos_isr_imply_(void);
 				tb_freertos_ready_(listGET_LIST_ITEM_OWNER(tb_item_));        \
 	} while (0)
 
-/* Priorities. A runnable task moves to another ready list, which fires the ready hook. */
-
-#if defined(configUSE_MUTEXES) && configUSE_MUTEXES
-#define TB_FREERTOS_BASE_(task) (task)->uxBasePriority
-#else
-#define TB_FREERTOS_BASE_(task) (task)->uxPriority
-#endif
-
-/* The kernel reschedules a running task whose priority drops, which may let in one of its rank. */
-#define TB_FREERTOS_PRIORITY_(task, to)             \
-	tb_freertos_priority_(task, (uint32_t)(to), \
-			      configUSE_PREEMPTION && (to) < (task)->uxPriority)
-
-/* A task keeps an inherited priority that is above its new one. */
-#define traceTASK_PRIORITY_SET(task, to)                                                        \
-	do {                                                                                    \
-		if ((to) == TB_FREERTOS_BASE_(task))                                            \
-			break;                                                                  \
-		if (TB_FREERTOS_BASE_(task) == (task)->uxPriority || (to) > (task)->uxPriority) \
-			TB_FREERTOS_PRIORITY_(task, to);                                        \
-		if (TB_FREERTOS_RUNNABLE_(task))                                                \
-			tb_freertos_requeue_(task);                                             \
+#define traceTASK_INCREMENT_TICK(count)                                                          \
+	const bool tb_again_ =                                                                   \
+		TB_FREERTOS_COUNTS_TICKS_ && !TB_FREERTOS_SUSPENSIONS_[0] && xPendedTicks;       \
+	TB_FREERTOS_IF_(TB_FREERTOS_COUNTS_TICKS_,                                               \
+			TB_FREERTOS_COUNT_((count) + 1 + (tb_again_ ? 0 : xPendedTicks)));       \
+	const struct tb_freertos_tick_ tb_tick_                                                  \
+		__attribute__((cleanup(tb_freertos_end_tick_), unused)) = {                      \
+			tb_freertos_tick_begin_(tb_again_), (const char *)&xSwitchRequired,      \
+			sizeof(xSwitchRequired), configUSE_PREEMPTION                            \
+		};                                                                               \
+	do {                                                                                     \
+		if (TB_FREERTOS_CORES_ == 1 && TB_FREERTOS_SUSPENSIONS_[0] && xSchedulerRunning) \
+			TB_FREERTOS_TIMEOUTS_();                                                 \
 	} while (0)
 
-/* This hook comes after the move, and after the priority has changed. */
-#define traceTASK_PRIORITY_INHERIT(task, to) TB_FREERTOS_PRIORITY_(task, to)
-#define traceENTER_xTaskPriorityInherit(task) tb_freertos_requeue_(task)
-#define traceRETURN_xTaskPriorityInherit(result) tb_freertos_requeue_(NULL)
+#define traceINCREASE_TICK_COUNT(ticks) TB_FREERTOS_COUNT_(xTickCount + xPendedTicks)
 
-/* A task that is giving the mutex has left its ready list already. */
-#define traceTASK_PRIORITY_DISINHERIT(task, to)                              \
-	do {                                                                 \
-		TB_FREERTOS_PRIORITY_(task, to);                             \
-		if (!TB_FREERTOS_LIST_(task) || TB_FREERTOS_RUNNABLE_(task)) \
-			tb_freertos_requeue_(task);                          \
-	} while (0)
+#define traceLOW_POWER_IDLE_BEGIN() tb_freertos_sleep_(true)
+#define traceLOW_POWER_IDLE_END() tb_freertos_sleep_(false)
 
-/* Interrupts */
-
-#define traceISR_ENTER() tb_freertos_isr_enter_()
-#define traceISR_EXIT() tb_freertos_isr_exit_()
-#define traceISR_EXIT_TO_SCHEDULER() (tb_freertos_isr_exit_(), tb_freertos_preempt_())
-
-/* In a handler with no traceISR_ENTER(), a kernel call stands for the interrupt while it lasts. */
-#define TB_FREERTOS_CALL_IF_(in_isr) const bool tb_implied_ = (in_isr) && tb_freertos_isr_imply_()
-#define TB_FREERTOS_CALL_() TB_FREERTOS_CALL_IF_(true)
-#define TB_FREERTOS_RETURN_() TB_FREERTOS_IF_(tb_implied_, tb_freertos_isr_exit_())
-
-#define traceENTER_xTaskResumeFromISR(...) TB_FREERTOS_CALL_()
-#define traceRETURN_xTaskResumeFromISR(...) TB_FREERTOS_RETURN_()
-#define traceENTER_xTaskGenericNotifyFromISR(...) TB_FREERTOS_CALL_()
-#define traceRETURN_xTaskGenericNotifyFromISR(...) TB_FREERTOS_RETURN_()
-#define traceENTER_vTaskGenericNotifyGiveFromISR(...) TB_FREERTOS_CALL_()
-#define traceRETURN_vTaskGenericNotifyGiveFromISR() TB_FREERTOS_RETURN_()
-#define traceENTER_xQueueReceiveFromISR(...) TB_FREERTOS_CALL_()
-#define traceRETURN_xQueueReceiveFromISR(...) TB_FREERTOS_RETURN_()
-#define traceRETURN_xQueueGenericSendFromISR(...) TB_FREERTOS_RETURN_()
-#define traceRETURN_xQueueGiveFromISR(...) TB_FREERTOS_RETURN_()
-
-/* These two share a hook, which needs the position that only one of them has. */
-#define traceENTER_xQueueGenericSendFromISR(queue, item, woken, position) \
-	const BaseType_t tb_position_ = (position);                       \
-	TB_FREERTOS_CALL_()
-#define traceENTER_xQueueGiveFromISR(...)                  \
-	const BaseType_t tb_position_ = queueSEND_TO_BACK; \
-	TB_FREERTOS_CALL_()
-
-/* Ticks. Those that find the scheduler suspended come again, in the task that resumes it. */
-
-#define TB_FREERTOS_TICK_(count)                                                    \
-	tb_freertos_tick_((uint32_t)(count) - (uint32_t)(configINITIAL_TICK_COUNT), \
-			  (uint32_t)(TickType_t)-1)
-
-#define traceENTER_xTaskIncrementTick()                                                            \
-	const bool tb_again_ = !uxSchedulerSuspended && xPendedTicks;                              \
-	TB_FREERTOS_CALL_IF_(                                                                      \
-		(TB_FREERTOS_TICK_(xTickCount + 1 + (tb_again_ ? 0 : xPendedTicks)), !tb_again_)); \
-	do {                                                                                       \
-		if (tb_again_)                                                                     \
-			tb_freertos_for_irq_ = true;                                               \
-		else if (configNUMBER_OF_CORES == 1 && uxSchedulerSuspended && xSchedulerRunning)  \
-			TB_FREERTOS_TIMEOUTS_();                                                   \
-	} while (0)
-
-#define traceRETURN_xTaskIncrementTick(must_switch)                       \
-	do {                                                              \
-		TB_FREERTOS_IF_(tb_again_, tb_freertos_for_irq_ = false); \
-		TB_FREERTOS_PREEMPT_IF_(must_switch);                     \
-		TB_FREERTOS_RETURN_();                                    \
-	} while (0)
-
-#define traceINCREASE_TICK_COUNT(ticks) TB_FREERTOS_TICK_(xTickCount + xPendedTicks)
-
-/*
- * Queues, of which semaphores and mutexes are kinds. A message is known by its place in the queue's
- * storage, so that one sent to the front still pairs with its receiver.
+/* V11's own critical sections, which it uses on several cores and with portCRITICAL_NESTING_IN_TCB.
  */
 
-#define traceQUEUE_REGISTRY_ADD(queue, name) ((void)tb_name_object(queue, name))
+#define traceRETURN_vTaskEnterCritical() tb_masked_begin_at(TB_RETURN_ADDRESS())
+#define traceENTER_vTaskExitCritical() tb_masked_end()
 
-/* A deleted queue may have had this address, and a name. */
-#define traceQUEUE_CREATE(queue) ((void)tb_name_object(queue, ""))
-
-#define TB_FREERTOS_IS_MUTEX_(queue) ((queue)->uxQueueType == queueQUEUE_IS_MUTEX)
-#define TB_FREERTOS_MESSAGE_(queue, place) ((queue)->uxItemSize ? (place) - (queue)->pcHead : 0)
-#define TB_FREERTOS_LAST_READ_(queue) TB_FREERTOS_MESSAGE_(queue, (queue)->u.xQueue.pcReadFrom)
-
-/* A new mutex is given once with no holder. An overwrite takes the old message out. */
-#define TB_FREERTOS_SEND_(queue, position)                                                   \
-	do {                                                                                 \
-		if (TB_FREERTOS_IS_MUTEX_(queue)) {                                          \
-			if ((queue)->u.xSemaphore.xMutexHolder)                              \
-				tb_lock_release(queue);                                      \
-			break;                                                               \
-		}                                                                            \
-		if ((position) == queueOVERWRITE && (queue)->uxMessagesWaiting)              \
-			tb_ipc_receive(queue, 0);                                            \
-		tb_ipc_send(queue, (position) == queueSEND_TO_BACK                           \
-					   ? TB_FREERTOS_MESSAGE_(queue, (queue)->pcWriteTo) \
-					   : TB_FREERTOS_LAST_READ_(queue));                 \
-	} while (0)
-
-#define traceQUEUE_SEND(queue) TB_FREERTOS_SEND_(queue, xCopyPosition)
-
-#define traceQUEUE_SEND_FROM_ISR(queue)                 \
-	do {                                            \
-		TB_FREERTOS_LOCKED_((queue)->cTxLock);  \
-		TB_FREERTOS_SEND_(queue, tb_position_); \
-	} while (0)
-
-#define traceQUEUE_SET_SEND(set)                                               \
-	do {                                                                   \
-		TB_FREERTOS_LOCKED_((set)->cTxLock);                           \
-		tb_ipc_send(set, TB_FREERTOS_MESSAGE_(set, (set)->pcWriteTo)); \
-	} while (0)
-
-#define traceQUEUE_RECEIVE(queue)                                             \
-	do {                                                                  \
-		if (TB_FREERTOS_IS_MUTEX_(queue))                             \
-			tb_lock_acquire(queue);                               \
-		else                                                          \
-			tb_ipc_receive(queue, TB_FREERTOS_LAST_READ_(queue)); \
-	} while (0)
-
-#define TB_FREERTOS_NEXT_READ_(queue)                                                \
-	((queue)->uxItemSize && (queue)->u.xQueue.pcReadFrom + (queue)->uxItemSize < \
-					(queue)->u.xQueue.pcTail                     \
-		 ? (UBaseType_t)TB_FREERTOS_LAST_READ_(queue) + (queue)->uxItemSize  \
-		 : 0)
-
-/* Messages that are thrown away are logged as received, or later receives would pair with them. */
-#define TB_FREERTOS_DISCARD_(queue)                                                    \
-	do {                                                                           \
-		UBaseType_t tb_left_ =                                                 \
-			TB_FREERTOS_IS_MUTEX_(queue) ? 0 : (queue)->uxMessagesWaiting; \
-		UBaseType_t tb_message_ = TB_FREERTOS_NEXT_READ_(queue);               \
-                                                                                       \
-		for (; tb_left_ && tb_enabled(TB_CLASS_IPC); tb_left_--) {             \
-			tb_ipc_receive(queue, tb_message_);                            \
-			tb_message_ += (queue)->uxItemSize;                            \
-			if (tb_message_ == (queue)->uxLength * (queue)->uxItemSize)    \
-				tb_message_ = 0;                                       \
-		}                                                                      \
-	} while (0)
-
-#define traceQUEUE_DELETE(queue) TB_FREERTOS_DISCARD_(queue)
-
-/* The critical section keeps an interrupt from sending between this log and the reset itself. */
-#define traceENTER_xQueueGenericReset(queue, is_new)                                \
-	const bool tb_discards_ = (queue) && !(is_new) && tb_enabled(TB_CLASS_IPC); \
-	do {                                                                        \
-		if (!tb_discards_)                                                  \
-			break;                                                      \
-		taskENTER_CRITICAL();                                               \
-		TB_FREERTOS_DISCARD_(queue);                                        \
-	} while (0)
-#define traceRETURN_xQueueGenericReset(result) \
-	do {                                   \
-		if (tb_discards_) {            \
-			taskEXIT_CRITICAL();   \
-		}                              \
-	} while (0)
-
-/* A semaphore's initial count is logged as gives, or takes would pair with later ones. */
-#define traceCREATE_COUNTING_SEMAPHORE()                                                          \
-	do {                                                                                      \
-		for (UBaseType_t tb_left_ = uxInitialCount; tb_left_ && tb_enabled(TB_CLASS_IPC); \
-		     tb_left_--)                                                                  \
-			tb_ipc_send(xHandle, 0);                                                  \
-	} while (0)
-
-/* Unlike a task's, this hook comes before the message is read. */
-#define traceQUEUE_RECEIVE_FROM_ISR(queue)                            \
-	do {                                                          \
-		TB_FREERTOS_LOCKED_((queue)->cRxLock);                \
-		tb_ipc_receive(queue, TB_FREERTOS_NEXT_READ_(queue)); \
-	} while (0)
+#include "freertos_objects.h"
 
 #endif
 #endif

@@ -16,7 +16,8 @@
 
 #include "history.h"
 
-#if !defined(TB_RTOS) && (__has_include("FreeRTOS.h") || __has_include("tx_api.h"))
+#if !defined(TB_RTOS) && (__has_include("FreeRTOS.h") || __has_include("freertos/FreeRTOS.h") || \
+								       __has_include("tx_api.h"))
 #define TB_RTOS 1
 #endif
 
@@ -34,8 +35,14 @@
 #define TB_KERNEL_CLOCK_HZ tb_rtos_tick_hz_()
 #endif
 #if !defined(TB_CLOCK) && !defined(TB_CLOCK_HZ)
+#define TB_RTOS_CLOCK_RATE_ 1
 #define TB_CLOCK_HZ tb_rtos_cpu_hz_()
 #endif
+#endif
+
+/* The ports name the tick, the heap and the timer task themselves. */
+#if defined(TB_RTOS) && defined(TB_HISTORY_BYTES) && !defined(TB_HISTORY_NAMES)
+#define TB_HISTORY_NAMES (TB_PLAN_NAMES_(TB_HISTORY_BYTES) + ((TB_HISTORY_BYTES) >= 8192) * 4)
 #endif
 
 #ifndef TB_RTOS_STACKS
@@ -48,7 +55,7 @@
 
 #ifdef TB_RTOS
 #undef TB_PLAN_LEVEL_BYTES_
-#define TB_PLAN_LEVEL_BYTES_ (((TB_RTOS_STACKS) + 4) * 3 * sizeof(void *))
+#define TB_PLAN_LEVEL_BYTES_ (((TB_RTOS_STACKS) + 11) * 3 * sizeof(void *))
 #endif
 
 #ifdef __cplusplus

@@ -22,18 +22,51 @@ write_sources() {
 		#define traceTASK_CREATE(task)
 		#define traceISR_ENTER()
 		#endif
-		struct { char pcTaskName[8]; unsigned int uxPriority; } task;
+		#define tskKERNEL_VERSION_BUILD 0
+		#define configIDLE_TASK_NAME "IDLE"
+		#define configMAX_TASK_NAME_LEN 8
+		#define portSTACK_GROWTH -1
+		struct { char pcTaskName[8]; unsigned int uxPriority, *pxStack, *pxEndOfStack; } task;
+		unsigned int xSchedulerRunning, uxSchedulerSuspended;
 		void create(void) { traceTASK_CREATE(&task); }
 		void handler(void) { traceISR_ENTER(); }
 	EOF
 }
 
-V11=(-DtskKERNEL_VERSION_MAJOR=11 -DconfigNUMBER_OF_CORES=1)
+write_kernel_header() {
+	printf '%s\n' '#define configTICK_RATE_HZ 250' '#define configCPU_CLOCK_HZ 48000000' >FreeRTOS.h
+}
+
+V11=(-DtskKERNEL_VERSION_MAJOR=11 -DtskKERNEL_VERSION_MINOR=0 -DconfigNUMBER_OF_CORES=1)
 
 test_the_hooks_link_with_the_port_and_read_the_exception_number() {
 	write_sources
 	link "${V11[@]}" kernel.c "$DIST"/{tbuf,tbuf_freertos}.c -o firmware
 	contains "$(arm-none-eabi-objdump --disassemble=tb_freertos_isr_enter_ firmware)" IPSR
+}
+
+test_with_no_configuration_all_of_tbuf_s_ram_is_8_kb() {
+	write_sources
+	write_kernel_header
+	rm tbuf_config.h
+	link "${V11[@]}" kernel.c "$DIST"/{tbuf,tbuf_freertos}.c -ffunction-sections -fdata-sections \
+		-Wl,--gc-sections,-u,create,-u,tb_freertos_tick_end_,-u,tb_freertos_alloc_,-u,tb_freertos_caller_ -o firmware
+	local ram
+	ram=$(arm-none-eabi-size firmware | awk 'NR == 2 { print $2 + $3 - 28 }') # less kernel.c's own
+	[ "$ram" -le 8192 ]
+	[ "$ram" -gt 7900 ]
+	contains "$(arm-none-eabi-objdump --disassemble=tb_rtos_tick_hz_ firmware)" '#250'
+}
+
+test_a_configuration_with_a_buffer_of_its_own_gets_no_history() {
+	write_sources
+	write_kernel_header
+	printf '%s\n' '#include <tbuf/baremetal.h>' 'TB_DEFINE_BUFFER(trace, 256, 32, 256);' \
+		'void start(void) { tb_start(&trace, 0); }' >>kernel.c
+	link "${V11[@]}" kernel.c "$DIST"/{tbuf,tbuf_freertos}.c -o firmware
+	arm-none-eabi-nm firmware >symbols
+	grep -q trace_region symbols
+	equal "" "$(grep tb_history_region symbols)"
 }
 
 test_tbuf_c_holds_no_freertos() {
@@ -85,10 +118,11 @@ test_an_assembly_file_may_include_the_header() {
 }
 
 test_an_older_kernel_or_too_few_rings_does_not_compile() {
-	local two_cores=(-DtskKERNEL_VERSION_MAJOR=11 -DconfigNUMBER_OF_CORES=2 -c kernel.c)
+	local two_cores=(-DtskKERNEL_VERSION_MAJOR=11 -DtskKERNEL_VERSION_MINOR=0 -DconfigNUMBER_OF_CORES=2 -c kernel.c)
 	write_sources
-	exits 1 compile -DtskKERNEL_VERSION_MAJOR=10 -DconfigNUMBER_OF_CORES=1 -c kernel.c
-	contains "$(cat err)" 'failed: "tbuf needs FreeRTOS V11'
+	compile -DtskKERNEL_VERSION_MAJOR=10 -DtskKERNEL_VERSION_MINOR=3 -c kernel.c
+	exits 1 compile -DtskKERNEL_VERSION_MAJOR=10 -DtskKERNEL_VERSION_MINOR=2 -c kernel.c
+	contains "$(cat err)" 'failed: "tbuf needs FreeRTOS V10.3'
 	exits 1 compile "${two_cores[@]}"
 	contains "$(cat err)" 'failed: "tbuf_config.h: define TB_CPUS'
 	compile -DTB_CPUS=2 "${two_cores[@]}"

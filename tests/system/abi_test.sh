@@ -33,7 +33,7 @@ header_text() {
 prototypes() {
 	install_headers
 	printf '#include <tbuf/%s>\n' "${@##*/}" | gcc -I. -fsyntax-only -aux-info declared -xc -
-	sed -n 's|^/\* \./tbuf/[^ ]* \*/ extern \(.*\);|\1|p' declared | grep -v '^[^(]*_ (' | sort
+	sed -n 's|^/\* \./tbuf/[^ ]* \*/ extern \(.*\);|\1|p' declared | grep -v '^[^(]*_ (\|^tb_absent_ ' | sort
 }
 
 function_names() {

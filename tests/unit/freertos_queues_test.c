@@ -4,6 +4,7 @@
 #include "replay.h"
 
 #define ITEM_BYTES 4
+#define NOT_INLINED __attribute__((noinline))
 
 #define taskENTER_CRITICAL() (critical_nesting++)
 #define taskEXIT_CRITICAL() (critical_nesting--)
@@ -33,9 +34,7 @@ static void step(const struct mock_queue *queue, char **place, ptrdiff_t bytes)
 static void send(struct mock_queue *queue, int xCopyPosition)
 {
 	if (mock_irq) {
-		traceENTER_xQueueGenericSendFromISR(queue, NULL, NULL, xCopyPosition);
 		traceQUEUE_SEND_FROM_ISR(queue);
-		traceRETURN_xQueueGenericSendFromISR(true);
 	} else {
 		traceQUEUE_SEND(queue);
 	}
@@ -50,9 +49,7 @@ static void send(struct mock_queue *queue, int xCopyPosition)
 static void receive(struct mock_queue *queue)
 {
 	if (mock_irq) {
-		traceENTER_xQueueReceiveFromISR(queue, NULL, NULL);
 		traceQUEUE_RECEIVE_FROM_ISR(queue);
-		traceRETURN_xQueueReceiveFromISR(true);
 	}
 	step(queue, &queue->u.xQueue.pcReadFrom, ITEM_BYTES);
 	if (!mock_irq)
@@ -182,10 +179,72 @@ TEST(a_mutex_is_a_lock_with_a_name_and_its_first_give_is_no_release)
 			    "bus");
 }
 
+static void pass_a_round(void)
+{
+	for (int i = 0; i < 260; i++)
+		tick(NULL, false, fake.tsc + 1);
+}
+
+TEST(a_full_queue_refuses_and_shows_its_depth_but_a_full_semaphore_does_not)
+{
+	struct mock_queue semaphore = { .uxQueueType = storage,
+					.uxLength = 1,
+					.uxMessagesWaiting = 1 };
+	struct mock_queue queue = empty_queue(3);
+
+	start();
+	queue.uxMessagesWaiting = 3;
+	pass_a_round();
+	traceQUEUE_SEND_FAILED(&semaphore);
+	mock_irq = 21;
+	{
+		traceQUEUE_SEND_FROM_ISR_FAILED(&queue);
+	}
+
+	assert_true(newest_of(TB_EV_QUEUE_REFUSED, &queue).kind & TB_ENTRY_IN_IRQ);
+	assert_int_equal(newest_of(TB_EV_QUEUE_DEPTH, &queue).payload[1], TB_LEVEL(3, 3));
+	assert_int_equal(newest_of(TB_EV_QUEUE_REFUSED, &semaphore).kind, 0);
+	assert_int_equal(newest_of(TB_EV_QUEUE_DEPTH, &semaphore).kind, 0);
+}
+
+/* The kernel's calls. Each returns the address that its caller would have in the trace. */
+
+static NOT_INLINED uintptr_t take(struct mock_queue *mutex)
+{
+	traceBLOCKING_ON_QUEUE_RECEIVE(mutex);
+	traceQUEUE_RECEIVE(mutex);
+	return TB_RETURN_ADDRESS();
+}
+
+static NOT_INLINED uintptr_t take_recursive(struct mock_queue *mutex)
+{
+	traceTAKE_MUTEX_RECURSIVE(mutex);
+	take(mutex);
+	return TB_RETURN_ADDRESS();
+}
+
+TEST(a_wait_and_a_lock_have_the_address_of_the_application_s_call)
+{
+	struct mock_queue plain = { .uxQueueType = queueQUEUE_IS_MUTEX };
+	struct mock_queue recursive = plain;
+	uintptr_t calls[2];
+
+	start();
+	calls[0] = take_recursive(&recursive);
+	calls[1] = take(&plain);
+
+	assert_int_equal(newest_of(TB_EV_BLOCK, &recursive).ip, calls[0]);
+	assert_int_equal(newest_of(TB_EV_LOCK_ACQUIRE, &recursive).ip, calls[0]);
+	assert_int_equal(newest_of(TB_EV_BLOCK, &plain).ip, calls[1]);
+	assert_int_equal(newest_of(TB_EV_LOCK_ACQUIRE, &plain).ip, calls[1]);
+}
+
 RUN_TESTS(cmocka_unit_test(
 		  a_message_sent_to_the_front_is_the_first_received_in_a_task_or_an_interrupt),
 	  cmocka_unit_test(an_overwritten_message_is_not_left_for_a_later_receive),
 	  cmocka_unit_test(a_reset_or_a_deletion_leaves_no_message_for_a_later_receive),
 	  cmocka_unit_test(a_semaphores_initial_count_has_gives_for_its_first_takes),
 	  cmocka_unit_test(a_new_queue_does_not_take_the_name_of_a_deleted_one),
-	  cmocka_unit_test(a_mutex_is_a_lock_with_a_name_and_its_first_give_is_no_release))
+	  cmocka_unit_test(a_mutex_is_a_lock_with_a_name_and_its_first_give_is_no_release),
+	  cmocka_unit_test(a_full_queue_refuses_and_shows_its_depth_but_a_full_semaphore_does_not),
+	  cmocka_unit_test(a_wait_and_a_lock_have_the_address_of_the_application_s_call))

@@ -16,17 +16,6 @@ static void start_suspended(void)
 	uxSchedulerSuspended = 1;
 }
 
-/* xTaskResumeAll(), in which `due` times out at the last of the ticks that were put off. */
-static void resume_all(TCB_t *due, uint64_t time_ns)
-{
-	fake.tsc = time_ns;
-	traceENTER_xTaskResumeAll();
-	uxSchedulerSuspended = 0;
-	for (TickType_t left = xPendedTicks; left; left--)
-		count_tick(left == 1 ? due : NULL, false);
-	xPendedTicks = 0;
-}
-
 /* The tick count starts six short of its wrap, so the later timeouts are on the other list. */
 TEST(a_timeout_is_the_tick_s_at_which_it_fell_due)
 {
@@ -47,7 +36,7 @@ TEST(a_timeout_is_the_tick_s_at_which_it_fell_due)
 			tick(NULL, false, 100 * i);
 		assert_int_equal(finish()->readies.count, 3 + 1);
 
-		resume_all(&high, 990);
+		xTaskResumeAll(NULL, &high, 990);
 		run(&high, 1000);
 		row = last_switch(finish());
 
@@ -80,29 +69,32 @@ TEST(a_timeout_among_skipped_ticks_is_not_the_resuming_task_s)
 {
 	start_suspended();
 	xPendedTicks = 3;
-	resume_all(&high, 100);
+	xTaskResumeAll(NULL, &high, 100);
 	expect_an_unknown_interrupt_s_wake_up();
 }
 
 static void send_to_locked_queue(void)
 {
-	struct mock_queue queue = { .uxQueueType = "", .cTxLock = 1 };
-
-	traceENTER_xQueueGiveFromISR(&queue, NULL);
+	struct mock_queue queue = { .uxQueueType = "",
+				    .cTxLock = 1,
+				    .xTasksWaitingToReceive = { &high } };
 	traceQUEUE_SEND_FROM_ISR(&queue);
-	traceRETURN_xQueueGiveFromISR(true);
 }
 
 static void send_to_locked_set(void)
 {
-	struct mock_queue set = { .uxQueueType = "", .cTxLock = 1 };
+	struct mock_queue set = { .uxQueueType = "",
+				  .cTxLock = 1,
+				  .xTasksWaitingToReceive = { &high } };
 
 	traceQUEUE_SET_SEND(&set);
 }
 
 static void receive_from_locked_queue(void)
 {
-	struct mock_queue queue = { .uxQueueType = "", .cRxLock = 1 };
+	struct mock_queue queue = { .uxQueueType = "",
+				    .cRxLock = 1,
+				    .xTasksWaitingToSend = { &high } };
 
 	traceQUEUE_RECEIVE_FROM_ISR(&queue);
 }
@@ -111,7 +103,6 @@ TEST(a_wake_up_through_a_locked_queue_is_not_the_unlocking_task_s)
 {
 	void (*const uses[])(void) = { send_to_locked_queue, send_to_locked_set,
 				       receive_from_locked_queue };
-	struct mock_list waiters = { &high };
 
 	for (size_t i = 0; i < COUNT_OF(uses); i++) {
 		start_suspended();
@@ -119,14 +110,29 @@ TEST(a_wake_up_through_a_locked_queue_is_not_the_unlocking_task_s)
 		uses[i]();
 		traceISR_EXIT();
 		mock_irq = 0;
-
-		traceENTER_xTaskRemoveFromEventList(&waiters);
-		resume_all(NULL, 100);
-		make_ready(&high);
+		xTaskResumeAll(&high, NULL, 100);
 		expect_an_unknown_interrupt_s_wake_up();
 	}
 }
 
+TEST(a_task_s_send_under_its_own_suspension_is_that_task_s_wake_up)
+{
+	struct mock_queue queue = { .uxQueueType = "", .xTasksWaitingToReceive = { &high } };
+	const struct tb_switch_data *row;
+
+	start_suspended();
+	fake.tsc = 40;
+	traceQUEUE_SEND(&queue);
+	xTaskResumeAll(&high, NULL, 100);
+	run(&high, 110);
+	row = last_switch(finish());
+
+	assert_int_equal(row->ready_ns, 70);
+	assert_false(row->readied_in_irq);
+	assert_string_equal(row->readier_name, "low");
+}
+
 RUN_TESTS(cmocka_unit_test(a_timeout_is_the_tick_s_at_which_it_fell_due),
 	  cmocka_unit_test(a_timeout_among_skipped_ticks_is_not_the_resuming_task_s),
-	  cmocka_unit_test(a_wake_up_through_a_locked_queue_is_not_the_unlocking_task_s))
+	  cmocka_unit_test(a_wake_up_through_a_locked_queue_is_not_the_unlocking_task_s),
+	  cmocka_unit_test(a_task_s_send_under_its_own_suspension_is_that_task_s_wake_up))

@@ -61,7 +61,7 @@ TEST(a_yield_is_told_from_a_time_slice_and_from_a_wake_up)
 	run(&low, 31);
 	tick(NULL, false, 40);
 	run(&peer, 50);
-	xYieldPendings[0] = 1;
+	traceISR_EXIT_TO_SCHEDULER();
 	run(&low, 60);
 	make_ready(&high);
 	run(&high, 70);
@@ -114,7 +114,7 @@ TEST(each_wait_has_its_own_reason_with_no_delayed_list_hook)
 	WAIT(traceBLOCKING_ON_QUEUE_RECEIVE(&semaphore));
 	WAIT(traceBLOCKING_ON_QUEUE_RECEIVE(&mutex));
 	WAIT(traceBLOCKING_ON_STREAM_BUFFER_RECEIVE(&queue); traceTASK_NOTIFY_WAIT_BLOCK(0));
-	WAIT(traceTASK_DELAY_UNTIL(5); traceRETURN_vTaskPlaceOnEventListRestricted());
+	WAIT(vTaskPlaceOnEventListRestricted());
 	WAIT(traceTASK_SUSPEND(&high));
 	WAIT((void)0);
 	reading = finish();
@@ -232,20 +232,13 @@ static void wake_by_notification(void)
 
 static void wake_by_resuming(void)
 {
-	traceENTER_xTaskResumeFromISR(&high);
 	traceTASK_RESUME_FROM_ISR(&high);
-	traceRETURN_xTaskResumeFromISR(false);
 }
 
 static void wake_by_semaphore(void)
 {
-	struct mock_queue semaphore = { .uxQueueType = "" };
-	struct mock_list takers = { &high };
-
-	traceENTER_xQueueGiveFromISR(&semaphore, NULL);
+	struct mock_queue semaphore = { .uxQueueType = "", .xTasksWaitingToReceive = { &high } };
 	traceQUEUE_SEND_FROM_ISR(&semaphore);
-	traceENTER_xTaskRemoveFromEventList(&takers);
-	traceRETURN_xQueueGiveFromISR(true);
 }
 
 TEST(a_wake_up_under_a_suspended_scheduler_keeps_its_time_and_its_interrupt)
@@ -265,10 +258,7 @@ TEST(a_wake_up_under_a_suspended_scheduler_keeps_its_time_and_its_interrupt)
 		wakes[i]();
 		traceISR_EXIT();
 
-		fake.tsc = 500;
-		mock_irq = 0;
-		uxSchedulerSuspended = 0;
-		make_ready(&high);
+		xTaskResumeAll(&high, NULL, 500);
 		run(&high, 510);
 		row = last_switch(finish());
 
@@ -362,6 +352,54 @@ TEST(each_tick_counts_once_and_on_time_through_a_suspension_and_a_wrap)
 	assert_int_equal(tb_freertos_ticks, 80010);
 }
 
+TEST(a_task_of_the_application_s_that_is_named_idle_is_not_idle)
+{
+	static TCB_t namesake, monitor;
+
+	create_tasks();
+	create(&monitor, "IDLE_MONITOR", 0);
+	create(&namesake, "IDLE", 0);
+	start_scheduler(&monitor);
+	run(&namesake, 10);
+	run(&idle[0], 20);
+
+	assert_string_equal(story(finish(), 0),
+			    "idle preempted IDLE_MONITOR yielded IDLE yielded idle");
+}
+
+TEST(handlers_nested_sixteen_deep_are_each_their_own)
+{
+	const struct reading *reading;
+
+	start();
+	for (uint32_t depth = 0; depth < 16; depth++)
+		enter_handler(16 + depth, 100 + depth);
+	for (uint32_t depth = 16; depth--;) {
+		fake.tsc++;
+		mock_irq = 16 + depth;
+		traceISR_EXIT();
+	}
+	reading = finish();
+
+	assert_int_equal(reading->irqs.count, 16);
+	assert_int_equal(reading->irqs.items[0].irq, 31);
+	assert_int_equal(reading->irqs.items[15].total_ns, 31);
+}
+
+TEST(the_ticks_log_the_headroom_of_each_stack_but_a_deleted_task_s)
+{
+	start();
+	low.stack[5] = peer.stack[7] = high.stack[9] = 0;
+	traceTASK_DELETE(&peer);
+	while (!*words_of(TB_EV_STACK_FREE, 1) && fake.tsc < 400)
+		tick(NULL, false, fake.tsc + 1);
+	tick(NULL, false, fake.tsc + 1);
+
+	assert_int_equal(newest_of(TB_EV_STACK_FREE, &low).payload[1], TB_LEVEL(20, 128));
+	assert_int_equal(newest_of(TB_EV_STACK_FREE, &high).payload[1], TB_LEVEL(36, 128));
+	assert_int_equal(newest_of(TB_EV_STACK_FREE, &peer).kind, 0);
+}
+
 RUN_TESTS(cmocka_unit_test(the_start_is_a_switch_from_idle_and_the_idle_task_is_thread_0),
 	  cmocka_unit_test(a_task_that_the_kernel_chooses_before_the_start_has_not_run),
 	  cmocka_unit_test(a_task_that_is_chosen_again_does_not_switch),
@@ -378,4 +416,7 @@ RUN_TESTS(cmocka_unit_test(the_start_is_a_switch_from_idle_and_the_idle_task_is_
 	  cmocka_unit_test(an_exit_with_no_entry_does_not_end_the_handler_that_it_nests_in),
 	  cmocka_unit_test(a_task_may_make_an_interrupt_s_call),
 	  cmocka_unit_test(a_tick_with_no_interrupt_hooks_is_still_an_interrupt_that_preempts),
-	  cmocka_unit_test(each_tick_counts_once_and_on_time_through_a_suspension_and_a_wrap))
+	  cmocka_unit_test(each_tick_counts_once_and_on_time_through_a_suspension_and_a_wrap),
+	  cmocka_unit_test(a_task_of_the_application_s_that_is_named_idle_is_not_idle),
+	  cmocka_unit_test(handlers_nested_sixteen_deep_are_each_their_own),
+	  cmocka_unit_test(the_ticks_log_the_headroom_of_each_stack_but_a_deleted_task_s))

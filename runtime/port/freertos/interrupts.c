@@ -1,70 +1,100 @@
-/*
- * Numbers FreeRTOS's interrupt hooks, and keeps their entries and exits in pairs.
- *
- * A handler may have an exit hook and no entry hook, or two exits, and may nest in one that has
- * both. Nothing here masks: whatever interrupts it leaves the core's stack as it found it.
- */
-#include "core.h"
+/* FreeRTOS's interrupt hooks, its tick, and the clocks that the default configuration takes from
+ * it. */
+#include <tbuf/freertos_port.h>
 
-#define UNNUMBERED 0xffffu
+#include "../rtos/rtos.h"
 
-/* 0 in a task. Where that cannot be told, the kernel's word for it is taken. */
-TB_INLINE uint32_t present_irq(void)
-{
-#if defined(TB_FREERTOS_IRQ)
-	return (uint32_t)TB_FREERTOS_IRQ();
-#elif defined(TB_ARCH_HAS_IRQ)
-	return tb_arch_irq();
+volatile uint32_t tb_freertos_ticks;
+
+#ifdef TB_RTOS_CLOCKS_
+
+#if __has_include("freertos/FreeRTOS.h")
+#include "freertos/FreeRTOS.h"
 #else
-	return UNNUMBERED;
+#include "FreeRTOS.h"
+#endif
+
+extern volatile uint32_t tb_rtos_ticks __attribute__((alias("tb_freertos_ticks")));
+
+TB_UNTRACED uint32_t tb_rtos_tick_hz_(void)
+{
+	return (uint32_t)(configTICK_RATE_HZ);
+}
+
+/* Only on a Cortex-M is configCPU_CLOCK_HZ the core's rate. Other ports give their timer's there.
+ */
+TB_UNTRACED uint32_t tb_rtos_cpu_hz_(void)
+{
+#if defined(TB_RTOS_SYSTICK) && defined(configSYSTICK_CLOCK_HZ)
+	return (uint32_t)(tb_arch_dwt_enable ? configCPU_CLOCK_HZ : configSYSTICK_CLOCK_HZ);
+#elif defined(TB_RTOS_SYSTICK)
+	return (uint32_t)(configCPU_CLOCK_HZ);
+#else
+	return (uint32_t)tb_arch_cycle_hz();
 #endif
 }
 
-TB_INLINE bool is_innermost(const struct tb_freertos_core *core, uint32_t irq)
-{
-	return core->nesting && core->irqs[core->nesting - 1] == irq;
-}
-
-TB_UNTRACED void tb_freertos_name_irqs(void)
-{
-	if (present_irq() == UNNUMBERED)
-		(void)tb_name_irq(UNNUMBERED, "unnumbered");
-}
+#endif
 
 TB_UNTRACED void tb_freertos_isr_enter_(void)
 {
-	struct tb_freertos_core *core = tb_freertos_here();
-	uint32_t irq = present_irq();
-	uint8_t level = core->nesting;
-
-	if (!irq || level == TB_FREERTOS_MAX_NESTING)
-		return;
-
-	/* The place is claimed first, or a nested handler would take it too. */
-	core->nesting = (uint8_t)(level + 1);
-	core->irqs[level] = irq;
-	tb_irq_enter(irq);
+	tb_rtos_irq_enter(tb_rtos_irq());
 }
 
 TB_UNTRACED void tb_freertos_isr_exit_(void)
 {
-	struct tb_freertos_core *core = tb_freertos_here();
-	uint32_t irq = present_irq();
-
-	if (!is_innermost(core, irq))
-		return;
-
-	tb_irq_exit(irq);
-	core->irqs[core->nesting - 1] = 0;
-	core->nesting--;
+	tb_rtos_irq_exit(tb_rtos_irq());
 }
 
 /* Enters the present interrupt unless its handler has, and returns whether an exit is then due. */
 TB_UNTRACED bool tb_freertos_isr_imply_(void)
 {
-	if (is_innermost(tb_freertos_here(), present_irq()))
+	uint32_t irq = tb_rtos_irq();
+
+	if (tb_rtos_irq_is_open(irq))
 		return false;
 
-	tb_freertos_isr_enter_();
+	tb_rtos_irq_enter(irq);
 	return true;
+}
+
+/* `count` wraps at `mask`, and lies in the past while the kernel catches up. */
+TB_UNTRACED void tb_freertos_count_(uint32_t count, uint32_t mask)
+{
+	uint32_t ahead = (count - tb_freertos_ticks) & mask;
+
+	if (ahead <= mask / 2)
+		tb_freertos_ticks += ahead;
+}
+
+/* The wake-ups of a tick that comes again are an interrupt's, though no handler runs. */
+TB_UNTRACED enum tb_freertos_tick_place_ tb_freertos_tick_begin_(bool again)
+{
+	if (again) {
+		tb_nest_(TB_EV_IRQ_ENTER);
+		return TB_FREERTOS_TICK_AGAIN_;
+	}
+	return tb_freertos_isr_imply_() ? TB_FREERTOS_TICK_IMPLIED_ : TB_FREERTOS_TICK_IN_HANDLER_;
+}
+
+TB_UNTRACED void tb_freertos_tick_end_(enum tb_freertos_tick_place_ place, bool preempts)
+{
+	if (preempts)
+		tb_freertos_preempt_();
+	if (place == TB_FREERTOS_TICK_AGAIN_) {
+		tb_nest_(TB_EV_IRQ_EXIT);
+		return;
+	}
+
+	tb_rtos_log_levels();
+	if (place == TB_FREERTOS_TICK_IMPLIED_)
+		tb_freertos_isr_exit_();
+}
+
+TB_UNTRACED void tb_freertos_sleep_(bool begins)
+{
+	if (begins)
+		tb_rtos_sleep_begin();
+	else
+		tb_rtos_sleep_end();
 }

@@ -4,7 +4,7 @@ freertos.sources := $(wildcard runtime/port/freertos/*.c)
 
 # The tests that replay the kernel's hooks run it under the fake port.
 
-FREERTOS_MOCK := -Itests/support/freertos
+FREERTOS_MOCK := -Itests/support/freertos -Itests/support/rtos
 FREERTOS_OBJECTS := $(patsubst runtime/%.c,$(BUILD)/obj/fake/%.o,$(freertos.sources))
 
 $(BUILD)/libtbuf-fake.a: $(FREERTOS_OBJECTS)

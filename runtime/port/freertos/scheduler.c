@@ -1,168 +1,167 @@
-/* Turns FreeRTOS's task hooks into switches with their reasons, ready events and a tick count. */
-#include "core.h"
+/* Turns FreeRTOS's task hooks into switches with their reasons, and ready events. */
+#include <tbuf/freertos_port.h>
 
-struct tb_freertos_core tb_freertos_cores[TB_CPUS];
-volatile uint32_t tb_freertos_ticks;
-volatile bool tb_freertos_for_irq_;
+#include "../rtos/rtos.h"
 
-static const void *idle_tasks[TB_CPUS];
-static unsigned int idle_tasks_to_come;
+#define STACK_FILL 0xa5a5a5a5u
 
-/* Any idle task may run on any core. */
-TB_INLINE uintptr_t thread_of(const void *task)
-{
-	for (unsigned int i = 0; i < TB_CPUS; i++)
-		if (task == idle_tasks[i])
-			return 0;
-	return (uintptr_t)task;
-}
+/*
+ * The state that a core's task would leave in if no hook said more, by enum tb_freertos_leaving_.
+ * The kernel calls the tasks' hooks with its scheduler locked, so a task cannot move meanwhile.
+ */
+static const union tb_rtos_states usual_states = { { [TB_FREERTOS_OUTRANKED_] = TB_PREEMPTED,
+						     [TB_FREERTOS_RUNNABLE_] = TB_YIELDED,
+						     [TB_FREERTOS_WAITS_] = TB_WAIT } };
 
-/* The core that runs `thread`, which may not be the caller's; or NULL. */
-static TB_UNTRACED struct tb_freertos_core *core_of(uintptr_t thread)
+const volatile void *tb_freertos_suspensions_;
+
+/* The states of the core that runs `thread`, which may not be the caller's; or NULL. */
+static TB_UNTRACED uint8_t *states_of(uintptr_t thread)
 {
 	for (unsigned int i = 0; thread && i < TB_CPUS; i++)
-		if (tb_freertos_cores[i].thread == thread)
-			return &tb_freertos_cores[i];
+		if (tb_rtos_cpus[i].thread == thread)
+			return tb_rtos_cpus[i].leaving.when;
 	return NULL;
 }
 
-/*
- * The kernel creates its idle tasks first. Its hook that announces them comes after the first
- * switch, and only from V11.2.
- */
-TB_UNTRACED void tb_freertos_starting_(unsigned int cores)
+TB_UNTRACED void tb_freertos_start_(void)
 {
-	for (unsigned int i = 0; i < TB_CPUS; i++) {
-		idle_tasks[i] = NULL;
-		tb_freertos_cores[i].thread = 0;
-		tb_freertos_cores[i].priority = 0;
-		tb_freertos_cores[i].runnable = true;
-		tb_freertos_cores[i].preempted = true;
-	}
-	idle_tasks_to_come = cores < TB_CPUS ? cores : TB_CPUS;
-	tb_freertos_ticks = 0;
-	tb_freertos_name_irqs();
+	tb_rtos_start(0);
 }
 
 TB_UNTRACED void tb_freertos_create_(const void *task, const char *name, uint32_t priority)
 {
-	if (idle_tasks_to_come)
-		idle_tasks[--idle_tasks_to_come] = task;
-	else
-		tb_thread_create(task, name, priority);
+	tb_rtos_start(0);
+	tb_thread_create(task, name, priority);
+}
+
+/* The kernel cuts the name to fit `room`, and on several cores ends it with a digit. */
+TB_INLINE bool is_idle_name(const char *name, const char *idle, size_t room, unsigned int cores)
+{
+	size_t same = 0;
+	bool numbered;
+
+	while (name[same] && name[same] == idle[same])
+		same++;
+	numbered = cores > 1 && name[same] >= '0' && name[same] <= '9';
+	return !name[same + numbered] && (!idle[same] || same + 2 >= room);
+}
+
+/* The scheduler is about to start, and the application has set the CPU's clock by now. */
+TB_INLINE void begin_scheduling(void)
+{
+	for (unsigned int i = 0; i < TB_CPUS; i++) {
+		tb_rtos_cpus[i].thread = 0;
+		tb_rtos_cpus[i].leaving.all = usual_states.all;
+		tb_rtos_cpus[i].leaving.when[TB_FREERTOS_RUNNABLE_] = TB_PREEMPTED;
+	}
+	tb_freertos_ticks = 0;
+
+#ifdef TB_RTOS_CLOCK_RATE_
+	if (tb_buffer() && tb_rtos_cpu_hz_() && tb_buffer()->tsc_hz != tb_rtos_cpu_hz_())
+		tb_clock_change(tb_rtos_cpu_hz_());
+#endif
+}
+
+/*
+ * For a task of the lowest priority that is created before the start. Returns whether it is taken
+ * for idle. The kernel's own come last, and push out any of the application's with that name.
+ */
+TB_UNTRACED bool tb_freertos_create_idle_(const void *task, const char *name, const char *idle_name,
+					  size_t name_room, unsigned int cores)
+{
+	unsigned int last = cores - 1 < TB_CPUS ? cores - 1 : TB_CPUS - 1;
+	const void *pushed_out = tb_rtos_idle_threads[last];
+
+	if (!is_idle_name(name, idle_name, name_room, cores))
+		return false;
+
+	tb_rtos_start(0);
+	begin_scheduling();
+	for (unsigned int i = last; i; i--)
+		tb_rtos_idle_threads[i] = tb_rtos_idle_threads[i - 1];
+	tb_rtos_idle_threads[0] = task;
+
+	if (tb_rtos_thread(pushed_out)) {
+		tb_thread_create(pushed_out, idle_name, 0);
+		tb_ready(pushed_out);
+	}
+	return true;
+}
+
+TB_UNTRACED void tb_freertos_stack_(const void *task, const void *lowest, const volatile void *end)
+{
+	tb_rtos_watch_stack((uintptr_t)task, lowest, (uintptr_t)end - (uintptr_t)lowest,
+			    STACK_FILL);
 }
 
 /* A task that is running is deleted before its last switch. */
 TB_UNTRACED void tb_freertos_delete_(const void *task)
 {
-	uintptr_t thread = thread_of(task);
-	struct tb_freertos_core *core = core_of(thread);
+	uintptr_t thread = tb_rtos_thread(task);
+	uint8_t *states = states_of(thread);
 
-	if (core)
-		core->reason = TB_EXITED;
+	if (states)
+		states[TB_FREERTOS_WAITS_] = TB_EXITED;
 	if (thread)
 		tb_thread_exit(thread);
+	tb_rtos_forget_stack(thread);
 }
 
 TB_UNTRACED void tb_freertos_suspend_(const void *task)
 {
-	uintptr_t thread = thread_of(task);
-	struct tb_freertos_core *core = core_of(thread);
+	uintptr_t thread = tb_rtos_thread(task);
+	uint8_t *states = states_of(thread);
 
-	if (core)
-		core->reason = TB_WAIT_SUSPENDED;
+	if (states)
+		states[TB_FREERTOS_WAITS_] = TB_WAIT_SUSPENDED;
 	else if (thread)
 		tb_thread_suspend(thread);
 }
 
 TB_UNTRACED void tb_freertos_priority_(const void *task, uint32_t priority, bool reschedules)
 {
-	uintptr_t thread = thread_of(task);
-	struct tb_freertos_core *core = core_of(thread);
+	uintptr_t thread = tb_rtos_thread(task);
+	uint8_t *states = states_of(thread);
 
-	if (core && reschedules)
-		core->preempted = true;
+	if (states && reschedules)
+		states[TB_FREERTOS_RUNNABLE_] = TB_PREEMPTED;
 	if (thread)
 		tb_thread_priority(thread, priority);
 }
 
-TB_UNTRACED void tb_freertos_requeue_(const void *task)
-{
-	tb_freertos_here()->requeued = task;
-}
-
-/* Marks the event as an interrupt's, with no entry into one: which it was is not known. */
-static TB_UNTRACED void ready_for_irq(const void *task)
-{
-	tb_nest_(TB_EV_IRQ_ENTER);
-	tb_ready(task);
-	tb_nest_(TB_EV_IRQ_EXIT);
-}
-
 TB_UNTRACED void tb_freertos_ready_(const void *task)
 {
-	struct tb_freertos_core *core = tb_freertos_here();
-
-	if (task == core->requeued)
-		core->requeued = NULL;
-	else if (thread_of(task) && tb_freertos_for_irq_)
-		ready_for_irq(task);
-	else if (thread_of(task))
+	if (tb_rtos_thread(task))
 		tb_ready(task);
 }
 
-TB_UNTRACED void tb_freertos_wait_(const void *object, uint32_t reason)
+/* Marks the event as an interrupt's, with no entry into one: which it was is not known. */
+TB_UNTRACED void tb_freertos_ready_for_irq_(const void *task)
 {
-	tb_freertos_here()->reason = (uint8_t)reason;
+	tb_nest_(TB_EV_IRQ_ENTER);
+	tb_freertos_ready_(task);
+	tb_nest_(TB_EV_IRQ_EXIT);
+}
+
+TB_UNTRACED void tb_freertos_wait_(const void *object, uint32_t reason, uintptr_t ip)
+{
+	tb_rtos_here()->leaving.when[TB_FREERTOS_WAITS_] = (uint8_t)reason;
 	if (object)
-		tb_block(object, reason);
+		tb_block_at(ip, object, reason);
 }
 
 TB_UNTRACED void tb_freertos_preempt_(void)
 {
-	tb_freertos_here()->preempted = true;
+	tb_rtos_here()->leaving.when[TB_FREERTOS_RUNNABLE_] = TB_PREEMPTED;
 }
 
-TB_UNTRACED void tb_freertos_switch_out_(uint32_t priority, bool runnable)
+TB_UNTRACED void tb_freertos_switch_(enum tb_freertos_leaving_ leaving, const void *task,
+				     uint32_t priorities)
 {
-	struct tb_freertos_core *core = tb_freertos_here();
+	struct tb_rtos_cpu *cpu = tb_rtos_here();
+	uint8_t state = cpu->leaving.when[leaving];
 
-	core->priority = (uint16_t)priority;
-	core->runnable = runnable;
-}
-
-TB_INLINE uint32_t leaving_state(const struct tb_freertos_core *core, bool outranked)
-{
-	if (!core->runnable)
-		return core->reason;
-	return core->preempted || outranked ? TB_PREEMPTED : TB_YIELDED;
-}
-
-/* Both hooks fire when the same task is chosen again, and this one alone at the start. */
-TB_UNTRACED void tb_freertos_switch_in_(const void *task, uint32_t priority, bool preemptive)
-{
-	struct tb_freertos_core *core = tb_freertos_here();
-	uintptr_t next = thread_of(task);
-
-	if (next != core->thread) {
-		tb_switch(core->thread, core->priority,
-			  leaving_state(core, preemptive && priority > core->priority), next,
-			  priority);
-		core->thread = next;
-
-		/* A switch ends the interrupts that are open. */
-		while (core->nesting)
-			core->irqs[--core->nesting] = 0;
-	}
-	core->reason = TB_WAIT;
-	core->preempted = false;
-}
-
-/* `count` wraps at `mask`, and lies in the past while the kernel catches up. */
-TB_UNTRACED void tb_freertos_tick_(uint32_t count, uint32_t mask)
-{
-	uint32_t ahead = (count - tb_freertos_ticks) & mask;
-
-	if (ahead <= mask / 2)
-		tb_freertos_ticks += ahead;
+	cpu->leaving.all = usual_states.all;
+	tb_rtos_switch_packed(cpu, tb_rtos_thread(task), priorities, state);
 }

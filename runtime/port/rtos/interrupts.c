@@ -60,10 +60,16 @@ TB_UNTRACED void tb_rtos_irq_exit(uint32_t irq)
 	cpu->nesting--;
 }
 
-TB_UNTRACED void tb_rtos_close_irqs(struct tb_rtos_cpu *cpu)
+TB_ENTRY_POINT void tb_rtos_switch_slowly(uintptr_t prev, uintptr_t next, uint32_t priorities,
+					  uint32_t kind)
 {
+	struct tb_rtos_cpu *cpu = tb_rtos_here();
+
 	for (unsigned int i = 0; i < TB_RTOS_IRQ_WORDS; i++)
 		cpu->open[i] = 0;
 	cpu->repeats = 0;
 	cpu->nesting = 0;
+
+	TB_CALL_OR_(TB_CLASS_SCHED, tb_put_switch_(prev, next, priorities, kind),
+		    tb_set_context(next));
 }

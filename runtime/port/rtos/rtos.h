@@ -19,11 +19,18 @@ void tb_rtos_start(uint32_t flags);
 
 #define TB_RTOS_IRQ_WORDS 8u
 
+/* For a port that learns why a thread leaves before it does: a state for each case of its own. */
+union tb_rtos_states {
+	uint8_t when[sizeof(uint32_t)];
+	uint32_t all;
+};
+
 /* A CPU changes only its own, and whatever interrupts a change leaves it as it found it. */
 struct tb_rtos_cpu {
+	union tb_rtos_states leaving;
 	uintptr_t thread;	   /* the one running, or being switched out */
-	volatile uint16_t nesting; /* how many interrupts are open */
-	volatile uint16_t repeats; /* how many of those are inside one of their own number */
+	volatile uint32_t nesting; /* how many interrupts are open */
+	volatile uint32_t repeats; /* how many of those are inside one of their own number */
 	volatile uint32_t open[TB_RTOS_IRQ_WORDS]; /* a bit for each number, modulo 256 */
 };
 
@@ -54,11 +61,12 @@ TB_INLINE uintptr_t tb_rtos_thread(const void *thread)
 	return (uintptr_t)thread;
 }
 
-void tb_rtos_close_irqs(struct tb_rtos_cpu *cpu);
+/* A switch that finds interrupts open, or the class off. */
+void tb_rtos_switch_slowly(uintptr_t prev, uintptr_t next, uint32_t priorities, uint32_t kind);
 
-/* A thread that is chosen again makes no switch. A switch ends the interrupts that are open. */
-TB_INLINE void tb_rtos_switch(struct tb_rtos_cpu *cpu, int16_t prev_priority, uint8_t state,
-			      uintptr_t next, int16_t next_priority)
+/* As tb_rtos_switch(), with TB_PRIORITIES() of two that are in range. It ends in a tail call. */
+TB_INLINE void tb_rtos_switch_packed(struct tb_rtos_cpu *cpu, uintptr_t next, uint32_t priorities,
+				     uint8_t state)
 {
 	uintptr_t prev = cpu->thread;
 
@@ -66,9 +74,17 @@ TB_INLINE void tb_rtos_switch(struct tb_rtos_cpu *cpu, int16_t prev_priority, ui
 		return;
 
 	cpu->thread = next;
-	if (tb_unlikely(cpu->nesting))
-		tb_rtos_close_irqs(cpu);
-	tb_switch(prev, prev_priority, state, next, next_priority);
+	if (tb_unlikely(cpu->nesting) || !tb_enabled(TB_CLASS_SCHED))
+		tb_rtos_switch_slowly(prev, next, priorities, TB_KIND(TB_EV_SWITCH, state));
+	else
+		tb_put_switch_(prev, next, priorities, TB_KIND(TB_EV_SWITCH, state));
+}
+
+/* A thread that is chosen again makes no switch. A switch ends the interrupts that are open. */
+TB_INLINE void tb_rtos_switch(struct tb_rtos_cpu *cpu, int16_t prev_priority, uint8_t state,
+			      uintptr_t next, int16_t next_priority)
+{
+	tb_rtos_switch_packed(cpu, next, tb_fit_priorities_(prev_priority, next_priority), state);
 }
 
 /* Interrupts */

@@ -1,6 +1,7 @@
 /*
- * Fires hooks in the orders that FreeRTOS V11.2.0 was seen to, and checks what the reader makes of
- * them. It schedules nothing: a test says who runs next.
+ * Fires hooks in the orders that FreeRTOS was seen to, and checks what the reader makes of them. It
+ * schedules nothing: a test says who runs next. A function whose hooks test __func__ has the
+ * kernel's name.
  */
 #ifndef REPLAY_H
 #define REPLAY_H
@@ -19,29 +20,35 @@ static const char *trace_path;
 static struct mock_list waiting;
 static TCB_t idle[configNUMBER_OF_CORES], low, peer, high;
 
+#define ADD_TO_READY_LIST(task)                                                  \
+	do {                                                                     \
+		traceMOVED_TASK_TO_READY_STATE(task);                            \
+		(task)->xStateListItem = &pxReadyTasksLists[(task)->uxPriority]; \
+	} while (0)
+
 static inline void make_ready(TCB_t *task)
 {
-	if (!task)
-		return;
-	traceMOVED_TASK_TO_READY_STATE(task);
-	task->xStateListItem = &pxReadyTasksLists[task->uxPriority];
+	if (task)
+		ADD_TO_READY_LIST(task);
 }
 
 static inline void create(TCB_t *task, const char *name, UBaseType_t priority)
 {
 	*task = (TCB_t){ .pcTaskName = name, .uxPriority = priority, .uxBasePriority = priority };
+	task->pxStack = memset(task->stack, 0xa5, sizeof(task->stack));
+	task->pxEndOfStack = &task->stack[COUNT_OF(task->stack) - 1];
 	traceTASK_CREATE(task);
 	make_ready(task);
 }
 
 static inline void create_tasks(void)
 {
-	trace_path = fake_start(fake_config(configNUMBER_OF_CORES, 256));
+	trace_path = fake_start(fake_config(configNUMBER_OF_CORES, 1024));
 	mock_irq = 0;
 	mock_preemptive = true;
 	pxDelayedTaskList->first = pxOverflowDelayedTaskList->first = NULL;
 	xSchedulerRunning = false;
-	uxSchedulerSuspended = 0;
+	memset(&uxSchedulerSuspended, 0, sizeof(uxSchedulerSuspended));
 	xPendedTicks = 0;
 	xTickCount = configINITIAL_TICK_COUNT;
 
@@ -53,9 +60,12 @@ static inline void create_tasks(void)
 /* At 1 ns, one core starts in `first`. Several start in their idle tasks. */
 static inline void start_scheduler(TCB_t *first)
 {
-	traceENTER_vTaskStartScheduler();
 	for (int core = 0; core < configNUMBER_OF_CORES; core++) {
-		create(&idle[core], "IDLE", 0);
+		create(&idle[core],
+		       configNUMBER_OF_CORES == 1 ? "IDLE"
+		       : core			  ? "IDLE1"
+						  : "IDLE0",
+		       0);
 		pxCurrentTCBs[core] = configNUMBER_OF_CORES > 1 ? &idle[core] : first;
 	}
 	fake.tsc = 1;
@@ -73,7 +83,9 @@ static inline void run(TCB_t *next, uint64_t time_ns)
 {
 	fake.tsc = time_ns;
 	mock_irq = 0;
+#ifdef traceENTER_vTaskSwitchContext
 	traceENTER_vTaskSwitchContext();
+#endif
 	xYieldPendings[fake.cpu] = 0;
 	traceTASK_SWITCHED_OUT();
 	pxCurrentTCB->xTaskRunState = 0;
@@ -103,13 +115,29 @@ static inline void enter_handler(uint32_t irq, uint64_t time_ns)
 
 static inline void count_tick(TCB_t *due, bool must_switch)
 {
-	traceENTER_xTaskIncrementTick();
-	if (uxSchedulerSuspended)
+	BaseType_t xSwitchRequired = false;
+
+	traceTASK_INCREMENT_TICK(xTickCount);
+	if (SUSPENSIONS)
 		xPendedTicks++;
 	else
 		xTickCount++;
 	make_ready(due);
-	traceRETURN_xTaskIncrementTick(must_switch);
+	xSwitchRequired = must_switch;
+}
+
+/* `pended` is on the pending list, and `due` times out at the last of the ticks that were put off.
+ */
+static inline void xTaskResumeAll(TCB_t *pended, TCB_t *due, uint64_t time_ns)
+{
+	fake.tsc = time_ns;
+	mock_irq = 0;
+	SUSPENSIONS = 0;
+	if (pended)
+		ADD_TO_READY_LIST(pended);
+	for (TickType_t left = xPendedTicks; left; left--)
+		count_tick(left == 1 ? due : NULL, false);
+	xPendedTicks = 0;
 }
 
 static inline void tick(TCB_t *due, bool must_switch, uint64_t time_ns)
@@ -125,36 +153,34 @@ static inline void tick(TCB_t *due, bool must_switch, uint64_t time_ns)
 
 static inline void notify_from_isr(TCB_t *pxTCB, int ucOriginalNotifyState)
 {
-	traceENTER_vTaskGenericNotifyGiveFromISR(pxTCB, 0, NULL);
 	traceTASK_NOTIFY_GIVE_FROM_ISR(0);
-	if (!uxSchedulerSuspended && ucOriginalNotifyState == taskWAITING_NOTIFICATION)
+	if (!SUSPENSIONS && ucOriginalNotifyState == taskWAITING_NOTIFICATION)
 		make_ready(pxTCB);
-	traceRETURN_vTaskGenericNotifyGiveFromISR();
 }
 
-static inline void change_priority(TCB_t *task, UBaseType_t priority)
+/* As in each of the kernel's functions whose name begins so. */
+static inline void vTaskPriorityChange(TCB_t *task, UBaseType_t priority)
 {
 	task->uxPriority = priority;
 	if (task->xStateListItem != &waiting)
-		make_ready(task);
+		ADD_TO_READY_LIST(task);
 }
 
 static inline void set_priority(TCB_t *task, UBaseType_t priority)
 {
-	bool inherits = task->uxPriority != task->uxBasePriority && task->uxPriority >= priority;
+	bool inherits = task->uxPriority != task->uxBasePriority &&
+			(tskKERNEL_VERSION_MAJOR < 11 || task->uxPriority >= priority);
 
 	traceTASK_PRIORITY_SET(task, priority);
 	if (priority != task->uxBasePriority)
-		change_priority(task, inherits ? task->uxPriority : priority);
+		vTaskPriorityChange(task, inherits ? task->uxPriority : priority);
 	task->uxBasePriority = priority;
 }
 
 static inline void inherit(TCB_t *holder)
 {
-	traceENTER_xTaskPriorityInherit(holder);
-	change_priority(holder, pxCurrentTCB->uxPriority);
+	vTaskPriorityChange(holder, pxCurrentTCB->uxPriority);
 	traceTASK_PRIORITY_INHERIT(holder, pxCurrentTCB->uxPriority);
-	traceRETURN_xTaskPriorityInherit(true);
 }
 
 static inline void disinherit(TCB_t *holder)
@@ -162,7 +188,12 @@ static inline void disinherit(TCB_t *holder)
 	if (holder == pxCurrentTCB)
 		holder->xStateListItem = NULL;
 	traceTASK_PRIORITY_DISINHERIT(holder, holder->uxBasePriority);
-	change_priority(holder, holder->uxBasePriority);
+	vTaskPriorityChange(holder, holder->uxBasePriority);
+}
+
+static inline void vTaskPlaceOnEventListRestricted(void)
+{
+	traceTASK_DELAY_UNTIL(5);
 }
 
 /* Reading it back */
@@ -214,6 +245,19 @@ static inline const char *words_of(uint32_t type, unsigned int word)
 		if (TB_KIND_TYPE(entry.kind) == type && !(entry.kind & TB_ENTRY_CONTINUES))
 			length += sprintf(text + length, "%u ", (unsigned int)entry.payload[word]);
 	return text;
+}
+
+/* The newest entry of a type whose first word is `id`; all zeros if there is none. */
+static inline struct tb_entry newest_of(uint32_t type, const void *id)
+{
+	struct tb_entry newest = { 0 };
+	struct tb_entry entry;
+
+	for (uint32_t number = 0; tb_read(0, number, &entry) == 0; number++)
+		if (TB_KIND_TYPE(entry.kind) == type && !(entry.kind & TB_ENTRY_CONTINUES) &&
+		    entry.payload[0] == (uintptr_t)id)
+			newest = entry;
+	return newest;
 }
 
 #endif
