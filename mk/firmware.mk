@@ -19,7 +19,8 @@
 #   IMAGE.flags          optional: for its own sources and its link
 #   IMAGE.runtime_flags  optional: also for the runtime and the board, of which it gets its own copy
 #   IMAGE.runtime_of     optional: another image, whose copy it links
-#   IMAGE.clang          optional: built by Clang and lld, with the tbuf.c of `make dist-runtime`
+#   IMAGE.clang          optional: built by Clang and lld, with its own copy too
+#   IMAGE.joined         optional: its own copy is the tbuf.c of `make dist-runtime`, which builds faster
 #
 # IMAGE.BOARD.sources and IMAGE.BOARD.flags replace those two on one board.
 
@@ -58,7 +59,7 @@ image_flags = $($(image).runtime_flags) $(or $($(image).$(board).flags),$($(imag
 # The images that have no flags for the runtime share one copy of it.
 has_own_runtime = $($(image).runtime_flags)$($(image).clang)
 runtime_copy = $(if $(has_own_runtime),$(image)-,$(addsuffix -,$($(image).runtime_of)))runtime
-runtime_sources = $(if $($(image).clang),$(BUILD)/dist/tbuf-$($(board).arch)/tbuf.c, \
+runtime_sources = $(if $($(image).joined),$(BUILD)/dist/tbuf-$($(board).arch)/tbuf.c, \
 		  $(CORE_SOURCES) $(wildcard runtime/port/baremetal/*.c arch/$($(board).arch)/*.c))
 
 # compile_rule FOLDER, FLAGS

@@ -5,5 +5,6 @@ history-clang.boards := $(BOARDS)
 history-clang.sources = $(history.sources)
 history-clang.runtime_flags = $(history.runtime_flags)
 history-clang.clang := 1
+history-clang.joined := 1
 
 boards-suite: firmware-history-clang

@@ -17,5 +17,6 @@ $(eval $(call two_cores_image,shared-stream,STREAM))
 supervisor.boards := rv32 rv64
 supervisor.sources := tests/firmware/supervisor/supervisor.c
 supervisor.runtime_flags := -Itests/firmware/supervisor
+supervisor.joined := 1
 
 boards-suite: firmware-supervisor

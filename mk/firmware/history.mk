@@ -3,6 +3,7 @@
 history.boards := $(BOARDS)
 history.sources := tests/firmware/history.c
 history.runtime_flags := -D'TB_HISTORY_BYTES=(8192*BOARD_CPUS)'
+history.joined := 1
 
 boards-suite: firmware-history
 
