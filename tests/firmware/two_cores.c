@@ -62,11 +62,11 @@ static void run_first(void)
 
 	tb_range(1, &first, &end);
 	board_report("hide_other", (uint32_t)-tb_hide(1, end - 1));
-	tb_range(0, &first, &end);
 	tb_lock_release(1);
+	tb_range(0, &first, &end);
 	for (uint32_t i = 0; i < 40; i++)
 		tb_ready(1);
-	board_report("hide_own", (uint32_t)-tb_hide(0, end));
+	board_report("hide_own", (uint32_t)-tb_hide(0, end - 1));
 }
 
 #elif SCENE == LOCK_HELD
