@@ -39,6 +39,22 @@ static void show_timeline(struct text *text, struct tb_trace *trace, const struc
 	sentence_range(text, trace, finding->time_ns, finding->until_ns);
 }
 
+/* With twice its length before it, which shows what is usual. */
+static void show_lead_up(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	uint64_t length_ns = finding->until_ns - finding->time_ns;
+
+	sentence_command(text, trace, "timeline");
+	sentence_range(text, trace, finding->time_ns - earlier(finding->time_ns, 2 * length_ns),
+		       finding->until_ns);
+}
+
+static void show_memory(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	(void)finding;
+	sentence_command(text, trace, "memory");
+}
+
 static void show_info(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
 	(void)finding;
@@ -76,6 +92,17 @@ const struct finding_rule finding_rules[FINDING_KINDS] = {
 			     show_entries, STORY_MASKING },
 	[FINDING_SLOW_IRQ] = { "slow-interrupt", RANK_DELAY, &slow_irq_detector, tell_slow_irq,
 			       show_entries, STORY_INTERRUPT },
+	[FINDING_HANG] = { "hang", RANK_STOPPED, &hang_detector, tell_hang, show_lead_up,
+			   STORY_HANG },
+	[FINDING_MISSED_PERIOD] = { "missed-period", RANK_DELAY, &missed_period_detector,
+				    tell_missed_period, show_lead_up, STORY_SYMPTOM },
+	[FINDING_SLOW_SPAN] = { "slow-span", RANK_DELAY, &slow_span_detector, tell_slow_span,
+				show_entries, STORY_CALLBACK },
+	[FINDING_OVERFLOW] = { "queue-overflow", RANK_DELAY, &overflow_detector, tell_overflow,
+			       show_entries, STORY_SYMPTOM },
+	[FINDING_LEAK] = { "heap-leak", RANK_MEMORY, &leak_detector, tell_leak, show_memory },
+	[FINDING_FULL_STACK] = { "stack-nearly-full", RANK_MEMORY, &full_stack_detector,
+				 tell_full_stack, show_memory },
 	[FINDING_HOOK] = { "broken-hook", RANK_FAULT, &fault_detector, tell_fault, show_entries },
 	[FINDING_CLOCK] = { "clock-fault", RANK_FAULT, NULL, tell_fault, show_info },
 };
@@ -83,13 +110,19 @@ const struct finding_rule finding_rules[FINDING_KINDS] = {
 static const struct tb_thread *finding_thread(const struct finding *finding, size_t index)
 {
 	const struct tb_thread *const parties[] = { finding->dispatch.thread, finding->owner.thread,
-						    finding->intruder.thread };
+						    finding->intruder.thread,
+						    finding->victim.thread, finding->blame.thread };
 
 	if (finding->cycle.count)
 		return index < finding->cycle.count ? finding->cycle.items[index].thread : NULL;
-	for (size_t i = 0; i < COUNT_OF(parties); i++)
-		if (parties[i] && !index--)
+	for (size_t i = 0; i < COUNT_OF(parties); i++) {
+		size_t first = 0;
+
+		while (parties[first] != parties[i])
+			first++;
+		if (parties[i] && first == i && !index--)
 			return parties[i];
+	}
 	return NULL;
 }
 
@@ -132,6 +165,8 @@ void finding_row(struct verdict_row *row, struct tb_trace *trace, const struct f
 		cells[VERDICT_ID].number = finding->subject;
 		cells[VERDICT_NAME].text =
 			tb_trace_name(trace, finding->subject_kind, finding->subject);
+	} else if (finding->subject_name) {
+		cells[VERDICT_NAME].text = finding->subject_name;
 	} else if (dispatch->thread) {
 		cells[VERDICT_ID].number = dispatch->thread->id;
 		cells[VERDICT_NAME].text = dispatch->name ? dispatch->name : dispatch->thread->name;

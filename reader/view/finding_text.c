@@ -19,12 +19,47 @@ static void add_thread(struct text *text, const struct finding *finding)
 			finding->dispatch.priority);
 }
 
+/* What held the finding's thread up. A wait that nothing else explains speaks for itself. */
 static void add_blame(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
-	if (!finding->blame.ns)
+	const struct part *blame = &finding->blame;
+	bool waited =
+		blame->phase == PHASE_WAIT && finding->wait_ns && blame->cause != CAUSE_MASKED;
+
+	if (blame->ns && waited) {
+		text_printf(text, " It waited %s", duration_text(finding->wait_ns).text);
+		explain_awaited(text, trace, &finding->wait);
+		text_char(text, '.');
+	}
+	if (blame->ns && (!waited || blame->cause != CAUSE_WAIT)) {
+		text_char(text, ' ');
+		explain_part(text, trace, blame);
+	}
+}
+
+static void add_victim(struct text *text, const struct finding *finding)
+{
+	if (!finding->victim.thread)
 		return;
-	text_char(text, ' ');
-	explain_part(text, trace, &finding->blame);
+	text_add(text, " Meanwhile ");
+	add_party(text, &finding->victim);
+	text_printf(text, " was ready for %s.", duration_text(finding->victim_ns).text);
+}
+
+static void add_duration(struct text *text, const struct finding *finding)
+{
+	text_printf(text, "%s%s", finding->unfinished ? "at least " : "",
+		    duration_text(finding->duration_ns).text);
+}
+
+/* Where the culprit is a line of code, its address stands in for it. */
+static void add_site(struct text *text, struct tb_trace *trace, uint64_t ip)
+{
+	const char *before = text->at;
+
+	sentence_source(text, trace, ip);
+	if (text->at == before && ip != TB_UNKNOWN)
+		text_printf(text, " (at 0x%" PRIx64 ")", ip);
 }
 
 void tell_deadlock(struct text *text, struct tb_trace *trace, const struct finding *finding)
@@ -103,11 +138,10 @@ void tell_masked(struct text *text, struct tb_trace *trace, const struct finding
 		sentence_irq(text, trace, finding->subject);
 	else
 		text_add(text, "Something");
-	text_printf(text, " had interrupts masked on CPU %u for %s%s", finding->cpu,
-		    finding->unfinished ? "at least " : "",
-		    duration_text(finding->duration_ns).text);
+	text_printf(text, " had interrupts masked on CPU %u for ", finding->cpu);
+	add_duration(text, finding);
 	if (finding->masked.tick == TB_UNKNOWN) {
-		sentence_source(text, trace, finding->variant);
+		add_site(text, trace, finding->variant);
 		text_char(text, '.');
 		return;
 	}
@@ -131,6 +165,116 @@ void tell_slow_irq(struct text *text, struct tb_trace *trace, const struct findi
 	sentence_irq(text, trace, finding->subject);
 	text_printf(text, " took %s", duration_text(finding->duration_ns).text);
 	add_usual(text, finding);
+}
+
+void tell_hang(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	(void)trace;
+	add_thread(text, finding);
+	text_printf(text, " has run for %s on CPU %u without waiting, up to the end of the trace.",
+		    duration_text(finding->duration_ns).text, finding->cpu);
+	if (finding->hang.jobs == 1)
+		text_printf(text, " Before, it waited after %s.",
+			    duration_text(finding->hang.longest_ns).text);
+	else if (finding->hang.jobs)
+		text_printf(text, " Before, it waited %" PRIu64 " times, each after at most %s.",
+			    finding->hang.jobs, duration_text(finding->hang.longest_ns).text);
+	else if (!finding->victim.thread)
+		text_add(text,
+			 " No other thread ran, and a fault or a reset then froze the trace.");
+	add_victim(text, finding);
+}
+
+void tell_missed_period(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	add_thread(text, finding);
+	text_printf(text, " missed its period of %s. From when it was due, a job took ",
+		    duration_text(finding->missed.deadline_ns).text);
+	add_duration(text, finding);
+	if (finding->missed.late_ns)
+		text_printf(text, ", having been woken %s late",
+			    duration_text(finding->missed.late_ns).text);
+	text_char(text, '.');
+	add_blame(text, trace, finding);
+}
+
+void tell_slow_span(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	(void)trace;
+	text_add(text, "In ");
+	if (finding->dispatch.thread)
+		add_thread(text, finding);
+	else
+		text_add(text, "an interrupt");
+	text_printf(text, ", %s ran for ",
+		    finding->subject_name ? finding->subject_name : "a span");
+	add_duration(text, finding);
+	if (finding->slow.usual_ns == TB_UNKNOWN)
+		text_char(text, '.');
+	else
+		add_usual(text, finding);
+	add_victim(text, finding);
+}
+
+void tell_overflow(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	text_add(text, "The queue ");
+	describe_id(text, trace, TB_NAME_OBJECT, finding->subject);
+	if (finding->overflow.capacity != TB_UNKNOWN)
+		text_printf(text, ", which holds %" PRIu64 ",", finding->overflow.capacity);
+	text_add(text, " refused a send");
+	if (finding->victim.thread) {
+		text_add(text, " by ");
+		add_party(text, &finding->victim);
+	}
+	sentence_source(text, trace, finding->overflow.ip);
+	text_char(text, ' ');
+	sentence_when(text, trace, finding->until_ns);
+	if (!finding->dispatch.thread) {
+		text_add(text, ". The trace shows no thread that had received from it.");
+		return;
+	}
+
+	text_add(text, ". Its receiver ");
+	add_thread(text, finding);
+	text_printf(text, " had not %s for %s.",
+		    finding->overflow.from_empty ? "emptied it" : "received",
+		    duration_text(finding->duration_ns).text);
+	add_blame(text, trace, finding);
+}
+
+void tell_leak(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	if (finding->leak.blocks) {
+		if (finding->dispatch.thread)
+			add_thread(text, finding);
+		else
+			text_add(text, "The code");
+		text_printf(text, " allocated %" PRIu64 " blocks", finding->leak.blocks);
+		add_site(text, trace, finding->variant);
+		text_add(text, " that were never released, so ");
+	}
+	describe_id(text, trace, TB_NAME_OBJECT, finding->subject);
+	text_printf(text, " gained %" PRIu64 " bytes in the last %s%s.", finding->leak.bytes,
+		    duration_text(finding->until_ns - finding->time_ns).text,
+		    finding->leak.blocks ? "" : ", and its level never fell");
+
+	if (finding->leak.used == TB_UNKNOWN)
+		return;
+	text_printf(text, " It ends with %" PRIu64, finding->leak.used);
+	if (finding->leak.capacity != TB_UNKNOWN)
+		text_printf(text, " of %" PRIu64, finding->leak.capacity);
+	text_add(text, " bytes in use.");
+}
+
+void tell_full_stack(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	(void)trace;
+	add_thread(text, finding);
+	text_printf(text, " has had only %" PRIu64, finding->stack.free_bytes);
+	if (finding->stack.size != TB_UNKNOWN)
+		text_printf(text, " of %" PRIu64, finding->stack.size);
+	text_add(text, " bytes of its stack free.");
 }
 
 void tell_fault(struct text *text, struct tb_trace *trace, const struct finding *finding)

@@ -11,6 +11,12 @@ void tell_storm(struct text *text, struct tb_trace *trace, const struct finding 
 void tell_idle(struct text *text, struct tb_trace *trace, const struct finding *finding);
 void tell_masked(struct text *text, struct tb_trace *trace, const struct finding *finding);
 void tell_slow_irq(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_hang(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_missed_period(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_slow_span(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_overflow(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_leak(struct text *text, struct tb_trace *trace, const struct finding *finding);
+void tell_full_stack(struct text *text, struct tb_trace *trace, const struct finding *finding);
 void tell_fault(struct text *text, struct tb_trace *trace, const struct finding *finding);
 
 #endif

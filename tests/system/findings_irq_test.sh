@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The findings about interrupts, each with its healthy twins, and how findings are reported.
+# The findings about interrupts, each with its healthy twins.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 # shellcheck source=tests/support/columns.sh
@@ -39,6 +39,13 @@ test_why_blames_the_thread_that_masked_and_not_the_tick() {
 		"For 7.199 ms of the waiting, t1:1 (priority 1) had interrupts masked on CPU 0"
 }
 
+test_why_blames_a_long_handler_for_the_wake_up_that_it_held_up() {
+	printf '%s\n' "1 0 preempt 2" "10 0 sleep 1" "1000 0 irq 7" "4000 0 irq_exit 7" "4001 0 irq 15" "4002 0 wake 2" \
+		"4005 0 irq_exit 15" "4010 0 preempt 2" | plays
+	equal "irq 7 3000000,wait 15 992000" "$(tbuf why trace --thread 2 --at 1ms --with-wait --format csv |
+		columns phase cause id time_ns | sed -n 's/^wait //p' | paste -sd,)"
+}
+
 test_a_section_that_held_up_no_awaited_interrupt_is_not_blamed() {
 	printf '%s\n' "1 0 preempt 2" "10 0 wait 1" "100 0 mask" "2100 0 unmask" "9000 0 irq 7" "9002 0 wake 2" \
 		"9005 0 irq_exit 7" "9010 0 preempt 2" | plays
@@ -57,7 +64,16 @@ test_other_holes_in_a_tick_are_no_masking() {
 	equal "" "$(found check)"
 	{ hole 20 37400 38000 && printf '%s\n' "30500 0 sleep 0"; } | grep -v '^374[123]0\|wake 2' | plays # idle
 	equal "" "$(found check)"
+	{ hole 20 37000 38000 && ticks 31000 36000 && printf '%s\n' "30050 0 mute_irq 15" "36500 0 unmute_irq 15"; } | plays
+	equal "" "$(found check)"
 	{ hole 20 37400 38000 && ticks 30500 37000 1500 7; } | plays # other interrupts came
+	equal "" "$(found check)"
+}
+
+test_a_tick_that_never_comes_again_was_masked_if_a_fault_ends_the_trace() {
+	{ hole 20 90000 91000 | awk '$1 < 90000' && echo "50000 0 crash"; } | plays
+	equal "interrupts-masked t1 19000000" "$(found check name worst_ns)"
+	{ hole 20 90000 91000 | awk '$1 < 90000' && echo "50000 0 mark"; } | plays
 	equal "" "$(found check)"
 }
 
@@ -70,6 +86,8 @@ test_a_logged_section_of_a_millisecond_is_a_finding() {
 	masks 1000 | plays
 	equal "interrupts-masked t1 1000000 0" "$(found check name worst_ns unfinished)"
 	contains "$(shown interrupts-masked)" "masked"
+	{ masks 5000 && printf '%s\n' "2000 0 still_masked" "2100 0 create 2" "2200 0 preempt 2"; } | plays
+	equal "interrupts-masked t1 5000000 1" "$(found check name worst_ns count)"
 	masks 999 | plays
 	equal "" "$(found check)"
 	printf '%s\n' "1 0 preempt 1" "2 0 sleep 0" "100 0 mask" "8000 0 unmask" | plays # idle's own sleep

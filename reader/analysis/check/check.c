@@ -73,7 +73,10 @@ void check_init(struct check *check, const struct selection *selection,
 		.selection = selection,
 		.scope = { 0, UINT64_MAX },
 		.history = { .ageing = settle, .user = check },
-		.findings = { .history = &check->history, .scope = &check->scope, .rules = rules },
+		.findings = { .history = &check->history,
+			      .scope = &check->scope,
+			      .rules = rules,
+			      .intervals = &check->intervals },
 		.checker = { .history = &check->history,
 			     .intervals = &check->intervals,
 			     .scope = &check->scope },
@@ -124,7 +127,8 @@ static bool release(void *user, const struct tb_thread *thread, const struct tb_
 
 	(void)stand_in;
 	if (!intervals_release(&check->intervals, thread) ||
-	    !shares_retire(&check->shares, thread) || !checker_release(&check->checker, thread))
+	    !shares_retire(&check->shares, thread) || !checker_release(&check->checker, thread) ||
+	    !findings_release(&check->findings, thread))
 		return false;
 
 	shares_forget(&check->shares, thread);
@@ -165,6 +169,7 @@ int check_finish(struct check *check, struct tb_error *error)
 		count_loss(check, tb_trace_info(trace)->first_ns, TB_CLASS_IRQ);
 	if (meta_has_muted(trace_meta(trace), TB_NAME_OBJECT))
 		count_loss(check, tb_trace_info(trace)->first_ns, TB_CLASS_LOCK | TB_CLASS_IPC);
+	check->findings.ending = true;
 	masking_finish(&check->history);
 	intervals_visit_open(&check->intervals);
 	shares_finish(&check->shares);

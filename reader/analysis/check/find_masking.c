@@ -26,6 +26,7 @@ static void on_stretch(void *user, const struct masked_stretch *stretch)
 				   .until_ns = stretch->until_ns,
 				   .duration_ns = stretch->until_ns - stretch->from_ns,
 				   .unfinished = stretch->at_least,
+				   .continues = stretch->continues,
 				   .cpu = stretch->cpu,
 				   .variant = stretch->ip,
 				   .masked = { stretch->tick, stretch->period_ns } };
@@ -37,16 +38,21 @@ static void on_stretch(void *user, const struct masked_stretch *stretch)
 		return;
 	critical_path_occupants(findings->history, &window, keep_longest, &holder);
 
+	if (holder.occupant.holder == HOLDER_IDLE)
+		return;
 	if (holder.occupant.holder == HOLDER_IRQ) {
-		/* A handler holds the tick up without masking anything, and is then merely slow. */
-		if (stretch->tick != TB_UNKNOWN)
-			return;
 		finding.subject_kind = TB_NAME_IRQ;
 		finding.subject = holder.occupant.irq;
 	}
 	finding.dispatch.thread = holder.occupant.thread;
 	finding.dispatch.name = holder.occupant.name;
 	finding.dispatch.priority = holder.occupant.priority;
+
+	/* A section may last through a switch. */
+	if (holder.occupant.thread && stretch->thread != TB_UNKNOWN &&
+	    stretch->thread != holder.occupant.thread->id)
+		finding.dispatch = dispatch_of(
+			tb_trace_thread(findings->history->trace, stretch->cpu, stretch->thread));
 	if (stretch->tick != TB_UNKNOWN)
 		finding.time_ns = holder.occupant.time_ns;
 	findings_add(findings, finding, NULL);

@@ -12,9 +12,14 @@
 /* So many of the worst findings keep the parts of their breakdowns. */
 #define KEPT_BREAKDOWNS 32u
 
+static const struct tb_thread *telling_thread(const struct finding *finding)
+{
+	return finding->any_thread ? NULL : finding->dispatch.thread;
+}
+
 static bool is_same(const struct finding *a, const struct finding *b)
 {
-	return a->kind == b->kind && a->dispatch.thread == b->dispatch.thread &&
+	return a->kind == b->kind && telling_thread(a) == telling_thread(b) &&
 	       a->owner.thread == b->owner.thread && a->intruder.thread == b->intruder.thread &&
 	       a->subject == b->subject && a->variant == b->variant && a->text == b->text;
 }
@@ -22,7 +27,7 @@ static bool is_same(const struct finding *a, const struct finding *b)
 static uint64_t hash_finding(const struct finding *finding)
 {
 	uint64_t hash =
-		map_mix((uintptr_t)finding->dispatch.thread, (uintptr_t)finding->owner.thread);
+		map_mix((uintptr_t)telling_thread(finding), (uintptr_t)finding->owner.thread);
 
 	hash = map_mix(map_mix(hash, (uintptr_t)finding->intruder.thread), finding->subject);
 	return map_mix(map_mix(hash, (uintptr_t)finding->text), finding->variant);
@@ -44,7 +49,8 @@ static struct finding *place_of(struct findings *findings, const struct finding 
 		if (is_same(&findings->list.items[known - 1], finding))
 			return &findings->list.items[known - 1];
 
-	if (findings->list.count >= MAX_FINDINGS && finding->rank == RANK_DELAY) {
+	if (findings->list.count >= MAX_FINDINGS && finding->rank != RANK_STOPPED &&
+	    finding->rank != RANK_FAULT) {
 		findings->left_out++;
 		return NULL;
 	}
@@ -59,6 +65,8 @@ void findings_add(struct findings *findings, struct finding finding, const struc
 
 	finding.rank = findings->rules[finding.kind].rank;
 	finding.unfinished |= finding.dispatch.open;
+	if (!finding.severity)
+		finding.severity = finding.duration_ns;
 	if (!finding.until_ns)
 		finding.until_ns = window ? window->until_ns : finding.time_ns;
 	if (finding.rank == RANK_FAULT ||
@@ -66,17 +74,22 @@ void findings_add(struct findings *findings, struct finding finding, const struc
 		place = place_of(findings, &finding);
 	if (place)
 		stories_note(findings, &finding, (size_t)(place - findings->list.items));
-	if (!place || (place->cases++ && finding.duration_ns <= place->duration_ns)) {
+	if (place && place->cases && finding.severity <= place->severity) {
+		place->cases += !finding.continues;
+		place = NULL;
+	}
+	if (!place) {
 		free_finding(&finding);
 		return;
 	}
 
-	finding.cases = place->cases;
+	finding.cases = later(place->cases + !finding.continues, 1);
 	finding.order = (size_t)(place - findings->list.items);
 	if (window)
 		breakdown_choose(&finding.breakdown, *window);
 	free_finding(place);
 	*place = finding;
+	findings->unpinned = finding.dispatch.thread;
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -86,8 +99,8 @@ static int compare_findings(const void *left, const void *right)
 
 	if (a->rank != b->rank)
 		return a->rank < b->rank ? -1 : 1;
-	if (a->duration_ns != b->duration_ns)
-		return a->duration_ns > b->duration_ns ? -1 : 1;
+	if (a->severity != b->severity)
+		return a->severity > b->severity ? -1 : 1;
 	if (a->time_ns != b->time_ns)
 		return a->time_ns < b->time_ns ? -1 : 1;
 	return (a->order > b->order) - (a->order < b->order);
@@ -107,6 +120,10 @@ static void settle_one(struct findings *findings, struct finding *finding, size_
 	    (!place || findings->explaining < occupants->count + FREE_READS)) {
 		breakdown_settle(&finding->breakdown, findings->history);
 		finding->blame = breakdown_blame(&finding->breakdown);
+		if (finding->breakdown.chain.count) {
+			finding->wait = finding->breakdown.chain.items->dispatch.left;
+			finding->wait_ns = finding->breakdown.chain.items->ns;
+		}
 	}
 	if (place >= KEPT_BREAKDOWNS && finding->breakdown.settled)
 		breakdown_drop_parts(&finding->breakdown);
@@ -136,7 +153,7 @@ static bool is_confirmed(struct findings *findings, struct finding *finding)
 
 	if (!detector)
 		return true;
-	if (detector->confirm && !detector->confirm(findings->states[finding->kind], finding))
+	if (detector->confirm && !detector->confirm(findings->runs[finding->kind].state, finding))
 		return false;
 	findings->excused += detector->by_time_alone && findings->cpu_stalls;
 	return !detector->by_time_alone || !findings->cpu_stalls;
@@ -166,6 +183,7 @@ void findings_keep(struct findings *findings)
 {
 	const struct keeping keeping = { .history = findings->history };
 
+	findings->unpinned = NULL;
 	for (size_t i = 0; i < findings->list.count; i++) {
 		struct finding *finding = &findings->list.items[i];
 
@@ -174,6 +192,7 @@ void findings_keep(struct findings *findings)
 		history_keep(&keeping, &finding->intruder.thread, &finding->intruder.name);
 		for (size_t step = 0; step < finding->cycle.count; step++)
 			history_keep(&keeping, &finding->cycle.items[step].thread, NULL);
+		history_keep(&keeping, &finding->victim.thread, &finding->victim.name);
 		history_keep(&keeping, &finding->blame.thread, &finding->blame.name);
 		history_keep(&keeping, &finding->blame.awaited, &finding->blame.awaited_name);
 		breakdown_keep(&keeping, &finding->breakdown);
@@ -189,8 +208,10 @@ void findings_free(struct findings *findings)
 	map_free(&findings->places, NULL);
 
 	for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
-		if (findings->states[kind] && findings->rules[kind].detector->free)
-			findings->rules[kind].detector->free(findings->states[kind]);
-		free(findings->states[kind]);
+		struct detector_run *run = &findings->runs[kind];
+
+		if (run->state && run->detector->free)
+			run->detector->free(run->state);
+		free(run->state);
 	}
 }

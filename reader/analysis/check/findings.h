@@ -7,6 +7,7 @@
 #ifndef READER_ANALYSIS_CHECK_FINDINGS_H
 #define READER_ANALYSIS_CHECK_FINDINGS_H
 
+#include "reader/analysis/intervals/intervals.h"
 #include "reader/analysis/why/breakdown.h"
 #include "reader/base/text.h"
 
@@ -22,15 +23,22 @@ enum finding_kind {
 	FINDING_IDLE,
 	FINDING_MASKED,
 	FINDING_SLOW_IRQ,
+	FINDING_HANG,
+	FINDING_MISSED_PERIOD,
+	FINDING_SLOW_SPAN,
+	FINDING_OVERFLOW,
+	FINDING_LEAK,
+	FINDING_FULL_STACK,
 	FINDING_HOOK,
 	FINDING_CLOCK,
 	FINDING_KINDS,
 };
 
-/* Findings are listed by rank, and within one rank the longest first. */
+/* Findings are listed by rank, and within one rank the most severe first. */
 enum finding_rank {
 	RANK_STOPPED, /* threads that will not go on. These are kept beyond MAX_FINDINGS */
 	RANK_DELAY,
+	RANK_MEMORY,
 	RANK_FAULT, /* of the tracing and not of the system. Likewise kept */
 };
 
@@ -64,16 +72,22 @@ struct finding {
 	enum finding_kind kind;
 	uint64_t time_ns;     /* when it began, or unknown */
 	uint64_t until_ns;    /* if left 0: the end of its window, or else `time_ns` */
-	uint64_t duration_ns; /* by which cases and findings are ranked; or unknown */
+	uint64_t duration_ns; /* or unknown */
+	uint64_t severity;    /* by which cases and findings are ranked; if left 0, the duration */
 	bool unfinished;      /* the duration is an "at least" */
+	bool continues;	      /* it is more of the last case, and no new one */
 	uint32_t cpu;
 	struct dispatch dispatch; /* of the thread that it is about, if there is one */
 	struct party owner;	  /* of an inversion: it had the lock */
 	struct party intruder;	  /* and this one had its CPU */
+	struct party victim;	  /* a thread that it held up, or whose send was refused */
+	uint64_t victim_ns;	  /* for how long that one was ready meanwhile */
+	bool any_thread;	  /* cases are the same whatever their threads */
 	uint32_t subject_kind;	  /* the tb_name_kind of what else it is about, or 0 */
 	uint64_t subject;
-	uint64_t variant; /* whatever else sets findings apart, such as a lock or a CPU */
-	const char *text; /* of a fault */
+	const char *subject_name; /* of a subject with no such kind */
+	uint64_t variant;	  /* whatever else sets findings apart, such as a lock or a CPU */
+	const char *text;	  /* of a fault */
 	union {
 		struct {
 			uint64_t count;
@@ -87,6 +101,30 @@ struct finding {
 			uint64_t usual_ns; /* the median; unknown if this is no outlier */
 			uint64_t count;	   /* of all lengths */
 		} slow;
+		struct {
+			uint64_t jobs;	     /* before this one */
+			uint64_t longest_ns; /* of their CPU times */
+		} hang;
+		struct {
+			uint64_t deadline_ns;
+			uint64_t late_ns; /* of its wake-up */
+		} missed;
+		struct {
+			uint64_t capacity; /* or unknown */
+			uint64_t ip;	   /* of the send */
+			bool from_empty;   /* the range begins with the queue empty, and not with a
+					      receive */
+		} overflow;
+		struct {
+			uint64_t blocks; /* 0 if only the level is logged */
+			uint64_t bytes;
+			uint64_t used; /* at the end; this and the next may be unknown */
+			uint64_t capacity;
+		} leak;
+		struct {
+			uint64_t free_bytes;
+			uint64_t size; /* or unknown */
+		} stack;
 	};
 	ARRAY(struct deadlocked) cycle;
 
@@ -96,6 +134,8 @@ struct finding {
 	size_t order;		    /* in which it was first found */
 	struct breakdown breakdown; /* only the worst findings keep its parts */
 	struct part blame;	    /* of the breakdown; of no length if that is not known */
+	struct departure wait;	    /* the thread's longest in the breakdown */
+	uint64_t wait_ns;
 
 	/* In the finished list, a story's effects follow its root. */
 	const struct finding *cause; /* that root, or NULL */
@@ -126,6 +166,11 @@ struct detector {
 	 */
 	void (*delay)(struct findings *findings, void *state, const struct dispatch *dispatch,
 		      struct window window);
+	/* Gets the intervals of these KIND_BIT()s, and with `findings->ending` the open ones. */
+	uint32_t intervals;
+	void (*take)(struct findings *findings, void *state, const struct interval *interval);
+	/* The model forgets an exited thread, whose index will be used again. */
+	void (*forget)(void *state, const struct tb_thread *thread);
 	void (*finish)(struct findings *findings, void *state); /* after processing */
 	/* After every finish(): whether the whole trace bears a finding out. It may add evidence.
 	 */
@@ -156,18 +201,27 @@ struct finding_rule {
 	enum story_depth depth;
 };
 
-/* Starts zeroed, apart from the first three members. */
+struct detector_run {
+	struct findings *findings;
+	const struct detector *detector;
+	void *state;
+};
+
+/* Starts zeroed, apart from the first four members. */
 struct findings {
 	struct history *history;
 	const struct scope *scope;
 	const struct finding_rule *rules; /* one for each kind */
+	struct intervals *intervals;	  /* attached after the findings; or NULL */
 
 	ARRAY(struct finding) list;
 	struct map places; /* hash of what makes findings the same -> index in the list, plus 1 */
 	uint64_t left_out;
 	uint64_t explaining; /* how many occupants were read to settle breakdowns */
-	void *states[FINDING_KINDS];
-	ARRAY(struct cause_case) causes; /* a ring of the latest */
+	struct detector_run runs[FINDING_KINDS];
+	const struct tb_thread *unpinned; /* of the latest finding since findings_keep() */
+	bool ending;			  /* the trace has been read to its end */
+	ARRAY(struct cause_case) causes;  /* a ring of the latest */
 	uint64_t cause_count;
 	bool cpu_stalls;
 	uint64_t excused; /* findings that were dropped for that */
@@ -188,6 +242,9 @@ void findings_finish(struct findings *findings);
 /* Carries the findings through a sweep of exited threads. */
 void findings_keep(struct findings *findings);
 
+/* False if the thread must stay, since its last intervals have just given a finding. */
+bool findings_release(struct findings *findings, const struct tb_thread *thread);
+
 void findings_free(struct findings *findings);
 
 /* For the detectors. */
@@ -198,6 +255,34 @@ void findings_rank(struct findings *findings);
 /* Takes the finding's cycle over. Its breakdown is of `window`, if that is not NULL. */
 void findings_add(struct findings *findings, struct finding finding, const struct window *window);
 
+/* For a finding that lasts until now: notes the woken thread that it has kept from its CPU longest.
+ */
+void findings_note_victim(const struct findings *findings, struct finding *finding);
+
+/* These two take NULL too. */
+static inline struct party party_of(const struct tb_thread *thread)
+{
+	return thread ? (struct party){ thread, thread->name, thread->priority }
+		      : (struct party){ 0 };
+}
+
+/* For a finding that is about a thread, and no one dispatch of it. */
+static inline struct dispatch dispatch_of(const struct tb_thread *thread)
+{
+	const struct party party = party_of(thread);
+
+	return (struct dispatch){ .thread = thread,
+				  .name = party.name,
+				  .priority = party.priority };
+}
+
+/* By Linux's numbers. Such a thread may compute for as long as it likes, and has no deadlines. */
+static inline bool is_time_shared(struct tb_trace *trace, const struct tb_thread *thread)
+{
+	return tb_trace_info(trace)->low_is_urgent && thread->priority >= 100 &&
+	       thread->priority < 140;
+}
+
 extern const struct detector deadlock_detector;
 extern const struct detector inversion_detector;
 extern const struct detector starvation_detector;
@@ -205,6 +290,12 @@ extern const struct detector storm_detector;
 extern const struct detector idle_detector;
 extern const struct detector masking_detector;
 extern const struct detector slow_irq_detector;
+extern const struct detector hang_detector;
+extern const struct detector missed_period_detector;
+extern const struct detector slow_span_detector;
+extern const struct detector overflow_detector;
+extern const struct detector leak_detector;
+extern const struct detector full_stack_detector;
 extern const struct detector fault_detector;
 
 #endif

@@ -220,6 +220,24 @@ static void on_priority(struct history *history, const struct tb_record *record)
 		note_holder(history, cpu, (struct occupant){ .time_ns = record->time_ns });
 }
 
+static void on_irq_enter(struct history *history, const struct tb_record *record)
+{
+	note_holder(history, record->cpu,
+		    (struct occupant){ .time_ns = record->time_ns, .by_irq_entry = true });
+	if (history->has_ipis)
+		history_note_call(history, record);
+	masking_irq(history, record);
+}
+
+static void on_irq_exit(struct history *history, const struct tb_record *record)
+{
+	const struct occupant *latest = &history->cpus.items[record->cpu].latest;
+
+	if (record->time_ns >= latest->time_ns + LONG_MASK_NS && latest->holder == HOLDER_IRQ)
+		masking_long_handler(history, record);
+	note_holder(history, record->cpu, (struct occupant){ .time_ns = record->time_ns });
+}
+
 static enum tb_next verdict(const struct history *history)
 {
 	return history->occupants.failure.status || history->dispatches.failure.status
@@ -255,10 +273,10 @@ static enum tb_next on_entry(void *user, const void *event)
 		on_switch(history, record);
 	else if (type == TB_EV_READY)
 		on_ready(history, record);
-	else if (type == TB_EV_IRQ_ENTER || type == TB_EV_IRQ_EXIT)
-		note_holder(history, record->cpu,
-			    (struct occupant){ .time_ns = record->time_ns,
-					       .by_irq_entry = type == TB_EV_IRQ_ENTER });
+	else if (type == TB_EV_IRQ_ENTER)
+		on_irq_enter(history, record);
+	else if (type == TB_EV_IRQ_EXIT)
+		on_irq_exit(history, record);
 	else if (type == TB_EV_THREAD_CREATE)
 		on_create(history, record);
 	else if (type == TB_EV_THREAD_PRIORITY)
@@ -267,10 +285,6 @@ static enum tb_next on_entry(void *user, const void *event)
 		masking_logged(history, record);
 	else
 		history_note_call(history, record);
-	if (type == TB_EV_IRQ_ENTER && history->has_ipis)
-		history_note_call(history, record);
-	if (type == TB_EV_IRQ_ENTER)
-		masking_irq(history, record);
 	return verdict(history);
 }
 

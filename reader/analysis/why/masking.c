@@ -60,26 +60,50 @@ static void add_stretch(struct history *history, const struct masked_stretch *st
 		memcpy(items, items + MOST_STRETCHES / 2, MOST_STRETCHES / 2 * sizeof(*items));
 	}
 	*must(array_push(&cpu->stretches)) = *stretch;
-	if (masking->found)
+	if (masking->found && !stretch->handler)
 		masking->found(masking->user, stretch);
 }
 
 void masking_logged(struct history *history, const struct tb_record *record)
 {
 	const struct masked_section section = masked_section(trace_meta(history->trace), record);
+	struct cpu_masks *cpu = must(array_at(&history->masking.cpus, record->cpu));
+	const struct masked_stretch *last =
+		cpu->stretches.count ? &cpu->stretches.items[cpu->stretches.count - 1] : NULL;
+	bool continues = false;
 
 	/* An idle loop masks interrupts around its sleep, and any of them still wakes it. */
 	if (section.length_ns == TB_UNKNOWN ||
 	    (!section.thread && !(record->kind & TB_ENTRY_IN_IRQ)))
 		return;
+
+	if (last && last->open && last->until_ns > section.begin_ns) {
+		continues = true;
+		cpu->stretches.count--;
+	}
 	add_stretch(history,
 		    &(struct masked_stretch){ .from_ns = section.begin_ns,
 					      .until_ns = record->time_ns,
 					      .occupant = history->cpus.items[record->cpu].occupant,
 					      .cpu = record->cpu,
 					      .at_least = section.at_least,
+					      .open = section.open,
+					      .continues = continues,
+					      .thread = section.thread,
 					      .ip = section.ip,
 					      .tick = TB_UNKNOWN });
+}
+
+void masking_long_handler(struct history *history, const struct tb_record *record)
+{
+	const struct cpu_past *cpu = &history->cpus.items[record->cpu];
+
+	add_stretch(history, &(struct masked_stretch){ .from_ns = cpu->latest.time_ns,
+						       .until_ns = record->time_ns,
+						       .occupant = cpu->occupant,
+						       .cpu = record->cpu,
+						       .handler = true,
+						       .tick = TB_UNKNOWN });
 }
 
 /* NULL if it has not been seen, and `make` is false or there is no room. */
@@ -155,9 +179,11 @@ static void suspect(struct history *history, struct tick *tick, uint64_t now_ns)
 					      .occupant = window.occupant,
 					      .cpu = tick->cpu,
 					      .at_least = true,
+					      .thread = TB_UNKNOWN,
 					      .ip = TB_UNKNOWN,
 					      .tick = tick->irq,
 					      .period_ns = tick->period_ns };
+	tick->held.handler = longest.holder == HOLDER_IRQ;
 	tick->late_ns = now_ns;
 	tick->off_phase = !is_in_phase(tick, now_ns);
 	tick->idle = longest.holder == HOLDER_IDLE;

@@ -1,5 +1,5 @@
 /*
- * The stretches in which a CPU could take no interrupt: those that the kernel logged, and those
+ * The stretches in which a CPU could take no interrupt: long handlers, logged sections, and those
  * that a late tick gives away. docs/findings.md has the rule. The history owns and feeds this.
  */
 #ifndef READER_ANALYSIS_WHY_MASKING_H
@@ -20,8 +20,12 @@ struct masked_stretch {
 	uint64_t until_ns;
 	uint64_t occupant; /* the CPU's latest at `until_ns`, or a later one */
 	uint32_t cpu;
-	bool at_least; /* it may have lasted longer */
+	bool handler;	/* an interrupt ran, and nothing need have been masked */
+	bool at_least;	/* it may have lasted longer */
+	bool open;	/* it was logged before it had ended */
+	bool continues; /* it takes the place of such a one */
 
+	uint64_t thread;    /* the id of the one that began a logged section, or unknown */
 	uint64_t ip;	    /* of a logged one, or unknown */
 	uint64_t tick;	    /* the interrupt that came late; unknown for a logged one */
 	uint64_t period_ns; /* of that interrupt */
@@ -46,6 +50,9 @@ struct masking {
 /* For a TB_EV_IRQ_ENTER and a TB_EV_MASKED that the history has noted. */
 void masking_irq(struct history *history, const struct tb_record *record);
 void masking_logged(struct history *history, const struct tb_record *record);
+
+/* For the exit of an interrupt that has been the CPU's latest occupant for LONG_MASK_NS. */
+void masking_long_handler(struct history *history, const struct tb_record *record);
 
 void masking_gap(struct masking *masking, const struct tb_gap *gap);
 
