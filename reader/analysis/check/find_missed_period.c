@@ -3,11 +3,17 @@
 
 static void take_job(struct findings *findings, void *state, const struct interval *job)
 {
+	const struct intervals *intervals = findings->intervals;
 	struct history *history = findings->history;
 	struct window window;
 
 	(void)state;
 	if (job->outcome != OUTCOME_FAILED || is_time_shared(history->trace, job->thread))
+		return;
+
+	/* A budget has given it a deadline, and reports the miss itself. */
+	if (intervals->deadline_of &&
+	    intervals->deadline_of(intervals->user, job->thread) != TB_UNKNOWN)
 		return;
 
 	window = history_window(history, job->thread, job->from_ns - job->detail.job.late_ns);

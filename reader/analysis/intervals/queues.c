@@ -158,8 +158,8 @@ static void learn_depth(struct queue_state *state, struct traced_queue *queue, u
 	}
 }
 
-static void on_send(struct queue_state *state, struct traced_queue *queue,
-		    const struct tb_record *record)
+static void open_message(struct queue_state *state, struct traced_queue *queue,
+			 const struct tb_record *record)
 {
 	pairing_entry(state->pairing, record, 0, NULL);
 	*must(array_at(&state->sends, pairing_opened(state->pairing))) =
@@ -168,6 +168,13 @@ static void on_send(struct queue_state *state, struct traced_queue *queue,
 	if (pairing_forgotten(state->pairing))
 		state->intervals->overflowed |= KIND_BIT(INTERVAL_MESSAGE);
 	queue->numbered |= record_message(record) != 0;
+}
+
+static void on_send(struct queue_state *state, struct traced_queue *queue,
+		    const struct tb_record *record)
+{
+	if (intervals_want(state->intervals, INTERVAL_MESSAGE))
+		open_message(state, queue, record);
 	queue->depth++;
 	give_depth(state, queue, record, OUTCOME_ADDED);
 }
@@ -184,8 +191,8 @@ static inline struct interval message_of(const struct queue_state *state,
 	return message;
 }
 
-static void on_receive(struct queue_state *state, struct traced_queue *queue,
-		       const struct tb_record *record)
+static struct interval close_message(struct queue_state *state, struct traced_queue *queue,
+				     const struct tb_record *record)
 {
 	struct interval message;
 	struct partner send;
@@ -211,7 +218,17 @@ static void on_receive(struct queue_state *state, struct traced_queue *queue,
 	}
 	message.thread = logging_thread(state->intervals, record);
 	message.cpu = record->cpu;
+	return message;
+}
 
+static void on_receive(struct queue_state *state, struct traced_queue *queue,
+		       const struct tb_record *record)
+{
+	bool pairs = intervals_want(state->intervals, INTERVAL_MESSAGE);
+	struct interval message;
+
+	if (pairs)
+		message = close_message(state, queue, record);
 	if (queue->depth) {
 		queue->depth--;
 	} else {
@@ -220,7 +237,8 @@ static void on_receive(struct queue_state *state, struct traced_queue *queue,
 		queue->out_of_step |= queue->knowledge == DEPTH_KNOWN;
 		queue->knowledge = DEPTH_AT_LEAST;
 	}
-	give(state, queue, &message);
+	if (pairs)
+		give(state, queue, &message);
 	give_depth(state, queue, record, OUTCOME_REMOVED);
 }
 
