@@ -35,7 +35,7 @@ _tbuf() {
 		_tbuf_offer "$(_tbuf_section Columns <<<"$help")" "$current"
 		;;
 	--format)
-		_tbuf_offer "$(grep -e '^ *--format ' <<<"$help" | grep -owE 'table|csv|json')" "$current"
+		_tbuf_offer "$(grep -e '^ *--format ' <<<"$help" | grep -owE 'table|csv|json|junit')" "$current"
 		;;
 	*)
 		[[ $current != -* ]] || _tbuf_offer "--help $(_tbuf_section Options <<<"$help" |

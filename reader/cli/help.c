@@ -23,6 +23,10 @@ static void write_overview(struct writer *out)
 		    "`tbuf COMMAND --help` says more. `tbuf --version` gives the version.\n");
 }
 
+static const struct cli_option junit_format = { "format", "FORM",
+						"table (the default), csv, json, or junit for CI",
+						false };
+
 static void write_option(struct writer *out, const struct cli_option *option)
 {
 	char buffer[PAGE_WIDTH];
@@ -85,7 +89,10 @@ void help_write(struct writer *out, const struct command *command)
 	write_options(out, command->options);
 	for (const struct common_option *common = common_options; common->taken_by; common++)
 		if (command->takes & common->taken_by)
-			write_option(out, &common->option);
+			write_option(out, common->taken_by == TAKES_FORMAT &&
+							  (command->takes & TAKES_JUNIT)
+						  ? &junit_format
+						  : &common->option);
 
 	if (command->columns)
 		write_columns(out, command);

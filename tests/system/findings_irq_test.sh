@@ -124,7 +124,7 @@ test_a_cpu_that_stalls_in_any_interrupt_has_no_slow_one() {
 	equal "slow-interrupt 2,slow-interrupt 1" "$(found check id)"
 	{ irq_lengths 1 30 600 30 30 30 && irq_lengths 2 30 30 700 30 30 && irq_lengths 3 9 9 9 800 9; } | plays
 	exits 0 tbuf check trace --strict
-	contains "$(cat err)" "the CPUs stall"
+	contains "$(cat err)" "the CPUs seem to stall"
 }
 
 test_ticks_that_are_late_in_idle_show_a_cpu_that_stalls() {

@@ -63,6 +63,21 @@ test_junit_keeps_text_as_text() {
 	equal 'starvation <a&"]]>\x01\xff' "$(in_report 'string(//testcase/@name)')"
 }
 
+# SIGSTOP stands for a loaded host.
+test_a_host_that_stops_the_example_kernel_causes_no_finding() {
+	local kernel
+	TBUF_BUFFER=trace "$BUILD/minikernel" --ticks 300 --inherit >report &
+	kernel=$!
+	for _ in 1 2 3 4 5 6; do
+		sleep 0.03
+		kill -STOP $kernel 2>/dev/null || break
+		sleep 0.03
+		kill -CONT $kernel
+	done
+	wait $kernel
+	equal "" "$(found check)"
+}
+
 # real FILE COLUMN...
 real() {
 	ln -sf "$DATA/$1" trace

@@ -82,7 +82,7 @@ test_a_periodic_thread_that_overruns_misses_its_period() {
 	equal "missed-period t5 31000000 5001000" "$(found check name time_ns worst_ns)"
 	contains "$(told)" "For 4.991 ms, t5:5 (priority 5) ran on CPU 0."
 	contains "$(shown missed-period)" "t5"
-	exits 1 tbuf check trace --max-missed t5=1ms
+	exits 1 tbuf check trace --deadline t5=1ms
 	contains "$(cat out)" "No findings."
 	jobs_of 5 1000 5000 100 100 100 100 100 100 4990 | plays
 	equal "" "$(found check)"

@@ -23,8 +23,9 @@ static void take_reading(struct findings *findings, void *state, const struct in
 }
 
 /* A port logs the same headroom again and again, which makes no further cases. */
-static bool count_once(void *state, struct finding *finding)
+static bool count_once(const struct findings *findings, void *state, struct finding *finding)
 {
+	(void)findings;
 	(void)state;
 	finding->cases = 1;
 	return true;

@@ -77,11 +77,9 @@ static void judge(struct findings *findings, const struct job_habit *habit,
 				   .cpu = state.cpu,
 				   .dispatch = dispatch_of(job->thread),
 				   .hang = { habit->jobs, habit->longest_ns } };
-	bool shares_time =
-		is_time_shared(history->trace, job->thread) || masking_cpu_stalls(history);
 
 	if ((state.status != THREAD_RUNNING && state.status != THREAD_READY) ||
-	    job->cpu_ns < (shares_time ? TIME_SHARED_HANG_NS : HANG_NS))
+	    job->cpu_ns < HANG_NS)
 		return;
 	findings_note_victim(findings, &finding);
 	if (is_hang(history, &finding) && took_interrupts(history, state.cpu, job->from_ns))
@@ -110,6 +108,15 @@ static void take_job(struct findings *findings, void *state, const struct interv
 	habit->longest_ns = later(habit->longest_ns, job->cpu_ns);
 }
 
+/* Whether the CPU stalls is known only now. */
+static bool confirm(const struct findings *findings, void *state, struct finding *finding)
+{
+	(void)state;
+	return finding->duration_ns >= TIME_SHARED_HANG_NS ||
+	       (!findings->cpu_stalls &&
+		!is_time_shared(findings->history->trace, finding->dispatch.thread));
+}
+
 static void forget(void *state, const struct tb_thread *thread)
 {
 	struct hang_watch *watch = state;
@@ -129,4 +136,5 @@ const struct detector hang_detector = { .state_size = sizeof(struct hang_watch),
 					.intervals = KIND_BIT(INTERVAL_JOB),
 					.take = take_job,
 					.forget = forget,
+					.confirm = confirm,
 					.free = free_watch };

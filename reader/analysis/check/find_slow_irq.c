@@ -62,10 +62,11 @@ static void look_for_stalls(struct findings *findings, void *state)
 	findings->cpu_stalls |= slow >= UNRELATED_IRQS && slow > judged / 2;
 }
 
-static bool confirm(void *state, struct finding *finding)
+static bool confirm(const struct findings *findings, void *state, struct finding *finding)
 {
 	const struct slow_irq_watch *watch = state;
 
+	(void)findings;
 	return outliers_confirm(&watch->outliers, finding->subject, finding);
 }
 

@@ -68,8 +68,9 @@ static int attach(struct findings *findings, void *state, struct tb_error *error
 }
 
 /* A callback that is slow by both rules is told once, as an outlier. */
-static bool confirm(void *state, struct finding *finding)
+static bool confirm(const struct findings *findings, void *state, struct finding *finding)
 {
+	(void)findings;
 	return outliers_confirm(state, finding->subject, finding) == (finding->variant == OUTLIER);
 }
 

@@ -153,7 +153,8 @@ static bool is_confirmed(struct findings *findings, struct finding *finding)
 
 	if (!detector)
 		return true;
-	if (detector->confirm && !detector->confirm(findings->runs[finding->kind].state, finding))
+	if (detector->confirm &&
+	    !detector->confirm(findings, findings->runs[finding->kind].state, finding))
 		return false;
 	findings->excused += detector->by_time_alone && findings->cpu_stalls;
 	return !detector->by_time_alone || !findings->cpu_stalls;

@@ -174,7 +174,7 @@ struct detector {
 	void (*finish)(struct findings *findings, void *state); /* after processing */
 	/* After every finish(): whether the whole trace bears a finding out. It may add evidence.
 	 */
-	bool (*confirm)(void *state, struct finding *finding);
+	bool (*confirm)(const struct findings *findings, void *state, struct finding *finding);
 	void (*free)(void *state); /* what the state points to */
 };
 

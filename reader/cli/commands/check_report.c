@@ -179,7 +179,7 @@ int check_report(struct cli *cli, const struct check *check)
 			 MAX_FINDINGS, findings->left_out);
 	if (findings->excused && !trace_meta(cli->trace)->header.pid)
 		cli_note(
-			"the CPUs stall, as under an emulator or a debugger, so long interrupts, spans and "
+			"the CPUs seem to stall, as under an emulator or a debugger, so long interrupts, spans and "
 			"masked sections and missed periods are no findings");
 	if (cli->table && doubt)
 		cli_warn("the %s", doubt);
