@@ -51,8 +51,11 @@ static void show_lead_up(struct text *text, struct tb_trace *trace, const struct
 
 static void show_memory(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
-	(void)finding;
-	sentence_command(text, trace, "memory");
+	sentence_command(text, trace, "list");
+	text_printf(text, " --where 'type == %s'",
+		    finding->kind == FINDING_FULL_STACK ? "stack_free"
+		    : finding->leak.blocks		? "alloc"
+							: "heap_usage");
 }
 
 static void show_info(struct text *text, struct tb_trace *trace, const struct finding *finding)

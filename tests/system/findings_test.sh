@@ -191,7 +191,7 @@ test_a_heap_that_only_grows_names_the_call_site() {
 	equal "heap-leak o3 5000000" "$(found check name time_ns)"
 	contains "$(told)" \
 		"t1:1 (priority 1) allocated 10 blocks (at 0x500) that were never released, so o3 gained 240 bytes in the last 95.00 ms."
-	contains "$(shown heap-leak)" "0x500"
+	contains "$(shown heap-leak)" "24 bytes"
 
 	allocates 76000 99000 3000 0x500 | heap_run # it begins late
 	equal "heap-leak" "$(found check)"
