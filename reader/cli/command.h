@@ -52,6 +52,7 @@ struct cli_option {
 };
 
 struct cli;
+struct interval_table;
 
 struct command {
 	const char *name;
@@ -63,6 +64,7 @@ struct command {
 	const struct cli_option *options; /* its own, ended by one with no name; or NULL */
 	const struct column *columns;	  /* for the help; or NULL */
 	size_t column_count;
+	const struct interval_table *const *tables; /* in place of those, ended by NULL; or NULL */
 	int (*run)(struct cli *cli);
 };
 

@@ -3,20 +3,30 @@
 
 /* In the order of the help. NAME stands for the `const struct command NAME_command`. */
 /* clang-format off */
-#define EACH_COMMAND(X) \
+#define EACH_COMMAND(GROUP, X) \
+	GROUP("see what happened") \
 	X(info) \
 	X(list) \
 	X(switches) \
 	X(ready) \
-	X(threads) \
-	X(why) \
-	X(check) \
-	X(profile) \
 	X(branches) \
 	X(timeline) \
 	X(view) \
 	X(web) \
 	X(report) \
+	GROUP("sum it up") \
+	X(threads) \
+	X(jobs) \
+	X(locks) \
+	X(spans) \
+	X(queues) \
+	X(values) \
+	X(memory) \
+	X(profile) \
+	GROUP("find and explain faults") \
+	X(check) \
+	X(why) \
+	GROUP("record, control and convert") \
 	X(record) \
 	X(ctl) \
 	X(hide) \
@@ -25,9 +35,14 @@
 	/* the end */
 /* clang-format on */
 
+#define NOTHING(purpose)
 #define DECLARE(name) extern const struct command name##_command;
 #define ADDRESS(name) &name##_command,
+#define GROUP_LINE(purpose) { purpose, NULL },
+#define COMMAND_LINE(name) { NULL, &name##_command },
 
-EACH_COMMAND(DECLARE)
+EACH_COMMAND(NOTHING, DECLARE)
 
-const struct command *const commands[] = { EACH_COMMAND(ADDRESS) NULL };
+const struct command *const commands[] = { EACH_COMMAND(NOTHING, ADDRESS) NULL };
+
+const struct overview_line overview_lines[] = { EACH_COMMAND(GROUP_LINE, COMMAND_LINE){ 0 } };

@@ -13,6 +13,15 @@ struct common_option {
 extern const struct command *const commands[];
 extern const struct common_option common_options[];
 
+/* The list of commands in the help: each line begins a group or is a command. The last is neither.
+ */
+struct overview_line {
+	const char *purpose;
+	const struct command *command;
+};
+
+extern const struct overview_line overview_lines[];
+
 /* Every command takes these. They reach the library as settings, under the same names. */
 extern const struct cli_option source_options[];
 

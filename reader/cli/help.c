@@ -2,6 +2,7 @@
 
 #include "reader/base/text.h"
 #include "reader/cli/commands.h"
+#include "reader/view/tables/tables.h"
 
 #define PAGE_WIDTH 80u
 #define OPTION_WIDTH 22
@@ -9,10 +10,15 @@
 static void write_overview(struct writer *out)
 {
 	writer_text(out, "usage: tbuf COMMAND SOURCE [options]\n\n"
-			 "Reads a kernel's trace: who ran, who waited, and who woke whom.\n\n"
-			 "Commands:\n");
-	for (const struct command *const *command = commands; *command; command++)
-		writer_printf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
+			 "Reads a kernel's trace: who ran, who waited, and who woke whom.\n");
+	for (const struct overview_line *line = overview_lines; line->purpose || line->command;
+	     line++) {
+		if (line->purpose)
+			writer_printf(out, "\nCommands that %s:\n", line->purpose);
+		else
+			writer_printf(out, "  %-10s %s\n", line->command->name,
+				      line->command->summary);
+	}
 	writer_text(out,
 		    "\nA SOURCE is a file, or - for standard input, and is known by its content;\n"
 		    "or serial:DEVICE[@BAUD], tcp:HOST:PORT, gdb:HOST:PORT, gdb:DEVICE[@BAUD],\n"
@@ -47,13 +53,12 @@ static void write_options(struct writer *out, const struct cli_option *options)
 		write_option(out, options);
 }
 
-static void write_columns(struct writer *out, const struct command *command)
+static void write_columns(struct writer *out, const struct column *columns, size_t count)
 {
 	size_t used = PAGE_WIDTH;
 
-	writer_text(out, "\nColumns:");
-	for (size_t i = 0; i < command->column_count; i++) {
-		const char *name = command->columns[i].name;
+	for (size_t i = 0; i < count; i++) {
+		const char *name = columns[i].name;
 
 		if (used + 1 + strlen(name) > PAGE_WIDTH) {
 			writer_text(out, "\n ");
@@ -63,6 +68,17 @@ static void write_columns(struct writer *out, const struct command *command)
 		used += 1 + strlen(name);
 	}
 	writer_char(out, '\n');
+}
+
+static void write_table_columns(struct writer *out, const struct interval_table *table, bool named)
+{
+	struct column columns[MAX_COLUMNS];
+
+	writer_printf(out, "\nColumns%s%s:", named ? " with --by " : "", named ? table->name : "");
+	write_columns(out, columns, figure_columns(table->columns, columns));
+	writer_printf(out, "\nColumns with %s%s%s--each:", named ? "--by " : "",
+		      named ? table->name : "", named ? " " : "");
+	write_columns(out, columns, figure_columns(table->each_columns, columns));
 }
 
 static void write_indented(struct writer *out, const char *lines)
@@ -94,8 +110,12 @@ void help_write(struct writer *out, const struct command *command)
 						  ? &junit_format
 						  : &common->option);
 
-	if (command->columns)
-		write_columns(out, command);
+	if (command->columns) {
+		writer_text(out, "\nColumns:");
+		write_columns(out, command->columns, command->column_count);
+	}
+	for (size_t i = 0; command->tables && command->tables[i]; i++)
+		write_table_columns(out, command->tables[i], command->tables[1]);
 	writer_text(out, "\nExamples:\n");
 	write_indented(out, command->example);
 	writer_text(out, "\nOptions of the source:\n");

@@ -12,19 +12,18 @@
 
 #define TYPE_SUFFIX_BYTES 2u /* a user's field is declared as "name:u" */
 
-static void set_sample(struct field_value *value, const struct tb_record *record, uint64_t bits)
+struct field_value logged_number(uint32_t type, uint64_t bits)
 {
-	struct value_sample sample = decode_value(TB_KIND_DETAIL(record->kind), bits);
+	struct value_sample sample = decode_value(type, bits);
+	struct field_value value = { .type = VALUE_UNKNOWN, .number = bits };
 
 	if (sample.type == SAMPLE_FLOAT) {
-		value->type =
-			TB_KIND_DETAIL(record->kind) == TB_VALUE_FLOAT ? VALUE_FLOAT : VALUE_DOUBLE;
-		value->as_double = sample.as_double;
-	} else if (sample.type == SAMPLE_UNKNOWN) {
-		value->type = VALUE_UNKNOWN;
-	} else {
-		value->type = sample.type == SAMPLE_SIGNED ? VALUE_SIGNED : VALUE_UNSIGNED;
+		value.type = type == TB_VALUE_FLOAT ? VALUE_FLOAT : VALUE_DOUBLE;
+		value.as_double = sample.as_double;
+	} else if (sample.type != SAMPLE_UNKNOWN) {
+		value.type = sample.type == SAMPLE_SIGNED ? VALUE_SIGNED : VALUE_UNSIGNED;
 	}
+	return value;
 }
 
 struct field_value field_number(const struct event_field *field, const struct tb_record *record)
@@ -51,7 +50,8 @@ struct field_value field_number(const struct event_field *field, const struct tb
 		value.type = VALUE_DOUBLE;
 		break;
 	case FIELD_VALUE:
-		set_sample(&value, record, bits);
+		value = logged_number(TB_KIND_DETAIL(record->kind), bits);
+		value.name = field->name;
 		break;
 	case FIELD_PRIORITY:
 		value.number = (uint64_t)(int64_t)decode_priority(bits);

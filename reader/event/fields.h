@@ -50,6 +50,9 @@ const char *field_export_name(const struct field_value *value);
 /* The number in a field of a numeric type. */
 struct field_value field_number(const struct event_field *field, const struct tb_record *record);
 
+/* The same for the bits of a tb_value() of that tb_value_type. It has no name. */
+struct field_value logged_number(uint32_t type, uint64_t bits);
+
 /* "arg0" and so on, for an index below TB_MAX_ARGS. */
 const char *argument_name(uint32_t index);
 

@@ -7,10 +7,10 @@
 
 #define BAR_WIDTH 40
 
-static const struct column columns[] = {
+const struct column distribution_columns[DISTRIBUTION_COLUMNS] = {
 	{ "from_ns", COLUMN_DURATION, 0 },	 { "below_ns", COLUMN_DURATION, 0 },
 	{ "count", COLUMN_NUMBER, 0 },		 { "cumulative", COLUMN_FLOAT, 0 },
-	{ "bar", COLUMN_TEXT, COLUMN_UNLISTED },
+	{ "bar", COLUMN_TEXT, COLUMN_UNLISTED }, { "name", COLUMN_TEXT, COLUMN_UNLISTED },
 };
 
 /* The least value of a bucket; unknown beyond the last. */
@@ -51,7 +51,23 @@ void distribution_free(struct distribution *distribution)
 	histogram_free(&distribution->values);
 }
 
-static void add_rows(const struct distribution *distribution, struct table *table)
+void histogram_bar_row(struct histogram_bar bar, uint64_t tallest, double so_far, const char *name,
+		       struct table *table)
+{
+	char marks[BAR_WIDTH + 1] = "";
+
+	/* Rounded up, so that a bucket with one rare long wait still gets a bar. */
+	memset(marks, '#', (size_t)((bar.count * BAR_WIDTH + tallest - 1) / tallest));
+	table_add(table, (union cell[]){ bar.from,
+					 bar.below,
+					 { .number = bar.count },
+					 { .floating = 100.0 * so_far },
+					 { .text = marks },
+					 { .text = name } });
+}
+
+void distribution_rows(const struct distribution *distribution, const char *name,
+		       struct table *table)
 {
 	const struct histogram *values = &distribution->values;
 	uint64_t tallest = 0;
@@ -62,22 +78,17 @@ static void add_rows(const struct distribution *distribution, struct table *tabl
 			tallest = distribution->counts[i];
 
 	for (size_t i = bucket_of(values->min); tallest && i <= bucket_of(values->max); i++) {
-		uint64_t count = distribution->counts[i];
-		char bar[BAR_WIDTH + 1] = "";
+		struct histogram_bar bar = { .from.number = bucket_start(i),
+					     .below.number = bucket_start(i + 1),
+					     .count = distribution->counts[i] };
 
-		/* Rounded up, so that a bucket with one rare long wait still gets a bar. */
-		memset(bar, '#', (size_t)((count * BAR_WIDTH + tallest - 1) / tallest));
-		so_far += count;
-		table_add(table, (union cell[]){ { .number = bucket_start(i) },
-						 { .number = bucket_start(i + 1) },
-						 { .number = count },
-						 { .floating = 100.0 * (double)so_far /
-							       (double)values->count },
-						 { .text = bar } });
+		so_far += bar.count;
+		histogram_bar_row(bar, tallest, (double)so_far / (double)values->count, name,
+				  table);
 	}
 }
 
-static void write_summary(const struct distribution *distribution, const char *noun,
+void distribution_summary(const struct distribution *distribution, const char *noun,
 			  struct writer *out)
 {
 	const struct histogram *values = &distribution->values;
@@ -109,17 +120,17 @@ int distribution_write(const struct distribution *distribution, const char *noun
 
 	if (format == FORMAT_TABLE) {
 		options.columns = "from,below,count,cumulative,bar";
-		write_summary(distribution, noun, out);
+		distribution_summary(distribution, noun, out);
 		if (!distribution->values.count)
 			return TB_OK;
 		writer_char(out, '\n');
 	}
 
-	status = table_new(columns, COUNT_OF(columns), &options, &table, error);
+	status = table_new(distribution_columns, DISTRIBUTION_COLUMNS, &options, &table, error);
 	if (status)
 		return status;
 	table_start(table, out, NULL);
-	add_rows(distribution, table);
+	distribution_rows(distribution, NULL, table);
 	status = table_finish(table, error);
 	table_free(table);
 	return status;

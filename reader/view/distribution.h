@@ -21,6 +21,27 @@ void distribution_add(struct distribution *distribution, uint64_t ns);
 int distribution_write(const struct distribution *distribution, const char *noun,
 		       enum table_format format, struct writer *out, struct tb_error *error);
 
+/* Its parts, for several histograms in one table. The last column names each. */
+
+#define DISTRIBUTION_COLUMNS 6
+
+extern const struct column distribution_columns[DISTRIBUTION_COLUMNS];
+
+struct histogram_bar {
+	union cell from;
+	union cell below;
+	uint64_t count;
+};
+
+void distribution_summary(const struct distribution *distribution, const char *noun,
+			  struct writer *out);
+void distribution_rows(const struct distribution *distribution, const char *name,
+		       struct table *table);
+
+/* `so_far` is the fraction of all values that are in this bar or before it. */
+void histogram_bar_row(struct histogram_bar bar, uint64_t tallest, double so_far, const char *name,
+		       struct table *table);
+
 void distribution_free(struct distribution *distribution);
 
 #endif

@@ -74,7 +74,7 @@ all_help() {
 }
 
 tbuf_commands() {
-	tbuf --help | awk '/^[^ ]/ { inside = /^Commands:/; next } inside && NF { print $1 }'
+	tbuf --help | awk '/^[^ ]/ { inside = /^Commands/; next } inside && NF { print $1 }'
 }
 
 # wrong_options FILE ALL_HELP: in a span that begins with an option, or with "tbuf" and a command.

@@ -130,6 +130,7 @@ static void settle(void *user)
 	struct worst_delay *worst = user;
 
 	breakdown_settle(&worst->breakdown, &worst->history);
+	breakdown_settle(&worst->other.breakdown, &worst->history);
 }
 
 /* A delay that the trace ends in is the worst as soon as it has outlasted the others. */
@@ -157,6 +158,8 @@ int worst_delay_attach(struct worst_delay *worst, struct tb_trace *trace, struct
 	worst->history = (struct history){ .ageing = settle, .user = worst };
 	status = history_attach(&worst->history, trace, error);
 	if (!status)
+		status = worst_interval_attach(&worst->other, &worst->history, error);
+	if (!status)
 		status = trace_on_slices(trace, &slices, error);
 	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
 }
@@ -169,6 +172,7 @@ static void pin(void *user, const struct tb_thread *stand_in)
 	history_begin_sweep(&worst->history, stand_in);
 	history_keep_dispatch(&keeping, &worst->dispatch);
 	breakdown_keep(&keeping, &worst->breakdown);
+	worst_interval_keep(&worst->other, &keeping);
 }
 
 static bool release(void *user, const struct tb_thread *thread, const struct tb_thread *stand_in)
@@ -178,13 +182,19 @@ static bool release(void *user, const struct tb_thread *thread, const struct tb_
 	/* Asking notes a match, so that --thread is not later reported as matching nothing. */
 	(void)stand_in;
 	selection_has_thread(worst->selection, thread->id, thread->name);
+	if (!intervals_release(&worst->other.intervals, thread) ||
+	    worst->other.interval.thread == thread)
+		return false;
 	history_forget(&worst->history, thread);
 	return true;
 }
 
 static void swept(void *user)
 {
-	history_end_sweep(&((struct worst_delay *)user)->history);
+	struct worst_delay *worst = user;
+
+	history_end_sweep(&worst->history);
+	intervals_swept(&worst->other.intervals);
 }
 
 void worst_delay_forget_threads(struct worst_delay *worst)
@@ -203,6 +213,7 @@ int worst_delay_finish(struct worst_delay *worst, struct tb_error *error)
 		return status;
 	masking_finish(&worst->history);
 	consider_open_delays(worst);
+	intervals_visit_open(&worst->other.intervals);
 	settle(worst);
 	return history_status(&worst->history, error);
 }
@@ -210,5 +221,6 @@ int worst_delay_finish(struct worst_delay *worst, struct tb_error *error)
 void worst_delay_free(struct worst_delay *worst)
 {
 	breakdown_free(&worst->breakdown);
+	worst_interval_free(&worst->other);
 	history_free(&worst->history);
 }

@@ -3,15 +3,16 @@
 #define READER_ANALYSIS_WHY_WORST_DELAY_H
 
 #include "reader/analysis/selection.h"
-#include "reader/analysis/why/breakdown.h"
+#include "reader/analysis/why/worst_interval.h"
 
-/* Starts zeroed, apart from the first four members. */
+/* Starts zeroed, apart from the members before `history`. */
 struct worst_delay {
 	const struct selection *selection;
 	struct moment at; /* if given, the delay must be under way then */
 	bool with_wait;	  /* the wait before the delay is explained too */
 	/* If set, each delay that was asked for is chosen in turn, and this is then called. */
 	void (*each)(struct worst_delay *worst);
+	struct worst_interval other; /* a job, a span or the like, chosen from the same history */
 
 	struct history history;
 	struct dispatch dispatch; /* the worst so far, if the breakdown has been chosen */

@@ -2,14 +2,12 @@
 #include <stdio.h>
 
 #include "reader/cli/command.h"
-#include "reader/cli/commands.h"
-#include "reader/os/monotonic.h"
+#include "reader/cli/commands/tables/load.h"
+#include "reader/cli/refresh.h"
 #include "reader/os/terminal.h"
 #include "reader/trace/trace.h"
 #include "reader/view/total_rows.h"
 
-#define REFRESH_NS NS_PER_S
-#define ROWS_BETWEEN_LOOKS 4096u /* at our own clock, when the source never rests */
 #define COLUMN_LIST_BYTES 256
 
 struct threads_view {
@@ -18,10 +16,7 @@ struct threads_view {
 	struct totals shown; /* a copy with the open slices, while a table is being written */
 	size_t by;
 	bool all_sections;
-	uint64_t refresh_ns;
-	uint64_t due_ns;
-	uint32_t rows;
-	int status;
+	struct refresher refresher;
 };
 
 static enum tb_next add_row(void *table, const union cell *row)
@@ -134,26 +129,18 @@ static int show_section(struct threads_view *view, size_t by, bool live)
 
 static int show_sections(struct threads_view *view, bool live)
 {
-	struct writer *out = view->cli->out;
-	bool repaints = view->cli->view.follow && view->cli->view.format == FORMAT_TABLE;
-	int status;
+	int status = show_section(view, view->by, live);
 
-	if (repaints && out->terminal)
-		writer_text(out, "\033[H\033[2J");
-	status = show_section(view, view->by, live);
 	if (!status && view->all_sections)
 		status = show_section(view, TOTALS_BY_CPU, live);
 	if (!status && view->all_sections && view->shown.irqs.count)
 		status = show_section(view, TOTALS_BY_IRQ, live);
-	if (!status && live)
-		loss_tell(view->cli);
-	if (live && repaints && !out->terminal)
-		writer_char(out, '\n');
 	return status;
 }
 
-static int show(struct threads_view *view, bool live)
+static int show(void *user, bool live)
 {
+	struct threads_view *view = user;
 	int status;
 
 	totals_copy(&view->totals, &view->shown);
@@ -162,26 +149,6 @@ static int show(struct threads_view *view, bool live)
 		totals_mark(&view->totals, &view->shown);
 	totals_free_copy(&view->shown);
 	return status;
-}
-
-static enum tb_next refresh(void *user)
-{
-	struct threads_view *view = user;
-
-	if (monotonic_ns() < view->due_ns)
-		return TB_CONTINUE;
-	view->status = show(view, true);
-	writer_flush(view->cli->out);
-	view->due_ns = monotonic_ns() + view->refresh_ns;
-	return view->status || view->cli->out->failure ? TB_STOP : TB_CONTINUE;
-}
-
-static enum tb_next count_row(void *user, const void *event)
-{
-	struct threads_view *view = user;
-
-	(void)event;
-	return ++view->rows % ROWS_BETWEEN_LOOKS ? TB_CONTINUE : refresh(view);
 }
 
 /* A thread that --thread or --space asks for keeps its own row. */
@@ -209,25 +176,20 @@ static int read_options(struct threads_view *view)
 	if (!totals_are_of_threads(view->by) && cli->selection.threads.count)
 		return cli_usage(cli, "--%s does not apply to --by %s",
 				 cli_given(cli, "thread") ? "thread" : "space", by);
-	if (cli_given(cli, "every") && !cli->view.follow)
-		return cli_usage(cli, "--every needs --follow");
 
 	view->all_sections = !by && cli->view.format == FORMAT_TABLE &&
 			     !cli->selection.threads.count && !cli->view.where &&
 			     !cli->view.columns;
-	return cli_duration(cli, "every", &view->refresh_ns);
+	return refresher_read_options(&view->refresher);
 }
 
 /* Opens all that is needed, so that a mistake in the options is told of before any reading. */
 static int prepare(struct threads_view *view)
 {
-	struct tb_consumer refresher = { .user = view, .event = count_row, .idle = refresh };
 	struct cli *cli = view->cli;
-	int status = read_options(view);
+	int status = cli_open_table(cli, total_views[view->by].columns,
+				    total_views[view->by].column_count);
 
-	if (!status)
-		status = cli_open_table(cli, total_views[view->by].columns,
-					total_views[view->by].column_count);
 	table_free(cli->table);
 	cli->table = NULL;
 
@@ -237,30 +199,35 @@ static int prepare(struct threads_view *view)
 	if (!status && cli->view.follow) {
 		trace_forget_threads(cli->trace, &(struct sweep_handlers){
 							 .user = view, .release = fold_thread });
-		status = cli_consume(cli, TB_STREAM_ENTRIES, &refresher);
+		status = refresher_attach(&view->refresher);
 	}
-	view->due_ns = monotonic_ns() + view->refresh_ns / 4;
 	return status;
 }
 
 static int run(struct cli *cli)
 {
-	struct threads_view view = { .cli = cli, .refresh_ns = REFRESH_NS };
-	int status = prepare(&view);
+	struct threads_view view = { .cli = cli,
+				     .refresher = { .cli = cli, .show = show, .user = &view } };
+	int status = read_options(&view);
 
+	if (!status && cli_given(cli, "every") && !cli->view.follow)
+		return load_run(cli);
+	if (!status)
+		status = prepare(&view);
 	if (!status) {
 		/* Even after an error, what came before it is shown. */
-		status = cli_process(cli);
-		if (!view.status)
-			view.status = show(&view, false);
+		int processed = cli_process(cli);
+
+		status = refresher_finish(&view.refresher);
+		status = processed ? processed : status;
 	}
 	totals_free(&view.totals);
-	return status ? status : view.status;
+	return status;
 }
 
 static const struct cli_option options[] = {
 	{ "by", "WHAT", "a row for each thread (the default), space, name, cpu or irq", false },
-	{ "every", "TIME", "with --follow: how often to refresh; 1s by default", false },
+	{ "every", "TIME", "load in each such step; with --follow, when to refresh", false },
 	{ 0 },
 };
 
@@ -273,7 +240,8 @@ const struct command threads_command = {
 		"in the thread that they interrupted. Times are clipped to --since and --until.\n"
 		"With --follow, `recent` is the share since the last refresh.\n",
 	.example = "tbuf threads trace.tb --sort -ready_max --limit 5\n"
-		   "tbuf threads trace.tb --by irq --format csv\n",
+		   "tbuf threads trace.tb --by irq --format csv\n"
+		   "tbuf threads trace.tb --every 10ms --by cpu\n",
 	.takes = TAKES_TABLE | TAKES_SELECTION | TAKES_FOLLOW,
 	.options = options,
 	.columns = thread_total_columns,

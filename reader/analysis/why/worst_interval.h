@@ -1,0 +1,29 @@
+/* Choosing an interval for `why` to explain: the one that a table points to, or the longest. */
+#ifndef READER_ANALYSIS_WHY_WORST_INTERVAL_H
+#define READER_ANALYSIS_WHY_WORST_INTERVAL_H
+
+#include "reader/analysis/intervals/intervals.h"
+#include "reader/analysis/why/breakdown.h"
+
+/* Starts zeroed, apart from the members before `intervals`. With no kinds it does nothing. */
+struct worst_interval {
+	const struct selection *selection;
+	const struct selection *names; /* its threads are patterns for the subject */
+	uint32_t kinds;
+	struct moment at; /* if given, it must be under way then */
+	bool by_table;	  /* and that must be its interval_at_ns() */
+
+	struct intervals intervals;
+	struct interval interval; /* the worst so far, if the breakdown has been chosen */
+	struct breakdown breakdown;
+};
+
+int worst_interval_attach(struct worst_interval *worst, struct history *history,
+			  struct tb_error *error);
+
+/* During a sweep of exited threads. */
+void worst_interval_keep(struct worst_interval *worst, const struct keeping *keeping);
+
+void worst_interval_free(struct worst_interval *worst);
+
+#endif
