@@ -153,7 +153,9 @@ TB_INLINE uint32_t tb_arch_cycles(void)
 /* Whether a clock made from SysTick may have missed periods, in a time that read as `cycles`. */
 bool tb_arch_systick_may_lag(uint64_t cycles);
 
+#ifndef TB_CLOCK
 #define tb_arch_cycles_may_lag tb_arch_systick_may_lag
+#endif
 
 TB_INLINE uint64_t tb_arch_cycle_hz(void)
 {

@@ -238,7 +238,7 @@ static bool is_data(Elf_Scn *section, GElf_Shdr *header)
 }
 
 void image_data(const struct image *image,
-		void (*visit)(void *user, uint64_t address, uint64_t size, bool section),
+		void (*visit)(void *user, uint64_t address, uint64_t size, const char *variable),
 		void *user)
 {
 	int count = dwfl_module_getsymtab(image->module);
@@ -247,7 +247,7 @@ void image_data(const struct image *image,
 
 	while ((section = elf_nextscn(image->elf, section)))
 		if (is_data(section, &header))
-			visit(user, header.sh_addr, header.sh_size, true);
+			visit(user, header.sh_addr, header.sh_size, NULL);
 
 	for (int i = 1; i < count; i++) {
 		struct image_symbol symbol;
@@ -256,7 +256,7 @@ void image_data(const struct image *image,
 		if (read_symbol(image, i, &symbol, &raw) &&
 		    GELF_ST_TYPE(raw.st_info) == STT_OBJECT &&
 		    is_data(elf_getscn(image->elf, raw.st_shndx), &header))
-			visit(user, symbol.address, symbol.size, false);
+			visit(user, symbol.address, symbol.size, symbol.name);
 	}
 }
 

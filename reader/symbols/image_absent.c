@@ -38,7 +38,8 @@ const struct image_symbol *image_function(const struct image *image UNUSED, uint
 }
 
 void image_data(const struct image *image UNUSED,
-		void (*visit)(void *user, uint64_t address, uint64_t size, bool section) UNUSED,
+		void (*visit)(void *user, uint64_t address, uint64_t size, const char *variable)
+			UNUSED,
 		void *user UNUSED)
 {
 }

@@ -267,6 +267,12 @@ bool images_find(struct images *images, uint64_t address, struct placed_image *f
 	return match != NULL;
 }
 
+bool images_given(struct images *images, size_t index, struct placed_image *found)
+{
+	return index < images->files.count && images->files.items[index]->given &&
+	       images_next(images, &index, found);
+}
+
 bool images_next(struct images *images, size_t *cursor, struct placed_image *found)
 {
 	read_properties(images);

@@ -36,6 +36,9 @@ void images_free(struct images *images);
 /* Finds the file that lay at `address`. Trouble with it becomes a warning. */
 bool images_find(struct images *images, uint64_t address, struct placed_image *found);
 
+/* The file of the `index`th --elf. False past the last. */
+bool images_given(struct images *images, size_t index, struct placed_image *found);
+
 /* Steps through the readable files, those of --elf first: start with `*cursor` 0. */
 bool images_next(struct images *images, size_t *cursor, struct placed_image *found);
 

@@ -33,6 +33,8 @@ struct answer {
 struct symbols {
 	struct images images;
 	struct map answers[USAGES];
+	struct map variables; /* a traced address -> the name of what starts there */
+	bool has_variables;
 	struct tb_error error; /* from opening the given files */
 };
 
@@ -44,6 +46,7 @@ static void release(void *part)
 
 	for (size_t i = 0; i < USAGES; i++)
 		map_free(&symbols->answers[i], free);
+	map_free(&symbols->variables, NULL);
 	images_free(&symbols->images);
 	free(symbols);
 }
@@ -211,6 +214,40 @@ const struct symbol *symbol_of_ip(struct meta *meta, uint64_t ip)
 const struct symbol *symbol_of_function(struct meta *meta, uint64_t function)
 {
 	return look_up(meta, function, AS_FUNCTION);
+}
+
+struct variable_walk {
+	struct symbols *symbols;
+	uint64_t bias;
+};
+
+/* A variable of no size shares its address with the next. */
+static void add_variable(void *user, uint64_t address, uint64_t size, const char *name)
+{
+	struct variable_walk *walk = user;
+	struct meta *meta = walk->symbols->images.meta;
+
+	if (name && size)
+		meta->out_of_memory |= !map_put(&walk->symbols->variables, address + walk->bias,
+						(void *)demangled(meta, name));
+}
+
+/* Only in the files that the user gave, so that naming a lock never opens a process's libraries. */
+const char *symbols_object_name(struct meta *meta, uint64_t object)
+{
+	const char *name = meta_name(meta, TB_NAME_OBJECT, object);
+	struct symbols *symbols = name ? NULL : symbols_of(meta);
+	struct placed_image placed;
+
+	if (!symbols)
+		return name;
+
+	for (size_t i = 0; !symbols->has_variables && images_given(&symbols->images, i, &placed);
+	     i++)
+		image_data(placed.image, add_variable,
+			   &(struct variable_walk){ symbols, placed.bias });
+	symbols->has_variables = true;
+	return map_get(&symbols->variables, object);
 }
 
 void text_symbol(struct text *text, const struct symbol *symbol)

@@ -37,6 +37,9 @@ const struct symbol *symbol_of_ip(struct meta *meta, uint64_t ip);
 /* For the function of a function event, with the line that declares it. Its given name wins. */
 const struct symbol *symbol_of_function(struct meta *meta, uint64_t function);
 
+/* The name that the trace gives an object, or else the variable of an --elf there. NULL if none. */
+const char *symbols_object_name(struct meta *meta, uint64_t object);
+
 /* Adds "name+0x1c", or with no name "libx.so+0x11c0", or else any build id and the address. */
 void text_symbol(struct text *text, const struct symbol *symbol);
 

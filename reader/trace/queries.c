@@ -1,6 +1,7 @@
 /* Questions to a trace: the public ones, then those of reader/trace/trace.h. */
 #include "reader/sched/kernel_calls.h"
 #include "reader/sched/locks.h"
+#include "reader/symbols/symbols.h"
 #include "reader/trace/trace_state.h"
 
 const struct tb_trace_info *tb_trace_info(struct tb_trace *trace)
@@ -56,6 +57,8 @@ const char *tb_trace_name(struct tb_trace *trace, uint32_t kind, uint64_t id)
 {
 	const struct tb_thread *thread;
 
+	if (kind == TB_NAME_OBJECT)
+		return symbols_object_name(&trace->meta, id);
 	if (kind != TB_NAME_THREAD)
 		return meta_name(&trace->meta, kind, id);
 	thread = tb_trace_thread(trace, 0, id);

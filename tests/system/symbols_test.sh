@@ -36,6 +36,13 @@ test_cpp_names_are_demangled_and_a_format_can_stay_in_the_elf() {
 	equal 0 "$(grep -ac 'area %d' trace)"
 }
 
+test_an_object_with_no_name_is_called_by_its_variable_in_the_given_elf() {
+	cc "${FLAGS[@]}" -fno-instrument-functions "$SOURCES/objects.c" "${LIBRARY[@]}" -o objects
+	./objects
+	tbuf list trace --elf objects --format csv --where 'type == lock_acquire' | columns text >names
+	equal "bus_lock given 0x 7" "$(sed 's/^0x.*/0x/' names | paste -sd' ')"
+}
+
 test_a_library_opened_by_two_processes_is_one_set_of_functions() {
 	build_loader
 	./loader ./plugin.so './loader ./plugin.so'

@@ -10,7 +10,7 @@
 
 #define ADVICE "check that the target runs that program, and has started tracing"
 
-static void add_place(void *user, uint64_t address, uint64_t size, bool section)
+static void add_place(void *user, uint64_t address, uint64_t size, const char *variable)
 {
 	struct places *places = user;
 	uint64_t loaded = places->physical ? image_load_address(places->image, address) : address;
@@ -18,10 +18,10 @@ static void add_place(void *user, uint64_t address, uint64_t size, bool section)
 
 	if (size < REGION_LEAST_BYTES)
 		return;
-	span = section ? array_push(&places->sections) : array_push(&places->variables);
+	span = variable ? array_push(&places->variables) : array_push(&places->sections);
 	if (span)
 		*span = (struct address_range){ loaded == address ? address + places->bias : loaded,
-						section ? size : 1 };
+						variable ? 1 : size };
 	places->out_of_memory |= !span;
 }
 

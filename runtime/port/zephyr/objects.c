@@ -1,0 +1,162 @@
+/* The hooks of mutexes, semaphores, message queues and FIFOs. */
+#include "port.h"
+
+/*
+ * A message of a k_msgq is numbered by its place, so that one put at the front pairs correctly, and
+ * so does a trace that begins with messages in the queue. This one never had a place.
+ */
+#define HANDED_OVER 0u
+
+/* A semaphore's count may be huge, and only gives that are in the trace need an end. */
+#define MOST_COUNTS_RESET 32u
+
+/* Only the outermost hold of a recursive mutex is logged. */
+TB_UNTRACED void tb_zephyr_locked_(const struct k_mutex *mutex, uintptr_t ip)
+{
+	if (mutex->lock_count == 1)
+		tb_lock_acquire_at(ip, mutex);
+}
+
+/* Before the call: by its end, the next owner may have run. */
+TB_UNTRACED void tb_zephyr_unlock_(const struct k_mutex *mutex, uintptr_t ip)
+{
+	if (mutex->owner == _current && mutex->lock_count == 1)
+		tb_lock_release_at(ip, mutex);
+}
+
+TB_UNTRACED void tb_zephyr_condvar_wait_(const void *condvar, uintptr_t ip)
+{
+	tb_block_at(ip, condvar, TB_WAIT_EVENT);
+}
+
+/* Under the lock. A give at the limit does nothing. A semaphore with a waiter has a count of 0. */
+TB_UNTRACED void tb_zephyr_give_(const struct k_sem *sem, uintptr_t ip)
+{
+	if (sem->count != sem->limit)
+		tb_ipc_send_at(ip, sem, 0);
+}
+
+/* Stands in for k_sem_reset(), whose own hook comes when the count is gone. */
+TB_ENTRY_POINT void tb_zephyr_sem_reset_(struct k_sem *sem)
+{
+	for (unsigned int left = MIN(sem->count, MOST_COUNTS_RESET); left; left--)
+		tb_ipc_receive_at(TB_RETURN_ADDRESS(), sem, 0);
+	z_impl_k_sem_reset(sem);
+}
+
+TB_INLINE uintptr_t number_of(const struct k_msgq *msgq, const char *place)
+{
+	return (uintptr_t)(place - msgq->buffer_start) + 1;
+}
+
+TB_INLINE const char *place_before(const struct k_msgq *msgq, const char *place)
+{
+	return (place == msgq->buffer_start ? msgq->buffer_end : place) - msgq->msg_size;
+}
+
+/* For a queue that is not full, so that any thread which waits on it is a receiver. */
+TB_INLINE bool has_receiver(const struct k_msgq *msgq)
+{
+#ifdef CONFIG_WAITQ_SCALABLE
+	return msgq->wait_q.waitq.tree.root;
+#else
+	return !sys_dlist_is_empty(&msgq->wait_q.waitq);
+#endif
+}
+
+TB_UNTRACED void tb_zephyr_msgq_refused_(const struct k_msgq *msgq, uintptr_t ip)
+{
+	tb_queue_refused_at(ip, msgq);
+	tb_rtos_queue_depth(msgq, msgq->used_msgs, msgq->max_msgs);
+}
+
+/*
+ * Under the queue's lock, and before the call, so that the send precedes the wake-up. A message
+ * that goes straight to a receiver counts as queued until that thread runs.
+ */
+TB_UNTRACED void tb_zephyr_msgq_put_(const struct k_msgq *msgq, bool at_front, bool waits,
+				     uintptr_t ip)
+{
+	const char *place = at_front ? place_before(msgq, msgq->read_ptr) : msgq->write_ptr;
+
+	if (msgq->used_msgs < msgq->max_msgs) {
+		tb_ipc_send_at(ip, msgq, has_receiver(msgq) ? HANDED_OVER : number_of(msgq, place));
+		tb_rtos_queue_depth(msgq, msgq->used_msgs + 1, msgq->max_msgs);
+	} else if (waits) {
+		tb_zephyr_wait_(msgq, TB_ZEPHYR_SEND_, ip);
+	} else {
+		tb_zephyr_msgq_refused_(msgq, ip);
+	}
+}
+
+/* Under the queue's lock. */
+TB_UNTRACED void tb_zephyr_msgq_get_(const struct k_msgq *msgq, uintptr_t ip)
+{
+	if (!msgq->used_msgs)
+		return;
+
+	tb_zephyr_here()->took_message = true;
+	tb_ipc_receive_at(ip, msgq, number_of(msgq, msgq->read_ptr));
+	tb_rtos_queue_depth(msgq, msgq->used_msgs - 1, msgq->max_msgs);
+}
+
+/*
+ * Zephyr also fires this hook when a receiver copies in the message of a sender that waits. The
+ * send is logged then, since the message may be received before the sender runs again.
+ */
+TB_UNTRACED void tb_zephyr_msgq_get_blocking_(const struct k_msgq *msgq, uintptr_t ip)
+{
+	if (tb_zephyr_here()->took_message)
+		tb_ipc_send_at(ip, msgq, number_of(msgq, msgq->write_ptr));
+	else
+		tb_zephyr_wait_(msgq, TB_ZEPHYR_RECEIVE_, ip);
+}
+
+/* Under the queue's lock, unless the thread has waited. */
+TB_UNTRACED void tb_zephyr_msgq_got_(const struct k_msgq *msgq, int result, uintptr_t ip)
+{
+	unsigned int key = arch_irq_lock();
+	struct tb_zephyr_cpu *cpu = tb_zephyr_here();
+
+	if (!result && !cpu->took_message) {
+		tb_ipc_receive_at(ip, msgq, HANDED_OVER);
+
+		/* A depth that was logged since the hand-over did not count this message. */
+		if (msgq->used_msgs)
+			tb_queue_depth(msgq, msgq->used_msgs, msgq->max_msgs);
+	}
+	cpu->took_message = false;
+	arch_irq_unlock(key);
+}
+
+/* Under the queue's lock. A send that stayed open would pair with the next message in its place. */
+TB_UNTRACED void tb_zephyr_msgq_purge_(const struct k_msgq *msgq, uintptr_t ip)
+{
+	const char *place = msgq->write_ptr;
+
+	for (uint32_t left = msgq->used_msgs; left; left--) {
+		place = place_before(msgq, place);
+		tb_ipc_receive_at(ip, msgq, number_of(msgq, place));
+	}
+	tb_queue_depth(msgq, 0, msgq->max_msgs);
+}
+
+TB_UNTRACED void tb_zephyr_send_(const void *queue, const void *item, uintptr_t ip)
+{
+	tb_ipc_send_at(ip, queue, item);
+}
+
+/* An item's first word points to the next. */
+TB_UNTRACED void tb_zephyr_send_list_(const void *queue, const void *head, const void *tail,
+				      uintptr_t ip)
+{
+	while (head && tail) {
+		tb_ipc_send_at(ip, queue, head);
+		head = head == tail ? NULL : *(const void *const *)head;
+	}
+}
+
+TB_UNTRACED void tb_zephyr_receive_(const void *queue, const void *item, uintptr_t ip)
+{
+	tb_ipc_receive_at(ip, queue, item);
+}

@@ -1,0 +1,2 @@
+/* The host needs no uncached memory. */
+#define __nocache
