@@ -19,12 +19,18 @@ endif()
 
 file(GLOB sources ${tbuf}/runtime/*.c ${tbuf}/runtime/stream/*.c ${tbuf}/arch/${arch}/*.c
      ${tbuf}/runtime/port/baremetal/*.c ${tbuf}/runtime/port/rtos/*.c)
-zephyr_library_named(tbuf)
-zephyr_library_sources(${sources} memory.c objects.c scheduler.c sections.c start.c)
+list(APPEND sources memory.c objects.c scheduler.c sections.c start.c)
 if(NOT CONFIG_TBUF_STREAM_NONE)
-  zephyr_library_sources(stream.c)
+  list(APPEND sources stream.c)
 endif()
+zephyr_library_named(tbuf)
+zephyr_library_sources(${sources})
 zephyr_library_include_directories(${tbuf}/arch/${arch} ${tbuf}/runtime/port/baremetal)
+
+# Unoptimised, a tracing call takes kilobytes of a thread's stack.
+if(CONFIG_NO_OPTIMIZATIONS OR CONFIG_DEBUG_OPTIMIZATIONS)
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -Os)
+endif()
 
 # In front, so that the port's <zephyr/kernel.h> and <zephyr/tracing/tracing.h> wrap Zephyr's.
 target_include_directories(zephyr_interface BEFORE INTERFACE include)
@@ -39,6 +45,26 @@ foreach(class IRQ LOCK IPC SPAN MEMORY LOG)
   endif()
 endforeach()
 zephyr_compile_definitions(TB_CLASSES=${classes}u)
+
+# Kconfig cannot add to a value, so <zephyr/kernel.h> redefines each thread's stack size. The stacks of
+# interrupts and exceptions are left alone, since assembly code has their sizes too.
+get_cmake_property(options VARIABLES)
+list(FILTER options INCLUDE REGEX "^CONFIG_.*_STACK_SIZE$")
+list(FILTER options EXCLUDE REGEX "_(ISR|IRQ|ARMV7|EXCEPTION|PRIVILEGED|SHADOW|EXTRA)_")
+list(REMOVE_DUPLICATES options)
+set(stacks "")
+foreach(option ${options})
+  if(${option} GREATER 0)
+    math(EXPR bytes "${${option}} + ${CONFIG_TBUF_EXTRA_STACK}")
+    string(APPEND stacks "#undef ${option}\n#define ${option} ${bytes}\n")
+  endif()
+endforeach()
+
+# Every source gets Zephyr's autoconf.h by -imacros. To include it again would undo the above.
+foreach(header autoconf.h zephyr/autoconf.h)
+  file(CONFIGURE OUTPUT generated/${header} CONTENT "${stacks}")
+endforeach()
+target_include_directories(zephyr_interface BEFORE INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # After a tail call, a hook's return address would name the line of the caller's caller.
 target_compile_options(app PRIVATE -fno-optimize-sibling-calls)

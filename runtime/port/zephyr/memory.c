@@ -1,4 +1,4 @@
-/* The hooks of heaps and memory slabs. A block's size is what it takes from its heap. */
+/* The hooks of heaps and memory slabs. A block's size is its usable size. */
 #include "port.h"
 
 #ifdef CONFIG_TBUF_CLASS_MEMORY

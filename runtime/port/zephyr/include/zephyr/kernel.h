@@ -1,9 +1,11 @@
 /*
- * Wraps Zephyr's header of this name, for two jobs: to make a hook's return address name the
- * application's line, and to trace what Zephyr has no hook for.
+ * Wraps Zephyr's header of this name,: to give the kernel's threads stack for tracing, to make a
+ * hook's return address name the application's line, and to trace what Zephyr has no hook for.
  */
 #ifndef TBUF_ZEPHYR_KERNEL_H
 #define TBUF_ZEPHYR_KERNEL_H
+
+#include <zephyr/autoconf.h> /* the one that CMakeLists.txt generates */
 
 #include_next <zephyr/kernel.h>
 

@@ -1,0 +1,1 @@
+/* Zephyr's build generates this file, with the sizes of the kernel's stacks. */
