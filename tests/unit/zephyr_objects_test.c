@@ -89,6 +89,29 @@ TEST(the_owner_inherits_the_priority_of_a_thread_that_waits)
 	assert_int_equal(finish()->switches.items[3].prev_state, TB_WAIT_LOCK);
 }
 
+static __attribute__((noinline)) void give(struct k_sem *sem)
+{
+	caller = TB_RETURN_ADDRESS();
+	sys_port_trace_k_sem_give_enter(sem);
+}
+
+TEST(a_wake_up_has_the_address_of_the_call_that_made_it_and_of_no_other)
+{
+	struct k_sem sem = { 0, 2 };
+
+	begin();
+	give(&sem);
+	make_ready(&peer);
+	assert_int_not_equal(newest(0).ip, caller);
+
+	sem.wait_q.waitq = &low;
+	give(&sem);
+	make_ready(&low);
+	assert_int_equal(newest(0).ip, caller);
+	make_ready(&peer);
+	assert_int_not_equal(newest(0).ip, caller);
+}
+
 TEST(a_semaphore_logs_the_gives_that_count_and_a_reset_ends_them)
 {
 	struct k_sem sem = { 0, 2 };
@@ -305,6 +328,7 @@ TEST(a_slab_is_a_heap_of_equal_blocks)
 
 RUN_TESTS(cmocka_unit_test(a_mutex_logs_its_outermost_hold_at_the_callers_address),
 	  cmocka_unit_test(the_owner_inherits_the_priority_of_a_thread_that_waits),
+	  cmocka_unit_test(a_wake_up_has_the_address_of_the_call_that_made_it_and_of_no_other),
 	  cmocka_unit_test(a_semaphore_logs_the_gives_that_count_and_a_reset_ends_them),
 	  cmocka_unit_test(a_message_at_the_front_is_received_first),
 	  cmocka_unit_test(a_send_is_refused_once_whether_or_not_it_waited),

@@ -10,6 +10,24 @@
 /* A semaphore's count may be huge, and only gives that are in the trace need an end. */
 #define MOST_COUNTS_RESET 32u
 
+/* Returns whether a thread waits there. If so, the call at `ip` is about to wake it. */
+static TB_UNTRACED bool will_wake(const _wait_q_t *waiting, uintptr_t ip)
+{
+	unsigned int key;
+
+#ifdef CONFIG_WAITQ_SCALABLE
+	if (!waiting->waitq.tree.root)
+#else
+	if (sys_dlist_is_empty(&waiting->waitq))
+#endif
+		return false;
+
+	key = arch_irq_lock();
+	tb_zephyr_here()->waker_ip = ip;
+	arch_irq_unlock(key);
+	return true;
+}
+
 /* Only the outermost hold of a recursive mutex is logged. */
 TB_UNTRACED void tb_zephyr_locked_(const struct k_mutex *mutex, uintptr_t ip)
 {
@@ -20,8 +38,11 @@ TB_UNTRACED void tb_zephyr_locked_(const struct k_mutex *mutex, uintptr_t ip)
 /* Before the call: by its end, the next owner may have run. */
 TB_UNTRACED void tb_zephyr_unlock_(const struct k_mutex *mutex, uintptr_t ip)
 {
-	if (mutex->owner == _current && mutex->lock_count == 1)
-		tb_lock_release_at(ip, mutex);
+	if (mutex->owner != _current || mutex->lock_count != 1)
+		return;
+
+	tb_lock_release_at(ip, mutex);
+	will_wake(&mutex->wait_q, ip);
 }
 
 TB_UNTRACED void tb_zephyr_condvar_wait_(const void *condvar, uintptr_t ip)
@@ -34,6 +55,7 @@ TB_UNTRACED void tb_zephyr_give_(const struct k_sem *sem, uintptr_t ip)
 {
 	if (sem->count != sem->limit)
 		tb_ipc_send_at(ip, sem, 0);
+	will_wake(&sem->wait_q, ip);
 }
 
 /* Stands in for k_sem_reset(), whose own hook comes when the count is gone. */
@@ -54,16 +76,6 @@ TB_INLINE const char *place_before(const struct k_msgq *msgq, const char *place)
 	return (place == msgq->buffer_start ? msgq->buffer_end : place) - msgq->msg_size;
 }
 
-/* For a queue that is not full, so that any thread which waits on it is a receiver. */
-TB_INLINE bool has_receiver(const struct k_msgq *msgq)
-{
-#ifdef CONFIG_WAITQ_SCALABLE
-	return msgq->wait_q.waitq.tree.root;
-#else
-	return !sys_dlist_is_empty(&msgq->wait_q.waitq);
-#endif
-}
-
 TB_UNTRACED void tb_zephyr_msgq_refused_(const struct k_msgq *msgq, uintptr_t ip)
 {
 	tb_queue_refused_at(ip, msgq);
@@ -80,7 +92,10 @@ TB_UNTRACED void tb_zephyr_msgq_put_(const struct k_msgq *msgq, bool at_front, b
 	const char *place = at_front ? place_before(msgq, msgq->read_ptr) : msgq->write_ptr;
 
 	if (msgq->used_msgs < msgq->max_msgs) {
-		tb_ipc_send_at(ip, msgq, has_receiver(msgq) ? HANDED_OVER : number_of(msgq, place));
+		uintptr_t number =
+			will_wake(&msgq->wait_q, ip) ? HANDED_OVER : number_of(msgq, place);
+
+		tb_ipc_send_at(ip, msgq, number);
 		tb_rtos_queue_depth(msgq, msgq->used_msgs + 1, msgq->max_msgs);
 	} else if (waits) {
 		tb_zephyr_wait_(msgq, TB_ZEPHYR_SEND_, ip);
@@ -98,6 +113,7 @@ TB_UNTRACED void tb_zephyr_msgq_get_(const struct k_msgq *msgq, uintptr_t ip)
 	tb_zephyr_here()->took_message = true;
 	tb_ipc_receive_at(ip, msgq, number_of(msgq, msgq->read_ptr));
 	tb_rtos_queue_depth(msgq, msgq->used_msgs - 1, msgq->max_msgs);
+	will_wake(&msgq->wait_q, ip);
 }
 
 /*
@@ -141,9 +157,10 @@ TB_UNTRACED void tb_zephyr_msgq_purge_(const struct k_msgq *msgq, uintptr_t ip)
 	tb_queue_depth(msgq, 0, msgq->max_msgs);
 }
 
-TB_UNTRACED void tb_zephyr_send_(const void *queue, const void *item, uintptr_t ip)
+TB_UNTRACED void tb_zephyr_send_(const struct k_queue *queue, const void *item, uintptr_t ip)
 {
 	tb_ipc_send_at(ip, queue, item);
+	will_wake(&queue->wait_q, ip);
 }
 
 /* An item's first word points to the next. */

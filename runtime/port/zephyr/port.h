@@ -12,7 +12,8 @@ struct tb_zephyr_cpu {
 	uintptr_t leaving;	       /* its id, from the first switch hook until the second */
 	const void *freeing;	       /* the block that k_free() is passing to k_heap_free() */
 	uintptr_t freeing_ip;
-	uint16_t irq; /* the one entered last */
+	uintptr_t waker_ip; /* the call that the next ready hook is part of, or 0 */
+	uint16_t irq;	    /* the one entered last */
 	int8_t priority;
 	uint8_t state;	/* as it leaves */
 	uint8_t reason; /* of its wait, or 0 if no hook has given one */

@@ -104,12 +104,14 @@ TB_UNTRACED void tb_zephyr_suspend_(const struct k_thread *thread)
 /* Under the scheduler's lock. */
 TB_UNTRACED void tb_zephyr_ready_(const struct k_thread *thread)
 {
+	struct tb_zephyr_cpu *cpu = tb_zephyr_here();
 	uintptr_t id = id_of(thread);
 
-	tb_zephyr_here()->yields = false;
 	await_switch_from(id);
 	if (id)
-		tb_ready(id);
+		TB_PUT_AT_(TB_CLASS_SCHED, TB_EV_READY, id, 0, cpu->waker_ip);
+	cpu->waker_ip = 0;
+	cpu->yields = false;
 }
 
 /* No hook follows a yield that finds no other thread, so whatever else may switch withdraws it. */
@@ -186,6 +188,7 @@ TB_UNTRACED void tb_zephyr_switch_in_(void)
 	tb_rtos_switch(tb_rtos_here(), cpu->priority, cpu->state, id, next->base.prio);
 
 	cpu->thread = next;
+	cpu->waker_ip = 0;
 	cpu->reason = 0;
 	cpu->exited = false;
 	cpu->yields = false;
@@ -210,6 +213,7 @@ TB_UNTRACED void sys_trace_isr_enter(void)
 #endif
 	cpu = tb_zephyr_here();
 	cpu->yields = false;
+	cpu->waker_ip = 0;
 	cpu->irq = (uint16_t)irq;
 	if (IS_ENABLED(CONFIG_PM))
 		tb_zephyr_wake();

@@ -106,11 +106,17 @@ typedef struct {
 struct k_mutex {
 	struct k_thread *owner;
 	uint32_t lock_count;
+	_wait_q_t wait_q;
 };
 
 struct k_sem {
 	unsigned int count;
 	unsigned int limit;
+	_wait_q_t wait_q;
+};
+
+struct k_queue {
+	_wait_q_t wait_q;
 };
 
 void z_impl_k_sem_reset(struct k_sem *sem);
