@@ -23,7 +23,9 @@ const char *span_name(struct meta *meta, struct span_key key)
 {
 	bool is_function = key.type == TB_EV_FUNCTION_SPAN_BEGIN;
 	const struct symbol *symbol = is_function ? symbol_of_function(meta, key.id) : NULL;
-	const char *name = meta_name(meta, is_function ? TB_NAME_FUNCTION : TB_NAME_OBJECT, key.id);
+	const char *name = is_function ? meta_name(meta, TB_NAME_FUNCTION, key.id)
+			   : key.type == TB_EV_SPAN_BEGIN ? NULL
+							  : symbols_object_name(meta, key.id);
 	char buffer[SPAN_NAME_BYTES];
 	struct text text = text_in(buffer, sizeof(buffer));
 

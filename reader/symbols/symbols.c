@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "reader/base/array.h"
 #include "reader/base/integer.h"
 #include "reader/event/branch.h"
 #include "reader/os/file.h"
@@ -33,7 +34,8 @@ struct answer {
 struct symbols {
 	struct images images;
 	struct map answers[USAGES];
-	struct map variables; /* a traced address -> the name of what starts there */
+	ARRAY(struct image_symbol) variables; /* by their addresses in the trace */
+	struct map object_names;
 	bool has_variables;
 	struct tb_error error; /* from opening the given files */
 };
@@ -46,7 +48,8 @@ static void release(void *part)
 
 	for (size_t i = 0; i < USAGES; i++)
 		map_free(&symbols->answers[i], free);
-	map_free(&symbols->variables, NULL);
+	map_free(&symbols->object_names, NULL);
+	free(symbols->variables.items);
 	images_free(&symbols->images);
 	free(symbols);
 }
@@ -225,29 +228,69 @@ struct variable_walk {
 static void add_variable(void *user, uint64_t address, uint64_t size, const char *name)
 {
 	struct variable_walk *walk = user;
-	struct meta *meta = walk->symbols->images.meta;
+	struct image_symbol *variable = name && size ? array_push(&walk->symbols->variables) : NULL;
 
-	if (name && size)
-		meta->out_of_memory |= !map_put(&walk->symbols->variables, address + walk->bias,
-						(void *)demangled(meta, name));
+	if (variable)
+		*variable = (struct image_symbol){ name, address + walk->bias, size };
+	walk->symbols->images.meta->out_of_memory |= name && size && !variable;
+}
+
+static int compare_variables(const void *left, const void *right)
+{
+	const struct image_symbol *a = left;
+	const struct image_symbol *b = right;
+
+	return a->address == b->address	 ? strcmp(a->name, b->name)
+	       : a->address < b->address ? -1
+					 : 1;
+}
+
+static int compare_with_variable(const void *key, const void *item)
+{
+	const struct image_symbol *variable = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < variable->address ? -1 : address - variable->address >= variable->size;
 }
 
 /* Only in the files that the user gave, so that naming a lock never opens a process's libraries. */
+static const struct image_symbol *variable_around(struct symbols *symbols, uint64_t address)
+{
+	struct placed_image placed;
+
+	if (!symbols->has_variables) {
+		for (size_t i = 0; images_given(&symbols->images, i, &placed); i++)
+			image_data(placed.image, add_variable,
+				   &(struct variable_walk){ symbols, placed.bias });
+		if (symbols->variables.count)
+			qsort(symbols->variables.items, symbols->variables.count,
+			      sizeof(struct image_symbol), compare_variables);
+		symbols->has_variables = true;
+	}
+	if (!symbols->variables.count)
+		return NULL;
+	return bsearch(&address, symbols->variables.items, symbols->variables.count,
+		       sizeof(struct image_symbol), compare_with_variable);
+}
+
 const char *symbols_object_name(struct meta *meta, uint64_t object)
 {
 	const char *name = meta_name(meta, TB_NAME_OBJECT, object);
 	struct symbols *symbols = name ? NULL : symbols_of(meta);
-	struct placed_image placed;
+	const struct image_symbol *variable = symbols ? variable_around(symbols, object) : NULL;
+	char buffer[LOCATION_BYTES];
+	struct text text = text_in(buffer, sizeof(buffer));
 
-	if (!symbols)
+	if (variable)
+		name = map_get(&symbols->object_names, object);
+	if (name || !variable)
 		return name;
 
-	for (size_t i = 0; !symbols->has_variables && images_given(&symbols->images, i, &placed);
-	     i++)
-		image_data(placed.image, add_variable,
-			   &(struct variable_walk){ symbols, placed.bias });
-	symbols->has_variables = true;
-	return map_get(&symbols->variables, object);
+	text_symbol(&text, &(struct symbol){ .function = demangled(meta, variable->name),
+					     .offset = object - variable->address });
+	name = meta_text(meta, buffer, strlen(text_string(&text)));
+	meta->out_of_memory |= !map_put(&symbols->object_names, object, (void *)name);
+	return name;
 }
 
 void text_symbol(struct text *text, const struct symbol *symbol)

@@ -1,6 +1,8 @@
 /* Threads, interrupts, places and times, as a sentence names them. */
 #include "reader/view/sentence.h"
 
+#include <string.h>
+
 #include "reader/base/units.h"
 #include "reader/symbols/symbols.h"
 #include "reader/table/escape.h"
@@ -29,11 +31,12 @@ void sentence_irq(struct text *text, struct tb_trace *trace, uint64_t irq)
 
 void sentence_source(struct text *text, struct tb_trace *trace, uint64_t ip)
 {
-	const char *location =
-		ip == TB_UNKNOWN ? NULL : symbol_of_ip(trace_meta(trace), ip)->location;
+	const struct symbol *symbol = ip == TB_UNKNOWN ? NULL : symbol_of_ip(trace_meta(trace), ip);
 
-	if (location)
-		text_printf(text, " (%s)", location);
+	/* A line in one of tbuf's own hooks says nothing about the traced system. */
+	if (symbol && symbol->location &&
+	    !(symbol->function && !strncmp(symbol->function, "tb_", 3)))
+		text_printf(text, " (%s)", symbol->location);
 }
 
 void sentence_time(struct text *text, struct tb_trace *trace, uint64_t time_ns)

@@ -40,7 +40,15 @@ test_an_object_with_no_name_is_called_by_its_variable_in_the_given_elf() {
 	cc "${FLAGS[@]}" -fno-instrument-functions "$SOURCES/objects.c" "${LIBRARY[@]}" -o objects
 	./objects
 	tbuf list trace --elf objects --format csv --where 'type == lock_acquire' | columns text >names
-	equal "bus_lock given 0x 7" "$(sed 's/^0x.*/0x/' names | paste -sd' ')"
+	equal "bus_lock given channel_locks+0x4 7" "$(paste -sd' ' names)"
+}
+
+test_a_sentence_gives_the_applications_line_and_none_of_a_port() {
+	cc "${FLAGS[@]}" -fno-instrument-functions "$SOURCES/objects.c" "${LIBRARY[@]}" -o objects
+	taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" ./objects
+	tbuf why trace --elf objects --with-wait >out
+	contains "$(cat out)" "for the lock bus_lock (objects.c:$(line_of tb_block objects.c))"
+	equal 2 "$(grep -c 'woke it from CPU [0-9]*\.$' out)"
 }
 
 test_a_library_opened_by_two_processes_is_one_set_of_functions() {

@@ -5,6 +5,7 @@
 
 #include "reader/analysis/intervals/intervals.h"
 #include "reader/event/payload.h"
+#include "reader/symbols/symbols.h"
 #include "reader/trace/present.h"
 
 /*
@@ -47,8 +48,7 @@ static inline uint64_t intervals_now_ns(const struct intervals *intervals)
 
 static inline struct subject object_subject(const struct intervals *intervals, uint64_t object)
 {
-	return (struct subject){ object, object,
-				 meta_name(intervals->meta, TB_NAME_OBJECT, object) };
+	return (struct subject){ object, object, symbols_object_name(intervals->meta, object) };
 }
 
 /* The thread that logged the entry being delivered; NULL for an interrupt, idle or unknown. */

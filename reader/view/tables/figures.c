@@ -39,7 +39,7 @@ union cell figure_name(struct figure_source *source)
 	if (kind_is_of_threads(source->kind) && thread_in(source))
 		name = thread_in(source)->name;
 	else if (!name && source->subject->id != TB_UNKNOWN)
-		name = meta_name(source->intervals->meta, TB_NAME_OBJECT, source->subject->id);
+		name = symbols_object_name(source->intervals->meta, source->subject->id);
 	if (name && *name)
 		return (union cell){ .text = name };
 	if (source->subject->id == TB_UNKNOWN)

@@ -5,6 +5,12 @@
 static int bus_lock;
 static int channel_locks[2];
 
+/* As a port's. */
+static void tb_myos_wake(uintptr_t thread)
+{
+	tb_ready(thread);
+}
+
 int main(void)
 {
 	tb_name_object(&channel_locks[0], "given");
@@ -12,5 +18,11 @@ int main(void)
 	tb_lock_acquire(&channel_locks[0]);
 	tb_lock_acquire(&channel_locks[1]);
 	tb_lock_acquire(7);
+
+	tb_switch(0, 0, TB_PREEMPTED, 1, 1);
+	tb_block(&bus_lock, TB_WAIT_LOCK);
+	tb_switch(1, 1, TB_WAIT_LOCK, 2, 1);
+	tb_myos_wake(1);
+	tb_switch(2, 1, TB_PREEMPTED, 1, 1);
 	return 0;
 }
