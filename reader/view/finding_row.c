@@ -49,13 +49,17 @@ static void show_lead_up(struct text *text, struct tb_trace *trace, const struct
 		       finding->until_ns);
 }
 
+/* What held a wake-up up lies in the wait before the job. */
+static void show_job(struct text *text, struct tb_trace *trace, const struct finding *finding)
+{
+	show_delay_at(text, trace, finding, finding->time_ns + finding->missed.late_ns / 2 + 1);
+	text_add(text, finding->missed.late_ns ? " --with-wait" : " --of job");
+}
+
 static void show_memory(struct text *text, struct tb_trace *trace, const struct finding *finding)
 {
-	sentence_command(text, trace, "list");
-	text_printf(text, " --where 'type == %s'",
-		    finding->kind == FINDING_FULL_STACK ? "stack_free"
-		    : finding->leak.blocks		? "alloc"
-							: "heap_usage");
+	(void)finding;
+	sentence_command(text, trace, "memory");
 }
 
 static void show_info(struct text *text, struct tb_trace *trace, const struct finding *finding)
@@ -81,33 +85,37 @@ static void show_entries(struct text *text, struct tb_trace *trace, const struct
 }
 
 const struct finding_rule finding_rules[FINDING_KINDS] = {
-	[FINDING_DEADLOCK] = { "deadlock", RANK_STOPPED, &deadlock_detector, tell_deadlock,
-			       show_wait, STORY_DEADLOCK },
-	[FINDING_CALL_CYCLE] = { "call-cycle", RANK_STOPPED, NULL, tell_deadlock, show_wait },
-	[FINDING_INVERSION] = { "priority-inversion", RANK_DELAY, &inversion_detector,
-				tell_inversion, show_wait, STORY_INVERSION },
-	[FINDING_STARVED] = { "starvation", RANK_DELAY, &starvation_detector, tell_starved,
-			      show_delay, STORY_SYMPTOM },
-	[FINDING_STORM] = { "interrupt-storm", RANK_DELAY, &storm_detector, tell_storm,
-			    show_timeline, STORY_INTERRUPT },
-	[FINDING_IDLE] = { "idle-while-ready", RANK_DELAY, &idle_detector, tell_idle, show_delay },
-	[FINDING_MASKED] = { "interrupts-masked", RANK_DELAY, &masking_detector, tell_masked,
-			     show_entries, STORY_MASKING },
-	[FINDING_SLOW_IRQ] = { "slow-interrupt", RANK_DELAY, &slow_irq_detector, tell_slow_irq,
-			       show_entries, STORY_INTERRUPT },
-	[FINDING_HANG] = { "hang", RANK_STOPPED, &hang_detector, tell_hang, show_lead_up,
-			   STORY_HANG },
-	[FINDING_MISSED_PERIOD] = { "missed-period", RANK_DELAY, &missed_period_detector,
-				    tell_missed_period, show_lead_up, STORY_SYMPTOM },
-	[FINDING_SLOW_SPAN] = { "slow-span", RANK_DELAY, &slow_span_detector, tell_slow_span,
-				show_entries, STORY_CALLBACK },
-	[FINDING_OVERFLOW] = { "queue-overflow", RANK_DELAY, &overflow_detector, tell_overflow,
-			       show_entries, STORY_SYMPTOM },
-	[FINDING_LEAK] = { "heap-leak", RANK_MEMORY, &leak_detector, tell_leak, show_memory },
-	[FINDING_FULL_STACK] = { "stack-nearly-full", RANK_MEMORY, &full_stack_detector,
+	[FINDING_DEADLOCK] = { "deadlock", RANK_STOPPED, STORY_DEADLOCK, &deadlock_detector,
+			       tell_deadlock, show_wait },
+	[FINDING_CALL_CYCLE] = { "call-cycle", RANK_STOPPED, STORY_DEADLOCK, NULL, tell_deadlock,
+				 show_wait },
+	[FINDING_INVERSION] = { "priority-inversion", RANK_DELAY, STORY_INVERSION,
+				&inversion_detector, tell_inversion, show_wait },
+	[FINDING_STARVED] = { "starvation", RANK_DELAY, STORY_SYMPTOM, &starvation_detector,
+			      tell_starved, show_delay },
+	[FINDING_STORM] = { "interrupt-storm", RANK_DELAY, STORY_INTERRUPT, &storm_detector,
+			    tell_storm, show_timeline },
+	[FINDING_IDLE] = { "idle-while-ready", RANK_DELAY, STORY_NONE, &idle_detector, tell_idle,
+			   show_delay },
+	[FINDING_MASKED] = { "interrupts-masked", RANK_DELAY, STORY_MASKING, &masking_detector,
+			     tell_masked, show_entries },
+	[FINDING_SLOW_IRQ] = { "slow-interrupt", RANK_DELAY, STORY_INTERRUPT, &slow_irq_detector,
+			       tell_slow_irq, show_entries },
+	[FINDING_HANG] = { "hang", RANK_STOPPED, STORY_HANG, &hang_detector, tell_hang,
+			   show_lead_up },
+	[FINDING_MISSED_PERIOD] = { "missed-period", RANK_DELAY, STORY_SYMPTOM,
+				    &missed_period_detector, tell_missed_period, show_job },
+	[FINDING_SLOW_SPAN] = { "slow-span", RANK_DELAY, STORY_CALLBACK, &slow_span_detector,
+				tell_slow_span, show_entries },
+	[FINDING_OVERFLOW] = { "queue-overflow", RANK_DELAY, STORY_SYMPTOM, &overflow_detector,
+			       tell_overflow, show_entries },
+	[FINDING_LEAK] = { "heap-leak", RANK_MEMORY, STORY_NONE, &leak_detector, tell_leak,
+			   show_memory },
+	[FINDING_FULL_STACK] = { "stack-nearly-full", RANK_MEMORY, STORY_NONE, &full_stack_detector,
 				 tell_full_stack, show_memory },
-	[FINDING_HOOK] = { "broken-hook", RANK_FAULT, &fault_detector, tell_fault, show_entries },
-	[FINDING_CLOCK] = { "clock-fault", RANK_FAULT, NULL, tell_fault, show_info },
+	[FINDING_HOOK] = { "broken-hook", RANK_FAULT, STORY_NONE, &fault_detector, tell_fault,
+			   show_entries },
+	[FINDING_CLOCK] = { "clock-fault", RANK_FAULT, STORY_NONE, NULL, tell_fault, show_info },
 };
 
 static const struct tb_thread *finding_thread(const struct finding *finding, size_t index)

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # For the tests of check's findings. Scripts are lines for play.c, in any order.
 
-# plays [CPUS]: writes the file "trace" from the lines on standard input, sorted by time.
+# plays: writes the file "trace" from the lines on standard input, sorted by time.
 plays() {
-	sort -s -n -k1,1 | "$BUILD/tests/system/programs/play" "${1:-1}" >trace
+	sort -s -n -k1,1 | "$BUILD/tests/system/programs/play" 1 >trace
 }
 
 # ticks FIRST LAST [SPACING [IRQ [LENGTH]]]: times are in microseconds, as in all these scripts.

@@ -60,6 +60,8 @@ test_other_holes_in_a_tick_are_no_masking() {
 	equal "" "$(found check)"
 	hole 9 37000 38000 | plays # or that was set for a longer timeout
 	equal "" "$(found check)"
+	hole 20 37000 38000 | awk '{ print } $3 == "irq" { print $1 + 1, 0, "mark" }' | plays # each had work
+	equal "" "$(found check)"
 	{ hole 20 37400 38000 && echo "33000 0 lost"; } | plays
 	equal "" "$(found check)"
 	{ hole 20 37400 38000 && printf '%s\n' "30500 0 sleep 0"; } | grep -v '^374[123]0\|wake 2' | plays # idle

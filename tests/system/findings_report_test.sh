@@ -88,6 +88,7 @@ test_the_faults_of_a_motor_controller_are_named() {
 	needs_data "$DATA/freertos-motor.buf.zst" "$DATA/freertos-hang-64.buf.zst" "$DATA/freertos-lossy.stream"
 	equal "interrupts-masked storage 2 -,missed-period control 2 interrupts-masked,slow-interrupt uart_rx 26 -" \
 		"$(real freertos-motor.buf.zst check name count cause)"
+	contains "$(shown missed-period)" "storage (priority 1) had interrupts masked"
 	equal "masked storage" "$(tbuf why trace --thread control --at 705ms --with-wait --format csv |
 		columns cause name | sed -n 1p)"
 	equal "hang b" "$(real freertos-hang-64.buf.zst check name)"

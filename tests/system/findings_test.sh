@@ -50,6 +50,11 @@ test_a_long_job_is_no_hang() {
 	equal "" "$(found check)"
 }
 
+test_a_fault_that_ends_a_long_job_stands_for_the_interrupts() {
+	{ spins 0 90 100 200 && echo "90000 0 crash"; } | plays
+	equal "hang t5" "$(found check name)"
+}
+
 test_a_ring_that_holds_only_the_spinning_shows_a_hang_if_a_fault_froze_it() {
 	{ spins 700000 90 100 200 && echo "700100 0 crash"; } | plays
 	equal "hang t5" "$(found check name)"
@@ -81,11 +86,23 @@ test_a_periodic_thread_that_overruns_misses_its_period() {
 	jobs_of 5 1000 5000 100 100 100 100 100 100 4991 | plays
 	equal "missed-period t5 31000000 5001000" "$(found check name time_ns worst_ns)"
 	contains "$(told)" "For 4.991 ms, t5:5 (priority 5) ran on CPU 0."
-	contains "$(shown missed-period)" "t5"
+	contains "$(shown missed-period)" "For 4.991 ms, t5:5 (priority 5) ran on CPU 0."
 	exits 1 tbuf check trace --deadline t5=1ms
 	contains "$(cat out)" "No findings."
 	jobs_of 5 1000 5000 100 100 100 100 100 100 4990 | plays
 	equal "" "$(found check)"
+}
+
+# The tick at 35 ms would have woken t5, but t1 masks it until 39.4 ms.
+test_a_wake_up_that_masking_held_up_misses_the_period() {
+	{
+		jobs_of 5 5002 5000 900 900 900 900 900 900 && jobs_of 5 39402 0 900 | sed '1d; $s/sleep 0/sleep 1/'
+		printf '%s\n' "1 0 create 1" "33100 0 preempt 1" "40400 0 sleep 0"
+		ticks 1000 33000 && ticks 39400 39400 && ticks 40000 42000
+	} | plays
+	equal "interrupts-masked t1 -,missed-period t5 interrupts-masked" "$(found check name cause)"
+	contains "$(told)" "a job took 5.310 ms, having been woken 4.400 ms late."
+	contains "$(shown missed-period)" "t1:1 (priority 1) had interrupts masked"
 }
 
 # callbacks KIND LENGTH...: t9 runs a span of that kind each 10 ms, from 2 ms on.
@@ -191,7 +208,7 @@ test_a_heap_that_only_grows_names_the_call_site() {
 	equal "heap-leak o3 5000000" "$(found check name time_ns)"
 	contains "$(told)" \
 		"t1:1 (priority 1) allocated 10 blocks (at 0x500) that were never released, so o3 gained 240 bytes in the last 95.00 ms."
-	contains "$(shown heap-leak)" "24 bytes"
+	contains "$(shown heap-leak)" "0x500"
 
 	allocates 76000 99000 3000 0x500 | heap_run # it begins late
 	equal "heap-leak" "$(found check)"

@@ -1,6 +1,7 @@
 /*
  * A hang: the trace ends in a job that has taken far more CPU time than its thread's jobs used to.
- * Interrupts must have come meanwhile, which shows that the CPU was alive and the thread spinning.
+ * Interrupts must have come meanwhile, which shows that the CPU was alive and the thread spinning,
+ * unless a watchdog has said so.
  */
 #include <stdlib.h>
 
@@ -42,14 +43,13 @@ static bool took_interrupts(struct history *history, uint32_t cpu, uint64_t from
 	return count >= HANG_INTERRUPTS;
 }
 
-/* The ring has wrapped, and holds nothing but this thread's run up to a watchdog or a crash. */
-static bool ran_alone_into_fault(const struct history *history)
+/* As a watchdog would. */
+static bool ends_in_fault(const struct history *history)
 {
 	const struct tb_header *header = &trace_meta(history->trace)->header;
 
-	return history->gap_ns && !history->has_switches && (header->control & TB_CONTROL_FROZEN) &&
-	       (header->freeze_reason == TB_FREEZE_FAULT ||
-		header->freeze_reason == TB_FREEZE_RESET);
+	return (header->control & TB_CONTROL_FROZEN) && (header->freeze_reason == TB_FREEZE_FAULT ||
+							 header->freeze_reason == TB_FREEZE_RESET);
 }
 
 static bool is_hang(const struct history *history, const struct finding *finding)
@@ -60,7 +60,7 @@ static bool is_hang(const struct history *history, const struct finding *finding
 		return false;
 
 	/* Its waits may have been overwritten. But a background thread never waits either. */
-	return ran_alone_into_fault(history) ||
+	return (history->gap_ns && !history->has_switches && ends_in_fault(history)) ||
 	       ((history->gap_ns || finding->hang.jobs) && finding->victim_ns >= HANG_NS);
 }
 
@@ -82,7 +82,8 @@ static void judge(struct findings *findings, const struct job_habit *habit,
 	    job->cpu_ns < HANG_NS)
 		return;
 	findings_note_victim(findings, &finding);
-	if (is_hang(history, &finding) && took_interrupts(history, state.cpu, job->from_ns))
+	if (is_hang(history, &finding) &&
+	    (ends_in_fault(history) || took_interrupts(history, state.cpu, job->from_ns)))
 		findings_add(findings, finding, NULL);
 }
 

@@ -193,12 +193,12 @@ static inline bool waited_for_server(const struct dispatch *dispatch)
 struct finding_rule {
 	const char *name;
 	enum finding_rank rank;
+	enum story_depth depth;
 	const struct detector *detector; /* NULL if another kind's finds this one too */
 	/* The culprit and the evidence, as sentences. */
 	void (*tell)(struct text *text, struct tb_trace *trace, const struct finding *finding);
 	/* A command that shows it. */
 	void (*show)(struct text *text, struct tb_trace *trace, const struct finding *finding);
-	enum story_depth depth;
 };
 
 struct detector_run {

@@ -60,7 +60,7 @@ bool outliers_confirm(const struct outliers *outliers, uint64_t key, struct find
 	uint64_t bar_ns = lengths ? outlier_bar_ns(outliers, lengths) : TB_UNKNOWN;
 
 	finding->slow.usual_ns = TB_UNKNOWN;
-	if (finding->duration_ns < bar_ns)
+	if (!lengths || finding->duration_ns < bar_ns)
 		return false;
 
 	finding->slow.usual_ns = histogram_percentile(&lengths->all, 50);

@@ -56,7 +56,7 @@ static bool same_culprit(const struct finding *cause, const struct cause_case *i
 	const struct part *blame = &effect->blame;
 	const struct tb_thread *thread = blame->ns ? blame->thread : effect->dispatch.thread;
 
-	if (cause->kind == FINDING_DEADLOCK)
+	if (cause->cycle.count)
 		return is_deadlocked(cause, effect->dispatch.thread) ||
 		       is_deadlocked(cause, thread);
 	if (cause->kind == FINDING_INVERSION)

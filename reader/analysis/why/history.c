@@ -231,10 +231,7 @@ static void on_irq_enter(struct history *history, const struct tb_record *record
 
 static void on_irq_exit(struct history *history, const struct tb_record *record)
 {
-	const struct occupant *latest = &history->cpus.items[record->cpu].latest;
-
-	if (record->time_ns >= latest->time_ns + LONG_MASK_NS && latest->holder == HOLDER_IRQ)
-		masking_long_handler(history, record);
+	masking_irq_exit(history, record);
 	note_holder(history, record->cpu, (struct occupant){ .time_ns = record->time_ns });
 }
 

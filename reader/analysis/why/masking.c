@@ -28,6 +28,7 @@ struct tick {
 	uint64_t phase_ns; /* a time at which it was punctual */
 	uint64_t period_ns;
 	uint64_t beats;	 /* spacings of about that period */
+	bool runs_empty; /* one of those did nothing, as no timer of a tickless kernel would */
 	uint64_t sum_ns; /* of those */
 
 	/* What held it up, while that awaits a tick in phase. */
@@ -50,10 +51,11 @@ static void add_stretch(struct history *history, const struct masked_stretch *st
 	struct cpu_masks *cpu = must(array_at(&masking->cpus, stretch->cpu));
 	struct masked_stretch *items = cpu->stretches.items;
 
-	if (cpu->stretches.count && items[cpu->stretches.count - 1].until_ns > stretch->from_ns)
+	if (items && cpu->stretches.count &&
+	    items[cpu->stretches.count - 1].until_ns > stretch->from_ns)
 		return;
 
-	if (cpu->stretches.count == MOST_STRETCHES) {
+	if (items && cpu->stretches.count == MOST_STRETCHES) {
 		if (history->ageing)
 			history->ageing(history->user);
 		cpu->stretches.count /= 2;
@@ -94,10 +96,17 @@ void masking_logged(struct history *history, const struct tb_record *record)
 					      .tick = TB_UNKNOWN });
 }
 
-void masking_long_handler(struct history *history, const struct tb_record *record)
+void masking_irq_exit(struct history *history, const struct tb_record *record)
 {
 	const struct cpu_past *cpu = &history->cpus.items[record->cpu];
+	struct masking *masking = &history->masking;
 
+	if (masking->entered && masking->entered_at + 1 == history->entries &&
+	    masking->entered->cpu == record->cpu)
+		masking->entered->runs_empty = true;
+	if (record->time_ns < cpu->latest.time_ns + LONG_MASK_NS ||
+	    cpu->latest.holder != HOLDER_IRQ)
+		return;
 	add_stretch(history, &(struct masked_stretch){ .from_ns = cpu->latest.time_ns,
 						       .until_ns = record->time_ns,
 						       .occupant = cpu->occupant,
@@ -200,7 +209,7 @@ static void count_stall(struct masking *masking, const struct tick *tick)
 
 static bool is_sure(const struct history *history, const struct tick *tick)
 {
-	return tick->beats >= SURE_BEATS &&
+	return tick->beats >= SURE_BEATS && tick->runs_empty &&
 	       !meta_has_muted(trace_meta(history->trace), TB_NAME_IRQ);
 }
 
@@ -228,6 +237,7 @@ static void keep_time(struct tick *tick, uint64_t now_ns)
 		tick->period_ns = spacing_ns;
 		tick->beats = 0;
 		tick->sum_ns = 0;
+		tick->runs_empty = false;
 	}
 }
 
@@ -251,6 +261,8 @@ void masking_irq(struct history *history, const struct tb_record *record)
 	if (tick->last_ns)
 		keep_time(tick, now_ns);
 	tick->last_ns = now_ns;
+	history->masking.entered = tick;
+	history->masking.entered_at = history->entries;
 }
 
 void masking_gap(struct masking *masking, const struct tb_gap *gap)

@@ -13,6 +13,7 @@
 #define LONG_MASK_NS 1000000u
 
 struct history;
+struct tick;
 struct window;
 
 struct masked_stretch {
@@ -41,7 +42,9 @@ struct masking {
 	void (*found)(void *user, const struct masked_stretch *stretch);
 	void *user;
 
-	struct map ticks; /* each interrupt of each CPU, since any may be periodic */
+	struct map ticks;     /* each interrupt of each CPU, since any may be periodic */
+	struct tick *entered; /* the latest to begin */
+	uint64_t entered_at;  /* the history's count of entries then */
 	ARRAY(struct cpu_masks) cpus;
 	uint64_t stalls; /* late ticks of an idle CPU, which nothing on it can have held up */
 	uint64_t stall_offset_ns;
@@ -51,8 +54,8 @@ struct masking {
 void masking_irq(struct history *history, const struct tb_record *record);
 void masking_logged(struct history *history, const struct tb_record *record);
 
-/* For the exit of an interrupt that has been the CPU's latest occupant for LONG_MASK_NS. */
-void masking_long_handler(struct history *history, const struct tb_record *record);
+/* For a TB_EV_IRQ_EXIT, while the interrupt is still the CPU's latest occupant. */
+void masking_irq_exit(struct history *history, const struct tb_record *record);
 
 void masking_gap(struct masking *masking, const struct tb_gap *gap);
 
