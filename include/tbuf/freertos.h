@@ -207,14 +207,27 @@ tb_absent_ xCopyPosition, xWantedSize, uxPriorityToUse, tb_out_priority_, tb_out
  * path that can wake a task then logs it where it happens. What is still news in xTaskResumeAll()
  * is the work of an interrupt that found a queue locked.
  */
-#define traceMOVED_TASK_TO_READY_STATE(task)                                                      \
-	TB_FREERTOS_IF_(!TB_FREERTOS_IN_("vTaskPriority") && !TB_FREERTOS_IN_("xTaskPriority") && \
-				!TB_FREERTOS_IN_("prvTaskPriority"),                              \
-			TB_FREERTOS_IN_("xTaskResumeAll") ? tb_freertos_ready_for_irq_(task)      \
-							  : tb_freertos_ready_(task))
+#define traceMOVED_TASK_TO_READY_STATE(task)                                                       \
+	do {                                                                                       \
+		if (TB_FREERTOS_IN_("xTaskResumeAll"))                                             \
+			tb_freertos_ready_for_irq_(task, TB_RETURN_ADDRESS());                     \
+		else if (TB_FREERTOS_IN_("xTaskRemoveFromEventList"))                              \
+			tb_freertos_ready_through_(task, TB_FREERTOS_QUEUE_);                      \
+		else if (TB_FREERTOS_IN_("vTaskRemoveFromUnordered"))                              \
+			tb_freertos_ready_through_(task, TB_FREERTOS_GROUP_);                      \
+		else if (!TB_FREERTOS_IN_("vTaskPriority") && !TB_FREERTOS_IN_("xTaskPriority") && \
+			 !TB_FREERTOS_IN_("prvTaskPriority"))                                      \
+			tb_freertos_ready_(task, TB_RETURN_ADDRESS());                             \
+	} while (0)
 
-#define TB_FREERTOS_PENDED_IF_(condition, task) \
-	TB_FREERTOS_IF_((condition) && TB_FREERTOS_SUSPENDED_(), tb_freertos_ready_(task))
+#define traceEVENT_GROUP_SET_BITS(group, bits) \
+	tb_freertos_note_waker_(TB_FREERTOS_GROUP_, TB_RETURN_ADDRESS())
+#define traceEVENT_GROUP_DELETE(group) \
+	tb_freertos_note_waker_(TB_FREERTOS_GROUP_, TB_RETURN_ADDRESS())
+
+#define TB_FREERTOS_PENDED_IF_(condition, task)                  \
+	TB_FREERTOS_IF_((condition) && TB_FREERTOS_SUSPENDED_(), \
+			tb_freertos_ready_(task, TB_RETURN_ADDRESS()))
 #define TB_FREERTOS_NOTIFIED_() \
 	TB_FREERTOS_PENDED_IF_(ucOriginalNotifyState == taskWAITING_NOTIFICATION, pxTCB)
 
@@ -254,9 +267,9 @@ tb_absent_ xCopyPosition, xWantedSize, uxPriorityToUse, tb_out_priority_, tb_out
 
 /* Ticks. Those that find the scheduler suspended come again, in the task that resumes it. */
 
-#define TB_FREERTOS_COUNT_(count)                                                    \
-	tb_freertos_count_((uint32_t)(count) - (uint32_t)(configINITIAL_TICK_COUNT), \
-			   (uint32_t)(TickType_t)-1)
+#define TB_FREERTOS_TICKS_(count) \
+	(uint32_t)(count) - (uint32_t)(configINITIAL_TICK_COUNT), (uint32_t)(TickType_t)-1
+#define TB_FREERTOS_COUNT_(count) tb_freertos_count_(TB_FREERTOS_TICKS_(count))
 
 /*
  * The timeouts of a tick that finds the scheduler suspended. The task that it interrupted may be
@@ -273,7 +286,8 @@ tb_absent_ xCopyPosition, xWantedSize, uxPriorityToUse, tb_out_priority_, tb_out
 		       listGET_LIST_ITEM_VALUE(tb_item_) <= tb_now_;                          \
 		     tb_item_ = listGET_NEXT(tb_item_))                                       \
 			if (listGET_LIST_ITEM_VALUE(tb_item_) == tb_now_)                     \
-				tb_freertos_ready_(listGET_LIST_ITEM_OWNER(tb_item_));        \
+				tb_freertos_ready_(listGET_LIST_ITEM_OWNER(tb_item_),         \
+						   TB_RETURN_ADDRESS());                      \
 	} while (0)
 
 #define traceTASK_INCREMENT_TICK(count)                                                          \
@@ -293,8 +307,8 @@ tb_absent_ xCopyPosition, xWantedSize, uxPriorityToUse, tb_out_priority_, tb_out
 
 #define traceINCREASE_TICK_COUNT(ticks) TB_FREERTOS_COUNT_(xTickCount + xPendedTicks)
 
-#define traceLOW_POWER_IDLE_BEGIN() tb_freertos_sleep_(true)
-#define traceLOW_POWER_IDLE_END() tb_freertos_sleep_(false)
+#define traceLOW_POWER_IDLE_BEGIN() tb_freertos_sleep_()
+#define traceLOW_POWER_IDLE_END() tb_freertos_wake_(TB_FREERTOS_TICKS_(xTickCount + xPendedTicks))
 
 /* V11's own critical sections, which it uses on several cores and with portCRITICAL_NESTING_IN_TCB.
  */

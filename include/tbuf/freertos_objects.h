@@ -31,9 +31,10 @@
 
 /* The kernel is about to wake the first of `waiters`, unless an interrupt finds the queue locked.
  */
-#define TB_FREERTOS_WAKES_(waiters, unlocked)                             \
-	TB_FREERTOS_PENDED_IF_(!listLIST_IS_EMPTY(waiters) && (unlocked), \
-			       listGET_OWNER_OF_HEAD_ENTRY(waiters))
+#define TB_FREERTOS_WAKES_(queue, waiters, unlocked)                                              \
+	TB_FREERTOS_IF_(!listLIST_IS_EMPTY(&(queue)->waiters) && (unlocked),                      \
+			tb_freertos_wakes_(queue, listGET_OWNER_OF_HEAD_ENTRY(&(queue)->waiters), \
+					   TB_RETURN_ADDRESS(), TB_FREERTOS_SUSPENDED_()))
 
 #if TB_FREERTOS_FORK_ && TB_FREERTOS_CORES_ > 1
 #define TB_FREERTOS_UNLOCKED_(lock) true
@@ -71,7 +72,7 @@
 		} else if ((queue)->u.xSemaphore.xMutexHolder) {                                 \
 			tb_lock_release_at(TB_FREERTOS_CALLER_(queue), queue);                   \
 		}                                                                                \
-		TB_FREERTOS_WAKES_(&(queue)->xTasksWaitingToReceive, unlocked);                  \
+		TB_FREERTOS_WAKES_(queue, xTasksWaitingToReceive, unlocked);                     \
 	} while (0)
 
 /* A semaphore and a set, which share these hooks in some versions, have no position. */
@@ -106,7 +107,7 @@
 			tb_ipc_receive_at(TB_RETURN_ADDRESS(), queue, message);    \
 			TB_FREERTOS_DEPTH_(queue, (queue)->uxMessagesWaiting - 1); \
 		}                                                                  \
-		TB_FREERTOS_WAKES_(&(queue)->xTasksWaitingToSend, unlocked);       \
+		TB_FREERTOS_WAKES_(queue, xTasksWaitingToSend, unlocked);          \
 	} while (0)
 
 /* A command to the timer task begins with a number, which is negative for a pended function. */
@@ -122,7 +123,7 @@
 	TB_FREERTOS_IF_((queue) == tb_freertos_pended_queue_, \
 			tb_freertos_timer_command_(NULL, false))
 #define traceQUEUE_SEMAPHORE_RECEIVE(queue) TB_FREERTOS_RECEIVE_(queue, 0, true)
-#define traceQUEUE_PEEK(queue) TB_FREERTOS_WAKES_(&(queue)->xTasksWaitingToReceive, true)
+#define traceQUEUE_PEEK(queue) TB_FREERTOS_WAKES_(queue, xTasksWaitingToReceive, true)
 
 /* Unlike a task's, this hook comes before the message is read. */
 #define traceQUEUE_RECEIVE_FROM_ISR(queue)                         \
@@ -159,7 +160,7 @@
 			break;                                                     \
 		taskENTER_CRITICAL();                                              \
 		TB_FREERTOS_DISCARD_(queue);                                       \
-		TB_FREERTOS_WAKES_(&(queue)->xTasksWaitingToSend, true);           \
+		TB_FREERTOS_WAKES_(queue, xTasksWaitingToSend, true);              \
 	} while (0)
 #define traceRETURN_xQueueGenericReset(result) \
 	do {                                   \

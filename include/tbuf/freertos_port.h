@@ -26,6 +26,12 @@ enum tb_freertos_leaving_ {
 	TB_FREERTOS_WAITS_,
 };
 
+/* The objects that wake a task by a second call, whose caller is the kernel. */
+enum tb_freertos_waker_ {
+	TB_FREERTOS_QUEUE_,
+	TB_FREERTOS_GROUP_,
+};
+
 void tb_freertos_start_(void);
 bool tb_freertos_create_idle_(const void *task, const char *name, const char *idle_name,
 			      size_t name_room, unsigned int cores);
@@ -34,8 +40,10 @@ void tb_freertos_stack_(const void *task, const void *lowest, const volatile voi
 void tb_freertos_delete_(const void *task);
 void tb_freertos_suspend_(const void *task);
 void tb_freertos_priority_(const void *task, uint32_t priority, bool reschedules);
-void tb_freertos_ready_(const void *task);
-void tb_freertos_ready_for_irq_(const void *task);
+void tb_freertos_ready_(const void *task, uintptr_t ip);
+void tb_freertos_ready_for_irq_(const void *task, uintptr_t ip);
+void tb_freertos_note_waker_(enum tb_freertos_waker_ waker, uintptr_t ip);
+void tb_freertos_ready_through_(const void *task, enum tb_freertos_waker_ waker);
 void tb_freertos_wait_(const void *object, uint32_t reason, uintptr_t ip);
 void tb_freertos_preempt_(void);
 void tb_freertos_switch_(enum tb_freertos_leaving_ leaving, const void *task, uint32_t priorities);
@@ -66,7 +74,8 @@ struct tb_freertos_tick_ {
 void tb_freertos_count_(uint32_t count, uint32_t mask);
 enum tb_freertos_tick_place_ tb_freertos_tick_begin_(bool again);
 void tb_freertos_tick_end_(enum tb_freertos_tick_place_ place, bool preempts);
-void tb_freertos_sleep_(bool begins);
+void tb_freertos_sleep_(void);
+void tb_freertos_wake_(uint32_t count, uint32_t mask);
 
 TB_INLINE void tb_freertos_end_tick_(const struct tb_freertos_tick_ *tick)
 {
@@ -76,6 +85,7 @@ TB_INLINE void tb_freertos_end_tick_(const struct tb_freertos_tick_ *tick)
 }
 
 void tb_freertos_depth_(const void *queue, uint32_t depth, uint32_t capacity);
+void tb_freertos_wakes_(const void *queue, const void *task, uintptr_t ip, bool pended);
 void tb_freertos_note_caller_(const void *mutex, uintptr_t ip);
 uintptr_t tb_freertos_caller_(const void *mutex, uintptr_t ip);
 void tb_freertos_alloc_(const void *block, size_t bytes, uintptr_t ip);

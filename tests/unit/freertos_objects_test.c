@@ -105,7 +105,22 @@ TEST(a_tickless_sleep_is_a_span_and_a_long_critical_section_is_logged)
 	assert_string_equal(words_of(TB_EV_MASKED, 1), "7000000 ");
 }
 
-RUN_TESTS(cmocka_unit_test(a_callback_is_a_span_with_its_timer_s_name_or_else_its_function_s),
+TEST(the_kernel_clock_takes_a_tickless_sleep_in_one_step)
+{
+	start();
+	uxSchedulerSuspended = 1;
+	traceLOW_POWER_IDLE_BEGIN();
+	tick(NULL, false, 100);
+	assert_int_equal(tb_freertos_ticks, 0);
+
+	xTickCount += 49999;
+	traceINCREASE_TICK_COUNT(49999);
+	traceLOW_POWER_IDLE_END();
+	assert_int_equal(tb_freertos_ticks, 50000);
+}
+
+RUN_TESTS(cmocka_unit_test(the_kernel_clock_takes_a_tickless_sleep_in_one_step),
+	  cmocka_unit_test(a_callback_is_a_span_with_its_timer_s_name_or_else_its_function_s),
 	  cmocka_unit_test(a_pended_function_runs_from_its_receive_until_the_next),
 	  cmocka_unit_test(the_heap_s_level_follows_its_allocations_failures_and_frees),
 	  cmocka_unit_test(a_tickless_sleep_is_a_span_and_a_long_critical_section_is_logged))

@@ -239,7 +239,32 @@ TEST(a_wait_and_a_lock_have_the_address_of_the_application_s_call)
 	assert_int_equal(newest_of(TB_EV_LOCK_ACQUIRE, &plain).ip, calls[1]);
 }
 
-RUN_TESTS(cmocka_unit_test(
+static NOT_INLINED void xTaskRemoveFromEventList(List_t *waiters)
+{
+	ADD_TO_READY_LIST(waiters->first);
+}
+
+static NOT_INLINED uintptr_t give(struct mock_queue *semaphore)
+{
+	traceQUEUE_SEND(semaphore);
+	xTaskRemoveFromEventList(&semaphore->xTasksWaitingToReceive);
+	return TB_RETURN_ADDRESS();
+}
+
+TEST(a_wake_up_has_the_address_of_the_application_s_call)
+{
+	struct mock_queue semaphore = { .uxQueueType = "", .xTasksWaitingToReceive = { &high } };
+	uintptr_t call;
+
+	start();
+	delay_and_run(&low, 10);
+	call = give(&semaphore);
+
+	assert_int_equal(newest_of(TB_EV_READY, &high).ip, call);
+}
+
+RUN_TESTS(cmocka_unit_test(a_wake_up_has_the_address_of_the_application_s_call),
+	  cmocka_unit_test(
 		  a_message_sent_to_the_front_is_the_first_received_in_a_task_or_an_interrupt),
 	  cmocka_unit_test(an_overwritten_message_is_not_left_for_a_later_receive),
 	  cmocka_unit_test(a_reset_or_a_deletion_leaves_no_message_for_a_later_receive),

@@ -58,12 +58,18 @@ TB_UNTRACED bool tb_freertos_isr_imply_(void)
 	return true;
 }
 
+/*
+ * The tick that ends a tickless sleep comes before the kernel has added those that it skipped. The
+ * clock waits for the whole step, since one tick for so long a time would mislead the reader.
+ */
+static volatile bool asleep;
+
 /* `count` wraps at `mask`, and lies in the past while the kernel catches up. */
 TB_UNTRACED void tb_freertos_count_(uint32_t count, uint32_t mask)
 {
 	uint32_t ahead = (count - tb_freertos_ticks) & mask;
 
-	if (ahead <= mask / 2)
+	if (!asleep && ahead <= mask / 2)
 		tb_freertos_ticks += ahead;
 }
 
@@ -91,10 +97,15 @@ TB_UNTRACED void tb_freertos_tick_end_(enum tb_freertos_tick_place_ place, bool 
 		tb_freertos_isr_exit_();
 }
 
-TB_UNTRACED void tb_freertos_sleep_(bool begins)
+TB_UNTRACED void tb_freertos_sleep_(void)
 {
-	if (begins)
-		tb_rtos_sleep_begin();
-	else
-		tb_rtos_sleep_end();
+	tb_rtos_sleep_begin();
+	asleep = true;
+}
+
+TB_UNTRACED void tb_freertos_wake_(uint32_t count, uint32_t mask)
+{
+	tb_freertos_ticks += (count - tb_freertos_ticks) & mask;
+	asleep = false;
+	tb_rtos_sleep_end();
 }

@@ -46,6 +46,16 @@ TB_UNTRACED uintptr_t tb_freertos_caller_(const void *mutex, uintptr_t ip)
 	return caller_of(thread)->check == caller_check(thread, mutex, noted) ? noted : ip;
 }
 
+/* `queue` is about to wake `task`. The kernel's hook for that comes next, unless it is `pended`. */
+TB_UNTRACED void tb_freertos_wakes_(const void *queue, const void *task, uintptr_t ip, bool pended)
+{
+	ip = tb_freertos_caller_(queue, ip);
+	if (pended)
+		tb_freertos_ready_(task, ip);
+	else
+		tb_freertos_note_waker_(TB_FREERTOS_QUEUE_, ip);
+}
+
 /* Pended functions. Only the timer task receives from its queue. */
 
 const void *tb_freertos_pended_queue_;

@@ -130,18 +130,39 @@ TB_UNTRACED void tb_freertos_priority_(const void *task, uint32_t priority, bool
 		tb_thread_priority(thread, priority);
 }
 
-TB_UNTRACED void tb_freertos_ready_(const void *task)
+TB_UNTRACED void tb_freertos_ready_(const void *task, uintptr_t ip)
 {
 	if (tb_rtos_thread(task))
-		tb_ready(task);
+		TB_PUT_AT_(TB_CLASS_SCHED, TB_EV_READY, task, 0, ip);
 }
 
 /* Marks the event as an interrupt's, with no entry into one: which it was is not known. */
-TB_UNTRACED void tb_freertos_ready_for_irq_(const void *task)
+TB_UNTRACED void tb_freertos_ready_for_irq_(const void *task, uintptr_t ip)
 {
 	tb_nest_(TB_EV_IRQ_ENTER);
-	tb_freertos_ready_(task);
+	tb_freertos_ready_(task, ip);
 	tb_nest_(TB_EV_IRQ_EXIT);
+}
+
+/*
+ * The application's calls that are waking tasks. A queue does so with interrupts masked. An event
+ * group does not, so it has its own.
+ */
+static uintptr_t waker_ips[TB_CPUS][TB_FREERTOS_GROUP_ + 1];
+
+TB_UNTRACED void tb_freertos_note_waker_(enum tb_freertos_waker_ waker, uintptr_t ip)
+{
+	waker_ips[tb_rtos_cpu_number()][waker] = ip;
+}
+
+/* A queue wakes one task, and in V10 its reset does so with no hook before. */
+TB_UNTRACED void tb_freertos_ready_through_(const void *task, enum tb_freertos_waker_ waker)
+{
+	uintptr_t *ips = waker_ips[tb_rtos_cpu_number()];
+
+	tb_freertos_ready_(task, ips[waker]);
+	if (waker == TB_FREERTOS_QUEUE_)
+		ips[waker] = 0;
 }
 
 TB_UNTRACED void tb_freertos_wait_(const void *object, uint32_t reason, uintptr_t ip)

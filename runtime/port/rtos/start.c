@@ -15,6 +15,10 @@ TB_UNTRACED void tb_rtos_start(uint32_t flags)
 #ifdef TB_RTOS_SYSTICK
 		(void)tb_name_irq(TB_RTOS_SYSTICK, "SysTick");
 #endif
+#if defined(TB_RTOS_SYSTICK) && defined(TB_RTOS_CLOCKS_) && !defined(TB_CLOCK)
+		if (!tb_arch_dwt_enable)
+			(void)tb_describe("clock=SysTick, which misses long masks and sleeps");
+#endif
 	}
 #endif
 
