@@ -17,6 +17,7 @@
 static volatile struct {
 	uint32_t base;	 /* cycles in the SysTick periods that tb_systick() has counted */
 	uint32_t latest; /* the last answer */
+	bool paused;
 } cycle_source;
 
 uint32_t tb_arch_dwt_enable;
@@ -55,6 +56,9 @@ static TB_UNTRACED uint32_t systick_cycles(void)
 	uint32_t base;
 	uint32_t left;
 	uint32_t now;
+
+	if (cycle_source.paused)
+		return latest;
 
 	do {
 		base = cycle_source.base;
@@ -98,8 +102,28 @@ TB_UNTRACED bool tb_arch_systick_may_lag(uint64_t cycles)
 	       (uint32_t)cycles + 2 * period < 5 * period;
 }
 
+TB_UNTRACED void tb_arch_pause_systick(bool paused)
+{
+	uint32_t primask = tb_arch_mask();
+	uint32_t now = systick_cycles();
+
+	/* From a base of 0 the clock reads the present period's part, which is then taken off. */
+	if (!paused && cycle_source.paused) {
+		cycle_source.paused = false;
+		cycle_source.base = 0;
+		cycle_source.latest = 0;
+		cycle_source.base = now - systick_cycles();
+		cycle_source.latest = now;
+	}
+	cycle_source.paused = paused;
+	tb_arch_unmask(primask);
+}
+
 TB_UNTRACED void tb_systick(void)
 {
+	if (cycle_source.paused)
+		return;
+
 	cycle_source.base += SYST_RVR + 1;
 	cycle_source.latest = cycle_source.base;
 }

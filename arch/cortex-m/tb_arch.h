@@ -143,6 +143,9 @@ extern uint32_t tb_arch_dwt_enable;
 /* From SysTick, or from a DWT that has to be started again. */
 uint32_t tb_arch_slow_cycles(void);
 
+/* Stops the SysTick clock while a tickless kernel changes the period, as a DWT stops in sleep. */
+void tb_arch_pause_systick(bool paused);
+
 TB_INLINE uint32_t tb_arch_cycles(void)
 {
 	if (__ARM_ARCH_ISA_THUMB >= 2 && __builtin_expect(!!(TB_DEMCR & tb_arch_dwt_enable), 1))

@@ -518,6 +518,20 @@ static inline struct tb_record *stamp_routine(const struct clock *clock, struct 
 	return record;
 }
 
+/*
+ * A port's span around a tickless sleep holds one sleep, which its first interrupt ends. The ticks
+ * are counted later, so the time that was lost lies before that interrupt and not after it.
+ */
+static inline void note_sleep(struct cpu_clock *state, const struct tb_record *record)
+{
+	uint32_t type = record_type(record);
+
+	state->may_sleep = leaves_idle(record);
+	if (state->may_sleep && type != TB_EV_IRQ_EXIT)
+		state->idle_span = type == TB_EV_SPAN_BEGIN;
+	state->woke_in_span = state->may_sleep && state->idle_span && type == TB_EV_IRQ_EXIT;
+}
+
 size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
 		   struct waking *waking)
 {
@@ -542,7 +556,7 @@ size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records,
 			continue;
 		}
 
-		if (state->may_sleep)
+		if (state->may_sleep && !(state->woke_in_span && awake.first))
 			awake = (struct awake){ record, NULL };
 		before_ns = state->time_ns;
 		suspect = state->started && is_suspect(clock, state, record);
@@ -570,7 +584,7 @@ size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records,
 			checker_step(clock, cpu, record, before_ns);
 		if (record_type(record) == TB_EV_CLOCK_CHANGE && !is_restart(record))
 			change_rate(clock, state, record);
-		state->may_sleep = leaves_idle(record);
+		note_sleep(state, record);
 		record->tsc = state->tsc;
 		record->time_ns = corrected(state);
 	}

@@ -27,8 +27,10 @@ struct standstill {
 
 struct cpu_clock {
 	bool started;
-	bool may_sleep; /* after its last entry */
-	uint64_t tsc;	/* widened */
+	bool may_sleep;	   /* after its last entry */
+	bool idle_span;	   /* idle is in a span, such as a port's low-power sleep */
+	bool woke_in_span; /* its last entry ended an interrupt there */
+	uint64_t tsc;	   /* widened */
 	uint64_t time_ns;
 	uint64_t given_ns; /* the time of its last record, corrected */
 	int64_t offset_ns; /* the user's correction */

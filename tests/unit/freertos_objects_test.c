@@ -119,7 +119,34 @@ TEST(the_kernel_clock_takes_a_tickless_sleep_in_one_step)
 	assert_int_equal(tb_freertos_ticks, 50000);
 }
 
-RUN_TESTS(cmocka_unit_test(the_kernel_clock_takes_a_tickless_sleep_in_one_step),
+/* The cycle counter stands still for the 20 ms of the sleep. */
+TEST(the_interrupt_that_ends_a_tickless_sleep_lies_at_its_end)
+{
+	struct tb_config config = fake_config(1, 256);
+	const struct tb_switch_data *row;
+
+	config.kclock_hz = 1000;
+	create_tasks_in(config);
+	start_scheduler(&high);
+	delay_and_run(&idle[0], 1000);
+	uxSchedulerSuspended = 1;
+	traceLOW_POWER_IDLE_BEGIN();
+	enter_handler(21, 2000);
+	notify_from_isr(&high, taskWAITING_NOTIFICATION);
+	traceISR_EXIT();
+	fake.tsc = 2500;
+	fake.kclock = 20;
+	traceLOW_POWER_IDLE_END();
+	xTaskResumeAll(&high, NULL, 2600);
+	run(&high, 3000);
+	row = last_switch(read_trace(trace_path));
+
+	assert_int_equal(row->ready_ns, 1000);
+	assert_in_range(row->wait_ns, 19000000, 21000000);
+}
+
+RUN_TESTS(cmocka_unit_test(the_interrupt_that_ends_a_tickless_sleep_lies_at_its_end),
+	  cmocka_unit_test(the_kernel_clock_takes_a_tickless_sleep_in_one_step),
 	  cmocka_unit_test(a_callback_is_a_span_with_its_timer_s_name_or_else_its_function_s),
 	  cmocka_unit_test(a_pended_function_runs_from_its_receive_until_the_next),
 	  cmocka_unit_test(the_heap_s_level_follows_its_allocations_failures_and_frees),

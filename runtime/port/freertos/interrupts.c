@@ -97,9 +97,19 @@ TB_UNTRACED void tb_freertos_tick_end_(enum tb_freertos_tick_place_ place, bool 
 		tb_freertos_isr_exit_();
 }
 
+TB_INLINE void pause_tick_timer(bool paused)
+{
+	(void)paused;
+#if defined(TB_RTOS_SYSTICK) && !defined(TB_CLOCK)
+	if (!tb_arch_dwt_enable)
+		tb_arch_pause_systick(paused);
+#endif
+}
+
 TB_UNTRACED void tb_freertos_sleep_(void)
 {
 	tb_rtos_sleep_begin();
+	pause_tick_timer(true);
 	asleep = true;
 }
 
@@ -107,5 +117,6 @@ TB_UNTRACED void tb_freertos_wake_(uint32_t count, uint32_t mask)
 {
 	tb_freertos_ticks += (count - tb_freertos_ticks) & mask;
 	asleep = false;
+	pause_tick_timer(false);
 	tb_rtos_sleep_end();
 }

@@ -41,9 +41,9 @@ static inline void create(TCB_t *task, const char *name, UBaseType_t priority)
 	make_ready(task);
 }
 
-static inline void create_tasks(void)
+static inline void create_tasks_in(struct tb_config config)
 {
-	trace_path = fake_start(fake_config(configNUMBER_OF_CORES, 1024));
+	trace_path = fake_start(config);
 	mock_irq = 0;
 	mock_preemptive = true;
 	pxDelayedTaskList->first = pxOverflowDelayedTaskList->first = NULL;
@@ -55,6 +55,11 @@ static inline void create_tasks(void)
 	create(&low, "low", 1);
 	create(&peer, "peer", 1);
 	create(&high, "high", 3);
+}
+
+static inline void create_tasks(void)
+{
+	create_tasks_in(fake_config(configNUMBER_OF_CORES, 1024));
 }
 
 /* At 1 ns, one core starts in `first`. Several start in their idle tasks. */
