@@ -377,8 +377,9 @@ static void note_least_durations(struct pairing *pairing, const struct tb_gap *g
 
 	for (uint32_t at = all->older; at && all[at].step > pairing->any_gap_step;
 	     at = all[at].older)
-		if (!all[at].in_gap && gap->from_ns != TB_UNKNOWN &&
-		    gap->from_ns > all[at].partner.time_ns)
+		if (!all[at].in_gap &&
+		    (all[at].key.rule != PAIR_QUEUED || is_certain(pairing, &all[at], 0)) &&
+		    gap->from_ns != TB_UNKNOWN && gap->from_ns > all[at].partner.time_ns)
 			all[at].partner.least_ns = gap->from_ns - all[at].partner.time_ns;
 	pairing->any_gap_step = pairing->step;
 }

@@ -20,6 +20,7 @@ struct driver {
 	uint64_t seed;
 	uint32_t traits;
 	bool careless;
+	bool has_levels;
 };
 
 static uint32_t pick(struct driver *d, uint32_t limit)
@@ -168,8 +169,46 @@ static void wait_or_exit(struct driver *d)
 		reschedule(d, TB_EXITED);
 	else if (pick(d, 3))
 		reschedule(d, TB_WAIT_SLEEP);
+	else if (d->sim->queues[QUEUE].sent != d->sim->queues[QUEUE].received)
+		sim_receive(later(d), QUEUE);
 	else
 		sim_block(later(d), QUEUE, TB_WAIT_RECEIVE);
+}
+
+static void use_queue(struct driver *d)
+{
+	uint32_t queue = pick(d, 2) ? QUEUE : SIM_NUMBERED_QUEUE;
+
+	if (!pick(d, 8))
+		sim_report_depth(later(d), queue);
+	else if (d->sim->queues[queue].sent == d->sim->queues[queue].received || !pick(d, 3))
+		sim_send(later(d), queue);
+	else
+		sim_receive(later(d), queue);
+}
+
+static void use_heap(struct driver *d)
+{
+	uint32_t address = pick(d, SIM_BLOCKS + 1);
+
+	if (!pick(d, 8))
+		sim_report_heap(later(d));
+	else if (d->sim->blocks[address].bytes)
+		sim_free_block(later(d), address);
+	else
+		sim_alloc(later(d), address, 1 + pick(d, 1000));
+}
+
+static void change_level(struct driver *d)
+{
+	if (pick(d, 2))
+		use_queue(d);
+	else if (pick(d, 3))
+		use_heap(d);
+	else if (pick(d, 2) || !running_id(d))
+		sim_value(later(d), pick(d, 100000));
+	else
+		sim_report_stack(later(d), pick(d, 4096));
 }
 
 static void step(struct driver *d)
@@ -181,7 +220,9 @@ static void step(struct driver *d)
 
 	/* CPU 0 is the busiest, so that the rings cover different times. */
 	d->sim->cpu = pick(d, d->sim->cpu_count + 1) % d->sim->cpu_count;
-	if (!pick(d, 7))
+	if (d->has_levels && !pick(d, 3))
+		change_level(d);
+	else if (!pick(d, 7))
 		take_interrupt(d);
 	else if (d->sim->cpus[d->sim->cpu].irqs.depth && pick(d, 3))
 		sim_irq_exit(later(d));
@@ -226,9 +267,11 @@ static void hang(struct driver *d)
 	}
 }
 
-void random_schedule(struct simulation *sim, uint64_t seed)
+static void drive(struct simulation *sim, uint64_t seed, bool has_levels)
 {
-	struct driver d = { .sim = sim, .seed = seed, .traits = seed % SCHEDULE_MIXES };
+	struct driver d = {
+		.sim = sim, .seed = seed, .traits = seed % SCHEDULE_MIXES, .has_levels = has_levels
+	};
 	bool freezes = (d.traits & (SCHEDULE_GAPS | SCHEDULE_HANG)) == SCHEDULE_GAPS;
 	int frozen_for = 0;
 
@@ -250,4 +293,14 @@ void random_schedule(struct simulation *sim, uint64_t seed)
 	if (d.traits & SCHEDULE_HANG)
 		hang(&d);
 	truth_settle(sim, &d.seed, d.traits & SCHEDULE_GAPS ? 300 : 0);
+}
+
+void random_schedule(struct simulation *sim, uint64_t seed)
+{
+	drive(sim, seed, false);
+}
+
+void random_schedule_with_levels(struct simulation *sim, uint64_t seed)
+{
+	drive(sim, seed, true);
 }

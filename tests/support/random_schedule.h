@@ -17,4 +17,7 @@ enum schedule_trait {
 /* The seed's low bits are its traits, so that any SCHEDULE_MIXES seeds in a row have every mix. */
 void random_schedule(struct simulation *sim, uint64_t seed);
 
+/* Another, in which queues, a heap, stacks and a value are used too. */
+void random_schedule_with_levels(struct simulation *sim, uint64_t seed);
+
 #endif

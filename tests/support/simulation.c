@@ -306,6 +306,7 @@ void sim_block(struct simulation *sim, uint32_t object, uint32_t reason)
 {
 	begin_event(sim, TB_EV_BLOCK, object);
 	tb_block(object, reason);
+	sim->events.items[this_event(sim)].amount = reason;
 	running(sim)->block = this_event(sim);
 	running(sim)->block_reason = reason;
 	end_event(sim);
@@ -384,4 +385,101 @@ void sim_thaw(struct simulation *sim)
 	tb_thaw();
 	for (uint32_t cpu = 0; cpu < sim->cpu_count; cpu++)
 		sim->cpus[cpu].thawed = true;
+}
+
+static void set_level(struct simulation *sim, uint64_t amount, uint64_t level)
+{
+	sim->events.items[this_event(sim)].amount = amount;
+	sim->events.items[this_event(sim)].level = level;
+}
+
+void sim_send(struct simulation *sim, uint32_t id)
+{
+	struct sim_queue *queue = &sim->queues[id];
+	bool is_full = queue->sent - queue->received == SIM_QUEUE_CAPACITY;
+	uint32_t slot = queue->sent % SIM_QUEUE_CAPACITY;
+
+	begin_event(sim, is_full ? TB_EV_QUEUE_REFUSED : TB_EV_IPC_SEND, id);
+	if (is_full) {
+		tb_queue_refused(id);
+	} else {
+		tb_ipc_send(id, id == SIM_NUMBERED_QUEUE ? slot + 1 : 0);
+		queue->messages[slot] = open_interval(sim, SIM_MESSAGE, running(sim), id);
+		queue->sent++;
+	}
+	set_level(sim, 0, queue->sent - queue->received);
+	end_event(sim);
+}
+
+void sim_receive(struct simulation *sim, uint32_t id)
+{
+	struct sim_queue *queue = &sim->queues[id];
+	uint32_t slot = queue->received++ % SIM_QUEUE_CAPACITY;
+
+	begin_event(sim, TB_EV_IPC_RECEIVE, id);
+	tb_ipc_receive(id, id == SIM_NUMBERED_QUEUE ? slot + 1 : 0);
+	close_interval(sim, &queue->messages[slot]);
+	set_level(sim, 0, queue->sent - queue->received);
+	end_event(sim);
+}
+
+void sim_report_depth(struct simulation *sim, uint32_t id)
+{
+	uint32_t depth = sim->queues[id].sent - sim->queues[id].received;
+
+	begin_event(sim, TB_EV_QUEUE_DEPTH, id);
+	tb_queue_depth(id, depth, SIM_QUEUE_CAPACITY);
+	set_level(sim, 0, depth);
+	end_event(sim);
+}
+
+void sim_alloc(struct simulation *sim, uint32_t address, uint32_t bytes)
+{
+	uint32_t site = 1 + address % SIM_SITES;
+
+	begin_event(sim, TB_EV_ALLOC, address);
+	tb_alloc_at(site, SIM_HEAP, address, bytes);
+	if (address) {
+		sim->blocks[address] =
+			(struct sim_block){ open_interval(sim, SIM_BLOCK, running(sim), site),
+					    bytes };
+		sim->heap_bytes += bytes;
+	}
+	set_level(sim, bytes, sim->heap_bytes);
+	end_event(sim);
+}
+
+void sim_free_block(struct simulation *sim, uint32_t address)
+{
+	begin_event(sim, TB_EV_FREE, address);
+	tb_free(SIM_HEAP, address);
+	close_interval(sim, &sim->blocks[address].interval);
+	sim->heap_bytes -= sim->blocks[address].bytes;
+	sim->blocks[address].bytes = 0;
+	set_level(sim, 0, sim->heap_bytes);
+	end_event(sim);
+}
+
+void sim_report_heap(struct simulation *sim)
+{
+	begin_event(sim, TB_EV_HEAP_USAGE, 0);
+	tb_heap_usage(SIM_HEAP, sim->heap_bytes, 0);
+	set_level(sim, 0, sim->heap_bytes);
+	end_event(sim);
+}
+
+void sim_report_stack(struct simulation *sim, uint32_t free_bytes)
+{
+	begin_event(sim, TB_EV_STACK_FREE, running(sim)->serial);
+	tb_stack_free(sim->cpus[sim->cpu].running_id, free_bytes, 0);
+	set_level(sim, 0, free_bytes);
+	end_event(sim);
+}
+
+void sim_value(struct simulation *sim, uint32_t value)
+{
+	begin_event(sim, TB_EV_VALUE, 0);
+	tb_value("v1", value);
+	set_level(sim, 0, value);
+	end_event(sim);
 }

@@ -18,7 +18,12 @@
 #define SIM_NESTING 3	    /* of interrupts, spans and calls */
 #define SIM_FUNCTIONS 6	    /* from 1 */
 #define SIM_COUNTS_PER_NS 3 /* what the first counter gains */
-#define SIM_NONE SIZE_MAX   /* no event, or no interval */
+#define SIM_QUEUE_CAPACITY 3
+#define SIM_NUMBERED_QUEUE 12 /* its messages have the numbers of their slots */
+#define SIM_HEAP 13
+#define SIM_BLOCKS 9	  /* addresses from 1 */
+#define SIM_SITES 3	  /* IPs from 1 */
+#define SIM_NONE SIZE_MAX /* no event, or no interval */
 
 /*
  * Ids are used again, so a thread goes by its serial number. These letters and a number name each.
@@ -30,12 +35,14 @@
 enum sim_kind {
 	SIM_RUN,
 	SIM_READY,
-	SIM_WAIT, /* key: the tb_thread_state */
-	SIM_IRQ,  /* key: its number, from 1 */
-	SIM_HOLD, /* key: the lock */
-	SIM_SPAN, /* key: 1 for "s1", or 2 for "s2", which is any nested one */
-	SIM_CALL, /* key: the function */
-	SIM_JOB,  /* from a wake-up to the next wait that is not for a lock, or the exit */
+	SIM_WAIT,    /* key: the tb_thread_state */
+	SIM_IRQ,     /* key: its number, from 1 */
+	SIM_HOLD,    /* key: the lock */
+	SIM_SPAN,    /* key: 1 for "s1", or 2 for "s2", which is any nested one */
+	SIM_CALL,    /* key: the function */
+	SIM_JOB,     /* from a wake-up to the next wait that is not for a lock, or the exit */
+	SIM_MESSAGE, /* key: the queue */
+	SIM_BLOCK,   /* key: its call site */
 };
 
 /* Events and intervals refer to one another by index. */
@@ -74,7 +81,9 @@ struct sim_event {
 	uint32_t cpu;
 	enum tb_event_type type;
 	uint32_t context_id;
-	uint32_t key; /* its object, thread or function; of a switch, the outgoing state */
+	uint32_t key;	 /* its object, thread or function; of a switch, the outgoing state */
+	uint64_t amount; /* the bytes allocated; of a tb_block(), its reason */
+	uint64_t level;	 /* after it: a depth, the bytes in use or free, or a value */
 	uint64_t first_slot;
 	uint64_t end_slot; /* the same if nothing was recorded */
 	bool resumes;	   /* the first on its CPU after a thaw */
@@ -108,6 +117,17 @@ struct sim_processor {
 	bool thawed; /* since its last entry */
 };
 
+struct sim_queue {
+	size_t messages[SIM_QUEUE_CAPACITY];
+	uint32_t sent;
+	uint32_t received;
+};
+
+struct sim_block {
+	size_t interval;
+	uint32_t bytes; /* 0 if it is free */
+};
+
 struct simulation {
 	const char *path;
 	struct tb_config config;
@@ -120,6 +140,9 @@ struct simulation {
 	struct sim_processor cpus[SIM_CPUS];
 	size_t holds[SIM_OBJECTS];
 	uint32_t owner_id[SIM_OBJECTS];
+	struct sim_queue queues[SIM_OBJECTS];
+	struct sim_block blocks[SIM_BLOCKS + 1];
+	uint64_t heap_bytes;
 
 	ARRAY(struct sim_event) events;
 	ARRAY(struct sim_interval) intervals;
@@ -155,5 +178,15 @@ void sim_call(struct simulation *sim, uint32_t function);
 void sim_return(struct simulation *sim);
 void sim_freeze(struct simulation *sim);
 void sim_thaw(struct simulation *sim);
+
+/* A full queue refuses the send, and the address 0 is an allocation that fails. */
+void sim_send(struct simulation *sim, uint32_t queue);
+void sim_receive(struct simulation *sim, uint32_t queue);
+void sim_report_depth(struct simulation *sim, uint32_t queue);
+void sim_alloc(struct simulation *sim, uint32_t address, uint32_t bytes);
+void sim_free_block(struct simulation *sim, uint32_t address);
+void sim_report_heap(struct simulation *sim);
+void sim_report_stack(struct simulation *sim, uint32_t free_bytes);
+void sim_value(struct simulation *sim, uint32_t value);
 
 #endif

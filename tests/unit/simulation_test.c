@@ -74,6 +74,7 @@ static void choose_window(uint64_t *seed)
 enum windows {
 	WHOLE_TRACE,
 	WINDOWS_TOO,
+	WINDOWS_AND_LEVELS,
 };
 
 static void try_schedule(void (*compare)(void), enum windows windows, uint64_t schedule)
@@ -82,12 +83,13 @@ static void try_schedule(void (*compare)(void), enum windows windows, uint64_t s
 
 	trial.seed = schedule;
 	sim_free(&trial.sim);
-	random_schedule(&trial.sim, schedule);
+	(windows == WINDOWS_AND_LEVELS ? random_schedule_with_levels : random_schedule)(&trial.sim,
+											schedule);
 	setenv("TRACE", trial.sim.path, true);
 	trial.window = truth_whole_trace(&trial.sim);
 	trial.options[0] = '\0';
 	compare();
-	if (windows == WINDOWS_TOO) {
+	if (windows != WHOLE_TRACE) {
 		choose_window(&seed);
 		compare();
 	}
@@ -126,6 +128,13 @@ static void try_schedules(void (*compare)(void), enum windows windows, uint64_t 
 	X(the_totals_of_threads_are_true, threads, WINDOWS_TOO, 5000)                          \
 	X(the_totals_of_cpus_are_true, cpus, WINDOWS_TOO, 700)                                 \
 	X(the_totals_of_interrupts_are_true, interrupts, WINDOWS_TOO, 500)                     \
+	X(the_table_of_jobs_is_true, jobs, WINDOWS_TOO, 3000)                                  \
+	X(the_table_of_locks_is_true, locks, WINDOWS_TOO, 3000)                                \
+	X(the_table_of_spans_is_true, spans, WINDOWS_TOO, 3000)                                \
+	X(the_table_of_queues_is_true, queues, WINDOWS_AND_LEVELS, 1000)                       \
+	X(the_table_of_values_is_true, values, WINDOWS_AND_LEVELS, 500)                        \
+	X(the_table_of_memory_is_true, memory, WINDOWS_AND_LEVELS, 1000)                       \
+	X(the_table_of_load_is_true, load, WINDOWS_TOO, 1000)                                  \
 	X(the_timeline_draws_what_happened, timeline, WINDOWS_TOO, 200000)                     \
 	X(why_finds_the_worst_delay_and_what_held_the_cpu, why, WINDOWS_TOO, 1000)             \
 	X(a_budget_holds_only_if_the_trace_proves_it, budgets, WINDOWS_TOO, 2000)              \

@@ -64,6 +64,9 @@ int intervals_attach(struct intervals *intervals, struct tb_trace *trace, struct
  */
 void intervals_visit_open(struct intervals *intervals);
 
+/* Sets `first_ns` and the window, once the trace has had an entry. */
+void intervals_find_window(struct intervals *intervals);
+
 /* The TB_CLASS_* whose loss can hide an interval of that kind. */
 uint32_t interval_classes(enum interval_kind kind);
 

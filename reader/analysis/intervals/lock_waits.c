@@ -39,6 +39,8 @@ struct lock_state {
 	struct intervals *intervals;
 	ARRAY(struct lock_waiter) waiters;
 	ARRAY(uint32_t) places; /* by tb_thread.index: its place among the waiters, plus 1 */
+	uint64_t switch_waits;	/* those that only a switch has told of */
+	bool has_blocks;	/* the kernel logs them, so a wait with none has lost its own */
 };
 
 static inline struct lock_waiter *thread_waiter(const struct lock_state *state,
@@ -157,6 +159,7 @@ static void on_block(struct lock_state *state, const struct tb_thread *thread,
 {
 	bool for_lock = TB_KIND_DETAIL(record->kind) == TB_WAIT_LOCK;
 
+	state->has_blocks |= for_lock;
 	if (waiter && waiter->lock == record_object(record)) {
 		waiter->phase = WAITER_SPINNING;
 		waiter->shown_ns = record->time_ns;
@@ -244,6 +247,15 @@ static enum tb_next on_entry(void *user, const void *event)
 	return TB_CONTINUE;
 }
 
+/* A gap may have taken the tb_block() of the first few waits, so they do not show that it has none.
+ */
+static bool lacks_blocks(const struct lock_state *state)
+{
+	return !state->has_blocks &&
+	       (!state->intervals->sched_gaps ||
+		state->switch_waits >= tb_trace_info(state->intervals->trace)->cpus);
+}
+
 /* The switch says that the thread waits for a lock, where its tb_block() was vague or is missing.
  */
 static struct lock_waiter *begin_at_switch(struct lock_state *state, const struct run_slice *run)
@@ -254,7 +266,9 @@ static struct lock_waiter *begin_at_switch(struct lock_state *state, const struc
 						blocked ? now.block.time_ns : run->until_ns);
 
 	waiter->ip = blocked ? now.block.ip : TB_UNKNOWN;
-	waiter->begin_seen = blocked || (run->begin_seen && now.object == TB_UNKNOWN);
+	waiter->begin_seen =
+		blocked || (run->begin_seen && now.object == TB_UNKNOWN && lacks_blocks(state));
+	state->switch_waits += now.object == TB_UNKNOWN;
 	return waiter;
 }
 
@@ -347,9 +361,16 @@ static enum tb_next on_hold(void *user, const void *slice)
 	const struct hold_slice *hold = slice;
 	struct lock_state *state = user;
 
-	for (size_t i = 0; i < state->waiters.count && i < MOST_WEIGHED_WAITS; i++)
-		if (state->waiters.items[i].lock == hold->lock)
-			weigh_holder(&state->waiters.items[i], hold, hold->until_ns);
+	for (size_t i = 0; i < state->waiters.count && i < MOST_WEIGHED_WAITS; i++) {
+		struct lock_waiter *waiter = &state->waiters.items[i];
+
+		/* The wait of a thread that has been woken may turn out to have ended then. */
+		if (waiter->lock == hold->lock)
+			weigh_holder(waiter, hold,
+				     waiter->phase == WAITER_WOKEN
+					     ? earlier(hold->until_ns, waiter->shown_ns)
+					     : hold->until_ns);
+	}
 	return TB_CONTINUE;
 }
 

@@ -41,7 +41,7 @@ struct traced_send {
 	uint64_t ip;
 };
 
-struct queue_state {
+struct traced_queues {
 	struct intervals *intervals;
 	struct pairing *pairing;
 	struct map queues;
@@ -60,7 +60,7 @@ static void doubt_message(const struct traced_queue *queue, struct interval *mes
 }
 
 /* `exact`: the depths, with `raised`, are the true ones. */
-static void give_held(struct queue_state *state, const struct traced_queue *queue, bool exact)
+static void give_held(struct traced_queues *state, const struct traced_queue *queue, bool exact)
 {
 	for (size_t i = 0; i < queue->held.count; i++) {
 		struct interval interval = queue->held.items[i];
@@ -75,7 +75,7 @@ static void give_held(struct queue_state *state, const struct traced_queue *queu
 	}
 }
 
-static void let_go(struct queue_state *state, struct traced_queue *queue, bool exact)
+static void let_go(struct traced_queues *state, struct traced_queue *queue, bool exact)
 {
 	give_held(state, queue, exact);
 	state->held -= queue->held.count;
@@ -84,7 +84,7 @@ static void let_go(struct queue_state *state, struct traced_queue *queue, bool e
 	queue->raised = 0;
 }
 
-static inline void give(struct queue_state *state, struct traced_queue *queue,
+static inline void give(struct traced_queues *state, struct traced_queue *queue,
 			struct interval *interval)
 {
 	if (queue->knowledge == DEPTH_KNOWN) {
@@ -102,7 +102,7 @@ static inline void give(struct queue_state *state, struct traced_queue *queue,
 		queue->knowledge = DEPTH_KNOWN;
 }
 
-static inline void give_depth(struct queue_state *state, struct traced_queue *queue,
+static inline void give_depth(struct traced_queues *state, struct traced_queue *queue,
 			      const struct tb_record *record, enum outcome outcome)
 {
 	struct interval reading = reading_at(state->intervals, READING_QUEUE,
@@ -118,7 +118,7 @@ static inline void give_depth(struct queue_state *state, struct traced_queue *qu
 }
 
 /* NULL if there are too many. */
-static inline struct traced_queue *queue_of(struct queue_state *state, uint64_t id)
+static inline struct traced_queue *queue_of(struct traced_queues *state, uint64_t id)
 {
 	struct traced_queue *queue = map_get(&state->queues, id);
 
@@ -138,7 +138,7 @@ static inline struct traced_queue *queue_of(struct queue_state *state, uint64_t 
 	return queue;
 }
 
-static void learn_depth(struct queue_state *state, struct traced_queue *queue, uint64_t depth)
+static void learn_depth(struct traced_queues *state, struct traced_queue *queue, uint64_t depth)
 {
 	if (state->in_gap)
 		return;
@@ -158,7 +158,7 @@ static void learn_depth(struct queue_state *state, struct traced_queue *queue, u
 	}
 }
 
-static void open_message(struct queue_state *state, struct traced_queue *queue,
+static void open_message(struct traced_queues *state, struct traced_queue *queue,
 			 const struct tb_record *record)
 {
 	pairing_entry(state->pairing, record, 0, NULL);
@@ -170,7 +170,7 @@ static void open_message(struct queue_state *state, struct traced_queue *queue,
 	queue->numbered |= record_message(record) != 0;
 }
 
-static void on_send(struct queue_state *state, struct traced_queue *queue,
+static void on_send(struct traced_queues *state, struct traced_queue *queue,
 		    const struct tb_record *record)
 {
 	if (intervals_want(state->intervals, INTERVAL_MESSAGE))
@@ -179,7 +179,7 @@ static void on_send(struct queue_state *state, struct traced_queue *queue,
 	give_depth(state, queue, record, OUTCOME_ADDED);
 }
 
-static inline struct interval message_of(const struct queue_state *state,
+static inline struct interval message_of(const struct traced_queues *state,
 					 const struct partner *send, uint64_t now_ns)
 {
 	struct interval message = paired_interval(
@@ -191,7 +191,7 @@ static inline struct interval message_of(const struct queue_state *state,
 	return message;
 }
 
-static struct interval close_message(struct queue_state *state, struct traced_queue *queue,
+static struct interval close_message(struct traced_queues *state, struct traced_queue *queue,
 				     const struct tb_record *record)
 {
 	struct interval message;
@@ -221,7 +221,7 @@ static struct interval close_message(struct queue_state *state, struct traced_qu
 	return message;
 }
 
-static void on_receive(struct queue_state *state, struct traced_queue *queue,
+static void on_receive(struct traced_queues *state, struct traced_queue *queue,
 		       const struct tb_record *record)
 {
 	bool pairs = intervals_want(state->intervals, INTERVAL_MESSAGE);
@@ -243,7 +243,7 @@ static void on_receive(struct queue_state *state, struct traced_queue *queue,
 }
 
 /* An interrupt may send just before a receiver logs its wait, so a known depth is left as it is. */
-static void on_receiver_waits(struct queue_state *state, const struct tb_record *record)
+static void on_receiver_waits(struct traced_queues *state, const struct tb_record *record)
 {
 	struct traced_queue *queue = queue_of(state, record_object(record));
 
@@ -252,7 +252,7 @@ static void on_receiver_waits(struct queue_state *state, const struct tb_record 
 		learn_depth(state, queue, 0);
 }
 
-static void on_queue_entry(struct queue_state *state, const struct tb_record *record)
+static void on_queue_entry(struct traced_queues *state, const struct tb_record *record)
 {
 	struct traced_queue *queue = queue_of(state, record_object(record));
 	uint32_t type = record_type(record);
@@ -274,12 +274,13 @@ static void on_queue_entry(struct queue_state *state, const struct tb_record *re
 	}
 }
 
-static void lose_depth(struct queue_state *state, struct traced_queue *queue, uint64_t time_ns)
+static void lose_depth(struct traced_queues *state, struct traced_queue *queue, uint64_t time_ns)
 {
 	struct interval unknown = unknown_interval(
 		READING_QUEUE, object_subject(state->intervals, queue->id), time_ns);
 
-	let_go(state, queue, queue->knowledge == DEPTH_PRESUMED);
+	/* Only the kernel's boot shows that it was empty, now that nothing can prove otherwise. */
+	let_go(state, queue, queue->knowledge == DEPTH_PRESUMED && state->intervals->start_ns);
 	unknown.detail.level.capacity = queue->capacity;
 	unknown.detail.level.address = TB_UNKNOWN;
 	intervals_give(state->intervals, &unknown);
@@ -290,7 +291,7 @@ static void lose_depth(struct queue_state *state, struct traced_queue *queue, ui
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
-	struct queue_state *state = user;
+	struct traced_queues *state = user;
 
 	if (!(gap->classes & TB_CLASS_IPC))
 		return TB_CONTINUE;
@@ -304,7 +305,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 }
 
 /* The entries of a muted queue are missing, as in a pause. */
-static void on_mute(struct queue_state *state, const struct tb_record *record)
+static void on_mute(struct traced_queues *state, const struct tb_record *record)
 {
 	struct traced_queue *queue = queue_of(state, record_muted_id(record));
 
@@ -319,7 +320,7 @@ static void on_mute(struct queue_state *state, const struct tb_record *record)
 static enum tb_next on_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
-	struct queue_state *state = user;
+	struct traced_queues *state = user;
 	uint32_t type = record_type(record);
 
 	if (state->in_gap) {
@@ -339,7 +340,7 @@ static enum tb_next on_entry(void *user, const void *event)
 
 static void visit_open(void *user)
 {
-	struct queue_state *state = user;
+	struct traced_queues *state = user;
 	uint64_t now_ns = intervals_now_ns(state->intervals);
 	struct partner send;
 
@@ -362,7 +363,7 @@ static void visit_open(void *user)
 
 static void pin(void *user)
 {
-	const struct queue_state *state = user;
+	const struct traced_queues *state = user;
 	struct tb_trace *trace = state->intervals->trace;
 	struct partner send;
 
@@ -379,7 +380,7 @@ static void pin(void *user)
 static int attach(void *user, struct tb_error *error)
 {
 	(void)error;
-	((struct queue_state *)user)->pairing = pairing_new();
+	((struct traced_queues *)user)->pairing = pairing_new();
 	return TB_OK;
 }
 
@@ -391,7 +392,7 @@ static void free_queue(void *queue)
 
 static void free_state(void *user)
 {
-	struct queue_state *state = user;
+	struct traced_queues *state = user;
 
 	pairing_free(state->pairing);
 	map_free(&state->queues, free_queue);
@@ -402,7 +403,7 @@ static void free_state(void *user)
 const struct interval_rule queue_rule = {
 	.kinds = KIND_BIT(INTERVAL_MESSAGE) | KIND_BIT(READING_QUEUE),
 	.classes = TB_CLASS_IPC,
-	.state_bytes = sizeof(struct queue_state),
+	.state_bytes = sizeof(struct traced_queues),
 	.attach = attach,
 	.entry = on_entry,
 	.gap = on_gap,

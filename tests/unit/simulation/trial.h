@@ -99,6 +99,9 @@ static inline bool within_window(const struct sim_interval *interval)
 	return truth_contains(trial.window, truth_extent(&trial.sim, interval));
 }
 
+/* The time before the first switch may be the kernel's start, which is no delay. */
+bool may_be_boot(const struct sim_interval *interval);
+
 /* The comparisons. Each takes the present trial through one view. */
 void compare_list(void);
 void compare_switches(void);
@@ -107,6 +110,14 @@ void compare_info(void);
 void compare_threads(void);
 void compare_cpus(void);
 void compare_interrupts(void);
+void compare_jobs(void);
+void compare_locks(void);
+void compare_spans(void);
+void compare_queues(void);
+void compare_latencies(void);
+void compare_values(void);
+void compare_memory(void);
+void compare_load(void);
 void compare_timeline(void);
 void compare_why(void);
 void compare_budgets(void);

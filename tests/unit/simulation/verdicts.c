@@ -7,8 +7,7 @@
 
 static const struct simulation *const sim = &trial.sim;
 
-/* The time before the first switch may be the kernel's start, which is no delay. */
-static bool may_be_boot(const struct sim_interval *interval)
+bool may_be_boot(const struct sim_interval *interval)
 {
 	size_t first = sim->first;
 

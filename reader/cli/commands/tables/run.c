@@ -309,7 +309,7 @@ static int finish(struct table_run *run)
 		return refresher_finish(&run->refresher);
 	intervals_visit_open(&run->intervals);
 	if (run->mode == MODE_EACH)
-		return TB_OK;
+		return cli_end_table(cli);
 
 	table_free(cli->table);
 	cli->table = NULL;
@@ -359,6 +359,9 @@ int tables_run(struct cli *cli)
 	if (!status)
 		warn_of_lacks(&run);
 
+	/* Its columns are about to go. */
+	table_free(cli->table);
+	cli->table = NULL;
 	histograms_free(&run.histograms);
 	subject_sums_free(&run.summary);
 	intervals_free(&run.intervals);
