@@ -34,6 +34,21 @@ test_following_needs_no_more_heap_for_more_lives() {
 	done
 }
 
+test_following_jobs_sums_the_forgotten_lives_in_one_row() {
+	local short long
+	lives short 14000 unique
+	equal "$(tbuf jobs short --format csv --columns count | awk '{ sum += $1 } END { print sum }')" \
+		"$(tbuf jobs short --follow --every 1h --format csv --columns count | awk '{ sum += $1 } END { print sum }')"
+	contains "$(tbuf jobs short --follow --every 1h --sort -count --limit 2)" "(exited)"
+
+	! skipped_under_asan "the heap would be ASan's own" || return 0
+	lives short 20000 unique
+	lives long 60000 unique
+	short=$(heap_kib short jobs --follow --every 1h)
+	long=$(heap_kib long jobs --follow --every 1h)
+	[ "$long" -lt $((short + 1024)) ] || fail "$short KiB, then $long"
+}
+
 BUDGETS=(--max-ready 'life-*=140ns' --max-response 'life-*=p99:1s')
 
 # The history's own memory is full after 40,000 lives.

@@ -138,8 +138,12 @@ static inline bool keeps_pace(const struct intervals *intervals, const struct ca
 		return true;
 	if (prelude->wait != cadence->wait)
 		return false;
-	if (is_near(job->period_ns, period_ns) || prelude->before_ns > period_ns)
+	if (is_near(job->period_ns, period_ns))
 		return true;
+
+	/* An overrun explains a long period, but one after another may be a slower rate. */
+	if (prelude->before_ns > period_ns)
+		return job->least <= period_ns;
 	late_ns = lateness_ns(job, prelude, period_ns);
 	return late_ns && was_stalled(intervals, prelude, late_ns, period_ns);
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "reader/analysis/boot.h"
 #include "reader/base/must.h"
 #include "reader/event/payload.h"
 
@@ -201,12 +202,9 @@ static void on_ready(struct history *history, const struct tb_record *record)
 		history_note_awaited(history, thread);
 }
 
-/* Threads that no thread creates, before any switch, are those of a kernel that is booting. */
 static void on_create(struct history *history, const struct tb_record *record)
 {
-	if (!history->has_switches && !history->gap_ns && !record->ctx &&
-	    !(record->flags & (TB_RECORD_IMPLIED | TB_RECORD_NO_CTX)) &&
-	    !(record->kind & TB_ENTRY_IN_IRQ))
+	if (!history->has_switches && !history->gap_ns && record_shows_boot(record))
 		history->start_ns = TB_UNKNOWN;
 }
 
