@@ -225,6 +225,8 @@ TEST(the_send_of_a_thread_that_waited_comes_before_its_receive)
 
 TEST(a_message_that_is_handed_over_pairs_apart_from_those_in_the_queue)
 {
+	uint32_t before;
+
 	begin_queue();
 	sys_port_trace_k_msgq_get_enter(&queue, K_FOREVER);
 	sys_port_trace_k_msgq_get_blocking(&queue, K_FOREVER);
@@ -233,12 +235,32 @@ TEST(a_message_that_is_handed_over_pairs_apart_from_those_in_the_queue)
 	sys_port_trace_k_msgq_put_enter(&queue, K_NO_WAIT);
 	make_ready(&high);
 	queue.wait_q.waitq = NULL;
+	before = head_of(0);
 	put();
+	assert_entry(entry_at(0, before), TB_EV_QUEUE_DEPTH, (uintptr_t)&queue,
+		     TB_LEVEL(0, PLACES));
 	run(0, &high, 20);
 	sys_port_trace_k_msgq_get_exit(&queue, K_FOREVER, 0);
 
 	assert_entry(newest(0), TB_EV_QUEUE_DEPTH, (uintptr_t)&queue, TB_LEVEL(1, PLACES));
 	assert_string_equal(logged(), "block, send, send 1, receive");
+}
+
+TEST(a_late_receive_finds_its_message_counted_after_the_queue_has_been_emptied)
+{
+	begin_queue();
+	queue.wait_q.waitq = &peer;
+	sys_port_trace_k_msgq_put_enter(&queue, K_NO_WAIT);
+	make_ready(&peer);
+	queue.wait_q.waitq = NULL;
+	put();
+	get();
+	run(_THREAD_SLEEPING, &peer, 20);
+	sys_port_trace_k_msgq_get_exit(&queue, K_FOREVER, 0);
+
+	assert_entry(entry_at(0, head_of(0) - 2), TB_EV_QUEUE_DEPTH, (uintptr_t)&queue,
+		     TB_LEVEL(1, PLACES));
+	assert_entry(newest(0), TB_EV_IPC_RECEIVE, (uintptr_t)&queue, 0);
 }
 
 TEST(a_purge_leaves_no_send_open)
@@ -326,16 +348,18 @@ TEST(a_slab_is_a_heap_of_equal_blocks)
 	assert_string_equal(logged(), "alloc 640, used 48, alloc, used 48, free 640, used 32");
 }
 
-RUN_TESTS(cmocka_unit_test(a_mutex_logs_its_outermost_hold_at_the_callers_address),
-	  cmocka_unit_test(the_owner_inherits_the_priority_of_a_thread_that_waits),
-	  cmocka_unit_test(a_wake_up_has_the_address_of_the_call_that_made_it_and_of_no_other),
-	  cmocka_unit_test(a_semaphore_logs_the_gives_that_count_and_a_reset_ends_them),
-	  cmocka_unit_test(a_message_at_the_front_is_received_first),
-	  cmocka_unit_test(a_send_is_refused_once_whether_or_not_it_waited),
-	  cmocka_unit_test(the_send_of_a_thread_that_waited_comes_before_its_receive),
-	  cmocka_unit_test(a_message_that_is_handed_over_pairs_apart_from_those_in_the_queue),
-	  cmocka_unit_test(a_purge_leaves_no_send_open),
-	  cmocka_unit_test(a_list_is_sent_item_by_item_up_to_its_tail),
-	  cmocka_unit_test(a_block_of_k_malloc_is_freed_once_at_its_own_address_and_its_callers),
-	  cmocka_unit_test(a_failed_realloc_keeps_the_old_block_and_one_of_no_bytes_frees_it),
-	  cmocka_unit_test(a_slab_is_a_heap_of_equal_blocks))
+RUN_TESTS(
+	cmocka_unit_test(a_mutex_logs_its_outermost_hold_at_the_callers_address),
+	cmocka_unit_test(the_owner_inherits_the_priority_of_a_thread_that_waits),
+	cmocka_unit_test(a_wake_up_has_the_address_of_the_call_that_made_it_and_of_no_other),
+	cmocka_unit_test(a_semaphore_logs_the_gives_that_count_and_a_reset_ends_them),
+	cmocka_unit_test(a_message_at_the_front_is_received_first),
+	cmocka_unit_test(a_send_is_refused_once_whether_or_not_it_waited),
+	cmocka_unit_test(the_send_of_a_thread_that_waited_comes_before_its_receive),
+	cmocka_unit_test(a_message_that_is_handed_over_pairs_apart_from_those_in_the_queue),
+	cmocka_unit_test(a_late_receive_finds_its_message_counted_after_the_queue_has_been_emptied),
+	cmocka_unit_test(a_purge_leaves_no_send_open),
+	cmocka_unit_test(a_list_is_sent_item_by_item_up_to_its_tail),
+	cmocka_unit_test(a_block_of_k_malloc_is_freed_once_at_its_own_address_and_its_callers),
+	cmocka_unit_test(a_failed_realloc_keeps_the_old_block_and_one_of_no_bytes_frees_it),
+	cmocka_unit_test(a_slab_is_a_heap_of_equal_blocks))

@@ -10,6 +10,12 @@
 /* A semaphore's count may be huge, and only gives that are in the trace need an end. */
 #define MOST_COUNTS_RESET 32u
 
+/* The messages, of all queues, that were handed over to a thread that has not run since. */
+static struct {
+	uint32_t messages;
+	uint32_t uncounted; /* whether a logged depth has left one of them out */
+} in_hand;
+
 /* Returns whether a thread waits there. If so, the call at `ip` is about to wake it. */
 static TB_UNTRACED bool will_wake(const _wait_q_t *waiting, uintptr_t ip)
 {
@@ -83,25 +89,33 @@ TB_UNTRACED void tb_zephyr_msgq_refused_(const struct k_msgq *msgq, uintptr_t ip
 }
 
 /*
- * Under the queue's lock, and before the call, so that the send precedes the wake-up. A message
- * that goes straight to a receiver counts as queued until that thread runs.
+ * A message that goes straight to a receiver is received only when that thread runs. If another is
+ * sent before then, the reader is told first that the queue is empty, or it would count both.
  */
+static TB_UNTRACED void log_send(const struct k_msgq *msgq, const char *place, uintptr_t ip)
+{
+	bool hands_over = will_wake(&msgq->wait_q, ip);
+
+	if (!msgq->used_msgs && tb_arch_load(&in_hand.messages)) {
+		tb_arch_store(&in_hand.uncounted, 1);
+		tb_queue_depth(msgq, 0, msgq->max_msgs);
+	}
+	if (hands_over)
+		tb_count(&in_hand.messages, 1);
+	tb_ipc_send_at(ip, msgq, hands_over ? HANDED_OVER : number_of(msgq, place));
+	tb_rtos_queue_depth(msgq, msgq->used_msgs + 1, msgq->max_msgs);
+}
+
+/* Under the queue's lock, and before the call, so that the send precedes the wake-up. */
 TB_UNTRACED void tb_zephyr_msgq_put_(const struct k_msgq *msgq, bool at_front, bool waits,
 				     uintptr_t ip)
 {
-	const char *place = at_front ? place_before(msgq, msgq->read_ptr) : msgq->write_ptr;
-
-	if (msgq->used_msgs < msgq->max_msgs) {
-		uintptr_t number =
-			will_wake(&msgq->wait_q, ip) ? HANDED_OVER : number_of(msgq, place);
-
-		tb_ipc_send_at(ip, msgq, number);
-		tb_rtos_queue_depth(msgq, msgq->used_msgs + 1, msgq->max_msgs);
-	} else if (waits) {
+	if (msgq->used_msgs < msgq->max_msgs)
+		log_send(msgq, at_front ? place_before(msgq, msgq->read_ptr) : msgq->write_ptr, ip);
+	else if (waits)
 		tb_zephyr_wait_(msgq, TB_ZEPHYR_SEND_, ip);
-	} else {
+	else
 		tb_zephyr_msgq_refused_(msgq, ip);
-	}
 }
 
 /* Under the queue's lock. */
@@ -128,19 +142,28 @@ TB_UNTRACED void tb_zephyr_msgq_get_blocking_(const struct k_msgq *msgq, uintptr
 		tb_zephyr_wait_(msgq, TB_ZEPHYR_RECEIVE_, ip);
 }
 
+/* A depth that was logged since the hand-over did not count this message. */
+static TB_UNTRACED void log_late_receive(const struct k_msgq *msgq, uintptr_t ip)
+{
+	uint32_t depth = msgq->used_msgs;
+
+	if (!depth && tb_arch_load(&in_hand.uncounted))
+		tb_queue_depth(msgq, 1, msgq->max_msgs);
+	tb_ipc_receive_at(ip, msgq, HANDED_OVER);
+	if (depth)
+		tb_queue_depth(msgq, depth, msgq->max_msgs);
+	if (tb_count(&in_hand.messages, ~0u) == 1)
+		tb_arch_store(&in_hand.uncounted, 0);
+}
+
 /* Under the queue's lock, unless the thread has waited. */
 TB_UNTRACED void tb_zephyr_msgq_got_(const struct k_msgq *msgq, int result, uintptr_t ip)
 {
 	unsigned int key = arch_irq_lock();
 	struct tb_zephyr_cpu *cpu = tb_zephyr_here();
 
-	if (!result && !cpu->took_message) {
-		tb_ipc_receive_at(ip, msgq, HANDED_OVER);
-
-		/* A depth that was logged since the hand-over did not count this message. */
-		if (msgq->used_msgs)
-			tb_queue_depth(msgq, msgq->used_msgs, msgq->max_msgs);
-	}
+	if (!result && !cpu->took_message)
+		log_late_receive(msgq, ip);
 	cpu->took_message = false;
 	arch_irq_unlock(key);
 }
