@@ -17,4 +17,10 @@ never_gives_a_wrong_length_on() {
 
 for_boards never_gives_a_wrong_length_on m0 m3
 
+test_a_pending_tick_casts_no_doubt_on_a_timer_that_is_the_clock() {
+	board_dump m3 masked-timer -icount shift=4,sleep=off
+	equal "20 0" "$(tbuf list ram --format csv --columns type,at_least |
+		awk -F, '$1 == "masked" { count++; doubted += $2 } END { print count, doubted }')"
+}
+
 run_tests
