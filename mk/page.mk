@@ -24,3 +24,14 @@ $(BUILD)/page_style.inc: $(PAGE)/page.css
 
 $(BUILD)/obj/reader/web/document.o $(BUILD)/tidy/reader/web/document: \
 	$(BUILD)/page_script.inc $(BUILD)/page_style.inc
+
+# What the page's tests and linters run on. Every build folder uses the same.
+.PHONY: node-tools
+node-tools: build/node/installed
+
+build/node/installed: tests/web/package.json tests/web/package-lock.json
+	$(call say,NPM)
+	$(Q)mkdir -p $(@D)
+	$(Q)cp $^ $(@D)
+	$(Q)npm ci --prefix $(@D) --ignore-scripts --no-audit --no-fund --loglevel error >/dev/null
+	$(Q)touch $@

@@ -89,6 +89,7 @@ struct thread_holders {
 
 /* One run of a command. Its strings are those of argv. */
 struct cli {
+	const struct command *const *all_commands; /* ended by NULL */
 	const struct command *command;
 	const char *source; /* a command may set it before it opens the trace */
 	ARRAY(const char *) operands;

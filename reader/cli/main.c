@@ -54,8 +54,7 @@ static int answer_page(struct cli *cli, char **words)
 	if (status == ARGUMENTS_WANT_HELP)
 		return show_help(cli);
 
-	cli->view.typed = !as_text;
-	cli->view.format = as_text ? FORMAT_TABLE : FORMAT_JSON;
+	cli->view.format = as_text ? FORMAT_TABLE : FORMAT_PAGE;
 	return status ? status : cli->command->run(cli);
 }
 
@@ -160,7 +159,7 @@ static void exit_out_of_memory(void *user)
 
 int main(int argc, char **argv)
 {
-	struct cli cli = { 0 };
+	struct cli cli = { .all_commands = commands };
 	int status;
 
 	/* For the widths of characters. Numbers keep their one form. */

@@ -183,7 +183,7 @@ int cli_open_rows(struct cli *cli, const struct column *columns, size_t count, c
 		return cli_usage(cli, "--sort needs the last row first, and --follow has none");
 	if (cli->view.format == FORMAT_TABLE && !cli->view.columns)
 		cli->view.columns = readable;
-	if (cli->view.typed)
+	if (cli->view.format == FORMAT_PAGE)
 		cli->view.readable = readable;
 	return cli_open_table(cli, columns, count);
 }

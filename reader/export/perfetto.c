@@ -79,7 +79,7 @@ static void *on_enter(void *user, const struct call_start *call)
 	struct perfetto *export = user;
 	bool *named = must(array_at(&export->named, call->function->index));
 	uint64_t name_id = (uint64_t)call->function->index + 1;
-	struct track *track;
+	struct perfetto_track *track;
 
 	if (export_leaves_out(export->request, call->record))
 		return NULL;
@@ -95,7 +95,7 @@ static void *on_enter(void *user, const struct call_start *call)
 
 static void on_leave(void *user, const struct call_end *call)
 {
-	const struct track *track = call->data;
+	const struct perfetto_track *track = call->data;
 
 	if (track)
 		put(user,
@@ -105,7 +105,7 @@ static void on_leave(void *user, const struct call_end *call)
 
 /* Spans. Only one whose length is known is a slice. */
 
-static struct track *context_of(struct perfetto *export, const struct tb_record *record)
+static struct perfetto_track *context_of(struct perfetto *export, const struct tb_record *record)
 {
 	bool in_irq = record->kind & TB_ENTRY_IN_IRQ;
 
@@ -114,8 +114,8 @@ static struct track *context_of(struct perfetto *export, const struct tb_record 
 				record->cpu);
 }
 
-static void put_unpaired_end(struct perfetto *export, const struct track *track, uint32_t type,
-			     uint64_t time_ns)
+static void put_unpaired_end(struct perfetto *export, const struct perfetto_track *track,
+			     uint32_t type, uint64_t time_ns)
 {
 	put(export, (struct mark){ MARK_INSTANT, time_ns, track->uuid, event_type(type)->name,
 				   track->name, .note = "the span's length is unknown" });
@@ -124,7 +124,7 @@ static void put_unpaired_end(struct perfetto *export, const struct track *track,
 /* A begin's tag is its track, or NULL if it is left out. `time_ns` is that of its end. */
 static void put_span(struct perfetto *export, const struct partner *begin, uint64_t time_ns)
 {
-	const struct track *track = (const struct track *)(uintptr_t)begin->tag;
+	const struct perfetto_track *track = (const struct perfetto_track *)(uintptr_t)begin->tag;
 
 	if (!track)
 		return;
@@ -144,7 +144,7 @@ static bool follow_spans(struct perfetto *export, const struct tb_record *record
 	bool is_span = type->role == EXPORT_SPAN;
 	struct partner begin = { .duration_ns = TB_UNKNOWN };
 	const struct partner *ended;
-	struct track *track = NULL;
+	struct perfetto_track *track = NULL;
 
 	if (is_span && span_is_told_apart(span_key(record)) &&
 	    !export_leaves_out(export->request, record))

@@ -30,25 +30,25 @@ static uint64_t key_of(enum track_kind kind, uint64_t owner, uint32_t id)
 	return (uint64_t)kind << 60 | owner << 32 | id;
 }
 
-static struct track *add_track(struct tracks *tracks, uint64_t key)
+static struct perfetto_track *add_track(struct tracks *tracks, uint64_t key)
 {
-	struct track *track = must(map_obtain(&tracks->by_key, key, sizeof(*track)));
+	struct perfetto_track *track = must(map_obtain(&tracks->by_key, key, sizeof(*track)));
 
 	track->uuid = ++tracks->last_uuid;
 	return track;
 }
 
-static struct track *add_named(struct tracks *tracks, uint64_t key, uint64_t parent,
-			       const char *name)
+static struct perfetto_track *add_named(struct tracks *tracks, uint64_t key, uint64_t parent,
+					const char *name)
 {
-	struct track *track = add_track(tracks, key);
+	struct perfetto_track *track = add_track(tracks, key);
 
 	packet_track(tracks->packets, track->uuid, parent, name);
 	return track;
 }
 
 /* A trace knows of no processes, so each thread is one. Its process has the next uuid. */
-static void name_thread(struct tracks *tracks, struct track *track)
+static void name_thread(struct tracks *tracks, struct perfetto_track *track)
 {
 	struct linux_task task = linux_view_task(tracks->view, track->thread, 0);
 
@@ -59,11 +59,12 @@ static void name_thread(struct tracks *tracks, struct track *track)
 	packet_thread(tracks->packets, track->uuid, &task);
 }
 
-struct track *track_of_context(struct tracks *tracks, const struct tb_thread *thread, uint32_t cpu)
+struct perfetto_track *track_of_context(struct tracks *tracks, const struct tb_thread *thread,
+					uint32_t cpu)
 {
 	bool of_cpu = !thread || !thread->id;
 	uint64_t key = of_cpu ? key_of(OF_CPU, 0, cpu) : key_of(OF_THREAD, 0, thread->index);
-	struct track *track = map_get(&tracks->by_key, key);
+	struct perfetto_track *track = map_get(&tracks->by_key, key);
 	char buffer[TRACK_NAME_BYTES];
 	struct text name = text_in(buffer, sizeof(buffer));
 
@@ -81,10 +82,10 @@ struct track *track_of_context(struct tracks *tracks, const struct tb_thread *th
 	return track;
 }
 
-struct track *track_of_calls(struct tracks *tracks, const struct call_stack *stack)
+struct perfetto_track *track_of_calls(struct tracks *tracks, const struct call_stack *stack)
 {
 	uint64_t key = key_of(OF_CALLS, 0, stack->index);
-	struct track *track = map_get(&tracks->by_key, key);
+	struct perfetto_track *track = map_get(&tracks->by_key, key);
 	char buffer[TRACK_NAME_BYTES];
 	struct text name = text_in(buffer, sizeof(buffer));
 
@@ -112,15 +113,15 @@ static uint32_t number_of_span(struct tracks *tracks, struct span_key span, cons
 	return known->number;
 }
 
-struct track *track_of_span(struct tracks *tracks, const struct track *context,
-			    struct span_key span)
+struct perfetto_track *track_of_span(struct tracks *tracks, const struct perfetto_track *context,
+				     struct span_key span)
 {
 	struct meta *meta = trace_meta(tracks->view->trace);
 	uint64_t key = span.type == TB_EV_SPAN_BEGIN
 			       ? key_of(OF_SPAN, context->uuid, (uint32_t)span.id)
 			       : key_of(OF_NUMBERED_SPAN, context->uuid,
 					number_of_span(tracks, span, span_name(meta, span)));
-	struct track *track = map_get(&tracks->by_key, key);
+	struct perfetto_track *track = map_get(&tracks->by_key, key);
 
 	if (track)
 		return track;
@@ -130,18 +131,18 @@ struct track *track_of_span(struct tracks *tracks, const struct track *context,
 	return track;
 }
 
-struct track *track_of_masks(struct tracks *tracks, const struct track *context)
+struct perfetto_track *track_of_masks(struct tracks *tracks, const struct perfetto_track *context)
 {
 	uint64_t key = key_of(OF_MASKS, context->uuid, 0);
-	struct track *track = map_get(&tracks->by_key, key);
+	struct perfetto_track *track = map_get(&tracks->by_key, key);
 
 	return track ? track : add_named(tracks, key, context->uuid, "interrupts masked");
 }
 
-struct track *track_of_value(struct tracks *tracks, uint32_t name_id)
+struct perfetto_track *track_of_value(struct tracks *tracks, uint32_t name_id)
 {
 	uint64_t key = key_of(OF_VALUE, 0, name_id);
-	struct track *track = map_get(&tracks->by_key, key);
+	struct perfetto_track *track = map_get(&tracks->by_key, key);
 
 	if (track)
 		return track;
@@ -152,10 +153,10 @@ struct track *track_of_value(struct tracks *tracks, uint32_t name_id)
 	return track;
 }
 
-struct track *track_of_gaps(struct tracks *tracks, uint32_t cpu)
+struct perfetto_track *track_of_gaps(struct tracks *tracks, uint32_t cpu)
 {
 	uint64_t key = key_of(OF_GAPS, 0, cpu);
-	struct track *track = map_get(&tracks->by_key, key);
+	struct perfetto_track *track = map_get(&tracks->by_key, key);
 	char buffer[TRACK_NAME_BYTES];
 	struct text name = text_in(buffer, sizeof(buffer));
 
@@ -168,7 +169,7 @@ struct track *track_of_gaps(struct tracks *tracks, uint32_t cpu)
 	return add_named(tracks, key, 0, text_string(&name));
 }
 
-struct track *track_of_doubt(struct tracks *tracks, uint32_t index)
+struct perfetto_track *track_of_doubt(struct tracks *tracks, uint32_t index)
 {
 	return add_named(tracks, key_of(OF_DOUBT, 0, index), 0, "Clock in doubt");
 }
@@ -177,7 +178,7 @@ void tracks_rename(struct tracks *tracks)
 {
 	size_t cursor = 0;
 
-	for (struct track *track; (track = map_next(&tracks->by_key, &cursor));)
+	for (struct perfetto_track *track; (track = map_next(&tracks->by_key, &cursor));)
 		if (track->thread)
 			name_thread(tracks, track);
 }

@@ -9,7 +9,7 @@
 #include "reader/export/perfetto_packets.h"
 #include "reader/symbols/span_name.h"
 
-struct track {
+struct perfetto_track {
 	uint64_t uuid;
 	const char *name;		/* of a thread or a span, as last described */
 	const struct tb_thread *thread; /* if it is that thread's own */
@@ -27,24 +27,25 @@ struct tracks {
 };
 
 /* The thread's own track; for idle or NULL, that of the CPU. */
-struct track *track_of_context(struct tracks *tracks, const struct tb_thread *thread, uint32_t cpu);
+struct perfetto_track *track_of_context(struct tracks *tracks, const struct tb_thread *thread,
+					uint32_t cpu);
 
-struct track *track_of_calls(struct tracks *tracks, const struct call_stack *stack);
+struct perfetto_track *track_of_calls(struct tracks *tracks, const struct call_stack *stack);
 
 /* Spans of different names need not nest, so each name has a track under its context's. */
-struct track *track_of_span(struct tracks *tracks, const struct track *context,
-			    struct span_key span);
+struct perfetto_track *track_of_span(struct tracks *tracks, const struct perfetto_track *context,
+				     struct span_key span);
 
 /* For sections with interrupts masked. */
-struct track *track_of_masks(struct tracks *tracks, const struct track *context);
+struct perfetto_track *track_of_masks(struct tracks *tracks, const struct perfetto_track *context);
 
-struct track *track_of_value(struct tracks *tracks, uint32_t name_id);
+struct perfetto_track *track_of_value(struct tracks *tracks, uint32_t name_id);
 
 /* `cpu` may be TB_ALL_CPUS. */
-struct track *track_of_gaps(struct tracks *tracks, uint32_t cpu);
+struct perfetto_track *track_of_gaps(struct tracks *tracks, uint32_t cpu);
 
 /* For one of the meta's doubts about the clocks, which may overlap each other. Ask once. */
-struct track *track_of_doubt(struct tracks *tracks, uint32_t index);
+struct perfetto_track *track_of_doubt(struct tracks *tracks, uint32_t index);
 
 /* Describes once more each thread whose name has changed. */
 void tracks_rename(struct tracks *tracks);

@@ -32,7 +32,7 @@ struct facts *facts_new(struct writer *out, enum table_format format, struct tb_
 	struct facts *facts = must(calloc(1, sizeof(*facts)));
 
 	facts->out = out;
-	facts->format = format;
+	facts->format = format == FORMAT_PAGE ? FORMAT_JSON : format;
 	facts->trace = trace;
 	if (format != FORMAT_TABLE)
 		writer_text(out, format == FORMAT_CSV ? "key,value\n" : "{");

@@ -314,7 +314,7 @@ static bool write_held_row(void *user, const union cell *row)
 static void write_heading(struct table *table)
 {
 	table->headed = true;
-	if (table->options.typed)
+	if (table->options.format == FORMAT_PAGE)
 		json_heading(&table->formatter, table->named_count);
 	if (table->options.format == FORMAT_CSV)
 		csv_heading(&table->formatter);

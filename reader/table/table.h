@@ -12,6 +12,7 @@ enum table_format {
 	FORMAT_TABLE,
 	FORMAT_CSV,
 	FORMAT_JSON,
+	FORMAT_PAGE, /* JSON for the web page: the rows follow a line with the columns' types */
 };
 
 struct filter;
@@ -25,9 +26,7 @@ struct table_options {
 	const char *columns; /* "time_ns,text", or "all" */
 	uint64_t limit;	     /* 0: none */
 	bool follow;
-	/* For the web page: JSON begins with the columns' types, and `readable` ones come first. */
-	bool typed;
-	const char *readable;
+	const char *readable; /* with no `columns`: those that come first, before all others */
 	/*
 	 * Each part applies if a column is marked for it: COLUMN_IS_CPU, COLUMN_IS_THREAD,
 	 * COLUMN_IS_WHEN. A view that sums things up applies the other parts to what it sums.

@@ -52,6 +52,7 @@ static void write_index(struct writer *out, const char *name, uint64_t index, ui
 static void write_thread(struct writer *out, struct tb_trace *trace, const struct tb_thread *thread)
 {
 	struct thread_space space = trace_thread_space(trace, thread);
+	struct thread_state state = trace_thread_state(trace, thread);
 	char id[DIGITS_BYTES];
 
 	*put_id(id, thread->id) = '\0';
@@ -59,6 +60,9 @@ static void write_thread(struct writer *out, struct tb_trace *trace, const struc
 	write_json_string(out, thread->name);
 	if (thread->priority != TB_UNKNOWN_PRIORITY)
 		writer_printf(out, ",\"priority\":%d", thread->priority);
+	if (state.status == THREAD_EXITED)
+		write_index(out, "exited", state.since_ns - tb_trace_info(trace)->first_ns,
+			    TB_UNKNOWN);
 	if (space.id == TB_UNKNOWN)
 		return;
 
@@ -177,7 +181,7 @@ void lanes_write_json(struct writer *out, const struct timeline *timeline)
 	size_t left_out = 0;
 
 	for (enum lane_kind kind = 0; kind < LANE_KINDS; kind++)
-		left_out += timeline->left_out[kind];
+		left_out += kind == LANE_SPAN ? 0 : timeline->left_out[kind];
 	writer_printf(out,
 		      "{\"first\":\"%" PRIu64 "\",\"last\":%" PRIu64 ",\"from\":%" PRIu64
 		      ",\"until\":%" PRIu64 ",\"origin\":%" PRId64 ",\"cell\":%llu,\"inTicks\":%s,"

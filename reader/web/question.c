@@ -110,7 +110,10 @@ void subject_write(struct writer *out, const struct page_subject *subject)
 			      table->has_each ? "true" : "false",
 			      table->has_histogram ? "true" : "false");
 		write_json_string(out, table->summary);
-		writer_char(out, '}');
+		writer_text(out, ",\"groups\":[");
+		for (size_t i = 0; table->groups[i]; i++)
+			writer_printf(out, "%s\"%s\"", i ? "," : "", table->groups[i]);
+		writer_text(out, "]}");
 	}
 	writer_text(out, "],");
 }

@@ -14,6 +14,7 @@
 #define QUESTION_WORD "--ask"
 
 #define MOST_QUESTION_OPTIONS 24u
+#define MOST_GROUPS 7u
 
 /* A command that the page shows as a table. */
 struct page_table {
@@ -21,6 +22,7 @@ struct page_table {
 	const char *summary;
 	bool has_each;
 	bool has_histogram;
+	const char *groups[MOST_GROUPS + 1]; /* what --by takes, the default first; ended by NULL */
 };
 
 /* What the page is about. It does not change while questions are asked. */

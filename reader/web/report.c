@@ -19,7 +19,8 @@
 #include "reader/web/document.h"
 
 #define MOST_REPORT_BYTES 19000000u
-#define MOST_FINDINGS 20u /* that get their surroundings */
+#define MOST_FINDINGS 20u    /* that get their surroundings */
+#define MOST_WORST_CASES 50u /* in a table, that get the sentences of `why` */
 #define LEAST_MARGIN_NS (2 * NS_PER_MS)
 #define MOST_ROWS "20000"
 #define MOST_ROWS_NEARBY "5000"
@@ -36,7 +37,7 @@ struct report {
 };
 
 /* Ended by a zero, which `size` does not count. */
-struct answer {
+struct answer_bytes {
 	char *bytes;
 	size_t size;
 };
@@ -48,13 +49,13 @@ int report_check(struct tb_error *error)
 	return TB_OK;
 }
 
-static struct answer compressed(struct answer plain)
+static struct answer_bytes compressed(struct answer_bytes plain)
 {
 	uLongf size = compressBound(plain.size);
 	char *bytes = must(malloc(size));
 
 	must(compress((Bytef *)bytes, &size, (const Bytef *)plain.bytes, plain.size) == Z_OK);
-	return (struct answer){ bytes, size };
+	return (struct answer_bytes){ bytes, size };
 }
 #else
 int report_check(struct tb_error *error)
@@ -63,13 +64,13 @@ int report_check(struct tb_error *error)
 			 "this tbuf was built without zlib; install zlib1g-dev and rebuild it");
 }
 
-static struct answer compressed(struct answer plain __attribute__((unused)))
+static struct answer_bytes compressed(struct answer_bytes plain __attribute__((unused)))
 {
-	return (struct answer){ 0 };
+	return (struct answer_bytes){ 0 };
 }
 #endif
 
-static void write_base64(struct writer *out, struct answer data)
+static void write_base64(struct writer *out, struct answer_bytes data)
 {
 	static const char digits[] =
 		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -86,9 +87,9 @@ static void write_base64(struct writer *out, struct answer data)
 }
 
 /* Takes the descriptor over, or notes the failure that it stands for. */
-static struct answer read_answer(struct report *report, int fd)
+static struct answer_bytes read_answer(struct report *report, int fd)
 {
-	struct answer answer = { .size = fd < 0 ? 0 : (size_t)file_size(fd) };
+	struct answer_bytes answer = { .size = fd < 0 ? 0 : (size_t)file_size(fd) };
 
 	answer.bytes = must(calloc(answer.size + 1, 1));
 	if (fd < 0)
@@ -100,10 +101,10 @@ static struct answer read_answer(struct report *report, int fd)
 	return answer;
 }
 
-static struct answer ask(struct report *report, const char *command,
-			 const struct question_option *options)
+static struct answer_bytes ask(struct report *report, const char *command,
+			       const struct question_option *options)
 {
-	struct answer answer =
+	struct answer_bytes answer =
 		read_answer(report, report->status ? report->status
 						   : question_ask(report->subject, command, options,
 								  -1, report->error));
@@ -118,9 +119,9 @@ static struct answer ask(struct report *report, const char *command,
 
 /* Frees the answer. The page tells of one that there was no room for. */
 static void write_answer(struct report *report, const char *command,
-			 const struct question_option *options, struct answer answer)
+			 const struct question_option *options, struct answer_bytes answer)
 {
-	struct answer packed = compressed(answer);
+	struct answer_bytes packed = compressed(answer);
 	bool fits = report->detailed ||
 		    writer_offset(report->out) + packed.size / 3 * 4 < MOST_REPORT_BYTES;
 
@@ -165,19 +166,64 @@ static bool has_row_for_each_event(const char *table)
 	return !strcmp(table, "list") || !strcmp(table, "switches") || !strcmp(table, "ready");
 }
 
+/* A text's quotes are escaped, so a key is found only where it is one. */
+static uint64_t number_in(const char *row, const char *end, const char *key)
+{
+	const char *at = memmem(row, (size_t)(end - row), key, strlen(key));
+
+	return at && at[strlen(key)] != 'n' ? strtoull(at + strlen(key), NULL, 10) : TB_UNKNOWN;
+}
+
+/* The end of an answer's row, or NULL after the last. */
+static const char *end_of_row(const char *row)
+{
+	return *row == '\f' ? NULL : strchr(row, '\n');
+}
+
+/* What `why` says of the worst case in each of a table's first rows. */
+static void store_worst_cases(struct report *report, const char *row)
+{
+	unsigned int count = 0;
+
+	for (const char *end; count < MOST_WORST_CASES && (end = end_of_row(row)); row = end + 1) {
+		uint64_t at_ns = number_in(row, end, ",\"max_at_ns\":");
+		char at[UNIT_TEXT_BYTES];
+
+		if (at_ns == TB_UNKNOWN)
+			continue;
+		snprintf(at, sizeof(at), "@%" PRIu64, at_ns);
+		store(report, "why", OPTIONS({ "at", at }, { "text", "" }));
+		count++;
+	}
+}
+
+/* `group` is NULL for the default. */
+static void store_table(struct report *report, const struct page_table *table, const char *group)
+{
+	const struct question_option by = { group ? "by" : NULL, group };
+	const struct question_option *options =
+		report->detailed ? OPTIONS(by) : OPTIONS({ "limit", MOST_ROWS }, by);
+
+	if (!has_row_for_each_event(table->name)) {
+		struct answer_bytes answer = ask(report, table->name, options);
+
+		if (table->has_each && report->detailed)
+			store_worst_cases(report, answer.bytes);
+		write_answer(report, table->name, options, answer);
+	}
+	if (table->has_histogram)
+		store(report, table->name, OPTIONS({ "histogram", "" }, by));
+	if (group && table->has_each && report->detailed)
+		store(report, table->name, OPTIONS({ "each", "" }, by));
+}
+
 static void store_tables(struct report *report)
 {
-	static const char *const groups[] = { "cpu", "irq", "space", "name" };
-
 	for (const struct page_table *table = report->subject->tables; table->name; table++) {
-		if (!has_row_for_each_event(table->name))
-			store(report, table->name,
-			      report->detailed ? NO_OPTIONS : OPTIONS({ "limit", MOST_ROWS }));
-		if (table->has_histogram)
-			store(report, table->name, OPTIONS({ "histogram", "" }));
+		store_table(report, table, NULL);
+		for (size_t i = 1; i < MOST_GROUPS && table->groups[i]; i++)
+			store_table(report, table, table->groups[i]);
 	}
-	for (size_t i = 0; i < sizeof(groups) / sizeof(*groups); i++)
-		store(report, "threads", OPTIONS({ "by", groups[i] }));
 	store(report, "profile", OPTIONS({ "tree", "" }));
 }
 
@@ -213,20 +259,11 @@ static void store_window(struct report *report, uint64_t from_ns, uint64_t until
 	store_details(report, OPTIONS({ "since", since }, { "until", until }));
 }
 
-/* A text's quotes are escaped, so a key is found only where it is one. */
-static uint64_t number_in(const char *row, const char *end, const char *key)
-{
-	const char *at = memmem(row, (size_t)(end - row), key, strlen(key));
-
-	return at && at[strlen(key)] != 'n' ? strtoull(at + strlen(key), NULL, 10) : TB_UNKNOWN;
-}
-
 static void store_surroundings(struct report *report, const char *findings)
 {
 	unsigned int count = 0;
 
-	for (const char *end;
-	     *findings != '\f' && count < MOST_FINDINGS && (end = strchr(findings, '\n'));
+	for (const char *end; count < MOST_FINDINGS && (end = end_of_row(findings));
 	     findings = end + 1) {
 		uint64_t from_ns = number_in(findings, end, ",\"time_ns\":");
 		uint64_t until_ns = number_in(findings, end, ",\"until_ns\":");
@@ -243,7 +280,7 @@ int report_write(struct writer *out, const struct page_subject *subject, uint64_
 		 struct tb_error *error)
 {
 	struct report report = { out, subject, events <= REPORT_DETAILED_EVENTS, TB_OK, error };
-	struct answer findings;
+	struct answer_bytes findings;
 	char *rows;
 
 	report.status = document_begin(out, false, error);

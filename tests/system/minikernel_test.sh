@@ -73,14 +73,13 @@ test_bad_arguments_are_named() {
 	contains "$(cat err)" TBUF_ENTRIES
 }
 
-test_the_demo_shows_each_view_and_equal_counts() {
-	local view
+test_the_demo_names_the_bug_briefly_and_saves_a_report() {
+	rm -f "$BUILD/demo.html"
 	exits 0 "$ROOT/scripts/demo"
-	for view in info list switches ready threads check; do
-		contains "$(cat out)" "tbuf $view "
-	done
-	contains "$(cat out)" "The counts are equal."
+	contains "$(cat out)" "wake-ups that the kernel counted."
 	contains "$(sed -n '/tbuf check /,$p' out)" "found: priority-inversion"
+	[ "$(wc -l <out)" -lt 60 ]
+	contains "$(head -1 "$BUILD/demo.html")" "<!doctype html>"
 	equal "" "$(cat err)"
 }
 

@@ -83,7 +83,7 @@ export function toggleInView(name, item) {
 }
 
 /** What is selected in the timeline. */
-export const NO_SELECTION = { lane: null, at: null, what: null, a: null, b: null, note: null, why: null };
+export const NO_SELECTION = { lane: null, at: null, what: null, a: null, b: null, finding: null, why: null };
 
 /**
  * Shows these times in the timeline, with some room around them.

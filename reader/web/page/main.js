@@ -16,6 +16,7 @@ const LIVE_POLL_MS = 30;
 const IDLE_POLL_MS = 1000;
 /** While the source is read, a tab that needs the whole trace rests for twice as long as it took. */
 const LEAST_REST_MS = 1000;
+const NOTHING = '#'; // no view is spelt so
 
 /** @type {{name: string, panel: HTMLElement, show: (signal: AbortSignal) => unknown}[]} */
 const TABS = [
@@ -35,7 +36,7 @@ const mainPart = el('main');
 const nextShowing = latestOnly();
 
 /** What the present tab was last filled from. */
-const shown = { view: '', size: 0, restUntil: 0 };
+const shown = { view: NOTHING, size: 0, restUntil: 0 };
 let serverGone = false;
 let startTrouble = '';
 
@@ -135,7 +136,7 @@ function showPage() {
 		return;
 	if (tab.name === 'timeline') {
 		nextShowing();
-		shown.view = '';
+		shown.view = NOTHING;
 		showTimeline();
 	} else if (shown.view !== String(view) || (hasGrown && performance.now() > shown.restUntil)) {
 		fillTab();
@@ -183,7 +184,7 @@ document.body.append(
 	mainPart, helpDialog);
 addEventListener('keydown', takeKey);
 matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => {
-	shown.view = '';
+	shown.view = NOTHING;
 	showPage();
 });
 applyTheme(view.get('theme') ?? undefined);

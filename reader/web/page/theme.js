@@ -1,7 +1,7 @@
 // Colours. page.css has their values; no meaning rests on a hue alone.
 import { trace } from './trace.js';
 
-const THREAD_COLOURS = 12;
+export const THREAD_COLOURS = 12;
 const TILE = 8;
 
 /** @type {Map<string, string>} */

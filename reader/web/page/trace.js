@@ -28,14 +28,25 @@ export function learnFrom(window) {
 		trace.threads.clear();
 	}
 
-	for (const lane of window.lanes) {
+	for (const lane of window.lanes)
 		trace.lanes.set(lane.key, lane);
-		if (lane.thread !== undefined) {
-			const colour = trace.threads.get(lane.thread)?.colour ?? trace.threads.size;
+	for (const lane of busiestFirst(window)) {
+		const thread = Number(lane.thread);
 
-			trace.threads.set(lane.thread, { lane, colour });
-		}
+		trace.threads.set(thread, { lane, colour: trace.threads.get(thread)?.colour ?? trace.threads.size });
 	}
+}
+
+/** @param {Lanes} window Its threads, so that those which are seen most get colours that differ. */
+function busiestFirst({ lanes, tracks }) {
+	const weights = new Map();
+
+	for (const { thread, from, until, cells } of tracks.filter(({ activity }) => activity === 'running')) {
+		weights.set(thread, (weights.get(thread) ?? 0) + from.reduce((sum, time, i) => sum + until[i] - time, 0) +
+			cells.reduce((sum, cell) => sum + (cell.until - cell.from) * cell.share, 0));
+	}
+	return lanes.filter(({ kind }) => kind === 'thread')
+		.sort((a, b) => (weights.get(b.thread) ?? 0) - (weights.get(a.thread) ?? 0));
 }
 
 /**

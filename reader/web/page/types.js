@@ -4,7 +4,7 @@
  * @typedef {object} Subject What the page is about.
  * @property {string} title
  * @property {string} version
- * @property {{name: string, summary: string, each: boolean, histogram: boolean}[]} tables
+ * @property {{name: string, summary: string, each: boolean, histogram: boolean, groups: string[]}[]} tables
  * @property {boolean} following
  * @property {number} size Of the recording. The answers change only when this does.
  * @property {?string} ended Why the source has ended, or null while it is being read.
@@ -33,6 +33,7 @@
  * @property {?string} [plainName] Of a thread, without its id.
  * @property {number} [priority]
  * @property {string} [space]
+ * @property {number} [exited] When the thread did.
  * @property {boolean} [fromZero] Of a plot.
  */
 

@@ -34,12 +34,12 @@ static int run(struct cli *cli)
 
 const struct command report_command = {
 	.name = "report",
-	.summary = "save that page as one file, for a bug report",
+	.summary = "save the page of web as one file, for a bug report",
 	.usage = "SOURCE -o FILE.html [options]",
 	.help = "Writes the page of `tbuf web` as one file that needs no server and no network.\n"
-		"Up to 100,000 events it has every detail. Beyond that it keeps the overview, the\n"
-		"tables and the surroundings of each finding, in under 20 MB. Hidden entries stay\n"
-		"out.\n",
+		"Up to 100,000 events it has every detail. Beyond that it keeps the overview,\n"
+		"the tables and the surroundings of each finding, in under 20 MB. Hidden\n"
+		"entries stay out.\n",
 	.example = "tbuf report trace.tb -o trace.html\n",
 	.takes = TAKES_OUTPUT,
 	.run = run,

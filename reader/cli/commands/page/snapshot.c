@@ -9,6 +9,7 @@
 #include "reader/source/recording/recording.h"
 #include "reader/source/source.h"
 #include "reader/trace/trace.h"
+#include "reader/view/tables/tables.h"
 
 static bool has_option(const struct command *command, const char *name)
 {
@@ -18,15 +19,29 @@ static bool has_option(const struct command *command, const char *name)
 	return false;
 }
 
-/* A command whose rows can be sorted only reads. */
-static void list_tables(struct snapshot *snapshot)
+static struct page_table table_of(const struct command *command)
 {
-	for (const struct command *const *command = commands; *command; command++)
-		if ((*command)->takes & TAKES_SORT)
-			*must(array_push(&snapshot->tables)) =
-				(struct page_table){ (*command)->name, (*command)->summary,
-						     has_option(*command, "each"),
-						     has_option(*command, "histogram") };
+	struct page_table table = { command->name,
+				    command->summary,
+				    has_option(command, "each"),
+				    has_option(command, "histogram"),
+				    { NULL } };
+	static const char *const of_threads[] = { "thread", "cpu", "irq", "space", "name" };
+
+	if (!strcmp(command->name, "threads"))
+		memcpy(table.groups, of_threads, sizeof(of_threads));
+	else if (command->tables && has_option(command, "by"))
+		for (size_t i = 0; i < MOST_GROUPS && command->tables[i]; i++)
+			table.groups[i] = command->tables[i]->name;
+	return table;
+}
+
+/* A command that takes one source, and whose rows can be sorted, only reads. */
+static void list_tables(struct snapshot *snapshot, const struct cli *cli)
+{
+	for (const struct command *const *command = cli->all_commands; *command; command++)
+		if (((*command)->takes & (TAKES_SORT | TAKES_OPERANDS)) == TAKES_SORT)
+			*must(array_push(&snapshot->tables)) = table_of(*command);
 	must(array_push(&snapshot->tables));
 	snapshot->subject.tables = snapshot->tables.items;
 }
@@ -73,7 +88,7 @@ int snapshot_open(struct snapshot *snapshot, struct cli *cli, bool may_be_in_pla
 	snapshot->subject.recording_fd = fd;
 	snapshot->subject.title =
 		source_has_scheme(cli->source) ? cli->source : base_name(cli->source);
-	list_tables(snapshot);
+	list_tables(snapshot, cli);
 	pass_options_on(snapshot, cli);
 	return TB_OK;
 }

@@ -94,9 +94,9 @@ static const struct cli_option options[] = {
 const struct command web_command = {
 	.name = "web",
 	.summary = "see a trace in a browser, live or not",
-	.help = "Prints the address of a page with the findings, a timeline to zoom and click, and\n"
-		"every table, opens it, and serves it until Ctrl-C. Only this machine can reach\n"
-		"it, and only with the whole address. It never writes to the source.\n",
+	.help = "Prints the address of a page with the findings, a timeline to zoom and click,\n"
+		"and every table, opens it, and serves it until Ctrl-C. Only this machine can\n"
+		"reach it, and only with the whole address. It never writes to the source.\n",
 	.example = "tbuf web trace.tb\n"
 		   "tbuf web serial:/dev/ttyACM0 --follow\n",
 	.takes = TAKES_FOLLOW,

@@ -37,6 +37,15 @@ async function askServer(command, options, signal) {
 	return response.ok ? parseAnswer(command, 'text' in options, text) : refusal(text);
 }
 
+/** @type {Promise<Answer>|undefined} */
+let findings;
+
+/** @param {boolean} [anew] Else it gives the same as the last time, so that a finding keeps its number. */
+export function askFindings(anew) {
+	findings = (!anew && findings) || ask('check');
+	return findings;
+}
+
 /** @returns {Promise<?Subject>} Null if the server has gone. */
 export async function askSubject() {
 	if (isSaved())

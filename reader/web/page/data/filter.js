@@ -173,8 +173,12 @@ function parseOperand(parser, column, symbol) {
 
 		return (row) => (row[column.name] === null ? MAYBE : accepts(Number(!matches(row[column.name]))) ? YES : NO);
 	}
-	if (text === 'unknown' && column.type !== 'text' && accepts(-1) === accepts(1))
-		return unknownTest(column, accepts(0));
+	if (text === 'unknown' && parser.text[place.at] === 'u') {
+		if (accepts(-1) !== accepts(1))
+			throw syntaxFault(place, 'unknown goes only with == and !=');
+		if (column.type !== 'text')
+			return unknownTest(column, accepts(0));
+	}
 	if (/^(time|duration)$/.test(column.type) && /\d$/.test(text))
 		text += take(parser, /(ns|us|ms|s|min|h)(?![^\s)&|])/y) ?? '';
 

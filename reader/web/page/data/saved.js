@@ -1,5 +1,4 @@
 // Answering from what a report has stored, by choosing among its rows and stretches.
-import { laneOfThread } from '../trace.js';
 import { fromFirst, parseAnswer, refusal } from './answers.js';
 import { compileFilter, compileSort } from './filter.js';
 
@@ -116,7 +115,7 @@ function chooseCauses(blocks, options) {
 }
 
 /**
- * What `threads` gives for a window: each thread's stored runs, less the interrupts within them.
+ * What `threads` gives for a window: each thread's stored runs, and the interrupts within them.
  * @param {Lanes} window
  * @param {Times} times
  * @returns {Table}
@@ -140,7 +139,7 @@ function addUpRuns(window, times) {
 		const sum = lane.id ? sums.get(lane.thread) : undefined;
 
 		return sum?.run ? [{ thread: lane.id ?? null, name: lane.plainName ?? null,
-			run_ns: sum.run - sum.irq, irq_ns: sum.irq }] : [];
+			run_ns: sum.run, irq_ns: sum.irq }] : [];
 	});
 
 	return {
@@ -187,12 +186,9 @@ async function findAnswer(command, options) {
  */
 export async function askSaved(command, options) {
 	const answer = await findAnswer(command, options);
-	const thread = options.thread && laneOfThread(options.thread);
 
 	if (answer.causes)
 		return { ...answer, causes: chooseCauses(answer.causes, options) };
-	if (thread)
-		return refusal(LEFT_OUT);
 	try {
 		return { ...answer, tables: answer.tables.map((table) => chooseRows(table, options)) };
 	} catch (error) {

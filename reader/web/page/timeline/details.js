@@ -1,7 +1,7 @@
 // The panel below the timeline: the figures of a stretch and its causes, or the totals of a range.
 import { go, view, viewNumber } from '../address.js';
-import { parseCauses } from '../data/answers.js';
-import { ask, latestOnly, windowOptions } from '../data/ask.js';
+import { parseCauses, withTitle } from '../data/answers.js';
+import { ask, askFindings, latestOnly, windowOptions } from '../data/ask.js';
 import { button, el, faint, fill, noteList } from '../dom.js';
 import { trace } from '../trace.js';
 import { formatDuration, formatMoment, printable } from '../units.js';
@@ -157,8 +157,12 @@ async function findStretch(lane, at, signal) {
 async function showStretch(lane, at, signal, repaint) {
 	const stretch = await findStretch(lane, at, signal);
 	const [why, ends] = [el('div', { className: 'why' }), el('div')];
-	const note = view.has('note') && el('p', { className: 'finding-note' }, view.get('note'));
+	const note = view.has('finding') && el('p', { className: 'finding-note' });
 
+	if (note) {
+		askFindings().then(({ tables }) =>
+			note.append(printable(withTitle(String(tables[0]?.rows[viewNumber('finding') ?? -1]?.text ?? '')))));
+	}
 	selected.stretch = stretch;
 	repaint();
 	fill(why, note);
@@ -193,7 +197,7 @@ async function showStretch(lane, at, signal, repaint) {
 
 /** @param {() => void} repaint Called when `selected` changes. */
 export function showDetails(repaint) {
-	const wanted = ['lane', 'at', 'what', 'a', 'b', 'note', 'why'].map((name) => view.get(name)).join('\n');
+	const wanted = ['lane', 'at', 'what', 'a', 'b', 'finding', 'why'].map((name) => view.get(name)).join('\n');
 	const [lane, at, range] = [trace.lanes.get(view.get('lane') ?? ''), viewNumber('at'), measuredRange()];
 
 	if (wanted === shownDetails)

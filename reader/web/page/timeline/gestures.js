@@ -232,5 +232,6 @@ export const TIMELINE_KEYS = [
 	[['m'], 'mark the start of a range, and then its end', markRange],
 	[['p'], 'pin the lane', () => view.has('lane') && toggleInView('pins', view.get('lane') ?? '')],
 	[['x'], 'fold the lane', () => view.has('lane') && toggleInView('folds', view.get('lane') ?? '')],
+	[['h'], 'hide the quiet lanes', () => stage.onlyBusy.click()],
 	[['Escape'], 'select nothing', () => adjust(NO_SELECTION)],
 ];

@@ -3,7 +3,7 @@ import { view, viewSet } from '../address.js';
 import { trace } from '../trace.js';
 import { contentsOf } from './shelves.js';
 
-/** @import {Lane, Lanes} from '../types.js' */
+/** @import {Lane, Lanes, Times} from '../types.js' */
 
 /**
  * @typedef {object} LaneRow A lane, or with none the heading of a group.
@@ -57,10 +57,23 @@ function rowFor(lane, window, folds) {
 }
 
 /**
+ * Whether nothing but waiting happens in it at those times.
+ * @param {Lane} lane
  * @param {Lanes} window
+ * @param {Times} times
+ */
+function isQuiet(lane, window, { from, until }) {
+	return lane.kind !== 'plot' && !contentsOf(window, lane).shelves[0].some((track) => !/^(waiting|idle)$/.test(track.activity) &&
+		(track.from.some((time, i) => time <= until && track.until[i] >= from) ||
+			track.cells.some((cell) => cell.from <= until && cell.until >= from)));
+}
+
+/**
+ * @param {Lanes} window
+ * @param {Times} times In sight.
  * @returns {LaneRow[]} The pinned ones first.
  */
-export function layOut(window) {
+export function layOut(window, times) {
 	const wanted = (view.get('find') ?? '').toLowerCase();
 	const [pins, folds] = [viewSet('pins'), viewSet('folds')];
 	const kinds = Object.keys(BAR_HEIGHTS);
@@ -79,7 +92,8 @@ export function layOut(window) {
 	for (const lane of lanes) {
 		if (pins.has(lane.key))
 			add(rowFor(lane, window, folds), true);
-		else if (`${lane.name} ${lane.space ?? ''}`.toLowerCase().includes(wanted))
+		else if (`${lane.name} ${lane.space ?? ''}`.toLowerCase().includes(wanted) &&
+			!(view.has('busy') && lane.key !== view.get('lane') && isQuiet(lane, window, times)))
 			groups.set(groupOf(lane), [...groups.get(groupOf(lane)) ?? [], lane]);
 	}
 

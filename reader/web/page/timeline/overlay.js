@@ -114,16 +114,17 @@ export function paintCauses(brush, window, causes, locate) {
 		const place = locate((lane) => (thread === undefined ? irq !== undefined && lane.irq === irq : lane.thread === thread));
 		const tracks = place?.row.lane ? contentsOf(window, place.row.lane).shelves[0] : [];
 		/** @type {(from: number, until: number) => void} */
-		const underline = (from, until) => {
+		const mark = (from, until) => {
 			if (place && until >= left && from <= right) {
-				brush.context.fillRect(Math.max(from, left), place.top + LANE_PADDING + place.row.bar + 1,
-					Math.max(1, Math.min(until, right) - Math.max(from, left)), 3);
+				brush.context.strokeRect(Math.max(from, left), place.top + LANE_PADDING - 1,
+					Math.min(until, right) - Math.max(from, left), place.row.bar + 2);
 			}
 		};
 
-		brush.context.fillStyle = ink('culprit');
+		brush.context.strokeStyle = ink('culprit');
+		brush.context.lineWidth = 2;
 		for (const track of tracks.filter(({ activity }) => activity === (thread === undefined ? 'irq' : 'running')))
-			sweep(brush, track, 1, underline).forEach((_, column) => underline(column, column + 1));
+			sweep(brush, track, 1, mark).forEach((_, column) => mark(column, column + 1));
 	}
 
 	for (const link of causes.chain) {

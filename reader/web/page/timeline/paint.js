@@ -30,7 +30,7 @@ import { contentsOf, firstReaching } from './shelves.js';
  */
 
 const LEAST_BAR_WIDTH = 2;
-const LEAST_LABEL_WIDTH = 24;
+const LEAST_LABEL_CHARACTERS = 7; // of one that is cut
 const CHARACTER_WIDTH = 6.4;
 const PAINTING_ORDER = ['idle', 'waiting', 'running', 'ready', 'irq', 'masked', 'mark'];
 
@@ -113,7 +113,7 @@ function lookOf({ activity, thread, label, forLock }, { kind }, height) {
 		return { fill: ink('waiting'), top: height - 1, height: 1, least: 1 };
 	case 'irq':
 	case 'masked':
-		return kind === 'irq' ? { ...whole, fill: ink(activity), label }
+		return kind === 'irq' ? { ...whole, fill: ink(activity), least: 6, label }
 			: { fill: ink(activity), top: -3, height: kind === 'cpu' ? 5 : 4, least: kind === 'cpu' ? 1 : 0 };
 	case 'mark':
 		return { fill: ink('text'), top: -3, height: 7, least: 7 };
@@ -135,7 +135,8 @@ function writeWithin(context, text, left, right, y) {
 	const room = Math.floor((right - left - 6) / CHARACTER_WIDTH);
 	const shown = printable(text);
 
-	context.fillText(shown.length > room ? `${shown.slice(0, room - 1)}…` : shown, left + 4, y, right - left - 6);
+	if (room >= Math.min(shown.length, LEAST_LABEL_CHARACTERS))
+		context.fillText(shown.length > room ? `${shown.slice(0, room - 1)}…` : shown, left + 4, y, right - left - 6);
 }
 
 /**
@@ -151,7 +152,7 @@ function paintTrack(brush, track, look, y, stack) {
 		context.fillStyle = look.fill;
 		context.fillRect(left, y + look.top, right - left - (right - left > 6 && look.height > 5 ? 0.5 : 0), look.height);
 		context.fillStyle = look.text ?? '';
-		if (look.label && right - left >= LEAST_LABEL_WIDTH + (look.textY ? look.label.length * 3 : 0))
+		if (look.label && right - left > 2 * CHARACTER_WIDTH)
 			writeWithin(context, look.label, left, right, y + (look.textY ?? look.top + look.height / 2 + 0.5));
 	});
 
@@ -238,10 +239,10 @@ export function paintLane(brush, window, row, top) {
 	let range = '';
 
 	if (row.lane.kind !== 'irq') {
-		const [left, right] = [xOf(brush, window.from), xOf(brush, window.until)];
+		const [left, right] = [xOf(brush, window.from), xOf(brush, Math.min(window.until, row.lane.exited ?? Infinity))];
 
 		brush.context.fillStyle = brush.unknown;
-		brush.context.fillRect(Math.max(0, left), y, Math.min(brush.width, right) - Math.max(0, left), row.bar);
+		brush.context.fillRect(Math.max(0, left), y, Math.max(0, Math.min(brush.width, right) - Math.max(0, left)), row.bar);
 	}
 	shade(brush, gaps, brush.lost, y, row.bar);
 	shade(brush, known, ink('paper'), y, row.bar);

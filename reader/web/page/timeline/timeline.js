@@ -15,7 +15,7 @@ import { contentsOf } from './shelves.js';
 /** @import {LaneRow} from './layout.js' */
 /** @import {Brush} from './paint.js' */
 
-const LEGEND = ['running', 'ready', 'waiting', 'on a lock', 'interrupt', 'lost', 'unknown'];
+const LEGEND = ['running', 'ready', 'waiting', 'on a lock', 'interrupt', 'lost', 'unknown', 'cause'];
 
 export const stage = {
 	ruler: el('canvas', { className: 'ruler' }),
@@ -25,6 +25,7 @@ export const stage = {
 	search: el('input', { type: 'search', placeholder: 'Find lanes  /', ariaLabel: 'Find lanes' }),
 	tip: el('div', { className: 'tip', hidden: true }),
 	scale: el('span', { className: 'scale faint' }),
+	onlyBusy: button('hide quiet lanes', () => adjust({ busy: !view.has('busy') && 1 })),
 	/** @type {LaneRow[]} */
 	rows: [],
 	/** @type {Times|undefined} The range that is being dragged out. */
@@ -33,7 +34,7 @@ export const stage = {
 
 export const timelinePanel = el('div', { className: 'timeline' },
 	el('div', { className: 'legend' },
-		...LEGEND.map((word) => el('span', {}, el('i', { className: word.replaceAll(' ', '-') }), word)), stage.scale),
+		...LEGEND.map((word) => el('span', {}, el('i', { className: word.replaceAll(' ', '-') }), word)), stage.scale, stage.onlyBusy),
 	el('div', { className: 'head' }, stage.search, stage.ruler),
 	stage.scroller, details, stage.tip);
 
@@ -84,11 +85,12 @@ function showNames() {
 function reveal() {
 	const row = stage.rows.find(({ key }) => key === view.get('lane'));
 	const covered = stage.names.firstElementChild?.clientHeight ?? 0;
+	const choice = `${row?.key} ${view.get('at')} ${stage.scroller.clientHeight}`;
 
-	if (row && !row.pinned && row.key !== revealed &&
+	if (row && !row.pinned && choice !== revealed &&
 		(topOf(row) < covered || topOf(row) + row.bar > stage.scroller.clientHeight))
 		stage.scroller.scrollTop = row.top - stage.scroller.clientHeight / 2;
-	revealed = row?.key ?? '';
+	revealed = choice;
 }
 
 /**
@@ -170,7 +172,7 @@ function paintTimeline() {
 	frame = 0;
 	if (!window || !timelinePanel.isConnected)
 		return;
-	stage.rows = layOut(window);
+	stage.rows = layOut(window, inSight());
 	showNames();
 	reveal();
 	stage.lanes.style.height = `${stage.scroller.clientHeight}px`;
@@ -206,6 +208,7 @@ export function startTimeline() {
 export function showTimeline() {
 	if (stage.search.value !== (view.get('find') ?? ''))
 		stage.search.value = view.get('find') ?? '';
+	stage.onlyBusy.ariaPressed = String(view.has('busy'));
 	fetchInSight(repaintTimeline);
 	showDetails(repaintTimeline);
 	repaintTimeline();

@@ -1,7 +1,7 @@
 // The small charts: load over time, a histogram, and a value over time.
 import { goToTimes } from '../address.js';
 import { chartCanvas, clamp, el } from '../dom.js';
-import { ink, texture, threadInk } from '../theme.js';
+import { THREAD_COLOURS, ink, texture, threadInk } from '../theme.js';
 import { sweep } from '../timeline/paint.js';
 import { trace } from '../trace.js';
 import { axisTicks, formatDuration, roundStep } from '../units.js';
@@ -61,6 +61,8 @@ export function loadChart(window) {
 	/** @type {(activity: string) => Track[]} */
 	const tracksOf = (activity) => window.tracks.filter((track) => track.activity === activity);
 	const threads = [...new Set([...trace.threads.keys(), ...tracksOf('running').map(({ thread }) => thread)])];
+	/** @type {(thread?: number) => string} */
+	const inkOf = (thread) => threadInk((trace.threads.get(thread ?? -1)?.colour ?? 0) < THREAD_COLOURS ? thread : undefined);
 
 	const canvas = chartCanvas('Load over time, by thread', (context, fullWidth, fullHeight) => {
 		const plot = { width: fullWidth - AXIS_WIDTH, height: fullHeight - AXIS_HEIGHT - HEADROOM };
@@ -82,7 +84,7 @@ export function loadChart(window) {
 
 		paintAxes(context, plot, [0, 0.25, 0.5, 0.75, 1].map((part) => ({ part, label: `${part * 100}%` })));
 		for (const thread of threads)
-			addLayer(sharesOf(tracksOf('running').filter((track) => track.thread === thread), columns), threadInk(thread));
+			addLayer(sharesOf(tracksOf('running').filter((track) => track.thread === thread), columns), inkOf(thread));
 		addLayer(sharesOf(tracksOf('idle'), columns), 'transparent');
 		addLayer(sharesOf(tracksOf('gap'), columns).map((share, i) => (share ? Math.max(0, cpus - known[i]) : 0)), texture(context, 'lost'));
 		addLayer(known.map(() => cpus), texture(context, 'unknown'));

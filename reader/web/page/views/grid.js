@@ -7,6 +7,7 @@ import { formatCell } from '../units.js';
 /**
  * @typedef {object} GridOptions
  * @property {boolean} [all] Show the columns of detail too.
+ * @property {string[]} [also] Or only these of them.
  * @property {string} [sort] As --sort takes it.
  * @property {(sort: string) => void} [onSort]
  * @property {(row: Row) => ((() => void)|undefined)} [actionOf] What a click on the row does.
@@ -48,9 +49,9 @@ function moveInRows(event) {
  * @param {GridOptions} options
  */
 export function grid({ columns, rows }, options) {
-	// A column that is unknown in every row says nothing.
+	// A column that is unknown or "no" in every row says nothing.
 	const shown = columns.filter(({ name, detail }) => options.all || options.sort?.replace('-', '') === name ||
-		(!detail && (!rows.length || rows.some((row) => row[name] !== null))));
+		((!detail || options.also?.includes(name)) && (!rows.length || rows.some((row) => row[name] !== null && row[name] !== false))));
 	const lines = rows.map((row, i) => {
 		const action = options.actionOf?.(row);
 

@@ -1,8 +1,8 @@
 // The first tab: the findings, the trace's health, and its load.
 import { withTitle } from '../data/answers.js';
-import { ask } from '../data/ask.js';
+import { ask, askFindings } from '../data/ask.js';
 import { el, faint, fill, noteList } from '../dom.js';
-import { threadInk } from '../theme.js';
+import { THREAD_COLOURS, threadInk } from '../theme.js';
 import { laneOfThread, learnFrom, trace } from '../trace.js';
 import { formatCell, formatDuration, formatMoment, printable } from '../units.js';
 import { goToFinding } from './cases.js';
@@ -10,7 +10,6 @@ import { loadChart } from './charts.js';
 
 /** @import {Row} from '../types.js' */
 
-const MOST_IN_LEGEND = 14;
 const STATUS_NOTE = /^no findings/i;
 
 const findingsPart = el('div', {}, faint('Checking…'));
@@ -18,16 +17,21 @@ const healthPart = el('div', {}, faint('Reading…'));
 const loadPart = el('div');
 const loadLegend = el('div', { className: 'legend' });
 
+let checkedSize = -1;
+
 export const overviewPanel = el('div', { className: 'overview' },
 	el('section', { className: 'findings' }, el('h2', {}, 'Findings'), findingsPart),
 	el('section', { className: 'health' }, el('h2', {}, 'Health'), healthPart),
 	el('section', { className: 'load' }, el('h2', {}, 'Load by thread'), loadPart, loadLegend));
 
-/** @param {Row} finding */
-function findingCard(finding) {
+/**
+ * @param {Row} finding
+ * @param {number} number
+ */
+function findingCard(finding, number) {
 	const timed = finding.time_ns !== null;
 
-	return el('button', { type: 'button', className: 'finding', disabled: !timed, onclick: () => goToFinding(finding),
+	return el('button', { type: 'button', className: 'finding', disabled: !timed, onclick: () => goToFinding(finding, number),
 		title: withTitle(String(finding.command ?? '')) },
 	el('strong', {}, String(finding.check).replaceAll('-', ' ')),
 	el('span', { className: 'faint' }, [timed && `at ${formatMoment(Number(finding.time_ns))}`,
@@ -35,9 +39,12 @@ function findingCard(finding) {
 	el('span', { className: 'words' }, printable(withTitle(String(finding.text)))));
 }
 
-/** @param {AbortSignal} signal */
-async function showFindings(signal) {
-	const { tables, notes, failed } = await ask('check', {}, signal);
+async function showFindings() {
+	const isStale = checkedSize !== trace.subject.size;
+
+	checkedSize = trace.subject.size;
+
+	const { tables, notes, failed } = await askFindings(isStale);
 	const findings = tables[0]?.rows ?? [];
 	const caveats = notes.filter((note) => !STATUS_NOTE.test(note));
 
@@ -78,7 +85,7 @@ async function showLoad(signal) {
 		fill(loadPart, loadChart(lanes));
 	}
 
-	const { tables } = await ask('threads', { sort: '-run_ns', where: 'thread != 0', limit: String(MOST_IN_LEGEND) }, signal);
+	const { tables } = await ask('threads', { sort: '-run_ns', where: 'thread != 0', limit: String(THREAD_COLOURS) }, signal);
 
 	fill(loadLegend, ...(tables[0]?.rows ?? []).map((row) => {
 		const chip = el('i', { className: 'chip' });
@@ -87,10 +94,10 @@ async function showLoad(signal) {
 		chip.style.background = threadInk(lane?.thread);
 		return el('span', {}, chip, `${printable(lane?.name ?? String(row.name ?? row.thread))} `,
 			el('span', { className: 'faint' }, row.share === null ? '' : `${formatCell(row.share, 'float')}%`));
-	}));
+	}), ...['lost', 'unknown'].map((word) => el('span', { className: 'faint' }, el('i', { className: word }), word)));
 }
 
 /** @param {AbortSignal} signal */
 export async function showOverview(signal) {
-	await Promise.all([showLoad(signal), showFindings(signal), showHealth(signal)]);
+	await Promise.all([showLoad(signal), showFindings(), showHealth(signal)]);
 }

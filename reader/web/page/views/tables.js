@@ -13,7 +13,6 @@ import { grid } from './grid.js';
 
 const PAGE_ROWS = 200;
 const MOST_POINTS = 20000;
-const GROUPS = ['thread', 'cpu', 'irq', 'space', 'name'];
 const FRESH_TABLE = { where: null, sort: null, mode: null, by: null, rows: null, of: null };
 
 /**
@@ -47,7 +46,7 @@ export const entriesPanel = el('div', { className: 'sheet' }, el('div', { classN
  * @param {?string} value
  */
 function choice(label, name, value) {
-	return button(label, () => go({ ...(name === 'all' || name === 'sight' ? {} : { ...FRESH_TABLE, mode: view.get('mode') }),
+	return button(label, () => go({ ...(name === 'all' || name === 'sight' ? {} : { ...FRESH_TABLE, mode: view.get('mode'), by: view.get('by') }),
 		[name]: view.get(name) === value ? null : value }), { ariaPressed: String(view.get(name) === value), ariaLabel: label });
 }
 
@@ -75,6 +74,7 @@ function rowsFor(command, options, { tables, notes, failed }) {
 	return [
 		failed ? el('p', { className: 'bad', role: 'alert' }, notes.join(' ')) : noteList(notes),
 		...tables.map((table) => grid(table, {
+			also: command === 'list' ? ['function', 'location'] : [],
 			all: view.has('all'),
 			sort: options.sort,
 			onSort: command === 'list' || 'histogram' in options ? undefined : (sort) => go({ sort }),
@@ -108,7 +108,7 @@ async function showJobCharts({ tables }, signal) {
 
 	const thread = String(chosen.thread);
 	const [steps, jobs] = await Promise.all([
-		ask('jobs', { histogram: '', where: `thread == ${thread}` }, signal),
+		ask('jobs', { histogram: '' }, signal),
 		ask('jobs', { each: '', where: `thread == ${thread}`, sort: '-response_ns', limit: String(MOST_POINTS) }, signal),
 	]);
 	const [table] = jobs.tables;
@@ -118,8 +118,9 @@ async function showJobCharts({ tables }, signal) {
 	fill(tableCharts,
 		el('section', {}, el('h2', {}, 'Response over time of ', menu),
 			table ? pointChart(table, 'response_ns', (row) => caseOf('jobs', table.columns, row)) : faint(jobs.notes.join(' ')),
+			table?.rows.some(({ missed }) => missed) && faint('A large square is a job that missed its deadline.'),
 			table?.rows.length === MOST_POINTS && faint(`These are the ${MOST_POINTS} slowest jobs.`)),
-		el('section', {}, el('h2', {}, 'Histogram'), histogramChart(steps.tables[0]?.rows ?? [])));
+		el('section', {}, el('h2', {}, 'Histogram'), histogramChart((steps.tables[0]?.rows ?? []).filter(({ name }) => name === chosen.name))));
 }
 
 /** @param {AbortSignal} signal */
@@ -131,17 +132,18 @@ export async function showTables(signal) {
 		by: view.get('by'),
 		each: mode === 'each' && '',
 		histogram: mode === 'histogram' && '',
-		where: view.get('where'),
+		where: mode !== 'histogram' && view.get('where'),
 		sort: view.get('sort'),
 		...(view.has('sight') && !trace.subject.saved && windowOptions(inSight())),
 		limit: mode !== 'histogram' && String(viewNumber('rows') ?? PAGE_ROWS),
 	});
 
 	tableFilter.value = view.get('where') ?? '';
+	tableFilter.disabled = mode === 'histogram';
 	fill(tableList, ...tables.map(({ name, summary }) =>
 		button(name, () => go({ ...FRESH_TABLE, table: name }), { title: summary, ariaLabel: name, ariaCurrent: String(name === table.name) })));
 	fill(tableControls,
-		...(table.name === 'threads' ? GROUPS.map((group, i) => choice(`by ${group}`, 'by', i ? group : null)) : []),
+		...table.groups.map((group, i) => choice(`by ${group}`, 'by', i ? group : null)),
 		table.each && choice('each', 'mode', 'each'),
 		table.histogram && choice('histogram', 'mode', 'histogram'),
 		!trace.subject.saved && choice('only the timeline\'s range', 'sight', '1'),

@@ -1,0 +1,158 @@
+#!/usr/bin/env -S node --test-reporter=tap
+// The page on sources that are live, empty, damaged, large or hostile.
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, statSync } from 'node:fs';
+import { after, test } from 'node:test';
+
+import { clickAt, inSight, launch, openPage, pixelsOf, serve, settle } from './browser.js';
+import { BUILD } from './tools.js';
+import { play, report, save, scratch } from './traces.js';
+
+const MS = 1e6;
+const browser = await launch();
+
+after(() => browser.close());
+
+function scene(name, ...rounds) {
+	execFileSync(`${BUILD}/tests/system/programs/scene`, [name, `${scratch}/${name}`, ...rounds]);
+	return `${scratch}/${name}`;
+}
+
+/** Starts tests/system/programs/puppet.c. tell() returns once an order is carried out. */
+async function startPuppet(context, buffer) {
+	const child = spawn(`${BUILD}/tests/system/programs/puppet`, { env: { ...process.env, TBUF_BUFFER: buffer } });
+
+	context.after(() => child.kill('SIGKILL'));
+	await once(child.stdout, 'data');
+	return async (...orders) => {
+		for (const order of orders) {
+			child.stdin.write(`${order}\n`);
+			await once(child.stdout, 'data');
+		}
+	};
+}
+
+async function served(context, words, view = '', options = {}) {
+	const server = await serve([...words, '--no-open'], options);
+
+	context.after(server.stop);
+	return { server, page: await openPage(browser, `${server.address}#${view}`) };
+}
+
+test('a live source is followed, is read on while paused, and says when its server has gone', async (context) => {
+	const tell = await startPuppet(context, `${scratch}/live`);
+	const { page, server } = await served(context, [`${scratch}/live`, '--follow'], 'tab=timeline');
+
+	await page.getByText('Waiting for the first event').waitFor();
+	await tell('create 0 1', 'switch 0 0 1', 'log 0 1');
+	await page.locator('.name[title="t1:1"]').waitFor();
+	assert.equal(await page.getByRole('status').innerText(), 'Live');
+
+	await page.getByRole('button', { name: 'Pause' }).click();
+
+	const paused = await inSight(page);
+
+	await tell('create 0 2', 'switch 0 1 2', 'log 0 1');
+	await page.waitForFunction(async () => (await (await fetch('list')).text()).includes('t2'));
+	assert.deepEqual(await inSight(page), paused);
+	await page.getByRole('button', { name: 'Follow' }).click();
+	await page.locator('.name[title="t2:2"]').waitFor();
+	assert.ok((await inSight(page)).until > paused.until);
+
+	assert.deepEqual(page.faults, []);
+	assert.equal(await server.stop(), 0);
+	await page.getByRole('status').filter({ hasText: 'The server has gone' }).waitFor();
+	await page.close();
+});
+
+test('a followed source that ends says so, and stays on the page', async (context) => {
+	const stream = execFileSync(`${BUILD}/tests/system/programs/play`, ['1', 'stream'],
+		{ input: '0 0 create 1\n0 0 preempt 1\n900 0 mark\n900 0 flush\n' });
+	const { page, server } = await served(context, ['-', '--follow'], 'tab=timeline', { feed: (input) => input.write(stream) });
+
+	await page.getByRole('status').filter({ hasText: 'Live' }).waitFor();
+	server.child.stdin.end();
+	await page.getByRole('status').filter({ hasText: 'Reading has stopped' }).waitFor();
+	assert.deepEqual(await inSight(page), { from: 0, until: 900000 });
+	await page.close();
+});
+
+test('an empty trace says so', async (context) => {
+	const fresh = scene('fresh');
+
+	for (const page of [(await served(context, [fresh])).page, await openPage(browser, report(fresh))]) {
+		await page.getByText('This trace has no events.').waitFor();
+		assert.deepEqual(page.faults, []);
+		await page.close();
+	}
+});
+
+test('lost time, unknown time and a run each look different', async () => {
+	const page = await openPage(browser, `${report(play('gap', ['0 0 preempt 1', '1000 0 mark', '1500 0 lost', '2000 0 preempt 2', '3000 0 mark']))}#tab=timeline`);
+	const looks = await Promise.all([['CPU 0', 0.5], ['CPU 0', 1.5], ['2', 0.5]].map(([lane, ms]) => pixelsOf(page, lane, ms * MS)));
+	const [run, lost, unknown] = looks.map((pixels) => [...new Set(pixels)].sort());
+
+	assert.equal(run.length, 1);
+	assert.ok(lost.length > 1 && unknown.length > 1);
+	assert.notDeepEqual(lost, unknown);
+	await clickAt(page, 'CPU 0', 1.5 * MS);
+	await page.locator('.details', { hasText: 'Lost entries' }).waitFor();
+	await page.close();
+});
+
+test('names from a trace stay text, served and saved', async (context) => {
+	const name = '<b>x</b>';
+	const words = '</script><img src=x onerror="document.title=1"><!--';
+	const source = save('<i>hostile.txt', ['# tracer: nop',
+		`<idle>-0 [000] d... 1.000000: sched_wakeup: comm=${name} pid=7 prio=120 target_cpu=000`,
+		`<idle>-0 [000] d... 1.000100: sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=${name} next_pid=7 next_prio=120`,
+		`${name}-7 [000] .... 1.000200: tracing_mark_write: B|7|${words}`,
+		`${name}-7 [000] .... 1.000900: tracing_mark_write: E|7`,
+		`${name}-7 [000] .... 1.001000: tracing_mark_write: ${words}\u202e`, ''].join('\n'));
+	const saved = report(source);
+
+	assert.ok(!readFileSync(`${source}.html`, 'latin1').includes('onerror'));
+	for (const page of [(await served(context, [source])).page, await openPage(browser, saved)]) {
+		const isText = async (text) => {
+			await page.locator('main').getByText(text).first().waitFor();
+			assert.equal(await page.locator('img, main b, h1 i').count(), 0);
+		};
+
+		await isText(name);
+		await page.keyboard.press('2');
+		await clickAt(page, `${name}:7`, 0.5 * MS, 1);
+		await isText(`Span: ${words}`);
+		await page.keyboard.press('3');
+		await isText(name);
+		await page.keyboard.press('5');
+		await isText(`${words}\\u202e`);
+		assert.equal(await page.title(), '<i>hostile.txt');
+		assert.deepEqual(page.faults, []);
+
+		await assert.rejects(page.evaluate(() => (document.body.innerHTML = '<p>')), /TrustedHTML/);
+		await page.close();
+	}
+});
+
+test('a long trace zooms from cells to stretches, and its report says what it left out', async (context) => {
+	const busy = scene('busy', '30000');
+	const { page } = await served(context, [busy], 'tab=timeline');
+
+	await page.getByRole('status').filter({ hasText: 'Reading' }).waitFor({ state: 'detached' });
+	await clickAt(page, 'CPU 0', 150.005 * MS);
+	assert.match(await page.locator('.details', { hasText: 'Length' }).innerText(), /Running: low[^]*Length\s+10\.00 us\s+From\s+150\.003ms/);
+	await page.close();
+
+	const saved = await openPage(browser, report(busy));
+
+	await settle(saved);
+	assert.match(await saved.locator('.health').innerText(), /150,006[^]*leaves all other detail out/);
+	await saved.keyboard.press('3');
+	await saved.locator('tbody tr').first().waitFor();
+	await saved.keyboard.press('5');
+	assert.match(await saved.getByRole('alert').innerText(), /leaves this out/);
+	assert.ok(statSync(`${busy}.html`).size < 1e6);
+	await saved.close();
+});
