@@ -16,5 +16,5 @@ export default [
 		},
 	},
 	// Parts of a test run in the browser.
-	{ files: ['tests/**', 'scripts/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+	{ files: ['tests/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];
