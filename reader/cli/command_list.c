@@ -4,7 +4,7 @@
 /* In the order of the help. NAME stands for the `const struct command NAME_command`. */
 /* clang-format off */
 #define EACH_COMMAND(GROUP, X) \
-	GROUP("see what happened") \
+	GROUP("show what happened") \
 	X(info) \
 	X(list) \
 	X(switches) \

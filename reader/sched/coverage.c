@@ -288,8 +288,6 @@ void coverage_mute(struct scheduler *scheduler, const struct tb_record *record)
 	uint32_t kind = TB_KIND_DETAIL(record->kind);
 
 	meta_note_muted(scheduler->meta, kind, record_muted_id(record));
-	if (kind == TB_NAME_OBJECT)
-		locks_mute(scheduler, record_muted_id(record), record->time_ns);
 	for (size_t i = 0; kind == TB_NAME_IRQ && i < scheduler->cpus.count; i++) {
 		struct cpu *cpu = scheduler->cpus.items[i];
 

@@ -6,6 +6,8 @@
 . "$ROOT/tests/support/columns.sh"
 # shellcheck source=tests/support/play.sh
 . "$ROOT/tests/support/play.sh"
+# shellcheck source=tests/support/scene.sh
+. "$ROOT/tests/support/scene.sh"
 
 RECEIVE=21 # TB_WAIT_RECEIVE
 
@@ -189,6 +191,22 @@ test_each_thread_has_its_least_free_stack() {
 	equal "1 100 400 75.00,2 500 - -" "$(rows memory "name stack_free_min stack_size percent_used" --by thread)"
 	equal "broken 1 100" "$(budget 1 "result id worst_level" --min-stack '*=101')"
 	equal "holds" "$(budget 0 result --min-stack '*=100')"
+}
+
+test_a_muted_object_s_hold_and_message_do_not_last_to_the_end() {
+	play 1 "0 0 preempt 1" "10 0 acquire 5" "11 0 send 7" "30 0 mute_object 5" "30 0 mute_object 7" \
+		"40 0 release 5" "41 0 receive 7" "9000 0 mark"
+	equal "1000 1" "$(rows locks "hold_max_ns hold_max_unfinished")"
+	contains "$(cat err)" "object 5"
+	equal "1 - 1" "$(rows queues "sent latency_max_ns depth_at_least")"
+}
+
+test_values_keep_their_types_and_those_with_no_name_are_not_mixed() {
+	scene samples
+	mv samples trace
+	equal "(unknown) 2 - - -,big 2 -3 18446744073709551615 -3,volts 3 0.5 inf inf" \
+		"$(rows values "name count min max last")"
+	contains "$(tbuf values trace --format json --name big 2>err)" '"min":-3,"max":18446744073709551615,'
 }
 
 test_a_histogram_has_bars_for_each_name() {

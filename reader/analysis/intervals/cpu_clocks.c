@@ -51,7 +51,8 @@ static inline void add_gains(struct cpu_reading *reading, const struct run_slice
 static inline void read_gains(struct cpu_reading *reading, const struct run_slice *run,
 			      const struct cpu_reading *taken)
 {
-	add_gains(reading, run, taken);
+	if ((run->pmc[0] & run->pmc[1]) != TB_UNKNOWN)
+		add_gains(reading, run, taken);
 	for (unsigned int i = 0; i < 2; i++)
 		if (run->pmc[i] == TB_UNKNOWN)
 			reading->pmc[i] = TB_UNKNOWN;

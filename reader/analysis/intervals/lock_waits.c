@@ -205,13 +205,6 @@ static void on_release(struct lock_state *state, const struct tb_thread *thread,
 	}
 }
 
-static void on_mute(struct lock_state *state, const struct tb_record *record)
-{
-	for (size_t i = state->waiters.count; i--;)
-		if (state->waiters.items[i].lock == record_muted_id(record))
-			lose_sight(state, &state->waiters.items[i], record->time_ns);
-}
-
 static NEVER_INLINE void take_entry(struct lock_state *state, const struct tb_record *record)
 {
 	uint32_t class = event_type(record->kind)->class;
@@ -219,8 +212,6 @@ static NEVER_INLINE void take_entry(struct lock_state *state, const struct tb_re
 	const struct tb_thread *thread;
 	struct lock_waiter *waiter;
 
-	if (type == TB_EV_MUTE && TB_KIND_DETAIL(record->kind) == TB_NAME_OBJECT)
-		on_mute(state, record);
 	if (!(class & ~(uint32_t)(TB_CLASS_SCHED | TB_CLASS_IRQ)))
 		return;
 

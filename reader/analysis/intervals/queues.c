@@ -304,19 +304,6 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	return TB_CONTINUE;
 }
 
-/* The entries of a muted queue are missing, as in a pause. */
-static void on_mute(struct traced_queues *state, const struct tb_record *record)
-{
-	struct traced_queue *queue = queue_of(state, record_muted_id(record));
-
-	if (!queue)
-		return;
-	lose_depth(state, queue, record->time_ns);
-	queue->listed = true;
-	queue->out_of_step = false;
-	pairing_drop_sends(state->pairing, queue->id);
-}
-
 static enum tb_next on_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
@@ -332,9 +319,6 @@ static enum tb_next on_entry(void *user, const void *event)
 		on_queue_entry(state, record);
 	else if (type == TB_EV_BLOCK && TB_KIND_DETAIL(record->kind) == TB_WAIT_RECEIVE)
 		on_receiver_waits(state, record);
-	else if ((type == TB_EV_MUTE || type == TB_EV_UNMUTE) &&
-		 TB_KIND_DETAIL(record->kind) == TB_NAME_OBJECT)
-		on_mute(state, record);
 	return TB_CONTINUE;
 }
 

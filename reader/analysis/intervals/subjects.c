@@ -184,19 +184,27 @@ static void add_value(struct value_sums *values, const struct interval *reading)
 	struct logged_value value = { reading->detail.value.bits, reading->detail.value.type };
 	struct value_sample sample = decode_value(value.type, value.bits);
 
-	values->last = value;
-	if (sample.type == SAMPLE_UNKNOWN || isnan(sample.as_double))
+	/* String id 0 stands for every name that the table had no room for. */
+	values->last = reading->subject.key ? value : (struct logged_value){ .type = UINT32_MAX };
+	if (!reading->subject.key || sample.type == SAMPLE_UNKNOWN || isnan(sample.as_double))
 		return;
+	values->total += (long double)sample.as_double;
+	if (values->numbers && sample.as_double > values->low && sample.as_double < values->high) {
+		values->numbers++;
+		return;
+	}
+
 	if (!values->numbers || is_less(value, values->min)) {
 		values->min = value;
+		values->low = sample.as_double;
 		values->min_at_ns = reading->from_ns;
 	}
 	if (!values->numbers || is_less(values->max, value)) {
 		values->max = value;
+		values->high = sample.as_double;
 		values->max_at_ns = reading->from_ns;
 	}
 	values->numbers++;
-	values->total += (long double)sample.as_double;
 }
 
 void subject_sums_take(void *user, const struct interval *interval)

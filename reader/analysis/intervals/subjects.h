@@ -33,6 +33,8 @@ struct value_sums {
 	struct logged_value last;
 	uint64_t min_at_ns;
 	uint64_t max_at_ns;
+	double low; /* `min` and `max`, to the nearest double */
+	double high;
 	uint64_t numbers;
 	long double total;
 };

@@ -226,7 +226,7 @@ static int run(struct cli *cli)
 }
 
 static const struct cli_option options[] = {
-	{ "by", "WHAT", "a row for each thread (the default), space, name, cpu or irq", false },
+	{ "by", "WHAT", "rows by thread (the default), space, name, cpu or irq", false },
 	{ "every", "TIME", "load in each such step; with --follow, when to refresh", false },
 	{ 0 },
 };

@@ -8,7 +8,7 @@
  *   create THREAD   exit THREAD   wake THREAD   context THREAD   irq IRQ   irq_exit IRQ
  *   block LOCK   acquire LOCK   release LOCK   begin SPAN   end SPAN   call F   return F
  *   mark   (any other entry)   lost   (an entry that is torn)   crash   (a fault's freeze)
- *   mute_irq IRQ   unmute_irq IRQ
+ *   mute_irq IRQ   unmute_irq IRQ   mute_object OBJECT
  *   send QUEUE [MESSAGE]   receive QUEUE [MESSAGE]   refuse QUEUE   depth QUEUE DEPTH [CAPACITY]
  *   alloc HEAP ADDRESS BYTES   free HEAP ADDRESS   heap HEAP USED [CAPACITY]
  *   stack THREAD FREE [SIZE]   mask   unmask   still_masked   threshold MICROSECONDS
@@ -211,6 +211,8 @@ static void play(const char *verb, unsigned int cpu, uintptr_t id)
 		tb_freeze_fault(0);
 	} else if (!strcmp(verb, "mute_irq")) {
 		(void)tb_mute_irq(id);
+	} else if (!strcmp(verb, "mute_object")) {
+		(void)tb_mute_object(id);
 	} else if (!strcmp(verb, "unmute_irq")) {
 		tb_unmute_irq(id);
 	} else if (!strcmp(verb, "flush")) {
