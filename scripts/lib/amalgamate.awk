@@ -51,18 +51,17 @@ function copy(path, conditional,    lines, count, line, i, depth, header) {
 }
 
 # Unoptimised, each inlined function keeps its own locals, and one call takes over 2 KB of stack.
-function optimise_a_debug_build() {
+function in_a_debug_build(pragmas) {
 	print "#if defined(__GNUC__) && !defined(__clang__) && !defined(__OPTIMIZE__)"
-	print "#pragma GCC optimize(\"Os\", \"no-tree-loop-distribute-patterns\")"
+	print pragmas
 	print "#endif"
 }
 
 BEGIN {
 	print "/* Sources of the tbuf runtime, joined by `make dist-runtime`. MIT licence. */"
+	in_a_debug_build("#pragma GCC push_options\n#pragma GCC optimize(\"Os\", \"no-tree-loop-distribute-patterns\")")
 	if (hide)
 		begin_standard_macros()
-	else
-		optimise_a_debug_build()
 	for (argument = 1; argument < ARGC; argument++) {
 		if (!exists(ARGV[argument])) {
 			print "cannot read " ARGV[argument] >"/dev/stderr"
@@ -73,4 +72,5 @@ BEGIN {
 	}
 	if (hide)
 		end_standard_macros()
+	in_a_debug_build("#pragma GCC pop_options")
 }

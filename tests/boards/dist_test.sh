@@ -53,6 +53,12 @@ test_nor_does_it_on_other_cores_or_at_other_levels() {
 	equal "" "$(needs tbuf.o)"
 }
 
+test_in_a_debug_build_a_switch_and_its_packing_fit_a_small_stack() {
+	printf '#define %s\n' 'TB_HISTORY_BYTES 8192' 'TB_LONGEST_SILENCE_MS 10' >tbuf_config.h
+	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -O0 -fstack-usage
+	[ "$(awk '/:tb_(put_switch_|pack_cpu|encoder_put)\t/ { n++; sum += $2 } END { print n == 3 ? sum : 9999 }' tbuf.su)" -lt 400 ]
+}
+
 test_the_guide_s_rp2040_configuration_compiles_and_needs_no_library() {
 	local m0plus=(-mcpu=cortex-m0plus -mthumb -Os)
 	# shellcheck disable=SC2016 # the backquotes are Markdown's
