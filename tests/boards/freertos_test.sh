@@ -2,6 +2,10 @@
 # The FreeRTOS header as `make dist-runtime` gives it. tests/unit/freertos_* replay its hooks.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/board.sh
+. "$ROOT/tests/support/board.sh"
+# shellcheck source=tests/support/columns.sh
+. "$ROOT/tests/support/columns.sh"
 
 DIST=$BUILD/dist/tbuf-cortex-m
 
@@ -126,6 +130,13 @@ test_an_older_kernel_or_too_few_rings_does_not_compile() {
 	exits 1 compile "${two_cores[@]}"
 	contains "$(cat err)" 'failed: "tbuf_config.h: define TB_CPUS'
 	compile -DTB_CPUS=2 "${two_cores[@]}"
+}
+
+# A tick is 25,000 cycles. The steps are in hundreds of cycles.
+test_the_systick_clock_stands_still_through_a_tickless_sleep_and_then_goes_on() {
+	board_dump m3 paused -icount shift=3,sleep=off
+	equal "0 625" "$(tbuf list ram --format csv | columns tsc |
+		awk 'NR > 1 { print int(($1 - before) / 100) } { before = $1 }' | xargs)"
 }
 
 run_tests

@@ -398,6 +398,7 @@ TEST(the_ticks_log_the_headroom_of_each_stack_but_a_deleted_task_s)
 	assert_int_equal(newest_of(TB_EV_STACK_FREE, &low).payload[1], TB_LEVEL(20, 128));
 	assert_int_equal(newest_of(TB_EV_STACK_FREE, &high).payload[1], TB_LEVEL(36, 128));
 	assert_int_equal(newest_of(TB_EV_STACK_FREE, &peer).kind, 0);
+	assert_false(newest_of(TB_EV_STACK_FREE, &low).kind & TB_ENTRY_IN_IRQ);
 }
 
 RUN_TESTS(cmocka_unit_test(the_start_is_a_switch_from_idle_and_the_idle_task_is_thread_0),

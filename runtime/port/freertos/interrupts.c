@@ -41,9 +41,19 @@ TB_UNTRACED void tb_freertos_isr_enter_(void)
 	tb_rtos_irq_enter(tb_rtos_irq());
 }
 
+/* The interrupt that has counted a tick and not yet ended, or 0. */
+static uint32_t ticking[TB_CPUS];
+
+/* Levels are logged after the tick's exit, so that tbuf's own work is no slow interrupt. */
 TB_UNTRACED void tb_freertos_isr_exit_(void)
 {
-	tb_rtos_irq_exit(tb_rtos_irq());
+	uint32_t irq = tb_rtos_irq();
+
+	tb_rtos_irq_exit(irq);
+	if (irq && irq == ticking[tb_rtos_cpu_number()]) {
+		ticking[tb_rtos_cpu_number()] = 0;
+		tb_rtos_log_levels();
+	}
 }
 
 /* Enters the present interrupt unless its handler has, and returns whether an exit is then due. */
@@ -92,7 +102,7 @@ TB_UNTRACED void tb_freertos_tick_end_(enum tb_freertos_tick_place_ place, bool 
 		return;
 	}
 
-	tb_rtos_log_levels();
+	ticking[tb_rtos_cpu_number()] = tb_rtos_irq();
 	if (place == TB_FREERTOS_TICK_IMPLIED_)
 		tb_freertos_isr_exit_();
 }
