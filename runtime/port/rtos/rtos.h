@@ -131,7 +131,8 @@ void tb_rtos_heap_usage(const void *heap, size_t used, size_t capacity);
 void tb_rtos_watch_stack(uintptr_t thread, const void *lowest, size_t bytes, uint32_t fill);
 void tb_rtos_forget_stack(uintptr_t thread);
 
-/* From the tick, best after its exit is logged, on any CPU. One call reads at most 384 words of stack. */
+/* From the tick, best after its exit is logged, on any CPU. One call reads at most 384 words of
+ * stack. */
 void tb_rtos_log_levels(void);
 
 #endif
