@@ -2,6 +2,7 @@
 #include "scheduler.h"
 
 #define IRQ_TICK 1
+#define IRQ_IPI 2
 #define FIRST_THREAD_PRIORITY 9
 
 /* Far above the default that suits hardware, since a host or an emulator stops a CPU at will. */
@@ -26,6 +27,21 @@ void wake(struct thread *thread)
 	thread->wakeups++;
 	if (thread->priority > kernel.cpus[thread->cpu].current->priority)
 		machine_reschedule(thread->cpu);
+}
+
+void hand_over(struct thread *thread)
+{
+	thread->state = RUNNABLE;
+	thread->wakeups++;
+	kernel.cpus[thread->cpu].direct = thread;
+}
+
+void wake_by_ipi(struct thread *thread)
+{
+	tb_ipi_send(thread->cpu, IRQ_IPI);
+	kernel.cpus[thread->cpu].has_ipi = true;
+	wake(thread);
+	machine_reschedule(thread->cpu);
 }
 
 uintptr_t wait_for(const void *object, enum tb_thread_state reason, uintptr_t saved)
@@ -76,11 +92,24 @@ void *kernel_switch(void *context)
 	struct thread *next = choose(cpu);
 
 	prev->context = context;
-	if (next != prev) {
-		tb_switch(prev->id, prev->priority, prev->state, next->id, next->priority);
-		next->switches++;
-		cpu->current = next;
+	if (cpu->has_ipi) {
+		tb_irq_enter(IRQ_IPI);
+		cpu->has_ipi = false;
+		tb_irq_exit(IRQ_IPI);
 	}
+
+	/* A more urgent thread has come between, so the fast path ends in the run queue after all.
+	 */
+	if (cpu->direct && cpu->direct != next)
+		tb_ready(cpu->direct->id);
+
+	if (next == cpu->direct)
+		tb_handoff(prev->id, prev->priority, prev->state, next->id, next->priority);
+	else if (next != prev)
+		tb_switch(prev->id, prev->priority, prev->state, next->id, next->priority);
+	next->switches += next != prev;
+	cpu->current = next;
+	cpu->direct = NULL;
 	machine_unlock(saved);
 	return next->context;
 }
@@ -186,6 +215,8 @@ void kernel_init(const struct kernel_options *options)
 		kernel.cpus[i].current = &kernel.cpus[i].idle;
 	}
 	tb_name_irq(IRQ_TICK, "tick");
+	if (options->cpus > 1)
+		tb_name_irq(IRQ_IPI, "ipi");
 	tb_masked_threshold(LONG_MASK_US);
 }
 

@@ -31,6 +31,8 @@ struct thread {
 struct cpu {
 	struct thread idle;
 	struct thread *current;
+	struct thread *direct; /* of hand_over(), until the switch */
+	bool has_ipi;
 	uint32_t ticks;
 };
 
@@ -54,6 +56,12 @@ struct thread *current_thread(void);
 uintptr_t wait_for(const void *object, enum tb_thread_state reason, uintptr_t saved);
 
 void wake(struct thread *thread);
+
+/* The fast path: wakes a thread of this CPU, which takes the place of one that is about to wait. */
+void hand_over(struct thread *thread);
+
+/* Wakes a thread of another CPU, and interrupts that CPU. */
+void wake_by_ipi(struct thread *thread);
 
 /* The most urgent thread that waits for `object` for that reason, or NULL. */
 struct thread *first_waiter(const void *object, enum tb_thread_state reason);

@@ -15,7 +15,9 @@ static void add_subject(struct text *text, struct tb_trace *trace, const struct 
 {
 	const struct subject *subject = &interval->subject;
 
-	if (interval->kind == INTERVAL_IRQ)
+	if (interval->kind == INTERVAL_IPC && !subject->name)
+		text_add(text, "label ");
+	if (interval->kind == INTERVAL_IRQ || interval->kind == INTERVAL_IPI)
 		sentence_irq(text, trace, subject->id);
 	else if (kind_is_of_threads(interval->kind))
 		describe_thread(text, subject->id, subject->name);

@@ -19,4 +19,8 @@ const struct measure_row measures[MEASURES] = {
 	[MEASURE_HEAP] = { "max-heap", READING_HEAP, LIMIT_BYTES, "memory" },
 	[MEASURE_FAILED_ALLOCS] = { "max-failed-allocs", READING_HEAP, LIMIT_FAILURES, "memory" },
 	[MEASURE_STACK] = { "min-stack", READING_STACK, LIMIT_FREE_BYTES, "memory" },
+	[MEASURE_SYSCALL] = { "max-syscall", INTERVAL_SYSCALL, LIMIT_TIME, "syscalls" },
+	[MEASURE_FAULT] = { "max-fault", INTERVAL_FAULT, LIMIT_TIME, "syscalls --faults" },
+	[MEASURE_IPC] = { "max-ipc", INTERVAL_IPC, LIMIT_TIME, "ipc" },
+	[MEASURE_IPI] = { "max-ipi", INTERVAL_IPI, LIMIT_TIME, "ipc --ipis" },
 };

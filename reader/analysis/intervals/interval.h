@@ -20,6 +20,11 @@ enum interval_kind {
 	INTERVAL_LOCK_HOLD, /* lock */
 	INTERVAL_MESSAGE,   /* queue: from a send to its receive */
 	INTERVAL_BLOCK,	    /* call site: from an allocation to its release */
+	INTERVAL_SYSCALL,   /* system call */
+	INTERVAL_FAULT,	    /* cause */
+	INTERVAL_IPC, /* client, server and label: from a call until the client runs with the reply
+		       */
+	INTERVAL_IPI, /* interrupt and two CPUs: from `cpu`'s send to `far_cpu`'s handler */
 
 	/* Readings. */
 	READING_QUEUE, /* queue: its depth after a send, a receive, a refusal or a report */
@@ -58,6 +63,16 @@ struct subject {
 	const char *name; /* or NULL */
 };
 
+/* The parts of an IPC call's round trip, which add up to it. */
+enum ipc_part {
+	IPC_QUEUED,    /* until a server has the call, and has been woken */
+	IPC_WORK,      /* the server ran, or the client on its way back */
+	IPC_NESTED,    /* the server was in a call of its own */
+	IPC_PREEMPTED, /* it was ready or interrupted, or the client was once answered */
+	IPC_BLOCKED,   /* it waited for anything else */
+	IPC_PARTS,
+};
+
 struct dispatch;
 
 struct interval {
@@ -84,7 +99,8 @@ struct interval {
 	uint64_t amount;    /* the bytes of a block; the number of a message */
 
 	const struct tb_thread *thread; /* whose time it is; NULL for what `cpu` did */
-	const struct tb_thread *peer;	/* the holder of an awaited lock; a sender; or NULL */
+	const struct tb_thread
+		*peer; /* the holder of an awaited lock; a sender; a server; or NULL */
 	uint32_t cpu;
 	uint32_t far_cpu; /* whose clock gave its other end, or TB_ALL_CPUS */
 	uint32_t counter_set;
@@ -113,6 +129,17 @@ struct interval {
 			uint64_t bits;
 			uint32_t type;
 		} value; /* READING_VALUE: for decode_value() */
+		struct {
+			uint64_t address; /* of a fault */
+			int64_t result;
+			bool has_result;
+		} kernel; /* INTERVAL_SYSCALL and INTERVAL_FAULT */
+		struct {
+			uint64_t parts_ns[IPC_PARTS]; /* in the window; all known, or all unknown */
+			uint64_t endpoint;	      /* or unknown */
+			int64_t error;
+			bool answered;
+		} ipc;
 	} detail;
 };
 

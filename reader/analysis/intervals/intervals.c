@@ -6,8 +6,9 @@
 #include "reader/base/must.h"
 
 static const struct interval_rule *const rules[] = {
-	&delay_rule,	 &job_rule,   &interrupt_rule, &function_rule, &span_rule,  &lock_wait_rule,
-	&lock_hold_rule, &queue_rule, &heap_rule,      &stack_rule,    &value_rule,
+	&delay_rule,	 &job_rule,	  &interrupt_rule, &function_rule, &span_rule,
+	&lock_wait_rule, &lock_hold_rule, &queue_rule,	   &heap_rule,	   &stack_rule,
+	&value_rule,	 &syscall_rule,	  &ipc_rule,	   &ipi_rule,
 };
 _Static_assert(COUNT_OF(rules) <= MAX_INTERVAL_RULES, "each rule has a place for its state");
 _Static_assert(INTERVAL_KINDS <= 32, "each kind has a bit");

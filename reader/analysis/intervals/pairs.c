@@ -24,19 +24,6 @@ static void note_opening(struct nested_pairs *pairs, const struct tb_record *rec
 		intervals->overflowed |= KIND_BIT(pairs->kind);
 }
 
-static inline void set_cpu_time(struct interval *interval, const struct cpu_reading *then,
-				const struct cpu_reading *now)
-{
-	if (!then->known || !now->known || then->breaks != now->breaks || now->ns < then->ns)
-		return;
-	interval->cpu_ns = now->ns - then->ns;
-	interval->counter_set = now->counter_set;
-	for (unsigned int i = 0; i < 2 && !interval->open; i++)
-		if (then->pmc[i] != TB_UNKNOWN && now->pmc[i] != TB_UNKNOWN &&
-		    then->pmc_breaks[i] == now->pmc_breaks[i])
-			interval->pmc[i] = now->pmc[i] - then->pmc[i];
-}
-
 /* `last` is the entry that closes it or its thread's exit, and NULL if it is still open. */
 static void give_pair(struct nested_pairs *pairs, const struct partner *begin,
 		      const struct tb_record *last, bool closed)

@@ -31,7 +31,8 @@ struct interval_rule {
 };
 
 extern const struct interval_rule delay_rule, job_rule, interrupt_rule, function_rule, span_rule,
-	lock_wait_rule, lock_hold_rule, queue_rule, heap_rule, stack_rule, value_rule;
+	lock_wait_rule, lock_hold_rule, queue_rule, heap_rule, stack_rule, value_rule, syscall_rule,
+	ipc_rule, ipi_rule;
 
 /* Hands an interval to those who listen for its kind. */
 void intervals_give(struct intervals *intervals, const struct interval *interval);
@@ -44,6 +45,26 @@ static inline bool intervals_want(const struct intervals *intervals, enum interv
 static inline uint64_t intervals_now_ns(const struct intervals *intervals)
 {
 	return tb_trace_info(intervals->trace)->last_ns;
+}
+
+/* The last moment that the trace shows before a gap; 0 if there is none. */
+static inline uint64_t gap_begins_ns(const struct intervals *intervals, const struct tb_gap *gap)
+{
+	return gap->from_ns == TB_UNKNOWN ? 0 : earlier(gap->from_ns, intervals_now_ns(intervals));
+}
+
+/* From two readings of its thread's clock, if they can be subtracted. */
+static inline void set_cpu_time(struct interval *interval, const struct cpu_reading *then,
+				const struct cpu_reading *now)
+{
+	if (!then->known || !now->known || then->breaks != now->breaks || now->ns < then->ns)
+		return;
+	interval->cpu_ns = now->ns - then->ns;
+	interval->counter_set = now->counter_set;
+	for (unsigned int i = 0; i < 2 && !interval->open; i++)
+		if (then->pmc[i] != TB_UNKNOWN && now->pmc[i] != TB_UNKNOWN &&
+		    then->pmc_breaks[i] == now->pmc_breaks[i])
+			interval->pmc[i] = now->pmc[i] - then->pmc[i];
 }
 
 static inline struct subject object_subject(const struct intervals *intervals, uint64_t object)

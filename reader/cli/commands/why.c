@@ -99,7 +99,8 @@ static int explain(struct cli *cli, const struct worst_delay *worst)
 
 	if (for_people && triggered)
 		writer_text(cli->out, "This delay fired a trigger on the target.\n");
-	if (for_people && (!worst->is_call || dispatch_delay_ns(&worst->dispatch)))
+	if (for_people &&
+	    (!worst->is_call || dispatch_delay_ns(&worst->dispatch) > worst->lateness_ns / 2))
 		explain_delay(cli->out, cli->trace, &worst->dispatch);
 	return write_parts(cli, worst, &worst->breakdown, worst->dispatch.open);
 }

@@ -1,0 +1,446 @@
+/*
+ * The rule for IPC calls. A round trip lasts from the call until the client runs with its reply.
+ *
+ * Each thread has a tally of its time in each of the model's states. A call follows one tally at a
+ * time: the server's from the delivery, and the client's once that has been woken again.
+ */
+#include <stdlib.h>
+
+#include "reader/analysis/intervals/rule.h"
+#include "reader/base/must.h"
+#include "reader/event/types.h"
+
+enum tallied_state {
+	TALLIED_UNKNOWN,
+	TALLIED_RUNNING,
+	TALLIED_PREEMPTED, /* ready, or interrupted */
+	TALLIED_BLOCKED,
+	TALLIED_CALLED, /* a call has been delivered to it, and it has not been woken yet */
+	TALLIED_STATES,
+};
+
+struct ipc_tally {
+	uint64_t ns[2][TALLIED_STATES]; /* by whether it is in a call of its own */
+};
+
+struct round_trip {
+	struct ipc_call call;
+	const struct tb_thread *followed; /* NULL while the call is queued */
+	struct ipc_tally then;		  /* of that thread, at `shared_ns` */
+	uint64_t shared_ns;		  /* until when the time is in `parts` */
+	uint64_t parts[IPC_PARTS];
+	int64_t error;
+	uint32_t cpu;
+	bool has_waited;
+	bool answered;
+	bool unsplit;
+};
+
+struct ipc_thread {
+	const struct tb_thread *thread;
+	struct ipc_tally tally;
+	uint64_t tallied_ns;
+	enum tallied_state state;
+	uint32_t depth;
+	bool listed;
+	struct round_trip trips[MAX_NESTED_CALLS];
+};
+
+struct ipc_state {
+	struct intervals *intervals;
+	ARRAY(struct ipc_thread *) threads; /* by tb_thread.index; NULL until it calls or serves */
+	ARRAY(struct ipc_thread *) listed;  /* those that have called since the last gap */
+};
+
+static struct ipc_thread *known_thread(const struct ipc_state *state,
+				       const struct tb_thread *thread)
+{
+	return thread && thread->index < state->threads.count ? state->threads.items[thread->index]
+							      : NULL;
+}
+
+static uint64_t windowed_ns(const struct ipc_state *state, uint64_t from_ns, uint64_t until_ns)
+{
+	from_ns = later(from_ns, state->intervals->window.from_ns);
+	until_ns = earlier(until_ns, state->intervals->window.until_ns);
+	return until_ns > from_ns ? until_ns - from_ns : 0;
+}
+
+/* Tallies */
+
+static struct ipc_tally tally_at(const struct ipc_state *state, const struct ipc_thread *thread,
+				 uint64_t now_ns)
+{
+	struct ipc_tally tally = thread->tally;
+
+	tally.ns[thread->depth > 0][thread->state] +=
+		windowed_ns(state, thread->tallied_ns, now_ns);
+	return tally;
+}
+
+static void advance_tally(const struct ipc_state *state, struct ipc_thread *thread, uint64_t now_ns)
+{
+	thread->tally = tally_at(state, thread, now_ns);
+	thread->tallied_ns = later(thread->tallied_ns, now_ns);
+}
+
+static enum tallied_state state_now(const struct ipc_state *state, const struct ipc_thread *thread)
+{
+	struct tb_trace *trace = state->intervals->trace;
+	const struct thread_state now = trace_thread_state(trace, thread->thread);
+
+	if (now.status == THREAD_RUNNING)
+		return tb_trace_cpu(trace, now.cpu)->irq_depth ? TALLIED_PREEMPTED
+							       : TALLIED_RUNNING;
+	if (now.status == THREAD_READY)
+		return TALLIED_PREEMPTED;
+	if (thread->state == TALLIED_CALLED)
+		return TALLIED_CALLED;
+	return now.status == THREAD_UNKNOWN ? TALLIED_UNKNOWN : TALLIED_BLOCKED;
+}
+
+static struct ipc_thread *thread_for(struct ipc_state *state, const struct tb_thread *thread,
+				     uint64_t now_ns)
+{
+	struct ipc_thread **place = must(array_at(&state->threads, thread->index));
+
+	if (!*place)
+		*place = must(calloc(1, sizeof(**place)));
+	if (!(*place)->thread) {
+		(*place)->thread = thread;
+		(*place)->tallied_ns = now_ns;
+		(*place)->state = state_now(state, *place);
+	}
+	return *place;
+}
+
+/* Round trips */
+
+static void share_out(const struct ipc_state *state, const struct ipc_thread *client,
+		      struct round_trip *trip, uint64_t now_ns)
+{
+	static const enum ipc_part parts[TALLIED_STATES] = { [TALLIED_RUNNING] = IPC_WORK,
+							     [TALLIED_PREEMPTED] = IPC_PREEMPTED,
+							     [TALLIED_BLOCKED] = IPC_BLOCKED,
+							     [TALLIED_CALLED] = IPC_QUEUED };
+	const struct ipc_thread *followed = known_thread(state, trip->followed);
+	struct ipc_tally now;
+
+	if (!followed) {
+		trip->parts[IPC_QUEUED] += windowed_ns(state, trip->shared_ns, now_ns);
+	} else {
+		now = tally_at(state, followed, now_ns);
+		for (size_t in_call = 0; in_call < 2; in_call++) {
+			for (size_t each = 0; each < TALLIED_STATES; each++) {
+				uint64_t ns = now.ns[in_call][each] - trip->then.ns[in_call][each];
+				bool nested = in_call && followed != client;
+
+				trip->unsplit |= ns && !nested && each == TALLIED_UNKNOWN;
+				trip->parts[nested ? IPC_NESTED : parts[each]] += ns;
+			}
+		}
+		trip->then = now;
+	}
+	trip->shared_ns = later(trip->shared_ns, now_ns);
+}
+
+static void follow(const struct ipc_state *state, const struct ipc_thread *client,
+		   struct round_trip *trip, const struct tb_thread *thread, uint64_t now_ns)
+{
+	share_out(state, client, trip, now_ns);
+	trip->followed = thread;
+	if (thread)
+		trip->then = tally_at(state, known_thread(state, thread), now_ns);
+}
+
+static struct interval interval_for(const struct ipc_state *state, const struct ipc_thread *client,
+				    struct round_trip trip, uint64_t now_ns)
+{
+	const struct ipc_call *call = &trip.call;
+	uint64_t callee = call->server ? call->server->id : ~call->endpoint;
+	const struct subject subject = {
+		map_mix(map_mix(client->thread->id, callee), call->label), call->label,
+		meta_name(state->intervals->meta, TB_NAME_LABEL, call->label)
+	};
+	struct interval interval =
+		interval_of(INTERVAL_IPC, subject, call->from_ns, later(call->from_ns, now_ns));
+	uint64_t total_ns = 0;
+
+	/* A call that succeeded was delivered, at a time that the trace does not give. */
+	trip.unsplit |= trip.answered && !trip.error && call->delivered_ns == TB_UNKNOWN;
+	share_out(state, client, &trip, interval.until_ns);
+	for (size_t part = 0; part < IPC_PARTS; part++)
+		total_ns += trip.parts[part];
+	trip.unsplit |= total_ns != windowed_ns(state, interval.from_ns, interval.until_ns);
+	for (size_t part = 0; part < IPC_PARTS; part++)
+		interval.detail.ipc.parts_ns[part] = trip.unsplit ? TB_UNKNOWN : trip.parts[part];
+
+	interval.detail.ipc.endpoint = call->endpoint;
+	interval.detail.ipc.error = trip.error;
+	interval.detail.ipc.answered = trip.answered;
+	interval.outcome = trip.error ? OUTCOME_FAILED : OUTCOME_PLAIN;
+	interval.thread = client->thread;
+	interval.peer = call->server;
+	interval.ip = call->ip;
+	interval.cpu = interval.far_cpu = trip.cpu;
+	return interval;
+}
+
+/* They lasted until `shown_ns` at least. */
+static void lose_trips(struct ipc_state *state, struct ipc_thread *client, uint64_t shown_ns)
+{
+	advance_tally(state, client, shown_ns);
+	for (; client->depth; client->depth--) {
+		struct interval interval =
+			interval_for(state, client, client->trips[client->depth - 1], shown_ns);
+
+		interval.most = TB_UNKNOWN;
+		intervals_give(state->intervals, &interval);
+	}
+}
+
+static void end_trip(struct ipc_state *state, struct ipc_thread *client,
+		     const struct tb_record *record)
+{
+	struct interval interval =
+		interval_for(state, client, client->trips[client->depth - 1], record->time_ns);
+
+	client->depth--;
+	interval.far_cpu = record->cpu;
+	intervals_give(state->intervals, &interval);
+}
+
+static const struct tb_thread *server_to_follow(const struct round_trip *trip)
+{
+	return trip->call.delivered_ns == TB_UNKNOWN ? NULL : trip->call.server;
+}
+
+/* The entry may have changed the thread's state, or answered its call. */
+static void update(struct ipc_state *state, struct ipc_thread *thread,
+		   const struct tb_record *record)
+{
+	enum thread_status status;
+	struct round_trip *trip;
+
+	if (!thread || !thread->thread)
+		return;
+	advance_tally(state, thread, record->time_ns);
+	thread->state = state_now(state, thread);
+	if (!thread->depth)
+		return;
+
+	trip = &thread->trips[thread->depth - 1];
+	status = trace_thread_state(state->intervals->trace, thread->thread).status;
+	trip->has_waited |= status == THREAD_WAITING;
+	if (status == THREAD_EXITED)
+		lose_trips(state, thread, record->time_ns);
+	else if (status == THREAD_RUNNING && trip->answered)
+		end_trip(state, thread, record);
+	else if (status != THREAD_WAITING && (trip->answered || trip->has_waited))
+		follow(state, thread, trip, thread->thread, record->time_ns);
+	else
+		follow(state, thread, trip, server_to_follow(trip), record->time_ns);
+}
+
+/* Entries */
+
+static void on_call(struct ipc_state *state, const struct tb_record *record)
+{
+	struct tb_trace *trace = state->intervals->trace;
+	const struct tb_thread *thread = tb_trace_thread(trace, record->cpu, record->ctx);
+	struct ipc_thread *client;
+	struct round_trip *trip;
+
+	if (!thread || !thread->id || (record->flags & TB_RECORD_NO_CTX))
+		return;
+	client = thread_for(state, thread, record->time_ns);
+	update(state, client, record);
+	if (client->depth == MAX_NESTED_CALLS)
+		lose_trips(state, client, 0);
+	if (!client->listed)
+		*must(array_push(&state->listed)) = client;
+	client->listed = true;
+
+	trip = &client->trips[client->depth++];
+	*trip = (struct round_trip){ .shared_ns = record->time_ns, .cpu = record->cpu };
+	if (!trace_ipc_call(trace, thread, &trip->call))
+		lose_trips(state, client, record->time_ns);
+}
+
+static void on_deliver(struct ipc_state *state, struct ipc_thread *client,
+		       const struct tb_record *record)
+{
+	struct round_trip *trip = &client->trips[client->depth - 1];
+	struct ipc_thread *server;
+
+	if (!trace_ipc_call(state->intervals->trace, client->thread, &trip->call) ||
+	    !server_to_follow(trip))
+		return;
+	server = thread_for(state, trip->call.server, record->time_ns);
+	advance_tally(state, server, record->time_ns);
+	server->state = TALLIED_CALLED;
+	server->state = state_now(state, server);
+	trip->has_waited = false;
+	update(state, client, record);
+}
+
+static void on_client_entry(struct ipc_state *state, const struct tb_record *record)
+{
+	struct ipc_thread *client =
+		known_thread(state, tb_trace_thread(state->intervals->trace, record->cpu,
+						    record_client(record)));
+	struct round_trip *trip =
+		client && client->depth ? &client->trips[client->depth - 1] : NULL;
+
+	if (!trip || trip->answered)
+		return;
+	if (record_type(record) == TB_EV_IPC_DELIVER) {
+		on_deliver(state, client, record);
+		return;
+	}
+	trip->answered = true;
+	trip->error = record_result(record);
+	update(state, client, record);
+}
+
+/* Of a thread that comes in with no ready event, it is not known when its wait ended. */
+static void on_switch(struct ipc_state *state, const struct tb_record *record)
+{
+	const struct tb_switch_data *row = trace_run(state->intervals->trace, record->cpu);
+	struct ipc_thread *next = row ? known_thread(state, row->next) : NULL;
+
+	if (next && next->state == TALLIED_BLOCKED && !record_makes_ready(record))
+		next->state = TALLIED_UNKNOWN;
+	update(state, row ? known_thread(state, row->prev) : NULL, record);
+	update(state, next, record);
+}
+
+static enum tb_next on_entry(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct ipc_state *state = user;
+	struct tb_trace *trace = state->intervals->trace;
+	uint32_t type = record_type(record);
+
+	if (type == TB_EV_IPC_CALL || type == TB_EV_IPC_CALL_THREAD)
+		on_call(state, record);
+	else if (!state->threads.count)
+		return TB_CONTINUE;
+	else if (type == TB_EV_IPC_DELIVER || type == TB_EV_IPC_REPLY)
+		on_client_entry(state, record);
+	else if (record_is_switch(record))
+		on_switch(state, record);
+	else if (type_is_sched(type))
+		update(state,
+		       known_thread(state,
+				    tb_trace_thread(trace, record->cpu, record_thread(record))),
+		       record);
+	else if (type == TB_EV_IRQ_ENTER || type == TB_EV_IRQ_EXIT)
+		update(state, known_thread(state, tb_trace_cpu(trace, record->cpu)->running),
+		       record);
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_gap(void *user, const struct tb_gap *gap)
+{
+	struct ipc_state *state = user;
+
+	if (!(gap->classes & (TB_CLASS_IPC | TB_CLASS_SCHED)))
+		return TB_CONTINUE;
+	for (size_t i = 0; i < state->listed.count; i++) {
+		lose_trips(state, state->listed.items[i], gap_begins_ns(state->intervals, gap));
+		state->listed.items[i]->listed = false;
+	}
+	state->listed.count = 0;
+	return TB_CONTINUE;
+}
+
+/* A run that no switch began or ended leaves its thread's tally behind. */
+static enum tb_next on_run(void *user, const void *slice)
+{
+	const struct run_slice *run = slice;
+	struct ipc_thread *thread = known_thread(user, run->thread);
+
+	if (thread && thread->thread && !run->end_seen) {
+		advance_tally(user, thread, run->until_ns);
+		thread->state = TALLIED_UNKNOWN;
+	}
+	return TB_CONTINUE;
+}
+
+/* A wait of no length, and a ready time from its start: the thread was woken before it had left. */
+static enum tb_next on_wait(void *user, const void *slice)
+{
+	const struct wait_slice *wait = slice;
+	struct ipc_thread *thread = known_thread(user, wait->thread);
+
+	if (thread && thread->state == TALLIED_BLOCKED && wait->ready && wait->end_seen &&
+	    wait->from_ns <= thread->tallied_ns)
+		thread->state = TALLIED_PREEMPTED;
+	return TB_CONTINUE;
+}
+
+static void visit_open(void *user)
+{
+	struct ipc_state *state = user;
+	struct intervals *intervals = state->intervals;
+
+	for (size_t i = 0; i < state->listed.count; i++) {
+		const struct ipc_thread *client = state->listed.items[i];
+
+		for (uint32_t depth = 0; depth < client->depth; depth++) {
+			bool lives = tb_trace_thread(intervals->trace, 0, client->thread->id) ==
+				     client->thread;
+			struct interval interval =
+				interval_for(state, client, client->trips[depth],
+					     lives ? intervals_now_ns(intervals) : 0);
+
+			interval.open = true;
+			intervals_give(intervals, &interval);
+		}
+	}
+}
+
+static void pin(void *user)
+{
+	const struct ipc_state *state = user;
+
+	for (size_t i = 0; i < state->listed.count; i++)
+		for (uint32_t depth = 0; depth < state->listed.items[i]->depth; depth++)
+			trace_pin(state->intervals->trace,
+				  state->listed.items[i]->trips[depth].call.server, NULL);
+}
+
+static bool release(void *user, const struct tb_thread *thread)
+{
+	struct ipc_thread *client = known_thread(user, thread);
+
+	if (client && client->thread) {
+		lose_trips(user, client, 0);
+		*client = (struct ipc_thread){ .listed = client->listed };
+	}
+	return true;
+}
+
+static void free_state(void *user)
+{
+	struct ipc_state *state = user;
+
+	for (size_t i = 0; i < state->threads.count; i++)
+		free(state->threads.items[i]);
+	free(state->threads.items);
+	free(state->listed.items);
+}
+
+const struct interval_rule ipc_rule = {
+	.kinds = KIND_BIT(INTERVAL_IPC),
+	.classes = TB_CLASS_IPC | TB_CLASS_SCHED,
+	.state_bytes = sizeof(struct ipc_state),
+	.entry = on_entry,
+	.gap = on_gap,
+	.slices = { .run = on_run, .wait = on_wait },
+	.visit_open = visit_open,
+	.pin = pin,
+	.release = release,
+	.free = free_state,
+};
