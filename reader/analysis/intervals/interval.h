@@ -24,7 +24,7 @@ enum interval_kind {
 	INTERVAL_FAULT,	    /* cause */
 	INTERVAL_IPC, /* client, server and label: from a call until the client runs with the reply
 		       */
-	INTERVAL_IPI, /* interrupt and two CPUs: from `cpu`'s send to `far_cpu`'s handler */
+	INTERVAL_IPI, /* interrupt and two CPUs: from `far_cpu`'s send to `cpu`'s handler */
 
 	/* Readings. */
 	READING_QUEUE, /* queue: its depth after a send, a receive, a refusal or a report */

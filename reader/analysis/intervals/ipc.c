@@ -267,21 +267,31 @@ static void on_call(struct ipc_state *state, const struct tb_record *record)
 		lose_trips(state, client, record->time_ns);
 }
 
-static void on_deliver(struct ipc_state *state, struct ipc_thread *client,
-		       const struct tb_record *record)
+/* A server that the trace has not shown yet is waiting for the call, unless it may be running. */
+static bool may_run_unseen(const struct ipc_state *state, const struct tb_thread *server)
 {
-	struct round_trip *trip = &client->trips[client->depth - 1];
-	struct ipc_thread *server;
+	struct tb_trace *trace = state->intervals->trace;
+	const struct tb_cpu_info *cpu;
 
-	if (!trace_ipc_call(state->intervals->trace, client->thread, &trip->call) ||
-	    !server_to_follow(trip))
+	if (trace_thread_state(trace, server).status != THREAD_UNKNOWN)
+		return false;
+	for (uint32_t index = 0; (cpu = tb_trace_cpu(trace, index)); index++)
+		if (cpu->events && !cpu->running)
+			return true;
+	return false;
+}
+
+static void note_called(struct ipc_state *state, const struct tb_record *record)
+{
+	const struct tb_thread *thread =
+		tb_trace_thread(state->intervals->trace, record->cpu, record_server(record));
+	struct ipc_thread *server = thread ? thread_for(state, thread, record->time_ns) : NULL;
+
+	if (!server)
 		return;
-	server = thread_for(state, trip->call.server, record->time_ns);
 	advance_tally(state, server, record->time_ns);
-	server->state = TALLIED_CALLED;
+	server->state = may_run_unseen(state, thread) ? TALLIED_UNKNOWN : TALLIED_CALLED;
 	server->state = state_now(state, server);
-	trip->has_waited = false;
-	update(state, client, record);
 }
 
 static void on_client_entry(struct ipc_state *state, const struct tb_record *record)
@@ -292,14 +302,18 @@ static void on_client_entry(struct ipc_state *state, const struct tb_record *rec
 	struct round_trip *trip =
 		client && client->depth ? &client->trips[client->depth - 1] : NULL;
 
+	if (record_type(record) == TB_EV_IPC_DELIVER)
+		note_called(state, record);
 	if (!trip || trip->answered)
 		return;
-	if (record_type(record) == TB_EV_IPC_DELIVER) {
-		on_deliver(state, client, record);
-		return;
+
+	if (record_type(record) == TB_EV_IPC_REPLY) {
+		trip->answered = true;
+		trip->error = record_result(record);
+	} else if (record_server(record)) {
+		trace_ipc_call(state->intervals->trace, client->thread, &trip->call);
+		trip->has_waited = false;
 	}
-	trip->answered = true;
-	trip->error = record_result(record);
 	update(state, client, record);
 }
 

@@ -20,10 +20,10 @@ static struct interval interval_for(const struct ipi_state *state, const struct 
 	struct interval interval =
 		interval_of(INTERVAL_IPI, subject, ipi->time_ns, later(ipi->time_ns, until_ns));
 
-	interval.thread = ipi->sender;
+	interval.peer = ipi->sender;
 	interval.ip = ipi->ip;
-	interval.cpu = ipi->from_cpu;
-	interval.far_cpu = ipi->to_cpu;
+	interval.cpu = ipi->to_cpu;
+	interval.far_cpu = ipi->from_cpu;
 
 	/* The handler of a muted interrupt is not logged, so the next one in the trace may be late.
 	 */
