@@ -11,6 +11,7 @@
 #include "reader/base/units.h"
 #include "reader/event/masked.h"
 #include "reader/export/exporter.h"
+#include "reader/export/perfetto_kernel.h"
 #include "reader/export/perfetto_levels.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/trace.h"
@@ -23,6 +24,7 @@ struct perfetto {
 	struct linux_view view;
 	struct tracks tracks;
 	struct perfetto_levels levels;
+	struct perfetto_kernel kernel;
 	struct pairing *pairing;
 	ARRAY(bool) named; /* by a function's index */
 	bool in_gap[PERFETTO_MAX_CPUS];
@@ -401,6 +403,8 @@ static int run(const struct export_request *request, struct tb_error *error)
 					    withdraw_waking, export,	     .marks_start = true };
 	export->tracks = (struct tracks){ .packets = &export->packets, .view = &export->view };
 	export->levels.tracks = &export->tracks;
+	export->kernel = (struct perfetto_kernel){ &export->tracks, request->all };
+	perfetto_kernel_listen(&export->kernel, &export->levels.intervals);
 	export->packets.out = request->out;
 	export->pairing = pairing_new();
 

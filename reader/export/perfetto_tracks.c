@@ -15,6 +15,7 @@ enum track_kind {
 	OF_SPAN,
 	OF_NUMBERED_SPAN,
 	OF_MASKS,
+	OF_KERNEL,
 	OF_VALUE,
 	OF_GAPS,
 	OF_DOUBT,
@@ -137,6 +138,15 @@ struct perfetto_track *track_of_masks(struct tracks *tracks, const struct perfet
 	struct perfetto_track *track = map_get(&tracks->by_key, key);
 
 	return track ? track : add_named(tracks, key, context->uuid, "interrupts masked");
+}
+
+struct perfetto_track *track_of_kernel(struct tracks *tracks, const struct perfetto_track *context,
+				       uint32_t number, const char *name)
+{
+	uint64_t key = key_of(OF_KERNEL, context->uuid, number);
+	struct perfetto_track *track = map_get(&tracks->by_key, key);
+
+	return track ? track : add_named(tracks, key, context->uuid, name);
 }
 
 struct perfetto_track *track_of_value(struct tracks *tracks, uint32_t name_id)

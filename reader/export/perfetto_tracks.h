@@ -39,6 +39,10 @@ struct perfetto_track *track_of_span(struct tracks *tracks, const struct perfett
 /* For sections with interrupts masked. */
 struct perfetto_track *track_of_masks(struct tracks *tracks, const struct perfetto_track *context);
 
+/* For system calls, faults or IPC calls. Slices that may nest need different `number`s. */
+struct perfetto_track *track_of_kernel(struct tracks *tracks, const struct perfetto_track *context,
+				       uint32_t number, const char *name);
+
 struct perfetto_track *track_of_value(struct tracks *tracks, uint32_t name_id);
 
 /* `cpu` may be TB_ALL_CPUS. */

@@ -27,6 +27,13 @@ play_spans_and_masks() {
 		"100 0 mask @0x1234" "300 0 unmask" "400 0 mask @0x2468" "600 0 preempt 2" "610 0 unmask"
 }
 
+# Writes "trace", in which thread 1 calls thread 2 on the fast path.
+play_a_call() {
+	play 1 "0 0 name_syscall 5" "0 0 create 1" "0 0 create 2" "0 0 wake 1" "1 0 preempt 1" "10 0 syscall 5" \
+		"11 0 ipc 7 4" "11 0 deliver 1 2" "12 0 handoff 2" "30 0 fault 14 0x1000" "35 0 fault_exit" \
+		"50 0 reply 1" "51 0 handoff 1" "60 0 sysret 0"
+}
+
 # on_every_input COMMAND: runs it on each trace in turn.
 on_every_input() {
 	local name
@@ -37,10 +44,11 @@ on_every_input() {
 	write_ftrace
 	awk -v seed=1 -f "$ROOT/tests/exports/random_trace.awk" >random
 	TBUF_BUFFER=whole minikernel --ticks 60 --cpus 2 >/dev/null
+	TBUF_BUFFER=servers "$BUILD/minikernel-servers" --ticks 60 --cpus 2 >/dev/null
 	TBUF_BUFFER=wrapped TBUF_ENTRIES=256 minikernel --ticks 100 --cpus 4 >/dev/null
 	contains "$(csv list wrapped type)" lost
 
-	for name in story odd gap counters rough busy ftrace random whole wrapped; do
+	for name in story odd gap counters rough busy ftrace random whole servers wrapped; do
 		echo "on $name"
 		"$1" "$name"
 	done

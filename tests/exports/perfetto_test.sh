@@ -254,6 +254,15 @@ test_each_kind_of_span_and_a_masked_section_is_a_slice() {
 	equal 1 "$(grep -c 'at least this long' text)"
 }
 
+test_system_calls_faults_and_ipc_calls_are_slices_and_a_handoff_is_a_wake_up_and_a_switch() {
+	play_a_call
+	decode trace
+	equal "$(lines 't2:2/faults fault 14 30 35' 't1:1/IPC calls label 4 to t2 11 51' \
+		't1:1/system calls c5 10 60')" "$(slices)"
+	contains "$(states 1)" "running 1-12, waiting 12-51"
+	contains "$(states 2)" "running 12-51"
+}
+
 test_depths_heaps_and_stacks_are_counters() {
 	play 1 "0 0 name 7" "0 0 name 8" "0 0 create 1" "1 0 preempt 1" "10 0 send 7" "11 0 depth 7 3 4" "12 0 receive 7" \
 		"20 0 heap 8 100 512" "21 0 alloc 8 0x100 24" "22 0 free 8 0x100" "30 0 stack 1 40 512" \

@@ -104,12 +104,13 @@ struct interval {
 	uint32_t cpu;
 	uint32_t far_cpu; /* whose clock gave its other end, or TB_ALL_CPUS */
 	uint32_t counter_set;
-	uint32_t depth; /* of a span: how many of its thread's it is nested in */
+	uint32_t depth; /* of a span, a fault or an IPC call: how many of its thread's it is in */
 
 	bool is_new;  /* it is known to begin within the trace and the window, and so is counted */
 	bool open;    /* its end is not seen, so `most` is only what it has come to so far */
 	bool resumed; /* it may be the rest of its subject's previous one, which a gap cut */
 	bool nested;  /* another of its subject covers the same time, so it adds to no total */
+	bool hidden;  /* of a system call, a fault or an IPC call: the entry that began it is */
 
 	union {
 		const struct dispatch *dispatch; /* INTERVAL_READY; it lasts for the call */

@@ -85,7 +85,7 @@ static int attach_rule(struct intervals *intervals, size_t index, struct tb_erro
 
 	*state = intervals;
 	slices.user = intervals->states[index] = state;
-	if (rule->clocks > intervals->clocks.use)
+	if (rule->clocks > intervals->clocks.use && !intervals->lengths_only)
 		intervals->clocks.use = rule->clocks;
 
 	status = rule->attach ? rule->attach(state, error) : TB_OK;

@@ -34,6 +34,7 @@ struct intervals {
 	/* A thread's deadline, or unknown to take its period. */
 	uint64_t (*deadline_of)(void *user, const struct tb_thread *thread);
 	void *user;
+	bool lengths_only; /* no listener looks at CPU times or gains, so none is worked out */
 
 	struct tb_trace *trace;
 	struct meta *meta;

@@ -31,6 +31,8 @@ struct round_trip {
 	uint64_t parts[IPC_PARTS];
 	int64_t error;
 	uint32_t cpu;
+	uint32_t depth;
+	bool hidden;
 	bool has_waited;
 	bool answered;
 	bool unsplit;
@@ -182,6 +184,8 @@ static struct interval interval_for(const struct ipc_state *state, const struct 
 	interval.thread = client->thread;
 	interval.peer = call->server;
 	interval.ip = call->ip;
+	interval.depth = trip.depth;
+	interval.hidden = trip.hidden;
 	interval.cpu = interval.far_cpu = trip.cpu;
 	return interval;
 }
@@ -261,8 +265,13 @@ static void on_call(struct ipc_state *state, const struct tb_record *record)
 		*must(array_push(&state->listed)) = client;
 	client->listed = true;
 
-	trip = &client->trips[client->depth++];
-	*trip = (struct round_trip){ .shared_ns = record->time_ns, .cpu = record->cpu };
+	trip = &client->trips[client->depth];
+	*trip = (struct round_trip){
+		.shared_ns = record->time_ns,
+		.cpu = record->cpu,
+		.depth = client->depth++,
+		.hidden = record->flags & TB_RECORD_HIDDEN,
+	};
 	if (!trace_ipc_call(trace, thread, &trip->call))
 		lose_trips(state, client, record->time_ns);
 }

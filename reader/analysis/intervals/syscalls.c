@@ -14,6 +14,8 @@
 struct kernel_entry {
 	uint32_t type;
 	uint32_t cpu;
+	uint32_t depth; /* among faults */
+	bool hidden;
 	uint64_t number; /* or the cause */
 	uint64_t address;
 	uint64_t from_ns;
@@ -55,6 +57,8 @@ static struct interval interval_for(const struct syscall_state *state,
 
 	interval.thread = thread;
 	interval.ip = entry->ip;
+	interval.depth = entry->depth;
+	interval.hidden = entry->hidden;
 	interval.cpu = interval.far_cpu = entry->cpu;
 	interval.detail.kernel.address = entry->address;
 	interval.detail.kernel.has_result = false;
@@ -107,6 +111,7 @@ static struct kernel_entry entry_of(const struct tb_record *record)
 	return (struct kernel_entry){
 		.type = record_type(record),
 		.cpu = record->cpu,
+		.hidden = record->flags & TB_RECORD_HIDDEN,
 		.number = is_call ? record_syscall(record) : record_fault_cause(record),
 		.address = is_call ? TB_UNKNOWN : record_fault_address(record),
 		.from_ns = record->time_ns,
@@ -135,10 +140,13 @@ static void on_enter(struct syscall_state *state, const struct tb_thread *thread
 	visit->listed = true;
 	visit->thread = thread;
 
-	entry = &visit->entries[visit->depth++];
+	entry = &visit->entries[visit->depth];
 	*entry = entry_of(record);
-	entry->reading =
-		cpu_clocks_read(&state->intervals->clocks, thread, record->cpu, record->time_ns);
+	entry->depth = visit->depth - syscall_depth(visit);
+	visit->depth++;
+	if (!state->intervals->lengths_only)
+		entry->reading = cpu_clocks_read(&state->intervals->clocks, thread, record->cpu,
+						 record->time_ns);
 }
 
 /* One that has no exit, or no thread to pair it in, is only counted. */
