@@ -21,10 +21,14 @@
 #define ENTRIES 4096
 #endif
 
+#ifndef NAMES
+#define NAMES 16
+#endif
+
 #ifdef TB_HISTORY_BYTES
 #define trace tb_history_buffer
 #else
-TB_DEFINE_BUFFER(trace, ENTRIES, 16, 192);
+TB_DEFINE_BUFFER(trace, ENTRIES, NAMES, 192);
 #endif
 
 static volatile enum {

@@ -2,7 +2,6 @@
 #include "scheduler.h"
 
 #define IRQ_TICK 1
-#define IRQ_IPI 2
 #define FIRST_THREAD_PRIORITY 9
 
 /* Far above the default that suits hardware, since a host or an emulator stops a CPU at will. */
@@ -215,8 +214,6 @@ void kernel_init(const struct kernel_options *options)
 		kernel.cpus[i].current = &kernel.cpus[i].idle;
 	}
 	tb_name_irq(IRQ_TICK, "tick");
-	if (options->cpus > 1)
-		tb_name_irq(IRQ_IPI, "ipi");
 	tb_masked_threshold(LONG_MASK_US);
 }
 

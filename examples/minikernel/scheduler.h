@@ -60,6 +60,8 @@ void wake(struct thread *thread);
 /* The fast path: wakes a thread of this CPU, which takes the place of one that is about to wait. */
 void hand_over(struct thread *thread);
 
+#define IRQ_IPI 2
+
 /* Wakes a thread of another CPU, and interrupts that CPU. */
 void wake_by_ipi(struct thread *thread);
 

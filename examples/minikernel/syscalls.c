@@ -136,6 +136,7 @@ uint32_t sys_reply_wait(struct endpoint *endpoint, int error)
 
 void syscalls_init(void)
 {
+	tb_name_irq(IRQ_IPI, "ipi");
 	for (unsigned int number = 0; number < SYSCALLS; number++)
 		tb_name_syscall(number, names[number]);
 }

@@ -14,7 +14,7 @@ struct endpoint {
 	struct thread *client; /* whose call the server has, or NULL */
 };
 
-/* Names the system calls in the trace. */
+/* Names the system calls and the interrupt between CPUs in the trace. */
 void syscalls_init(void);
 
 /* Moves the present thread to that address space. */

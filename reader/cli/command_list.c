@@ -22,6 +22,8 @@
 	X(queues) \
 	X(values) \
 	X(memory) \
+	X(syscalls) \
+	X(ipc) \
 	X(profile) \
 	GROUP("find and explain faults") \
 	X(check) \

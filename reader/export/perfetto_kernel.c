@@ -38,9 +38,9 @@ static void on_interval(void *user, const struct interval *interval)
 		text_add(&name, " to ");
 		add_name(&name, "thread ", interval->peer->id, interval->peer->name);
 	}
-	track = track_of_kernel(kernel->tracks,
-				track_of_context(kernel->tracks, interval->thread, interval->cpu),
-				interval->depth * COUNT_OF(words) + sort, words[sort].track);
+	track = track_of_kernel(
+		kernel->tracks, track_of_context(kernel->tracks, interval->thread, interval->cpu),
+		interval->depth * (uint32_t)COUNT_OF(words) + sort, words[sort].track);
 	packet_mark(kernel->tracks->packets,
 		    &(struct mark){ MARK_BEGIN, interval->from_ns, track->uuid,
 				    words[sort].category, .name = text_string(&name),

@@ -20,7 +20,7 @@ const struct measure_row measures[MEASURES] = {
 	[MEASURE_FAILED_ALLOCS] = { "max-failed-allocs", READING_HEAP, LIMIT_FAILURES, "memory" },
 	[MEASURE_STACK] = { "min-stack", READING_STACK, LIMIT_FREE_BYTES, "memory" },
 	[MEASURE_SYSCALL] = { "max-syscall", INTERVAL_SYSCALL, LIMIT_TIME, "syscalls" },
-	[MEASURE_FAULT] = { "max-fault", INTERVAL_FAULT, LIMIT_TIME, "syscalls --faults" },
+	[MEASURE_FAULT] = { "max-fault", INTERVAL_FAULT, LIMIT_TIME, "syscalls --by fault" },
 	[MEASURE_IPC] = { "max-ipc", INTERVAL_IPC, LIMIT_TIME, "ipc" },
-	[MEASURE_IPI] = { "max-ipi", INTERVAL_IPI, LIMIT_TIME, "ipc --ipis" },
+	[MEASURE_IPI] = { "max-ipi", INTERVAL_IPI, LIMIT_TIME, "ipc --by ipi" },
 };

@@ -179,6 +179,13 @@ static inline struct interval job_from_release(const struct interval *job)
 	return whole;
 }
 
+/* The part of it in which its thread waited, was ready or was interrupted; or unknown. */
+static inline uint64_t off_cpu_ns(const struct interval *interval)
+{
+	return interval->cpu_ns <= interval->least ? interval->least - interval->cpu_ns
+						   : TB_UNKNOWN;
+}
+
 static inline struct subject thread_subject(const struct tb_thread *thread)
 {
 	return (struct subject){ thread->index, thread->id, thread->name };

@@ -159,9 +159,9 @@ static struct interval interval_for(const struct ipc_state *state, const struct 
 				    struct round_trip trip, uint64_t now_ns)
 {
 	const struct ipc_call *call = &trip.call;
-	uint64_t callee = call->server ? call->server->id : ~call->endpoint;
+	uint64_t callee = call->server ? call->server->index : ~call->endpoint;
 	const struct subject subject = {
-		map_mix(map_mix(client->thread->id, callee), call->label), call->label,
+		map_mix(map_mix(client->thread->index + 1, callee), call->label), call->label,
 		meta_name(state->intervals->meta, TB_NAME_LABEL, call->label)
 	};
 	struct interval interval =

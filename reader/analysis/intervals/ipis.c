@@ -14,9 +14,10 @@ struct ipi_state {
 static struct interval interval_for(const struct ipi_state *state, const struct sent_ipi *ipi,
 				    uint64_t until_ns)
 {
-	const struct subject subject = { map_mix(map_mix(ipi->irq, ipi->from_cpu), ipi->to_cpu),
-					 ipi->irq,
-					 meta_name(state->intervals->meta, TB_NAME_IRQ, ipi->irq) };
+	const struct subject subject = {
+		map_mix(ipi->irq, (uint64_t)ipi->from_cpu << 32 | ipi->to_cpu), ipi->irq,
+		meta_name(state->intervals->meta, TB_NAME_IRQ, ipi->irq)
+	};
 	struct interval interval =
 		interval_of(INTERVAL_IPI, subject, ipi->time_ns, later(ipi->time_ns, until_ns));
 

@@ -114,6 +114,26 @@ static void add_block(struct interval_sums *sums, const struct interval *block)
 	}
 }
 
+/* The client and the server are the same in all of a subject's calls. */
+static void add_round_trip(struct interval_sums *sums, const struct interval *call)
+{
+	const uint64_t *parts_ns = call->detail.ipc.parts_ns;
+
+	sums->thread = call->thread;
+	sums->peer = call->peer;
+	sums->detail.ipc.endpoint = call->detail.ipc.endpoint;
+	if (parts_ns[0] == TB_UNKNOWN)
+		sums->detail.ipc.unsplit_ns += call->least;
+	for (size_t part = 0; sums->total_ns.known && part < IPC_PARTS; part++)
+		sum_add(&sums->detail.ipc.parts_ns[part], parts_ns[part]);
+}
+
+static void add_ipi(struct interval_sums *sums, const struct interval *ipi)
+{
+	sums->detail.ipi.from_cpu = ipi->far_cpu;
+	sums->detail.ipi.to_cpu = ipi->cpu;
+}
+
 static inline void add_length(const struct intervals *intervals, struct interval_sums *sums,
 			      const struct interval *interval)
 {
@@ -130,7 +150,14 @@ static inline void add_length(const struct intervals *intervals, struct interval
 	add_duration(meta, &sums->periods, interval, at_ns - interval->period_ns,
 		     interval->period_ns, true);
 
-	if (interval->kind == INTERVAL_BLOCK)
+	if (interval->kind == INTERVAL_SYSCALL || interval->kind == INTERVAL_FAULT)
+		sum_add(&sums->detail.off_cpu_ns,
+			sums->cpu_ns.known ? off_cpu_ns(interval) : TB_UNKNOWN);
+	else if (interval->kind == INTERVAL_IPC)
+		add_round_trip(sums, interval);
+	else if (interval->kind == INTERVAL_IPI)
+		add_ipi(sums, interval);
+	else if (interval->kind == INTERVAL_BLOCK)
 		add_block(sums, interval);
 	else if (interval->kind == INTERVAL_DEADLINE &&
 		 interval->detail.job.deadline_ns != TB_UNKNOWN)

@@ -66,6 +66,16 @@ struct interval_sums {
 			struct sum bytes;
 			uint64_t doubted; /* a gap may hide their release */
 		} live;			  /* the blocks that outlast the window */
+		struct sum off_cpu_ns;	  /* of system calls and faults */
+		struct {
+			struct sum parts_ns[IPC_PARTS];
+			uint64_t unsplit_ns;
+			uint64_t endpoint; /* the latest */
+		} ipc;
+		struct {
+			uint32_t from_cpu;
+			uint32_t to_cpu;
+		} ipi;
 		struct level_sums level;
 		struct value_sums values;
 	} detail;

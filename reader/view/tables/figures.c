@@ -31,6 +31,17 @@ static uint64_t ip_in(const struct figure_source *source)
 	return source->sums->ip ? source->sums->ip : TB_UNKNOWN;
 }
 
+static const char *late_name(struct meta *meta, enum interval_kind kind, uint64_t id)
+{
+	static const uint8_t kinds[INTERVAL_KINDS] = { [INTERVAL_IRQ] = TB_NAME_IRQ,
+						       [INTERVAL_SYSCALL] = TB_NAME_SYSCALL,
+						       [INTERVAL_FAULT] = TB_NAME_FAULT,
+						       [INTERVAL_IPC] = TB_NAME_LABEL,
+						       [INTERVAL_IPI] = TB_NAME_IRQ };
+
+	return kinds[kind] ? meta_name(meta, kinds[kind], id) : symbols_object_name(meta, id);
+}
+
 /* A name may have come after the subject's last interval. */
 union cell figure_name(struct figure_source *source)
 {
@@ -39,7 +50,7 @@ union cell figure_name(struct figure_source *source)
 	if (kind_is_of_threads(source->kind) && thread_in(source))
 		name = thread_in(source)->name;
 	else if (!name && source->subject->id != TB_UNKNOWN)
-		name = symbols_object_name(source->intervals->meta, source->subject->id);
+		name = late_name(source->intervals->meta, source->kind, source->subject->id);
 	if (name && *name)
 		return (union cell){ .text = name };
 	if (source->subject->id == TB_UNKNOWN)

@@ -12,6 +12,11 @@ const struct explained_kind explained_kinds[] = {
 	{ "lock-hold", INTERVAL_LOCK_HOLD, "locks", "A hold of the lock ", " by ", NULL },
 	{ "span", INTERVAL_SPAN, "spans", "The span ", " in ", NULL },
 	{ "message", INTERVAL_MESSAGE, "queues", "A message through ", " to ", "It was sent by " },
+	{ "syscall", INTERVAL_SYSCALL, "syscalls", "The system call ", " in ", NULL },
+	{ "fault", INTERVAL_FAULT, "syscalls --by fault", "The fault ", " in ", NULL },
+	{ "call", INTERVAL_IPC, "ipc", "A call with the label ", " by ", "Its server was " },
+	{ "ipi", INTERVAL_IPI, "ipc --by ipi", "The delivery of the interrupt ", " to ",
+	  "It was sent by " },
 	{ 0 },
 };
 

@@ -2,8 +2,9 @@
 #include "reader/view/tables/tables.h"
 
 const struct interval_table *const interval_tables[] = {
-	&jobs_table,  &locks_table, &spans_table,  &queues_table, &values_table,
-	&heaps_table, &sites_table, &stacks_table, NULL,
+	&jobs_table,  &locks_table, &spans_table,  &queues_table,   &values_table,
+	&heaps_table, &sites_table, &stacks_table, &syscalls_table, &faults_table,
+	&ipc_table,   &ipis_table,  NULL,
 };
 
 size_t figure_columns(const struct figure_column *list, struct column columns[MAX_COLUMNS])

@@ -34,7 +34,7 @@ struct interval_table {
 };
 
 extern const struct interval_table jobs_table, locks_table, spans_table, queues_table, values_table,
-	heaps_table, sites_table, stacks_table;
+	heaps_table, sites_table, stacks_table, syscalls_table, faults_table, ipc_table, ipis_table;
 
 /* All of them, ended by NULL. */
 extern const struct interval_table *const interval_tables[];
