@@ -248,6 +248,12 @@ static void update(struct ipc_state *state, struct ipc_thread *thread,
 
 /* Entries */
 
+static inline bool is_call(const struct tb_record *record)
+{
+	return record_type(record) == TB_EV_IPC_CALL ||
+	       record_type(record) == TB_EV_IPC_CALL_THREAD;
+}
+
 static void on_call(struct ipc_state *state, const struct tb_record *record)
 {
 	struct tb_trace *trace = state->intervals->trace;
@@ -338,17 +344,13 @@ static void on_switch(struct ipc_state *state, const struct tb_record *record)
 	update(state, next, record);
 }
 
-static enum tb_next on_entry(void *user, const void *event)
+static NEVER_INLINE void take_entry(struct ipc_state *state, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
-	struct ipc_state *state = user;
 	struct tb_trace *trace = state->intervals->trace;
 	uint32_t type = record_type(record);
 
-	if (type == TB_EV_IPC_CALL || type == TB_EV_IPC_CALL_THREAD)
+	if (is_call(record))
 		on_call(state, record);
-	else if (!state->threads.count)
-		return TB_CONTINUE;
 	else if (type == TB_EV_IPC_DELIVER || type == TB_EV_IPC_REPLY)
 		on_client_entry(state, record);
 	else if (record_is_switch(record))
@@ -361,6 +363,14 @@ static enum tb_next on_entry(void *user, const void *event)
 	else if (type == TB_EV_IRQ_ENTER || type == TB_EV_IRQ_EXIT)
 		update(state, known_thread(state, tb_trace_cpu(trace, record->cpu)->running),
 		       record);
+}
+
+static enum tb_next on_entry(void *user, const void *record)
+{
+	struct ipc_state *state = user;
+
+	if (state->threads.count || is_call(record))
+		take_entry(state, record);
 	return TB_CONTINUE;
 }
 

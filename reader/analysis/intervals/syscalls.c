@@ -160,7 +160,7 @@ static void count_fault(struct syscall_state *state, const struct tb_thread *thr
 	intervals_give(state->intervals, &interval);
 }
 
-static void take_entry(struct syscall_state *state, const struct tb_record *record)
+static void take_own_entry(struct syscall_state *state, const struct tb_record *record)
 {
 	const struct tb_thread *thread = logging_thread(state->intervals, record);
 	struct kernel_visit *visit = visit_of(state, thread);
@@ -191,20 +191,28 @@ static void end_if_exited(struct syscall_state *state, const struct tb_thread *t
 			end_entry(state, visit, record);
 }
 
-static enum tb_next on_entry(void *user, const void *event)
+static NEVER_INLINE void take_entry(struct syscall_state *state, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
-	struct syscall_state *state = user;
 	struct tb_trace *trace = state->intervals->trace;
 
 	if (event_type(record->kind)->class == TB_CLASS_SYSCALL)
-		take_entry(state, record);
+		take_own_entry(state, record);
 	else if (record_type(record) == TB_EV_THREAD_EXIT)
 		end_if_exited(state, tb_trace_thread(trace, record->cpu, record_thread(record)),
 			      record);
 	else if (record_is_switch(record) && TB_KIND_DETAIL(record->kind) == TB_EXITED &&
 		 trace_run(trace, record->cpu))
 		end_if_exited(state, trace_run(trace, record->cpu)->prev, record);
+}
+
+static enum tb_next on_entry(void *user, const void *record)
+{
+	struct syscall_state *state = user;
+	uint32_t type = record_type(record);
+
+	if (state->visits.count || type == TB_EV_SYSCALL_ENTER || type == TB_EV_FAULT_ENTER ||
+	    type == TB_EV_FAULT)
+		take_entry(state, record);
 	return TB_CONTINUE;
 }
 
