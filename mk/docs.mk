@@ -6,5 +6,5 @@ $(BUILD)/tests/docs/parse: $(call objects,tests/docs/parse.c $(filter-out %/main
 
 .PHONY: docs-suite
 docs-suite: all minikernel dist-runtime $(addprefix $(BUILD)/,tbuf.1 tests/docs/parse \
-	    firmware/m4/minikernel.elf firmware/m3/streaming.elf \
+	    firmware/m4/minikernel.elf firmware/m3/streaming.elf firmware/m3/servers.elf \
 	    tests/system/programs/brancher tests/system/programs/dump_buffer)

@@ -79,6 +79,12 @@ make_trace_tb() {
 	tbuf record ram.bin -o trace.tb --tsc-hz $BOARD_CLOCK_HZ
 }
 
+make_servers_tb() {
+	mkdir .served
+	(cd .served && board_dump m3 servers "${COUNTED_TIME[@]}")
+	tbuf record .served/ram -o servers.tb --tsc-hz $BOARD_CLOCK_HZ
+}
+
 make_minicom_cap() {
 	mkdir .streamed
 	(cd .streamed && board_start m3 streaming "${COUNTED_TIME[@]}" && board_await halted && board_stop)

@@ -26,10 +26,10 @@ test_cxx_records_what_c_does() {
 	g++ -std=c++11 "${FLAGS[@]}" -x c++ "$SOURCE" -x none "${LIBRARY[@]}" -o program
 	run_as_program program >from_cxx
 
-	# 39 calls log. Two names, eight fields, five arguments, two allocations and a heap's usage
-	# take a second slot.
-	equal "evaluated 33" "$(head -1 from_c)"
-	equal 46 "$(grep -c ^kind from_c)"
+	# 53 calls log. Three names, eight fields, five arguments, a system call's two, two allocations
+	# and a heap's usage take a second slot.
+	equal "evaluated 45" "$(head -1 from_c)"
+	equal 62 "$(grep -c ^kind from_c)"
 	diff from_c from_cxx
 }
 
@@ -41,9 +41,9 @@ test_with_no_class_no_runtime_is_needed() {
 
 test_one_class_leaves_only_its_calls() {
 	cc -std=c11 "${FLAGS[@]}" -DTB_CLASSES=TB_CLASS_IPC -c "$SOURCE" -o program.o
-	equal "tb_put_ tb_put_at_ tb_put_level_ tb_put_name_" "$(nm -u program.o | awk '/tb_(put|masked)_/ { print $2 }' | LC_ALL=C sort | xargs)"
+	equal "tb_put_ tb_put_at_ tb_put_level_ tb_put_name_ tb_put_values_" "$(nm -u program.o | awk '/tb_(put|masked)_/ { print $2 }' | LC_ALL=C sort | xargs)"
 	cc program.o "${LIBRARY[@]}" -o program
-	equal "7 00000033 00000034 00000033 00000034 00000035 00000035 00000036" \
+	equal "11 00000033 00000034 00000037 00000038 00000039 0000003a 00000033 00000034 00000035 00000035 00000036" \
 		"$(./program | cut -d' ' -f2 | xargs)"
 }
 

@@ -30,6 +30,21 @@ static int every_call(int count)
 	tb_span_end("span");
 	TB_LOG("plain");
 	TB_LOG("%d %s %s %f %p", ++count, text, "literal", 1.5, (void *)32);
+	tb_syscall_enter(++count);
+	tb_syscall_enter(1, ++count, (void *)16);
+	tb_fault_enter(14, ++count);
+	tb_fault_exit();
+	tb_fault(++count, (void *)32);
+	tb_syscall_exit((uintptr_t)-2);
+	tb_thread_space(++count, (void *)48, text);
+	tb_ipc_call(5, ++count);
+	tb_ipc_call_thread(++count, 6);
+	tb_ipc_deliver(1, ++count);
+	tb_lend_time(1, ++count);
+	tb_ipi_send(0, ++count);
+	tb_handoff(++count, 1, TB_WAIT_REPLY, 2, 3);
+	tb_ipc_reply(1, ++count);
+	count += tb_name_syscall(1, text) + tb_name_fault(2, text) + tb_name_label(3, text);
 	tb_thread_exit(++count);
 	return count + tb_name_irq(1, text) + tb_name_object(2, text);
 }
