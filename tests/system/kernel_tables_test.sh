@@ -68,6 +68,13 @@ test_a_call_to_the_pager_nests_in_another() {
 	equal "2,42000,12000,30000 3,8000,0,8000" "$(rows ipc server,duration,queued,work --each)"
 }
 
+test_a_job_lasts_through_its_wait_for_a_reply() {
+	play 1 '0 0 create 1' '0 0 wake 1' '0 0 preempt 1' '10 0 ipc 7 9' '10 0 handoff 2' '500 0 reply 1' \
+		'500 0 handoff 1' '510 0 sleep 0' '520 0 mark'
+	exits 1 tbuf check trace --max-response t1=509us
+	tbuf check trace --max-response t1=510us
+}
+
 test_an_ipi_lasts_from_its_send_to_its_handler() {
 	play 2 '0 0 context 1' '0 1 context 2' '0 1 mark' '10 0 ipi 1 9' '12 0 ipi 1 9' '13 1 irq 8' '14 1 irq_exit 8' \
 		'17 1 irq 9' '18 1 irq_exit 9'

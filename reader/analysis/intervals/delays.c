@@ -136,7 +136,7 @@ static void mark_period(struct delay_state *state, const struct dispatch *dispat
 		if (its->start_ns != TB_UNKNOWN)
 			give_unknown(state, INTERVAL_PERIOD, dispatch->thread, dispatch->in_ns);
 		its->start_ns = its->period_ns = TB_UNKNOWN;
-	} else if (state_is_wait(left) && left != TB_WAIT_LOCK) {
+	} else if (state_is_wait(left) && !wait_is_in_job(left)) {
 		period = of_thread(INTERVAL_PERIOD, dispatch->thread, its->start_ns,
 				   dispatch->in_ns);
 		period.period_ns = its->period_ns;

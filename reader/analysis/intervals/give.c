@@ -16,12 +16,15 @@ static bool has_thread(const struct selection *selection, const struct tb_thread
 	return thread && selection_has_life(selection, thread);
 }
 
-/* A message belongs to its sender too. */
+/* A message or an IPI belongs to its sender too, and a call to its server. */
 static bool is_selected(const struct selection *selection, const struct interval *interval)
 {
+	const uint32_t shared =
+		KIND_BIT(INTERVAL_MESSAGE) | KIND_BIT(INTERVAL_IPC) | KIND_BIT(INTERVAL_IPI);
+
 	return selection_has_cpu(selection, interval->cpu) &&
 	       (!selection->threads.count || has_thread(selection, interval->thread) ||
-		(interval->kind == INTERVAL_MESSAGE && has_thread(selection, interval->peer)));
+		((KIND_BIT(interval->kind) & shared) && has_thread(selection, interval->peer)));
 }
 
 static void cut_beginning(struct interval *interval, uint64_t from_ns)
@@ -41,6 +44,8 @@ static void cut_end(struct interval *interval, uint64_t until_ns)
 	}
 	interval->until_ns = until_ns;
 	interval->open = true;
+	if (interval->kind == INTERVAL_SYSCALL || interval->kind == INTERVAL_IPC)
+		interval->outcome = OUTCOME_PLAIN;
 
 	if (interval->kind == INTERVAL_DEADLINE &&
 	    (interval->outcome != OUTCOME_FAILED ||

@@ -144,6 +144,12 @@ struct interval {
 	} detail;
 };
 
+/* A job goes on through a wait for a lock or for a server's reply. */
+static inline bool wait_is_in_job(uint32_t reason)
+{
+	return reason == TB_WAIT_LOCK || reason == TB_WAIT_REPLY;
+}
+
 static inline bool is_at_least(const struct interval *interval)
 {
 	return interval->open || interval->least != interval->most;

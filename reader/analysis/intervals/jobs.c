@@ -147,13 +147,13 @@ static enum tb_next on_run(void *user, const void *slice)
 	job->cpu = run->cpu;
 	job->cpu_ns += cpu_clocks_own_ns(&intervals->clocks, run);
 	job->gaps = intervals->sched_gaps;
-	job->left_for_lock = run->end_state == TB_WAIT_LOCK && !trace_in_gap(intervals->trace);
-	state->has_lock_waits |= run->end_state == TB_WAIT_LOCK;
+	job->left_for_lock = wait_is_in_job(run->end_state) && !trace_in_gap(intervals->trace);
+	state->has_lock_waits |= wait_is_in_job(run->end_state);
 
 	if (!run->end_seen)
 		end_job(state, job, run->thread, intervals->visiting ? JOB_UNFINISHED : JOB_LOST);
 	else if (run->end_state == TB_EXITED ||
-		 (state_is_wait(run->end_state) && run->end_state != TB_WAIT_LOCK))
+		 (state_is_wait(run->end_state) && !wait_is_in_job(run->end_state)))
 		end_job(state, job, run->thread, JOB_DONE);
 	return TB_CONTINUE;
 }
@@ -207,7 +207,7 @@ static enum tb_next on_wait(void *user, const void *slice)
 		return TB_CONTINUE;
 	job = job_of(state, wait->thread);
 	job->left_for_lock = false;
-	if (!wait->ready && wait->reason != TB_WAIT_LOCK) {
+	if (!wait->ready && !wait_is_in_job(wait->reason)) {
 		note_wait(state, job, wait);
 		return TB_CONTINUE;
 	}
