@@ -69,7 +69,7 @@ test_a_call_to_the_pager_nests_in_another() {
 }
 
 test_a_job_lasts_through_its_wait_for_a_reply() {
-	play 1 '0 0 create 1' '0 0 wake 1' '0 0 preempt 1' '10 0 ipc 7 9' '10 0 handoff 2' '500 0 reply 1' \
+	play 1 '0 0 create 1' '0 0 wake 1' '0 0 preempt 1' '10 0 ipc 7 9' '10 0 handoff 2 25' '500 0 reply 1' \
 		'500 0 handoff 1' '510 0 sleep 0' '520 0 mark'
 	exits 1 tbuf check trace --max-response t1=509us
 	tbuf check trace --max-response t1=510us
