@@ -57,9 +57,10 @@ TB_UNTRACED void _tx_execution_isr_exit(void)
 	has_ticked = tb_threadx_count_ticks();
 	TX_RESTORE
 
+	/* Levels come after the exit, so that tbuf's own work is no slow interrupt. */
+	tb_rtos_irq_exit(tb_rtos_irq());
 	if (has_ticked)
 		tb_rtos_log_levels();
-	tb_rtos_irq_exit(tb_rtos_irq());
 
 	TX_DISABLE
 	if (!tb_rtos_here()->nesting)
