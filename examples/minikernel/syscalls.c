@@ -18,7 +18,7 @@ static const char *const names[SYSCALLS] = { "enter_space", "sleep", "call", "re
 static uint32_t entered[SYSCALLS];
 static uint32_t failures;
 
-/* The call of each thread, by its id. */
+/* The message that each thread has sent or got, by its id. */
 static struct {
 	uint32_t label;
 	int error;
@@ -72,6 +72,7 @@ static void deliver(struct endpoint *endpoint, struct thread *client)
 
 	endpoint->client = client;
 	client->state = TB_WAIT_REPLY;
+	messages[server->id].label = messages[client->id].label;
 	tb_ipc_deliver(client->id, server->id);
 	if (kernel.options.inherit)
 		tb_lend_time(client->id, server->id);
@@ -131,7 +132,7 @@ uint32_t sys_reply_wait(struct endpoint *endpoint, int error)
 		tb_block(endpoint, TB_WAIT_RECEIVE);
 		saved = wait_for(endpoint, TB_WAIT_RECEIVE, saved);
 	}
-	return (uint32_t)leave(saved, (int)messages[endpoint->client->id].label);
+	return (uint32_t)leave(saved, (int)messages[current_thread()->id].label);
 }
 
 void syscalls_init(void)

@@ -36,10 +36,12 @@ static struct {
 /* No two steps have the same time. */
 static const struct true_interval *true_one(const struct interval *interval)
 {
+	static const struct true_interval none = { .kind = INTERVAL_KINDS };
+
 	for (size_t i = 0; i < run.truth.intervals.count; i++)
 		if (run.truth.intervals.items[i].from_ns == interval->from_ns - interval->cut_ns)
 			return &run.truth.intervals.items[i];
-	return NULL;
+	return &none;
 }
 
 static void compare_parts(const struct interval *interval, const struct true_interval *truth)
@@ -61,7 +63,7 @@ static void compare_interval(void *user, const struct interval *interval)
 	bool is_cut;
 
 	(void)user;
-	expect(truth && truth->kind == interval->kind && truth->id == interval->subject.id, at_ns);
+	expect(truth->kind == interval->kind && truth->id == interval->subject.id, at_ns);
 	expect(truth->thread ==
 		       (truth->kind == INTERVAL_IPI ? interval->cpu : interval->thread->id),
 	       at_ns);

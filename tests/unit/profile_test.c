@@ -134,6 +134,30 @@ TEST(a_trap_is_not_called_by_the_path_that_left_for_user_mode)
 	assert_int_equal(total("c").total_ns, 1000);
 }
 
+/* A handles each trap, and then B calls C and leaves. The trace ends in user mode. */
+TEST(with_system_calls_the_path_that_left_for_user_mode_ends_at_its_last_call)
+{
+	start(1, 64);
+	switch_to(50, 0, WORKER);
+	for (uint32_t ns = 1000; ns <= 3000; ns += 1000) {
+		marked(ns, TB_EV_FUNCTION_ENTER, A, 9000, 50);
+		tb_syscall_enter(1);
+		at(ns + 50);
+		tb_syscall_exit(0);
+		marked(ns + 100, TB_EV_FUNCTION_ENTER, B, 8968, 1);
+		marked(ns + 120, TB_EV_FUNCTION_ENTER, C, 8936, 2);
+		marked(ns + 130, TB_EV_FUNCTION_EXIT, C, 0, 2);
+		at(ns + 500);
+		tb_irq_enter(1);
+		at(ns + 510);
+		tb_irq_exit(1);
+	}
+	process(0);
+
+	assert_times("a", 3, 3 * 130, 3 * 100);
+	assert_times("b", 3, 3 * 30, 3 * 20);
+}
+
 TEST(a_callback_is_called_by_a_function_that_was_skipped_once_and_has_returned)
 {
 	start(1, 64);
@@ -281,6 +305,7 @@ RUN_TESTS(
 	cmocka_unit_test(a_call_after_a_longjmp_belongs_to_the_function_that_was_jumped_to),
 	cmocka_unit_test(a_path_that_never_returns_does_not_nest_when_tracing_began_inside_it),
 	cmocka_unit_test(a_trap_is_not_called_by_the_path_that_left_for_user_mode),
+	cmocka_unit_test(with_system_calls_the_path_that_left_for_user_mode_ends_at_its_last_call),
 	cmocka_unit_test(a_callback_is_called_by_a_function_that_was_skipped_once_and_has_returned),
 	cmocka_unit_test(nor_does_one_that_begins_far_above_the_first_call),
 	cmocka_unit_test(
