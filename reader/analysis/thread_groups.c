@@ -92,7 +92,7 @@ bool groups_next(struct group_walk *walk, struct thread_group *group)
 					.name = thread->name,
 					.priority = thread->priority,
 					.space = first->space,
-					.sums.cpu = first->sums->cpu };
+					.cpu = first->sums->seen_on - (first->sums->seen_on > 0) };
 
 	if (walk->grouping == GROUP_NONE) {
 		group->sums = *first->sums;

@@ -215,17 +215,10 @@ static ALWAYS_INLINE void add_run_time(struct totals *totals, bool plain,
 }
 
 /* A migration counts where its run begins, wherever the run before it was. */
-static NEVER_INLINE void note_cpu(struct totals *totals, const struct run_slice *run)
+static inline void note_cpu(struct thread_totals *thread, const struct run_slice *run, bool counts)
 {
-	struct thread_totals *thread = must(array_at(&totals->threads, run->thread->index));
-
-	if (thread->seen_on && thread->seen_on != run->cpu + 1 &&
-	    meets_window(totals, false, run->from_ns, run->from_ns) &&
-	    wants_cpu(totals, false, run->cpu))
-		thread->migrations++;
+	thread->moves += counts && thread->seen_on != run->cpu + 1;
 	thread->seen_on = run->cpu + 1;
-	if (wants_cpu(totals, false, run->cpu))
-		thread->cpu = run->cpu;
 }
 
 static ALWAYS_INLINE void add_run(struct totals *totals, bool plain, const struct run_slice *run)
@@ -233,16 +226,19 @@ static ALWAYS_INLINE void add_run(struct totals *totals, bool plain, const struc
 	struct thread_totals *thread;
 	struct cpu_totals *cpu;
 
-	if (!plain)
-		note_cpu(totals, run);
+	if (!plain) {
+		thread = must(array_at(&totals->threads, run->thread->index));
+		note_cpu(thread, run,
+			 !thread->seen_on || (meets_window(totals, false, run->from_ns, run->from_ns) &&
+					      wants_cpu(totals, false, run->cpu)));
+	}
 	if (!meets_window(totals, plain, run->from_ns, run->until_ns) ||
 	    !wants_cpu(totals, plain, run->cpu))
 		return;
 	thread = sums_of(totals, run->thread);
 	cpu = must(array_at(&totals->cpus, run->cpu));
 
-	if (thread->seen_on != run->cpu + 1)
-		note_cpu(totals, run);
+	note_cpu(thread, run, true);
 	if (run->begin_seen && in_window(totals, plain, run->from_ns)) {
 		thread->switches++;
 		cpu->switches++;

@@ -36,13 +36,12 @@ struct charge_sums {
 
 struct thread_totals {
 	const struct tb_thread *thread; /* NULL: nothing was summed for it */
-	uint32_t cpu;			/* where it last ran */
-	uint32_t seen_on; /* likewise, plus 1, and whether or not that run was selected */
+	uint32_t seen_on; /* the CPU of its last run, selected or not, plus 1; or 0 */
 	bool has_share;
 	uint64_t switches; /* times that it came in */
 	uint64_t unknown_runs;
 	struct sum run_ns;
-	uint64_t migrations;
+	uint64_t moves; /* changes of `seen_on`, the first among them */
 	uint64_t irq_ns;
 	uint64_t irq_epoch; /* the totals', if it has run while interrupts were traced */
 	struct share share;
@@ -56,6 +55,11 @@ struct thread_totals {
 	struct sum wait_ns[WAIT_REASONS];
 	struct charge_sums charges;
 };
+
+static inline uint64_t thread_migrations(const struct thread_totals *thread)
+{
+	return thread->moves - (thread->seen_on != 0);
+}
 
 struct cpu_totals {
 	uint64_t switches;

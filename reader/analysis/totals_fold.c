@@ -22,7 +22,7 @@ static void fold_counts(struct thread_totals *into, const struct thread_totals *
 	into->switches += from->switches;
 	into->unknown_runs += from->unknown_runs;
 	into->wakeups += from->wakeups;
-	into->migrations += from->migrations;
+	into->moves += thread_migrations(from);
 	into->preemptions += from->preemptions;
 	into->yields += from->yields;
 	for (size_t i = 0; i < WAIT_REASONS; i++) {

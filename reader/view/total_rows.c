@@ -153,7 +153,7 @@ static enum tb_next add_group(const struct totals *totals, const struct thread_g
 
 	(at++)->number = group->id;
 	(at++)->text = group->name;
-	(at++)->number = group->id ? TB_UNKNOWN : sums->cpu;
+	(at++)->number = group->id ? TB_UNKNOWN : group->cpu;
 	(at++)->integer = priority_cell(group->priority);
 	at = put_shares(at, totals, sums->has_share ? share_ns(&sums->share, net) : TB_UNKNOWN,
 			share_ns(&sums->marked, net));
@@ -168,13 +168,13 @@ static enum tb_next add_group(const struct totals *totals, const struct thread_g
 	at = put_spread(at, &sums->ready);
 	at = put_counters(at, totals, &sums->counters);
 	at = put_waits(at, sums, waited);
-	(at++)->number = sums->migrations;
+	(at++)->number = thread_migrations(sums);
 	at = put_charges(at, totals, &sums->charges);
 	(at++)->number = group->space.id;
 	(at++)->text = *group->space.name ? group->space.name : NULL;
 	at->number = group->threads;
 	if (!group->id)
-		snprintf(waited, sizeof(waited), "(CPU %u)", sums->cpu);
+		snprintf(waited, sizeof(waited), "(CPU %u)", group->cpu);
 	return add(user, row);
 }
 

@@ -41,7 +41,7 @@ static bool has_unfinished_maximum(const struct totals *totals, size_t by)
 static bool has_migrations(const struct totals *totals)
 {
 	for (size_t i = 0; i < totals->threads.count; i++)
-		if (totals->threads.items[i].migrations)
+		if (thread_migrations(&totals->threads.items[i]))
 			return true;
 	return false;
 }
