@@ -216,6 +216,7 @@ static bool give_waking(struct linux_view *view, const struct tb_record *record)
 	shown->woken_from_wait = shown->status == THREAD_WAITING;
 	change_status(view, shown, THREAD_READY);
 
+	event.inferred = record_is_switch(record);
 	event.subject = linux_view_task(view, woken, record->cpu);
 	event.in_irq = (record->kind & TB_ENTRY_IN_IRQ) || view->cpus.items[record->cpu].irqs.count;
 	if (event.in_irq) /* Perfetto drops it on a CPU that has had no switch */

@@ -27,7 +27,7 @@ as_listed() {
 agrees_with_list() {
 	read_back "$1"
 	# A gap on all CPUs is filed under the first.
-	equal "$(csv list "$1" time_ns,cpu,type | sed 's/,,/,0,/' | sort)" "$(as_listed | sort)"
+	equal "$(csv list "$1" time_ns,cpu,type | sed 's/,,/,0,/; s/handoff/switch/' | sort)" "$(as_listed | sort)"
 	equal "$(csv list "$1" cpu,text --where 'type == "lost"' | sed -nE 's/^([0-9]+),"?([0-9]+) .*/\1 \2/p' | sort)" \
 		"$(sed -E 's/^WARNING: Tracer discarded ([0-9]+) event.*tbuf_cpu([0-9]+)".*/\2 \1/' discarded | sort)"
 }

@@ -44,10 +44,11 @@ on_every_input() {
 	write_ftrace
 	awk -v seed=1 -f "$ROOT/tests/exports/random_trace.awk" >random
 	TBUF_BUFFER=whole minikernel --ticks 60 --cpus 2 >/dev/null
+	TBUF_BUFFER=servers "$BUILD/minikernel-servers" --ticks 60 --cpus 2 >/dev/null
 	TBUF_BUFFER=wrapped TBUF_ENTRIES=256 minikernel --ticks 100 --cpus 4 >/dev/null
 	contains "$(csv list wrapped type)" lost
 
-	for name in story odd gap counters rough busy ftrace random whole wrapped; do
+	for name in story odd gap counters rough busy ftrace random whole servers wrapped; do
 		echo "on $name"
 		"$1" "$name"
 	done

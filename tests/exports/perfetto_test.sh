@@ -84,7 +84,7 @@ agrees_with_the_views() {
 	all_known_are_drawn "$1" waiting wait_ns
 	[ "$1" = random ] || all_known_are_drawn "$1" running run_ns # it has ties that join runs
 	no_state_crosses_a_gap
-	equal "$(csv list "$1" time_ns --where 'type == "ready"' | sort)" \
+	equal "$(csv list "$1" time_ns --where 'type == "ready" or type == "handoff"' | sort)" \
 		"$(awk -F'\t' '$2 ~ /^wak/ || $4 ~ /^ready / { print $1 }' rows | sort)"
 	slices >found
 	equal "$(csv list "$1" type | grep -c '^lost')" "$(grep -c '^Gaps' found)"

@@ -98,7 +98,10 @@ static void leave(uintptr_t thread, uint32_t reason, uint64_t object)
 	if (object != TB_UNKNOWN)
 		tb_block((uintptr_t)object, reason);
 	pass(1000);
-	tb_switch(thread, 1, reason, 0, 0);
+	if (thread % 2)
+		tb_handoff(thread, 1, reason, 0, 0);
+	else
+		tb_switch(thread, 1, reason, 0, 0);
 	set(thread, reason >= TB_WAIT ? THREAD_WAITING : THREAD_READY, reason, object);
 }
 

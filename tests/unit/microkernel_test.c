@@ -111,7 +111,7 @@ static void compare_totals(const struct totals *totals)
 		/* One that a loss hid counts where the thread is next seen, which may be in the
 		 * window. */
 		if (run.is_whole || !run.window.from_ns)
-			compare_figure(sums->migrations, truth->migrations, id);
+			compare_figure(thread_migrations(sums), truth->migrations, id);
 	}
 }
 

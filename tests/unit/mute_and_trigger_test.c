@@ -169,6 +169,24 @@ TEST(a_trigger_fires_just_past_its_limit_and_why_takes_that_delay)
 	assert_int_equal(explained_ns(path, 2), 30001);
 }
 
+TEST(a_trigger_takes_a_handoff_for_a_switch)
+{
+	const char *path = fake_start(fake_config(1, 64));
+
+	assert_int_equal(tb_freeze_when_late(1, 10, 4), 0);
+	tb_ready(1);
+	pass(9000);
+	tb_handoff(0, 0, TB_PREEMPTED, 1, 1);
+	pass(50000);
+	tb_handoff(1, 1, TB_PREEMPTED, 2, 1);
+	assert_false(has_fired());
+
+	pass(10001);
+	tb_handoff(2, 1, TB_WAIT, 1, 1);
+	assert_true(has_fired());
+	assert_int_equal(explained_ns(path, 1), 10001);
+}
+
 TEST(a_delay_that_began_before_the_ring_and_before_a_wrap_is_explained)
 {
 	struct tb_config config = fake_config(1, 16);
@@ -213,5 +231,6 @@ RUN_TESTS(cmocka_unit_test(a_muted_interrupt_leaves_no_entry_and_no_false_figure
 	  cmocka_unit_test(six_can_be_muted_and_with_none_the_fast_path_opens_again),
 	  cmocka_unit_test(muting_is_refused_where_it_could_hide_a_wrap),
 	  cmocka_unit_test(a_trigger_fires_just_past_its_limit_and_why_takes_that_delay),
+	  cmocka_unit_test(a_trigger_takes_a_handoff_for_a_switch),
 	  cmocka_unit_test(a_delay_that_began_before_the_ring_and_before_a_wrap_is_explained),
 	  cmocka_unit_test(a_trigger_does_not_fire_for_time_that_may_not_have_been_ready))
