@@ -5,7 +5,7 @@
 #ifndef READER_ANALYSIS_PAIRING_H
 #define READER_ANALYSIS_PAIRING_H
 
-#include "reader/base/error.h"
+#include "reader/event/carry.h"
 
 /* With more open than this, the oldest is forgotten. */
 #define PAIRING_MAX_OPEN (1u << 18)
@@ -65,5 +65,11 @@ bool pairing_next_open(const struct pairing *pairing, uint32_t *cursor, uint64_t
 
 /* How many were forgotten for want of room. */
 uint64_t pairing_forgotten(const struct pairing *pairing);
+
+/* In a checkpoint: the name of a pairing that is given every entry, with no tag that matters. */
+#define ALL_PAIRS "pairs"
+
+/* Each open pair keeps its slot. */
+void pairing_carry(struct carrier *carrier, struct pairing *pairing);
 
 #endif

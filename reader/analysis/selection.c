@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "reader/base/must.h"
+#include "reader/trace/seek.h"
 #include "reader/trace/trace.h"
 
 static bool scan_cpu(const char **at, uint64_t *cpu)
@@ -144,6 +145,18 @@ uint64_t selection_since(const struct selection *selection, uint64_t first_ns)
 uint64_t selection_until(const struct selection *selection, uint64_t first_ns)
 {
 	return selection->until.given ? moment_ns(selection->until, first_ns) : UINT64_MAX;
+}
+
+static struct time_range selected_times(void *selection, uint64_t first_ns)
+{
+	return (struct time_range){ selection_since(selection, first_ns),
+				    selection_until(selection, first_ns) };
+}
+
+void selection_set_window(struct selection *selection, struct tb_trace *trace)
+{
+	if (selection_is_timed(selection))
+		trace_set_window(trace, (struct trace_window){ selection, selected_times, NULL });
 }
 
 void selection_free(struct selection *selection)

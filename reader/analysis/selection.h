@@ -63,6 +63,9 @@ static inline bool selection_has_time(const struct selection *selection, uint64_
 	       time_ns <= selection_until(selection, first_ns);
 }
 
+/* Lets an indexed recording skip what lies outside its times, if it has any. */
+void selection_set_window(struct selection *selection, struct tb_trace *trace);
+
 void selection_free(struct selection *selection);
 
 #endif

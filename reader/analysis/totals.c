@@ -10,6 +10,7 @@
 #include "reader/base/must.h"
 #include "reader/event/branch.h"
 #include "reader/event/record.h"
+#include "reader/trace/seek.h"
 #include "reader/trace/trace.h"
 
 static inline void add_counters(struct totals *totals, struct counter_sums *sums, uint32_t set,
@@ -459,6 +460,38 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	return TB_CONTINUE;
 }
 
+static void on_skipped_gap(void *totals, const struct tb_gap *gap, uint64_t cpu_events)
+{
+	(void)cpu_events;
+	on_gap(totals, gap);
+}
+
+/* The sums are of the window alone, and what the gaps have set comes with those. */
+static void carry_totals(struct carrier *carrier, void *user)
+{
+	struct totals *totals = user;
+	size_t count = carry_count(carrier, totals->threads.count);
+
+	CARRIES(struct totals);
+	NOT_CARRIED(totals->selection, totals->trace, totals->meta, totals->window, totals->common,
+		    totals->unclipped_from_ns, totals->has_drops, totals->irq_epoch);
+	NOT_CARRIED(totals->cpus, totals->irqs, totals->share, totals->marked, totals->counter_set,
+		    totals->era);
+	CARRY(carrier, totals->has_modes, totals->has_loans);
+	if (carry_number(carrier, totals->has_window) && !totals->has_window)
+		settle_window(totals);
+
+	for (size_t i = 0; i < count; i++) {
+		struct thread_totals *thread = must(array_at(&totals->threads, i));
+
+		/* No migration outside the window counts, but a first run does. */
+		thread->moves = thread_migrations(thread);
+		CARRY_BELOW(carrier, thread->seen_on, carried_cpus(carrier) + 1);
+		thread->moves += thread->seen_on != 0;
+		CARRY(carrier, thread->charges.user_ns.known, thread->charges.kernel_ns.known);
+	}
+}
+
 static struct slice_handlers handlers_of(struct totals *totals)
 {
 	return (struct slice_handlers){
@@ -484,6 +517,10 @@ int totals_attach(struct totals *totals, struct tb_trace *trace, struct tb_error
 	totals->irq_epoch = 1;
 	totals->window.until_ns = UINT64_MAX;
 	find_unclipped(totals);
+	trace_carry(trace, (struct carried_state){ totals, "totals", carry_totals, on_skipped_gap,
+						   .reaches = REACH_BIT(REACH_RUNS) |
+							      REACH_BIT(REACH_WAITS) |
+							      REACH_BIT(REACH_CHARGES) });
 	return status ? status : trace_on_slices(trace, &handlers, error);
 }
 

@@ -7,6 +7,7 @@
 #include "reader/cli/commands.h"
 #include "reader/event/muted.h"
 #include "reader/table/escape.h"
+#include "reader/trace/seek.h"
 #include "reader/trace/trace.h"
 
 #define NOTE_BYTES 1024
@@ -17,25 +18,35 @@
 
 static enum tb_next count_gap(void *user, const struct tb_gap *gap)
 {
-	struct cli *cli = user;
+	struct loss_tally *loss = user;
 	bool wrapped = gap->cause == TB_GAP_OVERWRITTEN && gap->from_ns == TB_UNKNOWN;
 
 	/* A pause or a clear loses nothing, and a ring that has wrapped only begins later. */
 	if (gap->cpu == TB_ALL_CPUS || gap->cause == TB_GAP_CLEARED ||
-	    (wrapped && !cli->loss.counts_wrap))
+	    (wrapped && !loss->counts_wrap))
 		return TB_CONTINUE;
 	if (gap->count == TB_UNKNOWN)
-		cli->loss.unsized = true;
+		loss->unsized = true;
 	else
-		cli->loss.slots += gap->count;
+		loss->slots += gap->count;
 	return TB_CONTINUE;
+}
+
+static void count_skipped_gap(void *loss, const struct tb_gap *gap, uint64_t cpu_events)
+{
+	(void)cpu_events;
+	count_gap(loss, gap);
 }
 
 int loss_watch(struct cli *cli)
 {
+	const struct tb_consumer consumer = { sizeof(consumer), &cli->loss, .gap = count_gap };
+
 	if ((cli->command->takes & MAKES_FIGURES) != MAKES_FIGURES)
 		return TB_OK;
-	return tb_trace_on_gaps(cli->trace, TB_FIRST_PASS, count_gap, cli, &cli->error);
+	trace_carry(cli->trace,
+		    (struct carried_state){ .user = &cli->loss, .skipped_gap = count_skipped_gap });
+	return tb_trace_consume(cli->trace, TB_STREAM_ENTRIES, &consumer, &cli->error);
 }
 
 static void put_share(struct text *note, const struct cli *cli)

@@ -18,6 +18,24 @@ struct self_run {
 /* Waits for it. Returns its exit status, 128 plus the signal that ended it, or a status. */
 int self_run(const struct self_run *run, struct tb_error *error);
 
+/* A run in the background, which no terminal's signal reaches. Starts zeroed. */
+struct self_job {
+	int process;
+	int input_fd; /* the other end of its standard input */
+};
+
+/* Its standard error is dropped. False if it cannot be started. */
+bool self_job_start(struct self_job *job, char *const *words, int source_fd, int output_fd);
+
+void self_job_pause(const struct self_job *job, bool paused);
+void self_job_close_input(struct self_job *job);
+
+/* Does not wait. */
+bool self_job_has_ended(struct self_job *job);
+
+/* Kills it, unless it has ended. */
+void self_job_end(struct self_job *job);
+
 /* Has the desktop open an address, and does not wait. False if there is no way to. */
 bool browser_open(const char *address);
 

@@ -1,5 +1,6 @@
 /* Each client's open calls, and the servers that have them or that they wait for. */
 #include "reader/event/payload.h"
+#include "reader/sched/checkpoint/threads.h"
 #include "reader/sched/kernel_calls.h"
 #include "reader/sched/thread_table.h"
 
@@ -159,4 +160,18 @@ void ipc_pin(struct scheduler *scheduler,
 		has_dead_server |= server != (void *)&several_servers && server->found_dead;
 	if (has_dead_server)
 		map_free(&scheduler->servers, NULL);
+}
+
+static void *carry_server(struct carrier *carrier, void *user, uint64_t endpoint, void *server)
+{
+	(void)user;
+	(void)endpoint;
+	return carry_number(carrier, server == &several_servers)
+		       ? &several_servers
+		       : (void *)carry_own_thread(carrier, server);
+}
+
+void ipc_carry(struct carrier *carrier, struct scheduler *scheduler)
+{
+	carry_map(carrier, &scheduler->servers, carry_server, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 #ifndef READER_SCHED_KERNEL_CALLS_H
 #define READER_SCHED_KERNEL_CALLS_H
 
+#include "reader/event/carry.h"
 #include "reader/sched/scheduler.h"
 
 /* modes.c: user and kernel mode, lent time, and address spaces */
@@ -44,5 +45,7 @@ static inline bool is_hidden_since(const struct scheduler *scheduler, enum watch
 
 /* NULL only if memory ran out. */
 struct thread_activity *activity_of(struct scheduler *scheduler, struct thread *thread);
+
+void ipc_carry(struct carrier *carrier, struct scheduler *scheduler);
 
 #endif

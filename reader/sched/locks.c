@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "reader/event/payload.h"
+#include "reader/sched/checkpoint/threads.h"
 #include "reader/sched/thread_table.h"
 
 /* Of one lock, recursive or shared. With more, its releases are not logged, and the oldest goes. */
@@ -189,11 +190,6 @@ static void free_holds(void *newest)
 	}
 }
 
-void locks_mute(struct scheduler *scheduler, uint64_t lock, uint64_t now_ns)
-{
-	end_hidden(scheduler, map_remove(&scheduler->locks, lock), now_ns, true);
-}
-
 void locks_gap(struct scheduler *scheduler, uint64_t until_ns, bool all)
 {
 	struct map before = scheduler->locks;
@@ -246,6 +242,39 @@ void locks_visit_owners(struct scheduler *scheduler,
 	while ((hold = map_next(&scheduler->locks, &cursor)))
 		for (; hold; hold = hold->older)
 			visit(scheduler, hold->slice.owner);
+}
+
+static void *carry_holds(struct carrier *carrier, void *user, uint64_t lock, void *newest)
+{
+	struct open_hold *first = newest;
+	struct open_hold **link = &first;
+
+	CARRIES(struct open_hold);
+	CARRIES(struct hold_slice);
+	(void)user;
+	for (uint32_t count = 0; carry_number(carrier, !!*link); link = &(*link)->older) {
+		struct hold_slice *slice;
+
+		*link = carry_object(carrier, *link, sizeof(**link));
+		if (!*link || !carry_require(carrier, ++count <= 2 * MAX_HOLDS))
+			break;
+		slice = &(*link)->slice;
+		slice->lock = lock;
+		NOT_CARRIED(slice->until_ns, slice->end_seen);
+		CARRY_THREAD(carrier, slice->owner);
+		CARRY_CPU(carrier, slice->cpu);
+		CARRY(carrier, slice->from_ns, slice->ip, slice->nested);
+	}
+	if (carrier->loading) {
+		free_holds(*link);
+		*link = NULL;
+	}
+	return first;
+}
+
+void locks_carry(struct carrier *carrier, struct scheduler *scheduler)
+{
+	carry_map(carrier, &scheduler->locks, carry_holds, NULL, free_holds);
 }
 
 void locks_free(struct scheduler *scheduler)

@@ -2,6 +2,7 @@
 #ifndef READER_SCHED_LOCKS_H
 #define READER_SCHED_LOCKS_H
 
+#include "reader/event/carry.h"
 #include "reader/sched/scheduler.h"
 
 /* Takes a block, an acquire, a release, a send or a receive. `thread` is its context, or NULL. */
@@ -34,7 +35,6 @@ void locks_free(struct scheduler *scheduler);
 uint32_t locks_wait_reason(const struct scheduler *scheduler, struct thread *thread,
 			   uint32_t state);
 
-/* The lock's releases are no longer logged, so its holds end here, unseen. */
-void locks_mute(struct scheduler *scheduler, uint64_t lock, uint64_t now_ns);
+void locks_carry(struct carrier *carrier, struct scheduler *scheduler);
 
 #endif

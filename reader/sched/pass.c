@@ -13,6 +13,7 @@
 	 1u << TB_STREAM_BRANCHES)
 
 struct pass {
+	const struct pass_plan *plan;
 	struct scheduler *scheduler;
 	struct consumers *consumers;
 	struct compactor compactor;
@@ -160,17 +161,26 @@ static bool on_idle(void *user)
 	return !pass->consumers->stopped;
 }
 
+static bool on_pause(void *user, struct merge *merge)
+{
+	struct pass *pass = user;
+
+	pass->plan->paused(pass->plan->user, merge);
+	return !pass->consumers->stopped;
+}
+
 int pass_run(const struct pass_plan *plan, struct tb_error *error)
 {
 	struct scheduler *scheduler = plan->scheduler;
 	struct pass pass = {
+		.plan = plan,
 		.scheduler = scheduler,
 		.consumers = scheduler->consumers,
 		.compactor = { .meta = scheduler->meta, .consumers = scheduler->consumers },
 		.legacy = { .scheduler = scheduler },
 		.items_left = plan->limited ? plan->items : UINT64_MAX,
 	};
-	const struct merge_sink sink = { &pass, on_entries, on_gap, on_idle };
+	const struct merge_sink sink = { &pass, on_entries, on_gap, on_idle, on_pause };
 	int status = TB_OK;
 
 	consumers_begin(pass.consumers);

@@ -6,6 +6,8 @@
 
 #include "reader/sched/scheduler.h"
 
+struct merge;
+
 struct pass_plan {
 	struct source *source;
 	struct meta *meta;	     /* the source's */
@@ -13,6 +15,8 @@ struct pass_plan {
 	const volatile sig_atomic_t *stop;
 	bool limited; /* to so many entries and gaps */
 	uint64_t items;
+	void (*paused)(void *user, struct merge *merge); /* if the source may pause */
+	void *user;
 };
 
 /* Begins and ends the consumers too. */

@@ -11,6 +11,7 @@ enum pull {
 	PULL_MORE = 0,
 	PULL_IDLE = 1, /* a live source has given all that it has for now */
 	PULL_END = 2,  /* of every queue */
+	PULL_PAUSED,   /* a recording stands where recording_pause_at() said */
 };
 
 /* The first member of a struct of the source's own. Optional members may be NULL. */

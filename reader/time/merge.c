@@ -297,6 +297,8 @@ static int run(struct merge *merge, struct tb_error *error)
 		gave = merge->ordered ? deliver_ordered(merge)
 				      : merge->calibrated && deliver_merged(merge);
 
+		if (pulled == PULL_PAUSED && !is_done(merge))
+			merge->cancelled = !merge->sink->paused(merge->sink->user, merge);
 		if (gave)
 			nap_ns = FIRST_NAP_NS;
 		if (pulled == PULL_IDLE && (!gave || is_caught_up(merge)) && !is_done(merge)) {
@@ -366,4 +368,18 @@ int merge_run(struct source *source, struct meta *meta, const struct merge_sink 
 	free(merge.heap);
 	free(merge.starved);
 	return status;
+}
+
+void merge_carry(struct carrier *carrier, struct merge *merge)
+{
+	uint32_t cpus = merge->meta->header.cpus;
+
+	CARRIES(struct last_entry);
+	CARRY(carrier, merge->has_begun, merge->now);
+	CARRY_BELOW(carrier, cpus, TB_MAX_CPUS + 1);
+	for (struct last_entry *last = merge->last_entries; last < merge->last_entries + cpus;
+	     last++) {
+		CARRY(carrier, last->time_ns, last->tsc);
+		NOT_CARRIED(last->batch);
+	}
 }

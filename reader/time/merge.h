@@ -4,9 +4,12 @@
 
 #include <signal.h>
 
+#include "reader/event/carry.h"
 #include "reader/source/queues.h"
 #include "reader/source/source.h"
 #include "reader/time/clock.h"
+
+struct merge;
 
 /* Each returns false to end the merge. Entries come many at once, to spare a call for each. */
 struct merge_sink {
@@ -14,6 +17,8 @@ struct merge_sink {
 	bool (*entries)(void *user, const struct tb_record *const *records, size_t count);
 	bool (*gap)(void *user, const struct tb_gap *gap);
 	bool (*idle)(void *user);
+	/* For PULL_PAUSED, once all before that has been delivered. */
+	bool (*paused)(void *user, struct merge *merge);
 };
 
 /*
@@ -22,5 +27,8 @@ struct merge_sink {
  */
 int merge_run(struct source *source, struct meta *meta, const struct merge_sink *sink,
 	      const volatile sig_atomic_t *stop, struct tb_error *error);
+
+/* For a source that is ordered and paused. */
+void merge_carry(struct carrier *carrier, struct merge *merge);
 
 #endif

@@ -92,6 +92,7 @@ void tb_trace_close(struct tb_trace *trace)
 		trace->source->close(trace->source);
 	if (trace->request.input)
 		input_close(trace->request.input);
+	seeker_free(&trace->seeker);
 	scheduler_free(&trace->scheduler);
 	for (size_t pass = 0; pass < COUNT_OF(trace->consumers); pass++)
 		free(trace->consumers[pass].list.items);
@@ -178,10 +179,10 @@ static int end_reading(struct tb_trace *trace, int status, struct tb_error *erro
 
 int tb_trace_process(struct tb_trace *trace, struct tb_error *error)
 {
-	const struct pass_plan plan = { .source = trace->source,
-					.meta = &trace->meta,
-					.scheduler = &trace->scheduler,
-					.stop = &trace->stop };
+	struct pass_plan plan = { .source = trace->source,
+				  .meta = &trace->meta,
+				  .scheduler = &trace->scheduler,
+				  .stop = &trace->stop };
 	struct tb_error unwanted;
 
 	if (trace->processed)
@@ -190,6 +191,7 @@ int tb_trace_process(struct tb_trace *trace, struct tb_error *error)
 
 	if (!error)
 		error = &unwanted;
+	seeker_start(trace, &plan);
 	return end_reading(trace,
 			   trace->consumers[TB_SECOND_PASS].list.count
 				   ? run_twice(trace, &plan, error)
@@ -223,7 +225,7 @@ static bool tap_idle(void *user)
 
 int trace_tap(struct tb_trace *trace, struct tb_consumer *tap, struct tb_error *error)
 {
-	const struct merge_sink sink = { tap, tap_entries, tap_gap, tap_idle };
+	const struct merge_sink sink = { tap, tap_entries, tap_gap, tap_idle, NULL };
 
 	trace->processed = true;
 	return end_reading(

@@ -6,6 +6,7 @@
 
 #include "reader/sched/scheduler.h"
 #include "reader/source/source.h"
+#include "reader/trace/seeker.h"
 #include "reader/trace/trace.h"
 
 struct tb_trace {
@@ -15,6 +16,7 @@ struct tb_trace {
 	struct scheduler scheduler;
 	struct consumers consumers[TB_SECOND_PASS + 1];
 	struct tb_trace_info info;
+	struct seeker seeker;
 	bool processed;
 	volatile sig_atomic_t stop;
 };

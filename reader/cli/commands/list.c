@@ -5,18 +5,24 @@
 #include "reader/base/must.h"
 #include "reader/cli/command.h"
 #include "reader/cli/field_names.h"
+#include "reader/trace/seek.h"
 #include "reader/trace/trace.h"
 #include "reader/view/entry_rows.h"
 
 #define READABLE "time,cpu,number,thread,type,duration,details"
 #define READABLE_WITH_SYMBOLS "time,cpu,number,thread,type,duration,function,location,details"
 
+struct early_gap {
+	struct tb_gap gap;
+	uint64_t cpu_events; /* before it. With more, it is over */
+};
+
 struct list_view {
 	struct cli *cli;
 	bool all;
 	struct entry_rows rows;
 	/* The gaps that are still open at --since. Without them the window would look whole. */
-	ARRAY(struct tb_gap) early_gaps;
+	ARRAY(struct early_gap) early_gaps;
 };
 
 static uint64_t since_ns(const struct list_view *listing, uint64_t now_ns)
@@ -25,14 +31,34 @@ static uint64_t since_ns(const struct list_view *listing, uint64_t now_ns)
 			       trace_first_ns(listing->cli->trace, now_ns));
 }
 
-static void close_early_gaps(struct list_view *listing, uint32_t cpu)
+static uint64_t events_of(const struct list_view *listing, uint32_t index)
+{
+	const struct tb_cpu_info *cpu = tb_trace_cpu(listing->cli->trace, index);
+
+	return cpu ? cpu->events : 0;
+}
+
+static void close_early_gaps(struct list_view *listing)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < listing->early_gaps.count; i++)
-		if (listing->early_gaps.items[i].cpu != cpu)
-			listing->early_gaps.items[kept++] = listing->early_gaps.items[i];
+	for (size_t i = 0; i < listing->early_gaps.count; i++) {
+		const struct early_gap *early = &listing->early_gaps.items[i];
+
+		if (early->cpu_events == events_of(listing, early->gap.cpu))
+			listing->early_gaps.items[kept++] = *early;
+	}
 	listing->early_gaps.count = kept;
+}
+
+static void keep_early_gap(void *user, const struct tb_gap *gap, uint64_t cpu_events)
+{
+	struct list_view *listing = user;
+
+	if (gap->cpu == TB_ALL_CPUS
+		    ? gap->until_ns != TB_UNKNOWN && gap->until_ns > since_ns(listing, gap->time_ns)
+		    : cpu_events == events_of(listing, gap->cpu))
+		*must(array_push(&listing->early_gaps)) = (struct early_gap){ *gap, cpu_events };
 }
 
 /* Once the trace reaches the window, the open gaps are listed at its start. */
@@ -41,8 +67,8 @@ static void list_early_gaps(struct list_view *listing, uint64_t now_ns)
 	if (now_ns < since_ns(listing, now_ns))
 		return;
 	for (size_t i = 0; i < listing->early_gaps.count; i++) {
-		listing->early_gaps.items[i].time_ns = since_ns(listing, now_ns);
-		entry_rows_fill_gap(&listing->rows, &listing->early_gaps.items[i]);
+		listing->early_gaps.items[i].gap.time_ns = since_ns(listing, now_ns);
+		entry_rows_fill_gap(&listing->rows, &listing->early_gaps.items[i].gap);
 		table_add(listing->cli->table, listing->rows.row);
 	}
 	listing->early_gaps.count = 0;
@@ -57,13 +83,15 @@ static enum tb_next list_entry(void *user, const void *event)
 		return TB_CONTINUE;
 	if (listing->early_gaps.count) {
 		if (record->time_ns <= since_ns(listing, record->time_ns))
-			close_early_gaps(listing, record->cpu);
+			close_early_gaps(listing);
 		list_early_gaps(listing, record->time_ns);
 	}
 
 	if (cli_is_past(listing->cli, record->time_ns))
 		return TB_STOP;
-	if ((record->flags & TB_RECORD_HIDDEN) && !listing->all)
+	if (((record->flags & TB_RECORD_HIDDEN) && !listing->all) ||
+	    (listing->cli->selection.since.given &&
+	     record->time_ns < since_ns(listing, record->time_ns)))
 		return TB_CONTINUE;
 	entry_rows_fill(&listing->rows, record);
 	return table_add(listing->cli->table, listing->rows.row);
@@ -79,12 +107,19 @@ static enum tb_next list_gap(void *user, const struct tb_gap *gap)
 		entry_rows_fill_gap(&listing->rows, gap);
 		return table_add(listing->cli->table, listing->rows.row);
 	}
-	if (gap->cpu == TB_ALL_CPUS &&
-	    (gap->until_ns == TB_UNKNOWN || gap->until_ns <= since_ns(listing, gap->time_ns)))
-		return TB_CONTINUE;
-
-	*must(array_push(&listing->early_gaps)) = *gap;
+	keep_early_gap(listing, gap, events_of(listing, gap->cpu));
 	return TB_CONTINUE;
+}
+
+static void carry_pairs(struct carrier *carrier, void *listing)
+{
+	pairing_carry(carrier, ((struct list_view *)listing)->rows.pairing);
+}
+
+static void close_skipped_gaps(void *listing, bool happened)
+{
+	if (happened)
+		close_early_gaps(listing);
 }
 
 static int list_entries(struct cli *cli, struct field_columns *fields)
@@ -98,6 +133,9 @@ static int list_entries(struct cli *cli, struct field_columns *fields)
 	listing.rows.fields = fields;
 	cli_forget_threads(cli, (struct thread_holders){ .labels = &listing.rows.labels });
 	cli->loss.shown = !cli->view.sort && !cli->view.where;
+	trace_carry(cli->trace,
+		    (struct carried_state){ &listing, ALL_PAIRS, carry_pairs, keep_early_gap,
+					    close_skipped_gaps, .needs_all = always_needs_all });
 	status = cli_consume(cli, TB_STREAM_ENTRIES, &consumer);
 	if (!status)
 		status = cli_process(cli);

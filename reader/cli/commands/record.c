@@ -52,6 +52,8 @@ static int read_options(struct cli *cli, struct record_plan *plan)
 	const char *size = cli_value(cli, "size");
 	int status = cli_duration(cli, "duration", &plan->duration_ns);
 
+	if (!status)
+		status = cli_number(cli, "index-every", 0, UINT32_MAX, &plan->index_rows);
 	if (status)
 		return status;
 	if (cli_given(cli, "duration") && !plan->duration_ns)
@@ -64,6 +66,7 @@ static int read_options(struct cli *cli, struct record_plan *plan)
 	if (!cli->output_path)
 		return cli_usage(cli, "record needs -o FILE; \"-o -\" writes to standard output");
 
+	plan->without_index = cli_given(cli, "index-every") && !plan->index_rows;
 	plan->compress = cli_given(cli, "compress");
 	plan->plain_writes = cli_given(cli, "no-io-uring");
 	return TB_OK;
@@ -251,6 +254,7 @@ static const struct cli_option options[] = {
 	{ "duration", "TIME", "stop after this long", false },
 	{ "size", "BYTES", "stop once the file is this large: 500k, 64M, 2G", false },
 	{ "compress", NULL, "compress each block with zstd", false },
+	{ "index-every", "N", "index after each N entries, at any cost; 0 for no index", false },
 	{ "no-io-uring", NULL, "use plain writes", false },
 	{ 0 },
 };

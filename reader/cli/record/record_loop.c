@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "reader/cli/index/indexing.h"
 #include "reader/event/types.h"
 #include "reader/os/file.h"
 #include "reader/os/locks.h"
@@ -35,6 +36,9 @@ struct record_loop {
 	struct sink *sink;
 	struct recorder *recorder;
 	const struct recorder_totals *totals;
+	bool is_indexed;
+	struct indexing indexing;
+	uint64_t rows_to_flush; /* where the user has chosen the segments */
 	bool placed;
 	int failure;	    /* a status, with cli->error */
 	const char *ending; /* why it was stopped */
@@ -190,6 +194,8 @@ static enum tb_next look_around(void *user)
 		if (!recorder_flush(capture->recorder))
 			return TB_STOP;
 	}
+	if (capture->is_indexed)
+		indexing_go_on(&capture->indexing, now);
 	if (plan->live && !capture->placed && capture->totals->events)
 		put_in_place(capture);
 	if (capture->shows_progress && now - capture->shown_ns >= PROGRESS_NS)
@@ -210,6 +216,13 @@ static enum tb_next added(struct record_loop *capture, bool written)
 
 	if (!written)
 		return TB_STOP;
+
+	/* A segment is of whole blocks. */
+	if (capture->rows_to_flush && !--capture->rows_to_flush) {
+		capture->rows_to_flush = capture->plan->index_rows;
+		if (!recorder_flush(capture->recorder))
+			return TB_STOP;
+	}
 
 	/* The waiting rows' compressed size is known only once they are written. */
 	if (limit && totals->bytes + totals->waiting_bytes >= limit &&
@@ -286,6 +299,9 @@ static int start(struct record_loop *capture)
 	if (capture->fd < 0)
 		return error_errno(&cli->error, "%s: cannot write", capture->path);
 
+	/* The indexer reads the file, and the index's offsets count from its start. */
+	capture->is_indexed = !capture->plan->without_index &&
+			      file_info(capture->fd).kind == FILE_PLAIN && !file_size(capture->fd);
 	file_announce_recorder(capture->fd);
 	if (own_file && !capture->plan->plain_writes)
 		capture->sink = async_sink_new(capture->fd, BLOCK_MAX_WORDS);
@@ -311,6 +327,9 @@ static int process(struct record_loop *capture)
 
 	capture->totals = recorder_totals(capture->recorder);
 	capture->until_look = 1;
+	capture->rows_to_flush = plan->index_rows;
+	capture->indexing = (struct indexing){ capture->fd, plan->index_rows, plan->live,
+					       .writer = { capture->recorder } };
 	capture->start_ns = capture->shown_ns = capture->flushed_ns = monotonic_ns();
 	capture->shows_progress = !plan->copy && file_is_terminal(STANDARD_ERROR);
 
@@ -331,13 +350,24 @@ static int process(struct record_loop *capture)
 	return status;
 }
 
+static int close_recording(struct record_loop *capture, struct tb_error *error)
+{
+	if (capture->is_indexed && indexing_is_due(&capture->indexing) &&
+	    recorder_drain(capture->recorder) && !indexing_finish(&capture->indexing) &&
+	    !capture->plan->copy && recorder_drain(capture->recorder))
+		cli_note("%s is whole, but its index is not, so some windows will be slow; "
+			 "converting it makes another",
+			 capture->path);
+	return recorder_finish(capture->recorder, error);
+}
+
 /* What was received is kept, and the first error is the one that is reported. */
 static int finish(struct record_loop *capture, int status)
 {
 	struct tb_error *error = &capture->cli->error;
 	bool kept = capture->plan->live && (capture->placed || capture->totals->events);
 	struct tb_error trouble = *error;
-	int written = recorder_finish(capture->recorder, &trouble);
+	int written = close_recording(capture, &trouble);
 	bool reader_left = written == TB_E_SYSTEM && errno == EPIPE;
 
 	if (capture->shows_progress)
@@ -379,6 +409,7 @@ int capture(struct cli *cli, const struct record_plan *plan)
 	if (!status)
 		status = finish(&capture, process(&capture));
 
+	indexing_free(&capture.indexing);
 	recorder_free(capture.recorder);
 	if (capture.sink)
 		capture.sink->close(capture.sink);

@@ -26,6 +26,8 @@ struct record_copy {
 struct record_plan {
 	uint64_t duration_ns; /* 0: no limit */
 	uint64_t size;	      /* likewise */
+	uint64_t index_rows;  /* between checkpoints. 0: as is best */
+	bool without_index;
 	bool compress;
 	bool plain_writes;
 	bool live; /* it cannot be had again, so the file appears at once and is never dropped */

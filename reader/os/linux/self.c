@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -72,6 +73,65 @@ int self_run(const struct self_run *run, struct tb_error *error)
 		if (errno != EINTR)
 			return error_errno(error, "cannot wait for a process");
 	return WIFSIGNALED(ending) ? SIGNALLED + WTERMSIG(ending) : WEXITSTATUS(ending);
+}
+
+/* As a batch job, it does not preempt us when it wakes. */
+static void become_job(const struct self_run *run, int input_fd)
+{
+	setpgid(0, 0);
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+	dup2(input_fd, STDIN_FILENO);
+	become(run, open("/dev/null", O_WRONLY | O_CLOEXEC));
+}
+
+bool self_job_start(struct self_job *job, char *const *words, int source_fd, int output_fd)
+{
+	const struct self_run run = { words, source_fd, output_fd, -1, NULL };
+	int input[2];
+	pid_t process;
+
+	if (pipe2(input, O_CLOEXEC))
+		return false;
+	process = fork();
+	if (!process)
+		become_job(&run, input[0]);
+	close(input[0]);
+	if (process < 0)
+		close(input[1]);
+	else
+		*job = (struct self_job){ process, input[1] };
+	return process > 0;
+}
+
+void self_job_pause(const struct self_job *job, bool paused)
+{
+	if (job->process)
+		kill(job->process, paused ? SIGSTOP : SIGCONT);
+}
+
+void self_job_close_input(struct self_job *job)
+{
+	if (job->input_fd)
+		close(job->input_fd);
+	job->input_fd = 0;
+}
+
+bool self_job_has_ended(struct self_job *job)
+{
+	if (job->process && waitpid(job->process, NULL, WNOHANG))
+		job->process = 0;
+	return !job->process;
+}
+
+void self_job_end(struct self_job *job)
+{
+	self_job_close_input(job);
+	if (!job->process)
+		return;
+	kill(job->process, SIGKILL);
+	while (waitpid(job->process, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	job->process = 0;
 }
 
 /* In a session of its own, so that the Ctrl-C which ends tbuf leaves the browser. */

@@ -18,7 +18,8 @@
 #define BLOCK_VERSION 1u
 
 #define BLOCK_PACKED 0x1u
-#define BLOCK_LAST 0x2u /* the recorder closed the file */
+#define BLOCK_LAST 0x2u	    /* the recorder closed the file */
+#define BLOCK_HAS_LINK 0x4u /* it is not packed, and its last note is a NOTE_LINK */
 
 #define HEAD_WORDS 8u
 #define HEAD_BYTES (HEAD_WORDS * WORD_BYTES)
@@ -97,6 +98,12 @@ static inline uint64_t mark_word(uint32_t hidden)
 	return halves(hidden, ~hidden);
 }
 
+/* The index keeps a sum of each segment's words of marks, which begins at 0. */
+static inline uint64_t add_to_marks_sum(uint64_t sum, uint64_t word)
+{
+	return tb_seal_step64_(sum, word);
+}
+
 /* Rows */
 
 enum row_word {
@@ -165,7 +172,21 @@ enum note_kind {
 	NOTE_THREAD,	/* an earlier block's sequence, and the kind and payload of a row of it */
 	NOTE_FAULT,	/* enum fault_kind, time, text */
 	NOTE_CLOCK,	/* CLOCK_NOTE_WORDS; then DOUBT_WORDS for each struct time_doubt */
+	NOTE_PIECE,	/* bytes of the index */
+	NOTE_LINK,	/* LINK_NOTE_WORDS */
 };
+
+/* Where the words of a NOTE_PIECE lie in the file. */
+struct piece_place {
+	uint64_t offset;
+	uint64_t sum; /* of those words */
+	uint32_t bytes;
+};
+
+/* The newest piece of the index's directory: its offset, its bytes and its sum. */
+#define LINK_NOTE_WORDS 3u
+#define LINK_SPACING_BYTES (1u << 20) /* a link is repeated after the block that passes this many \
+				       */
 
 #define CLOCK_NOTE_WORDS 2u /* the meta's fastest_hz and overran_silence */
 #define DOUBT_WORDS 4u

@@ -31,6 +31,9 @@ struct recorder {
 	uint64_t tallied_loss; /* the part of the CPUs' slots that was lost */
 	uint32_t recording;
 	uint64_t sequence;
+	struct piece_place link; /* to the index; its offset is 0 until there is one */
+	uint64_t linked_bytes;	 /* what had been written after the last link */
+	uint32_t piece_words;	 /* in `buffer`, with their tally, in place of rows */
 
 	/* The block being filled. Its rows are made in the sink's buffer. */
 	uint64_t *buffer;
@@ -89,7 +92,7 @@ static bool seal_block(struct recorder *recorder, struct block_head *head, uint6
 	uint64_t *body = buffer + HEAD_WORDS;
 
 	head->stored = (uint32_t)body_words(head);
-	if (recorder->packer)
+	if (recorder->packer && !recorder->piece_words)
 		pack_body(recorder->packer, head, body);
 	head->body_sum = words_sum(body, head->stored);
 	if (!recorder->sequence)
@@ -163,6 +166,36 @@ static bool start_block(struct recorder *recorder)
 	return recorder->buffer || failed(recorder);
 }
 
+/* Ends a block of the index's pieces, and perhaps with a link. */
+static bool write_pieces(struct recorder *recorder, bool with_link)
+{
+	uint64_t *body = recorder->buffer + HEAD_WORDS;
+	struct block_head head = { .flags = with_link ? BLOCK_HAS_LINK : 0 };
+	const uint64_t link[] = { halves(NOTE_LINK, LINK_NOTE_WORDS), recorder->link.offset,
+				  recorder->link.bytes, recorder->link.sum };
+	bool sealed;
+
+	if (!recorder->piece_words)
+		recorder->piece_words = put_tally(recorder, false, body);
+	head.notes = recorder->piece_words;
+	if (with_link)
+		head.notes += put_words(body + head.notes, link, COUNT_OF(link));
+
+	sealed = seal_block(recorder, &head, recorder->buffer);
+	recorder->piece_words = 0;
+	if (with_link)
+		recorder->linked_bytes = recorder->totals.bytes;
+	return sealed && start_block(recorder);
+}
+
+/* A reader looks for the index only near the end of the file. */
+static bool repeat_link(struct recorder *recorder, uint32_t flags)
+{
+	return !recorder->link.offset || (flags & BLOCK_LAST) ||
+	       recorder->totals.bytes - recorder->linked_bytes < LINK_SPACING_BYTES ||
+	       write_pieces(recorder, true);
+}
+
 static bool write_block(struct recorder *recorder, uint32_t flags, bool repeat_everything)
 {
 	struct note_writer *writer = &recorder->writer;
@@ -179,7 +212,8 @@ static bool write_block(struct recorder *recorder, uint32_t flags, bool repeat_e
 	head.notes += put_words(notes + head.notes, writer->repeats.items, writer->repeats.count);
 	head.notes += put_words(notes + head.notes, writer->changes.items, writer->changes.count);
 	note_writer_next_block(writer, head.rows, repeat_everything);
-	return seal_block(recorder, &head, recorder->buffer) && start_block(recorder);
+	return seal_block(recorder, &head, recorder->buffer) && start_block(recorder) &&
+	       repeat_link(recorder, flags);
 }
 
 /* Making rows */
@@ -398,9 +432,50 @@ bool recorder_flush(struct recorder *recorder)
 	       write_block(recorder, 0, false);
 }
 
+bool recorder_drain(struct recorder *recorder)
+{
+	return recorder_flush(recorder) &&
+	       (recorder->sink->drain(recorder->sink) || failed(recorder));
+}
+
+bool recorder_add_piece(struct recorder *recorder, const void *bytes, size_t size,
+			struct piece_place *place)
+{
+	uint32_t count = (uint32_t)WORDS_FOR(size);
+	bool is_full = recorder->piece_words + count + LINK_NOTE_WORDS + 2 > BLOCK_MAX_NOTES;
+	uint64_t *note;
+
+	if (recorder->failure || (recorder->rows && !write_block(recorder, 0, false)) ||
+	    (is_full && !write_pieces(recorder, false)))
+		return false;
+	if (!recorder->piece_words)
+		recorder->piece_words = put_tally(recorder, false, recorder->buffer + HEAD_WORDS);
+
+	note = recorder->buffer + HEAD_WORDS + recorder->piece_words;
+	note[count] = 0;
+	note[0] = halves(NOTE_PIECE, count);
+	memcpy(note + 1, bytes, size);
+	words_to_little_endian(note + 1, count);
+	recorder->piece_words += 1 + count;
+
+	place->offset = recorder->totals.bytes + (size_t)(note + 1 - recorder->buffer) * WORD_BYTES;
+	place->bytes = (uint32_t)size;
+	place->sum = words_sum(note + 1, count);
+	return true;
+}
+
+bool recorder_link_index(struct recorder *recorder, struct piece_place directory)
+{
+	recorder->link = directory;
+	if (recorder->rows)
+		return false;
+	return !recorder->failure && write_pieces(recorder, directory.offset);
+}
+
 int recorder_finish(struct recorder *recorder, struct tb_error *error)
 {
-	if (!recorder->failure && write_block(recorder, 0, true))
+	if (!recorder->failure && write_block(recorder, 0, true) && make_room_for_notes(recorder) &&
+	    repeat_link(recorder, 0))
 		write_block(recorder, BLOCK_LAST, false);
 	if (!recorder->sink->drain(recorder->sink))
 		failed(recorder);

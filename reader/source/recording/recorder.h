@@ -4,6 +4,7 @@
 
 #include "reader/event/meta.h"
 #include "reader/os/sink.h"
+#include "reader/source/recording/block.h"
 
 struct recorder;
 
@@ -37,6 +38,17 @@ bool recorder_add_unknown_loss(struct recorder *recorder);
 
 /* Ends the block, if there is anything new, so that a reader sees it. */
 bool recorder_flush(struct recorder *recorder);
+
+/* The same, and waits until the block is in the file. */
+bool recorder_drain(struct recorder *recorder);
+
+/*
+ * For the index. Pieces go into blocks of their own, behind the rows so far. No row may be added
+ * until the link has followed them, and a link to offset 0 only ends their block.
+ */
+bool recorder_add_piece(struct recorder *recorder, const void *bytes, size_t size,
+			struct piece_place *place);
+bool recorder_link_index(struct recorder *recorder, struct piece_place directory);
 
 /* Writes the last block, and waits for the sink. */
 int recorder_finish(struct recorder *recorder, struct tb_error *error);

@@ -28,6 +28,10 @@ struct recording {
 	struct block block;
 	struct losses losses;
 	struct row_reader rows;
+
+	uint64_t pause_offset;
+	bool met_damage;
+	uint64_t digests[2]; /* of the meta, before the block's notes and after */
 };
 
 static bool probe(struct meta *meta, const uint8_t *bytes, size_t size)
@@ -49,6 +53,7 @@ static void report_damage(struct recording *recording)
 	uint64_t lost = block->head.sequence - recording->losses.sequence;
 	uint64_t skipped = recording->scanner.skipped;
 
+	recording->met_damage |= skipped || lost || block->marks_damaged;
 	if (skipped)
 		meta_warn(recording->meta,
 			  "bytes %" PRIu64 " to %" PRIu64 " of the recording are damaged; "
@@ -64,6 +69,24 @@ static void report_damage(struct recording *recording)
 			  " are damaged; entries that were hidden there may show",
 			  block->offset);
 	recording->scanner.skipped = 0;
+}
+
+uint64_t meta_digest(const struct meta *meta)
+{
+	uint64_t words[sizeof(meta->header) / WORD_BYTES];
+	const uint64_t rest[] = { meta->revision,   meta->warnings.count,  meta->faults.count,
+				  meta->big_endian, meta->timeless,	   meta->cut_short,
+				  meta->fastest_hz, meta->overran_silence, meta->doubt_count };
+	uint64_t digest;
+
+	memcpy(words, &meta->header, sizeof(words));
+	digest = map_mix(words_sum(words, COUNT_OF(words)), words_sum(rest, COUNT_OF(rest)));
+	for (const struct time_doubt *doubt = meta->doubts;
+	     doubt < meta->doubts + meta->doubt_count; doubt++)
+		digest = map_mix(map_mix(map_mix(map_mix(digest, doubt->from_ns), doubt->until_ns),
+					 doubt->error_ns),
+				 doubt->cpu);
+	return digest;
 }
 
 /* Takes this recording's next block, and its notes. Returns as the scanner does. */
@@ -84,7 +107,9 @@ static int next_block(struct recording *recording, struct tb_error *error)
 	}
 
 	report_damage(recording);
+	recording->digests[0] = meta_digest(recording->meta);
 	notes_to_meta(&recording->block, recording->meta);
+	recording->digests[1] = meta_digest(recording->meta);
 	recording->found = true;
 	recording->fresh = true;
 	recording->closed = head->flags & BLOCK_LAST;
@@ -141,6 +166,7 @@ static void feed_any_row(struct recording *recording, struct feed *feed)
 			  recording->block.offset, rows->index - 1);
 		feed_unknown_loss(feed, rows->time_ns, rows->time_ns);
 		rows->block = NULL;
+		recording->met_damage = true;
 	}
 }
 
@@ -181,6 +207,10 @@ static int pull(struct source *source, struct feed *feed, uint32_t queue, struct
 	if (!recording->fresh && !rows_left(&recording->rows)) {
 		int result;
 
+		if (scanner->offset + scanner->used >= recording->pause_offset) {
+			recording->pause_offset = UINT64_MAX;
+			return PULL_PAUSED;
+		}
 		if (scanner->offset + scanner->used >= recording->end_offset)
 			return PULL_END;
 
@@ -275,6 +305,7 @@ static int open_recording(const struct source_request *request, struct source **
 	recording->scanner.input = request->input;
 	recording->follow = request->flags & TB_OPEN_FOLLOW;
 	recording->end_offset = UINT64_MAX;
+	recording->pause_offset = UINT64_MAX;
 	recording->last_ns = TB_UNKNOWN;
 	request->meta->form = RECORDING_FORM;
 	if (!recording->follow && fd >= 0 && file_has_recorder(fd))
@@ -293,3 +324,66 @@ static int open_recording(const struct source_request *request, struct source **
 }
 
 const struct source_type recording_source = { .probe = probe, .open = open_recording };
+
+void recording_pause_at(struct source *source, uint64_t offset)
+{
+	((struct recording *)source)->pause_offset = offset;
+}
+
+struct recording_place recording_place(const struct source *source)
+{
+	const struct recording *recording = (const struct recording *)source;
+
+	return (struct recording_place){
+		.identity = recording->identity,
+		.offset = recording->scanner.offset + recording->scanner.used,
+		.end_offset = recording->end_offset,
+		.met_damage = recording->met_damage || recording->scanner.skipped,
+		.block = &recording->block,
+		.notes_changed_meta = recording->digests[0] != recording->digests[1],
+		.digest_after_notes = recording->digests[1],
+	};
+}
+
+bool recording_take_notes(struct source *source, uint64_t offset)
+{
+	struct recording *recording = (struct recording *)source;
+	struct tb_error ignored;
+	bool found;
+
+	recording->rows.block = NULL;
+	scanner_seek(&recording->scanner, offset);
+	found = scanner_next(&recording->scanner, &recording->block, &ignored) == SCAN_BLOCK &&
+		recording->block.head.recording == recording->identity;
+	recording->scanner.skipped = 0;
+	if (found)
+		notes_to_meta(&recording->block, recording->meta);
+	return found;
+}
+
+static void carry_losses(struct carrier *carrier, struct losses *losses)
+{
+	uint32_t cpus = TB_MAX_CPUS;
+
+	CARRIES(struct losses);
+	CARRY(carrier, losses->sequence, losses->lost_from, losses->lost_to, losses->gaps);
+	while (cpus && !losses->slots[cpus - 1])
+		cpus--;
+	CARRY_BELOW(carrier, cpus, TB_MAX_CPUS + 1);
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		CARRY(carrier, losses->slots[cpu]);
+	memset(losses->slots + cpus, 0, (TB_MAX_CPUS - cpus) * sizeof(losses->slots[0]));
+}
+
+void recording_carry(struct carrier *carrier, struct source *source)
+{
+	struct recording *recording = (struct recording *)source;
+	uint64_t offset = carry_below(carrier, recording_place(source).offset, INT64_MAX);
+
+	CARRY(carrier, recording->last_ns);
+	carry_losses(carrier, &recording->losses);
+	if (carrier->loading) {
+		recording->rows.block = NULL;
+		scanner_seek(&recording->scanner, offset);
+	}
+}

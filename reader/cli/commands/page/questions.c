@@ -2,6 +2,7 @@
 #include "reader/analysis/why/worst_delay.h"
 #include "reader/cli/commands/page/page.h"
 #include "reader/cli/commands/timeline.h"
+#include "reader/cli/index/indexer.h"
 #include "reader/web/causes_json.h"
 #include "reader/web/lanes_json.h"
 
@@ -106,4 +107,5 @@ static const struct command explain_command = {
 	.run = run_explain,
 };
 
-const struct command *const page_commands[] = { &lanes_command, &explain_command, NULL };
+const struct command *const page_commands[] = { &lanes_command, &explain_command, &index_command,
+						NULL };

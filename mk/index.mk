@@ -1,0 +1,16 @@
+# The version of a recording's index. A checkpoint is right only for the code that made it, so the
+# version is a checksum of that code, and a program with other code ignores the index.
+
+INDEXED_SOURCES := $(sort $(shell find $(addprefix reader/,event source/recording time sched trace \
+			analysis cli/index) -name '*.[ch]'))
+
+$(BUILD)/index_version.inc: $(INDEXED_SOURCES)
+	$(Q)mkdir -p $(@D)
+	$(Q)cat $^ | cksum | sed 's/\([0-9]*\).*/#define INDEX_VERSION \1u/' >$@
+
+$(addsuffix /reader/source/recording/index/directory.o,$(addprefix $(BUILD)/obj,/fuzz /prefixed) $(BUILD)/obj) \
+$(BUILD)/tidy/reader/source/recording/index/directory: $(BUILD)/index_version.inc
+
+$(BUILD)/tests/system/programs/simulate: $(BUILD)/obj/tests/system/programs/simulate.o \
+		 $(BUILD)/libtest.a $(BUILD)/libtbuf-fake.a
+	$(call link,$(OPTIONAL_LIBS))
