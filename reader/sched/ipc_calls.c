@@ -35,6 +35,16 @@ static struct thread_activity *calls_of(const struct scheduler *scheduler, struc
 	return activity;
 }
 
+/* A call to an endpoint says what its client is about to wait for, as tb_block() does. */
+static void await_reply(struct scheduler *scheduler, struct thread *client,
+			const struct tb_record *record)
+{
+	client->state.object = record_callee(record);
+	client->state.block =
+		(struct block_call){ record->time_ns, record_ip(record), TB_WAIT_REPLY };
+	client->block_epoch = scheduler->lock_epoch;
+}
+
 static void on_call(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
 	bool to_thread = record_type(record) == TB_EV_IPC_CALL_THREAD;
@@ -48,6 +58,8 @@ static void on_call(struct scheduler *scheduler, struct cpu *cpu, const struct t
 		return;
 	activity = calls_of(scheduler, client);
 	scheduler->has_ipc_calls = true;
+	if (!to_thread)
+		await_reply(scheduler, client, record);
 
 	/* No real nesting is this deep, so the replies to the outer ones were not logged. */
 	if (activity->call_depth == MAX_NESTED_CALLS) {
@@ -109,6 +121,9 @@ void ipc_entry(struct scheduler *scheduler, struct cpu *cpu, const struct tb_rec
 		return;
 	if (type == TB_EV_IPC_REPLY) {
 		activity->call_depth -= activity->call_depth > 0;
+		if (client->state.status != THREAD_WAITING &&
+		    client->state.block.reason == TB_WAIT_REPLY)
+			client->state.object = TB_UNKNOWN;
 		modes_end_loan(scheduler, client, record->time_ns);
 	} else if (activity->call_depth) {
 		on_deliver(scheduler, cpu, &activity->calls[activity->call_depth - 1], record);

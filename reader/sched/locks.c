@@ -154,6 +154,9 @@ uint32_t locks_wait_reason(const struct scheduler *scheduler, struct thread *thr
 			return state;
 		if (is_vague(state) && state_is_wait(said))
 			return said;
+		/* A call is a send and a receive, and a kernel may give either as the reason. */
+		if (said == TB_WAIT_REPLY && (state == TB_WAIT_SEND || state == TB_WAIT_RECEIVE))
+			return said;
 	}
 	thread->state.object = TB_UNKNOWN;
 	return state;

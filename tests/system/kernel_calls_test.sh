@@ -80,6 +80,12 @@ test_a_handoff_to_a_thread_that_is_ready_keeps_its_ready_time() {
 	equal 2,30000 "$(rows switches next,ready)"
 }
 
+test_a_client_waits_for_a_reply_whichever_half_of_the_call_its_kernel_names() {
+	play 1 '0 0 context 1' '0 0 ipc 7 1' '1 0 handoff 2 21' '9 0 reply 1' '9 0 handoff 1 21' '10 0 ipc 7 1' \
+		'11 0 reply 1 -1' '12 0 handoff 2 21' '15 0 mark'
+	equal 8000,3000 "$(rows threads wait_reply,wait_receive --thread 1)"
+}
+
 MODES=('0 0 context 1' '0 0 mark' '10 0 syscall 5' '15 0 irq 1' '17 0 irq_exit 1' '20 0 fault 14 16'
 	'23 0 fault_exit' '30 0 wait 2' '40 0 sysret 0' '45 0 wake 1' '50 0 preempt 1' '55 0 sysret -2'
 	'60 0 fault 14 16' '64 0 fault_exit' '70 0 mark')
