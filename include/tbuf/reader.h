@@ -22,7 +22,7 @@ extern "C" {
 #pragma GCC diagnostic ignored "-Wshadow" /* for C++: a function has the name of its struct */
 
 /* The release of these headers. */
-#define TB_VERSION "1.0.0"
+#define TB_VERSION "1.1.0"
 
 /* What the trace does not show. An unknown thread or text is NULL. */
 #define TB_UNKNOWN UINT64_MAX
