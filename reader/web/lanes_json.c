@@ -73,7 +73,7 @@ static void write_thread(struct writer *out, struct tb_trace *trace, const struc
 
 static void write_lane(struct lanes_writer *json, const struct lane *lane)
 {
-	static const char *const kinds[] = { "cpu", "irq", "thread", "span", "plot" };
+	static const char *const kinds[] = { "cpu", "irq", "thread", "span", "request", "plot" };
 	char buffer[2 * LABEL_BYTES];
 	struct text name = text_in(buffer, sizeof(buffer));
 
@@ -149,8 +149,8 @@ static void write_cells(struct lanes_writer *json, const struct track *track)
 static void write_track(struct lanes_writer *json, const struct track *track)
 {
 	static const char *const activities[ACTIVITIES] = {
-		"running", "ready",   "waiting", "idle", "irq",	 "gap",	  "holding", "masked",
-		"span",	   "syscall", "ipc",	 "call", "mark", "level", "wake",
+		"running", "ready", "waiting", "idle", "irq",  "gap",	"holding",
+		"masked",  "span",  "request", "call", "mark", "level", "wake",
 	};
 	const struct track_key *key = &track->key;
 	char buffer[2 * LABEL_BYTES];
@@ -181,7 +181,8 @@ void lanes_write_json(struct writer *out, const struct timeline *timeline)
 	size_t left_out = 0;
 
 	for (enum lane_kind kind = 0; kind < LANE_KINDS; kind++)
-		left_out += kind == LANE_SPAN ? 0 : timeline->left_out[kind];
+		left_out +=
+			kind == LANE_SPAN || kind == LANE_REQUEST ? 0 : timeline->left_out[kind];
 	writer_printf(out,
 		      "{\"first\":\"%" PRIu64 "\",\"last\":%" PRIu64 ",\"from\":%" PRIu64
 		      ",\"until\":%" PRIu64 ",\"origin\":%" PRId64 ",\"cell\":%llu,\"inTicks\":%s,"

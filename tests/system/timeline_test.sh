@@ -118,6 +118,14 @@ test_interrupts_spans_and_queues_have_lanes_of_their_own() {
 	contains "$(cat out)" "The plot of queue 9 goes from 0 to 2."
 }
 
+test_system_calls_and_calls_to_servers_have_lanes() {
+	play 1 '0 0 preempt 1' '0 0 name_syscall 4' '50 0 syscall 4' '100 0 ipc_thread 2 6' '100 0 handoff 2' \
+		'200 0 reply 1' '200 0 handoff 1' '300 0 sysret 0' '400 0 mark'
+	exits 0 tbuf timeline trace --width 58
+	equal "$(many 5 ' ')$(many 25 '#')" "$(lane 'syscall c4')"
+	equal "$(many 10 ' ')$(many 10 '#')" "$(lane 'call 6')"
+}
+
 test_a_level_is_unknown_after_a_gap() {
 	play 1 '0 0 preempt 1' '0 0 depth 9 2 4' '100 0 mark' '150 0 lost' '200 0 mark' '300 0 depth 9 1 4' '400 0 mark'
 	exits 0 tbuf timeline trace --width 58

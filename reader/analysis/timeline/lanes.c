@@ -17,6 +17,8 @@ static struct lane own_lane_of(const struct track_key *key)
 		lane.kind = LANE_IRQ;
 	} else if (key->activity == ACTIVITY_SPAN) {
 		lane.kind = LANE_SPAN;
+	} else if (key->activity == ACTIVITY_REQUEST) {
+		lane.kind = LANE_REQUEST;
 	} else if (key->activity == ACTIVITY_LEVEL) {
 		lane.kind = LANE_PLOT;
 		lane.cpu = key->reason == SERIES_COUNTER ? key->cpu : 0;
@@ -41,7 +43,8 @@ static uint64_t find_other(const struct timeline *timeline, const struct lane *l
 /* Whether --cpu and --thread let a track into a lane of its own subject. */
 static bool is_selected(const struct timeline *timeline, const struct track_key *key)
 {
-	if (key->activity == ACTIVITY_SPAN && key->thread < timeline->threads.count)
+	if ((key->activity == ACTIVITY_SPAN || key->activity == ACTIVITY_REQUEST) &&
+	    key->thread < timeline->threads.count)
 		return timeline->threads.items[key->thread].selected;
 	return key->cpu == EVERY_CPU ||
 	       (key->cpu < timeline->cpus.count && timeline->cpus.items[key->cpu].selected);

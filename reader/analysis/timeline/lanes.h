@@ -12,13 +12,14 @@ enum lane_kind {
 	LANE_IRQ, /* with an unknown id, the sections in which interrupts were masked */
 	LANE_THREAD,
 	LANE_SPAN,
+	LANE_REQUEST,
 	LANE_PLOT,
 	LANE_KINDS,
 };
 
 struct lane {
 	enum lane_kind kind;
-	uint8_t sort; /* a track's reason: the series of a plot, or the type of a span */
+	uint8_t sort; /* a track's reason: a plot's series, or the kind of a span or a request */
 	uint64_t id;  /* a thread's index, or a track's detail */
 	uint32_t cpu; /* of a CPU's lane, or of a counter's plot */
 	const struct tb_thread *thread;
@@ -29,6 +30,12 @@ struct lane {
 	int64_t rank;	/* of a thread: the least is the most urgent */
 	uint32_t place; /* among the lanes that are shown, or NO_LANE */
 };
+
+/* Whether it shows only when something was under way, so that a blank is no unknown state. */
+static inline bool lane_is_of_occurrences(const struct lane *lane)
+{
+	return lane->kind == LANE_IRQ || lane->kind == LANE_SPAN || lane->kind == LANE_REQUEST;
+}
 
 struct lanes_request {
 	struct time_range window; /* within the trace */
@@ -47,6 +54,7 @@ static inline struct lanes_request lanes_request_for(const struct selection *sel
 	return (struct lanes_request){ .most = { [LANE_IRQ] = others,
 						 [LANE_THREAD] = threads,
 						 [LANE_SPAN] = others,
+						 [LANE_REQUEST] = others,
 						 [LANE_PLOT] = others },
 				       .selection = selection };
 }

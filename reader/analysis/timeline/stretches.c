@@ -12,8 +12,9 @@
 #include "reader/event/types.h"
 #include "reader/event/value.h"
 
-#define PLAIN_KINDS                                                                   \
-	(KIND_BIT(INTERVAL_SPAN) | KIND_BIT(READING_QUEUE) | KIND_BIT(READING_HEAP) | \
+#define PLAIN_KINDS                                                                        \
+	(KIND_BIT(INTERVAL_SPAN) | KIND_BIT(INTERVAL_SYSCALL) | KIND_BIT(INTERVAL_FAULT) | \
+	 KIND_BIT(INTERVAL_IPC) | KIND_BIT(READING_QUEUE) | KIND_BIT(READING_HEAP) |       \
 	 KIND_BIT(READING_VALUE))
 #define DETAILED_KINDS (PLAIN_KINDS | KIND_BIT(INTERVAL_FUNCTION))
 
@@ -96,8 +97,8 @@ static void give_counters(struct stretch_feed *feed, const struct run_slice *run
 		if (run->pmc[i] == TB_UNKNOWN)
 			continue;
 		rate.key.reason = SERIES_COUNTER;
-		rate.level =
-			(double)run->pmc[i] * (double)NS_PER_US / (double)(run->until_ns - run->from_ns);
+		rate.level = (double)run->pmc[i] * (double)NS_PER_US /
+			     (double)(run->until_ns - run->from_ns);
 		pass(feed, &rate);
 	}
 }
@@ -223,6 +224,15 @@ static void on_interval(void *user, const struct interval *interval)
 		return;
 	case INTERVAL_FUNCTION:
 		key.activity = ACTIVITY_CALL;
+		key.detail = interval->subject.id;
+		break;
+	case INTERVAL_SYSCALL:
+	case INTERVAL_FAULT:
+	case INTERVAL_IPC:
+		key.activity = ACTIVITY_REQUEST;
+		key.reason = interval->kind == INTERVAL_SYSCALL ? TB_NAME_SYSCALL
+			     : interval->kind == INTERVAL_FAULT ? TB_NAME_FAULT
+								: TB_NAME_LABEL;
 		key.detail = interval->subject.id;
 		break;
 	default:

@@ -14,12 +14,13 @@ enum stretch_activity {
 	ACTIVITY_GAP,
 	ACTIVITY_HOLDING, /* detail: the lock */
 	ACTIVITY_MASKED,
-	ACTIVITY_SPAN,	  /* reason and detail: the type and the id of its span_key */
-	ACTIVITY_SYSCALL, /* detail: its number */
-	ACTIVITY_IPC,	  /* a call to a server. detail: its label */
-	ACTIVITY_CALL,	  /* detail: the function's address or id */
-	ACTIVITY_MARK,	  /* a moment with a log or an event of the user's */
-	ACTIVITY_LEVEL,	  /* a number holds. reason: an enum series. detail: what it is of */
+	ACTIVITY_SPAN, /* reason and detail: the type and the id of its span_key */
+	/* A system call, a fault or a call to a server. reason and detail: its name's kind and id.
+	 */
+	ACTIVITY_REQUEST,
+	ACTIVITY_CALL,	/* detail: the function's address or id */
+	ACTIVITY_MARK,	/* a moment with a log or an event of the user's */
+	ACTIVITY_LEVEL, /* a number holds. reason: an enum series. detail: what it is of */
 	/* From a wake-up until the thread ran. detail: the readier, or NO_THREAD for `cpu`. */
 	ACTIVITY_WAKE,
 	ACTIVITIES,
@@ -49,7 +50,7 @@ struct track_key {
 /* Whether only a `detailed` feed gives it. */
 static inline bool activity_is_detail(const struct track_key *key)
 {
-	return (key->activity >= ACTIVITY_SYSCALL && key->activity <= ACTIVITY_MARK) ||
+	return key->activity == ACTIVITY_CALL || key->activity == ACTIVITY_MARK ||
 	       (key->activity == ACTIVITY_LEVEL && key->reason == SERIES_COUNTER);
 }
 
@@ -71,7 +72,7 @@ struct stretch_sink {
 struct stretch_feed;
 
 /*
- * Registers consumers, which give `sink` each stretch as it ends. Calls of any kind, marks and
+ * Registers consumers, which give `sink` each stretch as it ends. Calls of functions, marks and
  * counters are given only if `detailed`. Free it whether or not this fails, and only after the
  * processing.
  */

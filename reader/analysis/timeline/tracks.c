@@ -15,12 +15,11 @@ static struct track_key coarse_key(struct track_key key)
 		__attribute__((fallthrough));
 	case ACTIVITY_READY:
 	case ACTIVITY_HOLDING:
-	case ACTIVITY_SYSCALL:
-	case ACTIVITY_IPC:
 	case ACTIVITY_CALL:
 		key.detail = TB_UNKNOWN;
 		__attribute__((fallthrough));
 	case ACTIVITY_SPAN:
+	case ACTIVITY_REQUEST:
 	case ACTIVITY_MARK:
 		if (key.thread != NO_THREAD)
 			key.cpu = EVERY_CPU;

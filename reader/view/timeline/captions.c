@@ -12,6 +12,14 @@ static void caption_span(struct text *text, struct tb_trace *trace, uint32_t typ
 	text_add(text, span_name(trace_meta(trace), (struct span_key){ type, id }));
 }
 
+static void caption_request(struct text *text, struct tb_trace *trace, uint32_t kind, uint64_t id)
+{
+	text_add(text, kind == TB_NAME_SYSCALL ? "syscall "
+		       : kind == TB_NAME_FAULT ? "fault "
+					       : "call ");
+	describe_id(text, trace, kind, id);
+}
+
 static void caption_function(struct text *text, struct tb_trace *trace, uint64_t function)
 {
 	const struct symbol *symbol = symbol_of_function(trace_meta(trace), function);
@@ -54,6 +62,9 @@ void caption_lane(struct text *text, struct tb_trace *trace, const struct lane *
 		text_add(text, "span ");
 		caption_span(text, trace, lane->sort, lane->id);
 		break;
+	case LANE_REQUEST:
+		caption_request(text, trace, lane->sort, lane->id);
+		break;
 	default:
 		caption_plot(text, trace, lane);
 	}
@@ -88,8 +99,6 @@ void caption_track(struct text *text, struct tb_trace *trace, const struct track
 		caption_span(text, trace, key->reason, key->detail);
 	else if (key->activity == ACTIVITY_CALL)
 		caption_function(text, trace, key->detail);
-	else if (key->activity == ACTIVITY_SYSCALL)
-		describe_id(text, trace, TB_NAME_SYSCALL, key->detail);
-	else if (key->activity == ACTIVITY_IPC)
-		describe_id(text, trace, TB_NAME_LABEL, key->detail);
+	else if (key->activity == ACTIVITY_REQUEST)
+		caption_request(text, trace, key->reason, key->detail);
 }

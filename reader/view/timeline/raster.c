@@ -154,7 +154,7 @@ static void paint_gaps(struct raster *raster, const struct track *track)
 	for (size_t i = 0; i < raster->lane_count; i++) {
 		const struct lane *lane = raster->lanes[i].lane;
 
-		if (lane->kind == LANE_IRQ || lane->kind == LANE_SPAN ||
+		if (lane_is_of_occurrences(lane) ||
 		    (lane->kind == LANE_CPU &&
 		     (track->key.cpu == EVERY_CPU || track->key.cpu == lane->cpu)))
 			paint_track(raster, i, track);
@@ -317,6 +317,7 @@ void raster_tell_left_out(struct text *text, const struct raster *raster)
 	static const char *const plurals[LANE_KINDS] = { [LANE_IRQ] = "interrupts",
 							 [LANE_THREAD] = "threads",
 							 [LANE_SPAN] = "spans",
+							 [LANE_REQUEST] = "calls",
 							 [LANE_PLOT] = "plots" };
 	const char *before = " Not shown: ";
 

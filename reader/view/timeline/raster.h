@@ -12,7 +12,7 @@
 #define THREAD_COLOURS 12u
 
 /* A picture has no use for the details and the wake-ups that follow these. */
-#define PAINTED_ACTIVITIES (ACTIVITY_SPAN + 1)
+#define PAINTED_ACTIVITIES (ACTIVITY_REQUEST + 1)
 
 struct pixel {
 	float share[PAINTED_ACTIVITIES]; /* of the column's time; above 0 for anything at all */

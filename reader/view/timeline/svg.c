@@ -144,7 +144,7 @@ static struct band band_of(const struct raster_lane *lane, size_t column, unsign
 	case LAYER_MASKED:
 		return standing(share[ACTIVITY_MASKED]);
 	case LAYER_SPAN:
-		return standing(share[ACTIVITY_SPAN]);
+		return standing(share[ACTIVITY_SPAN] + share[ACTIVITY_REQUEST]);
 	case LAYER_HOLDING:
 		return (struct band){ BAR + 1, share[ACTIVITY_HOLDING] > 0 ? THIN : 0 };
 	case LAYER_GAP:

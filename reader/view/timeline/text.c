@@ -48,8 +48,9 @@ static enum look look_of(const struct raster_lane *lane, const struct pixel *pix
 		return pixel->level.known ? LOOK_LEVEL : LOOK_UNKNOWN;
 	if (share[ACTIVITY_GAP] > 0)
 		return LOOK_GAP;
-	if (lane->lane->kind == LANE_IRQ || lane->lane->kind == LANE_SPAN) {
-		float busy = share[ACTIVITY_IRQ] + share[ACTIVITY_MASKED] + share[ACTIVITY_SPAN];
+	if (lane_is_of_occurrences(lane->lane)) {
+		float busy = share[ACTIVITY_IRQ] + share[ACTIVITY_MASKED] + share[ACTIVITY_SPAN] +
+			     share[ACTIVITY_REQUEST];
 
 		return busy >= 0.5f ? LOOK_RUNNING : busy > 0 ? LOOK_BRIEF : LOOK_UNKNOWN;
 	}

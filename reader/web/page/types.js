@@ -38,8 +38,8 @@
  */
 
 /**
- * @typedef {'running'|'ready'|'waiting'|'idle'|'irq'|'gap'|'holding'|'masked'|'span'|'syscall'
- *	|'ipc'|'call'|'mark'|'level'|'wake'} Activity
+ * @typedef {'running'|'ready'|'waiting'|'idle'|'irq'|'gap'|'holding'|'masked'|'span'|'request'
+ *	|'call'|'mark'|'level'|'wake'} Activity
  */
 
 /**

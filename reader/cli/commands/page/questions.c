@@ -15,7 +15,8 @@ static void write_lanes(struct cli *cli, const struct timeline_store *store)
 	uint64_t until_ns = selection_until(&cli->selection, info->first_ns);
 	struct timeline timeline;
 
-	request.most[LANE_SPAN] = 0; /* the page nests them in their threads' lanes */
+	/* The page nests these in their threads' lanes. */
+	request.most[LANE_SPAN] = request.most[LANE_REQUEST] = 0;
 	request.detailed = true;
 	request.exact = cli_given(cli, "exact");
 	request.window.until_ns = later(earlier(until_ns, info->last_ns), info->first_ns);

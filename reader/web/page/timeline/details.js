@@ -26,7 +26,7 @@ const MOST_END_ENTRIES = 4;
 /** @type {Record<Activity, string>} */
 const ACTIVITY_WORDS = {
 	running: 'Running', ready: 'Ready', waiting: 'Waiting', idle: 'Idle', irq: 'Interrupt', gap: 'Lost entries',
-	holding: 'Holding', masked: 'Interrupts masked', span: 'Span', syscall: 'System call', ipc: 'Call to a server',
+	holding: 'Holding', masked: 'Interrupts masked', span: 'Span', request: 'In',
 	call: 'Function', mark: 'Log', level: 'Level', wake: 'Wake-up',
 };
 

@@ -7,7 +7,7 @@
 const MOST_SHELVES = 24;
 
 /** @type {Activity[][]} Each of these sets gets shelves of its own, in this order. */
-const STACKED = [['syscall', 'ipc', 'span', 'call'], ['holding']];
+const STACKED = [['request', 'span', 'call'], ['holding']];
 
 /** @type {WeakMap<Lanes, Map<string, Contents>>} */
 const sorted = new WeakMap();
