@@ -8,15 +8,18 @@
 #include "reader/view/explanation.h"
 #include "reader/view/sentence.h"
 
+/* A bare id would read as a quantity. */
 static void add_party(struct text *text, const struct party *party)
 {
+	if (party->thread->id && !party->name && !party->thread->name)
+		text_add(text, "thread ");
 	sentence_thread(text, party->thread, party->name, party->priority);
 }
 
 static void add_thread(struct text *text, const struct finding *finding)
 {
-	sentence_thread(text, finding->dispatch.thread, finding->dispatch.name,
-			finding->dispatch.priority);
+	add_party(text, &(struct party){ finding->dispatch.thread, finding->dispatch.name,
+					 finding->dispatch.priority });
 }
 
 /* What held the finding's thread up. A wait that nothing else explains speaks for itself. */
@@ -138,25 +141,37 @@ void tell_masked(struct text *text, struct tb_trace *trace, const struct finding
 		sentence_irq(text, trace, finding->subject);
 	else
 		text_add(text, "Something");
-	text_printf(text, " had interrupts masked on CPU %u for ", finding->cpu);
-	add_duration(text, finding);
 	if (finding->masked.tick == TB_UNKNOWN) {
+		text_printf(text, " had interrupts masked on CPU %u for ", finding->cpu);
+		add_duration(text, finding);
 		add_site(text, trace, finding->variant);
-		text_char(text, '.');
+		text_add(text,
+			 finding->masked.cpu_stalls
+				 ? ". That includes any time for which a host stopped the CPU."
+				 : ".");
 		return;
 	}
 
-	text_printf(text, ": it ran for %s with none, though ",
-		    duration_text(finding->until_ns - finding->time_ns).text);
+	text_printf(text, " ran for %s on CPU %u with no interrupt, though ",
+		    duration_text(finding->until_ns - finding->time_ns).text, finding->cpu);
 	sentence_irq(text, trace, finding->masked.tick);
-	text_printf(text, " otherwise comes every %s.",
+	text_printf(text, " comes every %s. It had interrupts masked for ",
 		    duration_text(finding->masked.period_ns).text);
+	add_duration(text, finding);
+	text_add(text, " of that.");
+}
+
+static void add_rhythm(struct text *text, const struct finding *finding, const char *what)
+{
+	if (finding->every)
+		text_printf(text, " Once in every %" PRIu64 " %s.", finding->every, what);
 }
 
 static void add_usual(struct text *text, const struct finding *finding)
 {
 	text_printf(text, ", where the median of its %" PRIu64 " runs is %s.", finding->slow.count,
 		    duration_text(finding->slow.usual_ns).text);
+	add_rhythm(text, finding, "runs, it is slow");
 }
 
 void tell_slow_irq(struct text *text, struct tb_trace *trace, const struct finding *finding)
@@ -195,6 +210,7 @@ void tell_missed_period(struct text *text, struct tb_trace *trace, const struct 
 		text_printf(text, ", having been woken %s late",
 			    duration_text(finding->missed.late_ns).text);
 	text_char(text, '.');
+	add_rhythm(text, finding, "jobs, its own work outlasts the period");
 	add_blame(text, trace, finding);
 }
 
@@ -206,8 +222,8 @@ void tell_slow_span(struct text *text, struct tb_trace *trace, const struct find
 		add_thread(text, finding);
 	else
 		text_add(text, "an interrupt");
-	text_printf(text, ", %s ran for ",
-		    finding->subject_name ? finding->subject_name : "a span");
+	text_printf(text, ", %s %s ", finding->subject_name ? finding->subject_name : "a span",
+		    finding->slow.elapsed ? "took" : "ran for");
 	add_duration(text, finding);
 	if (finding->slow.usual_ns == TB_UNKNOWN)
 		text_char(text, '.');
@@ -232,6 +248,12 @@ void tell_overflow(struct text *text, struct tb_trace *trace, const struct findi
 	sentence_when(text, trace, finding->until_ns);
 	if (!finding->dispatch.thread) {
 		text_add(text, ". The trace shows no thread that had received from it.");
+		return;
+	}
+
+	if (!finding->duration_ns) {
+		text_add(text,
+			 finding->overflow.from_empty ? ", though it seemed to be empty." : ".");
 		return;
 	}
 

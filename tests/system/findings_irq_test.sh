@@ -20,7 +20,8 @@ hole() {
 test_a_tick_that_is_late_and_then_back_in_phase_was_masked() {
 	hole 9 37400 38000 | plays
 	equal "interrupts-masked t1 30100000 6400000 1" "$(found check name time_ns worst_ns unfinished)"
-	contains "$(told)" "for at least 6.400 ms: it ran for 7.300 ms with none"
+	contains "$(told)" "t1:1 (priority 1) ran for 7.300 ms on CPU 0 with no interrupt, though interrupt 15 comes every 1.000 ms."
+	contains "$(told)" "It had interrupts masked for at least 6.400 ms of that."
 	contains "$(shown interrupts-masked)" "irq_enter"
 
 	hole 17 37000 38000 | plays

@@ -3,7 +3,9 @@
 
 #include "reader/event/muted.h"
 
-#define FINDING_CLASSES (TB_CLASS_SCHED | TB_CLASS_IRQ | TB_CLASS_LOCK)
+#define FINDING_CLASSES                                                                 \
+	(TB_CLASS_SCHED | TB_CLASS_IRQ | TB_CLASS_LOCK | TB_CLASS_IPC | TB_CLASS_SPAN | \
+	 TB_CLASS_MEMORY)
 
 static void set_scope(struct check *check, uint64_t first_ns)
 {
@@ -26,8 +28,15 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	struct check *check = user;
 
 	set_scope(check, trace_first_ns(check->history.trace, gap->time_ns));
-	check->gaps += (gap->classes & FINDING_CLASSES) && scope_meets_gap(&check->scope, gap);
 	checker_gap(&check->checker, gap);
+	if (!(gap->classes & FINDING_CLASSES) || !scope_meets_gap(&check->scope, gap))
+		return TB_CONTINUE;
+
+	check->gaps++;
+	if (gap->cause == TB_GAP_OVERWRITTEN && gap->from_ns == TB_UNKNOWN) {
+		check->wraps++;
+		check->wrapped_until_ns = later(check->wrapped_until_ns, gap->until_ns);
+	}
 	return TB_CONTINUE;
 }
 

@@ -14,7 +14,9 @@ struct check {
 	struct checker checker;
 	struct intervals intervals;
 	struct shares shares;
-	uint64_t gaps; /* that could hide a finding */
+	uint64_t gaps;	/* that could hide a finding */
+	uint64_t wraps; /* those that a ring overwrote before its oldest entry */
+	uint64_t wrapped_until_ns;
 };
 
 /* Add the budgets to `checker` next. `check` must stay where it is until it is freed. */

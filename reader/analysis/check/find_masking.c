@@ -48,9 +48,10 @@ static void on_stretch(void *user, const struct masked_stretch *stretch)
 	finding.dispatch.name = holder.occupant.name;
 	finding.dispatch.priority = holder.occupant.priority;
 
-	/* A section may last through a switch. */
-	if (holder.occupant.thread && stretch->thread != TB_UNKNOWN &&
-	    stretch->thread != holder.occupant.thread->id)
+	/* A section may last through a switch, and a trace may have no switches. */
+	if (holder.occupant.holder != HOLDER_IRQ && stretch->thread &&
+	    stretch->thread != TB_UNKNOWN &&
+	    (!holder.occupant.thread || stretch->thread != holder.occupant.thread->id))
 		finding.dispatch = dispatch_of(
 			tb_trace_thread(findings->history->trace, stretch->cpu, stretch->thread));
 	if (stretch->tick != TB_UNKNOWN)
@@ -67,4 +68,15 @@ static int attach(struct findings *findings, void *state, struct tb_error *error
 	return TB_OK;
 }
 
-const struct detector masking_detector = { .attach = attach, .by_time_alone = true };
+/* In a logged section interrupts were masked, whatever made it long. */
+static bool confirm(const struct findings *findings, void *state, struct finding *finding)
+{
+	(void)state;
+	finding->masked.cpu_stalls = findings->cpu_stalls;
+	finding->may_be_stall &= finding->masked.tick != TB_UNKNOWN;
+	return true;
+}
+
+const struct detector masking_detector = { .attach = attach,
+					   .confirm = confirm,
+					   .by_time_alone = true };

@@ -11,7 +11,22 @@
 struct slow_irq_watch {
 	struct findings *findings;
 	struct outliers outliers;
+	/* With several CPUs. A tick may always have more to do on the one that keeps the time. */
+	struct outliers by_cpu;
+	bool has_several_cpus;
 };
+
+static bool may_be_slow(struct slow_irq_watch *watch, const struct tb_irq_data *irq,
+			struct time_range range)
+{
+	bool suspect =
+		outliers_add(&watch->outliers, watch->findings, irq->irq, range, irq->self_ns);
+
+	if (watch->has_several_cpus)
+		suspect &= outliers_add(&watch->by_cpu, watch->findings,
+					map_mix(irq->irq, irq->cpu), range, irq->self_ns);
+	return suspect;
+}
 
 static enum tb_next on_irq(void *user, const void *event)
 {
@@ -19,8 +34,7 @@ static enum tb_next on_irq(void *user, const void *event)
 	const struct tb_irq_data *irq = event;
 	const struct time_range range = { irq->time_ns, irq->time_ns + irq->total_ns };
 
-	if (irq->has_exit && irq->total_ns != TB_UNKNOWN &&
-	    outliers_add(&watch->outliers, watch->findings, irq->irq, range, irq->self_ns))
+	if (irq->has_exit && irq->total_ns != TB_UNKNOWN && may_be_slow(watch, irq, range))
 		findings_add(watch->findings,
 			     (struct finding){ .kind = FINDING_SLOW_IRQ,
 					       .time_ns = range.from_ns,
@@ -38,11 +52,12 @@ static int attach(struct findings *findings, void *state, struct tb_error *error
 	const struct tb_consumer consumer = { .size = sizeof(consumer),
 					      .user = state,
 					      .event = on_irq };
+	const struct outliers outliers = { .least_excess_ns = SLOW_IRQ_EXCESS_NS,
+					   .least_count = SLOW_IRQ_SAMPLES };
 	struct slow_irq_watch *watch = state;
 
-	*watch = (struct slow_irq_watch){
-		findings, { .least_excess_ns = SLOW_IRQ_EXCESS_NS, .least_count = SLOW_IRQ_SAMPLES }
-	};
+	*watch = (struct slow_irq_watch){ findings, outliers, outliers,
+					  tb_trace_info(findings->history->trace)->cpus > 1 };
 	return tb_trace_consume(findings->history->trace, TB_STREAM_IRQ_DATA, &consumer, error);
 }
 
@@ -65,9 +80,16 @@ static void look_for_stalls(struct findings *findings, void *state)
 static bool confirm(const struct findings *findings, void *state, struct finding *finding)
 {
 	const struct slow_irq_watch *watch = state;
+	const struct lengths *there =
+		map_get(&watch->by_cpu.subjects, map_mix(finding->subject, finding->cpu));
+	uint64_t bar_ns = there ? outlier_bar_ns(&watch->by_cpu, there) : TB_UNKNOWN;
 
 	(void)findings;
-	return outliers_confirm(&watch->outliers, finding->subject, finding);
+	if (!outliers_confirm(&watch->outliers, finding->subject, finding))
+		return false;
+	if (there)
+		finding->every = rhythm_every(&there->rhythm);
+	return bar_ns == TB_UNKNOWN || finding->duration_ns >= bar_ns;
 }
 
 static void free_watch(void *state)
@@ -75,6 +97,7 @@ static void free_watch(void *state)
 	struct slow_irq_watch *watch = state;
 
 	outliers_free(&watch->outliers);
+	outliers_free(&watch->by_cpu);
 }
 
 const struct detector slow_irq_detector = { .state_size = sizeof(struct slow_irq_watch),

@@ -13,21 +13,28 @@ enum slow_span_variant {
 	HOLDS_UP
 };
 
-/* Unknown for one that is not seen from its beginning, and for one of idle, which is a sleep. */
-static uint64_t own_time_ns(struct tb_trace *trace, const struct interval *span)
+/* A process that logs no switches shows only how long its spans last. */
+static bool has_only_elapsed_time(const struct history *history)
 {
+	return !history->has_switches && trace_meta(history->trace)->header.pid;
+}
+
+/* Unknown for one that is not seen from its beginning, and for one of idle, which is a sleep. */
+static uint64_t own_time_ns(const struct history *history, const struct interval *span)
+{
+	struct tb_trace *trace = history->trace;
 	const struct tb_cpu_info *cpu = tb_trace_cpu(trace, span->cpu);
 
 	if (!span->is_new || span->nested || interval_value(trace_meta(trace), span) == TB_UNKNOWN)
 		return TB_UNKNOWN;
 	if (span->thread)
-		return span->cpu_ns;
+		return has_only_elapsed_time(history) ? span->least : span->cpu_ns;
 	return cpu && cpu->irq_depth ? earlier(span->cpu_ns, span->least) : TB_UNKNOWN;
 }
 
 static void take_span(struct findings *findings, void *state, const struct interval *span)
 {
-	uint64_t length_ns = own_time_ns(findings->history->trace, span);
+	uint64_t length_ns = own_time_ns(findings->history, span);
 	bool is_callback = span->subject.id != TB_UNKNOWN; /* it is named at run time */
 	struct finding finding;
 	bool suspect;
@@ -48,7 +55,9 @@ static void take_span(struct findings *findings, void *state, const struct inter
 				    .dispatch = dispatch_of(span->thread),
 				    .any_thread = true,
 				    .subject = span->subject.key,
-				    .subject_name = span->subject.name };
+				    .subject_name = span->subject.name,
+				    .slow.elapsed = span->thread &&
+						    has_only_elapsed_time(findings->history) };
 	findings_note_victim(findings, &finding);
 	if (suspect && (is_callback || finding.victim_ns >= SLOW_SPAN_EXCESS_NS))
 		findings_add(findings, finding, NULL);
@@ -70,8 +79,17 @@ static int attach(struct findings *findings, void *state, struct tb_error *error
 /* A callback that is slow by both rules is told once, as an outlier. */
 static bool confirm(const struct findings *findings, void *state, struct finding *finding)
 {
+	const struct outliers *outliers = state;
+	const struct lengths *lengths = map_get(&outliers->subjects, finding->subject);
+
 	(void)findings;
-	return outliers_confirm(state, finding->subject, finding) == (finding->variant == OUTLIER);
+
+	/* No host stops a CPU in every run. */
+	if (finding->variant == HOLDS_UP && lengths && lengths->all.count >= SLOW_SPAN_SAMPLES &&
+	    lengths->all.min >= HOLD_UP_NS)
+		finding->may_be_stall = false;
+	return outliers_confirm(outliers, finding->subject, finding) ==
+	       (finding->variant == OUTLIER);
 }
 
 static void free_outliers(void *state)

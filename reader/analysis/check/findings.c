@@ -33,7 +33,7 @@ static uint64_t hash_finding(const struct finding *finding)
 	return map_mix(map_mix(hash, (uintptr_t)finding->text), finding->variant);
 }
 
-static void free_finding(struct finding *finding)
+void finding_free(struct finding *finding)
 {
 	breakdown_free(&finding->breakdown);
 	free(finding->cycle.items);
@@ -79,7 +79,7 @@ void findings_add(struct findings *findings, struct finding finding, const struc
 		place = NULL;
 	}
 	if (!place) {
-		free_finding(&finding);
+		finding_free(&finding);
 		return;
 	}
 
@@ -87,7 +87,7 @@ void findings_add(struct findings *findings, struct finding finding, const struc
 	finding.order = (size_t)(place - findings->list.items);
 	if (window)
 		breakdown_choose(&finding.breakdown, *window);
-	free_finding(place);
+	finding_free(place);
 	*place = finding;
 	findings->unpinned = finding.dispatch.thread;
 }
@@ -153,11 +153,17 @@ static bool is_confirmed(struct findings *findings, struct finding *finding)
 
 	if (!detector)
 		return true;
+	finding->may_be_stall = detector->by_time_alone && findings->cpu_stalls;
 	if (detector->confirm &&
 	    !detector->confirm(findings, findings->runs[finding->kind].state, finding))
 		return false;
-	findings->excused += detector->by_time_alone && findings->cpu_stalls;
-	return !detector->by_time_alone || !findings->cpu_stalls;
+	finding->may_be_stall &= !finding->every;
+
+	/* A symptom may yet prove to have a cause. */
+	if (!finding->may_be_stall || findings->rules[finding->kind].depth == STORY_SYMPTOM)
+		return true;
+	findings->excused++;
+	return false;
 }
 
 void findings_rank(struct findings *findings)
@@ -169,7 +175,7 @@ void findings_rank(struct findings *findings)
 		if (is_confirmed(findings, &findings->list.items[i]))
 			findings->list.items[kept++] = findings->list.items[i];
 		else
-			free_finding(&findings->list.items[i]);
+			finding_free(&findings->list.items[i]);
 	}
 	findings->list.count = kept;
 
@@ -203,7 +209,7 @@ void findings_keep(struct findings *findings)
 void findings_free(struct findings *findings)
 {
 	for (size_t i = 0; i < findings->list.count; i++)
-		free_finding(&findings->list.items[i]);
+		finding_free(&findings->list.items[i]);
 	free(findings->list.items);
 	free(findings->causes.items);
 	map_free(&findings->places, NULL);

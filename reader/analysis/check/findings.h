@@ -88,6 +88,8 @@ struct finding {
 	const char *subject_name; /* of a subject with no such kind */
 	uint64_t variant;	  /* whatever else sets findings apart, such as a lock or a CPU */
 	const char *text;	  /* of a fault */
+	uint64_t every;		  /* it recurs in one run of each so many; 0 if not */
+	bool may_be_stall;	  /* a host that stopped the CPU would give the same evidence */
 	union {
 		struct {
 			uint64_t count;
@@ -96,10 +98,12 @@ struct finding {
 		struct {
 			uint64_t tick; /* that came late; unknown for a logged section */
 			uint64_t period_ns;
+			bool cpu_stalls; /* so some of its length may be the host's */
 		} masked;
 		struct {
 			uint64_t usual_ns; /* the median; unknown if this is no outlier */
 			uint64_t count;	   /* of all lengths */
+			bool elapsed;	   /* they include any waits */
 		} slow;
 		struct {
 			uint64_t jobs;	     /* before this one */
@@ -155,7 +159,9 @@ struct findings;
 /* Each member may be 0. `state` is `state_size` bytes, which start zeroed. */
 struct detector {
 	size_t state_size;
-	/* A CPU that a host stops would give the same evidence, so its findings are then dropped.
+	/*
+	 * A host that stops the CPU could give the same evidence. Where one may, a finding needs a
+	 * rhythm or a cause, unless confirm() has other grounds and clears `may_be_stall`.
 	 */
 	bool by_time_alone;
 	/* Registers its own consumers, which come after those of the history. */
@@ -246,6 +252,9 @@ void findings_keep(struct findings *findings);
 bool findings_release(struct findings *findings, const struct tb_thread *thread);
 
 void findings_free(struct findings *findings);
+
+/* Frees what the finding points to. */
+void finding_free(struct finding *finding);
 
 /* For the detectors. */
 

@@ -21,6 +21,9 @@ bool outliers_add(struct outliers *outliers, const struct findings *findings, ui
 		lengths = must(map_make(&outliers->subjects, key, sizeof(*lengths)));
 
 	must(histogram_add(&lengths->all, length_ns));
+	rhythm_add(&lengths->rhythm, range, length_ns,
+		   length_ns >= outliers->least_excess_ns &&
+			   length_ns / OUTLIER_FACTOR >= lengths->all.min);
 	if (length_ns < outliers->least_excess_ns || cold ||
 	    !scope_meets(findings->scope, range.from_ns, range.until_ns))
 		return false;
@@ -66,6 +69,7 @@ bool outliers_confirm(const struct outliers *outliers, uint64_t key, struct find
 	finding->slow.usual_ns = histogram_percentile(&lengths->all, 50);
 	finding->slow.count = lengths->all.count;
 	finding->cases = later(count_at_least(&lengths->suspects, bar_ns), 1);
+	finding->every = rhythm_every(&lengths->rhythm);
 	return true;
 }
 

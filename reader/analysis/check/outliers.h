@@ -3,6 +3,7 @@
 #define READER_ANALYSIS_CHECK_OUTLIERS_H
 
 #include "reader/analysis/check/findings.h"
+#include "reader/analysis/check/rhythm.h"
 #include "reader/base/histogram.h"
 
 #define OUTLIER_FACTOR 10u
@@ -10,6 +11,7 @@
 struct lengths {
 	struct histogram all;
 	struct histogram suspects; /* those in the scope that may prove to be outliers */
+	struct rhythm rhythm;
 };
 
 /* Starts zeroed, apart from the first two members. */
@@ -28,7 +30,7 @@ uint64_t outlier_bar_ns(const struct outliers *outliers, const struct lengths *l
 
 /*
  * Whether the finding's duration is an outlier among those of `key`. It fills in finding->slow and,
- * if it is one, the finding's cases.
+ * if it is one, the finding's cases and rhythm.
  */
 bool outliers_confirm(const struct outliers *outliers, uint64_t key, struct finding *finding);
 

@@ -118,7 +118,7 @@ static size_t *find_roots(struct findings *findings)
 	return roots;
 }
 
-/* A story stands where the worst of its findings stood. */
+/* A story stands where the worst of its findings stood. What may be a stall begins none. */
 void stories_gather(struct findings *findings)
 {
 	size_t count = findings->list.count;
@@ -126,7 +126,7 @@ void stories_gather(struct findings *findings)
 	size_t *roots;
 	size_t told = 0;
 
-	if (!count || !findings->causes.count)
+	if (!count)
 		return;
 	roots = find_roots(findings);
 	ranked = must(calloc(count, sizeof(*ranked)));
@@ -138,8 +138,13 @@ void stories_gather(struct findings *findings)
 
 		if (root == NO_CAUSE)
 			continue;
-		findings->list.items[told++] = ranked[root];
 		roots[root] = NO_CAUSE;
+		if (ranked[root].may_be_stall) {
+			finding_free(&ranked[root]);
+			findings->excused++;
+			continue;
+		}
+		findings->list.items[told++] = ranked[root];
 		for (size_t effect = i; effect < count; effect++) {
 			if (roots[effect] != root)
 				continue;
@@ -149,6 +154,7 @@ void stories_gather(struct findings *findings)
 			head->effects++;
 		}
 	}
+	findings->list.count = told;
 	free(ranked);
 	free(roots);
 }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "reader/base/units.h"
 #include "reader/table/escape.h"
 #include "reader/view/breakdown_rows.h"
 #include "reader/view/explanation.h"
@@ -106,6 +107,25 @@ static int explain(struct cli *cli, const struct check *check)
 	return write_breakdown(cli, &worst->breakdown, worst->unfinished);
 }
 
+/* False if the rings' wrapping is not the only loss, or leaves nothing whole. */
+static bool describe_wrap(struct text *text, const struct check *check)
+{
+	struct tb_trace *trace = check->history.trace;
+	const struct tb_trace_info *info = tb_trace_info(trace);
+	uint64_t from_ns = later(check->wrapped_until_ns, info->first_ns);
+	uint64_t until_ns = earlier(check->scope.until_ns, info->last_ns);
+
+	if (check->wraps < check->gaps || from_ns >= until_ns)
+		return false;
+	text_printf(text,
+		    "buffer has overwritten its older entries, which may hide a finding. The %s "
+		    "after them were checked with nothing lost; for a verdict on just that time, "
+		    "give --since ",
+		    duration_text(until_ns - from_ns).text);
+	sentence_time(text, trace, from_ns);
+	return true;
+}
+
 /* Why a lack of findings may mean nothing, or NULL. */
 static const char *describe_doubt(struct text *text, const struct check *check)
 {
@@ -119,8 +139,9 @@ static const char *describe_doubt(struct text *text, const struct check *check)
 	}
 	if (!check->gaps)
 		return NULL;
-	text_printf(text, "trace has %" PRIu64 " gap%s, which may hide a finding", check->gaps,
-		    check->gaps == 1 ? "" : "s");
+	if (!describe_wrap(text, check))
+		text_printf(text, "trace has %" PRIu64 " gap%s, which may hide a finding",
+			    check->gaps, check->gaps == 1 ? "" : "s");
 	return text_string(text);
 }
 
@@ -179,8 +200,8 @@ int check_report(struct cli *cli, const struct check *check)
 			 MAX_FINDINGS, findings->left_out);
 	if (findings->excused && !trace_meta(cli->trace)->header.pid)
 		cli_note(
-			"the CPUs seem to stall, as under an emulator or a debugger, so long interrupts, spans and "
-			"masked sections and missed periods are no findings");
+			"the CPUs seem to stall, as under an emulator or a debugger, so some long interrupts, spans, "
+			"masked sections or missed periods were put down to that");
 	if (cli->table && doubt)
 		cli_warn("the %s", doubt);
 	if (!cli->table && !cli_wants_junit(cli)) {

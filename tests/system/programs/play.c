@@ -8,6 +8,7 @@
  *   create THREAD   exit THREAD   wake THREAD   context THREAD   irq IRQ   irq_exit IRQ
  *   block LOCK   acquire LOCK   release LOCK   begin SPAN   end SPAN   call F   return F
  *   mark   (any other entry)   lost   (an entry that is torn)   crash   (a fault's freeze)
+ *   process   (the trace is a hosted process's)   disable CLASSES
  *   mute_irq IRQ   unmute_irq IRQ   mute_object OBJECT
  *   send QUEUE [MESSAGE]   receive QUEUE [MESSAGE]   refuse QUEUE   depth QUEUE DEPTH [CAPACITY]
  *   alloc HEAP ADDRESS BYTES   free HEAP ADDRESS   heap HEAP USED [CAPACITY]
@@ -207,6 +208,10 @@ static void play(const char *verb, unsigned int cpu, uintptr_t id)
 		while (tb_stream_poll(&streamer) > 0)
 			continue;
 		muted = false;
+	} else if (!strcmp(verb, "process")) {
+		tb_buffer()->pid = 1;
+	} else if (!strcmp(verb, "disable")) {
+		tb_disable((uint32_t)id);
 	} else if (!strcmp(verb, "crash")) {
 		tb_freeze_fault(0);
 	} else if (!strcmp(verb, "mute_irq")) {
