@@ -47,7 +47,7 @@ endef
 define link
 $(call say,LD)
 $(Q)mkdir -p $(@D)
-$(Q)$(LINK) $(filter %.o %.a,$^) $(1) $(LDLIBS) -o $@
+$(Q)$(LINK) $(filter %.o %.a,$^) $(1) $(LDLIBS) -lm -o $@
 endef
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -33,7 +33,7 @@ $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/obj/fuzz/tests/fuzz/%.o $(BUILD)/libfuzzed
 	$(call say,LD)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $(FUZZ_MOCKED:%=-Wl,--wrap=%) $^ \
-		$(OPTIONAL_LIBS) -o $@
+		$(OPTIONAL_LIBS) -lm -o $@
 
 # The seeds that our own programs write.
 

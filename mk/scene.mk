@@ -1,6 +1,6 @@
 # The programs that write traces with exact times, and so have the tests' port and not the hosted one.
 
-SCENE_WRITERS := $(addprefix $(BUILD)/tests/system/programs/,scene crowd lives play workday)
+SCENE_WRITERS := $(addprefix $(BUILD)/tests/system/programs/,scene crowd lives play workday jitter)
 
 $(SCENE_WRITERS) $(addprefix $(BUILD)/tests/,v1/writer v2/writer fuzz/seeds/story): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libtbuf-fake.a
 	$(call link)

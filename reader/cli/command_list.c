@@ -28,6 +28,7 @@
 	GROUP("find and explain faults") \
 	X(check) \
 	X(why) \
+	X(diff) \
 	GROUP("record, control and convert") \
 	X(record) \
 	X(ctl) \

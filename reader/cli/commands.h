@@ -36,6 +36,9 @@ int arguments_parse(struct cli *cli, char **words);
 /* For one command, or with NULL for the program. */
 void help_write(struct writer *out, const struct command *command);
 
+/* Refuses an -o that would replace a file which the command reads. */
+int cli_check_output(struct cli *cli);
+
 /* Has cli->loss counted while cli->trace is processed. */
 int loss_watch(struct cli *cli);
 

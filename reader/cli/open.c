@@ -150,18 +150,24 @@ static const char *other_role_of_output(const struct cli *cli)
 	return option_names_file(cli, "budgets", output) ? "the file of budgets" : NULL;
 }
 
-int cli_open_output(struct cli *cli)
+int cli_check_output(struct cli *cli)
 {
-	const char *role;
+	const char *role = other_role_of_output(cli);
 
-	if (cli->out)
-		return TB_OK;
-	role = other_role_of_output(cli);
 	if (role)
 		return cli_usage(cli, "%s is %s, and the output would replace it", cli->output_path,
 				 role);
+	return TB_OK;
+}
 
-	return open_writer(cli);
+int cli_open_output(struct cli *cli)
+{
+	int status;
+
+	if (cli->out)
+		return TB_OK;
+	status = cli_check_output(cli);
+	return status ? status : open_writer(cli);
 }
 
 int cli_open_table(struct cli *cli, const struct column *columns, size_t count)

@@ -3,43 +3,8 @@
  * for findings as a whole. The report has a failure or an error exactly if the status is not 0.
  */
 #include "reader/cli/commands/check.h"
-#include "reader/table/escape.h"
+#include "reader/cli/junit.h"
 #include "reader/view/verdict_rows.h"
-
-static const char *const elements[] = { [VERDICT_HOLDS] = "system-out",
-					[VERDICT_INCONCLUSIVE] = "error",
-					[VERDICT_BROKEN] = "failure" };
-
-static void write_attribute(struct writer *out, const char *name, const char *value)
-{
-	writer_printf(out, " %s=\"", name);
-	write_escaped(out, value, ESCAPE_XML);
-	writer_char(out, '"');
-}
-
-static void begin_case(struct writer *out, const char *group, const char *name,
-		       enum verdict verdict, const char *message)
-{
-	writer_text(out, "    <testcase");
-	write_attribute(out, "classname", group);
-	write_attribute(out, "name", name);
-	writer_printf(out, ">\n      <%s", elements[verdict]);
-	if (verdict != VERDICT_HOLDS)
-		write_attribute(out, "message", message);
-	writer_char(out, '>');
-}
-
-static void end_case(struct writer *out, enum verdict verdict)
-{
-	writer_printf(out, "</%s>\n    </testcase>\n", elements[verdict]);
-}
-
-static void write_line(struct writer *out, const char *lead, const char *line)
-{
-	writer_text(out, lead);
-	write_escaped(out, line, ESCAPE_XML);
-	writer_char(out, '\n');
-}
 
 /* A case's name holds no time or length, so that a CI server can follow it from run to run. */
 static void begin_row(struct writer *out, const char *group, const struct verdict_row *row,
@@ -58,7 +23,7 @@ static void begin_row(struct writer *out, const char *group, const struct verdic
 		text_char(&name, ' ');
 		text_id(&name, cells[VERDICT_ID].number);
 	}
-	begin_case(out, group, text_string(&name), verdict, row->text);
+	junit_begin_case(out, group, text_string(&name), verdict, row->text);
 }
 
 static void write_story(struct cli *cli, const struct finding *root, enum verdict verdict)
@@ -68,19 +33,19 @@ static void write_story(struct cli *cli, const struct finding *root, enum verdic
 	for (size_t i = 0; i <= root->effects; i++) {
 		finding_row(&row, cli->trace, &root[i]);
 		if (i)
-			write_line(cli->out, "It led to: ", row.cells[VERDICT_CHECK].text);
+			junit_line(cli->out, "It led to: ", row.cells[VERDICT_CHECK].text);
 		else
 			begin_row(cli->out, "tbuf.findings", &row, verdict);
-		write_line(cli->out, "", row.text);
-		write_line(cli->out, "To see it: ", row.command);
+		junit_line(cli->out, "", row.text);
+		junit_line(cli->out, "To see it: ", row.command);
 	}
-	end_case(cli->out, verdict);
+	junit_end_case(cli->out, verdict);
 }
 
 static void write_head(struct cli *cli, const struct check *check, enum verdict found,
 		       enum verdict search)
 {
-	size_t counts[COUNT_OF(elements)] = { 0 };
+	size_t counts[JUNIT_VERDICTS] = { 0 };
 
 	for (size_t i = 0; i < check->checker.budgets.count; i++)
 		counts[check->checker.budgets.items[i].verdict]++;
@@ -88,12 +53,7 @@ static void write_head(struct cli *cli, const struct check *check, enum verdict 
 		counts[found] += !check->findings.list.items[i].cause;
 	counts[search]++;
 
-	writer_text(cli->out,
-		    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite");
-	write_attribute(cli->out, "name", cli->source);
-	writer_printf(cli->out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n",
-		      counts[VERDICT_HOLDS] + counts[VERDICT_BROKEN] + counts[VERDICT_INCONCLUSIVE],
-		      counts[VERDICT_BROKEN], counts[VERDICT_INCONCLUSIVE]);
+	junit_begin(cli->out, cli->source, counts);
 }
 
 void check_write_junit(struct cli *cli, const struct check *check, const char *doubt)
@@ -112,16 +72,17 @@ void check_write_junit(struct cli *cli, const struct check *check, const char *d
 
 		budget_row(&row, &check->checker, budget);
 		begin_row(cli->out, "tbuf.budgets", &row, budget->verdict);
-		write_line(cli->out, "", row.text);
-		end_case(cli->out, budget->verdict);
+		junit_line(cli->out, "", row.text);
+		junit_end_case(cli->out, budget->verdict);
 	}
 	for (size_t i = 0; i < check->findings.list.count; i++)
 		if (!check->findings.list.items[i].cause)
 			write_story(cli, &check->findings.list.items[i], found);
 
 	text_printf(&text, "The %s.", doubt ? doubt : "trace has no gap that could hide a finding");
-	begin_case(cli->out, "tbuf.findings", "the trace is complete", search, text_string(&text));
-	write_line(cli->out, "", buffer);
-	end_case(cli->out, search);
-	writer_text(cli->out, "  </testsuite>\n</testsuites>\n");
+	junit_begin_case(cli->out, "tbuf.findings", "the trace is complete", search,
+			 text_string(&text));
+	junit_line(cli->out, "", buffer);
+	junit_end_case(cli->out, search);
+	junit_end(cli->out);
 }

@@ -12,6 +12,7 @@ struct explained_kind {
 	const char *before;  /* what stands before its subject's name in a sentence */
 	const char *by;	     /* and before its thread's; NULL if that is the subject */
 	const char *peer;    /* and before its peer's, in a sentence of its own; or NULL */
+	bool by_ends;	     /* its thread and its peer are part of what its subject is */
 };
 
 /* Ended by one with no name. */

@@ -1,0 +1,24 @@
+/* The parts of tbuf diff: reading two traces, and printing the report. */
+#ifndef READER_CLI_COMMANDS_DIFF_DIFF_H
+#define READER_CLI_COMMANDS_DIFF_DIFF_H
+
+#include "reader/analysis/diff/comparison.h"
+#include "reader/cli/command.h"
+
+/* One trace is read as a command of its own would read it. */
+struct diff_source {
+	struct cli cli;
+	struct survey survey;
+};
+
+struct diff_run {
+	struct cli *cli;
+	struct selection names;
+	struct diff_source sources[SIDES];
+	struct comparison comparison;
+};
+
+/* Writes to cli->table, or as JUnit XML to cli->out. Gives the exit status. */
+int diff_report(struct diff_run *run);
+
+#endif

@@ -1,0 +1,336 @@
+/* The ranked changes, the cause of the worst, and the gate's verdict. */
+#include <inttypes.h>
+
+#include "reader/cli/commands/diff/diff.h"
+#include "reader/cli/junit.h"
+#include "reader/event/muted.h"
+#include "reader/view/diff/change_rows.h"
+#include "reader/view/diff/measures.h"
+#include "reader/view/sentence.h"
+
+/* Each costs a walk through both histories. */
+#define MOST_EXPLAINED 16u
+#define MOST_DOUBTS 12u
+
+struct diff_report {
+	struct diff_run *run;
+	const struct comparison *comparison;
+	struct writer *out;
+	struct history *histories[SIDES];
+	struct cause_changes causes;
+	size_t explained;
+
+	/* Why the lack of a regression may mean nothing. */
+	char doubts[MOST_DOUBTS][SENTENCE_BYTES];
+	size_t doubt_count;
+};
+
+static const char *const side_names[SIDES] = { "BEFORE", "AFTER" };
+
+/* Doubts */
+
+/* It is added to the list, so it must be ended with text_string(). */
+static struct text new_doubt(struct diff_report *report)
+{
+	return text_in(report->doubts[report->doubt_count++], SENTENCE_BYTES);
+}
+
+static void doubt_source(struct diff_report *report, enum diff_side side)
+{
+	const struct survey *survey = report->comparison->surveys[side];
+	char buffer[SENTENCE_BYTES];
+	struct text muted = text_in(buffer, sizeof(buffer));
+	struct text text;
+
+	if (survey->all_gaps) {
+		text = new_doubt(report);
+		text_printf(&text, "%s has %" PRIu64 " gap%s, which may hide a change",
+			    side_names[side], survey->all_gaps, survey->all_gaps == 1 ? "" : "s");
+		text_string(&text);
+	}
+	if (survey_clock_doubt(survey)) {
+		text = new_doubt(report);
+		text_printf(&text, "%s may hide a change, since %s", side_names[side],
+			    survey_clock_doubt(survey));
+		text_string(&text);
+	}
+	if (survey->overflowed) {
+		text = new_doubt(report);
+		text_printf(
+			&text,
+			"%s has too many names or open intervals to keep; choose some with --of or --name",
+			side_names[side]);
+		text_string(&text);
+	}
+
+	describe_muted(&muted, survey->intervals.meta);
+	if (*text_string(&muted))
+		cli_warn("in %s, %s", side_names[side], buffer);
+}
+
+static void doubt_kinds(struct diff_report *report, uint32_t kinds, const char *why)
+{
+	const char *separator = ": ";
+	struct text text;
+
+	if (!kinds)
+		return;
+	text = new_doubt(report);
+	text_add(&text, why);
+	for (enum interval_kind kind = 0; kind < INTERVAL_KINDS; kind++) {
+		if (kinds & KIND_BIT(kind)) {
+			text_printf(&text, "%s%s", separator, compared_kind_name(kind));
+			separator = ", ";
+		}
+	}
+	text_string(&text);
+}
+
+static void find_doubts(struct diff_report *report)
+{
+	const struct comparison *comparison = report->comparison;
+	struct text text;
+
+	doubt_source(report, BEFORE);
+	doubt_source(report, AFTER);
+	doubt_kinds(report, comparison->gone_kinds, "AFTER has nothing at all of these kinds");
+	doubt_kinds(report, comparison->moved_kinds,
+		    "Some have no names, and other ids in each trace, so they cannot be matched; "
+		    "name them, or give --before-elf and --after-elf. Their kinds");
+	if (comparison->judged)
+		return;
+	text = new_doubt(report);
+	text_add(&text, "Nothing has enough samples in both traces to be compared");
+	text_string(&text);
+}
+
+static enum verdict verdict_of(const struct diff_report *report)
+{
+	if (report->comparison->results[CHANGE_REGRESSED])
+		return VERDICT_BROKEN;
+	return report->comparison->results[CHANGE_SUSPECT] || report->doubt_count
+		       ? VERDICT_INCONCLUSIVE
+		       : VERDICT_HOLDS;
+}
+
+/* Causes */
+
+/* Whether report->causes now has those of the change. */
+static bool explain(struct diff_report *report, const struct change *change)
+{
+	if (change->result > CHANGE_SUSPECT || !change->leads ||
+	    report->explained == MOST_EXPLAINED ||
+	    !causes_compare(&report->causes, change, report->histories))
+		return false;
+	report->explained++;
+	return report->causes.list.items->mean_ns[AFTER] >
+	       report->causes.list.items->mean_ns[BEFORE];
+}
+
+static int write_worst_cause(struct diff_report *report)
+{
+	const struct comparison *comparison = report->comparison;
+	const struct cause_changes *causes = &report->causes;
+	struct tb_trace *after = report->run->sources[AFTER].cli.trace;
+	char buffer[SENTENCE_BYTES];
+	struct text text = text_in(buffer, sizeof(buffer));
+	struct change_row row;
+	size_t at = 0;
+	int status;
+
+	while (at < comparison->changes.count && !explain(report, &comparison->changes.items[at]))
+		at++;
+	if (at == comparison->changes.count)
+		return TB_OK;
+
+	change_row(&row, &comparison->changes.items[at], NULL);
+	writer_text(report->out, "\nThe ");
+	add_change_title(&text, &row);
+	text_add(&text, " went ");
+	add_change_values(&text, &row);
+	text_char(&text, '.');
+	sentence_line(report->out, &text);
+	add_cause_sentence(&text, causes);
+	sentence_line(report->out, &text);
+	writer_printf(report->out, "These are the means of %s: %zu of BEFORE and %zu of AFTER.\n\n",
+		      causes->of_slowest ? "the slowest cases" : "cases from all over each trace",
+		      causes->cases[BEFORE], causes->cases[AFTER]);
+	status = write_cause_table(report->out, causes, &report->run->cli->error);
+
+	text_add(&text, "To see the slowest of them: ");
+	sentence_command(&text, after, "timeline");
+	sentence_range(&text, after, causes->window.from_ns, causes->window.until_ns);
+	writer_char(report->out, '\n');
+	sentence_line(report->out, &text);
+	return status;
+}
+
+/* Rows, and the report for people */
+
+/* People are shown one figure of each measure that has changed, unless they choose for themselves.
+ */
+static int write_rows(struct diff_report *report)
+{
+	struct cli *cli = report->run->cli;
+	bool all = cli->view.format != FORMAT_TABLE || cli_given(cli, "all") || cli->view.where;
+	bool has_causes = table_uses(cli->table, DIFF_CAUSE) ||
+			  table_uses(cli->table, DIFF_CAUSE_NAME) ||
+			  table_uses(cli->table, DIFF_CAUSE_GROWTH);
+	bool any = all;
+	struct change_row row;
+
+	table_start(cli->table, cli->out, NULL);
+	for (size_t i = 0; i < report->comparison->changes.count; i++) {
+		const struct change *change = &report->comparison->changes.items[i];
+
+		if (!all && (!change->leads || change->result >= CHANGE_TOO_FEW))
+			continue;
+		any = true;
+		change_row(&row, change,
+			   has_causes && explain(report, change) ? report->causes.list.items
+								 : NULL);
+		if (table_add(cli->table, row.cells) != TB_CONTINUE)
+			break;
+	}
+	report->explained = 0;
+	if (any)
+		return cli_end_table(cli);
+	writer_text(cli->out, "No change stands out from chance.\n");
+	return TB_OK;
+}
+
+static void write_summary(const struct diff_report *report)
+{
+	const struct comparison *comparison = report->comparison;
+	char buffer[SENTENCE_BYTES];
+	struct text text = text_in(buffer, sizeof(buffer));
+
+	writer_printf(
+		report->out,
+		"\nBEFORE lasts %s and AFTER %s. Of %zu figures, %zu show no change, and %zu have "
+		"too few samples to tell; --all lists them.\n",
+		duration_text(survey_length_ns(comparison->surveys[BEFORE])).text,
+		duration_text(survey_length_ns(comparison->surveys[AFTER])).text,
+		comparison->changes.count, comparison->results[CHANGE_SAME],
+		comparison->results[CHANGE_TOO_FEW]);
+	if (comparison->results[CHANGE_SUSPECT] && !comparison->results[CHANGE_REGRESSED])
+		writer_text(
+			report->out,
+			"A suspect figure seems to be over the limit, but in too few cases to rule out "
+			"chance. Longer traces would settle it.\n");
+	for (size_t i = 0; i < report->doubt_count; i++) {
+		text_printf(&text, "%s.", report->doubts[i]);
+		sentence_line(report->out, &text);
+	}
+}
+
+static int write_table(struct diff_report *report)
+{
+	static const char *const outcomes[] = { [VERDICT_HOLDS] = "passed",
+						[VERDICT_BROKEN] = "failed",
+						[VERDICT_INCONCLUSIVE] = "is inconclusive" };
+	struct cli *cli = report->run->cli;
+	int status = write_rows(report);
+
+	if (cli->view.format != FORMAT_TABLE) {
+		for (size_t i = 0; i < report->doubt_count; i++)
+			cli_warn("%s", report->doubts[i]);
+		return status;
+	}
+	if (!status)
+		status = write_worst_cause(report);
+	write_summary(report);
+	if (cli_given(cli, "max-growth"))
+		writer_printf(cli->out, "The check %s.\n", outcomes[verdict_of(report)]);
+	return status;
+}
+
+/* JUnit */
+
+static enum verdict case_verdict(const struct change *change)
+{
+	return change->result == CHANGE_REGRESSED ? VERDICT_BROKEN
+	       : change->result == CHANGE_SUSPECT ? VERDICT_INCONCLUSIVE
+						  : VERDICT_HOLDS;
+}
+
+/* A case is a measure of a name, whichever of its figures leads, so that CI can follow it. */
+static void write_case(struct diff_report *report, const struct change *change)
+{
+	char buffers[2][SENTENCE_BYTES];
+	struct text name = text_in(buffers[0], SENTENCE_BYTES);
+	struct text text = text_in(buffers[1], SENTENCE_BYTES);
+	struct change_row row;
+
+	change_row(&row, change, NULL);
+	text_printf(&name, "%s%s %s", row.cells[DIFF_MEASURE].text,
+		    change->aspect == ASPECT_COUNT ? " rate" : "", row.cells[DIFF_NAME].text);
+	text_printf(&text, "%s: the ", row.cells[DIFF_RESULT].text);
+	add_change_title(&text, &row);
+	text_add(&text, " went ");
+	add_change_values(&text, &row);
+	text_char(&text, '.');
+	if (explain(report, change)) {
+		text_char(&text, ' ');
+		add_cause_sentence(&text, &report->causes);
+	}
+
+	junit_begin_case(report->out, "tbuf.diff", text_string(&name), case_verdict(change),
+			 text_string(&text));
+	junit_line(report->out, "", buffers[1]);
+	junit_end_case(report->out, case_verdict(change));
+}
+
+static void write_junit(struct diff_report *report)
+{
+	const struct comparison *comparison = report->comparison;
+	enum verdict whole = report->doubt_count ? VERDICT_INCONCLUSIVE : VERDICT_HOLDS;
+	size_t counts[JUNIT_VERDICTS] = { 0 };
+
+	for (size_t i = 0; i < comparison->changes.count; i++)
+		counts[case_verdict(&comparison->changes.items[i])] +=
+			comparison->changes.items[i].leads;
+	counts[whole]++;
+
+	junit_begin(report->out, report->run->sources[AFTER].cli.source, counts);
+	for (size_t i = 0; i < comparison->changes.count; i++)
+		if (comparison->changes.items[i].leads)
+			write_case(report, &comparison->changes.items[i]);
+	junit_begin_case(report->out, "tbuf.diff", "the traces can be compared", whole,
+			 report->doubts[0]);
+	for (size_t i = 0; i < report->doubt_count; i++)
+		junit_line(report->out, "", report->doubts[i]);
+	junit_end_case(report->out, whole);
+	junit_end(report->out);
+}
+
+int diff_report(struct diff_run *run)
+{
+	static const enum exit_status statuses[] = { [VERDICT_HOLDS] = STATUS_FINE,
+						     [VERDICT_INCONCLUSIVE] = STATUS_INCONCLUSIVE,
+						     [VERDICT_BROKEN] = STATUS_CHECK_FAILED };
+	struct diff_report report = { .run = run,
+				      .comparison = &run->comparison,
+				      .out = run->cli->out,
+				      .histories = { &run->sources[BEFORE].survey.history,
+						     &run->sources[AFTER].survey.history } };
+	int status = TB_OK;
+
+	find_doubts(&report);
+	if (cli_wants_junit(run->cli))
+		write_junit(&report);
+	else
+		status = write_table(&report);
+	causes_free(&report.causes);
+
+	if (run->comparison.excused)
+		cli_note(
+			"the host can stall a traced process, so maxima that rest on a few cases do "
+			"not count (%zu); --all shows them",
+			run->comparison.excused);
+	for (enum diff_side side = 0; !status && side < SIDES; side++)
+		status = history_status(report.histories[side], &run->cli->error);
+	if (status || !cli_given(run->cli, "max-growth"))
+		return status;
+	return (int)statuses[verdict_of(&report)];
+}
