@@ -5,6 +5,9 @@
 #include <linux/limits.h>
 #include <linux/types.h>
 
+/* Older kernels lack it, and newer ones declare it alike. */
+typedef long intptr_t;
+
 #define UINT16_MAX U16_MAX
 #define UINT32_MAX U32_MAX
 #define UINT64_MAX U64_MAX
