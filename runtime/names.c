@@ -159,7 +159,7 @@ TB_ENTRY_POINT void tb_put_space_(uintptr_t thread, uintptr_t space, const char 
 	uint64_t words[TB_FIRST_WORDS + TB_NAME_WORDS];
 	struct tb_header *header = tb_buffer();
 	char text[TB_NAME_BYTES + 1];
-	char *end = text;
+	char *end;
 	uint32_t length;
 
 	if (!header)
@@ -167,8 +167,7 @@ TB_ENTRY_POINT void tb_put_space_(uintptr_t thread, uintptr_t space, const char 
 
 	words[0] = thread;
 	words[1] = space;
-	for (; end < text + TB_SPACE_ID_DIGITS; space >>= TB_SPACE_DIGIT_BITS)
-		*end++ = (char)(TB_SPACE_DIGIT_ZERO + (space & TB_SPACE_DIGIT_MASK));
+	end = tb_space_digits(text, space);
 	while (name && end < text + TB_NAME_BYTES && *name)
 		*end++ = *name++;
 	*end = '\0';

@@ -12,6 +12,7 @@ struct tb_bpf_settings {
 	uint32_t name_count;
 	uint32_t boot;
 	uint32_t counters;	 /* bit N: counter N has perf events in its map */
+	uint32_t syscalls;	 /* not 0: their probes are loaded */
 	uint32_t state_argument; /* sched_switch passes the outgoing state, as it does since 5.18 */
 };
 

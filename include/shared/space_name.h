@@ -14,4 +14,12 @@
 
 TB_STATIC_ASSERT_(TB_SPACE_ID_DIGITS *TB_SPACE_DIGIT_BITS >= 64);
 
+/* Writes the digits, and returns where the name goes. */
+TB_INLINE char *tb_space_digits(char *text, uintptr_t space)
+{
+	for (uint32_t i = 0; i < TB_SPACE_ID_DIGITS; i++, space >>= TB_SPACE_DIGIT_BITS)
+		text[i] = (char)(TB_SPACE_DIGIT_ZERO + (space & TB_SPACE_DIGIT_MASK));
+	return text + TB_SPACE_ID_DIGITS;
+}
+
 #endif

@@ -41,6 +41,8 @@ const struct cli_option source_options[] = {
 	{ "tsc-hz", "RATE", "the TSC's rate, whatever the buffer says", false },
 	{ "counters", "A,B", "for linux: perf events, as in cycles,instructions", false },
 	{ "entries", "N", "for linux: the entries in each CPU's ring", false },
+	{ "syscalls", NULL, "for linux: also record system calls", false },
+	{ "arch", "NAME", "for ftrace text: whose numbers its system calls have", false },
 	{ 0 },
 };
 

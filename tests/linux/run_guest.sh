@@ -15,7 +15,7 @@ fetch_image "$release"
 
 rm -rf "$guest"
 pack_guest "$guest" "$release" tests/linux/guest/scenes.sh tests/linux/guest/helpers.sh \
-	build/tbuf build/tests/linux/programs/{load,device_test} "$modules/tbuf.ko" \
+	build/tbuf build/tests/linux/programs/{load,calls,device_test} "$modules/tbuf.ko" \
 	"$modules/examples/linux-driver/tbuf_example.ko" "$modules/tests/linux/module/tbuf_nmi.ko"
 
 dump_after_panic() {

@@ -14,8 +14,8 @@
 
 #define CELL_BYTES ((uint32_t)sizeof(struct tb_entry))
 #define STRING_BYTES 512u
-#define NAMES_FOR_A_THREAD 4u
-#define FEWEST_NAMES 8192u
+#define NAMES_FOR_A_THREAD 8u
+#define FEWEST_NAMES 16384u
 
 /* Rings have the largest size, and shrink on a large machine until they fit the budget. */
 #define MOST_DEFAULT_SLOTS 65536u
@@ -72,6 +72,7 @@ int layout_plan(const struct meta *meta, uint32_t cpus, struct tb_bpf_settings *
 	plan->name_count = FEWEST_NAMES + machine.procs * NAMES_FOR_A_THREAD;
 	plan->ring_cell =
 		plan->name_count + (uint32_t)(sizeof(struct tb_header) + STRING_BYTES) / CELL_BYTES;
+	plan->syscalls = meta_setting(meta, "syscalls") != NULL;
 	plan->boot = fresh_identity();
 	return TB_OK;
 }

@@ -6,10 +6,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 
 #include "reader/os/monotonic.h"
 #include "reader/source/linux/bpf_buffer.h"
 #include "reader/source/linux/program.h"
+#include "reader/source/syscall_names.h"
 
 /* Asking for the skipped runs takes a system call for each probe. */
 #define SKIP_CHECK_NS (50 * NS_PER_MS)
@@ -138,6 +140,7 @@ static int linux_open(const struct source_request *request, struct source **sour
 		      struct tb_error *error)
 {
 	struct bpf_capture *capture;
+	struct utsname system;
 	int status = check_request(request, error);
 
 	if (status)
@@ -161,6 +164,8 @@ static int linux_open(const struct source_request *request, struct source **sour
 		return status;
 
 	request->meta->form = "capture by BPF";
+	if (capture->plan.syscalls && uname(&system) == 0)
+		name_linux_syscalls(request->meta, system.machine);
 	capture->buffer = **source;
 	(*source)->pull = capture_pull;
 	(*source)->finish = capture_finish;

@@ -95,14 +95,16 @@ static bool is_iterator(const struct bpf_program *probe)
 }
 
 /* Switches on the optional probes that this kernel has a place for, and insists on the others. */
-static int choose_probes(struct probe_program *program, const struct btf *kernel,
+static int choose_probes(struct probe_program *program, const struct btf *kernel, bool syscalls,
 			 struct tb_error *error)
 {
 	struct bpf_program *probe;
 
 	bpf_object__for_each_program(probe, program->object)
 	{
-		if (is_iterator(probe) || tracepoint_arguments(kernel, target_of(probe)))
+		if (!syscalls && !strncmp(target_of(probe), "sys_", strlen("sys_")))
+			bpf_program__set_autoload(probe, false);
+		else if (is_iterator(probe) || tracepoint_arguments(kernel, target_of(probe)))
 			bpf_program__set_autoload(probe, true);
 		else if (bpf_program__autoload(probe))
 			return error_set(error, TB_E_UNSUPPORTED,
@@ -127,7 +129,7 @@ static int fit_to_kernel(struct probe_program *program, struct tb_bpf_settings *
 
 	settings->state_argument =
 		tracepoint_arguments(kernel, "sched_switch") >= SWITCH_ARGUMENTS_WITH_STATE;
-	status = choose_probes(program, kernel, error);
+	status = choose_probes(program, kernel, settings->syscalls, error);
 	btf__free(kernel);
 	return status;
 }

@@ -7,10 +7,20 @@
 #define TASK_COMM_LEN 16
 #define RELOCATED __attribute__((preserve_access_index))
 
+/* Only x86's has this member, and sets this bit during a 32-bit task's system call. */
+#define TS_COMPAT 0x2u
+
+struct thread_info {
+	unsigned int status;
+} RELOCATED;
+
 struct task_struct {
+	struct thread_info thread_info;
 	unsigned int __state;
 	int prio;
 	int pid;
+	int tgid;
+	struct task_struct *group_leader;
 	char comm[TASK_COMM_LEN];
 } RELOCATED;
 

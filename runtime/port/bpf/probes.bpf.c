@@ -5,6 +5,7 @@
  */
 #include "maps.h"
 
+#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_endian.h>
 #include <bpf/bpf_tracing.h>
 
@@ -13,6 +14,8 @@
 #include "names.h"
 #include "ring.h"
 #include "shared/linux_irqs.h"
+#include "shared/linux_syscalls.h"
+#include "shared/space_name.h"
 
 char licence_name[] SEC("license") = "Dual MIT/GPL";
 
@@ -23,14 +26,20 @@ TB_INLINE uint32_t present_thread(void)
 	return (uint32_t)bpf_get_current_pid_tgid();
 }
 
+/* Puts each word's first character lowest. */
+TB_INLINE void order_text(uint64_t text[TB_NAME_WORDS])
+{
+	for (uint32_t i = 0; i < TB_NAME_WORDS; i++)
+		text[i] = __builtin_bswap64(bpf_be64_to_cpu(text[i]));
+}
+
 /* Copies a kernel string of less than `bytes` into words, first character lowest. */
 TB_INLINE void read_text(uint64_t text[TB_NAME_WORDS], uint32_t bytes, const char *from)
 {
 	for (uint32_t i = 0; i < TB_NAME_WORDS; i++)
 		text[i] = 0;
 	bpf_probe_read_kernel_str(text, bytes, from);
-	for (uint32_t i = 0; i < TB_NAME_WORDS; i++)
-		text[i] = __builtin_bswap64(bpf_be64_to_cpu(text[i]));
+	order_text(text);
 }
 
 static __noinline void name_quietly(uint32_t kind, uint32_t id, const char *from)
@@ -69,10 +78,44 @@ static __noinline void log_name(uint32_t type, struct task_struct *task, const c
 	store_name(&name);
 }
 
+static __noinline void store_space(struct task_struct *task, const char *from)
+{
+	uint64_t text[TB_NAME_WORDS] = { 0 };
+	struct tb_entry name;
+
+	bpf_probe_read_kernel_str(tb_space_digits((char *)text, (uint32_t)task->tgid),
+				  TASK_COMM_LEN, from);
+	order_text(text);
+	name = name_record(TB_NAME_SPACE, (uint32_t)task->pid, text);
+	store_name(&name);
+}
+
+static __noinline void log_space(struct task_struct *task, const char *from)
+{
+	uint64_t text[TB_NAME_WORDS];
+	struct bpf_reservation r;
+
+	read_text(text, TASK_COMM_LEN, from);
+	if (reserve(&r, bpf_get_smp_processor_id(), 2, present_thread(), false)) {
+		commit(&r, TB_EV_THREAD_SPACE | r.entry.kind | TB_ENTRY_MORE, (uint32_t)task->pid,
+		       (uint32_t)task->tgid);
+		commit_two_more(&r, TB_EV_THREAD_SPACE, text);
+	}
+}
+
+TB_INLINE void set_space(struct task_struct *task, const char *from)
+{
+	if (!task->pid)
+		return;
+	log_space(task, from);
+	store_space(task, from);
+}
+
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_new_task, struct task_struct *task)
 {
 	log_name(TB_EV_THREAD_CREATE, task, task->comm);
+	set_space(task, task->group_leader->comm);
 	return 0;
 }
 
@@ -80,6 +123,8 @@ SEC("tp_btf/task_rename")
 int BPF_PROG(on_rename, struct task_struct *task, const char *name)
 {
 	log_name(TB_EV_THREAD_NAME, task, name);
+	if (task->pid == task->tgid)
+		set_space(task, name);
 	return 0;
 }
 
@@ -97,6 +142,7 @@ int name_present(struct bpf_iter__task *iterator)
 
 	if (task) {
 		name_quietly(TB_NAME_THREAD, (uint32_t)task->pid, task->comm);
+		store_space(task, task->group_leader->comm);
 		return 0;
 	}
 
@@ -107,10 +153,14 @@ int name_present(struct bpf_iter__task *iterator)
 	return 0;
 }
 
-static __noinline void log_exit(uint32_t cpu, uint32_t thread)
+static __noinline void log_exit(uint32_t cpu, struct task_struct *task)
 {
+	uint32_t thread = (uint32_t)task->pid;
+
+	log_space(task, task->pid == task->tgid ? task->comm : NULL);
 	put(cpu, TB_EV_THREAD_EXIT, thread, false, thread, 0);
 	retire_name(TB_NAME_THREAD, thread);
+	retire_name(TB_NAME_SPACE, thread);
 }
 
 /* The fourth argument is read apart: in a kernel without it, that branch is never verified. */
@@ -125,7 +175,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	state = tb_task_state(preempted, state);
 
 	if (state == TB_EXITED)
-		log_exit(cpu, (uint32_t)prev->pid);
+		log_exit(cpu, prev);
 	put(cpu, TB_KIND(TB_EV_SWITCH, state), (uint32_t)prev->pid, false, (uint32_t)next->pid,
 	    TB_PRIORITIES(prev->prio, next->prio));
 	return 0;
@@ -214,4 +264,25 @@ SEC("tp_btf/softirq_entry")
 int BPF_PROG(on_softirq_entry, uint32_t softirq)
 {
 	return log_irq(TB_EV_IRQ_ENTER, TB_LINUX_SOFTIRQ + softirq);
+}
+
+/* The loader leaves these two out unless it is asked for them. */
+SEC("tp_btf/sys_exit")
+int BPF_PROG(on_syscall_exit, void *registers, int64_t result)
+{
+	put(bpf_get_smp_processor_id(), TB_EV_SYSCALL_EXIT, present_thread(), false, 0,
+	    (uint64_t)result);
+	return 0;
+}
+
+SEC("tp_btf/sys_enter")
+int BPF_PROG(on_syscall_enter, void *registers, uint32_t number)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (bpf_core_field_exists(task->thread_info.status) &&
+	    (task->thread_info.status & TS_COMPAT))
+		number += TB_LINUX_COMPAT_SYSCALL;
+	put(bpf_get_smp_processor_id(), TB_EV_SYSCALL_ENTER, present_thread(), false, number, 0);
+	return 0;
 }

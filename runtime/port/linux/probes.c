@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* The probes on the kernel's tracepoints for the scheduler and for interrupts. */
+/* The probes on the kernel's tracepoints for the scheduler, interrupts and system calls. */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
+#include <linux/compat.h>
 #include <linux/interrupt.h>
+#include <linux/moduleparam.h>
 #include <linux/sched/signal.h>
 #include <linux/tracepoint.h>
 #include <linux/version.h>
 #include <trace/events/irq.h>
 #include <trace/events/sched.h>
+#include <trace/events/syscalls.h>
 #include <trace/events/task.h>
 
 #include "shared/linux_irqs.h"
+#include "shared/linux_syscalls.h"
+#include "shared/space_name.h"
 
 #include "module.h"
 #include "task_state.h"
@@ -30,8 +35,22 @@ typedef void takes_u64_flags(void (*probe)(void *, struct task_struct *, u64));
 typedef typeof(_Generic(&check_trace_callback_type_task_newtask, takes_u64_flags *: (u64)0,
 			default: 0ul)) clone_flags_t;
 
+static bool syscalls;
+module_param(syscalls, bool, 0444);
+MODULE_PARM_DESC(syscalls, "Also record system calls, which slows each one");
+
 static DECLARE_BITMAP(named_irqs, TB_LINUX_NAMED_IRQS);
 static DEFINE_PER_CPU(unsigned int, open_interrupts);
+
+/*
+ * The table tells only of living threads, so the process is logged again for one that is older than
+ * the trace. Its first thread may be freed by now.
+ */
+static void log_exit(struct task_struct *task)
+{
+	tb_thread_space(task->pid, task->tgid, task->pid == task->tgid ? task->comm : NULL);
+	tb_thread_exit(task->pid);
+}
 
 static void on_switch(void *data, bool preempted, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
@@ -40,7 +59,7 @@ static void on_switch(void *data, bool preempted, struct task_struct *prev,
 
 	/* Not at sched_process_exit: a task runs, sleeps and wakes others long after that. */
 	if (unlikely(state == TB_EXITED))
-		tb_thread_exit(prev->pid);
+		log_exit(prev);
 	tb_switch(prev->pid, prev->prio, state, next->pid, next->prio);
 }
 
@@ -52,8 +71,12 @@ static void on_waking(void *data, struct task_struct *task)
 
 static void on_new_task(void *data, struct task_struct *task, clone_flags_t clone_flags)
 {
-	if (task->pid)
-		tb_thread_create(task->pid, task->comm, task->prio);
+	if (!task->pid)
+		return;
+	tb_thread_create(task->pid, task->comm, task->prio);
+	rcu_read_lock();
+	tb_thread_space(task->pid, task->tgid, task->group_leader->comm);
+	rcu_read_unlock();
 }
 
 /* The tracepoint has the name as it was asked for; the task gets no more than fits. */
@@ -62,8 +85,23 @@ static void on_rename(void *data, struct task_struct *task, const char *name)
 	char kept[TASK_COMM_LEN];
 
 	strscpy(kept, name, sizeof(kept));
-	if (task->pid)
-		tb_thread_name(task->pid, kept);
+	if (!task->pid)
+		return;
+	tb_thread_name(task->pid, kept);
+	/* A process has the name of its first thread, which exec changes. */
+	if (task->pid == task->tgid)
+		tb_thread_space(task->pid, task->tgid, kept);
+}
+
+static void on_syscall_enter(void *data, struct pt_regs *registers, long number)
+{
+	tb_syscall_enter((uint32_t)number + (in_compat_syscall() ? TB_LINUX_COMPAT_SYSCALL : 0));
+}
+
+/* On a 32-bit kernel, a high address is no error. */
+static void on_syscall_exit(void *data, struct pt_regs *registers, long result)
+{
+	tb_syscall_exit(IS_ERR_VALUE(result) ? (s64)result : (s64)(unsigned long)result);
 }
 
 static __always_inline void enter_interrupt(uintptr_t id)
@@ -131,6 +169,7 @@ struct probe {
  * interrupts after the hard ones that nest in them.
  */
 #define NAMING_PROBES 2
+#define SYSCALL_PROBES 2 /* the last */
 /* clang-format off */
 static struct probe probes[] = {
 	{ "task_newtask", on_new_task },
@@ -143,8 +182,15 @@ static struct probe probes[] = {
 	TB_LINUX_VECTORS(VECTOR_PROBES)
 	{ "softirq_exit", on_softirq_exit },
 	{ "softirq_entry", on_softirq_entry },
+	{ "sys_exit", on_syscall_exit },
+	{ "sys_enter", on_syscall_enter },
 };
 /* clang-format on */
+
+static size_t wanted_probes(void)
+{
+	return ARRAY_SIZE(probes) - (syscalls ? 0 : SYSCALL_PROBES);
+}
 
 /*
  * Probes are registered as void pointers, and a kernel with control-flow integrity panics on a call
@@ -161,6 +207,10 @@ static void check_probe_types(void)
 	check_trace_callback_type_irq_handler_entry(on_irq_entry);
 	check_trace_callback_type_softirq_exit(on_softirq_exit);
 	check_trace_callback_type_softirq_entry(on_softirq_entry);
+#ifdef CONFIG_HAVE_SYSCALL_TRACEPOINTS
+	check_trace_callback_type_sys_exit(on_syscall_exit);
+	check_trace_callback_type_sys_enter(on_syscall_enter);
+#endif
 }
 
 /* The kernel exports few tracepoints by symbol, but lists them all. */
@@ -181,6 +231,36 @@ static void name_interrupts(void)
 	TB_LINUX_VECTORS(NAME_VECTOR)
 }
 
+static void name_syscalls_from(const char *list, uint32_t first)
+{
+	struct tb_syscall_names names = { list, first };
+	char name[TB_NAME_BYTES];
+	uint32_t number;
+
+	while (tb_next_syscall(&names, name, &number))
+		tb_name_syscall(number, name);
+}
+
+static void name_syscalls(void)
+{
+	if (IS_ENABLED(CONFIG_X86_64))
+		name_syscalls_from(TB_LINUX_X86_64_SYSCALLS, 0);
+	else if (IS_ENABLED(CONFIG_64BIT) && (IS_ENABLED(CONFIG_ARM64) || IS_ENABLED(CONFIG_RISCV)))
+		name_syscalls_from(TB_LINUX_GENERIC_SYSCALLS, 0);
+	else
+		return;
+	name_syscalls_from(TB_LINUX_COMMON_SYSCALLS, TB_LINUX_FIRST_COMMON_SYSCALL);
+}
+
+static void name_present_thread(struct task_struct *process, struct task_struct *thread)
+{
+	char space[TB_SPACE_ID_DIGITS + TASK_COMM_LEN];
+
+	strscpy(tb_space_digits(space, thread->tgid), process->comm, TASK_COMM_LEN);
+	tb_put_name_(TB_NAME_THREAD, thread->pid, thread->comm);
+	tb_put_name_(TB_NAME_SPACE, thread->pid, space);
+}
+
 /* Into the table alone: these names are no events, and thousands of them would flood a ring. */
 static void name_present_threads(void)
 {
@@ -188,8 +268,7 @@ static void name_present_threads(void)
 	struct task_struct *thread;
 
 	rcu_read_lock();
-	for_each_process_thread(process, thread)
-		tb_put_name_(TB_NAME_THREAD, thread->pid, thread->comm);
+	for_each_process_thread(process, thread) name_present_thread(process, thread);
 	rcu_read_unlock();
 }
 
@@ -218,8 +297,10 @@ int tbuf_probes_start(void)
 	check_probe_types();
 	for_each_kernel_tracepoint(match_tracepoint, NULL);
 	name_interrupts();
+	if (syscalls)
+		name_syscalls();
 
-	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
+	for (size_t i = 0; i < wanted_probes(); i++) {
 		int error;
 
 		if (i == NAMING_PROBES)
@@ -237,5 +318,5 @@ int tbuf_probes_start(void)
 
 void tbuf_probes_stop(void)
 {
-	detach(ARRAY_SIZE(probes));
+	detach(wanted_probes());
 }

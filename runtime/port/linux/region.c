@@ -27,9 +27,9 @@ static unsigned int entries;
 module_param(entries, uint, 0444);
 MODULE_PARM_DESC(entries, "Entries for each CPU, a power of two (default: what stays contiguous)");
 
-static unsigned int names = 8192;
+static unsigned int names = 16384;
 module_param(names, uint, 0444);
-MODULE_PARM_DESC(names, "Room for the names of threads, interrupts and events (default: 8192)");
+MODULE_PARM_DESC(names, "Room for the names of threads (two each) and all else (default: 16384)");
 
 static bool discard;
 module_param(discard, bool, 0444);

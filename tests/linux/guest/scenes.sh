@@ -42,6 +42,30 @@ witness() {
 	rmmod tbuf
 }
 
+# All three again, with system calls. ftrace gives two of them by name as well.
+syscalls() {
+	sh -c 'printf sleeper >/proc/$$/comm; read -r _ </tmp/alarm' &
+	echo $! >sleeper
+	until_true grep -q sleeper /proc/$!/comm
+
+	load_module syscalls=1 entries=65536
+	echo 4096 >$TRACEFS/buffer_size_kb
+	: >$TRACEFS/trace
+	echo 1 >$TRACEFS/options/record-tgid
+	echo raw_syscalls sched_switch sched_process_exit sys_enter_getppid sys_exit_getppid \
+		sys_enter_close sys_exit_close >$TRACEFS/set_event
+	keep calls tbuf record linux: --syscalls -o /tmp/bpf-calls.tb -- sh -c 'echo >/tmp/alarm; calls compat'
+	ftrace_stop
+	tbuf ctl /dev/tbuf freeze >/dev/null
+
+	keep save-calls tbuf record /dev/tbuf -o /tmp/module-calls.tb
+	cat $TRACEFS/trace >/tmp/calls.txt
+	mv /tmp/bpf-calls.tb /tmp/module-calls.tb /tmp/calls.txt .
+	echo 0 >$TRACEFS/options/record-tgid
+	echo 4 >$TRACEFS/buffer_size_kb
+	rmmod tbuf
+}
+
 counters() {
 	load_module counters=page-faults,context-switches entries=65536
 	keep counted tbuf record linux: --counters page-faults,context-switches \
@@ -150,7 +174,7 @@ crash() {
 	sh -c 'printf last-words >/proc/$$/comm; sleep 0.01; echo c >/proc/sysrq-trigger'
 }
 
-for scene in witness counters device refusals nmis stress crash; do
+for scene in witness syscalls counters device refusals nmis stress crash; do
 	echo "$scene at $(cut -d ' ' -f 1 /proc/uptime)"
 	$scene
 done

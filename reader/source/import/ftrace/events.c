@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "shared/linux_irqs.h"
+#include "shared/linux_syscalls.h"
 
 #define MAX_OPEN_SPANS 1024u
 #define TEXT_ROOM ((RECORD_MAX_WORDS - TB_FIRST_WORDS) * sizeof(uint64_t))
@@ -13,6 +14,13 @@ struct task {
 	char name[PATTERN_MAX_NAME + 1];
 	ARRAY(uint32_t) spans; /* the string ids of those that are open */
 	uint64_t spans_beyond; /* open, but too deep to keep */
+
+	/* As last given to the model. */
+	uint64_t tgid;
+	uint64_t process_name[TB_NAME_WORDS];
+
+	bool just_entered; /* its last event was the numbered entry of this call */
+	uint64_t syscall;
 };
 
 static struct task *task_of(struct translator *t, uint64_t pid)
@@ -108,6 +116,29 @@ static void name_from_column(struct translator *t)
 	if (strcmp(comm, "<...>") && !pattern_match(comm, "<%d>", &pid) &&
 	    !pattern_match(comm, ":%d", &pid))
 		imply_name(t, line->pid, &line->comm);
+}
+
+/* A process has the name of its first thread, which the trace may show only later. */
+static void imply_process(struct translator *t)
+{
+	const struct ftrace_line *line = t->line;
+	const struct task *first = map_get(&t->tasks, line->tgid);
+	struct task *task = task_of(t, line->pid);
+	uint64_t words[TB_FIRST_WORDS + TB_NAME_WORDS] = { line->pid, line->tgid };
+	uint64_t *name = words + TB_FIRST_WORDS;
+	uint32_t flags = t->flags;
+
+	if (first)
+		pack_bytes(name, 0, first->name, strnlen(first->name, TB_SPACE_NAME_BYTES));
+	if (!task || (task->tgid == line->tgid &&
+		      (!*name || !memcmp(name, task->process_name, sizeof(task->process_name)))))
+		return;
+
+	task->tgid = line->tgid;
+	memcpy(task->process_name, name, sizeof(task->process_name));
+	t->flags |= TB_RECORD_IMPLIED;
+	emit_words(t, TB_EV_THREAD_SPACE, TB_UNKNOWN, words, COUNT_OF(words));
+	t->flags = flags;
 }
 
 static void emit_name(struct translator *t, uint32_t type, uint64_t pid, uint64_t priority,
@@ -321,6 +352,44 @@ static bool on_other(struct translator *t, struct field *f)
 	return emit_irq(t, entry_or_exit(&line->event), TB_LINUX_VECTOR + number(&f[0]), &f[1]);
 }
 
+/* System calls */
+
+/* Where a call is logged by number and then by name, the second line only names it. */
+static bool on_syscall(struct translator *t, const struct syscall_line *call)
+{
+	uint64_t words[1 + SYSCALL_MAX_ARGUMENTS] = { call->number };
+	struct task *task = task_of(t, t->line->pid);
+	bool is_repeat = call->name.length && t->survey->syscalls.has_numbered[call->is_exit];
+
+	if (!task || call->damaged)
+		return !call->damaged;
+	if (is_repeat && !call->is_exit && task->just_entered &&
+	    !meta_name(t->meta, TB_NAME_SYSCALL, task->syscall))
+		meta_set_name(t->meta, TB_NAME_SYSCALL, task->syscall, call->name.text,
+			      call->name.length);
+	task->just_entered = !call->is_exit && !call->name.length;
+	task->syscall = call->number;
+	if (is_repeat)
+		return quote(t);
+
+	name_from_column(t);
+	if (call->is_exit) {
+		emit(t, TB_EV_SYSCALL_EXIT, 0, (uint64_t)call->result);
+		return true;
+	}
+	if (call->name.length) {
+		words[0] = TB_LINUX_NAMED_SYSCALL +
+			   (uint64_t)meta_add_string(t->meta, call->name.text, call->name.length);
+		if (!meta_name(t->meta, TB_NAME_SYSCALL, words[0]))
+			meta_set_name(t->meta, TB_NAME_SYSCALL, words[0], call->name.text,
+				      call->name.length);
+	}
+	memcpy(words + 1, call->arguments, sizeof(call->arguments));
+	emit_words(t, TB_KIND(TB_EV_SYSCALL_ENTER, call->argument_count), t->line->pid, words,
+		   1 + call->argument_count);
+	return true;
+}
+
 /* Marks, as Android's atrace writes them */
 
 static bool begin_span(struct translator *t, struct task *task, const struct field *name)
@@ -414,6 +483,13 @@ static const struct handler {
 bool ftrace_translate(struct translator *t)
 {
 	struct field fields[PATTERN_MAX_FIELDS];
+	struct syscall_line call;
+
+	/* First, since the event may be the thread's last. */
+	if (t->line->tgid && t->line->pid && t->line->pid != TB_UNKNOWN)
+		imply_process(t);
+	if (syscall_parse(t->line, &call))
+		return on_syscall(t, &call);
 
 	for (size_t i = 0; i < COUNT_OF(handlers); i++)
 		if (field_is(&t->line->event, handlers[i].event))

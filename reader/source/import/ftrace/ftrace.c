@@ -132,6 +132,8 @@ static int ftrace_open(const struct source_request *request, struct source **sou
 	ftrace->text.input = request->input;
 	status = ftrace_survey(&ftrace->text, meta, &ftrace->survey, error);
 	if (!status)
+		status = syscall_name_numbers(&ftrace->survey.syscalls, meta, error);
+	if (!status)
 		status = ftrace_text_rewind(&ftrace->text, NULL, error);
 	if (status) {
 		ftrace_close(&ftrace->source);

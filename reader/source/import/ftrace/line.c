@@ -40,15 +40,25 @@ static const char *back_over_digits(const char *start, const char *at)
 	return at;
 }
 
+/* The kernel prints dashes for one that it has not kept. */
+static void read_tgid(const char *text, struct ftrace_line *line)
+{
+	text = skip_blanks(text);
+	if (!scan_decimal(&text, &line->tgid))
+		line->tgid = 0;
+}
+
 static bool parse_task(const char *start, const char *end, struct ftrace_line *line)
 {
 	const char *digits, *at;
 
+	line->tgid = 0;
 	end = back_over(start, end, " ");
 	if (end > start && end[-1] == ')') {
 		end = back_over(start, end - 1, "0123456789 -");
 		if (end == start || end[-1] != '(')
 			return false;
+		read_tgid(end, line);
 		end = back_over(start, end - 1, " ");
 	}
 
@@ -59,8 +69,10 @@ static bool parse_task(const char *start, const char *end, struct ftrace_line *l
 	end = digits - 1;
 	if (*end == '-' && line->pid == 1 && !strncmp(start, ":-1 ", strlen(":-1 ")))
 		line->pid = TB_UNKNOWN; /* perf's word for a thread that is past its exit */
-	if (*end == '/')
+	if (*end == '/') {
 		end = back_over_digits(start, end);
+		read_tgid(end, line);
+	}
 	if (*end != '-')
 		end = back_over(start, end, " ");
 	line->comm = (struct field){ .text = start, .length = (size_t)(end - start) };
@@ -158,6 +170,7 @@ static bool parse_at_dash(const char *start, const char *dash, struct ftrace_lin
 
 	line->cpu = (uint32_t)cpu;
 	line->nuttx = false;
+	line->tgid = 0;
 	line->comm = (struct field){ .text = start, .length = (size_t)(dash - start) };
 	line->in_log = comm_drop_prefix(&line->comm, LATENCY_COMM_COLUMNS);
 	return parse_event(at, line);

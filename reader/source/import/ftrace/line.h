@@ -24,9 +24,10 @@ struct ftrace_line {
 	uint64_t time_ns;
 	bool unitless; /* the clock is a count, such as x86-tsc */
 	bool in_irq;
-	bool in_log;  /* a logger's prefix came before the task */
-	bool nuttx;   /* the CPU has one digit, which Linux pads to three */
-	uint64_t pid; /* or unknown */
+	bool in_log;   /* a logger's prefix came before the task */
+	bool nuttx;    /* the CPU has one digit, which Linux pads to three */
+	uint64_t pid;  /* or unknown */
+	uint64_t tgid; /* or 0 */
 	struct field comm;
 	struct field event; /* without its subsystem */
 	const char *body;

@@ -138,6 +138,7 @@ static void note_event(struct surveyor *surveyor, const struct ftrace_line *line
 	survey->has_waking |= field_is(&line->event, "sched_waking");
 	survey->has_fork |= field_is(&line->event, "sched_process_fork");
 	survey->nuttx |= line->nuttx;
+	syscall_learn(&survey->syscalls, line);
 	if (!field_is(&line->event, "sched_switch")) {
 		surveyor->wakeups += ftrace_is_scheduler_event(line);
 	} else if (ftrace_parse_switch(line->body, fields)) {

@@ -3,6 +3,7 @@
 #define READER_SOURCE_IMPORT_FTRACE_SURVEY_H
 
 #include "reader/source/import/ftrace/state.h"
+#include "reader/source/import/ftrace/syscalls.h"
 #include "reader/source/import/ftrace/text.h"
 
 /* The text reports a loss at its end, but the feed takes a gap at its start. */
@@ -14,6 +15,7 @@ struct placed_gap {
 struct ftrace_survey {
 	ARRAY(struct placed_gap) gaps; /* in the order of their places */
 	struct state_dialect dialect;
+	struct syscall_survey syscalls;
 	uint64_t first_ns;
 	uint64_t last_line; /* the last event's position: a file may grow between passes */
 	uint64_t unread;    /* scheduler lines that were not understood */

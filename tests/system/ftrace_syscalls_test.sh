@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Processes and system calls in ftrace text.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+
+# text TASK BODY...: a switch to thread 11, and then one line of that task for each body.
+text() {
+	local task=$1 us=10 body
+	echo "  $task [000] d..2. 5.000001: sched_switch: prev_comm=x prev_pid=11 prev_prio=120 prev_state=R ==> next_comm=x next_pid=11 next_prio=120"
+	for body in "${@:2}"; do
+		printf '  %s [000] ..... 5.%06d: %s\n' "$task" $((us += 10)) "$body"
+	done
+}
+
+calls() {
+	tbuf list trace --format csv --columns text --where 'type ~ syscall' "$@" | tail -n +2 | tr -d '"' | sed s/result=// | xargs -d '\n'
+}
+
+test_each_form_gives_the_call_and_its_result() {
+	local forms=(
+		'sys_enter: NR 3 (ffffffff, 0, 0, 0, 0, 0)' 'sys_exit: NR 3 = -9'
+		'sys_enter: id=3 args=ARRAY[ff, ff]' 'sys_exit: id=3 ret=-9'
+		'sys_close(fd: ffffffff)' 'sys_close -> 0xfffffffffffffff7'
+		'sys_close(fd: ffffffff)' 'sys_close -> 0xfffffff7'
+		'syscalls:sys_enter_close: fd: 0xffffffff' 'syscalls:sys_exit_close: 0xfffffffffffffff7'
+		'sys_enter_close: __syscall_nr=3 fd=0x3' 'sys_exit_close: __syscall_nr=3 ret=-9'
+	)
+	for ((i = 0; i < ${#forms[@]}; i += 2)); do
+		text x-11 "${forms[@]:i:2}" >trace
+		[[ $(calls --arch x86_64) == close*" -9" ]] || fail "${forms[i]}: $(calls --arch x86_64)"
+	done
+}
+
+test_the_calls_named_exit_are_entries_and_a_traced_function_is_none() {
+	text x-11 'sys_exit_group(error_code: 0)' 'sys_exit(error_code: 0)' 'sys_exit_group <-do_syscall_64' \
+		'sys_enter_exit_group: error_code: 0x0' >trace
+	equal "syscall_enter syscall_enter text syscall_enter" \
+		"$(tbuf list trace --format csv --columns type | tail -n +3 | xargs)"
+}
+
+test_numbers_are_named_only_where_the_architecture_shows() {
+	local ends='sched_process_exit: comm=x pid=11 prio=120'
+	text x-11 'sys_enter: NR 63 ()' 'sys_enter: NR 231 ()' "$ends" >trace
+	equal "uname exit_group" "$(calls)"
+	text x-11 'sys_enter: NR 63 ()' 'sys_enter: NR 94 ()' "$ends" >trace
+	equal "read exit_group" "$(calls)"
+
+	text x-11 'sys_enter: NR 94 ()' 'sys_exit: NR 94 = 0' "$ends" >trace
+	exits 0 calls
+	equal "94 0" "$(cat out)"
+	contains "$(cat err)" --arch
+	equal "lchown 0" "$(calls --arch x86_64)"
+	exits 2 tbuf list trace --arch vax
+}
+
+test_a_call_by_number_and_by_name_counts_once() {
+	text x-11 'sys_enter: NR 6 ()' 'sys_close()' 'sys_exit: NR 6 = 0' 'sys_close -> 0x0' 'sys_enter: NR 6 ()' >trace
+	equal "close 0 close" "$(calls)"
+}
+
+test_a_damaged_call_is_a_loss() {
+	text x-11 'sys_close(fd: 3)' 'sys_close -> 0xzz' 'sys_close(fd: 3)' >trace
+	contains "$(tbuf info trace)" "1 lost"
+}
+
+test_the_tgid_gives_the_process() {
+	for task in 'x-11 (     10)' 'x 10/11'; do
+		text "$task" 'sched_waking: comm=server pid=10 prio=120 target_cpu=001' 'sys_sync()' >trace
+		equal 10,server "$(tbuf threads trace --format csv --columns space,space_name --thread 11 | tail -n 1)"
+	done
+	text 'x-11 (-------)' 'sys_sync()' >trace
+	equal , "$(tbuf threads trace --format csv --columns space,space_name --thread 11 | tail -n 1)"
+}
+
+run_tests
