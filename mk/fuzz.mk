@@ -45,7 +45,8 @@ $(BUILD)/story.inc: $(FUZZ_STORY)
 $(BUILD)/obj/fuzz/tests/fuzz/support/story.o $(BUILD)/tidy/tests/fuzz/support/story: $(BUILD)/story.inc
 
 $(BUILD)/seeds/made: tests/fuzz/seeds/derive $(FUZZ_STORY) $(BUILD)/tbuf \
-		     $(BUILD)/tests/system/programs/dump_swap
+		     $(BUILD)/tests/system/programs/dump_swap $(BUILD)/tests/system/programs/fiasco_ram \
+		     tests/fuzz/seeds/fiasco.script
 	$(call say,SEED)
 	$(Q)$< $(BUILD)
 	$(Q)touch $@

@@ -231,6 +231,8 @@ enum tb_thread_state {
 	TB_PREEMPTED = 0,
 	TB_YIELDED = 1,
 	TB_EXITED = 2,
+	/* The kernel does not say whether it can still run. */
+	TB_STATE_NOT_LOGGED = 15,
 	TB_WAIT = 16, /* for a reason not given */
 	TB_WAIT_SLEEP = 17,
 	TB_WAIT_LOCK = 18,

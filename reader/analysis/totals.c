@@ -169,6 +169,8 @@ static inline void add_departure(struct thread_totals *thread, uint32_t state)
 		thread->preemptions++;
 	else if (state == TB_YIELDED)
 		thread->yields++;
+	else if (state == TB_STATE_NOT_LOGGED)
+		thread->unexplained++;
 }
 
 static ALWAYS_INLINE void add_run_counters(struct totals *totals, bool plain,

@@ -51,6 +51,7 @@ struct thread_totals {
 	uint64_t wakeups;
 	uint64_t preemptions;
 	uint64_t yields;
+	uint64_t unexplained; /* times that it left, in a state that was not logged */
 	uint64_t waits[WAIT_REASONS];
 	struct sum wait_ns[WAIT_REASONS];
 	struct charge_sums charges;

@@ -25,6 +25,7 @@ static void fold_counts(struct thread_totals *into, const struct thread_totals *
 	into->moves += thread_migrations(from);
 	into->preemptions += from->preemptions;
 	into->yields += from->yields;
+	into->unexplained += from->unexplained;
 	for (size_t i = 0; i < WAIT_REASONS; i++) {
 		into->waits[i] += from->waits[i];
 		sum_merge(&into->wait_ns[i], from->wait_ns[i]);

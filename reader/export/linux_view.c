@@ -15,6 +15,8 @@ static enum linux_state state_of(uint32_t state)
 {
 	if (state == TB_EXITED)
 		return LINUX_DEAD;
+	if (state == TB_STATE_NOT_LOGGED)
+		return LINUX_STATE_UNKNOWN;
 	if (state == TB_WAIT_UNINTERRUPTIBLE)
 		return LINUX_UNINTERRUPTIBLE;
 	return state_is_wait(state) ? LINUX_SLEEPING : LINUX_RUNNABLE;

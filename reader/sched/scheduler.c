@@ -238,6 +238,9 @@ HOT void leave(struct scheduler *scheduler, struct thread *thread, const struct 
 	if (reason == TB_EXITED) {
 		modes_exit(scheduler, thread, record->time_ns);
 		end_life(thread, record->time_ns);
+	} else if (reason == TB_STATE_NOT_LOGGED) {
+		thread->state.since_ns = record->time_ns;
+		lose_state(thread);
 	} else {
 		go_off_cpu(scheduler, thread, state_is_wait(reason) ? THREAD_WAITING : THREAD_READY,
 			   record->time_ns);

@@ -277,6 +277,35 @@ uint64_t image_load_address(const struct image *image, uint64_t address)
 	return address + offset;
 }
 
+uint64_t image_address_of(const struct image *image, const char *name)
+{
+	int count = dwfl_module_getsymtab(image->module);
+	struct image_symbol symbol;
+	GElf_Sym raw;
+
+	for (int i = 1; i < count; i++)
+		if (read_symbol(image, i, &symbol, &raw) && !strcmp(symbol.name, name))
+			return symbol.address;
+	return 0;
+}
+
+const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *size)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(image->elf, section)) && gelf_getshdr(section, &header)) {
+		Elf_Data *data = header.sh_flags & SHF_ALLOC ? elf_rawdata(section, NULL) : NULL;
+		uint64_t offset = address - header.sh_addr;
+
+		if (data && data->d_buf && offset < data->d_size) {
+			*size = data->d_size - (size_t)offset;
+			return (const uint8_t *)data->d_buf + offset;
+		}
+	}
+	return NULL;
+}
+
 struct source_line image_line(struct image *image, uint64_t address, bool declared)
 {
 	if (!image->sought_lines)

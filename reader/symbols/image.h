@@ -35,6 +35,12 @@ void image_data(const struct image *image,
 		void (*visit)(void *user, uint64_t address, uint64_t size, const char *variable),
 		void *user);
 
+/* The address of the symbol with that name, or 0. It walks the whole table. */
+uint64_t image_address_of(const struct image *image, const char *name);
+
+/* The file's bytes from `address` to the end of their section, or NULL. */
+const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *size);
+
 /* Where the loader puts what the program sees at `address`: its physical address, in a kernel. */
 uint64_t image_load_address(const struct image *image, uint64_t address);
 

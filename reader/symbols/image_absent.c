@@ -49,6 +49,17 @@ uint64_t image_load_address(const struct image *image UNUSED, uint64_t address)
 	return address;
 }
 
+uint64_t image_address_of(const struct image *image UNUSED, const char *name UNUSED)
+{
+	return 0;
+}
+
+const uint8_t *image_bytes(const struct image *image UNUSED, uint64_t address UNUSED, size_t *size)
+{
+	*size = 0;
+	return NULL;
+}
+
 struct source_line image_line(struct image *image UNUSED, uint64_t address UNUSED,
 			      bool declared UNUSED)
 {

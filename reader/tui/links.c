@@ -91,7 +91,8 @@ static void link_switch(struct links *links, const struct tb_record *record, uin
 	struct thread_links *thread = thread_of(links, record->cpu, record->ctx);
 
 	thread->is_running = false;
-	thread->is_ready = !state_is_wait(TB_KIND_DETAIL(record->kind));
+	thread->is_ready = !state_is_wait(TB_KIND_DETAIL(record->kind)) &&
+			   TB_KIND_DETAIL(record->kind) != TB_STATE_NOT_LOGGED;
 	if (thread->is_ready)
 		thread->cause = row + 1;
 

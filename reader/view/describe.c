@@ -61,6 +61,8 @@ static void add_state(const struct description *s, uint32_t state)
 
 	if (name)
 		text_add(s->text, name);
+	else if (state == TB_STATE_NOT_LOGGED)
+		text_char(s->text, '?');
 	else
 		text_printf(s->text, "state %u", state);
 }

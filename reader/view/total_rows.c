@@ -83,6 +83,12 @@ static union cell *put_counters(union cell *at, const struct totals *totals,
 	return at;
 }
 
+/* A count that rests on the states in which a thread left is unknown if one of them is. */
+static uint64_t by_states(const struct thread_totals *sums, uint64_t count)
+{
+	return sums->unexplained ? TB_UNKNOWN : count;
+}
+
 #define WAITED_BYTES (WAIT_REASONS * 40)
 
 static union cell *put_waits(union cell *at, const struct thread_totals *sums,
@@ -95,7 +101,7 @@ static union cell *put_waits(union cell *at, const struct thread_totals *sums,
 
 	waited[0] = '\0';
 	for (uint32_t i = 0; i < WAIT_REASONS; i++) {
-		(reasons++)->number = sums->waits[i];
+		(reasons++)->number = by_states(sums, sums->waits[i]);
 		(reasons++)->number = sum_value(sums->wait_ns[i]);
 		waits += sums->waits[i];
 		wait_ns.total += sums->wait_ns[i].total;
@@ -105,7 +111,7 @@ static union cell *put_waits(union cell *at, const struct thread_totals *sums,
 					 "%s%s %" PRIu64, used ? ", " : "", state_name(TB_WAIT + i),
 					 sums->waits[i]);
 	}
-	at[0].number = waits;
+	at[0].number = by_states(sums, waits);
 	at[1].number = sum_value(wait_ns);
 	at[2].text = waited;
 	return reasons;
@@ -162,9 +168,9 @@ static enum tb_next add_group(const struct totals *totals, const struct thread_g
 	(at++)->number = totals_irq_ns(totals, sums);
 	(at++)->number = sums->switches;
 	(at++)->number = sums->unknown_runs;
-	(at++)->number = sums->wakeups;
-	(at++)->number = sums->preemptions;
-	(at++)->number = sums->yields;
+	(at++)->number = by_states(sums, sums->wakeups);
+	(at++)->number = by_states(sums, sums->preemptions);
+	(at++)->number = by_states(sums, sums->yields);
 	at = put_spread(at, &sums->ready);
 	at = put_counters(at, totals, &sums->counters);
 	at = put_waits(at, sums, waited);

@@ -135,8 +135,10 @@ static void report_totals(struct cli *cli, const struct coverage_counts *tally, 
 	for (uint32_t i = 0; (cpu = tb_trace_cpu(cli->trace, i)); i++) {
 		all.events += cpu->events;
 		all.delivered += cpu->delivered;
-		all.lost += cpu->lost;
 	}
+	/* Not the CPUs' sum: a loss from a ring that they share belongs to none of them. */
+	for (uint32_t cause = 0; cause < CAUSES; cause++)
+		all.lost += tally->lost[cause];
 
 	fact_line(facts, "contents",
 		  "%" PRIu64 " event%s; %" PRIu64 " written = %" PRIu64 " delivered + %" PRIu64

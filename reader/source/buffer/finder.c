@@ -160,6 +160,7 @@ int finder_scan(struct finder *finder, uint64_t start, uint64_t end, struct tb_e
 		if (got < 0)
 			return (int)got;
 		status = search(finder, at, (size_t)got, error);
+		fiasco_look(&finder->fiasco, memory, at, finder->block, (size_t)got);
 
 		if ((size_t)got >= step) {
 			finder->searched += step;

@@ -4,6 +4,7 @@
 
 #include "reader/event/meta.h"
 #include "reader/source/buffer/candidate.h"
+#include "reader/source/import/fiasco/ring.h"
 
 #define FINDER_MAX_HEADERS 256u
 
@@ -15,6 +16,7 @@ struct finder {
 	uint32_t headers;  /* that were sound, mirrors and stale ones too */
 	bool gave_up;
 	uint8_t *block;
+	struct fiasco_finds fiasco; /* seen on the way; finder_choose() does not count them */
 
 	uint64_t refused;	 /* magic numbers with no buffer behind them */
 	uint64_t refused_at;	 /* the likeliest of them, */

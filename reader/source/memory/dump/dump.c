@@ -4,6 +4,7 @@
 
 #include "reader/os/file.h"
 #include "reader/source/foreign.h"
+#include "reader/source/import/fiasco/fiasco.h"
 #include "reader/source/memory/dump/dump.h"
 #include "reader/source/source.h"
 
@@ -126,6 +127,8 @@ static int refuse_foreign(const struct dump *dump, const struct foreign_form *fo
 {
 	struct seal_count seals;
 
+	if (dump->best.finder.fiasco.count && !form->scatters)
+		return TB_OK;
 	if (found_any(dump)) {
 		int status =
 			form->scatters ? reading_count_seals(&dump->best, &seals, error) : TB_OK;
@@ -224,22 +227,34 @@ static int measure(struct dump *dump, struct tb_error *error)
 	return TB_OK;
 }
 
+/* A buffer of tbuf's own comes before Fiasco's. */
+static int open_best(const struct source_request *request, struct dump *dump,
+		     struct source **source, struct tb_error *error)
+{
+	struct region region;
+	int status;
+
+	if (!found_any(dump) && dump->best.finder.fiasco.count) {
+		status = fiasco_open(request, &dump->best, source, error);
+		if (status || *source)
+			return status;
+	}
+
+	dump->meta->form = dump->best.form;
+	status = finder_choose(&dump->best.finder, dump->meta, dump->best.advice, &region, error);
+	return status ? status : open_chosen(request, dump, &region, source, error);
+}
+
 static int dump_open(const struct source_request *request, struct source **source,
 		     struct tb_error *error)
 {
 	struct dump dump = { .meta = request->meta, .input = request->input, .buffer_fd = -1 };
-	struct region region;
 	int status = measure(&dump, error);
 
 	if (!status)
 		status = search(&dump, error);
-	if (!status) {
-		dump.meta->form = dump.best.form;
-		status = finder_choose(&dump.best.finder, dump.meta, dump.best.advice, &region,
-				       error);
-	}
 	if (!status)
-		status = open_chosen(request, &dump, &region, source, error);
+		status = open_best(request, &dump, source, error);
 
 	reading_free(&dump.best);
 	if (dump.buffer_fd >= 0)

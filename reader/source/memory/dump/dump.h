@@ -43,6 +43,12 @@ struct dump {
 
 /* reading.c */
 
+/* Visits the stretches of addresses that may hold more than zeros or a repeated row. */
+typedef int stretch_visitor(struct dump_reading *reading, void *user, uint64_t start, uint64_t end,
+			    struct tb_error *error);
+int reading_walk(struct dump_reading *reading, stretch_visitor *visit, void *user,
+		 struct tb_error *error);
+
 /* Finishes the reading's ranges, and searches them for buffers. */
 int reading_scan(struct dump_reading *reading, uint64_t file_size, struct tb_error *error);
 

@@ -16,30 +16,43 @@ void reading_free(struct dump_reading *reading)
 }
 
 /* Skips the holes of a sparse file, and all but the end of a repeated row: neither has a magic. */
-static int scan_range(struct dump_reading *reading, const struct dump_range *range,
-		      struct tb_error *error)
+static int walk_range(struct dump_reading *reading, const struct dump_range *range,
+		      stretch_visitor *visit, void *user, struct tb_error *error)
 {
 	uint64_t to_address = range->origin - range->offset;
 	uint64_t size = range->end - range->address;
-	uint64_t searched = reading->finder.searched;
 	int status = TB_OK;
 
 	if (range->period)
-		status = finder_scan(
-			&reading->finder,
-			range->end - (size < REGION_MAGIC_BYTES ? size : REGION_MAGIC_BYTES),
-			range->end, error);
+		return visit(reading, user,
+			     range->end - (size < REGION_MAGIC_BYTES ? size : REGION_MAGIC_BYTES),
+			     range->end, error);
 
-	for (uint64_t at = range->address; !range->period && !status && at < range->end;) {
+	for (uint64_t at = range->address; !status && at < range->end;) {
 		uint64_t start = at - to_address, end = range->end - to_address;
 
 		file_find_data(reading->ranges->fd, &start, &end);
 		at = end + to_address;
-		status = finder_scan(&reading->finder, start + to_address, at, error);
+		status = visit(reading, user, start + to_address, at, error);
 	}
-
-	reading->finder.searched = searched + size;
 	return status;
+}
+
+int reading_walk(struct dump_reading *reading, stretch_visitor *visit, void *user,
+		 struct tb_error *error)
+{
+	int status = TB_OK;
+
+	for (size_t i = 0; !status && i < reading->ranges->list.count; i++)
+		status = walk_range(reading, &reading->ranges->list.items[i], visit, user, error);
+	return status;
+}
+
+static int scan_stretch(struct dump_reading *reading, void *user, uint64_t start, uint64_t end,
+			struct tb_error *error)
+{
+	(void)user;
+	return finder_scan(&reading->finder, start, end, error);
 }
 
 /* The size of the buffer that a raw file begins with, or 0. */
@@ -68,10 +81,13 @@ int reading_scan(struct dump_reading *reading, uint64_t file_size, struct tb_err
 	finder->memory = &ranges->memory;
 	if (fills_file && leading <= file_size)
 		status = finder_scan(finder, 0, 1, error);
-	if (!finder->candidates.count) {
-		finder->searched = finder->refused = 0;
-		for (size_t i = 0; !status && i < ranges->list.count; i++)
-			status = scan_range(reading, &ranges->list.items[i], error);
+	if (!status && !finder->candidates.count) {
+		finder->refused = 0;
+		status = reading_walk(reading, scan_stretch, NULL, error);
+		finder->searched = 0;
+		for (size_t i = 0; i < ranges->list.count; i++)
+			finder->searched +=
+				ranges->list.items[i].end - ranges->list.items[i].address;
 	}
 
 	if (fills_file && finder->candidates.count == 1 &&

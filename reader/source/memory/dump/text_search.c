@@ -140,6 +140,8 @@ static bool is_better(const struct text_search *search, const struct dump_readin
 		return seals->sealed > search->seals.sealed;
 	if (finder_evidence(&reading->finder) != finder_evidence(&best->finder))
 		return finder_evidence(&reading->finder) > finder_evidence(&best->finder);
+	if (!reading->finder.fiasco.count != !best->finder.fiasco.count)
+		return reading->finder.fiasco.count;
 	if (has_header(reading) != has_header(best))
 		return has_header(reading);
 	return seals->sealed && seals->holes < search->seals.holes &&
