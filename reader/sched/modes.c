@@ -165,7 +165,9 @@ static void on_space(struct scheduler *scheduler, struct cpu *cpu, const struct 
 	struct thread *thread = target(scheduler, cpu, record_thread(record));
 	struct thread_activity *activity = thread ? activity_of(scheduler, thread) : NULL;
 
-	if (!activity)
+	/* The same space again, with no name, keeps the one that it has. */
+	if (!activity || (activity->has_space && activity->space.id == record_space(record) &&
+			  !record_word(record, TB_FIRST_WORDS)))
 		return;
 	activity->has_space = true;
 	activity->space.id = record_space(record);

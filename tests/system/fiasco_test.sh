@@ -74,7 +74,6 @@ test_no_preemption_wait_or_delay_is_invented() {
 		--where 'thread != 0' | sort -u)"
 	equal ,,, "$(rows switches ram prev_state,end_state,ready_ns,wait_ns | sort -u)"
 	exits 3 tbuf check ram --max-ready '*=1ns'
-	tbuf export ram --to ctf -o ctf
 }
 
 test_a_stale_error_word_is_no_error() {
@@ -84,9 +83,10 @@ test_a_stale_error_word_is_no_error() {
 
 test_a_call_is_split_only_where_its_server_is_proved() {
 	rounds 10 | image 8 256 1 $GHZ >ram
-	equal 10,0,500,$SERVER "$(rows ipc ram count,errors,max_ns,server)"
+	equal 10,0,500,$((SERVER)),2000,3000,0 \
+		"$(rows ipc ram count,errors,max_ns,server,queued_ns,work_ns,unsplit_ns)"
 	rounds 10 | sed 's/^\(3 .* 0x70001\) [0-9]*/\1 12345/' | image 8 256 1 $GHZ >ram
-	equal 10,0,500, "$(rows ipc ram count,errors,max_ns,server)"
+	equal 10,0,500,,,5000 "$(rows ipc ram count,errors,max_ns,server,work_ns,unsplit_ns)"
 }
 
 test_a_call_whose_result_is_not_logged_is_only_an_event() {
@@ -286,7 +286,9 @@ test_a_real_image_has_the_kernels_own_count_of_switches() {
 	contains "$(tbuf info real.tb)" "2211 delivered + 0 lost"
 	equal "2199,ipc_call 2204,ipc_reply" \
 		"$(rows list real.tb number,type --where 'number > 2193 and type ~ ipc' | xargs)"
-	equal 200,0 "$(rows ipc real.tb count,errors)"
+	equal 200,0,0xfcd20000 "$(rows ipc real.tb count,errors,server)"
+	# The TSCs of entries 2199 and 2204 are 0x22d42 apart, and the scaler is 0x3c0f53f.
+	equal $((0x22d42 * 0x3c0f53f >> 27)) "$(rows ipc real.tb max_ns --since 472.96ms --until 473.04ms)"
 }
 
 run_tests

@@ -132,7 +132,7 @@ static void mark_period(struct delay_state *state, const struct dispatch *dispat
 	struct delayed_thread *its = delayed(state, dispatch->thread);
 	struct interval period;
 
-	if (left == TB_UNKNOWN_STATE) {
+	if (left == TB_UNKNOWN_STATE || left == TB_STATE_NOT_LOGGED) {
 		if (its->start_ns != TB_UNKNOWN)
 			give_unknown(state, INTERVAL_PERIOD, dispatch->thread, dispatch->in_ns);
 		its->start_ns = its->period_ns = TB_UNKNOWN;

@@ -225,6 +225,7 @@ static void update(struct ipc_state *state, struct ipc_thread *thread,
 {
 	enum thread_status status;
 	struct round_trip *trip;
+	bool waits;
 
 	if (!thread || !thread->thread)
 		return;
@@ -235,12 +236,16 @@ static void update(struct ipc_state *state, struct ipc_thread *thread,
 
 	trip = &thread->trips[thread->depth - 1];
 	status = trace_thread_state(state->intervals->trace, thread->thread).status;
-	trip->has_waited |= status == THREAD_WAITING;
+	/* Where switches give no state, a client that is off its CPU waits once its call is taken.
+	 */
+	waits = status == THREAD_WAITING ||
+		(status == THREAD_UNKNOWN && !trip->answered && server_to_follow(trip));
+	trip->has_waited |= waits;
 	if (status == THREAD_EXITED)
 		lose_trips(state, thread, record->time_ns);
 	else if (status == THREAD_RUNNING && trip->answered)
 		end_trip(state, thread, record);
-	else if (status != THREAD_WAITING && (trip->answered || trip->has_waited))
+	else if (!waits && (trip->answered || trip->has_waited))
 		follow(state, thread, trip, thread->thread, record->time_ns);
 	else
 		follow(state, thread, trip, server_to_follow(trip), record->time_ns);
