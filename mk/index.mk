@@ -1,8 +1,8 @@
 # The version of a recording's index. A checkpoint is right only for the code that made it, so the
 # version is a checksum of that code, and a program with other code ignores the index.
 
-INDEXED_SOURCES := $(sort $(shell find $(addprefix reader/,event source/recording time sched trace \
-			analysis cli/index) -name '*.[ch]'))
+INDEXED_SOURCES := $(sort $(shell find $(addprefix reader/,base event source/recording time sched trace \
+			analysis cli/index) -name '*.[ch]') include/tbuf/format.h include/tbuf/reader.h)
 
 $(BUILD)/index_version.inc: $(INDEXED_SOURCES)
 	$(Q)mkdir -p $(@D)
@@ -14,3 +14,6 @@ $(BUILD)/tidy/reader/source/recording/index/directory: $(BUILD)/index_version.in
 $(BUILD)/tests/system/programs/simulate: $(BUILD)/obj/tests/system/programs/simulate.o \
 		 $(BUILD)/libtest.a $(BUILD)/libtbuf-fake.a
 	$(call link,$(OPTIONAL_LIBS))
+
+# The tests of the index take their longer traces from it.
+tests: $(BUILD)/tests/bench/read

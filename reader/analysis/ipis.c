@@ -50,3 +50,19 @@ bool ipis_lose(struct ipis *ipis, const struct tb_gap *gap, struct sent_ipi *ipi
 {
 	return (gap->classes & TB_CLASS_IRQ) && take(ipis, gap->cpu, NULL, ipi);
 }
+
+void ipis_carry(struct carrier *carrier, struct ipis *ipis)
+{
+	CARRIES(struct ipis);
+	CARRIES(struct sent_ipi);
+	CARRY_LENGTH(carrier, &ipis->pending);
+	for (size_t i = 0; i < ipis->pending.count; i++) {
+		struct sent_ipi *ipi = &ipis->pending.items[i];
+
+		NOT_CARRIED(ipi->tag);
+		CARRY_THREAD(carrier, ipi->sender);
+		CARRY(carrier, ipi->time_ns, ipi->irq, ipi->ip);
+		CARRY_CPU(carrier, ipi->from_cpu);
+		CARRY_BELOW(carrier, ipi->to_cpu, TB_MAX_CPUS);
+	}
+}

@@ -5,8 +5,7 @@
 #ifndef READER_ANALYSIS_IPIS_H
 #define READER_ANALYSIS_IPIS_H
 
-#include "reader/base/array.h"
-#include "reader/sched/slices.h"
+#include "reader/sched/checkpoint/threads.h"
 
 struct sent_ipi {
 	const struct tb_thread *sender; /* NULL for an interrupt's, and if unknown */
@@ -32,5 +31,8 @@ bool ipis_take(struct ipis *ipis, const struct tb_record *record, struct sent_ip
 
 /* Likewise, of those whose handler a gap may hide. */
 bool ipis_lose(struct ipis *ipis, const struct tb_gap *gap, struct sent_ipi *ipi);
+
+/* All but the tags. */
+void ipis_carry(struct carrier *carrier, struct ipis *ipis);
 
 #endif

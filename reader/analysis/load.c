@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "reader/base/must.h"
+#include "reader/trace/seek.h"
 #include "reader/trace/trace.h"
 
 static inline struct holder_load *holder_in(struct load *load, struct map *places, uint64_t key)
@@ -141,10 +142,30 @@ static enum tb_next on_irq(void *user, const void *slice)
 	return take(user, slice, ((const struct irq_slice *)slice)->until_ns, count_irq);
 }
 
+/* The rest is of the step under way, and no step is under way outside the window. */
+static void carry_load(struct carrier *carrier, void *user)
+{
+	struct load *load = user;
+
+	CARRIES(struct load);
+	NOT_CARRIED(load->selection, load->step_ns, load->step_ended, load->user, load->trace,
+		    load->meta, load->step, load->end_ns);
+	NOT_CARRIED(load->holders, load->threads, load->irqs, load->cpus, load->runs_ns,
+		    load->started, load->stopped);
+	CARRY(carrier, load->has_irqs);
+}
+
+static bool has_steps_to_end(void *load)
+{
+	return !((const struct load *)load)->stopped;
+}
+
 int load_attach(struct load *load, struct tb_trace *trace, struct tb_error *error)
 {
 	load->trace = trace;
 	load->meta = trace_meta(trace);
+	trace_carry(trace, (struct carried_state){ load, "load", carry_load,
+						   .needs_all = has_steps_to_end });
 	return trace_on_slices(
 		trace, &(struct slice_handlers){ .user = load, .run = on_run, .irq = on_irq },
 		error);

@@ -53,6 +53,15 @@ static inline uint64_t bytes_get_step(struct byte_source *source, uint64_t base)
 	return base + (step >> 1 ^ -(step & 1));
 }
 
+/* All that has been put. */
+static inline struct byte_source bytes_of(const struct byte_sink *sink)
+{
+	const uint8_t *bytes = sink->bytes.items;
+
+	return (struct byte_source){ bytes, bytes ? bytes + sink->bytes.count : NULL,
+				     sink->failed };
+}
+
 /* The next `size` bytes, as a source of their own. Both fail if there are fewer. */
 struct byte_source bytes_get_part(struct byte_source *source, uint64_t size);
 

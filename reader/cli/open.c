@@ -11,7 +11,6 @@
 #include "reader/source/input.h"
 #include "reader/source/source.h"
 #include "reader/symbols/symbols.h"
-#include "reader/table/reorder.h"
 #include "reader/trace/trace.h"
 
 static struct file_info source_info(const struct cli *cli)
@@ -79,6 +78,7 @@ int cli_open(struct cli *cli, uint32_t flags)
 	}
 
 	cli->selection.trace = cli->trace;
+	selection_set_window(&cli->selection, cli->trace);
 
 	/* A signal abandons a plain file. For a live source it is the normal way to end. */
 	if ((options.flags & TB_OPEN_FOLLOW) || source_info(cli).kind != FILE_PLAIN)
@@ -246,35 +246,5 @@ int cli_process(struct cli *cli)
 	if (!status && meta_may_hide_wrap(trace_meta(cli->trace)))
 		cli_warn(
 			"a silence could hide a wrap of the TSC, so each duration is only an \"at least\"; give the port a kernel clock");
-	return status;
-}
-
-static enum tb_next queue_item(void *user, const void *item)
-{
-	return reorder_add(user, *(const uint64_t *)item, item);
-}
-
-int cli_process_in_order(struct cli *cli, enum tb_stream stream, size_t item_size,
-			 enum tb_next (*deliver)(void *user, const void *item), void *user)
-{
-	struct tb_consumer consumer = { .user = user, .event = deliver };
-	struct reorder *queue = NULL;
-	int status;
-
-	if (!cli->view.follow) {
-		queue = reorder_new(item_size, REORDER_WINDOW, deliver, user);
-		consumer = (struct tb_consumer){ .user = queue, .event = queue_item };
-	}
-
-	status = cli_consume(cli, stream, &consumer);
-	if (!status)
-		status = cli_process(cli);
-	if (queue) {
-		/* Even after an error, what came before it is shown. */
-		int finished = reorder_finish(queue, status ? NULL : &cli->error);
-
-		status = status ? status : finished;
-	}
-	reorder_free(queue);
 	return status;
 }

@@ -21,6 +21,7 @@ struct scheduler;
 
 struct carrier {
 	bool loading;
+	bool own; /* the bytes are for this very process, to put its state back as it was */
 	struct byte_sink out;
 	struct byte_source in;
 	struct meta *meta;
@@ -78,6 +79,14 @@ static inline bool carry_require(struct carrier *carrier, bool holds)
 	if (!holds && carrier->loading)
 		carrier->in = (struct byte_source){ .failed = true };
 	return holds;
+}
+
+/* A place in this process's own memory or files. From another process it comes as 0. */
+static inline uint64_t carry_link(struct carrier *carrier, uint64_t link)
+{
+	if (carrier->own)
+		return carry_number(carrier, link);
+	return carrier->loading ? 0 : link;
 }
 
 static inline bool carry_failed(const struct carrier *carrier)

@@ -125,7 +125,11 @@ static int run(const struct export_request *request, struct tb_error *error)
 
 	select_calls(&export.selected, &selection);
 	consumer.clip = export.selected.clip ? clip : NULL;
+	consumer.shows_hidden = !request->all;
+	export.tree.is_windowed = consumer.clip;
 	status = calls_consume(request->trace, &consumer, &calls, error);
+	if (!status && consumer.clip)
+		calls_allow_skipping(calls);
 	if (!status)
 		status = tb_trace_process(request->trace, error);
 	if (!status)

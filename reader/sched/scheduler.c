@@ -514,6 +514,9 @@ static NEVER_INLINE void on_other(struct scheduler *scheduler, struct cpu *cpu,
 	case TB_EV_THREAD_SUSPEND:
 		thread_table_suspend(scheduler, cpu, record);
 		break;
+	case TB_EV_STACK_FREE: /* it may be the first to tell of its thread */
+		actor(scheduler, cpu, record_thread(record));
+		break;
 	case TB_EV_THREAD_PRIORITY:
 		thread = actor(scheduler, cpu, record_thread(record));
 		if (thread)
@@ -540,7 +543,7 @@ HOT void take_entry(struct scheduler *scheduler, const struct tb_record *record)
 	else if (!(record->flags & TB_RECORD_IMPLIED))
 		coverage_context(scheduler, cpu, record);
 
-	if (!type_may_affect_model(type))
+	if (!type_may_affect_model(type) && type != TB_EV_STACK_FREE)
 		return;
 	if (type == TB_EV_SWITCH)
 		on_switch(scheduler, cpu, record);

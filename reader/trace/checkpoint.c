@@ -48,9 +48,11 @@ static bool is_first_of_its_name(struct tb_trace *trace, size_t index)
 	return name;
 }
 
-void trace_save_checkpoint(struct tb_trace *trace, struct byte_sink *out)
+static void save(struct tb_trace *trace, bool own, struct byte_sink *out)
 {
-	struct carrier carrier = { .meta = &trace->meta, .scheduler = &trace->scheduler };
+	struct carrier carrier = { .own = own,
+				   .meta = &trace->meta,
+				   .scheduler = &trace->scheduler };
 
 	for (size_t i = 0; i <= trace->seeker.states.count; i++) {
 		const struct carried_state state = state_at(trace, i);
@@ -70,9 +72,10 @@ void trace_save_checkpoint(struct tb_trace *trace, struct byte_sink *out)
 	free(carrier.out.bytes.items);
 }
 
-bool trace_load_checkpoint(struct tb_trace *trace, struct byte_source checkpoint)
+static bool load(struct tb_trace *trace, bool own, struct byte_source checkpoint)
 {
-	struct carrier carrier = { true, .meta = &trace->meta, .scheduler = &trace->scheduler };
+	struct carrier carrier = { true, own, .meta = &trace->meta,
+				   .scheduler = &trace->scheduler };
 
 	for (size_t i = 0; i <= trace->seeker.states.count; i++) {
 		const struct carried_state state = state_at(trace, i);
@@ -86,4 +89,26 @@ bool trace_load_checkpoint(struct tb_trace *trace, struct byte_source checkpoint
 			return false;
 	}
 	return true;
+}
+
+void trace_save_checkpoint(struct tb_trace *trace, struct byte_sink *out)
+{
+	save(trace, false, out);
+}
+
+bool trace_load_checkpoint(struct tb_trace *trace, struct byte_source checkpoint)
+{
+	return load(trace, false, checkpoint);
+}
+
+void trace_remember(struct tb_trace *trace, struct byte_sink *memory)
+{
+	save(trace, true, memory);
+}
+
+/* Our own bytes load unless memory runs out, and that ends the processing. */
+void trace_put_back(struct tb_trace *trace, const struct byte_sink *memory)
+{
+	if (!load(trace, true, bytes_of(memory)))
+		trace->meta.out_of_memory = true;
 }

@@ -13,14 +13,6 @@ const struct tb_thread *trace_logging_thread(struct tb_trace *trace, const struc
 	return &cpu->context->public;
 }
 
-const struct tb_thread *trace_named_thread(struct tb_trace *trace, uint32_t index, uint64_t id)
-{
-	struct cpu *cpu = known_cpu(&trace->scheduler, index);
-	const struct thread *thread = cpu ? actor(&trace->scheduler, cpu, id) : NULL;
-
-	return thread ? &thread->public : NULL;
-}
-
 bool trace_open_run(struct tb_trace *trace, uint32_t index, uint64_t now_ns, struct run_slice *run)
 {
 	const struct cpu *cpu = known_cpu(&trace->scheduler, index);

@@ -8,9 +8,6 @@
 const struct tb_thread *trace_logging_thread(struct tb_trace *trace,
 					     const struct tb_record *record);
 
-/* The thread that the entry names, which is added if it is new. NULL if memory ran out. */
-const struct tb_thread *trace_named_thread(struct tb_trace *trace, uint32_t cpu, uint64_t id);
-
 /* The run on `cpu`, cut at `now_ns`, with its counters as last read. False if none is known. */
 bool trace_open_run(struct tb_trace *trace, uint32_t cpu, uint64_t now_ns, struct run_slice *run);
 

@@ -50,15 +50,24 @@ uint64_t trace_rows_begun(struct tb_trace *trace, enum tb_stream stream)
 					       : trace->scheduler.readies;
 }
 
-/* Jumping */
-
-static struct byte_source bytes_of(const struct byte_sink *sink)
+bool trace_may_hide(struct tb_trace *trace, uint64_t time_ns)
 {
-	const uint8_t *bytes = sink->bytes.items;
+	struct index_reader *index = &trace->seeker.index;
 
-	return (struct byte_source){ bytes, bytes ? bytes + sink->bytes.count : NULL,
-				     sink->failed };
+	for (size_t i = 0; i < index->directory.segments.count; i++) {
+		struct index_segment *segment = &index->directory.segments.items[i];
+
+		if (segment->from_ns > time_ns || segment->until_ns < time_ns ||
+		    segment->hides_none)
+			continue;
+		if (!index_hides_none(index, segment))
+			return true;
+		segment->hides_none = true;
+	}
+	return false;
 }
+
+/* Jumping */
 
 /* Gives the log's items of one sort to the source or to the states. */
 static bool replay_log(struct tb_trace *trace, struct byte_source log, enum logged_item sort)
@@ -96,13 +105,6 @@ static struct byte_source checkpoint_behind(struct seeker *seeker, size_t index)
 		       : (struct byte_source){ .failed = true };
 }
 
-static void put_back(struct tb_trace *trace, const struct byte_sink *before)
-{
-	/* Our own bytes load unless memory runs out, and that ends the processing. */
-	if (!trace_load_checkpoint(trace, bytes_of(before)))
-		trace->meta.out_of_memory = true;
-}
-
 /* Over the segments from the next one up to `end`. */
 static bool jump(struct tb_trace *trace, size_t end)
 {
@@ -121,7 +123,7 @@ static bool jump(struct tb_trace *trace, size_t end)
 		log.failed |= part.failed;
 	}
 	checkpoint = checkpoint_behind(seeker, end - 1);
-	trace_save_checkpoint(trace, &before);
+	trace_remember(trace, &before);
 
 	happened = !log.failed && !checkpoint.failed && !before.failed;
 	if (happened) {
@@ -131,7 +133,7 @@ static bool jump(struct tb_trace *trace, size_t end)
 		if (happened)
 			replay_log(trace, bytes_of(&log), LOGGED_GAP);
 		else
-			put_back(trace, &before);
+			trace_put_back(trace, &before);
 	}
 	EACH_STATE(seeker, state)
 	{
@@ -171,7 +173,7 @@ static bool find_lead_in(struct tb_trace *trace)
 	if (!asks || end == seeker->next)
 		return true;
 
-	trace_save_checkpoint(trace, &before);
+	trace_remember(trace, &before);
 	loaded = !before.failed && trace_load_checkpoint(trace, checkpoint_behind(seeker, end - 1));
 	EACH_STATE(seeker, state)
 	{
@@ -180,7 +182,7 @@ static bool find_lead_in(struct tb_trace *trace)
 				earlier(seeker->times.from_ns, state->needs_from_ns(state->user));
 	}
 	if (!before.failed)
-		put_back(trace, &before);
+		trace_put_back(trace, &before);
 	free(before.bytes.items);
 	return loaded;
 }

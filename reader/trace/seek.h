@@ -18,6 +18,7 @@ enum reach {
 	REACH_HOLDS,
 	REACH_WAKES, /* the rows of ready events */
 	REACH_CHARGES,
+	REACH_CALLS,
 	REACH_STRETCHES,
 	REACH_INTERVALS, /* plus an interval_kind */
 };
@@ -79,6 +80,9 @@ enum logged_item {
 	LOGGED_NOTES, /* the offset of a block */
 	LOGGED_GAP,   /* a gap, and its CPU's events */
 };
+
+/* While a checkpoint is being loaded: whether an entry of that time may be hidden. */
+bool trace_may_hide(struct tb_trace *trace, uint64_t time_ns);
 
 /* How many switches, or ready events, have been given an index for that stream's rows. */
 uint64_t trace_rows_begun(struct tb_trace *trace, enum tb_stream stream);

@@ -22,6 +22,7 @@ static struct call_node *node_for(struct call_tree *tree, struct call_node *pare
 	node->stack = call->stack;
 	node->parent = parent;
 	node->index = (uint32_t)tree->nodes.count;
+	node->rank = tree->is_windowed ? which : node->index;
 	node->depth = parent ? parent->depth + 1 : 0;
 	tree->nodes.items[tree->nodes.count++] = node;
 	return node;
@@ -55,7 +56,7 @@ static int shortest_first(const void *left, const void *right)
 
 	if (a->total_ns != b->total_ns)
 		return a->total_ns < b->total_ns ? -1 : 1;
-	return a->index < b->index ? 1 : -1;
+	return (a->rank < b->rank) - (a->rank > b->rank);
 }
 
 void call_tree_finish(struct call_tree *tree)

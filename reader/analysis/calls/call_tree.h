@@ -11,6 +11,7 @@ struct call_node {
 	struct call_node *child; /* these two are set by call_tree_finish() */
 	struct call_node *sibling;
 	uint32_t index;
+	uint32_t rank;	/* among siblings that took equally long */
 	uint32_t depth; /* 0 for a root */
 	bool counted;	/* it or a node below it has a call */
 	uint64_t calls;
@@ -21,6 +22,9 @@ struct call_node {
 
 /* Starts zeroed. */
 struct call_tree {
+	/* Ties are then in the order of the functions, which no call outside the window can change.
+	 */
+	bool is_windowed;
 	ARRAY(struct call_node *) nodes;
 	struct map by_path;
 	struct call_node *first_root;

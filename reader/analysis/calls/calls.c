@@ -9,39 +9,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "reader/analysis/calls/stack.h"
+#include "reader/analysis/calls/calls_state.h"
 #include "reader/event/payload.h"
 #include "reader/event/xray.h"
 #include "reader/trace/trace.h"
-
-#define MAX_IRQ_LEVELS 16u
-
-struct irq_level {
-	struct stack *stack;
-	uint64_t irq; /* unknown if only the flag of an entry showed it */
-};
-
-struct calls_cpu {
-	/* The stack that has held this CPU ever since its last event, with no gap between. */
-	struct stack *current;
-
-	struct stack *idle;
-	struct stack *interrupted; /* the thread under levels[0] */
-	struct irq_level levels[MAX_IRQ_LEVELS];
-	uint32_t depth;
-	bool in_gap;
-};
-
-struct calls {
-	struct stack_context context;
-	struct tb_trace *trace;
-	ARRAY(struct calls_cpu) cpus;
-	ARRAY(struct stack *) stacks; /* owns them */
-	struct map threads;	      /* ctx -> its present stack */
-	uint64_t last_tsc;	      /* of the latest entry that is no function event */
-	bool saw_irq;
-	enum tb_next next;
-};
 
 static void release(void *part)
 {
@@ -67,7 +38,7 @@ static void *out_of_memory(struct calls *calls)
 	return NULL;
 }
 
-static struct stack *new_stack(struct calls *calls, uint64_t ctx, uint32_t irq_level)
+struct stack *calls_new_stack(struct calls *calls, uint64_t ctx, uint32_t irq_level)
 {
 	struct stack *stack = array_reserve(&calls->stacks, calls->stacks.count + 1)
 				      ? calloc(1, sizeof(*stack))
@@ -95,7 +66,7 @@ static struct stack *thread_stack(struct calls *calls, struct calls_cpu *cpu,
 	struct stack *stack = idle ? cpu->idle : map_get(&calls->threads, record->ctx);
 
 	if (!stack) {
-		stack = new_stack(calls, record->ctx, 0);
+		stack = calls_new_stack(calls, record->ctx, 0);
 		if (idle)
 			cpu->idle = stack;
 		else if (stack && !map_put(&calls->threads, record->ctx, stack))
@@ -178,7 +149,7 @@ static void open_level(struct calls *calls, struct calls_cpu *cpu, const struct 
 	if (cpu->depth == MAX_IRQ_LEVELS)
 		return;
 	if (!level->stack)
-		level->stack = new_stack(calls, TB_UNKNOWN, cpu->depth + 1);
+		level->stack = calls_new_stack(calls, TB_UNKNOWN, cpu->depth + 1);
 	if (!level->stack)
 		return;
 

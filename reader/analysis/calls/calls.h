@@ -74,6 +74,7 @@ struct call_consumer {
 	void (*end)(void *user); /* after the last leave() */
 	/* Limits all times to a window: gives the time in it that is nearest to `time_ns`. */
 	uint64_t (*clip)(void *user, uint64_t time_ns);
+	bool shows_hidden; /* enter() looks at whether its record is */
 };
 
 struct calls_summary {
@@ -92,6 +93,12 @@ struct calls;
 /* Registers a consumer of entries. `*calls` belongs to the trace; `calls` may be NULL. */
 int calls_consume(struct tb_trace *trace, const struct call_consumer *consumer,
 		  struct calls **calls, struct tb_error *error);
+
+/*
+ * For a consumer that keeps nothing of the calls outside the trace's window. After a skip, enter()
+ * gets each open call again, with an empty record.
+ */
+void calls_allow_skipping(struct calls *calls);
 
 /* For trace_forget_threads(): ends a dead thread's stack. False if the thread must be kept. */
 bool calls_release_thread(struct calls *calls, const struct tb_thread *thread);

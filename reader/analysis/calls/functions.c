@@ -1,19 +1,16 @@
 /* Tells functions apart by their file and their address in it, and names them. */
 #include "reader/analysis/calls/functions.h"
 
-#include "reader/event/function.h"
-#include "reader/event/payload.h"
-
 #define IMAGE_SHIFT 48
 #define LABEL_BYTES 512
 
-struct function *function_for(struct map *functions, struct meta *meta,
-			      const struct tb_record *record)
+struct function *function_at(struct map *functions, struct meta *meta, uint64_t traced,
+			     bool from_xray)
 {
-	uint64_t key = record_function(record);
+	uint64_t key = traced;
 	struct function *function;
 
-	if (!is_from_xray(record)) {
+	if (!from_xray) {
 		const struct symbol *symbol = symbol_of_function(meta, key);
 
 		key = symbol->address ^ (uint64_t)symbol->image_index << IMAGE_SHIFT;
@@ -27,8 +24,8 @@ struct function *function_for(struct map *functions, struct meta *meta,
 		return NULL;
 
 	function->index = (uint32_t)functions->count - 1;
-	function->traced = record_function(record);
-	function->from_xray = is_from_xray(record);
+	function->traced = traced;
+	function->from_xray = from_xray;
 	function->id =
 		function->from_xray ? (int32_t)function->traced : (int64_t)function->index + 1;
 	return function;

@@ -15,8 +15,8 @@ struct function {
 };
 
 /* Finds or adds the function of an event. Free the map with free(). NULL if memory ran out. */
-struct function *function_for(struct map *functions, struct meta *meta,
-			      const struct tb_record *record);
+struct function *function_at(struct map *functions, struct meta *meta, uint64_t traced,
+			     bool from_xray);
 
 /* A name may turn up later in a live trace, so ask as late as you can. */
 struct symbol function_symbol(struct meta *meta, const struct function *function);

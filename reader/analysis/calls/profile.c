@@ -285,11 +285,14 @@ int profile_request(struct tb_trace *trace, const struct profile_options *option
 		return error_memory(error);
 	profile->meta = meta;
 	profile->options = *options;
+	profile->tree.is_windowed = options->clip;
 	profile->frames = (struct frames){ .meta = meta,
 					   .keep = options->frames,
 					   .release_tally = release_tally };
 
 	status = calls_consume(trace, &consumer, &profile->calls, error);
+	if (!status && options->clip && !framed)
+		calls_allow_skipping(profile->calls);
 	if (!status)
 		*result = profile;
 	return status;

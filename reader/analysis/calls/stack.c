@@ -6,9 +6,6 @@
 #include "reader/event/function.h"
 #include "reader/event/payload.h"
 
-/* Bounds the memory for a trace that has no exits. No real stack gets this deep. */
-#define MAX_DEPTH (1u << 18)
-
 /* Two stacks never come this close, so a call that is no further above another shares its stack. */
 #define SAME_STACK_BYTES 256
 
@@ -18,29 +15,6 @@
 /* The fast paths of entry and exit end in tail calls, so that they need save no registers. */
 #define USUAL static ALWAYS_INLINE
 #define RARE static NEVER_INLINE
-
-/* A function as one stack knows it. */
-struct use {
-	struct function *function;
-	uint64_t traced;
-	uint32_t open;
-	void *slot;
-};
-
-struct open_call {
-	struct use *use;
-	void *data;
-	uint64_t ip;
-	uint64_t mark;
-	uint64_t start_ns;
-	uint64_t start_tsc;
-	uint64_t start_away_ns;
-	uint64_t start_counts[2];
-	uint64_t callees_ns;
-	uint64_t callees_ticks;
-	uint64_t callees_cpu_ns;
-	uint32_t outer_base; /* of a call that begins another machine stack: the base before it */
-};
 
 /* The clocks */
 
@@ -331,6 +305,12 @@ static uint32_t find_base(struct stack *stack)
 	return stack->base;
 }
 
+void stack_settle_base(struct stack *stack)
+{
+	while (stack->base && stack->base >= stack->depth)
+		stack->base = stack->calls[stack->base].outer_base;
+}
+
 /*
  * Ends the calls that a longjmp, or a path that never returns, has left behind. The new call may be
  * above them all, since their callers began before the trace did. One that is far above is taken to
@@ -388,7 +368,8 @@ static void leave_dead_end(struct stack_context *context, struct stack *stack, u
 static struct use *prepare(struct stack_context *context, struct stack *stack,
 			   const struct tb_record *record)
 {
-	struct function *function = function_for(&context->functions, context->meta, record);
+	struct function *function = function_at(&context->functions, context->meta,
+						record_function(record), is_from_xray(record));
 	struct use *use =
 		function ? map_obtain(&stack->uses, record_function(record), sizeof(*use)) : NULL;
 
@@ -397,10 +378,10 @@ static struct use *prepare(struct stack_context *context, struct stack *stack,
 	 */
 	if (use && !use->function)
 		*use = (struct use){ .function = function, .traced = record_function(record) };
-	if (stack->depth == MAX_DEPTH) {
+	if (stack->depth == MAX_CALL_DEPTH) {
 		meta_warn(context->meta,
 			  "calls nest more than %u deep, and were cut there; are exits missing?",
-			  MAX_DEPTH);
+			  MAX_CALL_DEPTH);
 		stack_cut(context, stack);
 	}
 	if (!use || (stack->depth == stack->capacity &&
@@ -416,8 +397,8 @@ static struct use *prepare(struct stack_context *context, struct stack *stack,
 	return use;
 }
 
-RARE void tell_of_entry(struct stack_context *context, struct stack *stack, struct open_call *call,
-			const struct tb_record *record)
+NEVER_INLINE void stack_tell_of_entry(struct stack_context *context, struct stack *stack,
+				      struct open_call *call, const struct tb_record *record)
 {
 	struct call_start start = {
 		.function = call->use->function,
@@ -451,7 +432,7 @@ USUAL void push(struct stack_context *context, struct stack *stack, const struct
 	if (context->cpu_time_lost)
 		stack->cpu_known_from = stack->depth;
 	if (context->consumer.enter)
-		tell_of_entry(context, stack, call, record);
+		stack_tell_of_entry(context, stack, call, record);
 }
 
 USUAL bool may_follow_longjmp(const struct stack *stack, uint64_t mark)
@@ -469,7 +450,7 @@ USUAL bool may_follow_dead_end(const struct stack *stack)
 
 USUAL bool has_room(const struct stack *stack)
 {
-	return stack->depth < stack->capacity && stack->depth < MAX_DEPTH;
+	return stack->depth < stack->capacity && stack->depth < MAX_CALL_DEPTH;
 }
 
 RARE void enter_any(struct stack_context *context, struct stack *stack,

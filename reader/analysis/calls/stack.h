@@ -1,4 +1,5 @@
-/* One stack of open calls, with the clocks that run only while it has a CPU. Private to calls.c. */
+/* One stack of open calls, with the clocks that run only while it has a CPU. Private to this
+ * folder. */
 #ifndef READER_ANALYSIS_CALLS_STACK_H
 #define READER_ANALYSIS_CALLS_STACK_H
 
@@ -18,7 +19,31 @@ struct stack_context {
 	bool cpu_time_lost; /* switches may be missing just now */
 };
 
-struct open_call;
+/* Bounds the memory for a trace that has no exits. No real stack gets this deep. */
+#define MAX_CALL_DEPTH (1u << 18)
+
+/* A function as one stack knows it. */
+struct use {
+	struct function *function;
+	uint64_t traced;
+	uint32_t open;
+	void *slot;
+};
+
+struct open_call {
+	struct use *use;
+	void *data;
+	uint64_t ip;
+	uint64_t mark;
+	uint64_t start_ns;
+	uint64_t start_tsc;
+	uint64_t start_away_ns;
+	uint64_t start_counts[2];
+	uint64_t callees_ns;
+	uint64_t callees_ticks;
+	uint64_t callees_cpu_ns;
+	uint32_t outer_base; /* of a call that begins another machine stack: the base before it */
+};
 
 struct stack_counter {
 	uint64_t total; /* gained while the stack ran */
@@ -76,6 +101,7 @@ struct stack {
 	bool paused;
 	bool exited;
 	bool retired;
+	uint32_t place; /* among the stacks, while they are being carried */
 	uint64_t gap_changes;
 };
 
@@ -109,6 +135,14 @@ static inline void stack_clip(struct stack *stack, const struct tb_record *recor
 void stack_enter(struct stack_context *context, struct stack *stack,
 		 const struct tb_record *record);
 void stack_exit(struct stack_context *context, struct stack *stack, const struct tb_record *record);
+
+/* Gives the consumer's enter() the innermost call. */
+void stack_tell_of_entry(struct stack_context *context, struct stack *stack, struct open_call *call,
+			 const struct tb_record *record);
+
+/* Makes `base` that of the calls that are open now. It is otherwise worked out when it is needed.
+ */
+void stack_settle_base(struct stack *stack);
 
 /* These are in user_mode.c. The stack has been advanced to `record`, or has taken the event. */
 void stack_change_mode(struct stack_context *context, struct stack *stack,

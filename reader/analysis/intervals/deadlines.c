@@ -7,7 +7,6 @@
 #include "reader/base/must.h"
 #include "reader/event/muted.h"
 
-#define LEARNING_JOBS 16u
 #define LEAST_REGULAR 4u /* periods, which must also be three quarters of all */
 #define SLACK_DIVISOR 10 /* a regular period is within a tenth of the median */
 

@@ -12,6 +12,8 @@
 /* In place of a wait that is not seen, or whose ends follow another's pace, as messages do. */
 #define NO_PACING_WAIT 0
 
+#define LEARNING_JOBS 16u /* so many are held back at most */
+
 /* What led up to a job. */
 struct job_prelude {
 	uint64_t wait;	    /* a hash of the reason and the object of the wait that it ended */

@@ -62,8 +62,11 @@ static int attach(void *user, struct tb_error *error)
 {
 	const struct call_consumer consumer = { .user = user, .leave = on_return };
 	struct function_state *state = user;
+	int status = calls_consume(state->intervals->trace, &consumer, &state->calls, error);
 
-	return calls_consume(state->intervals->trace, &consumer, &state->calls, error);
+	if (!status && state->intervals->may_skip)
+		calls_allow_skipping(state->calls);
+	return status;
 }
 
 static bool release(void *user, const struct tb_thread *thread)
@@ -81,6 +84,15 @@ static void free_state(void *user)
 	free(((struct function_state *)user)->names.items);
 }
 
+static void carry_state(struct carrier *carrier, void *user)
+{
+	struct function_state *state = user;
+
+	CARRIES(struct function_state);
+	NOT_CARRIED(state->intervals, state->calls, state->names);
+	CARRY(carrier, state->orphans);
+}
+
 const struct interval_rule function_rule = {
 	.kinds = KIND_BIT(INTERVAL_FUNCTION),
 	.classes = TB_CLASS_FUNCTION,
@@ -90,4 +102,6 @@ const struct interval_rule function_rule = {
 	.release = release,
 	.swept = swept,
 	.free = free_state,
+	.name = "functions",
+	.carry = carry_state,
 };

@@ -1,5 +1,6 @@
 /* Cutting an interval to the selection, and handing it to the listeners. */
 #include "reader/analysis/intervals/rule.h"
+#include "reader/base/must.h"
 
 static inline void tell(const struct intervals *intervals, const struct interval *interval)
 {
@@ -60,15 +61,15 @@ static NEVER_INLINE void give_selected(const struct intervals *intervals, struct
 	bool is_early = interval.from_ns < window->from_ns;
 	bool is_late = interval.until_ns > window->until_ns;
 
-	if (interval.from_ns > window->until_ns || !is_selected(intervals->selection, &interval))
+	if (interval.from_ns > window->until_ns ||
+	    (interval.until_ns < window->from_ns && !kind_is_reading(interval.kind)) ||
+	    !is_selected(intervals->selection, &interval))
 		return;
 	if (kind_is_reading(interval.kind)) {
 		interval.is_new &= !is_early;
 		tell(intervals, &interval);
 		return;
 	}
-	if (interval.until_ns < window->from_ns)
-		return;
 
 	if (interval.period_ns > interval.from_ns - earlier(interval.from_ns, window->from_ns))
 		interval.period_ns = TB_UNKNOWN;
@@ -100,4 +101,11 @@ void intervals_give(struct intervals *intervals, const struct interval *interval
 		give_selected(intervals, *interval);
 	else
 		tell(intervals, interval);
+}
+
+void intervals_listen(struct intervals *intervals, uint32_t kinds,
+		      void (*take)(void *user, const struct interval *interval), void *user)
+{
+	*must(array_push(&intervals->listeners)) = (struct interval_listener){ kinds, take, user };
+	intervals->kinds |= kinds;
 }

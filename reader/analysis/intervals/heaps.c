@@ -278,6 +278,45 @@ static void free_state(void *user)
 	free(state->blocks.items);
 }
 
+static void *carry_heap(struct carrier *carrier, void *user, uint64_t id, void *value)
+{
+	struct traced_heap *heap = must(carry_object(carrier, value, sizeof(*heap)));
+
+	CARRIES(struct traced_heap);
+	(void)user;
+	heap->id = id;
+	CARRY(carrier, heap->live, heap->reported, heap->capacity, heap->is_whole, heap->listed);
+	return heap;
+}
+
+static void carry_state(struct carrier *carrier, void *user)
+{
+	struct heap_state *state = user;
+	struct partner alloc;
+
+	CARRIES(struct heap_state);
+	CARRIES(struct traced_block);
+	NOT_CARRIED(state->intervals);
+	CARRY(carrier, state->has_gaps, state->in_gap);
+	carry_map(carrier, &state->heaps, carry_heap, NULL, free);
+	CARRY_LENGTH(carrier, &state->active);
+	for (size_t i = 0; i < state->active.count; i++) {
+		struct traced_heap **heap = &state->active.items[i];
+
+		*heap = map_get(&state->heaps,
+				carry_number(carrier, carrier->loading ? 0 : (*heap)->id));
+		carry_require(carrier, *heap);
+	}
+
+	pairing_carry(carrier, state->pairing);
+	for (uint32_t cursor = 0; pairing_next_open(state->pairing, &cursor, 0, &alloc);) {
+		struct traced_block *block = must(array_at(&state->blocks, alloc.slot));
+
+		CARRY_THREAD(carrier, block->thread);
+		CARRY(carrier, block->address, block->bytes, block->ip);
+	}
+}
+
 const struct interval_rule heap_rule = {
 	.kinds = KIND_BIT(INTERVAL_BLOCK) | KIND_BIT(READING_HEAP),
 	.classes = TB_CLASS_MEMORY,
@@ -288,4 +327,6 @@ const struct interval_rule heap_rule = {
 	.visit_open = visit_open,
 	.pin = pin,
 	.free = free_state,
+	.name = "heaps",
+	.carry = carry_state,
 };

@@ -29,13 +29,6 @@ uint64_t interval_value(const struct meta *meta, const struct interval *interval
 				 interval->from_ns + interval->least, interval->cpu);
 }
 
-void intervals_listen(struct intervals *intervals, uint32_t kinds,
-		      void (*take)(void *user, const struct interval *interval), void *user)
-{
-	*must(array_push(&intervals->listeners)) = (struct interval_listener){ kinds, take, user };
-	intervals->kinds |= kinds;
-}
-
 static enum tb_next on_first_run(void *user, const void *slice)
 {
 	(void)slice;
@@ -49,6 +42,8 @@ static enum tb_next on_early_entry(void *user, const void *event)
 	const struct tb_record *record = event;
 	struct intervals *intervals = user;
 
+	if (intervals->has_started)
+		return TB_CANCEL;
 	if (intervals->first_ns == TB_UNKNOWN)
 		intervals_find_window(intervals);
 	if (!intervals->sched_gaps && record_shows_boot(record))
@@ -58,6 +53,7 @@ static enum tb_next on_early_entry(void *user, const void *event)
 
 	if (intervals->start_ns == TB_UNKNOWN)
 		intervals->start_ns = record->time_ns;
+	intervals->has_started = true;
 	return TB_CANCEL;
 }
 
@@ -71,6 +67,16 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	if (intervals->start_ns == TB_UNKNOWN)
 		intervals->start_ns = earlier(gap->from_ns, gap->time_ns);
 	return TB_CONTINUE;
+}
+
+static void carry_rule(struct intervals *intervals, const struct interval_rule *rule, void *state)
+{
+	if (rule->carry || rule->state_bytes == sizeof(intervals))
+		trace_carry(intervals->trace,
+			    (struct carried_state){
+				    state, rule->name_for ? rule->name_for(intervals) : rule->name,
+				    rule->carry, .reaches = rule->kinds << REACH_INTERVALS,
+				    .needs_all = rule->needs_all });
 }
 
 static int attach_rule(struct intervals *intervals, size_t index, struct tb_error *error)
@@ -88,6 +94,8 @@ static int attach_rule(struct intervals *intervals, size_t index, struct tb_erro
 	if (rule->clocks > intervals->clocks.use && !intervals->lengths_only)
 		intervals->clocks.use = rule->clocks;
 
+	if (intervals->may_skip)
+		carry_rule(intervals, rule, state);
 	status = rule->attach ? rule->attach(state, error) : TB_OK;
 	if (!status)
 		status = trace_on_slices(intervals->trace, &slices, error);
@@ -100,6 +108,7 @@ int intervals_attach(struct intervals *intervals, struct tb_trace *trace, struct
 	const struct tb_consumer early = { .size = sizeof(early),
 					   .user = intervals,
 					   .event = on_early_entry };
+	const struct tb_consumer gaps = { .size = sizeof(gaps), .user = intervals, .gap = on_gap };
 	const struct slice_handlers first = { .user = intervals, .run = on_first_run };
 	int status;
 
@@ -116,10 +125,12 @@ int intervals_attach(struct intervals *intervals, struct tb_trace *trace, struct
 	if (!status)
 		status = trace_on_slices(trace, &first, error);
 	if (!status)
-		status = tb_trace_on_gaps(trace, TB_FIRST_PASS, on_gap, intervals, error);
+		status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &gaps, error);
 	for (size_t i = 0; !status && i < COUNT_OF(rules); i++)
 		if (rules[i]->kinds & intervals->kinds)
 			status = attach_rule(intervals, i, error);
+	if (intervals->may_skip)
+		intervals_carry_own(intervals);
 	return status ? status : cpu_clocks_attach(&intervals->clocks, error);
 }
 
@@ -167,6 +178,8 @@ void intervals_free(struct intervals *intervals)
 			rules[i]->free(intervals->states[i]);
 		free(intervals->states[i]);
 	}
+	for (size_t i = 0; i < COUNT_OF(intervals->levels); i++)
+		map_free(&intervals->levels[i], free);
 	cpu_clocks_free(&intervals->clocks);
 	free(intervals->listeners.items);
 }

@@ -35,6 +35,8 @@ struct intervals {
 	uint64_t (*deadline_of)(void *user, const struct tb_thread *thread);
 	void *user;
 	bool lengths_only; /* no listener looks at CPU times or gains, so none is worked out */
+	/* The listeners keep nothing from outside the trace's window, but each last reading. */
+	bool may_skip;
 
 	struct tb_trace *trace;
 	struct meta *meta;
@@ -46,9 +48,11 @@ struct intervals {
 	bool visiting; /* what is being given comes from intervals_visit_open() */
 	uint64_t sched_gaps;
 	uint64_t start_ns; /* of the scheduler: 0 if the trace has no boot, and unknown during it */
+	bool has_started;  /* there has been a switch */
 	bool logs_refusals;  /* a queue has logged one, or its depth, so the port has those hooks */
 	uint32_t overflowed; /* the kinds of which some were dropped, as too many were open */
 	struct cpu_clocks clocks;
+	struct map levels[INTERVAL_KINDS - READING_QUEUE]; /* subject -> its last reading */
 	void *states[MAX_INTERVAL_RULES];
 };
 
@@ -81,6 +85,9 @@ uint64_t interval_value(const struct meta *meta, const struct interval *interval
 void intervals_pin(struct intervals *intervals);
 bool intervals_release(struct intervals *intervals, const struct tb_thread *thread);
 void intervals_swept(struct intervals *intervals);
+
+/* For the indexer, after intervals_attach(): its checkpoints get each subject's last reading. */
+void intervals_keep_levels(struct intervals *intervals);
 
 void intervals_free(struct intervals *intervals);
 

@@ -470,6 +470,109 @@ static void free_state(void *user)
 	free(state->listed.items);
 }
 
+/* With a window, no call of the window is open at a checkpoint, unless the window is yet to come.
+ */
+static uint64_t carry_tallied(struct carrier *carrier, const struct ipc_state *state, uint64_t ns)
+{
+	ns = carry_number(carrier, ns);
+	return carrier->loading && !carrier->own && intervals_clip(state->intervals) ? 0 : ns;
+}
+
+static void carry_tally(struct carrier *carrier, const struct ipc_state *state,
+			struct ipc_tally *tally)
+{
+	CARRIES(struct ipc_tally);
+	for (size_t in_call = 0; in_call < 2; in_call++)
+		for (size_t each = 0; each < TALLIED_STATES; each++)
+			tally->ns[in_call][each] =
+				carry_tallied(carrier, state, tally->ns[in_call][each]);
+}
+
+static void carry_trip(struct carrier *carrier, const struct ipc_state *state,
+		       struct round_trip *trip)
+{
+	CARRIES(struct round_trip);
+	carry_ipc_call(carrier, &trip->call);
+	CARRY_THREAD(carrier, trip->followed);
+	carry_tally(carrier, state, &trip->then);
+	for (size_t part = 0; part < IPC_PARTS; part++)
+		trip->parts[part] = carry_tallied(carrier, state, trip->parts[part]);
+	trip->unsplit = carry_tallied(carrier, state, trip->unsplit);
+	CARRY(carrier, trip->shared_ns, trip->error, trip->depth, trip->hidden, trip->has_waited,
+	      trip->answered);
+	CARRY_CPU(carrier, trip->cpu);
+}
+
+static void carry_ipc_thread(struct carrier *carrier, struct ipc_state *state, uint32_t index)
+{
+	struct ipc_thread **place = must(array_at(&state->threads, index));
+	struct ipc_thread *thread;
+
+	CARRIES(struct ipc_thread);
+	if (!carry_number(carrier, *place != NULL)) {
+		free(*place);
+		*place = NULL;
+		return;
+	}
+
+	thread = *place = must(carry_object(carrier, *place, sizeof(*thread)));
+	thread->thread = trace_thread_at(state->intervals->trace, index);
+	carry_require(carrier, thread->thread);
+	carry_tally(carrier, state, &thread->tally);
+	CARRY(carrier, thread->tallied_ns, thread->listed);
+	CARRY_BELOW(carrier, thread->state, TALLIED_STATES);
+	CARRY_BELOW(carrier, thread->depth, MAX_NESTED_CALLS + 1);
+	for (uint32_t depth = 0; depth < thread->depth; depth++)
+		carry_trip(carrier, state, &thread->trips[depth]);
+}
+
+static bool knows_servers(const struct ipc_state *state, const struct ipc_thread *client)
+{
+	for (uint32_t depth = 0; client && depth < client->depth; depth++)
+		if (server_to_follow(&client->trips[depth]) &&
+		    !known_thread(state, server_to_follow(&client->trips[depth])))
+			return false;
+	return true;
+}
+
+static void carry_state(struct carrier *carrier, void *user)
+{
+	struct ipc_state *state = user;
+	size_t count = carry_count(carrier, state->threads.count);
+
+	CARRIES(struct ipc_state);
+	NOT_CARRIED(state->intervals);
+	while (state->threads.count > count) {
+		free(state->threads.items[--state->threads.count]);
+		state->threads.items[state->threads.count] = NULL;
+	}
+	for (uint32_t i = 0; i < count; i++)
+		carry_ipc_thread(carrier, state, i);
+	for (uint32_t i = 0; i < count; i++)
+		carry_require(carrier, knows_servers(state, state->threads.items[i]));
+
+	CARRY_LENGTH(carrier, &state->listed);
+	for (size_t i = 0; i < state->listed.count; i++) {
+		struct ipc_thread **client = &state->listed.items[i];
+
+		*client = known_thread(
+			state, carry_thread(carrier, carrier->loading ? NULL : (*client)->thread));
+		carry_require(carrier, *client);
+	}
+}
+
+/* Any entry may move the parts of a call of the window. */
+static bool needs_all(void *user)
+{
+	const struct ipc_state *state = user;
+
+	for (size_t i = 0; intervals_clip(state->intervals) && i < state->listed.count; i++)
+		if (state->listed.items[i]->depth && state->listed.items[i]->trips->call.from_ns <=
+							     state->intervals->window.until_ns)
+			return true;
+	return false;
+}
+
 const struct interval_rule ipc_rule = {
 	.kinds = KIND_BIT(INTERVAL_IPC),
 	.classes = TB_CLASS_IPC | TB_CLASS_SCHED,
@@ -481,4 +584,7 @@ const struct interval_rule ipc_rule = {
 	.pin = pin,
 	.release = release,
 	.free = free_state,
+	.name = "calls between threads",
+	.carry = carry_state,
+	.needs_all = needs_all,
 };

@@ -111,6 +111,15 @@ static void free_state(void *user)
 	free(((struct ipi_state *)user)->ipis.pending.items);
 }
 
+static void carry_state(struct carrier *carrier, void *user)
+{
+	struct ipi_state *state = user;
+
+	CARRIES(struct ipi_state);
+	NOT_CARRIED(state->intervals);
+	ipis_carry(carrier, &state->ipis);
+}
+
 const struct interval_rule ipi_rule = {
 	.kinds = KIND_BIT(INTERVAL_IPI),
 	.classes = TB_CLASS_IRQ,
@@ -120,4 +129,6 @@ const struct interval_rule ipi_rule = {
 	.visit_open = visit_open,
 	.pin = pin,
 	.free = free_state,
+	.name = "ipis",
+	.carry = carry_state,
 };

@@ -277,6 +277,68 @@ static void visit_open(void *user)
 	free_state(&copy);
 }
 
+static void carry_prelude(struct carrier *carrier, struct job_prelude *prelude)
+{
+	CARRIES(struct job_prelude);
+	CARRY(carrier, prelude->wait, prelude->before_ns, prelude->stall_ns);
+}
+
+static void carry_cadence(struct carrier *carrier, const struct intervals *intervals,
+			  struct cadence *cadence)
+{
+	CARRIES(struct cadence);
+	CARRIES(struct pending_job);
+	CARRY(carrier, cadence->period_ns, cadence->wait);
+	CARRY_LENGTH(carrier, &cadence->pending);
+	carry_require(carrier, cadence->pending.count < LEARNING_JOBS);
+	for (size_t i = 0; i < cadence->pending.count; i++) {
+		carry_interval(carrier, intervals, &cadence->pending.items[i].job);
+		carry_require(carrier, cadence->pending.items[i].job.thread);
+		carry_prelude(carrier, &cadence->pending.items[i].prelude);
+	}
+}
+
+static void carry_job(struct carrier *carrier, const struct intervals *intervals,
+		      struct thread_job *job)
+{
+	CARRIES(struct thread_job);
+	CARRY(carrier, job->under_way, job->has_release, job->is_new, job->resumed,
+	      job->left_for_lock, job->waited, job->unbroken, job->has_ended);
+	CARRY_ANY_CPU(carrier, job->cpu);
+	CARRY_ANY_CPU(carrier, job->woken_on);
+	CARRY(carrier, job->from_ns, job->until_ns, job->period_ns, job->gaps);
+	CARRY_CLIPPED(carrier, intervals, job->cpu_ns);
+	carry_prelude(carrier, &job->prelude);
+	carry_cadence(carrier, intervals, &job->cadence);
+}
+
+static void carry_state(struct carrier *carrier, void *user)
+{
+	struct job_state *state = user;
+	size_t count = carry_count(carrier, state->threads.count);
+
+	CARRIES(struct job_state);
+	CARRIES(struct stalls);
+	CARRY(carrier, state->has_lock_waits);
+	for (; state->threads.count > count; state->threads.count--) {
+		cadence_free(&state->threads.items[state->threads.count - 1].cadence);
+		state->threads.items[state->threads.count - 1] = (struct thread_job){ 0 };
+	}
+	for (uint32_t i = 0;
+	     i < count && carry_require(carrier, trace_thread_at(state->intervals->trace, i)); i++)
+		carry_job(carrier, state->intervals, must(array_at(&state->threads, i)));
+
+	CARRY_LENGTH(carrier, &state->cpus);
+	for (size_t cpu = 0; cpu < state->cpus.count; cpu++) {
+		struct stalls *stalls = &state->cpus.items[cpu];
+
+		CARRY(carrier, stalls->since_ns);
+		CARRY_BELOW(carrier, stalls->count, MAX_STALLS + 1);
+		for (uint32_t i = 0; i < stalls->count; i++)
+			carry_time_range(carrier, &stalls->longest[i]);
+	}
+}
+
 const struct interval_rule job_rule = {
 	.kinds = KIND_BIT(INTERVAL_JOB) | KIND_BIT(INTERVAL_DEADLINE),
 	.classes = TB_CLASS_SCHED,
@@ -286,4 +348,6 @@ const struct interval_rule job_rule = {
 	.visit_open = visit_open,
 	.release = release,
 	.free = free_state,
+	.name = "jobs",
+	.carry = carry_state,
 };

@@ -54,6 +54,15 @@ static void visit_open(void *user)
 			 &(struct slice_handlers){ .user = &copy, .hold = on_hold });
 }
 
+static void carry_state(struct carrier *carrier, void *user)
+{
+	struct hold_state *state = user;
+
+	CARRIES(struct hold_state);
+	NOT_CARRIED(state->intervals);
+	CARRY(carrier, state->ended);
+}
+
 const struct interval_rule lock_hold_rule = {
 	.kinds = KIND_BIT(INTERVAL_LOCK_HOLD),
 	.classes = TB_CLASS_LOCK,
@@ -61,4 +70,6 @@ const struct interval_rule lock_hold_rule = {
 	.entry = notice_lone_release,
 	.slices = { .hold = on_hold },
 	.visit_open = visit_open,
+	.name = "lock holds",
+	.carry = carry_state,
 };

@@ -428,6 +428,33 @@ static void free_state(void *user)
 	free(state->places.items);
 }
 
+static void carry_state(struct carrier *carrier, void *user)
+{
+	struct lock_state *state = user;
+
+	CARRIES(struct lock_state);
+	CARRIES(struct lock_waiter);
+	NOT_CARRIED(state->intervals);
+	CARRY(carrier, state->switch_waits, state->has_blocks);
+	for (size_t i = 0; i < state->places.count; i++)
+		state->places.items[i] = 0;
+
+	CARRY_LENGTH(carrier, &state->waiters);
+	for (uint32_t i = 0; i < state->waiters.count; i++) {
+		struct lock_waiter *waiter = &state->waiters.items[i];
+
+		CARRY_THREAD(carrier, waiter->holder);
+		CARRY(carrier, waiter->held_ns, waiter->lock, waiter->from_ns, waiter->shown_ns,
+		      waiter->ip, waiter->gaps, waiter->begin_seen);
+		CARRY_ANY_CPU(carrier, waiter->cpu);
+		CARRY_BELOW(carrier, waiter->phase, WAITER_WOKEN + 1);
+		if (!CARRY_THREAD(carrier, waiter->thread))
+			continue;
+		carry_require(carrier, !thread_waiter(state, waiter->thread));
+		*must(array_at(&state->places, waiter->thread->index)) = i + 1;
+	}
+}
+
 const struct interval_rule lock_wait_rule = {
 	.kinds = KIND_BIT(INTERVAL_LOCK_WAIT),
 	.classes = TB_CLASS_LOCK | TB_CLASS_SCHED,
@@ -439,4 +466,6 @@ const struct interval_rule lock_wait_rule = {
 	.pin = pin,
 	.release = release,
 	.free = free_state,
+	.name = "lock waits",
+	.carry = carry_state,
 };

@@ -122,6 +122,25 @@ void nested_pairs_visit_open(void *state)
 		give_pair(pairs, &begin, NULL, false);
 }
 
+void nested_pairs_carry(struct carrier *carrier, void *state)
+{
+	struct nested_pairs *pairs = state;
+	struct partner begin;
+
+	CARRIES(struct nested_pairs);
+	CARRIES(struct nested_opening);
+	NOT_CARRIED(pairs->kind, pairs->class, pairs->describe);
+	CARRY(carrier, pairs->in_gap);
+	pairing_carry(carrier, pairs->pairing);
+	for (uint32_t cursor = 0; pairing_next_open(pairs->pairing, &cursor, 0, &begin);) {
+		struct nested_opening *opening = must(array_at(&pairs->openings, begin.slot));
+
+		CARRY_THREAD(carrier, opening->thread);
+		CARRY(carrier, opening->ip);
+		carry_cpu_reading(carrier, pairs->intervals, &opening->reading);
+	}
+}
+
 void nested_pairs_pin(void *state)
 {
 	struct nested_pairs *pairs = state;

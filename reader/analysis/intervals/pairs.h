@@ -51,6 +51,7 @@ void nested_pairs_start(struct nested_pairs *pairs);
 enum tb_next nested_pairs_entry(void *state, const void *record);
 enum tb_next nested_pairs_gap(void *state, const struct tb_gap *gap);
 void nested_pairs_visit_open(void *state);
+void nested_pairs_carry(struct carrier *carrier, void *state);
 void nested_pairs_pin(void *state);
 void nested_pairs_free(void *state);
 

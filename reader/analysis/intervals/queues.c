@@ -384,6 +384,60 @@ static void free_state(void *user)
 	free(state->sends.items);
 }
 
+static void *carry_queue(struct carrier *carrier, void *user, uint64_t id, void *value)
+{
+	struct traced_queue *queue = must(carry_object(carrier, value, sizeof(*queue)));
+	struct traced_queues *state = user;
+
+	CARRIES(struct traced_queue);
+	queue->id = id;
+	queue->listed = false;
+	CARRY(carrier, queue->depth, queue->capacity, queue->elders, queue->raised, queue->numbered,
+	      queue->out_of_step);
+	CARRY_BELOW(carrier, queue->knowledge, DEPTH_KNOWN + 1);
+	CARRY_LENGTH(carrier, &queue->held);
+	for (size_t i = 0; i < queue->held.count; i++) {
+		carry_interval(carrier, state->intervals, &queue->held.items[i]);
+		carry_require(carrier, queue_rule.kinds & KIND_BIT(queue->held.items[i].kind));
+	}
+	return queue;
+}
+
+static void carry_state(struct carrier *carrier, void *user)
+{
+	struct traced_queues *state = user;
+	struct partner send;
+
+	CARRIES(struct traced_queues);
+	CARRIES(struct traced_send);
+	NOT_CARRIED(state->intervals);
+	CARRY(carrier, state->held, state->has_gaps, state->in_gap);
+	carry_map(carrier, &state->queues, carry_queue, state, free_queue);
+	CARRY_LENGTH(carrier, &state->active);
+	for (size_t i = 0; i < state->active.count; i++) {
+		struct traced_queue **queue = &state->active.items[i];
+
+		*queue = map_get(&state->queues,
+				 carry_number(carrier, carrier->loading ? 0 : (*queue)->id));
+		if (carry_require(carrier, *queue))
+			(*queue)->listed = true;
+	}
+
+	pairing_carry(carrier, state->pairing);
+	for (uint32_t cursor = 0; pairing_next_open(state->pairing, &cursor, 0, &send);) {
+		struct traced_send *sent = must(array_at(&state->sends, send.slot));
+
+		CARRY_THREAD(carrier, sent->sender);
+		CARRY(carrier, sent->message, sent->ip);
+		carry_require(carrier, map_get(&state->queues, send.object));
+	}
+}
+
+static const char *name_for(const struct intervals *intervals)
+{
+	return intervals_want(intervals, INTERVAL_MESSAGE) ? queue_rule.name : "depths";
+}
+
 const struct interval_rule queue_rule = {
 	.kinds = KIND_BIT(INTERVAL_MESSAGE) | KIND_BIT(READING_QUEUE),
 	.classes = TB_CLASS_IPC,
@@ -394,4 +448,7 @@ const struct interval_rule queue_rule = {
 	.visit_open = visit_open,
 	.pin = pin,
 	.free = free_state,
+	.name = "queues",
+	.carry = carry_state,
+	.name_for = name_for,
 };

@@ -5,7 +5,7 @@
 static NEVER_INLINE void give_stack(struct intervals *intervals, const struct tb_record *record)
 {
 	const struct tb_thread *thread =
-		trace_named_thread(intervals->trace, record->cpu, record_thread(record));
+		tb_trace_thread(intervals->trace, record->cpu, record_thread(record));
 	struct interval reading;
 
 	if (!thread)

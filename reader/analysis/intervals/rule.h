@@ -3,7 +3,7 @@
 #ifndef READER_ANALYSIS_INTERVALS_RULE_H
 #define READER_ANALYSIS_INTERVALS_RULE_H
 
-#include "reader/analysis/intervals/intervals.h"
+#include "reader/analysis/intervals/carried.h"
 #include "reader/event/payload.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/present.h"
@@ -24,6 +24,14 @@ struct interval_rule {
 	struct slice_handlers slices;
 
 	void (*visit_open)(void *state); /* it must leave the state as it is */
+
+	/* For the index. A rule that has state and no carry() makes its users read everything. */
+	const char *name; /* in a checkpoint */
+	void (*carry)(struct carrier *carrier, void *state);
+	const char *(*name_for)(
+		const struct intervals *intervals); /* if `kinds` change its state */
+	bool (*needs_all)(void *state);		    /* see struct carried_state */
+
 	void (*pin)(void *state);
 	bool (*release)(void *state, const struct tb_thread *thread); /* false: keep the thread */
 	void (*swept)(void *state);

@@ -49,10 +49,21 @@ static int attach(void *state, struct tb_error *error)
 	return TB_OK;
 }
 
+static void carry_state(struct carrier *carrier, void *user)
+{
+	struct span_state *state = user;
+
+	CARRIES(struct span_state);
+	NOT_CARRIED(state->names);
+	nested_pairs_carry(carrier, &state->pairs);
+}
+
 const struct interval_rule span_rule = {
 	.kinds = KIND_BIT(INTERVAL_SPAN),
 	.classes = TB_CLASS_SPAN,
 	.state_bytes = sizeof(struct span_state),
 	.attach = attach,
 	NESTED_PAIR_HANDLERS,
+	.name = "spans",
+	.carry = carry_state,
 };

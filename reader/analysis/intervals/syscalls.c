@@ -296,6 +296,52 @@ static void free_state(void *user)
 	free(state->listed.items);
 }
 
+static void carry_visit(struct carrier *carrier, const struct intervals *intervals,
+			struct kernel_visit *visit)
+{
+	CARRIES(struct kernel_visit);
+	CARRIES(struct kernel_entry);
+	NOT_CARRIED(visit->thread, visit->listed);
+	CARRY_BELOW(carrier, visit->depth, MAX_KERNEL_ENTRIES + 1);
+	for (struct kernel_entry *entry = visit->entries; entry < visit->entries + visit->depth;
+	     entry++) {
+		CARRY(carrier, entry->type, entry->depth, entry->hidden, entry->number,
+		      entry->address, entry->from_ns, entry->ip);
+		CARRY_CPU(carrier, entry->cpu);
+		carry_cpu_reading(carrier, intervals, &entry->reading);
+	}
+}
+
+/* One that is not listed has nothing open. */
+static void carry_state(struct carrier *carrier, void *user)
+{
+	struct syscall_state *state = user;
+
+	CARRIES(struct syscall_state);
+	for (size_t i = 0; carrier->loading && i < state->visits.count; i++) {
+		if (state->visits.items[i]) {
+			state->visits.items[i]->listed = false;
+			state->visits.items[i]->depth = 0;
+		}
+	}
+
+	CARRY_LENGTH(carrier, &state->listed);
+	for (size_t i = 0; i < state->listed.count; i++) {
+		const struct tb_thread *thread = carry_thread(
+			carrier, carrier->loading ? NULL : state->listed.items[i]->thread);
+		struct kernel_visit **visit;
+
+		if (!carry_require(carrier, thread))
+			return;
+		visit = must(array_at(&state->visits, thread->index));
+		state->listed.items[i] = *visit =
+			must(carry_object(carrier, *visit, sizeof(**visit)));
+		(*visit)->thread = thread;
+		(*visit)->listed = true;
+		carry_visit(carrier, state->intervals, *visit);
+	}
+}
+
 const struct interval_rule syscall_rule = {
 	.kinds = KIND_BIT(INTERVAL_SYSCALL) | KIND_BIT(INTERVAL_FAULT),
 	.classes = TB_CLASS_SYSCALL,
@@ -307,4 +353,6 @@ const struct interval_rule syscall_rule = {
 	.visit_open = visit_open,
 	.release = release,
 	.free = free_state,
+	.name = "system calls",
+	.carry = carry_state,
 };

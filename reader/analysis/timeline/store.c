@@ -5,8 +5,10 @@
 
 #include "reader/base/must.h"
 #include "reader/os/spool.h"
+#include "reader/trace/seek.h"
 
 #define BLOCK_STRETCHES 1024u
+#define MOST_OFFERED_STRETCHES (1u << 20)
 
 /* A level that was taken from a summary. */
 struct taken_level {
@@ -25,6 +27,12 @@ struct timeline_store {
 	ARRAY(struct taken_level) levels;
 	struct byte_sink level_bytes;
 	struct tb_error error;
+
+	bool detailed;
+	bool exact;
+	/* What was taken from summaries counts only once their segments have been skipped. */
+	ARRAY(struct stretch) offered;
+	size_t sure_levels;
 };
 
 static inline bool touches(struct time_range window, uint64_t from_ns, uint64_t until_ns)
@@ -74,6 +82,7 @@ int timeline_store_new(struct tb_trace *trace, const struct selection *kept, boo
 	*made = store;
 	store->trace = trace;
 	store->kept = kept;
+	store->detailed = detailed;
 	store->spool = SPOOL_OF(struct stretch);
 	return stretch_feed_new(trace, (struct stretch_sink){ store, keep }, detailed, &store->feed,
 				error);
@@ -86,6 +95,7 @@ void timeline_store_free(struct timeline_store *store)
 	stretch_feed_free(store->feed);
 	spool_free(&store->spool);
 	free(store->blocks.items);
+	free(store->offered.items);
 	free(store->levels.items);
 	free(store->level_bytes.bytes.items);
 	free(store);
@@ -134,60 +144,125 @@ static unsigned int shift_for(struct time_range window)
 	return shift;
 }
 
-static void keep_carried(void *store, const struct stretch *stretch)
+/* Summaries */
+
+struct offered_summary {
+	struct timeline_store *store;
+	struct index_reader *index;
+	const struct index_segment *segment;
+	struct segment_summary head;
+	struct time_range window;
+};
+
+static struct byte_source string_of(const struct offered_summary *summary, uint32_t string)
 {
-	keep(store, stretch);
+	return index_string(summary->index, summary->segment, PIECE_SUMMARY + string);
 }
 
-static void ignore_stretch(void *user, const struct stretch *stretch)
+static void offer_stretch(void *user, const struct stretch *stretch)
 {
-	(void)user;
-	(void)stretch;
+	const struct offered_summary *summary = user;
+	struct timeline_store *store = summary->store;
+
+	if ((store->detailed || !activity_is_detail(&stretch->key)) &&
+	    touches(summary->window, stretch->from_ns, stretch->until_ns))
+		*must(array_push(&store->offered)) = *stretch;
 }
 
-static bool take_carried(struct timeline_store *store, const struct segment_summary *summary)
+/* `strings` has a bit for each. */
+static bool take_whole(struct offered_summary *summary, uint32_t strings)
 {
-	const struct track_sink trial = { .stretch = ignore_stretch };
-	const struct track_sink sink = { .user = store, .stretch = keep_carried };
+	const struct track_sink sink = { .user = summary, .stretch = offer_stretch };
+	size_t before = summary->store->offered.count;
+	bool taken =
+		(summary->head.strings & strings) == strings && before < MOST_OFFERED_STRETCHES;
 
-	return summary_replay(summary->carried, EXACT, summary->begin_ns, &trial) &&
-	       summary_replay(summary->carried, EXACT, summary->begin_ns, &sink);
+	for (uint32_t string = 0; taken && string < SUMMARY_LEVELS; string++)
+		if (strings >> string & 1)
+			taken = summary_replay(string_of(summary, string), EXACT,
+					       summary->head.begin_ns, &sink);
+	if (!taken)
+		summary->store->offered.count = before;
+	return taken;
 }
 
-static bool take_level(struct timeline_store *store, const struct segment_summary *summary,
-		       unsigned int shift)
+/* The window is as long as the trace is known to be. It can only grow, and its cells with it. */
+static bool take_level(const struct offered_summary *summary)
 {
+	const struct index_directory *directory = &summary->index->directory;
+	struct timeline_store *store = summary->store;
+	const struct time_range window = {
+		later(summary->window.from_ns, tb_trace_info(store->trace)->first_ns),
+		earlier(summary->window.until_ns,
+			directory->segments.items[directory->segments.count - 1].from_ns)
+	};
+	unsigned int shift = window.from_ns < window.until_ns ? shift_for(window) : EXACT;
 	struct byte_source tracks;
 	size_t size;
 
-	if (!summary_find_level(summary, &shift, &tracks))
+	while (shift != EXACT && !(summary->head.shifts >> shift & 1))
+		shift--;
+	if (shift == EXACT)
 		return false;
+	tracks = string_of(summary, SUMMARY_LEVELS + shift);
+	if (tracks.failed)
+		return false;
+
 	size = (size_t)(tracks.end - tracks.at);
-	*must(array_push(&store->levels)) = (struct taken_level){ store->level_bytes.bytes.count,
-								  size, summary->begin_ns, shift };
+	*must(array_push(&store->levels)) =
+		(struct taken_level){ store->level_bytes.bytes.count, size, summary->head.begin_ns,
+				      shift };
 	bytes_put(&store->level_bytes, tracks.at, size);
 	return must(!store->level_bytes.failed);
 }
 
-/* Levels are taken only once the window is known to be drawn from cells. It can only grow. */
-bool timeline_store_take_summary(struct timeline_store *store, struct byte_source bytes,
-				 uint64_t last_ns)
+/* Levels are taken only once the window is known to be drawn from cells. */
+static bool take_summary(void *user, struct index_reader *index,
+			 const struct index_segment *segment)
 {
-	struct time_range window = kept_times(store);
-	struct segment_summary summary;
+	struct timeline_store *store = user;
+	struct offered_summary summary = { store, index, segment, .window = kept_times(store) };
+	bool has_cells =
+		!store->exact && store->spool.count + store->offered.count > MOST_EXACT_STRETCHES;
 
-	if (!summary_open(&summary, bytes))
+	if (!summary_open(&summary.head, string_of(&summary, SUMMARY_HEAD)))
 		return false;
-	if (!touches(window, summary.reach.from_ns, summary.reach.until_ns))
-		return true;
-	if (summary.begin_ns > window.until_ns)
-		return take_carried(store, &summary);
+	if (summary.head.begin_ns > summary.window.until_ns)
+		return take_whole(&summary, 1u << SUMMARY_CARRIED);
 
-	window.from_ns = later(window.from_ns, tb_trace_info(store->trace)->first_ns);
-	window.until_ns = earlier(window.until_ns, last_ns);
-	return store->spool.count > MOST_EXACT_STRETCHES && window.from_ns < window.until_ns &&
-	       take_level(store, &summary, shift_for(window));
+	if (store->detailed && summary.head.has_marks && !index_has_same_marks(index, segment))
+		return false;
+	return (has_cells && take_level(&summary)) ||
+	       take_whole(&summary,
+			  1u << SUMMARY_PLAIN | (uint32_t)store->detailed << SUMMARY_DETAIL);
 }
+
+static void settle_offers(void *user, bool skipped)
+{
+	struct timeline_store *store = user;
+
+	for (size_t i = 0; skipped && i < store->offered.count; i++)
+		keep(store, &store->offered.items[i]);
+	store->offered.count = 0;
+	if (skipped)
+		store->sure_levels = store->levels.count;
+	store->levels.count = store->sure_levels;
+}
+
+static struct time_range times_kept(void *store, uint64_t first_ns)
+{
+	(void)first_ns;
+	return kept_times(store);
+}
+
+void timeline_store_use_index(struct timeline_store *store, bool exact)
+{
+	store->exact = exact;
+	trace_carry(store->trace, (struct carried_state){ store, .jumped = settle_offers });
+	trace_set_window(store->trace, (struct trace_window){ store, times_kept, take_summary });
+}
+
+/* Drawing */
 
 unsigned int timeline_store_fit(const struct timeline_store *store, struct time_range *window)
 {

@@ -20,12 +20,10 @@ int timeline_store_new(struct tb_trace *trace, const struct selection *kept, boo
 void timeline_store_free(struct timeline_store *store);
 
 /*
- * Offers the summary of the next segment of a recording that is known to last until `last_ns`.
- * True if the store has taken from it all that it needs of that segment, whose entries may then be
- * skipped. The bytes are copied. The store must have been given a selection.
+ * Before processing, for a store that was given a selection and whose whole window is to be drawn.
+ * A recording's index may then stand in for entries. Unless `exact`, it may do so with cells.
  */
-bool timeline_store_take_summary(struct timeline_store *store, struct byte_source bytes,
-				 uint64_t last_ns);
+void timeline_store_use_index(struct timeline_store *store, bool exact);
 
 /* What, if anything, made it stop the trace. */
 int timeline_store_status(const struct timeline_store *store, struct tb_error *error);

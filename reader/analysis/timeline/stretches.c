@@ -305,6 +305,45 @@ static enum tb_next on_entry(void *user, const void *event)
 	return feed->next;
 }
 
+static void carry_lasting(struct carrier *carrier, struct lasting *lasting)
+{
+	CARRIES(struct lasting);
+	CARRY(carrier, lasting->open, lasting->from_ns);
+	lasting->level = carry_double(carrier, lasting->level);
+	carry_require(carrier, !lasting->open || isfinite(lasting->level));
+}
+
+static void *carry_plot(struct carrier *carrier, void *series, uint64_t subject, void *value)
+{
+	struct plotted *plot = must(carry_object(carrier, value, sizeof(*plot)));
+
+	CARRIES(struct plotted);
+	NOT_CARRIED(plot->before_visit);
+	plot->key = key_of(ACTIVITY_LEVEL, NULL, EVERY_CPU, subject);
+	plot->key.reason = (uint8_t) * (const enum series *)series;
+	carry_lasting(carrier, &plot->now);
+	return plot;
+}
+
+static void carry_feed(struct carrier *carrier, void *user)
+{
+	struct stretch_feed *feed = user;
+
+	CARRIES(struct stretch_feed);
+	NOT_CARRIED(feed->trace, feed->meta, feed->detailed, feed->sink, feed->next,
+		    feed->intervals);
+	CARRY_LENGTH(carrier, &feed->gaps);
+	for (size_t cpu = 0; cpu < feed->gaps.count; cpu++)
+		carry_lasting(carrier, &feed->gaps.items[cpu]);
+	for (enum series series = 0; series < SERIES_COUNTER; series++)
+		carry_map(carrier, &feed->plots[series], carry_plot, &series, free);
+}
+
+struct intervals *stretch_feed_intervals(struct stretch_feed *feed)
+{
+	return &feed->intervals;
+}
+
 static struct slice_handlers handlers_for(struct stretch_feed *feed)
 {
 	return (struct slice_handlers){ feed, on_run, on_wait, on_irq, on_hold, NULL };
@@ -326,6 +365,9 @@ int stretch_feed_new(struct tb_trace *trace, struct stretch_sink sink, bool deta
 	feed->meta = trace_meta(trace);
 	feed->detailed = detailed;
 	feed->sink = sink;
+	feed->intervals.may_skip = true;
+	trace_carry(trace, (struct carried_state){ feed, "stretches", carry_feed,
+						   .reaches = REACH_BIT(REACH_STRETCHES) });
 
 	/* First, so that the readings which a gap releases come before it ends their levels. */
 	intervals_listen(&feed->intervals, detailed ? DETAILED_KINDS : PLAIN_KINDS, on_interval,

@@ -69,6 +69,7 @@ struct stretch_sink {
 	enum tb_next (*take)(void *user, const struct stretch *stretch);
 };
 
+struct intervals;
 struct stretch_feed;
 
 /*
@@ -79,6 +80,9 @@ struct stretch_feed;
 int stretch_feed_new(struct tb_trace *trace, struct stretch_sink sink, bool detailed,
 		     struct stretch_feed **feed, struct tb_error *error);
 void stretch_feed_free(struct stretch_feed *feed);
+
+/* More listeners may be added to it, for kinds that it makes anyway. */
+struct intervals *stretch_feed_intervals(struct stretch_feed *feed);
 
 /* Gives those that are still open, cut at the latest entry. It changes nothing. */
 void stretch_feed_visit_open(struct stretch_feed *feed, struct stretch_sink sink);

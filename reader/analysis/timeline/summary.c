@@ -7,14 +7,19 @@
 
 #include "reader/base/must.h"
 
-#define FINEST_CELLS 128u /* in a segment, at most */
-#define LEVEL_STEP 3u	  /* each level's cells are eight times as long as the last one's */
+#define FINEST_CELLS 128u	  /* in a segment, at most */
+#define LEVEL_STEP 3u		  /* each level's cells are eight times as long as the last one's */
+#define MOST_STRETCHES (1u << 21) /* in a segment that has a summary */
+#define MOST_WHOLE_STRETCHES 2048u
+#define STRING_OVERHEAD 64u /* in the directory and the file */
 
 enum tb_next summary_take(void *user, const struct stretch *stretch)
 {
 	struct summary_maker *maker = user;
 
-	*must(array_push(&maker->stretches)) = *stretch;
+	maker->overflowed |= maker->stretches.count == MOST_STRETCHES;
+	if (!maker->overflowed)
+		*must(array_push(&maker->stretches)) = *stretch;
 	return TB_CONTINUE;
 }
 
@@ -151,12 +156,6 @@ static struct byte_sink encode(struct track_set *set, unsigned int shift, uint64
 	return out;
 }
 
-static void put_part(struct byte_sink *out, const struct byte_sink *part)
-{
-	bytes_put_number(out, part->bytes.count);
-	bytes_put(out, part->bytes.items, part->bytes.count);
-}
-
 static struct byte_sink coarser(const struct byte_sink *level, unsigned int shift,
 				unsigned int new_shift, uint64_t begin_ns)
 {
@@ -171,11 +170,29 @@ static struct byte_sink coarser(const struct byte_sink *level, unsigned int shif
 	return encode(&set, new_shift, begin_ns);
 }
 
-/* From the finest that fits, to one whose cell is as long as the segment. */
-static void put_levels(struct byte_sink *out, const struct summary_maker *maker,
-		       struct time_range times, size_t room)
+struct summary_cutter {
+	const struct summary_maker *maker;
+	struct summary_sink sink;
+	struct segment_summary head;
+	size_t room;
+};
+
+/* `spare` bytes must be left over. */
+static bool put_string(struct summary_cutter *cutter, uint32_t string,
+		       const struct byte_sink *bytes, size_t spare)
 {
-	uint64_t length_ns = times.until_ns - times.from_ns;
+	if (bytes->bytes.count + STRING_OVERHEAD + spare > cutter->room)
+		return false;
+	cutter->room -= bytes->bytes.count + STRING_OVERHEAD;
+	cutter->sink.put(cutter->sink.user, string, bytes);
+	return true;
+}
+
+/* From the finest that fits, to one whose cell is as long as the segment. */
+static void put_levels(struct summary_cutter *cutter, uint64_t length_ns)
+{
+	const struct summary_maker *maker = cutter->maker;
+	uint64_t begin_ns = cutter->head.begin_ns;
 	struct track_set set = { 0 };
 	unsigned int shift = EXACT + 1;
 	struct track_sink sink;
@@ -186,56 +203,76 @@ static void put_levels(struct byte_sink *out, const struct summary_maker *maker,
 	sink = sink_into(&set, shift);
 	for (size_t i = 0; i < maker->stretches.count; i++)
 		coarsen_stretch(&sink, &maker->stretches.items[i]);
-	level = encode(&set, shift, times.from_ns);
+	level = encode(&set, shift, begin_ns);
 
 	for (bool last = false; !last;) {
 		/* A quarter is kept for the levels above it. */
-		bool fits = level.bytes.count + level.bytes.count / 4 + 8 <= room;
+		bool fits =
+			put_string(cutter, SUMMARY_LEVELS + shift, &level, level.bytes.count / 4);
 		unsigned int next = shift + (fits ? LEVEL_STEP : 1);
 		struct byte_sink finer = level;
 
+		cutter->head.shifts |= (uint64_t)fits << shift;
 		last = !(length_ns >> shift) || next > MOST_SHIFT;
-		if (fits) {
-			bytes_put_number(out, shift);
-			put_part(out, &level);
-			room -= level.bytes.count + 8;
-		}
 		if (!last)
-			level = coarser(&finer, shift, next, times.from_ns);
+			level = coarser(&finer, shift, next, begin_ns);
 		free(finer.bytes.items);
 		shift = next;
 	}
 }
 
-void summary_cut(struct summary_maker *maker, struct time_range times, size_t most_bytes,
-		 struct byte_sink *out)
+static bool belongs_in(enum summary_string string, const struct stretch *stretch, uint64_t begin_ns)
 {
-	struct time_range reach = times;
-	size_t start = out->bytes.count;
+	return string == SUMMARY_CARRIED
+		       ? stretch->from_ns < begin_ns
+		       : activity_is_detail(&stretch->key) == (string == SUMMARY_DETAIL);
+}
+
+static void put_whole(struct summary_cutter *cutter, enum summary_string string, size_t most)
+{
+	const struct stretch *all = cutter->maker->stretches.items;
 	struct track_set set = { 0 };
-	struct byte_sink carried;
+	struct byte_sink bytes;
+	size_t count = 0;
 
-	for (size_t i = 0; i < maker->stretches.count; i++) {
-		const struct stretch *stretch = &maker->stretches.items[i];
+	for (size_t i = 0; i < cutter->maker->stretches.count && count <= most; i++)
+		count += belongs_in(string, &all[i], cutter->head.begin_ns);
+	if (count > most)
+		return;
 
-		reach.from_ns = earlier(reach.from_ns, stretch->from_ns);
-		reach.until_ns = later(reach.until_ns, stretch->until_ns);
-		if (stretch->from_ns < times.from_ns)
-			track_set_add_stretch(&set, stretch);
+	for (size_t i = 0; i < cutter->maker->stretches.count; i++)
+		if (belongs_in(string, &all[i], cutter->head.begin_ns))
+			track_set_add_stretch(&set, &all[i]);
+	bytes = encode(&set, EXACT, cutter->head.begin_ns);
+	cutter->head.strings |= (uint32_t)put_string(cutter, string, &bytes, 0) << string;
+	free(bytes.bytes.items);
+}
+
+void summary_cut(struct summary_maker *maker, struct time_range times, size_t most_bytes,
+		 struct summary_sink sink)
+{
+	struct summary_cutter cutter = { maker, sink, { .begin_ns = times.from_ns }, most_bytes };
+	struct byte_sink head = { 0 };
+
+	if (!maker->overflowed && times.from_ns <= times.until_ns &&
+	    most_bytes > 2 * STRING_OVERHEAD) {
+		cutter.room -= 2 * STRING_OVERHEAD;
+		cutter.head.has_marks = maker->has_marks;
+		put_levels(&cutter, times.until_ns - times.from_ns);
+		put_whole(&cutter, SUMMARY_CARRIED, MOST_STRETCHES);
+		put_whole(&cutter, SUMMARY_PLAIN, MOST_WHOLE_STRETCHES);
+		put_whole(&cutter, SUMMARY_DETAIL, MOST_WHOLE_STRETCHES);
+
+		bytes_put_number(&head, cutter.head.begin_ns);
+		bytes_put_number(&head, cutter.head.shifts);
+		bytes_put_number(&head, cutter.head.strings);
+		bytes_put_number(&head, cutter.head.has_marks);
+		sink.put(sink.user, SUMMARY_HEAD, &head);
 	}
-	carried = encode(&set, EXACT, times.from_ns);
 
-	bytes_put_number(out, times.from_ns);
-	bytes_put_number(out, times.from_ns - reach.from_ns);
-	bytes_put_number(out, reach.until_ns - times.from_ns);
-	put_part(out, &carried);
-	if (out->bytes.count - start > most_bytes)
-		out->bytes.count = start;
-	else
-		put_levels(out, maker, times, most_bytes - (out->bytes.count - start));
-
-	free(carried.bytes.items);
+	free(head.bytes.items);
 	maker->stretches.count = 0;
+	maker->overflowed = maker->has_marks = false;
 }
 
 void summary_maker_free(struct summary_maker *maker)
@@ -244,32 +281,11 @@ void summary_maker_free(struct summary_maker *maker)
 	*maker = (struct summary_maker){ 0 };
 }
 
-bool summary_open(struct segment_summary *summary, struct byte_source bytes)
+bool summary_open(struct segment_summary *summary, struct byte_source head)
 {
-	summary->begin_ns = bytes_get_number(&bytes);
-	summary->reach.from_ns = summary->begin_ns - bytes_get_number(&bytes);
-	summary->reach.until_ns = summary->begin_ns + bytes_get_number(&bytes);
-	summary->carried = bytes_get_part(&bytes, bytes_get_number(&bytes));
-	summary->levels = bytes;
-	return !bytes.failed;
-}
-
-bool summary_find_level(const struct segment_summary *summary, unsigned int *shift,
-			struct byte_source *tracks)
-{
-	struct byte_source levels = summary->levels;
-	unsigned int most = *shift;
-	bool found = false;
-
-	while (levels.at < levels.end) {
-		uint64_t its_shift = bytes_get_number(&levels);
-		struct byte_source its_tracks = bytes_get_part(&levels, bytes_get_number(&levels));
-
-		if (levels.failed || its_shift == EXACT || its_shift > most)
-			break;
-		*shift = (unsigned int)its_shift;
-		*tracks = its_tracks;
-		found = true;
-	}
-	return found;
+	summary->begin_ns = bytes_get_number(&head);
+	summary->shifts = bytes_get_number(&head);
+	summary->strings = (uint32_t)bytes_get_number(&head);
+	summary->has_marks = bytes_get_number(&head);
+	return !head.failed;
 }

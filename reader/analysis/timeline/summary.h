@@ -10,37 +10,51 @@
 #include "reader/base/bytes.h"
 #include "reader/sched/slices.h"
 
+/* The strings of a summary, which are read one by one. Any but the head may be missing. */
+enum summary_string {
+	SUMMARY_HEAD,
+	SUMMARY_CARRIED, /* the stretches that began before the segment, whole */
+	SUMMARY_PLAIN,	 /* all that are no detail, whole, if they are few */
+	SUMMARY_DETAIL,	 /* likewise, the others */
+	SUMMARY_LEVELS,	 /* plus the level's shift */
+	SUMMARY_STRINGS = SUMMARY_LEVELS + MOST_SHIFT + 1,
+};
+
 /* Starts zeroed. Give summary_take() to a detailed feed. */
 struct summary_maker {
 	ARRAY(struct stretch) stretches;
+	bool overflowed;
+	bool has_marks; /* set it for an entry that is an ACTIVITY_MARK unless it is hidden */
 };
 
 enum tb_next summary_take(void *maker, const struct stretch *stretch);
 
+struct summary_sink {
+	void *user;
+	void (*put)(void *user, uint32_t string, const struct byte_sink *bytes);
+};
+
 /*
- * Adds the summary of what was taken since the last cut, in a segment whose entries span `times`.
- * Its levels are as fine as `most_bytes` allow. If not even one fits, it adds nothing.
+ * Gives the summary of what was taken since the last cut, in a segment whose entries span `times`.
+ * Its levels are as fine as `most_bytes` allow.
  */
 void summary_cut(struct summary_maker *maker, struct time_range times, size_t most_bytes,
-		 struct byte_sink *out);
+		 struct summary_sink sink);
 
 void summary_maker_free(struct summary_maker *maker);
 
-/* The parts of a summary. Its bytes are untrusted. */
+/* A summary's head. */
 struct segment_summary {
-	struct time_range reach;    /* of all its stretches */
-	uint64_t begin_ns;	    /* of its segment */
-	struct byte_source carried; /* the stretches that began before that, whole */
-	struct byte_source levels;
+	uint64_t begin_ns; /* of its segment */
+	uint64_t shifts;   /* a bit for each level that it has */
+	uint32_t strings;  /* and for each other string */
+	bool has_marks;	   /* which `tbuf hide` may have outdated */
 };
 
-bool summary_open(struct segment_summary *summary, struct byte_source bytes);
+bool summary_open(struct segment_summary *summary, struct byte_source head);
 
-/* The tracks of its coarsest level whose shift is at most `*shift`, which is then set to that. */
-bool summary_find_level(const struct segment_summary *summary, unsigned int *shift,
-			struct byte_source *tracks);
-
-/* Gives `sink` those tracks, or the carried ones with EXACT. False if they are damaged. */
+/* Gives `sink` the tracks of a level, or with EXACT of another string. False if they are damaged.
+ */
 bool summary_replay(struct byte_source tracks, unsigned int shift, uint64_t begin_ns,
 		    const struct track_sink *sink);
 

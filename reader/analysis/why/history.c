@@ -349,7 +349,9 @@ int history_attach(struct history *history, struct tb_trace *trace, struct tb_er
 	};
 	uint64_t max_bytes = history->max_bytes ? history->max_bytes : HISTORY_MAX_BYTES;
 	/* The model joins switches with their waits only if someone has asked for that. */
-	const struct tb_consumer joined = { .size = sizeof(joined), .event = ignore };
+	const struct tb_consumer joined = { .size = sizeof(joined),
+					    .user = history,
+					    .event = ignore };
 	const struct slice_handlers slices = { .user = history,
 					       .run = on_run,
 					       .irq = on_irq_slice };

@@ -185,6 +185,9 @@ struct history {
 int history_attach(struct history *history, struct tb_trace *trace, struct tb_error *error);
 void history_free(struct history *history);
 
+/* For a user who sees to it that no entry is skipped in what it explains. */
+void history_allow_skipping(struct history *history);
+
 /* After processing and explaining: the error, if the temporary file failed. */
 int history_status(const struct history *history, struct tb_error *error);
 

@@ -358,6 +358,85 @@ void masking_visit(struct history *history, const struct window *wait, uint32_t 
 	}
 }
 
+uint64_t masking_due_ns(const struct masking *masking, uint32_t cpu)
+{
+	uint64_t due_ns = TB_UNKNOWN;
+	const struct tick *tick;
+
+	for (size_t cursor = 0; (tick = map_next(&masking->ticks, &cursor));)
+		if (tick->cpu == cpu && tick->beats >= STEADY_BEATS)
+			due_ns = earlier(due_ns, tick->last_ns + tick->period_ns);
+	return due_ns;
+}
+
+bool masking_is_undecided(const struct masking *masking)
+{
+	const struct tick *tick;
+
+	for (size_t cursor = 0; (tick = map_next(&masking->ticks, &cursor));)
+		if (tick->late_ns)
+			return true;
+	return false;
+}
+
+static void carry_masked_stretch(struct carrier *carrier, struct masked_stretch *stretch)
+{
+	CARRIES(struct masked_stretch);
+	CARRY(carrier, stretch->from_ns, stretch->until_ns, stretch->handler, stretch->at_least,
+	      stretch->open, stretch->continues);
+	CARRY(carrier, stretch->thread, stretch->ip, stretch->tick, stretch->period_ns);
+	CARRY_CPU(carrier, stretch->cpu);
+	stretch->occupant = carry_link(carrier, stretch->occupant);
+}
+
+static void *carry_tick(struct carrier *carrier, void *user, uint64_t key, void *value)
+{
+	struct tick *tick = must(carry_object(carrier, value, sizeof(*tick)));
+	struct masking *masking = user;
+
+	CARRIES(struct tick);
+	(void)key;
+	CARRY(carrier, tick->irq, tick->missteps, tick->last_ns, tick->phase_ns, tick->period_ns,
+	      tick->beats, tick->runs_empty, tick->sum_ns);
+	CARRY(carrier, tick->late_ns, tick->off_phase, tick->idle);
+	CARRY_CPU(carrier, tick->cpu);
+	if (tick->late_ns)
+		carry_masked_stretch(carrier, &tick->held);
+	carry_require(carrier, (!tick->beats && !tick->late_ns) ||
+				       (tick->period_ns && tick->beats <= tick->sum_ns &&
+					tick->sum_ns < INT64_MAX));
+	if (carry_number(carrier, tick == masking->entered))
+		masking->entered = tick;
+	return tick;
+}
+
+/* Of the stretches that have ended, only a CPU's last bears on what is to come. */
+void masking_carry(struct carrier *carrier, struct masking *masking)
+{
+	size_t cpus = (size_t)carry_below(carrier, masking->cpus.count, carried_cpus(carrier) + 1);
+
+	CARRIES(struct masking);
+	CARRIES(struct cpu_masks);
+	NOT_CARRIED(masking->found, masking->user);
+	CARRY(carrier, masking->entered_at, masking->stalls, masking->stall_offset_ns);
+	if (carrier->loading)
+		masking->entered = NULL;
+	carry_map(carrier, &masking->ticks, carry_tick, masking, free);
+
+	for (size_t index = 0; index < cpus || index < masking->cpus.count; index++) {
+		struct cpu_masks *cpu = must(array_at(&masking->cpus, index));
+		size_t count = carrier->own ? cpu->stretches.count : cpu->stretches.count > 0;
+
+		count = index < cpus ? (size_t)carry_below(carrier, count, MOST_STRETCHES + 1) : 0;
+		if (carrier->loading) {
+			must(array_reserve(&cpu->stretches, count));
+			cpu->stretches.count = count;
+		}
+		for (size_t i = cpu->stretches.count - count; i < cpu->stretches.count; i++)
+			carry_masked_stretch(carrier, &cpu->stretches.items[i]);
+	}
+}
+
 void masking_free(struct masking *masking)
 {
 	for (size_t i = 0; i < masking->cpus.count; i++)

@@ -7,6 +7,7 @@
 
 #include "reader/base/array.h"
 #include "reader/base/map.h"
+#include "reader/event/carry.h"
 #include "reader/sched/slices.h"
 
 /* A tick must be so late to show anything, and a section so long to be a finding. */
@@ -74,6 +75,14 @@ bool masking_cpu_stalls(const struct history *history);
  */
 void masking_visit(struct history *history, const struct window *wait, uint32_t cpu, uint64_t irq,
 		   void (*visit)(void *user, const struct window *masked), void *user);
+
+/* When the CPU's next tick is due, or was; unknown if it has no steady one. */
+uint64_t masking_due_ns(const struct masking *masking, uint32_t cpu);
+
+/* Whether a late tick still waits to be believed. */
+bool masking_is_undecided(const struct masking *masking);
+
+void masking_carry(struct carrier *carrier, struct masking *masking);
 
 void masking_free(struct masking *masking);
 

@@ -2,6 +2,7 @@
 #include "reader/analysis/why/worst_delay.h"
 
 #include "reader/event/payload.h"
+#include "reader/trace/seek.h"
 
 /*
  * A client is late by all of its wait for the reply. Where the trace names no call, any thread that
@@ -147,6 +148,110 @@ static void consider_open_delays(struct worst_delay *worst)
 			choose(worst, &dispatch);
 }
 
+/* Skipping, in a recording with an index */
+
+#define MOST_ENTRIES_BETWEEN_LOOKS 65536u
+
+/* A job goes by the nanosecond after its beginning. */
+static struct time_range times_asked(void *user, uint64_t first_ns)
+{
+	const struct worst_delay *worst = user;
+	uint64_t at_ns = moment_ns(worst->at, first_ns);
+
+	if (worst->at.given)
+		return (struct time_range){ at_ns - (at_ns > 0), at_ns };
+	return (struct time_range){ selection_since(worst->selection, first_ns),
+				    selection_until(worst->selection, first_ns) };
+}
+
+/* A thread may yet be given any name, so only a choice by ids rules one out. */
+static bool may_be_selected(const struct selection *selection, const struct tb_thread *thread)
+{
+	for (size_t i = 0; i < selection->threads.count; i++)
+		if (selection->threads.items[i].of_space ||
+		    selection->threads.items[i].id == TB_UNKNOWN)
+			return true;
+	return selection_has_thread(selection, thread->id, thread->name);
+}
+
+/* The earliest start that the thread's delay under way can turn out to have; or unknown. */
+static uint64_t open_delay_since_ns(const struct worst_delay *worst, const struct tb_thread *thread)
+{
+	const struct history *history = &worst->history;
+	const struct departure *left = &history->threads.items[thread->index].left;
+	const struct thread_state state = trace_thread_state(history->trace, thread);
+	bool takes_wait = worst->with_wait || left->state == TB_WAIT_REPLY ||
+			  (left->by_handoff && !history->has_calls);
+
+	if (state.status != THREAD_READY && (state.status != THREAD_WAITING ||
+					     (!takes_wait && !trace_wake(history->trace, thread))))
+		return TB_UNKNOWN;
+	if (!thread->id || !may_be_selected(worst->selection, thread))
+		return TB_UNKNOWN;
+	return takes_wait ? earlier(state.since_ns, left->time_ns) : state.since_ns;
+}
+
+static uint64_t open_since_ns(void *user)
+{
+	struct worst_delay *worst = user;
+	uint64_t since_ns = worst_interval_open_since_ns(&worst->other);
+
+	for (uint32_t i = 0; i < worst->history.threads.count; i++)
+		since_ns = earlier(
+			since_ns,
+			open_delay_since_ns(worst, trace_thread_at(worst->history.trace, i)));
+	return since_ns;
+}
+
+/* It settles at the same entry with an index and without. A late tick may still tell of a mask. */
+static enum tb_next look_for_end(void *user, const void *event)
+{
+	const struct tb_record *record = event;
+	struct worst_delay *worst = user;
+	uint64_t until_ns;
+	uint64_t chosen_ns;
+
+	until_ns =
+		times_asked(worst, trace_first_ns(worst->history.trace, record->time_ns)).until_ns;
+	if (record->time_ns <= until_ns || worst->entries_past++ < worst->next_look)
+		return TB_CONTINUE;
+	worst->next_look += earlier(worst->entries_past, MOST_ENTRIES_BETWEEN_LOOKS);
+
+	chosen_ns = later(worst->breakdown.window.until_ns, worst->other.breakdown.window.until_ns);
+	if (record->time_ns <= later(until_ns, chosen_ns) + LONG_MASK_NS ||
+	    masking_is_undecided(&worst->history.masking) || open_since_ns(worst) <= until_ns)
+		return TB_CONTINUE;
+
+	settle(worst);
+	worst->is_final = true;
+	return TB_CANCEL;
+}
+
+static bool is_not_final(void *worst)
+{
+	return !((const struct worst_delay *)worst)->is_final;
+}
+
+static void count_skipped_gap(void *worst, const struct tb_gap *gap, uint64_t cpu_events)
+{
+	(void)cpu_events;
+	count_gap(worst, gap);
+}
+
+static int allow_skipping(struct worst_delay *worst, struct tb_trace *trace, struct tb_error *error)
+{
+	const struct tb_consumer ender = { sizeof(ender), worst, .event = look_for_end };
+
+	if (!worst->at.given && !selection_is_timed(worst->selection))
+		return TB_OK;
+	history_allow_skipping(&worst->history);
+	trace_set_window(trace, (struct trace_window){ worst, times_asked, NULL });
+	trace_carry(trace, (struct carried_state){ worst, .skipped_gap = count_skipped_gap,
+						   .needs_from_ns = open_since_ns,
+						   .needs_all = is_not_final });
+	return tb_trace_consume(trace, TB_STREAM_ENTRIES, &ender, error);
+}
+
 int worst_delay_attach(struct worst_delay *worst, struct tb_trace *trace, struct tb_error *error)
 {
 	const struct tb_consumer consumer = {
@@ -161,7 +266,9 @@ int worst_delay_attach(struct worst_delay *worst, struct tb_trace *trace, struct
 		status = worst_interval_attach(&worst->other, &worst->history, error);
 	if (!status)
 		status = trace_on_slices(trace, &slices, error);
-	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
+	if (!status)
+		status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
+	return status ? status : allow_skipping(worst, trace, error);
 }
 
 static void pin(void *user, const struct tb_thread *stand_in)

@@ -24,6 +24,10 @@ struct worst_delay {
 	uint64_t fired_ns;
 	uint64_t unknown_delays;
 	uint64_t gaps; /* that could hide a worse one */
+
+	uint64_t entries_past; /* the window */
+	uint64_t next_look;    /* at so many of those */
+	bool is_final;	       /* nothing that is still to come can be chosen */
 };
 
 /* Registers the consumers. `worst` must stay where it is until it is freed. */

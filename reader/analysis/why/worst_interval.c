@@ -28,6 +28,13 @@ static void take(void *user, const struct interval *given)
 	struct interval *chosen = &worst->interval;
 	struct interval interval = *given;
 
+	if (worst->open_since_ns) {
+		if (given->kind != INTERVAL_DEADLINE &&
+		    (!worst->by_table ||
+		     interval_at_ns(given) == moment_ns(worst->at, worst->intervals.first_ns)))
+			*worst->open_since_ns = earlier(*worst->open_since_ns, given->from_ns);
+		return;
+	}
 	if (given->kind == INTERVAL_DEADLINE) {
 		if (chosen->kind == INTERVAL_JOB && chosen->thread == given->thread &&
 		    chosen->from_ns == given->from_ns) {
@@ -52,9 +59,20 @@ int worst_interval_attach(struct worst_interval *worst, struct history *history,
 	bool has_jobs = worst->kinds & KIND_BIT(INTERVAL_JOB);
 
 	worst->intervals.history = history;
+	worst->intervals.may_skip = true;
 	intervals_listen(&worst->intervals,
 			 worst->kinds | (has_jobs ? KIND_BIT(INTERVAL_DEADLINE) : 0), take, worst);
 	return intervals_attach(&worst->intervals, history->trace, error);
+}
+
+uint64_t worst_interval_open_since_ns(struct worst_interval *worst)
+{
+	uint64_t since_ns = TB_UNKNOWN;
+
+	worst->open_since_ns = &since_ns;
+	intervals_visit_open(&worst->intervals);
+	worst->open_since_ns = NULL;
+	return since_ns;
 }
 
 void worst_interval_keep(struct worst_interval *worst, const struct keeping *keeping)

@@ -16,10 +16,14 @@ struct worst_interval {
 	struct intervals intervals;
 	struct interval interval; /* the worst so far, if the breakdown has been chosen */
 	struct breakdown breakdown;
+	uint64_t *open_since_ns; /* during worst_interval_open_since_ns() */
 };
 
 int worst_interval_attach(struct worst_interval *worst, struct history *history,
 			  struct tb_error *error);
+
+/* The earliest beginning among the open intervals that may turn out to be wanted; or unknown. */
+uint64_t worst_interval_open_since_ns(struct worst_interval *worst);
 
 /* During a sweep of exited threads. */
 void worst_interval_keep(struct worst_interval *worst, const struct keeping *keeping);

@@ -20,6 +20,7 @@
 #define FIRST_SEGMENT_ROWS 1024u
 
 #define MOST_CHECKPOINT_BYTES (64u << 20)
+#define MOST_SUMMARY_BYTES (128u << 10)
 
 struct indexer {
 	struct cli *cli;
@@ -49,16 +50,21 @@ static uint64_t bytes_in_file(const struct indexer *indexer, uint64_t bytes)
 			       (DIRECTORY_BYTES_EACH + cpus * TALLY_WORDS * WORD_BYTES);
 }
 
-static void put_string(void *user, uint32_t kind, const struct byte_sink *string)
+static void put_string(struct indexer *indexer, uint32_t kind, const struct byte_sink *string)
 {
-	struct indexer *indexer = user;
-
 	must(!string->failed);
 	if (!string->bytes.count)
 		return;
 	bytes_put_number(&indexer->parcel, kind);
 	bytes_put_number(&indexer->parcel, string->bytes.count);
 	bytes_put(&indexer->parcel, string->bytes.items, string->bytes.count);
+}
+
+static void put_summary_string(void *indexer, uint32_t string, const struct byte_sink *bytes)
+{
+	_Static_assert(PIECE_SUMMARY + SUMMARY_STRINGS <= PIECE_KINDS, "each string has a kind");
+
+	put_string(indexer, PIECE_SUMMARY + string, bytes);
 }
 
 static void send_parcel(struct indexer *indexer)
@@ -78,14 +84,15 @@ static void try_to_cut(struct indexer *indexer, bool is_last)
 	struct index_witness *witness = &indexer->witness;
 	struct carrier figures = { 0 };
 	uint64_t cost;
+	uint64_t room;
 
 	indexer->checkpoint.bytes.count = 0;
 	trace_save_checkpoint(indexer->cli->trace, &indexer->checkpoint);
 	cost = bytes_in_file(indexer,
 			     indexer->checkpoint.bytes.count + witness->log.out.bytes.count);
 	indexer->finished |= cost > MOST_CHECKPOINT_BYTES;
-	indexer->wanted_bytes = 2 * cost;
-	if (indexer->finished || spare_bytes(indexer) < (is_last ? cost : 2 * cost))
+	indexer->wanted_bytes = 3 * cost;
+	if (indexer->finished || spare_bytes(indexer) < (is_last ? cost : 3 * cost))
 		return;
 
 	figures.out = indexer->parcel;
@@ -93,6 +100,13 @@ static void try_to_cut(struct indexer *indexer, bool is_last)
 	indexer->parcel = figures.out;
 	put_string(indexer, PIECE_CHECKPOINT, &indexer->checkpoint);
 	put_string(indexer, PIECE_LOG, &witness->log.out);
+
+	/* The last checkpoint may come at any time, and must be paid for too. */
+	room = spare_bytes(indexer) - (is_last ? cost : 2 * cost);
+	summary_cut(&witness->summary,
+		    (struct time_range){ witness->segment.from_ns, witness->segment.until_ns },
+		    (size_t)earlier(room, MOST_SUMMARY_BYTES),
+		    (struct summary_sink){ indexer, put_summary_string });
 
 	indexer->spent_bytes += bytes_in_file(indexer, indexer->parcel.bytes.count);
 	send_parcel(indexer);

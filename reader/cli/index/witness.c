@@ -4,7 +4,16 @@
 #include <stdlib.h>
 
 #include "reader/base/must.h"
+#include "reader/event/types.h"
+#include "reader/event/xray.h"
 #include "reader/trace/trace.h"
+
+/* The kinds of the tables and of `why`. The stretches' feed has the functions. */
+#define WITNESSED_KINDS                                                                            \
+	((KIND_BIT(INTERVAL_KINDS) - 1) & ~(KIND_BIT(INTERVAL_READY) | KIND_BIT(INTERVAL_PERIOD) | \
+					    KIND_BIT(INTERVAL_IRQ) | KIND_BIT(INTERVAL_FUNCTION)))
+
+#define HISTORY_BYTES (8u << 20)
 
 void witness_start_segment(struct index_witness *witness)
 {
@@ -39,6 +48,10 @@ static enum tb_next on_entry(void *user, const void *event)
 	note_time(witness, record->time_ns);
 	if (!(record->flags & TB_RECORD_IMPLIED))
 		pairing_entry(witness->pairing, record, 0, &partner);
+	witness->summary.has_marks |= event_type(record->kind)->role == EXPORT_MESSAGE;
+	/* Its call has an earlier time than it has. */
+	if ((record->flags & TB_RECORD_LATE) && is_xray_record(record))
+		witness->segment.must_be_read = true;
 	return TB_CONTINUE;
 }
 
@@ -109,6 +122,46 @@ static enum tb_next on_wake(void *user, const void *wake)
 	return reach(user, REACH_WAKES, ((const struct tb_ready_data *)wake)->time_ns);
 }
 
+static void on_interval(void *witness, const struct interval *interval)
+{
+	reach(witness, REACH_INTERVALS + interval->kind, interval->from_ns);
+}
+
+static void on_feeds_interval(void *witness, const struct interval *interval)
+{
+	on_interval(witness, interval);
+	if (interval->kind == INTERVAL_FUNCTION)
+		reach(witness, REACH_CALLS, interval->from_ns);
+}
+
+static enum tb_next on_stretch(void *user, const struct stretch *stretch)
+{
+	struct index_witness *witness = user;
+
+	reach(witness, REACH_STRETCHES, stretch->from_ns);
+	return summary_take(&witness->summary, stretch);
+}
+
+/* The full mechanism comes first, since of two states with one name the first is saved. */
+static int watch_intervals(struct index_witness *witness, struct tb_error *error)
+{
+	int status;
+
+	witness->intervals.may_skip = true;
+	intervals_listen(&witness->intervals, WITNESSED_KINDS, on_interval, witness);
+	status = intervals_attach(&witness->intervals, witness->trace, error);
+	if (status)
+		return status;
+	intervals_keep_levels(&witness->intervals);
+
+	status = stretch_feed_new(witness->trace, (struct stretch_sink){ witness, on_stretch },
+				  true, &witness->feed, error);
+	intervals_listen(stretch_feed_intervals(witness->feed),
+			 KIND_BIT(INTERVAL_FUNCTION) | KIND_BIT(READING_QUEUE), on_feeds_interval,
+			 witness);
+	return status;
+}
+
 static void carry_pairs(struct carrier *carrier, void *witness)
 {
 	pairing_carry(carrier, ((struct index_witness *)witness)->pairing);
@@ -134,7 +187,8 @@ int witness_attach(struct index_witness *witness, struct tb_trace *trace, struct
 
 	witness->trace = trace;
 	witness->never.since = (struct moment){ true, true, UINT64_MAX };
-	witness->totals.selection = &witness->never;
+	witness->totals.selection = witness->load.selection = &witness->never;
+	witness->history.max_bytes = HISTORY_BYTES;
 	witness->pairing = pairing_new();
 	witness_start_segment(witness);
 	trace_carry(trace, (struct carried_state){ witness, ALL_PAIRS, .carry = carry_pairs });
@@ -142,11 +196,22 @@ int witness_attach(struct index_witness *witness, struct tb_trace *trace, struct
 	status = watch_model(witness, error);
 	if (!status)
 		status = totals_attach(&witness->totals, trace, error);
-	return status;
+	if (!status)
+		status = load_attach(&witness->load, trace, error);
+	if (!status)
+		status = history_attach(&witness->history, trace, error);
+	if (!status)
+		history_allow_skipping(&witness->history);
+	return status ? status : watch_intervals(witness, error);
 }
 
 void witness_free(struct index_witness *witness)
 {
+	summary_maker_free(&witness->summary);
+	stretch_feed_free(witness->feed);
+	intervals_free(&witness->intervals);
+	history_free(&witness->history);
+	load_free(&witness->load);
 	totals_free(&witness->totals);
 	pairing_free(witness->pairing);
 	free(witness->threads.items);

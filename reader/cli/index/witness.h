@@ -5,8 +5,12 @@
 #ifndef READER_CLI_INDEX_WITNESS_H
 #define READER_CLI_INDEX_WITNESS_H
 
+#include "reader/analysis/intervals/intervals.h"
+#include "reader/analysis/load.h"
 #include "reader/analysis/pairing.h"
+#include "reader/analysis/timeline/summary.h"
 #include "reader/analysis/totals.h"
+#include "reader/analysis/why/history.h"
 #include "reader/trace/seek.h"
 
 /* When a thread first ran since its last charge of each sort, plus 1; or 0. */
@@ -26,6 +30,11 @@ struct index_witness {
 	struct selection never;
 	struct totals totals;
 	struct pairing *pairing;
+	struct load load;
+	struct history history;
+	struct intervals intervals;
+	struct stretch_feed *feed;
+	struct summary_maker summary;
 };
 
 /* It must stay where it is until it is freed. */

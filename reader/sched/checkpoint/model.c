@@ -141,7 +141,6 @@ static void carry_activity(struct carrier *carrier, struct thread_activity *acti
 {
 	CARRIES(struct thread_activity);
 	CARRIES(struct thread_space);
-	CARRIES(struct ipc_call);
 	CARRY(carrier, activity->mode_ns, activity->fault_depth, activity->in_syscall,
 	      activity->has_left_kernel, activity->has_space, activity->space.id,
 	      activity->loan_ns);
@@ -152,13 +151,8 @@ static void carry_activity(struct carrier *carrier, struct thread_activity *acti
 	activity->borrower = carry_own_thread(carrier, activity->borrower);
 
 	CARRY_BELOW(carrier, activity->call_depth, MAX_NESTED_CALLS + 1);
-	for (uint32_t i = 0; i < activity->call_depth; i++) {
-		struct ipc_call *call = &activity->calls[i];
-
-		CARRY_THREAD(carrier, call->server);
-		CARRY(carrier, call->from_ns, call->delivered_ns, call->endpoint, call->label,
-		      call->ip);
-	}
+	for (uint32_t i = 0; i < activity->call_depth; i++)
+		carry_ipc_call(carrier, &activity->calls[i]);
 }
 
 static void carry_thread_state(struct carrier *carrier, struct thread_state *state)

@@ -20,6 +20,13 @@ const struct tb_thread *carry_thread(struct carrier *carrier, const struct tb_th
 	return own ? &own->public : NULL;
 }
 
+void carry_ipc_call(struct carrier *carrier, struct ipc_call *call)
+{
+	CARRIES(struct ipc_call);
+	CARRY_THREAD(carrier, call->server);
+	CARRY(carrier, call->from_ns, call->delivered_ns, call->endpoint, call->label, call->ip);
+}
+
 void carry_time_range(struct carrier *carrier, struct time_range *range)
 {
 	CARRIES(struct time_range);

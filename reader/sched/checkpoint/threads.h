@@ -13,6 +13,7 @@ const struct tb_thread *carry_thread(struct carrier *carrier, const struct tb_th
 struct thread *carry_own_thread(struct carrier *carrier, const struct thread *thread);
 #define CARRY_THREAD(carrier, member) ((member) = carry_thread(carrier, member))
 
+void carry_ipc_call(struct carrier *carrier, struct ipc_call *call);
 void carry_time_range(struct carrier *carrier, struct time_range *range);
 void carry_counter_pace(struct carrier *carrier, struct counter_pace *pace);
 

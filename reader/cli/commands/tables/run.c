@@ -286,6 +286,8 @@ static int attach(struct table_run *run)
 
 	run->intervals.selection = &cli->selection;
 	run->intervals.deadline_of = run->deadlines.list.count ? deadlines_find : NULL;
+	/* Whether a --deadline matches any thread is found from all the jobs. */
+	run->intervals.may_skip = !run->deadlines.list.count;
 	run->intervals.user = &run->deadlines;
 	run->summary.intervals = &run->intervals;
 	run->histograms.intervals = &run->intervals;

@@ -32,7 +32,8 @@ static void carry_reaches(struct carrier *carrier, struct index_segment *segment
 void carry_segment(struct carrier *carrier, struct index_segment *segment)
 {
 	CARRIES(struct index_segment);
-	NOT_CARRIED(segment->reach_ns, segment->first_piece, segment->piece_count); /* elsewhere */
+	NOT_CARRIED(segment->reach_ns, segment->first_piece, segment->piece_count,
+		    segment->hides_none); /* elsewhere */
 	CARRY(carrier, segment->end_offset, segment->last_block, segment->last_sum,
 	      segment->marks_sum, segment->from_ns, segment->until_ns, segment->must_be_read);
 	carry_reaches(carrier, segment);

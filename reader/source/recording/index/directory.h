@@ -40,6 +40,7 @@ struct index_segment {
 
 	uint32_t first_piece; /* in its directory */
 	uint32_t piece_count;
+	bool hides_none; /* as a reader has found */
 };
 
 /* Starts zeroed. */

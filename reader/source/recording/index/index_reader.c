@@ -171,11 +171,11 @@ bool index_ends_there(const struct index_reader *index, const struct index_segme
 }
 
 /* A block's marks and the next block's head lie side by side, so one read takes both. */
-bool index_has_same_marks(const struct index_reader *index, const struct index_segment *segment)
+static bool read_marks(const struct index_reader *index, const struct index_segment *segment,
+		       uint64_t *sum, bool *hides_any)
 {
 	uint64_t words[BLOCK_MAX_ROWS / ROWS_PER_MARK + HEAD_WORDS];
 	uint64_t offset = segment == index->directory.segments.items ? 0 : segment[-1].end_offset;
-	uint64_t sum = 0;
 	size_t count = 0;
 
 	if (!read_at(index->fd, words, HEAD_BYTES, offset))
@@ -194,10 +194,28 @@ bool index_has_same_marks(const struct index_reader *index, const struct index_s
 			return false;
 
 		words_to_little_endian(words, count);
-		for (size_t i = 0; i < count; i++)
-			sum = add_to_marks_sum(sum, words[i]);
+		for (size_t i = 0; i < count; i++) {
+			*sum = add_to_marks_sum(*sum, words[i]);
+			*hides_any |= words[i] != mark_word(0);
+		}
 	}
-	return sum == segment->marks_sum;
+	return true;
+}
+
+bool index_has_same_marks(const struct index_reader *index, const struct index_segment *segment)
+{
+	bool hides_any = false;
+	uint64_t sum = 0;
+
+	return read_marks(index, segment, &sum, &hides_any) && sum == segment->marks_sum;
+}
+
+bool index_hides_none(const struct index_reader *index, const struct index_segment *segment)
+{
+	bool hides_any = false;
+	uint64_t sum = 0;
+
+	return read_marks(index, segment, &sum, &hides_any) && !hides_any;
 }
 
 void index_close(struct index_reader *index)

@@ -29,6 +29,8 @@ bool index_ends_there(const struct index_reader *index, const struct index_segme
 /* Whether no entry of the segment has been hidden or shown since it was indexed. */
 bool index_has_same_marks(const struct index_reader *index, const struct index_segment *segment);
 
+bool index_hides_none(const struct index_reader *index, const struct index_segment *segment);
+
 void index_close(struct index_reader *index);
 
 #endif

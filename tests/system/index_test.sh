@@ -1,0 +1,172 @@
+#!/usr/bin/env bash
+# A recording's index: that it is used, and that no fault in it changes a result.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/indexed.sh
+. "$ROOT/tests/support/indexed.sh"
+
+MS=1000000
+SOME='^(list|switches|threads|timeline|profile).* WINDOW( --format csv| --svg)?$'
+
+# 36 rounds of 1 ms. Thread 1 is in one call throughout, and thread 3 waits from the first to the last.
+steady() {
+	local round t line
+	{
+		printf '%s\n' "0 0 wake 3" "1 0 preempt 3" "2 0 wait 1" "3 0 call 1"
+		for ((round = 0, t = 10; round < 36; round++, t = round * 1000 + 10)); do
+			for line in "call 2" "begin 1" "acquire 7" "send 5" "alloc 9 16 8 @1" "release 7" "end 1" \
+				"syscall 4" "sysret 0" "mark" "return 2" "ipc 20 1" "irq 1" "wake 2" "irq_exit 1" \
+				"wait_reply 2" "deliver 1 2" "receive 5" "free 9 16" "depth 5 0 4" "reply 1" "wake 1" "sleep 1"; do
+				echo "$((t += 40)) 0 $line"
+			done
+		done
+		printf '%s\n' "36000 0 wake 3" "36001 0 preempt 3"
+	} | "$BUILD/tests/system/programs/play" 1 >trace
+	both trace 30 "$@"
+}
+
+# blocks FILE: for each, its offset, its rows and the words of its body.
+blocks() {
+	od -An -v -tu4 -w8 "$1" | awk '$1 == 1380078729 && $2 == 168641349 { at = NR } at && NR == at + 3 { print (at - 1) * 8, $2, $1 }'
+}
+
+# flip FILE OFFSET
+flip() {
+	printf '%b' "\\x$(printf %02x $(($(od -An -tu1 -j "$2" -N1 "$1") ^ 0x10)))" |
+		dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+# damage_rows N: in the Nth block that has any.
+damage_rows() {
+	flip indexed/r.tb $(($(blocks indexed/r.tb | awk -v n="$1" '$2 && !--n { print $1 }') + 80))
+}
+
+# Without its warnings, since a reader that meets a damaged block of the index says so.
+same_output() {
+	local status
+	answer plain "$@"
+	answer indexed "$@"
+	cmp plain/answer indexed/answer || fail "tbuf $*"
+}
+
+# What is not read cannot be found damaged. A view whose state the index lacks would read it.
+test_every_view_skips_what_lies_before_and_after_its_window() {
+	steady
+	damage_rows 7
+	damage_rows 22
+	contains "$(tbuf list indexed/r.tb 2>&1 >/dev/null)" "of the recording are damaged"
+	# The wait of thread 3 is a part of this question.
+	VIEWS=("${VIEWS[@]/explain R/explain R --thread 2}")
+	for_window $((18 * MS)) $((19 * MS)) 18090000 same
+	contains "$(tbuf why indexed/r.tb --at @18090000ns)" "The span s1"
+}
+
+test_a_compressed_recording_is_skipped_too() {
+	steady --compress
+	damage_rows 7
+	VIEW=$SOME for_window $((18 * MS)) $((19 * MS)) 0 same
+}
+
+test_a_picture_of_the_whole_is_drawn_from_summaries() {
+	steady
+	damage_rows 15
+	same timeline R --svg
+	same --ask lanes R
+}
+
+# 120,000 entries have more stretches than are drawn one by one.
+test_cells_from_summaries_are_those_from_entries() {
+	local options
+	TMPDIR=$PWD "$BUILD/tests/bench/read" write trace 120000
+	both trace 3000
+	damage_rows 35
+	for options in "" "--since 20ms" "--since 3ms --until 541ms"; do
+		# shellcheck disable=SC2086
+		same timeline R --svg $options && same --ask lanes R $options
+	done
+}
+
+test_a_damaged_index_changes_no_result() {
+	local offset words step=0
+	steady
+	cp indexed/r.tb whole.tb
+	while read -r offset _ words; do
+		cp whole.tb indexed/r.tb
+		flip indexed/r.tb $((offset + 64 + (++step * 977) % (words * 8)))
+		same_output threads R --since 18ms --until 19ms
+		same_output timeline R --svg
+	done < <(blocks whole.tb | awk '!$2 && $3 > 200 && NR % 3 == 0')
+	[ $step -gt 5 ] || fail "only $step blocks of the index were found"
+}
+
+test_a_recording_that_was_cut_keeps_the_index_that_it_has() {
+	steady
+	truncate -s $(($(blocks indexed/r.tb | awk '!$2 && $3 > 200 && ++n == 20 { print $1 }') + 100)) indexed/r.tb
+	damage_rows 7
+	exits 0 tbuf list indexed/r.tb --since 18ms --format csv
+	[[ $(<err) == *"was not closed"* && $(<err) != *damaged* ]] || fail "$(<err)"
+	equal "$(tbuf list plain/r.tb --since 18ms --format csv)" "$(sed '$d' out)"
+}
+
+test_an_index_whose_offsets_have_moved_is_ignored() {
+	local offset
+	steady
+	offset=$(blocks indexed/r.tb | awk '$2 && ++n == 7 { print $1 }')
+	{ head -c "$offset" indexed/r.tb && printf 12345678 && tail -c +$((offset + 1)) indexed/r.tb; } >moved.tb
+	mv moved.tb indexed/r.tb
+	VIEW=$SOME for_window $((18 * MS)) $((19 * MS)) 0 same_output
+}
+
+test_what_is_hidden_afterwards_stays_hidden() {
+	local folder
+	steady
+	for folder in plain indexed; do
+		tbuf hide $folder/r.tb --where 'type == function_enter and time < 1ms' 2>err
+		tbuf hide $folder/r.tb --where 'type == switch and time > 35ms' 2>err
+		tbuf hide $folder/r.tb --where 'type == value and time > 9ms and time < 12ms' 2>err
+	done
+	same export R --to folded --since 18ms --until 19ms
+	contains "$(<indexed/answer)" "(hidden)"
+	same switches R --since 34ms --until 35.7ms
+	same --ask lanes R
+}
+
+test_corrected_clocks_do_not_use_it() {
+	steady
+	same threads R --since 9ms --until 10ms --tsc-hz 2000000000
+	same list R --since 18ms --until 19ms --clock-offset 0=+1ms
+}
+
+test_converting_adds_an_index_of_at_most_a_twentieth() {
+	local option plain indexed
+	TMPDIR=$PWD "$BUILD/tests/bench/read" write trace 200000
+	for option in --no-io-uring --compress; do
+		tbuf record trace -o plain.tb --index-every 0 $option 2>err
+		tbuf record plain.tb -o indexed.tb $option 2>err
+		tbuf record plain.tb -o again.tb $option 2>err
+		cmp indexed.tb again.tb
+		plain=$(stat -c %s plain.tb) indexed=$(stat -c %s indexed.tb)
+		((indexed > plain + 10000 && indexed * 100 <= plain * 105)) || fail "$indexed bytes, of $plain"
+	done
+}
+
+has_index() {
+	[ "$(blocks "$1" | awk '!$2 && $3 > 200' | wc -l)" -gt 20 ]
+}
+
+test_a_live_recording_is_indexed_as_it_grows() {
+	steady
+	mkfifo pipe
+	tbuf record pipe -o indexed/live.tb --index-every 30 2>err &
+	exec 3>pipe
+	head -c -100 plain/r.tb >&3
+	eventually test -e indexed/live.tb
+	eventually has_index indexed/live.tb
+	mv indexed/live.tb indexed/r.tb
+	damage_rows 7
+	VIEW=$SOME for_window $((18 * MS)) $((19 * MS)) 0 same
+	exec 3>&-
+	wait $!
+}
+
+run_tests
