@@ -32,18 +32,10 @@ static int show_version(struct cli *cli)
 	return status;
 }
 
-/* A question of the web page is answered in JSON, unless its last word is --text. */
+/* A question of the web page is answered in JSON. */
 static int answer_page(struct cli *cli, char **words)
 {
-	char **last = words;
-	bool as_text;
 	int status;
-
-	while (last[1])
-		last++;
-	as_text = last > words && !strcmp(*last, "--text");
-	if (as_text)
-		*last = NULL;
 
 	for (const struct command *const *command = page_commands; *command; command++)
 		if (!strcmp((*command)->name, *words))
@@ -54,7 +46,7 @@ static int answer_page(struct cli *cli, char **words)
 	if (status == ARGUMENTS_WANT_HELP)
 		return show_help(cli);
 
-	cli->view.format = as_text ? FORMAT_TABLE : FORMAT_PAGE;
+	cli->view.format = FORMAT_PAGE;
 	return status ? status : cli->command->run(cli);
 }
 

@@ -6,6 +6,7 @@
 #include "reader/table/escape.h"
 #include "reader/view/breakdown_rows.h"
 #include "reader/view/explanation.h"
+#include "reader/view/tables/kinds.h"
 
 #define MOST_PARTS 8u
 
@@ -49,15 +50,37 @@ static void write_part(struct writer *out, struct tb_trace *trace,
 	writer_char(out, '}');
 }
 
-void causes_write_json(struct writer *out, struct tb_trace *trace, const struct dispatch *dispatch,
-		       const struct breakdown *breakdown, bool with_wait)
+/* The page finds a case by the start of its line, so these come in this order. */
+static void write_identity(struct writer *out, struct tb_trace *trace,
+			   const struct explained_case *item)
 {
-	writer_printf(out, "{\"thread\":%u,", dispatch->thread->index);
-	write_time(out, trace, "from", breakdown->window.from_ns);
-	write_time(out, trace, "until", breakdown->window.until_ns);
-	writer_printf(out, "\"withWait\":%s,\"chain\":[", with_wait ? "true" : "false");
-	if (!breakdown->chain.count)
-		write_link(out, trace, dispatch, 0);
+	const struct window *window = &item->breakdown.window;
+
+	writer_printf(out, "{\"kind\":\"%s\",", item->kind);
+	write_time(out, trace, "from", window->from_ns);
+	write_time(out, trace, "until", window->until_ns);
+	if (window->thread && window->thread->id)
+		writer_printf(out, "\"thread\":%u,", window->thread->index);
+	if (item->dispatch.thread)
+		return;
+
+	write_time(out, trace, "at", interval_at_ns(&item->interval));
+	if (item->interval.cpu != TB_ALL_CPUS)
+		writer_printf(out, "\"cpu\":%u,", item->interval.cpu);
+	writer_printf(out, "\"cut\":%s,\"name\":", is_at_least(&item->interval) ? "true" : "false");
+	write_json_string(out, item->interval.subject.name);
+	writer_char(out, ',');
+}
+
+void causes_write_json(struct writer *out, struct tb_trace *trace,
+		       const struct explained_case *item)
+{
+	const struct breakdown *breakdown = &item->breakdown;
+
+	write_identity(out, trace, item);
+	writer_text(out, "\"chain\":[");
+	if (item->dispatch.thread && !breakdown->chain.count)
+		write_link(out, trace, &item->dispatch, 0);
 	for (size_t i = 0; i < breakdown->chain.count; i++) {
 		writer_text(out, i ? "," : "");
 		write_link(out, trace, &breakdown->chain.items[i].dispatch,
@@ -72,7 +95,10 @@ void causes_write_json(struct writer *out, struct tb_trace *trace, const struct 
 	writer_printf(out, "],\"moreParts\":%zu}\n",
 		      breakdown->parts.count - earlier(breakdown->parts.count, MOST_PARTS));
 
-	explain_delay(out, trace, dispatch);
+	if (item->dispatch.thread)
+		explain_delay(out, trace, &item->dispatch);
+	else
+		explain_interval(out, trace, &item->interval);
 	explain_breakdown(out, trace, breakdown);
 	writer_char(out, '\n');
 }

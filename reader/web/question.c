@@ -21,7 +21,7 @@ static bool is_among(const char *name, const char *const *names)
 
 static bool is_allowed_command(const struct page_subject *subject, const char *command)
 {
-	static const char *const others[] = { "lanes", "explain", "info", "check", "why", NULL };
+	static const char *const others[] = { "lanes", "explain", "info", "check", NULL };
 
 	for (const struct page_table *table = subject->tables; table->name; table++)
 		if (!strcmp(table->name, command))
@@ -31,10 +31,9 @@ static bool is_allowed_command(const struct page_subject *subject, const char *c
 
 static bool is_allowed_option(const char *name)
 {
-	static const char *const names[] = { "at",    "by",	   "columns",	"cpu",	  "each",
-					     "exact", "histogram", "limit",	"of",	  "since",
-					     "sort",  "space",	   "text",	"thread", "tree",
-					     "until", "where",	   "with-wait", NULL };
+	static const char *const names[] = { "at",    "by",    "each",	"exact", "histogram",
+					     "limit", "of",    "since", "sort",	 "thread",
+					     "tree",  "until", "where", NULL };
 
 	return is_among(name, names);
 }

@@ -16,11 +16,11 @@
 #include "reader/base/units.h"
 #include "reader/os/file.h"
 #include "reader/sched/slices.h"
+#include "reader/table/escape.h"
 #include "reader/web/document.h"
 
 #define MOST_REPORT_BYTES 19000000u
-#define MOST_FINDINGS 20u    /* that get their surroundings */
-#define MOST_WORST_CASES 50u /* in a table, that get the sentences of `why` */
+#define MOST_FINDINGS 20u /* that get their surroundings */
 #define LEAST_MARGIN_NS (2 * NS_PER_MS)
 #define MOST_ROWS "20000"
 #define MOST_ROWS_NEARBY "5000"
@@ -31,6 +31,7 @@
 struct report {
 	struct writer *out;
 	const struct page_subject *subject;
+	const struct report_source *source;
 	bool detailed;
 	int status;
 	struct tb_error *error;
@@ -144,7 +145,7 @@ static void store(struct report *report, const char *command, const struct quest
 	write_answer(report, command, options, ask(report, command, options));
 }
 
-static void store_state(struct report *report, uint64_t events)
+static void store_state(struct report *report)
 {
 	struct writer *out;
 	int fd = writer_open_scratch(&out, report->error);
@@ -153,9 +154,11 @@ static void store_state(struct report *report, uint64_t events)
 		writer_char(out, '{');
 		subject_write(out, report->subject);
 		writer_printf(out,
-			      "\"following\":false,\"size\":0,\"ended\":\"\",\"saved\":true,"
-			      "\"events\":%" PRIu64 ",\"partial\":%s}",
-			      events, report->detailed ? "false" : "true");
+			      "\"following\":false,\"size\":0,\"saved\":true,\"hidden\":%" PRIu64
+			      ",\"partial\":%s,\"ended\":",
+			      report->source->hidden, report->detailed ? "false" : "true");
+		write_json_string(out, report->source->ending);
+		writer_char(out, '}');
 		fd = writer_end_scratch(out, TB_OK, report->error);
 	}
 	write_answer(report, "state", NO_OPTIONS, read_answer(report, fd));
@@ -180,40 +183,39 @@ static const char *end_of_row(const char *row)
 	return *row == '\f' ? NULL : strchr(row, '\n');
 }
 
-/* What `why` says of the worst case in each of a table's first rows. */
-static void store_worst_cases(struct report *report, const char *row)
+/* Where the table's name is in the list, or else is to go. */
+static size_t withheld_place(const struct report_source *source, const char *table)
 {
-	unsigned int count = 0;
+	size_t i = 0;
 
-	for (const char *end; count < MOST_WORST_CASES && (end = end_of_row(row)); row = end + 1) {
-		uint64_t at_ns = number_in(row, end, ",\"max_at_ns\":");
-		char at[UNIT_TEXT_BYTES];
+	while (i + 1 < MOST_WITHHELD_TABLES && source->withheld[i] &&
+	       strcmp(source->withheld[i], table) != 0)
+		i++;
+	return i;
+}
 
-		if (at_ns == TB_UNKNOWN)
-			continue;
-		snprintf(at, sizeof(at), "@%" PRIu64, at_ns);
-		store(report, "why", OPTIONS({ "at", at }, { "text", "" }));
-		count++;
-	}
+void report_withhold_cases(struct report_source *source, const char *table)
+{
+	source->withheld[withheld_place(source, table)] = table;
+}
+
+static bool has_cases(const struct report *report, const struct page_table *table)
+{
+	return table->has_each &&
+	       !report->source->withheld[withheld_place(report->source, table->name)];
 }
 
 /* `group` is NULL for the default. */
 static void store_table(struct report *report, const struct page_table *table, const char *group)
 {
 	const struct question_option by = { group ? "by" : NULL, group };
-	const struct question_option *options =
-		report->detailed ? OPTIONS(by) : OPTIONS({ "limit", MOST_ROWS }, by);
 
-	if (!has_row_for_each_event(table->name)) {
-		struct answer_bytes answer = ask(report, table->name, options);
-
-		if (table->has_each && report->detailed)
-			store_worst_cases(report, answer.bytes);
-		write_answer(report, table->name, options, answer);
-	}
+	if (!has_row_for_each_event(table->name))
+		store(report, table->name,
+		      report->detailed ? OPTIONS(by) : OPTIONS({ "limit", MOST_ROWS }, by));
 	if (table->has_histogram)
 		store(report, table->name, OPTIONS({ "histogram", "" }, by));
-	if (group && table->has_each && report->detailed)
+	if (group && has_cases(report, table) && report->detailed)
 		store(report, table->name, OPTIONS({ "each", "" }, by));
 }
 
@@ -239,10 +241,12 @@ static void store_details(struct report *report, const struct question_option *w
 	if (!report->detailed)
 		options[count++] = (struct question_option){ "limit", MOST_ROWS_NEARBY };
 	store(report, "explain", options);
+	options[count] = (struct question_option){ "of", "all" };
+	store(report, "explain", options);
 
 	for (const struct page_table *table = report->subject->tables; table->name; table++) {
 		options[count] = (struct question_option){ table->has_each ? "each" : NULL, "" };
-		if (table->has_each || has_row_for_each_event(table->name))
+		if (has_cases(report, table) || has_row_for_each_event(table->name))
 			store(report, table->name, options);
 	}
 }
@@ -276,15 +280,19 @@ static void store_surroundings(struct report *report, const char *findings)
 	}
 }
 
-int report_write(struct writer *out, const struct page_subject *subject, uint64_t events,
-		 struct tb_error *error)
+int report_write(struct writer *out, const struct page_subject *subject,
+		 const struct report_source *source, struct tb_error *error)
 {
-	struct report report = { out, subject, events <= REPORT_DETAILED_EVENTS, TB_OK, error };
+	struct report report = { .out = out,
+				 .subject = subject,
+				 .source = source,
+				 .detailed = source->events <= REPORT_DETAILED_EVENTS,
+				 .error = error };
 	struct answer_bytes findings;
 	char *rows;
 
 	report.status = document_begin(out, false, error);
-	store_state(&report, events);
+	store_state(&report);
 	store(&report, "info", NO_OPTIONS);
 	findings = ask(&report, "check", NO_OPTIONS);
 	rows = must(strdup(findings.bytes));

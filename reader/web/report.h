@@ -7,10 +7,23 @@
 /* Up to so many events, a report has every detail. */
 #define REPORT_DETAILED_EVENTS 100000u
 
+#define MOST_WITHHELD_TABLES 4u
+
+/* What is known of the source beyond its recording. Starts zeroed. */
+struct report_source {
+	uint64_t events;
+	uint64_t hidden;
+	const char *ending; /* why reading it stopped */
+	const char *withheld[MOST_WITHHELD_TABLES];
+};
+
 /* TB_E_UNSUPPORTED in a build without zlib. */
 int report_check(struct tb_error *error);
 
-int report_write(struct writer *out, const struct page_subject *subject, uint64_t events,
-		 struct tb_error *error);
+/* The report is to have that table's sums, and not its single cases. The name must last. */
+void report_withhold_cases(struct report_source *source, const char *table);
+
+int report_write(struct writer *out, const struct page_subject *subject,
+		 const struct report_source *source, struct tb_error *error);
 
 #endif

@@ -7,6 +7,10 @@
 # shellcheck source=tests/support/puppet.sh
 . "$ROOT/tests/support/puppet.sh"
 
+play() {
+	"$BUILD/tests/system/programs/play" "$@"
+}
+
 # serve ARGUMENT...: sets $address, $port and $server.
 serve() {
 	tbuf web "$@" >printed 2>messages &
@@ -83,7 +87,7 @@ test_an_answer_is_what_the_command_gives() {
 	serve story --no-open
 	eventually has_ended
 	equal "$(tbuf threads story --format json --since 100us | jq -S .)" "$(rows_of 'threads?since=100us' | jq -S .)"
-	equal "$(tbuf why story | sed '/^To see it/,$d')" "$(get "${address}why?text" | sed '/^To see it/,$d')"
+	contains "$(get "${address}explain")" "$(tbuf why story | sed 1q)"
 	end_with TERM $server
 }
 
@@ -148,6 +152,45 @@ test_a_report_leaves_hidden_entries_out() {
 	tbuf report trace.tb -o some.html
 	contains "$(stored some.html)" "open words"
 	equal "" "$(stored some.html | sed -n /secret/p)"
+}
+
+test_a_report_counts_the_kernels_hidden_entries_and_quotes_none() {
+	local word
+	printf '%s\n' '0 0 create 1' '0 0 space 1 8675' '0 0 preempt 1' '10 0 send 5 7654321' '20 0 receive 5 7654321' \
+		'30 0 syscall 4' '40 0 sysret 8765432' '50 0 fault 14 0xabcde000' '60 0 fault_exit' \
+		'70 0 alloc 6 0xfedcb000 64' '80 0 free 6 0xfedcb000' '90 0 mark' | play 1 >trace
+	tbuf report trace -o all.html
+	tbuf hide trace --where 'type ~ ipc_|syscall|fault|alloc|free|space' 2>/dev/null
+	tbuf report trace -o some.html
+
+	stored all.html >all
+	stored some.html >some
+	for word in 7654321 8765432 abcde000 fedcb000 p8675; do
+		equal "$word all" "$word $(grep -l "$word" all some)"
+	done
+	contains "$(cat some)" '"hidden":9,'
+	contains "$(cat some)" '"latency_max_ns":10000,'
+}
+
+test_a_report_of_a_pipe_is_written_when_it_is_interrupted() {
+	local reporter
+	mkfifo pipe
+	tbuf report pipe -o live.html 2>messages &
+	reporter=$!
+	exec 5>pipe
+	# Once this much has been written, most of it has left the pipe.
+	awk 'BEGIN { for (t = 1; t <= 30000; t++) print t, 0, t % 100 ? "mark" : "flush" }' |
+		play 1 stream >&5
+	end_with INT $reporter
+	exec 5>&-
+	contains "$(stored live.html | sed -n 1p)" '"ended":"interrupted"'
+}
+
+test_a_report_is_as_private_as_its_source() {
+	scene story
+	chmod 600 story
+	(umask 022 && tbuf report story -o private.html)
+	equal 600 "$(stat -c %a private.html)"
 }
 
 test_a_report_needs_a_file_and_never_replaces_its_source() {

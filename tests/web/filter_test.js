@@ -60,7 +60,7 @@ const source = play('switches', lines.filter((line) => !line.endsWith('wake 0'))
 function switches(...options) {
 	const { stdout, status, stderr } = spawnSync(TBUF, ['--ask', 'switches', source, ...options], { encoding: 'utf8' });
 
-	return parseAnswer('switches', false, `${stdout}\f${status}\n${stderr}`);
+	return parseAnswer('switches', `${stdout}\f${status}\n${stderr}`);
 }
 
 trace.first = 1000000n;

@@ -41,16 +41,21 @@ static void take(void *user, const struct interval *given)
 			chosen->outcome = given->outcome;
 			chosen->detail = given->detail;
 		}
+		if (worst->each)
+			worst->each(worst, given);
 		return;
 	}
 
 	interval.until_ns = interval_shown_until_ns(given);
-	if (!interval.least || (worst->breakdown.chosen && interval.least <= chosen->least) ||
+	if (!interval.least ||
+	    (worst->breakdown.chosen && !worst->each && interval.least <= chosen->least) ||
 	    interval_value(worst->intervals.meta, &interval) == TB_UNKNOWN ||
 	    !is_wanted(worst, &interval))
 		return;
 	*chosen = interval;
 	breakdown_choose(&worst->breakdown, interval_window(worst->intervals.history, chosen));
+	if (worst->each)
+		worst->each(worst, chosen);
 }
 
 int worst_interval_attach(struct worst_interval *worst, struct history *history,

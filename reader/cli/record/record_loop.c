@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #include "reader/cli/index/indexing.h"
-#include "reader/event/types.h"
 #include "reader/os/file.h"
 #include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
@@ -233,12 +232,13 @@ static enum tb_next added(struct record_loop *capture, bool written)
 	return --capture->until_look ? TB_CONTINUE : look_around(capture);
 }
 
-static bool is_left_out(const struct record_copy *copy, const struct tb_record *record)
+static enum tb_next take_hidden(struct record_loop *capture, struct tb_record record)
 {
-	return copy && copy->without_hidden &&
-	       (record_type(record) == TB_EV_THREAD_NAME ||
-		(!type_may_affect_model(record_type(record)) &&
-		 event_type(record->kind)->class != TB_CLASS_MEMORY));
+	struct record_copy *copy = capture->plan->copy;
+
+	if (copy && copy->keeps_hidden && !copy->keeps_hidden(copy, &record))
+		return TB_CONTINUE;
+	return added(capture, recorder_add(capture->recorder, &record));
 }
 
 static enum tb_next take_record(void *user, const void *event)
@@ -246,8 +246,8 @@ static enum tb_next take_record(void *user, const void *event)
 	const struct tb_record *record = event;
 	struct record_loop *capture = user;
 
-	if ((record->flags & TB_RECORD_HIDDEN) && is_left_out(capture->plan->copy, record))
-		return TB_CONTINUE;
+	if (record->flags & TB_RECORD_HIDDEN)
+		return take_hidden(capture, *record);
 	return added(capture, recorder_add(capture->recorder, record));
 }
 

@@ -16,7 +16,8 @@
 /* A recording for the program's own use. It prints nothing, and a follower sees each row soon. */
 struct record_copy {
 	int fd;
-	bool without_hidden; /* but for those that other entries' figures rest on */
+	/* If set, it says whether a hidden entry is copied, and may cut it short. */
+	bool (*keeps_hidden)(struct record_copy *copy, struct tb_record *record);
 
 	/* Afterwards. */
 	uint64_t events;

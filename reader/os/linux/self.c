@@ -17,12 +17,16 @@
 #define SIGNALLED 128
 #define NOT_STARTED 127
 
-/* Between fork() and exec, so it makes only system calls. */
+/*
+ * Between fork() and exec, so it makes only system calls. It leaves the terminal's process group,
+ * so that a Ctrl-C cannot make it give part of an answer as the whole.
+ */
 static void become(const struct self_run *run, int notes_fd)
 {
 	int source_fd = fcntl(run->source_fd, F_DUPFD_CLOEXEC, SOURCE_FD + 1);
 	sigset_t none;
 
+	setpgid(0, 0);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -78,7 +82,6 @@ int self_run(const struct self_run *run, struct tb_error *error)
 /* As a batch job, it does not preempt us when it wakes. */
 static void become_job(const struct self_run *run, int input_fd)
 {
-	setpgid(0, 0);
 	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	dup2(input_fd, STDIN_FILENO);
 	become(run, open("/dev/null", O_WRONLY | O_CLOEXEC));

@@ -9,6 +9,7 @@
  * @property {number} size Of the recording. The answers change only when this does.
  * @property {?string} ended Why the source has ended, or null while it is being read.
  * @property {boolean} [saved] The page is a report.
+ * @property {number} [hidden] The entries that the report leaves out.
  * @property {boolean} [partial] The report has detail only around the findings.
  */
 
@@ -73,11 +74,15 @@
  */
 
 /**
- * @typedef {object} Causes Why a thread was late.
- * @property {number} thread
+ * @typedef {object} Causes Where the time of a delay or an interval went.
+ * @property {string} kind 'delay', 'wait' for a delay with the wait before it, or one of `why --of`.
  * @property {number} from
  * @property {number} until
- * @property {boolean} withWait The wait before the delay is explained too.
+ * @property {number} [thread]
+ * @property {number} [at] Of an interval: the time by which a table names it.
+ * @property {number} [cpu]
+ * @property {boolean} [cut] It is not seen whole.
+ * @property {?string} [name] Of the lock, the span or the like.
  * @property {{thread: number, from: number, until: number, readier?: number, cpu?: number,
  *	irq?: number}[]} chain Each wait, and what ended it.
  * @property {{cause: string, name: ?string, ns: number, percent: number, thread?: number,
@@ -94,7 +99,6 @@
  * @property {Lanes} [lanes]
  * @property {string[]} [causes] Each is for parseCauses().
  * @property {Record<string, any>} [facts]
- * @property {string} [text]
  */
 
 /** @typedef {{from: number, until: number}} Times */

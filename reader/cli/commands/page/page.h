@@ -5,19 +5,24 @@
 #include "reader/cli/command.h"
 #include "reader/web/question.h"
 
+/* So that a source with no end cannot fill the disk. */
+#define MOST_LIVE_BYTES (8ull << 30)
+
 /* Starts zeroed. */
 struct snapshot {
 	struct page_subject subject;
 	bool is_open;
+	bool is_live;  /* the source cannot be had again, and may have no end */
 	bool in_place; /* the source is that recording; else it is still to be copied into it */
 	ARRAY(char *) words;
 	ARRAY(struct page_table) tables;
 };
 
-/* Opens the source, which is not written to. One that is a recording is read `in_place` if it may.
- */
+/* Opens the source, which is not written to. A recording is read `in_place` if it may be. */
 int snapshot_open(struct snapshot *snapshot, struct cli *cli, bool may_be_in_place);
 void snapshot_close(struct snapshot *snapshot);
+
+extern const struct command explain_command;
 
 /* The commands that only the page gives, ended by NULL. */
 extern const struct command *const page_commands[];

@@ -78,6 +78,9 @@ int snapshot_open(struct snapshot *snapshot, struct cli *cli, bool may_be_in_pla
 
 	if (status)
 		return status;
+	snapshot->is_live =
+		cli->view.follow || source_has_scheme(cli->source) ||
+		path_info(strcmp(cli->source, "-") ? cli->source : "/dev/stdin").kind != FILE_PLAIN;
 	snapshot->in_place = may_be_in_place && is_plain_recording(cli);
 	fd = snapshot->in_place ? open_plain_file(cli->source, &cli->error)
 				: scratch_open(&cli->error);

@@ -9,9 +9,6 @@
 
 #define LOOK_NS (50 * NS_PER_MS)
 
-/* So that a followed source cannot fill the disk. */
-#define MOST_FOLLOWED_BYTES (8ull << 30)
-
 static void announce(struct cli *cli, const struct server *server)
 {
 	writer_printf(cli->out, "%s\n", server_address(server));
@@ -27,8 +24,8 @@ static void copy_source(struct cli *cli, const struct snapshot *snapshot, struct
 	struct record_copy copy = { .fd = snapshot->subject.recording_fd };
 	const struct record_plan plan = {
 		.live = true,
-		.size = cli->view.follow ? MOST_FOLLOWED_BYTES : 0,
-		.compress = cli->view.follow && RECORDER_COMPRESSES,
+		.size = snapshot->is_live ? MOST_LIVE_BYTES : 0,
+		.compress = snapshot->is_live && RECORDER_COMPRESSES,
 		.program = &no_program,
 		.copy = &copy,
 	};

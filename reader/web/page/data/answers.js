@@ -91,11 +91,10 @@ export function parseCauses(block) {
 
 /**
  * @param {string} command
- * @param {boolean} isText
  * @param {string} framed
  * @returns {Answer}
  */
-export function parseAnswer(command, isText, framed) {
+export function parseAnswer(command, framed) {
 	const end = framed.indexOf('\f');
 	const output = framed.slice(0, end);
 	const [ending, ...messages] = framed.slice(end + 1).trim().split('\n');
@@ -113,9 +112,7 @@ export function parseAnswer(command, isText, framed) {
 	if (answer.failed || !output)
 		return answer;
 
-	if (isText)
-		answer.text = withTitle(output);
-	else if (command === 'lanes')
+	if (command === 'lanes')
 		answer.lanes = parseLanes(output);
 	else if (command === 'explain')
 		answer.causes = output.split('\n\n').filter(Boolean);

@@ -34,7 +34,7 @@ async function askServer(command, options, signal) {
 	} catch {
 		return refusal(SERVER_GONE);
 	}
-	return response.ok ? parseAnswer(command, 'text' in options, text) : refusal(text);
+	return response.ok ? parseAnswer(command, text) : refusal(text);
 }
 
 /** @type {Promise<Answer>|undefined} */

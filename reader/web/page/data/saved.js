@@ -5,7 +5,7 @@ import { compileFilter, compileSort } from './filter.js';
 /** @import {Answer, Lanes, Options, Row, Subject, Table, Times} from '../types.js' */
 
 /** The options that are applied here. Any other tells stored answers apart. */
-const CHOOSING = ['since', 'until', 'at', 'thread', 'where', 'sort', 'limit', 'columns', 'exact'];
+const CHOOSING = ['since', 'until', 'at', 'thread', 'where', 'sort', 'limit', 'exact'];
 
 const LEFT_OUT = 'The report leaves this out. tbuf web shows it from the trace itself.';
 
@@ -43,8 +43,7 @@ function optionsOf(element) {
 
 /** @param {HTMLElement} element */
 function unpack(element) {
-	const answer = unpacked.get(element) ?? inflate(element).then((text) =>
-		parseAnswer(element.dataset.command ?? '', 'text' in optionsOf(element), text));
+	const answer = unpacked.get(element) ?? inflate(element).then((text) => parseAnswer(element.dataset.command ?? '', text));
 
 	unpacked.set(element, answer);
 	return answer;

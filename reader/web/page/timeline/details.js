@@ -1,7 +1,8 @@
 // The panel below the timeline: the figures of a stretch and its causes, or the totals of a range.
-import { go, view, viewNumber } from '../address.js';
-import { parseCauses, withTitle } from '../data/answers.js';
+import { adjust, go, view, viewNumber } from '../address.js';
+import { withTitle } from '../data/answers.js';
 import { ask, askFindings, latestOnly, windowOptions } from '../data/ask.js';
+import { causesOfInterval, causesOfStretch } from '../data/causes.js';
 import { button, el, faint, fill, noteList } from '../dom.js';
 import { trace } from '../trace.js';
 import { formatDuration, formatMoment, printable } from '../units.js';
@@ -28,6 +29,12 @@ const ACTIVITY_WORDS = {
 	running: 'Running', ready: 'Ready', waiting: 'Waiting', idle: 'Idle', irq: 'Interrupt', gap: 'Lost entries',
 	holding: 'Holding', masked: 'Interrupts masked', span: 'Span', request: 'In',
 	call: 'Function', mark: 'Log', level: 'Level', wake: 'Wake-up',
+};
+
+/** @type {Record<string, string>} */
+const KIND_WORDS = {
+	job: 'Job', 'lock-wait': 'Wait for a lock', 'lock-hold': 'Holding', span: 'Span', message: 'Message',
+	syscall: 'System call', fault: 'Fault', call: 'Call', ipi: 'Interrupt',
 };
 
 const nextDetails = latestOnly();
@@ -91,27 +98,6 @@ function causesPart({ sentences, parts, moreParts }) {
 
 	return [...sentences.map((sentence) => el('p', {}, sentence)), el('table', { className: 'parts' }, ...rows),
 		moreParts > 0 && faint(`And ${moreParts} smaller causes.`)];
-}
-
-/**
- * A wait is explained with the delay after it, and a run by the delay before it.
- * @param {Lane} lane
- * @param {Stretch} stretch
- * @param {AbortSignal} signal
- */
-async function findCauses(lane, { track, from, until }, signal) {
-	const thread = track.thread ?? lane.thread;
-	const id = trace.threads.get(thread ?? -1)?.lane.id;
-	const at = Math.max(0, track.activity === 'running' ? from : Math.floor((from + until) / 2));
-
-	if (!id || track.activity === 'irq' || track.activity === 'mark')
-		return undefined;
-
-	const answer = await ask('explain', { thread: id, at: String(at) }, signal);
-	const found = (answer.causes ?? []).map(parseCauses)
-		.filter((causes) => causes.thread === thread && causes.from <= at && causes.until >= at);
-
-	return found.find(({ withWait }) => !withWait && track.activity !== 'waiting') ?? found[0];
 }
 
 /**
@@ -180,19 +166,38 @@ async function showStretch(lane, at, signal, repaint) {
 		['CPU', stretch.track.cpu !== undefined && stretch.track.activity !== 'waiting' && String(stretch.track.cpu)],
 	]), entriesButton(stretch.from)), el('div', {}, why, ends));
 
-	const [causes, entries, told] = await Promise.all([
-		findCauses(lane, stretch, signal),
-		endsPart(stretch, signal),
-		view.has('why') && ask('why', { ...Object.fromEntries(new URLSearchParams(view.get('why') ?? '')), text: '' }, signal),
-	]);
+	const [causes, entries] = await Promise.all([causesOfStretch(stretch, signal), endsPart(stretch, signal)]);
 
 	selected.causes = causes;
 	repaint();
-	if (told && told.text)
-		fill(why, note, el('pre', {}, told.text.replace(/\n+To see it: .*/s, '')));
-	else
-		fill(why, note, ...(causes ? causesPart(causes) : []));
+	fill(why, note, ...(causes ? causesPart(causes) : []));
 	fill(ends, ...entries);
+}
+
+/**
+ * The case that a table's row led to. The row does not always say whose it is.
+ * @param {Lane} lane
+ * @param {number} at
+ * @param {AbortSignal} signal
+ * @param {() => void} repaint
+ */
+async function showCase(lane, at, signal, repaint) {
+	const causes = await causesOfInterval(view.get('why') ?? '', { at, until: viewNumber('b') ?? at, thread: lane.thread }, signal);
+	const own = trace.threads.get(causes?.thread ?? -1)?.lane ?? lane;
+
+	if (!causes)
+		return showStretch(lane, at, signal, repaint);
+	if (own.key !== lane.key)
+		return adjust({ lane: own.key });
+
+	selected.causes = causes;
+	repaint();
+	return fill(details, el('div', {}, el('h2', {}, `${KIND_WORDS[causes.kind]}${causes.name ? `: ${printable(causes.name)}` : ''}`), factList([
+		['Lane', printable(lane.name)],
+		['Length', `${causes.cut ? 'at least ' : ''}${formatDuration(causes.until - causes.from)}`],
+		['From', formatMoment(causes.from)],
+		['Until', formatMoment(causes.until)],
+	]), entriesButton(causes.from)), el('div', { className: 'why' }, ...causesPart(causes)));
 }
 
 /** @param {() => void} repaint Called when `selected` changes. */
@@ -208,7 +213,7 @@ export function showDetails(repaint) {
 	const signal = nextDetails();
 
 	if (lane && at !== undefined)
-		showStretch(lane, at, signal, repaint);
+		(view.has('why') ? showCase : showStretch)(lane, at, signal, repaint);
 	else if (range)
 		showRange(range, signal);
 	else

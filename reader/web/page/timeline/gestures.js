@@ -166,7 +166,7 @@ function zoomAtCursor(factor) {
 }
 
 function fitSelection() {
-	const times = selected.causes?.withWait ? selected.causes : selected.stretch ?? measuredRange();
+	const times = selected.causes?.kind === 'wait' ? selected.causes : selected.stretch ?? measuredRange();
 
 	if (times)
 		goToTimes(times, Object.fromEntries(Object.keys(NO_SELECTION).map((name) => [name, view.get(name)])));

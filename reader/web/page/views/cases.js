@@ -1,5 +1,6 @@
 // Where a row or a finding leads in the timeline.
 import { goToTimes } from '../address.js';
+import { EXPLAINED_KINDS } from '../data/causes.js';
 import { laneOfThread, trace } from '../trace.js';
 import { parseDuration } from '../units.js';
 
@@ -77,13 +78,12 @@ export function caseOf(table, columns, row) {
 	const goesByEnd = (table === 'threads' && !('irq' in row)) || table === 'list';
 	const from = goesByEnd ? time - length : time;
 	const lane = laneOfRow(table, row) ?? laneOfCpu(row.cpu);
-	const explains = length > 0 && trace.subject.tables.some(({ name, each }) => name === table && each);
 
 	return () => goToTimes({ from, until: from + length }, {
 		lane: lane?.key,
 		at: table === 'threads' ? Math.floor(from + length / 2) : time,
 		a: length > 0 && from,
 		b: length > 0 && from + length,
-		why: explains && String(new URLSearchParams({ at: String(time) })),
+		why: length > 0 && EXPLAINED_KINDS.has(table) && table,
 	});
 }

@@ -64,7 +64,7 @@ async function showHealth(signal) {
 		['Lost entries', facts.gaps_of_unknown_size ? (facts.lost ? `at least ${facts.lost}` : 'an unknown number') : facts.lost || 'none',
 			Boolean(facts.lost || facts.gaps_of_unknown_size)],
 		['Gaps', facts.gaps, true],
-		['Hidden', facts.hidden],
+		['Hidden', trace.subject.hidden ? `${trace.subject.hidden}, which this report leaves out` : facts.hidden],
 		['Frozen', facts.frozen && `yes: ${facts.freeze_reason}, code ${facts.freeze_code}`, true],
 		['Classes', facts.classes !== 'all' && facts.classes],
 	] : [];
