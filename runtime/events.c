@@ -3,7 +3,7 @@
 
 #define HEAP_WORDS 3u
 
-/* Built for size, the events of two words share one copy of the fast path. */
+/* Built for size, the events of two words but the switch share one copy of the fast path. */
 #if defined(__OPTIMIZE_SIZE__) && TB_PORT_FAST_PATH
 #define SHARED TB_APART
 #else
@@ -11,17 +11,27 @@
 #endif
 
 /* The first four arguments lie where tb_put_switch_() gets them, and a kernel has the first two. */
-SHARED void put(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind, uintptr_t ip, bool switches)
+TB_INLINE void put_here(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind, uintptr_t ip,
+			bool switches)
 {
-	if (!tb_ring_try(kind, a, b, ip, ctx, switches))
+	tb_counted_writer *counted = tb_counted_path();
+
+	if (tb_unlikely(counted))
+		counted(kind, a, b, ip, ctx);
+	else if (!tb_ring_try(kind, a, b, ip, ctx, switches))
 		tb_ring_write_narrow(ctx, a, b, kind, ip);
+}
+
+SHARED void put(uintptr_t ctx, uintptr_t a, uintptr_t b, uint32_t kind, uintptr_t ip)
+{
+	put_here(ctx, a, b, kind, ip, false);
 }
 
 TB_ENTRY_POINT void tb_put_(uint32_t kind, uintptr_t a, uintptr_t b)
 {
 	uintptr_t held = tb_write_begin();
 
-	put(tb_port_context(), a, b, kind, TB_CALLER(), false);
+	put(tb_port_context(), a, b, kind, TB_CALLER());
 	tb_write_end(held);
 }
 
@@ -34,7 +44,7 @@ TB_ENTRY_POINT void tb_put_at_(uint32_t kind, uintptr_t a, uintptr_t b, uintptr_
 {
 	uintptr_t held = tb_write_begin();
 
-	put(tb_port_context(), a, b, kind, ip ? ip : TB_CALLER(), false);
+	put(tb_port_context(), a, b, kind, ip ? ip : TB_CALLER());
 	tb_write_end(held);
 }
 
@@ -90,13 +100,41 @@ TB_UNTRACED void tb_set_context(uintptr_t thread)
 	enter_context(thread);
 }
 
-TB_ENTRY_POINT void tb_put_switch_(uintptr_t prev, uintptr_t next, uint32_t priorities,
-				   uint32_t kind)
+#if defined(TB_ARCH_ONE_CPU) && !TB_COUNTED_PATH && TB_PORT_FAST_PATH
+
+/* Switches do not nest. As a fifth argument it would cost the fast path a frame and a branch. */
+static uintptr_t switch_ip;
+
+TB_APART void switch_slowly(uintptr_t prev, uintptr_t next, uint32_t priorities, uint32_t kind)
 {
-	put(prev, next, priorities, kind, TB_CALLER(), true);
+	tb_ring_write_narrow(prev, next, priorities, kind, switch_ip);
 	enter_context(next);
 	tb_pack_if_due();
 }
+
+TB_ENTRY_POINT void tb_put_switch_(uintptr_t prev, uintptr_t next, uint32_t priorities,
+				   uint32_t kind)
+{
+	if (tb_ring_try(kind, next, priorities, TB_CALLER(), prev, true)) {
+		enter_context(next);
+		tb_pack_if_due();
+	} else {
+		switch_ip = TB_CALLER();
+		switch_slowly(prev, next, priorities, kind);
+	}
+}
+
+#else
+
+TB_ENTRY_POINT void tb_put_switch_(uintptr_t prev, uintptr_t next, uint32_t priorities,
+				   uint32_t kind)
+{
+	put_here(prev, next, priorities, kind, TB_CALLER(), true);
+	enter_context(next);
+	tb_pack_if_due();
+}
+
+#endif
 
 /* Not atomic, and need not be: whatever interrupts this leaves the depth as it found it. */
 TB_UNTRACED void tb_nest_(uint32_t type)
@@ -117,7 +155,9 @@ TB_ENTRY_POINT void tb_put_irq_(uint32_t type, uintptr_t irq)
 		tb_port_set_irq_depth(++depth);
 	else
 		depth -= depth != 0;
-	put(tb_port_context(), irq, 0, type, TB_CALLER(), false);
+	/* Hidden, or a port that stores 16 bits of it would cost a zero-extension. */
+	__asm__("" : "+r"(depth));
+	put(tb_port_context(), irq, 0, type, TB_CALLER());
 	tb_port_set_irq_depth(depth);
 	if (type == TB_EV_IRQ_EXIT)
 		tb_pack_if_due();

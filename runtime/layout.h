@@ -34,6 +34,8 @@ TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots,
 	tb_state.read_counters = NULL;
 	tb_state.filter = TB_PORT_FAST_PATH ? tb_filter : NULL;
 	tb_state.watch = NULL;
+	if (TB_COUNTED_PATH)
+		tb_state.write_counted = NULL;
 }
 
 /* An exclusive store also fails after an interrupt, or another CPU's store nearby. */
@@ -97,6 +99,7 @@ TB_INLINE int tb_lay_out(struct tb_header *header, const struct tb_config *confi
 	header->kclock_bits = config->kclock_bits ? config->kclock_bits : 32;
 	header->kclock_hz = config->kclock_hz;
 	header->tsc_hz = config->tsc_hz;
+	tb_port_name_counters(header);
 	header->control = classes | (config->flags & TB_CONTROL_DISCARD);
 
 	/* The buffer stays closed, and tells whoever reads it why it is empty. */

@@ -34,6 +34,7 @@ TB_UNTRACED bool tb_filter(uint32_t kind, uintptr_t first, uintptr_t ctx, uintpt
 	struct tb_header *header = tb_state.header;
 	uint32_t mutes = tb_arch_load_acquire(&TB_MUTES(header)); /* and so the ids */
 	uint32_t type = TB_KIND_TYPE(kind);
+	bool is_irq = type == TB_EV_IRQ_ENTER || type == TB_EV_IRQ_EXIT;
 
 	/* The filter's own entries must not enter it again. */
 	if (type <= TB_EV_UNMUTE || (tb_arch_load(&header->control) & TB_CONTROL_FROZEN))
@@ -44,12 +45,9 @@ TB_UNTRACED bool tb_filter(uint32_t kind, uintptr_t first, uintptr_t ctx, uintpt
 		tb_state.watch(kind, first, ctx, ip);
 
 	/* A nested one is logged, or its time and wake-ups would count as the outer one's. */
-	if (type == TB_EV_IRQ_ENTER || type == TB_EV_IRQ_EXIT)
-		return tb_port_irq_depth() > 1 ||
-		       !tb_mutes_matching(mutes, muted_ids(), TB_NAME_IRQ, first);
-	if (type >= TB_EV_BLOCK && type <= TB_EV_QUEUE_DEPTH)
-		return !tb_mutes_matching(mutes, muted_ids(), TB_NAME_OBJECT, first);
-	return true;
+	if (is_irq ? tb_port_irq_depth() > 1 : type < TB_EV_BLOCK || type > TB_EV_QUEUE_DEPTH)
+		return true;
+	return !tb_mutes_matching(mutes, muted_ids(), is_irq ? TB_NAME_IRQ : TB_NAME_OBJECT, first);
 }
 
 /*

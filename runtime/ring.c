@@ -104,12 +104,13 @@ TB_INLINE bool admit(struct tb_header *header)
 	}
 }
 
-TB_INLINE void sample_counters(struct reservation *r)
+TB_INLINE void sample_counters(struct reservation *r, struct tb_ring *ring, uint32_t head)
 {
-	r->entry.pmc[0] = 0;
-	r->entry.pmc[1] = 0;
-	r->flags = tb_state.read_counters ? tb_state.read_counters(r->entry.pmc) : 0;
-	r->flags |= tb_irq_flag();
+	uint32_t (*read)(struct tb_ring *, uint32_t, uint32_t[2]) =
+		tb_arch_load(&tb_state.read_counters);
+
+	r->flags = tb_with_irq_flag(read ? read(ring, head, r->entry.pmc)
+					 : tb_port_counters(ring, head, r->entry.pmc));
 }
 
 /* Stores the reservation's entry in its next slot. */
@@ -147,13 +148,6 @@ TB_INLINE void commit_resume(struct reservation *r, uint32_t dropped, uint32_t c
 		tb_arch_store(&r->ring->seen, (control & ~TB_CONTROL_SLOW) | mark);
 		__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	} while (mark != tb_filter_mark(tb_state.header));
-}
-
-/* Signed: if the head is stale the tail may be past it, and B will fail. */
-TB_INLINE bool overruns_tail(struct tb_ring *ring, uintptr_t next)
-{
-	return (int32_t)((uint32_t)next - tb_arch_load_acquire(&ring->tail)) > /* D */
-	       (int32_t)(tb_state.mask + 1);
 }
 
 /* Whether an entry whose kind, IP, context and first word are set has been muted. */
@@ -194,10 +188,10 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 		ring = tb_ring_of(cpu);
 		head = tb_arch_load_acquire(TB_HEAD(ring)); /* A */
 		r->entry.tsc = tb_port_tsc();
-		r->entry.kclock = tb_port_kclock();
 		if (tb_port_stale(r->entry.tsc) && refreshes++ < MAX_REFRESHES)
 			continue;
-		sample_counters(r);
+		r->entry.kclock = tb_port_kclock();
+		sample_counters(r, ring, (uint32_t)head);
 
 		/* E. After the clock, so that a drop not seen here came later than this entry. */
 		dropped = tb_arch_load(&ring->dropped);
@@ -207,13 +201,13 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 			   ((seen ^ control) & ~TB_CONTROL_SLOW)) != 0;
 		next = head + resumes + slots;
 
-		if ((control & TB_CONTROL_DISCARD) && overruns_tail(ring, next)) {
+		if ((control & TB_CONTROL_DISCARD) && tb_overruns_tail(ring, next, tb_state.mask)) {
 			if (tb_counts_drops(dropped, tb_arch_load(&ring->reported)) &&
 			    !count_drop(cpu, &ring->dropped, dropped, slots))
 				continue;
 			return false;
 		}
-		if (tb_arch_cas_on(cpu, TB_HEAD(ring), head, next)) /* B */
+		if (tb_port_swap_head(cpu, ring, head, next)) /* B */
 			break;
 	}
 

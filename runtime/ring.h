@@ -38,11 +38,15 @@
  *   O  Acquires tb_open(). The class test loads tb_control with no order, and a branch does not
  *      keep the later loads of tb_state behind it.
  *
- * There are two paths. The fast one is for a single slot in overwrite mode with no counters, and is
- * open while the header's control word equals the ring's `seen`. Everything else, a lost race
- * included, takes the general one, which also puts a TB_EV_RESUME in front of the first write after
- * a drop or a change of the control word. That is how a freeze made by a debugger reaches every
- * ring.
+ * There are two paths. The fast one is for a single slot. It is open while the header's control
+ * word equals the ring's `seen`, but for discard mode and counters, which it tests by themselves.
+ * Everything else, a lost race and a full ring included, takes the general one, which also puts a
+ * TB_EV_RESUME in front of the first write after a drop or a change of the control word. That is
+ * how a freeze made by a debugger reaches every ring.
+ *
+ * Only writers change a head. If all of a ring's writers run on its CPU at B, the swap has to be
+ * atomic on that CPU alone, and a port may use tb_arch_local_cas(). It orders like any load and
+ * store on x86, which is enough: no step needs a store to be seen before a later load.
  *
  * Several CPUs with no atomic instruction follow the same steps. B then succeeds only on the ring's
  * own CPU, and arch/generic/tb_no_atomics.h says how the shared words are swapped.
@@ -67,10 +71,21 @@
 #define tb_arch_try_cas tb_arch_cas
 #endif
 
-#if TB_ARCH_NO_ATOMICS
-#define tb_arch_try_cas_on tb_arch_cas_on
-#else
-#define tb_arch_try_cas_on(cpu, word, old, value) tb_arch_try_cas(word, old, value)
+/* B, on the general path and on the fast one. A port's own may fail if the thread has moved. */
+#ifndef tb_port_swap_head
+#define tb_port_swap_head(cpu, ring, old, value) tb_arch_cas_on(cpu, TB_HEAD(ring), old, value)
+#if !TB_ARCH_NO_ATOMICS
+#define tb_port_try_swap_head(cpu, ring, old, value) tb_arch_try_cas(TB_HEAD(ring), old, value)
+#endif
+#endif
+
+#ifndef tb_port_try_swap_head
+#define tb_port_try_swap_head tb_port_swap_head
+#endif
+
+/* Such a clock is read before the fast path is known to be open, which spares a second test. */
+#ifndef TB_ARCH_CHEAP_CLOCK
+#define TB_ARCH_CHEAP_CLOCK 0
 #endif
 
 /* Where and when an entry was written. */
@@ -166,6 +181,11 @@ TB_INLINE bool tb_own_sealed(uint32_t salt, const struct tb_entry *e)
 	return TB_KIND_TYPE(e->kind) && tb_own_seal(salt, e) == (e->seal & ~TB_SEAL_HIDDEN);
 }
 
+/* A store, and a store-release to the word after it. One CPU can do both in one instruction. */
+#ifndef tb_arch_store_last
+#define tb_arch_store_last(first, a, last, b) (*(first) = (a), tb_arch_store_release(last, b))
+#endif
+
 TB_INLINE void tb_slot_fill(struct tb_entry *slot, uint32_t salt, const struct tb_entry *entry)
 {
 	slot->kind = entry->kind;
@@ -176,8 +196,8 @@ TB_INLINE void tb_slot_fill(struct tb_entry *slot, uint32_t salt, const struct t
 	slot->pmc[1] = entry->pmc[1];
 	slot->payload[0] = entry->payload[0];
 	slot->payload[1] = entry->payload[1];
-	slot->kclock = entry->kclock;
-	tb_arch_store_release(&slot->seal, tb_own_seal(salt, entry)); /* C */
+	tb_arch_store_last(&slot->kclock, entry->kclock, &slot->seal,
+			   tb_own_seal(salt, entry)); /* C */
 	tb_port_publish(slot, sizeof(*slot));
 }
 
@@ -197,78 +217,150 @@ TB_INLINE void tb_look_ahead(const struct tb_entry *slot)
 	(void)slot;
 }
 
-TB_INLINE uint32_t tb_irq_flag(void)
+/* D. Signed: if the head is stale the tail may be past it, and B will fail. */
+TB_INLINE bool tb_overruns_tail(struct tb_ring *ring, uintptr_t next, uint32_t mask)
 {
-	return tb_port_irq_depth() ? TB_ENTRY_IN_IRQ : 0;
+	return (int32_t)((uint32_t)next - 1 - tb_arch_load_acquire(&ring->tail)) > (int32_t)mask;
 }
 
 /*
- * The fast path. Returns false, with nothing written, where the general path must take over. `ctx`
- * is the present context, unless the entry `switches`. Even the order of its plain loads counts on
- * a Cortex-M: run `scripts/bench cortex-m` after a change.
+ * A write on the fast path: tb_fast_begin(), the counters, tb_fast_reserve() and tb_fast_commit().
+ * If one of them fails, nothing is written and the general path takes over. Even the order of plain
+ * loads counts on a Cortex-M: run `scripts/bench cortex-m` after a change.
  */
-TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t ctx,
-			   bool switches)
-{
-	unsigned int cpu = tb_port_cpu();
+struct tb_fast_write {
 	struct tb_entry entry;
-	struct tb_entry *slot;
 	struct tb_header *header;
 	struct tb_ring *ring;
-	uintptr_t head, next;
-	uint32_t mask, salt;
+	uintptr_t head;
+	unsigned int cpu;
+	uint32_t mask;
+	uint32_t salt;
+	bool discards;
+};
 
+/* E */
+TB_INLINE bool tb_fast_is_open(struct tb_fast_write *w, uint32_t counting)
+{
+	uint32_t control = tb_arch_load(&w->header->control);
+	uint32_t seen = tb_arch_load(&w->ring->seen) | counting;
+
+	w->discards = control != seen;
+	return !tb_unlikely(w->discards) || control == (seen | TB_CONTROL_DISCARD);
+}
+
+/* A, and the clocks. `counting` is TB_CONTROL_COUNTING if the caller will ask the readers. */
+TB_INLINE bool tb_fast_begin(struct tb_fast_write *w, uint32_t counting)
+{
+	w->cpu = tb_port_cpu();
 	tb_arch_acquire(); /* O */
-	if (!TB_PORT_FAST_PATH || tb_stray(cpu))
+	if (!TB_PORT_FAST_PATH || tb_stray(w->cpu))
 		return false;
 
-	header = tb_state.header;
-	ring = tb_ring_of(cpu);
+#ifdef tb_arch_load_three
+	tb_arch_load_three(&tb_state, w->ring, w->mask, w->header);
+#else
+	w->header = tb_state.header;
+	w->ring = tb_ring_of(w->cpu);
 	if (TB_ARCH_LOADS_MANY)
-		mask = tb_state.mask;
-	head = tb_arch_load_acquire(TB_HEAD(ring)); /* A */
-	if (tb_unlikely(tb_arch_load(&header->control) != tb_arch_load(&ring->seen)))
-		return false; /* E */
+		w->mask = tb_state.mask;
+#endif
+	w->head = tb_arch_load_acquire(TB_HEAD(w->ring)); /* A */
+	if (!TB_ARCH_CHEAP_CLOCK && !tb_fast_is_open(w, counting))
+		return false;
 
-	entry.tsc = tb_port_tsc();
-	entry.kclock = tb_port_kclock();
-	if (tb_unlikely(tb_port_stale(entry.tsc)))
+	w->entry.tsc = tb_port_tsc();
+	if (tb_unlikely(tb_port_stale(w->entry.tsc)))
 		return false;
-	if (tb_unlikely(__builtin_add_overflow(head, 1, &next) && TB_HEAD_WRAPS))
+	w->entry.kclock = tb_port_kclock();
+	return !TB_ARCH_CHEAP_CLOCK || tb_fast_is_open(w, counting);
+}
+
+/* E and D, in discard mode. After the clock, so that a drop not seen here came later. */
+TB_INLINE bool tb_fast_has_room(const struct tb_fast_write *w)
+{
+	return tb_arch_load(&w->ring->dropped) == tb_arch_load(&w->ring->reported) &&
+	       !tb_overruns_tail(w->ring, w->head + 1,
+				 TB_ARCH_LOADS_MANY ? w->mask : tb_state.mask);
+}
+
+TB_INLINE bool tb_fast_reserve(struct tb_fast_write *w)
+{
+	uintptr_t next;
+
+	if (tb_unlikely(w->discards) && !tb_fast_has_room(w))
 		return false;
-	if (tb_unlikely(!tb_arch_try_cas_on(cpu, TB_HEAD(ring), head, next))) /* B */
+	if (tb_unlikely(__builtin_add_overflow(w->head, 1, &next) && TB_HEAD_WRAPS))
+		return false;
+	if (tb_unlikely(!tb_port_try_swap_head(w->cpu, w->ring, w->head, next))) /* B */
 		return false;
 
 	if (!TB_ARCH_LOADS_MANY)
-		mask = tb_state.mask;
-	salt = ring->salt;
-	slot = tb_slot_at(ring, (uint32_t)head & mask);
-	tb_look_ahead(slot);
-
-	entry.number = (uint32_t)head;
-	entry.kind = kind;
-	if (tb_unlikely(tb_port_irq_depth()))
-		entry.kind |= TB_ENTRY_IN_IRQ;
-	entry.ip = ip;
-	/* A handler's refresh may have opened this path since `ctx` was read. */
-	entry.ctx = TB_PORT_LATE_CONTEXT && !switches ? tb_port_context() : ctx;
-	entry.pmc[0] = 0;
-	entry.pmc[1] = 0;
-	entry.payload[0] = a;
-	entry.payload[1] = b;
-
-	slot->number = entry.number;
-	tb_slot_fill(slot, salt, &entry);
-	tb_port_publish(ring, sizeof(ring->head));
+		w->mask = tb_state.mask;
+	w->salt = w->ring->salt;
+	w->entry.number = (uint32_t)w->head;
 	return true;
+}
+
+TB_INLINE void tb_fast_commit(struct tb_fast_write *w, uint32_t kind, uint64_t a, uint64_t b,
+			      uintptr_t ip, uintptr_t ctx)
+{
+	struct tb_entry *slot = tb_slot_at(w->ring, w->entry.number & w->mask);
+
+	tb_look_ahead(slot);
+	w->entry.kind = kind;
+	w->entry.ip = ip;
+	w->entry.ctx = ctx;
+	w->entry.payload[0] = a;
+	w->entry.payload[1] = b;
+
+	slot->number = w->entry.number;
+	tb_slot_fill(slot, w->salt, &w->entry);
+	tb_port_publish(w->ring, sizeof(w->ring->head));
+}
+
+TB_INLINE uint32_t tb_with_irq_flag(uint32_t kind)
+{
+	if (tb_unlikely(tb_port_irq_depth()))
+		kind |= TB_ENTRY_IN_IRQ;
+	return kind;
+}
+
+/* The fast path for one slot. `ctx` is the present context, unless the entry `switches`. */
+TB_INLINE bool tb_ring_try(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t ctx,
+			   bool switches)
+{
+	struct tb_fast_write w;
+	uint32_t counted;
+
+	if (!tb_fast_begin(&w, 0))
+		return false;
+	counted = tb_port_counters(w.ring, (uint32_t)w.head, w.entry.pmc);
+	if (!tb_fast_reserve(&w))
+		return false;
+
+	/* A handler's refresh may have opened this path since `ctx` was read. */
+	if (TB_PORT_LATE_CONTEXT && !switches)
+		ctx = tb_port_context();
+	tb_fast_commit(&w, tb_with_irq_flag(kind) | counted, a, b, ip, ctx);
+	return true;
+}
+
+/* The fast path with the counters' readers, if any were set; see counters.c. Else NULL. */
+TB_INLINE tb_counted_writer *tb_counted_path(void)
+{
+	return TB_COUNTED_PATH ? tb_arch_load(&tb_state.write_counted) : NULL;
 }
 
 /* Writes one slot in the present context. The caller has seen its class switched on. */
 TB_INLINE void tb_ring_put(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip)
 {
 	uintptr_t held = tb_write_begin();
+	tb_counted_writer *counted = tb_counted_path();
 
-	if (!tb_ring_try(kind, a, b, ip, tb_port_context(), false))
+	if (tb_unlikely(counted))
+		counted(kind, a, b, ip, 0);
+	else if (!tb_ring_try(kind, a, b, ip, tb_port_context(), false))
 		tb_ring_write_two(kind, a, b, ip);
 	tb_write_end(held);
 }

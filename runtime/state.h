@@ -20,6 +20,13 @@
 #define tb_arch_end_claim(word) tb_arch_store_release(word, 0)
 #endif
 
+/* A port may have counters of its own, for slot `head` of `ring`. Gives their TB_ENTRY_PMC(). */
+#ifndef tb_port_counters
+#define TB_PORT_COUNTER(index) ((const struct tb_counter *)NULL)
+#define tb_port_counters(ring, head, pmc) ((pmc)[0] = (pmc)[1] = 0)
+#define tb_port_name_counters(header) ((void)0)
+#endif
+
 #define tb_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 /* For a file's own function that would cost its callers something if it were inlined. */
@@ -28,6 +35,9 @@
 /* For a function that records its return address. */
 #define TB_ENTRY_POINT __attribute__((noinline)) TB_UNTRACED
 #define TB_CALLER() ((uintptr_t)__builtin_return_address(0))
+
+/* Writes one slot. Only a switch gives its context, `prev`. */
+typedef void tb_counted_writer(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t prev);
 
 /*
  * Every address that the writer stores to comes from this private copy of the geometry, so nothing
@@ -46,13 +56,14 @@ struct tb_state {
 	uint32_t generation; /* counts buffers, so that a call site knows when its string id is
 				stale */
 	/* Set by tb_set_counter(). Gives the readings, and the entry flags that describe them. */
-	uint32_t (*read_counters)(uint32_t pmc[2]);
+	uint32_t (*read_counters)(struct tb_ring *ring, uint32_t head, uint32_t pmc[2]);
 	/*
 	 * tb_filter(), and the triggers that it calls. Pointers, so that unused ones are not
 	 * linked.
 	 */
 	bool (*filter)(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
 	void (*watch)(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
+	tb_counted_writer *write_counted; /* set with read_counters */
 };
 
 extern struct tb_state tb_state;
@@ -133,6 +144,13 @@ bool tb_filter(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
 /* A port that needs small code more than speed leaves out the fast path, and muting by a host. */
 #ifndef TB_PORT_FAST_PATH
 #define TB_PORT_FAST_PATH 1
+#endif
+
+/* Built for size, the runtime leaves entries with counters' readers to the general path. */
+#if TB_PORT_FAST_PATH && !defined(__OPTIMIZE_SIZE__)
+#define TB_COUNTED_PATH 1
+#else
+#define TB_COUNTED_PATH 0
 #endif
 
 #endif

@@ -53,30 +53,51 @@ TB_INLINE void tb_arch_release_lowest(uint32_t basepri)
 
 #ifdef TB_ARCH_EXCLUSIVES
 
-/*
- * By hand, since the compiler's has barriers that one CPU does not need, and retries for ever. cbz
- * needs a low register, which is named because before GCC 11 an asm goto can have no output.
- * Both failures leave by `b`, since a Cortex-M23 has no conditional branch that goes far.
- */
+/* By hand, since the compiler's has barriers that one CPU does not need, and retries for ever. */
 TB_INLINE bool tb_arch_try_cas(volatile uint32_t *word, uint32_t old, uint32_t value)
 {
-	__asm__ goto("	ldrex r6, [%0]\n"
-		     "	cmp r6, %1\n"
-		     "	bne 1f\n"
-		     "	strex r6, %2, [%0]\n"
-		     "	cbz r6, 2f\n"
-		     "1:	b %l[failed]\n"
-		     "2:"
-		     :
-		     : "r"(word), "r"(old), "r"(value)
-		     : "r6", "cc", "memory"
-		     : failed);
-	return true;
-failed:
-	return false;
+	uint32_t failed;
+
+	__asm__ __volatile__(".syntax unified\n"
+			     "	ldrex %0, [%1]\n"
+			     "	subs %0, %0, %2\n"
+			     "	cbnz %0, 1f\n"
+			     "	strex %0, %3, [%1]\n"
+			     "1:"
+			     : "=&l"(failed)
+			     : "r"(word), "r"(old), "r"(value)
+			     : "cc", "memory");
+	return !failed;
 }
 
 #define tb_arch_try_cas tb_arch_try_cas
+
+#endif
+
+#if __ARM_ARCH_ISA_THUMB >= 2
+
+/* Neighbouring words in one instruction, which the compiler manages only by chance. */
+#define tb_arch_load_three(first, a, b, c)                                   \
+	do {                                                                 \
+		register uintptr_t tb_a_ __asm__("r4");                      \
+		register uintptr_t tb_b_ __asm__("r5");                      \
+		register uintptr_t tb_c_ __asm__("r6");                      \
+		__asm__ __volatile__("ldm %3, {r4, r5, r6}"                  \
+				     : "=r"(tb_a_), "=r"(tb_b_), "=r"(tb_c_) \
+				     : "r"(first)                            \
+				     : "memory");                            \
+		(a) = (__typeof__(a))tb_a_;                                  \
+		(b) = (__typeof__(b))tb_b_;                                  \
+		(c) = (__typeof__(c))tb_c_;                                  \
+	} while (0)
+
+typedef uint64_t __attribute__((may_alias)) tb_arch_pair;
+
+#define tb_arch_store_last(first, a, last, b)                         \
+	__asm__ __volatile__("strd %1, %2, %0"                        \
+			     : "=m"(*(tb_arch_pair *)(void *)(first)) \
+			     : "r"(a), "r"(b)                         \
+			     : "memory")
 
 #endif
 
@@ -103,6 +124,7 @@ TB_INLINE bool tb_arch_try_exclusive(volatile uint32_t *word)
 #endif
 
 #define TB_ARCH_LOADS_MANY 1 /* ldm */
+#define TB_ARCH_CHEAP_CLOCK 1
 #define TB_ARCH_HAS_IRQ 1
 
 /* The number of the exception being handled, or 0 in a thread. */

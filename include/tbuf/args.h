@@ -202,8 +202,14 @@ TB_INLINE uint32_t tb_fit_priorities_(int64_t prev, int64_t next)
 	uint32_t tops = both & 0x80008000u;
 	bool fit = prev == (uint16_t)prev && next == (uint16_t)next;
 
-	if (__builtin_constant_p(fit) && fit)
-		return both ^ (both & (tops - (tops >> 15)));
+	if (__builtin_constant_p(fit) && fit) {
+		uint32_t spoilt = tops - (tops >> 15);
+
+		/* Hidden, or GCC spends an instruction on the complement. */
+		if (!__builtin_constant_p(spoilt))
+			__asm__("" : "+r"(spoilt));
+		return both & ~spoilt;
+	}
 	return TB_PRIORITIES(tb_fit_priority_(prev), tb_fit_priority_(next));
 }
 

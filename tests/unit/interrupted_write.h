@@ -32,6 +32,8 @@ struct scenario {
 	uint32_t flags;
 	bool long_victim;
 	bool long_intruders;
+	bool counts; /* an entry's counters must be its writer's serial, and the inverse */
+	void (*prepare)(void);
 	int bursts; /* how many lengths of burst are tried at each instruction */
 	int echoes; /* instead, one write, and one more after each number of steps up to this */
 	bool full;  /* the ring is full and no drain comes, so that every write is dropped */
@@ -88,19 +90,28 @@ static void write_one(bool is_long)
 	become(VICTIM);
 }
 
+static bool is_whole(const struct tb_record *record)
+{
+	uint32_t writer = (uint32_t)record->words[0];
+
+	if (scenario.counts && (record->pmc[0] != writer || record->pmc[1] != ~writer))
+		return false;
+	return witness_is_whole(record);
+}
+
 static enum tb_next on_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
 	uint64_t writer = record->words[0];
 
 	(void)user;
-	if (TB_KIND_TYPE(record->kind) == TB_EV_RESUME)
+	if (TB_KIND_TYPE(record->kind) == TB_EV_RESUME ||
+	    TB_KIND_TYPE(record->kind) == TB_EV_COUNTER)
 		return TB_CONTINUE;
 
 	total.entries++;
-	total.torn += !witness_is_whole(record) || record->ctx != writer ||
-		      record->kclock != writer || writer > serial ||
-		      (writer != VICTIM && record->number != number_of[writer]);
+	total.torn += !is_whole(record) || record->ctx != writer || record->kclock != writer ||
+		      writer > serial || (writer != VICTIM && record->number != number_of[writer]);
 	total.backwards += record->tsc < last_tsc || (last_serial && record->number <= last_number);
 	last_tsc = record->tsc;
 	last_number = record->number;
@@ -184,7 +195,8 @@ static bool run_once(void)
 
 	memcpy(fake_ring(0), &at_start, sizeof(at_start));
 	serial = VICTIM;
-	slots_written = scenario.long_victim ? WITNESS_LONG_SLOTS : 1;
+	slots_written = at_start.ring.head.wide;
+	slots_written += scenario.long_victim ? WITNESS_LONG_SLOTS : 1;
 	for (int i = 0; i < (scenario.full ? SLOTS : EARLIER_WRITES); i++)
 		write_one(false);
 
@@ -208,6 +220,8 @@ static void run(struct scenario wanted)
 	config.names = 0;
 	config.string_bytes = 0;
 	fake_start(config);
+	if (wanted.prepare)
+		wanted.prepare();
 	scenario = wanted;
 	memset(&total, 0, sizeof(total));
 	memcpy(&at_start, fake_ring(0), sizeof(at_start));

@@ -47,6 +47,33 @@ _Static_assert((uint64_t)(TB_LONGEST_SILENCE_MS) >> (32 - TB_HEADER_SILENCE_SHIF
 
 struct tb_port_cpu_state tb_port_cpus[TB_PORT_CPU_STATES];
 
+#ifdef TB_COUNTER_0
+static TB_UNTRACED int64_t read_counter_0(uintptr_t unused)
+{
+	(void)unused;
+	return (int64_t)((uint64_t)TB_FIXED_VALUE(TB_COUNTER_0()) << 1 >> 1);
+}
+#endif
+
+#ifdef TB_COUNTER_1
+static TB_UNTRACED int64_t read_counter_1(uintptr_t unused)
+{
+	(void)unused;
+	return (int64_t)((uint64_t)TB_FIXED_VALUE(TB_COUNTER_1()) << 1 >> 1);
+}
+#endif
+
+#if defined(TB_COUNTER_0) || defined(TB_COUNTER_1)
+const struct tb_counter tb_fixed_counters[2] = {
+#ifdef TB_COUNTER_0
+	[0] = { TB_COUNTER_0_NAME, read_counter_0, NULL, 0 },
+#endif
+#ifdef TB_COUNTER_1
+	[1] = { TB_COUNTER_1_NAME, read_counter_1, NULL, 0 },
+#endif
+};
+#endif
+
 #ifdef TB_HISTORY_BYTES
 
 _Static_assert(

@@ -32,6 +32,11 @@
 #error "tbuf_config.h: define both TB_KERNEL_CLOCK() and TB_KERNEL_CLOCK_HZ, or neither"
 #endif
 
+#if defined(TB_COUNTER_0) != defined(TB_COUNTER_0_NAME) || \
+	defined(TB_COUNTER_1) != defined(TB_COUNTER_1_NAME)
+#error "tbuf_config.h: define TB_COUNTER_0() with TB_COUNTER_0_NAME, and TB_COUNTER_1() with TB_COUNTER_1_NAME"
+#endif
+
 #ifdef TB_SMALL
 #define TB_PORT_FAST_PATH 0
 #endif
@@ -142,6 +147,14 @@ TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 	/* Hidden, or the compiler would narrow `depth` in a register for the next load. */
 	__asm__("" : "+m"(*stored));
 }
+
+#if defined(tb_arch_local_cas) && (TB_CPUS == 1 || defined(TB_NO_MIGRATION))
+#define tb_port_swap_head(cpu, ring, old, value) tb_arch_local_cas(&(ring)->head, old, value)
+#endif
+
+#if defined(TB_COUNTER_0) || defined(TB_COUNTER_1)
+#include "tb_fixed_counters.h"
+#endif
 
 #define TB_PORT_MOST_CPUS TB_CPUS
 #define tb_port_masked_depth() (&tb_port_here()->masked_depth)

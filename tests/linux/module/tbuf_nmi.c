@@ -47,8 +47,7 @@ static int in_mid_write(struct kprobe *probe, struct pt_regs *registers)
 }
 
 /* A write reads its counters after it has loaded the head, and before it moves it. */
-static struct kprobe mid_write = { .symbol_name = "tbuf:read_counters",
-				   .pre_handler = in_mid_write };
+static struct kprobe mid_write = { .symbol_name = "tbuf:read_event", .pre_handler = in_mid_write };
 
 static int on_nmi(unsigned int type, struct pt_regs *registers)
 {
