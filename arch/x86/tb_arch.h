@@ -9,6 +9,23 @@
 #define tb_arch_prefetch_to_write(address) __asm__("prefetchw %0" : : "m"(*(address)))
 #endif
 
+/*
+ * A swap that is atomic on this CPU alone: no interrupt or NMI can split one instruction. Even when
+ * it fails it stores what it has found, so no other CPU may store to the word.
+ */
+TB_INLINE bool tb_arch_local_cas(volatile void *word, uintptr_t old, uintptr_t value)
+{
+	bool swapped;
+
+	__asm__ __volatile__("cmpxchg %3, %1"
+			     : "=@ccz"(swapped), "+m"(*(volatile uintptr_t *)word), "+a"(old)
+			     : "r"(value)
+			     : "memory");
+	return swapped;
+}
+
+#define tb_arch_local_cas tb_arch_local_cas
+
 #define TB_ARCH_HAS_MASK 1
 
 /* Bare metal only. */
@@ -32,6 +49,7 @@ TB_INLINE void tb_arch_unmask(uintptr_t enabled)
 
 #define TB_ARCH_HAS_CYCLES 1
 #define TB_ARCH_CYCLE_BITS 64u
+#define TB_ARCH_CLOCKSOURCE "tsc"   /* what Linux calls this counter */
 #define TB_ARCH_HAS_USER_COUNTERS 1 /* tb_arch_counter() can work in user mode */
 
 /*

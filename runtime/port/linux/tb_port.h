@@ -10,6 +10,7 @@
 
 #include <tbuf/format.h>
 
+#include "tb_arch.h"
 #include "tb_linux_clock.h"
 
 #define TB_STRING_INDEX_SLOTS 4096 /* twice the most strings that the module's table holds */
@@ -43,6 +44,24 @@ TB_INLINE uint32_t tb_port_irq_depth(void)
 {
 	return !in_task();
 }
+
+#ifdef tb_arch_local_cas
+
+/* Only its own CPU swaps a head. A caller that has moved fails, and starts over on its new ring. */
+TB_INLINE bool tb_linux_swap_head(unsigned int cpu, struct tb_ring *ring, uintptr_t old,
+				  uintptr_t value)
+{
+	bool swapped;
+
+	preempt_disable_notrace();
+	swapped = raw_smp_processor_id() == cpu && tb_arch_local_cas(&ring->head, old, value);
+	preempt_enable_notrace();
+	return swapped;
+}
+
+#define tb_port_swap_head tb_linux_swap_head
+
+#endif
 
 #define TB_PORT_DEFINE_LOCAL(type, name) static DEFINE_PER_CPU(type, name)
 #define tb_port_local(name) raw_cpu_ptr(&name)
