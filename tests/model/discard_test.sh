@@ -27,4 +27,8 @@ test_a_second_reader_looks_while_the_drain_frees() {
 	holds two_readers overwritten drop_in_a_note all_delivered
 }
 
+test_unlocked_swaps_count_every_drop() {
+	holds owned_discard unlocked_swap restarted left_in_mid_swap drop_at_the_end
+}
+
 run_tests

@@ -16,6 +16,10 @@ test_without_the_seal_a_torn_entry_is_delivered() { breaks NEVER_TORN overwrite 
 test_a_gap_must_end_a_long_entry() { breaks NEVER_TORN long NO_ABANDON; }
 
 test_without_the_swap_two_writers_share_a_slot() { breaks ONCE_OR_LOST overwrite PLAIN_HEAD; }
+test_a_preempted_sequence_must_start_over() { breaks ONCE_OR_LOST owned NO_RESTART; }
+test_the_owner_must_be_read_inside_the_sequence() { breaks ONCE_OR_LOST owned OWNER_BEFORE_SEQUENCE; }
+test_sharing_a_ring_must_visit_its_cpu() { breaks ONCE_OR_LOST owned NO_VISIT; }
+test_a_ring_is_not_shared_until_the_visit() { breaks ONCE_OR_LOST owned NO_LEAVING; }
 test_a_mask_alone_lets_an_nmi_share_a_slot() { breaks ONCE_OR_LOST masked MASK_ALONE; }
 test_a_masked_swap_must_put_the_nmis_value_back() { breaks ONCE_OR_LOST masked NO_PUT_BACK; }
 test_a_second_nmi_may_outdate_what_is_put_back() { breaks ONCE_OR_LOST masked PUT_BACK_ONCE; }

@@ -20,6 +20,10 @@ test_an_nmi_may_strike_inside_a_masked_swap() {
 	holds masked nmi_before_the_store nmi_after_the_store stale_word put_back_twice all_delivered
 }
 
+test_unlocked_swaps_end_before_another_cpu_swaps() {
+	holds owned unlocked_swap restarted left_in_mid_swap lost_race all_delivered
+}
+
 test_time_runs_forward() {
 	holds timed time_passed lost_race lapped_writer
 }

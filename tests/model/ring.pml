@@ -26,6 +26,7 @@
  * HIDE      any one entry may be hidden
  * NESTED    the writers are interrupt levels of one CPU; otherwise they interleave freely
  * MASKED    with NESTED: the core has no atomic instruction, and the second writer is its NMI
+ * OWNED     a swap is a plain load and store in a restartable sequence, until the ring is shared
  * STOPS     at any moment all but one writer may stop, readers too
  * SHUFFLED  the words of a slot are stored, and loaded, in any order
  */

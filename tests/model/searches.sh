@@ -10,6 +10,8 @@ declare -A SWITCHES=(
 	[nested]="NESTED WRITERS=3 WRITES=4"
 	[masked]="MASKED NESTED WRITES=4"
 	[masked_discard]="MASKED NESTED DISCARD WRITES=4"
+	[owned]="OWNED WRITERS=3"
+	[owned_discard]="OWNED DISCARD"
 	[stops]="STOPS DISCARD"
 	[timed]="TIMED"
 	[timed_discard]="TIMED DISCARD"

@@ -1,6 +1,6 @@
 /*
  * A writer: reserve() and commit() in runtime/ring.c. The fast path, tb_ring_try(), takes the same
- * steps as a single slot does here in overwrite mode.
+ * steps, and gives up where they would count a drop or write a note.
  */
 
 #ifdef NESTED
@@ -86,6 +86,20 @@ inline won_head()
 	reached_if(busy & (ME - 1), won_inside_another_write)
 }
 
+#ifdef OWNED
+#include "owner.pml"
+#endif
+
+inline locked_swap()
+{
+	d_step {
+		if
+		:: head != first -> reached(lost_race); lost_swap()
+		:: else -> store(head, first + resumes + slots); won_head()
+		fi
+	}
+}
+
 /* B. */
 inline swap_head()
 {
@@ -99,13 +113,13 @@ inline swap_head()
 	}
 #elif defined(BUG_PLAIN_HEAD)
 	d_step { store(head, first + resumes + slots); won_head() }
+#elif defined(OWNED)
+	if
+	:: swap_as_owner(first + resumes + slots)
+	:: share(); locked_swap()
+	fi
 #else
-	d_step {
-		if
-		:: head != first -> reached(lost_race); lost_swap()
-		:: else -> store(head, first + resumes + slots); won_head()
-		fi
-	}
+	locked_swap()
 #endif
 }
 

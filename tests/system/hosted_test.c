@@ -91,6 +91,36 @@ TEST(the_kernel_clock_is_the_monotonic_clock_in_microseconds)
 	}
 }
 
+static void check_kernel_clock_after_silences(void)
+{
+	static const uint64_t silences_us[] = { 1, 2, 5, 20, 20, 100, 400, 990, 1500, 3 };
+
+	for (int i = 0; i < 300; i++) {
+		uint64_t until = now_ns() + 1000 * silences_us[i / 3 % 10];
+		uint32_t earliest;
+
+		while (now_ns() < until)
+			continue;
+		earliest = (uint32_t)(now_ns() / 1000) - MAX_KCLOCK_LAG_US;
+		tb_event(1);
+		assert_in_range(newest(0).kclock - earliest, 0,
+				(uint32_t)(now_ns() / 1000) - earliest);
+	}
+}
+
+/* A wrong rate stands for a system clock that is being slewed. */
+TEST(the_kernel_clock_is_right_after_any_silence_even_if_the_tsc_runs_off)
+{
+	static const int per_mille[] = { 1000, 1050, 950, 1003, 998 };
+
+	scratch_buffer(1, 8, 0);
+	for (size_t i = 0; i < sizeof(per_mille) / sizeof(per_mille[0]); i++) {
+		tb_hosted_set_tsc_rate(tb_buffer()->tsc_hz / 1000 * per_mille[i]);
+		usleep(2000);
+		check_kernel_clock_after_silences();
+	}
+}
+
 /* Each entry lies between two readings of the clock, so the bounds hold under any load. */
 TEST(the_tsc_rate_is_right_to_a_part_in_a_thousand)
 {
@@ -249,6 +279,7 @@ TEST(bad_options_are_explained_and_leave_the_buffer_open)
 RUN_TESTS(cmocka_unit_test(an_entry_goes_to_the_ring_of_the_cpu_that_ran_it),
 	  cmocka_unit_test(the_context_is_the_tid_until_a_switch_sets_one),
 	  cmocka_unit_test(the_kernel_clock_is_the_monotonic_clock_in_microseconds),
+	  cmocka_unit_test(the_kernel_clock_is_right_after_any_silence_even_if_the_tsc_runs_off),
 	  cmocka_unit_test(the_tsc_rate_is_right_to_a_part_in_a_thousand),
 	  cmocka_unit_test(a_child_writes_on_with_its_own_tid),
 	  cmocka_unit_test(a_threads_first_write_may_be_in_a_handler_and_keeps_errno),

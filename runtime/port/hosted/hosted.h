@@ -30,8 +30,33 @@ int tb_hosted_counters_from_environment(void);
 /* The rate of tb_port_tsc(). Takes about 2 ms where it has to be measured. */
 uint64_t tb_hosted_measure_tsc(void);
 
-/* Tells the threads the rate of the TSC, by which they age their copies of the kernel clock. */
+/* Tells the threads the rate of the TSC, from which they work the kernel clock out. */
 void tb_hosted_set_tsc_rate(uint64_t hz);
+
+/* Reads the system's clock for this thread, at the TSC `before`. `brief`: for a short lease. */
+void tb_hosted_renew_clock(uint64_t before, bool brief);
+
+/* Ends this thread's lease within the shortest one's time. */
+void tb_hosted_shorten_lease(void);
+
+/* This thread's struct rseq, or NULL if the kernel keeps none. */
+struct tb_hosted_cpu *tb_hosted_rseq(void);
+
+/* Lets each CPU take its ring for its own. `region` is zeroed, and is about to be laid out. */
+void tb_hosted_offer_rings(void *region, const struct tb_config *config);
+
+/*
+ * These share rings at the start and for a thread that binds itself, so that no write has to. The
+ * second may run while the buffer is closed, which waits for it with the third before it unmaps.
+ */
+void tb_hosted_share_rings_if_needed(void);
+void tb_hosted_share_ring(unsigned int cpu);
+void tb_hosted_end_sharing(bool forked);
+
+#define TB_HOSTED_TEXT_BYTES 512
+
+/* The start of a file, or nothing if it cannot be read. It is safe in the child of a fork(). */
+void tb_hosted_read_text(const char *path, char text[TB_HOSTED_TEXT_BYTES]);
 
 /* Tells the buffer in use where this process's files lie, and with `in_header` whose it is. */
 void tb_hosted_describe_process(bool in_header);

@@ -51,6 +51,7 @@ static TB_UNTRACED int lay_out(void *region, size_t bytes, struct tb_config *con
 
 	config->boot = new_boot();
 	config->tsc_hz = tb_hosted_measure_tsc();
+	tb_hosted_offer_rings(region, config);
 	error = tb_init(region, bytes, config);
 	if (error)
 		return tb_hosted_fail(error, "cannot lay out %u rings of %u entries", config->cpus,
@@ -73,6 +74,8 @@ static TB_UNTRACED void tell_of_crash(const char *kept)
 static TB_UNTRACED void start_writing(const struct tb_hosted_request *request)
 {
 	uint32_t fault = tb_hosted_has_faulted(tb_buffer()) ? TB_CONTROL_FROZEN : 0;
+
+	tb_hosted_share_rings_if_needed();
 
 	/* The last run's threads, calls and fault end with it, so readers are shown a break. */
 	if (request->way == TB_HOSTED_REJOINED)
@@ -140,6 +143,7 @@ TB_UNTRACED void tb_hosted_forked(void)
 {
 	int saved_errno = errno;
 
+	tb_hosted_end_sharing(true);
 	if (writing)
 		tb_hosted_writer_begin(&file, false);
 	errno = saved_errno;
@@ -158,6 +162,7 @@ TB_UNTRACED void tb_hosted_close(void)
 	stop_writing();
 	if (file.region && tb_buffer() == file.region)
 		tb_detach();
+	tb_hosted_end_sharing(false);
 	tb_hosted_file_close(&file);
 }
 

@@ -228,7 +228,8 @@ TB_UNTRACED void tb_hosted_note_library(uintptr_t address)
 	header = found.dlfo_map_start;
 	self->library.start = (uintptr_t)header;
 	self->library.size = (uintptr_t)found.dlfo_map_end - (uintptr_t)header;
-	self->library_until = self->stale_at;
+	self->library_read_at = self->read_at;
+	tb_hosted_shorten_lease();
 
 	if (is_new(found.dlfo_link_map) && !memcmp(header->e_ident, ELFMAG, SELFMAG)) {
 		struct loaded_image image = measure(

@@ -6,6 +6,13 @@
 
 #include "tb_arch.h"
 
+#if __has_include(<sys/rseq.h>) && __has_builtin(__builtin_thread_pointer)
+#define TB_HOSTED_HAS_RSEQ 1
+#if __has_include("tb_rseq.h")
+#include "tb_rseq.h"
+#endif
+#endif
+
 #define TB_PORT_LATE_CONTEXT 1
 #define TB_STRING_INDEX_SLOTS 32768 /* twice the most strings that the port's table holds */
 
@@ -14,12 +21,24 @@ struct tb_hosted_code {
 	uintptr_t size;
 };
 
+/* The start of the kernel's struct rseq. */
+struct tb_hosted_cpu {
+	uint32_t number;
+	uint32_t running_on; /* the same, or TB_HOSTED_ANY_CPU where the kernel does not keep it */
+	uint64_t sequence;   /* the restartable one that the thread may be in */
+};
+
 /* Shared only with the thread's own signal handlers. */
 struct tb_hosted_thread {
-	/* The kernel's rseq word, or own_cpu. Before the first refresh, a CPU that has no ring. */
-	const uint32_t *cpu;
-	uint64_t stale_at;    /* the TSC from which kclock, and own_cpu if unbound, are too old */
-	uint64_t found_stale; /* the TSC that was seen past stale_at; 0 once refreshed */
+	/* The kernel's, or own_cpu. Before the first refresh, a CPU that has no ring. */
+	struct tb_hosted_cpu *cpu;
+	uint64_t read_at;     /* the TSC just before the system's clock was last read */
+	uint64_t lease;	      /* the cycles from then for which the line below, and own_cpu, hold */
+	uint64_t found_stale; /* the TSC that was seen past the lease; 0 once refreshed */
+	uint64_t rate;	      /* the kernel clock is TSC * rate + offset, in 2^-32 us */
+	uint64_t offset;
+	uint64_t copied_at; /* the TSC for which `kclock` was worked out */
+	uint64_t copy_life; /* the cycles for which that serves */
 	uintptr_t context;
 	uint32_t kclock;
 	union {
@@ -29,13 +48,13 @@ struct tb_hosted_thread {
 		};
 		uint32_t nesting;
 	};
-	uint32_t own_cpu;
 	bool bound;
 	bool has_context;
+	struct tb_hosted_cpu own_cpu;
 
 	/* The library last seen. It ages with the clock, since another may take its place. */
 	struct tb_hosted_code library;
-	uint64_t library_until;
+	uint64_t library_read_at;
 };
 
 /* The dynamic models may allocate, and a signal handler must not. */
@@ -52,7 +71,7 @@ void tb_hosted_refresh(void);
 
 TB_INLINE unsigned int tb_port_cpu(void)
 {
-	return tb_arch_load(tb_hosted_thread.cpu);
+	return tb_arch_load(&tb_hosted_thread.cpu->number);
 }
 
 TB_INLINE uint64_t tb_port_tsc(void)
@@ -96,13 +115,28 @@ TB_INLINE void tb_port_set_irq_depth(uint32_t depth)
 #define tb_port_masked_depth() (&tb_hosted_thread.masked_depth)
 #define tb_port_end_nesting() ((void)(tb_hosted_thread.nesting = 0))
 
-/* Keeps what it finds, which spares the refresh a reading of its own. */
+TB_INLINE void tb_hosted_copy_kclock(uint64_t tsc)
+{
+	struct tb_hosted_thread *self = &tb_hosted_thread;
+
+	self->kclock = (uint32_t)((tsc * self->rate + self->offset) >> 32);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	self->copied_at = tsc;
+}
+
+/* Renews the copy while the lease holds. Else keeps `tsc`, to spare the refresh a reading. */
 TB_INLINE bool tb_port_stale(uint64_t tsc)
 {
-	if (__builtin_expect(tsc < tb_hosted_thread.stale_at, 1))
+	struct tb_hosted_thread *self = &tb_hosted_thread;
+
+	if (__builtin_expect(tsc - self->copied_at < self->copy_life, 1))
 		return false;
-	tb_hosted_thread.found_stale = tsc;
-	return true;
+	if (__builtin_expect(tsc - self->read_at >= self->lease, 0)) {
+		self->found_stale = tsc;
+		return true;
+	}
+	tb_hosted_copy_kclock(tsc);
+	return false;
 }
 
 TB_INLINE void tb_port_refresh(void)
@@ -110,6 +144,43 @@ TB_INLINE void tb_port_refresh(void)
 	if (tb_hosted_thread.found_stale)
 		tb_hosted_refresh();
 }
+
+/* How a ring's head is swapped. owner.c has the protocol. */
+#define TB_RING_OWNER(ring) ((ring)->reserved_writer[0])
+#define TB_OWNER_SHARED 0u
+#define TB_OWNER_NONE_YET 1u
+#define TB_OWNER_LEAVING 2u
+#define TB_OWNER_CPU 0x100u /* plus its number */
+
+#ifdef TB_ARCH_HAS_RSEQ
+
+TB_INLINE bool tb_hosted_swap_as_owner(struct tb_ring *ring, uint64_t old, uint64_t value)
+{
+	struct tb_hosted_cpu *cpu = tb_hosted_thread.cpu;
+	bool swapped = tb_arch_rseq_cas(cpu, &TB_RING_OWNER(ring), TB_OWNER_CPU, &ring->head.wide,
+					old, value);
+
+#if defined(__PIC__) && !defined(__PIE__)
+	/* The kernel would follow this pointer after a dlclose(). */
+	tb_arch_store(&cpu->sequence, 0);
+#endif
+	return swapped;
+}
+
+TB_INLINE bool tb_hosted_try_swap_head(struct tb_ring *ring, uint64_t old, uint64_t value)
+{
+	if (__builtin_expect(tb_hosted_swap_as_owner(ring, old, value), 1))
+		return true;
+	return tb_arch_load_acquire(&TB_RING_OWNER(ring)) == TB_OWNER_SHARED &&
+	       tb_arch_cas(&ring->head.wide, old, value);
+}
+
+bool tb_hosted_swap_head(unsigned int cpu, struct tb_ring *ring, uint64_t old, uint64_t value);
+
+#define tb_port_try_swap_head(cpu, ring, old, value) tb_hosted_try_swap_head(ring, old, value)
+#define tb_port_swap_head tb_hosted_swap_head
+
+#endif
 
 extern struct tb_hosted_code tb_hosted_executable;
 void tb_hosted_note_library(uintptr_t address);
@@ -121,7 +192,7 @@ TB_INLINE void tb_hosted_note_code(uintptr_t address)
 	if (__builtin_expect(address - tb_hosted_executable.start < tb_hosted_executable.size, 1))
 		return;
 	if (address - self->library.start >= self->library.size ||
-	    self->library_until != self->stale_at)
+	    self->library_read_at != self->read_at)
 		tb_hosted_note_library(address);
 }
 

@@ -1,4 +1,4 @@
-/* Each thread's CPU, context and copy of the kernel clock. */
+/* Each thread's CPU and context. */
 #include "hosted.h"
 
 #include <errno.h>
@@ -7,32 +7,29 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#if __has_include(<sys/rseq.h>) && __has_builtin(__builtin_thread_pointer)
+#ifdef TB_HOSTED_HAS_RSEQ
 #include <sys/rseq.h>
-#define HAVE_RSEQ
+
+_Static_assert(offsetof(struct rseq, cpu_id) == offsetof(struct tb_hosted_cpu, running_on) &&
+		       offsetof(struct rseq, rseq_cs) == offsetof(struct tb_hosted_cpu, sequence),
+	       "the kernel's layout");
 #endif
 
-/* How far the kernel clock in an entry may lag. A refresh costs as much as five events. */
-#define MAX_AGE_US 8u
+static struct tb_hosted_cpu no_cpu = { TB_HOSTED_ANY_CPU, TB_HOSTED_ANY_CPU, 0 };
 
-static const uint32_t no_cpu = TB_HOSTED_ANY_CPU;
-static uint64_t max_age;
+TB_THREAD_LOCAL struct tb_hosted_thread tb_hosted_thread = {
+	.cpu = &no_cpu,
+	.found_stale = 1,
+	.own_cpu.running_on = TB_HOSTED_ANY_CPU,
+};
 
-TB_THREAD_LOCAL struct tb_hosted_thread tb_hosted_thread = { .cpu = &no_cpu, .found_stale = 1 };
-
-TB_UNTRACED void tb_hosted_set_tsc_rate(uint64_t hz)
+TB_UNTRACED struct tb_hosted_cpu *tb_hosted_rseq(void)
 {
-	max_age = hz / TB_HOSTED_KCLOCK_HZ * MAX_AGE_US;
-}
+#ifdef TB_HOSTED_HAS_RSEQ
+	struct tb_hosted_cpu *area = (void *)((char *)__builtin_thread_pointer() + __rseq_offset);
 
-/* The word in which the kernel keeps this thread's CPU, or NULL. */
-static TB_UNTRACED const uint32_t *rseq_cpu(void)
-{
-#ifdef HAVE_RSEQ
-	const struct rseq *area = (void *)((char *)__builtin_thread_pointer() + __rseq_offset);
-
-	if (__rseq_size && (int32_t)tb_arch_load(&area->cpu_id) >= 0)
-		return &area->cpu_id;
+	if (__rseq_size && (int32_t)tb_arch_load(&area->running_on) >= 0)
+		return area;
 #endif
 	return NULL;
 }
@@ -40,17 +37,17 @@ static TB_UNTRACED const uint32_t *rseq_cpu(void)
 /* Without rseq the CPU ages with the clock. A write to the ring just left is safe all the same. */
 static TB_UNTRACED void find_cpu(struct tb_hosted_thread *self)
 {
-	const uint32_t *word = rseq_cpu();
+	struct tb_hosted_cpu *area = tb_hosted_rseq();
 
-	if (!word) {
+	if (!area) {
 		int saved_errno = errno;
 		int cpu = sched_getcpu();
 
 		errno = saved_errno;
-		self->own_cpu = cpu < 0 ? 0 : (uint32_t)cpu;
-		word = &self->own_cpu;
+		self->own_cpu.number = cpu < 0 ? 0 : (uint32_t)cpu;
+		area = &self->own_cpu;
 	}
-	tb_arch_store_release(&self->cpu, word);
+	tb_arch_store_release(&self->cpu, area);
 }
 
 /* A handler that interrupts this finds the thread still stale, and refreshes it itself. */
@@ -66,10 +63,7 @@ TB_UNTRACED void tb_hosted_refresh(void)
 	if (!self->bound)
 		find_cpu(self);
 
-	self->kclock =
-		(uint32_t)(tb_hosted_nanoseconds() / (TB_NS_PER_SECOND / TB_HOSTED_KCLOCK_HZ));
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	self->stale_at = tsc + max_age;
+	tb_hosted_renew_clock(tsc, !self->bound && self->cpu == &self->own_cpu);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	self->found_stale = 0;
 }
@@ -81,10 +75,13 @@ TB_UNTRACED void tb_hosted_bind_cpu(unsigned int cpu)
 	self->bound = cpu != TB_HOSTED_ANY_CPU;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	if (self->bound) {
-		self->own_cpu = cpu;
+		tb_hosted_share_ring(cpu);
+		self->own_cpu.number = cpu;
 		tb_arch_store_release(&self->cpu, &self->own_cpu);
 	} else {
 		find_cpu(self);
+		self->lease = 0;
+		self->copy_life = 0;
 	}
 }
 

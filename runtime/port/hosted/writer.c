@@ -10,14 +10,12 @@
 
 /* In /proc/self/stat, counted from the space after the command's name. */
 #define SPACES_BEFORE_START_TIME 19
-#define STAT_BYTES 512
 #define UNKNOWN_PROCESS 1u
 
-/* Empty if it cannot be read. No stdio, since this runs in the child of a fork(). */
-static TB_UNTRACED void read_text(const char *path, char text[STAT_BYTES])
+TB_UNTRACED void tb_hosted_read_text(const char *path, char text[TB_HOSTED_TEXT_BYTES])
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t got = fd < 0 ? 0 : read(fd, text, STAT_BYTES - 1);
+	ssize_t got = fd < 0 ? 0 : read(fd, text, TB_HOSTED_TEXT_BYTES - 1);
 
 	text[got > 0 ? got : 0] = '\0';
 	if (fd >= 0)
@@ -34,14 +32,14 @@ static TB_UNTRACED uint64_t hash_word(uint64_t hash, const char *text)
 /* Never 0, and the same after an exec. A pid alone comes again, as in each start of a container. */
 static TB_UNTRACED uint32_t process_identity(void)
 {
-	char text[STAT_BYTES];
+	char text[TB_HOSTED_TEXT_BYTES];
 	const char *at;
 	uint64_t hash;
 
-	read_text("/proc/sys/kernel/random/boot_id", text);
+	tb_hosted_read_text("/proc/sys/kernel/random/boot_id", text);
 	hash = hash_word((uint64_t)getpid(), text);
 
-	read_text("/proc/self/stat", text);
+	tb_hosted_read_text("/proc/self/stat", text);
 	at = strrchr(text, ')');
 	for (int spaces = 0; at && spaces <= SPACES_BEFORE_START_TIME; spaces++)
 		at = strchr(at + 1, ' ');
