@@ -12,9 +12,18 @@ bench-tbuf.boards := m4
 bench-tbuf.sources := $(BENCH_M)/measure.c
 bench-tbuf.flags := $(call tracer,with_tbuf)
 
+bench-discard.boards := m4
+bench-discard.sources := $(BENCH_M)/measure.c
+bench-discard.flags := $(call tracer,with_tbuf) -DFLAGS=TB_CONFIG_DISCARD -DENTRIES=32768
+
 bench-general.boards := m4
 bench-general.sources := $(BENCH_M)/measure.c
-bench-general.flags := $(call tracer,with_tbuf) -DFLAGS=TB_CONFIG_DISCARD -DENTRIES=32768
+bench-general.flags := $(call tracer,with_tbuf) -DARMED
+
+bench-counters.boards := m4
+bench-counters.sources := $(BENCH_M)/measure.c
+bench-counters.flags := $(call tracer,with_tbuf)
+bench-counters.runtime_flags := -include $(BENCH_M)/counters.h
 
 bench-small.boards := m4
 bench-small.sources := $(BENCH_M)/measure.c

@@ -7,7 +7,7 @@ set -e
 # shellcheck source=tests/support/board.sh
 . "$ROOT/tests/support/board.sh"
 
-IMAGES=(none none-lto tbuf general small smallest barectf barectf-bare)
+IMAGES=(none none-lto tbuf counters discard general small smallest barectf barectf-bare)
 
 # Both tracers have this much for their events, which fixed_ram_bytes leaves out.
 STORAGE_BYTES=4096
@@ -18,6 +18,11 @@ check_tbuf() {
 	last=$(tbuf list ram --format csv | tail -n 1)
 	IFS=, read -r _ _ number type _ <<<"$last"
 	[[ $type == switch && $number -gt 8192 ]] || fail "$1 ends in: $last"
+}
+
+check_counters() {
+	tbuf list ram --format csv --columns pmc1,pmc2 | tail -n 1 | grep -qE '^[1-9][0-9]*,[0-9]+$' ||
+		fail "the last entry lacks a counter"
 }
 
 # Its packet is full of rounds of four events, and only a switch names the first task.
@@ -48,6 +53,7 @@ for image in "${IMAGES[@]}"; do
 	barectf*) check_barectf "$image" ;;
 	*) check_tbuf "$image" ;;
 	esac
+	[ "$image" != counters ] || check_counters
 done
 
 # report PREFIX IMAGE BASELINE
@@ -58,10 +64,13 @@ report() {
 	echo "$1fixed_ram_bytes $((ram[$2] - ram[$3] - STORAGE_BYTES))"
 }
 
+echo "cpu Cortex-M4, emulated by QEMU"
 report barectf_ barectf none
 echo "barectf_bare_switch_instructions $((instructions[barectf-bare] - instructions[none]))"
 report small_ small none-lto
 report "" tbuf none
 echo "smallest_linked_bytes $((flash[smallest] - flash[none-lto]))"
-echo "general_switch_instructions $((instructions[general] - instructions[none]))"
+for image in counters discard general; do
+	echo "${image}_switch_instructions $((instructions[$image] - instructions[none]))"
+done
 echo "general_stack_bytes $((stack[general] - stack[none]))"

@@ -51,7 +51,10 @@ run_session
 check_trace barectf-trace
 check_trace lttng-trace
 
-# The least of each figure, and then their ratios: a slow clock loop cannot flatter the result.
+echo "cpu $(awk -F ': ' '/^(cpu family|model)\t/ { ids = ids "/" $2 } /^model name/ { print $2 ids; exit }' /proc/cpuinfo)"
+
+# The least of each figure, and then their ratios: a slow clock loop cannot flatter the result. A
+# single call is timed with the clock around it, so the time of an empty one is taken off.
 awk '
 	function ratio(over, under) {
 		printf "%s_vs_%s %.3f\n", over, under, best[over "_ns"] / best[under "_ns"]
@@ -59,8 +62,14 @@ awk '
 	!($1 in best) { keys[++count] = $1; best[$1] = $2 }
 	$2 < best[$1] { best[$1] = $2 }
 	END {
-		for (i = 1; i <= count; i++)
-			print keys[i], best[keys[i]]
+		for (i = 1; i <= count; i++) {
+			best[keys[i]] -= best["empty_" keys[i]]
+			if (keys[i] !~ /^empty_/)
+				print keys[i], best[keys[i]]
+		}
+		ratio("counters_write", "write")
+		ratio("write_after_pause", "write")
+		ratio("write_after_long_pause", "write")
 		ratio("switch", "clock")
 		ratio("log", "clock")
 		ratio("write", "clock")

@@ -1,4 +1,4 @@
-/* The hooks filled by tbuf. With -DFLAGS=TB_CONFIG_DISCARD every event takes the general path. */
+/* The hooks filled by tbuf. With -DARMED every event takes the general path. */
 #include <tbuf/baremetal.h>
 
 #ifndef FLAGS
@@ -11,7 +11,11 @@
 
 TB_DEFINE_BUFFER(storage, ENTRIES, 0, 0);
 
+#ifdef ARMED
+#define TRACE_START() (tb_start(&storage, FLAGS), tb_freeze_after(~0u, 0))
+#else
 #define TRACE_START() tb_start(&storage, FLAGS)
+#endif
 #define TRACE_SWITCH(prev, next) \
 	tb_switch(prev, (prev)->priority, (prev)->state, next, (next)->priority)
 #define TRACE_READY(task) tb_ready(task)

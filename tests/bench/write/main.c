@@ -10,12 +10,12 @@
 
 #define ROUNDS 40
 #define CALLS 20000
+#define MAX_CHANGE_SLOTS 100ull
 #define COUNTED_CALLS 1000
 #define IDLE_NS 20000
-#define IDLE_CALLS 201
-enum {
-	MEDIAN = IDLE_CALLS / 2
-};
+#define LONG_IDLE_NS 1100000
+#define IDLE_CALLS 200
+#define UNINTERRUPTED_CALLS 196
 
 static volatile uint64_t sink;
 volatile uint64_t calls = CALLS;
@@ -36,13 +36,29 @@ LOOP(switch_loop, tb_switch(i, 1, TB_PREEMPTED, i + 1, 2))
 LOOP(log_loop, TB_LOG("adc %d on channel %d", (int)i, 3))
 LOOP(long_loop, tb_event(1, i, ~i, i, ~i, i, ~i, i, ~i))
 
+static int64_t read_one_load(uintptr_t index)
+{
+	return machine.pmc[index];
+}
+
+static void set_counters(bool on)
+{
+	static const struct tb_counter counters[] = { { "first", read_one_load, NULL, 0 },
+						      { "second", read_one_load, NULL, 1 } };
+
+	for (unsigned int i = 0; i < 2; i++)
+		tb_set_counter(i, on ? &counters[i] : NULL);
+}
+
 static struct timing {
 	const char *key;
 	void (*loop)(void);
+	bool counters;
 	double best_ns;
 } timings[] = {
 	{ "clock_ns", clock_loop },
 	{ "write_ns", event_loop },
+	{ "counters_write_ns", event_loop, true },
 	{ "switch_ns", switch_loop },
 	{ "log_ns", log_loop },
 	{ "long_write_ns", long_loop },
@@ -59,11 +75,16 @@ static void time_loops(void)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		for (struct timing *timing = timings; timing < timings + TIMINGS; timing++) {
-			uint64_t start = now_ns();
+			uint64_t start;
 			double ns;
 
+			if (timing->counters)
+				set_counters(true);
+			start = now_ns();
 			timing->loop();
 			ns = (double)(now_ns() - start) / CALLS;
+			if (timing->counters)
+				set_counters(false);
 			if (!round || ns < timing->best_ns)
 				timing->best_ns = ns;
 		}
@@ -78,14 +99,18 @@ static int ascending(const void *a, const void *b)
 	       (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-/* The median time of one call after a pause that outlasts the thread's copy of the kernel clock. */
-static double after_pause_ns(void (*loop)(void))
+/*
+ * The time of one call after a pause. A mean, since the clock moves in steps of several ns, and so
+ * that the calls which read the system's clock count. It leaves out the few that were interrupted.
+ */
+static double after_pause_ns(void (*loop)(void), uint64_t pause_ns)
 {
 	uint64_t times[IDLE_CALLS];
+	uint64_t sum = 0;
 
 	calls = 1;
 	for (int i = 0; i < IDLE_CALLS; i++) {
-		uint64_t until = now_ns() + IDLE_NS;
+		uint64_t until = now_ns() + pause_ns;
 		uint64_t start;
 
 		while ((start = now_ns()) < until)
@@ -94,7 +119,15 @@ static double after_pause_ns(void (*loop)(void))
 		times[i] = now_ns() - start;
 	}
 	qsort(times, IDLE_CALLS, sizeof(times[0]), ascending);
-	return (double)times[MEDIAN];
+	for (int i = 0; i < UNINTERRUPTED_CALLS; i++)
+		sum += times[i];
+	return (double)sum / UNINTERRUPTED_CALLS;
+}
+
+static void time_pause(const char *key, uint64_t pause_ns)
+{
+	printf("%s_ns %.1f\n", key, after_pause_ns(event_loop, pause_ns));
+	printf("empty_%s_ns %.1f\n", key, after_pause_ns(empty_loop, pause_ns));
 }
 
 /* The difference of two lengths of loop leaves out all that is done once. */
@@ -134,16 +167,16 @@ int main(int argc, char **argv)
 	printf("calls_a_round %d\n", CALLS);
 	time_loops();
 
-	/* Each round: three loops of one slot a call, and one of two. */
-	if (slots_written() != 5ull * ROUNDS * CALLS)
+	/* Each round: four loops of one slot a call, one of two, and changes of the counters. */
+	if (slots_written() - 6ull * ROUNDS * CALLS > ROUNDS * MAX_CHANGE_SLOTS)
 		return fail("tbuf did not record every event; is TBUF_BUFFER set?");
 	if (!barectf_finish(argv[1], (uint64_t)ROUNDS * CALLS))
 		return fail("barectf did not record every event, or its stream cannot be saved");
 	if (!lttng_is_recording())
 		return fail("no LTTng session has the events switched on");
 
-	printf("write_after_pause_ns %.1f\n",
-	       after_pause_ns(event_loop) - after_pause_ns(empty_loop));
+	time_pause("write_after_pause", IDLE_NS);
+	time_pause("write_after_long_pause", LONG_IDLE_NS);
 
 	tb_disable(TB_CLASS_USER);
 	if (argc > 2 && steps_per_call(empty_loop) > 0)
