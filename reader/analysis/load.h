@@ -1,4 +1,4 @@
-/* Who held the CPUs in each step of time. Only one step is kept at once. */
+/* Who held the CPUs in each step of time. */
 #ifndef READER_ANALYSIS_LOAD_H
 #define READER_ANALYSIS_LOAD_H
 
@@ -25,24 +25,30 @@ struct cpu_load {
 	bool has_runs;
 };
 
-/* Starts zeroed, apart from the first four members. */
-struct load {
-	const struct selection *selection; /* its CPUs and its window */
-	uint64_t step_ns;
-	enum tb_next (*step_ended)(void *user);
-	void *user;
-
-	struct tb_trace *trace;
-	const struct meta *meta;
-	struct time_range step; /* its end is the next one's beginning */
-	uint64_t end_ns;	/* of the window */
+struct load_step {
+	struct time_range range; /* its end is the next one's beginning */
 	ARRAY(struct holder_load) holders;
 	struct map threads; /* tb_thread.index -> its place among the holders, plus 1 */
 	struct map irqs;
 	ARRAY(struct cpu_load) cpus;
 	uint64_t runs_ns; /* what a share is a share of */
+};
+
+/* Starts zeroed, apart from the first four members. */
+struct load {
+	const struct selection *selection; /* its CPUs and its window */
+	uint64_t step_ns;
+	enum tb_next (*step_ended)(void *user, const struct load_step *step);
+	void *user;
+
+	struct tb_trace *trace;
+	const struct meta *meta;
+	struct load_step *steps; /* a ring of those that have begun and not ended */
+	uint64_t begun;
+	uint64_t ended;
+	uint64_t begun_until_ns; /* where the next one begins */
+	uint64_t end_ns;	 /* of the window */
 	bool has_irqs;
-	bool started;
 	bool stopped;
 };
 

@@ -9,7 +9,8 @@ struct load_view {
 	const char *name;
 	const struct column *columns;
 	size_t column_count;
-	enum tb_next (*rows)(const struct load *load, struct table *table);
+	enum tb_next (*rows)(const struct load *load, const struct load_step *step,
+			     struct table *table);
 };
 
 /* Ended by one with no name. */

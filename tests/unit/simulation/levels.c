@@ -191,21 +191,6 @@ void compare_memory(void)
 	compare_stacks();
 }
 
-/* A step that ends before a CPU's first entry cannot know yet what that entry will show. */
-static bool has_logged_by(uint32_t cpu, uint64_t time_ns)
-{
-	for_events(event) if (event->survives && event->cpu == cpu) return event->time_ns <=
-		time_ns;
-	return false;
-}
-
-/* Nor can it know of a pause whose freeze is lost, which only a later entry tells of. */
-static bool has_lost_a_freeze(void)
-{
-	for_events(event) if (event->type == TB_EV_FREEZE && !event->survives) return true;
-	return false;
-}
-
 void compare_load(void)
 {
 	uint64_t step_ns = 1000 + (trial.window.until_ns - trial.window.from_ns) / 7;
@@ -223,9 +208,6 @@ void compare_load(void)
 		if (!cpu)
 			expect_equal("the step's beginning", step.from_ns, until_ns);
 		until_ns = step.until_ns;
-		if (has_lost_a_freeze())
-			continue;
-		known.least *= has_logged_by(cpu, step.from_ns);
 		expect_within("the known time", or_zero(cell_number(rows, "busy_ns")) + idle_ns,
 			      known);
 		if (known.least == step.until_ns - step.from_ns)

@@ -14,11 +14,11 @@ struct load_printer {
 	struct table *table;
 };
 
-static enum tb_next print_step(void *user)
+static enum tb_next print_step(void *user, const struct load_step *step)
 {
 	const struct load_printer *printer = user;
 
-	return printer->view->rows(&printer->load, printer->table);
+	return printer->view->rows(&printer->load, step, printer->table);
 }
 
 int load_run(struct cli *cli)
