@@ -16,6 +16,7 @@ enum job_ending {
 struct thread_job {
 	bool under_way;
 	bool has_release; /* else it may have begun before `from_ns` */
+	bool presumed;	  /* its release is a wake-up whose wait is older than the trace */
 	bool is_new;
 	bool resumed;	    /* the job before it was not seen to end, and this may be the rest */
 	bool left_for_lock; /* and no slice of that wait has come */
@@ -37,7 +38,7 @@ struct job_state {
 	struct intervals *intervals;
 	ARRAY(struct thread_job) threads; /* by tb_thread.index */
 	ARRAY(struct stalls) cpus;
-	bool has_lock_waits;
+	bool has_inner_waits; /* the kernel has locks or calls, and so waits inside of jobs */
 };
 
 static inline struct thread_job *job_of(struct job_state *state, const struct tb_thread *thread)
@@ -59,6 +60,9 @@ static void end_job(struct job_state *state, struct thread_job *job, const struc
 	struct interval interval =
 		interval_of(INTERVAL_JOB, thread_subject(thread), job->from_ns, job->until_ns);
 
+	if (job->presumed && state->has_inner_waits)
+		job->has_release = job->is_new = false;
+
 	interval.thread = thread;
 	interval.cpu = job->cpu;
 	interval.far_cpu = job->woken_on;
@@ -79,14 +83,6 @@ static void end_job(struct job_state *state, struct thread_job *job, const struc
 	job->prelude.before_ns = job->until_ns - job->from_ns;
 }
 
-/* After a gap, a wake-up whose wait is not seen may end a wait for a lock, in the middle of a job.
- */
-static inline bool is_release(const struct job_state *state, const struct thread_job *job,
-			      bool waited)
-{
-	return !job->resumed && (waited || !state->has_lock_waits || !state->intervals->sched_gaps);
-}
-
 /* `woken_on` is the CPU of the wake-up that begins it, or TB_ALL_CPUS if none does. */
 static void begin_job(struct job_state *state, struct thread_job *job, uint64_t from_ns,
 		      uint64_t until_ns, uint32_t woken_on)
@@ -95,7 +91,12 @@ static void begin_job(struct job_state *state, struct thread_job *job, uint64_t 
 	bool waited = job->waited && job->until_ns == from_ns;
 
 	from_ns = intervals_runnable_ns(intervals, from_ns, until_ns);
-	job->has_release = woken_on != TB_ALL_CPUS && is_release(state, job, waited);
+
+	/* A wait that is not seen may be for a lock, in the middle of a job. None precedes a boot.
+	 */
+	job->has_release =
+		woken_on != TB_ALL_CPUS && !job->resumed && (waited || !intervals->sched_gaps);
+	job->presumed = job->has_release && !waited && !intervals->start_ns;
 	job->is_new = job->has_release || (job->has_ended && job->gaps == intervals->sched_gaps &&
 					   !trace_in_gap(intervals->trace));
 	job->period_ns = TB_UNKNOWN;
@@ -148,7 +149,7 @@ static enum tb_next on_run(void *user, const void *slice)
 	job->cpu_ns += cpu_clocks_own_ns(&intervals->clocks, run);
 	job->gaps = intervals->sched_gaps;
 	job->left_for_lock = wait_is_in_job(run->end_state) && !trace_in_gap(intervals->trace);
-	state->has_lock_waits |= wait_is_in_job(run->end_state);
+	state->has_inner_waits |= wait_is_in_job(run->end_state);
 
 	if (!run->end_seen)
 		end_job(state, job, run->thread, intervals->visiting ? JOB_UNFINISHED : JOB_LOST);
@@ -229,6 +230,16 @@ static enum tb_next on_irq_slice(void *user, const void *slice)
 	return TB_CONTINUE;
 }
 
+static enum tb_next look_for_locks(void *user, const void *record)
+{
+	struct job_state *state = user;
+	uint32_t type = record_type(record);
+
+	state->has_inner_waits |=
+		type == TB_EV_LOCK_ACQUIRE || type == TB_EV_LOCK_RELEASE || type == TB_EV_IPC_REPLY;
+	return state->has_inner_waits || state->intervals->sched_gaps ? TB_CANCEL : TB_CONTINUE;
+}
+
 static bool release(void *user, const struct tb_thread *thread)
 {
 	struct job_state *state = user;
@@ -258,7 +269,7 @@ static void visit_open(void *user)
 {
 	const struct job_state *state = user;
 	struct job_state copy = { .intervals = state->intervals,
-				  .has_lock_waits = state->has_lock_waits };
+				  .has_inner_waits = state->has_inner_waits };
 	struct tb_trace *trace = state->intervals->trace;
 
 	for (size_t i = 0; i < state->cpus.count; i++)
@@ -344,6 +355,7 @@ const struct interval_rule job_rule = {
 	.classes = TB_CLASS_SCHED,
 	.clocks = CLOCKS_RUNS,
 	.state_bytes = sizeof(struct job_state),
+	.entry = look_for_locks,
 	.slices = { .run = on_run, .wait = on_wait, .irq = on_irq_slice },
 	.visit_open = visit_open,
 	.release = release,

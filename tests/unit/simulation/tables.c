@@ -200,20 +200,7 @@ static bool is_unbroken_job(const struct sim_interval *job)
 	const struct sim_interval *wait = interval_at(ready->previous);
 
 	return truth_is_unbroken(sim, job) && truth_is_unbroken(sim, ready) && !may_be_boot(job) &&
-	       (wait ? truth_is_unbroken(sim, wait) : truth_lost_nothing(sim));
-}
-
-/* Only a kernel's boot, or a wait for a lock that the trace lacks, lets a job seem to begin late.
- */
-static void check_late_beginning(const struct occurrence *job, uint64_t from_ns)
-{
-	const struct sim_interval *wait =
-		truth_state(sim, job->subject, truth_event_at(sim, from_ns) - 1);
-
-	if (!may_be_boot(&job->interval) &&
-	    !(wait && wait->kind == SIM_WAIT && wait->key == TB_WAIT_LOCK &&
-	      !truth_is_unbroken(sim, wait)))
-		reject("that job began earlier");
+	       wait && truth_is_unbroken(sim, wait);
 }
 
 static const struct occurrence *job_before(const struct occurrence *job)
@@ -246,8 +233,9 @@ static void compare_each_job(uint64_t deadline_ns)
 		uint64_t period_ns;
 		bool proven;
 
-		if (job && part_in_window(job).from_ns != cell_number(rows, "time_ns"))
-			check_late_beginning(job, cell_number(rows, "time_ns"));
+		if (job && part_in_window(job).from_ns != cell_number(rows, "time_ns") &&
+		    !may_be_boot(&job->interval))
+			reject("that job began earlier");
 		if (!job || !job->unbroken || !ends_inside(job))
 			continue;
 		if (has_exact_cpu_time(job))
