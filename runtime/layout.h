@@ -6,6 +6,7 @@
 #define TB_LAYOUT_H
 
 #include "history.h"
+#include "shared/classes.h"
 
 /* A port may state how long a CPU logs nothing at most, so that a narrow TSC hides no wrap. */
 #ifndef TB_LONGEST_SILENCE_MS
@@ -84,7 +85,7 @@ TB_INLINE int tb_lay_out(struct tb_header *header, const struct tb_config *confi
 	header->word_size = sizeof(uintptr_t);
 	header->boot = boot;
 	header->flags = config->flags & (TB_HEADER_LOW_IS_URGENT | TB_HEADER_STEADY_TSC);
-	header->flags |= TB_PORT_FAST_PATH ? TB_HEADER_MUTES : 0;
+	header->flags |= TB_HEADER_SYSCALL_AND_MEMORY | (TB_PORT_FAST_PATH ? TB_HEADER_MUTES : 0);
 	header->flags |= (uint32_t)(TB_LONGEST_SILENCE_MS) << TB_HEADER_SILENCE_SHIFT;
 	header->flags |= TB_HISTORY_STRIDE ? TB_HEADER_HISTORY : 0;
 	header->cpus = config->cpus;

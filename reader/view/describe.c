@@ -79,7 +79,8 @@ static inline void add_priority(const struct description *s, const char *before,
 static void describe_resume(const struct description *s)
 {
 	text_add(s->text, "classes ");
-	describe_classes(s->text, record_control(s->record));
+	describe_classes(s->text,
+			 writer_classes(&trace_meta(s->trace)->header, record_control(s->record)));
 	text_printf(s->text, ", %u dropped so far", record_dropped(s->record));
 }
 

@@ -238,6 +238,42 @@ test_mistakes_in_the_options_are_named() {
 	contains "$(cat err)" "needs tb_value()"
 }
 
+# t1 has waited for lock 7 since before the trace, so its first wake-up lies inside a job.
+test_a_wake_up_whose_wait_is_not_in_the_trace_may_begin_no_job() {
+	local handover=("10 0 context 2" "20 0 release 7" "20 0 wake 1" "21 0 preempt 1" "22 0 acquire 7" "30 0 release 7" "50 0 sleep 0")
+	play 1 "${handover[@]}" "$(job 1000 100)"
+	equal "20000 30000 1,1000000 100000 0" "$(rows jobs "time_ns response_ns unfinished" --each --thread 1)"
+	equal "1 100000 -" "$(rows jobs "count response_median_ns period_min_ns" --thread 1)"
+
+	play 1 "5 0 mark" "6 0 lost" "$(jobs_from 1000 2)"
+	equal "1,0" "$(rows jobs unfinished --each --thread 1)"
+}
+
+# CPU 1 idles until an entry of t3 shows that a switch was not logged, at a time that is unknown.
+test_the_steps_of_the_load_add_up_to_the_totals_whatever_a_later_entry_shows() {
+	play 2 "0 0 preempt 1" "0 1 preempt 2" "500 1 mark" "1500 0 preempt 0" "2500 0 preempt 1" "3500 0 preempt 0" \
+		"3900 1 irq_exit 9" "4000 0 preempt 1" "4000 1 mark"
+	equal "$(rows cpus unknown_ns --cpu 1)" \
+		"$(rows threads unknown_ns --every 1ms --by cpu --cpu 1 | tr , '\n' | awk '{ n += $1 } END { print n }')"
+
+	play 2 "0 0 preempt 1" "1500 0 preempt 0" "2500 0 preempt 1" "3000 1 sleep 2" "3000 0 mark"
+	equal "1000000,1000000,1000000" "$(rows threads idle_ns --every 1ms --by cpu --cpu 1)"
+}
+
+test_a_silent_cpu_holds_back_only_so_many_steps() {
+	play 2 "0 0 preempt 1" "0 1 preempt 2" "1500 0 preempt 0" "3000 0 preempt 1" "3000 1 mark"
+	equal "3000 1000" "$(rows threads busy_ns --every 1us --by cpu --cpu 1 | tr , '\n' | uniq -c | xargs)"
+}
+
+test_only_a_writer_that_has_the_class_lists_memory() {
+	play 1 "1 0 disable 0x3fc" "2 0 preempt 1"
+	contains "$(tbuf info trace)" "sched,irq,syscall,memory"
+	exits 0 tbuf memory trace
+	contains "$(cat err)" "which needs tb_alloc()"
+	exits 0 tbuf memory "$ROOT/tests/v1/files/rough-le64.buf"
+	contains "$(cat err)" "its writer is older than tb_alloc()"
+}
+
 test_the_motor_s_control_loop_missed_the_two_periods_that_were_masked() {
 	needs_data "$DATA/freertos-motor.buf.zst"
 	cp "$DATA/freertos-motor.buf.zst" trace

@@ -34,21 +34,11 @@ static bool is_named(const char *name, const char *text, size_t length)
 	return name && strlen(name) == length && !memcmp(name, text, length);
 }
 
-static uint32_t named_classes(void)
-{
-	uint32_t classes = 0;
-
-	for (uint32_t bit = 1; bit & TB_CLASS_ALL; bit <<= 1)
-		if (class_name(bit))
-			classes |= bit;
-	return classes;
-}
-
 static const char *classes_text(char *buffer, uint32_t classes)
 {
 	struct text text = text_in(buffer, CLASSES_TEXT_BYTES);
 
-	describe_classes(&text, classes & named_classes());
+	describe_classes(&text, classes);
 	return text_string(&text);
 }
 
@@ -170,8 +160,10 @@ static void show_state(struct writer *out, const struct tb_header *header)
 		writer_printf(out, "state: recording, to freeze in %u events\n", header->countdown);
 	else
 		writer_text(out, "state: recording\n");
-	writer_printf(out, "on: %s\n", classes_text(classes, header->control));
-	writer_printf(out, "off: %s\n", classes_text(classes, ~header->control));
+	writer_printf(out, "on: %s\n",
+		      classes_text(classes, writer_classes(header, header->control)));
+	writer_printf(out, "off: %s\n",
+		      classes_text(classes, writer_classes(header, ~header->control)));
 }
 
 static int show_mutes(struct cli *cli, const struct region *region)

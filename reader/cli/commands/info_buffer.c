@@ -96,7 +96,7 @@ static void report_state(struct facts *facts, const struct tb_header *header)
 	char buffer[SHORT_TEXT_BYTES];
 	struct text classes = text_in(buffer, sizeof(buffer));
 
-	describe_classes(&classes, header->control);
+	describe_classes(&classes, writer_classes(header, header->control));
 	fact_line(facts, "classes", "%s", text_string(&classes));
 	fact_text(facts, "classes", text_string(&classes));
 

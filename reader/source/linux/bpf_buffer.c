@@ -11,6 +11,7 @@
 #include <time.h>
 
 #include "reader/source/linux/bpf_buffer.h"
+#include "shared/classes.h"
 
 #define CELL_BYTES ((uint32_t)sizeof(struct tb_entry))
 #define STRING_BYTES 512u
@@ -138,7 +139,8 @@ void layout_write(void *region, const struct tb_bpf_settings *plan,
 		.version = TB_FORMAT_VERSION,
 		.word_size = sizeof(uint64_t),
 		.boot = plan->boot,
-		.flags = TB_HEADER_LOW_IS_URGENT | TB_HEADER_STEADY_TSC,
+		.flags = TB_HEADER_LOW_IS_URGENT | TB_HEADER_STEADY_TSC |
+			 TB_HEADER_SYSCALL_AND_MEMORY,
 		.cpus = plan->cpus,
 		.slots = plan->slots,
 		.name_offset = sizeof(*header),

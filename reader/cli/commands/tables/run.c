@@ -6,6 +6,7 @@
 #include "reader/cli/commands.h"
 #include "reader/cli/commands/tables/deadlines.h"
 #include "reader/cli/refresh.h"
+#include "reader/event/names.h"
 #include "reader/view/sentence.h"
 #include "reader/view/tables/histograms.h"
 
@@ -320,6 +321,7 @@ static int finish(struct table_run *run)
 
 static void warn_of_lacks(const struct table_run *run)
 {
+	const struct tb_header *header = &trace_meta(run->cli->trace)->header;
 	const struct selection *names = &run->names;
 
 	if (run->intervals.overflowed)
@@ -335,7 +337,13 @@ static void warn_of_lacks(const struct table_run *run)
 			cli_warn("--name \"%s\" matches nothing that was seen",
 				 names->threads.items[i].glob);
 	deadlines_warn(&run->deadlines);
-	if (!run->has_any && !names->threads.count && selection_is_everything(&run->cli->selection))
+	if (run->has_any || names->threads.count || !selection_is_everything(&run->cli->selection))
+		return;
+	if (header->magic[0] &&
+	    !writer_classes(header, interval_classes(__builtin_ctz(run->table->kinds))))
+		cli_warn("the trace has nothing for this table, since its writer is older than %s",
+			 run->table->calls);
+	else
 		cli_warn("the trace has nothing for this table, which needs %s", run->table->calls);
 }
 
