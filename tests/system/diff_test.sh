@@ -213,13 +213,21 @@ test_each_side_has_its_own_window_and_source() {
 	gzip <b | exits 1 tbuf diff a - --until 30.5ms --max-growth 10%
 }
 
+# The two builds have their functions in opposite orders, so an address would match the wrong one.
 test_each_side_has_its_own_elf_file() {
-	spans a 30 100
-	spans b 30 100
-	exits 2 tbuf diff a b --after-elf missing.elf
-	contains "$(cat err)" missing.elf
-	cp "$BUILD/tests/system/programs/play" play.elf
-	exits 2 tbuf diff a b --before-elf play.elf -o play.elf
+	build() {
+		printf 'void %s(void) {}\n' "$2" "$3" >"$1.c"
+		"${CC:-cc}" -O0 -nostdlib -static -no-pie -Wl,-e,"$2" "$1.c" -o "$1.elf"
+		local quick slow
+		quick=0x$(nm "$1.elf" | awk '$3 == "quick" { print $1 }')
+		slow=0x$(nm "$1.elf" | awk '$3 == "slow" { print $1 }')
+		rounds "$1" 30 "10 preempt 1" "10 call $quick" "60 return $quick" "60 call $slow" "$4 return $slow" "500 sleep 0"
+	}
+	build a quick slow 260
+	build b slow quick 360
+	equal "same 50000.00 50000.00" "$(figure function quick median "result before after" --before-elf a.elf --after-elf b.elf)"
+	equal "regressed 200000.00 300000.00" "$(figure function slow median "result before after" --before-elf a.elf --after-elf b.elf)"
+	exits 2 tbuf diff a b --before-elf a.elf -o a.elf
 	contains "$(cat err)" "is the ELF file"
 }
 

@@ -8,7 +8,8 @@
 #define FALSE_PROOF_CHANCE 0.002
 #define FALSE_SUSPICION_CHANCE 0.02
 
-#define HOST_NOISE_NS 2000
+#define HOST_NOISE_NS 10000
+#define SUSPECT_HOST_NOISE_NS 50000
 #define FEWEST_FAILURES 3
 #define LEAST_SHARE 0.005 /* of a CPU: a smaller change is none */
 
@@ -40,10 +41,11 @@ enum diff_result result_of(const struct judge *judge, const struct estimate esti
 static bool is_host_noise(const struct judge *judge, const struct change *change)
 {
 	double before = change->estimates[BEFORE].value;
+	double noise_ns = change->result == CHANGE_SUSPECT ? SUSPECT_HOST_NOISE_NS : HOST_NOISE_NS;
 
 	return judge->is_hosted && change->figure != FIGURE_RATE &&
 	       !kind_is_reading(change_series(change)->kind) &&
-	       change->estimates[AFTER].value < before + fmin(before, HOST_NOISE_NS);
+	       change->estimates[AFTER].value < before + fmin(before, noise_ns);
 }
 
 void add_change(const struct judge *judge, struct change change, double step)

@@ -7,6 +7,7 @@
 #define OUTLIER_FACTOR 3.0
 #define BYTES_OUTLIER_FACTOR 1.2
 #define KIND_OUTLIER_FACTOR 2.0
+#define LONGEST_HOST_STALL_NS 100000000u
 #define WEIGHTY_PART 0.01 /* of a trace's length */
 
 static const struct samples *samples_of(const struct series *series, enum diff_aspect aspect)
@@ -152,6 +153,17 @@ static double chance_of_excess(const struct sample_pair *pair, enum diff_side ow
 				 batches_over(pair->samples[own], floor));
 }
 
+/* A busy host stalls a traced process now and then, but not in most cases, and not for good. */
+static bool may_be_host_stall(const struct judge *judge, const struct sample_pair *pair)
+{
+	const struct samples *after = pair->samples[AFTER];
+
+	return judge->is_hosted && !kind_is_reading(change_series(&pair->change)->kind) &&
+	       after->at_least.value < LONGEST_HOST_STALL_NS &&
+	       (double)histogram_percentile(&after->whole, 25) <=
+		       beyond_limit(judge, pair, (double)samples_max(pair->samples[BEFORE]));
+}
+
 static enum diff_result judge_maximum(const struct judge *judge, const struct sample_pair *pair)
 {
 	const struct samples *before = pair->samples[BEFORE];
@@ -159,17 +171,11 @@ static enum diff_result judge_maximum(const struct judge *judge, const struct sa
 
 	if (!before->whole.count || samples_max_is_unfinished(before))
 		return CHANGE_TOO_FEW;
-	if (chance <= judge->proof_chance)
-		return CHANGE_REGRESSED;
-	if (chance <= judge->suspicion_chance)
-		return CHANGE_SUSPECT;
-	if (has_outlier(judge, pair)) {
-		bool excused = judge->is_hosted &&
-			       !samples_max_is_unfinished(pair->samples[AFTER]) &&
-			       !kind_is_reading(change_series(&pair->change)->kind);
-
-		judge->comparison->excused += excused;
-		return excused ? CHANGE_TOO_FEW : CHANGE_SUSPECT;
+	if (chance <= judge->suspicion_chance || has_outlier(judge, pair)) {
+		if (!may_be_host_stall(judge, pair))
+			return chance <= judge->proof_chance ? CHANGE_REGRESSED : CHANGE_SUSPECT;
+		judge->comparison->excused++;
+		return CHANGE_TOO_FEW;
 	}
 	if (chance_of_excess(pair, AFTER, judge->notable) <= judge->proof_chance)
 		return CHANGE_GREW;
