@@ -147,6 +147,13 @@ test_names_appear_and_vanish() {
 	gate 0
 }
 
+test_a_steady_thread_that_is_gone_keeps_the_gate_from_passing() {
+	rounds a 30 "10 wake 2" "10 preempt 2" "20 sleep 1" "110 sleep 0"
+	rounds b 30 "20 preempt 1" "110 sleep 0"
+	gate 3
+	contains "$(cat out)" "The thread t2 ran steadily in BEFORE"
+}
+
 test_locks_match_by_name_and_by_address_only_if_none_has_moved() {
 	locked() { rounds "$1" 30 "10 preempt 1" "10 acquire $2" "$3 release $2" "20 acquire $4" "500 release $4" "500 sleep 0"; }
 	locked a 0x2000 15 0x3000

@@ -143,6 +143,10 @@ static void note_lone(const struct judge *judge, struct change change)
 									       : ASPECT_SHARE;
 	estimate_change(judge, &change);
 	change.result = change.series[AFTER] ? CHANGE_NEW : CHANGE_GONE;
+	if (change.result == CHANGE_GONE && series->kind == INTERVAL_JOB && !series->unnamed &&
+	    change.counts[BEFORE] >= FEWEST_SAMPLES &&
+	    exceeds(&change.estimates[BEFORE], &change.estimates[AFTER], 0, 0))
+		judge->comparison->stopped = series;
 	add_change(judge, change, 1 / (double)later(survey_length_ns(judge->surveys[AFTER]), 1));
 }
 

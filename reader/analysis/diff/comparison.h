@@ -65,7 +65,8 @@ struct comparison {
 	size_t judged;	      /* the medians that had enough samples on both sides */
 	uint32_t moved_kinds; /* KIND_BIT()s: their unnamed subjects have other ids in AFTER */
 	uint32_t gone_kinds;  /* BEFORE has many of them, and AFTER none at all */
-	size_t excused;	      /* maxima that the host of a traced process may have caused */
+	const struct series *stopped; /* a thread that ran steadily, and is gone; or NULL */
+	size_t excused;		      /* maxima that the host of a traced process may have caused */
 };
 
 void comparison_run(struct comparison *comparison);

@@ -224,7 +224,7 @@ static int run_diff(struct cli *cli)
 
 static const struct cli_option options[] = {
 	{ "max-growth", "N%", "fail if a figure has grown by more", false },
-	{ "of", "KIND", "only ready, job, irq, span, lock-wait...; may be repeated", true },
+	{ "of", "KIND", "only ready, job, irq, lock-wait...; may be repeated", true },
 	{ "name", "NAME", "only this name, glob or id; may be repeated", true },
 	{ "all", NULL, "show every figure, as CSV and JSON do", false },
 	{ "before-elf", "FILE", "as --elf, for BEFORE alone", true },

@@ -1,5 +1,7 @@
 /* The ranked changes, the cause of the worst, and the gate's verdict. */
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "reader/cli/commands/diff/diff.h"
 #include "reader/cli/junit.h"
@@ -29,67 +31,53 @@ static const char *const side_names[SIDES] = { "BEFORE", "AFTER" };
 
 /* Doubts */
 
-/* It is added to the list, so it must be ended with text_string(). */
-static struct text new_doubt(struct diff_report *report)
+static PRINTF_LIKE(2, 3) void doubt(struct diff_report *report, const char *format, ...)
 {
-	return text_in(report->doubts[report->doubt_count++], SENTENCE_BYTES);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(report->doubts[report->doubt_count++], SENTENCE_BYTES, format, arguments);
+	va_end(arguments);
 }
 
 static void doubt_source(struct diff_report *report, enum diff_side side)
 {
 	const struct survey *survey = report->comparison->surveys[side];
+	const char *name = side_names[side];
 	char buffer[SENTENCE_BYTES];
 	struct text muted = text_in(buffer, sizeof(buffer));
-	struct text text;
 
-	if (survey->all_gaps) {
-		text = new_doubt(report);
-		text_printf(&text, "%s has %" PRIu64 " gap%s, which may hide a change",
-			    side_names[side], survey->all_gaps, survey->all_gaps == 1 ? "" : "s");
-		text_string(&text);
-	}
-	if (survey_clock_doubt(survey)) {
-		text = new_doubt(report);
-		text_printf(&text, "%s may hide a change, since %s", side_names[side],
-			    survey_clock_doubt(survey));
-		text_string(&text);
-	}
-	if (survey->overflowed) {
-		text = new_doubt(report);
-		text_printf(
-			&text,
-			"%s has too many names or open intervals to keep; choose some with --of or --name",
-			side_names[side]);
-		text_string(&text);
-	}
+	if (survey->all_gaps)
+		doubt(report, "%s has %" PRIu64 " gap%s, which may hide a change", name,
+		      survey->all_gaps, survey->all_gaps == 1 ? "" : "s");
+	if (survey_clock_doubt(survey))
+		doubt(report, "%s may hide a change, since %s", name, survey_clock_doubt(survey));
+	if (survey->overflowed)
+		doubt(report,
+		      "%s has too many names or open intervals to keep; choose some with --of or --name",
+		      name);
 
 	describe_muted(&muted, survey->intervals.meta);
 	if (*text_string(&muted))
-		cli_warn("in %s, %s", side_names[side], buffer);
+		cli_warn("in %s, %s", name, buffer);
 }
 
 static void doubt_kinds(struct diff_report *report, uint32_t kinds, const char *why)
 {
-	const char *separator = ": ";
-	struct text text;
+	char buffer[SENTENCE_BYTES];
+	struct text names = text_in(buffer, sizeof(buffer));
 
-	if (!kinds)
-		return;
-	text = new_doubt(report);
-	text_add(&text, why);
-	for (enum interval_kind kind = 0; kind < INTERVAL_KINDS; kind++) {
-		if (kinds & KIND_BIT(kind)) {
-			text_printf(&text, "%s%s", separator, compared_kind_name(kind));
-			separator = ", ";
-		}
-	}
-	text_string(&text);
+	for (enum interval_kind kind = 0; kind < INTERVAL_KINDS; kind++)
+		if (kinds & KIND_BIT(kind))
+			text_printf(&names, "%s%s", names.at == buffer ? "" : ", ",
+				    compared_kind_name(kind));
+	if (kinds)
+		doubt(report, "%s: %s", why, text_string(&names));
 }
 
 static void find_doubts(struct diff_report *report)
 {
 	const struct comparison *comparison = report->comparison;
-	struct text text;
 
 	doubt_source(report, BEFORE);
 	doubt_source(report, AFTER);
@@ -97,11 +85,11 @@ static void find_doubts(struct diff_report *report)
 	doubt_kinds(report, comparison->moved_kinds,
 		    "Some have no names, and other ids in each trace, so they cannot be matched; "
 		    "name them, or give --before-elf and --after-elf. Their kinds");
-	if (comparison->judged)
-		return;
-	text = new_doubt(report);
-	text_add(&text, "Nothing has enough samples in both traces to be compared");
-	text_string(&text);
+	if (comparison->stopped)
+		doubt(report, "The thread %s ran steadily in BEFORE, and not at all in AFTER",
+		      comparison->stopped->name);
+	if (!comparison->judged)
+		doubt(report, "Nothing has enough samples in both traces to be compared");
 }
 
 static enum verdict verdict_of(const struct diff_report *report)
