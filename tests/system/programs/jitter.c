@@ -23,9 +23,9 @@ struct task {
 	double period_ns;
 	double work_ns;
 	bool sporadic;
+	bool has_begun;
 	uint64_t due_ns;
 	uint64_t left_ns;
-	bool has_begun;
 };
 
 /* The most urgent first. The last runs about twice in a second. */
