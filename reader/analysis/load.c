@@ -146,12 +146,12 @@ static struct load_step *begin_step(struct load *load)
 	uint64_t from_ns = load->begun_until_ns;
 	struct load_step *step;
 
-	if (load->stopped || from_ns >= load->end_ns)
-		return NULL;
 	while (load->ended < load->begun &&
 	       (load->begun - load->ended == MOST_OPEN_STEPS ||
 		all_cpus_have_passed(load, step_at(load, load->ended))))
 		end_oldest_step(load);
+	if (load->stopped || from_ns >= load->end_ns)
+		return NULL;
 
 	load->begun_until_ns += earlier(load->step_ns, load->end_ns - from_ns);
 	step = step_at(load, load->begun++);
@@ -198,22 +198,24 @@ static enum tb_next on_irq(void *user, const void *slice)
 	return take(user, slice, (struct time_range){ irq->from_ns, irq->until_ns }, count_irq);
 }
 
-/* The rest is of the step under way, and no step is under way outside the window. */
+/* The rest is of the steps under way, and no step is under way outside the window. */
 static void carry_load(struct carrier *carrier, void *user)
 {
 	struct load *load = user;
 
 	CARRIES(struct load);
 	NOT_CARRIED(load->selection, load->step_ns, load->step_ended, load->user, load->trace,
-		    load->meta, load->step, load->end_ns);
-	NOT_CARRIED(load->holders, load->threads, load->irqs, load->cpus, load->runs_ns,
-		    load->started, load->stopped);
+		    load->meta, load->end_ns);
+	NOT_CARRIED(load->steps, load->begun, load->ended, load->begun_until_ns, load->stopped);
 	CARRY(carrier, load->has_irqs);
 }
 
-static bool has_steps_to_end(void *load)
+static bool has_steps_to_end(void *user)
 {
-	return !((const struct load *)load)->stopped;
+	const struct load *load = user;
+
+	return !load->stopped &&
+	       (!load->steps || load->ended < load->begun || load->begun_until_ns < load->end_ns);
 }
 
 int load_attach(struct load *load, struct tb_trace *trace, struct tb_error *error)

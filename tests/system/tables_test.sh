@@ -245,19 +245,19 @@ test_a_wake_up_whose_wait_is_not_in_the_trace_may_begin_no_job() {
 	equal "20000 30000 1,1000000 100000 0" "$(rows jobs "time_ns response_ns unfinished" --each --thread 1)"
 	equal "1 100000 -" "$(rows jobs "count response_median_ns period_min_ns" --thread 1)"
 
+	play 1 "10 0 context 2" "15 0 acquire 7" "${handover[@]:1}"
+	equal "20000 30000 0" "$(rows jobs "time_ns response_ns unfinished" --each --thread 1)"
+
 	play 1 "5 0 mark" "6 0 lost" "$(jobs_from 1000 2)"
 	equal "1,0" "$(rows jobs unfinished --each --thread 1)"
 }
 
 # CPU 1 idles until an entry of t3 shows that a switch was not logged, at a time that is unknown.
 test_the_steps_of_the_load_add_up_to_the_totals_whatever_a_later_entry_shows() {
-	play 2 "0 0 preempt 1" "0 1 preempt 2" "500 1 mark" "1500 0 preempt 0" "2500 0 preempt 1" "3500 0 preempt 0" \
-		"3900 1 irq_exit 9" "4000 0 preempt 1" "4000 1 mark"
-	equal "$(rows cpus unknown_ns --cpu 1)" \
-		"$(rows threads unknown_ns --every 1ms --by cpu --cpu 1 | tr , '\n' | awk '{ n += $1 } END { print n }')"
-
-	play 2 "0 0 preempt 1" "1500 0 preempt 0" "2500 0 preempt 1" "3000 1 sleep 2" "3000 0 mark"
-	equal "1000000,1000000,1000000" "$(rows threads idle_ns --every 1ms --by cpu --cpu 1)"
+	play 2 "0 0 preempt 1" "0 1 preempt 2" "500 1 sleep 0" "1500 0 preempt 0" "2500 0 preempt 1" "3500 0 preempt 0" \
+		"3900 1 context 3" "3900 1 mark" "4000 0 preempt 1" "4000 1 mark"
+	equal 3400000 "$(rows threads unknown_ns --by cpu --cpu 1)"
+	equal "500000,1000000,1000000,900000" "$(rows threads unknown_ns --every 1ms --by cpu --cpu 1)"
 }
 
 test_a_silent_cpu_holds_back_only_so_many_steps() {

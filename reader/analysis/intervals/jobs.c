@@ -38,7 +38,10 @@ struct job_state {
 	struct intervals *intervals;
 	ARRAY(struct thread_job) threads; /* by tb_thread.index */
 	ARRAY(struct stalls) cpus;
-	bool has_inner_waits; /* the kernel has locks or calls, and so waits inside of jobs */
+	bool has_old_waits; /* for a lock or a reply, that may have begun before the trace */
+	bool has_lock_waits;
+	bool has_holds;
+	bool hold_ended; /* by the entry being delivered */
 };
 
 static inline struct thread_job *job_of(struct job_state *state, const struct tb_thread *thread)
@@ -60,7 +63,7 @@ static void end_job(struct job_state *state, struct thread_job *job, const struc
 	struct interval interval =
 		interval_of(INTERVAL_JOB, thread_subject(thread), job->from_ns, job->until_ns);
 
-	if (job->presumed && state->has_inner_waits)
+	if (job->presumed && (state->has_old_waits || (state->has_lock_waits && !state->has_holds)))
 		job->has_release = job->is_new = false;
 
 	interval.thread = thread;
@@ -92,8 +95,7 @@ static void begin_job(struct job_state *state, struct thread_job *job, uint64_t 
 
 	from_ns = intervals_runnable_ns(intervals, from_ns, until_ns);
 
-	/* A wait that is not seen may be for a lock, in the middle of a job. None precedes a boot.
-	 */
+	/* A wait that is not seen may be for a lock, within a job. None precedes a boot. */
 	job->has_release =
 		woken_on != TB_ALL_CPUS && !job->resumed && (waited || !intervals->sched_gaps);
 	job->presumed = job->has_release && !waited && !intervals->start_ns;
@@ -149,7 +151,7 @@ static enum tb_next on_run(void *user, const void *slice)
 	job->cpu_ns += cpu_clocks_own_ns(&intervals->clocks, run);
 	job->gaps = intervals->sched_gaps;
 	job->left_for_lock = wait_is_in_job(run->end_state) && !trace_in_gap(intervals->trace);
-	state->has_inner_waits |= wait_is_in_job(run->end_state);
+	state->has_lock_waits |= wait_is_in_job(run->end_state);
 
 	if (!run->end_seen)
 		end_job(state, job, run->thread, intervals->visiting ? JOB_UNFINISHED : JOB_LOST);
@@ -230,14 +232,25 @@ static enum tb_next on_irq_slice(void *user, const void *slice)
 	return TB_CONTINUE;
 }
 
-static enum tb_next look_for_locks(void *user, const void *record)
+static enum tb_next on_hold(void *user, const void *slice)
+{
+	(void)slice;
+	((struct job_state *)user)->hold_ended = true;
+	return TB_CONTINUE;
+}
+
+/* A wait that is older than the trace ends with a reply, or with a release that ends no hold. */
+static enum tb_next look_for_old_waits(void *user, const void *record)
 {
 	struct job_state *state = user;
 	uint32_t type = record_type(record);
 
-	state->has_inner_waits |=
-		type == TB_EV_LOCK_ACQUIRE || type == TB_EV_LOCK_RELEASE || type == TB_EV_IPC_REPLY;
-	return state->has_inner_waits || state->intervals->sched_gaps ? TB_CANCEL : TB_CONTINUE;
+	if (type != TB_EV_LOCK_ACQUIRE && type != TB_EV_LOCK_RELEASE && type != TB_EV_IPC_REPLY)
+		return TB_CONTINUE;
+	state->has_holds |= type == TB_EV_LOCK_ACQUIRE;
+	state->has_old_waits |= type != TB_EV_LOCK_ACQUIRE && !state->hold_ended;
+	state->hold_ended = false;
+	return TB_CONTINUE;
 }
 
 static bool release(void *user, const struct tb_thread *thread)
@@ -269,7 +282,9 @@ static void visit_open(void *user)
 {
 	const struct job_state *state = user;
 	struct job_state copy = { .intervals = state->intervals,
-				  .has_inner_waits = state->has_inner_waits };
+				  .has_old_waits = state->has_old_waits,
+				  .has_lock_waits = state->has_lock_waits,
+				  .has_holds = state->has_holds };
 	struct tb_trace *trace = state->intervals->trace;
 
 	for (size_t i = 0; i < state->cpus.count; i++)
@@ -313,8 +328,8 @@ static void carry_job(struct carrier *carrier, const struct intervals *intervals
 		      struct thread_job *job)
 {
 	CARRIES(struct thread_job);
-	CARRY(carrier, job->under_way, job->has_release, job->is_new, job->resumed,
-	      job->left_for_lock, job->waited, job->unbroken, job->has_ended);
+	CARRY(carrier, job->under_way, job->has_release, job->presumed, job->is_new, job->resumed);
+	CARRY(carrier, job->left_for_lock, job->waited, job->unbroken, job->has_ended);
 	CARRY_ANY_CPU(carrier, job->cpu);
 	CARRY_ANY_CPU(carrier, job->woken_on);
 	CARRY(carrier, job->from_ns, job->until_ns, job->period_ns, job->gaps);
@@ -330,7 +345,8 @@ static void carry_state(struct carrier *carrier, void *user)
 
 	CARRIES(struct job_state);
 	CARRIES(struct stalls);
-	CARRY(carrier, state->has_lock_waits);
+	CARRY(carrier, state->has_old_waits, state->has_lock_waits, state->has_holds,
+	      state->hold_ended);
 	for (; state->threads.count > count; state->threads.count--) {
 		cadence_free(&state->threads.items[state->threads.count - 1].cadence);
 		state->threads.items[state->threads.count - 1] = (struct thread_job){ 0 };
@@ -355,8 +371,8 @@ const struct interval_rule job_rule = {
 	.classes = TB_CLASS_SCHED,
 	.clocks = CLOCKS_RUNS,
 	.state_bytes = sizeof(struct job_state),
-	.entry = look_for_locks,
-	.slices = { .run = on_run, .wait = on_wait, .irq = on_irq_slice },
+	.entry = look_for_old_waits,
+	.slices = { .run = on_run, .wait = on_wait, .irq = on_irq_slice, .hold = on_hold },
 	.visit_open = visit_open,
 	.release = release,
 	.free = free_state,
