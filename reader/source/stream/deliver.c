@@ -138,6 +138,7 @@ static void give_slot(struct delivery *delivery, struct feed *feed, uint32_t cpu
 	delivery->busy = true;
 	delivery->settled = false;
 	delivery->flushed = false;
+	delivery->cut = false;
 	delivery->sent = (struct feed_mark){ number + 1, cpu };
 }
 
@@ -292,10 +293,20 @@ void deliver_unread(struct delivery *delivery, struct feed *feed)
 		lose_until(delivery, feed, cpu, delivery->reach[cpu], TB_GAP_MISSING);
 }
 
-void deliver_silence(struct delivery *delivery, struct feed *feed)
+void deliver_silence(struct delivery *delivery, struct feed *feed, enum silence silence)
 {
-	if (delivery->settled || delivery->drained)
+	/* A flush has sent all that there was, and a lone CPU has no other to wait for. */
+	bool is_whole =
+		(delivery->flushed && !delivery->cpus_behind) || delivery->meta->header.cpus == 1;
+
+	if (delivery->settled || delivery->drained || delivery->cut ||
+	    (is_whole && silence != SILENCE_BRIEF)) {
 		feed_round(feed);
+	} else if (silence == SILENCE_LONG) {
+		/* The target has stopped with slots unsent, as if the stream had ended here. */
+		delivery->cut = true;
+		feed_cut_round(feed, delivery->whole);
+	}
 }
 
 void deliver_end(const struct delivery *delivery, struct feed *feed)

@@ -13,6 +13,7 @@ struct delivery {
 	bool settled;	    /* the last had none, and none have come since */
 	bool flushing;	    /* the present round is a flush or a dump */
 	bool flushed;	    /* the last round was, and no slots have come since */
+	bool cut;	    /* by a long silence, and no slots have come since */
 	bool frozen;	    /* by the last header that was delivered */
 	bool drained;	    /* and all that was written before the freeze has come since */
 
@@ -40,11 +41,18 @@ void deliver_early(struct delivery *delivery, struct feed *feed, struct stream_f
 /* The stream is ending. Counts the slots that were sent and could not be read. */
 void deliver_unread(struct delivery *delivery, struct feed *feed);
 
+/* How long no frame has come, for a reader that follows. For any other, a silence is brief. */
+enum silence {
+	SILENCE_BRIEF,
+	SILENCE_PAUSE, /* for several rounds */
+	SILENCE_LONG,  /* for longer than a running target is ever silent */
+};
+
 /*
- * No frame has come. After an empty round, or the dump of a frozen buffer, the target sends no more
- * rounds, so they are implied.
+ * No frame has come, and the merge holds entries back until a round shows that none before them is
+ * still to come. This implies the rounds that the target will not send.
  */
-void deliver_silence(struct delivery *delivery, struct feed *feed);
+void deliver_silence(struct delivery *delivery, struct feed *feed, enum silence silence);
 
 /* The stream has ended. Unless its last round was empty or a flush, some CPUs may have had more. */
 void deliver_end(const struct delivery *delivery, struct feed *feed);

@@ -19,6 +19,7 @@
 #define MAX_HELD_FRAMES 65536u
 #define OPENING_WAIT_MS 50
 #define FRAMES_A_PULL 16
+#define PAUSE_NS (250 * NS_PER_MS) /* eight rounds */
 
 struct stream {
 	struct source source;
@@ -29,6 +30,7 @@ struct stream {
 
 	uint64_t boot; /* the one to read */
 	bool chosen;   /* by the user */
+	bool drain;    /* for a recorder */
 	bool has_header;
 	bool ended;	  /* the carrier has */
 	uint64_t missing; /* frames of that boot */
@@ -92,6 +94,17 @@ static bool is_over(const struct stream *stream)
 	bool live = receiver->carrier > CARRIER_PIPE || receiver->follow;
 
 	return stream->ended || (live && stream->boots.count > stream->boot);
+}
+
+/* A recorder shows no rows, and so waits out a stall of the line, which then costs it no gap. */
+static enum silence silence_so_far(const struct stream *stream)
+{
+	uint64_t silent_ns = monotonic_ns() - stream->receiver.heard_ns;
+
+	if (!stream->receiver.follow || silent_ns < PAUSE_NS)
+		return SILENCE_BRIEF;
+	return stream->drain || silent_ns < STREAM_QUIET_S * NS_PER_S ? SILENCE_PAUSE
+								      : SILENCE_LONG;
 }
 
 /* Keeps a frame back. The holding ends with the last CPU's turn in a description. */
@@ -178,6 +191,9 @@ static int await_description(struct stream *stream, struct tb_error *error)
 		status = next_frame(stream, &frame, OPENING_WAIT_MS, error);
 		if (status < 0)
 			return status;
+		if (status == RECEIVED_NOTHING && stream->has_header &&
+		    silence_so_far(stream) == SILENCE_LONG)
+			break;
 		if (stream->receiver.other_version_frames && !stream->boots.count)
 			break;
 		if (status != RECEIVED_FRAME)
@@ -300,8 +316,12 @@ static int stream_pull(struct source *source, struct feed *feed, uint32_t queue,
 		if (got < 0)
 			return got;
 		if (got == RECEIVED_NOTHING && !i) {
-			if (!stream->holding)
-				deliver_silence(&stream->delivery, feed);
+			enum silence silence = silence_so_far(stream);
+
+			/* The rest of the description is not coming, so use what can be read. */
+			stream->holding &= silence != SILENCE_LONG;
+			if (!stream->held.count)
+				deliver_silence(&stream->delivery, feed, silence);
 			return PULL_IDLE;
 		}
 		if (got != RECEIVED_FRAME)
@@ -363,6 +383,7 @@ static int stream_open(const struct source_request *request, enum carrier carrie
 	stream->source.close = stream_close;
 	stream->meta = stream->delivery.meta = request->meta;
 	stream->receiver.fd = -1;
+	stream->drain = request->flags & TB_OPEN_DRAIN;
 	request->meta->form = "stream";
 
 	status = choose_boot(stream, error);
