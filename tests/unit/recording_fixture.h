@@ -1,4 +1,4 @@
-/* For recording_test.c: making a recording of made-up entries, and reading it back. */
+/* Making a recording of made-up entries, and reading it back. */
 #ifndef RECORDING_FIXTURE_H
 #define RECORDING_FIXTURE_H
 
@@ -17,7 +17,7 @@
 
 #define CPUS 3
 #define MOST_WORDS 12
-#define MOST_BLOCKS 64
+#define MOST_BLOCKS 96
 
 #ifdef HAVE_ZSTD
 #define FORMS 2 /* plain, and compressed */
@@ -142,7 +142,7 @@ static void add(struct tb_record record)
 	assert_true(recorder_add(made.recorder, &record));
 }
 
-static void add_gap(uint32_t cpu, uint64_t count)
+static inline void add_gap(uint32_t cpu, uint64_t count)
 {
 	struct tb_gap gap = { made.time_ns, made.time_ns, TB_UNKNOWN,  count,
 			      cpu,	    TB_GAP_TORN,  TB_CLASS_ALL };
@@ -184,7 +184,7 @@ static void add_random(uint64_t *seed, size_t count)
 	}
 }
 
-static void add_thread_event(uint32_t type, uint64_t thread, const char *name)
+static inline void add_thread_event(uint32_t type, uint64_t thread, const char *name)
 {
 	uint64_t words[4] = { thread };
 
@@ -206,11 +206,11 @@ static enum tb_next take_gap(void *user, const struct tb_gap *gap)
 	return TB_CONTINUE;
 }
 
-static int read_back(uint32_t flags)
+static int read_back_through(enum tb_next (*take)(void *, const void *), uint32_t flags)
 {
 	struct tb_open_options options = { .size = sizeof(options), .flags = flags };
 	struct tb_consumer consumer = {
-		.size = sizeof(consumer), .user = &got, .event = take_record, .gap = take_gap
+		.size = sizeof(consumer), .user = &got, .event = take, .gap = take_gap
 	};
 	int status;
 
@@ -222,6 +222,11 @@ static int read_back(uint32_t flags)
 		return status;
 	assert_int_equal(tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, NULL), 0);
 	return tb_trace_process(trace, NULL);
+}
+
+static inline int read_back(uint32_t flags)
+{
+	return read_back_through(take_record, flags);
 }
 
 static bool warned_of(const char *part)
@@ -247,7 +252,7 @@ static void flip(uint64_t offset, uint8_t bits)
 	assert_true(write_at(made.fd, &byte, 1, offset));
 }
 
-static void make_small(bool compress)
+static inline void make_small(bool compress)
 {
 	uint64_t seed = 2;
 

@@ -12,6 +12,9 @@
 #define SEARCH_BYTES 65536u
 #define PIPE_WAIT_MS 10
 
+/* A short read, such as a window's, is over before a second thread could pay for its start. */
+#define ROWS_BEFORE_READING_AHEAD 192000u
+
 /* Writes that are in flight may land in any order, and leave a hole for a moment. */
 #define HOLE_PATIENCE_NS (2 * NS_PER_S)
 
@@ -121,17 +124,6 @@ static int skip_damage(struct scanner *scanner, struct tb_error *error)
 	return SCAN_AGAIN;
 }
 
-static void take_marks(struct block *block, const uint64_t *marks)
-{
-	block->marks_damaged = false;
-	for (size_t i = 0; i < mark_words(&block->head); i++) {
-		bool good = marks[i] == mark_word(low_half(marks[i]));
-
-		block->hidden[i] = good ? low_half(marks[i]) : 0;
-		block->marks_damaged |= !good;
-	}
-}
-
 /* The window holds as many bytes as the head asks for. */
 static int take_block(struct scanner *scanner, struct block *block, struct tb_error *error)
 {
@@ -139,15 +131,10 @@ static int take_block(struct scanner *scanner, struct block *block, struct tb_er
 	uint64_t *body = scanner->words + HEAD_WORDS;
 	int status = TB_OK;
 
-	words_to_little_endian(body, head->stored + mark_words(head));
-	if (words_sum(body, head->stored) != head->body_sum) {
-		words_to_little_endian(body, head->stored + mark_words(head));
+	if (!block_take_body(block, body))
 		return skip_damage(scanner, error);
-	}
 
-	take_marks(block, body + head->stored);
 	block->offset = scanner->offset;
-	block->body = body;
 	scanner->used = block_words(head) * WORD_BYTES;
 	scanner->doubt_from_ns = 0;
 	if (!(head->flags & BLOCK_PACKED))
@@ -177,17 +164,10 @@ static int not_filled(int result)
 	return result < 0 ? result : result == FILL_QUIET ? SCAN_WAITING : SCAN_END;
 }
 
-int scanner_next(struct scanner *scanner, struct block *block, struct tb_error *error)
+static int scan(struct scanner *scanner, struct block *block, struct tb_error *error)
 {
 	struct block_head *head = &block->head;
 	int result;
-
-	if (!scanner->words)
-		scanner->words = malloc((BLOCK_MAX_WORDS + BODY_MAX_WORDS) * WORD_BYTES);
-	if (!scanner->words)
-		return error_memory(error);
-	drop(scanner, scanner->used);
-	scanner->used = 0;
 
 	result = fill_growing(scanner, HEAD_BYTES, error);
 	if (result)
@@ -210,8 +190,56 @@ int scanner_next(struct scanner *scanner, struct block *block, struct tb_error *
 	return not_filled(result);
 }
 
+static void stop_reading_ahead(struct scanner *scanner)
+{
+	read_ahead_stop(scanner->ahead);
+	scanner->ahead = NULL;
+	scanner->rows_in_a_row = 0;
+}
+
+/* False if the scanner has to read the next block itself. */
+static bool take_from_ahead(struct scanner *scanner, struct block *block)
+{
+	int fd = input_fd(scanner->input);
+
+	if (scanner->rows_in_a_row >= ROWS_BEFORE_READING_AHEAD && !scanner->filled && fd >= 0) {
+		scanner->rows_in_a_row = 0;
+		scanner->ahead = read_ahead_start(fd, scanner->offset, scanner->packer);
+	}
+	if (!scanner->ahead)
+		return false;
+	if (!read_ahead_next(scanner->ahead, block)) {
+		stop_reading_ahead(scanner);
+		return false;
+	}
+
+	scanner->filled = scanner->used = block_words(&block->head) * WORD_BYTES;
+	scanner->doubt_from_ns = 0;
+	return true;
+}
+
+int scanner_next(struct scanner *scanner, struct block *block, struct tb_error *error)
+{
+	int result;
+
+	if (!scanner->words)
+		scanner->words = malloc((BLOCK_MAX_WORDS + BODY_MAX_WORDS) * WORD_BYTES);
+	if (!scanner->words)
+		return error_memory(error);
+	drop(scanner, scanner->used);
+	scanner->used = 0;
+
+	if (take_from_ahead(scanner, block))
+		return SCAN_BLOCK;
+	result = scan(scanner, block, error);
+	if (result == SCAN_BLOCK)
+		scanner->rows_in_a_row += block->head.rows;
+	return result;
+}
+
 void scanner_seek(struct scanner *scanner, uint64_t offset)
 {
+	stop_reading_ahead(scanner);
 	scanner->offset = offset;
 	scanner->filled = 0;
 	scanner->used = 0;
@@ -219,6 +247,7 @@ void scanner_seek(struct scanner *scanner, uint64_t offset)
 
 void scanner_free(struct scanner *scanner)
 {
+	stop_reading_ahead(scanner);
 	packer_free(scanner->packer);
 	free(scanner->words);
 }

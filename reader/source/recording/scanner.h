@@ -4,14 +4,7 @@
 
 #include "reader/source/input.h"
 #include "reader/source/recording/pack.h"
-
-struct block {
-	struct block_head head;
-	uint64_t offset;
-	const uint64_t *body; /* unpacked. All of this is good until the next scan */
-	bool marks_damaged;
-	uint32_t hidden[BLOCK_MAX_ROWS / ROWS_PER_MARK];
-};
+#include "reader/source/recording/read_ahead.h"
 
 /* Zero it, and set `meta` and `input`. */
 struct scanner {
@@ -27,6 +20,9 @@ struct scanner {
 	struct packer *packer;
 	uint64_t skipped;	/* damaged bytes, just before `offset` */
 	uint64_t doubt_from_ns; /* when the bytes at `offset` first looked wrong, or 0 */
+
+	struct read_ahead *ahead; /* while there is one, the window's words are not used */
+	uint32_t rows_in_a_row;	  /* since a seek, or since reading ahead was last tried */
 };
 
 /* What scanner_next() returns, if not a status. */
