@@ -5,6 +5,7 @@
 #include "reader/base/must.h"
 #include "reader/cli/commands.h"
 #include "reader/cli/commands/page/page.h"
+#include "reader/cli/progress_bar.h"
 #include "reader/cli/signals.h"
 #include "reader/os/file.h"
 #include "reader/table/filter.h"
@@ -74,6 +75,8 @@ static int run(struct cli *cli, char **words)
 		status = arguments_parse(cli, words + 1);
 	if (status == ARGUMENTS_WANT_HELP)
 		return show_help(cli);
+	if (!cli->view.follow)
+		progress_bar_start();
 	return status ? status : cli->command->run(cli);
 }
 
@@ -160,6 +163,7 @@ int main(int argc, char **argv)
 	on_out_of_memory(exit_out_of_memory, &cli);
 
 	status = finish_output(&cli, run(&cli, argv + (argc > 0)));
+	progress_bar_stop();
 	if (status < 0)
 		report(&cli, status);
 	release(&cli);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "reader/cli/command.h"
+#include "reader/cli/progress_bar.h"
 #include "reader/table/escape.h"
 
 #define MESSAGE_BYTES 1024
@@ -13,6 +14,7 @@ static PRINTF_LIKE(2, 0) void say(const char *prefix, const char *format, va_lis
 	char message[MESSAGE_BYTES];
 
 	vsnprintf(message, sizeof(message), format, arguments);
+	progress_bar_erase();
 	fprintf(stderr, "tbuf: %s%s\n", prefix,
 		escape_into(escaped, sizeof(escaped), message, ESCAPE_TERMINAL));
 }

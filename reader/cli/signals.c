@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "reader/cli/command.h"
+#include "reader/cli/progress_bar.h"
 #include "reader/os/file.h"
 #include "reader/os/signals.h"
 
@@ -42,6 +43,7 @@ static bool on_interrupt(enum interrupt interrupt)
 		return true;
 	}
 
+	progress_bar_erase();
 	signals_discard_output();
 	return false;
 }

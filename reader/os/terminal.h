@@ -13,6 +13,9 @@ struct terminal_size {
 /* Zeros if `fd` is no terminal. */
 struct terminal_size terminal_size(int fd);
 
+/* Whether `fd` is our terminal, and we are a job in its background. Safe in a signal handler. */
+bool terminal_is_anothers(int fd);
+
 /* Standard input if it is a terminal, or else the controlling terminal. NULL with errno set. */
 FILE *terminal_open_keyboard(void);
 

@@ -6,10 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "reader/base/progress.h"
 #include "reader/os/file.h"
 
 void writer_flush(struct writer *writer)
 {
+	if (writer->at > writer->buffer)
+		progress_before_output(writer->fd, writer->at[-1]);
 	if (!writer->failure &&
 	    !write_all(writer->fd, writer->buffer, (size_t)(writer->at - writer->buffer)))
 		writer->failure = errno;

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "reader/base/progress.h"
 #include "reader/os/file.h"
 #include "reader/os/monotonic.h"
 #include "reader/source/input.h"
@@ -155,6 +156,8 @@ ptrdiff_t descriptor_read(struct descriptor *descriptor, void *bytes, size_t siz
 			if (!descriptor->fetched)
 				descriptor->first_ns = descriptor->heard_ns;
 			descriptor->fetched += (uint64_t)got;
+			progress_report(descriptor->copying ? PROGRESS_COPYING : PROGRESS_READING,
+					descriptor->fetched, descriptor->opened_size);
 			return got;
 		}
 		if (errno == EAGAIN)

@@ -426,7 +426,9 @@ int input_rewind(struct input *input, struct tb_error *error)
 	}
 
 	release(input);
-	input->from = (struct descriptor){ .meta = input->meta, .fd = fd, .seekable = true };
+	input->from = (struct descriptor){
+		.meta = input->meta, .fd = fd, .seekable = true, .opened_size = file_size(fd)
+	};
 	input->copied = true;
 	return start_over(input, error);
 }

@@ -13,6 +13,7 @@
 #endif
 
 #include "reader/base/must.h"
+#include "reader/base/progress.h"
 #include "reader/base/units.h"
 #include "reader/os/file.h"
 #include "reader/sched/slices.h"
@@ -35,6 +36,7 @@ struct report {
 	bool detailed;
 	int status;
 	struct tb_error *error;
+	uint64_t answers;
 };
 
 /* Ended by a zero, which `size` does not count. */
@@ -111,6 +113,7 @@ static struct answer_bytes ask(struct report *report, const char *command,
 								  -1, report->error));
 	const char *ending = memchr(answer.bytes, '\f', answer.size);
 
+	progress_report(PROGRESS_ANALYSING, ++report->answers, 0);
 	if (ending && strtol(ending + 1, NULL, 10) > 3)
 		report->status =
 			error_set(report->error, TB_E_SYSTEM, "`tbuf %s` ended with status %ld",

@@ -1,6 +1,7 @@
 /* tbuf view: the browser, with the rows of `threads` and `profile` for two of its tabs. */
 #include "reader/cli/commands/profile.h"
 #include "reader/cli/field_names.h"
+#include "reader/cli/progress_bar.h"
 #include "reader/cli/signals.h"
 #include "reader/os/file.h"
 #include "reader/tui/browser.h"
@@ -103,6 +104,7 @@ static int browse_quietly(struct cli *cli, const struct browser_options *options
 	while (tb_trace_warning(cli->trace, told))
 		told++;
 	cli->quiet = true;
+	progress_bar_stop();
 	signals_stop_trace(NULL);
 
 	status = browse(cli->trace, options, &cli->error);

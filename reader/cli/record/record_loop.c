@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "reader/cli/index/indexing.h"
+#include "reader/cli/progress_bar.h"
 #include "reader/os/file.h"
 #include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
@@ -331,7 +332,11 @@ static int process(struct record_loop *capture)
 	capture->indexing = (struct indexing){ capture->fd, plan->index_rows, plan->live,
 					       .writer = { capture->recorder } };
 	capture->start_ns = capture->shown_ns = capture->flushed_ns = monotonic_ns();
-	capture->shows_progress = !plan->copy && file_is_terminal(STANDARD_ERROR);
+
+	/* A live source has a line of its own, and whoever reads our output may print meanwhile. */
+	capture->shows_progress = plan->live && !plan->copy && file_is_terminal(STANDARD_ERROR);
+	if (capture->shows_progress || (!plan->copy && !cli->out->path))
+		progress_bar_stop();
 
 	/* An older file stays until there is something to take its place. */
 	if (plan->live && !capture->placed && cli->out->temporary &&

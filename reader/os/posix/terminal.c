@@ -27,6 +27,13 @@ struct terminal_size terminal_size(int fd)
 	return (struct terminal_size){ size.ws_row, size.ws_col };
 }
 
+bool terminal_is_anothers(int fd)
+{
+	pid_t foreground = tcgetpgrp(fd);
+
+	return foreground > 0 && foreground != getpgrp();
+}
+
 FILE *terminal_open_keyboard(void)
 {
 	return isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/base/progress.h"
 #include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
 #include "reader/source/buffer/control.h"
@@ -64,6 +65,8 @@ struct buffer {
 	bool started;
 	uint32_t names_stored; /* when the names were last read */
 	uint64_t names_read_at;
+	uint64_t slots_held; /* by the rings at the start */
+	uint64_t slots_read;
 
 	int fd; /* of the file that is followed, or -1 */
 	uint64_t path_checked_at;
@@ -243,6 +246,8 @@ static int start(struct buffer *buffer, struct feed *feed, struct tb_error *erro
 		if (sure < 0)
 			return sure;
 		cursor->head_guessed = !sure;
+		buffer->slots_held += smaller(cursor->counts.head - cursor->counts.floor,
+					      buffer->region.header.slots);
 		cursor->counted_at = monotonic_ns();
 	}
 
@@ -452,6 +457,9 @@ static int pull_slots(struct buffer *buffer, struct feed *feed, uint32_t cpu,
 
 	feed_slots(feed, cpu, cursor->next, slots, whole);
 	cursor->next += whole;
+	buffer->slots_read += whole;
+	progress_report(PROGRESS_READING, buffer->slots_read * sizeof(*slots),
+			buffer->slots_held * sizeof(*slots));
 	return PULL_MORE;
 }
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "reader/base/progress.h"
 #include "reader/base/text.h"
 
 #define BLOCK_BYTES (128u << 10) /* stays in the cache between the read and the search */
@@ -169,6 +170,7 @@ int finder_scan(struct finder *finder, uint64_t start, uint64_t end, struct tb_e
 			finder->searched += (uint64_t)got;
 			at = memory->skip ? memory->skip(memory, at + (uint64_t)got + 1) : end;
 		}
+		progress_report(PROGRESS_SEARCHING, finder->searched, finder->to_search);
 	}
 	return status;
 }
@@ -300,7 +302,7 @@ void finder_free(struct finder *finder)
 int find_buffer(struct meta *meta, struct memory *memory, uint64_t start, uint64_t size,
 		uint64_t *address, struct tb_error *error)
 {
-	struct finder finder = { .memory = memory };
+	struct finder finder = { .memory = memory, .to_search = size };
 	struct region region;
 	int status = finder_scan(&finder, start,
 				 size > UINT64_MAX - start ? UINT64_MAX : start + size, error);

@@ -12,8 +12,9 @@
 struct finder {
 	struct memory *memory;
 	ARRAY(struct buffer_candidate) candidates;
-	uint64_t searched; /* bytes */
-	uint32_t headers;  /* that were sound, mirrors and stale ones too */
+	uint64_t searched;  /* bytes */
+	uint64_t to_search; /* in all the ranges, for the progress; or 0 */
+	uint32_t headers;   /* that were sound, mirrors and stale ones too */
 	bool gave_up;
 	uint8_t *block;
 	struct fiasco_finds fiasco; /* seen on the way; finder_choose() does not count them */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/base/progress.h"
 #include "reader/os/file.h"
 #include "reader/os/locks.h"
 #include "reader/os/monotonic.h"
@@ -218,6 +219,16 @@ static bool take_from_ahead(struct scanner *scanner, struct block *block)
 	return true;
 }
 
+/* A pipe or a compressed file is reported where its own bytes are read. */
+static void report_progress(struct scanner *scanner)
+{
+	if (input_fd(scanner->input) < 0)
+		return;
+	if (scanner->offset >= scanner->file_size)
+		scanner->file_size = input_size(scanner->input);
+	progress_report(PROGRESS_READING, scanner->offset, scanner->file_size);
+}
+
 int scanner_next(struct scanner *scanner, struct block *block, struct tb_error *error)
 {
 	int result;
@@ -228,6 +239,7 @@ int scanner_next(struct scanner *scanner, struct block *block, struct tb_error *
 		return error_memory(error);
 	drop(scanner, scanner->used);
 	scanner->used = 0;
+	report_progress(scanner);
 
 	if (take_from_ahead(scanner, block))
 		return SCAN_BLOCK;

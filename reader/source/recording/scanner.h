@@ -23,6 +23,7 @@ struct scanner {
 
 	struct read_ahead *ahead; /* while there is one, the window's words are not used */
 	uint32_t rows_in_a_row;	  /* since a seek, or since reading ahead was last tried */
+	uint64_t file_size;	  /* as last seen, for the progress */
 };
 
 /* What scanner_next() returns, if not a status. */

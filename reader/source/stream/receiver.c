@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "reader/base/progress.h"
 #include "reader/os/connection.h"
 #include "reader/os/monotonic.h"
 #include "reader/source/stream/stream.h"
@@ -95,8 +96,10 @@ static ptrdiff_t read_descriptor(struct receiver *receiver, int wait_ms)
 	if (file_wait(receiver->fd, wait_ms) <= 0)
 		return 0;
 	got = file_read(receiver->fd, receiver->buffer, RECEIVE_BYTES);
-	if (got > 0)
+	if (got > 0) {
+		progress_report(PROGRESS_READING, receiver->bytes + (uint64_t)got, 0);
 		return got;
+	}
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))
 		return 0;
 

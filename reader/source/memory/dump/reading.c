@@ -82,12 +82,12 @@ int reading_scan(struct dump_reading *reading, uint64_t file_size, struct tb_err
 	if (fills_file && leading <= file_size)
 		status = finder_scan(finder, 0, 1, error);
 	if (!status && !finder->candidates.count) {
-		finder->refused = 0;
-		status = reading_walk(reading, scan_stretch, NULL, error);
-		finder->searched = 0;
+		finder->searched = finder->refused = finder->to_search = 0;
 		for (size_t i = 0; i < ranges->list.count; i++)
-			finder->searched +=
+			finder->to_search +=
 				ranges->list.items[i].end - ranges->list.items[i].address;
+		status = reading_walk(reading, scan_stretch, NULL, error);
+		finder->searched = finder->to_search;
 	}
 
 	if (fills_file && finder->candidates.count == 1 &&
