@@ -75,6 +75,28 @@ test_the_cause_is_the_one_that_grew_and_not_the_greatest() {
 	equal "regressed 355000.00 505000.00 thread t2 150000" "$(figure ready t1 median "result before after cause cause_name cause_growth_ns")"
 }
 
+test_one_long_stall_is_not_the_cause_of_a_median() {
+	rounds a 30 "5 wake 2" "5 preempt 2" "55 sleep 1" "100 sleep 0"
+	EXTRA=$(printf '%s\n' "31000 0 wake 1" "31000 0 wake 3" "31000 0 preempt 3" "91000 0 sleep 1" "91050 0 sleep 0") \
+		rounds b 30 "5 wake 2" "5 preempt 2" "205 sleep 1" "250 sleep 0"
+	equal "regressed thread t2 150000" "$(figure ready t1 median "result cause cause_name cause_growth_ns")"
+}
+
+# t1 is ready for the first time, and then has a span that lasts until the second.
+test_a_process_s_host_may_move_short_times_and_wake_ups_more() {
+	hosted() { EXTRA="31000 0 process" rounds "$1" 30 "$2 preempt 1" "$2 begin 1" "$3 end 1" "$3 sleep 0"; }
+	hosted a 25 55
+	hosted b 40 78
+	gate 0
+	hosted b 60 90
+	gate 1 --of ready
+	hosted b 25 70
+	gate 1 --of span
+	rounds a 30 "25 preempt 1" "55 sleep 0"
+	rounds b 30 "40 preempt 1" "70 sleep 0"
+	gate 1 --of ready
+}
+
 test_one_far_case_is_suspect_unless_before_was_too_short_to_have_had_one() {
 	spans a 40 100
 	EXTRA=$(late_span 41000 900) spans b 40 100

@@ -49,6 +49,15 @@ static void keep_slowest(struct case_list lists[SIDES], const struct change *cha
 					      later(lists[AFTER].count, FEWEST_BASELINE_CASES));
 }
 
+/* One long stall would outweigh all that moved the median, so the outer quarters are left out. */
+static void keep_middle(struct case_list *list)
+{
+	size_t outer = list->count / 4;
+
+	list->count -= 2 * outer;
+	memmove(list->items, list->items + outer, list->count * sizeof(*list->items));
+}
+
 static void add_part(struct cause_changes *causes, enum diff_side side, const struct part *part,
 		     struct tb_trace *trace)
 {
@@ -126,6 +135,8 @@ bool causes_compare(struct cause_changes *causes, const struct change *change,
 		keep_slowest(lists, change);
 
 	for (enum diff_side side = 0; side < SIDES; side++) {
+		if (!causes->of_slowest)
+			keep_middle(&lists[side]);
 		for (size_t i = 0; i < lists[side].count; i++)
 			add_case(causes, side, &lists[side].items[i], histories[side]);
 		if (!causes->cases[side])

@@ -141,7 +141,7 @@ static int write_worst_cause(struct diff_report *report)
 	add_cause_sentence(&text, causes);
 	sentence_line(report->out, &text);
 	writer_printf(report->out, "These are the means of %s: %zu of BEFORE and %zu of AFTER.\n\n",
-		      causes->of_slowest ? "the slowest cases" : "cases from all over each trace",
+		      causes->of_slowest ? "the slowest cases" : "cases around the median",
 		      causes->cases[BEFORE], causes->cases[AFTER]);
 	status = write_cause_table(report->out, causes, &report->run->cli->error);
 
