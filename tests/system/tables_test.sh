@@ -265,6 +265,17 @@ test_a_silent_cpu_holds_back_only_so_many_steps() {
 	equal "3000 1000" "$(rows threads busy_ns --every 1us --by cpu --cpu 1 | tr , '\n' | uniq -c | xargs)"
 }
 
+test_people_are_shown_ids_only_where_names_do_not_tell_rows_apart() {
+	switch() { echo "x-$2 [000] d..2 $1: sched_switch: prev_comm=$3 prev_pid=$2 prev_prio=120 prev_state=S ==> next_comm=$5 next_pid=$4 next_prio=120"; }
+	{
+		switch 1.000 0 swapper/0 7 worker
+		switch 1.001 7 worker 8 worker
+		switch 1.003 8 worker 0 swapper/0
+	} >trace
+	equal "thread name,8 worker,7 worker" "$(tbuf jobs trace | awk 'NR <= 3 { print $1, $2 }' | paste -sd,)"
+	equal "name count" "$(tbuf jobs trace --thread 7 | awk 'NR == 1 { print $1, $2 }')"
+}
+
 test_only_a_writer_that_has_the_class_lists_memory() {
 	play 1 "1 0 disable 0x3fc" "2 0 preempt 1"
 	contains "$(tbuf info trace)" "sched,irq,syscall,memory"

@@ -1,6 +1,8 @@
 /* Making the rows of any table of intervals. */
 #include "reader/view/tables/tables.h"
 
+#include "reader/base/must.h"
+
 const struct interval_table *const interval_tables[] = {
 	&jobs_table,  &locks_table, &spans_table,  &queues_table,   &values_table,
 	&heaps_table, &sites_table, &stacks_table, &syscalls_table, &faults_table,
@@ -110,7 +112,22 @@ bool interval_table_is_empty(const struct interval_table *table, const struct su
 struct filled_columns {
 	const struct figure_column *columns;
 	uint64_t bits;
+	struct map ids; /* the hash of a name -> that of its first row's id, made odd */
+	bool shares_names;
 };
+
+static void note_name(struct filled_columns *filled, const char *name, uint64_t id)
+{
+	void *own = (void *)(uintptr_t)(map_mix(id, 0) | 1);
+	uint64_t key = 0;
+	const void *first;
+
+	while (*name)
+		key = map_mix(key, (uint8_t)*name++);
+	first = map_get(&filled->ids, key);
+	filled->shares_names |= first && first != own;
+	must(map_put(&filled->ids, key, own));
+}
 
 static enum tb_next note_filled(void *user, const union cell *row)
 {
@@ -121,6 +138,9 @@ static enum tb_next note_filled(void *user, const union cell *row)
 
 		if (cell_known(type, row[i]) && (type >= COLUMN_SIGNED || row[i].number))
 			filled->bits |= 1ull << i;
+		if (filled->columns[i].figure == figure_id &&
+		    filled->columns[i + 1].figure == figure_name)
+			note_name(filled, row[i + 1].text, row[i].number);
 	}
 	return TB_CONTINUE;
 }
@@ -128,15 +148,18 @@ static enum tb_next note_filled(void *user, const union cell *row)
 void interval_table_readable(const struct interval_table *table, const struct subject_sums *summary,
 			     struct text *text)
 {
-	struct filled_columns filled = { summary ? table->columns : table->each_columns, 0 };
+	struct filled_columns filled = { .columns =
+						 summary ? table->columns : table->each_columns };
 
 	if (summary)
 		interval_table_rows(table, summary, note_filled, &filled);
+	map_free(&filled.ids, NULL);
 	for (size_t i = 0; filled.columns[i].figure; i++) {
 		const struct column *column = &filled.columns[i].column;
+		bool tells_apart = filled.shares_names && filled.columns[i].figure == figure_id;
 
-		if (!(column->flags & (COLUMN_DETAIL | COLUMN_UNLISTED)) &&
-		    (!(column->flags & COLUMN_IF_ANY) || filled.bits >> i & 1))
+		if (tells_apart || (!(column->flags & (COLUMN_DETAIL | COLUMN_UNLISTED)) &&
+				    (!(column->flags & COLUMN_IF_ANY) || filled.bits >> i & 1)))
 			text_printf(text, "%s%s", text->at == text->start ? "" : ",", column->name);
 	}
 }
