@@ -1,6 +1,10 @@
-/* workday ROUNDS: writes a trace to standard output in which every table has work to do. */
+/*
+ * workday ROUNDS [spans|queues]: writes a trace to standard output in which every table has work to
+ * do, or which has nothing but entries of that kind.
+ */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "port/fake.h"
 
@@ -53,6 +57,23 @@ static void play_round(unsigned long round)
 	tb_switch(second, 2, TB_WAIT_SLEEP, 0, 0);
 }
 
+static void play_one_kind(unsigned long round, bool spans)
+{
+	if (!round)
+		tb_switch(0, 0, TB_PREEMPTED, 1, 1);
+	for (unsigned long i = 0; i < ENTRIES_A_ROUND / 2; i++) {
+		if (spans)
+			tb_span_begin("work");
+		else
+			tb_ipc_send(QUEUE, 0);
+		pass(1000 + (round + i) % 977);
+		if (spans)
+			tb_span_end("work");
+		else
+			tb_ipc_receive(QUEUE, 0);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	unsigned long rounds = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
@@ -67,8 +88,12 @@ int main(int argc, char **argv)
 	if (!file)
 		return 1;
 
-	for (unsigned long round = 0; round < rounds; round++)
-		play_round(round);
+	for (unsigned long round = 0; round < rounds; round++) {
+		if (argc > 2)
+			play_one_kind(round, !strcmp(argv[2], "spans"));
+		else
+			play_round(round);
+	}
 	for (size_t got; (got = fread(bytes, 1, sizeof(bytes), file));)
 		fwrite(bytes, 1, got, stdout);
 	return fclose(file) != 0;
