@@ -53,6 +53,13 @@ TB_INLINE void tb_arch_release_lowest(uint32_t basepri)
 
 #ifdef TB_ARCH_EXCLUSIVES
 
+/* A Cortex-M23 subtracts only low registers. */
+#if __ARM_ARCH_ISA_THUMB >= 2
+#define TB_ARCH_SUBTRAHEND "r"
+#else
+#define TB_ARCH_SUBTRAHEND "l"
+#endif
+
 /* By hand, since the compiler's has barriers that one CPU does not need, and retries for ever. */
 TB_INLINE bool tb_arch_try_cas(volatile uint32_t *word, uint32_t old, uint32_t value)
 {
@@ -65,7 +72,7 @@ TB_INLINE bool tb_arch_try_cas(volatile uint32_t *word, uint32_t old, uint32_t v
 			     "	strex %0, %3, [%1]\n"
 			     "1:"
 			     : "=&l"(failed)
-			     : "r"(word), "r"(old), "r"(value)
+			     : "r"(word), TB_ARCH_SUBTRAHEND(old), "r"(value)
 			     : "cc", "memory");
 	return !failed;
 }
