@@ -181,8 +181,12 @@ TB_INLINE bool tb_own_sealed(uint32_t salt, const struct tb_entry *e)
 	return TB_KIND_TYPE(e->kind) && tb_own_seal(salt, e) == (e->seal & ~TB_SEAL_HIDDEN);
 }
 
-/* A store, and a store-release to the word after it. One CPU can do both in one instruction. */
-#ifndef tb_arch_store_last
+/*
+ * A store, and a store-release to the word after it. One CPU can do both in one instruction, but
+ * that costs stack where the general path is inlined.
+ */
+#if !defined(tb_arch_store_last) || !TB_PORT_FAST_PATH
+#undef tb_arch_store_last
 #define tb_arch_store_last(first, a, last, b) (*(first) = (a), tb_arch_store_release(last, b))
 #endif
 
