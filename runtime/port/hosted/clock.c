@@ -147,10 +147,12 @@ TB_UNTRACED void tb_hosted_renew_clock(uint64_t before, bool brief)
 	tb_hosted_copy_kclock(after);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 
-	/* A thread that was interrupted does not know when the clock was read. */
+	/* After a slow or interrupted reading, the doubt takes all the lag that is allowed. */
 	if (after - before < max_doubt) {
 		self->lease = lease;
 		self->copy_life = line.copy_life;
+	} else {
+		self->lease = line.short_lease - max_doubt / MAX_DOUBT_US;
 	}
 }
 
