@@ -53,6 +53,18 @@ test_nor_does_it_on_other_cores_or_at_other_levels() {
 	equal "" "$(needs tbuf.o)"
 }
 
+test_counters_of_the_configuration_need_no_library_either() {
+	printf '#define %s\n' 'TB_LONGEST_SILENCE_MS 10' 'TB_COUNTER_1_NAME "wide"' \
+		'TB_COUNTER_1() (*(volatile long long *)0x40000000)' >tbuf_config.h
+	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb -Os
+	equal "" "$(needs tbuf.o)"
+	grep -q wide tbuf.o
+
+	sed -i /_NAME/d tbuf_config.h
+	exits 1 compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb -Os
+	contains "$(cat err)" "TB_COUNTER_1() with TB_COUNTER_1_NAME"
+}
+
 test_in_a_debug_build_a_switch_and_its_packing_fit_a_small_stack() {
 	printf '#define %s\n' 'TB_HISTORY_BYTES 8192' 'TB_LONGEST_SILENCE_MS 10' >tbuf_config.h
 	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -O0 -fstack-usage
