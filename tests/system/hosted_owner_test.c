@@ -1,7 +1,12 @@
 /* A ring whose CPU swaps its head with no lock, and the writers that have to end that. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "port/written.h"
@@ -23,7 +28,7 @@
 #define SLOTS 64
 #define ROUNDS 20
 #define GUEST_EVENTS 20000
-#define FAST_PATH_STEPS 90
+#define END_STEPS 180L /* at each end of a stepped write; the restarts in between are all alike */
 
 /* The port's own. */
 void tb_hosted_set_tsc_rate(uint64_t hz);
@@ -84,22 +89,29 @@ static void strike(long step)
 /* The kernel restarts the sequence at every step, so the write must find another way to end. */
 TEST(a_stepped_write_ends_wherever_a_handler_writes)
 {
+	long steps = 0;
+
 	start();
 	tb_hosted_set_tsc_rate(1000000000000000); /* so that a stepped writer is not stale */
-	for (strike_at = 0; strike_at < FAST_PATH_STEPS; strike_at++) {
+	for (strike_at = 0;; strike_at++) {
 		uint32_t first;
 
 		owner_of(home) = NONE_YET;
 		write_one();
 		first = head_of(home);
 		assert_int_equal(owner_of(home), OWNED_BY(home));
-		single_step(write_one, strike);
+		steps = single_step(write_one, strike);
+		if (steps <= strike_at)
+			break;
 
 		assert_int_equal(owner_of(home), SHARED);
 		assert_int_equal(head_of(home), first + 2);
 		assert_int_equal(entry_at(home, first).payload[0] + newest(home).payload[0], 2 + 3);
 		assert_true(entry_at(home, first).tsc <= newest(home).tsc);
+		if (strike_at == END_STEPS && steps > 2 * END_STEPS)
+			strike_at = steps - END_STEPS;
 	}
+	assert_true(steps > END_STEPS);
 
 	/* Ends the long lease. */
 	tb_hosted_bind_cpu(TB_HOSTED_ANY_CPU);
@@ -162,6 +174,43 @@ TEST(no_slot_is_won_twice_when_another_process_binds_to_a_busy_ring)
 	}
 }
 
+/* As a sandbox or a cpuset does. */
+static bool forbid_visits(void)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sched_setaffinity, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { sizeof(steps) / sizeof(steps[0]), steps };
+
+	return !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+	       !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
+TEST(a_thread_that_may_not_visit_the_cpu_still_shares_its_ring)
+{
+	pid_t child;
+
+	start();
+	write_one();
+	run_on(away);
+	child = fork();
+	if (!child) {
+		if (!forbid_visits())
+			_exit(2);
+		errno = EDOM;
+		tb_hosted_bind_cpu(home);
+		write_one();
+		_exit(errno != EDOM);
+	}
+	assert_ends_well(child);
+
+	assert_int_equal(owner_of(home), SHARED);
+	assert_int_equal(head_of(home), 2);
+}
+
 TEST(a_process_without_rseq_shares_all_rings_as_it_joins)
 {
 	pid_t child;
@@ -220,6 +269,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_cpu_takes_its_ring_at_its_first_write),
 		cmocka_unit_test(no_slot_is_won_twice_when_another_process_binds_to_a_busy_ring),
+		cmocka_unit_test(a_thread_that_may_not_visit_the_cpu_still_shares_its_ring),
 		cmocka_unit_test(a_process_without_rseq_shares_all_rings_as_it_joins),
 		cmocka_unit_test(a_thread_that_is_moved_about_wins_each_slot_once),
 		cmocka_unit_test(a_stepped_write_ends_wherever_a_handler_writes),

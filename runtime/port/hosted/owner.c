@@ -12,7 +12,7 @@
  * to that, it runs on the ring's CPU for a moment: whoever was in a sequence there has then been
  * preempted, and will start over. tests/model/owner.pml restates these steps.
  *
- * A build with no sequences of its own still shares the rings, since it may join one that has them.
+ * A program that cannot use sequences shares all rings when it joins a buffer.
  */
 #include "hosted.h"
 
@@ -138,7 +138,7 @@ TB_UNTRACED bool tb_hosted_swap_head(unsigned int cpu, struct tb_ring *ring, uin
 static TB_UNTRACED bool has_sequences(void)
 {
 #ifdef TB_ARCH_HAS_RSEQ
-	return tb_hosted_rseq();
+	return tb_hosted_rseq() && !tb_hosted_may_share_memory();
 #else
 	return false;
 #endif
@@ -146,7 +146,9 @@ static TB_UNTRACED bool has_sequences(void)
 
 TB_UNTRACED void tb_hosted_offer_rings(void *region, const struct tb_config *config)
 {
-	for (size_t cpu = 0; cpu < config->cpus && has_sequences(); cpu++) {
+	if (!has_sequences())
+		return;
+	for (size_t cpu = 0; cpu < config->cpus; cpu++) {
 		size_t offset =
 			TB_REGION_BYTES(cpu, config->slots, config->names, config->string_bytes);
 
