@@ -152,6 +152,18 @@ static uint64_t slots_written(void)
 	return total;
 }
 
+/* A ring that is not shared has seen no locked instruction since its CPU took it. */
+static unsigned int shared_rings(void)
+{
+	const struct tb_header *header = tb_buffer();
+	const char *ring = (const char *)header + header->ring_offset;
+	unsigned int count = 0;
+
+	for (uint32_t cpu = 0; cpu < header->cpus; cpu++, ring += TB_RING_BYTES(header->slots))
+		count += !((const struct tb_ring *)(const void *)ring)->reserved_writer[0];
+	return count;
+}
+
 static int fail(const char *message)
 {
 	fprintf(stderr, "write: %s\n", message);
@@ -177,6 +189,8 @@ int main(int argc, char **argv)
 
 	time_pause("write_after_pause", IDLE_NS);
 	time_pause("write_after_long_pause", LONG_IDLE_NS);
+	if (argc > 2)
+		printf("locked_rings %u\n", shared_rings());
 
 	tb_disable(TB_CLASS_USER);
 	if (argc > 2 && steps_per_call(empty_loop) > 0)
