@@ -97,6 +97,23 @@ test_a_process_s_host_may_move_short_times_and_wake_ups_more() {
 	gate 1 --of ready
 }
 
+test_a_host_s_stalls_explain_a_few_far_cases_and_not_each_fourth() {
+	callbacks() {
+		local i lines=()
+		for ((i = 1; i <= 30; i++)); do
+			lines+=("$((10000 * i)) 0 begin 1" "$((10000 * i + (i % $2 ? 60 : 9000))) 0 end 1")
+		done
+		play 1 "0 0 process" "${lines[@]}" "320000 0 mark"
+		mv trace "$1"
+	}
+	callbacks a 61
+	callbacks b 15
+	gate 0
+	callbacks b 4
+	gate 3
+	equal "suspect 60000.00 9000000.00" "$(figure span s1 max "result before after")"
+}
+
 test_one_far_case_is_suspect_unless_before_was_too_short_to_have_had_one() {
 	spans a 40 100
 	EXTRA=$(late_span 41000 900) spans b 40 100

@@ -10,9 +10,6 @@
 
 #define HOST_NOISE_NS 10000
 #define WIDE_HOST_NOISE_NS 50000
-#define KINDS_WITH_WAKE_UPS                                                                 \
-	(KIND_BIT(INTERVAL_READY) | KIND_BIT(INTERVAL_JOB) | KIND_BIT(INTERVAL_LOCK_WAIT) | \
-	 KIND_BIT(INTERVAL_MESSAGE) | KIND_BIT(INTERVAL_IPC) | KIND_BIT(INTERVAL_IPI))
 #define FEWEST_FAILURES 3
 #define LEAST_SHARE 0.005 /* of a CPU: a smaller change is none */
 
@@ -47,10 +44,9 @@ enum diff_result result_of(const struct judge *judge, const struct estimate esti
 static bool is_host_noise(const struct judge *judge, const struct change *change)
 {
 	double before = change->estimates[BEFORE].value;
-	bool has_wake_up = change->aspect != ASPECT_CPU_TIME &&
-			   (KIND_BIT(change_series(change)->kind) & KINDS_WITH_WAKE_UPS);
-	double noise_ns = has_wake_up || change->result == CHANGE_SUSPECT ? WIDE_HOST_NOISE_NS
-									  : HOST_NOISE_NS;
+	double noise_ns = has_wake_up(change) || change->result == CHANGE_SUSPECT
+				  ? WIDE_HOST_NOISE_NS
+				  : HOST_NOISE_NS;
 
 	return judge->is_hosted && change->figure != FIGURE_RATE &&
 	       !kind_is_reading(change_series(change)->kind) &&

@@ -28,6 +28,16 @@ static inline bool exceeds(const struct estimate *greater, const struct estimate
 	return greater->low > less->high * (1 + growth) + step;
 }
 
+/* Whether its time includes that which a host takes to run a thread that was woken. */
+static inline bool has_wake_up(const struct change *change)
+{
+	const uint32_t kinds = KIND_BIT(INTERVAL_READY) | KIND_BIT(INTERVAL_JOB) |
+			       KIND_BIT(INTERVAL_LOCK_WAIT) | KIND_BIT(INTERVAL_MESSAGE) |
+			       KIND_BIT(INTERVAL_IPC) | KIND_BIT(INTERVAL_IPI);
+
+	return change->aspect != ASPECT_CPU_TIME && (KIND_BIT(change_series(change)->kind) & kinds);
+}
+
 /* What the confidence intervals alone prove. */
 enum diff_result result_of(const struct judge *judge, const struct estimate estimates[SIDES],
 			   double step);

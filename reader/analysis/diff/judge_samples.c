@@ -8,7 +8,9 @@
 #define BYTES_OUTLIER_FACTOR 1.2
 #define KIND_OUTLIER_FACTOR 2.0
 #define LONGEST_HOST_STALL_NS 100000000u
-#define WEIGHTY_PART 0.01 /* of a trace's length */
+#define HOST_SLICE_NS 1000000.0 /* a busy host stops a process at most once in this time */
+#define STALLED_PART 0.05	/* of the cases, however short they are */
+#define WEIGHTY_PART 0.01	/* of a trace's length */
 
 static const struct samples *samples_of(const struct series *series, enum diff_aspect aspect)
 {
@@ -164,6 +166,18 @@ static bool may_be_host_stall(const struct judge *judge, const struct sample_pai
 		       beyond_limit(judge, pair, (double)samples_max(pair->samples[BEFORE]));
 }
 
+/* A stall strikes code in proportion to its length, and so can explain only some far cases. */
+static bool outnumbers_stalls(const struct sample_pair *pair)
+{
+	const struct histogram *after = &pair->samples[AFTER]->whole;
+	double part = STALLED_PART + (double)histogram_percentile(after, 50) / HOST_SLICE_NS;
+	double floor = OUTLIER_FACTOR * (double)samples_max(pair->samples[BEFORE]) + pair->step;
+
+	return !has_wake_up(&pair->change) && part < 1 &&
+	       batches_over(pair->samples[AFTER], floor) >= FEWEST_SLOW_BATCHES &&
+	       (double)histogram_percentile(after, 100 * (1 - part)) > floor;
+}
+
 static enum diff_result judge_maximum(const struct judge *judge, const struct sample_pair *pair)
 {
 	const struct samples *before = pair->samples[BEFORE];
@@ -174,6 +188,8 @@ static enum diff_result judge_maximum(const struct judge *judge, const struct sa
 	if (chance <= judge->suspicion_chance || has_outlier(judge, pair)) {
 		if (!may_be_host_stall(judge, pair))
 			return chance <= judge->proof_chance ? CHANGE_REGRESSED : CHANGE_SUSPECT;
+		if (outnumbers_stalls(pair))
+			return CHANGE_SUSPECT;
 		judge->comparison->excused++;
 		return CHANGE_TOO_FEW;
 	}
