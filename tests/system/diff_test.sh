@@ -114,6 +114,21 @@ test_a_host_s_stalls_explain_a_few_far_cases_and_not_each_fourth() {
 	equal "suspect 60000.00 9000000.00" "$(figure span s1 max "result before after")"
 }
 
+test_a_median_that_chance_could_have_moved_far_is_not_called_the_same() {
+	mixed() {
+		local i lines=()
+		for ((i = 1; i <= 40; i++)); do
+			lines+=("$((1000 * i)) 0 begin 1" "$((1000 * i + (i * 17 % 40 < $2 ? 800 : 100))) 0 end 1")
+		done
+		play 1 "${lines[@]}" "41000 0 mark"
+		mv trace "$1"
+	}
+	mixed a 18
+	mixed b 22
+	equal "too-few 40 40" "$(figure span s1 median "result before_count after_count")"
+	gate 0
+}
+
 test_one_far_case_is_suspect_unless_before_was_too_short_to_have_had_one() {
 	spans a 40 100
 	EXTRA=$(late_span 41000 900) spans b 40 100

@@ -34,7 +34,15 @@ enum diff_result result_of(const struct judge *judge, const struct estimate esti
 		return CHANGE_GREW;
 	if (exceeds(before, after, judge->notable, step))
 		return CHANGE_SHRANK;
-	return isinf(before->high) || isinf(after->high) ? CHANGE_TOO_FEW : CHANGE_SAME;
+
+	/* What seems to differ by more than the limit is not shown to be the same. */
+	return isinf(before->high) || isinf(after->high) ||
+			       fmax(before->value, after->value) >
+				       fmin(before->value, after->value) *
+						       (1 + judge->comparison->limit) +
+					       step
+		       ? CHANGE_TOO_FEW
+		       : CHANGE_SAME;
 }
 
 /*
