@@ -31,6 +31,9 @@ int tcp_connect(const char *name, const char *address, const char *advice, struc
 /* Listens on 127.0.0.1. If `*port` is 0, it becomes a free one. */
 int tcp_listen_locally(uint16_t *port, struct tb_error *error);
 
+/* Whether the system says that a user who is neither ours nor root made this local connection. */
+bool tcp_is_from_other_user(int fd);
+
 /* One transfer, which may be short. A closed connection raises no signal. */
 ptrdiff_t tcp_send(int fd, const void *bytes, size_t size);
 ptrdiff_t tcp_receive(int fd, void *bytes, size_t size);

@@ -175,11 +175,14 @@ static enum MHD_Result add_option(void *user, enum MHD_ValueKind kind, const cha
 	return MHD_YES;
 }
 
+static int socket_of(struct MHD_Connection *connection)
+{
+	return mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 static enum MHD_Result send_answer(struct MHD_Connection *connection, const struct server *server,
 				   const char *command)
 {
-	const union MHD_ConnectionInfo *socket =
-		mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
 	struct asked_options options = { 0 };
 	struct tb_error error;
 
@@ -188,7 +191,7 @@ static enum MHD_Result send_answer(struct MHD_Connection *connection, const stru
 		return refuse(connection, MHD_HTTP_BAD_REQUEST, "too many options");
 	return send_file(
 		connection,
-		question_ask(server->subject, command, options.list, socket->connect_fd, &error),
+		question_ask(server->subject, command, options.list, socket_of(connection), &error),
 		"text/plain; charset=utf-8", &error);
 }
 
@@ -245,7 +248,9 @@ static enum MHD_Result serve(void *user, struct MHD_Connection *connection, cons
 		*begun = server;
 		return MHD_YES;
 	}
-	if (behind(path, server->ticket) && !atomic_exchange(&server->ticket_spent, true))
+	/* Another user could read the ticket from the command line, and come before the browser. */
+	if (behind(path, server->ticket) && !tcp_is_from_other_user(socket_of(connection)) &&
+	    !atomic_exchange(&server->ticket_spent, true))
 		return redirect(connection, server);
 	if (!name)
 		return refuse(connection, MHD_HTTP_FORBIDDEN,
@@ -269,8 +274,7 @@ static int start_daemon(struct server *server, uint16_t port, struct tb_error *e
 	snprintf(server->ticket_address, ADDRESS_BYTES, "http://127.0.0.1:%u/%s/", port,
 		 server->ticket);
 
-	/* Its threads inherit the mask, so that an interrupt reaches the one that reads the source.
-	 */
+	/* Its threads inherit the mask, so that an interrupt reaches the one that reads. */
 	signals_block_all(&former);
 	server->daemon =
 		mhd.start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION, 0,

@@ -18,7 +18,7 @@ int server_start(const struct page_subject *subject, uint16_t port, bool followi
 
 const char *server_address(const struct server *server);
 
-/* An address that leads there just once, for a command line, which other users can read. */
+/* An address that leads our own user there just once, for a command line, which all can read. */
 const char *server_ticket(const struct server *server);
 
 /* Tells the page that its source has ended, and why. Call it once. */

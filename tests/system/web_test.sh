@@ -91,19 +91,36 @@ test_an_answer_is_what_the_command_gives() {
 	end_with TERM $server
 }
 
-test_the_browser_gets_an_address_that_works_once() {
-	local ticket
+# serve_with_browser: the browser notes its open files, and then its address. Sets $ticket.
+serve_with_browser() {
 	scene story
 	mkdir bin
-	printf '#!/bin/sh\necho "$@" >"%s/opened"\n' "$PWD" >bin/xdg-open
+	printf '#!/bin/sh\ncd "%s"\nls -l /proc/$$/fd >inherited\necho "$@" >opened\n' "$PWD" >bin/xdg-open
 	chmod +x bin/xdg-open
 	PATH=$PWD/bin:$PATH serve story
 	eventually has opened /
 	ticket=$(cat opened)
+}
+
+test_the_browser_gets_an_address_that_works_once_and_none_of_our_files() {
+	serve_with_browser
+	contains "$(cat inherited)" /dev/null
+	equal "" "$(sed -En '/socket:|story$|deleted/p' inherited)"
 
 	[ "$ticket" != "$address" ]
 	equal "$address" "$(get --write-out '%{redirect_url}' "$ticket")"
 	equal 403 "$(status_of "$ticket")"
+	end_with INT $server
+}
+
+test_another_user_cannot_spend_the_browsers_address() {
+	if ((EUID)); then
+		echo "only root can be another user" >"$verdicts/skipped"
+		return
+	fi
+	serve_with_browser
+	equal 403 "$(setpriv --reuid 65534 curl --disable --silent --noproxy '*' --output /dev/null --write-out '%{http_code}' "$ticket")"
+	equal "$address" "$(get --write-out '%{redirect_url}' "$ticket")"
 	end_with INT $server
 }
 

@@ -1,15 +1,12 @@
 #!/usr/bin/env -S node --test-reporter=tap
 // A saved report's filter, sort and units, against the command line's, on seeded random expressions.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
 
-import { parseAnswer } from '../../reader/web/page/data/answers.js';
 import { compileFilter, compileSort } from '../../reader/web/page/data/filter.js';
 import { trace } from '../../reader/web/page/trace.js';
 import { formatCell } from '../../reader/web/page/units.js';
-import { TBUF } from './tools.js';
-import { play, textRows } from './traces.js';
+import { answerOf, play, seededRandom, textRows } from './traces.js';
 
 const ROUNDS = 150;
 const MUTATIONS = 20000;
@@ -24,12 +21,7 @@ const OPERANDS = {
 };
 const PATTERNS = ['^t[12]$', '"^[[:digit:]]+$"', '0{3}', 'e(e|m)p', '5'];
 
-let seed = 1;
-
-function random(count) {
-	seed = seed * 48271 % 0x7fffffff;
-	return seed % count;
-}
+const random = seededRandom(1);
 
 function pick(items) {
 	return items[random(items.length)];
@@ -58,9 +50,7 @@ for (let i = 0, time = 1000; i < 150; i++) {
 const source = play('switches', lines.filter((line) => !line.endsWith('wake 0')));
 
 function switches(...options) {
-	const { stdout, status, stderr } = spawnSync(TBUF, ['--ask', 'switches', source, ...options], { encoding: 'utf8' });
-
-	return parseAnswer('switches', `${stdout}\f${status}\n${stderr}`);
+	return answerOf('switches', source, ...options);
 }
 
 trace.first = 1000000n;

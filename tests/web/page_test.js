@@ -71,7 +71,15 @@ testBoth('a click on a wait gives the sentences of why, and a reload keeps it', 
 	assert.deepEqual(await page.locator('.name.group .label').allInnerTexts(), ['CPUs (1)', 'Interrupts (1)', 'Space p9 (1)', 'Space p8 (2)']);
 
 	await clickAt(page, 't3:3', 104 * MS, 1);
-	assert.match(await detailsWith(page, 'Span: s1'), /Length\s+8\.930 ms/);
+
+	const ofSpan = sentencesOf('--of', 'span', '--at', '104ms');
+	const text = await detailsWith(page, ofSpan[0]);
+
+	assert.match(text, /Span: s1[^]*Length\s+8\.930 ms/);
+	ofSpan.forEach((sentence) => assert.ok(text.includes(sentence), sentence));
+	await page.getByRole('button', { name: 'Pin these threads' }).click();
+	await settle(page);
+	assert.deepEqual((await page.locator('.pinned .label').allInnerTexts()).sort(), ['t1:1', 't2:2', 't3:3']);
 	await clickAt(page, 't3:3', 104 * MS, 2);
 	await detailsWith(page, 'Function: f1');
 });
@@ -123,7 +131,7 @@ testBoth('a table is filtered and sorted as the command line is', 'tab=tables&ta
 	assert.match(await page.getByRole('alert').innerText(), /expected a duration/);
 });
 
-testBoth('a row leads to its worst case, and a point to its job', 'tab=tables&table=jobs&of=3', async (page) => {
+testBoth('a row leads to its worst case, and a point to its job', 'tab=tables&table=jobs&of=t3', async (page) => {
 	assert.deepEqual(await page.locator('.histogram td:nth-child(2)').allInnerTexts(),
 		jsonRows('jobs', motor, '--histogram', '--thread', '3').map(({ count }) => String(count)));
 	await page.locator('tbody tr', { hasText: 't3' }).click();
@@ -134,6 +142,7 @@ testBoth('a row leads to its worst case, and a point to its job', 'tab=tables&ta
 	await page.locator('.points canvas').focus();
 	await page.keyboard.press('ArrowRight');
 	await page.keyboard.press('Enter');
+	await detailsWith(page, sentencesOf('--of', 'job', '--thread', '3', '--at', '110.5ms')[0]);
 
 	const { from, until } = await inSight(page);
 

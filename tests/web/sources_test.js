@@ -136,6 +136,23 @@ test('names from a trace stay text, served and saved', async (context) => {
 	}
 });
 
+test('the plot and the histogram of jobs are of the same threads, whatever their name', async () => {
+	const name = 'a"(b\\';
+	const lines = [[7, 100], [8, 3000]].flatMap(([pid, us], i) => [
+		`<idle>-0 [000] d... ${i + 1}.000000: sched_wakeup: comm=${name} pid=${pid} prio=120 target_cpu=000`,
+		`<idle>-0 [000] d... ${i + 1}.000010: sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=${name} next_pid=${pid} next_prio=120`,
+		`${name}-${pid} [000] d... ${(i + 1 + us / 1e6).toFixed(6)}: sched_switch: prev_comm=${name} prev_pid=${pid} prev_prio=120 prev_state=S ==> next_comm=swapper/0 next_pid=0 next_prio=120`]);
+	const page = await openPage(browser, `${report(save('twins.txt', ['# tracer: nop', ...lines, ''].join('\n')))}#tab=tables&table=jobs`);
+	const plot = page.locator('.points canvas');
+
+	await plot.focus();
+	assert.equal(await plot.getAttribute('title'), '3.000 ms');
+	await page.keyboard.press('ArrowLeft');
+	assert.equal(await plot.getAttribute('title'), '100.0 us');
+	assert.deepEqual(await page.locator('.histogram td:nth-child(2)').allInnerTexts(), ['1', '0', '0', '0', '1']);
+	await page.close();
+});
+
 test('a long trace zooms from cells to stretches, and its report says what it left out', async (context) => {
 	const busy = scene('busy', '30000');
 	const { page } = await served(context, [busy], 'tab=timeline');

@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 
+import { parseAnswer } from '../../reader/web/page/data/answers.js';
 import { BUILD, TBUF } from './tools.js';
 
 export const scratch = mkdtempSync(`${tmpdir()}/tbuf-web-`);
@@ -16,6 +17,21 @@ export function tbuf(...words) {
 	if (![0, 1, 3].includes(status))
 		throw new Error(`tbuf ${words.join(' ')} ended with ${status}: ${stderr}`);
 	return stdout;
+}
+
+/** As the page gets it. */
+export function answerOf(command, ...words) {
+	const { stdout, status, stderr } = spawnSync(TBUF, ['--ask', command, ...words], { encoding: 'utf8', maxBuffer: Infinity });
+
+	return parseAnswer(command, `${stdout}\f${status}\n${stderr}`);
+}
+
+/** Gives whole numbers below its argument. */
+export function seededRandom(seed) {
+	return (count) => {
+		seed = seed * 48271 % 0x7fffffff;
+		return seed % Math.max(1, count);
+	};
 }
 
 export function jsonRows(...words) {
@@ -32,8 +48,8 @@ export function save(name, bytes) {
 	return `${scratch}/${name}`;
 }
 
-export function play(name, lines) {
-	return save(name, execFileSync(`${BUILD}/tests/system/programs/play`, ['1'], { input: `${lines.join('\n')}\n` }));
+export function play(name, lines, cpus = 1) {
+	return save(name, execFileSync(`${BUILD}/tests/system/programs/play`, [String(cpus)], { input: `${lines.join('\n')}\n` }));
 }
 
 /**

@@ -1,4 +1,5 @@
 // The view, which lives in the address, so that a reload, the back button and a link all work.
+import { trace } from './trace.js';
 
 /** @import {Times} from './types.js' */
 
@@ -6,6 +7,7 @@
 
 /** Browsers refuse an address that changes at every frame. */
 const SETTLE_MS = 150;
+const LANES_ON_A_SCREEN = 24;
 
 export const view = new URLSearchParams(location.hash.slice(1));
 
@@ -86,7 +88,7 @@ export function toggleInView(name, item) {
 export const NO_SELECTION = { lane: null, at: null, what: null, a: null, b: null, finding: null, why: null };
 
 /**
- * Shows these times in the timeline, with some room around them.
+ * Shows these times in the timeline, with some room around them. Of many lanes, it shows the busy ones.
  * @param {Times} times
  * @param {Changes} selection
  */
@@ -96,7 +98,8 @@ export function goToTimes({ from, until }, selection) {
 	go({
 		...NO_SELECTION,
 		tab: 'timeline',
-		paused: 1,
+		paused: trace.subject.following && 1,
+		...(trace.lanes.size > LANES_ON_A_SCREEN && { busy: 1 }),
 		from: Math.round(from - margin),
 		until: Math.round(until + margin),
 		...selection,

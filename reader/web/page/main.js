@@ -1,6 +1,6 @@
 // The frame of the page: its tabs, its keys, and keeping up with the source.
 import { adjust, go, view, watchView } from './address.js';
-import { SERVER_GONE, ask, askSubject, latestOnly } from './data/ask.js';
+import { SERVER_GONE, askOfWhole, askSubject, latestOnly } from './data/ask.js';
 import { button, el, fill } from './dom.js';
 import { applyTheme } from './theme.js';
 import { camera, holdStill, isLive } from './timeline/camera.js';
@@ -16,6 +16,7 @@ const LIVE_POLL_MS = 30;
 const IDLE_POLL_MS = 1000;
 /** While the source is read, a tab that needs the whole trace rests for twice as long as it took. */
 const LEAST_REST_MS = 1000;
+const SOURCE_ENDED = 'the source ended';
 const NOTHING = '#'; // no view is spelt so
 
 /** @type {{name: string, panel: HTMLElement, show: (signal: AbortSignal) => unknown}[]} */
@@ -92,11 +93,13 @@ function statusWords() {
 
 	if (serverGone)
 		return SERVER_GONE;
-	if (saved)
-		return partial ? 'A saved report, with detail only around the findings' : 'A saved report';
+	if (saved) {
+		return `A saved report${partial ? ', with detail only around the findings' : ''}${
+			ended === SOURCE_ENDED ? '' : `. Reading stopped: ${printable(ended ?? '')}.`}`;
+	}
 	if (ended === null)
 		return !following ? 'Reading…' : isLive() ? 'Live' : 'Paused; reading goes on';
-	return following || ended !== 'the source ended' ? `Reading has stopped: ${printable(ended)}.` : '';
+	return following || ended !== SOURCE_ENDED ? `Reading has stopped: ${printable(ended)}.` : '';
 }
 
 async function fillTab() {
@@ -150,7 +153,7 @@ function emptyLine() {
 
 /** The whole trace comes first, since it fixes the origin of time and the order of the lanes. */
 async function findFirstEvent() {
-	const { lanes, failed, notes } = await ask('lanes');
+	const { lanes, failed, notes } = await askOfWhole('lanes');
 
 	startTrouble = failed && trace.subject.size ? notes.join(' ') : '';
 	if (lanes) {

@@ -5,18 +5,21 @@
 #include "reader/web/lanes_json.h"
 
 #define MOST_THREAD_LANES 400u
+#define MOST_SAVED_LANES 2000u /* a report has one window for all times */
 
 static void write_lanes(struct cli *cli, const struct timeline_store *store)
 {
 	const struct tb_trace_info *info = tb_trace_info(cli->trace);
-	struct lanes_request request = lanes_request_for(&cli->selection, MOST_THREAD_LANES);
+	bool exact = cli_given(cli, "exact");
+	struct lanes_request request =
+		lanes_request_for(&cli->selection, exact ? MOST_SAVED_LANES : MOST_THREAD_LANES);
 	uint64_t until_ns = selection_until(&cli->selection, info->first_ns);
 	struct timeline timeline;
 
 	/* The page nests these in their threads' lanes. */
 	request.most[LANE_SPAN] = request.most[LANE_REQUEST] = 0;
 	request.detailed = true;
-	request.exact = cli_given(cli, "exact");
+	request.exact = exact;
 	request.window.until_ns = later(earlier(until_ns, info->last_ns), info->first_ns);
 	request.window.from_ns =
 		earlier(later(selection_since(&cli->selection, info->first_ns), info->first_ns),

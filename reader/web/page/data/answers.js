@@ -102,8 +102,9 @@ export function parseAnswer(command, framed) {
 	/** @type {Answer} */
 	const answer = {
 		failed: status === STATUS_TROUBLE || status > STATUS_INCONCLUSIVE,
-		notes: messages.map((message) => withTitle(message)
-			.replace(/^tbuf: (warning: )?/, '').replace(/ \(see tbuf .*--help\)$/, '')),
+		notes: messages.map((message) => withTitle(message
+			.replace(/^tbuf: (warning: )?(\/dev\/fd\/3: )?/, '').replace(/^\/dev\/fd\/3 /, 'the trace ')
+			.replace(/ \(see tbuf .*--help\)$|; see `tbuf info`$/, ''))),
 		tables: [],
 	};
 

@@ -1,4 +1,5 @@
 // The one way in which the page learns anything: from its server, or from the answers saved in it.
+import { trace } from '../trace.js';
 import { parseAnswer, refusal } from './answers.js';
 import { askSaved, isSaved, savedSubject } from './saved.js';
 
@@ -37,13 +38,34 @@ async function askServer(command, options, signal) {
 	return response.ok ? parseAnswer(command, text) : refusal(text);
 }
 
-/** @type {Promise<Answer>|undefined} */
-let findings;
+/** @type {Map<string, {size: number, answer: Promise<Answer>}>} */
+const keptAnswers = new Map();
 
-/** @param {boolean} [anew] Else it gives the same as the last time, so that a finding keeps its number. */
-export function askFindings(anew) {
-	findings = (!anew && findings) || ask('check');
-	return findings;
+/**
+ * For a question about the whole trace. It is asked again only once that has grown, and never twice at a time.
+ * @param {string} command
+ * @param {Options} [options]
+ * @returns {Promise<Answer>}
+ */
+export async function askOfWhole(command, options = {}) {
+	const key = JSON.stringify([command, options]);
+	const { size } = trace.subject;
+	let kept = keptAnswers.get(key);
+
+	if (kept && kept.size < size) {
+		await kept.answer;
+		kept = keptAnswers.get(key);
+	}
+	if (!kept || kept.size < size) {
+		kept = { size: trace.subject.size, answer: ask(command, options) };
+		keptAnswers.set(key, kept);
+	}
+	return kept.answer;
+}
+
+/** The last that were asked for, so that a finding keeps its number. */
+export function latestFindings() {
+	return keptAnswers.get(JSON.stringify(['check', {}]))?.answer ?? askOfWhole('check');
 }
 
 /** @returns {Promise<?Subject>} Null if the server has gone. */

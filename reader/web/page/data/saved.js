@@ -1,8 +1,11 @@
 // Answering from what a report has stored, by choosing among its rows and stretches.
+import { trace } from '../trace.js';
+import { formatMoment } from '../units.js';
 import { fromFirst, parseAnswer, refusal } from './answers.js';
 import { compileFilter, compileSort } from './filter.js';
+import { addUpRuns } from './totals.js';
 
-/** @import {Answer, Lanes, Options, Row, Subject, Table, Times} from '../types.js' */
+/** @import {Answer, Options, Subject, Table, Times} from '../types.js' */
 
 /** The options that are applied here. Any other tells stored answers apart. */
 const CHOOSING = ['since', 'until', 'at', 'thread', 'where', 'sort', 'limit', 'exact'];
@@ -114,42 +117,17 @@ function chooseCauses(blocks, options) {
 }
 
 /**
- * What `threads` gives for a window: each thread's stored runs, and the interrupts within them.
- * @param {Lanes} window
- * @param {Times} times
- * @returns {Table}
+ * What a stored answer lacks of those times, or of its rows.
+ * @param {Options} stored
+ * @param {Answer} answer
+ * @param {Times} wanted
  */
-function addUpRuns(window, times) {
-	/** @type {Map<number|undefined, {run: number, irq: number}>} */
-	const sums = new Map();
+function shortcomings(stored, { tables }, wanted) {
+	const { until } = timesOf(stored);
 
-	for (const track of window.tracks.filter(({ activity }) => /^(running|irq)$/.test(activity))) {
-		const sum = sums.get(track.thread) ?? { run: 0, irq: 0 };
-
-		track.from.forEach((from, i) => {
-			sum[track.activity === 'irq' ? 'irq' : 'run'] +=
-				Math.max(0, Math.min(track.until[i], times.until) - Math.max(from, times.from));
-		});
-		sums.set(track.thread, sum);
-	}
-
-	/** @type {Row[]} */
-	const rows = window.lanes.flatMap((lane) => {
-		const sum = lane.id ? sums.get(lane.thread) : undefined;
-
-		return sum?.run ? [{ thread: lane.id ?? null, name: lane.plainName ?? null,
-			run_ns: sum.run, irq_ns: sum.irq }] : [];
-	});
-
-	return {
-		columns: [
-			{ name: 'thread', type: 'id', detail: false },
-			{ name: 'name', type: 'text', detail: false },
-			{ name: 'run_ns', type: 'duration', detail: false },
-			{ name: 'irq_ns', type: 'duration', detail: false },
-		],
-		rows,
-	};
+	if (tables.some(({ rows }) => rows.length === Number(stored.limit)))
+		return [`The report has only the first ${stored.limit} of these rows.`];
+	return until < Math.min(wanted.until, trace.last) ? [`The report has these only until ${formatMoment(until)}.`] : [];
 }
 
 /**
@@ -161,9 +139,8 @@ async function findAnswer(command, options) {
 	if (command === 'threads' && options.since) {
 		const { lanes } = await findAnswer('lanes', { since: options.since, until: options.until });
 
-		return lanes && !lanes.cell
-			? { failed: false, notes: [], tables: [addUpRuns(lanes, timesOf(options))] }
-			: refusal(LEFT_OUT);
+		return lanes && !lanes.cell && lanes.until >= Math.min(Number(options.until), lanes.last)
+			? addUpRuns(lanes, timesOf(options)) : refusal(LEFT_OUT);
 	}
 
 	const element = findStored(command, options);
@@ -172,10 +149,8 @@ async function findAnswer(command, options) {
 		return refusal(LEFT_OUT);
 
 	const answer = await unpack(element);
-	const limit = Number(optionsOf(element).limit);
-	const isCut = answer.tables.some(({ rows }) => rows.length === limit);
 
-	return isCut ? { ...answer, notes: [`The report has only the first ${limit} of these rows.`] } : answer;
+	return { ...answer, notes: [...shortcomings(optionsOf(element), answer, timesOf(options)), ...answer.notes] };
 }
 
 /**

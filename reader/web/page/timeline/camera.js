@@ -1,6 +1,6 @@
 // The times that are in sight, and the window of lanes that is fetched for them.
 import { adjust, view, viewNumber } from '../address.js';
-import { ask, windowOptions } from '../data/ask.js';
+import { ask, askOfWhole, windowOptions } from '../data/ask.js';
 import { clamp } from '../dom.js';
 import { learnFrom, trace } from '../trace.js';
 
@@ -94,7 +94,8 @@ export async function fetchInSight(repaint) {
 	camera.busy = true;
 	camera.asked = question;
 
-	const answer = await ask('lanes', /** @type {Record<string, string>} */ (options));
+	const isWhole = !isLive() && times.from <= 0 && times.until >= trace.last;
+	const answer = await (isWhole ? askOfWhole('lanes') : ask('lanes', /** @type {Record<string, string>} */ (options)));
 
 	camera.busy = false;
 	camera.trouble = answer.failed ? answer.notes.join(' ') : '';

@@ -1,12 +1,12 @@
 // The panel below the timeline: the figures of a stretch and its causes, or the totals of a range.
 import { adjust, go, view, viewNumber } from '../address.js';
 import { withTitle } from '../data/answers.js';
-import { ask, askFindings, latestOnly, windowOptions } from '../data/ask.js';
+import { ask, latestFindings, latestOnly, windowOptions } from '../data/ask.js';
 import { causesOfInterval, causesOfStretch } from '../data/causes.js';
 import { button, el, faint, fill, noteList } from '../dom.js';
 import { trace } from '../trace.js';
 import { formatDuration, formatMoment, printable } from '../units.js';
-import { grid } from '../views/grid.js';
+import { detailsShown, grid } from '../views/grid.js';
 import { contentsOf, stretchAt } from './shelves.js';
 
 /** @import {Activity, Causes, Lane, Times} from '../types.js' */
@@ -23,6 +23,8 @@ export const selected = {
 };
 
 const MOST_END_ENTRIES = 4;
+const MOST_PINNED_CAUSES = 6;
+const MOST_TOTALS = 50;
 
 /** @type {Record<Activity, string>} */
 const ACTIVITY_WORDS = {
@@ -82,22 +84,42 @@ async function showRange(range, signal) {
 		['Until', formatMoment(range.until)],
 	]), entriesButton(range.from)), totals);
 
-	const { tables: [table], notes } = await ask('threads', { ...windowOptions(range), sort: '-run_ns', limit: '50' }, signal);
+	const { tables: [table], notes } = await ask('threads', { ...windowOptions(range), sort: '-run_ns', limit: String(MOST_TOTALS) }, signal);
 
-	fill(totals, table && grid(table, {}), noteList(notes));
+	fill(totals, noteList(notes), table && grid(table, { also: detailsShown('threads') }),
+		table?.rows.length === MOST_TOTALS && faint(`These are the ${MOST_TOTALS} busiest.`));
+}
+
+function findingNote() {
+	const note = view.has('finding') && el('p', { className: 'finding-note' });
+
+	if (note) {
+		latestFindings().then(({ tables }) =>
+			note.append(printable(withTitle(String(tables[0]?.rows[viewNumber('finding') ?? -1]?.text ?? '')))));
+	}
+	return note;
+}
+
+/** @param {Causes} causes The lanes of a chain may be screens apart. */
+function pinButton({ thread, chain, parts }) {
+	const threads = [thread, ...chain.flatMap((link) => [link.thread, link.readier]), ...parts.map((part) => part.thread)];
+	const keys = [...new Set(threads.flatMap((one) => trace.threads.get(one ?? -1)?.lane.key ?? []))].slice(0, MOST_PINNED_CAUSES);
+
+	return keys.length > 1 && button('Pin these threads', () => go({ pins: keys.join('|') }));
 }
 
 /** @param {Causes} causes */
-function causesPart({ sentences, parts, moreParts }) {
+function causesPart(causes) {
+	const { sentences, parts, moreParts } = causes;
 	const rows = parts.map(({ cause, name, ns, percent }) => el('tr', {},
 		el('td', {}, cause),
-		el('td', {}, printable(name ?? '')),
+		el('td', {}, name === cause ? '' : printable(name ?? '')),
 		el('td', { className: 'number' }, formatDuration(ns)),
 		el('td', { className: 'number' }, `${percent.toFixed(2)}%`),
 		el('td', {}, el('meter', { max: 100, value: percent }))));
 
-	return [...sentences.map((sentence) => el('p', {}, sentence)), el('table', { className: 'parts' }, ...rows),
-		moreParts > 0 && faint(`And ${moreParts} smaller causes.`)];
+	return el('div', { className: 'causes' }, el('div', {}, ...sentences.map((sentence) => el('p', {}, sentence))),
+		el('div', {}, el('table', { className: 'parts' }, ...rows), moreParts > 0 && faint(`And ${moreParts} smaller causes.`), pinButton(causes)));
 }
 
 /**
@@ -143,12 +165,8 @@ async function findStretch(lane, at, signal) {
 async function showStretch(lane, at, signal, repaint) {
 	const stretch = await findStretch(lane, at, signal);
 	const [why, ends] = [el('div', { className: 'why' }), el('div')];
-	const note = view.has('finding') && el('p', { className: 'finding-note' });
+	const note = findingNote();
 
-	if (note) {
-		askFindings().then(({ tables }) =>
-			note.append(printable(withTitle(String(tables[0]?.rows[viewNumber('finding') ?? -1]?.text ?? '')))));
-	}
 	selected.stretch = stretch;
 	repaint();
 	fill(why, note);
@@ -166,11 +184,13 @@ async function showStretch(lane, at, signal, repaint) {
 		['CPU', stretch.track.cpu !== undefined && stretch.track.activity !== 'waiting' && String(stretch.track.cpu)],
 	]), entriesButton(stretch.from)), el('div', {}, why, ends));
 
-	const [causes, entries] = await Promise.all([causesOfStretch(stretch, signal), endsPart(stretch, signal)]);
+	// The delay before a run has no part in what was found in that run.
+	const isExplained = !note || stretch.track.activity !== 'running';
+	const [causes, entries] = await Promise.all([isExplained ? causesOfStretch(stretch, signal) : undefined, endsPart(stretch, signal)]);
 
 	selected.causes = causes;
 	repaint();
-	fill(why, note, ...(causes ? causesPart(causes) : []));
+	fill(why, note, causes && causesPart(causes));
 	fill(ends, ...entries);
 }
 
@@ -197,7 +217,7 @@ async function showCase(lane, at, signal, repaint) {
 		['Length', `${causes.cut ? 'at least ' : ''}${formatDuration(causes.until - causes.from)}`],
 		['From', formatMoment(causes.from)],
 		['Until', formatMoment(causes.until)],
-	]), entriesButton(causes.from)), el('div', { className: 'why' }, ...causesPart(causes)));
+	]), entriesButton(causes.from)), el('div', { className: 'why' }, findingNote(), causesPart(causes)));
 }
 
 /** @param {() => void} repaint Called when `selected` changes. */

@@ -40,7 +40,8 @@ export function paintRuler(brush, height, range) {
 	context.fillStyle = ink('faint');
 	for (const { time, label } of ticksFor(brush)) {
 		context.fillRect(Math.round(xOf(brush, time)), height - 8, 1, 8);
-		context.fillText(label, xOf(brush, time) + 4, height - 9);
+		if (xOf(brush, time) + 4 + context.measureText(label).width <= brush.width)
+			context.fillText(label, xOf(brush, time) + 4, height - 9);
 	}
 	if (!range)
 		return;

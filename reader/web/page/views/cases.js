@@ -41,6 +41,7 @@ export function goToFinding(finding, number) {
 		a: Math.max(0, from),
 		b: until,
 		finding: number,
+		why: command.includes(' --of job') && 'jobs',
 	});
 }
 

@@ -60,9 +60,7 @@ export function loadChart(window) {
 	const cpus = Math.max(1, window.lanes.filter(({ kind }) => kind === 'cpu').length);
 	/** @type {(activity: string) => Track[]} */
 	const tracksOf = (activity) => window.tracks.filter((track) => track.activity === activity);
-	const threads = [...new Set([...trace.threads.keys(), ...tracksOf('running').map(({ thread }) => thread)])];
-	/** @type {(thread?: number) => string} */
-	const inkOf = (thread) => threadInk((trace.threads.get(thread ?? -1)?.colour ?? 0) < THREAD_COLOURS ? thread : undefined);
+	const threads = [...trace.threads].filter(([, { colour }]) => colour < THREAD_COLOURS).map(([thread]) => thread);
 
 	const canvas = chartCanvas('Load over time, by thread', (context, fullWidth, fullHeight) => {
 		const plot = { width: fullWidth - AXIS_WIDTH, height: fullHeight - AXIS_HEIGHT - HEADROOM };
@@ -84,7 +82,8 @@ export function loadChart(window) {
 
 		paintAxes(context, plot, [0, 0.25, 0.5, 0.75, 1].map((part) => ({ part, label: `${part * 100}%` })));
 		for (const thread of threads)
-			addLayer(sharesOf(tracksOf('running').filter((track) => track.thread === thread), columns), inkOf(thread));
+			addLayer(sharesOf(tracksOf('running').filter((track) => track.thread === thread), columns), threadInk(thread));
+		addLayer(sharesOf(tracksOf('running').filter(({ thread }) => !threads.includes(thread ?? -1)), columns), ink('other'));
 		addLayer(sharesOf(tracksOf('idle'), columns), 'transparent');
 		addLayer(sharesOf(tracksOf('gap'), columns).map((share, i) => (share ? Math.max(0, cpus - known[i]) : 0)), texture(context, 'lost'));
 		addLayer(known.map(() => cpus), texture(context, 'unknown'));

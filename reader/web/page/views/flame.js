@@ -59,11 +59,12 @@ function flameGraph(rows) {
 
 /** @param {AbortSignal} signal */
 export async function showProfile(signal) {
-	const { tables: [table], notes, failed } = await ask('profile', { tree: '' }, signal);
+	const { tables, notes, failed } = await ask('profile', { tree: '' }, signal);
+	const table = tables.find(({ rows }) => rows.length);
 
 	fill(profilePanel,
 		table && el('div', { className: 'toolbar' }, faint('Each function is as wide as its total time. Click one to zoom in.'),
 			el('span', { className: 'controls' }, button('whole profile', () => go({ frame: null }), { ariaLabel: 'Whole profile' }),
 				button('as a table', () => go({ tab: 'tables', table: 'profile', where: null, sort: null, mode: null, by: null })))),
-		el('div', { className: 'rows' }, table && flameGraph(table.rows), failed ? faint(notes.join(' ')) : noteList(notes)));
+		el('div', { className: table ? 'rows' : 'rows bare' }, table && flameGraph(table.rows), failed ? faint(notes.join(' ')) : noteList(notes)));
 }

@@ -1,5 +1,6 @@
 // A table's rows on the page.
-import { button, el, faint } from '../dom.js';
+import { el, faint } from '../dom.js';
+import { trace } from '../trace.js';
 import { formatCell } from '../units.js';
 
 /** @import {Column, Row, Table} from '../types.js' */
@@ -12,6 +13,13 @@ import { formatCell } from '../units.js';
  * @property {(sort: string) => void} [onSort]
  * @property {(row: Row) => ((() => void)|undefined)} [actionOf] What a click on the row does.
  */
+
+/** @param {string} command The columns of detail that its text shows as well. */
+export function detailsShown(command) {
+	const hasCpus = [...trace.lanes.values()].some(({ cpu }) => cpu);
+
+	return { list: ['function', 'location'], threads: hasCpus ? ['cpu', 'migrations'] : [] }[command];
+}
 
 /** @param {Column} column */
 function alignment({ type }) {
@@ -26,9 +34,12 @@ function headingFor(column, { sort, onSort }) {
 	const label = column.name.replace(/_ns$/, '');
 	const [first, second] = /^(text|time|id)$/.test(column.type) ? ['', '-'] : ['-', ''];
 	const ariaSort = sort === column.name ? 'ascending' : sort === `-${column.name}` ? 'descending' : null;
+	const onclick = () => onSort?.((sort === first + column.name ? second : first) + column.name);
+	// A wide table breaks its headings before it scrolls.
+	const words = label.split(/(?<=_)/).flatMap((word) => [word, el('wbr')]).slice(0, -1);
 
 	return el('th', { className: alignment(column), ariaSort, scope: 'col' },
-		onSort ? button(label, () => onSort((sort === first + column.name ? second : first) + column.name), { ariaLabel: `Sort by ${label}` }) : label);
+		...(onSort ? [el('button', { type: 'button', onclick, ariaLabel: `Sort by ${label}` }, ...words)] : words));
 }
 
 /** @param {KeyboardEvent} event */

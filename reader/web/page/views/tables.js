@@ -7,7 +7,7 @@ import { trace } from '../trace.js';
 import { formatMoment, printable } from '../units.js';
 import { caseOf } from './cases.js';
 import { histogramChart, pointChart } from './charts.js';
-import { grid } from './grid.js';
+import { detailsShown, grid } from './grid.js';
 
 /** @import {Answer, Options} from '../types.js' */
 
@@ -74,7 +74,7 @@ function rowsFor(command, options, { tables, notes, failed }) {
 	return [
 		failed ? el('p', { className: 'bad', role: 'alert' }, notes.join(' ')) : noteList(notes),
 		...tables.map((table) => grid(table, {
-			also: command === 'list' ? ['function', 'location'] : [],
+			also: detailsShown(command),
 			all: view.has('all'),
 			sort: options.sort,
 			onSort: command === 'list' || 'histogram' in options ? undefined : (sort) => go({ sort }),
@@ -91,36 +91,40 @@ function given(options) {
 	return /** @type {Options} */ (Object.fromEntries(Object.entries(options).filter(([, value]) => typeof value === 'string')));
 }
 
+/** @param {string} text As a regular expression that stands between double quotes. */
+function literally(text) {
+	return text.replace(/[$()*+.?[\\^{|"]/g, '\\$&');
+}
+
 /**
- * The histogram of one thread's jobs, and their responses over time.
+ * The histogram of the jobs of one name, and their responses over time.
  * @param {Answer} summary
  * @param {AbortSignal} signal
  */
 async function showJobCharts({ tables }, signal) {
 	const threads = tables[0]?.rows ?? [];
-	const chosen = threads.find(({ thread }) => String(thread) === view.get('of')) ??
-		threads.find(({ missed }) => missed) ?? threads[0];
+	const names = [...new Set(threads.map(({ name }) => String(name)))];
+	const chosen = names.find((name) => name === view.get('of')) ?? String(threads.find(({ missed }) => missed)?.name ?? names[0]);
 
-	if (!chosen) {
+	if (!names.length) {
 		fill(tableCharts);
 		return;
 	}
 
-	const thread = String(chosen.thread);
 	const [steps, jobs] = await Promise.all([
 		ask('jobs', { histogram: '' }, signal),
-		ask('jobs', { each: '', where: `thread == ${thread}`, sort: '-response_ns', limit: String(MOST_POINTS) }, signal),
+		ask('jobs', { each: '', where: `name ~ "^${literally(chosen)}$"`, sort: '-response_ns', limit: String(MOST_POINTS) }, signal),
 	]);
 	const [table] = jobs.tables;
-	const menu = el('select', { ariaLabel: 'Thread', onchange: () => go({ of: menu.value }) }, ...threads.map((row) =>
-		el('option', { value: String(row.thread), selected: row === chosen }, printable(String(row.name ?? row.thread)))));
+	const menu = el('select', { ariaLabel: 'Thread', onchange: () => go({ of: menu.value }) },
+		...names.map((name) => el('option', { value: name, selected: name === chosen }, printable(name))));
 
 	fill(tableCharts,
 		el('section', {}, el('h2', {}, 'Response over time of ', menu),
 			table ? pointChart(table, 'response_ns', (row) => caseOf('jobs', table.columns, row)) : faint(jobs.notes.join(' ')),
 			table?.rows.some(({ missed }) => missed) && faint('A large square is a job that missed its deadline.'),
 			table?.rows.length === MOST_POINTS && faint(`These are the ${MOST_POINTS} slowest jobs.`)),
-		el('section', {}, el('h2', {}, 'Histogram'), histogramChart((steps.tables[0]?.rows ?? []).filter(({ name }) => name === chosen.name))));
+		el('section', {}, el('h2', {}, 'Histogram'), histogramChart((steps.tables[0]?.rows ?? []).filter(({ name }) => name === chosen))));
 }
 
 /** @param {AbortSignal} signal */
@@ -152,7 +156,7 @@ export async function showTables(signal) {
 	const answer = await ask(table.name, options, signal);
 
 	fill(tableBody, ...rowsFor(table.name, options, answer));
-	if (table.name === 'jobs' && !mode)
+	if (table.name === 'jobs' && !mode && !view.has('sight'))
 		await showJobCharts(answer, signal);
 	else
 		fill(tableCharts);
@@ -161,7 +165,7 @@ export async function showTables(signal) {
 /** @param {string} search Words with no comparison in them are a text to look for, in either case. */
 function entryFilter(search) {
 	const pattern = [...search].map((character) => (/[a-z]/i.test(character)
-		? `[${character.toLowerCase()}${character.toUpperCase()}]` : character.replace(/[$()*+.?[\\^{|"]/, '\\$&'))).join('');
+		? `[${character.toLowerCase()}${character.toUpperCase()}]` : literally(character))).join('');
 
 	if (/^[(!\s]*(not\s+)?[\w.]+\s*(==|!=|[<>~]|!~|\sis\s)/.test(search))
 		return search;
