@@ -3,6 +3,7 @@
 
 #include "reader/base/must.h"
 #include "reader/event/branch.h"
+#include "reader/trace/seek.h"
 
 static struct branch_counts *counts_of(struct branch_totals *totals, const struct tb_branch *branch)
 {
@@ -49,8 +50,9 @@ static bool is_selected(const struct branch_totals *totals, const struct tb_bran
 				    event->thread ? event->thread->name : NULL);
 }
 
-static enum tb_next count_stack(void *user, const struct tb_branch_event *event)
+static enum tb_next count_stack(void *user, const void *stack)
 {
+	const struct tb_branch_event *event = stack;
 	struct branch_totals *totals = user;
 
 	totals->stacks++;
@@ -64,7 +66,20 @@ static enum tb_next count_stack(void *user, const struct tb_branch_event *event)
 	return TB_CONTINUE;
 }
 
+static void carry_stacks(struct carrier *carrier, void *user)
+{
+	struct branch_totals *totals = user;
+
+	CARRIES(struct branch_totals);
+	NOT_CARRIED(totals->selection, totals->trace, totals->branches, totals->total);
+	CARRY(carrier, totals->stacks);
+}
+
 int branch_totals_attach(struct branch_totals *totals, struct tb_error *error)
 {
-	return tb_trace_on_branches(totals->trace, TB_FIRST_PASS, count_stack, totals, error);
+	const struct tb_consumer consumer = { sizeof(consumer), totals, .event = count_stack };
+
+	trace_carry(totals->trace,
+		    (struct carried_state){ totals, "branches", .carry = carry_stacks });
+	return tb_trace_consume(totals->trace, TB_STREAM_BRANCHES, &consumer, error);
 }

@@ -273,16 +273,14 @@ static const struct image_symbol *variable_around(struct symbols *symbols, uint6
 		       sizeof(struct image_symbol), compare_with_variable);
 }
 
-const char *symbols_object_name(struct meta *meta, uint64_t object)
+const char *symbols_variable_name(struct meta *meta, uint64_t object)
 {
-	const char *name = meta_name(meta, TB_NAME_OBJECT, object);
-	struct symbols *symbols = name ? NULL : symbols_of(meta);
+	struct symbols *symbols = symbols_of(meta);
 	const struct image_symbol *variable = symbols ? variable_around(symbols, object) : NULL;
+	const char *name = variable ? map_get(&symbols->object_names, object) : NULL;
 	char buffer[LOCATION_BYTES];
 	struct text text = text_in(buffer, sizeof(buffer));
 
-	if (variable)
-		name = map_get(&symbols->object_names, object);
 	if (name || !variable)
 		return name;
 
@@ -291,6 +289,13 @@ const char *symbols_object_name(struct meta *meta, uint64_t object)
 	name = meta_text(meta, buffer, strlen(text_string(&text)));
 	meta->out_of_memory |= !map_put(&symbols->object_names, object, (void *)name);
 	return name;
+}
+
+const char *symbols_object_name(struct meta *meta, uint64_t object)
+{
+	const char *name = meta_name(meta, TB_NAME_OBJECT, object);
+
+	return name ? name : symbols_variable_name(meta, object);
 }
 
 void text_symbol(struct text *text, const struct symbol *symbol)

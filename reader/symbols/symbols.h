@@ -37,10 +37,10 @@ const struct symbol *symbol_of_ip(struct meta *meta, uint64_t ip);
 /* For the function of a function event, with the line that declares it. Its given name wins. */
 const struct symbol *symbol_of_function(struct meta *meta, uint64_t function);
 
-/*
- * The name that the trace gives an object, or else the variable of an --elf that it lies in, as in
- * "forks+0x18". NULL if none.
- */
+/* The variable of an --elf that an object lies in, as in "forks+0x18". NULL if none. */
+const char *symbols_variable_name(struct meta *meta, uint64_t object);
+
+/* The name that the trace gives an object, or else its variable's. */
 const char *symbols_object_name(struct meta *meta, uint64_t object);
 
 /* Adds "name+0x1c", or with no name "libx.so+0x11c0", or else any build id and the address. */

@@ -9,6 +9,8 @@ VIEWS=(
 	"list R --since AT --limit 3"
 	"switches R WINDOW --format csv"
 	"ready R WINDOW --all"
+	"ready R WINDOW --histogram --format csv"
+	"branches R WINDOW"
 	"threads R WINDOW"
 	"threads R WINDOW --format csv --cpu 0"
 	"threads R WINDOW --every 100us"

@@ -26,7 +26,10 @@ static uint64_t clipped_ns(const struct calls_carrier *by, uint64_t whole_ns)
 	return later(by->window.from_ns, earlier(whole_ns, by->window.until_ns));
 }
 
-/* Symbols may make one function of two addresses, and then the indexer's indexes do not hold. */
+/*
+ * Symbols may make one function of two addresses, and the indexer may have found other files than
+ * we do. So its indexes hold only if neither has seen such a pair.
+ */
 static void carry_functions(struct calls_carrier *by)
 {
 	struct stack_context *context = &by->calls->context;
@@ -35,6 +38,8 @@ static void carry_functions(struct calls_carrier *by)
 	struct function *function;
 
 	CARRIES(struct function);
+	if (!carry_require(carrier, carrier->own || !context->has_aliases) && carrier->loading)
+		return;
 	if (!array_reserve(&by->functions, later(count, context->functions.count) + 1)) {
 		context->meta->out_of_memory = true;
 		return;
@@ -51,7 +56,8 @@ static void carry_functions(struct calls_carrier *by)
 		if (!*known && !carry_failed(carrier))
 			*known = function_at(&context->functions, context->meta, copy.traced,
 					     copy.from_xray);
-		if (!carry_require(carrier, *known && (*known)->index == by->functions.count) ||
+		if (!carry_require(carrier, *known && (*known)->index == by->functions.count &&
+						    (*known)->traced == copy.traced) ||
 		    !*known)
 			return;
 		(*known)->returns = copy.returns;
@@ -294,6 +300,7 @@ static void carry_calls(struct carrier *carrier, void *user)
 	      context->cpu_time_lost);
 	CARRY(carrier, summary->events, summary->orphans, summary->unwound, summary->cut,
 	      summary->gap_changes, summary->gaps_open, summary->scheduled, summary->has_ticks);
+	CARRY(carrier, context->has_aliases);
 	carry_functions(&by);
 	CARRY_LENGTH(carrier, &calls->cpus);
 	carry_stacks(&by);

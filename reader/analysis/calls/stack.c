@@ -391,6 +391,7 @@ static struct use *prepare(struct stack_context *context, struct stack *stack,
 		return NULL;
 	}
 
+	context->has_aliases |= function->traced != use->traced;
 	if (!stack->used)
 		stack->id.index = context->stacks_used++;
 	stack->used = true;

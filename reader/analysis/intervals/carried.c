@@ -9,6 +9,7 @@
 _Static_assert(REACH_INTERVALS + INTERVAL_KINDS <= MOST_REACHES, "each kind has a reach");
 
 #define READINGS (KIND_BIT(INTERVAL_KINDS) - KIND_BIT(READING_QUEUE))
+#define OF_OBJECTS (KIND_BIT(INTERVAL_MESSAGE) | KIND_BIT(READING_QUEUE) | KIND_BIT(READING_HEAP))
 
 uint64_t carry_clipped(struct carrier *carrier, const struct intervals *intervals, uint64_t ns)
 {
@@ -45,6 +46,10 @@ void carry_interval(struct carrier *carrier, const struct intervals *intervals, 
 	CARRY_ANY_CPU(carrier, it->far_cpu);
 	CARRY(carrier, it->counter_set, it->depth, it->is_new, it->open, it->resumed, it->nested,
 	      it->hidden);
+
+	/* The indexer had no --elf to name it by. */
+	if (carrier->loading && !it->subject.name && (OF_OBJECTS & KIND_BIT(it->kind)))
+		it->subject.name = symbols_variable_name(intervals->meta, it->subject.id);
 
 	if (it->kind == READING_VALUE)
 		CARRY(carrier, it->detail.value.bits, it->detail.value.type);
@@ -123,13 +128,8 @@ static void give_levels(void *user, bool jumped)
 	if (!jumped || intervals_now_ns(intervals) >= intervals->window.from_ns)
 		return;
 	for (size_t i = 0; i < COUNT_OF(intervals->levels); i++) {
-		for (size_t cursor = 0; (reading = map_next(&intervals->levels[i], &cursor));) {
-			/* The indexer had no ELF file to name it by. */
-			if ((reading->kind == READING_QUEUE || reading->kind == READING_HEAP) &&
-			    !meta_name(intervals->meta, TB_NAME_OBJECT, reading->subject.id))
-				reading->subject = object_subject(intervals, reading->subject.id);
+		for (size_t cursor = 0; (reading = map_next(&intervals->levels[i], &cursor));)
 			intervals_give(intervals, reading);
-		}
 	}
 }
 

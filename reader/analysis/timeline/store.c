@@ -21,6 +21,8 @@ struct taken_level {
 struct timeline_store {
 	struct tb_trace *trace;
 	const struct selection *kept;
+	struct time_range times; /* of `kept`, once the trace has begun */
+	bool has_times;
 	struct stretch_feed *feed;
 	struct spool spool;
 	ARRAY(struct time_range) blocks; /* what each spans, by which most can be passed over */
@@ -40,15 +42,21 @@ static inline bool touches(struct time_range window, uint64_t from_ns, uint64_t 
 	return until_ns >= window.from_ns && from_ns <= window.until_ns;
 }
 
-static struct time_range kept_times(const struct timeline_store *store)
+static NEVER_INLINE void find_times(struct timeline_store *store)
 {
-	uint64_t first_ns;
+	uint64_t first_ns = tb_trace_info(store->trace)->first_ns;
 
-	if (!store->kept || !selection_is_timed(store->kept))
-		return (struct time_range){ 0, UINT64_MAX };
-	first_ns = tb_trace_info(store->trace)->first_ns;
-	return (struct time_range){ selection_since(store->kept, first_ns),
-				    selection_until(store->kept, first_ns) };
+	store->times = store->kept ? (struct time_range){ selection_since(store->kept, first_ns),
+							  selection_until(store->kept, first_ns) }
+				   : (struct time_range){ 0, UINT64_MAX };
+	store->has_times = first_ns != TB_UNKNOWN;
+}
+
+static inline struct time_range kept_times(struct timeline_store *store)
+{
+	if (!store->has_times)
+		find_times(store);
+	return store->times;
 }
 
 static enum tb_next keep(void *user, const struct stretch *stretch)

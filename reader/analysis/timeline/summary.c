@@ -99,17 +99,15 @@ static void put_track(struct byte_sink *out, const struct track *track, unsigned
 	}
 }
 
-static void replay_track(struct byte_source *in, unsigned int shift, uint64_t begin_ns,
-			 const struct track_sink *sink)
+static void replay_stretches(struct byte_source *in, struct track_key key, uint64_t begin_ns,
+			     const struct track_sink *sink)
 {
-	struct stretch stretch = { .key = get_key(in), .until_ns = begin_ns };
-	struct track_cell cell = { .index = begin_ns >> shift };
-	bool is_level = stretch.key.activity == ACTIVITY_LEVEL;
+	struct stretch stretch = { .key = key, .until_ns = begin_ns };
 
 	for (uint64_t count = bytes_get_number(in); count && !in->failed; count--) {
 		stretch.from_ns = bytes_get_step(in, stretch.until_ns);
 		stretch.until_ns = stretch.from_ns + bytes_get_number(in);
-		if (is_level)
+		if (key.activity == ACTIVITY_LEVEL)
 			stretch.level = get_level(in);
 		else
 			stretch.whole = bytes_get_number(in);
@@ -117,25 +115,49 @@ static void replay_track(struct byte_source *in, unsigned int shift, uint64_t be
 		if (!in->failed)
 			coarsen_stretch(sink, &stretch);
 	}
+}
 
-	for (uint64_t count = bytes_get_number(in); count && !in->failed; count--) {
-		cell.index = bytes_get_step(in, cell.index);
+/* Cells that make one of the sink's are added up first, since that is cheaper than the sink. */
+static void replay_cells(struct byte_source *in, struct track_key key, unsigned int shift,
+			 uint64_t begin_ns, const struct track_sink *sink)
+{
+	uint64_t count = bytes_get_number(in);
+	uint64_t index = begin_ns >> shift;
+	struct track_cell sum = { 0 };
+
+	in->failed |= count && shift == EXACT;
+	for (uint64_t i = 0; i < count && !in->failed; i++) {
+		struct track_cell cell = { 0 };
+
+		index = bytes_get_step(in, index);
+		cell.index = index >> (sink->shift - shift);
 		cell.filled_ns = bytes_get_number(in);
-		if (is_level) {
+		if (key.activity == ACTIVITY_LEVEL) {
 			cell.least = get_level(in);
 			cell.most = get_level(in);
 		}
-		in->failed |= shift == EXACT;
-		if (!in->failed)
-			coarsen_cell(sink, &stretch.key, shift, cell);
+
+		if (i && cell.index == sum.index) {
+			track_cell_add(&sum, &cell);
+			continue;
+		}
+		if (i)
+			sink->cell(sink->user, &key, &sum);
+		sum = cell;
 	}
+	if (count && !in->failed)
+		sink->cell(sink->user, &key, &sum);
 }
 
 bool summary_replay(struct byte_source tracks, unsigned int shift, uint64_t begin_ns,
 		    const struct track_sink *sink)
 {
-	while (tracks.at < tracks.end && !tracks.failed)
-		replay_track(&tracks, shift, begin_ns, sink);
+	while (tracks.at < tracks.end && !tracks.failed) {
+		const struct track_key key = get_key(&tracks);
+
+		replay_stretches(&tracks, key, begin_ns, sink);
+		replay_cells(&tracks, key, shift, begin_ns, sink);
+	}
 	return !tracks.failed;
 }
 

@@ -59,13 +59,6 @@ void coarsen_stretch(const struct track_sink *sink, const struct stretch *stretc
 	}
 }
 
-void coarsen_cell(const struct track_sink *sink, const struct track_key *key, unsigned int shift,
-		  struct track_cell cell)
-{
-	cell.index >>= sink->shift - shift;
-	sink->cell(sink->user, key, &cell);
-}
-
 static uint64_t small_parts(const struct track_key *key)
 {
 	return (uint64_t)key->activity << 56 | (uint64_t)key->reason << 48 |
@@ -106,10 +99,7 @@ void track_set_add_cell(void *set, const struct track_key *key, const struct tra
 	while (after && track->cells.items[after - 1].index > cell->index)
 		after--;
 	if (after && track->cells.items[after - 1].index == cell->index) {
-		old = &track->cells.items[after - 1];
-		old->filled_ns += cell->filled_ns;
-		old->least = cell->least < old->least ? cell->least : old->least;
-		old->most = cell->most > old->most ? cell->most : old->most;
+		track_cell_add(&track->cells.items[after - 1], cell);
 		return;
 	}
 

@@ -22,6 +22,13 @@ struct track_cell {
 	double most;
 };
 
+static inline void track_cell_add(struct track_cell *sum, const struct track_cell *cell)
+{
+	sum->filled_ns += cell->filled_ns;
+	sum->least = cell->least < sum->least ? cell->least : sum->least;
+	sum->most = cell->most > sum->most ? cell->most : sum->most;
+}
+
 struct track {
 	struct track_key key;
 	ARRAY(struct stretch) stretches;
@@ -36,11 +43,8 @@ struct track_sink {
 	void (*cell)(void *user, const struct track_key *key, const struct track_cell *cell);
 };
 
-/* Give `sink` a stretch, or a cell of a shift that is not above its own, made as coarse as it asks.
- */
+/* Gives `sink` a stretch, made as coarse as it asks. */
 void coarsen_stretch(const struct track_sink *sink, const struct stretch *stretch);
-void coarsen_cell(const struct track_sink *sink, const struct track_key *key, unsigned int shift,
-		  struct track_cell cell);
 
 /* Starts zeroed. */
 struct track_set {

@@ -3,6 +3,7 @@
 
 #include "reader/base/must.h"
 #include "reader/cli/command.h"
+#include "reader/trace/seek.h"
 #include "reader/trace/trace.h"
 #include "reader/view/distribution.h"
 #include "reader/view/sched_rows.h"
@@ -94,6 +95,12 @@ static int draw_histogram(struct cli *cli, struct ready_view *view)
 	const struct slice_handlers slices = { .user = view, .wait = note_unfinished };
 	int status = cli_consume(cli, stream_of(cli), &consumer);
 
+	/* No checkpoint has the legacy rows that are under way. */
+	if (!cli_given(cli, "legacy"))
+		trace_carry(cli->trace, (struct carried_state){ .user = view,
+								.reaches = REACH_BIT(REACH_WAKES) |
+									   REACH_BIT(REACH_WAITS),
+								.shows_hidden = true });
 	if (!status)
 		status = trace_on_slices(cli->trace, &slices, &cli->error);
 	if (!status)

@@ -188,6 +188,7 @@ int witness_attach(struct index_witness *witness, struct tb_trace *trace, struct
 	witness->trace = trace;
 	witness->never.since = (struct moment){ true, true, UINT64_MAX };
 	witness->totals.selection = witness->load.selection = &witness->never;
+	witness->branches = (struct branch_totals){ &witness->never, .trace = trace };
 	witness->history.max_bytes = HISTORY_BYTES;
 	witness->pairing = pairing_new();
 	witness_start_segment(witness);
@@ -198,6 +199,8 @@ int witness_attach(struct index_witness *witness, struct tb_trace *trace, struct
 		status = totals_attach(&witness->totals, trace, error);
 	if (!status)
 		status = load_attach(&witness->load, trace, error);
+	if (!status)
+		status = branch_totals_attach(&witness->branches, error);
 	if (!status)
 		status = history_attach(&witness->history, trace, error);
 	if (!status)

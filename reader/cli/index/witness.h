@@ -5,6 +5,7 @@
 #ifndef READER_CLI_INDEX_WITNESS_H
 #define READER_CLI_INDEX_WITNESS_H
 
+#include "reader/analysis/branches.h"
 #include "reader/analysis/intervals/intervals.h"
 #include "reader/analysis/load.h"
 #include "reader/analysis/pairing.h"
@@ -31,6 +32,7 @@ struct index_witness {
 	struct totals totals;
 	struct pairing *pairing;
 	struct load load;
+	struct branch_totals branches;
 	struct history history;
 	struct intervals intervals;
 	struct stretch_feed *feed;
