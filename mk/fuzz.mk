@@ -28,6 +28,7 @@ $(BUILD)/libfuzzed.a: $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$(FUZZED_SOURCES))
 # The calls that go to sandbox.c and clock.c in tests/fuzz/support, and to the mock debug servers.
 FUZZ_MOCKED := open64 stat64 getaddrinfo clock_gettime nanosleep
 $(BUILD)/fuzz/gdb $(BUILD)/fuzz/openocd: FUZZ_MOCKED += tcp_connect send recv poll
+$(BUILD)/fuzz/index: FUZZ_MOCKED += recorder_add_piece recorder_link_index
 
 $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/obj/fuzz/tests/fuzz/%.o $(BUILD)/libfuzzed.a
 	$(call say,LD)
@@ -46,6 +47,7 @@ $(BUILD)/obj/fuzz/tests/fuzz/support/story.o $(BUILD)/tidy/tests/fuzz/support/st
 
 $(BUILD)/seeds/made: tests/fuzz/seeds/derive $(FUZZ_STORY) $(BUILD)/tbuf \
 		     $(BUILD)/tests/system/programs/dump_swap $(BUILD)/tests/system/programs/fiasco_ram \
+		     $(BUILD)/tests/system/programs/play tests/support/unruly.awk \
 		     tests/fuzz/seeds/fiasco.script
 	$(call say,SEED)
 	$(Q)$< $(BUILD)

@@ -78,8 +78,7 @@ static void run_line(const char *const *line, const char *source)
 	fuzz_command(words);
 }
 
-/* The choice of a command must follow from the input, or a crash could not be repeated. */
-static uint32_t digest(const uint8_t *bytes, size_t size)
+uint32_t fuzz_digest(const uint8_t *bytes, size_t size)
 {
 	uint32_t sum = 0;
 
@@ -88,7 +87,7 @@ static uint32_t digest(const uint8_t *bytes, size_t size)
 	return sum;
 }
 
-static void save(const char *path, const void *bytes, size_t size)
+void fuzz_save(const char *path, const void *bytes, size_t size)
 {
 	FILE *file = fopen(path, "wb");
 
@@ -98,12 +97,12 @@ static void save(const char *path, const void *bytes, size_t size)
 void fuzz_source(const void *bytes, size_t size)
 {
 	const char *source = fuzz_file(FILE_SOURCE, bytes, size);
-	uint32_t choice = digest(bytes, size) % (COUNT_OF(lines) * INPUTS_A_COMMAND);
+	uint32_t choice = fuzz_digest(bytes, size) % (COUNT_OF(lines) * INPUTS_A_COMMAND);
 	bool every = getenv("FUZZ_EVERY_COMMAND");
 	const char *copy = getenv("FUZZ_SAVE");
 
 	if (copy)
-		save(copy, bytes, size);
+		fuzz_save(copy, bytes, size);
 	if (fuzz_model(source, NULL, every || choice == COUNT_OF(lines)))
 		return;
 

@@ -56,6 +56,11 @@ int fuzz_model(const char *source, const char *const *settings, bool twice);
 /* Runs the program on these words, which end with NULL, and returns its exit status. */
 int fuzz_command(const char *const *words);
 
+/* For choosing a command. That must follow from the input, or a crash could not be repeated. */
+uint32_t fuzz_digest(const uint8_t *bytes, size_t size);
+
+void fuzz_save(const char *path, const void *bytes, size_t size);
+
 /*
  * Gives a file of these bytes to fuzz_model(), and now and then to a command; to every command if
  * FUZZ_EVERY_COMMAND is set. With FUZZ_SAVE=PATH it also saves the file, for tbuf itself to read.
