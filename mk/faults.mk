@@ -18,4 +18,4 @@ tests: $(BUILD)/tests/v1/writer $(BUILD)/tests/v2/writer
 
 .PHONY: faults
 faults: all $(addprefix $(BUILD)/faults/,tbuf library_user traced careless) \
-	$(addprefix $(BUILD)/tests/,system/programs/scene system/programs/calls system/programs/no_setup faults/programs/serve v1/writer)
+	$(addprefix $(BUILD)/tests/,system/programs/scene system/programs/play system/programs/calls system/programs/no_setup faults/programs/serve v1/writer)

@@ -52,6 +52,12 @@ test_traces_that_are_rough_or_large() {
 	all_were_right
 }
 
+test_windows_of_an_indexed_recording() {
+	indexed_story
+	each_window memory
+	all_were_right
+}
+
 test_following_and_recording_live() {
 	scene story
 	sample recording

@@ -76,6 +76,21 @@ each_view() {
 		record buffer -o results/file --compress --no-io-uring
 }
 
+# indexed_story: the recording "indexed", with every kind of event and ten checkpoints.
+indexed_story() {
+	awk -v seed=1 -f "$ROOT/tests/support/unruly.awk" | "$BUILD/tests/system/programs/play" 3 >unruly
+	tbuf record unruly -o indexed --index-every 130 2>err
+}
+
+# each_window KIND [OPTION...]: sweeps views that between them load all that a checkpoint holds.
+each_window() {
+	local view
+	for view in list threads jobs locks queues memory syscalls ipc profile why timeline; do
+		sweep "$@" -- $view indexed --since 15ms --until 17ms
+	done
+	sweep "$@" -- timeline indexed --svg
+}
+
 # serve SCHEME FILE: sets `served` to the source's name.
 serve() {
 	mkfifo "served.$1"

@@ -22,6 +22,12 @@ test_a_header_is_scribbled_on_under_every_command() {
 	all_were_right
 }
 
+test_an_indexed_recording_is_cut_under_its_windows() {
+	indexed_story
+	each_window cut -f indexed
+	all_were_right
+}
+
 test_no_source_that_is_cut_makes_a_row_up() {
 	local source
 	sample "${SOURCES[@]}"

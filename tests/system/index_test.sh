@@ -150,6 +150,31 @@ test_converting_adds_an_index_of_at_most_a_twentieth() {
 	done
 }
 
+test_a_recording_is_whole_though_its_indexer_cannot_work() {
+	steady
+	TMPDIR=$PWD/absent exits 0 tbuf record plain/r.tb -o indexed/r.tb --index-every 30
+	contains "$(<err)" "is whole, but its index is not"
+	same list R --all --format csv
+	same threads R --since 18ms --until 19ms
+}
+
+test_a_recording_of_1_0_0_gains_an_index() {
+	both "$ROOT/tests/v1/files/story-le64.tb" 5
+	damage_rows 3
+	contains "$(tbuf list indexed/r.tb 2>&1 >/dev/null)" "of the recording are damaged"
+	same list R --since "$(length_ns)ns"
+}
+
+# A reader of another version must pass over the index, and so meets the damage.
+test_the_index_of_another_version_is_ignored() {
+	steady
+	damage_rows 7
+	exits 0 "$BUILD/tests/system/programs/other_version" threads indexed/r.tb --since 18ms --until 19ms
+	contains "$(<err)" "of the recording are damaged"
+	exits 0 tbuf threads indexed/r.tb --since 18ms --until 19ms
+	equal "" "$(<err)"
+}
+
 has_index() {
 	[ "$(blocks "$1" | awk '!$2 && $3 > 200' | wc -l)" -gt 20 ]
 }

@@ -8,11 +8,11 @@
 #include "reader/trace/seek.h"
 
 #define BLOCK_STRETCHES 1024u
-#define MOST_OFFERED_STRETCHES (1u << 20)
+#define MOST_OFFERED_STRETCHES (2 * MOST_EXACT_STRETCHES)
 
 /* A level that was taken from a summary. */
 struct taken_level {
-	size_t offset; /* in `level_bytes` */
+	size_t offset; /* in `level_file` */
 	size_t size;
 	uint64_t begin_ns;
 	unsigned int shift;
@@ -27,7 +27,8 @@ struct timeline_store {
 	struct spool spool;
 	ARRAY(struct time_range) blocks; /* what each spans, by which most can be passed over */
 	ARRAY(struct taken_level) levels;
-	struct byte_sink level_bytes;
+	struct spill_file level_file;
+	size_t level_bytes;
 	struct tb_error error;
 
 	bool detailed;
@@ -92,6 +93,7 @@ int timeline_store_new(struct tb_trace *trace, const struct selection *kept, boo
 	store->kept = kept;
 	store->detailed = detailed;
 	store->spool = SPOOL_OF(struct stretch);
+	store->level_file = SPILL_FILE("write");
 	return stretch_feed_new(trace, (struct stretch_sink){ store, keep }, detailed, &store->feed,
 				error);
 }
@@ -105,7 +107,7 @@ void timeline_store_free(struct timeline_store *store)
 	free(store->blocks.items);
 	free(store->offered.items);
 	free(store->levels.items);
-	free(store->level_bytes.bytes.items);
+	spill_close(&store->level_file);
 	free(store);
 }
 
@@ -213,15 +215,16 @@ static bool take_level(const struct offered_summary *summary)
 	if (shift == EXACT)
 		return false;
 	tracks = string_of(summary, SUMMARY_LEVELS + shift);
-	if (tracks.failed)
+	size = (size_t)(tracks.end - tracks.at);
+	if (tracks.failed || store->error.status ||
+	    (size &&
+	     spill_write(&store->level_file, tracks.at, size, store->level_bytes, &store->error)))
 		return false;
 
-	size = (size_t)(tracks.end - tracks.at);
 	*must(array_push(&store->levels)) =
-		(struct taken_level){ store->level_bytes.bytes.count, size, summary->head.begin_ns,
-				      shift };
-	bytes_put(&store->level_bytes, tracks.at, size);
-	return must(!store->level_bytes.failed);
+		(struct taken_level){ store->level_bytes, size, summary->head.begin_ns, shift };
+	store->level_bytes += size;
+	return true;
 }
 
 /* Levels are taken only once the window is known to be drawn from cells. */
@@ -255,6 +258,8 @@ static void settle_offers(void *user, bool skipped)
 	if (skipped)
 		store->sure_levels = store->levels.count;
 	store->levels.count = store->sure_levels;
+	if (store->level_bytes > store->level_file.mapped_bytes && !store->error.status)
+		spill_map(&store->level_file, store->level_bytes, false, &store->error);
 }
 
 static struct time_range times_kept(void *store, uint64_t first_ns)
@@ -336,10 +341,12 @@ void timeline_store_visit(const struct timeline_store *store, struct time_range 
 	visit_kept(store, window, (struct stretch_sink){ &visit, offer });
 	for (size_t i = 0; i < store->levels.count; i++) {
 		const struct taken_level *level = &store->levels.items[i];
-		const uint8_t *bytes = store->level_bytes.bytes.items + level->offset;
+		const uint8_t *bytes = (const uint8_t *)store->level_file.mapping;
 
 		if (level->size && level->shift <= sink->shift)
-			summary_replay((struct byte_source){ bytes, bytes + level->size, false },
+			summary_replay((struct byte_source){ bytes + level->offset,
+							     bytes + level->offset + level->size,
+							     false },
 				       level->shift, level->begin_ns, &visit.self);
 	}
 	stretch_feed_visit_open(store->feed, (struct stretch_sink){ &visit, offer });
