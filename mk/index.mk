@@ -1,18 +1,25 @@
 # The version of a recording's index. A checkpoint is right only for the code that made it, so the
 # version is a checksum of that code, and a program with other code ignores the index.
 
-INDEXED_SOURCES := $(sort $(shell find $(addprefix reader/,base event source/recording time sched trace \
+INDEXED_SOURCES := $(sort $(shell find $(addprefix reader/,base event source time sched trace \
 			analysis cli/index) -name '*.[ch]') include/tbuf/format.h include/tbuf/reader.h)
 
 $(BUILD)/index_version.inc: $(INDEXED_SOURCES)
 	$(Q)mkdir -p $(@D)
-	$(Q)cat $^ | cksum | sed 's/\([0-9]*\).*/#define INDEX_VERSION \1u/' >$@
+	$(Q)cat $^ | cksum | \
+		awk '{ print "#ifndef INDEX_VERSION\n#define INDEX_VERSION " $$1 "u\n#endif" }' >$@
 
 $(addsuffix /reader/source/recording/index/directory.o,$(addprefix $(BUILD)/obj,/fuzz /prefixed) $(BUILD)/obj) \
+$(BUILD)/obj/tests/system/programs/other_version.o $(BUILD)/tidy/tests/system/programs/other_version \
 $(BUILD)/tidy/reader/source/recording/index/directory: $(BUILD)/index_version.inc
 
 $(BUILD)/tests/system/programs/simulate: $(BUILD)/obj/tests/system/programs/simulate.o \
 		 $(BUILD)/libtest.a $(BUILD)/libtbuf-fake.a
+	$(call link,$(OPTIONAL_LIBS))
+
+$(BUILD)/tests/system/programs/other_version: $(BUILD)/obj/tests/system/programs/other_version.o \
+		 $(call objects,$(CLI_SOURCES) $(OUTPUT_SOURCES) \
+			$(filter-out %/index/directory.c,$(LIBRARY_SOURCES)))
 	$(call link,$(OPTIONAL_LIBS))
 
 # The tests of the index take their longer traces from it.

@@ -1,7 +1,6 @@
 /*
  * The summary of a segment of a recording: the stretches that end in it, as tracks at a few
  * coarsenesses. A wide picture is drawn from summaries, and is the same as from the entries.
- * docs/recording-format.md has the bytes.
  */
 #ifndef READER_ANALYSIS_TIMELINE_SUMMARY_H
 #define READER_ANALYSIS_TIMELINE_SUMMARY_H

@@ -1,7 +1,7 @@
 /*
  * A recording's index, as it lies in the file. The recording is cut into segments of whole blocks.
  * Each has some pieces, which are strings of bytes in notes, and an entry in the directory, which
- * says where they are. docs/recording-format.md has the bytes.
+ * says where they are. See docs/recording-format.md.
  */
 #ifndef READER_SOURCE_RECORDING_INDEX_DIRECTORY_H
 #define READER_SOURCE_RECORDING_INDEX_DIRECTORY_H
