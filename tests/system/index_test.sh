@@ -131,6 +131,31 @@ test_what_is_hidden_afterwards_stays_hidden() {
 	same --ask lanes R
 }
 
+# The queue's depth is never told, so its messages are held back across the checkpoints.
+test_what_is_held_back_is_named_from_an_elf_file() {
+	local play=$BUILD/tests/system/programs/play queue t
+	queue=0x$(nm "$play" | awk '$3 == "streamer" { print $1 }')
+	for ((t = 1; t <= 100; t++)); do
+		printf '%s\n' "${t}00 0 send $queue" "${t}50 0 receive $queue"
+	done | "$play" 1 >trace
+	both trace 10
+	same queues R --each --since 5ms --until 6ms --elf "$play"
+	contains "$(<indexed/answer)" streamer
+	same queues R --since 5ms --until 6ms --elf "$play"
+}
+
+# The two runs' functions are the same to the indexer, but not with another file for the second run.
+test_a_program_that_ran_twice() {
+	local calls=$BUILD/tests/system/programs/calls since bias
+	tbuf record -o trace -- sh -c "'$calls' 1 && '$calls' 1" >/dev/null 2>err
+	both trace 100
+	since=$(tbuf list trace --format csv --columns time | tail -300 | sed -n 1p)
+	bias=$(tbuf info trace | awk '/image=.*calls$/ { bias = $4 } END { print bias }')
+	same profile R --since "@${since}ns" --format csv --elf "$BUILD/tests/system/programs/play@0x$bias"
+	damage_rows 3
+	same profile R --since "@${since}ns" --format csv
+}
+
 test_corrected_clocks_do_not_use_it() {
 	steady
 	same threads R --since 9ms --until 10ms --tsc-hz 2000000000

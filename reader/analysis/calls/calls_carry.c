@@ -27,8 +27,8 @@ static uint64_t clipped_ns(const struct calls_carrier *by, uint64_t whole_ns)
 }
 
 /*
- * Symbols may make one function of two addresses, and the indexer may have found other files than
- * we do. So its indexes hold only if neither has seen such a pair.
+ * The trace's images may make one function of two addresses. An --elf may join or part others than
+ * the indexer did, and then its indexes do not hold.
  */
 static void carry_functions(struct calls_carrier *by)
 {
@@ -38,8 +38,8 @@ static void carry_functions(struct calls_carrier *by)
 	struct function *function;
 
 	CARRIES(struct function);
-	if (!carry_require(carrier, carrier->own || !context->has_aliases) && carrier->loading)
-		return;
+	carry_require(carrier,
+		      carrier->own || !context->has_aliases || !meta_setting(context->meta, "elf"));
 	if (!array_reserve(&by->functions, later(count, context->functions.count) + 1)) {
 		context->meta->out_of_memory = true;
 		return;

@@ -16,7 +16,7 @@ struct stack_context {
 	struct calls_summary summary;
 	struct map functions; /* by file and address */
 	uint32_t stacks_used;
-	bool has_aliases;   /* the symbols have made one function of two addresses */
+	bool has_aliases;   /* the images have made one function of two addresses */
 	bool cpu_time_lost; /* switches may be missing just now */
 };
 
