@@ -58,13 +58,13 @@ test_every_other_name_in_the_headers_is_promised_or_ends_in_an_underscore() {
 	diff <(promised names.txt) <(comm -23 names <(promised functions.txt | function_names))
 }
 
-# Include guards and the kernels' own hooks apart, and the standard types of TB_NO_STD_HEADERS.
+# Include guards and the kernels' own hooks and settings apart, and the standard types of TB_NO_STD_HEADERS.
 test_the_headers_define_no_macro_type_or_constant_without_the_prefix() {
 	header_text | sed -nE -e '/^enum \w+ \{/,/^\}/s/^\s+(\w+).*/\1/p' \
 		-e 's/^#define (\w+).*/\1/p' -e 's/^(struct|union|enum) (\w+) ?[{;].*/\2/p' >names
 	contains "$(xargs <names)" "tb_next TB_CONTINUE TB_CANCEL"
-	equal "" "$(grep -vE '^(tb_|TB_|TBUF_[A-Z_]+_H$|trace[A-Z]|TX_|_?txe?_|[0-9]+$)' names)"
-	equal "" "$(header_text | grep -w typedef | grep -vE ' (u?int(8|16|32|64|ptr)_t|size_t|bool);')"
+	equal "" "$(grep -vE '^(tb_|TB_|TBUF_[A-Z_]+_H$|(trace|config)[A-Z]|INCLUDE_|TX_|_?txe?_|[0-9]+$)' names)"
+	equal "" "$(header_text | grep -w typedef | grep -vE ' (u?int(8|16|32|64|ptr)_t|size_t|bool);| tb_\w+_\(')"
 }
 
 test_the_shared_reader_exports_just_the_promised_symbols_in_their_versions() {

@@ -287,8 +287,11 @@ test_a_real_image_has_the_kernels_own_count_of_switches() {
 	equal "2199,ipc_call 2204,ipc_reply" \
 		"$(rows list real.tb number,type --where 'number > 2193 and type ~ ipc' | xargs)"
 	equal 200,0,0xfcd20000 "$(rows ipc real.tb count,errors,server)"
-	# The TSCs of entries 2199 and 2204 are 0x22d42 apart, and the scaler is 0x3c0f53f.
-	equal $((0x22d42 * 0x3c0f53f >> 27)) "$(rows ipc real.tb max_ns --since 472.96ms --until 473.04ms)"
+	# The TSCs of entries 2199 and 2204 are 0x22d42 apart, and the scaler is 0x3c0f53f. Each time
+	# is rounded down, so their difference may be rounded either way.
+	local ns
+	ns=$(rows ipc real.tb max_ns --since 472.96ms --until 473.04ms)
+	[[ $((ns - (0x22d42 * 0x3c0f53f >> 27))) == [01] ]] || fail "the call took $ns ns"
 }
 
 run_tests

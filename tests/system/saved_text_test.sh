@@ -83,7 +83,7 @@ test_a_stream_in_text() {
 }
 
 test_ftrace() {
-	reads_alike ftrace 17
+	reads_alike ftrace 18
 }
 
 # YAML has its own rule for indenting.

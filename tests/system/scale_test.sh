@@ -60,12 +60,13 @@ test_check_needs_little_more_heap_than_why_when_a_crowd_starves() {
 	contains "$(sed -n 2p findings)" "held CPU"
 }
 
-# The short trace is long enough to fill every window, and to be read ahead. The long one has 420,000
-# entries and 60,000 switches more, so three bytes an entry would show, or eighteen a switch.
+# The short trace is long enough to be read ahead, and with so few threads it fills every window and
+# every cell of a picture. The long one has 420,000 entries and 60,000 switches more, so three bytes
+# an entry would show, or eighteen a switch.
 test_no_commands_heap_grows_with_the_trace() {
 	local reading short long
-	recorded_crowd short 36000 16 4
-	recorded_crowd long 96000 16 4
+	recorded_crowd short 36000 4 2
+	recorded_crowd long 96000 4 2
 	for reading in "${READINGS[@]}"; do
 		read -ra words <<<"$reading"
 		short=$(heap_of short "${words[@]:1}")
