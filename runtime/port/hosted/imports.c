@@ -24,7 +24,20 @@ static TB_UNTRACED const void *table_of(const struct dynamic_section *section, i
 	return (const void *)(address < section->base ? section->base + address : address);
 }
 
-static TB_UNTRACED bool binds_to_clone(const struct dynamic_section *section, int tag, int size_tag)
+/* Whether the program lets a library call the runtime. */
+static TB_UNTRACED bool exports_tracing(const struct dynamic_section *section)
+{
+	static const char control[] = "tb_control_", hook[] = "__cyg_profile_func_enter";
+	const char *names = table_of(section, DT_STRTAB);
+	size_t bytes = section->values[DT_STRSZ];
+
+	return memmem(names, bytes, control, sizeof(control)) ||
+	       memmem(names, bytes, hook, sizeof(hook));
+}
+
+/* With `plugins_trace`, dlopen() counts too, since what it will load cannot be seen yet. */
+static TB_UNTRACED bool binds_to_clone(const struct dynamic_section *section, int tag, int size_tag,
+				       bool plugins_trace)
 {
 	const Elf64_Rela *relocations = table_of(section, tag);
 	const Elf64_Sym *symbols = table_of(section, DT_SYMTAB);
@@ -35,18 +48,20 @@ static TB_UNTRACED bool binds_to_clone(const struct dynamic_section *section, in
 		const char *name = names + symbol->st_name;
 
 		if (symbol->st_shndx == SHN_UNDEF &&
-		    (!strcmp(name, "vfork") || !strcmp(name, "clone")))
+		    (!strcmp(name, "vfork") || !strcmp(name, "clone") ||
+		     (plugins_trace && !strcmp(name, "dlopen"))))
 			return true;
 	}
 	return false;
 }
 
-static TB_UNTRACED int imports_clone(struct dl_phdr_info *object, size_t size, void *unused)
+/* The program comes first, and has no name. */
+static TB_UNTRACED int imports_clone(struct dl_phdr_info *object, size_t size, void *state)
 {
+	bool *plugins_trace = state;
 	struct dynamic_section section = { .base = object->dlpi_addr };
 
 	(void)size;
-	(void)unused;
 	for (size_t i = 0; i < object->dlpi_phnum; i++) {
 		const Elf64_Dyn *entry = (void *)(section.base + object->dlpi_phdr[i].p_vaddr);
 
@@ -55,14 +70,17 @@ static TB_UNTRACED int imports_clone(struct dl_phdr_info *object, size_t size, v
 			if (entry->d_tag > 0 && entry->d_tag <= DT_JMPREL)
 				section.values[entry->d_tag] = entry->d_un.d_val;
 	}
-	return binds_to_clone(&section, DT_JMPREL, DT_PLTRELSZ) ||
-	       binds_to_clone(&section, DT_RELA, DT_RELASZ);
+
+	if (!*object->dlpi_name && exports_tracing(&section))
+		*plugins_trace = true;
+	return binds_to_clone(&section, DT_JMPREL, DT_PLTRELSZ, *plugins_trace) ||
+	       binds_to_clone(&section, DT_RELA, DT_RELASZ, *plugins_trace);
 }
 
 /* A static program has no loader, and no imports to tell by. */
 TB_UNTRACED bool tb_hosted_may_share_memory(void)
 {
-	return !getauxval(AT_BASE) || dl_iterate_phdr(imports_clone, NULL);
+	return !getauxval(AT_BASE) || dl_iterate_phdr(imports_clone, &(bool){ false });
 }
 
 #endif
