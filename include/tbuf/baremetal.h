@@ -14,9 +14,12 @@
  *   TB_KERNEL_CLOCK_BITS   its width; else 32
  *   TB_LONGEST_SILENCE_MS  each CPU logs an event at least this often, and within a wrap
  *   TB_CPUS, TB_CPU()      how many CPUs share the buffer, and the present one, from 0; else one
+ *   TB_NO_MIGRATION        if defined, each tracing call ends on the CPU on which it began
  *   TB_SPIN_TRYLOCK()      for CPUs with no atomic instruction: tries once to take a lock that is
  *   TB_SPIN_UNLOCK()       tbuf's alone, and says whether it did; and gives it up
  *   TB_CONTEXT()           the present thread; else what tb_switch() last named on this CPU
+ *   TB_COUNTER_0()         a counter of 32 or 64 bits for every entry; else none until one is set
+ *   TB_COUNTER_0_NAME      its name; needed with it. TB_COUNTER_1() and its name are alike
  *   TB_CLEAN_CACHE(start, bytes)   writes those bytes back to RAM, for a probe or a reset
  *   TB_SECTION             the buffer's linker section, such as ".noinit"; else .bss
  *   TB_STRING_INDEX_SLOTS  slots, a power of two, for a hash index of the string table; else none

@@ -49,6 +49,7 @@ extern const int tb_hosted_manual_start_;
 /*
  * For a kernel whose CPUs are pthreads: the calling thread writes to the ring of `cpu` from now on,
  * wherever it runs. TB_HOSTED_ANY_CPU undoes that. Entries for a CPU with no ring are only counted.
+ * It may run the thread on `cpu` for a moment, or sleep for 0.1 s where that is forbidden.
  */
 void tb_hosted_bind_cpu(unsigned int cpu);
 
