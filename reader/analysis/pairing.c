@@ -1,5 +1,6 @@
 /*
- * Pairing spans, messages, locks and a heap's blocks.
+ * Pairing spans, messages, locks, a heap's blocks, and a thread's calls to the kernel and to
+ * servers.
  *
  * Entries that may pair share a key, and those still open form a chain under it. A span or a lock
  * closes the newest, since they nest, and a receive the oldest. A second chain groups the spans of
@@ -33,7 +34,7 @@ struct pair_key {
 
 enum chain {
 	BY_KEY,
-	BY_GROUP, /* messages and blocks have none */
+	BY_GROUP, /* only spans and locks have one */
 	CHAINS,
 };
 
@@ -114,6 +115,11 @@ bool pairing_in_gap(const struct pairing *pairing)
 	return pairing->lanes_in_gap;
 }
 
+static uint32_t class_index(uint32_t class)
+{
+	return (uint32_t)__builtin_ctz(class);
+}
+
 /* What the openings in one chain have in common. */
 static struct pair_key chain_key(struct pair_key key, enum chain chain)
 {
@@ -126,7 +132,7 @@ static struct pair_key chain_key(struct pair_key key, enum chain chain)
 
 static enum chain chains_of(const struct pair_key *key)
 {
-	return key->rule == PAIR_QUEUED || key->rule == PAIR_UNIQUE ? BY_GROUP : CHAINS;
+	return key->rule == PAIR_NESTED || key->rule == PAIR_OWNED ? CHAINS : BY_GROUP;
 }
 
 static uint64_t hash_key(struct pair_key key, enum chain chain)
@@ -281,7 +287,9 @@ static bool is_certain(const struct pairing *pairing, const struct opening *open
 	uint64_t doubt = pairing->open_gaps[index] ? UINT64_MAX : pairing->gap_step[index];
 	const uint64_t *emptied;
 
-	if (opening->key.rule == PAIR_NESTED || opening->key.rule == PAIR_OWNED)
+	/* Only its own thread ends a system call or a fault, but any CPU may log a reply. */
+	if (opening->key.rule == PAIR_NESTED || opening->key.rule == PAIR_OWNED ||
+	    index == class_index(TB_CLASS_SYSCALL))
 		return doubt <= opening->step || stayed_in_sight(pairing, opening, cpu);
 	if (opening->key.detail)
 		return doubt <= opening->step && !opening->ambiguous;
@@ -325,18 +333,44 @@ bool pairing_next_open(const struct pairing *pairing, uint32_t *cursor, uint64_t
 	return true;
 }
 
-static uint32_t class_index(uint32_t class)
+static void drop_all(struct pairing *pairing, struct pair_key key)
 {
-	return (uint32_t)__builtin_ctz(class);
+	for (uint32_t index; (index = find(pairing, key, BY_KEY));)
+		drop(pairing, index);
 }
 
 void pairing_drop_sends(struct pairing *pairing, uint64_t endpoint)
 {
-	const struct pair_key key = { PAIR_QUEUED, TB_EV_IPC_SEND, class_index(TB_CLASS_IPC),
-				      endpoint, 0 };
+	drop_all(pairing, (struct pair_key){ PAIR_QUEUED, TB_EV_IPC_SEND, class_index(TB_CLASS_IPC),
+					     endpoint, 0 });
+}
 
-	for (uint32_t index; (index = find(pairing, key, BY_KEY));)
-		drop(pairing, index);
+static struct pair_key thread_key(uint16_t opener, uint64_t thread)
+{
+	return (struct pair_key){ PAIR_IN_THREAD, opener, class_index(event_types[opener].class), 0,
+				  thread };
+}
+
+/* System calls do not nest, and a fault ends before the system call that it is in. */
+static int follow_thread_call(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
+			      struct partner *partner)
+{
+	uint32_t type = record_type(record);
+	const struct event_type *row = &event_types[type];
+	uint64_t thread = type == TB_EV_IPC_REPLY	     ? record_client(record)
+			  : record->flags & TB_RECORD_NO_CTX ? 0
+							     : record->ctx;
+	uint32_t closer = row->edge == EDGE_CLOSES ? type : row->pairs_with;
+	const struct pair_key key = thread_key(event_types[closer].pairs_with, thread);
+
+	if (!thread || (row->class == TB_CLASS_SYSCALL && (record->kind & TB_ENTRY_IN_IRQ)))
+		return 0;
+	if (closer == TB_EV_SYSCALL_EXIT)
+		drop_all(pairing, thread_key(TB_EV_FAULT_ENTER, thread));
+	if (type == TB_EV_SYSCALL_ENTER)
+		drop_all(pairing, key);
+	return type == closer ? close_pair(pairing, find(pairing, key, BY_KEY), record, partner)
+			      : open_pair(pairing, key, record, tag);
 }
 
 /* Sends that are still open although a receiver must wait were received unseen, in a gap. */
@@ -443,9 +477,14 @@ static uint32_t find_hold(const struct pairing *pairing, struct pair_key key,
 	return own && !is_certain(pairing, &all[newest], record->cpu) ? own : newest;
 }
 
-static int end_spans(struct pairing *pairing, uint64_t thread, const struct tb_record *record)
+/* Its calls have no end, and the next thread with its id may begin with the exit of one. */
+static int end_thread(struct pairing *pairing, uint64_t thread, const struct tb_record *record)
 {
 	const struct pair_key key = { .rule = PAIR_NESTED, .detail = thread };
+
+	drop_all(pairing, thread_key(TB_EV_SYSCALL_ENTER, thread));
+	drop_all(pairing, thread_key(TB_EV_FAULT_ENTER, thread));
+	drop_all(pairing, thread_key(TB_EV_IPC_CALL, thread));
 
 	pairing->ended_step = pairing->step;
 	for (uint32_t index; thread && (index = find(pairing, key, BY_GROUP));) {
@@ -516,6 +555,8 @@ static int follow_row(struct pairing *pairing, const struct tb_record *record, u
 
 	if (type->rule == PAIR_NONE)
 		return 0;
+	if (type->rule == PAIR_IN_THREAD)
+		return follow_thread_call(pairing, record, tag, partner);
 
 	key = key_of(type, record);
 	if (type->edge == EDGE_CLOSES)
@@ -557,11 +598,11 @@ static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_reco
 	switch (record_type(record)) {
 	case TB_EV_SWITCH:
 	case TB_EV_HANDOFF:
-		return is_exit(record) ? end_spans(pairing, record->ctx, record) : 0;
+		return is_exit(record) ? end_thread(pairing, record->ctx, record) : 0;
 	case TB_EV_THREAD_EXIT:
 		return is_switched_in(pairing, record_thread(record))
 			       ? 0
-			       : end_spans(pairing, record_thread(record), record);
+			       : end_thread(pairing, record_thread(record), record);
 	case TB_EV_BLOCK:
 		return TB_KIND_DETAIL(record->kind) == TB_WAIT_RECEIVE
 			       ? note_empty(pairing, record_object(record))
@@ -590,14 +631,15 @@ int pairing_entry(struct pairing *pairing, const struct tb_record *record, uint6
 void pairing_pass(struct pairing *pairing, const struct tb_record *record)
 {
 	struct tb_record plain;
+	struct partner none;
 
 	if (event_type(record->kind)->rule == PAIR_NONE) {
-		pairing_entry(pairing, record, 0, NULL);
+		pairing_entry(pairing, record, 0, &none);
 		return;
 	}
 	plain = *record;
 	plain.kind = TB_EV_USER_NO_ID;
-	pairing_entry(pairing, &plain, 0, NULL);
+	pairing_entry(pairing, &plain, 0, &none);
 }
 
 static void carry_opening(struct carrier *carrier, const struct pairing *pairing,

@@ -284,8 +284,8 @@ test_a_real_image_has_the_kernels_own_count_of_switches() {
 	tbuf record "$DATA/fiasco-ia32.ram.zst" -o real.tb
 	equal 1005 "$(rows switches real.tb cpu | wc -l)"
 	contains "$(tbuf info real.tb)" "2211 delivered + 0 lost"
-	equal "2199,ipc_call 2204,ipc_reply" \
-		"$(rows list real.tb number,type --where 'number > 2193 and type ~ ipc' | xargs)"
+	equal "2199,ipc_call, 2204,ipc_reply,2199" \
+		"$(rows list real.tb number,type,partner --where 'number > 2193 and type ~ ipc' | xargs)"
 	equal 200,0,0xfcd20000 "$(rows ipc real.tb count,errors,server)"
 	# The TSCs of entries 2199 and 2204 are 0x22d42 apart, and the scaler is 0x3c0f53f. Each time
 	# is rounded down, so their difference may be rounded either way.

@@ -183,9 +183,9 @@ const struct command list_command = {
 	.name = "list",
 	.summary = "every entry, in time order",
 	.help = "Lists the entries of all CPUs in time order. A gap is a row of type lost.\n"
-		"A span's end, a receive and a lock's release name their partner as CPU#NUMBER,\n"
-		"and give the time since it. Each field of an event is a column too, such as\n"
-		"value, object, label, or a name given to tb_name_event().\n",
+		"A span's end, a receive, a lock's release, a system call's exit and a reply name\n"
+		"their partner as CPU#NUMBER, and give the time since it. Each field of an event\n"
+		"is a column too, such as value, object, or a name given to tb_name_event().\n",
 	.example = "tbuf list trace.tb --thread 'prod*' --since 10ms --until 30ms\n"
 		   "tbuf list trace.tb --where 'type == span_end and duration > 100us'\n"
 		   "tbuf list trace.tb --where 'value > 3' --columns time,label,value\n"
