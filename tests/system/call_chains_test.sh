@@ -35,6 +35,35 @@ test_why_explains_a_fast_path_that_logs_only_handoffs() {
 	equal "2,running,2,50000000" "$(parts)"
 }
 
+# 3 calls 2, which has nothing to do for a second. Its next call takes 50 ms of work.
+test_a_call_that_blocks_by_design_is_not_the_worst_delay() {
+	local state call=('0 ipc 7 1' '0 deliver 3 2' '0 handoff 2')
+	for state in 17 21; do
+		play 1 "${START[@]}" "${call[@]/#/10 }" "20 0 handoff 1 $state" '21 0 sleep 0' '1000000 0 irq 5' \
+			'1000000 0 wake 2' '1000000 0 irq_exit 5' '1000000 0 preempt 2' '1000010 0 reply 3' \
+			'1000010 0 handoff 3 21' "${call[@]/#/1000020 }" '1050020 0 reply 3' '1050020 0 handoff 3 21' \
+			"${call[@]/#/1050030 }" '1050040 0 sleep 0' '3000000 0 mark'
+		equal "2,running,2,50000000" "$(parts)"
+		equal "2,wait,5,999980000 2,running,2,20000" "$(parts --at 500ms)"
+	done
+}
+
+test_a_server_that_waits_for_a_device_makes_its_client_late() {
+	play 1 "${START[@]}" '10 0 ipc 7 1' '10 0 deliver 3 2' '10 0 handoff 2' '20 0 wait 0' '9020 0 irq 5' \
+		'9020 0 wake 2' '9020 0 irq_exit 5' '9020 0 preempt 2' '9030 0 reply 3' '9030 0 handoff 3' \
+		'9040 0 wake 1' '9940 0 wait 1'
+	equal "2,wait,5,9000000 2,running,2,20000" "$(parts)"
+}
+
+# The states are those of a wait for a request, a lock and an event.
+test_a_handoff_whose_state_gives_another_reason_is_no_call() {
+	local state
+	for state in 21 18 22; do
+		play 1 "${START[@]}" '10 0 handoff 2' "510 0 handoff 3 $state" '90000 0 handoff 2' '90010 0 mark'
+		equal "2,running,2,500000" "$(parts)"
+	done
+}
+
 test_why_follows_the_server_of_a_call_that_timed_out_or_is_still_open() {
 	local call=("${START[@]}" '10 0 ipc 7 1' '10 0 deliver 3 2' '10 0 handoff 2')
 	play 1 "${call[@]}" '900 0 irq 5' '900 0 reply 3 -1' '902 0 wake 3' '903 0 irq_exit 5' '903 0 preempt 3'

@@ -1,12 +1,19 @@
 /* Weighs each delay as it ends, and keeps the worst. */
 #include "reader/analysis/why/worst_delay.h"
 
+#include "reader/analysis/why/critical_path.h"
 #include "reader/event/payload.h"
 #include "reader/trace/seek.h"
 
+/* A thread that sleeps, or that waits for a request, has nothing that it could be doing. */
+static bool is_resting(uint32_t state)
+{
+	return state == TB_WAIT_SLEEP || state == TB_WAIT_RECEIVE;
+}
+
 /*
- * A client is late by all of its wait for the reply. Where the trace names no call, any thread that
- * hands its CPU over and waits may be a client.
+ * A client is late by its wait for the reply. Where the trace names no call, any thread that
+ * hands its CPU over and waits may be a client, unless its state gives another reason.
  */
 static bool is_call(const struct worst_delay *worst, const struct dispatch *dispatch)
 {
@@ -14,8 +21,8 @@ static bool is_call(const struct worst_delay *worst, const struct dispatch *disp
 
 	return !worst->has_fired && left->time_ns != TB_UNKNOWN &&
 	       (left->state == TB_WAIT_REPLY ||
-		(left->by_handoff && !worst->history.has_calls && state_is_wait(left->state) &&
-		 left->state != TB_WAIT_SLEEP && !dispatch->waiting));
+		(left->by_handoff && !worst->history.has_calls && !dispatch->waiting &&
+		 (left->state == TB_WAIT || left->state == TB_WAIT_SEND)));
 }
 
 static uint64_t start_of(const struct worst_delay *worst, const struct dispatch *dispatch)
@@ -26,10 +33,42 @@ static uint64_t start_of(const struct worst_delay *worst, const struct dispatch 
 		       : dispatch->ready_ns;
 }
 
-static uint64_t lateness_ns(const struct worst_delay *worst, const struct dispatch *dispatch)
+static struct window window_of(struct worst_delay *worst, const struct dispatch *dispatch)
+{
+	struct window window =
+		history_window(&worst->history, dispatch->thread, start_of(worst, dispatch));
+
+	window.until_ns = dispatch->in_ns;
+	return window;
+}
+
+static uint64_t length_ns(const struct worst_delay *worst, const struct dispatch *dispatch)
 {
 	return is_call(worst, dispatch) ? dispatch->in_ns - dispatch->left.time_ns
 					: dispatch_delay_ns(dispatch);
+}
+
+static bool follows_work(const struct dispatch *dispatch)
+{
+	return !is_resting(dispatch->left.state);
+}
+
+static void add_rest(void *rest_ns, const struct leg *leg)
+{
+	if (leg->kind == LEG_WAITING && is_resting(leg->dispatch->left.state))
+		*(uint64_t *)rest_ns += leg->window.until_ns - leg->window.from_ns;
+}
+
+/* A call to a timer, or for the next key, blocks by design. Its server rests meanwhile. */
+static uint64_t lateness_ns(struct worst_delay *worst, const struct dispatch *dispatch)
+{
+	uint64_t rest_ns = 0;
+
+	if (is_call(worst, dispatch))
+		critical_path_walk(
+			&worst->history, window_of(worst, dispatch),
+			&(struct critical_path_visitor){ &rest_ns, follows_work, add_rest });
+	return length_ns(worst, dispatch) - rest_ns;
 }
 
 static bool is_wanted(const struct worst_delay *worst, const struct dispatch *dispatch)
@@ -50,22 +89,27 @@ static bool is_wanted(const struct worst_delay *worst, const struct dispatch *di
 	       selection_has_thread(selection, dispatch->thread->id, dispatch->name);
 }
 
-static bool is_worse(const struct worst_delay *worst, const struct dispatch *dispatch)
+static bool is_worse(const struct worst_delay *worst, uint64_t ns)
 {
 	return !worst->breakdown.chosen || worst->has_fired || worst->each ||
-	       lateness_ns(worst, dispatch) > worst->lateness_ns;
+	       ns > worst->lateness_ns;
 }
 
-static void choose(struct worst_delay *worst, const struct dispatch *dispatch)
+/* The length comes first, since it bounds the lateness and costs nothing. */
+static void weigh(struct worst_delay *worst, const struct dispatch *dispatch)
 {
-	struct window window =
-		history_window(&worst->history, dispatch->thread, start_of(worst, dispatch));
+	uint64_t late_ns;
+
+	if (!is_worse(worst, length_ns(worst, dispatch)) || !is_wanted(worst, dispatch))
+		return;
+	late_ns = lateness_ns(worst, dispatch);
+	if (!is_worse(worst, late_ns))
+		return;
 
 	worst->dispatch = *dispatch;
-	worst->lateness_ns = lateness_ns(worst, dispatch);
+	worst->lateness_ns = late_ns;
 	worst->is_call = is_call(worst, dispatch);
-	window.until_ns = dispatch->in_ns;
-	breakdown_choose(&worst->breakdown, window);
+	breakdown_choose(&worst->breakdown, window_of(worst, dispatch));
 	if (worst->each)
 		worst->each(worst);
 }
@@ -97,8 +141,8 @@ static enum tb_next consider(void *user, const void *record)
 		note_trigger(worst, record);
 	else if (dispatch && dispatch->ready_ns == TB_UNKNOWN)
 		worst->unknown_delays += is_wanted(worst, dispatch);
-	else if (dispatch && is_worse(worst, dispatch) && is_wanted(worst, dispatch))
-		choose(worst, dispatch);
+	else if (dispatch)
+		weigh(worst, dispatch);
 	return TB_CONTINUE;
 }
 
@@ -108,9 +152,8 @@ static enum tb_next consider_cut_delay(void *user, const void *slice)
 	struct window window;
 	struct dispatch dispatch;
 
-	if (history_cut_dispatch(&worst->history, slice, &dispatch, &window) &&
-	    is_worse(worst, &dispatch) && is_wanted(worst, &dispatch))
-		choose(worst, &dispatch);
+	if (history_cut_dispatch(&worst->history, slice, &dispatch, &window))
+		weigh(worst, &dispatch);
 	return TB_CONTINUE;
 }
 
@@ -143,9 +186,8 @@ static void consider_open_delays(struct worst_delay *worst)
 
 	for (uint32_t i = 0; (thread = trace_thread_at(worst->history.trace, i)); i++)
 		if (history_open_dispatch(&worst->history, thread, &dispatch, &window) &&
-		    (!dispatch.waiting || worst->with_wait || is_call(worst, &dispatch)) &&
-		    is_worse(worst, &dispatch) && is_wanted(worst, &dispatch))
-			choose(worst, &dispatch);
+		    (!dispatch.waiting || worst->with_wait || is_call(worst, &dispatch)))
+			weigh(worst, &dispatch);
 }
 
 /* Skipping, in a recording with an index */
