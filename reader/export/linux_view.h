@@ -39,6 +39,12 @@ struct linux_task {
 	const char *name; /* raw, and never NULL */
 };
 
+/* An address space, or else a thread that has none. */
+struct linux_process {
+	uint32_t pid; /* below 2^31, and no tid outside the process is the same */
+	const char *name;
+};
+
 struct linux_event {
 	enum linux_event_type type;
 	uint64_t time_ns;
@@ -71,7 +77,7 @@ struct linux_view {
 	ARRAY(struct linux_thread) threads; /* by a thread's index */
 	/* The threads whose slices the current entry or gap has ended. */
 	ARRAY(const struct tb_thread *) changed;
-	struct map taken; /* the ids that serve as tids */
+	struct map taken; /* the ids that serve as tids or pids */
 	uint32_t last_cpu;
 	struct tb_switch_event last_switch;
 	bool lacks_times;
@@ -93,6 +99,14 @@ void linux_view_free(struct linux_view *view);
 /* For NULL, the stand-in of `cpu`. */
 struct linux_task linux_view_task(struct linux_view *view, const struct tb_thread *thread,
 				  uint32_t cpu);
+
+/*
+ * Only after the trace, since a thread belongs to its last space. The first makes the map of pids
+ * that the second takes, and which the caller frees.
+ */
+struct map linux_view_pids(struct linux_view *view);
+struct linux_process linux_view_process_of(struct linux_view *view, struct map *pids,
+					   const struct tb_thread *thread);
 
 /* The thread in whose context the entry being delivered was logged, or NULL. */
 const struct tb_thread *linux_view_context(struct linux_view *view, const struct tb_record *record);

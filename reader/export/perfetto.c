@@ -387,7 +387,7 @@ static int write_trace(struct perfetto *export, struct tb_error *error)
 	if (last_ns != TB_UNKNOWN)
 		put_time_doubts(export, last_ns);
 	name_running_threads(export);
-	tracks_rename(&export->tracks);
+	tracks_finish(&export->tracks);
 	return TB_OK;
 }
 

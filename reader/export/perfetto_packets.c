@@ -213,25 +213,36 @@ static struct proto *open_track(struct packets *packets, uint64_t track)
 	return proto;
 }
 
-void packet_process(struct packets *packets, uint64_t track, const struct linux_task *task)
+void packet_process(struct packets *packets, uint64_t track, uint32_t pid, const char *name)
 {
 	struct proto *proto = open_track(packets, track);
 
 	proto_open(proto, TRACK_PROCESS);
-	proto_number(proto, PROCESS_PID, task->tid);
-	proto_text(proto, PROCESS_PROCESS_NAME, task->name);
+	proto_number(proto, PROCESS_PID, pid);
+	proto_text(proto, PROCESS_PROCESS_NAME, name);
 	proto_write(proto, packets->out);
 }
 
-void packet_thread(struct packets *packets, uint64_t track, const struct linux_task *task)
+uint64_t packet_thread(struct packets *packets, uint64_t track, const struct linux_task *task,
+		       uint32_t pid)
 {
 	struct proto *proto = open_track(packets, track);
 
 	proto_open(proto, TRACK_THREAD);
-	proto_number(proto, THREAD_PID, task->tid);
 	proto_number(proto, THREAD_TID, task->tid);
 	proto_text(proto, THREAD_THREAD_NAME, task->name);
+	proto_wide_number(proto, THREAD_PID, pid);
 	proto_write(proto, packets->out);
+	return writer_offset(packets->out) - PROTO_WIDE_BYTES;
+}
+
+void packet_amend_pid(struct packets *packets, uint64_t place, uint32_t pid)
+{
+	char bytes[PROTO_WIDE_BYTES];
+
+	put_wide_varint(bytes, pid);
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		writer_amend(packets->out, place + i, bytes[i]);
 }
 
 void packet_track(struct packets *packets, uint64_t track, uint64_t parent, const char *name)

@@ -46,8 +46,13 @@ void packet_withdraw(struct packets *packets, uint64_t place);
 void packet_lost_events(struct packets *packets, uint32_t cpu);
 
 /* These describe a track, before its first mark. A track is not 0; `parent` may be. */
-void packet_process(struct packets *packets, uint64_t track, const struct linux_task *task);
-void packet_thread(struct packets *packets, uint64_t track, const struct linux_task *task);
+void packet_process(struct packets *packets, uint64_t track, uint32_t pid, const char *name);
+
+/* Returns the place of the pid, for packet_amend_pid(). */
+uint64_t packet_thread(struct packets *packets, uint64_t track, const struct linux_task *task,
+		       uint32_t pid);
+void packet_amend_pid(struct packets *packets, uint64_t place, uint32_t pid);
+
 void packet_track(struct packets *packets, uint64_t track, uint64_t parent, const char *name);
 void packet_counter_track(struct packets *packets, uint64_t track, const char *name);
 

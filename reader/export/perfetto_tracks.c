@@ -10,6 +10,7 @@
 
 enum track_kind {
 	OF_THREAD,
+	OF_PROCESS,
 	OF_CPU,
 	OF_CALLS,
 	OF_SPAN,
@@ -48,18 +49,6 @@ static struct perfetto_track *add_named(struct tracks *tracks, uint64_t key, uin
 	return track;
 }
 
-/* A trace knows of no processes, so each thread is one. Its process has the next uuid. */
-static void name_thread(struct tracks *tracks, struct perfetto_track *track)
-{
-	struct linux_task task = linux_view_task(tracks->view, track->thread, 0);
-
-	if (task.name == track->name)
-		return;
-	track->name = task.name;
-	packet_process(tracks->packets, track->uuid + 1, &task);
-	packet_thread(tracks->packets, track->uuid, &task);
-}
-
 struct perfetto_track *track_of_context(struct tracks *tracks, const struct tb_thread *thread,
 					uint32_t cpu)
 {
@@ -68,6 +57,7 @@ struct perfetto_track *track_of_context(struct tracks *tracks, const struct tb_t
 	struct perfetto_track *track = map_get(&tracks->by_key, key);
 	char buffer[TRACK_NAME_BYTES];
 	struct text name = text_in(buffer, sizeof(buffer));
+	struct linux_task task;
 
 	if (track)
 		return track;
@@ -77,9 +67,9 @@ struct perfetto_track *track_of_context(struct tracks *tracks, const struct tb_t
 	}
 
 	track = add_track(tracks, key);
-	tracks->last_uuid++;
-	track->thread = thread;
-	name_thread(tracks, track);
+	task = linux_view_task(tracks->view, thread, 0);
+	track->name = task.name;
+	track->pid_place = packet_thread(tracks->packets, track->uuid, &task, task.tid);
 	return track;
 }
 
@@ -184,13 +174,39 @@ struct perfetto_track *track_of_doubt(struct tracks *tracks, uint32_t index)
 	return add_named(tracks, key_of(OF_DOUBT, 0, index), 0, "Clock in doubt");
 }
 
-void tracks_rename(struct tracks *tracks)
+/* The importer lets a track change its name, and not its process. So that is amended in place. */
+static void describe_thread_again(struct tracks *tracks, const struct tb_thread *thread,
+				  uint32_t pid)
 {
-	size_t cursor = 0;
+	const struct perfetto_track *track = track_of_context(tracks, thread, 0);
+	const struct linux_task task = linux_view_task(tracks->view, thread, 0);
 
-	for (struct perfetto_track *track; (track = map_next(&tracks->by_key, &cursor));)
-		if (track->thread)
-			name_thread(tracks, track);
+	if (pid != task.tid)
+		packet_amend_pid(tracks->packets, track->pid_place, pid);
+	if (task.name != track->name)
+		packet_thread(tracks->packets, track->uuid, &task, pid);
+}
+
+void tracks_finish(struct tracks *tracks)
+{
+	struct tb_trace *trace = tracks->view->trace;
+	struct map pids = linux_view_pids(tracks->view);
+	const struct tb_thread *thread;
+
+	for (uint32_t i = 0; (thread = trace_thread_at(trace, i)); i++) {
+		struct linux_process process;
+
+		if (!thread->id || (trace_thread_space(trace, thread).id == TB_UNKNOWN &&
+				    !map_get(&tracks->by_key, key_of(OF_THREAD, 0, i))))
+			continue;
+		process = linux_view_process_of(tracks->view, &pids, thread);
+		describe_thread_again(tracks, thread, process.pid);
+		if (!map_get(&tracks->by_key, key_of(OF_PROCESS, 0, process.pid)))
+			packet_process(tracks->packets,
+				       add_track(tracks, key_of(OF_PROCESS, 0, process.pid))->uuid,
+				       process.pid, process.name);
+	}
+	map_free(&pids, NULL);
 }
 
 void tracks_free(struct tracks *tracks)

@@ -11,8 +11,8 @@
 
 struct perfetto_track {
 	uint64_t uuid;
-	const char *name;		/* of a thread or a span, as last described */
-	const struct tb_thread *thread; /* if it is that thread's own */
+	const char *name;   /* of a thread or a span, as last described */
+	uint64_t pid_place; /* in a thread's first description */
 };
 
 /* Starts zeroed, but for the first two. */
@@ -51,8 +51,8 @@ struct perfetto_track *track_of_gaps(struct tracks *tracks, uint32_t cpu);
 /* For one of the meta's doubts about the clocks, which may overlap each other. Ask once. */
 struct perfetto_track *track_of_doubt(struct tracks *tracks, uint32_t index);
 
-/* Describes once more each thread whose name has changed. */
-void tracks_rename(struct tracks *tracks);
+/* At the end: gives each thread its last name and its process. */
+void tracks_finish(struct tracks *tracks);
 
 void tracks_free(struct tracks *tracks);
 

@@ -33,6 +33,23 @@ static inline void proto_number(struct proto *proto, uint32_t field, uint64_t va
 	proto->size = (size_t)(end - proto->bytes);
 }
 
+#define PROTO_WIDE_BYTES 5u
+
+/* A varint padded to one width, so that another can be written over it. */
+static inline void put_wide_varint(char at[PROTO_WIDE_BYTES], uint32_t value)
+{
+	for (uint32_t i = 0; i < PROTO_WIDE_BYTES; i++, value >>= 7)
+		at[i] = (char)(value | (i + 1 < PROTO_WIDE_BYTES ? 0x80 : 0));
+}
+
+static inline void proto_wide_number(struct proto *proto, uint32_t field, uint32_t value)
+{
+	char *at = put_varint(proto->bytes + proto->size, field << 3);
+
+	put_wide_varint(at, value);
+	proto->size = (size_t)(at + PROTO_WIDE_BYTES - proto->bytes);
+}
+
 void proto_double(struct proto *proto, uint32_t field, double value);
 
 /* Opens a field that is a message. */

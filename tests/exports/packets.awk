@@ -41,6 +41,10 @@ function compact_waking(    cpu) {
 
 function describe_track(    parent, name) {
 	name = "thread" in f ? f["thread.thread_name"] ":" f["thread.tid"] : f["track_descriptor.name"]
+	if ("thread" in f)
+		print 0, "thread", f["thread.tid"], f["thread.pid"]
+	if ("process" in f)
+		print 0, "process", f["process.pid"], f["process.process_name"]
 	parent = f["track_descriptor.parent_uuid"]
 	if (parent != "" && !(parent in tracks))
 		refuse("no such parent")

@@ -263,6 +263,15 @@ test_system_calls_faults_and_ipc_calls_are_slices_and_a_handoff_is_a_wake_up_and
 	contains "$(states 2)" "running 12-51"
 }
 
+# Space 1 has the id of one of its threads, and space 4 that of a stranger. Thread 5 never runs.
+test_threads_are_grouped_by_their_last_spaces() {
+	play 1 '0 0 preempt 2' '1 0 syscall 1' '2 0 space 2 9' '3 0 space 2 1' '3 0 space 1 1' '3 0 space 3 4' \
+		'3 0 space 5 8' '4 0 preempt 3' '5 0 preempt 1' '6 0 preempt 4' '7 0 syscall 1'
+	decode trace
+	equal "$(lines '1 1' '2 1' '3 1500000001' '4 4' '5 8')" "$(rows thread 3,4 | cut -d' ' -f2- | sort -u)"
+	equal "$(lines '1 p1' '1500000001 p4' '4 4' '8 p8')" "$(rows process 3,4 | cut -d' ' -f2- | LC_ALL=C sort)"
+}
+
 test_depths_heaps_and_stacks_are_counters() {
 	play 1 "0 0 name 7" "0 0 name 8" "0 0 create 1" "1 0 preempt 1" "10 0 send 7" "11 0 depth 7 3 4" "12 0 receive 7" \
 		"20 0 heap 8 100 512" "21 0 alloc 8 0x100 24" "22 0 free 8 0x100" "30 0 stack 1 40 512" \
