@@ -166,6 +166,41 @@ static void resources(void)
 	ON(0, tb_stack_free(LOW, 12, 512));
 }
 
+/* A call through two servers on a fast path, with a fault, lent time and a wake-up by an IPI. */
+static void microkernel(void)
+{
+	start((struct tb_config){ .cpus = 2, .slots = 32, .names = 8 });
+	tb_name_syscall(1, "call");
+	tb_name_fault(14, "page");
+	tb_name_label(2, "read");
+	tb_thread_space(HIGH, 0x1000, "app");
+	tb_thread_space(LOW, 0x2000, "server");
+	tb_thread_space(OTHER, 0x2000, NULL);
+	ON(0, tb_switch(0, 0, TB_PREEMPTED, HIGH, 3));
+	ON(0, tb_syscall_enter(1, BUS, 2, 3));
+	ON(0, tb_ipc_call(BUS, 2));
+	ON(0, tb_ipc_deliver(HIGH, LOW));
+	ON(0, tb_lend_time(HIGH, LOW));
+	ON(0, tb_handoff(HIGH, 3, TB_WAIT_REPLY, LOW, 1));
+	ON(0, tb_syscall_exit(0));
+	ON(0, tb_fault_enter(14, 0x4000));
+	ON(0, tb_ipc_call_thread(OTHER, 4));
+	ON(0, tb_ipc_deliver(LOW, OTHER));
+	ON(0, tb_ipi_send(1, UART));
+	ON(0, tb_switch(LOW, 1, TB_WAIT_REPLY, 0, 0));
+	ON(1, tb_irq_enter(UART));
+	ON(1, tb_ready(OTHER));
+	ON(1, tb_irq_exit(UART));
+	ON(1, tb_switch(0, 0, TB_PREEMPTED, OTHER, 2));
+	ON(1, tb_fault(13, 8));
+	ON(1, tb_ipc_reply(LOW, -5));
+	ON(1, tb_handoff(OTHER, 2, TB_WAIT_RECEIVE, LOW, 1));
+	ON(1, tb_fault_exit());
+	ON(1, tb_ipc_reply(HIGH, 0));
+	ON(1, tb_handoff(LOW, 1, TB_EXITED, HIGH, 3));
+	ON(1, tb_syscall_exit(-1));
+}
+
 /* Narrow clocks, a ring that wraps, and every kind of break. */
 static void troubled(void)
 {
@@ -201,8 +236,13 @@ static const struct {
 	const char *name;
 	void (*tell)(void);
 } stories[] = {
-	{ "tiny", tiny },	  { "scheduling", scheduling }, { "calls", calls },
-	{ "troubled", troubled }, { "discarding", discarding }, { "resources", resources },
+	{ "tiny", tiny },
+	{ "scheduling", scheduling },
+	{ "calls", calls },
+	{ "troubled", troubled },
+	{ "discarding", discarding },
+	{ "resources", resources },
+	{ "microkernel", microkernel },
 };
 
 int main(int argc, char **argv)
