@@ -5,7 +5,7 @@
 # shellcheck source=scripts/lib/kernel.sh
 . scripts/lib/kernel.sh
 
-GUEST_HANG_SECONDS=300
+GUEST_HANG_SECONDS=${GUEST_HANG_SECONDS:-300} # raise it on a busy machine
 
 # add_program ROOT PROGRAM: with the shared libraries that it needs.
 add_program() {
