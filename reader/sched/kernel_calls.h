@@ -8,7 +8,7 @@
 #include "reader/event/carry.h"
 #include "reader/sched/scheduler.h"
 
-/* modes.c: user and kernel mode, lent time, and address spaces */
+/* modes.c: user and kernel mode, and lent time */
 
 /* Takes the entry or the exit of a system call or a fault, a loan, or a thread's space. */
 void modes_entry(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record);
@@ -20,8 +20,6 @@ void modes_end_loan(struct scheduler *scheduler, struct thread *lender, uint64_t
 void modes_exit(struct scheduler *scheduler, struct thread *thread, uint64_t now_ns);
 
 void modes_visit_open(struct scheduler *scheduler, const struct slice_handlers *handlers);
-
-struct thread_space modes_space(const struct scheduler *scheduler, const struct thread *thread);
 
 /* ipc_calls.c: who calls whom */
 

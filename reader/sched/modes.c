@@ -3,12 +3,11 @@
  * the one before. So an entry also tells of the past: the time before a system call was the user's.
  */
 #include <stdlib.h>
-#include <string.h>
 
 #include "reader/event/payload.h"
 #include "reader/sched/kernel_calls.h"
+#include "reader/sched/spaces.h"
 #include "reader/sched/thread_table.h"
-#include "shared/space_name.h"
 
 struct thread_activity *activity_of(struct scheduler *scheduler, struct thread *thread)
 {
@@ -158,48 +157,10 @@ static void on_loan(struct scheduler *scheduler, struct cpu *cpu, const struct t
 	lender->activity->borrower = borrower;
 }
 
-/* Spaces */
-
-static void on_space(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
-{
-	struct thread *thread = target(scheduler, cpu, record_thread(record));
-	struct thread_activity *activity = thread ? activity_of(scheduler, thread) : NULL;
-
-	/* The same space again, with no name, keeps the one that it has. */
-	if (!activity || (activity->has_space && activity->space.id == record_space(record) &&
-			  !record_word(record, TB_FIRST_WORDS)))
-		return;
-	activity->has_space = true;
-	activity->space.id = record_space(record);
-	record_bytes(record, TB_FIRST_WORDS * sizeof(uint64_t), activity->space.name,
-		     TB_SPACE_NAME_BYTES);
-}
-
-/* The name table tells of the thread that has the id now, and so of no earlier one. */
-struct thread_space modes_space(const struct scheduler *scheduler, const struct thread *thread)
-{
-	const char *text = meta_name(scheduler->meta, TB_NAME_SPACE, thread->public.id);
-	struct thread_space space = { .id = TB_UNKNOWN };
-
-	if (thread->activity && thread->activity->has_space)
-		return thread->activity->space;
-	if (!text || strlen(text) < TB_SPACE_ID_DIGITS || thread->exit_logged ||
-	    thread->state.status == THREAD_EXITED ||
-	    map_get(&scheduler->by_id, thread->public.id) != thread)
-		return space;
-
-	space.id = 0;
-	for (size_t i = TB_SPACE_ID_DIGITS; i--;)
-		space.id = space.id << TB_SPACE_DIGIT_BITS |
-			   ((uint8_t)(text[i] - TB_SPACE_DIGIT_ZERO) & TB_SPACE_DIGIT_MASK);
-	strncat(space.name, text + TB_SPACE_ID_DIGITS, TB_SPACE_NAME_BYTES);
-	return space;
-}
-
 void modes_entry(struct scheduler *scheduler, struct cpu *cpu, const struct tb_record *record)
 {
 	if (record_type(record) == TB_EV_THREAD_SPACE)
-		on_space(scheduler, cpu, record);
+		spaces_entry(scheduler, cpu, record);
 	else if (record_type(record) == TB_EV_LEND_TIME)
 		on_loan(scheduler, cpu, record);
 	else if (cpu->context && cpu->context->public.id && !cpu->interrupts.depth &&
@@ -228,6 +189,7 @@ void modes_exit(struct scheduler *scheduler, struct thread *thread, uint64_t now
 	consumers_event(scheduler->consumers, STREAM_CHARGES, &charge);
 	stop_borrowing(scheduler, thread, now_ns);
 	modes_end_loan(scheduler, thread, now_ns);
+	spaces_exit(scheduler, thread->activity);
 	thread->activity->call_depth = 0;
 }
 

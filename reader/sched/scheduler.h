@@ -127,6 +127,7 @@ struct scheduler {
 	uint64_t break_ns;  /* likewise, of those in WATCHED_SYSCALL that were on all CPUs */
 	struct map servers; /* endpoint -> the thread that alone has served it */
 	bool has_ipc_calls;
+	struct map spaces; /* id -> struct thread_space, for those that an entry has named */
 
 	struct sweeper sweeper;
 };

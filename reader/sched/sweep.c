@@ -8,6 +8,7 @@
 
 #include "reader/sched/kernel_calls.h"
 #include "reader/sched/locks.h"
+#include "reader/sched/spaces.h"
 #include "reader/sched/thread_table.h"
 
 void sweep_pin(struct scheduler *scheduler, const struct tb_thread *thread, const char *name)
@@ -149,6 +150,7 @@ void sweep_run(struct scheduler *scheduler)
 		sweeper->handlers.pin(sweeper->handlers.user, &sweeper->stand_in->public);
 	sweep_threads(scheduler);
 	unlist_forgotten(scheduler);
+	spaces_sweep(scheduler);
 
 	/* Without memory the marks are incomplete, so no name can be freed. */
 	if (!scheduler->meta->out_of_memory)

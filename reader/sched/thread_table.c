@@ -28,6 +28,7 @@ static void free_all_but_threads(struct scheduler *scheduler)
 	map_free(&scheduler->by_id, NULL);
 	locks_free(scheduler);
 	map_free(&scheduler->servers, NULL);
+	map_free(&scheduler->spaces, free);
 	for (size_t i = 0; i < scheduler->threads.count; i++)
 		free(scheduler->threads.items[i]->activity);
 	pool_free(&scheduler->sweeper.names);

@@ -1,6 +1,7 @@
 /* Questions to a trace: the public ones, then those of reader/trace/trace.h. */
 #include "reader/sched/kernel_calls.h"
 #include "reader/sched/locks.h"
+#include "reader/sched/spaces.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/trace_state.h"
 
@@ -109,7 +110,7 @@ const struct hold_slice *trace_lock_owner(struct tb_trace *trace, uint64_t lock)
 
 struct thread_space trace_thread_space(struct tb_trace *trace, const struct tb_thread *thread)
 {
-	return modes_space(&trace->scheduler, trace->scheduler.threads.items[thread->index]);
+	return space_of(&trace->scheduler, trace->scheduler.threads.items[thread->index]);
 }
 
 bool trace_ipc_call(struct tb_trace *trace, const struct tb_thread *thread, struct ipc_call *call)

@@ -72,4 +72,11 @@ test_the_tgid_gives_the_process() {
 	equal , "$(tbuf threads trace --format csv --columns space,space_name --thread 11 | tail -n 1)"
 }
 
+test_a_process_of_a_real_trace_is_one_row_whichever_of_its_threads_came_first() {
+	local trace=$DATA/android-8cpu.ftrace.txt
+	needs_data "$trace"
+	equal "594,surfaceflinger,$(grep -oE -- '-[0-9]+ +\( +594\)' "$trace" | sort -u | wc -l)" \
+		"$(tbuf threads "$trace" --by space --format csv --columns space,name,threads --where 'space == 594' | tail -n +2)"
+}
+
 run_tests

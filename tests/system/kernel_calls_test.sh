@@ -34,6 +34,26 @@ test_each_event_is_listed_in_words() {
 	EOF
 }
 
+# The partner and the duration of each entry of that type.
+pairs() {
+	rows list partner,duration --where "type == $1"
+}
+
+test_list_pairs_an_exit_with_its_own_threads_entry() {
+	play 1 '0 0 context 1' '10 0 syscall 5' '12 0 fault 14 0' '13 0 fault 13 0' '16 0 fault_exit' \
+		'20 0 fault_exit' '21 0 fault 14 0' '22 0 wait 2' '25 0 sysret 0' '26 0 syscall 6' '27 0 syscall 7' \
+		'30 0 sysret 0' '31 0 sysret 0' '32 0 syscall 8' '33 0 die 1' '40 0 sysret -2' '41 0 fault_exit' \
+		'42 0 create 2' '43 0 wait 2' '44 0 sysret 0' '45 0 syscall 5' '46 0 lost' '47 0 sysret 0'
+	equal ", 9,3000 , 0,30000 , 20," "$(pairs syscall_exit)"
+	equal "2,3000 1,8000 ," "$(pairs fault_exit)"
+}
+
+test_list_pairs_a_reply_with_its_clients_innermost_call() {
+	play 1 '0 0 context 1' '10 0 ipc 7 9' '12 0 ipc_thread 3 1' '13 0 handoff 3' '14 0 ipc 8 1' '20 0 reply 1' \
+		'21 0 irq 4' '22 0 reply 1 -1' '23 0 irq_exit 4' '24 0 reply 1' '25 0 lost' '26 0 reply 3'
+	equal "1,8000 0,12000 , 3," "$(pairs ipc_reply)"
+}
+
 # switches_by FORM: the same schedule with handoffs, or with a ready event before each switch.
 switches_by() {
 	local step

@@ -6,6 +6,7 @@
 #include "reader/sched/checkpoint/threads.h"
 #include "reader/sched/kernel_calls.h"
 #include "reader/sched/locks.h"
+#include "reader/sched/spaces.h"
 #include "reader/sched/thread_table.h"
 
 static void carry_counter_reading(struct carrier *carrier, struct counter_reading *reading)
@@ -140,12 +141,10 @@ static void carry_wake(struct carrier *carrier, struct tb_ready_data *wake)
 static void carry_activity(struct carrier *carrier, struct thread_activity *activity)
 {
 	CARRIES(struct thread_activity);
-	CARRIES(struct thread_space);
 	CARRY(carrier, activity->mode_ns, activity->fault_depth, activity->in_syscall,
-	      activity->has_left_kernel, activity->has_space, activity->space.id,
-	      activity->loan_ns);
-	for (size_t i = 0; activity->has_space && i < TB_SPACE_NAME_BYTES; i++)
-		CARRY(carrier, activity->space.name[i]);
+	      activity->has_left_kernel, activity->has_space, activity->loan_ns);
+	if (activity->has_space)
+		carry_space(carrier, &activity->space);
 	activity->lender = carry_own_thread(carrier, activity->lender);
 	activity->first_lender = carry_own_thread(carrier, activity->first_lender);
 	activity->borrower = carry_own_thread(carrier, activity->borrower);
@@ -250,7 +249,8 @@ void carry_scheduler(struct carrier *carrier)
 
 	CARRIES(struct scheduler);
 	NOT_CARRIED(all->meta, all->consumers, all->one_clock, all->sweeper);
-	NOT_CARRIED(all->threads, all->cpus, all->off_cpu, all->locks, all->servers); /* below */
+	/* These follow below. */
+	NOT_CARRIED(all->threads, all->cpus, all->off_cpu, all->locks, all->servers, all->spaces);
 	CARRY(carrier, all->epoch, all->lock_epoch, all->open_gaps, all->has_freeze, all->has_break,
 	      all->has_unwoken_runs, all->has_readies, all->has_ipc_calls);
 	CARRY(carrier, all->switches, all->readies, all->first_ns, all->last_ns, all->common_ns,
@@ -265,4 +265,5 @@ void carry_scheduler(struct carrier *carrier)
 	carry_cpus(carrier, all);
 	locks_carry(carrier, all);
 	ipc_carry(carrier, all);
+	spaces_carry(carrier, all);
 }
