@@ -129,6 +129,32 @@ test_a_median_that_chance_could_have_moved_far_is_not_called_the_same() {
 	gate 0
 }
 
+# With these seeds, control preempts the span in one run and mostly not in the other.
+test_the_phases_of_periodic_threads_are_no_regression() {
+	simulate a 3 1000 0 heavy
+	simulate b 4 1000 0 heavy
+	gate 0
+	equal grew "$(figure span solve median result)"
+}
+
+test_a_few_new_failures_may_be_chance() {
+	refusals() {
+		local i lines=()
+		for ((i = 1; i <= 40; i++)); do
+			lines+=("$((1000 * i)) 0 depth 5 1 8")
+			((i % $2)) || lines+=("$((1000 * i)) 0 refuse 5")
+		done
+		play 1 "${lines[@]}" "41000 0 mark"
+		mv trace "$1"
+	}
+	refusals a 41
+	refusals b 8
+	gate 0
+	refusals b 6
+	gate 3
+	equal "suspect 6" "$(figure refused 5 rate "result after_count")"
+}
+
 test_one_far_case_is_suspect_unless_before_was_too_short_to_have_had_one() {
 	spans a 40 100
 	EXTRA=$(late_span 41000 900) spans b 40 100

@@ -10,7 +10,6 @@
 
 #define HOST_NOISE_NS 10000
 #define WIDE_HOST_NOISE_NS 50000
-#define FEWEST_FAILURES 3
 #define LEAST_SHARE 0.005 /* of a CPU: a smaller change is none */
 
 static uint64_t total_of(const uint64_t *sums)
@@ -112,16 +111,18 @@ static bool estimate_change(const struct judge *judge, struct change *change)
 static bool are_failures_suspect(const struct judge *judge, const struct change *change)
 {
 	enum interval_kind kind = change_series(change)->kind;
+	double before_ns = (double)survey_length_ns(judge->surveys[BEFORE]);
+	double after_ns = (double)survey_length_ns(judge->surveys[AFTER]);
 	size_t periods = 0;
 
-	if ((double)change->counts[AFTER] * (double)survey_length_ns(judge->surveys[BEFORE]) <
-		    (FEWEST_FAILURES - 0.5) * (double)survey_length_ns(judge->surveys[AFTER]) ||
+	/* Were both of one program, each failure could as well have been in BEFORE. */
+	if (pow(after_ns / (before_ns + after_ns), (double)change->counts[AFTER]) >
+		    FALSE_SUSPICION_CHANCE ||
 	    !(kind_is_reading(kind) || (kind == INTERVAL_DEADLINE && !judge->is_hosted)))
 		return false;
 	for (size_t i = 0; i < SURVEY_PERIODS; i++)
 		periods += change->series[AFTER]->failures[i] != 0;
-	return 2 * (double)periods * (double)survey_length_ns(judge->surveys[BEFORE]) >=
-	       (double)survey_length_ns(judge->surveys[AFTER]);
+	return 2 * (double)periods * before_ns >= after_ns;
 }
 
 /*

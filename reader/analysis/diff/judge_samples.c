@@ -51,7 +51,7 @@ static bool few_cases_matter(const struct judge *judge, const struct sample_pair
 	double max = (double)samples_max(pair->samples[BEFORE]);
 
 	if (!is_own_time(&pair->change))
-		max = fmax(max, greatest_of_kind(judge, &pair->change));
+		max = fmax(max, KIND_OUTLIER_FACTOR * greatest_of_kind(judge, &pair->change));
 	return count && count < FEWEST_SAMPLES &&
 	       !kind_is_reading(change_series(&pair->change)->kind) &&
 	       (double)after->min > beyond_limit(judge, pair, max) &&
@@ -75,18 +75,22 @@ static bool is_median_suspect(const struct judge *judge, const struct sample_pai
 
 /*
  * How often periodic threads meet depends on their phases, which last for a run and differ in the
- * next. That moves a quantile of ready time among the lengths that BEFORE has too.
+ * next. That moves a quantile of ready time among the lengths that BEFORE has too, and so the
+ * median of what can be preempted. Its CPU time is judged apart.
  */
 static bool may_be_phase(const struct judge *judge, const struct sample_pair *pair,
 			 const struct change *change)
 {
+	const struct histogram *before = &pair->samples[BEFORE]->whole;
 	double percent = change->figure == FIGURE_MEDIAN ? 99 : 100;
+	double after = change->estimates[AFTER].value;
 
-	return change_series(change)->kind == INTERVAL_READY &&
-	       change->estimates[AFTER].value <=
-		       beyond_limit(judge, pair,
-				    (double)histogram_percentile(&pair->samples[BEFORE]->whole,
-								 percent));
+	if (change_series(change)->kind == INTERVAL_READY)
+		return after <=
+		       beyond_limit(judge, pair, (double)histogram_percentile(before, percent));
+	return change->figure == FIGURE_MEDIAN && !is_own_time(change) &&
+	       change->series[BEFORE]->cpu_times.whole.count &&
+	       after <= (double)histogram_percentile(before, 90);
 }
 
 static void compare_quantile(const struct judge *judge, const struct sample_pair *pair,
