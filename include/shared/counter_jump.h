@@ -22,20 +22,18 @@ TB_INLINE bool tb_counter_jumped(uint64_t from, uint64_t to)
  * slot is remembered, so that whichever writer wins it marks the jump. A torn or stale state costs
  * one more unknown gain.
  */
-TB_INLINE bool tb_counter_follows(struct tb_last_reading_ *last, uint32_t set, uint32_t head,
-				  uint64_t value)
+TB_INLINE bool tb_counter_follows(volatile struct tb_last_reading_ *last, uint32_t set,
+				  uint32_t head, uint64_t value)
 {
 	uint64_t from = last->low | (uint64_t)last->high << 32;
 	bool jumped = false;
 
 	/* An interrupt stores its mark before its reading, so the reading is loaded first. */
-	__asm__ __volatile__("" : "+m"(*last));
 	if (__builtin_expect(last->set != set || (value - from) >> 31, 0)) {
 		jumped = !((last->set ^ set) & ~TB_COUNTER_JUMPED) &&
 			 (last->after_jump == head + 1 || tb_counter_jumped(from, value));
 		last->after_jump = head + jumped;
 		last->set = jumped ? set ^ TB_COUNTER_JUMPED : set;
-		__asm__ __volatile__("" : "+m"(*last));
 	}
 	last->low = (uint32_t)value;
 	last->high = (uint32_t)(value >> 32);
