@@ -439,6 +439,7 @@ void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 
 /*
  * Idle is a thread of its own on each CPU. An interrupt's spans belong to its CPU, not to a thread.
+ * As in the model, the locks that interrupts take have one owner, which is no thread.
  */
 static struct pair_key key_of(const struct event_type *type, const struct tb_record *record)
 {
@@ -453,8 +454,9 @@ static struct pair_key key_of(const struct event_type *type, const struct tb_rec
 
 	if (type->rule == PAIR_QUEUED || type->rule == PAIR_UNIQUE)
 		key.detail = field_bits(field + 1, record);
-	else if (type->rule == PAIR_NESTED && (record->kind & TB_ENTRY_IN_IRQ))
-		key.detail = ~(uint64_t)(TB_MAX_CPUS + record->cpu);
+	else if (record->kind & TB_ENTRY_IN_IRQ)
+		key.detail =
+			~(uint64_t)(TB_MAX_CPUS + (type->rule == PAIR_NESTED ? record->cpu : 0));
 	else
 		key.detail = record->ctx ? record->ctx : ~(uint64_t)record->cpu;
 	return key;

@@ -276,6 +276,18 @@ test_people_are_shown_ids_only_where_names_do_not_tell_rows_apart() {
 	equal "name count" "$(tbuf jobs trace --thread 7 | awk 'NR == 1 { print $1, $2 }')"
 }
 
+test_list_and_locks_agree_on_the_hold_that_ends_where_an_interrupt_has_a_part() {
+	agree() {
+		equal "$1" "$(rows list duration_ns --where 'type == lock_release')"
+		equal "$1" "$(rows locks duration_ns --each --where '!unfinished')"
+	}
+	play 1 "0 0 preempt 1" "10 0 acquire 7" "15 0 preempt 2" "20 0 acquire 7" "25 0 preempt 1" "30 0 irq 3" "40 0 release 7" \
+		"41 0 irq_exit 3"
+	agree 20000
+	play 1 "0 0 preempt 1" "10 0 acquire 7" "20 0 irq 3" "21 0 acquire 7" "22 0 irq_exit 3" "40 0 release 7"
+	agree 30000
+}
+
 test_only_a_writer_that_has_the_class_lists_memory() {
 	play 1 "1 0 disable 0x3fc" "2 0 preempt 1"
 	contains "$(tbuf info trace)" "sched,irq,syscall,memory"
