@@ -24,7 +24,7 @@ struct parser {
 };
 
 /* The longer of two that begin alike comes first. */
-static const struct comparison {
+static const struct comparator {
 	const char *symbol;
 	unsigned int accepts;
 	bool is_regex;
@@ -324,7 +324,7 @@ static void join_unit(struct parser *parser, struct node *node)
 }
 
 static struct node *parse_operand(struct parser *parser, struct node *node,
-				  const struct comparison *comparison)
+				  const struct comparator *comparison)
 {
 	enum column_type type = parser->filter->columns[node->column].type;
 	bool is_mixed = parser->filter->columns[node->column].flags & COLUMN_MIXED;

@@ -33,12 +33,6 @@ static uint64_t hash_finding(const struct finding *finding)
 	return map_mix(map_mix(hash, (uintptr_t)finding->text), finding->variant);
 }
 
-void finding_free(struct finding *finding)
-{
-	breakdown_free(&finding->breakdown);
-	free(finding->cycle.items);
-}
-
 /* The earlier finding that is the same, or a new one with no case. NULL if there is no room. */
 static struct finding *place_of(struct findings *findings, const struct finding *finding)
 {

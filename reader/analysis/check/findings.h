@@ -7,6 +7,8 @@
 #ifndef READER_ANALYSIS_CHECK_FINDINGS_H
 #define READER_ANALYSIS_CHECK_FINDINGS_H
 
+#include <stdlib.h>
+
 #include "reader/analysis/intervals/intervals.h"
 #include "reader/analysis/why/breakdown.h"
 #include "reader/base/text.h"
@@ -254,7 +256,11 @@ bool findings_release(struct findings *findings, const struct tb_thread *thread)
 void findings_free(struct findings *findings);
 
 /* Frees what the finding points to. */
-void finding_free(struct finding *finding);
+static inline void finding_free(struct finding *finding)
+{
+	breakdown_free(&finding->breakdown);
+	free(finding->cycle.items);
+}
 
 /* For the detectors. */
 
