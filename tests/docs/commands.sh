@@ -63,7 +63,7 @@ run_command() {
 	: >.err
 	case $AIMED in
 	"tbuf view "*) browse "$AIMED" ;;
-	"tbuf web "*) follow_a_while "$AIMED --no-open" 0 || status=$? ;;
+	"tbuf web "*) follow_a_while "${AIMED/ --no-open/} --no-open" 0 || status=$? ;;
 	"tbuf "*--follow*) follow_a_while "$AIMED" || status=$? ;;
 	*) allowing "$expected" timeout $COMMAND_HANG_SECONDS env -u BUILD bash -o pipefail -c "$AIMED" >.out 2>.err || status=$? ;;
 	esac

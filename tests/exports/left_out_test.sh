@@ -32,12 +32,13 @@ write_calls() {
 }
 
 # holds FORMAT SOURCE WORDS [OPTION...]: those of the words that are anywhere in the export.
+# "queue depth" is the title of a queue's plot, and not the story's value "depth".
 holds() {
 	local word
 	rm -rf exported
 	tbuf export "$2" --to "$1" -o exported "${@:4}"
 	for word in $3; do
-		if grep -rqaF "$word" exported; then
+		if LC_ALL=C grep -rqaP "(?<!queue )$word" exported; then
 			echo "$word"
 		fi
 	done | xargs
