@@ -17,6 +17,18 @@
 
 #define WINDOW 64u
 
+/* The entry after the latest deletion of an object. A name that is stored now holds from there. */
+static struct {
+	uint32_t number;
+	uint16_t cpu;
+	uint16_t stamp; /* deletion_stamp(), once this buffer has had one */
+} last_deletion;
+
+TB_INLINE uint16_t deletion_stamp(void)
+{
+	return (uint16_t)(tb_state.generation << 1 | 1);
+}
+
 TB_INLINE uint32_t window_size(void)
 {
 	return tb_state.name_count < WINDOW ? tb_state.name_count : WINDOW;
@@ -124,7 +136,40 @@ TB_UNTRACED int tb_put_name_(uint32_t kind, uintptr_t id, const char *name)
 	/* An empty name needs a record only to tell readers that an object's old name is void. */
 	if (!tb_pack_name(text, name) && kind == TB_NAME_OBJECT && !retire(kind, id))
 		return 0;
-	return store(kind, id, text, NULL);
+	if (kind != TB_NAME_OBJECT || last_deletion.stamp != deletion_stamp())
+		return store(kind, id, text, NULL);
+	return store(kind, id, text,
+		     &(struct tb_place){ last_deletion.cpu, last_deletion.number, tb_port_tsc() });
+}
+
+/*
+ * The empty name says that the old one is void, even if the entry is lost. It is retired at once,
+ * and so outlasts the old one's record but holds no room.
+ */
+TB_ENTRY_POINT void tb_object_delete_(uintptr_t object)
+{
+	const uint64_t words[TB_FIRST_WORDS] = { object, 0 };
+	struct tb_header *header = tb_buffer();
+	struct tb_place place = { tb_port_cpu(), 0, 0 };
+
+	if (!header || tb_stray(place.cpu))
+		return;
+
+	if ((tb_arch_load(&header->control) & TB_CLASS_ALL) &&
+	    tb_ring_write(TB_EV_OBJECT_DELETE, words, TB_FIRST_WORDS, TB_CALLER(), &place))
+		place.number++;
+	else
+		place.number = (uint32_t)tb_arch_load(TB_HEAD(tb_ring_of(place.cpu)));
+
+	/* Numbers wrap, so only a deletion that has just overtaken this one counts as later. */
+	if (last_deletion.stamp != deletion_stamp() || last_deletion.cpu != place.cpu ||
+	    last_deletion.number - place.number > UINT16_MAX) {
+		last_deletion.number = place.number;
+		last_deletion.cpu = (uint16_t)place.cpu;
+		last_deletion.stamp = deletion_stamp();
+	}
+	(void)tb_put_name_(TB_NAME_OBJECT, object, "");
+	retire(TB_NAME_OBJECT, object);
 }
 
 TB_ENTRY_POINT void tb_put_thread_(uint32_t type, uintptr_t thread, const char *name,

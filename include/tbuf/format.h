@@ -83,6 +83,7 @@ enum tb_event_type {
 	TB_EV_CLOCK_CHANGE = 4,
 	TB_EV_MUTE = 5, /* detail: TB_NAME_IRQ or TB_NAME_OBJECT. 0: its id */
 	TB_EV_UNMUTE = 6,
+	TB_EV_OBJECT_DELETE = 8, /* 0: an object, whose id another may now take */
 
 	/* ctx: outgoing. detail: its tb_thread_state. 0: incoming. 1: TB_PRIORITIES() */
 	TB_EV_SWITCH = 16,
@@ -166,6 +167,12 @@ enum tb_event_type {
 	 */
 	TB_EV_LOG = 0x8000,
 };
+
+/* The detail of a TB_EV_IPC_SEND whose context made room, and moved a waiting sender's message. */
+#define TB_SEND_FOR_WAITER 1u
+
+/* The detail of a TB_EV_QUEUE_DEPTH of 0 after the queue's messages were thrown away. */
+#define TB_QUEUE_RESET 1u
 
 /* Whether a kind or a type is a switch or a handoff. The two differ in one bit. */
 TB_INLINE bool tb_is_switch(uint32_t kind)
@@ -373,7 +380,8 @@ struct tb_ring {
  *   number   the claim: TB_CLAIM_*. It changes, so the seal takes the record's index in its place.
  *   kind     TB_NAME_KIND()
  *   tsc      from when the name holds
- *   kclock   with TB_NAME_LOGGED, the number of the entry that logged it, whose TSC that is
+ *   kclock   with TB_NAME_LOGGED, the number of the entry that logged it, whose TSC that is. For
+ *            an object, that of the first entry after the latest TB_EV_OBJECT_DELETE
  *   ip       the id that is named
  *   ctx, pmc, payload   TB_NAME_BYTES of text, padded with zeros
  */

@@ -222,8 +222,6 @@ tb_absent_ xCopyPosition, xWantedSize, uxPriorityToUse, tb_out_priority_, tb_out
 
 #define traceEVENT_GROUP_SET_BITS(group, bits) \
 	tb_freertos_note_waker_(TB_FREERTOS_GROUP_, TB_RETURN_ADDRESS())
-#define traceEVENT_GROUP_DELETE(group) \
-	tb_freertos_note_waker_(TB_FREERTOS_GROUP_, TB_RETURN_ADDRESS())
 
 #define TB_FREERTOS_PENDED_IF_(condition, task)                  \
 	TB_FREERTOS_IF_((condition) && TB_FREERTOS_SUSPENDED_(), \

@@ -4,8 +4,12 @@
 #if !defined(TBUF_FREERTOS_OBJECTS_H) && TB_CLASSES
 #define TBUF_FREERTOS_OBJECTS_H
 
-/* A deleted object may have had this address, and a name. */
+/* A static object may be created again with no deletion between, so an old name is made void. */
 #define TB_FREERTOS_NEW_(object, name) (tb_freertos_start_(), (void)tb_name_object(object, name))
+
+#define traceEVENT_GROUP_DELETE(group) \
+	(tb_freertos_note_waker_(TB_FREERTOS_GROUP_, TB_RETURN_ADDRESS()), tb_object_delete(group))
+#define traceSTREAM_BUFFER_DELETE(stream) tb_object_delete(stream)
 
 /*
  * Queues, of which semaphores and mutexes are kinds. A message is known by its place in the queue's
@@ -62,6 +66,9 @@
 			(position) == queueOVERWRITE && (queue)->uxMessagesWaiting;              \
                                                                                                  \
 		if (!TB_FREERTOS_IS_MUTEX_(queue)) {                                             \
+			if (TB_FREERTOS_BEFORE_(11, 0, 0) && TB_FREERTOS_HAS_WAITED_ &&          \
+			    !(queue)->uxMessagesWaiting)                                         \
+				tb_queue_reset(queue);                                           \
 			if (tb_replaces_)                                                        \
 				tb_ipc_receive_at(TB_RETURN_ADDRESS(), queue, 0);                \
 			tb_ipc_send_at(TB_RETURN_ADDRESS(), queue,                               \
@@ -146,11 +153,37 @@
 		}                                                                      \
 	} while (0)
 
-#define traceQUEUE_DELETE(queue) TB_FREERTOS_DISCARD_(queue)
+#define traceQUEUE_DELETE(queue)                                                        \
+	do {                                                                            \
+		TB_FREERTOS_DISCARD_(queue);                                            \
+		if (TB_FREERTOS_IS_MUTEX_(queue) && (queue)->u.xSemaphore.xMutexHolder) \
+			tb_lock_release_at(TB_RETURN_ADDRESS(), queue);                 \
+		tb_object_delete(queue);                                                \
+	} while (0)
 
 /*
- * V10 has no hook here. The critical section keeps an interrupt from sending between this log and
- * the reset itself.
+ * V10 has no hook in a reset, but it has the marker that the kernel's own coverage tests define.
+ * Only the kernel's sources define the first macro, so `pxQueue` is declared in none of the
+ * application's.
+ *
+ * A reset that yields to a waiting sender passes no marker. That sender finds the queue empty, and
+ * reports the reset itself.
+ */
+#if defined(MPU_WRAPPERS_INCLUDED_FROM_API_FILE) && !defined(mtCOVERAGE_TEST_MARKER) && \
+	!defined(__cplusplus)
+tb_absent_ pxQueue, xNewQueue, xEntryTimeSet;
+#define TB_FREERTOS_HAS_WAITED_ TB_FREERTOS_OR_(xEntryTimeSet, false)
+#define mtCOVERAGE_TEST_MARKER()                                        \
+	do {                                                            \
+		if (!TB_FREERTOS_OR_(xNewQueue, true))                  \
+			tb_queue_reset(TB_FREERTOS_OR_(pxQueue, NULL)); \
+	} while (0)
+#else
+#define TB_FREERTOS_HAS_WAITED_ false
+#endif
+
+/*
+ * In V11. The critical section keeps an interrupt from sending between this log and the reset.
  */
 #define traceENTER_xQueueGenericReset(queue, is_new)                               \
 	const bool tb_discards_ =                                                  \
@@ -212,6 +245,7 @@
 #define traceTIMER_EXPIRED(timer) \
 	TB_FREERTOS_CALLBACK_(tb_expired_, timer, !TB_FREERTOS_RUNS_UNANNOUNCED_)
 #define traceTIMER_COMMAND_RECEIVED(timer, command, since)                           \
+	TB_FREERTOS_IF_((command) == tmrCOMMAND_DELETE, tb_object_delete(timer));    \
 	TB_FREERTOS_CALLBACK_(tb_late_, timer,                                       \
 			      TB_FREERTOS_RUNS_UNANNOUNCED_ &&                       \
 				      ((command) <= tmrCOMMAND_RESET ||              \

@@ -19,7 +19,14 @@
 #ifndef TBUF_TBUF_H
 #define TBUF_TBUF_H
 
+/* It has templates, and FreeRTOS.h includes its configuration with C linkage. */
+#ifdef __cplusplus
+extern "C++" {
+#endif
 #include "args.h"
+#ifdef __cplusplus
+}
+#endif
 #include "format.h"
 
 #ifdef __cplusplus
@@ -115,6 +122,10 @@ void tb_set_context(uintptr_t thread);
 
 /* A send has failed, because the endpoint `queue` was full. */
 #define tb_queue_refused(queue) TB_PUT_(TB_CLASS_IPC, TB_EV_QUEUE_REFUSED, queue, 0)
+
+/* All messages of `queue` have been thrown away, so none of them pairs with a later receive. */
+#define tb_queue_reset(queue) \
+	TB_PUT_(TB_CLASS_IPC, TB_KIND(TB_EV_QUEUE_DEPTH, TB_QUEUE_RESET), queue, 0)
 
 /*
  * How many messages `queue` holds now, and can hold, or 0 if that is unknown. The reader follows
@@ -234,6 +245,12 @@ void tb_set_context(uintptr_t thread);
 #define tb_name_irq(irq, name) TB_NAME_(TB_NAME_IRQ, irq, name)
 #define tb_name_object(object, name) TB_NAME_(TB_NAME_OBJECT, object, name)
 #define tb_name_function(function, name) TB_NAME_(TB_NAME_FUNCTION, function, name)
+
+/*
+ * After an object's last entry, and before its address can be used again. It frees the name's room,
+ * and the entries so far keep that name.
+ */
+#define tb_object_delete(object) ((TB_CLASSES) ? tb_object_delete_((uintptr_t)(object)) : (void)0)
 
 /*
  * Names event `id` (0 to TB_MAX_EVENT_ID) and its fields, as in "length:u offset:i flags:x gain:f":
@@ -371,6 +388,7 @@ void tb_put_text_log_(struct tb_call_site_ *site, const char *format, uint32_t s
 void tb_put_elf_text_log_(uintptr_t format, const char *loaded_format, uint32_t signature,
 			  const uint64_t *args);
 int tb_put_name_(uint32_t kind, uintptr_t id, const char *name);
+void tb_object_delete_(uintptr_t object);
 void tb_put_branches_(uintptr_t ip);
 void tb_masked_begin_(uintptr_t ip);
 void tb_masked_end_(void);

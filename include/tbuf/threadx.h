@@ -55,12 +55,11 @@ struct tb_threadx_extension_ {
 		uintptr_t caller;	/* where a thread made its present kernel call, or 0 */
 	} code;
 	void *next_served;
-	uint32_t message;	    /* the one that was moved for it while it waited */
+	uint32_t message;	    /* the one that it was handed while it waited */
 	uint16_t priority;	    /* as last logged */
 	uint8_t woken_from;	    /* the state of a wait whose result is not logged yet, or 0 */
 	unsigned int sending : 1;   /* its wait for a queue is to send */
 	unsigned int overtaken : 1; /* that queue has been used again since it was served */
-	unsigned int received : 1;  /* the message that it sent has left the queue already */
 	unsigned int requeued : 1;  /* it is off the ready list only to change its priority */
 	unsigned int exited : 1;
 };
@@ -75,6 +74,7 @@ void tb_threadx_resume_(void *thread);
 void tb_threadx_priority_(void *thread, uintptr_t priority);
 void tb_threadx_relinquish_(void);
 void tb_threadx_name_(void *object);
+void tb_threadx_delete_(void *object);
 void tb_threadx_mutex_get_(void *mutex, uintptr_t ip);
 void tb_threadx_mutex_put_(void *mutex, uintptr_t ip);
 void tb_threadx_semaphore_get_(void *semaphore, uintptr_t ip);
@@ -103,6 +103,9 @@ void _tx_execution_isr_exit(void);
 #define TX_THREAD_STATE_CHANGE(thread, state) tb_threadx_state_(thread, state, TB_THREADX_IP_);
 #define TX_BYTE_ALLOCATE_EXTENSION tb_threadx_byte_allocate_(pool_ptr, work_ptr, TB_THREADX_IP_);
 
+/* The trace hook would come before the kernel has taken the mutex from its owner. */
+#define TX_MUTEX_DELETE_PORT_COMPLETION(mutex) tb_threadx_delete_(mutex);
+
 /*
  * This hook fires with interrupts masked, before the kernel acts, so the object's state tells what
  * the result will be. `event` is a constant, and one branch at most is compiled.
@@ -112,48 +115,53 @@ void _tx_execution_isr_exit(void);
 	TB_THREADX_EVENT_(event, (void *)(uintptr_t)(object), (uintptr_t)(b), (uintptr_t)(c), \
 			  (uintptr_t)(d))
 
-#define TB_THREADX_EVENT_(event, object, b, c, d)                                               \
-	if ((event) == TX_TRACE_THREAD_CREATE || (event) == TX_TRACE_THREAD_RESET)              \
-		tb_threadx_create_(object);                                                     \
-	else if ((event) == TX_TRACE_THREAD_RESUME)                                             \
-		tb_threadx_resume_(object);                                                     \
-	else if ((event) == TX_TRACE_THREAD_PRIORITY_CHANGE)                                    \
-		tb_threadx_priority_(object, b);                                                \
-	else if ((event) == TX_TRACE_THREAD_RELINQUISH)                                         \
-		tb_threadx_relinquish_();                                                       \
-	else if ((event) == TX_TRACE_MUTEX_CREATE || (event) == TX_TRACE_SEMAPHORE_CREATE ||    \
-		 (event) == TX_TRACE_QUEUE_CREATE || (event) == TX_TRACE_EVENT_FLAGS_CREATE ||  \
-		 (event) == TX_TRACE_BYTE_POOL_CREATE || (event) == TX_TRACE_BLOCK_POOL_CREATE) \
-		tb_threadx_name_(object);                                                       \
-	else if ((event) == TX_TRACE_MUTEX_GET)                                                 \
-		tb_threadx_mutex_get_(object, TB_THREADX_IP_);                                  \
-	else if ((event) == TX_TRACE_MUTEX_PUT)                                                 \
-		tb_threadx_mutex_put_(object, TB_THREADX_IP_);                                  \
-	else if ((event) == TX_TRACE_SEMAPHORE_GET)                                             \
-		tb_threadx_semaphore_get_(object, TB_THREADX_IP_);                              \
-	else if ((event) == TX_TRACE_SEMAPHORE_PUT)                                             \
-		tb_threadx_semaphore_put_(object, UINTPTR_MAX, TB_THREADX_IP_);                 \
-	else if ((event) == TX_TRACE_SEMAPHORE_CEILING_PUT)                                     \
-		tb_threadx_semaphore_put_(object, d, TB_THREADX_IP_);                           \
-	else if ((event) == TX_TRACE_QUEUE_SEND)                                                \
-		tb_threadx_queue_send_(object, 0, c, TB_THREADX_IP_);                           \
-	else if ((event) == TX_TRACE_QUEUE_FRONT_SEND)                                          \
-		tb_threadx_queue_send_(object, 1, c, TB_THREADX_IP_);                           \
-	else if ((event) == TX_TRACE_QUEUE_RECEIVE)                                             \
-		tb_threadx_queue_receive_(object, TB_THREADX_IP_);                              \
-	else if ((event) == TX_TRACE_QUEUE_FLUSH || (event) == TX_TRACE_QUEUE_DELETE)           \
-		tb_threadx_queue_flush_(object, TB_THREADX_IP_);                                \
-	else if ((event) == TX_TRACE_BYTE_RELEASE)                                              \
-		tb_threadx_byte_release_(object, b, TB_THREADX_IP_);                            \
-	else if ((event) == TX_TRACE_BLOCK_ALLOCATE)                                            \
-		tb_threadx_block_allocate_(object, c, TB_THREADX_IP_);                          \
-	else if ((event) == TX_TRACE_BLOCK_RELEASE)                                             \
-		tb_threadx_block_release_(object, b, TB_THREADX_IP_);                           \
-	else if ((event) == TX_TRACE_TIMER_CREATE)                                              \
-		tb_threadx_timer_create_(object);                                               \
-	else if ((event) == TX_TRACE_TIMER_DELETE)                                              \
-		tb_threadx_timer_delete_(object);                                               \
-	else if ((event) == TX_TRACE_TIME_SET)                                                  \
+#define TB_THREADX_EVENT_(event, object, b, c, d)                                                  \
+	if ((event) == TX_TRACE_THREAD_CREATE || (event) == TX_TRACE_THREAD_RESET)                 \
+		tb_threadx_create_(object);                                                        \
+	else if ((event) == TX_TRACE_THREAD_RESUME)                                                \
+		tb_threadx_resume_(object);                                                        \
+	else if ((event) == TX_TRACE_THREAD_PRIORITY_CHANGE)                                       \
+		tb_threadx_priority_(object, b);                                                   \
+	else if ((event) == TX_TRACE_THREAD_RELINQUISH)                                            \
+		tb_threadx_relinquish_();                                                          \
+	else if ((event) == TX_TRACE_MUTEX_CREATE || (event) == TX_TRACE_SEMAPHORE_CREATE ||       \
+		 (event) == TX_TRACE_QUEUE_CREATE || (event) == TX_TRACE_EVENT_FLAGS_CREATE ||     \
+		 (event) == TX_TRACE_BYTE_POOL_CREATE || (event) == TX_TRACE_BLOCK_POOL_CREATE)    \
+		tb_threadx_name_(object);                                                          \
+	else if ((event) == TX_TRACE_MUTEX_GET)                                                    \
+		tb_threadx_mutex_get_(object, TB_THREADX_IP_);                                     \
+	else if ((event) == TX_TRACE_MUTEX_PUT)                                                    \
+		tb_threadx_mutex_put_(object, TB_THREADX_IP_);                                     \
+	else if ((event) == TX_TRACE_SEMAPHORE_GET)                                                \
+		tb_threadx_semaphore_get_(object, TB_THREADX_IP_);                                 \
+	else if ((event) == TX_TRACE_SEMAPHORE_PUT)                                                \
+		tb_threadx_semaphore_put_(object, UINTPTR_MAX, TB_THREADX_IP_);                    \
+	else if ((event) == TX_TRACE_SEMAPHORE_CEILING_PUT)                                        \
+		tb_threadx_semaphore_put_(object, d, TB_THREADX_IP_);                              \
+	else if ((event) == TX_TRACE_QUEUE_SEND)                                                   \
+		tb_threadx_queue_send_(object, 0, c, TB_THREADX_IP_);                              \
+	else if ((event) == TX_TRACE_QUEUE_FRONT_SEND)                                             \
+		tb_threadx_queue_send_(object, 1, c, TB_THREADX_IP_);                              \
+	else if ((event) == TX_TRACE_QUEUE_RECEIVE)                                                \
+		tb_threadx_queue_receive_(object, TB_THREADX_IP_);                                 \
+	else if ((event) == TX_TRACE_QUEUE_FLUSH)                                                  \
+		tb_threadx_queue_flush_(object, TB_THREADX_IP_);                                   \
+	else if ((event) == TX_TRACE_QUEUE_DELETE)                                                 \
+		tb_threadx_queue_flush_(object, TB_THREADX_IP_), tb_threadx_delete_(object);       \
+	else if ((event) == TX_TRACE_SEMAPHORE_DELETE || (event) == TX_TRACE_EVENT_FLAGS_DELETE || \
+		 (event) == TX_TRACE_BYTE_POOL_DELETE || (event) == TX_TRACE_BLOCK_POOL_DELETE)    \
+		tb_threadx_delete_(object);                                                        \
+	else if ((event) == TX_TRACE_BYTE_RELEASE)                                                 \
+		tb_threadx_byte_release_(object, b, TB_THREADX_IP_);                               \
+	else if ((event) == TX_TRACE_BLOCK_ALLOCATE)                                               \
+		tb_threadx_block_allocate_(object, c, TB_THREADX_IP_);                             \
+	else if ((event) == TX_TRACE_BLOCK_RELEASE)                                                \
+		tb_threadx_block_release_(object, b, TB_THREADX_IP_);                              \
+	else if ((event) == TX_TRACE_TIMER_CREATE)                                                 \
+		tb_threadx_timer_create_(object);                                                  \
+	else if ((event) == TX_TRACE_TIMER_DELETE)                                                 \
+		tb_threadx_timer_delete_(object);                                                  \
+	else if ((event) == TX_TRACE_TIME_SET)                                                     \
 		tb_threadx_time_set_((uintptr_t)(object));
 
 /*

@@ -237,6 +237,7 @@ static bool is_certain(const struct pairing *pairing, const struct opening *open
 static int open_pair(struct pairing *pairing, struct pair_key key, const struct tb_record *record,
 		     uint64_t tag)
 {
+	bool knows_context = !(record->flags & TB_RECORD_NO_CTX) && !record_is_for_waiter(record);
 	uint32_t index = obtain(pairing);
 	struct opening *all = pairing->openings.items;
 
@@ -244,13 +245,14 @@ static int open_pair(struct pairing *pairing, struct pair_key key, const struct 
 		.key = key,
 		.partner = { .time_ns = record->time_ns,
 			     .number = record_number(record),
-			     .ctx = record->flags & TB_RECORD_NO_CTX ? TB_UNKNOWN : record->ctx,
+			     .ctx = knows_context ? record->ctx : TB_UNKNOWN,
 			     .object = key.object,
 			     .tag = tag,
 			     .cpu = record->cpu,
 			     .slot = index,
 			     .type = key.opener,
-			     .in_irq = record->kind & TB_ENTRY_IN_IRQ },
+			     .in_irq = (record->kind & TB_ENTRY_IN_IRQ) &&
+				       !record_is_for_waiter(record) },
 		.step = pairing->step,
 		.older = all->older,
 		.in_gap = pairing->open_gaps[key.class_index],
@@ -371,6 +373,18 @@ static int follow_thread_call(struct pairing *pairing, const struct tb_record *r
 		drop_all(pairing, key);
 	return type == closer ? close_pair(pairing, find(pairing, key, BY_KEY), record, partner)
 			      : open_pair(pairing, key, record, tag);
+}
+
+/* Whatever their numbers. */
+static void drop_all_sends(struct pairing *pairing, uint64_t endpoint)
+{
+	const struct opening *all = pairing->openings.items;
+
+	for (uint32_t at = all->newer, next; at; at = next) {
+		next = all[at].newer;
+		if (all[at].key.opener == TB_EV_IPC_SEND && all[at].key.object == endpoint)
+			drop(pairing, at);
+	}
 }
 
 /* Sends that are still open although a receiver must wait were received unseen, in a gap. */
@@ -610,6 +624,8 @@ static NEVER_INLINE int take_entry(struct pairing *pairing, const struct tb_reco
 			       ? note_empty(pairing, record_object(record))
 			       : 0;
 	case TB_EV_QUEUE_DEPTH:
+		if (record_resets_queue(record))
+			drop_all_sends(pairing, record_object(record));
 		return record_queue_depth(record) ? 0 : note_empty(pairing, record_object(record));
 	default:
 		return follow_row(pairing, record, tag, partner);

@@ -42,6 +42,19 @@ static inline uint64_t record_object(const struct tb_record *record)
 	return record->words[0];
 }
 
+/* Only for the owner of the record's payload. */
+static inline void record_set_object(struct tb_record *record, uint64_t object)
+{
+	*(uint64_t *)(uintptr_t)record->words = object;
+}
+
+/* Whether the context of a TB_EV_IPC_SEND is not its sender. */
+static inline bool record_is_for_waiter(const struct tb_record *record)
+{
+	return record_type(record) == TB_EV_IPC_SEND &&
+	       TB_KIND_DETAIL(record->kind) == TB_SEND_FOR_WAITER;
+}
+
 static inline uint64_t record_message(const struct tb_record *record)
 {
 	return record->words[1];
@@ -78,6 +91,11 @@ static inline uint64_t record_masked_cycles(const struct tb_record *record)
 }
 
 /* TB_EV_QUEUE_DEPTH. The queue is the record_object(), as it is of a TB_EV_QUEUE_REFUSED. */
+
+static inline bool record_resets_queue(const struct tb_record *record)
+{
+	return TB_KIND_DETAIL(record->kind) == TB_QUEUE_RESET;
+}
 
 static inline uint64_t record_queue_depth(const struct tb_record *record)
 {

@@ -52,6 +52,7 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 		       { "new_hz", FIELD_UNSIGNED, .word = 1 }) },
 	[TB_EV_MUTE] = { "mute", ONLY_MUTED },
 	[TB_EV_UNMUTE] = { "unmute", ONLY_MUTED },
+	[TB_EV_OBJECT_DELETE] = { "object_delete", ONLY_OBJECT },
 
 	[TB_EV_SWITCH] = { "switch", TB_CLASS_SCHED, SWITCH_FIELDS },
 	[TB_EV_READY] = { "ready", TB_CLASS_SCHED, .role = EXPORT_SCHEDULE, ONLY_SUBJECT },

@@ -191,10 +191,10 @@ static inline bool type_is_call(uint32_t type)
 	return type >= TB_EV_FUNCTION_ENTER && type <= TB_EV_FUNCTION_ENTER_ARGS;
 }
 
-/* Whether it is TB_EV_RESUME or 0, which no entry has and a source's queue uses for a gap. */
-static inline bool type_may_mark_loss(uint32_t type)
+/* True for TB_EV_RESUME, TB_EV_OBJECT_DELETE and 0, which a source's queue uses for a gap. */
+static inline bool type_may_steer_merge(uint32_t type)
 {
-	return type <= TB_EV_RESUME;
+	return type <= TB_EV_OBJECT_DELETE;
 }
 
 /* The thread that an entry is about apart from its context, such as the one woken; or unknown. */

@@ -29,6 +29,7 @@ void feed_free(struct feed *feed)
 	free(feed->queues.items);
 	free(feed->touched.items);
 	free(feed->names.items);
+	object_lives_free(&feed->lives);
 }
 
 struct queue *feed_queue(struct feed *feed, uint32_t index)

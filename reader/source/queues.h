@@ -3,6 +3,7 @@
 #define READER_SOURCE_QUEUES_H
 
 #include "reader/source/feed.h"
+#include "reader/source/object_lives.h"
 
 #define BATCH_RECORDS FEED_RUN
 #define BATCH_WORDS (RECORD_MAX_WORDS + 2 * BATCH_RECORDS)
@@ -70,6 +71,7 @@ struct feed {
 	bool names_sorted;
 	uint64_t names_given;
 	uint64_t name_due; /* the lowest `tsc` among them, or UINT64_MAX */
+	struct object_lives lives;
 
 	/* The first entry's time is to be at least the sum of these, since a state is that old. */
 	uint64_t lead_ns;

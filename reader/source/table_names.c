@@ -72,12 +72,15 @@ void table_names_take(struct feed *feed, struct tb_record *record,
 }
 
 /* Numbers wrap, so "still to come" means within a ring's length of `position`, or of the head. */
+static uint64_t reach_from(const struct feed *feed, const struct queue *queue, uint64_t position)
+{
+	return (queue->head > position ? queue->head - position : 0) + feed->meta->header.slots;
+}
+
 static bool is_ahead(const struct feed *feed, const struct queue *queue, uint32_t number,
 		     uint64_t position)
 {
-	uint64_t to_head = queue->head > position ? queue->head - position : 0;
-
-	return number - (uint32_t)position <= to_head + feed->meta->header.slots;
+	return number - (uint32_t)position <= reach_from(feed, queue, position);
 }
 
 static void stand_in(struct feed *feed, uint32_t cpu, const struct tb_entry *name)
@@ -128,6 +131,8 @@ void table_names_note_loss(struct feed *feed, uint32_t cpu, uint64_t first, uint
 	size_t cursor = 0;
 	size_t count = 0;
 
+	if (!queue->has_entries)
+		object_lives_start(&feed->lives, cpu, (uint32_t)end, reach_from(feed, queue, end));
 	if (queue->numbered && end - first <= queue->awaited.count) {
 		for (uint64_t number = first; number < end; number++)
 			release(feed, cpu, (uint32_t)number);
@@ -187,9 +192,14 @@ void feed_name(struct feed *feed, const struct tb_entry *record)
 
 	if (kind == TB_NAME_THREAD) {
 		feed_thread(feed, record);
-	} else if (record->number == TB_CLAIM_LIVE) {
-		imply(record, true, &implied, words);
-		record_bytes(&implied, TB_FIRST_WORDS * sizeof(*words), text, sizeof(text));
-		meta_set_name(feed->meta, kind, record->ip, text, sizeof(text));
+		return;
 	}
+
+	imply(record, true, &implied, words);
+	record_bytes(&implied, TB_FIRST_WORDS * sizeof(*words), text, sizeof(text));
+	if (kind == TB_NAME_OBJECT)
+		object_lives_name(&feed->lives, feed->meta, record,
+				  meta_text(feed->meta, text, sizeof(text)));
+	else if (record->number == TB_CLAIM_LIVE)
+		meta_set_name(feed->meta, kind, record->ip, text, sizeof(text));
 }

@@ -68,6 +68,7 @@ static void flush(struct merge *merge)
 static void deliver_gap(struct merge *merge, const struct tb_gap *gap)
 {
 	flush(merge);
+	merge->feed.lives.gaps++;
 	if (!merge->cancelled)
 		merge->cancelled = !merge->sink->gap(merge->sink->user, gap);
 }
@@ -145,7 +146,10 @@ static void deliver_entry(struct merge *merge, struct queue_state *state, struct
 		deliver_pause(merge, record, before_ns);
 	if (record->tsc >= merge->feed.name_due)
 		deliver_names(merge, record);
+	if (merge->feed.lives.active || record_type(record) == TB_EV_OBJECT_DELETE)
+		object_lives_entry(&merge->feed.lives, merge->meta, record);
 
+	merge->feed.lives.begun = true;
 	merge->has_begun = true;
 	state->last_ns = record->time_ns;
 	state->entries--;
@@ -243,9 +247,9 @@ static uint64_t next_other_ns(const struct merge *merge)
 /* Whether a record is an entry that needs no special handling in the merge. */
 static inline bool is_plain(const struct tb_record *record)
 {
-	_Static_assert(KIND_GAP == 0 && TB_EV_RESUME == 1, "one comparison rules both out");
+	_Static_assert(KIND_GAP == 0, "one comparison rules out a gap too");
 
-	return !type_may_mark_loss(record_type(record)) && !(record->flags & TB_RECORD_IMPLIED);
+	return !type_may_steer_merge(record_type(record)) && !(record->flags & TB_RECORD_IMPLIED);
 }
 
 /*
@@ -299,7 +303,7 @@ bool deliver_merged(struct merge *merge)
 	review_starved(merge);
 	while (merge->heap_count && !merge->cancelled &&
 	       (!merge->starved_count || merge->heap[0].time_ns < merge->horizon)) {
-		while (merge->has_begun && deliver_burst(merge))
+		while (merge->has_begun && !merge->feed.lives.active && deliver_burst(merge))
 			continue;
 		if (!merge->starved_count || merge->heap[0].time_ns < merge->horizon)
 			deliver_one(merge);

@@ -49,6 +49,14 @@ test_the_hooks_link_with_the_port_and_read_the_exception_number() {
 	contains "$(arm-none-eabi-objdump --disassemble=tb_freertos_isr_enter_ firmware)" IPSR
 }
 
+test_cpp_may_include_the_header_with_c_linkage_as_the_kernel_s_does() {
+	write_kernel_header
+	printf '%s\n' 'extern "C" {' '#include <tbuf/freertos.h>' '#include <tbuf/baremetal.h>' '}' \
+		'void handler(int n) { traceISR_ENTER(); TB_LOG("%d", n); }' >app.cpp
+	compile -c app.cpp
+	contains "$(arm-none-eabi-nm -u app.o)" " tb_freertos_isr_enter_"
+}
+
 test_with_no_configuration_all_of_tbuf_s_ram_is_8_kb() {
 	write_sources
 	write_kernel_header

@@ -77,7 +77,7 @@ test_all_of_the_runtimes_ram_is_within_the_bytes_given() {
 	local bytes cpus used
 	for cpus in 1 2 4; do
 		for bytes in $((4096 * cpus)) $((8192 * cpus)) 100000; do
-			compiles "TB_HISTORY_BYTES $bytes" "TB_CPUS $cpus" 'TB_CPU() 0' || fail "$(cat err)"
+			compiles 'TB_RTOS 1' "TB_HISTORY_BYTES $bytes" "TB_CPUS $cpus" 'TB_CPU() 0' || fail "$(cat err)"
 			used=$(arm-none-eabi-nm -S -t d tbuf.o tbuf_freertos.o |
 				awk '$3 ~ /^[bBdD]$/ && $4 !~ /late_triggers/ { n += $2 } END { print n }')
 			((used <= bytes && used > bytes - 256 * cpus)) || fail "$used of $bytes on $cpus"

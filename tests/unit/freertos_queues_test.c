@@ -138,7 +138,7 @@ TEST(a_semaphores_initial_count_has_gives_for_its_first_takes)
 	assert_string_equal(words_of(TB_EV_IPC_RECEIVE, 1), "0 0 ");
 }
 
-TEST(a_new_queue_does_not_take_the_name_of_a_deleted_one)
+TEST(a_new_queue_and_a_deleted_one_at_its_address_keep_their_own_names)
 {
 	struct mock_queue queue = empty_queue(1);
 	uint32_t stored;
@@ -153,7 +153,13 @@ TEST(a_new_queue_does_not_take_the_name_of_a_deleted_one)
 	assert_string_equal(tb_trace_name(finish()->trace, TB_NAME_OBJECT, (uintptr_t)&queue),
 			    "old");
 	traceQUEUE_CREATE(&queue);
-	assert_string_equal(tb_trace_name(finish()->trace, TB_NAME_OBJECT, (uintptr_t)&queue), "");
+	traceQUEUE_REGISTRY_ADD(&queue, "new");
+	send(&queue, queueSEND_TO_BACK);
+	assert_string_equal(tb_trace_name(finish()->trace, TB_NAME_OBJECT, (uintptr_t)&queue),
+			    "old");
+	assert_string_equal(
+		tb_trace_name(finish()->trace, TB_NAME_OBJECT, (uintptr_t)&queue ^ 1ull << 48),
+		"new");
 }
 
 TEST(a_mutex_is_a_lock_with_a_name_and_its_first_give_is_no_release)
@@ -269,7 +275,7 @@ RUN_TESTS(cmocka_unit_test(a_wake_up_has_the_address_of_the_application_s_call),
 	  cmocka_unit_test(an_overwritten_message_is_not_left_for_a_later_receive),
 	  cmocka_unit_test(a_reset_or_a_deletion_leaves_no_message_for_a_later_receive),
 	  cmocka_unit_test(a_semaphores_initial_count_has_gives_for_its_first_takes),
-	  cmocka_unit_test(a_new_queue_does_not_take_the_name_of_a_deleted_one),
+	  cmocka_unit_test(a_new_queue_and_a_deleted_one_at_its_address_keep_their_own_names),
 	  cmocka_unit_test(a_mutex_is_a_lock_with_a_name_and_its_first_give_is_no_release),
 	  cmocka_unit_test(a_full_queue_refuses_and_shows_its_depth_but_a_full_semaphore_does_not),
 	  cmocka_unit_test(a_wait_and_a_lock_have_the_address_of_the_application_s_call))

@@ -2,6 +2,7 @@
 #define configNUMBER_OF_CORES 1
 #define tskKERNEL_VERSION_MAJOR 10
 #define tskKERNEL_VERSION_MINOR 3
+#define MPU_WRAPPERS_INCLUDED_FROM_API_FILE
 
 #include "replay.h"
 
@@ -50,6 +51,31 @@ TEST(a_set_s_waiter_is_woken_at_once_unless_the_set_is_locked)
 	}
 }
 
+static void pass_marker_in_reset(struct mock_queue *pxQueue, BaseType_t xNewQueue)
+{
+	mtCOVERAGE_TEST_MARKER();
+}
+
+static void send_after(struct mock_queue *queue, BaseType_t xEntryTimeSet)
+{
+	mtCOVERAGE_TEST_MARKER();
+	traceQUEUE_SEND(queue);
+}
+
+TEST(a_reset_is_logged_at_its_marker_or_by_the_sender_that_it_let_in)
+{
+	struct mock_queue queue = { .uxQueueType = "" };
+
+	for (int way = 0; way < 3; way++) {
+		start();
+		if (way == 1)
+			pass_marker_in_reset(&queue, false);
+		send_after(&queue, way == 2);
+		assert_int_equal(TB_KIND_DETAIL(newest_of(TB_EV_QUEUE_DEPTH, &queue).kind),
+				 way ? TB_QUEUE_RESET : 0);
+	}
+}
+
 static void work_30_ns(void)
 {
 	fake.tsc += 30;
@@ -81,5 +107,6 @@ TEST(a_timer_that_is_started_late_has_one_span_around_its_callback)
 
 RUN_TESTS(cmocka_unit_test(a_new_priority_waits_until_an_inherited_one_is_given_up),
 	  cmocka_unit_test(after_a_waiter_s_timeout_the_holder_has_the_next_waiter_s_priority),
+	  cmocka_unit_test(a_reset_is_logged_at_its_marker_or_by_the_sender_that_it_let_in),
 	  cmocka_unit_test(a_set_s_waiter_is_woken_at_once_unless_the_set_is_locked),
 	  cmocka_unit_test(a_timer_that_is_started_late_has_one_span_around_its_callback))

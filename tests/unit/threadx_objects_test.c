@@ -205,7 +205,7 @@ TEST(two_waiters_get_their_own_messages_and_one_that_is_terminated_discards_its_
 						  "high: ipc_receive jobs message 5\n");
 }
 
-TEST(a_sender_that_waited_sends_when_it_runs)
+TEST(a_waiting_sender_s_message_is_logged_as_it_enters_the_queue)
 {
 	start_with_full_queue();
 	_tx_queue_send(&queue, NULL, FOREVER);
@@ -216,12 +216,12 @@ TEST(a_sender_that_waited_sends_when_it_runs)
 	assert_string_equal(logged(TB_CLASS_IPC | TB_CLASS_LOCK),
 			    "high: block jobs (send)\n"
 			    "low: ipc_receive jobs message 0\n"
-			    "low: ipc_receive jobs message 2\n"
-			    "high: ipc_send jobs message 0\n");
-	assert_string_equal(depths(), "1 end 1");
+			    "low: ipc_send jobs message 0\n"
+			    "low: ipc_receive jobs message 2\n");
+	assert_string_equal(depths(), "2 end 1");
 }
 
-TEST(a_send_is_never_logged_after_its_receive)
+TEST(a_message_that_is_received_before_its_sender_runs_has_its_send)
 {
 	start_with_full_queue();
 	_tx_queue_send(&queue, NULL, FOREVER);
@@ -229,7 +229,11 @@ TEST(a_send_is_never_logged_after_its_receive)
 	for (int i = 0; i < 3; i++)
 		_tx_queue_receive(&queue, NULL, TX_NO_WAIT);
 	run(&high);
-	assert_string_equal(depths(), "end 0");
+	assert_string_equal(logged(TB_CLASS_IPC), "low: ipc_receive jobs message 0\n"
+						  "low: ipc_send jobs message 0\n"
+						  "low: ipc_receive jobs message 2\n"
+						  "low: ipc_receive jobs message 0\n");
+	assert_string_equal(depths(), "2 end 0");
 }
 
 TEST(a_queue_stays_full_when_a_waiter_for_its_front_is_read_directly)
@@ -239,8 +243,22 @@ TEST(a_queue_stays_full_when_a_waiter_for_its_front_is_read_directly)
 	run(&low);
 	_tx_queue_receive(&queue, NULL, TX_NO_WAIT);
 	run(&high);
-	assert_string_equal(logged(TB_CLASS_IPC), "low: ipc_receive jobs message 4\n");
-	assert_string_equal(depths(), "end 2");
+	assert_string_equal(logged(TB_CLASS_IPC), "low: ipc_send jobs message 4\n"
+						  "low: ipc_receive jobs message 4\n");
+	assert_string_equal(depths(), "3 end 2");
+}
+
+TEST(an_object_that_is_created_again_has_each_name_in_its_own_time)
+{
+	start_with_objects();
+	_tx_queue_send(&queue, NULL, TX_NO_WAIT);
+	HOOK(QUEUE_DELETE, &queue, 0, 0, 0);
+	queue = (TX_QUEUE){ "mail", 2, 2, 0, 2, storage, storage + 4, storage, storage };
+	HOOK(QUEUE_CREATE, &queue, 0, 0, 0);
+	_tx_queue_send(&queue, NULL, TX_NO_WAIT);
+	assert_string_equal(logged(TB_CLASS_IPC), "high: ipc_send jobs message 0\n"
+						  "high: ipc_receive jobs message 0\n"
+						  "high: ipc_send mail message 0\n");
 }
 
 TEST(a_send_that_times_out_is_refused_and_one_that_is_aborted_is_not)
@@ -326,8 +344,9 @@ RUN_TESTS(cmocka_unit_test(only_the_outermost_get_and_put_of_the_owner_are_logge
 	  cmocka_unit_test(a_message_that_went_straight_to_a_waiter_takes_no_room_in_the_queue),
 	  cmocka_unit_test(
 		  two_waiters_get_their_own_messages_and_one_that_is_terminated_discards_its_own),
-	  cmocka_unit_test(a_sender_that_waited_sends_when_it_runs),
-	  cmocka_unit_test(a_send_is_never_logged_after_its_receive),
+	  cmocka_unit_test(a_waiting_sender_s_message_is_logged_as_it_enters_the_queue),
+	  cmocka_unit_test(a_message_that_is_received_before_its_sender_runs_has_its_send),
+	  cmocka_unit_test(an_object_that_is_created_again_has_each_name_in_its_own_time),
 	  cmocka_unit_test(a_queue_stays_full_when_a_waiter_for_its_front_is_read_directly),
 	  cmocka_unit_test(a_send_that_times_out_is_refused_and_one_that_is_aborted_is_not),
 	  cmocka_unit_test(a_byte_pool_logs_blocks_failures_and_a_block_that_was_waited_for),

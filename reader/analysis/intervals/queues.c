@@ -112,7 +112,10 @@ static inline void give_depth(struct traced_queues *state, struct traced_queue *
 	if (state->in_gap)
 		queue->depth = 0;
 	reading.outcome = outcome;
-	reading.least = reading.most = queue->depth;
+
+	/* A message that goes straight from a waiting sender to a receiver takes no room. */
+	reading.least = reading.most =
+		queue->depth - (record_is_for_waiter(record) && queue->depth > queue->capacity);
 	reading.detail.level.capacity = queue->capacity;
 	give(state, queue, &reading);
 }
@@ -162,9 +165,10 @@ static void open_message(struct traced_queues *state, struct traced_queue *queue
 			 const struct tb_record *record)
 {
 	pairing_entry(state->pairing, record, 0, NULL);
-	*must(array_at(&state->sends, pairing_opened(state->pairing))) =
-		(struct traced_send){ logging_thread(state->intervals, record),
-				      record_message(record), record_ip(record) };
+	*must(array_at(&state->sends, pairing_opened(state->pairing))) = (struct traced_send){
+		record_is_for_waiter(record) ? NULL : logging_thread(state->intervals, record),
+		record_message(record), record_ip(record)
+	};
 	if (pairing_forgotten(state->pairing))
 		state->intervals->overflowed |= KIND_BIT(INTERVAL_MESSAGE);
 	queue->numbered |= record_message(record) != 0;
@@ -268,7 +272,8 @@ static void on_queue_entry(struct traced_queues *state, const struct tb_record *
 		give_depth(state, queue, record, OUTCOME_FAILED);
 	} else {
 		pairing_entry(state->pairing, record, 0, NULL);
-		queue->capacity = limit_or_unknown(record_queue_capacity(record));
+		if (!record_resets_queue(record))
+			queue->capacity = limit_or_unknown(record_queue_capacity(record));
 		learn_depth(state, queue, record_queue_depth(record));
 		give_depth(state, queue, record, OUTCOME_PLAIN);
 	}

@@ -26,6 +26,7 @@ EXPORT_SYMBOL_GPL(tb_put_log_);
 EXPORT_SYMBOL_GPL(tb_put_text_log_);
 EXPORT_SYMBOL_GPL(tb_put_space_);
 EXPORT_SYMBOL_GPL(tb_put_name_);
+EXPORT_SYMBOL_GPL(tb_object_delete_);
 EXPORT_SYMBOL_GPL(tb_name_event);
 
 EXPORT_SYMBOL_GPL(tb_enable);

@@ -59,16 +59,25 @@ TB_UNTRACED void tb_rtos_queue_depth(const void *queue, uint32_t depth, uint32_t
 
 TB_UNTRACED void tb_rtos_heap_usage(const void *heap, size_t used, size_t capacity)
 {
-	for (struct rtos_heap *kept = levels.heaps; kept != levels.heaps + REPEATED_HEAPS; kept++) {
-		if (kept->id && kept->id != heap)
-			continue;
+	struct rtos_heap *place = NULL;
 
-		tb_arch_store(&kept->used, used);
-		tb_arch_store(&kept->capacity, capacity);
-		tb_arch_store_release(&kept->id, heap);
-		break;
+	for (struct rtos_heap *kept = levels.heaps; kept != levels.heaps + REPEATED_HEAPS; kept++)
+		if (kept->id == heap || (!kept->id && !place))
+			place = kept;
+
+	if (place) {
+		tb_arch_store(&place->used, used);
+		tb_arch_store(&place->capacity, capacity);
+		tb_arch_store_release(&place->id, heap);
 	}
 	tb_heap_usage(heap, used, capacity);
+}
+
+TB_UNTRACED void tb_rtos_forget_heap(const void *heap)
+{
+	for (struct rtos_heap *kept = levels.heaps; kept != levels.heaps + REPEATED_HEAPS; kept++)
+		if (kept->id == heap)
+			tb_arch_store(&kept->id, NULL);
 }
 
 TB_UNTRACED void tb_rtos_forget_stack(uintptr_t thread)

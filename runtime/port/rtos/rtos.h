@@ -119,6 +119,10 @@ bool tb_rtos_irq_is_open(uint32_t irq);
 void tb_rtos_sleep_begin(void);
 void tb_rtos_sleep_end(void);
 
+/* The caller has made room in `queue`, and moves in the message of a sender that waits at `ip`. */
+#define tb_rtos_send_for_waiter(ip, queue, message) \
+	TB_PUT_AT_(TB_CLASS_IPC, TB_KIND(TB_EV_IPC_SEND, TB_SEND_FOR_WAITER), queue, message, ip)
+
 /* Levels, which levels.c logs again in rounds, so that a short history holds them. */
 
 /* After each send, receive or refusal has been logged. It logs the depth about once a round. */
@@ -126,6 +130,7 @@ void tb_rtos_queue_depth(const void *queue, uint32_t depth, uint32_t capacity);
 
 /* After each allocation and free. It logs the level, and that of two heaps again in each round. */
 void tb_rtos_heap_usage(const void *heap, size_t used, size_t capacity);
+void tb_rtos_forget_heap(const void *heap);
 
 /* For a stack that grows down, once the kernel has filled it with the word `fill`. */
 void tb_rtos_watch_stack(uintptr_t thread, const void *lowest, size_t bytes, uint32_t fill);

@@ -3,7 +3,7 @@
  * sent to the front still pairs with its receiver. One that goes straight to a waiting receiver has
  * a number past the storage's end.
  *
- * A waiter is *served* when the kernel moves its message for it, and logs that only when it runs.
+ * A receiver is *served* when the kernel hands it a message, and logs that only when it runs.
  * Until then the reader's depth is off by one, so any other use of the queue logs the depth first.
  */
 #include "kernel.h"
@@ -50,18 +50,12 @@ static TB_UNTRACED bool unserve(TX_THREAD *thread)
 	return true;
 }
 
-/*
- * With TX_NOT_INTERRUPTABLE, a receive lets interrupts in before it takes the sender off its list,
- * so the kernel may serve one thread twice.
- */
 static TB_UNTRACED void serve(TX_THREAD *thread, uint32_t message)
 {
 	struct tb_threadx_extension_ *extension = extension_of(thread);
 
-	(void)unserve(thread);
 	extension->message = message;
 	extension->overtaken = false;
-	extension->received = false;
 	extension->next_served = served_threads;
 	served_threads = thread;
 }
@@ -83,16 +77,6 @@ static TB_UNTRACED uint32_t overtake_served(const TX_QUEUE *queue)
 	if (any)
 		log_depth(queue, queue->tx_queue_enqueued);
 	return unused;
-}
-
-/* A send that would be logged after its receive is left out, or it would pair with a later one. */
-static TB_UNTRACED void log_receive(const TX_QUEUE *queue, uint32_t message, uintptr_t ip)
-{
-	for (TX_THREAD *at = served_threads; at; at = extension_of(at)->next_served)
-		if (at->tx_thread_suspend_control_block == queue &&
-		    extension_of(at)->message == message)
-			extension_of(at)->received = true;
-	tb_ipc_receive_at(ip, queue, message);
 }
 
 /* The first of a run of refusals has the depth and the capacity with it. */
@@ -131,23 +115,25 @@ TB_UNTRACED void tb_threadx_queue_send_(void *object, int to_front, uintptr_t ti
 	end_implied_irq(implied);
 }
 
+/* A waiting sender's message is logged as it is moved, since the sender may run much later. */
 static TB_UNTRACED void receive_queued(const TX_QUEUE *queue, uintptr_t ip)
 {
 	TX_THREAD *sender = queue->tx_queue_suspension_list;
+	uintptr_t sender_ip = sender ? extension_of(sender)->code.caller : 0;
 	uint32_t unused = overtake_served(queue);
 
-	/* A thread that waits to send to the front is read from directly, and the queue stays full.
-	 */
+	/* One that waits to send to the front is read from directly, and the queue stays full. */
 	if (sender && sender->tx_thread_suspend_option) {
+		tb_rtos_send_for_waiter(sender_ip, queue, unused);
 		tb_ipc_receive_at(ip, queue, unused);
-		log_depth(queue, queue->tx_queue_enqueued);
+		tb_rtos_queue_depth(queue, queue->tx_queue_enqueued, queue->tx_queue_capacity);
 		return;
 	}
 
-	log_receive(queue, offset_in(queue, queue->tx_queue_read), ip);
+	tb_ipc_receive_at(ip, queue, offset_in(queue, queue->tx_queue_read));
 	tb_rtos_queue_depth(queue, queue->tx_queue_enqueued - 1, queue->tx_queue_capacity);
 	if (sender)
-		serve(sender, offset_in(queue, queue->tx_queue_write));
+		tb_rtos_send_for_waiter(sender_ip, queue, offset_in(queue, queue->tx_queue_write));
 }
 
 TB_UNTRACED void tb_threadx_queue_receive_(void *object, uintptr_t ip)
@@ -171,7 +157,7 @@ TB_UNTRACED void tb_threadx_queue_flush_(void *object, uintptr_t ip)
 
 	(void)overtake_served(queue);
 	for (UINT left = queue->tx_queue_enqueued; left && tb_enabled(TB_CLASS_IPC); left--) {
-		log_receive(queue, message, caller_or(ip));
+		tb_ipc_receive_at(caller_or(ip), queue, message);
 		message += queue->tx_queue_message_size;
 		if (message == end_offset(queue))
 			message = 0;
@@ -188,14 +174,10 @@ TB_UNTRACED void tb_threadx_finish_queue_wait(TX_THREAD *thread, uintptr_t ip)
 	if (!unserve(thread)) {
 		if (thread->tx_thread_suspend_status == TX_QUEUE_FULL)
 			log_refusal(queue, ip);
-	} else if (!extension->sending) {
+	} else {
 		tb_ipc_receive_at(ip, queue, extension->message);
 		if (extension->overtaken)
 			log_depth(queue, queue->tx_queue_enqueued);
-	} else if (!extension->received) {
-		if (extension->overtaken)
-			log_depth(queue, queue->tx_queue_enqueued - 1);
-		tb_ipc_send_at(ip, queue, extension->message);
 	}
 }
 
@@ -207,7 +189,6 @@ TB_UNTRACED void tb_threadx_abandon_queue_wait(TX_THREAD *thread)
 
 	if (!unserve(thread))
 		return;
-	if (!extension->sending)
-		tb_ipc_receive_at(extension->code.caller, queue, extension->message);
+	tb_ipc_receive_at(extension->code.caller, queue, extension->message);
 	log_depth(queue, queue->tx_queue_enqueued);
 }

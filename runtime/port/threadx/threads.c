@@ -52,6 +52,12 @@ TB_UNTRACED void tb_threadx_name_(void *object)
 	(void)tb_name_object(object, name ? name : "");
 }
 
+TB_UNTRACED void tb_threadx_delete_(void *object)
+{
+	tb_rtos_forget_heap(object);
+	tb_object_delete(object);
+}
+
 static TB_UNTRACED void log_priority(TX_THREAD *thread, UINT priority)
 {
 	if (extension_of(thread)->priority == priority)

@@ -137,7 +137,7 @@ TB_UNTRACED void tb_zephyr_msgq_get_(const struct k_msgq *msgq, uintptr_t ip)
 TB_UNTRACED void tb_zephyr_msgq_get_blocking_(const struct k_msgq *msgq, uintptr_t ip)
 {
 	if (tb_zephyr_here()->took_message)
-		tb_ipc_send_at(ip, msgq, number_of(msgq, msgq->write_ptr));
+		tb_rtos_send_for_waiter(0, msgq, number_of(msgq, msgq->write_ptr));
 	else
 		tb_zephyr_wait_(msgq, TB_ZEPHYR_RECEIVE_, ip);
 }

@@ -14,6 +14,7 @@
  *   alloc HEAP ADDRESS BYTES   free HEAP ADDRESS   heap HEAP USED [CAPACITY]
  *   stack THREAD FREE [SIZE]   mask   unmask   still_masked   threshold MICROSECONDS
  *   object_begin ID   object_end ID   function_begin F   function_end F   name OBJECT   (as oN)
+ *   rename OBJECT N   (as oN)   delete OBJECT   reset QUEUE   send_for_waiter QUEUE MESSAGE
  *   handoff NEXT [STATE]   wait_reply NEXT   space THREAD SPACE   (named pN)   lend LENDER BORROWER
  *   syscall NUMBER [ARGUMENT]   sysret RESULT   fault CAUSE ADDRESS   fault_exit
  *   fault_only CAUSE ADDRESS   ipi CPU IRQ   ipc ENDPOINT LABEL   ipc_thread SERVER LABEL
@@ -81,6 +82,14 @@ static void play_span(bool begins, uintptr_t span)
 		tb_span_end("s2");
 }
 
+static void rename_object(uintptr_t object, uintptr_t number)
+{
+	char name[TB_NAME_BYTES];
+
+	snprintf(name, sizeof(name), "o%lu", (unsigned long)number);
+	tb_name_object(object, name);
+}
+
 /* The events that take further numbers, or an IP. */
 static bool play_resource(const char *verb, uintptr_t id, uintptr_t a, uintptr_t b, uintptr_t ip)
 {
@@ -98,6 +107,14 @@ static bool play_resource(const char *verb, uintptr_t id, uintptr_t a, uintptr_t
 		tb_queue_refused_at(ip, id);
 	else if (!strcmp(verb, "depth"))
 		tb_queue_depth(id, a, b);
+	else if (!strcmp(verb, "send_for_waiter"))
+		TB_PUT_(TB_CLASS_IPC, TB_KIND(TB_EV_IPC_SEND, TB_SEND_FOR_WAITER), id, a);
+	else if (!strcmp(verb, "reset"))
+		tb_queue_reset(id);
+	else if (!strcmp(verb, "delete"))
+		tb_object_delete(id);
+	else if (!strcmp(verb, "rename"))
+		rename_object(id, a);
 	else if (!strcmp(verb, "alloc"))
 		tb_alloc_at(ip, id, a, b);
 	else if (!strcmp(verb, "free"))
