@@ -72,6 +72,20 @@ test_the_tgid_gives_the_process() {
 	equal , "$(tbuf threads trace --format csv --columns space,space_name --thread 11 | tail -n 1)"
 }
 
+test_a_process_is_selected_before_its_threads_have_lines_of_their_own() {
+	local source
+	cat >trace <<-EOF
+		other-5 (5) [000] d..2. 5.000001: sched_waking: comm=worker pid=11 prio=120 target_cpu=001
+		worker-11 (10) [001] d..2. 5.000002: sched_waking: comm=other pid=6 prio=120 target_cpu=002
+		other-6 (5) [002] d..2. 5.000003: sched_waking: comm=other pid=7 prio=120 target_cpu=002
+		server-10 (10) [003] ..... 5.000004: sys_sync()
+	EOF
+	tbuf record trace -o recorded 2>/dev/null
+	for source in trace recorded; do
+		equal "5 11 10" "$(tbuf list $source --space server --format csv --columns ctx | tail -n +2 | xargs)"
+	done
+}
+
 test_a_process_of_a_real_trace_is_one_row_whichever_of_its_threads_came_first() {
 	local trace=$DATA/android-8cpu.ftrace.txt
 	needs_data "$trace"

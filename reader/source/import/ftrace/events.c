@@ -106,15 +106,8 @@ static void name_from_column(struct translator *t)
 {
 	const struct ftrace_line *line = t->line;
 	const struct task *task = map_get(&t->tasks, line->pid);
-	struct field pid;
-	char comm[PATTERN_MAX_NAME + 1];
 
-	if (!line->pid || line->pid == TB_UNKNOWN || (task && *task->name))
-		return;
-
-	snprintf(comm, sizeof(comm), "%.*s", (int)line->comm.length, line->comm.text);
-	if (strcmp(comm, "<...>") && !pattern_match(comm, "<%d>", &pid) &&
-	    !pattern_match(comm, ":%d", &pid))
+	if (line->pid && line->pid != TB_UNKNOWN && !(task && *task->name) && ftrace_has_comm(line))
 		imply_name(t, line->pid, &line->comm);
 }
 

@@ -10,6 +10,7 @@
  */
 #include "reader/source/import/ftrace/line.h"
 
+#include <stdio.h>
 #include <tbuf/reader.h>
 
 #include "reader/base/array.h"
@@ -279,4 +280,14 @@ void ftrace_parse(const char *text, struct ftrace_line *line)
 		line->kind = FTRACE_UNREAD;
 	else
 		line->kind = parse_loss(start, line);
+}
+
+bool ftrace_has_comm(const struct ftrace_line *line)
+{
+	char comm[PATTERN_MAX_NAME + 1];
+	struct field pid;
+
+	snprintf(comm, sizeof(comm), "%.*s", (int)line->comm.length, line->comm.text);
+	return strcmp(comm, "<...>") != 0 && !pattern_match(comm, "<%d>", &pid) &&
+	       !pattern_match(comm, ":%d", &pid);
 }

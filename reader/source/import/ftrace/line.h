@@ -43,4 +43,7 @@ static inline bool field_is(const struct field *field, const char *text)
 	return field->length == strlen(text) && !memcmp(field->text, text, field->length);
 }
 
+/* False if the first column only stands in for a name that was not kept. */
+bool ftrace_has_comm(const struct ftrace_line *line);
+
 #endif

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "reader/source/import/ftrace/processes.h"
+
 struct cpu_so_far {
 	uint64_t line; /* of its last event; 0 if it has had none */
 	uint64_t time_ns;
@@ -13,6 +15,7 @@ struct cpu_so_far {
 struct surveyor {
 	struct ftrace_survey *survey;
 	struct ftrace_text *text;
+	struct map processes;
 	uint64_t events;
 	uint64_t last_ns;
 	size_t unread_gap; /* as `open_gap`, for the lines that were not understood */
@@ -220,6 +223,9 @@ static int walk(struct surveyor *surveyor, struct meta *meta, struct tb_error *e
 	while ((status = ftrace_text_next(surveyor->text, &line, error)) > 0) {
 		bool of_cpu = line.kind == FTRACE_LOST || line.kind == FTRACE_STARTED;
 
+		if (meta && line.kind == FTRACE_EVENT && line.tgid &&
+		    !processes_learn(&surveyor->processes, &line))
+			return error_memory(error);
 		if (line.kind == FTRACE_EVENT)
 			note_event(surveyor, &line);
 		else if (of_cpu ? !note_loss(surveyor, &line) : !note_unread(surveyor, &line))
@@ -256,6 +262,7 @@ int ftrace_survey(struct ftrace_text *text, struct meta *meta, struct ftrace_sur
 	surveyor->text = text;
 
 	status = walk(surveyor, meta, error);
+	processes_finish(&surveyor->processes, meta);
 	if (!status)
 		status = conclude(surveyor, meta, error);
 
