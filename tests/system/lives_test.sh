@@ -19,6 +19,11 @@ skipped_under_asan() {
 	grep -q __asan_init "$BUILD/tbuf" && echo "$1" >"$verdicts/skipped"
 }
 
+# piped_kib TRACE ARGUMENT...: as heap_kib. A long file would add the fixed memory of reading ahead.
+piped_kib() {
+	heap_kib - "${@:2}" < <(cat "$1")
+}
+
 # One name takes 60 bytes or more, so keeping just the names of 40,000 more lives would show.
 test_following_needs_no_more_heap_for_more_lives() {
 	local kind command short long
@@ -27,8 +32,8 @@ test_following_needs_no_more_heap_for_more_lives() {
 		lives short 20000 "$kind"
 		lives long 60000 "$kind"
 		for command in list switches ready threads profile; do
-			short=$(heap_kib short "$command" --follow)
-			long=$(heap_kib long "$command" --follow)
+			short=$(piped_kib short "$command" --follow)
+			long=$(piped_kib long "$command" --follow)
 			[ "$long" -lt $((short + 1024)) ] || fail "$command, $kind: $short KiB, then $long"
 		done
 	done
@@ -44,8 +49,8 @@ test_following_jobs_sums_the_forgotten_lives_in_one_row() {
 	! skipped_under_asan "the heap would be ASan's own" || return 0
 	lives short 20000 unique
 	lives long 60000 unique
-	short=$(heap_kib short jobs --follow --every 1h)
-	long=$(heap_kib long jobs --follow --every 1h)
+	short=$(piped_kib short jobs --follow --every 1h)
+	long=$(piped_kib long jobs --follow --every 1h)
 	[ "$long" -lt $((short + 1024)) ] || fail "$short KiB, then $long"
 }
 
@@ -57,11 +62,11 @@ test_why_and_check_need_no_more_heap_for_more_lives() {
 	! skipped_under_asan "the heap would be ASan's own" || return 0
 	lives short 40000 unique
 	lives long 80000 unique
-	short=$(heap_kib short why --follow)
-	long=$(heap_kib long why --follow)
+	short=$(piped_kib short why --follow)
+	long=$(piped_kib long why --follow)
 	[ "$long" -lt $((short + 1024)) ] || fail "why: $short KiB, then $long"
-	short=$(heap_kib short check --follow "${BUDGETS[@]/140ns/1ms}" --max-share 'life-*=50%')
-	long=$(heap_kib long check --follow "${BUDGETS[@]/140ns/1ms}" --max-share 'life-*=50%')
+	short=$(piped_kib short check --follow "${BUDGETS[@]/140ns/1ms}" --max-share 'life-*=50%')
+	long=$(piped_kib long check --follow "${BUDGETS[@]/140ns/1ms}" --max-share 'life-*=50%')
 	[ "$long" -lt $((short + 1024)) ] || fail "check: $short KiB, then $long"
 }
 

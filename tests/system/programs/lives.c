@@ -1,8 +1,8 @@
 /*
  * lives FILE COUNT KIND: writes a trace in which one lasting thread meets COUNT short ones.
  *
- *	unique	each has an id and a name of its own, wakes the lasting thread, and exits
- *	reused	likewise, but they share a few ids
+ *	unique	each has an id, a name and a space of its own, wakes the lasting thread, and exits
+ *	reused	likewise, but they share a few ids and have no space
  *	renamed	it is one thread, which takes a new name each time
  *	process	there is no switch: each names itself, logs, and logs its exit
  *	silent	there is no switch: each logs, with no name and no exit
@@ -72,6 +72,8 @@ static void live_in_a_kernel(unsigned long life, uintptr_t id, const char *name)
 		tb_thread_name(id, name);
 	else
 		tb_thread_create(id, name, PRIORITY);
+	if (is("unique"))
+		tb_thread_space(id, id, name);
 	tb_ready(id);
 	fake.tsc += life % 50;
 	switch_to(LASTING, TB_WAIT_SLEEP, id);
