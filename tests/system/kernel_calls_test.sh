@@ -160,6 +160,22 @@ test_threads_are_grouped_and_selected_by_space_and_name() {
 	contains "$(cat err)" '--space "nowhere" matches no space'
 }
 
+# 1 and 2 are in space 7 before 3 names it, and 4 never is told. Once all have exited, 5 has that id.
+test_a_name_is_the_spaces_own_and_not_that_of_the_thread_that_gave_it() {
+	play 1 '0 0 space 1 7 0' '0 0 space 2 7 1' '0 0 space 3 7 2' '0 0 space 4 7 0' '0 0 preempt 1' '1 0 die 2' \
+		'3 0 die 3' '7 0 die 4' '15 0 die 5' '15 0 space 5 7 3' '31 0 mark'
+	equal "7,p3,1,16000 7,p2,4,15000" "$(rows threads space,name,threads,run --by space --where 'run > 0')"
+	equal "4 3 2 1" "$(rows threads thread --space p2)"
+}
+
+test_an_old_thread_that_exits_stays_in_its_named_process() {
+	local lines
+	mapfile -t lines < <(seq -f '%g 0 mark' 1100)
+	play 1 '0 0 space 1 1' '0 0 space 2 1' '0 0 preempt 2' "${lines[@]}" '1101 0 space 2 1 0' '1102 0 die 1' \
+		'1103 0 mark'
+	equal "1,p1,2" "$(rows threads space,name,threads --by space --where 'run > 0')"
+}
+
 test_a_space_is_known_after_its_entry_has_been_overwritten() {
 	local lines
 	mapfile -t lines < <(seq -f '%g 0 mark' 1100)

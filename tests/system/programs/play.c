@@ -15,7 +15,8 @@
  *   stack THREAD FREE [SIZE]   mask   unmask   still_masked   threshold MICROSECONDS
  *   object_begin ID   object_end ID   function_begin F   function_end F   name OBJECT   (as oN)
  *   rename OBJECT N   (as oN)   delete OBJECT   reset QUEUE   send_for_waiter QUEUE MESSAGE
- *   handoff NEXT [STATE]   wait_reply NEXT   space THREAD SPACE   (named pN)   lend LENDER BORROWER
+ *   handoff NEXT [STATE]   wait_reply NEXT   lend LENDER BORROWER
+ *   space THREAD SPACE [N]   (named pN, by default after the space; 0 gives no name)
  *   syscall NUMBER [ARGUMENT]   sysret RESULT   fault CAUSE ADDRESS   fault_exit
  *   fault_only CAUSE ADDRESS   ipi CPU IRQ   ipc ENDPOINT LABEL   ipc_thread SERVER LABEL
  *   deliver CLIENT SERVER   reply CLIENT [ERROR]   name_syscall NUMBER   (as cN)
@@ -137,7 +138,7 @@ static bool play_resource(const char *verb, uintptr_t id, uintptr_t a, uintptr_t
 }
 
 /* The calls of tbuf/kernel.h. `count` says how many numbers the line has. */
-static bool play_kernel(const char *verb, unsigned int cpu, long id, long a, int count)
+static bool play_kernel(const char *verb, unsigned int cpu, long id, long a, long b, int count)
 {
 	char name[TB_NAME_BYTES];
 
@@ -145,8 +146,8 @@ static bool play_kernel(const char *verb, unsigned int cpu, long id, long a, int
 		tb_handoff(running[cpu], running[cpu], count > 1 ? a : TB_WAIT, id, id);
 		running[cpu] = (uintptr_t)id;
 	} else if (!strcmp(verb, "space")) {
-		snprintf(name, sizeof(name), "p%ld", a);
-		tb_thread_space(id, a, name);
+		snprintf(name, sizeof(name), "p%ld", count > 2 ? b : a);
+		tb_thread_space(id, a, count > 2 && !b ? NULL : name);
 	} else if (!strcmp(verb, "name_syscall")) {
 		snprintf(name, sizeof(name), "c%ld", id);
 		tb_name_syscall(id, name);
@@ -275,7 +276,7 @@ int main(int argc, char **argv)
 			return 2;
 		}
 		fake_at(cpu, us * 1000ull);
-		if (!play_kernel(verb, cpu, id, a, given - 3) &&
+		if (!play_kernel(verb, cpu, id, a, b, given - 3) &&
 		    !play_resource(verb, (uintptr_t)id, (uintptr_t)a, (uintptr_t)b,
 				   ip ? strtoul(ip + 1, NULL, 0) : 0))
 			play(verb, cpu, (uintptr_t)id);
