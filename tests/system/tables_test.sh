@@ -249,6 +249,8 @@ test_a_wake_up_whose_wait_is_not_in_the_trace_may_begin_no_job() {
 	equal "20000 30000 0" "$(rows jobs "time_ns response_ns unfinished" --each --thread 1)"
 
 	play 1 "5 0 mark" "6 0 lost" "$(jobs_from 1000 2)"
+	equal "0,0" "$(rows jobs unfinished --each --thread 1)"
+	play 1 "5 0 mark" "6 0 lost" "10 0 context 2" "${handover[@]:2}" "$(job 1000 100)"
 	equal "1,0" "$(rows jobs unfinished --each --thread 1)"
 }
 

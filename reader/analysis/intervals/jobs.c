@@ -16,7 +16,7 @@ enum job_ending {
 struct thread_job {
 	bool under_way;
 	bool has_release; /* else it may have begun before `from_ns` */
-	bool presumed;	  /* its release is a wake-up whose wait is older than the trace */
+	bool presumed;	  /* its release is a wake-up whose wait is not in the trace */
 	bool is_new;
 	bool resumed;	    /* the job before it was not seen to end, and this may be the rest */
 	bool left_for_lock; /* and no slice of that wait has come */
@@ -28,6 +28,7 @@ struct thread_job {
 	uint64_t from_ns;
 	uint64_t until_ns; /* how far the thread has been followed */
 	uint64_t cpu_ns;
+	uint64_t irq_wake_ns; /* when an interrupt last woke it, once there has been a gap */
 	uint64_t period_ns;
 	uint64_t gaps; /* the count of them when the thread last left a CPU */
 	struct job_prelude prelude;
@@ -38,7 +39,7 @@ struct job_state {
 	struct intervals *intervals;
 	ARRAY(struct thread_job) threads; /* by tb_thread.index */
 	ARRAY(struct stalls) cpus;
-	bool has_old_waits; /* for a lock or a reply, that may have begun before the trace */
+	bool has_old_waits; /* for a lock or a reply, that began before the trace or in a gap */
 	bool has_lock_waits;
 	bool has_holds;
 	bool hold_ended; /* by the entry being delivered */
@@ -92,13 +93,15 @@ static void begin_job(struct job_state *state, struct thread_job *job, uint64_t 
 {
 	struct intervals *intervals = state->intervals;
 	bool waited = job->waited && job->until_ns == from_ns;
+	bool by_irq = from_ns && job->irq_wake_ns == from_ns;
 
 	from_ns = intervals_runnable_ns(intervals, from_ns, until_ns);
 
 	/* A wait that is not seen may be for a lock, within a job. None precedes a boot. */
-	job->has_release =
-		woken_on != TB_ALL_CPUS && !job->resumed && (waited || !intervals->sched_gaps);
-	job->presumed = job->has_release && !waited && !intervals->start_ns;
+	job->has_release = woken_on != TB_ALL_CPUS && !job->resumed &&
+			   (waited || !intervals->sched_gaps || by_irq);
+	job->presumed =
+		job->has_release && !waited && (!intervals->start_ns || intervals->sched_gaps);
 	job->is_new = job->has_release || (job->has_ended && job->gaps == intervals->sched_gaps &&
 					   !trace_in_gap(intervals->trace));
 	job->period_ns = TB_UNKNOWN;
@@ -239,12 +242,25 @@ static enum tb_next on_hold(void *user, const void *slice)
 	return TB_CONTINUE;
 }
 
-/* A wait that is older than the trace ends with a reply, or with a release that ends no hold. */
-static enum tb_next look_for_old_waits(void *user, const void *record)
+/* A gap may hide a lock's release and leave its wake-up, but that is a thread's doing. */
+static NEVER_INLINE void note_irq_wake(struct job_state *state, const struct tb_record *record)
 {
+	const struct tb_thread *thread =
+		tb_trace_thread(state->intervals->trace, record->cpu, record_thread(record));
+
+	if (thread)
+		job_of(state, thread)->irq_wake_ns = record->time_ns;
+}
+
+/* A wait that the trace lacks ends with a reply, or with a release that ends no hold. */
+static enum tb_next look_for_old_waits(void *user, const void *event)
+{
+	const struct tb_record *record = event;
 	struct job_state *state = user;
 	uint32_t type = record_type(record);
 
+	if (type == TB_EV_READY && (record->kind & TB_ENTRY_IN_IRQ) && state->intervals->sched_gaps)
+		note_irq_wake(state, record);
 	if (type != TB_EV_LOCK_ACQUIRE && type != TB_EV_LOCK_RELEASE && type != TB_EV_IPC_REPLY)
 		return TB_CONTINUE;
 	state->has_holds |= type == TB_EV_LOCK_ACQUIRE;
@@ -332,7 +348,7 @@ static void carry_job(struct carrier *carrier, const struct intervals *intervals
 	CARRY(carrier, job->left_for_lock, job->waited, job->unbroken, job->has_ended);
 	CARRY_ANY_CPU(carrier, job->cpu);
 	CARRY_ANY_CPU(carrier, job->woken_on);
-	CARRY(carrier, job->from_ns, job->until_ns, job->period_ns, job->gaps);
+	CARRY(carrier, job->from_ns, job->until_ns, job->irq_wake_ns, job->period_ns, job->gaps);
 	CARRY_CLIPPED(carrier, intervals, job->cpu_ns);
 	carry_prelude(carrier, &job->prelude);
 	carry_cadence(carrier, intervals, &job->cadence);
