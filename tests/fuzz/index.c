@@ -148,8 +148,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	bool every = getenv("FUZZ_EVERY_COMMAND");
 	const char *source;
 
-	if (!make_file((struct byte_source){ data, data + size, false }))
+	if (!make_file((struct byte_source){ data, data + size, false })) {
+		REQUIRE(!every || !size); /* a seed that is turned away here would test nothing */
 		return 0;
+	}
 	source = fuzz_file(FILE_SOURCE, file.bytes.items, file.bytes.count);
 	if (copy)
 		fuzz_save(copy, file.bytes.items, file.bytes.count);
