@@ -10,6 +10,7 @@
 
 #define PATCH_BYTES 64u
 #define MUTATED_BYTES 8u
+#define MOST_CHANGES 24
 #define MAX_WORDS 8
 #define WINDOW "--since=6ms", "--until=7ms"
 
@@ -29,6 +30,7 @@ static const char *const lines[][MAX_WORDS] = {
 	{ "syscalls", WINDOW },
 	{ "ipc", WINDOW },
 	{ "profile", "--tree", WINDOW },
+	{ "branches", WINDOW },
 	{ "export", "--to=folded", WINDOW },
 	{ "why", WINDOW },
 	{ "why", "--of=span", WINDOW },
@@ -174,11 +176,16 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 	if (rest.failed)
 		return LLVMFuzzerMutate(data, size, room);
 
-	for (int count = 1 + rand_r(&seed) % 4; count; count--) {
-		size_t bytes = 1 + (size_t)rand_r(&seed) % MUTATED_BYTES;
+	/* Most changes keep the top bit, and so the length of a number and the place of the next.
+	 */
+	for (int count = 1 + rand_r(&seed) % MOST_CHANGES; count; count--) {
+		uint8_t *at =
+			data + (size_t)rand_r(&seed) % ((size_t)(rest.at - data) - MUTATED_BYTES);
 
-		LLVMFuzzerMutate(data + (size_t)rand_r(&seed) % ((size_t)(rest.at - data) - bytes),
-				 bytes, bytes);
+		if (rand_r(&seed) % MOST_CHANGES)
+			*at = (*at & 0x80) | (rand_r(&seed) & 0x7f) >> rand_r(&seed) % 8;
+		else
+			LLVMFuzzerMutate(at, MUTATED_BYTES, MUTATED_BYTES);
 	}
 	return size;
 }
