@@ -30,6 +30,13 @@
 #define GUEST_EVENTS 20000
 #define END_STEPS 180L /* at each end of a stepped write; the restarts in between are all alike */
 
+/* A sanitized write has several times the instructions. */
+#ifdef __SANITIZE_ADDRESS__
+#define STRIDE 10
+#else
+#define STRIDE 1
+#endif
+
 /* The port's own. */
 void tb_hosted_set_tsc_rate(uint64_t hz);
 
@@ -93,7 +100,7 @@ TEST(a_stepped_write_ends_wherever_a_handler_writes)
 
 	start();
 	tb_hosted_set_tsc_rate(1000000000000000); /* so that a stepped writer is not stale */
-	for (strike_at = 0;; strike_at++) {
+	for (strike_at = 0;; strike_at += STRIDE) {
 		uint32_t first;
 
 		owner_of(home) = NONE_YET;
