@@ -243,6 +243,15 @@ static size_t end_of_skippable(struct seeker *seeker)
 	return end;
 }
 
+/* A converted recording has its whole index behind its rows, which is far more than a window. */
+static void pass_index(struct tb_trace *trace)
+{
+	uint64_t offset = recording_place(trace->source).offset;
+	uint64_t count = index_pass_own_blocks(&trace->seeker.index, &offset);
+
+	recording_pass_blocks(trace->source, count, offset);
+}
+
 static void skip_ahead(void *user, struct merge *merge)
 {
 	struct tb_trace *trace = user;
@@ -274,6 +283,8 @@ static void skip_ahead(void *user, struct merge *merge)
 	if (seeker->next < directory->segments.count)
 		recording_pause_at(trace->source,
 				   directory->segments.items[seeker->next].end_offset);
+	else
+		pass_index(trace);
 }
 
 static void give_block(void *user, struct merge *merge)

@@ -61,6 +61,13 @@ test_every_view_skips_what_lies_before_and_after_its_window() {
 	contains "$(tbuf why indexed/r.tb --at @18090000ns)" "The span s1"
 }
 
+test_a_window_does_not_read_the_whole_index() {
+	steady
+	flip indexed/r.tb $(($(blocks indexed/r.tb | awk '!$2 && $3 > 200 && ++n == 9 { print $1 }') + 400))
+	contains "$(tbuf list indexed/r.tb 2>&1 >/dev/null)" "of the recording are damaged"
+	same threads R --since 18ms --until 19ms
+}
+
 test_a_compressed_recording_is_skipped_too() {
 	steady --compress
 	damage_rows 7

@@ -20,6 +20,7 @@
 #define BLOCK_PACKED 0x1u
 #define BLOCK_LAST 0x2u	    /* the recorder closed the file */
 #define BLOCK_HAS_LINK 0x4u /* it is not packed, and its last note is a NOTE_LINK */
+#define BLOCK_OF_INDEX 0x8u /* it has no rows, and but for its tally only notes of the index */
 
 #define HEAD_WORDS 8u
 #define HEAD_BYTES (HEAD_WORDS * WORD_BYTES)
@@ -185,8 +186,9 @@ struct piece_place {
 
 /* The newest piece of the index's directory: its offset, its bytes and its sum. */
 #define LINK_NOTE_WORDS 3u
-#define LINK_SPACING_BYTES (1u << 20) /* a link is repeated after the block that passes this many \
-				       */
+#define LINK_SPACING_BYTES                                                     \
+	(1u << 20) /* a link is repeated after the block that passes this many \
+		    */
 
 #define CLOCK_NOTE_WORDS 2u /* the meta's fastest_hz and overran_silence */
 #define DOUBT_WORDS 4u

@@ -170,7 +170,7 @@ static bool start_block(struct recorder *recorder)
 static bool write_pieces(struct recorder *recorder, bool with_link)
 {
 	uint64_t *body = recorder->buffer + HEAD_WORDS;
-	struct block_head head = { .flags = with_link ? BLOCK_HAS_LINK : 0 };
+	struct block_head head = { .flags = BLOCK_OF_INDEX | (with_link ? BLOCK_HAS_LINK : 0) };
 	const uint64_t link[] = { halves(NOTE_LINK, LINK_NOTE_WORDS), recorder->link.offset,
 				  recorder->link.bytes, recorder->link.sum };
 	bool sealed;

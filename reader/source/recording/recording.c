@@ -361,6 +361,15 @@ bool recording_take_notes(struct source *source, uint64_t offset)
 	return found;
 }
 
+void recording_pass_blocks(struct source *source, uint64_t count, uint64_t offset)
+{
+	struct recording *recording = (struct recording *)source;
+
+	recording->losses.sequence += count;
+	recording->rows.block = NULL;
+	scanner_seek(&recording->scanner, offset);
+}
+
 static void carry_losses(struct carrier *carrier, struct losses *losses)
 {
 	uint32_t cpus = TB_MAX_CPUS;

@@ -35,6 +35,9 @@ struct recording_place recording_place(const struct source *source);
 /* Takes just the notes of the block at `offset`. A load of its state must follow. */
 bool recording_take_notes(struct source *source, uint64_t offset);
 
+/* Goes on at `offset`, past so many blocks that have nothing to give. */
+void recording_pass_blocks(struct source *source, uint64_t count, uint64_t offset);
+
 /* Loading moves it to where it was when it was saved. */
 void recording_carry(struct carrier *carrier, struct source *source);
 

@@ -136,6 +136,7 @@ bool index_open(struct index_reader *index, uint64_t size)
 	struct index_directory *directory = &index->directory;
 	struct piece_place place;
 
+	index->size = size;
 	if (!find_link(index, size, &place))
 		return false;
 
@@ -168,6 +169,20 @@ bool index_ends_there(const struct index_reader *index, const struct index_segme
 	return read_at(index->fd, words, sizeof(words), segment->last_block) &&
 	       is_our_head(index, words, &head) && head.body_sum == segment->last_sum &&
 	       segment->last_block + block_words(&head) * WORD_BYTES == segment->end_offset;
+}
+
+uint64_t index_pass_own_blocks(const struct index_reader *index, uint64_t *offset)
+{
+	uint64_t words[HEAD_WORDS];
+	struct block_head head;
+	uint64_t count = 0;
+
+	for (; read_at(index->fd, words, sizeof(words), *offset) &&
+	       is_our_head(index, words, &head) && (head.flags & BLOCK_OF_INDEX) &&
+	       *offset + block_words(&head) * WORD_BYTES <= index->size;
+	     count++)
+		*offset += block_words(&head) * WORD_BYTES;
+	return count;
 }
 
 /* A block's marks and the next block's head lie side by side, so one read takes both. */

@@ -9,6 +9,7 @@ struct index_reader {
 	int fd;
 	uint32_t identity; /* of the recording */
 
+	uint64_t size;
 	struct index_directory directory;
 	ARRAY(uint64_t) words;
 };
@@ -25,6 +26,9 @@ struct byte_source index_string(struct index_reader *index, const struct index_s
 
 /* Whether the file still has the segment's last block where the index says. */
 bool index_ends_there(const struct index_reader *index, const struct index_segment *segment);
+
+/* Moves `*offset` past the blocks there that hold only the index, and returns how many they are. */
+uint64_t index_pass_own_blocks(const struct index_reader *index, uint64_t *offset);
 
 /* Whether no entry of the segment has been hidden or shown since it was indexed. */
 bool index_has_same_marks(const struct index_reader *index, const struct index_segment *segment);
