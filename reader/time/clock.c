@@ -29,6 +29,8 @@
 #define DRIFT_SHIFT 5
 /* A TSC that gains under 1/256 of its range in a long idle time has most likely stopped. */
 #define STILL_SHIFT 8
+/* The most for which a second's nanoseconds, so shifted, fit in 64 bits. */
+#define SCALE_BITS 34
 
 static uint64_t to_ns(uint64_t count, uint64_t hz)
 {
@@ -58,6 +60,17 @@ static void rebase(struct cpu_clock *state, uint64_t tsc, uint64_t time_ns)
 static inline uint64_t time_after_base(const struct cpu_clock *state, uint64_t cycles)
 {
 	return state->base_ns + cycles * NS_PER_S / state->hz;
+}
+
+/*
+ * The same with no division, which takes up to 90 cycles on some CPUs. `scale` is the nanoseconds
+ * of 2^SCALE_BITS cycles, rounded down, so below that many cycles the estimate is at most 1 short.
+ */
+static inline uint64_t time_by_scale(const struct cpu_clock *state, uint64_t scale, uint64_t cycles)
+{
+	uint64_t ns = cycles * scale >> SCALE_BITS;
+
+	return state->base_ns + ns + (cycles * NS_PER_S - ns * state->hz >= state->hz);
 }
 
 static inline void convert(struct cpu_clock *state)
@@ -493,22 +506,27 @@ static inline struct tb_record *stamp_routine(const struct clock *clock, struct 
 	const uint64_t most = clock->routine_cycles;
 	const struct tb_record *first = record;
 	uint64_t tsc = was.tsc;
+	uint64_t scale;
 
-	if (!was.started || was.may_sleep || was.offset_ns || was.still.stuck ||
-	    was.held_ns > was.time_ns || was.next_change != clock->changes.count)
+	if (!was.started || was.hz >> SCALE_BITS || was.may_sleep || was.offset_ns ||
+	    was.still.stuck || was.held_ns > was.time_ns || was.next_change != clock->changes.count)
 		return record;
 
+	scale = (NS_PER_S << SCALE_BITS) / was.hz;
 	for (; record < end; record++) {
 		uint64_t step = (record->tsc - tsc) & mask;
 		uint64_t cycles = tsc + step - was.base_tsc;
 
 		if ((record->flags & TB_RECORD_NO_TSC) || record->kclock != was.kclock ||
 		    step - 1 >= most || cycles >= was.hz ||
-		    record_type(record) == TB_EV_CLOCK_CHANGE || leaves_idle(record))
+		    record_type(record) == TB_EV_CLOCK_CHANGE)
+			break;
+		/* Idle is thread 0. Looking for that first saves a branch on the type. */
+		if ((!record->ctx || !record_thread(record)) && leaves_idle(record))
 			break;
 		tsc += step;
 		record->tsc = tsc;
-		record->time_ns = time_after_base(&was, cycles);
+		record->time_ns = time_by_scale(&was, scale, cycles);
 	}
 
 	if (record > first) {

@@ -39,6 +39,31 @@ static uint64_t between(const struct reading *r, size_t first, size_t second)
 	return r->entries.items[second].time_ns - r->entries.items[first].time_ns;
 }
 
+/* Half of the entries lie within a cycle of a whole nanosecond, where rounding could go wrong. */
+TEST(times_are_exact_at_any_rate)
+{
+	static const uint64_t rates[] = { 32768, 168 * MHZ, 2596122001, (1ull << 34) - 1,
+					  18000 * MHZ };
+	uint64_t seed = 1;
+
+	for (size_t i = 0; i < sizeof(rates) / sizeof(*rates); i++) {
+		const uint64_t hz = rates[i];
+		const struct reading *r;
+
+		start(1, 64, hz, 0);
+		for (uint64_t ms = 0; ms < 1000; ms++) {
+			uint64_t ns = ms * MS + random_below(&seed, MS / 2);
+
+			event_at(0, ns * hz / SECOND + random_below(&seed, 4), 0);
+		}
+		r = read_trace(path);
+		assert_int_equal(r->entries.count, 1000);
+		for (size_t n = 0; n < r->entries.count; n++)
+			assert_int_equal(r->entries.items[n].time_ns,
+					 r->entries.items[n].tsc * SECOND / hz);
+	}
+}
+
 TEST(a_narrow_tsc_is_widened_across_its_wrap)
 {
 	const struct reading *r;
@@ -476,6 +501,7 @@ TEST(a_thread_that_runs_on_two_cpus_at_once_shows_their_skew)
 }
 
 RUN_TESTS(
+	cmocka_unit_test(times_are_exact_at_any_rate),
 	cmocka_unit_test(a_narrow_tsc_is_widened_across_its_wrap),
 	cmocka_unit_test(wraps_in_a_silence_are_recovered_from_the_kernel_clock),
 	cmocka_unit_test(time_that_the_tsc_slept_through_is_idle_time),
