@@ -8,9 +8,10 @@
 #include <stdint.h>
 
 enum progress_stage {
-	PROGRESS_READING,   /* in bytes, like the next two */
+	PROGRESS_READING,   /* in bytes, like the next three */
 	PROGRESS_COPYING,   /* a pipe or a compressed file, to a temporary file */
 	PROGRESS_SEARCHING, /* memory, for a buffer */
+	PROGRESS_INDEXING,  /* a recording, by the size of the index so far */
 	PROGRESS_ANALYSING, /* in the answers that a report stores */
 };
 

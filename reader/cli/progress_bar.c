@@ -23,9 +23,8 @@
 #define ERASE_LINE "\r\033[K"
 
 static const char *const stage_names[] = {
-	[PROGRESS_READING] = "reading",
-	[PROGRESS_COPYING] = "copying",
-	[PROGRESS_SEARCHING] = "searching",
+	[PROGRESS_READING] = "reading",	    [PROGRESS_COPYING] = "copying",
+	[PROGRESS_SEARCHING] = "searching", [PROGRESS_INDEXING] = "indexing",
 	[PROGRESS_ANALYSING] = "analysing",
 };
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "reader/base/progress.h"
 #include "reader/cli/command.h"
 #include "reader/os/monotonic.h"
 #include "reader/os/process.h"
@@ -115,6 +116,7 @@ bool indexing_finish(struct indexing *indexing)
 			until_ns = monotonic_ns() + PATIENCE_NS;
 		if (indexing->live)
 			take_parcels(indexing);
+		progress_report(PROGRESS_INDEXING, file_size(indexing->parcels_fd), 0);
 		sleep_ns(WAIT_NS);
 	}
 	return take_parcels(indexing);

@@ -357,6 +357,9 @@ static int process(struct record_loop *capture)
 
 static int close_recording(struct record_loop *capture, struct tb_error *error)
 {
+	/* After a fast writer, the indexer has a long way to go. */
+	if (capture->shows_progress)
+		progress_bar_start();
 	if (capture->is_indexed && indexing_is_due(&capture->indexing) &&
 	    recorder_drain(capture->recorder) && !indexing_finish(&capture->indexing) &&
 	    !capture->plan->copy && recorder_drain(capture->recorder))
