@@ -7,7 +7,34 @@
 #define FNV_BASIS 0xcbf29ce484222325ull
 #define FNV_PRIME 0x100000001b3ull
 
-const char *pool_add(struct pool *pool, const char *text, size_t length)
+/* One allocation for many strings, since freeing 100,000 one by one misses the cache for each. */
+#define SLAB_BYTES 4000u
+
+struct pool_slab {
+	struct pool_slab *older;
+	size_t room; /* at the start of `bytes` */
+	char bytes[];
+};
+
+static char *carve(struct pool *pool, size_t size)
+{
+	struct pool_slab *slab = pool->slab;
+
+	if (!slab || slab->room < size) {
+		size_t room = size > SLAB_BYTES ? size : SLAB_BYTES;
+
+		slab = malloc(sizeof(*slab) + room);
+		if (!slab)
+			return NULL;
+		slab->older = pool->slab;
+		slab->room = room;
+		pool->slab = slab;
+	}
+	slab->room -= size;
+	return slab->bytes + slab->room;
+}
+
+static const char *add(struct pool *pool, const char *text, size_t length, bool removable)
 {
 	uint64_t key = FNV_BASIS;
 	char *copy;
@@ -20,10 +47,21 @@ const char *pool_add(struct pool *pool, const char *text, size_t length)
 		if (!strncmp(copy, text, length) && !copy[length])
 			return copy;
 
-	copy = map_obtain(&pool->by_hash, key, length + 1);
-	if (copy)
-		memcpy(copy, text, length);
-	return copy;
+	copy = removable ? map_make(&pool->by_hash, key, length + 1) : carve(pool, length + 1);
+	if (!copy || (!removable && !map_put(&pool->by_hash, key, copy)))
+		return NULL;
+	copy[length] = '\0';
+	return memcpy(copy, text, length);
+}
+
+const char *pool_add(struct pool *pool, const char *text, size_t length)
+{
+	return add(pool, text, length, false);
+}
+
+const char *pool_add_removable(struct pool *pool, const char *text, size_t length)
+{
+	return add(pool, text, length, true);
 }
 
 void pool_keep_only(struct pool *pool, const struct map *in_use)
@@ -41,5 +79,11 @@ void pool_keep_only(struct pool *pool, const struct map *in_use)
 
 void pool_free(struct pool *pool)
 {
-	map_free(&pool->by_hash, free);
+	map_free(&pool->by_hash, pool->slab ? NULL : free);
+	while (pool->slab) {
+		struct pool_slab *older = pool->slab->older;
+
+		free(pool->slab);
+		pool->slab = older;
+	}
 }

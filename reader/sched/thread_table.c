@@ -168,7 +168,7 @@ static const char *intern_name(struct scheduler *scheduler, const char *text, si
 	if (!sweeper->enabled)
 		return meta_text(scheduler->meta, text, length);
 
-	name = pool_add(&sweeper->names, text, length);
+	name = pool_add_removable(&sweeper->names, text, length);
 	scheduler->meta->out_of_memory |= !name;
 	sweeper->made += sweeper->names.by_hash.count - before;
 	return name;
