@@ -87,8 +87,8 @@ static void claim_start(struct interrupts *interrupts, const struct irq_scene *s
 	interrupts->last_claimant = irq + 1;
 }
 
-static inline void close_innermost(struct interrupts *interrupts, const struct irq_scene *scene,
-				   bool has_exit)
+static ALWAYS_INLINE void close_innermost(struct interrupts *interrupts,
+					  const struct irq_scene *scene, bool has_exit)
 {
 	const uint32_t depth = interrupts->depth - 1;
 	struct open_irq *open = &interrupts->open[depth];

@@ -199,8 +199,10 @@ static ALWAYS_INLINE void count_entry(struct scheduler *scheduler, struct cpu *c
 	cpu->info.events++;
 	cpu->info.delivered += record->slots + !record->slots;
 	cpu->info.last_ns = record->time_ns;
-	/* A late entry does not take the trace's time back. Unknown, at first, is all ones. */
-	scheduler->last_ns = later(scheduler->last_ns + 1, record->time_ns + 1) - 1;
+	/* A late entry does not take the trace's time back. */
+	if (__builtin_expect(record->time_ns >= scheduler->last_ns, true) ||
+	    scheduler->last_ns == TB_UNKNOWN)
+		scheduler->last_ns = record->time_ns;
 
 	if (((record->kind & COUNTER_FLAGS) | cpu->counters.last_flags) &&
 	    !is_bystander(cpu, record))

@@ -104,9 +104,6 @@ static ALWAYS_INLINE void count_figures(struct tb_profile *profile, struct call_
 {
 	struct tb_profile_figures *figures = &tally->figures;
 
-	if (elapsed_ns(profile->meta, call->time_ns - call->total_ns, call->time_ns) == TB_UNKNOWN)
-		tally->has_untimed = profile->has_untimed = true;
-
 	figures->calls++;
 	figures->self_ns += call->self_ns;
 	figures->self_ticks += call->self_ticks;
@@ -129,6 +126,8 @@ static ALWAYS_INLINE void count_figures(struct tb_profile *profile, struct call_
 static void count_call(struct tb_profile *profile, struct call_sums *tally,
 		       const struct call_end *call)
 {
+	if (elapsed_ns(profile->meta, call->time_ns - call->total_ns, call->time_ns) == TB_UNKNOWN)
+		tally->has_untimed = profile->has_untimed = true;
 	count_figures(profile, tally, call);
 	if (profile->options.callers)
 		count_caller(profile, tally, call);
@@ -228,12 +227,13 @@ static NEVER_INLINE void on_leave(void *user, const struct call_end *call)
 		call_tree_count(call->data, call);
 }
 
-/* The fast path for a flat profile with no selection. */
+/* The fast path for a flat profile with no selection, on a clock that is not in doubt. */
 static void on_leave_plain(void *user, const struct call_end *call)
 {
+	const struct meta *meta = ((struct tb_profile *)user)->meta;
 	struct profile_row *row = *call->slot;
 
-	if (row)
+	if (row && !(meta->timeless | meta->doubt_count))
 		count_figures(user, &row->total, call);
 	else
 		on_leave(user, call);

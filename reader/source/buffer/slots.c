@@ -130,13 +130,13 @@ static inline void decode(struct tb_record *restrict record, const struct tb_ent
 	record->ip = slot->ip;
 	record->ctx = slot->ctx;
 	record->kind = slot->kind & ~TB_ENTRY_MORE;
-	record->pmc[0] = slot->pmc[0];
-	record->pmc[1] = slot->pmc[1];
+	memcpy(record->pmc, slot->pmc, sizeof(record->pmc));
 	record->kclock = slot->kclock;
 	record->cpu = cpu;
 	record->flags = slot->seal & TB_SEAL_HIDDEN ? TB_RECORD_HIDDEN : 0;
-	record->flags |= slot->ip ? 0 : TB_RECORD_NO_IP; /* BPF cannot tell it */
 	record->slots = slots;
+	if (__builtin_expect(!slot->ip, false))
+		record->flags |= TB_RECORD_NO_IP; /* BPF cannot tell it */
 }
 
 static void finish(struct feed *feed, struct queue *queue, uint32_t cpu)
@@ -228,8 +228,8 @@ static size_t take_plain(struct queue *queue, uint32_t cpu, uint64_t number,
 		decode(record, &slots[taken], cpu, number + taken, 1);
 		record->words = words;
 		record->word_count = TB_FIRST_WORDS;
-		*words++ = slots[taken].payload[0];
-		*words++ = slots[taken].payload[1];
+		memcpy(words, slots[taken].payload, sizeof(slots->payload));
+		words += TB_FIRST_WORDS;
 	}
 
 	batch->count += (uint32_t)taken;

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+#include "reader/source/feed.h"
+
+#define PREFETCH_BYTES (FEED_RUN * ROW_WORDS * WORD_BYTES)
+
 void rows_start(struct row_reader *reader, const struct block *block)
 {
 	reader->block = block;
@@ -72,9 +76,21 @@ static const uint64_t *row_at(const struct row_reader *reader, uint32_t index)
 	return reader->block->body + (size_t)index * ROW_WORDS;
 }
 
+/* Two members that lie side by side, with one store where the byte order allows it. */
+static inline void put_halves(void *first, uint64_t word)
+{
+	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		word = halves(high_half(word), low_half(word));
+	memcpy(first, &word, sizeof(word));
+}
+
+_Static_assert(offsetof(struct tb_record, slots) ==
+		       offsetof(struct tb_record, flags) + sizeof(uint32_t),
+	       "one store sets both");
+
 /* All but the hidden flag, as though the row were ordinary. */
-static inline void decode(const uint64_t *restrict row, uint32_t flags, uint64_t time_ns,
-			  uint64_t number, struct tb_record *restrict record)
+static inline void decode(const uint64_t *restrict row, uint32_t cpu, uint32_t flags,
+			  uint64_t time_ns, uint64_t number, struct tb_record *restrict record)
 {
 	record->time_ns = time_ns;
 	record->number = number;
@@ -84,12 +100,11 @@ static inline void decode(const uint64_t *restrict row, uint32_t flags, uint64_t
 	record->words = row + ROW_PAYLOAD;
 	record->word_count = TB_FIRST_WORDS;
 	record->kind = low_half(row[ROW_KIND]);
-	record->pmc[0] = low_half(row[ROW_PMC]);
-	record->pmc[1] = high_half(row[ROW_PMC]);
+	put_halves(record->pmc, row[ROW_PMC]);
 	record->kclock = high_half(row[ROW_STEP]);
-	record->cpu = row_cpu(row);
-	record->flags = flags & ROW_RECORD_FLAGS;
-	record->slots = !(flags & ROW_TOOK_NO_SLOT);
+	record->cpu = cpu;
+	put_halves((char *)record + offsetof(struct tb_record, flags),
+		   halves(flags & ROW_RECORD_FLAGS, !(flags & ROW_TOOK_NO_SLOT)));
 }
 
 static void mark_hidden(const struct block *block, uint32_t first, uint32_t count,
@@ -113,8 +128,8 @@ enum row_result rows_next(struct row_reader *reader, struct tb_record *record, s
 	if (row_flags(row) & ROW_IS_GAP)
 		return take_gap(reader, gap);
 
-	decode(row, row_flags(row), reader->time_ns + low_half(row[ROW_STEP]), reader->numbers[cpu],
-	       record);
+	decode(row, cpu, row_flags(row), reader->time_ns + low_half(row[ROW_STEP]),
+	       reader->numbers[cpu], record);
 	if (!record_type(record) || ((row_flags(row) & ROW_IS_WIDE) && !widen(reader, record)))
 		return ROW_BROKEN;
 
@@ -139,23 +154,23 @@ uint32_t rows_next_ordinary(struct row_reader *reader, struct tb_record *restric
 	uint32_t count;
 
 	for (; record < end; record++, row += ROW_WORDS) {
+		const uint32_t place = high_half(row[ROW_KIND]);
 		const uint32_t flags = row_flags(row);
 		const uint32_t cpu = row_cpu(row);
 
-		if (cpu >= cpu_count || !TB_KIND_TYPE(row[ROW_KIND]))
+		/* The next run's row, which may be in the cache of the CPU that read ahead. */
+		__builtin_prefetch((const void *)((uintptr_t)row + PREFETCH_BYTES), 0, 2);
+		if (!TB_KIND_TYPE(row[ROW_KIND]))
 			break;
 
-		/*
-		 * Both branches are the same, so that the compiler specialises one for a row with
-		 * no flag.
-		 */
-		if (__builtin_expect(!flags, true)) {
+		/* The flags lie above the CPU, so one comparison finds a known CPU with no flag. */
+		if (__builtin_expect(place < cpu_count, true)) {
 			time_ns += low_half(row[ROW_STEP]);
-			decode(row, 0, time_ns, numbers[cpu]++, record);
-		} else if (!(flags &
-			     (ROW_IS_GAP | ROW_IS_WIDE | TB_RECORD_LATE | TB_RECORD_IMPLIED))) {
+			decode(row, place, 0, time_ns, numbers[place]++, record);
+		} else if (cpu < cpu_count && !(flags & (ROW_IS_GAP | ROW_IS_WIDE | TB_RECORD_LATE |
+							 TB_RECORD_IMPLIED))) {
 			time_ns += low_half(row[ROW_STEP]);
-			decode(row, flags, time_ns, numbers[cpu], record);
+			decode(row, cpu, flags, time_ns, numbers[cpu], record);
 			numbers[cpu] = number_after(record);
 		} else {
 			break;
