@@ -43,12 +43,29 @@ uint64_t totals_irq_ns(const struct totals *totals, const struct thread_totals *
 	return known ? thread->irq_ns : TB_UNKNOWN;
 }
 
-static inline struct thread_totals *sums_of(struct totals *totals, const struct tb_thread *thread)
+static ALWAYS_INLINE struct thread_totals *sums_of(struct totals *totals, bool plain,
+						   const struct tb_thread *thread)
 {
-	struct thread_totals *sums = must(array_at(&totals->threads, thread->index));
+	struct thread_totals *sums = plain ? &totals->threads.items[thread->index]
+					   : must(array_at(&totals->threads, thread->index));
 
 	sums->thread = thread;
 	return sums;
+}
+
+static ALWAYS_INLINE struct cpu_totals *cpu_of(struct totals *totals, bool plain, uint32_t cpu)
+{
+	return plain ? &totals->cpus.items[cpu] : must(array_at(&totals->cpus, cpu));
+}
+
+static inline bool has_thread(const struct totals *totals, const struct tb_thread *thread)
+{
+	return thread->index < totals->threads.count;
+}
+
+static inline bool has_cpu(const struct totals *totals, uint32_t cpu)
+{
+	return cpu < totals->cpus.count;
 }
 
 static void find_unclipped(struct totals *totals)
@@ -77,10 +94,11 @@ static NEVER_INLINE void settle_window(struct totals *totals)
 }
 
 /*
- * Nearly every slice counts whole, on a clock that is not in doubt. Each handler is compiled a
- * second time for those, with `plain` constant, so that its tests of the window fall away.
+ * Nearly every slice counts whole, on a clock that is not in doubt, in sums that exist already.
+ * Each handler is compiled a second time for those, with `plain` constant, so that its tests of the
+ * window fall away.
  */
-#define HANDLER(name, add_slice, type, from_ns)                                           \
+#define HANDLER(name, add_slice, type, from_ns, has_sums)                                 \
 	static NEVER_INLINE void name##_clipped(struct totals *totals, const type *slice) \
 	{                                                                                 \
 		add_slice(totals, false, slice);                                          \
@@ -92,7 +110,7 @@ static NEVER_INLINE void settle_window(struct totals *totals)
 		const type *slice = event;                                                \
                                                                                           \
 		if (slice->from_ns > totals->unclipped_from_ns &&                         \
-		    !(totals->meta->timeless | totals->meta->doubt_count))                \
+		    !(totals->meta->timeless | totals->meta->doubt_count) && (has_sums))  \
 			add_slice(totals, true, slice);                                   \
 		else                                                                      \
 			name##_clipped(totals, slice);                                    \
@@ -232,14 +250,15 @@ static ALWAYS_INLINE void add_run(struct totals *totals, bool plain, const struc
 	if (!plain) {
 		thread = must(array_at(&totals->threads, run->thread->index));
 		note_cpu(thread, run,
-			 !thread->seen_on || (meets_window(totals, false, run->from_ns, run->from_ns) &&
-					      wants_cpu(totals, false, run->cpu)));
+			 !thread->seen_on ||
+				 (meets_window(totals, false, run->from_ns, run->from_ns) &&
+				  wants_cpu(totals, false, run->cpu)));
 	}
 	if (!meets_window(totals, plain, run->from_ns, run->until_ns) ||
 	    !wants_cpu(totals, plain, run->cpu))
 		return;
-	thread = sums_of(totals, run->thread);
-	cpu = must(array_at(&totals->cpus, run->cpu));
+	thread = sums_of(totals, plain, run->thread);
+	cpu = cpu_of(totals, plain, run->cpu);
 
 	note_cpu(thread, run, true);
 	if (run->begin_seen && in_window(totals, plain, run->from_ns)) {
@@ -251,7 +270,8 @@ static ALWAYS_INLINE void add_run(struct totals *totals, bool plain, const struc
 	add_run_time(totals, plain, thread, cpu, run);
 }
 
-HANDLER(on_run, add_run, struct run_slice, from_ns)
+HANDLER(on_run, add_run, struct run_slice, from_ns,
+	has_thread(totals, slice->thread) && has_cpu(totals, slice->cpu))
 
 /* A ready time counts whole where it ends. One that outlasts the window is unfinished there. */
 static ALWAYS_INLINE void add_ready_time(struct totals *totals, bool plain,
@@ -260,11 +280,12 @@ static ALWAYS_INLINE void add_ready_time(struct totals *totals, bool plain,
 {
 	uint64_t until_ns =
 		plain ? wait->until_ns : earlier(wait->until_ns, totals->window.until_ns);
-	uint64_t ns =
-		elapsed_across_ns(totals->meta, wait->from_ns, wait->from_cpu, until_ns, wait->cpu);
+	uint64_t ns = plain ? until_ns - wait->from_ns
+			    : elapsed_across_ns(totals->meta, wait->from_ns, wait->from_cpu,
+						until_ns, wait->cpu);
 
 	if (wait->end_seen && until_ns == wait->until_ns) {
-		if (ns == TB_UNKNOWN &&
+		if (!plain && ns == TB_UNKNOWN &&
 		    is_too_short(totals, wait->from_ns, wait->from_cpu, until_ns, wait->cpu))
 			thread->ready.lacks_shortest = true;
 		spread_add(&thread->ready, ns, until_ns);
@@ -289,25 +310,25 @@ static ALWAYS_INLINE void add_wait(struct totals *totals, bool plain, const stru
 	if (!woken && !wanted)
 		return;
 
-	thread = sums_of(totals, wait->thread);
-	if (wanted && wait->ready)
-		add_ready_time(totals, plain, thread, wait);
+	thread = sums_of(totals, plain, wait->thread);
 	thread->wakeups += woken;
-
-	ns = overlap_ns(totals, plain, &totals->window, wait->from_ns, wait->until_ns);
-	if (!wanted || ns == TB_UNKNOWN || (!ns && !wait->end_seen))
+	if (!wanted)
 		return;
-	if (!wait->ready)
-		sum_add(&thread->wait_ns[reason_of(wait->reason)], ns);
 
-	/* It is seen not to run, so a run time of 0 is known. */
-	if (ns && !thread->run_ns.known)
+	/* If it is seen not to run, a run time of 0 is known. */
+	ns = overlap_ns(totals, plain, &totals->window, wait->from_ns, wait->until_ns);
+	if (!thread->run_ns.known && ns && ns != TB_UNKNOWN)
 		thread->run_ns.known = thread->has_share = true;
+
+	if (wait->ready)
+		add_ready_time(totals, plain, thread, wait);
+	else if (ns || wait->end_seen)
+		sum_add(&thread->wait_ns[reason_of(wait->reason)], ns);
 }
 
-HANDLER(on_wait, add_wait, struct wait_slice, from_ns)
+HANDLER(on_wait, add_wait, struct wait_slice, from_ns, has_thread(totals, slice->thread))
 
-static struct irq_totals *irq_of(struct totals *totals, uint64_t number)
+static inline struct irq_totals *irq_of(struct totals *totals, uint64_t number)
 {
 	struct irq_totals *irq = must(map_obtain(&totals->irqs, number, sizeof(*irq)));
 
@@ -348,8 +369,8 @@ static ALWAYS_INLINE void add_irq_slice(struct totals *totals, bool plain,
 	    !wants_cpu(totals, plain, slice->cpu))
 		return;
 	irq = irq_of(totals, slice->irq);
-	cpu = must(array_at(&totals->cpus, slice->cpu));
-	thread = slice->thread ? sums_of(totals, slice->thread) : NULL;
+	cpu = cpu_of(totals, plain, slice->cpu);
+	thread = slice->thread ? sums_of(totals, plain, slice->thread) : NULL;
 	if (unfinished)
 		add_unfinished_irq(totals, irq, cpu, slice);
 
@@ -373,7 +394,8 @@ static ALWAYS_INLINE void add_irq_slice(struct totals *totals, bool plain,
 	}
 }
 
-HANDLER(on_irq_slice, add_irq_slice, struct irq_slice, from_ns)
+HANDLER(on_irq_slice, add_irq_slice, struct irq_slice, from_ns,
+	(!slice->thread || has_thread(totals, slice->thread)) && has_cpu(totals, slice->cpu))
 
 static ALWAYS_INLINE void add_irq(struct totals *totals, bool plain, const struct tb_irq_data *data)
 {
@@ -385,7 +407,7 @@ static ALWAYS_INLINE void add_irq(struct totals *totals, bool plain, const struc
 	    !wants_cpu(totals, plain, data->cpu))
 		return;
 	irq = irq_of(totals, data->irq);
-	cpu = must(array_at(&totals->cpus, data->cpu));
+	cpu = cpu_of(totals, plain, data->cpu);
 
 	if (data->total_ns != TB_UNKNOWN)
 		sum_add(&irq->total_ns,
@@ -406,7 +428,7 @@ static ALWAYS_INLINE void add_irq(struct totals *totals, bool plain, const struc
 	spread_add(&irq->own, data->self_ns, data->time_ns);
 }
 
-HANDLER(on_irq, add_irq, struct tb_irq_data, time_ns)
+HANDLER(on_irq, add_irq, struct tb_irq_data, time_ns, has_cpu(totals, slice->cpu))
 
 /* The thread's time on a CPU so far, without interrupts, as far as it is selected. */
 static uint64_t charged_so_far_ns(struct totals *totals, const struct thread_totals *thread,
@@ -438,8 +460,21 @@ static enum tb_next on_charge(void *user, const void *event)
 		totals->has_loans = true;
 		sums->borrowed_ns += ns;
 		if (ns)
-			sums_of(totals, charge->lender)->charges.lent_ns += ns;
+			sums_of(totals, false, charge->lender)->charges.lent_ns += ns;
 	}
+	return TB_CONTINUE;
+}
+
+static enum tb_next on_upcoming(void *user, const void *event)
+{
+	const struct upcoming *upcoming = event;
+	const struct totals *totals = user;
+
+	upcoming_prefetch(upcoming, &totals->threads);
+	for (uint32_t i = 0; i < upcoming->count; i++)
+		if (has_thread(totals, upcoming->threads[i]))
+			histogram_prefetch(
+				&totals->threads.items[upcoming->threads[i]->index].ready.whole);
 	return TB_CONTINUE;
 }
 
@@ -502,6 +537,7 @@ static struct slice_handlers handlers_of(struct totals *totals)
 		.wait = on_wait,
 		.irq = on_irq_slice,
 		.charge = on_charge,
+		.upcoming = on_upcoming,
 	};
 }
 
@@ -526,9 +562,15 @@ int totals_attach(struct totals *totals, struct tb_trace *trace, struct tb_error
 	return status ? status : trace_on_slices(trace, &handlers, error);
 }
 
+void totals_add_open(struct totals *totals)
+{
+	const struct slice_handlers handlers = handlers_of(totals);
+
+	trace_visit_open(totals->trace, &handlers);
+}
+
 void totals_copy(const struct totals *totals, struct totals *copy)
 {
-	const struct slice_handlers handlers = handlers_of(copy);
 	const struct irq_totals *irq;
 	size_t cursor = 0;
 
@@ -543,7 +585,7 @@ void totals_copy(const struct totals *totals, struct totals *copy)
 	while ((irq = map_next(&totals->irqs, &cursor)))
 		*irq_of(copy, irq->irq) = *irq;
 
-	trace_visit_open(totals->trace, &handlers);
+	totals_add_open(copy);
 }
 
 void totals_free_copy(struct totals *copy)

@@ -36,7 +36,7 @@ struct charge_sums {
 
 struct thread_totals {
 	const struct tb_thread *thread; /* NULL: nothing was summed for it */
-	uint32_t seen_on; /* the CPU of its last run, selected or not, plus 1; or 0 */
+	uint32_t seen_on;		/* the CPU of its last run, selected or not, plus 1; or 0 */
 	bool has_share;
 	uint64_t switches; /* times that it came in */
 	uint64_t unknown_runs;
@@ -116,6 +116,9 @@ uint64_t totals_counter(const struct totals *totals, const struct counter_sums *
 
 /* The part of a thread's run time that went to interrupts, or unknown. */
 uint64_t totals_irq_ns(const struct totals *totals, const struct thread_totals *thread);
+
+/* Adds the slices that are still open. Call it once, when processing has ended. */
+void totals_add_open(struct totals *totals);
 
 /*
  * Makes a copy that also has the slices that are still open, and so stands at the latest entry. It

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "reader/base/prefetch.h"
+
 #define HISTOGRAM_FINE_BITS 6u
 #define HISTOGRAM_FINE (1u << HISTOGRAM_FINE_BITS) /* buckets to each power of two */
 #define HISTOGRAM_EXACT 32			   /* this many values are kept as they are */
@@ -43,6 +45,14 @@ static inline bool histogram_add(struct histogram *histogram, uint64_t value)
 	histogram->count++;
 	histogram->sum += value;
 	return true;
+}
+
+/* Asks for the exact values. Which bucket the next value will fall in is not known. */
+static inline void histogram_prefetch(const struct histogram *histogram)
+{
+	if (!histogram->size)
+		prefetch_bytes(histogram->cells,
+			       (size_t)histogram->count * sizeof(*histogram->cells));
 }
 
 /* The nearest-rank percentile, within 0.8%; 0 and 100 are exact. UINT64_MAX if it is empty. */

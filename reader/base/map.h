@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "reader/base/prefetch.h"
+
 struct map_cell {
 	uint64_t key;
 	void *value; /* NULL: empty */
@@ -44,6 +46,13 @@ static inline struct map_cell *map_find(const struct map *map, uint64_t key)
 static inline void *map_get(const struct map *map, uint64_t key)
 {
 	return map->capacity ? map_find(map, key)->value : NULL;
+}
+
+/* Asks for the cell at which a search for `key` begins. */
+static inline void map_prefetch(const struct map *map, uint64_t key)
+{
+	if (map->capacity)
+		prefetch_object(&map->cells[map_home(map, key)]);
 }
 
 /* Adds or replaces. False if memory ran out. */

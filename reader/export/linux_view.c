@@ -352,6 +352,12 @@ static void end_trace(struct linux_view *view)
 		linux_irqs_cut(view, cpu, 0);
 }
 
+static enum tb_next on_upcoming(void *user, const void *event)
+{
+	upcoming_prefetch(event, &((struct linux_view *)user)->threads);
+	return TB_CONTINUE;
+}
+
 int linux_view_start(struct linux_view *view, const struct tb_consumer *consumer,
 		     struct tb_error *error)
 {
@@ -360,9 +366,9 @@ int linux_view_start(struct linux_view *view, const struct tb_consumer *consumer
 
 	if (!status)
 		status = trace_on_slices(view->trace,
-					 &(struct slice_handlers){ view, .run = on_run,
-								   .wait = on_wait,
-								   .irq = linux_irqs_slice },
+					 &(struct slice_handlers){
+						 view, .run = on_run, .wait = on_wait,
+						 .irq = linux_irqs_slice, .upcoming = on_upcoming },
 					 error);
 	return status ? status : tb_trace_consume(view->trace, TB_STREAM_ENTRIES, consumer, error);
 }

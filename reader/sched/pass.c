@@ -129,6 +129,8 @@ static bool on_entries(void *user, const struct tb_record *const *records, size_
 	struct pass *pass = user;
 
 	count = count < pass->items_left ? count : (size_t)pass->items_left;
+	if (pass->scheduler->by_id.count >= LEAST_THREADS_TO_PREFETCH)
+		upcoming_announce(pass->scheduler, records, count);
 	if (pass->consumers->streams & LOGGED_STREAMS)
 		give_each(pass, records, count);
 	else

@@ -11,6 +11,8 @@
 
 #include <tbuf/reader.h>
 
+#include "reader/sched/upcoming.h"
+
 struct time_range {
 	uint64_t from_ns;
 	uint64_t until_ns;
@@ -155,7 +157,8 @@ struct ipc_call {
 #define STREAM_IRQ_SLICES ((enum tb_stream)(TB_STREAM_BRANCHES + 3))
 #define STREAM_HOLDS ((enum tb_stream)(TB_STREAM_BRANCHES + 4))
 #define STREAM_CHARGES ((enum tb_stream)(TB_STREAM_BRANCHES + 5))
-#define STREAM_COUNT (TB_STREAM_BRANCHES + 6)
+#define STREAM_UPCOMING ((enum tb_stream)(TB_STREAM_BRANCHES + 6))
+#define STREAM_COUNT (TB_STREAM_BRANCHES + 7)
 
 /* Each handler may be NULL, and gets a slice of its own type. */
 struct slice_handlers {
@@ -165,6 +168,7 @@ struct slice_handlers {
 	enum tb_next (*irq)(void *user, const void *slice);
 	enum tb_next (*hold)(void *user, const void *slice);
 	enum tb_next (*charge)(void *user, const void *charge);
+	enum tb_next (*upcoming)(void *user, const void *upcoming); /* it only prefetches */
 };
 
 #endif

@@ -127,11 +127,11 @@ int trace_on_slices(struct tb_trace *trace, const struct slice_handlers *handler
 	const struct {
 		enum tb_stream stream;
 		enum tb_next (*handler)(void *user, const void *slice);
-	} wanted[] = { { STREAM_RUNS, handlers->run },
-		       { STREAM_WAITS, handlers->wait },
-		       { STREAM_IRQ_SLICES, handlers->irq },
-		       { STREAM_HOLDS, handlers->hold },
-		       { STREAM_CHARGES, handlers->charge } };
+	} wanted[] = {
+		{ STREAM_RUNS, handlers->run },	      { STREAM_WAITS, handlers->wait },
+		{ STREAM_IRQ_SLICES, handlers->irq }, { STREAM_HOLDS, handlers->hold },
+		{ STREAM_CHARGES, handlers->charge }, { STREAM_UPCOMING, handlers->upcoming }
+	};
 
 	for (size_t i = 0; i < COUNT_OF(wanted); i++) {
 		struct tb_consumer consumer = { .user = handlers->user,

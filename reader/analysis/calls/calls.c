@@ -14,6 +14,9 @@
 #include "reader/event/xray.h"
 #include "reader/trace/trace.h"
 
+/* So many get a sparse table of their functions. For a crowd that would take too much memory. */
+#define HOT_STACKS 32u
+
 static void release(void *part)
 {
 	struct calls *calls = part;
@@ -48,6 +51,7 @@ struct stack *calls_new_stack(struct calls *calls, uint64_t ctx, uint32_t irq_le
 		return out_of_memory(calls);
 	stack->id = (struct call_stack){ .ctx = ctx, .irq_level = irq_level };
 	stack->plain_ctx = ctx;
+	stack->uses.hot = calls->stacks.count < HOT_STACKS;
 	calls->stacks.items[calls->stacks.count++] = stack;
 	return stack;
 }
@@ -450,6 +454,26 @@ static enum tb_next on_event(void *user, const void *event)
 	return calls->next;
 }
 
+/* Each loop reads what the one before it has asked for. */
+static enum tb_next on_upcoming(void *user, const void *event)
+{
+	const struct upcoming *upcoming = event;
+	const struct stack *stacks[MAX_UPCOMING];
+	const struct calls *calls = user;
+
+	for (uint32_t i = 0; i < upcoming->count; i++)
+		map_prefetch(&calls->threads, upcoming->threads[i]->id);
+	for (uint32_t i = 0; i < upcoming->count; i++) {
+		stacks[i] = map_get(&calls->threads, upcoming->threads[i]->id);
+		prefetch_object(stacks[i]);
+	}
+	for (uint32_t i = 0; i < upcoming->count; i++) {
+		if (stacks[i] && stacks[i]->depth)
+			prefetch_object(&stacks[i]->calls[stacks[i]->depth - 1]);
+	}
+	return TB_CONTINUE;
+}
+
 /* Gaps */
 
 static void lose_cpu(struct calls *calls, struct calls_cpu *cpu)
@@ -568,7 +592,9 @@ int calls_consume(struct tb_trace *trace, const struct call_consumer *consumer,
 	calls->context.consumer = *consumer;
 	if (result)
 		*result = calls;
-	return tb_trace_consume(trace, TB_STREAM_ENTRIES, &entries, error);
+	status = trace_on_slices(trace, &(struct slice_handlers){ calls, .upcoming = on_upcoming },
+				 error);
+	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &entries, error);
 }
 
 bool calls_release_thread(struct calls *calls, const struct tb_thread *thread)

@@ -114,9 +114,17 @@ static enum tb_next on_irq(void *user, const void *event)
 	return TB_CONTINUE;
 }
 
+static enum tb_next on_upcoming(void *user, const void *event)
+{
+	upcoming_prefetch(event, &((struct cpu_clocks *)user)->threads);
+	return TB_CONTINUE;
+}
+
 int cpu_clocks_attach(struct cpu_clocks *clocks, struct tb_error *error)
 {
-	const struct slice_handlers slices = { .user = clocks, .run = on_run, .irq = on_irq_slice };
+	const struct slice_handlers slices = {
+		.user = clocks, .run = on_run, .irq = on_irq_slice, .upcoming = on_upcoming
+	};
 	const struct tb_consumer irqs = { .size = sizeof(irqs), .user = clocks, .event = on_irq };
 	int status = clocks->use ? trace_on_slices(clocks->trace, &slices, error) : TB_OK;
 

@@ -235,6 +235,12 @@ static enum tb_next on_irq_slice(void *user, const void *slice)
 	return TB_CONTINUE;
 }
 
+static enum tb_next on_upcoming(void *user, const void *event)
+{
+	upcoming_prefetch(event, &((struct job_state *)user)->threads);
+	return TB_CONTINUE;
+}
+
 static enum tb_next on_hold(void *user, const void *slice)
 {
 	(void)slice;
@@ -388,7 +394,11 @@ const struct interval_rule job_rule = {
 	.clocks = CLOCKS_RUNS,
 	.state_bytes = sizeof(struct job_state),
 	.entry = look_for_old_waits,
-	.slices = { .run = on_run, .wait = on_wait, .irq = on_irq_slice, .hold = on_hold },
+	.slices = { .run = on_run,
+		    .wait = on_wait,
+		    .irq = on_irq_slice,
+		    .hold = on_hold,
+		    .upcoming = on_upcoming },
 	.visit_open = visit_open,
 	.release = release,
 	.free = free_state,

@@ -346,7 +346,7 @@ struct intervals *stretch_feed_intervals(struct stretch_feed *feed)
 
 static struct slice_handlers handlers_for(struct stretch_feed *feed)
 {
-	return (struct slice_handlers){ feed, on_run, on_wait, on_irq, on_hold, NULL };
+	return (struct slice_handlers){ feed, on_run, on_wait, on_irq, .hold = on_hold };
 }
 
 int stretch_feed_new(struct tb_trace *trace, struct stretch_sink sink, bool detailed,

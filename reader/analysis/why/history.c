@@ -335,6 +335,12 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	return verdict(history);
 }
 
+static enum tb_next on_upcoming(void *user, const void *event)
+{
+	upcoming_prefetch(event, &((struct history *)user)->threads);
+	return TB_CONTINUE;
+}
+
 static enum tb_next ignore(void *user, const void *event)
 {
 	(void)user;
@@ -352,9 +358,9 @@ int history_attach(struct history *history, struct tb_trace *trace, struct tb_er
 	const struct tb_consumer joined = { .size = sizeof(joined),
 					    .user = history,
 					    .event = ignore };
-	const struct slice_handlers slices = { .user = history,
-					       .run = on_run,
-					       .irq = on_irq_slice };
+	const struct slice_handlers slices = {
+		.user = history, .run = on_run, .irq = on_irq_slice, .upcoming = on_upcoming
+	};
 	int status = tb_trace_consume(trace, TB_STREAM_SWITCH_DATA, &joined, error);
 
 	history->trace = trace;

@@ -143,9 +143,16 @@ static int show(void *user, bool live)
 	struct threads_view *view = user;
 	int status;
 
+	/* Nothing is read after the last table, so that needs no copy of every thread's sums. */
+	if (!live) {
+		totals_add_open(&view->totals);
+		view->shown = view->totals;
+		return show_sections(view, false);
+	}
+
 	totals_copy(&view->totals, &view->shown);
-	status = show_sections(view, live);
-	if (!status && live)
+	status = show_sections(view, true);
+	if (!status)
 		totals_mark(&view->totals, &view->shown);
 	totals_free_copy(&view->shown);
 	return status;

@@ -173,7 +173,7 @@ static int watch_model(struct index_witness *witness, struct tb_error *error)
 					     .gap = on_gap };
 	const struct tb_consumer wakes = { sizeof(wakes), witness, .event = on_wake };
 	const struct slice_handlers slices = { witness,	     on_run,  on_wait,
-					       on_irq_slice, on_hold, on_charge };
+					       on_irq_slice, on_hold, .charge = on_charge };
 	int status = tb_trace_consume(witness->trace, TB_STREAM_ENTRIES, &entries, error);
 
 	if (!status)
