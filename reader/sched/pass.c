@@ -3,8 +3,8 @@
 
 #include "reader/event/branch.h"
 #include "reader/event/payload.h"
-#include "reader/sched/compact.h"
-#include "reader/sched/legacy.h"
+#include "reader/sched/streams/compact.h"
+#include "reader/sched/streams/legacy.h"
 #include "reader/time/merge.h"
 
 #define LOGGED_STREAMS                                                      \

@@ -11,7 +11,7 @@
 
 #include <tbuf/reader.h>
 
-#include "reader/sched/upcoming.h"
+#include "reader/sched/streams/upcoming.h"
 
 struct time_range {
 	uint64_t from_ns;

@@ -1,5 +1,5 @@
 /* Compact switches. A batch ends when it is full, and wherever a run's length is not known. */
-#include "reader/sched/compact.h"
+#include "reader/sched/streams/compact.h"
 
 #include <stdlib.h>
 #include <string.h>

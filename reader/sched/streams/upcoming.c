@@ -1,5 +1,5 @@
 /* Finding the upcoming threads. Each loop reads what the one before it has asked for. */
-#include "reader/sched/upcoming.h"
+#include "reader/sched/streams/upcoming.h"
 
 #include "reader/event/payload.h"
 #include "reader/sched/scheduler.h"

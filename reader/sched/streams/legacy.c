@@ -1,5 +1,5 @@
 /* Pairing ready events with switches, as they were logged. */
-#include "reader/sched/legacy.h"
+#include "reader/sched/streams/legacy.h"
 
 #include <stdlib.h>
 
