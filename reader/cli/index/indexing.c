@@ -19,6 +19,8 @@
 /* Beside a writer this fast, a small machine has no CPU to spare. */
 #define BUSY_EVENTS_PER_MS 2000u
 #define ENOUGH_CPUS 4u
+/* A recorder that has been held up also counts few events, just when it is behind. */
+#define CALM_NS NS_PER_S
 
 static void start(struct indexing *indexing)
 {
@@ -89,8 +91,10 @@ void indexing_go_on(struct indexing *indexing, uint64_t now_ns)
 
 	if (now_ns - indexing->looked_ns < LOOK_NS)
 		return;
-	busy = indexing->live && (events - indexing->looked_events) / ms > BUSY_EVENTS_PER_MS &&
-	       host_cpu_count() < ENOUGH_CPUS;
+	if (indexing->live && (events - indexing->looked_events) / ms > BUSY_EVENTS_PER_MS &&
+	    host_cpu_count() < ENOUGH_CPUS)
+		indexing->busy_until_ns = now_ns + CALM_NS;
+	busy = now_ns < indexing->busy_until_ns;
 	indexing->looked_ns = now_ns;
 	indexing->looked_events = events;
 

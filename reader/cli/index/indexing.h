@@ -25,6 +25,7 @@ struct indexing {
 	uint64_t parcels_read;
 	uint64_t looked_ns;
 	uint64_t looked_events;
+	uint64_t busy_until_ns;
 };
 
 /* Whether the recording is long enough for an index. */
