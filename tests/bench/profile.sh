@@ -25,10 +25,10 @@ least() {
 	for ((i = 0; i < ROUNDS; i++)); do "$@"; done | sort -n | awk 'NR == 1 { print $1 }'
 }
 
-# elapsed COMMAND...: in nanoseconds.
+# elapsed COMMAND...: on one core, in nanoseconds.
 elapsed() {
 	local start=${EPOCHREALTIME/[.,]/}
-	"$@" >output 2>errors || { cat errors >&2 && exit 1; }
+	taskset -c "$cpu" "$@" >output 2>errors || { cat errors >&2 && exit 1; }
 	echo $(((${EPOCHREALTIME/[.,]/} - start) * 1000))
 }
 

@@ -42,20 +42,25 @@ static void wake_and_switch(void)
 	running = next;
 }
 
-/* The recorder's memory that is no file's. */
-static long parent_heap_kb(void)
+static long status_number(long process, const char *format)
 {
 	char line[128];
-	long kb = -1;
+	long number = -1;
 	FILE *status;
 
-	snprintf(line, sizeof(line), "/proc/%d/status", (int)getppid());
+	snprintf(line, sizeof(line), "/proc/%ld/status", process);
 	status = fopen(line, "r");
-	while (status && kb < 0 && fgets(line, sizeof(line), status))
-		sscanf(line, "RssAnon: %ld", &kb);
+	while (status && number < 0 && fgets(line, sizeof(line), status))
+		sscanf(line, format, &number);
 	if (status)
 		fclose(status);
-	return kb;
+	return number;
+}
+
+/* The recorder's memory that is no file's. Our parent is its keeper. */
+static long recorder_heap_kb(void)
+{
+	return status_number(status_number(getppid(), "PPid: %ld"), "RssAnon: %ld");
 }
 
 static void create_threads(void)
@@ -84,7 +89,7 @@ static int write_paced(double rate, double seconds)
 		for (; written < due && written < total; written += 2)
 			wake_and_switch();
 		if (now - watched > WATCH_NS) {
-			long kb = parent_heap_kb();
+			long kb = recorder_heap_kb();
 
 			heap_kb = kb > heap_kb ? kb : heap_kb;
 			watched = now;

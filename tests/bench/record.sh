@@ -2,8 +2,8 @@
 # Recording a fast writer, the size of a compressed recording, and how soon --follow prints a row.
 set -eu -o pipefail
 
-RATE=10000000
-TIMEFORMAT=$'user_s %U\nsystem_s %S'
+RATE=${RECORD_RATE:-10000000}
+TIMEFORMAT=$'real_s %R\nuser_s %U\nsystem_s %S'
 build=$(realpath "${BUILD:-build}")
 writer=$build/tests/bench/record
 PATH=$build:$PATH
@@ -40,24 +40,34 @@ follow_ms() {
 	TBUF_BUFFER=$memory/buffer "$writer" "$1 --follow --where 'text == \"ping\"' --limit 50"
 }
 
-# A virtual machine pays its host for each page's first use, which is no cost of recording.
-head -c $((RATE * 5 * 64)) /dev/zero >"$memory/warm"
-rm "$memory/warm"
+# A virtual machine pays its host for each page's first use, which is no cost of recording. It may
+# give free pages back within seconds.
+warm_up() {
+	head -c $((RATE * 5 * 64)) /dev/zero >"$memory/warm"
+	rm "$memory/warm"
+}
 
-record "$memory" $RATE 5
+warm_up
+record "$memory" "$RATE" 5
 echo "record_rate $(figure rate)"
 echo "record_heap_mb $(figure heap_mb)"
-echo "record_cpu_ns_per_event $(cpu_ns)"
 echo "record_lost $lost"
+awk "BEGIN { printf \"record_index_wait_s %.1f\n\", $(figure real_s) - $(figure written) / $(figure rate) }"
 
-record "$disk" $RATE 2
+# Beside a writer this fast the index waits for the end, and its CPU time would hide the recorder's.
+warm_up
+record "$memory" "$RATE" 5 --index-every 0
+echo "record_unindexed_lost $lost"
+echo "record_cpu_ns_per_event $(cpu_ns)"
+
+record "$disk" "$RATE" 2 --index-every 0
 if grep -q '(io_uring)' "$memory/log"; then
 	echo "record_disk_uring_cpu_ns_per_event $(cpu_ns)"
 	echo "record_disk_uring_lost $lost"
 else
 	echo "this build or this kernel has no io_uring" >&2
 fi
-record "$disk" $RATE 2 --no-io-uring
+record "$disk" "$RATE" 2 --index-every 0 --no-io-uring
 echo "record_disk_plain_cpu_ns_per_event $(cpu_ns)"
 echo "record_disk_plain_lost $lost"
 

@@ -9,9 +9,9 @@ shopt -s inherit_errexit
 # shellcheck source=tests/support/cost.sh
 . "$ROOT/tests/support/cost.sh"
 
-SHORT=40000
+SHORT=${SCALE_ROUNDS:-40000}
 LONG=$((10 * SHORT))
-LIVES=20000
+LIVES=$((SHORT / 2))
 THREADS=512
 CPUS=4
 MANY_THREADS=100000
@@ -20,6 +20,9 @@ RUNS=${RUNS:-1}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
+
+# On one core, so that a thread which reads ahead adds no CPU time of its own to either side.
+taskset -pc "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $$ >/dev/null
 
 declare -A entries ms kib
 
@@ -52,14 +55,22 @@ slowdown() {
 	figure "$2_$1" %.2f "${ms[$2/$3]} / ${entries[$3]} / (${ms[$2/$4]} / ${entries[$4]})"
 }
 
+# further KEY READING LONGER TRACE BASE: the same for the entries that LONGER has beyond TRACE, which
+# leaves out what each thread costs once, such as its memory and its row.
+further() {
+	figure "$2_$1" %.2f "(${ms[$2/$3]} - ${ms[$2/$4]}) / (${entries[$3]} - ${entries[$4]}) / \
+		(${ms[$2/$5]} / ${entries[$5]})"
+}
+
 # bytes_each KEY READING TRACE BASE COUNT: what TRACE adds to the heap, for each of COUNT things.
 bytes_each() {
 	figure "$2_$1" %.0f "(${kib[$2/$3]} - ${kib[$2/$4]}) * 1024 / $5"
 }
 
-measure short $SHORT $THREADS $CPUS
+measure short "$SHORT" $THREADS $CPUS
 measure long $LONG $THREADS $CPUS
 measure threads $LONG $MANY_THREADS $CPUS
+measure longer_threads $((3 * LONG)) $MANY_THREADS $CPUS
 measure cpus $LONG $THREADS $MANY_CPUS
 measure few_lives $LIVES $THREADS $CPUS churn
 measure many_lives $((10 * LIVES)) $THREADS $CPUS churn
@@ -67,6 +78,7 @@ measure many_lives $((10 * LIVES)) $THREADS $CPUS churn
 for reading in "${READINGS[@]%% *}"; do
 	slowdown long_vs_short "$reading" long short
 	slowdown many_threads_vs_few "$reading" threads long
+	further further_many_threads_vs_few "$reading" longer_threads threads long
 	slowdown many_cpus_vs_few "$reading" cpus long
 	slowdown many_lives_vs_few "$reading" many_lives few_lives
 	figure "${reading}_short_heap_mib" %.1f "${kib[$reading/short]} / 1024"
