@@ -21,6 +21,7 @@ struct driver {
 	uint32_t traits;
 	bool careless;
 	bool has_levels;
+	bool has_handoffs;
 };
 
 static uint32_t pick(struct driver *d, uint32_t limit)
@@ -59,12 +60,26 @@ static void wake_some_thread(struct driver *d)
 		sim_wake(later(d), id);
 }
 
+/* Past the run queue, to a thread that waits. */
+static bool hand_off(struct driver *d, uint32_t state)
+{
+	uint32_t next = 1 + pick(d, THREADS);
+
+	if (!running_id(d) || !d->sim->tasks[next].serial || sim_state(d->sim, next) != SIM_WAIT ||
+	    sim_wanted_lock(d->sim, next))
+		return false;
+	sim_handoff(later(d), state, next);
+	return true;
+}
+
 /* Now and then under the run queue's lock, which the next thread releases. */
 static void reschedule(struct driver *d, uint32_t state)
 {
 	uint32_t lock = pick(d, 4) ? 0 : RUN_QUEUE_LOCKS + d->sim->cpu;
 	uint32_t next = 0;
 
+	if (d->has_handoffs && pick(d, 2) && hand_off(d, state))
+		return;
 	for (int tries = 0; tries < 5 && !next; tries++) {
 		next = 1 + pick(d, THREADS);
 		if (!d->sim->tasks[next].serial || sim_state(d->sim, next) != SIM_READY)
@@ -269,9 +284,11 @@ static void hang(struct driver *d)
 
 static void drive(struct simulation *sim, uint64_t seed, bool has_levels)
 {
-	struct driver d = {
-		.sim = sim, .seed = seed, .traits = seed % SCHEDULE_MIXES, .has_levels = has_levels
-	};
+	struct driver d = { .sim = sim,
+			    .seed = seed,
+			    .traits = seed % SCHEDULE_MIXES,
+			    .has_levels = has_levels,
+			    .has_handoffs = !has_levels && (seed % 5 == 2 || seed % 5 == 3) };
 	bool freezes = (d.traits & (SCHEDULE_GAPS | SCHEDULE_HANG)) == SCHEDULE_GAPS;
 	int frozen_for = 0;
 

@@ -14,10 +14,13 @@ enum schedule_trait {
 	SCHEDULE_MIXES = 1 << 6,
 };
 
-/* The seed's low bits are its traits, so that any SCHEDULE_MIXES seeds in a row have every mix. */
+/*
+ * The seed's low bits are its traits, so that any SCHEDULE_MIXES seeds in a row have every mix. Two
+ * seeds in five also have handoffs.
+ */
 void random_schedule(struct simulation *sim, uint64_t seed);
 
-/* Another, in which queues, a heap, stacks and a value are used too. */
+/* Another, with queues, a heap, stacks and a value in place of handoffs. */
 void random_schedule_with_levels(struct simulation *sim, uint64_t seed);
 
 #endif

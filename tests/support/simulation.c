@@ -223,6 +223,7 @@ static void make_ready(struct simulation *sim, struct sim_task *task, size_t wak
 void sim_wake(struct simulation *sim, uint32_t id)
 {
 	begin_event(sim, TB_EV_READY, sim->tasks[id].serial);
+	sim->events.items[this_event(sim)].woken = sim->tasks[id].serial;
 	tb_ready(id);
 	if (sim_state(sim, id) == SIM_RUN)
 		sim->tasks[id].early_wake = this_event(sim);
@@ -266,13 +267,11 @@ static void leave(struct simulation *sim, struct sim_task *task, uint32_t state)
 	task->early_wake = SIM_NONE;
 }
 
-void sim_switch(struct simulation *sim, uint32_t state, uint32_t next_id)
+static void note_switch(struct simulation *sim, uint32_t state, uint32_t next_id)
 {
 	struct sim_processor *cpu = &sim->cpus[sim->cpu];
 	struct sim_task *next = &sim->tasks[next_id];
 
-	begin_event(sim, TB_EV_SWITCH, state);
-	tb_switch(cpu->running_id, running(sim)->priority, state, next_id, next->priority);
 	close_interval(sim, &cpu->run);
 	if (cpu->running_id)
 		leave(sim, running(sim), state);
@@ -281,6 +280,27 @@ void sim_switch(struct simulation *sim, uint32_t state, uint32_t next_id)
 		enter_state(sim, next, SIM_RUN, 0);
 	cpu->run = next_id ? next->state : open_interval(sim, SIM_RUN, next, 0);
 	cpu->running_id = next_id;
+}
+
+void sim_switch(struct simulation *sim, uint32_t state, uint32_t next_id)
+{
+	begin_event(sim, TB_EV_SWITCH, state);
+	tb_switch(sim->cpus[sim->cpu].running_id, running(sim)->priority, state, next_id,
+		  sim->tasks[next_id].priority);
+	note_switch(sim, state, next_id);
+	end_event(sim);
+}
+
+void sim_handoff(struct simulation *sim, uint32_t state, uint32_t next_id)
+{
+	struct sim_task *next = &sim->tasks[next_id];
+
+	begin_event(sim, TB_EV_SWITCH, state);
+	sim->events.items[this_event(sim)].woken = next->serial;
+	tb_handoff(sim->cpus[sim->cpu].running_id, running(sim)->priority, state, next_id,
+		   next->priority);
+	make_ready(sim, next, this_event(sim));
+	note_switch(sim, state, next_id);
 	end_event(sim);
 }
 

@@ -82,6 +82,7 @@ struct sim_event {
 	enum tb_event_type type;
 	uint32_t context_id;
 	uint32_t key;	 /* its object, thread or function; of a switch, the outgoing state */
+	uint32_t woken;	 /* the thread that a ready event or a handoff names, or 0 */
 	uint64_t amount; /* the bytes allocated; of a tb_block(), its reason */
 	uint64_t level;	 /* after it: a depth, the bytes in use or free, or a value */
 	uint64_t first_slot;
@@ -167,6 +168,7 @@ void sim_create(struct simulation *sim, uint32_t id, int priority);
 void sim_name(struct simulation *sim, uint32_t id);
 void sim_wake(struct simulation *sim, uint32_t id);
 void sim_switch(struct simulation *sim, uint32_t state, uint32_t next_id);
+void sim_handoff(struct simulation *sim, uint32_t state, uint32_t next_id); /* noted as a switch */
 void sim_irq_enter(struct simulation *sim, uint32_t irq);
 void sim_irq_exit(struct simulation *sim);
 void sim_block(struct simulation *sim, uint32_t object, uint32_t reason);

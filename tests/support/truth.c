@@ -307,8 +307,9 @@ bool truth_is_unbroken(const struct simulation *sim, const struct sim_interval *
 	if (interval->kind == SIM_READY && truth_woke_early(interval) &&
 	    !early_wake_is_seen(sim, interval))
 		return false;
+	/* A handoff's ready time has no length, and is hidden by a gap that goes on after it. */
 	return !truth_gap_between(sim, on_one_cpu ? interval->cpu : TRUTH_ANY, interval->begin,
-				  interval->end);
+				  interval->end + (interval->end == interval->begin));
 }
 
 bool truth_is_whole(const struct simulation *sim, const struct sim_interval *interval)

@@ -134,14 +134,14 @@ void compare_ready(void)
 		const struct sim_event *event = &sim->events.items[i];
 		const struct sim_interval *delay = NULL;
 
-		if (event->type != TB_EV_READY || !in_window(i))
+		if (!event->woken || !in_window(i))
 			continue;
 		for_intervals (sim, ready, SIM_READY) {
 			delay = ready->wake == i ? ready : delay;
 		}
 
 		expect_row(rows, i);
-		cell_equals(rows, "name", event->key);
+		cell_equals(rows, "name", event->woken);
 		cell_equals(rows, "by", event->context_id);
 		cell_equals(rows, "in_irq", event->holders[event->cpu].irq_depth != 0);
 		cell_equals(rows, "latency_ns", length_if_whole(delay));

@@ -349,7 +349,7 @@ static size_t follow_wait(struct sim_interval *wait)
 		const struct sim_event *event = &sim->events.items[i];
 		bool is_own = is_by(i, wait->thread);
 
-		if (event->type == TB_EV_READY && event->key == wait->thread && woken == SIM_NONE) {
+		if (event->woken == wait->thread && woken == SIM_NONE) {
 			woken = i;
 		} else if (is_own && event->type == TB_EV_LOCK_ACQUIRE && event->key == wait->key) {
 			return wait->end = i;
