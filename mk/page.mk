@@ -7,8 +7,8 @@
 PAGE := reader/web/page
 PAGE_MODULES := $(addprefix $(PAGE)/,trace.js dom.js address.js units.js theme.js) \
 		$(sort $(wildcard $(PAGE)/data/*.js $(PAGE)/views/*.js)) \
-		$(addprefix $(PAGE)/timeline/,shelves.js layout.js paint.js overlay.js camera.js \
-			details.js timeline.js gestures.js) $(PAGE)/main.js
+		$(addprefix $(PAGE)/timeline/,shelves.js layout.js pixels.js paint.js overlay.js \
+			camera.js details.js timeline.js gestures.js) $(PAGE)/main.js
 
 as_bytes = od -An -v -td1 | sed 's/[0-9][0-9]*/&,/g'
 

@@ -150,7 +150,7 @@ static void write_track(struct lanes_writer *json, const struct track *track)
 {
 	static const char *const activities[ACTIVITIES] = {
 		"running", "ready", "waiting", "idle", "irq",  "gap",	"holding",
-		"masked",  "span",  "request", "call", "mark", "level", "wake",
+		"masked",  "span",  "request", "call", "mark", "level",
 	};
 	const struct track_key *key = &track->key;
 	char buffer[2 * LABEL_BYTES];
@@ -163,8 +163,6 @@ static void write_track(struct lanes_writer *json, const struct track *track)
 	write_index(json->out, "thread", key->thread, NO_THREAD);
 	write_index(json->out, "cpu", key->cpu, EVERY_CPU);
 	write_index(json->out, "lane", timeline_own_lane(json->timeline, key), NO_LANE);
-	if (key->activity == ACTIVITY_WAKE)
-		write_index(json->out, "readier", key->detail, NO_THREAD);
 	if (key->activity == ACTIVITY_WAITING && key->reason == TB_WAIT_LOCK)
 		writer_text(json->out, ",\"forLock\":true");
 
@@ -201,7 +199,12 @@ void lanes_write_json(struct writer *out, const struct timeline *timeline)
 
 	open_list(&json, "tracks");
 	for (size_t i = 0; i < timeline->tracks.list.count; i++) {
-		write_track(&json, timeline->tracks.list.items[i]);
+		const struct track *track = timeline->tracks.list.items[i];
+
+		/* The page draws only the wake-ups that explain its selection. */
+		if (track->key.activity == ACTIVITY_WAKE)
+			continue;
+		write_track(&json, track);
 		json.comma = ",";
 	}
 	writer_text(out, "]}\n");

@@ -31,9 +31,9 @@ static bool is_allowed_command(const struct page_subject *subject, const char *c
 
 static bool is_allowed_option(const char *name)
 {
-	static const char *const names[] = { "at",    "by",    "each",	"exact", "histogram",
-					     "limit", "of",    "since", "sort",	 "thread",
-					     "tree",  "until", "where", NULL };
+	static const char *const names[] = { "at",     "by",   "each",	"exact", "histogram",
+					     "limit",  "of",   "rough", "since", "sort",
+					     "thread", "tree", "until", "where", NULL };
 
 	return is_among(name, names);
 }

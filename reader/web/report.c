@@ -186,6 +186,17 @@ static const char *end_of_row(const char *row)
 	return *row == '\f' ? NULL : strchr(row, '\n');
 }
 
+bool report_count(const struct page_subject *subject, struct report_source *source)
+{
+	struct report report = { .subject = subject, .error = &(struct tb_error){ 0 } };
+	struct answer_bytes facts = ask(&report, "info", NO_OPTIONS);
+
+	source->events = number_in(facts.bytes, facts.bytes + facts.size, ",\"events\":");
+	source->hidden = number_in(facts.bytes, facts.bytes + facts.size, ",\"hidden\":");
+	free(facts.bytes);
+	return !report.status && source->events != TB_UNKNOWN && source->hidden != TB_UNKNOWN;
+}
+
 /* Where the table's name is in the list, or else is to go. */
 static size_t withheld_place(const struct report_source *source, const char *table)
 {

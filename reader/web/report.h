@@ -20,6 +20,9 @@ struct report_source {
 /* TB_E_UNSUPPORTED in a build without zlib. */
 int report_check(struct tb_error *error);
 
+/* Asks for the numbers of events and of hidden entries. False if they are not known. */
+bool report_count(const struct page_subject *subject, struct report_source *source);
+
 /* The report is to have that table's sums, and not its single cases. The name must last. */
 void report_withhold_cases(struct report_source *source, const char *table);
 

@@ -1,16 +1,17 @@
 // web.js RECORDING: times the page in Chromium, on that recording and on a live source.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, readdirSync } from 'node:fs';
+import { readFileSync, readdirSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { launch, openPage, serve, settle } from '../web/browser.js';
 import { BUILD } from '../web/tools.js';
-import { scratch } from '../web/traces.js';
+import { scratch, tbuf } from '../web/traces.js';
 
 const ZOOMS = 24;
 const LIVE_EVENTS = 20;
 const FOLLOW_SECONDS = Number(process.env.FOLLOW_SECONDS ?? 60);
+const PATIENCE_MS = 600000;
 const LOGS_PER_10_MS = 125;
 
 const browser = await launch();
@@ -38,16 +39,20 @@ function heapMb(pid) {
 	}
 }
 
-/** From a key until the answer to it is painted, by the page's own clock. */
+/** From a key until its first answer is painted, and until a rough one has been replaced. */
 function timeKey(page, key) {
 	return page.evaluate(async (name) => {
 		const began = performance.now();
+		const timeline = document.querySelector('.timeline');
+		const until = async (isDone) => {
+			while (!isDone())
+				await new Promise(requestAnimationFrame);
+			return performance.now() - began;
+		};
 
 		document.body.dispatchEvent(new KeyboardEvent('keydown', { key: name, bubbles: true }));
-		do
-			await new Promise(requestAnimationFrame);
-		while (document.querySelector('.timeline').ariaBusy !== 'false');
-		return performance.now() - began;
+		await new Promise(requestAnimationFrame);
+		return [await until(() => timeline.ariaBusy === 'false'), await until(() => timeline.dataset.sharp === 'true')];
 	}, key);
 }
 
@@ -57,26 +62,32 @@ async function timeRecording(recording) {
 	const server = await serve([recording, '--no-open']);
 	const times = [];
 	let peak = 0;
+	const watcher = setInterval(() => (peak = Math.max(peak, heapMb(server.child.pid))), 20);
 
-	await page.goto(`${server.address}#tab=timeline`);
-	await page.waitForSelector('.timeline[data-painted]');
+	page.setDefaultTimeout(PATIENCE_MS);
+	await page.goto(server.address);
+	await page.waitForSelector('.load canvas');
 	print('web_first_picture_ms', performance.now() - began);
 	await settle(page);
-
-	const watcher = setInterval(() => (peak = Math.max(peak, heapMb(server.child.pid))), 20);
+	print('web_findings_ms', performance.now() - began);
+	await page.keyboard.press('2');
+	await settle(page);
 
 	for (let i = 0; i < ZOOMS; i++)
 		times.push(await timeKey(page, 'w'), await timeKey(page, i % 2 ? 'a' : 'd'));
-	printSpread('web_zoom', times);
-
-	const checking = performance.now();
-
-	await page.keyboard.press('1');
-	await settle(page);
-	print('web_overview_ms', performance.now() - checking);
+	printSpread('web_zoom', times.map(([first]) => first));
+	printSpread('web_zoom_sharp', times.map(([, sharp]) => sharp));
 	clearInterval(watcher);
 	print('web_server_mb', peak);
 	await Promise.all([page.close(), server.stop()]);
+}
+
+function timeReport(recording) {
+	const began = performance.now();
+
+	tbuf('report', recording, '-o', `${scratch}/report.html`);
+	print('web_report_ms', performance.now() - began);
+	print('web_report_mb', statSync(`${scratch}/report.html`).size / 1e6);
 }
 
 async function timeLive() {
@@ -127,5 +138,6 @@ async function timeLive() {
 }
 
 await timeRecording(process.argv[2]);
+timeReport(process.argv[2]);
 await timeLive();
 await browser.close();

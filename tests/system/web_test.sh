@@ -210,6 +210,42 @@ test_a_report_is_as_private_as_its_source() {
 	equal 600 "$(stat -c %a private.html)"
 }
 
+# busy_recording OPTION...: some 20 MB of switches, in busy.tb.
+busy_recording() {
+	scene busy 60000
+	tbuf record busy -o busy.tb "$@" 2>/dev/null
+}
+
+test_a_large_recording_is_copied_only_if_it_has_no_index() {
+	busy_recording --index-every 0
+	serve busy.tb --no-open
+	eventually has_ended
+	(($(get "${address}state" | jq .size) > $(stat -c %s busy.tb)))
+	end_with INT $server
+
+	rm printed
+	busy_recording
+	serve busy.tb --no-open
+	equal "$(stat -c %s busy.tb)" "$(get "${address}state" | jq .size)"
+	end_with INT $server
+}
+
+# run_in_lanes OPTION...: the length of a cell, and how many ms all threads ran.
+run_in_lanes() {
+	tbuf --ask lanes busy.tb --since 0 "$@" | jq -r '.cell as $cell | [.tracks[] | select(.activity == "running") |
+		(.steps | .[range(1; length; 2)]), (.cells | .[range(1; length; 2)] * $cell / 1000)] | "\($cell) \(add / 1e6 | floor)"'
+}
+
+test_a_rough_window_has_longer_cells_and_the_same_runs() {
+	local fine_cell fine_ms rough_cell rough_ms until
+	busy_recording
+	until=$(tbuf --ask lanes busy.tb | jq '.cell * 256 - .origin')
+	read -r fine_cell fine_ms < <(run_in_lanes --until "$until")
+	read -r rough_cell rough_ms < <(run_in_lanes --until "$until" --rough)
+	((rough_cell > fine_cell && rough_cell <= 8 * fine_cell && fine_ms > 100))
+	((rough_ms >= fine_ms - 1 && rough_ms <= fine_ms + 1))
+}
+
 test_a_report_needs_a_file_and_never_replaces_its_source() {
 	scene story
 	exits 2 tbuf report story

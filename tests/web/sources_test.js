@@ -6,9 +6,9 @@ import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { after, test } from 'node:test';
 
-import { clickAt, inSight, launch, openPage, pixelsOf, serve, settle } from './browser.js';
+import { clickAt, inSight, launch, openPage, pixelAt, pixelsOf, serve, settle } from './browser.js';
 import { BUILD } from './tools.js';
-import { play, report, save, scratch } from './traces.js';
+import { motorTrace, play, playStream, report, save, scratch } from './traces.js';
 
 const MS = 1e6;
 const browser = await launch();
@@ -102,6 +102,17 @@ test('lost time, unknown time and a run each look different', async () => {
 	await page.close();
 });
 
+test('runs too short to see fill as much of a column as they fill of its time', async () => {
+	// Twenty threads run for 1 us each in every 100 us.
+	const lines = Array.from({ length: 2000 * 21 }, (_, i) => `${Math.floor(i / 21) * 100 + i % 21} 0 sleep ${(i + 1) % 21}`);
+	const page = await openPage(browser, `${report(playStream('thin', lines))}#tab=timeline`);
+	const isFilled = async (below) => (await pixelAt(page, 'CPU 0', 110 * MS, below))[3] > 0;
+
+	// The bar is 22 pixels high, and its foot 12 below that place.
+	assert.deepEqual([await isFilled(9), await isFilled(5)], [true, false]);
+	await page.close();
+});
+
 test('names from a trace stay text, served and saved', async (context) => {
 	const name = '<b>x</b>';
 	const words = '</script><img src=x onerror="document.title=1"><!--';
@@ -172,4 +183,17 @@ test('a long trace zooms from cells to stretches, and its report says what it le
 	assert.match(await saved.getByRole('alert').innerText(), /leaves this out/);
 	assert.ok(statSync(`${busy}.html`).size < 1e6);
 	await saved.close();
+});
+
+test('the report of a long trace explains its finding, and says where its entries end', async () => {
+	const page = await openPage(browser, report(motorTrace('long', 100000)));
+
+	await page.locator('.finding', { hasText: 'priority inversion' }).click();
+	await page.locator('.causes', { hasText: 'for the lock' }).waitFor();
+	assert.match(await page.getByRole('status').innerText(), /detail only around the findings/);
+	await page.getByRole('button', { name: 'Entries from here' }).click();
+	await page.locator('.notes', { hasText: 'The report has these only until 11' }).waitFor();
+	assert.match(await page.locator('tbody tr').first().innerText(), /^0\.100200000/);
+	assert.deepEqual(page.faults, []);
+	await page.close();
 });

@@ -8,6 +8,7 @@
 #include "reader/trace/seek.h"
 
 #define BLOCK_STRETCHES 1024u
+#define ROUGH_SHIFTS 3u
 #define MOST_OFFERED_STRETCHES (2 * MOST_EXACT_STRETCHES)
 
 /* A level that was taken from a summary. */
@@ -32,7 +33,7 @@ struct timeline_store {
 	struct tb_error error;
 
 	bool detailed;
-	bool exact;
+	enum picture_grain grain;
 	/* What was taken from summaries counts only once their segments have been skipped. */
 	ARRAY(struct stretch) offered;
 	size_t sure_levels;
@@ -196,6 +197,24 @@ static bool take_whole(struct offered_summary *summary, uint32_t strings)
 	return taken;
 }
 
+/* The shift of the level that is nearest to `wanted`, from below if it can be; or EXACT. */
+static unsigned int best_level(const struct offered_summary *summary, unsigned int wanted)
+{
+	uint64_t shifts = summary->head.shifts;
+
+	for (unsigned int shift = wanted; shift != EXACT; shift--)
+		if (shifts >> shift & 1)
+			return shift;
+	if (wanted == EXACT || summary->store->grain != GRAIN_ROUGH)
+		return EXACT;
+
+	for (unsigned int shift = wanted; shift <= earlier(wanted + ROUGH_SHIFTS, MOST_SHIFT);
+	     shift++)
+		if (shifts >> shift & 1)
+			return shift;
+	return EXACT;
+}
+
 /* The window is as long as the trace is known to be. It can only grow, and its cells with it. */
 static bool take_level(const struct offered_summary *summary)
 {
@@ -206,12 +225,11 @@ static bool take_level(const struct offered_summary *summary)
 		earlier(summary->window.until_ns,
 			directory->segments.items[directory->segments.count - 1].from_ns)
 	};
-	unsigned int shift = window.from_ns < window.until_ns ? shift_for(window) : EXACT;
+	unsigned int shift =
+		best_level(summary, window.from_ns < window.until_ns ? shift_for(window) : EXACT);
 	struct byte_source tracks;
 	size_t size;
 
-	while (shift != EXACT && !(summary->head.shifts >> shift & 1))
-		shift--;
 	if (shift == EXACT)
 		return false;
 	tracks = string_of(summary, SUMMARY_LEVELS + shift);
@@ -233,8 +251,8 @@ static bool take_summary(void *user, struct index_reader *index,
 {
 	struct timeline_store *store = user;
 	struct offered_summary summary = { store, index, segment, .window = kept_times(store) };
-	bool has_cells =
-		!store->exact && store->spool.count + store->offered.count > MOST_EXACT_STRETCHES;
+	bool has_cells = store->grain != GRAIN_EXACT &&
+			 store->spool.count + store->offered.count > MOST_EXACT_STRETCHES;
 
 	if (!summary_open(&summary.head, string_of(&summary, SUMMARY_HEAD)))
 		return false;
@@ -268,9 +286,9 @@ static struct time_range times_kept(void *store, uint64_t first_ns)
 	return kept_times(store);
 }
 
-void timeline_store_use_index(struct timeline_store *store, bool exact)
+void timeline_store_use_index(struct timeline_store *store, enum picture_grain grain)
 {
-	store->exact = exact;
+	store->grain = grain;
 	trace_carry(store->trace, (struct carried_state){ store, .jumped = settle_offers });
 	trace_set_window(store->trace, (struct trace_window){ store, times_kept, take_summary });
 }
@@ -281,13 +299,16 @@ unsigned int timeline_store_fit(const struct timeline_store *store, struct time_
 {
 	const struct tb_trace_info *info = tb_trace_info(store->trace);
 	unsigned int shift = shift_for(*window);
-	uint64_t within_cell = (1ull << shift) - 1;
+	uint64_t within_cell;
 	size_t count = 0;
 
 	visit_kept(store, *window, (struct stretch_sink){ &count, count_up });
 	if (count <= MOST_EXACT_STRETCHES && !store->levels.count)
 		return EXACT;
 
+	for (size_t i = 0; store->grain == GRAIN_ROUGH && i < store->levels.count; i++)
+		shift = (unsigned int)later(shift, store->levels.items[i].shift);
+	within_cell = (1ull << shift) - 1;
 	if (window->from_ns > info->first_ns)
 		window->from_ns = (window->from_ns + within_cell) & ~within_cell;
 	if (window->until_ns < info->last_ns)

@@ -19,11 +19,17 @@ int timeline_store_new(struct tb_trace *trace, const struct selection *kept, boo
 		       struct timeline_store **store, struct tb_error *error);
 void timeline_store_free(struct timeline_store *store);
 
+enum picture_grain {
+	GRAIN_EXACT, /* every stretch */
+	GRAIN_FINE,  /* the cells that the entries would give */
+	GRAIN_ROUGH, /* or up to eight times as long, where those save reading entries */
+};
+
 /*
  * Before processing, for a store that was given a selection and whose whole window is to be drawn.
- * A recording's index may then stand in for entries. Unless `exact`, it may do so with cells.
+ * A recording's index may then stand in for entries.
  */
-void timeline_store_use_index(struct timeline_store *store, bool exact);
+void timeline_store_use_index(struct timeline_store *store, enum picture_grain grain);
 
 /* What, if anything, made it stop the trace. */
 int timeline_store_status(const struct timeline_store *store, struct tb_error *error);

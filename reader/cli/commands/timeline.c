@@ -104,7 +104,9 @@ int cli_read_timeline(struct cli *cli, bool detailed, struct timeline_store **st
 		status = timeline_store_new(cli->trace, &cli->selection, detailed, store,
 					    &cli->error);
 	if (!status)
-		timeline_store_use_index(*store, cli_given(cli, "exact"));
+		timeline_store_use_index(*store, cli_given(cli, "exact")   ? GRAIN_EXACT
+						 : cli_given(cli, "rough") ? GRAIN_ROUGH
+									   : GRAIN_FINE);
 	if (!status)
 		status = cli_process(cli);
 	return status ? status : timeline_store_status(*store, &cli->error);

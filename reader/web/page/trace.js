@@ -30,23 +30,29 @@ export function learnFrom(window) {
 
 	for (const lane of window.lanes)
 		trace.lanes.set(lane.key, lane);
-	for (const lane of busiestFirst(window)) {
+
+	const threads = window.lanes.filter(({ kind }) => kind === 'thread');
+
+	for (const lane of threads.every(({ thread }) => trace.threads.has(Number(thread))) ? threads : busiestFirst(threads, window)) {
 		const thread = Number(lane.thread);
 
 		trace.threads.set(thread, { lane, colour: trace.threads.get(thread)?.colour ?? trace.threads.size });
 	}
 }
 
-/** @param {Lanes} window Its threads, so that those which are seen most get colours that differ. */
-function busiestFirst({ lanes, tracks }) {
+/**
+ * So that the threads which are seen most get colours that differ.
+ * @param {Lane[]} threads
+ * @param {Lanes} window
+ */
+function busiestFirst(threads, { tracks }) {
 	const weights = new Map();
 
 	for (const { thread, from, until, cells } of tracks.filter(({ activity }) => activity === 'running')) {
 		weights.set(thread, (weights.get(thread) ?? 0) + from.reduce((sum, time, i) => sum + until[i] - time, 0) +
 			cells.reduce((sum, cell) => sum + (cell.until - cell.from) * cell.share, 0));
 	}
-	return lanes.filter(({ kind }) => kind === 'thread')
-		.sort((a, b) => (weights.get(b.thread) ?? 0) - (weights.get(a.thread) ?? 0));
+	return threads.toSorted((a, b) => (weights.get(b.thread) ?? 0) - (weights.get(a.thread) ?? 0));
 }
 
 /**

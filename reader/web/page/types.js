@@ -40,7 +40,7 @@
 
 /**
  * @typedef {'running'|'ready'|'waiting'|'idle'|'irq'|'gap'|'holding'|'masked'|'span'|'request'
- *	|'call'|'mark'|'level'|'wake'} Activity
+ *	|'call'|'mark'|'level'} Activity
  */
 
 /**
@@ -50,7 +50,6 @@
  * @property {number} [thread]
  * @property {number} [cpu]
  * @property {number} [lane] The index of its own lane, if it is an interrupt or a plot.
- * @property {number} [readier]
  * @property {boolean} [forLock]
  * @property {number[]} from In order.
  * @property {number[]} until

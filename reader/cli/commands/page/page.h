@@ -18,8 +18,12 @@ struct snapshot {
 	ARRAY(struct page_table) tables;
 };
 
-/* Opens the source, which is not written to. A recording is read `in_place` if it may be. */
-int snapshot_open(struct snapshot *snapshot, struct cli *cli, bool may_be_in_place);
+/* Opens the source, which is not written to. */
+int snapshot_open(struct snapshot *snapshot, struct cli *cli);
+
+/* Makes it one that is not `in_place`. */
+int snapshot_use_copy(struct snapshot *snapshot, struct cli *cli);
+
 void snapshot_close(struct snapshot *snapshot);
 
 extern const struct command explain_command;

@@ -47,7 +47,7 @@ static int run_lanes(struct cli *cli)
 static const struct command lanes_command = {
 	.name = "lanes",
 	.takes = TAKES_TIMES,
-	.options = (const struct cli_option[]){ { .name = "exact" }, { 0 } },
+	.options = (const struct cli_option[]){ { .name = "exact" }, { .name = "rough" }, { 0 } },
 	.run = run_lanes,
 };
 

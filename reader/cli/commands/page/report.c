@@ -6,6 +6,7 @@
 #include "reader/cli/signals.h"
 #include "reader/event/types.h"
 #include "reader/os/file.h"
+#include "reader/os/locks.h"
 
 /* The words of a thread's creation, and of its move to a space, that come before the name. */
 #define WORDS_BEFORE_NAME 2u
@@ -51,37 +52,54 @@ static bool keeps_hidden(struct record_copy *copy, struct tb_record *record)
 	       (type_may_affect_model(type) || event_type(record->kind)->class == TB_CLASS_MEMORY);
 }
 
-static int copy_source(struct cli *cli, const struct snapshot *snapshot, struct record_copy *copy)
+static int copy_source(struct cli *cli, struct snapshot *snapshot, struct report_source *source)
 {
 	struct program no_program = { 0 };
+	struct report_copy made = { .copy = { .keeps_hidden = keeps_hidden } };
 	const struct record_plan plan = { .live = snapshot->is_live,
 					  .size = snapshot->is_live ? MOST_LIVE_BYTES : 0,
 					  .program = &no_program,
-					  .copy = copy };
-	int status = capture(cli, &plan);
+					  .copy = &made.copy };
+	int status = snapshot->in_place ? snapshot_use_copy(snapshot, cli) : TB_OK;
+
+	made.copy.fd = snapshot->subject.recording_fd;
+	if (!status)
+		status = capture(cli, &plan);
+
+	*source = made.source;
+	source->events = made.copy.events;
+	source->ending = made.copy.ending;
+	return status;
+}
+
+/* A recording that is finished and hides nothing needs no copy, which could fill $TMPDIR. */
+static int read_source(struct cli *cli, struct snapshot *snapshot, struct report_source *source)
+{
+	bool is_ready = snapshot->in_place && !file_has_recorder(snapshot->subject.recording_fd) &&
+			report_count(&snapshot->subject, source) && !source->hidden;
+	int status = is_ready ? TB_OK : copy_source(cli, snapshot, source);
 
 	signals_stop_trace(NULL);
 	return status;
 }
 
 /* As with `record`, what a live source gave before it failed is kept. */
-static int write_report(struct cli *cli, const struct snapshot *snapshot)
+static int write_report(struct cli *cli, struct snapshot *snapshot)
 {
-	struct report_copy made = { .copy = { .fd = snapshot->subject.recording_fd,
-					      .keeps_hidden = keeps_hidden } };
-	int failure = copy_source(cli, snapshot, &made.copy);
+	struct report_source source = { .ending = SOURCE_ENDED };
+	int failure = read_source(cli, snapshot, &source);
 	struct tb_error trouble = cli->error;
 	int status;
 
-	if (failure && !(snapshot->is_live && made.copy.events))
+	if (failure && !(snapshot->is_live && source.events))
 		return failure;
-	made.source.events = made.copy.events;
-	made.source.ending = failure ? trouble.message : made.copy.ending;
-	status = report_write(cli->out, &snapshot->subject, &made.source, &cli->error);
+	if (failure)
+		source.ending = trouble.message;
+	status = report_write(cli->out, &snapshot->subject, &source, &cli->error);
 	if (status)
 		return status;
 
-	if (made.copy.events > REPORT_DETAILED_EVENTS)
+	if (source.events > REPORT_DETAILED_EVENTS)
 		cli_note("the trace has over %u events, so the report has their detail only around "
 			 "the findings",
 			 REPORT_DETAILED_EVENTS);
@@ -106,7 +124,7 @@ static int run(struct cli *cli)
 	signals_await_producer(!strcmp(cli->source, "-") && !file_is_terminal(STANDARD_INPUT) &&
 			       file_info(STANDARD_INPUT).kind != FILE_PLAIN);
 	if (!status)
-		status = snapshot_open(&snapshot, cli, false);
+		status = snapshot_open(&snapshot, cli);
 	signals_await_producer(false);
 	if (!status)
 		status = write_report(cli, &snapshot);

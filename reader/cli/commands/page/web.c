@@ -68,7 +68,7 @@ static int run(struct cli *cli)
 	if (!status)
 		status = cli_open_output(cli);
 	if (!status)
-		status = snapshot_open(&snapshot, cli, true);
+		status = snapshot_open(&snapshot, cli);
 	if (!status)
 		status = server_start(&snapshot.subject, (uint16_t)port, cli->view.follow, &server,
 				      &cli->error);

@@ -8,7 +8,7 @@ import { addUpRuns } from './totals.js';
 /** @import {Answer, Options, Subject, Table, Times} from '../types.js' */
 
 /** The options that are applied here. Any other tells stored answers apart. */
-const CHOOSING = ['since', 'until', 'at', 'thread', 'where', 'sort', 'limit', 'exact'];
+const CHOOSING = ['since', 'until', 'at', 'thread', 'where', 'sort', 'limit', 'exact', 'rough'];
 
 const LEFT_OUT = 'The report leaves this out. tbuf web shows it from the trace itself.';
 

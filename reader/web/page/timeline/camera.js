@@ -1,13 +1,14 @@
 // The times that are in sight, and the window of lanes that is fetched for them.
 import { adjust, view, viewNumber } from '../address.js';
-import { ask, askOfWhole, windowOptions } from '../data/ask.js';
+import { ask, askOfWhole, latestOnly, windowOptions } from '../data/ask.js';
 import { clamp } from '../dom.js';
 import { learnFrom, trace } from '../trace.js';
 
-/** @import {Lanes, Times} from '../types.js' */
+/** @import {Answer, Lanes, Options, Times} from '../types.js' */
 
 const LEAST_SPAN = 4;
 const LIVE_SPAN = 1e9;
+const LEAST_FINE_CELLS = 500; // fewer in a window are the rough ones of an index
 const OVERSHOOT = 0.02; // of the span: so that the trace's ends can be seen to be ends
 
 export const camera = {
@@ -16,8 +17,12 @@ export const camera = {
 	/** Why the latest question failed, or ''. */
 	trouble: '',
 	busy: false,
+	/** The window is rough, and the fine one has been asked for. */
+	sharpening: false,
 	asked: '',
 };
+
+const nextSharpening = latestOnly();
 
 export function isLive() {
 	return trace.subject.following && trace.subject.ended === null && !view.has('paused');
@@ -78,31 +83,46 @@ function isAtHand({ from, until }) {
 		window.last === trace.last;
 }
 
+/** @param {Answer} answer */
+function takeWindow({ failed, notes, lanes }) {
+	camera.trouble = failed ? notes.join(' ') : '';
+	if (lanes) {
+		camera.window = lanes;
+		learnFrom(lanes);
+	}
+}
+
 /**
- * Fetches what is in sight, one question at a time, and calls `repaint` after each answer.
+ * Fetches what is in sight, one question at a time, and calls `repaint` after each answer. A rough
+ * answer is followed by a fine one, unless the view moves first.
  * @param {() => void} repaint
  */
 export async function fetchInSight(repaint) {
 	const times = inSight();
 	const { since, until } = windowOptions(times);
+	/** @type {Options} */
 	const options = isLive() ? { since } : { since, until };
 	const grows = isLive() || times.until >= trace.last;
 	const question = JSON.stringify([isLive() ? times.until - times.from : options, grows && trace.subject.size]);
 
 	if (camera.busy || question === camera.asked || (!grows && isAtHand(times)))
 		return;
-	camera.busy = true;
-	camera.asked = question;
+	Object.assign(camera, { busy: true, sharpening: false, asked: question });
 
+	const signal = nextSharpening();
 	const isWhole = !isLive() && times.from <= 0 && times.until >= trace.last;
-	const answer = await (isWhole ? askOfWhole('lanes') : ask('lanes', /** @type {Record<string, string>} */ (options)));
+	const answer = await (isWhole ? askOfWhole('lanes') : ask('lanes', { ...options, rough: '' }));
+	const { lanes } = answer;
 
 	camera.busy = false;
-	camera.trouble = answer.failed ? answer.notes.join(' ') : '';
-	if (answer.lanes) {
-		camera.window = answer.lanes;
-		learnFrom(answer.lanes);
-	}
+	takeWindow(answer);
 	repaint();
-	await fetchInSight(repaint);
+	fetchInSight(repaint);
+	if (signal.aborted || isWhole || trace.subject.saved || !lanes || lanes.cell * LEAST_FINE_CELLS <= lanes.until - lanes.from)
+		return;
+
+	camera.sharpening = true;
+	takeWindow(await ask('lanes', options, signal));
+	camera.sharpening = false;
+	repaint();
 }

@@ -30,7 +30,7 @@ const MOST_TOTALS = 50;
 const ACTIVITY_WORDS = {
 	running: 'Running', ready: 'Ready', waiting: 'Waiting', idle: 'Idle', irq: 'Interrupt', gap: 'Lost entries',
 	holding: 'Holding', masked: 'Interrupts masked', span: 'Span', request: 'In',
-	call: 'Function', mark: 'Log', level: 'Level', wake: 'Wake-up',
+	call: 'Function', mark: 'Log', level: 'Level',
 };
 
 /** @type {Record<string, string>} */

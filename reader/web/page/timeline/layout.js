@@ -27,9 +27,15 @@ const BAR_HEIGHTS = { cpu: 22, irq: 14, thread: 20, plot: 40 };
 /** @type {Map<string, number>} A lane never shrinks, so that a zoom moves no lane under the pointer. */
 const mostShelves = new Map();
 
-/** @param {Lane} lane */
-function groupOf({ kind, space }) {
-	return { cpu: 'CPUs', irq: 'Interrupts', plot: 'Plots', thread: space ? `Space ${space}` : 'Threads' }[kind];
+/**
+ * A thread that is alone in a space of its own name, as a kernel's threads are, needs no heading.
+ * @param {Lane} lane
+ * @param {Map<string|undefined, number>} sizes Of the spaces.
+ */
+function groupOf({ kind, space, plainName }, sizes) {
+	const hasHeading = space && (space !== plainName || sizes.get(space) !== 1);
+
+	return { cpu: 'CPUs', irq: 'Interrupts', plot: 'Plots', thread: hasHeading ? `Space ${space}` : 'Threads' }[kind];
 }
 
 /**
@@ -78,6 +84,7 @@ export function layOut(window, times) {
 	const [pins, folds] = [viewSet('pins'), viewSet('folds')];
 	const kinds = Object.keys(BAR_HEIGHTS);
 	const lanes = [...trace.lanes.values()].sort((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind));
+	const sizes = lanes.reduce((counts, { space }) => counts.set(space, (counts.get(space) ?? 0) + 1), new Map());
 	/** @type {Map<string, Lane[]>} */
 	const groups = new Map();
 	/** @type {LaneRow[]} */
@@ -90,11 +97,13 @@ export function layOut(window, times) {
 	};
 
 	for (const lane of lanes) {
+		const group = groupOf(lane, sizes);
+
 		if (pins.has(lane.key))
 			add(rowFor(lane, window, folds), true);
 		else if (`${lane.name} ${lane.space ?? ''}`.toLowerCase().includes(wanted) &&
 			!(view.has('busy') && lane.key !== view.get('lane') && isQuiet(lane, window, times)))
-			groups.set(groupOf(lane), [...groups.get(groupOf(lane)) ?? [], lane]);
+			groups.set(group, [...groups.get(group) ?? [], lane]);
 	}
 
 	for (const [name, members] of groups) {

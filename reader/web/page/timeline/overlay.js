@@ -111,7 +111,7 @@ function paintArrow(context, x, fromY, toY) {
 export function paintCauses(brush, window, causes, locate) {
 	const [left, right] = [xOf(brush, causes.from), xOf(brush, causes.until)];
 
-	for (const { thread, irq } of causes.parts.filter(({ percent }) => percent >= CULPRIT_PERCENT)) {
+	for (const { thread, irq } of causes.parts.filter(({ cause, percent }) => cause !== 'wait' && percent >= CULPRIT_PERCENT)) {
 		const place = locate((lane) => (thread === undefined ? irq !== undefined && lane.irq === irq : lane.thread === thread));
 		const tracks = place?.row.lane ? contentsOf(window, place.row.lane).shelves[0] : [];
 		/** @type {(from: number, until: number) => void} */
@@ -125,7 +125,7 @@ export function paintCauses(brush, window, causes, locate) {
 		brush.context.strokeStyle = ink('culprit');
 		brush.context.lineWidth = 2;
 		for (const track of tracks.filter(({ activity }) => activity === (thread === undefined ? 'irq' : 'running')))
-			sweep(brush, track, 1, mark).forEach((_, column) => mark(column, column + 1));
+			sweep(brush, track, 1, mark, (column) => mark(column, column + 1));
 	}
 
 	for (const link of causes.chain) {

@@ -2,10 +2,12 @@
 import { ink, labelInk, threadInk } from '../theme.js';
 import { printable } from '../units.js';
 import { LANE_PADDING, SHELF_HEIGHT } from './layout.js';
+import { clearPixels, fillColumn, layPixels, pixelOf } from './pixels.js';
 import { contentsOf, firstReaching } from './shelves.js';
 
 /** @import {Lane, Lanes, Track} from '../types.js' */
 /** @import {LaneRow} from './layout.js' */
+/** @import {Pixels} from './pixels.js' */
 
 /**
  * @typedef {object} Brush
@@ -29,7 +31,18 @@ import { contentsOf, firstReaching } from './shelves.js';
  * @property {boolean} [stacks] Its thin stretches stand on those of the tracks before it.
  */
 
+/**
+ * @typedef {object} Shelf
+ * @property {number} top Of its lane.
+ * @property {number} offset Its own top, from there.
+ * @property {Pixels} pixels Of its lane.
+ * @property {Float64Array} stack How high the thin stretches so far stand in each column.
+ * @property {Uint8Array} known Gets a 1 for each column in which the lane has a state.
+ */
+
 const LEAST_BAR_WIDTH = 2;
+const LEAST_SHARE = 1e-9; // of a column: so that an instant is in one too
+const LEAST_RUN_HEIGHT = 2;
 const LEAST_LABEL_CHARACTERS = 7; // of one that is cut
 const CHARACTER_WIDTH = 6.4;
 const PAINTING_ORDER = ['idle', 'waiting', 'running', 'ready', 'irq', 'masked', 'mark'];
@@ -42,51 +55,55 @@ export function xOf({ from, until, width }, time) {
 	return (time - from) / (until - from) * width;
 }
 
-/**
- * Adds a share of what lies between two places to the columns that it touches.
- * @param {Map<number, number>} columns
- * @param {number} left
- * @param {number} right
- * @param {number} share
- */
-function spread(columns, left, right, share) {
-	let column = Math.floor(left);
-
-	do {
-		const covered = Math.min(right, column + 1) - Math.max(left, column);
-
-		columns.set(column, (columns.get(column) ?? 0) + covered * share);
-	} while (++column < right);
-}
+/** How full each column is, during a sweep. A wide window has a quarter of a million cells. */
+let columnShares = new Float64Array();
 
 /**
- * Gives each stretch that is at least `wide` to `bar`, and returns how the rest fill each column.
+ * Gives each stretch that is at least `wide` to `bar`, and then to `thin` how the rest fill each column.
  * @param {{from: number, until: number, width: number}} scale
  * @param {Track} track
  * @param {number} wide
  * @param {(left: number, right: number, index: number) => void} bar
+ * @param {(column: number, share: number) => void} thin
  */
-export function sweep(scale, track, wide, bar) {
-	/** @type {Map<number, number>} */
-	const columns = new Map();
+export function sweep(scale, track, wide, bar, thin) {
+	/** @type {number[]} */
+	const touched = [];
 	/** @type {(time: number) => number} */
 	const place = (time) => Math.max(0, Math.min(scale.width, xOf(scale, time)));
+	/** @type {(left: number, right: number, share: number) => void} */
+	const spread = (left, right, share) => {
+		let column = Math.floor(left);
 
+		do {
+			if (!columnShares[column])
+				touched.push(column);
+			columnShares[column] += Math.max(LEAST_SHARE, (Math.min(right, column + 1) - Math.max(left, column)) * share);
+		} while (++column < right);
+	};
+
+	if (columnShares.length <= scale.width)
+		columnShares = new Float64Array(Math.ceil(scale.width) + 1);
 	for (let i = firstReaching(track, scale.from); track.from[i] <= scale.until; i++) {
-		const [left, right] = [place(track.from[i]), place(track.until[i])];
+		const left = place(track.from[i]);
+		const right = place(track.until[i]);
 
 		if (track.until[i] < scale.from)
 			continue;
 		if (right - left >= wide)
 			bar(left, right, i);
 		else
-			spread(columns, left, right, 1);
+			spread(left, right, 1);
 	}
 	for (const { from, until, share } of track.cells) {
 		if (until > scale.from && from < scale.until)
-			spread(columns, place(from), place(until), share);
+			spread(place(from), place(until), share);
 	}
-	return columns;
+
+	for (const column of touched) {
+		thin(column, columnShares[column]);
+		columnShares[column] = 0;
+	}
 }
 
 /**
@@ -100,7 +117,7 @@ function lookOf({ activity, thread, label, forLock }, { kind }, height) {
 
 	switch (activity) {
 	case 'running':
-		return { ...whole, fill: threadInk(thread), least: 1.5, stacks: true,
+		return { ...whole, fill: threadInk(thread), least: LEAST_RUN_HEIGHT, stacks: true,
 			label: kind === 'cpu' ? label : 'running' };
 	case 'ready':
 		return { fill: ink('ready'), top: height * 0.35, height: height * 0.65, least: 0, stacks: true,
@@ -143,51 +160,82 @@ function writeWithin(context, text, left, right, y) {
  * @param {Brush} brush
  * @param {Track} track
  * @param {Look} look
- * @param {number} y
- * @param {Map<number, number>} stack How high the thin stretches so far stand in each column.
+ * @param {Shelf} shelf
  */
-function paintTrack(brush, track, look, y, stack) {
+function paintTrack(brush, track, look, { top: rowTop, offset, pixels, stack, known }) {
 	const { context } = brush;
-	const columns = sweep(brush, track, LEAST_BAR_WIDTH, (left, right) => {
-		context.fillStyle = look.fill;
-		context.fillRect(left, y + look.top, right - left - (right - left > 6 && look.height > 5 ? 0.5 : 0), look.height);
-		context.fillStyle = look.text ?? '';
-		if (look.label && right - left > 2 * CHARACTER_WIDTH)
-			writeWithin(context, look.label, left, right, y + (look.textY ?? look.top + look.height / 2 + 0.5));
-	});
+	const y = rowTop + offset;
+	const foot = Math.round(offset + look.top + look.height);
+	const pixel = pixelOf(look.fill);
+	const isMark = track.activity === 'mark';
+	const isState = !isMark && offset === LANE_PADDING;
 
 	context.fillStyle = look.fill;
-	for (const [column, share] of columns) {
-		const below = look.stacks ? stack.get(column) ?? 0 : 0;
-		const height = Math.min(Math.max(Math.min(share, 1) * look.height, look.least), look.top + look.height - below);
+	sweep(brush, track, LEAST_BAR_WIDTH, (left, right) => {
+		if (isState)
+			known.fill(1, left, Math.ceil(right));
+		context.fillRect(left, y + look.top, right - left - (right - left > 6 && look.height > 5 ? 0.5 : 0), look.height);
+		if (look.label && right - left > 2 * CHARACTER_WIDTH) {
+			context.fillStyle = look.text ?? '';
+			writeWithin(context, look.label, left, right, y + (look.textY ?? look.top + look.height / 2 + 0.5));
+			context.fillStyle = look.fill;
+		}
+	}, (column, share) => {
+		const below = look.stacks ? stack[column] : 0;
+		const above = Math.min(below + Math.min(share, 1) * look.height, look.stacks ? look.top + look.height : look.height);
+		// The least height is the column's, so that many thin stretches do not add up to more than they are.
+		const bottom = below && Math.max(Math.round(below), LEAST_RUN_HEIGHT);
+		const top = Math.max(Math.round(above), look.least);
 
-		if (height < 0.2)
-			continue;
-		context.fillRect(column, y + look.top + look.height - below - height, track.activity === 'mark' ? 2 : 1, height);
+		if (top > bottom)
+			fillColumn(pixels, column, foot - top, foot - bottom, pixel);
+		if (isMark)
+			fillColumn(pixels, column + 1, foot - top, foot, pixel);
+		if (isState)
+			known[column] = 1;
 		if (look.stacks)
-			stack.set(column, below + height);
-	}
+			stack[column] = above;
+	});
 }
 
 /**
+ * A 1 for each column that those tracks touch.
  * @param {Brush} brush
  * @param {Track[]} tracks
- * @param {string|CanvasPattern} fill
- * @param {number} y
- * @param {number} height
  */
-function shade(brush, tracks, fill, y, height) {
+function columnsOf(brush, tracks) {
 	const covered = new Uint8Array(Math.ceil(brush.width) + 2);
 
-	for (const track of tracks) {
-		const columns = sweep(brush, track, 1, (left, right) => covered.fill(1, left, Math.ceil(right)));
+	for (const track of tracks)
+		sweep(brush, track, 1, (left, right) => covered.fill(1, left, Math.ceil(right)), (column) => (covered[column] = 1));
+	return covered;
+}
 
-		columns.forEach((_, column) => (covered[column] = 1));
-	}
-	brush.context.fillStyle = fill;
-	for (let left = covered.indexOf(1), right; left >= 0; left = covered.indexOf(1, right)) {
-		right = covered.indexOf(0, left);
-		brush.context.fillRect(left, y, right - left, height);
+/**
+ * Hatches the lost columns of a lane's own shelf, and dots those of which nothing is known.
+ * @param {Brush} brush
+ * @param {Lanes} window
+ * @param {LaneRow & {lane: Lane}} row
+ * @param {Uint8Array} known
+ * @param {number} y
+ */
+function paintTextures(brush, window, { lane, bar }, known, y) {
+	const lost = columnsOf(brush, contentsOf(window, lane).gaps);
+	const [first, last] = [xOf(brush, window.from), xOf(brush, Math.min(window.until, lane.exited ?? Infinity))];
+	const showsEveryGap = lane.kind === 'cpu' || lane.kind === 'irq';
+	/** @type {(column: number) => CanvasPattern|false} */
+	const textureAt = (column) => (lost[column] && (showsEveryGap || !known[column]) ? brush.lost
+		: !known[column] && lane.kind !== 'irq' && column >= first && column + 1 <= last && brush.unknown);
+
+	for (let left = 0, right = 1; left < brush.width; left = right++) {
+		const fill = textureAt(left);
+
+		while (right < brush.width && textureAt(right) === fill)
+			right++;
+		if (fill) {
+			brush.context.fillStyle = fill;
+			brush.context.fillRect(left, y, right - left, bar);
+		}
 	}
 }
 
@@ -232,32 +280,22 @@ function paintPlot(brush, tracks, { lane, bar }, y) {
  * @returns {string} The range of a plot.
  */
 export function paintLane(brush, window, row, top) {
-	const { shelves, gaps } = contentsOf(window, row.lane);
+	const { shelves } = contentsOf(window, row.lane);
 	const y = top + LANE_PADDING;
-	const states = shelves[0].filter(({ activity }) => activity !== 'mark');
-	const known = row.lane.kind === 'irq' ? [] : states;
-	let range = '';
+	const levels = row.lane.kind === 'plot' ? shelves[0] : [];
+	const known = columnsOf(brush, levels);
+	const pixels = clearPixels(brush.width, row.height);
+	const range = paintPlot(brush, levels, row, y);
 
-	if (row.lane.kind !== 'irq') {
-		const [left, right] = [xOf(brush, window.from), xOf(brush, Math.min(window.until, row.lane.exited ?? Infinity))];
-
-		brush.context.fillStyle = brush.unknown;
-		brush.context.fillRect(Math.max(0, left), y, Math.max(0, Math.min(brush.width, right) - Math.max(0, left)), row.bar);
-	}
-	shade(brush, gaps, brush.lost, y, row.bar);
-	shade(brush, known, ink('paper'), y, row.bar);
-
-	if (row.lane.kind === 'plot')
-		range = paintPlot(brush, states, row, y);
 	shelves.slice(row.lane.kind === 'plot' ? 1 : 0, row.shelves + 1).forEach((tracks, shelf) => {
-		const stack = new Map();
+		const stack = new Float64Array(Math.ceil(brush.width) + 1);
 		const ordered = tracks.toSorted((a, b) => PAINTING_ORDER.indexOf(a.activity) - PAINTING_ORDER.indexOf(b.activity));
 
 		for (const track of ordered)
-			paintTrack(brush, track, lookOf(track, row.lane, row.bar), shelf ? shelfTop(row, shelf) + top : y, stack);
+			paintTrack(brush, track, lookOf(track, row.lane, row.bar), { top, offset: shelfTop(row, shelf), pixels, stack, known });
 	});
-	if (row.lane.kind === 'cpu')
-		shade(brush, gaps, brush.lost, y, row.bar);
+	layPixels(brush.context, pixels, top);
+	paintTextures(brush, window, row, known, y);
 	return range;
 }
 

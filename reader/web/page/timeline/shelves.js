@@ -18,7 +18,7 @@ const sorted = new WeakMap();
  * @param {Lanes} window
  */
 function liesIn(track, lane, window) {
-	if (track.activity === 'gap' || track.activity === 'wake')
+	if (track.activity === 'gap')
 		return false;
 	if (lane.kind === 'thread')
 		return track.thread === lane.thread;

@@ -191,6 +191,7 @@ function paintTimeline() {
 	paintRuler(brushFor(stage.ruler), stage.ruler.clientHeight, stage.dragged ?? measuredRange());
 	stage.scale.textContent = scaleWords(window);
 	timelinePanel.ariaBusy = String(camera.busy);
+	timelinePanel.dataset.sharp = String(!camera.busy && !camera.sharpening);
 	timelinePanel.dataset.painted = `${brush.from} ${brush.until}`;
 }
 

@@ -49,8 +49,8 @@ function sharesOf(tracks, columns) {
 	const shares = new Float64Array(columns + 1);
 
 	for (const track of tracks) {
-		sweep({ from: 0, until: Math.max(1, trace.last), width: columns }, track, Infinity, () => {})
-			.forEach((share, column) => (shares[column] += share));
+		sweep({ from: 0, until: Math.max(1, trace.last), width: columns }, track, Infinity, () => {},
+			(column, share) => (shares[column] += share));
 	}
 	return shares;
 }
