@@ -89,4 +89,9 @@ test_a_waiter_s_message_has_no_false_sender_and_takes_no_room_in_a_full_queue() 
 	equal "2000 -,20000 1" "$(tbuf queues trace --each --format csv | columns "latency_ns sender" | sort -n | paste -sd,)"
 }
 
+test_the_greatest_depth_counts_the_message_that_a_queue_s_first_entry_receives() {
+	play 1 "1 0 preempt 1" "10 0 receive 1 4" "11 0 depth 1 2 3"
+	equal "3 2" "$(tbuf queues trace --format csv | columns "depth_max depth")"
+}
+
 run_tests

@@ -231,6 +231,13 @@ static void on_receive(struct traced_queues *state, struct traced_queue *queue,
 	bool pairs = intervals_want(state->intervals, INTERVAL_MESSAGE);
 	struct interval message;
 
+	/* No reading shows yet that the queue held this message. */
+	if (queue->knowledge != DEPTH_KNOWN && !queue->held.count && !queue->depth &&
+	    !state->in_gap) {
+		queue->depth = queue->elders = 1;
+		queue->knowledge = DEPTH_AT_LEAST;
+		give_depth(state, queue, record, OUTCOME_PLAIN);
+	}
 	if (pairs)
 		message = close_message(state, queue, record);
 	if (queue->depth) {
