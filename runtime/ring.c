@@ -316,11 +316,19 @@ TB_INLINE bool write_slots(uint32_t kind, const uint64_t *words, uint32_t count,
 	return true;
 }
 
+/* With a history, this frame must be off the stack before the packer's are on it. */
+TB_APART bool write_slots_apart(uint32_t kind, const uint64_t *words, uint32_t count, uintptr_t ip,
+				struct tb_place *place)
+{
+	return write_slots(kind, words, count, ip, place);
+}
+
 TB_UNTRACED bool tb_ring_write(uint32_t kind, const uint64_t *words, uint32_t count, uintptr_t ip,
 			       struct tb_place *place)
 {
 	uintptr_t held = tb_write_begin();
-	bool written = write_slots(kind, words, count, ip, place);
+	bool written = TB_HISTORY_STRIDE ? write_slots_apart(kind, words, count, ip, place)
+					 : write_slots(kind, words, count, ip, place);
 
 	tb_write_end(held);
 	/* The longest entries leave more slots than are packed at once. */

@@ -6,6 +6,8 @@
 . "$ROOT/tests/support/board.sh"
 # shellcheck source=tests/support/columns.sh
 . "$ROOT/tests/support/columns.sh"
+# shellcheck source=tests/support/stack.sh
+. "$ROOT/tests/support/stack.sh"
 
 FIRMWARE=$ROOT/tests/firmware
 STRICT=(-std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror)
@@ -65,10 +67,11 @@ test_counters_of_the_configuration_need_no_library_either() {
 	contains "$(cat err)" "TB_COUNTER_1() with TB_COUNTER_1_NAME"
 }
 
-test_in_a_debug_build_a_switch_and_its_packing_fit_a_small_stack() {
+test_with_a_history_the_stack_that_the_manual_gives_is_enough_even_in_a_debug_build() {
 	printf '#define %s\n' 'TB_HISTORY_BYTES 8192' 'TB_LONGEST_SILENCE_MS 10' >tbuf_config.h
-	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -O0 -fstack-usage
-	[ "$(awk '/:tb_(put_switch_|pack_cpu|encoder_put)\t/ { n++; sum += $2 } END { print n == 3 ? sum : 9999 }' tbuf.su)" -lt 400 ]
+	compile cortex-m arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -O0 -fcallgraph-info=su
+	stack_fits 640 'branches|text_' tbuf.ci
+	stack_fits 768 branches tbuf.ci
 }
 
 test_the_guide_s_rp2040_configuration_compiles_and_needs_no_library() {

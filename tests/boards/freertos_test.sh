@@ -6,6 +6,8 @@
 . "$ROOT/tests/support/board.sh"
 # shellcheck source=tests/support/columns.sh
 . "$ROOT/tests/support/columns.sh"
+# shellcheck source=tests/support/stack.sh
+. "$ROOT/tests/support/stack.sh"
 
 DIST=$BUILD/dist/tbuf-cortex-m
 
@@ -55,6 +57,12 @@ test_cpp_may_include_the_header_with_c_linkage_as_the_kernel_s_does() {
 		'void handler(int n) { traceISR_ENTER(); TB_LOG("%d", n); }' >app.cpp
 	compile -c app.cpp
 	contains "$(arm-none-eabi-nm -u app.o)" " tb_freertos_isr_enter_"
+}
+
+test_the_stack_that_the_manual_gives_is_enough() {
+	write_kernel_header
+	compile -fcallgraph-info=su -c "$DIST"/{tbuf,tbuf_freertos}.c
+	stack_fits 640 'branches|text_' ./*.ci
 }
 
 test_with_no_configuration_all_of_tbuf_s_ram_is_8_kb() {

@@ -2,6 +2,8 @@
 # The ThreadX port as `make dist-runtime` gives it, against the mock. tests/unit/threadx_* replay its hooks.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/stack.sh
+. "$ROOT/tests/support/stack.sh"
 
 DIST=$BUILD/dist/tbuf-cortex-m
 
@@ -69,16 +71,12 @@ test_a_kernel_that_the_port_cannot_serve_gets_a_sentence() {
 	refuses "with modules"
 }
 
-# The greatest stack frame of the runtime and the port, in bytes.
-greatest_frame() {
-	compile -fstack-usage "$@" "$DIST"/{tbuf,tbuf_threadx}.c
-	cut -f2 ./*.su | sort -n | tail -1
-}
-
-test_an_unoptimised_build_takes_hardly_more_stack() {
-	local optimised
-	optimised=$(greatest_frame)
-	[ "$(greatest_frame -O0)" -le $((optimised + 64)) ]
+test_the_stack_that_the_manual_gives_is_enough_even_unoptimised() {
+	local level
+	for level in 0 s; do
+		compile -fcallgraph-info=su -O$level "$DIST"/{tbuf,tbuf_threadx}.c
+		stack_fits 640 'branches|text_' ./*.ci
+	done
 }
 
 run_tests
