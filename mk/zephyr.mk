@@ -4,7 +4,8 @@
 ZEPHYR_SOURCES := $(wildcard runtime/port/zephyr/*.c)
 ZEPHYR_MOCK := -Iruntime/port/zephyr/include -Itests/support/zephyr
 ZEPHYR_REPLAY := -Itests/support/rtos $(ZEPHYR_MOCK)
-zephyr.one := -DCONFIG_TBUF_STREAM_UART=1 -DCONFIG_PM=1 -DTB_ZEPHYR_WIDENS_CLOCK_
+zephyr.one := -DCONFIG_TBUF_STREAM_UART=1 -DCONFIG_PM=1 -DTB_ZEPHYR_WIDENS_CLOCK_ \
+	-DCONFIG_TBUF_COUNTER_ADDRESS=mock_counter
 zephyr.smp := -DCONFIG_TBUF_STREAM_RTT=1 -DCONFIG_SMP=1
 
 # zephyr_replays VARIANT, TESTS

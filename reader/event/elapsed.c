@@ -1,4 +1,6 @@
 /* Decides whether the clocks are accurate enough to give a duration. */
+#include <string.h>
+
 #include "reader/event/meta.h"
 #include "reader/event/record.h"
 
@@ -85,11 +87,15 @@ bool meta_may_hide_wrap(const struct meta *meta)
 
 const char *meta_clock_doubt(const struct meta *meta, uint64_t from_ns, uint64_t until_ns)
 {
+	const char *clock = meta_property(meta, "clock");
+
 	if (meta->timeless)
 		return "the clock has no unit";
 	if (meta_may_hide_wrap(meta))
 		return "a silence could hide a wrap of the TSC, so each duration is only an \"at least\"";
 	if (time_error_ns(meta, from_ns, TB_ALL_CPUS, until_ns, TB_ALL_CPUS) == TB_UNKNOWN)
 		return "the clock failed for a time";
+	if (clock && !strcmp(clock, "SysTick"))
+		return "the clock is made from SysTick, and misses each period that passes with that interrupt masked; give the port a free-running counter";
 	return NULL;
 }

@@ -8,7 +8,8 @@
  *
  * A kernel clock that loses ticks and a TSC whose rate is understated both let the TSC run ahead.
  * With a wrong rate the ticks stay on a straight line, and none is as long as the stated rate says.
- * Lost ticks leave the others their stated length, or come at uneven times.
+ * Lost ticks leave the others their stated length, or come at uneven times. An entry may follow its
+ * tick late, as after packing, so that length may show only in the sum of the steps between holes.
  */
 #include "reader/time/rate.h"
 #include "reader/event/payload.h"
@@ -24,6 +25,7 @@
 #define EXACT 0.02	/* a tick this close to its stated length confirms the rate */
 #define STRAY_TICKS 2.5 /* how far the ticks of a steady kernel clock spread about their line */
 #define STRAY_SECONDS 0.004
+#define HOLE 1.5      /* times its stated length, and a tick more, make a step a hole */
 #define MOST_LOST 1.5 /* uneven ticks explain no larger ratio, unless many have their length */
 
 struct clock_window {
@@ -46,6 +48,8 @@ struct tick_steps {
 	double exact;
 	double fitting; /* no longer than stated */
 	double spread;	/* in ticks, about the line of the overall rate */
+	double holes;
+	struct clock_window rest; /* the steps that are no holes */
 };
 
 /* Returns the earliest change of rate, or NULL. */
@@ -215,6 +219,10 @@ static void follow_ticks(const struct tb_header *header, const struct queue *que
 		steps->count++;
 		steps->fitting += cycles <= stated * (1 + EXACT);
 		steps->exact += cycles <= stated * (1 + EXACT) && cycles >= stated * (1 - EXACT);
+		if (cycles > stated * HOLE + windows->stated)
+			steps->holes++;
+		else
+			extend(&steps->rest, (uint64_t)cycles, ticks);
 		off += cycles / per_tick(windows->unwrapped) - ticks;
 		least = off < least ? off : least;
 		most = off > most ? off : most;
@@ -232,6 +240,9 @@ static bool loses_ticks(const struct feed *feed, const struct windows *windows, 
 		follow_ticks(header, &feed->queues.items[i], windows, &steps);
 
 	if (steps.exact * 2 > steps.count)
+		return true;
+	if (steps.holes > 0 && steps.holes * 4 <= steps.count &&
+	    per_tick(steps.rest) <= windows->stated * (1 + EXACT))
 		return true;
 	if (steps.spread <= STRAY_TICKS + STRAY_SECONDS * header->kclock_hz)
 		return false;

@@ -546,6 +546,38 @@ TEST(lost_ticks_are_told_from_a_wrong_rate)
 	}
 }
 
+/* 45 ticks, each logged up to a tenth of a tick late, as on a small core that packs its history. */
+TEST(one_long_mask_in_a_short_trace_is_no_wrong_rate)
+{
+	for (uint64_t lost = 3; lost < 12; lost++) {
+		const struct reading *r;
+		uint64_t ns = 0;
+
+		start(1, 32, 25 * MHZ, 1000);
+		for (uint64_t tick = 1; tick <= 45; tick++) {
+			ns = (tick + (tick > 20 ? lost : 0)) * MS + tick % 3 * 50 * US;
+			at_both(0, ns, tick * MS);
+			tb_event(1);
+		}
+		r = read_trace(path);
+		assert_true(reading_says(r, "of its ticks"));
+		assert_int_equal(r->entries.items[44].time_ns - r->entries.items[0].time_ns,
+				 ns - MS - 50 * US);
+	}
+}
+
+TEST(a_clock_from_systick_passes_no_check)
+{
+	start(1, 64, 25 * MHZ, 1000);
+	job(MS, 200 * US, UINT64_MAX);
+	assert_check("", 0);
+	assert_int_equal(tb_describe("clock=SysTick"), 0);
+	assert_check("", INCONCLUSIVE);
+	assert_non_null(strstr(output, "made from SysTick"));
+	assert_check("--max-ready 7=1s", INCONCLUSIVE);
+	assert_check("--max-ready 7=100us", 1);
+}
+
 TEST(the_skewed_trace_from_the_field_has_no_wrong_ready_time)
 {
 	const char *field = SHARED_FILE("field/skew-1606ms.buf");
@@ -587,5 +619,7 @@ RUN_TESTS(cmocka_unit_test(a_trace_that_could_hide_a_wrap_passes_no_check),
 	  cmocka_unit_test(a_recording_takes_a_clock_offset_and_a_rate),
 	  cmocka_unit_test(a_late_entry_that_was_recorded_with_the_merges_time_gets_its_own_back),
 	  cmocka_unit_test(lost_ticks_are_told_from_a_wrong_rate),
+	  cmocka_unit_test(one_long_mask_in_a_short_trace_is_no_wrong_rate),
+	  cmocka_unit_test(a_clock_from_systick_passes_no_check),
 	  cmocka_unit_test(the_skewed_trace_from_the_field_has_no_wrong_ready_time),
 	  cmocka_unit_test(xv6_keeps_its_rate_although_it_lost_ticks))

@@ -248,6 +248,26 @@ TEST(interrupts_carry_a_narrow_clock_through_its_wraps_while_nothing_is_logged)
 	assert_int_equal(tb_zephyr_cycles_() - before, 5ull << 31);
 }
 
+/* How far the port's clock moves while Zephyr's and the counter do so. */
+static uint64_t clock_step(uint32_t by_zephyr, uint32_t by_counter)
+{
+	uint64_t before = tb_zephyr_cycles_();
+
+	cycles += by_zephyr;
+	*mock_counter += by_counter;
+	return tb_zephyr_cycles_() - before;
+}
+
+TEST(the_clock_gains_what_systick_missed_and_nothing_in_sleep_or_from_a_reset_counter)
+{
+	start();
+	assert_int_equal(clock_step(500, 500), 500);
+	assert_int_equal(clock_step(25000, 175000), 175000);
+	assert_int_equal(clock_step(25000, 40), 25000);
+	assert_int_equal(clock_step(300, 0 - *mock_counter), 300);
+	assert_int_equal(clock_step(1000, 9000), 9000);
+}
+
 /* Runs the stream's thread until it sleeps, and returns whether that is for ever. */
 static bool stream_has_ended(void)
 {
@@ -289,6 +309,9 @@ TEST(a_fatal_error_freezes_the_trace_and_ends_its_stream_before_the_handler_runs
 }
 
 RUN_TESTS(
+	cmocka_unit_test(
+		the_clock_gains_what_systick_missed_and_nothing_in_sleep_or_from_a_reset_counter),
+
 	cmocka_unit_test(idle_is_thread_0_and_a_thread_that_is_chosen_again_does_not_switch),
 	cmocka_unit_test(a_wait_has_the_reason_of_its_hook_and_the_next_one_does_not),
 	cmocka_unit_test(a_get_that_does_not_wait_names_no_object),

@@ -133,12 +133,11 @@ static const char *describe_doubt(struct text *text, const struct check *check)
 
 	if (!check_has_schedule(check))
 		return "trace has no switch and no interrupt to look at";
-	if (!check->gaps && !check->checker.budgets.count && clock) {
-		text_printf(text, "trace may hide a finding, since %s", clock);
-		return text_string(text);
-	}
+	if (clock && !check->checker.budgets.count)
+		text_printf(text, "trace may hide a finding, since %s%s", clock,
+			    check->gaps ? ". The " : "");
 	if (!check->gaps)
-		return NULL;
+		return *text_string(text) ? text_string(text) : NULL;
 	if (!describe_wrap(text, check))
 		text_printf(text, "trace has %" PRIu64 " gap%s, which may hide a finding",
 			    check->gaps, check->gaps == 1 ? "" : "s");

@@ -17,7 +17,7 @@ TB_UNTRACED void tb_rtos_start(uint32_t flags)
 #endif
 #if defined(TB_RTOS_SYSTICK) && defined(TB_RTOS_CLOCKS_) && !defined(TB_CLOCK)
 		if (!tb_arch_dwt_enable)
-			(void)tb_describe("clock=SysTick, which misses time in long masks");
+			(void)tb_describe("clock=SysTick");
 #endif
 	}
 #endif

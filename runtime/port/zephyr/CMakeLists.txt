@@ -19,7 +19,7 @@ endif()
 
 file(GLOB sources ${tbuf}/runtime/*.c ${tbuf}/runtime/stream/*.c ${tbuf}/arch/${arch}/*.c
      ${tbuf}/runtime/port/baremetal/*.c ${tbuf}/runtime/port/rtos/*.c)
-list(APPEND sources memory.c objects.c scheduler.c sections.c start.c)
+list(APPEND sources clock.c memory.c objects.c scheduler.c sections.c start.c)
 if(NOT CONFIG_TBUF_STREAM_NONE)
   list(APPEND sources stream.c)
 endif()

@@ -30,6 +30,9 @@ TB_INLINE struct tb_zephyr_cpu *tb_zephyr_here(void)
 	return &tb_zephyr_cpus[tb_rtos_cpu_number()];
 }
 
+/* Once the buffer has been started. */
+void tb_zephyr_start_clock(void);
+
 /* Ends the span of a low-power sleep, if this CPU is in one. */
 void tb_zephyr_wake(void);
 

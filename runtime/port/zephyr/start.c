@@ -1,4 +1,4 @@
-/* Starts the trace at boot, gives it a clock of 64 bits, and freezes it on a fatal error. */
+/* Starts the trace at boot, and freezes it on a fatal error. */
 #include <zephyr/init.h>
 
 #include "port.h"
@@ -6,27 +6,13 @@
 
 extern struct k_thread z_idle_threads[];
 
-#ifdef TB_ZEPHYR_WIDENS_CLOCK_
-/* Each interrupt calls it too, so that no wrap passes unseen. */
-TB_UNTRACED uint64_t tb_zephyr_cycles_(void)
-{
-	static struct k_spinlock lock;
-	static uint64_t last;
-	k_spinlock_key_t key = k_spin_lock(&lock);
-	uint64_t now = last + (uint32_t)(k_cycle_get_32() - (uint32_t)last);
-
-	last = now;
-	k_spin_unlock(&lock, key);
-	return now;
-}
-#endif
-
 static int start(void)
 {
 	for (unsigned int cpu = 0; cpu < TB_CPUS; cpu++)
 		tb_rtos_idle_threads[cpu] = &z_idle_threads[cpu];
 	tb_rtos_start(TB_CONFIG_LOW_IS_URGENT);
 	tb_zephyr_name_irqs();
+	tb_zephyr_start_clock();
 	return 0;
 }
 

@@ -33,6 +33,7 @@ static struct _cpu cpus[TB_CPUS];
 static struct k_thread low, peer, high;
 static unsigned int masked;
 static uint32_t cycles;
+uint32_t mock_counter[1];
 static struct pm_notifier *pm_listener;
 static void (*while_spinning)(void);
 static bool frozen_in_handler;

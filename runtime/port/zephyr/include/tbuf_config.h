@@ -31,11 +31,13 @@
 #define TB_KERNEL_CLOCK() k_cycle_get_32()
 #define TB_KERNEL_CLOCK_HZ sys_clock_hw_cycles_per_sec()
 #else
-#ifdef CONFIG_TIMER_HAS_64BIT_CYCLE_COUNTER
-#define TB_CLOCK() k_cycle_get_64()
-#else
+#ifndef CONFIG_TIMER_HAS_64BIT_CYCLE_COUNTER
 #define TB_ZEPHYR_WIDENS_CLOCK_ 1
+#endif
+#if defined(TB_ZEPHYR_WIDENS_CLOCK_) || defined(CONFIG_TBUF_COUNTER_ADDRESS)
 #define TB_CLOCK() tb_zephyr_cycles_()
+#else
+#define TB_CLOCK() k_cycle_get_64()
 #endif
 #define TB_CLOCK_HZ sys_clock_hw_cycles_per_sec()
 #define TB_LONGEST_SILENCE_MS 0

@@ -59,6 +59,7 @@ typedef int64_t k_timeout_t;
 #define sys_clock_hw_cycles_per_sec() 25000000
 
 uint32_t k_cycle_get_32(void);
+extern uint32_t mock_counter[1]; /* at CONFIG_TBUF_COUNTER_ADDRESS */
 void k_sleep(k_timeout_t timeout);
 void k_busy_wait(uint32_t us);
 
