@@ -23,6 +23,8 @@
 #define MOST_REPORT_BYTES 19000000u
 #define MOST_FINDINGS 20u /* that get their surroundings */
 #define LEAST_MARGIN_NS (2 * NS_PER_MS)
+#define MOST_CHOICES 5u
+#define ID_BYTES 21u
 #define MOST_ROWS "20000"
 #define MOST_ROWS_NEARBY "5000"
 
@@ -243,38 +245,71 @@ static void store_tables(struct report *report)
 	store(report, "profile", OPTIONS({ "tree", "" }));
 }
 
-/* Either all of the trace, or a window of it with a bound on its rows. */
-static void store_details(struct report *report, const struct question_option *window)
+/* The options that choose some of the trace. */
+struct choice {
+	struct question_option list[MOST_CHOICES + 1];
+	size_t count;
+};
+
+static struct choice with_option(struct choice choice, const char *name, const char *value)
 {
-	struct question_option options[6] = { 0 };
-	size_t count = 0;
+	choice.list[choice.count++] = (struct question_option){ name, value };
+	return choice;
+}
 
-	for (; window[count].name; count++)
-		options[count] = window[count];
-	store(report, "lanes", report->detailed ? OPTIONS({ "exact", "" }) : options);
-	if (!report->detailed)
-		options[count++] = (struct question_option){ "limit", MOST_ROWS_NEARBY };
-	store(report, "explain", options);
-	options[count] = (struct question_option){ "of", "all" };
-	store(report, "explain", options);
+static void store_causes(struct report *report, struct choice choice)
+{
+	store(report, "explain", choice.list);
+	store(report, "explain", with_option(choice, "of", "all").list);
+}
 
+static void store_rows(struct report *report, struct choice choice)
+{
 	for (const struct page_table *table = report->subject->tables; table->name; table++) {
-		options[count] = (struct question_option){ table->has_each ? "each" : NULL, "" };
-		if (has_cases(report, table) || has_row_for_each_event(table->name))
-			store(report, table->name, options);
+		if (has_cases(report, table))
+			store(report, table->name, with_option(choice, "each", "").list);
+		else if (has_row_for_each_event(table->name))
+			store(report, table->name, choice.list);
 	}
 }
 
-static void store_window(struct report *report, uint64_t from_ns, uint64_t until_ns)
+static void store_everything(struct report *report)
+{
+	store(report, "lanes", OPTIONS({ "exact", "" }));
+	store_causes(report, (struct choice){ 0 });
+	store_rows(report, (struct choice){ 0 });
+}
+
+/* The id that a finding's command gives to --thread; false if it has none. */
+static bool find_thread(const char *row, const char *end, char id[static ID_BYTES])
+{
+	static const char key[] = ",\"command\":";
+	static const char option[] = " --thread ";
+	const char *at = memmem(row, (size_t)(end - row), key, strlen(key));
+
+	at = at ? memmem(at, (size_t)(end - at), option, strlen(option)) : NULL;
+	return at && sscanf(at + strlen(option), "%20[0-9a-fx]", id) == 1;
+}
+
+/* On a busy system, other threads' cases may use up the rows before those of `thread` come. */
+static void store_window(struct report *report, uint64_t from_ns, uint64_t until_ns,
+			 const char *thread)
 {
 	uint64_t margin_ns = later(LEAST_MARGIN_NS, until_ns - from_ns);
 	char since[UNIT_TEXT_BYTES];
 	char until[UNIT_TEXT_BYTES];
+	struct choice choice = { { { "since", since }, { "until", until } }, 2 };
 
 	snprintf(since, sizeof(since), "@%" PRIu64, from_ns - earlier(from_ns, margin_ns));
 	snprintf(until, sizeof(until), "@%" PRIu64,
 		 until_ns + earlier(UINT64_MAX - 1 - until_ns, margin_ns));
-	store_details(report, OPTIONS({ "since", since }, { "until", until }));
+	store(report, "lanes", choice.list);
+
+	choice = with_option(choice, "limit", MOST_ROWS_NEARBY);
+	if (thread)
+		store_causes(report, with_option(choice, "thread", thread));
+	store_causes(report, choice);
+	store_rows(report, choice);
 }
 
 static void store_surroundings(struct report *report, const char *findings)
@@ -285,11 +320,13 @@ static void store_surroundings(struct report *report, const char *findings)
 	     findings = end + 1) {
 		uint64_t from_ns = number_in(findings, end, ",\"time_ns\":");
 		uint64_t until_ns = number_in(findings, end, ",\"until_ns\":");
+		char thread[ID_BYTES];
 
 		if (from_ns == TB_UNKNOWN)
 			continue;
 		store_window(report, from_ns,
-			     until_ns == TB_UNKNOWN ? from_ns : later(from_ns, until_ns));
+			     until_ns == TB_UNKNOWN ? from_ns : later(from_ns, until_ns),
+			     find_thread(findings, end, thread) ? thread : NULL);
 		count++;
 	}
 }
@@ -316,7 +353,7 @@ int report_write(struct writer *out, const struct page_subject *subject,
 	store_tables(&report);
 
 	if (report.detailed)
-		store_details(&report, NO_OPTIONS);
+		store_everything(&report);
 	else
 		store_surroundings(&report, rows);
 	free(rows);

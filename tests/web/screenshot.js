@@ -9,7 +9,8 @@ try {
 
 	await page.locator('.finding', { hasText: 'priority inversion' }).first().click();
 	await page.locator('.parts').waitFor();
-	await page.keyboard.press('h');
+	if (await page.getByRole('button', { name: 'hide quiet lanes', pressed: false }).count())
+		await page.keyboard.press('h');
 	await settle(page);
 	await page.screenshot({ path });
 } finally {

@@ -8,7 +8,7 @@ import { after, test } from 'node:test';
 
 import { clickAt, inSight, launch, openPage, pixelAt, pixelsOf, serve, settle } from './browser.js';
 import { BUILD } from './tools.js';
-import { motorTrace, play, playStream, report, save, scratch } from './traces.js';
+import { play, playStream, report, save, scratch } from './traces.js';
 
 const MS = 1e6;
 const browser = await launch();
@@ -185,15 +185,42 @@ test('a long trace zooms from cells to stretches, and its report says what it le
 	await saved.close();
 });
 
-test('the report of a long trace explains its finding, and says where its entries end', async () => {
-	const page = await openPage(browser, report(motorTrace('long', 100000)));
+test('the report of a long trace explains its finding, however much else happens in it', async () => {
+	// From 100 ms to 200 ms t3 waits for t1's lock, while t2 and t4 switch 10,000 times. Marks follow.
+	const lines = ['0 0 create 1', '0 0 create 2', '0 0 create 3', '0 0 create 4', '0 0 preempt 1', '99000 0 acquire 7',
+		'99900 0 wake 3', '99900 0 preempt 3', '99950 0 wake 2', '100000 0 block 7', '100000 0 wait_lock 2'];
+
+	for (let at = 100010; at < 200000; at += 20)
+		lines.push(`${at} 0 wake 4`, `${at} 0 preempt 4`, `${at + 2} 0 sleep 2`);
+	lines.push('200000 0 sleep 1', '200010 0 release 7', '200010 0 wake 3', '200020 0 preempt 3', '200030 0 acquire 7');
+	for (let i = 0; i < 90000; i++)
+		lines.push(`${400000 + i} 0 mark`);
+
+	const page = await openPage(browser, report(playStream('long', lines)));
 
 	await page.locator('.finding', { hasText: 'priority inversion' }).click();
 	await page.locator('.causes', { hasText: 'for the lock' }).waitFor();
 	assert.match(await page.getByRole('status').innerText(), /detail only around the findings/);
 	await page.getByRole('button', { name: 'Entries from here' }).click();
-	await page.locator('.notes', { hasText: 'The report has these only until 11' }).waitFor();
-	assert.match(await page.locator('tbody tr').first().innerText(), /^0\.100200000/);
+	await page.locator('.notes', { hasText: 'The report has only the first 5000' }).waitFor();
+	assert.match(await page.locator('tbody tr').first().innerText(), /^0\.100000000/);
 	assert.deepEqual(page.faults, []);
 	await page.close();
+});
+
+test('a damaged address gives a page', async (context) => {
+	const story = scene('story');
+	const junk = ['from', 'until', 'at', 'a', 'b', 'lane', 'what', 'why', 'finding', 'pins', 'folds', 'table', 'by', 'mode', 'sort', 'where',
+		'rows', 'of', 'frame', 'since', 'search', 'theme'];
+
+	for (const page of [(await served(context, [story])).page, await openPage(browser, report(story))]) {
+		for (const tab of ['timeline', 'tables', 'profile', 'entries']) {
+			for (const value of ['constructor', '-1e30']) {
+				await page.evaluate((hash) => (location.hash = hash), `tab=${tab}&${junk.map((name) => `${name}=${value}`).join('&')}`);
+				await settle(page);
+			}
+		}
+		assert.deepEqual(page.faults, []);
+		await page.close();
+	}
 });

@@ -62,9 +62,9 @@ export function playStream(name, lines) {
 /**
  * 20 periods of 10 ms. In each, t3 is woken by interrupt 5, and works for 1 ms in span s1 and in
  * function f1, which calls f2. In the one that begins at 100 ms, t1 holds lock 7, t3 waits for it
- * from 100.2 ms, and t2 keeps t1 from the CPU until 108 ms: a priority inversion. The marks come last.
+ * from 100.2 ms, and t2 keeps t1 from the CPU until 108 ms: a priority inversion.
  */
-export function motorTrace(name = 'motor', marks = 0) {
+export function motorTrace() {
 	const lines = ['0 0 create 1', '0 0 create 2', '0 0 create 3', '0 0 space 1 8', '0 0 space 2 8', '0 0 space 3 9',
 		'0 0 wake 1', '0 0 preempt 1'];
 
@@ -81,7 +81,7 @@ export function motorTrace(name = 'motor', marks = 0) {
 		}
 		lines.push(`${end - 500} 0 call 2`, `${end - 300} 0 return 2`, `${end - 20} 0 return 1`, `${end - 10} 0 end 1`, `${end} 0 sleep 1`);
 	}
-	return (marks ? playStream : play)(name, lines.concat(Array.from({ length: marks }, (_, i) => `${300000 + i} 0 mark`)));
+	return play('motor', lines);
 }
 
 export function report(source) {

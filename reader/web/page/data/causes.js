@@ -30,15 +30,15 @@ async function askCauses(options, signal) {
 /**
  * Of those that go by that time, the one whose end is nearest, and then that thread's.
  * @param {string} where A table or an activity.
- * @param {{at: number, until: number, thread?: number}} wanted
+ * @param {{at: number, until: number, thread?: number, id?: string}} wanted With an id, only that thread's.
  * @param {AbortSignal} signal
  * @returns {Promise<Causes|undefined>}
  */
-export async function causesOfInterval(where, { at, until, thread }, signal) {
+export async function causesOfInterval(where, { at, until, thread, id }, signal) {
 	/** @type {(causes: Causes) => number} */
 	const distance = (causes) => Math.abs(causes.until - until) + Number(causes.thread !== thread) / 2;
 
-	return (await askCauses({ of: 'all', at: String(Math.max(0, at)) }, signal))
+	return (await askCauses({ of: 'all', at: String(Math.max(0, at)), ...(id && { thread: id }) }, signal))
 		.filter((causes) => causes.at === at && EXPLAINED_KINDS.get(where)?.includes(causes.kind))
 		.sort((a, b) => distance(a) - distance(b))[0];
 }

@@ -71,6 +71,7 @@ function variantOf(options) {
 
 /**
  * The narrowest stored answer that covers the question's times, or else one that covers their start.
+ * One that is of the question's thread alone comes first.
  * @param {string} command
  * @param {Options} options
  */
@@ -78,9 +79,9 @@ function findStored(command, options) {
 	const wanted = timesOf(options);
 	const candidates = storedFor(command)
 		.filter((element) => variantOf(optionsOf(element)) === variantOf(options))
-		.map((element) => ({ element, ...timesOf(optionsOf(element)) }))
-		.filter(({ from, until }) => from <= wanted.from && until >= wanted.from)
-		.sort((a, b) => Math.sign((a.until - a.from) - (b.until - b.from)) || 0);
+		.map((element) => ({ element, thread: optionsOf(element).thread, ...timesOf(optionsOf(element)) }))
+		.filter(({ from, until, thread }) => from <= wanted.from && until >= wanted.from && (!thread || thread === options.thread))
+		.sort((a, b) => Number(!a.thread) - Number(!b.thread) || Math.sign((a.until - a.from) - (b.until - b.from)) || 0);
 
 	return (candidates.find(({ until }) => until >= wanted.until) ?? candidates.at(-1))?.element;
 }

@@ -202,7 +202,8 @@ async function showStretch(lane, at, signal, repaint) {
  * @param {() => void} repaint
  */
 async function showCase(lane, at, signal, repaint) {
-	const causes = await causesOfInterval(view.get('why') ?? '', { at, until: viewNumber('b') ?? at, thread: lane.thread }, signal);
+	const causes = await causesOfInterval(view.get('why') ?? '',
+		{ at, until: viewNumber('b') ?? at, thread: lane.thread, id: view.has('finding') ? lane.id : undefined }, signal);
 	const own = trace.threads.get(causes?.thread ?? -1)?.lane ?? lane;
 
 	if (!causes)
