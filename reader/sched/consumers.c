@@ -61,7 +61,7 @@ void consumers_go_on(struct consumers *consumers, struct subscription *to, enum 
 		if (answer != TB_CONTINUE)
 			heed(consumers, to, answer);
 		to = to->next;
-		if (!to || consumers->stopped)
+		if (!to || answer == TB_STOP)
 			return;
 		answer = to->consumer.event(to->consumer.user, event);
 	}

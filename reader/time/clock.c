@@ -498,8 +498,10 @@ static void keep_waking(const struct clock *clock, const struct awake *awake,
  * The fast path, for routine entries within one second, each with a new TSC, none of which changes
  * the rate or leaves the CPU idle. Returns the first that is not such.
  */
-static inline struct tb_record *stamp_routine(const struct clock *clock, struct cpu_clock *state,
-					      struct tb_record *record, const struct tb_record *end)
+static NEVER_INLINE struct tb_record *stamp_routine_run(const struct clock *clock,
+							struct cpu_clock *state,
+							struct tb_record *record,
+							const struct tb_record *end)
 {
 	const struct cpu_clock was = *state;
 	const uint64_t mask = clock->mask;
@@ -534,6 +536,17 @@ static inline struct tb_record *stamp_routine(const struct clock *clock, struct 
 		state->time_ns = record[-1].time_ns;
 	}
 	return record;
+}
+
+/* Where a clock is coarse or ticks at every entry, few runs begin, so it looks before it sets up.
+ */
+static inline struct tb_record *stamp_routine(const struct clock *clock, struct cpu_clock *state,
+					      struct tb_record *record, const struct tb_record *end)
+{
+	if (record == end || record->kclock != state->kclock ||
+	    !((record->tsc - state->tsc) & clock->mask))
+		return record;
+	return stamp_routine_run(clock, state, record, end);
 }
 
 /*

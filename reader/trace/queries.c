@@ -2,6 +2,7 @@
 #include "reader/sched/kernel_calls.h"
 #include "reader/sched/locks.h"
 #include "reader/sched/spaces.h"
+#include "reader/sched/thread_table.h"
 #include "reader/symbols/symbols.h"
 #include "reader/trace/trace_state.h"
 
@@ -37,7 +38,9 @@ const struct tb_cpu_info *tb_trace_cpu(struct tb_trace *trace, uint32_t index)
 
 	if (index >= trace->meta.header.cpus)
 		return NULL;
-	cpu = scheduler_cpu(&trace->scheduler, index);
+	cpu = known_cpu(&trace->scheduler, index);
+	if (!cpu)
+		cpu = scheduler_cpu(&trace->scheduler, index);
 	if (!cpu)
 		return &unseen; /* only one with no entries needs memory */
 

@@ -47,21 +47,27 @@ static void add_cycle(struct findings *findings, struct deadlocked first, bool u
 }
 
 /* A timeout may be all that has ended a cycle of calls. */
-static enum tb_next on_entry(void *user, const void *record)
+static NEVER_INLINE void follow_calls(struct findings *findings, const struct tb_thread *client)
 {
-	struct findings *findings = user;
 	struct history *history = findings->history;
-	const struct tb_thread *client = history->given_up;
-	const struct thread_past *past = client ? &history->threads.items[client->index] : NULL;
-	const struct tb_thread *thread = past ? past->server : NULL;
+	const struct thread_past *past = &history->threads.items[client->index];
+	const struct tb_thread *thread = past->server;
 
-	(void)record;
 	for (uint32_t depth = 0; thread && thread != client && depth < MAX_CHAIN; depth++)
 		thread = blocker_of(history, thread);
 	if (thread && thread == client)
 		add_cycle(findings,
 			  (struct deadlocked){ client, past->left, { .owner = past->server } },
 			  false);
+}
+
+static enum tb_next on_entry(void *user, const void *record)
+{
+	struct findings *findings = user;
+
+	(void)record;
+	if (findings->history->given_up)
+		follow_calls(findings, findings->history->given_up);
 	return TB_CONTINUE;
 }
 
