@@ -30,8 +30,10 @@ TB_INLINE bool tb_counter_follows(volatile struct tb_last_reading_ *last, uint32
 
 	/* An interrupt stores its mark before its reading, so the reading is loaded first. */
 	if (__builtin_expect(last->set != set || (value - from) >> 31, 0)) {
-		jumped = !((last->set ^ set) & ~TB_COUNTER_JUMPED) &&
-			 (last->after_jump == head + 1 || tb_counter_jumped(from, value));
+		uint32_t change = last->set ^ set;
+
+		jumped = (change == TB_COUNTER_JUMPED && last->after_jump == head + 1) ||
+			 (!(change & ~TB_COUNTER_JUMPED) && tb_counter_jumped(from, value));
 		last->after_jump = head + jumped;
 		last->set = jumped ? set ^ TB_COUNTER_JUMPED : set;
 	}

@@ -474,7 +474,7 @@ TB_INLINE uint32_t tb_string_seal(uint32_t salt, uint32_t info, uint32_t signatu
 #define TB_CONTROL_ARMED 0x2000u /* tb_header.countdown is running */
 #define TB_CONTROL_DISCARD 0x4000u
 #define TB_CONTROL_COUNTING 0x8000u /* a counter has been given a reader */
-#define TB_CONTROL_SLOW 0xf000u	    /* any of these keeps writers off their fast path */
+#define TB_CONTROL_SLOW 0xf000u	    /* these four, which no ring notes as seen */
 
 /* Two wrapping counts, by which a silent ring still learns of what came and went. */
 #define TB_CONTROL_MASKINGS 0x003f0000u /* times that any class was switched */
