@@ -9,15 +9,6 @@
 #include "reader/sched/spaces.h"
 #include "reader/sched/thread_table.h"
 
-struct thread_activity *activity_of(struct scheduler *scheduler, struct thread *thread)
-{
-	if (!thread->activity) {
-		thread->activity = calloc(1, sizeof(*thread->activity));
-		scheduler->meta->out_of_memory |= !thread->activity;
-	}
-	return thread->activity;
-}
-
 /* A thread that has kept its CPU cannot have logged anything in another CPU's gap. */
 static bool is_followed(const struct scheduler *scheduler, const struct thread *thread,
 			uint64_t since_ns)

@@ -5,6 +5,7 @@
 
 #include "reader/event/muted.h"
 #include "reader/event/payload.h"
+#include "reader/sched/kernel_calls.h"
 #include "reader/sched/locks.h"
 
 #define MAX_NAME_BYTES 256
@@ -270,4 +271,13 @@ void thread_table_exit(struct scheduler *scheduler, struct cpu *cpu, const struc
 		end_wait(scheduler, thread, record->time_ns, status == THREAD_WAITING);
 	finish_wake(scheduler, thread);
 	end_life(thread, record->time_ns);
+}
+
+struct thread_activity *activity_of(struct scheduler *scheduler, struct thread *thread)
+{
+	if (!thread->activity) {
+		thread->activity = calloc(1, sizeof(*thread->activity));
+		scheduler->meta->out_of_memory |= !thread->activity;
+	}
+	return thread->activity;
 }
