@@ -12,9 +12,11 @@
 #include "reader/trace/checkpoint.h"
 #include "reader/trace/trace_state.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `state` is a name to declare. */
 #define EACH_STATE(seeker, state)                                        \
 	for (const struct carried_state *state = (seeker)->states.items; \
 	     state && state < (seeker)->states.items + (seeker)->states.count; state++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void trace_carry(struct tb_trace *trace, struct carried_state state)
 {

@@ -40,7 +40,8 @@ static void carry_functions(struct calls_carrier *by)
 	CARRIES(struct function);
 	carry_require(carrier,
 		      carrier->own || !context->has_aliases || !meta_setting(context->meta, "elf"));
-	if (!array_reserve(&by->functions, later(count, context->functions.count) + 1)) {
+	if (!array_reserve(&by->functions, later(count, context->functions.count) + 1) ||
+	    !by->functions.items) {
 		context->meta->out_of_memory = true;
 		return;
 	}
