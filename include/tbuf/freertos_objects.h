@@ -138,19 +138,10 @@
 	TB_FREERTOS_RECEIVE_(queue, TB_FREERTOS_NEXT_READ_(queue), \
 			     TB_FREERTOS_UNLOCKED_((queue)->cRxLock))
 
-/* Messages that are thrown away are logged as received, or later receives would pair with them. */
-#define TB_FREERTOS_DISCARD_(queue)                                                    \
-	do {                                                                           \
-		UBaseType_t tb_left_ =                                                 \
-			TB_FREERTOS_IS_MUTEX_(queue) ? 0 : (queue)->uxMessagesWaiting; \
-		UBaseType_t tb_message_ = TB_FREERTOS_NEXT_READ_(queue);               \
-                                                                                       \
-		for (; tb_left_ && tb_enabled(TB_CLASS_IPC); tb_left_--) {             \
-			tb_ipc_receive_at(TB_RETURN_ADDRESS(), queue, tb_message_);    \
-			tb_message_ += (queue)->uxItemSize;                            \
-			if (tb_message_ == (queue)->uxLength * (queue)->uxItemSize)    \
-				tb_message_ = 0;                                       \
-		}                                                                      \
+#define TB_FREERTOS_DISCARD_(queue)                                              \
+	do {                                                                     \
+		if (!TB_FREERTOS_IS_MUTEX_(queue) && (queue)->uxMessagesWaiting) \
+			tb_queue_reset(queue);                                   \
 	} while (0)
 
 #define traceQUEUE_DELETE(queue)                                                        \
@@ -158,7 +149,7 @@
 		TB_FREERTOS_DISCARD_(queue);                                            \
 		if (TB_FREERTOS_IS_MUTEX_(queue) && (queue)->u.xSemaphore.xMutexHolder) \
 			tb_lock_release_at(TB_RETURN_ADDRESS(), queue);                 \
-		tb_object_delete(queue);                                                \
+		tb_freertos_delete_queue_(queue);                                       \
 	} while (0)
 
 /*

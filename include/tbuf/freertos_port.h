@@ -85,6 +85,7 @@ TB_INLINE void tb_freertos_end_tick_(const struct tb_freertos_tick_ *tick)
 }
 
 void tb_freertos_depth_(const void *queue, uint32_t depth, uint32_t capacity);
+void tb_freertos_delete_queue_(const void *queue);
 void tb_freertos_wakes_(const void *queue, const void *task, uintptr_t ip, bool pended);
 void tb_freertos_note_caller_(const void *mutex, uintptr_t ip);
 uintptr_t tb_freertos_caller_(const void *mutex, uintptr_t ip);

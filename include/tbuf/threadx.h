@@ -81,7 +81,7 @@ void tb_threadx_semaphore_get_(void *semaphore, uintptr_t ip);
 void tb_threadx_semaphore_put_(void *semaphore, uintptr_t ceiling, uintptr_t ip);
 void tb_threadx_queue_send_(void *queue, int to_front, uintptr_t timeout, uintptr_t ip);
 void tb_threadx_queue_receive_(void *queue, uintptr_t ip);
-void tb_threadx_queue_flush_(void *queue, uintptr_t ip);
+void tb_threadx_queue_flush_(void *queue);
 void tb_threadx_byte_allocate_(void *pool, void *memory, uintptr_t ip);
 void tb_threadx_byte_release_(void *pool, uintptr_t memory, uintptr_t ip);
 void tb_threadx_block_allocate_(void *pool, uintptr_t timeout, uintptr_t ip);
@@ -145,9 +145,9 @@ void _tx_execution_isr_exit(void);
 	else if ((event) == TX_TRACE_QUEUE_RECEIVE)                                                \
 		tb_threadx_queue_receive_(object, TB_THREADX_IP_);                                 \
 	else if ((event) == TX_TRACE_QUEUE_FLUSH)                                                  \
-		tb_threadx_queue_flush_(object, TB_THREADX_IP_);                                   \
+		tb_threadx_queue_flush_(object);                                                   \
 	else if ((event) == TX_TRACE_QUEUE_DELETE)                                                 \
-		tb_threadx_queue_flush_(object, TB_THREADX_IP_), tb_threadx_delete_(object);       \
+		tb_threadx_queue_flush_(object), tb_threadx_delete_(object);                       \
 	else if ((event) == TX_TRACE_SEMAPHORE_DELETE || (event) == TX_TRACE_EVENT_FLAGS_DELETE || \
 		 (event) == TX_TRACE_BYTE_POOL_DELETE || (event) == TX_TRACE_BLOCK_POOL_DELETE)    \
 		tb_threadx_delete_(object);                                                        \

@@ -115,12 +115,19 @@ TEST(a_reset_or_a_deletion_leaves_no_message_for_a_later_receive)
 	send(&queue, queueSEND_TO_BACK);
 	send(&queue, queueSEND_TO_BACK);
 	assert_true(reset(&queue, false));
-	assert_string_equal(words_of(TB_EV_IPC_RECEIVE, 1), "0 4 8 0 ");
+	assert_string_equal(words_of(TB_EV_IPC_RECEIVE, 1), "0 4 ");
+	assert_int_equal(TB_KIND_DETAIL(newest_of(TB_EV_QUEUE_DEPTH, &queue).kind), TB_QUEUE_RESET);
 
 	send(&queue, queueSEND_TO_FRONT);
 	traceQUEUE_DELETE(&queue);
 	assert_string_equal(words_of(TB_EV_IPC_SEND, 1), "0 4 8 0 8 ");
-	assert_string_equal(words_of(TB_EV_IPC_RECEIVE, 1), "0 4 8 0 8 ");
+	assert_string_equal(words_of(TB_EV_IPC_RECEIVE, 1), "0 4 ");
+	assert_int_equal(TB_KIND_DETAIL(newest_of(TB_EV_QUEUE_DEPTH, &queue).kind), TB_QUEUE_RESET);
+
+	/* The next queue at that address has its own depth and capacity. */
+	queue = empty_queue(2);
+	send(&queue, queueSEND_TO_BACK);
+	assert_int_equal(newest_of(TB_EV_QUEUE_DEPTH, &queue).payload[1], TB_LEVEL(1, 2));
 }
 
 TEST(a_semaphores_initial_count_has_gives_for_its_first_takes)
@@ -135,7 +142,9 @@ TEST(a_semaphores_initial_count_has_gives_for_its_first_takes)
 	assert_string_equal(words_of(TB_EV_IPC_SEND, 1), "0 0 ");
 	traceQUEUE_DELETE(&semaphore);
 	traceQUEUE_DELETE(&mutex);
-	assert_string_equal(words_of(TB_EV_IPC_RECEIVE, 1), "0 0 ");
+	assert_string_equal(words_of(TB_EV_IPC_RECEIVE, 1), "");
+	assert_int_equal(TB_KIND_DETAIL(newest_of(TB_EV_QUEUE_DEPTH, &semaphore).kind),
+			 TB_QUEUE_RESET);
 }
 
 TEST(a_new_queue_and_a_deleted_one_at_its_address_keep_their_own_names)

@@ -153,7 +153,7 @@ TEST(a_thread_that_is_woken_before_it_leaves_the_cpu_still_receives)
 	assert_int_equal(last->ctx, (uintptr_t)&high);
 }
 
-TEST(a_message_sent_to_the_front_keeps_its_number_and_a_flush_receives_the_rest)
+TEST(a_message_sent_to_the_front_keeps_its_number_and_a_flush_ends_the_rest)
 {
 	start_with_objects();
 	_tx_queue_send(&queue, NULL, TX_NO_WAIT);
@@ -165,8 +165,7 @@ TEST(a_message_sent_to_the_front_keeps_its_number_and_a_flush_receives_the_rest)
 	assert_string_equal(logged(TB_CLASS_IPC), "high: ipc_send jobs message 0\n"
 						  "high: ipc_send jobs message 2\n"
 						  "high: queue_refused jobs\n"
-						  "high: ipc_receive jobs message 2\n"
-						  "high: ipc_receive jobs message 0\n");
+						  "high: ipc_receive jobs message 2\n");
 	assert_string_equal(depths(), "1 2 end 0");
 }
 
@@ -257,7 +256,6 @@ TEST(an_object_that_is_created_again_has_each_name_in_its_own_time)
 	HOOK(QUEUE_CREATE, &queue, 0, 0, 0);
 	_tx_queue_send(&queue, NULL, TX_NO_WAIT);
 	assert_string_equal(logged(TB_CLASS_IPC), "high: ipc_send jobs message 0\n"
-						  "high: ipc_receive jobs message 0\n"
 						  "high: ipc_send mail message 0\n");
 }
 
@@ -339,8 +337,7 @@ RUN_TESTS(cmocka_unit_test(only_the_outermost_get_and_put_of_the_owner_are_logge
 	  cmocka_unit_test(a_block_and_its_late_acquire_alone_have_the_caller_s_address),
 	  cmocka_unit_test(a_put_above_the_ceiling_is_no_message),
 	  cmocka_unit_test(a_thread_that_is_woken_before_it_leaves_the_cpu_still_receives),
-	  cmocka_unit_test(
-		  a_message_sent_to_the_front_keeps_its_number_and_a_flush_receives_the_rest),
+	  cmocka_unit_test(a_message_sent_to_the_front_keeps_its_number_and_a_flush_ends_the_rest),
 	  cmocka_unit_test(a_message_that_went_straight_to_a_waiter_takes_no_room_in_the_queue),
 	  cmocka_unit_test(
 		  two_waiters_get_their_own_messages_and_one_that_is_terminated_discards_its_own),

@@ -125,7 +125,7 @@ TEST(a_semaphore_logs_the_gives_that_count_and_a_reset_ends_them)
 	assert_string_equal(logged(), "send, send");
 
 	k_sem_reset(&sem);
-	assert_string_equal(logged(), "receive, receive");
+	assert_int_equal(newest(0).kind, TB_KIND(TB_EV_QUEUE_DEPTH, TB_QUEUE_RESET));
 	assert_int_equal(sem.count, 0);
 }
 
@@ -271,7 +271,9 @@ TEST(a_purge_leaves_no_send_open)
 	sys_port_trace_k_msgq_purge(&queue);
 
 	assert_entry(newest(0), TB_EV_QUEUE_DEPTH, (uintptr_t)&queue, TB_LEVEL(0, PLACES));
-	assert_string_equal(logged(), "send 1, send 5, receive 5, receive 1");
+	assert_int_equal(entry_at(0, head_of(0) - 2).kind,
+			 TB_KIND(TB_EV_QUEUE_DEPTH, TB_QUEUE_RESET));
+	assert_string_equal(logged(), "send 1, send 5");
 }
 
 TEST(a_list_is_sent_item_by_item_up_to_its_tail)

@@ -10,6 +10,11 @@ TB_UNTRACED void tb_freertos_depth_(const void *queue, uint32_t depth, uint32_t 
 	tb_rtos_queue_depth(queue, depth, capacity);
 }
 
+TB_UNTRACED void tb_freertos_delete_queue_(const void *queue)
+{
+	tb_rtos_delete(queue);
+}
+
 /*
  * Where tasks last called for a recursive mutex. Tasks that share a record may overwrite it, even
  * in the middle of a store, and the check then fails.

@@ -41,14 +41,18 @@ static struct {
 	} stacks[TB_RTOS_STACKS];
 } levels;
 
-/*
- * The hash changes with the round, so no queue stays hidden behind another. A race over the bits
- * costs one entry too many.
- */
-TB_UNTRACED void tb_rtos_queue_depth(const void *queue, uint32_t depth, uint32_t capacity)
+/* It changes with the round, so no queue stays hidden behind another. */
+TB_INLINE uint32_t queue_bit(const void *queue)
 {
 	uint32_t mixed = ((uint32_t)(uintptr_t)queue ^ levels.began << 3) * TB_SEAL_K32_;
-	uint32_t bit = 1u << ((mixed ^ mixed >> 15) * TB_SEAL_K32_ >> 27);
+
+	return 1u << ((mixed ^ mixed >> 15) * TB_SEAL_K32_ >> 27);
+}
+
+/* A race over the bits costs one entry too many. */
+TB_UNTRACED void tb_rtos_queue_depth(const void *queue, uint32_t depth, uint32_t capacity)
+{
+	uint32_t bit = queue_bit(queue);
 
 	if (levels.queues & bit)
 		return;
@@ -73,11 +77,13 @@ TB_UNTRACED void tb_rtos_heap_usage(const void *heap, size_t used, size_t capaci
 	tb_heap_usage(heap, used, capacity);
 }
 
-TB_UNTRACED void tb_rtos_forget_heap(const void *heap)
+TB_UNTRACED void tb_rtos_delete(const void *object)
 {
 	for (struct rtos_heap *kept = levels.heaps; kept != levels.heaps + REPEATED_HEAPS; kept++)
-		if (kept->id == heap)
+		if (kept->id == object)
 			tb_arch_store(&kept->id, NULL);
+	levels.queues &= ~queue_bit(object);
+	tb_object_delete(object);
 }
 
 TB_UNTRACED void tb_rtos_forget_stack(uintptr_t thread)

@@ -130,7 +130,9 @@ void tb_rtos_queue_depth(const void *queue, uint32_t depth, uint32_t capacity);
 
 /* After each allocation and free. It logs the level, and that of two heaps again in each round. */
 void tb_rtos_heap_usage(const void *heap, size_t used, size_t capacity);
-void tb_rtos_forget_heap(const void *heap);
+
+/* As tb_object_delete(). The next queue or heap at that address gets levels of its own. */
+void tb_rtos_delete(const void *object);
 
 /* For a stack that grows down, once the kernel has filled it with the word `fill`. */
 void tb_rtos_watch_stack(uintptr_t thread, const void *lowest, size_t bytes, uint32_t fill);

@@ -149,19 +149,14 @@ TB_UNTRACED void tb_threadx_queue_receive_(void *object, uintptr_t ip)
 }
 
 /* Messages that are thrown away are logged as received, or later receives would pair with them. */
-TB_UNTRACED void tb_threadx_queue_flush_(void *object, uintptr_t ip)
+TB_UNTRACED void tb_threadx_queue_flush_(void *object)
 {
 	const TX_QUEUE *queue = object;
-	uint32_t message = offset_in(queue, queue->tx_queue_read);
 	bool implied = imply_irq();
 
 	(void)overtake_served(queue);
-	for (UINT left = queue->tx_queue_enqueued; left && tb_enabled(TB_CLASS_IPC); left--) {
-		tb_ipc_receive_at(caller_or(ip), queue, message);
-		message += queue->tx_queue_message_size;
-		if (message == end_offset(queue))
-			message = 0;
-	}
+	if (queue->tx_queue_enqueued)
+		tb_queue_reset(queue);
 	log_depth(queue, 0);
 	end_implied_irq(implied);
 }

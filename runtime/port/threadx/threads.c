@@ -54,8 +54,7 @@ TB_UNTRACED void tb_threadx_name_(void *object)
 
 TB_UNTRACED void tb_threadx_delete_(void *object)
 {
-	tb_rtos_forget_heap(object);
-	tb_object_delete(object);
+	tb_rtos_delete(object);
 }
 
 static TB_UNTRACED void log_priority(TX_THREAD *thread, UINT priority)

@@ -7,9 +7,6 @@
  */
 #define HANDED_OVER 0u
 
-/* A semaphore's count may be huge, and only gives that are in the trace need an end. */
-#define MOST_COUNTS_RESET 32u
-
 /* The messages, of all queues, that were handed over to a thread that has not run since. */
 static struct {
 	uint32_t messages;
@@ -65,10 +62,10 @@ TB_UNTRACED void tb_zephyr_give_(const struct k_sem *sem, uintptr_t ip)
 }
 
 /* Stands in for k_sem_reset(), whose own hook comes when the count is gone. */
-TB_ENTRY_POINT void tb_zephyr_sem_reset_(struct k_sem *sem)
+TB_UNTRACED void tb_zephyr_sem_reset_(struct k_sem *sem)
 {
-	for (unsigned int left = MIN(sem->count, MOST_COUNTS_RESET); left; left--)
-		tb_ipc_receive_at(TB_RETURN_ADDRESS(), sem, 0);
+	if (sem->count)
+		tb_queue_reset(sem);
 	z_impl_k_sem_reset(sem);
 }
 
@@ -168,15 +165,11 @@ TB_UNTRACED void tb_zephyr_msgq_got_(const struct k_msgq *msgq, int result, uint
 	arch_irq_unlock(key);
 }
 
-/* Under the queue's lock. A send that stayed open would pair with the next message in its place. */
-TB_UNTRACED void tb_zephyr_msgq_purge_(const struct k_msgq *msgq, uintptr_t ip)
+/* Under the queue's lock. */
+TB_UNTRACED void tb_zephyr_msgq_purge_(const struct k_msgq *msgq)
 {
-	const char *place = msgq->write_ptr;
-
-	for (uint32_t left = msgq->used_msgs; left; left--) {
-		place = place_before(msgq, place);
-		tb_ipc_receive_at(ip, msgq, number_of(msgq, place));
-	}
+	if (msgq->used_msgs)
+		tb_queue_reset(msgq);
 	tb_queue_depth(msgq, 0, msgq->max_msgs);
 }
 

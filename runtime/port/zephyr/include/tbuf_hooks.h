@@ -60,7 +60,7 @@ void tb_zephyr_msgq_refused_(const struct k_msgq *msgq, uintptr_t ip);
 void tb_zephyr_msgq_get_(const struct k_msgq *msgq, uintptr_t ip);
 void tb_zephyr_msgq_get_blocking_(const struct k_msgq *msgq, uintptr_t ip);
 void tb_zephyr_msgq_got_(const struct k_msgq *msgq, int result, uintptr_t ip);
-void tb_zephyr_msgq_purge_(const struct k_msgq *msgq, uintptr_t ip);
+void tb_zephyr_msgq_purge_(const struct k_msgq *msgq);
 void tb_zephyr_send_(const struct k_queue *queue, const void *item, uintptr_t ip);
 void tb_zephyr_send_list_(const void *queue, const void *head, const void *tail, uintptr_t ip);
 void tb_zephyr_receive_(const void *queue, const void *item, uintptr_t ip);

@@ -87,7 +87,7 @@
 #define sys_port_trace_k_msgq_get_exit(msgq, timeout, result) \
 	tb_zephyr_msgq_got_(msgq, result, TB_ZEPHYR_IP_)
 #undef sys_port_trace_k_msgq_purge
-#define sys_port_trace_k_msgq_purge(msgq) tb_zephyr_msgq_purge_(msgq, TB_ZEPHYR_IP_)
+#define sys_port_trace_k_msgq_purge(msgq) tb_zephyr_msgq_purge_(msgq)
 
 /* Queues, FIFOs and LIFOs. An item that there was no memory to link is taken back. */
 
