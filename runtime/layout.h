@@ -18,6 +18,12 @@
 #define tb_port_clock_is_readable() true
 #endif
 
+/* A port may have to prepare the rings before any write, and to know when writes may begin. */
+#ifndef tb_port_before_open
+#define tb_port_before_open() ((void)0)
+#define tb_port_after_open() ((void)0)
+#endif
+
 /* Stops recording, and takes a valid geometry as the writer's own. */
 TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots, uint32_t names,
 			uint32_t string_bytes)
@@ -62,7 +68,9 @@ TB_INLINE bool tb_can_swap_in(struct tb_header *header)
 /* Lets the tracing calls through. Releases tb_state and the region to O, in ring.h. */
 TB_INLINE void tb_open(struct tb_header *header)
 {
+	tb_port_before_open();
 	tb_arch_store_release(&tb_control_, &header->control);
+	tb_port_after_open();
 }
 
 /* tb_init(), for a geometry known to be valid and to fit. */

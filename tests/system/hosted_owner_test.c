@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <tbuf/port.h>
+
 #include "port/written.h"
 #include "scratch_buffer.h"
 #include "single_step.h"
@@ -239,6 +241,30 @@ TEST(a_process_without_rseq_shares_all_rings_as_it_joins)
 	assert_int_equal(head_of(home), 1);
 }
 
+/* Otherwise the bound thread's first write would have to wait for the visit. */
+TEST(attaching_shares_the_ring_of_a_bound_thread_before_it_writes)
+{
+	struct tb_header *header;
+	size_t bytes;
+	pid_t child;
+
+	start();
+	write_one();
+	header = tb_buffer();
+	bytes = header->ring_offset + header->cpus * TB_RING_BYTES(header->slots);
+	run_on(away);
+	child = fork();
+	if (!child) {
+		tb_detach();
+		tb_hosted_bind_cpu(home);
+		_exit(tb_attach(header, bytes) != 0);
+	}
+	assert_ends_well(child);
+
+	assert_int_equal(owner_of(home), SHARED);
+	assert_int_equal(head_of(home), 1);
+}
+
 static void *migrate(void *thread)
 {
 	for (unsigned int i = 0; !stop; i++) {
@@ -278,6 +304,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(no_slot_is_won_twice_when_another_process_binds_to_a_busy_ring),
 		cmocka_unit_test(a_thread_that_may_not_visit_the_cpu_still_shares_its_ring),
 		cmocka_unit_test(a_process_without_rseq_shares_all_rings_as_it_joins),
+		cmocka_unit_test(attaching_shares_the_ring_of_a_bound_thread_before_it_writes),
 		cmocka_unit_test(a_thread_that_is_moved_about_wins_each_slot_once),
 		cmocka_unit_test(a_stepped_write_ends_wherever_a_handler_writes),
 	};

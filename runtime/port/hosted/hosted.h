@@ -49,10 +49,9 @@ bool tb_hosted_may_share_memory(void);
 void tb_hosted_offer_rings(void *region, const struct tb_config *config);
 
 /*
- * These share rings at the start and for a thread that binds itself, so that no write has to. The
- * second may run while the buffer is closed, which waits for it with the third before it unmaps.
+ * Shares the ring of a thread that binds itself, so that no write has to. It may run while the
+ * buffer is being closed, which waits for it with the second function before it unmaps.
  */
-void tb_hosted_share_rings_if_needed(void);
 void tb_hosted_share_ring(unsigned int cpu);
 void tb_hosted_end_sharing(bool forked);
 

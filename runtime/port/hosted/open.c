@@ -75,8 +75,6 @@ static TB_UNTRACED void start_writing(const struct tb_hosted_request *request)
 {
 	uint32_t fault = tb_hosted_has_faulted(tb_buffer()) ? TB_CONTROL_FROZEN : 0;
 
-	tb_hosted_share_rings_if_needed();
-
 	/* The last run's threads, calls and fault end with it, so readers are shown a break. */
 	if (request->way == TB_HOSTED_REJOINED)
 		tb_control_change(fault, 0, true);

@@ -12,7 +12,7 @@
  * to that, it runs on the ring's CPU for a moment: whoever was in a sequence there has then been
  * preempted, and will start over. tests/model/owner.pml restates these steps.
  *
- * A program that cannot use sequences shares all rings when it joins a buffer.
+ * A program that cannot use sequences shares all rings before it opens a buffer to its writers.
  */
 #include "hosted.h"
 
@@ -31,6 +31,7 @@
 #define CPU_SETS (TB_MAX_CPUS / CPU_SETSIZE)
 
 static bool has_bound_threads;
+static bool is_opening;	 /* tb_state is whole, but tb_buffer() may not say so yet */
 static uint32_t binding; /* threads that are in tb_hosted_share_ring() */
 
 /* Returns false if the ring is shared already, and else leaves it LEAVING. */
@@ -105,7 +106,10 @@ TB_UNTRACED bool tb_hosted_swap_head(unsigned int cpu, struct tb_ring *ring, uin
 	const struct tb_hosted_cpu *here = tb_hosted_thread.cpu;
 	uint32_t *owner = &TB_RING_OWNER(ring);
 
-	/* Such a thread's ring was shared when it bound itself, or when the buffer was opened. */
+	/*
+	 * Such a thread's ring was shared when it bound itself, or before the buffer was opened,
+	 * unless the program has taken away the rseq that the C library registered for it.
+	 */
 	if (tb_arch_load(&here->running_on) == TB_HOSTED_ANY_CPU) {
 		if (tb_arch_load_acquire(owner) != TB_OWNER_SHARED)
 			share(cpu, cpu + 1);
@@ -158,26 +162,34 @@ TB_UNTRACED void tb_hosted_offer_rings(void *region, const struct tb_config *con
 }
 
 /* The fence pairs with the count in tb_hosted_share_ring(), so one of the two shares the ring. */
-TB_UNTRACED void tb_hosted_share_rings_if_needed(void)
+TB_UNTRACED void tb_hosted_before_open(void)
 {
+	tb_arch_store_release(&is_opening, true);
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	if (tb_arch_load(&has_bound_threads) || !has_sequences())
 		share(0, tb_state.cpus);
+}
+
+TB_UNTRACED void tb_hosted_after_open(void)
+{
+	tb_arch_store_release(&is_opening, false);
 }
 
 TB_UNTRACED void tb_hosted_share_ring(unsigned int cpu)
 {
 	tb_arch_store(&has_bound_threads, true);
 	__atomic_fetch_add(&binding, 1, __ATOMIC_SEQ_CST);
-	if (tb_buffer() && cpu < tb_state.cpus)
+	if ((tb_arch_load_acquire(&is_opening) || tb_buffer()) && cpu < tb_state.cpus)
 		share(cpu, cpu + 1);
 	__atomic_fetch_sub(&binding, 1, __ATOMIC_SEQ_CST);
 }
 
 TB_UNTRACED void tb_hosted_end_sharing(bool forked)
 {
-	if (forked)
+	if (forked) {
 		tb_arch_store(&binding, 0);
+		tb_arch_store(&is_opening, false);
+	}
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	while (tb_arch_load_acquire(&binding))
 		usleep(100);

@@ -152,6 +152,12 @@ TB_INLINE void tb_port_refresh(void)
 #define TB_OWNER_LEAVING 2u
 #define TB_OWNER_CPU 0x100u /* plus its number */
 
+void tb_hosted_before_open(void);
+void tb_hosted_after_open(void);
+
+#define tb_port_before_open tb_hosted_before_open
+#define tb_port_after_open tb_hosted_after_open
+
 #ifdef TB_ARCH_HAS_RSEQ
 
 TB_INLINE bool tb_hosted_swap_as_owner(struct tb_ring *ring, uint64_t old, uint64_t value)
