@@ -1,8 +1,7 @@
 # The version of a recording's index. A checkpoint is right only for the code that made it, so the
-# version is a checksum of that code, and a program with other code ignores the index.
+# version is a checksum of all the source, and a program with other code ignores the index.
 
-INDEXED_SOURCES := $(sort $(shell find $(addprefix reader/,base event source time sched trace \
-			analysis cli/index) -name '*.[ch]') include/tbuf/format.h include/tbuf/reader.h)
+INDEXED_SOURCES := $(sort $(shell find reader include arch -name '*.[ch]'))
 
 $(BUILD)/index_version.inc: $(INDEXED_SOURCES)
 	$(Q)mkdir -p $(@D)
