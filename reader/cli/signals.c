@@ -15,6 +15,8 @@ static const struct folder *volatile unfinished;
 static volatile sig_atomic_t interrupted;
 static volatile sig_atomic_t deferred;
 static volatile sig_atomic_t awaits_producer;
+static volatile sig_atomic_t may_hurry;
+static volatile sig_atomic_t hurried;
 static volatile sig_atomic_t has_file;
 static char file[PATH_MAX];
 
@@ -43,6 +45,11 @@ static bool on_interrupt(enum interrupt interrupt)
 		return true;
 	}
 
+	if (deferred && may_hurry && !hurried) {
+		hurried = 1;
+		return true;
+	}
+
 	progress_bar_erase();
 	signals_discard_output();
 	return false;
@@ -61,6 +68,16 @@ void signals_stop_trace(struct tb_trace *trace)
 void signals_defer(void)
 {
 	deferred = 1;
+}
+
+void signals_allow_hurrying(void)
+{
+	may_hurry = 1;
+}
+
+bool signals_hurried(void)
+{
+	return hurried;
 }
 
 void signals_await_producer(bool await)

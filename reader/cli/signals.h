@@ -16,6 +16,13 @@ void signals_stop_trace(struct tb_trace *trace);
 void signals_defer(void);
 
 /*
+ * For a command that has deferred them, and now waits for something that it can do without: the
+ * second is only noted too, and the third ends the program.
+ */
+void signals_allow_hurrying(void);
+bool signals_hurried(void);
+
+/*
  * While standard input is being read to its end, one SIGINT is ignored. A Ctrl-C ends the process
  * that fills the pipe too, and what that has written can then be saved.
  */

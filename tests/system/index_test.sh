@@ -182,6 +182,57 @@ test_converting_adds_an_index_of_at_most_a_twentieth() {
 	done
 }
 
+test_a_size_limit_leaves_room_for_the_index() {
+	local size limit=$((10 << 20))
+	TMPDIR=$PWD "$BUILD/tests/bench/read" write trace 200000
+	exits 0 tbuf record trace -o indexed.tb --size $limit
+	contains "$(<err)" "the size was reached"
+	size=$(stat -c %s indexed.tb)
+	((size < limit + 16384 && size * 100 > limit * 95)) || fail "$size bytes"
+}
+
+# lacks_file PROCESS NAME
+lacks_file() {
+	[[ $(readlink /proc/"$1"/fd/*) != *"$2"* ]]
+}
+
+# The recorder closes the indexer's input when it begins to wait for it.
+test_a_second_interrupt_gives_up_the_index_and_closes_the_recording() {
+	local recorder indexer input
+	steady
+	mkfifo pipe
+	"$BUILD/tbuf" record pipe -o live.tb --index-every 30 2>said &
+	recorder=$!
+	exec 3>pipe
+	head -c -100 plain/r.tb >&3
+	eventually test -e live.tb
+	eventually has_index live.tb
+	read -r indexer _ < <(cat /proc/$recorder/task/*/children && echo)
+	input=$(readlink "/proc/$indexer/fd/0")
+	kill -STOP "$indexer"
+	kill $recorder
+	eventually lacks_file $recorder "$input"
+	kill $recorder 2>/dev/null || true
+	wait $recorder
+	contains "$(<said)" "is whole, but its index is not"
+	exits 0 tbuf threads live.tb
+	[[ $(<err) != *"was not closed"* ]] || fail "$(<err)"
+}
+
+# A name is written in two blocks in a row, and without both the window would lack it in silence.
+test_lost_names_are_told_of_though_they_lie_before_the_window() {
+	local t offset
+	for ((t = 1; t <= 3000; t++)); do
+		[ $t != 1500 ] || echo "${t}00 0 name_syscall 98765"
+		printf '%s\n' "${t}10 0 syscall 98765" "${t}20 0 sysret 0" "${t}30 0 flush"
+	done | "$BUILD/tests/system/programs/play" 1 stream | tbuf record - -o piped.tb --index-every 100 2>err
+	while read -r offset; do
+		flip piped.tb "$offset"
+	done < <(grep -boa c98765 piped.tb | cut -d: -f1 | head -2)
+	exits 0 tbuf list piped.tb --since 290ms --until 291ms
+	contains "$(<err)" "of the recording are damaged"
+}
+
 test_a_recording_is_whole_though_its_indexer_cannot_work() {
 	steady
 	TMPDIR=$PWD/absent exits 0 tbuf record plain/r.tb -o indexed/r.tb --index-every 30

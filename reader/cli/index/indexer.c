@@ -13,9 +13,6 @@
 #include "reader/os/file.h"
 #include "reader/trace/trace.h"
 
-/* Of all the file's bytes, the index takes at most one in so many, which adds 4.5%. */
-#define INDEX_SHARE 23u
-
 /* Every reader begins with the first segment, so that one is short. */
 #define FIRST_SEGMENT_ROWS 1024u
 

@@ -7,9 +7,10 @@
 
 #include "reader/base/progress.h"
 #include "reader/cli/command.h"
+#include "reader/cli/signals.h"
 #include "reader/os/monotonic.h"
-#include "reader/os/process.h"
 #include "reader/os/scratch.h"
+#include "reader/os/worker.h"
 #include "reader/web/question.h"
 
 #define LOOK_NS (20 * NS_PER_MS)
@@ -39,6 +40,15 @@ bool indexing_is_due(const struct indexing *indexing)
 {
 	return recorder_totals(indexing->writer.recorder)->events >
 	       (indexing->segment_rows ? indexing->segment_rows : SEGMENT_ROWS);
+}
+
+uint64_t indexing_bytes_to_come(const struct indexing *indexing, uint64_t file_bytes)
+{
+	uint64_t earned = file_bytes / INDEX_SHARE;
+
+	if (indexing->segment_rows || indexing->stopped || !indexing_is_due(indexing))
+		return 0;
+	return earned > indexing->parcels_read ? earned - indexing->parcels_read : 0;
 }
 
 /* False if there is no whole one. A size of 0 ends them. */
@@ -92,7 +102,7 @@ void indexing_go_on(struct indexing *indexing, uint64_t now_ns)
 	if (now_ns - indexing->looked_ns < LOOK_NS)
 		return;
 	if (indexing->live && (events - indexing->looked_events) / ms > BUSY_EVENTS_PER_MS &&
-	    host_cpu_count() < ENOUGH_CPUS)
+	    usable_cpus() < ENOUGH_CPUS)
 		indexing->busy_until_ns = now_ns + CALM_NS;
 	busy = now_ns < indexing->busy_until_ns;
 	indexing->looked_ns = now_ns;
@@ -109,13 +119,14 @@ bool indexing_finish(struct indexing *indexing)
 {
 	uint64_t until_ns = UINT64_MAX;
 
+	signals_allow_hurrying();
 	if (!indexing->started)
 		start(indexing);
 	set_paused(indexing, false);
 	self_job_close_input(&indexing->indexer);
 
 	while (!self_job_has_ended(&indexing->indexer) && !indexing->stopped &&
-	       monotonic_ns() < until_ns) {
+	       !signals_hurried() && monotonic_ns() < until_ns) {
 		if (cli_interrupted() && until_ns == UINT64_MAX)
 			until_ns = monotonic_ns() + PATIENCE_NS;
 		if (indexing->live)

@@ -10,6 +10,9 @@
 
 #define SEGMENT_ROWS 65536u
 
+/* Of all the file's bytes, the index takes at most one in so many, which adds 4.5%. */
+#define INDEX_SHARE 23u
+
 /* Starts zeroed, apart from the first four members. */
 struct indexing {
 	int fd;		       /* of the recording */
@@ -30,6 +33,10 @@ struct indexing {
 
 /* Whether the recording is long enough for an index. */
 bool indexing_is_due(const struct indexing *indexing);
+
+/* The most that the index may still add to a file of that size, unless the user chose its segments.
+ */
+uint64_t indexing_bytes_to_come(const struct indexing *indexing, uint64_t file_bytes);
 
 /* Call it often, between rows. It starts the indexer once there are enough, and takes its work. */
 void indexing_go_on(struct indexing *indexing, uint64_t now_ns);

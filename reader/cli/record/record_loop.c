@@ -209,10 +209,17 @@ static enum tb_next look_around(void *user)
 	return capture->failure ? TB_STOP : TB_CONTINUE;
 }
 
+/* A size limit covers the part of the index that is still to be written. */
+static bool reaches_size(const struct record_loop *capture, uint64_t bytes)
+{
+	if (capture->is_indexed)
+		bytes += indexing_bytes_to_come(&capture->indexing, bytes);
+	return bytes >= capture->plan->size;
+}
+
 static enum tb_next added(struct record_loop *capture, bool written)
 {
 	const struct recorder_totals *totals = capture->totals;
-	uint64_t limit = capture->plan->size;
 
 	if (!written)
 		return TB_STOP;
@@ -225,8 +232,8 @@ static enum tb_next added(struct record_loop *capture, bool written)
 	}
 
 	/* The waiting rows' compressed size is known only once they are written. */
-	if (limit && totals->bytes + totals->waiting_bytes >= limit &&
-	    (!recorder_flush(capture->recorder) || totals->bytes >= limit)) {
+	if (capture->plan->size && reaches_size(capture, totals->bytes + totals->waiting_bytes) &&
+	    (!recorder_flush(capture->recorder) || reaches_size(capture, totals->bytes))) {
 		capture->ending = "the size was reached";
 		return TB_STOP;
 	}
