@@ -340,7 +340,8 @@ static void warn_of_lacks(const struct table_run *run)
 	if (run->has_any || names->threads.count || !selection_is_everything(&run->cli->selection))
 		return;
 	if (header->magic[0] &&
-	    !writer_classes(header, interval_classes(__builtin_ctz(run->table->kinds))))
+	    !writer_classes(header,
+			    interval_classes((enum interval_kind)__builtin_ctz(run->table->kinds))))
 		cli_warn("the trace has nothing for this table, since its writer is older than %s",
 			 run->table->calls);
 	else
