@@ -30,6 +30,7 @@
 #define TB_THREADX_QUOTED(...) #__VA_ARGS__
 #define TB_THREADX_LENGTH(...) sizeof(TB_THREADX_QUOTED(__VA_ARGS__))
 _Static_assert(
+	/* NOLINTNEXTLINE(misc-redundant-expression): they differ if the user has redefined one. */
 	TB_THREADX_LENGTH(TX_TIMER_INTERNAL_EXTENSION) == TB_THREADX_LENGTH(TB_THREADX_EXTENSION_),
 	"tbuf does not trace the 64-bit ports of ThreadX, which take TX_TIMER_INTERNAL_EXTENSION");
 
