@@ -28,6 +28,10 @@ struct self_job {
 bool self_job_start(struct self_job *job, char *const *words, int source_fd, int output_fd);
 
 void self_job_pause(const struct self_job *job, bool paused);
+
+/* The bytes that it has in RAM, or 0 if it has ended. */
+uint64_t self_job_memory(const struct self_job *job);
+
 void self_job_close_input(struct self_job *job);
 
 /* Does not wait. */

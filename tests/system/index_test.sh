@@ -219,6 +219,37 @@ test_a_second_interrupt_gives_up_the_index_and_closes_the_recording() {
 	[[ $(<err) != *"was not closed"* ]] || fail "$(<err)"
 }
 
+has_no_child() {
+	[ -z "$(cat /proc/"$1"/task/*/children)" ]
+}
+
+# After a quiet start, 150,000 threads come and go.
+test_a_live_indexer_is_ended_before_it_fills_the_memory() {
+	local recorder
+	awk 'BEGIN {
+		for (i = 1; i <= 170000; i++) {
+			if (i <= 20000)
+				printf "%d0 0 mark\n", i
+			else
+				printf "%d0 0 wake %d\n%d1 0 preempt %d\n%d2 0 call 1\n%d3 0 die 0\n", i, i, i, i, i, i
+			if (i % 100 == 0)
+				printf "%d4 0 flush\n", i
+		}
+	}' | "$BUILD/tests/system/programs/play" 1 stream >trace
+	mkfifo pipe
+	"$BUILD/tbuf" record pipe -o live.tb 2>said &
+	recorder=$!
+	exec 3>pipe
+	cat trace >&3
+	# A checkpoint, which names its states, shows that the indexer has started.
+	eventually grep -qa stretches live.tb
+	eventually has_no_child $recorder
+	exec 3>&-
+	wait $recorder
+	contains "$(<said)" "is whole, but its index is not"
+	contains "$(<said)" "620000 events"
+}
+
 # A name is written in two blocks in a row, and without both the window would lack it in silence.
 test_lost_names_are_told_of_though_they_lie_before_the_window() {
 	local t offset

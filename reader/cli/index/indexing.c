@@ -23,6 +23,9 @@
 /* A recorder that has been held up also counts few events, just when it is behind. */
 #define CALM_NS NS_PER_S
 
+/* The indexer remembers each thread and object, and a live source may bring new ones for ever. */
+#define MOST_LIVE_MEMORY (256u << 20)
+
 static void start(struct indexing *indexing)
 {
 	char rows[sizeof("--every=") + UNIT_TEXT_BYTES];
@@ -86,6 +89,13 @@ static bool take_parcels(struct indexing *indexing)
 	return is_last;
 }
 
+static void keep_up(struct indexing *indexing)
+{
+	if (self_job_memory(&indexing->indexer) > MOST_LIVE_MEMORY)
+		self_job_end(&indexing->indexer);
+	take_parcels(indexing);
+}
+
 static void set_paused(struct indexing *indexing, bool paused)
 {
 	if (paused != indexing->paused)
@@ -112,7 +122,7 @@ void indexing_go_on(struct indexing *indexing, uint64_t now_ns)
 		start(indexing);
 	set_paused(indexing, busy);
 	if (indexing->started && indexing->live && !busy)
-		take_parcels(indexing);
+		keep_up(indexing);
 }
 
 bool indexing_finish(struct indexing *indexing)
@@ -130,7 +140,7 @@ bool indexing_finish(struct indexing *indexing)
 		if (cli_interrupted() && until_ns == UINT64_MAX)
 			until_ns = monotonic_ns() + PATIENCE_NS;
 		if (indexing->live)
-			take_parcels(indexing);
+			keep_up(indexing);
 		progress_report(PROGRESS_INDEXING, file_size(indexing->parcels_fd), 0);
 		sleep_ns(WAIT_NS);
 	}

@@ -8,6 +8,8 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/wait.h>
@@ -16,6 +18,7 @@
 #define SOURCE_FD 3
 #define SIGNALLED 128
 #define NOT_STARTED 127
+#define STATM_BYTES 64
 
 /*
  * Between fork() and exec, so it makes only system calls. It leaves the terminal's process group,
@@ -110,6 +113,25 @@ void self_job_pause(const struct self_job *job, bool paused)
 {
 	if (job->process)
 		kill(job->process, paused ? SIGSTOP : SIGCONT);
+}
+
+uint64_t self_job_memory(const struct self_job *job)
+{
+	char text[STATM_BYTES];
+	const char *resident;
+	ssize_t size;
+	int fd;
+
+	snprintf(text, sizeof(text), "/proc/%d/statm", job->process);
+	fd = open(text, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return 0;
+	size = read(fd, text, sizeof(text) - 1);
+	close(fd);
+
+	text[size > 0 ? size : 0] = '\0';
+	resident = strchr(text, ' ');
+	return resident ? (uint64_t)strtoul(resident, NULL, 10) * (uint64_t)getpagesize() : 0;
 }
 
 void self_job_close_input(struct self_job *job)
