@@ -81,10 +81,15 @@
 			(call);          \
 	} while (0)
 
-/* Whether the name of the function that a hook is in begins with `prefix`. */
-#define TB_FREERTOS_IN_(prefix)                \
-	(sizeof(__func__) >= sizeof(prefix) && \
-	 !__builtin_memcmp(__func__, prefix, sizeof(prefix) - 1))
+/*
+ * Whether the name of the function that a hook is in begins with `prefix`. Unoptimised, GCC would
+ * call memcmp(), which the kernel does not need.
+ */
+#define TB_FREERTOS_DIFFERS_(prefix) __builtin_memcmp(__func__, prefix, sizeof(prefix) - 1)
+#define TB_FREERTOS_IN_(prefix)                                                                    \
+	(sizeof(__func__) >= sizeof(prefix) && (__builtin_constant_p(TB_FREERTOS_DIFFERS_(prefix)) \
+							? !TB_FREERTOS_DIFFERS_(prefix)            \
+							: tb_freertos_begins_(__func__, prefix)))
 
 /* A local variable, where there is one. Else the name is that of a function below, never defined.
  */

@@ -33,6 +33,7 @@ enum tb_freertos_waker_ {
 };
 
 void tb_freertos_start_(void);
+bool tb_freertos_begins_(const char *name, const char *prefix);
 bool tb_freertos_create_idle_(const void *task, const char *name, const char *idle_name,
 			      size_t name_room, unsigned int cores);
 void tb_freertos_create_(const void *task, const char *name, uint32_t priority);

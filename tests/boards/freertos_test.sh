@@ -51,6 +51,15 @@ test_the_hooks_link_with_the_port_and_read_the_exception_number() {
 	contains "$(arm-none-eabi-objdump --disassemble=tb_freertos_isr_enter_ firmware)" IPSR
 }
 
+test_a_hook_needs_no_library_in_a_debug_build_and_compares_no_name_in_an_optimised_one() {
+	printf '%s\n' '#include <tbuf/freertos.h>' \
+		'void vTaskRemoveFromUnorderedEventList(void *task) { traceMOVED_TASK_TO_READY_STATE(task); }' >tasks.c
+	compile -O0 -c tasks.c
+	equal "" "$(arm-none-eabi-nm -u tasks.o | awk '$2 !~ /^tb_/')"
+	compile -c tasks.c
+	equal tb_freertos_ready_through_ "$(arm-none-eabi-nm -uj tasks.o)"
+}
+
 test_cpp_may_include_the_header_with_c_linkage_as_the_kernel_s_does() {
 	write_kernel_header
 	printf '%s\n' 'extern "C" {' '#include <tbuf/freertos.h>' '#include <tbuf/baremetal.h>' '}' \

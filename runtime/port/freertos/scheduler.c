@@ -29,6 +29,14 @@ TB_UNTRACED void tb_freertos_start_(void)
 	tb_rtos_start(0);
 }
 
+TB_UNTRACED bool tb_freertos_begins_(const char *name, const char *prefix)
+{
+	while (*prefix)
+		if (*name++ != *prefix++)
+			return false;
+	return true;
+}
+
 TB_UNTRACED void tb_freertos_create_(const void *task, const char *name, uint32_t priority)
 {
 	tb_rtos_start(0);
