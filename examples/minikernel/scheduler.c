@@ -199,8 +199,11 @@ void thread_trace_stack(void)
 {
 	unsigned int id = current_thread()->id;
 	uint32_t bytes;
-	uintptr_t bottom = machine_stack(id - 1, &bytes);
+	uintptr_t bottom;
 
+	if (!tb_enabled(TB_CLASS_MEMORY))
+		return;
+	bottom = machine_stack(id - 1, &bytes);
 	tb_stack_free(id, (uintptr_t)__builtin_frame_address(0) - bottom, bytes);
 }
 

@@ -16,7 +16,7 @@ struct thread_group {
 	const char *name; /* by space, it is the space's */
 	int32_t priority;
 	struct thread_space space;
-	uint32_t cpu; /* of an idle thread */
+	uint32_t cpu;	  /* of an idle thread */
 	uint64_t threads; /* unknown if some have been forgotten */
 	struct thread_totals sums;
 };

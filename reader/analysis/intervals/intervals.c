@@ -71,7 +71,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 
 static void carry_rule(struct intervals *intervals, const struct interval_rule *rule, void *state)
 {
-	if (rule->carry || rule->state_bytes == sizeof(intervals))
+	if (rule->carry || rule->state_bytes == sizeof(struct intervals *))
 		trace_carry(intervals->trace,
 			    (struct carried_state){
 				    state, rule->name_for ? rule->name_for(intervals) : rule->name,

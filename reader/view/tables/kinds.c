@@ -6,18 +6,18 @@
 #include "reader/view/sentence.h"
 
 const struct explained_kind explained_kinds[] = {
-	{ "job", INTERVAL_JOB, "jobs", "A job of ", NULL, NULL, false },
-	{ "lock-wait", INTERVAL_LOCK_WAIT, "locks", "A wait for the lock ", " by ",
-	  "The lock was held by ", false },
-	{ "lock-hold", INTERVAL_LOCK_HOLD, "locks", "A hold of the lock ", " by ", NULL, false },
-	{ "span", INTERVAL_SPAN, "spans", "The span ", " in ", NULL, false },
-	{ "message", INTERVAL_MESSAGE, "queues", "A message through ", " to ", "It was sent by ",
-	  false },
-	{ "syscall", INTERVAL_SYSCALL, "syscalls", "The system call ", " in ", NULL, false },
-	{ "fault", INTERVAL_FAULT, "syscalls --by fault", "The fault ", " in ", NULL, false },
-	{ "call", INTERVAL_IPC, "ipc", "A call with the label ", " by ", "Its server was ", true },
-	{ "ipi", INTERVAL_IPI, "ipc --by ipi", "The delivery of the interrupt ", " to ",
-	  "It was sent by ", false },
+	{ INTERVAL_JOB, false, "job", "jobs", "A job of ", NULL, NULL },
+	{ INTERVAL_LOCK_WAIT, false, "lock-wait", "locks", "A wait for the lock ", " by ",
+	  "The lock was held by " },
+	{ INTERVAL_LOCK_HOLD, false, "lock-hold", "locks", "A hold of the lock ", " by ", NULL },
+	{ INTERVAL_SPAN, false, "span", "spans", "The span ", " in ", NULL },
+	{ INTERVAL_MESSAGE, false, "message", "queues", "A message through ", " to ",
+	  "It was sent by " },
+	{ INTERVAL_SYSCALL, false, "syscall", "syscalls", "The system call ", " in ", NULL },
+	{ INTERVAL_FAULT, false, "fault", "syscalls --by fault", "The fault ", " in ", NULL },
+	{ INTERVAL_IPC, true, "call", "ipc", "A call with the label ", " by ", "Its server was " },
+	{ INTERVAL_IPI, false, "ipi", "ipc --by ipi", "The delivery of the interrupt ", " to ",
+	  "It was sent by " },
 	{ 0 },
 };
 

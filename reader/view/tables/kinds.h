@@ -6,13 +6,13 @@
 #include "reader/os/writer.h"
 
 struct explained_kind {
-	const char *name; /* for --of */
 	enum interval_kind kind;
+	bool by_ends;	     /* its thread and its peer are part of what its subject is */
+	const char *name;    /* for --of */
 	const char *command; /* whose table has them */
 	const char *before;  /* what stands before its subject's name in a sentence */
 	const char *by;	     /* and before its thread's; NULL if that is the subject */
 	const char *peer;    /* and before its peer's, in a sentence of its own; or NULL */
-	bool by_ends;	     /* its thread and its peer are part of what its subject is */
 };
 
 /* Ended by one with no name. */

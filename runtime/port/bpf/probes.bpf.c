@@ -270,6 +270,7 @@ int BPF_PROG(on_softirq_entry, uint32_t softirq)
 SEC("tp_btf/sys_exit")
 int BPF_PROG(on_syscall_exit, void *registers, int64_t result)
 {
+	(void)registers;
 	put(bpf_get_smp_processor_id(), TB_EV_SYSCALL_EXIT, present_thread(), false, 0,
 	    (uint64_t)result);
 	return 0;
@@ -280,6 +281,7 @@ int BPF_PROG(on_syscall_enter, void *registers, uint32_t number)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
+	(void)registers;
 	if (bpf_core_field_exists(task->thread_info.status) &&
 	    (task->thread_info.status & TS_COMPAT))
 		number += TB_LINUX_COMPAT_SYSCALL;
