@@ -27,12 +27,14 @@
 #define TOLERANCE (ONE_US / 8)
 #define MAX_DOUBT_US 2u
 
+/* A word each, which any CPU stores at once. Below 1 MHz the rate may not fit, but no lease is
+ * given. */
 static struct {
-	uint64_t rate;
-	uint64_t max_doubt; /* in cycles, like the leases */
-	uint64_t copy_life;
-	uint64_t short_lease;
-	uint64_t long_lease;
+	uintptr_t rate;
+	uintptr_t max_doubt; /* in cycles, like the leases */
+	uintptr_t copy_life;
+	uintptr_t short_lease;
+	uintptr_t long_lease;
 } line;
 
 /* The two clocks at one moment, which is known to within `doubt` ticks. */
@@ -105,10 +107,10 @@ static TB_UNTRACED bool system_follows_tsc(void)
 TB_UNTRACED void tb_hosted_set_tsc_rate(uint64_t hz)
 {
 	uint64_t rate = hz ? ONE_US * TB_HOSTED_KCLOCK_HZ / hz : 0;
-	uint64_t cycles_a_us = hz / TB_HOSTED_KCLOCK_HZ;
-	uint64_t longest_us = system_follows_tsc() ? LONG_LEASE_US : SHORT_LEASE_US;
+	uintptr_t cycles_a_us = (uintptr_t)(hz / TB_HOSTED_KCLOCK_HZ);
+	uintptr_t longest_us = system_follows_tsc() ? LONG_LEASE_US : SHORT_LEASE_US;
 
-	tb_arch_store(&line.rate, rate - (rate >> SLOWER_SHIFT));
+	tb_arch_store(&line.rate, (uintptr_t)(rate - (rate >> SLOWER_SHIFT)));
 	tb_arch_store(&line.copy_life, cycles_a_us * COPY_LIFE_US);
 	tb_arch_store(&line.short_lease, cycles_a_us * SHORT_LEASE_US);
 	tb_arch_store(&line.long_lease, cycles_a_us * longest_us);
