@@ -197,14 +197,13 @@ void thread_work(uint32_t ticks)
 
 void thread_trace_stack(void)
 {
-	unsigned int id = current_thread()->id;
 	uint32_t bytes;
 	uintptr_t bottom;
 
 	if (!tb_enabled(TB_CLASS_MEMORY))
 		return;
-	bottom = machine_stack(id - 1, &bytes);
-	tb_stack_free(id, (uintptr_t)__builtin_frame_address(0) - bottom, bytes);
+	bottom = machine_stack(current_thread()->id - 1, &bytes);
+	tb_stack_free(current_thread()->id, (uintptr_t)__builtin_frame_address(0) - bottom, bytes);
 }
 
 void kernel_init(const struct kernel_options *options)
