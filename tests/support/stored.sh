@@ -18,7 +18,7 @@ shows() {
 	exits 0 tbuf "$2" "$3" --format csv "${options[@]}"
 	columns "$names" <out >got
 	columns "$names" <"$1" >wanted
-	[ "$2" != list ] || columns "$names" <"$1" | without_unset_counters >wanted
+	[[ "$2 $names" != list*pmc1* ]] || columns "$names" <"$1" | without_unset_counters >wanted
 	diff wanted got >&2 || fail "$2 of $3 has changed"
 }
 

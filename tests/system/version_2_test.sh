@@ -27,6 +27,28 @@ test_each_backlog_gives_its_expected_output() {
 	done
 }
 
+test_each_buffer_with_a_history_and_each_file_of_new_types_gives_its_expected_output() {
+	local file name
+	for file in "$V2"/files/{history,servers}-*; do
+		name=${file##*/}
+		shows "$V2/expected/${name%%-*}.list.csv" list "$file"
+	done
+}
+
+test_a_history_holds_the_newest_entries_of_the_backlog() {
+	local names='time_ns cpu number type ctx'
+	columns "$names" <"$V2/expected/history.list.csv" | grep -vw lost >kept
+	columns "$names" <"$V2/expected/backlog.list.csv" >sent
+	equal 462 "$(grep -cxFf sent kept)"
+	equal "$(tail -n 1 sent)" "$(tail -n 1 kept)"
+}
+
+# The call is made at 21 us, and its client runs again at 41. The index is of another build.
+test_a_window_of_the_indexed_recording_has_the_call_that_the_script_made() {
+	tbuf ipc "$V2/files/servers-le64.tb" --since @20us --until @45us --format csv >calls 2>err
+	equal "1 1 20000" "$(columns 'count errors max_ns' <calls)"
+}
+
 # By writer.c: 200 ticks, and 20 runs of the worker that each begin 2 us after it is ready.
 test_the_expected_output_is_what_the_writer_did() {
 	equal "200 irq_enter 200 irq_exit 20 log 20 ready 40 switch 1 thread_create" \

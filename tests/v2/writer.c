@@ -1,7 +1,7 @@
 /*
- * writer FORM: the program that wrote the "backlog" streams here, through the runtime under the
- * tests' port. FORM is "stream" or "text". Like tests/v1/writer.c, it needs only write() and
- * strcmp().
+ * writer FORM: the program that wrote the "backlog" and "history" files, through the runtime under
+ * the tests' port. FORM is "stream", "text" or "buffer". Like tests/v1/writer.c, it needs only
+ * write() and strcmp().
  */
 #include <string.h>
 #include <unistd.h>
@@ -69,6 +69,7 @@ int main(int argc, char **argv)
 					  .boot = 0xb009,
 					  .kclock_hz = 1000,
 					  .tsc_hz = 1000 * NS_A_MS };
+	bool streams;
 
 	if (argc != 2)
 		return 2;
@@ -78,16 +79,20 @@ int main(int argc, char **argv)
 	fake.history.block_count = 4;
 	fake.history.block_bytes = 256;
 	tb_init(region, sizeof(region), &config);
-	tb_stream_start(&streamer, cursors, CPUS, send, NULL,
-			strcmp(argv[1], "text") ? 0 : TB_STREAM_TEXT);
+	streams = strcmp(argv[1], "buffer") != 0;
+	if (streams)
+		tb_stream_start(&streamer, cursors, CPUS, send, NULL,
+				strcmp(argv[1], "text") ? 0 : TB_STREAM_TEXT);
 	tb_name_irq(TICK, "tick");
 	tb_thread_create(WORKER, "worker", 2);
 
 	/* Nothing is sent from 80 ms to 140 ms, which is longer than a ring lasts. */
 	for (uint32_t ms = 1; ms <= 200; ms++) {
 		run(ms);
-		while ((ms < 80 || ms > 140) && tb_stream_poll(&streamer) > 0)
+		while (streams && (ms < 80 || ms > 140) && tb_stream_poll(&streamer) > 0)
 			continue;
 	}
+	if (!streams)
+		return write(STDOUT_FILENO, region, sizeof(region)) != sizeof(region);
 	return tb_stream_flush(&streamer) != 0;
 }
