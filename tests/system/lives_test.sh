@@ -26,14 +26,16 @@ piped_kib() {
 
 # One name takes 60 bytes or more, so keeping just the names of 40,000 more lives would show.
 test_following_needs_no_more_heap_for_more_lives() {
-	local kind command short long
+	local kind command words short long
 	! skipped_under_asan "the heap would be ASan's own" || return 0
 	for kind in "${KINDS[@]}"; do
 		lives short 20000 "$kind"
 		lives long 60000 "$kind"
-		for command in list switches ready threads profile; do
-			short=$(piped_kib short "$command" --follow)
-			long=$(piped_kib long "$command" --follow)
+		# A table that the clock refreshes in mid-read would add its rows by chance.
+		for command in list switches ready 'threads --every 1h' profile; do
+			read -ra words <<<"$command"
+			short=$(piped_kib short "${words[@]}" --follow)
+			long=$(piped_kib long "${words[@]}" --follow)
 			[ "$long" -lt $((short + 1024)) ] || fail "$command, $kind: $short KiB, then $long"
 		done
 	done
