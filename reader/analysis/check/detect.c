@@ -75,7 +75,7 @@ int findings_attach(struct findings *findings, struct tb_error *error)
 			trace, &(struct slice_handlers){ .user = findings, .wait = on_wait },
 			error);
 
-	for (size_t kind = 0; !status && kind < FINDING_KINDS; kind++)
+	for (enum finding_kind kind = 0; !status && kind < FINDING_KINDS; kind++)
 		if (findings->rules[kind].detector)
 			status = start(findings, kind, error);
 	return status;

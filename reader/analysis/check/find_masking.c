@@ -29,7 +29,8 @@ static void on_stretch(void *user, const struct masked_stretch *stretch)
 				   .continues = stretch->continues,
 				   .cpu = stretch->cpu,
 				   .variant = stretch->ip,
-				   .masked = { stretch->tick, stretch->period_ns } };
+				   .masked = { .tick = stretch->tick,
+					       .period_ns = stretch->period_ns } };
 	struct findings *findings = user;
 	struct main_holder holder = { 0 };
 

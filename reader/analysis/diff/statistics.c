@@ -79,7 +79,7 @@ static double design_effect(const struct samples *samples)
 
 	for (size_t i = 0; (batch = samples_batch(samples, i)); i++)
 		mean += (double)batch->log_sum / count;
-	variance = count ? (double)samples->log_squares / count - mean * mean : 0;
+	variance = count > 0 ? (double)samples->log_squares / count - mean * mean : 0;
 	if (variance < 1e-6)
 		return 1;
 	return fmin(fmax(size * batches.variance / variance, 1), size) * batches.inflation;
@@ -173,7 +173,7 @@ double outlier_floor(const struct samples *seen, uint64_t count)
 		max + (max - median) / fmax(log(seen_count / 2), 1) * log(draws / seen_count);
 	double index;
 
-	if (!median)
+	if (median == 0)
 		return exponential;
 
 	/* A second mode looks like a very heavy tail, but does not go on beyond the p90. */

@@ -337,7 +337,7 @@ static int process(struct record_loop *capture)
 	capture->until_look = 1;
 	capture->rows_to_flush = plan->index_rows;
 	capture->indexing = (struct indexing){ capture->fd, plan->index_rows, plan->live,
-					       .writer = { capture->recorder } };
+					       .writer = { .recorder = capture->recorder } };
 	capture->start_ns = capture->shown_ns = capture->flushed_ns = monotonic_ns();
 
 	/* A live source has a line of its own, and whoever reads our output may print meanwhile. */
