@@ -6,7 +6,7 @@
 
 RTOS_MAKEFILES := $(wildcard runtime/port/*/rtos.mk)
 RTOS_PORTS := $(RTOS_MAKEFILES:runtime/port/%/rtos.mk=%)
-include runtime/port/rtos/shared.mk $(RTOS_MAKEFILES)
+include $(wildcard runtime/port/rtos/shared.mk) $(RTOS_MAKEFILES)
 
 DIST_ARCHES := $(notdir $(wildcard arch/*))
 DIST_SOURCES := $(CORE_SOURCES) $(wildcard runtime/port/baremetal/*.c)
