@@ -40,22 +40,34 @@ follow_ms() {
 	TBUF_BUFFER=$memory/buffer "$writer" "$1 --follow --where 'text == \"ping\"' --limit 50"
 }
 
-# A virtual machine pays its host for each page's first use, which is no cost of recording. It may
-# give free pages back within seconds.
-warm_up() {
-	head -c $((RATE * 5 * 64)) /dev/zero >"$memory/warm"
-	rm "$memory/warm"
+# A virtual machine pays its host for each page's first use, which is no cost of recording, and may
+# give free pages back within seconds. So this fills as many as 5 s need, and frees them in steps.
+lend_pages() {
+	local step=$((RATE * 64 / 10))
+	head -c $((55 * step)) /dev/zero >"$memory/warm"
+	for ((left = 50; left >= 0; left--)); do
+		truncate -s $((left * step)) "$memory/warm"
+		sleep 0.08
+	done &
 }
 
-warm_up
+start=${EPOCHREALTIME/[.,]/}
+head -c $((RATE * 5 * 64)) /dev/zero >"$memory/warm"
+echo "tmpfs_ns_per_event $(((${EPOCHREALTIME/[.,]/} - start) * 1000 / (RATE * 5)))"
+rm "$memory/warm"
+
 record "$memory" "$RATE" 5
 echo "record_rate $(figure rate)"
 echo "record_heap_mb $(figure heap_mb)"
 echo "record_lost $lost"
 awk "BEGIN { printf \"record_index_wait_s %.1f\n\", $(figure real_s) - $(figure written) / $(figure rate) }"
 
+lend_pages
+record "$memory" "$RATE" 5
+echo "record_used_pages_lost $lost"
+
 # Beside a writer this fast the index waits for the end, and its CPU time would hide the recorder's.
-warm_up
+lend_pages
 record "$memory" "$RATE" 5 --index-every 0
 echo "record_unindexed_lost $lost"
 echo "record_cpu_ns_per_event $(cpu_ns)"
