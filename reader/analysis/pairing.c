@@ -704,6 +704,9 @@ static void carry_openings(struct carrier *carrier, struct pairing *pairing)
 		carry_opening(carrier, pairing, &all[at]);
 		if (!carrier->loading)
 			continue;
+		/* Its owner goes on to visit the open ones, so a damaged one must stay out. */
+		if (carry_failed(carrier))
+			break;
 		for (enum chain chain = BY_KEY; chain < chains_of(&all[at].key); chain++)
 			chain_add(pairing, at, chain);
 		all[at].partner.slot = at;
