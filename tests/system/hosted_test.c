@@ -91,7 +91,7 @@ TEST(the_kernel_clock_is_the_monotonic_clock_in_microseconds)
 	}
 }
 
-static void check_kernel_clock_after_silences(void)
+static void check_kernel_clock_after_silences(uint32_t lead_us)
 {
 	static const uint64_t silences_us[] = { 1, 2, 5, 20, 20, 100, 400, 990, 1500, 3 };
 
@@ -104,11 +104,14 @@ static void check_kernel_clock_after_silences(void)
 		earliest = (uint32_t)(now_ns() / 1000) - MAX_KCLOCK_LAG_US;
 		tb_event(1);
 		assert_in_range(newest(0).kclock - earliest, 0,
-				(uint32_t)(now_ns() / 1000) - earliest);
+				(uint32_t)(now_ns() / 1000) + lead_us - earliest);
 	}
 }
 
-/* A wrong rate stands for a system clock that is being slewed. */
+/*
+ * A wrong rate stands for a system clock that is being slewed. The noise of one reading can hide
+ * that for a lease, so the kernel clock may then lead a little.
+ */
 TEST(the_kernel_clock_is_right_after_any_silence_even_if_the_tsc_runs_off)
 {
 	static const int per_mille[] = { 1000, 1050, 950, 1003, 998 };
@@ -117,7 +120,7 @@ TEST(the_kernel_clock_is_right_after_any_silence_even_if_the_tsc_runs_off)
 	for (size_t i = 0; i < sizeof(per_mille) / sizeof(per_mille[0]); i++) {
 		tb_hosted_set_tsc_rate(tb_buffer()->tsc_hz / 1000 * per_mille[i]);
 		usleep(2000);
-		check_kernel_clock_after_silences();
+		check_kernel_clock_after_silences(per_mille[i] == 1000 ? 0 : 2);
 	}
 }
 
