@@ -20,6 +20,11 @@ struct batch {
 	uint64_t words[BATCH_WORDS];
 };
 
+struct queue_place {
+	const struct batch *batch; /* NULL: the queue's end */
+	uint32_t at;
+};
+
 /* An entry whose continuations are still to come. */
 struct assembly {
 	struct tb_entry first;
@@ -96,6 +101,21 @@ void queue_drop_batch(struct feed *feed, struct queue *queue);
 static inline struct tb_gap *record_gap(const struct tb_record *record)
 {
 	return (struct tb_gap *)(uintptr_t)record->words;
+}
+
+static inline const struct tb_record *record_at(struct queue_place place)
+{
+	return place.batch ? &place.batch->records[place.at] : NULL;
+}
+
+/* The first record from `place` on that has a TSC. */
+static inline struct queue_place next_with_tsc(struct queue_place place)
+{
+	for (; place.batch; place = (struct queue_place){ place.batch->next, 0 })
+		for (; place.at < place.batch->count; place.at++)
+			if (!(record_at(place)->flags & TB_RECORD_NO_TSC))
+				return place;
+	return place;
 }
 
 /* Thread names that only the name table still has: table_names.c. */

@@ -181,13 +181,9 @@ static void choose_rate(struct clock *clock, uint64_t stated, const struct rate_
 		clock->sleeps = (double)clock->mask / (double)clock->hz > 1;
 }
 
-static const struct tb_record *first_entry(const struct queue *queue)
+static struct queue_place first_entry(const struct queue *queue)
 {
-	for (const struct batch *batch = queue->first; batch; batch = batch->next)
-		for (uint32_t i = 0; i < batch->count; i++)
-			if (!(batch->records[i].flags & TB_RECORD_NO_TSC))
-				return &batch->records[i];
-	return NULL;
+	return next_with_tsc((struct queue_place){ queue->first, 0 });
 }
 
 static bool is_earlier(const struct clock *clock, const struct tb_record *a,
@@ -201,46 +197,45 @@ static bool is_earlier(const struct clock *clock, const struct tb_record *a,
 	return ((a->tsc - b->tsc + skew) & clock->mask) > clock->mask / 2;
 }
 
-static void stamp_copy(struct clock *clock, const struct tb_record *record)
+static void stamp_copy(struct clock *clock, struct queue_place place, uint32_t kind)
 {
-	struct tb_record copy = *record;
+	struct tb_record copy = *record_at(place);
 
-	clock_stamp(clock, record->cpu, &copy, 1, NULL);
+	copy.kind = kind;
+	clock_stamp(clock, copy.cpu, &copy, 1, place, NULL);
 }
 
 /* Uses only the entry's clock readings, and ignores its event. */
-static void start_at(struct clock *clock, const struct tb_record *record)
+static void start_at(struct clock *clock, struct queue_place place)
 {
-	struct tb_record copy = *record;
-
-	copy.kind = TB_EV_RESUME;
-	stamp_copy(clock, &copy);
+	stamp_copy(clock, place, TB_EV_RESUME);
 }
 
 /* Starts the clock of the CPU with the earliest entry, and aligns the others to it. */
 static void start_cpus(struct clock *clock, const struct feed *feed)
 {
-	const struct tb_record *earliest = NULL;
+	struct queue_place earliest = { 0 };
 	struct cpu_clock origin;
 
 	for (size_t i = 0; i < clock->cpus.count; i++) {
-		const struct tb_record *first = first_entry(&feed->queues.items[i]);
+		struct queue_place first = first_entry(&feed->queues.items[i]);
 		struct cpu_clock *queue = &clock->cpus.items[i];
 
 		*queue = (struct cpu_clock){ .offset_ns = queue->offset_ns, .skew = queue->skew };
-		if (first && (!earliest || is_earlier(clock, first, earliest)))
+		if (first.batch &&
+		    (!earliest.batch || is_earlier(clock, record_at(first), record_at(earliest))))
 			earliest = first;
 	}
 	clock->recent.started = false;
-	if (!earliest)
+	if (!earliest.batch)
 		return;
 
 	start_at(clock, earliest);
 	origin = clock->recent;
 	for (size_t i = 0; i < clock->cpus.count; i++) {
-		const struct tb_record *first = first_entry(&feed->queues.items[i]);
+		struct queue_place first = first_entry(&feed->queues.items[i]);
 
-		if (first && first != earliest)
+		if (first.batch && first.batch != earliest.batch)
 			start_at(clock, first);
 		clock->recent = origin;
 		/*
@@ -260,11 +255,9 @@ static void dry_run_changes(struct clock *clock, const struct feed *feed)
 	for (size_t round = 0; round < MAX_REHEARSALS && round <= clock->changes.count; round++) {
 		start_cpus(clock, feed);
 		for (size_t i = 0; i < clock->cpus.count; i++)
-			for (const struct batch *batch = feed->queues.items[i].first; batch;
-			     batch = batch->next)
-				for (uint32_t at = 0; at < batch->count; at++)
-					if (!(batch->records[at].flags & TB_RECORD_NO_TSC))
-						stamp_copy(clock, &batch->records[at]);
+			for (struct queue_place place = { feed->queues.items[i].first, 0 };
+			     (place = next_with_tsc(place)).batch; place.at++)
+				stamp_copy(clock, place, record_at(place)->kind);
 		clock->sleeps = sleeps;
 	}
 	clock->dry_run = false;
@@ -343,7 +336,7 @@ bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must)
 
 	/* A slow TSC repeats its readings too, so only the kernel clock or zeros prove it dead. */
 	for (size_t i = 0; !survey.tsc_moves && i < clock->cpus.count; i++) {
-		const struct tb_record *first = first_entry(&feed->queues.items[i]);
+		const struct tb_record *first = record_at(first_entry(&feed->queues.items[i]));
 
 		clock->dead |= first && survey.entries > 1 && (survey.kclock_moves || !first->tsc);
 	}

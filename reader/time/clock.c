@@ -3,7 +3,8 @@
  *
  * The TSC gives the time, in exact integer arithmetic. The kernel clock is coarse and may lag, but
  * it never runs ahead, so it gives a floor: it tells how often a narrow TSC wrapped in a silence,
- * and by how much one that stops in sleep has fallen behind.
+ * and by how much one that stops in sleep has fallen behind. A writer reads it after the TSC, so
+ * the floor does not hold for an entry whose writer was held up between the two.
  */
 #include "reader/time/clock.h"
 
@@ -263,7 +264,8 @@ static uint64_t add_wraps(struct clock *clock, struct cpu_clock *state, uint64_t
 }
 
 /* Raises the time to the least that the kernel clock allows. Returns what it added. */
-static uint64_t repair(struct clock *clock, struct cpu_clock *state, uint32_t ticks, bool idled)
+static uint64_t repair(struct clock *clock, struct cpu_clock *state, struct queue_place place,
+		       uint32_t ticks, bool idled)
 {
 	uint32_t hz = clock->meta->header.kclock_hz;
 	uint64_t elapsed_ns = to_ns(state->ticks, hz);
@@ -285,6 +287,9 @@ static uint64_t repair(struct clock *clock, struct cpu_clock *state, uint32_t ti
 		state->drift_ns += behind_ns;
 		return 0;
 	}
+
+	if (behind_ns > slack_ns && tsc_catches_up(clock, state, place, behind_ns))
+		return 0;
 
 	wraps_ns = idled && !state->still.stuck ? add_wraps(clock, state, behind_ns) : 0;
 	if (wraps_ns)
@@ -333,7 +338,7 @@ static void start_first(struct clock *clock, struct cpu_clock *state,
 
 /* A CPU's first entry is timed relative to the last entry stamped on another CPU. */
 static void start_by_other(struct clock *clock, struct cpu_clock *state, uint32_t cpu,
-			   const struct tb_record *record)
+			   const struct tb_record *record, struct queue_place place)
 {
 	const struct cpu_clock own = *state;
 	uint64_t shift = clock->recent.skew - own.skew;
@@ -379,7 +384,7 @@ static void start_by_other(struct clock *clock, struct cpu_clock *state, uint32_
 
 	state->ticks += ticks;
 	if (ticks && (clock->sleeps || clock->mask < WIDE_MASK))
-		repair(clock, state, ticks, true);
+		repair(clock, state, place, ticks, true);
 	anchor(state, record->kclock);
 }
 
@@ -401,7 +406,7 @@ static void step_back(struct clock *clock, struct cpu_clock *state, uint32_t cpu
 
 /* Returns how much had to be added to the time. */
 static uint64_t advance(struct clock *clock, struct cpu_clock *state, uint32_t cpu,
-			const struct tb_record *record, bool idled)
+			const struct tb_record *record, struct queue_place place, bool idled)
 {
 	uint64_t before_ns = state->time_ns;
 	uint32_t ticks = 0;
@@ -437,7 +442,7 @@ static uint64_t advance(struct clock *clock, struct cpu_clock *state, uint32_t c
 	}
 	state->kclock = record->kclock;
 	state->ticks += ticks;
-	return repair(clock, state, ticks, idled);
+	return repair(clock, state, place, ticks, idled);
 }
 
 static inline uint64_t corrected(const struct cpu_clock *state)
@@ -564,7 +569,7 @@ static inline void note_sleep(struct cpu_clock *state, const struct tb_record *r
 }
 
 size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
-		   struct waking *waking)
+		   struct queue_place first, struct waking *waking)
 {
 	struct cpu_clock *state = &clock->cpus.items[cpu];
 	const struct tb_record *end = records + count;
@@ -576,6 +581,7 @@ size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records,
 
 	for (struct tb_record *record = records;
 	     (record = stamp_routine(clock, state, record, end)) < end; record++) {
+		struct queue_place place = { first.batch, first.at + (uint32_t)(record - records) };
 		uint64_t before_ns;
 		bool suspect;
 
@@ -599,14 +605,14 @@ size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records,
 			convert(state);
 		} else if (state->started) {
 			uint32_t kclock = state->kclock;
-			uint64_t added_ns = advance(clock, state, cpu, record, awake.first);
+			uint64_t added_ns = advance(clock, state, cpu, record, place, awake.first);
 
 			if (added_ns && awake.first)
 				shift_forward(&awake, record, added_ns);
 			if (kclock != state->kclock)
 				awake = (struct awake){ 0 };
 		} else if (clock->recent.started) {
-			start_by_other(clock, state, cpu, record);
+			start_by_other(clock, state, cpu, record, place);
 		} else {
 			start_first(clock, state, record);
 		}

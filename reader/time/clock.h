@@ -89,6 +89,9 @@ struct waking {
  */
 #define CLOCK_LOOKAHEAD 64u
 
+/* An entry that lies far behind the kernel clock is checked against this many of the next. */
+#define CLOCK_WITNESSES 4u
+
 /* Takes the settings "tsc-hz" and "clock-offset". */
 int clock_init(struct clock *clock, struct meta *meta, struct tb_error *error);
 
@@ -99,12 +102,12 @@ int clock_init(struct clock *clock, struct meta *meta, struct tb_error *error);
 bool clock_calibrate(struct clock *clock, const struct feed *feed, bool must);
 
 /*
- * Sets time_ns and a widened tsc in one CPU's records, which are in order. The caller keeps back
- * those in `waking`, which may be NULL, until the next call, or else empties it. Returns how many
- * had a TSC.
+ * Sets time_ns and a widened tsc in one CPU's records, which are those from `first` on or copies of
+ * them. The caller keeps back those in `waking`, which may be NULL, until the next call, or else
+ * empties it. Returns how many had a TSC.
  */
 size_t clock_stamp(struct clock *clock, uint32_t cpu, struct tb_record *records, size_t count,
-		   struct waking *waking);
+		   struct queue_place first, struct waking *waking);
 
 /* Reports the sum of the repairs, and frees. */
 void clock_finish(struct clock *clock);

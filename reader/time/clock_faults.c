@@ -92,6 +92,38 @@ void report_set_back(struct clock *clock, uint32_t cpu, uint64_t from_ns, uint64
 		cpu);
 }
 
+bool tsc_catches_up(const struct clock *clock, const struct cpu_clock *state,
+		    struct queue_place place, uint64_t behind_ns)
+{
+	const struct tb_header *header = &clock->meta->header;
+	const struct tb_record *before = record_at(place);
+	uint64_t tsc = state->tsc;
+	double gained_ns = 0;
+
+	for (uint32_t i = 0; i < CLOCK_WITNESSES; i++) {
+		const struct tb_record *next;
+		uint64_t step;
+
+		place.at++;
+		place = next_with_tsc(place);
+		next = record_at(place);
+		if (!next || record_type(before) == TB_EV_CLOCK_CHANGE)
+			return false;
+		step = (next->tsc - tsc) & clock->mask;
+		if (step > clock->mask / 2)
+			return false;
+
+		gained_ns +=
+			(double)step * 1e9 / (double)state->hz -
+			kclock_step(header, before->kclock, next->kclock) * 1e9 / header->kclock_hz;
+		if (gained_ns + (double)tick_ns(clock) >= (double)behind_ns)
+			return true;
+		before = next;
+		tsc = next->tsc;
+	}
+	return false;
+}
+
 static bool ends_interval(const struct tb_record *record)
 {
 	uint32_t type = record_type(record);

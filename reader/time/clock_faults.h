@@ -38,6 +38,14 @@ bool kclock_was_set_back(const struct clock *clock, const struct cpu_clock *stat
 void report_set_back(struct clock *clock, uint32_t cpu, uint64_t from_ns, uint64_t until_ns);
 
 /*
+ * Whether the entries after `place` make up for the `behind_ns` by which its TSC lies behind the
+ * kernel clock. Then no time was lost: its writer was held up between the two clocks, as when a
+ * host preempts a virtual CPU.
+ */
+bool tsc_catches_up(const struct clock *clock, const struct cpu_clock *state,
+		    struct queue_place place, uint64_t behind_ns);
+
+/*
  * For an entry whose TSC repeats or jumps: call one before the CPU's clock advances to it, and the
  * other after.
  */

@@ -20,7 +20,8 @@
 #define MOST_SURVEY_DOUBLINGS 6u
 #define SURVEY_PATIENCE_NS (2 * NS_PER_S)
 
-static void stamp(struct merge *merge, uint32_t index)
+/* Unless `all`, the newest records wait for those that will bear witness to their clocks. */
+static void stamp(struct merge *merge, uint32_t index, bool all)
 {
 	struct queue_state *state = &merge->states[index];
 	struct batch *batch =
@@ -28,17 +29,17 @@ static void stamp(struct merge *merge, uint32_t index)
 
 	for (; batch; batch = batch->next) {
 		uint32_t first = batch == state->stamped_batch ? state->stamped : 0;
+		uint32_t waiting = all || batch->next ? 0 : CLOCK_WITNESSES;
+		uint32_t count =
+			batch->count - first > waiting ? batch->count - first - waiting : 0;
 
-		state->entries += clock_stamp(&merge->clock, index, batch->records + first,
-					      batch->count - first, &state->waking);
-		if (first < batch->count) {
-			uint64_t last_ns = batch->records[batch->count - 1].time_ns;
-
-			merge->newest = last_ns > merge->newest ? last_ns : merge->newest;
-			state->settled = false;
-		}
+		state->entries += clock_stamp(&merge->clock, index, batch->records + first, count,
+					      (struct queue_place){ batch, first }, &state->waking);
+		if (count && batch->records[first + count - 1].time_ns > merge->newest)
+			merge->newest = batch->records[first + count - 1].time_ns;
+		state->settled &= first == batch->count;
 		state->stamped_batch = batch;
-		state->stamped = batch->count;
+		state->stamped = first + count;
 	}
 }
 
@@ -83,7 +84,7 @@ static void end_unproved(struct merge *merge, uint32_t index, uint64_t whole_ns)
 	if (queue->in_gap || (was_silent ? whole_ns : last_ns) == merge->newest)
 		return;
 	feed_loss(&merge->feed, index, queue->next_number, TB_UNKNOWN, TB_GAP_MISSING);
-	stamp(merge, index);
+	stamp(merge, index, true);
 	if (!was_silent || !queue->last || !queue->in_gap)
 		return;
 
@@ -112,7 +113,7 @@ static void take_in(struct merge *merge, uint64_t newest)
 		struct queue *queue = queue_at(merge, index);
 
 		if (index < merge->queues) {
-			stamp(merge, index);
+			stamp(merge, index, queue->quiet || queue->ended);
 			if (queue->quiet)
 				settle(&merge->states[index], newest);
 		}
@@ -121,6 +122,8 @@ static void take_in(struct merge *merge, uint64_t newest)
 	}
 	feed->touched.count = 0;
 
+	for (uint32_t index = 0; (feed->round || feed->cut_round) && index < merge->queues; index++)
+		stamp(merge, index, true);
 	if (feed->round) {
 		for (uint32_t index = 0; index < merge->queues; index++)
 			settle(&merge->states[index], merge->newest_at_round);

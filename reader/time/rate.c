@@ -10,6 +10,7 @@
  * With a wrong rate the ticks stay on a straight line, and none is as long as the stated rate says.
  * Lost ticks leave the others their stated length, or come at uneven times. An entry may follow its
  * tick late, as after packing, so that length may show only in the sum of the steps between holes.
+ * An emulator on a busy host loses most of its ticks, and then few are near their mean length.
  */
 #include "reader/time/rate.h"
 #include "reader/event/payload.h"
@@ -47,6 +48,7 @@ struct tick_steps {
 	double count;
 	double exact;
 	double fitting; /* no longer than stated */
+	double usual;	/* within half of the measured length */
 	double spread;	/* in ticks, about the line of the overall rate */
 	double holes;
 	struct clock_window rest; /* the steps that are no holes */
@@ -195,7 +197,7 @@ static uint64_t rate_if_long_enough(const struct tb_header *header, struct clock
 }
 
 static void follow_ticks(const struct tb_header *header, const struct queue *queue,
-			 const struct windows *windows, struct tick_steps *steps)
+			 const struct windows *windows, uint64_t hz, struct tick_steps *steps)
 {
 	uint64_t mask = UINT64_MAX >> (64 - header->tsc_bits);
 	const struct tb_record *last = NULL;
@@ -208,6 +210,7 @@ static void follow_ticks(const struct tb_header *header, const struct queue *que
 		uint32_t ticks = last ? kclock_step(header, last->kclock, record->kclock) : 0;
 		double cycles = last ? (double)((record->tsc - last->tsc) & mask) : 0;
 		double stated = windows->stated * ticks;
+		double measured = (double)hz / header->kclock_hz * ticks;
 
 		if (!is_raw_entry(record) || !record->kclock)
 			last = record->kind == KIND_GAP ? NULL : last;
@@ -219,6 +222,7 @@ static void follow_ticks(const struct tb_header *header, const struct queue *que
 		steps->count++;
 		steps->fitting += cycles <= stated * (1 + EXACT);
 		steps->exact += cycles <= stated * (1 + EXACT) && cycles >= stated * (1 - EXACT);
+		steps->usual += __builtin_fabs(cycles - measured) <= measured / 2;
 		if (cycles > stated * HOLE + windows->stated)
 			steps->holes++;
 		else
@@ -237,7 +241,7 @@ static bool loses_ticks(const struct feed *feed, const struct windows *windows, 
 	struct tick_steps steps = { 0 };
 
 	for (size_t i = 0; i < feed->queues.count; i++)
-		follow_ticks(header, &feed->queues.items[i], windows, &steps);
+		follow_ticks(header, &feed->queues.items[i], windows, hz, &steps);
 
 	if (steps.exact * 2 > steps.count)
 		return true;
@@ -246,7 +250,7 @@ static bool loses_ticks(const struct feed *feed, const struct windows *windows, 
 		return true;
 	if (steps.spread <= STRAY_TICKS + STRAY_SECONDS * header->kclock_hz)
 		return false;
-	return steps.fitting * 4 >= steps.count ||
+	return steps.fitting * 4 >= steps.count || steps.usual * 2 < steps.count ||
 	       (double)hz < windows->stated * header->kclock_hz * MOST_LOST;
 }
 

@@ -566,6 +566,28 @@ TEST(one_long_mask_in_a_short_trace_is_no_wrong_rate)
 	}
 }
 
+/* A tick comes after 1, 4, 12 or 24 ms, as on a host with little time for the emulator. */
+TEST(losing_most_ticks_is_no_wrong_rate)
+{
+	static const uint64_t steps_ms[] = { 1, 4, 4, 4, 4, 12, 24, 24 };
+
+	for (uint64_t seed = 1; seed <= 20; seed++) {
+		const struct reading *r;
+		uint64_t state = seed;
+		uint64_t ms = 0;
+
+		start(1, 64, 10 * MHZ, 1000);
+		for (uint64_t tick = 1; tick <= 200; tick++) {
+			ms += steps_ms[random_below(&state, COUNT_OF(steps_ms))];
+			at_both(0, ms * MS, tick * MS);
+			tb_event(1);
+		}
+		r = read_trace(path);
+		assert_int_equal(r->entries.items[199].time_ns, ms * MS);
+		assert_true(reading_says(r, "of its ticks"));
+	}
+}
+
 TEST(a_clock_from_systick_passes_no_check)
 {
 	start(1, 64, 25 * MHZ, 1000);
@@ -620,6 +642,7 @@ RUN_TESTS(cmocka_unit_test(a_trace_that_could_hide_a_wrap_passes_no_check),
 	  cmocka_unit_test(a_late_entry_that_was_recorded_with_the_merges_time_gets_its_own_back),
 	  cmocka_unit_test(lost_ticks_are_told_from_a_wrong_rate),
 	  cmocka_unit_test(one_long_mask_in_a_short_trace_is_no_wrong_rate),
+	  cmocka_unit_test(losing_most_ticks_is_no_wrong_rate),
 	  cmocka_unit_test(a_clock_from_systick_passes_no_check),
 	  cmocka_unit_test(the_skewed_trace_from_the_field_has_no_wrong_ready_time),
 	  cmocka_unit_test(xv6_keeps_its_rate_although_it_lost_ticks))

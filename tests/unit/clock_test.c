@@ -108,6 +108,70 @@ TEST(time_that_the_tsc_slept_through_is_idle_time)
 	assert_true(reading_says(r, "0.999000 s were put back"));
 }
 
+/*
+ * CPU 1 idles, and takes a tick each millisecond. From tick `first` on, `held` entries in a row
+ * read the kernel clock `stall_ms` after the TSC.
+ */
+static void assert_stalls_lose_no_time(uint32_t tsc_bits, uint64_t first, uint64_t held,
+				       uint64_t stall_ms)
+{
+	const struct reading *r;
+	uint64_t ms = 10;
+
+	start(2, tsc_bits, MHZ, 1000);
+	event_at(0, 9000, 9);
+	for (uint64_t tick = 0; tick < 200; tick++, ms++) {
+		for (uint64_t half = 0; half < 2; half++) {
+			uint64_t tsc = ms * 1000 + half * 10;
+
+			ms += 2 * tick + half - 2 * first < held ? stall_ms : 0;
+			at(1, tsc, ms);
+			if (half)
+				tb_irq_exit(15);
+			else
+				tb_irq_enter(15);
+		}
+	}
+
+	r = read_trace(path);
+	assert_int_equal(r->entries.count, 401);
+	for (size_t i = 0; i < r->entries.count; i++)
+		assert_int_equal(r->entries.items[i].time_ns, r->entries.items[i].tsc * 1000);
+	assert_false(reading_says(r, "put back"));
+}
+
+TEST(a_writer_held_up_between_the_two_clocks_did_not_sleep)
+{
+	for (uint64_t held = 1; held <= 3; held++) {
+		assert_stalls_lose_no_time(64, 20, held, 3);
+		assert_stalls_lose_no_time(32, 20, held, 500);
+	}
+	assert_stalls_lose_no_time(32, 0, 1, 5);
+}
+
+/* Past the entries that are read at once for the rate, at each place in a batch of 256. */
+TEST(a_held_writer_is_known_wherever_the_reader_pauses)
+{
+	const struct reading *r;
+	struct tb_config config = fake_config(1, 1 << 18);
+	uint64_t ms = 1;
+
+	config.tsc_hz = MHZ;
+	config.kclock_hz = 1000;
+	tsc_mask = UINT64_MAX;
+	path = fake_start(config);
+	for (uint64_t i = 0; i < 140000; i++, ms++) {
+		uint64_t tsc = ms * 1000;
+
+		ms += i > 70000 && i % 257 == 0 ? 5 : 0;
+		event_at(0, tsc, ms);
+	}
+
+	r = read_trace(path);
+	assert_int_equal(r->entries.items[139999].time_ns, (ms - 1) * MS);
+	assert_null(tb_trace_warning(r->trace, 0));
+}
+
 TEST(naps_shorter_than_a_tick_are_not_charged_to_the_tick_interrupt)
 {
 	const struct reading *r;
@@ -505,6 +569,8 @@ RUN_TESTS(
 	cmocka_unit_test(a_narrow_tsc_is_widened_across_its_wrap),
 	cmocka_unit_test(wraps_in_a_silence_are_recovered_from_the_kernel_clock),
 	cmocka_unit_test(time_that_the_tsc_slept_through_is_idle_time),
+	cmocka_unit_test(a_writer_held_up_between_the_two_clocks_did_not_sleep),
+	cmocka_unit_test(a_held_writer_is_known_wherever_the_reader_pauses),
 	cmocka_unit_test(naps_shorter_than_a_tick_are_not_charged_to_the_tick_interrupt),
 	cmocka_unit_test(a_tsc_that_never_ran_gives_way_to_the_kernel_clock),
 	cmocka_unit_test(with_no_clock_or_no_rate_durations_are_unknown),
