@@ -1,10 +1,10 @@
 /*
- * Pairing spans, messages, locks, a heap's blocks, and a thread's calls to the kernel and to
- * servers.
+ * Pairing spans, messages, a heap's blocks, and a thread's calls to the kernel and to servers.
+ * Locks are the model's.
  *
- * Entries that may pair share a key, and those still open form a chain under it. A span or a lock
- * closes the newest, since they nest, and a receive the oldest. A second chain groups the spans of
- * one thread, which end when it exits, and the holds of one lock, which any thread may release.
+ * Entries that may pair share a key, and those still open form a chain under it. A span closes the
+ * newest, since they nest, and a receive the oldest. A second chain groups the spans of one thread,
+ * which end when it exits, and the numbered messages of one queue, which end when it is reset.
  *
  * A gap on any CPU may hide a pair's true end and a later beginning, because threads move. Such a
  * pair has no duration, unless its thread is seen never to have left a CPU that lost nothing.
@@ -14,69 +14,10 @@
 #include "reader/analysis/pairing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "reader/base/array.h"
-#include "reader/base/map.h"
+#include "reader/analysis/pairing_state.h"
 #include "reader/base/must.h"
 #include "reader/event/types.h"
-
-#define CLASS_BITS 12u
-_Static_assert(TB_CLASS_ALL == (1u << CLASS_BITS) - 1, "gaps are tracked for each class");
-
-struct pair_key {
-	uint16_t rule;	 /* enum pair_rule */
-	uint16_t opener; /* the type of the entry that opens the pair */
-	uint32_t class_index;
-	uint64_t object;
-	uint64_t detail; /* the thread, the message or the block's address */
-};
-
-enum chain {
-	BY_KEY,
-	BY_GROUP, /* only spans and locks have one */
-	CHAINS,
-};
-
-/* Openings link by index; 0 is none. */
-struct opening {
-	struct pair_key key;
-	struct partner partner;
-	uint64_t step;
-	bool in_gap;		  /* of another CPU, when it was opened */
-	bool ambiguous;		  /* a send from before a gap had the same number */
-	uint32_t earlier[CHAINS]; /* the chain of a hash is a ring, and the map holds the newest */
-	uint32_t later[CHAINS];
-	uint32_t older; /* all openings are a ring by age, through opening 0 */
-	uint32_t newer;
-};
-
-struct pairing_cpu {
-	uint32_t open_classes; /* of a gap that lasts until this CPU's next entry */
-	uint64_t switch_step;  /* of its last switch, or 0 */
-	uint64_t running;      /* the thread that this switch brought in */
-	uint64_t gap_step;     /* when a gap on it was last open */
-};
-
-struct pairing {
-	struct map chains;  /* hash -> index of an opening */
-	struct map emptied; /* endpoint -> the step at which a receiver last waited */
-	ARRAY(struct opening) openings;
-	uint32_t spare; /* a list through `newer` */
-	uint32_t open_count;
-	uint64_t forgotten;
-	uint32_t lanes_in_gap;
-
-	uint64_t step; /* counts entries and gaps */
-	ARRAY(struct pairing_cpu) lanes;
-	uint32_t open_gaps[CLASS_BITS];
-	uint64_t gap_step[CLASS_BITS];
-	uint64_t break_step; /* of the last gap on all CPUs */
-	uint64_t any_gap_step;
-	uint64_t forgot_step;
-	ARRAY(struct partner) ended; /* the spans that an exit ended, at `ended_step` */
-	uint64_t ended_step;
-};
 
 struct pairing *pairing_new(void)
 {
@@ -132,7 +73,8 @@ static struct pair_key chain_key(struct pair_key key, enum chain chain)
 
 static enum chain chains_of(const struct pair_key *key)
 {
-	return key->rule == PAIR_NESTED || key->rule == PAIR_OWNED ? CHAINS : BY_GROUP;
+	return key->rule == PAIR_NESTED || (key->rule == PAIR_QUEUED && key->detail) ? CHAINS
+										     : BY_GROUP;
 }
 
 static uint64_t hash_key(struct pair_key key, enum chain chain)
@@ -195,6 +137,19 @@ static void chain_remove(struct pairing *pairing, uint32_t index, enum chain cha
 	all[later].earlier[chain] = earlier;
 }
 
+void pairing_link(struct pairing *pairing, uint32_t index)
+{
+	struct opening *all = pairing->openings.items;
+
+	for (enum chain chain = BY_KEY; chain < chains_of(&all[index].key); chain++)
+		chain_add(pairing, index, chain);
+	all[index].partner.slot = index;
+	all[index].older = all->older;
+	all[all->older].newer = index;
+	all->older = index;
+	pairing->open_count++;
+}
+
 static void drop(struct pairing *pairing, uint32_t index)
 {
 	struct opening *all = pairing->openings.items;
@@ -249,16 +204,13 @@ static int open_pair(struct pairing *pairing, struct pair_key key, const struct 
 			     .object = key.object,
 			     .tag = tag,
 			     .cpu = record->cpu,
-			     .slot = index,
 			     .type = key.opener,
 			     .in_irq = (record->kind & TB_ENTRY_IN_IRQ) &&
 				       !record_is_for_waiter(record) },
 		.step = pairing->step,
-		.older = all->older,
 		.in_gap = pairing->open_gaps[key.class_index],
 	};
-	for (enum chain chain = BY_KEY; chain < chains_of(&key); chain++)
-		chain_add(pairing, index, chain);
+	pairing_link(pairing, index);
 
 	if (key.rule == PAIR_NESTED && all[index].earlier[BY_GROUP] != index) {
 		const struct opening *outer = &all[all[index].earlier[BY_GROUP]];
@@ -266,10 +218,6 @@ static int open_pair(struct pairing *pairing, struct pair_key key, const struct 
 		all[index].partner.depth =
 			is_certain(pairing, outer, record->cpu) ? outer->partner.depth + 1 : 0;
 	}
-
-	all[all->older].newer = index;
-	all->older = index;
-	pairing->open_count++;
 	return 0;
 }
 
@@ -290,8 +238,7 @@ static bool is_certain(const struct pairing *pairing, const struct opening *open
 	const uint64_t *emptied;
 
 	/* Only its own thread ends a system call or a fault, but any CPU may log a reply. */
-	if (opening->key.rule == PAIR_NESTED || opening->key.rule == PAIR_OWNED ||
-	    index == class_index(TB_CLASS_SYSCALL))
+	if (opening->key.rule == PAIR_NESTED || index == class_index(TB_CLASS_SYSCALL))
 		return doubt <= opening->step || stayed_in_sight(pairing, opening, cpu);
 	if (opening->key.detail)
 		return doubt <= opening->step && !opening->ambiguous;
@@ -335,16 +282,21 @@ bool pairing_next_open(const struct pairing *pairing, uint32_t *cursor, uint64_t
 	return true;
 }
 
-static void drop_all(struct pairing *pairing, struct pair_key key)
+static void drop_all(struct pairing *pairing, struct pair_key key, enum chain chain)
 {
-	for (uint32_t index; (index = find(pairing, key, BY_KEY));)
+	for (uint32_t index; (index = find(pairing, key, chain));)
 		drop(pairing, index);
+}
+
+static struct pair_key send_key(uint64_t endpoint)
+{
+	return (struct pair_key){ PAIR_QUEUED, TB_EV_IPC_SEND, class_index(TB_CLASS_IPC), endpoint,
+				  0 };
 }
 
 void pairing_drop_sends(struct pairing *pairing, uint64_t endpoint)
 {
-	drop_all(pairing, (struct pair_key){ PAIR_QUEUED, TB_EV_IPC_SEND, class_index(TB_CLASS_IPC),
-					     endpoint, 0 });
+	drop_all(pairing, send_key(endpoint), BY_KEY);
 }
 
 static struct pair_key thread_key(uint16_t opener, uint64_t thread)
@@ -368,9 +320,9 @@ static int follow_thread_call(struct pairing *pairing, const struct tb_record *r
 	if (!thread || (row->class == TB_CLASS_SYSCALL && (record->kind & TB_ENTRY_IN_IRQ)))
 		return 0;
 	if (closer == TB_EV_SYSCALL_EXIT)
-		drop_all(pairing, thread_key(TB_EV_FAULT_ENTER, thread));
+		drop_all(pairing, thread_key(TB_EV_FAULT_ENTER, thread), BY_KEY);
 	if (type == TB_EV_SYSCALL_ENTER)
-		drop_all(pairing, key);
+		drop_all(pairing, key, BY_KEY);
 	return type == closer ? close_pair(pairing, find(pairing, key, BY_KEY), record, partner)
 			      : open_pair(pairing, key, record, tag);
 }
@@ -378,13 +330,8 @@ static int follow_thread_call(struct pairing *pairing, const struct tb_record *r
 /* Whatever their numbers. */
 static void drop_all_sends(struct pairing *pairing, uint64_t endpoint)
 {
-	const struct opening *all = pairing->openings.items;
-
-	for (uint32_t at = all->newer, next; at; at = next) {
-		next = all[at].newer;
-		if (all[at].key.opener == TB_EV_IPC_SEND && all[at].key.object == endpoint)
-			drop(pairing, at);
-	}
+	pairing_drop_sends(pairing, endpoint);
+	drop_all(pairing, send_key(endpoint), BY_GROUP);
 }
 
 /* Sends that are still open although a receiver must wait were received unseen, in a gap. */
@@ -451,9 +398,7 @@ void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 	set_open_classes(pairing, lane, lane->open_classes | gap->classes);
 }
 
-/*
- * Idle is a thread of its own on each CPU. An interrupt's spans belong to its CPU, not to a thread.
- * As in the model, the locks that interrupts take have one owner, which is no thread.
+/* Idle is a thread of its own on each CPU. An interrupt's spans belong to its CPU, not to a thread.
  */
 static struct pair_key key_of(const struct event_type *type, const struct tb_record *record)
 {
@@ -469,28 +414,10 @@ static struct pair_key key_of(const struct event_type *type, const struct tb_rec
 	if (type->rule == PAIR_QUEUED || type->rule == PAIR_UNIQUE)
 		key.detail = field_bits(field + 1, record);
 	else if (record->kind & TB_ENTRY_IN_IRQ)
-		key.detail =
-			~(uint64_t)(TB_MAX_CPUS + (type->rule == PAIR_NESTED ? record->cpu : 0));
+		key.detail = ~(uint64_t)(TB_MAX_CPUS + record->cpu);
 	else
 		key.detail = record->ctx ? record->ctx : ~(uint64_t)record->cpu;
 	return key;
-}
-
-/*
- * A shared lock has several holders, so a thread releases its own hold if it has one. A hold from
- * before a gap may have been released in it, and gives way to a later one.
- */
-static uint32_t find_hold(const struct pairing *pairing, struct pair_key key,
-			  const struct tb_record *record)
-{
-	const struct opening *all = pairing->openings.items;
-	uint32_t own = find(pairing, key, BY_KEY);
-	uint32_t newest;
-
-	if (own && is_certain(pairing, &all[own], record->cpu))
-		return own;
-	newest = find(pairing, key, BY_GROUP);
-	return own && !is_certain(pairing, &all[newest], record->cpu) ? own : newest;
 }
 
 /* Its calls have no end, and the next thread with its id may begin with the exit of one. */
@@ -498,9 +425,9 @@ static int end_thread(struct pairing *pairing, uint64_t thread, const struct tb_
 {
 	const struct pair_key key = { .rule = PAIR_NESTED, .detail = thread };
 
-	drop_all(pairing, thread_key(TB_EV_SYSCALL_ENTER, thread));
-	drop_all(pairing, thread_key(TB_EV_FAULT_ENTER, thread));
-	drop_all(pairing, thread_key(TB_EV_IPC_CALL, thread));
+	drop_all(pairing, thread_key(TB_EV_SYSCALL_ENTER, thread), BY_KEY);
+	drop_all(pairing, thread_key(TB_EV_FAULT_ENTER, thread), BY_KEY);
+	drop_all(pairing, thread_key(TB_EV_IPC_CALL, thread), BY_KEY);
 
 	pairing->ended_step = pairing->step;
 	for (uint32_t index; thread && (index = find(pairing, key, BY_GROUP));) {
@@ -569,17 +496,14 @@ static int follow_row(struct pairing *pairing, const struct tb_record *record, u
 	const struct event_type *type = event_type(record->kind);
 	struct pair_key key;
 
-	if (type->rule == PAIR_NONE)
+	if (type->rule == PAIR_NONE || type->rule == PAIR_OWNED)
 		return 0;
 	if (type->rule == PAIR_IN_THREAD)
 		return follow_thread_call(pairing, record, tag, partner);
 
 	key = key_of(type, record);
 	if (type->edge == EDGE_CLOSES)
-		return close_pair(pairing,
-				  type->rule == PAIR_OWNED ? find_hold(pairing, key, record)
-							   : find(pairing, key, BY_KEY),
-				  record, partner);
+		return close_pair(pairing, find(pairing, key, BY_KEY), record, partner);
 
 	/* String id 0 stands for every name that the table had no room for. */
 	if (!key.object && type->fields->type == FIELD_STRING_ID)
@@ -658,99 +582,4 @@ void pairing_pass(struct pairing *pairing, const struct tb_record *record)
 	plain = *record;
 	plain.kind = TB_EV_USER_NO_ID;
 	pairing_entry(pairing, &plain, 0, &none);
-}
-
-static void carry_opening(struct carrier *carrier, const struct pairing *pairing,
-			  struct opening *opening)
-{
-	struct partner *partner = &opening->partner;
-	struct pair_key *key = &opening->key;
-
-	CARRIES(struct opening);
-	CARRIES(struct pair_key);
-	CARRIES(struct partner);
-	NOT_CARRIED(opening->earlier, opening->later, opening->older, opening->newer);
-	NOT_CARRIED(partner->slot, partner->duration_ns);
-	CARRY(carrier, key->rule, key->object, key->detail, opening->step, opening->in_gap,
-	      opening->ambiguous);
-	CARRY_BELOW(carrier, key->opener, EVENT_TYPE_ROWS);
-	CARRY_BELOW(carrier, key->class_index, CLASS_BITS);
-	CARRY(carrier, partner->time_ns, partner->number, partner->ctx, partner->tag, partner->cpu,
-	      partner->depth, partner->in_irq, partner->least_ns);
-	carry_require(carrier, partner->cpu < pairing->lanes.count);
-	partner->object = key->object;
-	partner->type = key->opener;
-}
-
-/* The open ones by age, and then the spare ones. Each is linked as if it had just been opened. */
-static void carry_openings(struct carrier *carrier, struct pairing *pairing)
-{
-	size_t count = carry_count(carrier, pairing->openings.count - 1) + 1;
-	uint32_t *link = &pairing->spare;
-	struct opening *all;
-
-	if (carrier->loading) {
-		map_free(&pairing->chains, NULL);
-		must(array_reserve(&pairing->openings, count));
-		memset(pairing->openings.items, 0, count * sizeof(*all));
-		pairing->openings.count = count;
-		pairing->open_count = 0;
-	}
-	all = pairing->openings.items;
-
-	for (uint32_t at = 0; (at = (uint32_t)carry_below(carrier, all[at].newer, count));) {
-		if (carrier->loading && !carry_require(carrier, !all[at].partner.slot))
-			break;
-		carry_opening(carrier, pairing, &all[at]);
-		if (!carrier->loading)
-			continue;
-		/* Its owner goes on to visit the open ones, so a damaged one must stay out. */
-		if (carry_failed(carrier))
-			break;
-		for (enum chain chain = BY_KEY; chain < chains_of(&all[at].key); chain++)
-			chain_add(pairing, at, chain);
-		all[at].partner.slot = at;
-		all[at].older = all->older;
-		all[all->older].newer = at;
-		all->older = at;
-		pairing->open_count++;
-	}
-	for (; CARRY_BELOW(carrier, *link, count); link = &all[*link].newer) {
-		if (carrier->loading && !carry_require(carrier, !all[*link].partner.slot))
-			break;
-		all[*link].partner.slot = *link;
-	}
-}
-
-static void *carry_emptied(struct carrier *carrier, void *user, uint64_t endpoint, void *value)
-{
-	uint64_t *step = must(carry_object(carrier, value, sizeof(*step)));
-
-	(void)user;
-	(void)endpoint;
-	CARRY(carrier, *step);
-	return step;
-}
-
-void pairing_carry(struct carrier *carrier, struct pairing *pairing)
-{
-	CARRIES(struct pairing);
-	CARRIES(struct pairing_cpu);
-	NOT_CARRIED(pairing->ended, pairing->ended_step); /* they last for one entry */
-	NOT_CARRIED(pairing->chains, pairing->openings, pairing->spare, pairing->open_count);
-	CARRY(carrier, pairing->forgotten, pairing->lanes_in_gap, pairing->step,
-	      pairing->break_step, pairing->any_gap_step, pairing->forgot_step);
-	for (size_t i = 0; i < CLASS_BITS; i++)
-		CARRY(carrier, pairing->open_gaps[i], pairing->gap_step[i]);
-
-	CARRY_LENGTH(carrier, &pairing->lanes);
-	carry_require(carrier, pairing->lanes.count <= TB_MAX_CPUS);
-	for (size_t i = 0; i < pairing->lanes.count; i++) {
-		struct pairing_cpu *lane = &pairing->lanes.items[i];
-
-		CARRY(carrier, lane->open_classes, lane->switch_step, lane->running,
-		      lane->gap_step);
-	}
-	carry_map(carrier, &pairing->emptied, carry_emptied, NULL, free);
-	carry_openings(carrier, pairing);
 }

@@ -1,6 +1,7 @@
 /*
  * Pairs each entry that closes something with the one that opened it, as their rows in the table of
- * event types say. Give it every entry and gap in order, hidden ones too.
+ * event types say. Give it every entry and gap in order, hidden ones too. It passes over locks: for
+ * a release, ask trace_released().
  */
 #ifndef READER_ANALYSIS_PAIRING_H
 #define READER_ANALYSIS_PAIRING_H
@@ -15,7 +16,7 @@ struct partner {
 	uint64_t time_ns;
 	uint64_t number;
 	uint64_t ctx;
-	uint64_t object; /* the lock, the endpoint, or the string id of the span's name */
+	uint64_t object; /* the endpoint, the heap, or the string id of the span's name */
 	uint64_t tag;	 /* as given with that entry */
 	uint32_t cpu;
 	uint32_t slot;	/* no two open pairs share it, and it is at most PAIRING_MAX_OPEN */

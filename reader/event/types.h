@@ -90,7 +90,7 @@ enum pair_rule {
 	PAIR_NONE,
 	/* The newest with its key in the same thread, or among the same CPU's interrupts. */
 	PAIR_NESTED,
-	/* The thread's own newest with its key, or else any thread's: a lock. */
+	/* The one that the scheduling model says: a lock. */
 	PAIR_OWNED,
 	/* The oldest from any thread that has the same first two fields: a message. */
 	PAIR_QUEUED,

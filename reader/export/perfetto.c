@@ -177,7 +177,7 @@ static void abandon_spans(struct perfetto *export, uint64_t last_ns)
 	if (pairing_forgotten(export->pairing))
 		meta_warn(
 			export->meta,
-			"more than %u spans, locks and messages were open at once; the oldest spans are left out",
+			"more than %u spans, messages and blocks were open at once; the oldest spans are left out",
 			PAIRING_MAX_OPEN);
 }
 

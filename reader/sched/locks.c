@@ -13,6 +13,9 @@
 struct open_hold {
 	struct hold_slice slice;
 	struct open_hold *older; /* of the same lock */
+	uint64_t number;	 /* this and the rest are as in struct acquire */
+	uint64_t tag;
+	bool in_trace;
 };
 
 static bool owner_ran_throughout(const struct scheduler *scheduler, const struct hold_slice *hold)
@@ -54,7 +57,9 @@ static void acquire(struct scheduler *scheduler, const struct thread *owner,
 					       .lock = record_object(record),
 					       .ip = record_ip(record),
 					       .cpu = record->cpu },
-				    .older = older };
+				    .older = older,
+				    .number = record_number(record),
+				    .in_trace = !(record->flags & TB_RECORD_IMPLIED) };
 	hold->slice.nested = older && older->slice.owner == hold->slice.owner;
 
 	for (uint32_t count = 1; hold->older && count < MAX_HOLDS; count++)
@@ -67,7 +72,9 @@ static void acquire(struct scheduler *scheduler, const struct thread *owner,
 void locks_assume(struct scheduler *scheduler, const struct thread *owner, uint64_t lock,
 		  uint64_t from_ns, uint32_t holds)
 {
-	struct tb_record record = { .time_ns = from_ns, .words = &lock, .flags = TB_RECORD_NO_IP };
+	struct tb_record record = { .time_ns = from_ns,
+				    .words = &lock,
+				    .flags = TB_RECORD_NO_IP | TB_RECORD_IMPLIED };
 	struct open_hold *oldest = map_get(&scheduler->locks, lock);
 
 	if (!oldest) {
@@ -98,6 +105,7 @@ static void release(struct scheduler *scheduler, const struct thread *thread,
 	struct open_hold *hold;
 	bool certain;
 
+	scheduler->released.in_trace = false;
 	if (!newest)
 		return;
 	while (*link && (*link)->slice.owner != (thread ? &thread->public : NULL))
@@ -111,7 +119,14 @@ static void release(struct scheduler *scheduler, const struct thread *thread,
 		map_find(&scheduler->locks, record_object(record))->value = newest;
 	else
 		map_remove(&scheduler->locks, record_object(record));
-	certain = is_certain(scheduler, &hold->slice);
+
+	/* A release that turns up late may belong to an earlier hold than those that are open. */
+	certain = is_certain(scheduler, &hold->slice) && !(record->flags & TB_RECORD_LATE) &&
+		  record->time_ns >= hold->slice.from_ns;
+	if (certain)
+		scheduler->released =
+			(struct acquire){ hold->slice.from_ns, hold->number, hold->tag,
+					  hold->slice.cpu, hold->in_trace };
 	end_hold(scheduler, hold, certain ? record->time_ns : 0, certain);
 }
 
@@ -219,6 +234,14 @@ const struct hold_slice *locks_owner(const struct scheduler *scheduler, uint64_t
 	return hold && is_certain(scheduler, &hold->slice) ? &hold->slice : NULL;
 }
 
+void locks_tag(struct scheduler *scheduler, uint64_t lock, uint64_t tag)
+{
+	struct open_hold *hold = map_get(&scheduler->locks, lock);
+
+	if (hold)
+		hold->tag = tag;
+}
+
 void locks_visit_open(const struct scheduler *scheduler, uint64_t until_ns,
 		      const struct slice_handlers *handlers)
 {
@@ -263,10 +286,11 @@ static void *carry_holds(struct carrier *carrier, void *user, uint64_t lock, voi
 			break;
 		slice = &(*link)->slice;
 		slice->lock = lock;
-		NOT_CARRIED(slice->until_ns, slice->end_seen);
+		NOT_CARRIED(slice->until_ns, slice->end_seen, (*link)->tag);
 		CARRY_THREAD(carrier, slice->owner);
 		CARRY_CPU(carrier, slice->cpu);
-		CARRY(carrier, slice->from_ns, slice->ip, slice->nested);
+		CARRY(carrier, slice->from_ns, slice->ip, slice->nested, (*link)->number,
+		      (*link)->in_trace);
 	}
 	if (carrier->loading) {
 		free_holds(*link);

@@ -22,6 +22,9 @@ void locks_gap(struct scheduler *scheduler, uint64_t until_ns, bool all);
 /* The newest hold of `lock`. NULL if it is free, or if that is not known. */
 const struct hold_slice *locks_owner(const struct scheduler *scheduler, uint64_t lock);
 
+/* Tags the newest hold of `lock`, if it has one. */
+void locks_tag(struct scheduler *scheduler, uint64_t lock, uint64_t tag);
+
 void locks_visit_open(const struct scheduler *scheduler, uint64_t until_ns,
 		      const struct slice_handlers *handlers);
 

@@ -104,8 +104,9 @@ struct scheduler {
 	ARRAY(struct thread *) threads;
 	ARRAY(struct cpu *) cpus;
 
-	struct thread *off_cpu; /* those that have been ready or waiting since the last gap */
-	struct map locks;	/* lock -> its newest hold */
+	struct thread *off_cpu;	 /* those that have been ready or waiting since the last gap */
+	struct map locks;	 /* lock -> its newest hold */
+	struct acquire released; /* of the hold that the latest release is known to have ended */
 
 	uint64_t epoch;	     /* counts gaps */
 	uint64_t lock_epoch; /* counts the breaks in the lock class */

@@ -110,6 +110,15 @@ struct hold_slice {
 	bool nested; /* its owner held the lock already */
 };
 
+/* The entry that began a hold. */
+struct acquire {
+	uint64_t time_ns;
+	uint64_t number;
+	uint64_t tag; /* as given to trace_tag_acquire(); a checkpoint does not keep it */
+	uint32_t cpu;
+	bool in_trace; /* false for a hold that is older than the trace */
+};
+
 /* A thread's CPU time is shared out twice: between the modes, and between itself and lenders. */
 enum charged_to {
 	CHARGED_USER,

@@ -111,6 +111,16 @@ const struct hold_slice *trace_lock_owner(struct tb_trace *trace, uint64_t lock)
 	return locks_owner(&trace->scheduler, lock);
 }
 
+void trace_tag_acquire(struct tb_trace *trace, uint64_t lock, uint64_t tag)
+{
+	locks_tag(&trace->scheduler, lock, tag);
+}
+
+const struct acquire *trace_released(struct tb_trace *trace)
+{
+	return trace->scheduler.released.in_trace ? &trace->scheduler.released : NULL;
+}
+
 struct thread_space trace_thread_space(struct tb_trace *trace, const struct tb_thread *thread)
 {
 	return space_of(&trace->scheduler, trace->scheduler.threads.items[thread->index]);

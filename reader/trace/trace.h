@@ -28,6 +28,12 @@ struct thread_state trace_thread_state(struct tb_trace *trace, const struct tb_t
 /* The newest hold of `lock`, with no end yet. NULL if the lock is free, or if that is not known. */
 const struct hold_slice *trace_lock_owner(struct tb_trace *trace, uint64_t lock);
 
+/* While an acquire of `lock` is delivered: gives it a tag, which trace_released() gives back. */
+void trace_tag_acquire(struct tb_trace *trace, uint64_t lock, uint64_t tag);
+
+/* While a release is delivered: its acquire. NULL if that is not known, or not in the trace. */
+const struct acquire *trace_released(struct tb_trace *trace);
+
 /* The last that it was given, as of the entry being delivered. */
 struct thread_space trace_thread_space(struct tb_trace *trace, const struct tb_thread *thread);
 

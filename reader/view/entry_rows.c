@@ -193,6 +193,26 @@ static NEVER_INLINE const char *annotate(struct entry_rows *rows, const struct t
 	return text_string(&note);
 }
 
+/* The model says which acquire a release belongs to. Returns whether the entry has a partner. */
+static NEVER_INLINE bool pair_lock(struct entry_rows *rows, const struct tb_record *record)
+{
+	const struct acquire *acquire;
+
+	if (record_type(record) == TB_EV_LOCK_ACQUIRE) {
+		trace_tag_acquire(rows->trace, record_object(record), rows->count);
+		return false;
+	}
+
+	acquire = trace_released(rows->trace);
+	if (acquire)
+		rows->context.partner =
+			(struct partner){ .number = acquire->number,
+					  .tag = acquire->tag,
+					  .cpu = acquire->cpu,
+					  .duration_ns = record->time_ns - acquire->time_ns };
+	return acquire;
+}
+
 bool entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
 {
 	struct entry_context *context = &rows->context;
@@ -201,7 +221,10 @@ bool entry_rows_learn(struct entry_rows *rows, const struct tb_record *record)
 
 	if (record->flags & TB_RECORD_IMPLIED)
 		return false;
-	paired = pairing_entry(rows->pairing, record, rows->count++, &context->partner);
+	paired = pairing_entry(rows->pairing, record, rows->count, &context->partner);
+	if (record_type(record) == TB_EV_LOCK_ACQUIRE || record_type(record) == TB_EV_LOCK_RELEASE)
+		paired = pair_lock(rows, record);
+	rows->count++;
 
 	/* An exit's partner is the outermost of the spans that it is known to end. */
 	for (size_t i = 0; is_exit(record) && (ended = pairing_ended_span(rows->pairing, i)); i++) {

@@ -290,6 +290,27 @@ test_list_and_locks_agree_on_the_hold_that_ends_where_an_interrupt_has_a_part() 
 	agree 30000
 }
 
+test_list_and_locks_agree_when_a_thread_exits_with_a_lock_and_its_id_is_reused() {
+	# The second thread 1 holds nothing, so its release ends the newest hold, which is thread 2's.
+	play 1 "0 0 preempt 1" "10 0 acquire 7" "15 0 die 2" "20 0 acquire 7" "22 0 create 1" "25 0 preempt 1" "40 0 release 7"
+	equal 20000 "$(rows list duration_ns --where 'type == lock_release')"
+	equal 20000 "$(rows locks duration_ns --each --where '!unfinished')"
+}
+
+test_a_release_names_the_acquire_of_the_hold_that_it_ends() {
+	releases() {
+		equal "$1" "$(rows list "partner_cpu duration_ns" --where 'type == lock_release')"
+	}
+	# A run queue's lock is taken before a switch and released after it.
+	play 1 "0 0 preempt 1" "10 0 acquire 7" "20 0 preempt 2" "30 0 release 7" "31 0 release 7"
+	releases "0 20000,- -"
+	play 2 "0 0 preempt 1" "0 1 preempt 2" "10 0 acquire 7" "20 1 acquire 7" "33 0 release 7" "47 1 release 7"
+	releases "0 23000,1 27000"
+	play 1 "0 0 preempt 1" "10 0 acquire 7" "20 0 lost" "30 0 preempt 2" "50 0 acquire 7" "55 0 preempt 1" "57 0 release 7" \
+		"60 0 release 7"
+	releases "0 7000,- -"
+}
+
 test_only_a_writer_that_has_the_class_lists_memory() {
 	play 1 "1 0 disable 0x3fc" "2 0 preempt 1"
 	contains "$(tbuf info trace)" "sched,irq,syscall,memory"

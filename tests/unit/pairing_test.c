@@ -1,5 +1,7 @@
 /* Which entries pair, and when a gap takes their duration away. */
-#include "reader/analysis/pairing.h"
+#include "reader/analysis/pairing_state.h"
+
+#include <stdlib.h>
 
 #include "unit.h"
 
@@ -47,7 +49,7 @@ TEST(spans_nest_within_a_thread_wherever_it_runs)
 	entry(10, 0, 1, TB_EV_SPAN_BEGIN, 5, 0);
 	entry(20, 0, 1, TB_EV_SPAN_BEGIN, 5, 0);
 	entry(30, 0, 2, TB_EV_SPAN_BEGIN, 5, 0);
-	assert_int_equal(entry(35, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), NO_PAIR);
+	assert_int_equal(entry(35, 0, 1, TB_EV_IPC_RECEIVE, 5, 0), NO_PAIR);
 	assert_int_equal(entry(36, 0, 1, TB_EV_SPAN_END | TB_ENTRY_IN_IRQ, 5, 0), NO_PAIR);
 	assert_int_equal(entry(41, 1, 1, TB_EV_SPAN_END, 5, 0), 21);
 	assert_int_equal(entry(52, 1, 1, TB_EV_SPAN_END, 5, 0), 42);
@@ -56,37 +58,6 @@ TEST(spans_nest_within_a_thread_wherever_it_runs)
 
 	entry(70, 0, 0, TB_EV_SPAN_BEGIN, 5, 0);
 	assert_int_equal(entry(71, 1, 0, TB_EV_SPAN_END, 5, 0), NO_PAIR);
-}
-
-/* A run queue's lock is taken before a switch and released after it. */
-TEST(a_release_pairs_with_the_acquire_whoever_made_it)
-{
-	start();
-	entry(100, 0, 1, TB_EV_LOCK_ACQUIRE, 5, 0);
-	entry(200, 0, 1, TB_EV_SWITCH, 2, 0);
-	assert_int_equal(entry(300, 0, 2, TB_EV_LOCK_RELEASE, 5, 0), 200);
-	entry(7000000, 0, 2, TB_EV_LOCK_ACQUIRE, 5, 0);
-	entry(7000100, 0, 2, TB_EV_SWITCH, 1, 0);
-	assert_int_equal(entry(7000200, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), 200);
-	assert_int_equal(entry(7000300, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), NO_PAIR);
-}
-
-TEST(each_holder_of_a_shared_lock_releases_its_own_hold)
-{
-	start();
-	entry(10, 0, 1, TB_EV_LOCK_ACQUIRE, 5, 0);
-	entry(20, 1, 2, TB_EV_LOCK_ACQUIRE, 5, 0);
-	assert_int_equal(entry(33, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), 23);
-	assert_int_equal(entry(47, 1, 2, TB_EV_LOCK_RELEASE, 5, 0), 27);
-}
-
-TEST(a_hold_from_before_a_gap_gives_way_to_a_later_one)
-{
-	start();
-	entry(10, 0, 1, TB_EV_LOCK_ACQUIRE, 5, 0);
-	gap(0, TB_CLASS_ALL);
-	entry(50, 0, 2, TB_EV_LOCK_ACQUIRE, 5, 0);
-	assert_int_equal(entry(57, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), 7);
 }
 
 TEST(the_spans_of_a_thread_end_at_its_last_switch)
@@ -135,12 +106,12 @@ TEST(a_gap_on_another_cpu_counts_until_that_cpu_is_heard_from)
 {
 	start();
 	gap(1, TB_CLASS_ALL);
-	entry(10, 0, 1, TB_EV_LOCK_ACQUIRE, 5, 0);
-	entry(11, 0, 1, TB_EV_LOCK_ACQUIRE, 6, 0);
-	assert_int_equal(entry(20, 0, 1, TB_EV_LOCK_RELEASE, 6, 0), TB_UNKNOWN);
-	entry(30, 1, 2, TB_EV_LOCK_ACQUIRE, 7, 0);
-	assert_int_equal(entry(40, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), TB_UNKNOWN);
-	assert_int_equal(entry(45, 1, 2, TB_EV_LOCK_RELEASE, 7, 0), 15);
+	entry(10, 0, 1, TB_EV_SPAN_BEGIN, 5, 0);
+	entry(11, 0, 1, TB_EV_SPAN_BEGIN, 6, 0);
+	assert_int_equal(entry(20, 0, 1, TB_EV_SPAN_END, 6, 0), TB_UNKNOWN);
+	entry(30, 1, 2, TB_EV_SPAN_BEGIN, 7, 0);
+	assert_int_equal(entry(40, 0, 1, TB_EV_SPAN_END, 5, 0), TB_UNKNOWN);
+	assert_int_equal(entry(45, 1, 2, TB_EV_SPAN_END, 7, 0), 15);
 }
 
 TEST(but_not_for_a_thread_that_is_seen_to_stay)
@@ -160,10 +131,61 @@ TEST(a_pause_counts_only_for_its_classes)
 {
 	start();
 	entry(10, 0, 1, TB_EV_SPAN_BEGIN, 5, 0);
-	entry(11, 0, 1, TB_EV_LOCK_ACQUIRE, 5, 0);
-	gap(TB_ALL_CPUS, TB_CLASS_LOCK);
-	assert_int_equal(entry(20, 0, 1, TB_EV_LOCK_RELEASE, 5, 0), TB_UNKNOWN);
+	entry(11, 0, 1, TB_EV_IPC_SEND, 5, 1);
+	gap(TB_ALL_CPUS, TB_CLASS_IPC);
+	assert_int_equal(entry(20, 0, 1, TB_EV_IPC_RECEIVE, 5, 1), TB_UNKNOWN);
 	assert_int_equal(entry(30, 0, 1, TB_EV_SPAN_END, 5, 0), 20);
+}
+
+TEST(a_reset_drops_the_messages_of_its_queue_alone)
+{
+	start();
+	for (uint64_t message = 0; message < 3; message++) {
+		entry(10, 0, 1, TB_EV_IPC_SEND, 9, message);
+		entry(11, 0, 1, TB_EV_IPC_SEND, 8, message);
+	}
+	entry(20, 0, 1, TB_KIND(TB_EV_QUEUE_DEPTH, TB_QUEUE_RESET), 9, 0);
+	for (uint64_t message = 0; message < 3; message++) {
+		assert_int_equal(entry(30, 0, 2, TB_EV_IPC_RECEIVE, 9, message), NO_PAIR);
+		assert_int_equal(entry(30, 0, 2, TB_EV_IPC_RECEIVE, 8, message), 19);
+	}
+}
+
+/* Loads a checkpoint, and counts the pairs that are then open. */
+static size_t open_after_loading(const struct carrier *saved, bool fails)
+{
+	struct carrier loader = { .loading = true,
+				  .meta = saved->meta,
+				  .in = bytes_of(&saved->out) };
+	struct partner partner;
+	size_t count = 0;
+
+	start();
+	pairing_carry(&loader, pairing);
+	assert_int_equal(carry_failed(&loader), fails);
+	for (uint32_t cursor = 0; pairing_next_open(pairing, &cursor, 99, &partner); count++)
+		assert_int_equal(partner.cpu, count);
+	return count;
+}
+
+/* The owner of a pairing visits its open pairs even after a load has failed. */
+TEST(an_opening_on_a_cpu_that_the_checkpoint_lacks_is_left_out)
+{
+	struct meta meta = { 0 };
+	struct carrier sound = { .meta = &meta };
+	struct carrier damaged = { .meta = &meta };
+
+	start();
+	entry(10, 0, 1, TB_EV_SPAN_BEGIN, 5, 0);
+	entry(20, 1, 2, TB_EV_SPAN_BEGIN, 5, 0);
+	pairing_carry(&sound, pairing);
+	pairing->openings.items[pairing_opened(pairing)].partner.cpu = 1000;
+	pairing_carry(&damaged, pairing);
+
+	assert_int_equal(open_after_loading(&sound, false), 2);
+	assert_int_equal(open_after_loading(&damaged, true), 1);
+	free(sound.out.bytes.items);
+	free(damaged.out.bytes.items);
 }
 
 TEST(after_a_gap_a_fifo_is_in_doubt_until_it_is_seen_empty)
@@ -189,14 +211,13 @@ TEST(the_oldest_are_forgotten_rather_than_grow)
 }
 
 RUN_TESTS(cmocka_unit_test(spans_nest_within_a_thread_wherever_it_runs),
-	  cmocka_unit_test(a_release_pairs_with_the_acquire_whoever_made_it),
-	  cmocka_unit_test(each_holder_of_a_shared_lock_releases_its_own_hold),
-	  cmocka_unit_test(a_hold_from_before_a_gap_gives_way_to_a_later_one),
 	  cmocka_unit_test(the_spans_of_a_thread_end_at_its_last_switch),
 	  cmocka_unit_test(the_spans_of_a_thread_that_is_killed_end_at_once),
 	  cmocka_unit_test(a_receive_takes_the_oldest_send_of_its_message),
 	  cmocka_unit_test(a_gap_on_another_cpu_counts_until_that_cpu_is_heard_from),
 	  cmocka_unit_test(but_not_for_a_thread_that_is_seen_to_stay),
 	  cmocka_unit_test(a_pause_counts_only_for_its_classes),
+	  cmocka_unit_test(a_reset_drops_the_messages_of_its_queue_alone),
+	  cmocka_unit_test(an_opening_on_a_cpu_that_the_checkpoint_lacks_is_left_out),
 	  cmocka_unit_test(after_a_gap_a_fifo_is_in_doubt_until_it_is_seen_empty),
 	  cmocka_unit_test(the_oldest_are_forgotten_rather_than_grow))

@@ -140,7 +140,7 @@ static int list_entries(struct cli *cli, struct field_columns *fields)
 	if (!status)
 		status = cli_process(cli);
 	if (pairing_forgotten(listing.rows.pairing))
-		cli_warn("over %u spans, locks and messages were open at once; the oldest %" PRIu64
+		cli_warn("over %u spans, messages and blocks were open at once; the oldest %" PRIu64
 			 " were not paired",
 			 PAIRING_MAX_OPEN, pairing_forgotten(listing.rows.pairing));
 	entry_rows_free(&listing.rows);

@@ -249,6 +249,7 @@ void carry_scheduler(struct carrier *carrier)
 
 	CARRIES(struct scheduler);
 	NOT_CARRIED(all->meta, all->consumers, all->one_clock, all->sweeper);
+	NOT_CARRIED(all->released); /* it lasts for one entry */
 	/* These follow below. */
 	NOT_CARRIED(all->threads, all->cpus, all->off_cpu, all->locks, all->servers, all->spaces);
 	CARRY(carrier, all->epoch, all->lock_epoch, all->open_gaps, all->has_freeze, all->has_break,
