@@ -80,20 +80,15 @@ TB_INLINE uint32_t choose_site(struct tb_encoder *e, const struct tb_entry *slot
 
 /* Records */
 
-TB_INLINE uint8_t *records_of(const struct tb_encoder *e)
-{
-	return (uint8_t *)(e->block + 1);
-}
-
 /* Returns the offset after the number, which is past the room if the number did not fit. */
 TB_APART uint32_t put_number(const struct tb_encoder *e, uint32_t at, uint32_t number)
 {
 	for (; at < e->room; number >>= 7) {
 		if (number < 0x80) {
-			records_of(e)[at] = (uint8_t)number;
+			tb_encoder_records(e)[at] = (uint8_t)number;
 			break;
 		}
-		records_of(e)[at++] = (uint8_t)(number | 0x80);
+		tb_encoder_records(e)[at++] = (uint8_t)(number | 0x80);
 	}
 	return at + 1;
 }
@@ -107,10 +102,10 @@ TB_APART uint32_t begin_record(const struct tb_encoder *e, uint32_t echoes, uint
 	uint32_t at = TB_FILL_BYTES(e->fill);
 
 	if (echoes) {
-		records_of(e)[at] = TB_RECORD_ECHOES;
+		tb_encoder_records(e)[at] = TB_RECORD_ECHOES;
 		at = put_number(e, at + 1, echoes);
 	}
-	records_of(e)[at] = (uint8_t)first;
+	tb_encoder_records(e)[at] = (uint8_t)first;
 	return at + 1;
 }
 
@@ -145,8 +140,8 @@ TB_APART uint32_t put_record(struct tb_encoder *e, uint32_t site, uint32_t step,
 
 	if (at > e->room)
 		return at;
-	records_of(e)[at - 2] = (uint8_t)low;
-	records_of(e)[at - 1] = (uint8_t)(low >> 8);
+	tb_encoder_records(e)[at - 2] = (uint8_t)low;
+	tb_encoder_records(e)[at - 1] = (uint8_t)(low >> 8);
 	if (low & TB_STEP_LONG)
 		at = put_number(e, at, step >> TB_STEP_BITS);
 	if (form == TB_FORM_MASKED)
@@ -195,7 +190,7 @@ TB_INLINE bool may_echo(const struct tb_encoder *e, uint32_t kind, uint32_t shap
 
 TB_UNTRACED bool tb_encoder_put(struct tb_encoder *e, const struct tb_entry *slot)
 {
-	uint32_t step = slot->kind & TB_ENTRY_CONTINUES ? 0 : (uint32_t)slot->tsc - e->model.tsc;
+	uint32_t step = (uint32_t)slot->tsc - (slot->kind & TB_ENTRY_CONTINUES ? 0 : e->model.tsc);
 	bool hidden = slot->seal & TB_SEAL_HIDDEN;
 	uint32_t differences[TB_SLOT_WORDS];
 	uint32_t site, wrong, shape, fill;

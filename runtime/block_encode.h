@@ -65,7 +65,12 @@ bool tb_encoder_lose(struct tb_encoder *encoder, uint32_t count, enum tb_loss_ca
 
 /* For the packer's own path for the usual slot, which writes the same records. */
 
-#define TB_USUAL_RECORD_BYTES 7u /* the most that it writes */
+#define TB_USUAL_RECORD_BYTES 5u /* the most that it writes with no look at the room */
+
+TB_INLINE uint8_t *tb_encoder_records(const struct tb_encoder *e)
+{
+	return (uint8_t *)(e->block + 1);
+}
 
 TB_INLINE uint8_t *tb_site_bucket(struct tb_encoder *e, uint32_t kind, uint32_t ip, uint32_t first)
 {
@@ -85,6 +90,8 @@ TB_INLINE uint32_t tb_site_find(struct tb_encoder *e, uint32_t kind, uint32_t ip
 
 		if (site->first == first && site->kind == kind && site->ip == ip) {
 			site->epoch = e->epoch;
+			if (index >= TB_MAX_SITES)
+				__builtin_unreachable(); /* which spares the caller a test */
 			return index;
 		}
 		limit = index;

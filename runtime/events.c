@@ -69,7 +69,10 @@ TB_ENTRY_POINT void tb_put_heap_usage_(uint32_t kind, uintptr_t heap, size_t use
 {
 	const uint64_t words[HEAP_WORDS] = { heap, used, capacity };
 
-	tb_ring_write(kind, words, HEAP_WORDS, TB_CALLER(), NULL);
+	if (capacity)
+		tb_ring_write(kind, words, HEAP_WORDS, TB_CALLER(), NULL);
+	else
+		tb_put_at_(kind, heap, used, TB_CALLER());
 }
 
 /* The general path, since these are rare and a second copy of the fast one would cost flash. */

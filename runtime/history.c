@@ -148,7 +148,7 @@ TB_APART bool pack_any(unsigned int cpu)
 	while (!tb_encoder_put(&packer->encoder, &slot))
 		if (!open_block(cpu))
 			return false;
-	if (TB_PORT_HISTORY.kept_bytes)
+	if (TB_PORT_HISTORY.kept_bytes && !(slot.kind & TB_ENTRY_CONTINUES))
 		tb_kept_slot(packer->history + 1, &slot);
 	tb_arch_store(&packer->next, packer->next + 1);
 	return true;
@@ -190,24 +190,43 @@ TB_INLINE bool load_usual(struct tb_entry *slot, const volatile struct tb_entry 
 	return slot->seal == in_ring->seal;
 }
 
+/* Appends a record's first byte and its step, unless that needs more than three bytes. */
+TB_INLINE bool put_step(uint8_t *records, uint32_t *fill, uint32_t first, uint32_t step)
+{
+	uint8_t *record = records + *fill;
+	uint32_t low = step << TB_STEP_SHIFT;
+
+	record[0] = (uint8_t)first;
+	*fill += 3;
+	if (tb_unlikely(step >> TB_STEP_BITS)) {
+		if (step >> (TB_STEP_BITS + 7))
+			return false;
+		low |= TB_STEP_LONG;
+		record[3] = (uint8_t)(step >> TB_STEP_BITS);
+		*fill += 1;
+	}
+	record[1] = (uint8_t)low;
+	record[2] = (uint8_t)(low >> 8);
+	return true;
+}
+
 /*
  * What tb_encoder_put() does with a usual slot, in a quarter of the time. Returns false, with the
  * block and the model as they were, unless the slot has a site, a step of up to three bytes, and at
- * most a tick or a correction of the second word in two bytes.
+ * most a tick or a correction of the second word.
  */
 TB_INLINE bool put_usual(struct tb_encoder *e, const struct tb_entry *slot)
 {
 	struct tb_block_model *model = &e->model;
 	uint32_t first =
 		tb_site_find(e, slot->kind, (uint32_t)slot->ip, (uint32_t)slot->payload[0]);
-	uint32_t more, step, low, fill;
-	uint8_t *records, *record;
+	uint32_t more, fill;
+	uint8_t *records;
 
 	if (first == TB_NO_SITE)
 		return false;
 
-	more = (uint32_t)slot->payload[1] -
-	       tb_guess_second(model, slot->kind, e->sites[first].second);
+	more = (uint32_t)slot->payload[1] - tb_guess_second(model, &e->sites[first]);
 	if (tb_unlikely(slot->kclock != model->kclock)) {
 		if (more || slot->kclock != model->kclock + 1)
 			return false;
@@ -216,29 +235,17 @@ TB_INLINE bool put_usual(struct tb_encoder *e, const struct tb_entry *slot)
 	} else if (more) {
 		first |= TB_FORM_SECOND;
 		more = tb_fold(more);
-		if (more >> 14)
-			return false;
 	}
 
-	records = (uint8_t *)(e->block + 1);
-	record = records + e->fill;
-	fill = e->fill + 3;
-	record[0] = (uint8_t)first;
-	step = (uint32_t)slot->tsc - model->tsc;
-	low = step << TB_STEP_SHIFT;
-	if (tb_unlikely(step >> TB_STEP_BITS)) {
-		if (step >> (TB_STEP_BITS + 7))
-			return false;
-		low |= TB_STEP_LONG;
-		record[3] = (uint8_t)(step >> TB_STEP_BITS);
-		fill++;
-	}
-	record[1] = (uint8_t)low;
-	record[2] = (uint8_t)(low >> 8);
+	records = tb_encoder_records(e);
+	fill = e->fill;
+	if (!put_step(records, &fill, first, (uint32_t)slot->tsc - model->tsc))
+		return false;
 	if (more) {
-		if (tb_unlikely(more >> 7)) {
+		for (; tb_unlikely(more >> 7); more >>= 7) {
 			records[fill++] = (uint8_t)(more | 0x80);
-			more >>= 7;
+			if (fill == e->room)
+				return false;
 		}
 		records[fill++] = (uint8_t)more;
 	}
@@ -250,6 +257,41 @@ TB_INLINE bool put_usual(struct tb_encoder *e, const struct tb_entry *slot)
 		model->ctx = (uint32_t)slot->payload[0];
 		model->priority = (uint32_t)slot->payload[1] >> 16;
 	}
+	return true;
+}
+
+/*
+ * Packs the next slot if it continues an entry with one small word, as an allocation's size is.
+ * The seal tests that all else is 0.
+ */
+TB_APART bool pack_last_word(struct tb_packer *packer, struct tb_ring *ring)
+{
+	const volatile struct tb_entry *in_ring = tb_slot_of(ring, packer->next);
+	struct tb_encoder *e = &packer->encoder;
+	struct tb_entry slot;
+	uint32_t fill = e->fill;
+	uint32_t site;
+
+	slot.kind = in_ring->kind;
+	if (!(slot.kind & TB_ENTRY_CONTINUES) || fill >= e->usual_fill)
+		return false;
+
+	slot.number = packer->next;
+	slot.tsc = word_of(in_ring, TB_WORD_TSC);
+	slot.ip = slot.ctx = slot.payload[0] = slot.payload[1] = 0;
+	slot.pmc[0] = slot.pmc[1] = 0;
+	slot.kclock = e->model.kclock;
+	slot.seal = tb_own_seal(ring->salt, &slot);
+	if (slot.seal != in_ring->seal)
+		return false;
+
+	site = tb_site_find(e, slot.kind, 0, 0);
+	if (site == TB_NO_SITE || tb_guess_second(&e->model, &e->sites[site]) ||
+	    !put_step(tb_encoder_records(e), &fill, site, (uint32_t)slot.tsc))
+		return false;
+
+	tb_encoder_commit(e, fill, slot.seal);
+	packer->next++;
 	return true;
 }
 
@@ -303,8 +345,11 @@ TB_INLINE bool pack_slots(unsigned int cpu, uint32_t end)
 	}
 
 	while ((int32_t)(end - packer->next) > 0) {
-		if (!echoes)
+		if (!echoes) {
 			pack_usual(packer, ring, end);
+			if (packer->next != end && pack_last_word(packer, ring))
+				continue;
+		}
 		if (packer->next != end && !pack_any(cpu))
 			return false;
 	}

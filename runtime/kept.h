@@ -27,7 +27,7 @@ void tb_kept_resume(struct tb_kept_table *table, uint32_t dropped, uint64_t cont
 /* Makes all unknown. */
 void tb_kept_forget(struct tb_kept_table *table);
 
-/* `slot` is whole, and has just been packed. `kept` is this CPU's room, zeroed at the start. */
+/* `slot` begins an entry, and has just been packed. `kept` is this CPU's room, zeroed at first. */
 TB_INLINE void tb_kept_slot(void *kept, const struct tb_entry *slot)
 {
 	struct tb_kept_table *table = kept;
@@ -35,8 +35,6 @@ TB_INLINE void tb_kept_slot(void *kept, const struct tb_entry *slot)
 	uintptr_t first = (uintptr_t)slot->payload[0];
 	bool ticks = slot->kclock + 1 != table->head.kclock_after;
 
-	if (slot->kind & TB_ENTRY_CONTINUES)
-		return;
 	if (ticks)
 		tb_kept_begin_tick(table, slot->kclock, slot->tsc);
 

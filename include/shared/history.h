@@ -171,15 +171,22 @@ TB_INLINE void tb_model_reset(struct tb_block_model *model)
 		((volatile tb_slot_word *)model)[i] = 0;
 }
 
-TB_INLINE uint32_t tb_guess_second(const struct tb_block_model *model, uint32_t kind,
-				   uint32_t second)
+/* A heap's blocks mostly lie near the address that names it. */
+TB_INLINE uint32_t tb_guess_second(const struct tb_block_model *model, const struct tb_site *site)
 {
-	return tb_is_switch(kind) ? second << 16 | model->priority : second;
+	uint32_t second = site->second;
+
+	if (tb_is_switch(site->kind))
+		return second << 16 | model->priority;
+	if ((TB_KIND_TYPE(site->kind) | 1) == TB_EV_FREE)
+		return (site->first & ~0xffffu) | second;
+	return second;
 }
 
 /*
- * All but the number and the seal. A continuation has payload where others have their clocks. Only
- * a writer with 8-byte words is `wide`, and has high halves in its addresses.
+ * All but the number and the seal. A continuation has payload where others have their clocks, so
+ * its step is its first word. Only a writer with 8-byte words is `wide`, and has high halves in its
+ * addresses.
  */
 TB_INLINE void tb_model_guess(const struct tb_block_model *model, const struct tb_site *site,
 			      uint32_t step, bool wide, struct tb_entry *guess)
@@ -189,13 +196,13 @@ TB_INLINE void tb_model_guess(const struct tb_block_model *model, const struct t
 	uint32_t first_high = wide && site->first >= TB_LEAST_ADDRESS ? model->first_high : 0;
 
 	guess->kind = site->kind;
-	guess->tsc = ((model->tsc + step) & keep) | (uint64_t)(model->tsc_high & keep) << 32;
+	guess->tsc = ((model->tsc & keep) + step) | (uint64_t)(model->tsc_high & keep) << 32;
 	guess->ip = site->ip | (uint64_t)(model->ip_high & keep_high) << 32;
 	guess->ctx = (model->ctx & keep) | (uint64_t)(model->ctx_high & keep_high) << 32;
 	guess->pmc[0] = model->pmc[0] & keep;
 	guess->pmc[1] = model->pmc[1] & keep;
 	guess->payload[0] = site->first | (uint64_t)first_high << 32;
-	guess->payload[1] = tb_guess_second(model, site->kind, site->second);
+	guess->payload[1] = tb_guess_second(model, site);
 	guess->kclock = model->kclock;
 }
 

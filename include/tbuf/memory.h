@@ -42,7 +42,7 @@ extern "C" {
 
 /*
  * The bytes of `heap` that are in use now, so that a trace which began later than the heap knows
- * its level. A `capacity` of 0 is unknown.
+ * its level. A `capacity` of 0 saves a slot, and readers then keep the last one, if any.
  */
 #define tb_heap_usage(heap, used, capacity) \
 	TB_LEVEL_(TB_CLASS_MEMORY, tb_put_heap_usage_, TB_EV_HEAP_USAGE, heap, used, capacity)

@@ -231,10 +231,10 @@ test_a_heap_that_fills_and_stays_level_is_no_leak() {
 
 test_a_level_that_only_rises_is_a_leak() {
 	levels() {
-		local at=5000 used
+		local at=5000 capacity=900 used # only the first level has the capacity
 		for used in "$@"; do
-			echo "$at 0 heap 3 $used 900"
-			at=$((at + 10000))
+			echo "$at 0 heap 3 $used $capacity"
+			at=$((at + 10000)) capacity=0
 		done | heap_run
 	}
 	levels 100 110 120 130 140 150 160 170 180 190

@@ -156,13 +156,29 @@ static inline void write_one_randomly(uint64_t *seed, uint64_t high)
 	mirror();
 }
 
+/* The second slot of an allocation. Now and then its size is huge, or it has more words. */
+static inline void write_narrow_size(uint64_t *seed)
+{
+	uint64_t any = random_next(seed) >> random_below(seed, 64);
+	struct tb_entry slot = { .kind = TB_KIND(TB_EV_ALLOC | TB_ENTRY_CONTINUES, 6),
+				 .tsc = random_below(seed, 4) ? any % 70000 : any,
+				 .kclock = fake.kclock };
+	uint64_t *const words[] = { &slot.ip, &slot.ctx, &slot.payload[0], &slot.payload[1] };
+	uint64_t other = random_below(seed, 24);
+
+	if (other < COUNT_OF(words))
+		*words[other] = any;
+	write_raw(slot);
+}
+
 /* What a kernel of 32 bits writes, with each word now and then other than it usually is. */
 static inline void write_narrow_one(uint64_t *seed)
 {
 	static const uint32_t kinds[] = { TB_EV_SWITCH,	   TB_KIND(TB_EV_HANDOFF, TB_WAIT),
 					  TB_EV_READY,	   TB_EV_IPC_SEND,
-					  TB_EV_IRQ_ENTER, TB_EV_IRQ_EXIT };
-	uint32_t call = (uint32_t)random_below(seed, 6);
+					  TB_EV_IRQ_ENTER, TB_EV_IRQ_EXIT,
+					  TB_EV_FREE,	   TB_EV_ALLOC | TB_ENTRY_MORE };
+	uint32_t call = (uint32_t)random_below(seed, COUNT_OF(kinds));
 	uint64_t any = random_next(seed) >> random_below(seed, 64);
 	struct tb_entry slot = { .kind = kinds[call],
 				 .ip = 0x8000100 + 16 * call,
@@ -194,6 +210,8 @@ static inline void write_narrow_one(uint64_t *seed)
 	if (tb_is_switch(slot.kind))
 		fake.context[fake.cpu] = slot.payload[0];
 	write_raw(slot);
+	if (slot.kind & TB_ENTRY_MORE)
+		write_narrow_size(seed);
 }
 
 /* Every kind of entry. Some seeds have ids of 64 bits, and some are of 32 bits throughout. */

@@ -154,6 +154,47 @@ TEST(ticks_that_wake_nobody_cost_next_to_nothing_and_all_come_back)
 	assert_int_equal(compare_trace(path).lost, 0);
 }
 
+static void write_heap_pair(uint32_t address, uint32_t bytes)
+{
+	struct tb_entry slot = { .kind = TB_EV_ALLOC | TB_ENTRY_MORE,
+				 .tsc = fake.tsc += 1000,
+				 .ip = 0x100,
+				 .payload = { 0x20001000, address } };
+
+	write_raw(slot);
+	write_raw((struct tb_entry){ .kind = TB_KIND(TB_EV_ALLOC | TB_ENTRY_CONTINUES, 1),
+				     .tsc = bytes });
+	slot.kind = TB_EV_FREE;
+	write_raw(slot);
+	while (tb_pack())
+		continue;
+}
+
+/* By docs/history-format.md: three bytes for each slot, and a number for each other address. */
+TEST(an_allocation_and_its_free_take_nine_bytes_and_the_distance_between_the_blocks)
+{
+	static const struct {
+		uint32_t address, bytes, packed;
+	} pairs[] = { { 0x20003878, 40, 9 },	     { 0x20003878, 16383, 9 },
+		      { 0x20003878, 16384, 10 },     { 0x20003898, 40, 9 + 2 * 1 },
+		      { 0x20002000, 40, 9 + 2 * 2 }, { 0x60000000, 40, 9 + 2 * 5 } };
+	const char *path = start_mirrored(1, 8, 16);
+
+	write_heap_pair(0x20003878, 40);
+	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+		uint32_t before = bytes_packed();
+
+		write_heap_pair(pairs[i].address, pairs[i].bytes);
+		assert_int_equal(bytes_packed() - before, pairs[i].packed);
+	}
+
+	/* Each length of a correction comes to lie at the end of some block. */
+	for (uint32_t i = 0; i < 500; i++)
+		write_heap_pair(0x20003878 + (1u << i % 31), i);
+	assert_int_equal(compare_trace(path).gaps, 1);
+	assert_false(compare_trace(path).warned);
+}
+
 /* The bytes for each of 3000 wake-ups of `threads` threads, with ids from `first` on. */
 static double cost_of_threads(uintptr_t first, uint32_t threads)
 {
@@ -435,6 +476,8 @@ RUN_TESTS(cmocka_unit_test(every_field_of_every_entry_comes_back),
 	  cmocka_unit_test(a_history_whose_head_is_damaged_leaves_the_ring),
 	  cmocka_unit_test(a_dump_that_ends_before_the_ring_still_has_its_history),
 	  cmocka_unit_test(ticks_that_wake_nobody_cost_next_to_nothing_and_all_come_back),
+	  cmocka_unit_test(
+		  an_allocation_and_its_free_take_nine_bytes_and_the_distance_between_the_blocks),
 	  cmocka_unit_test(ids_that_have_gone_give_their_sites_back),
 	  cmocka_unit_test(a_full_table_costs_only_the_ids_that_do_not_fit),
 	  cmocka_unit_test(the_host_and_the_target_hide_packed_entries),

@@ -122,6 +122,35 @@ TEST(a_quiet_heap_s_level_is_logged_again)
 	assert_int_equal(usage.payload[1], 132);
 }
 
+/* The capacity that comes with a level, or 0. */
+static uint64_t capacity_logged(size_t capacity)
+{
+	struct tb_entry entry;
+
+	news(0, NULL);
+	tb_rtos_heap_usage(stacks, 100, capacity);
+	assert_int_equal(tb_read(0, seen, &entry), 0);
+	assert_int_equal(entry.payload[1], 100);
+	return tb_read(0, seen + 1, &entry) ? 0 : entry.tsc;
+}
+
+TEST(a_heap_s_capacity_is_logged_when_it_is_new_or_greater_and_eight_times_in_a_ring)
+{
+	unsigned int times = 0;
+
+	start();
+	tb_rtos_delete(stacks);
+	assert_int_equal(capacity_logged(4000), 4000);
+	assert_int_equal(capacity_logged(4000), 0);
+	assert_int_equal(capacity_logged(5000), 5000);
+	tb_rtos_delete(stacks);
+	assert_int_equal(capacity_logged(3000), 3000);
+
+	for (uint32_t end = seen + SLOTS; seen < end;)
+		times += capacity_logged(3000) == 3000;
+	assert_int_equal(times, 8);
+}
+
 /* The calls that it takes for the next stack to be logged, or 0 if none is. */
 static int calls_until_a_stack(struct tb_entry *entry)
 {
@@ -181,6 +210,8 @@ RUN_TESTS(cmocka_unit_test(interrupts_pair_at_any_depth),
 	  cmocka_unit_test(a_switch_closes_the_open_interrupts),
 	  cmocka_unit_test(a_queue_s_depth_is_logged_once_a_round),
 	  cmocka_unit_test(a_quiet_heap_s_level_is_logged_again),
+	  cmocka_unit_test(
+		  a_heap_s_capacity_is_logged_when_it_is_new_or_greater_and_eight_times_in_a_ring),
 	  cmocka_unit_test(a_long_stack_is_scanned_in_steps),
 	  cmocka_unit_test(a_stack_that_grows_past_the_scan_is_scanned_again),
 	  cmocka_unit_test(a_huge_or_forgotten_stack_does_not_keep_another_from_its_turn))

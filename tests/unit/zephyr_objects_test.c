@@ -317,7 +317,7 @@ TEST(a_block_of_k_malloc_is_freed_once_at_its_own_address_and_its_callers)
 	sys_port_trace_k_heap_sys_k_malloc_exit(&pool, (void **)block + 1);
 	kernel_free(block);
 
-	assert_int_equal(entry_at(0, head_of(0) - 3).ip, caller);
+	assert_int_equal(entry_at(0, head_of(0) - 2).ip, caller);
 	assert_string_equal(logged(), "alloc 800, used 32, free 800, used 32");
 }
 

@@ -191,7 +191,8 @@ static NEVER_INLINE void on_heap_entry(struct heap_state *state, const struct tb
 		on_free(state, heap, record);
 	} else {
 		heap->reported = record_heap_used(record);
-		heap->capacity = limit_or_unknown(record_heap_capacity(record));
+		if (record_heap_capacity(record))
+			heap->capacity = record_heap_capacity(record);
 		give_level(state, heap, record, OUTCOME_PLAIN, TB_UNKNOWN);
 	}
 

@@ -10,8 +10,10 @@
 
 #ifdef TB_HISTORY_BYTES
 #define ROUND_ENTRIES TB_CLAMP_((TB_HISTORY_BYTES) / TB_CPUS / 32, 96, 4096)
+#define CAPACITY_ENTRIES (ROUND_ENTRIES / 2)
 #else
 #define ROUND_ENTRIES (tb_state.mask / 2 < 256 ? 256 : tb_state.mask / 2)
+#define CAPACITY_ENTRIES (tb_state.mask / 8)
 #endif
 
 #define REPEATED_HEAPS 2u
@@ -32,6 +34,7 @@ static struct {
 		const void *id;
 		size_t used;
 		size_t capacity;
+		uint32_t stated; /* the count of entries when that was logged */
 	} heaps[REPEATED_HEAPS];
 
 	struct rtos_stack {
@@ -40,6 +43,15 @@ static struct {
 		uint32_t bytes; /* 0 in a free record, which a swap of this claims */
 	} stacks[TB_RTOS_STACKS];
 } levels;
+
+TB_INLINE uint32_t entries_so_far(void)
+{
+	uint32_t entries = 0;
+
+	for (unsigned int cpu = 0; cpu < TB_CPUS && !tb_stray(cpu); cpu++)
+		entries += (uint32_t)tb_arch_load(TB_HEAD(tb_ring_of(cpu)));
+	return entries;
+}
 
 /* It changes with the round, so no queue stays hidden behind another. */
 TB_INLINE uint32_t queue_bit(const void *queue)
@@ -61,6 +73,20 @@ TB_UNTRACED void tb_rtos_queue_depth(const void *queue, uint32_t depth, uint32_t
 	tb_queue_depth(queue, depth, capacity);
 }
 
+/* Whether a level needs the capacity, which takes a second slot. Readers keep the last one. */
+TB_INLINE bool restates_capacity(struct rtos_heap *kept, const void *heap, size_t capacity)
+{
+	uint32_t entries = tb_buffer_in_use() ? entries_so_far() : 0;
+
+	if (kept->id == heap && capacity <= kept->capacity &&
+	    entries - kept->stated < CAPACITY_ENTRIES)
+		return false;
+
+	tb_arch_store(&kept->capacity, capacity);
+	tb_arch_store(&kept->stated, entries);
+	return true;
+}
+
 TB_UNTRACED void tb_rtos_heap_usage(const void *heap, size_t used, size_t capacity)
 {
 	struct rtos_heap *place = NULL;
@@ -70,8 +96,9 @@ TB_UNTRACED void tb_rtos_heap_usage(const void *heap, size_t used, size_t capaci
 			place = kept;
 
 	if (place) {
+		if (!restates_capacity(place, heap, capacity))
+			capacity = 0;
 		tb_arch_store(&place->used, used);
-		tb_arch_store(&place->capacity, capacity);
 		tb_arch_store_release(&place->id, heap);
 	}
 	tb_heap_usage(heap, used, capacity);
@@ -164,15 +191,6 @@ TB_INLINE uint32_t scan_stack(void)
 	if (tb_arch_load(&stack->thread) == thread)
 		tb_stack_free(thread, end ? skew + end * sizeof(uint32_t) : 0, bytes);
 	return end - from + ENTRY_AS_WORDS;
-}
-
-TB_INLINE uint32_t entries_so_far(void)
-{
-	uint32_t entries = 0;
-
-	for (unsigned int cpu = 0; cpu < TB_CPUS && !tb_stray(cpu); cpu++)
-		entries += (uint32_t)tb_arch_load(TB_HEAD(tb_ring_of(cpu)));
-	return entries;
 }
 
 TB_INLINE void repeat_heaps(void)
