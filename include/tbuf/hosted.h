@@ -2,8 +2,8 @@
  * The hosted port: a Linux process that records into a file.
  *
  * No call here is needed. A process linked with libtbuf.a records from before main() if
- * TBUF_BUFFER names a file; TBUF_ENTRIES, TBUF_MODE and TBUF_COUNTERS say how. If one of them is
- * wrong, it says so on standard error and runs on.
+ * TBUF_BUFFER names a file; TBUF_ENTRIES, TBUF_MODE, TBUF_COUNTERS and TBUF_SWAP say how. If one of
+ * them is wrong, it says so on standard error and runs on.
  *
  * The tracing calls are safe in signal handlers and keep errno. The calls below are not, and are
  * made one at a time, except for tb_hosted_bind_cpu().

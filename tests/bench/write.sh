@@ -73,6 +73,8 @@ awk '
 		ratio("switch", "clock")
 		ratio("log", "clock")
 		ratio("write", "clock")
+		ratio("unlocked_write", "clock")
+		ratio("write_after_miss", "unlocked_write_after_miss")
 		ratio("write", "barectf")
 		ratio("write", "barectf_bare")
 		ratio("lttng", "write")

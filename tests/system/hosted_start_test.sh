@@ -49,6 +49,7 @@ test_bad_values_are_named() {
 		TBUF_ENTRIES=$entries untraced "TBUF_ENTRIES is \"$entries\"; give a whole number from 8"
 	done
 	TBUF_MODE=ring untraced 'TBUF_MODE is "ring"'
+	TBUF_SWAP=rseq untraced 'TBUF_SWAP is "rseq"; give "locked" or "unlocked"'
 	TBUF_BUFFER=missing/buffer untraced "missing/buffer: cannot open it: No such file"
 	equal "err out" "$(echo *)"
 }

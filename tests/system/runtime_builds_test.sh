@@ -51,6 +51,10 @@ test_the_hosted_tests_pass_without_rseq() {
 	GLIBC_TUNABLES=glibc.pthread.rseq=0 "$BUILD/tests/system/hosted_test"
 }
 
+test_the_hosted_tests_pass_with_the_unlocked_swap() {
+	TBUF_SWAP=unlocked "$BUILD/tests/system/hosted_test"
+}
+
 test_the_hosted_tests_pass_with_the_generic_architecture() {
 	cc -std=c11 -D_GNU_SOURCE -I"$ROOT"/{include,arch/generic,runtime/port/hosted,tests/support} \
 		"$ROOT"/runtime/{buffer,control,counters,events,inspect,intern,mute,ring,text}.c \

@@ -217,5 +217,12 @@ TEST(discarding_with_a_drain_delivers_or_counts_every_slot)
 	stress(TB_CONFIG_DISCARD, TB_OPEN_FOLLOW | TB_OPEN_WRITE | TB_OPEN_DRAIN, EVENTS / 10);
 }
 
+TEST(the_unlocked_swap_delivers_or_counts_every_slot)
+{
+	setenv("TBUF_SWAP", "unlocked", 1);
+	stress(0, TB_OPEN_FOLLOW, EVENTS / 10);
+}
+
 RUN_TESTS(cmocka_unit_test(overwriting_delivers_or_counts_every_slot),
-	  cmocka_unit_test(discarding_with_a_drain_delivers_or_counts_every_slot))
+	  cmocka_unit_test(discarding_with_a_drain_delivers_or_counts_every_slot),
+	  cmocka_unit_test(the_unlocked_swap_delivers_or_counts_every_slot))

@@ -42,8 +42,8 @@ void tb_hosted_shorten_lease(void);
 /* This thread's struct rseq, or NULL if the kernel keeps none. */
 struct tb_hosted_cpu *tb_hosted_rseq(void);
 
-/* Whether the program or a library that is loaded calls vfork() or clone(), or might. */
-bool tb_hosted_may_share_memory(void);
+/* Whether the buffers that are opened from now on may be written with no locked instruction. */
+void tb_hosted_want_sequences(bool wanted);
 
 /* Lets each CPU take its ring for its own. `region` is zeroed, and is about to be laid out. */
 void tb_hosted_offer_rings(void *region, const struct tb_config *config);

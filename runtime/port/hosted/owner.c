@@ -1,6 +1,13 @@
 /*
  * Who may swap a ring's head without a locked instruction.
  *
+ * By default nobody: a ring is SHARED from the start. A plain store to the head is safe only if
+ * every writer of the buffer keeps to the steps below, and two kinds cannot be made to. A child
+ * that shares its parent's memory sees the parent's struct rseq as its own, but the kernel restarts
+ * none of its sequences. A process linked with 1.0.0 joins without reading the ring's owner.
+ * Neither can be seen before its first swap, so it takes TBUF_SWAP=unlocked, the promise that there
+ * are none.
+ *
  * A word of the ring, which all processes share, goes one way through these states:
  *
  *   NONE_YET  nobody has written to the ring
@@ -12,7 +19,7 @@
  * to that, it runs on the ring's CPU for a moment: whoever was in a sequence there has then been
  * preempted, and will start over. tests/model/owner.pml restates these steps.
  *
- * A program that cannot use sequences shares all rings before it opens a buffer to its writers.
+ * A process without that promise or without rseq shares all rings before it lets any write through.
  */
 #include "hosted.h"
 
@@ -30,6 +37,7 @@
 #define GRACE_NS 100000000
 #define CPU_SETS (TB_MAX_CPUS / CPU_SETSIZE)
 
+static bool wants_sequences;
 static bool has_bound_threads;
 static bool is_opening;	 /* tb_state is whole, but tb_buffer() may not say so yet */
 static uint32_t binding; /* threads that are in tb_hosted_share_ring() */
@@ -106,13 +114,15 @@ TB_UNTRACED bool tb_hosted_swap_head(unsigned int cpu, struct tb_ring *ring, uin
 	const struct tb_hosted_cpu *here = tb_hosted_thread.cpu;
 	uint32_t *owner = &TB_RING_OWNER(ring);
 
+	if (tb_arch_load_acquire(owner) == TB_OWNER_SHARED)
+		return tb_arch_cas(&ring->head.wide, old, value);
+
 	/*
 	 * Such a thread's ring was shared when it bound itself, or before the buffer was opened,
 	 * unless the program has taken away the rseq that the C library registered for it.
 	 */
 	if (tb_arch_load(&here->running_on) == TB_HOSTED_ANY_CPU) {
-		if (tb_arch_load_acquire(owner) != TB_OWNER_SHARED)
-			share(cpu, cpu + 1);
+		share(cpu, cpu + 1);
 		return tb_arch_cas(&ring->head.wide, old, value);
 	}
 
@@ -127,8 +137,7 @@ TB_UNTRACED bool tb_hosted_swap_head(unsigned int cpu, struct tb_ring *ring, uin
 			return true;
 	}
 
-	/* A write never waits for a visit. If it has left the CPU, it starts over on its new ring.
-	 */
+	/* A write never waits for a visit: if it has left the CPU, it starts over. */
 	if (begin_leaving(owner)) {
 		if (tb_arch_load(&here->running_on) != cpu)
 			return false;
@@ -139,10 +148,15 @@ TB_UNTRACED bool tb_hosted_swap_head(unsigned int cpu, struct tb_ring *ring, uin
 
 #endif
 
+TB_UNTRACED void tb_hosted_want_sequences(bool wanted)
+{
+	wants_sequences = wanted;
+}
+
 static TB_UNTRACED bool has_sequences(void)
 {
 #ifdef TB_ARCH_HAS_RSEQ
-	return tb_hosted_rseq() && !tb_hosted_may_share_memory();
+	return wants_sequences && tb_hosted_rseq();
 #else
 	return false;
 #endif

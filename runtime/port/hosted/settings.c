@@ -61,17 +61,31 @@ static TB_UNTRACED int choose_slots(struct tb_config *config, uint32_t wanted)
 	return 0;
 }
 
-static TB_UNTRACED int choose_mode(struct tb_config *config)
+/* For a variable that has two values, of which `usual` is the default. */
+static TB_UNTRACED int choose(const char *variable, const char *usual, const char *other,
+			      bool *is_other)
 {
-	const char *mode = secure_getenv("TBUF_MODE");
+	const char *value = secure_getenv(variable);
 
-	if (!mode || !*mode || strcmp(mode, "overwrite") == 0)
+	*is_other = value && strcmp(value, other) == 0;
+	if (*is_other || !value || !*value || strcmp(value, usual) == 0)
 		return 0;
-	if (strcmp(mode, "discard") != 0)
-		return tb_hosted_fail(TB_ERR_ARGUMENT,
-				      "TBUF_MODE is \"%s\"; give \"overwrite\" or \"discard\"",
-				      mode);
-	config->flags |= TB_CONFIG_DISCARD;
+	return tb_hosted_fail(TB_ERR_ARGUMENT, "%s is \"%s\"; give \"%s\" or \"%s\"", variable,
+			      value, usual, other);
+}
+
+static TB_UNTRACED int choose_modes(struct tb_config *config)
+{
+	bool discards, unlocked;
+	int error = choose("TBUF_MODE", "overwrite", "discard", &discards);
+
+	if (!error)
+		error = choose("TBUF_SWAP", "locked", "unlocked", &unlocked);
+	if (error)
+		return error;
+
+	config->flags |= discards ? TB_CONFIG_DISCARD : 0;
+	tb_hosted_want_sequences(unlocked);
 	return 0;
 }
 
@@ -118,7 +132,7 @@ TB_UNTRACED int tb_hosted_configure(const struct tb_hosted_options *options,
 			TB_ERR_NO_ROOM,
 			"%u rings of %u entries do not fit in memory; lower TBUF_ENTRIES",
 			config->cpus, config->slots);
-	return error ? error : choose_mode(config);
+	return error ? error : choose_modes(config);
 }
 
 TB_UNTRACED int tb_hosted_counters_from_environment(void)

@@ -175,10 +175,9 @@ TB_INLINE bool tb_hosted_swap_as_owner(struct tb_ring *ring, uint64_t old, uint6
 
 TB_INLINE bool tb_hosted_try_swap_head(struct tb_ring *ring, uint64_t old, uint64_t value)
 {
-	if (__builtin_expect(tb_hosted_swap_as_owner(ring, old, value), 1))
-		return true;
-	return tb_arch_load_acquire(&TB_RING_OWNER(ring)) == TB_OWNER_SHARED &&
-	       tb_arch_cas(&ring->head.wide, old, value);
+	if (__builtin_expect(tb_arch_load_acquire(&TB_RING_OWNER(ring)) == TB_OWNER_SHARED, 1))
+		return tb_arch_cas(&ring->head.wide, old, value);
+	return tb_hosted_swap_as_owner(ring, old, value);
 }
 
 bool tb_hosted_swap_head(unsigned int cpu, struct tb_ring *ring, uint64_t old, uint64_t value);

@@ -1,6 +1,7 @@
 /* One process of the write benchmark: the best of several rounds of each loop, and step counts. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include <tbuf/hosted.h>
@@ -16,6 +17,7 @@
 #define LONG_IDLE_NS 1100000
 #define IDLE_CALLS 200
 #define UNINTERRUPTED_CALLS 196
+#define COLD_BITS 24 /* of an index into 128 MiB, which no cache holds */
 
 static volatile uint64_t sink;
 volatile uint64_t calls = CALLS;
@@ -29,9 +31,21 @@ uint64_t now_ns(void)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+static uint64_t cold[1 << COLD_BITS];
+
+static inline void miss_the_cache(void)
+{
+	static uint64_t position;
+
+	position += 0x9e3779b97f4a7c15;
+	((volatile uint64_t *)cold)[position >> (64 - COLD_BITS)] = position;
+}
+
 LOOP(empty_loop, (void)0)
 LOOP(clock_loop, sink = read_clock())
 LOOP(event_loop, tb_event(1, i, ~i))
+LOOP(miss_loop, miss_the_cache())
+LOOP(miss_and_event_loop, miss_the_cache(); tb_event(1, i, ~i))
 LOOP(switch_loop, tb_switch(i, 1, TB_PREEMPTED, i + 1, 2))
 LOOP(log_loop, TB_LOG("adc %d on channel %d", (int)i, 3))
 LOOP(long_loop, tb_event(1, i, ~i, i, ~i, i, ~i, i, ~i))
@@ -70,19 +84,24 @@ static struct timing {
 
 #define TIMINGS (sizeof(timings) / sizeof(timings[0]))
 
+static double call_ns(void (*loop)(void))
+{
+	uint64_t start = now_ns();
+
+	loop();
+	return (double)(now_ns() - start) / CALLS;
+}
+
 /* The loops take turns, so that a noisy spell falls on all of them. */
 static void time_loops(void)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		for (struct timing *timing = timings; timing < timings + TIMINGS; timing++) {
-			uint64_t start;
 			double ns;
 
 			if (timing->counters)
 				set_counters(true);
-			start = now_ns();
-			timing->loop();
-			ns = (double)(now_ns() - start) / CALLS;
+			ns = call_ns(timing->loop);
 			if (timing->counters)
 				set_counters(false);
 			if (!round || ns < timing->best_ns)
@@ -128,6 +147,17 @@ static void time_pause(const char *key, uint64_t pause_ns)
 {
 	printf("%s_ns %.1f\n", key, after_pause_ns(event_loop, pause_ns));
 	printf("empty_%s_ns %.1f\n", key, after_pause_ns(empty_loop, pause_ns));
+}
+
+/* A locked instruction waits for the program's own stores. Apart, since this empties the caches. */
+static void time_misses(void)
+{
+	memset(cold, 1, sizeof(cold));
+	calls = CALLS;
+	for (int round = 0; round < ROUNDS / 4; round++) {
+		printf("write_after_miss_ns %.1f\n", call_ns(miss_and_event_loop));
+		printf("empty_write_after_miss_ns %.1f\n", call_ns(miss_loop));
+	}
 }
 
 /* The difference of two lengths of loop leaves out all that is done once. */
@@ -189,8 +219,8 @@ int main(int argc, char **argv)
 
 	time_pause("write_after_pause", IDLE_NS);
 	time_pause("write_after_long_pause", LONG_IDLE_NS);
-	if (argc > 2)
-		printf("locked_rings %u\n", shared_rings());
+	time_misses();
+	printf("locked_rings %u\n", shared_rings());
 
 	tb_disable(TB_CLASS_USER);
 	if (argc > 2 && steps_per_call(empty_loop) > 0)

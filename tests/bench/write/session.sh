@@ -23,10 +23,12 @@ done
 lttng add-context --userspace --channel full --type ip --type vtid
 lttng start
 
-unset TBUF_ENTRIES TBUF_MODE TBUF_COUNTERS
+unset TBUF_ENTRIES TBUF_MODE TBUF_COUNTERS TBUF_SWAP
 export TBUF_BUFFER=buffer
 ./write barectf-trace/stream --count-instructions >figures
 for ((i = 1; i < PROCESSES; i++)); do
 	./write barectf-trace/stream >>figures
+	TBUF_SWAP=unlocked ./write barectf-trace/stream |
+		sed -nE 's/^(empty_)?(write_|write_after_miss_|locked_)(ns|rings) /\1unlocked_\2\3 /p' >>figures
 done
 lttng snapshot record
