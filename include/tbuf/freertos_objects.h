@@ -245,11 +245,18 @@ tb_absent_ pxQueue, xNewQueue, xEntryTimeSet;
 				      (TickType_t)(xTaskGetTickCount() - (since)) >= \
 					      (timer)->xTimerPeriodInTicks)
 
-/* A pended function has no hook of its own. It runs between two receives from the timers' queue. */
-#define TB_FREERTOS_PENDING_() tb_freertos_pending_(xTimerQueue, offsetof(DaemonTaskMessage_t, u))
-#define tracePEND_FUNC_CALL(...) TB_FREERTOS_PENDING_()
-#define tracePEND_FUNC_CALL_FROM_ISR(...) TB_FREERTOS_PENDING_()
-#define traceENTER_xTimerPendFunctionCall(...) TB_FREERTOS_PENDING_()
+/*
+ * A pended function has no hook of its own. It runs between two receives from the timers' queue,
+ * which must be known before the first. V10's hook for pending comes too late, since the timer task
+ * preempts the sender. So this marks the call of the function that receives, and leaves its two
+ * declarations, which have the parameter `void`, as they are.
+ */
+#define prvProcessReceivedCommands(parameters) \
+	TB_FREERTOS_COMMANDS_##parameters prvProcessReceivedCommands(parameters)
+#define TB_FREERTOS_COMMANDS_void
+#define TB_FREERTOS_COMMANDS_                           \
+	TB_FREERTOS_IF_(INCLUDE_xTimerPendFunctionCall, \
+			tb_freertos_pending_(xTimerQueue, offsetof(DaemonTaskMessage_t, u)));
 
 /* The heap. From V11.1 the size of an allocation that failed is 0. */
 

@@ -93,7 +93,7 @@ uintptr_t tb_freertos_caller_(const void *mutex, uintptr_t ip);
 void tb_freertos_alloc_(const void *block, size_t bytes, uintptr_t ip);
 void tb_freertos_free_(const void *block, uintptr_t ip);
 
-/* The timer task's queue, once a function has been pended to it. */
+/* The timer task's queue, once that task has run, if functions can be pended. */
 extern const void *tb_freertos_pended_queue_;
 
 void tb_freertos_pending_(const void *queue, size_t function_offset);

@@ -46,23 +46,30 @@ typedef struct {
 	} u;
 } DaemonTaskMessage_t;
 
-TEST(a_pended_function_runs_from_its_receive_until_the_next)
-{
-	DaemonTaskMessage_t messages[] = { { -1, { work_30_ns } }, { tmrCOMMAND_START } };
-	struct mock_queue queue = { .uxQueueType = "",
-				    .pcHead = (char *)messages,
-				    .uxItemSize = sizeof(messages[0]),
-				    .uxMessagesWaiting = 2 };
-	struct mock_queue *xTimerQueue = &queue;
+#define INCLUDE_xTimerPendFunctionCall 1
 
-	start();
-	tracePEND_FUNC_CALL_FROM_ISR(work_30_ns, NULL, 0, true);
+static DaemonTaskMessage_t messages[] = { { -1, { work_30_ns } }, { tmrCOMMAND_START } };
+static struct mock_queue timer_queue = { .uxQueueType = "",
+					 .pcHead = (char *)messages,
+					 .uxItemSize = sizeof(messages[0]),
+					 .uxMessagesWaiting = 2 };
+static struct mock_queue *const xTimerQueue = &timer_queue;
+
+static void prvProcessReceivedCommands(void)
+{
 	for (size_t i = 0; i < COUNT_OF(messages); i++) {
-		queue.u.xQueue.pcReadFrom = (char *)&messages[i];
-		traceQUEUE_RECEIVE(&queue);
+		xTimerQueue->u.xQueue.pcReadFrom = (char *)&messages[i];
+		traceQUEUE_RECEIVE(xTimerQueue);
 		work_30_ns();
 	}
-	traceQUEUE_RECEIVE_FAILED(&queue);
+	traceQUEUE_RECEIVE_FAILED(xTimerQueue);
+}
+
+/* As in V10, the timer task runs before the task that pended the function reaches any hook. */
+TEST(a_pended_function_runs_from_its_receive_until_the_next)
+{
+	start();
+	prvProcessReceivedCommands();
 
 	assert_int_equal(newest_of(TB_EV_FUNCTION_SPAN_BEGIN, work_30_ns).tsc, 1);
 	assert_int_equal(newest_of(TB_EV_FUNCTION_SPAN_END, work_30_ns).tsc, 31);
