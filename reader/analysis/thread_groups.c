@@ -42,6 +42,9 @@ static struct group_member member_of(const struct totals *totals, const struct t
 		member.key_id = thread->name ? TB_UNKNOWN : thread->id;
 	} else if (member.space.id == TB_UNKNOWN) {
 		member.key_name = "(no known space)";
+	} else if (member.space.has_moved && grouping == GROUP_BY_SPACE) {
+		member.key_name = "(several spaces)";
+		member.space = (struct thread_space){ .id = TB_UNKNOWN };
 	} else {
 		member.key_id = member.space.id;
 	}

@@ -7,7 +7,6 @@
 #include "reader/export/linux_shown.h"
 
 #define MADE_UP_TID_BASE 1000000000u  /* plus the thread's index */
-#define MADE_UP_PID_BASE 1500000000u  /* plus the count of earlier processes */
 #define STAND_IN_TID_BASE 2000000000u /* plus the CPU */
 
 static uint32_t tid_of(struct linux_view *view, const struct tb_thread *thread)
@@ -44,7 +43,7 @@ struct linux_task linux_view_task(struct linux_view *view, const struct tb_threa
 				    linux_name_or_id(view, thread->name, thread->id) };
 }
 
-static const char *space_name(struct linux_view *view, const struct thread_space *space)
+const char *linux_space_name(struct linux_view *view, const struct thread_space *space)
 {
 	return *space->name ? meta_text(trace_meta(view->trace), space->name, strlen(space->name))
 			    : linux_name_or_id(view, NULL, space->id);
@@ -53,7 +52,7 @@ static const char *space_name(struct linux_view *view, const struct thread_space
 /* Equal names have one copy. An id that is used again under another name is another process. */
 static uint64_t space_key(struct linux_view *view, const struct thread_space *space)
 {
-	return map_mix((uintptr_t)space_name(view, space), space->id);
+	return map_mix((uintptr_t)linux_space_name(view, space), space->id);
 }
 
 /* A space that has the id of one of its threads, as on Linux, shares that thread's tid. */
@@ -66,7 +65,8 @@ struct map linux_view_pids(struct linux_view *view)
 		const struct thread_space space = trace_thread_space(view->trace, thread);
 		uintptr_t tid = tid_of(view, thread);
 
-		if (tid && space.id == thread->id && !map_get(&pids, space_key(view, &space)))
+		if (tid && space.id == thread->id && !space.has_moved &&
+		    !map_get(&pids, space_key(view, &space)))
 			must(map_put(&pids, space_key(view, &space), (void *)tid));
 	}
 	return pids;
@@ -79,17 +79,20 @@ struct linux_process linux_view_process_of(struct linux_view *view, struct map *
 	const struct linux_task task = linux_view_task(view, thread, 0);
 	uintptr_t pid;
 
-	if (space.id == TB_UNKNOWN)
+	if (space.id == TB_UNKNOWN || space.has_moved)
 		return (struct linux_process){ task.tid, task.name };
 	pid = (uintptr_t)map_get(pids, space_key(view, &space));
 	if (!pid) {
-		pid = space.id && space.id < LEAST_HEX_ID && !map_get(&view->taken, space.id)
-			      ? space.id
-			      : MADE_UP_PID_BASE + pids->count;
+		/* A viewer adds a thread for a pid that is no tid, so that thread must exist. */
+		bool has_own_id = space.id && space.id < LEAST_HEX_ID &&
+				  !map_get(&view->taken, space.id) &&
+				  trace_space_has_namesake(view->trace, space.id);
+
+		pid = has_own_id ? space.id : task.tid;
 		must(map_put(&view->taken, pid, view));
 		must(map_put(pids, space_key(view, &space), (void *)pid));
 	}
-	return (struct linux_process){ (uint32_t)pid, space_name(view, &space) };
+	return (struct linux_process){ (uint32_t)pid, linux_space_name(view, &space) };
 }
 
 const struct tb_thread *linux_view_context(struct linux_view *view, const struct tb_record *record)

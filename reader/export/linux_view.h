@@ -39,7 +39,7 @@ struct linux_task {
 	const char *name; /* raw, and never NULL */
 };
 
-/* An address space, or else a thread that has none. */
+/* An address space, or else a thread that has none or has run in several. */
 struct linux_process {
 	uint32_t pid; /* below 2^31, and no tid outside the process is the same */
 	const char *name;
@@ -59,6 +59,7 @@ struct linux_event {
 };
 
 struct linux_cpu;
+struct thread_space;
 struct linux_thread;
 
 /* Fill in the first five or six members, zero the rest, and call linux_view_start(). */
@@ -100,9 +101,12 @@ void linux_view_free(struct linux_view *view);
 struct linux_task linux_view_task(struct linux_view *view, const struct tb_thread *thread,
 				  uint32_t cpu);
 
+/* Its name, or else its id as text. It lasts as long as the trace. */
+const char *linux_space_name(struct linux_view *view, const struct thread_space *space);
+
 /*
- * Only after the trace, since a thread belongs to its last space. The first makes the map of pids
- * that the second takes, and which the caller frees.
+ * Only after the trace, since a viewer keeps a thread in one process. The first makes the map of
+ * pids that the second takes, and which the caller frees.
  */
 struct map linux_view_pids(struct linux_view *view);
 struct linux_process linux_view_process_of(struct linux_view *view, struct map *pids,

@@ -321,12 +321,23 @@ static void put_entry(struct perfetto *export, const struct tb_record *record)
 		put_instant(export, record);
 }
 
+static void follow_space(struct perfetto *export, const struct tb_record *record)
+{
+	const struct tb_thread *thread =
+		tb_trace_thread(export->trace, record->cpu, record_thread(record));
+
+	if (thread && thread->id)
+		tracks_follow_space(&export->tracks, thread, record->time_ns);
+}
+
 static enum tb_next on_entry(void *user, const void *event)
 {
 	const struct tb_record *record = event;
 	struct perfetto *export = user;
 	bool is_span;
 
+	if (record_type(record) == TB_EV_THREAD_SPACE)
+		follow_space(export, record);
 	if (record->flags & TB_RECORD_IMPLIED)
 		return TB_CONTINUE;
 	if (record->cpu >= PERFETTO_MAX_CPUS) {

@@ -17,6 +17,7 @@ enum track_kind {
 	OF_NUMBERED_SPAN,
 	OF_MASKS,
 	OF_KERNEL,
+	OF_SPACES,
 	OF_VALUE,
 	OF_GAPS,
 	OF_DOUBT,
@@ -174,6 +175,49 @@ struct perfetto_track *track_of_doubt(struct tracks *tracks, uint32_t index)
 	return add_named(tracks, key_of(OF_DOUBT, 0, index), 0, "Clock in doubt");
 }
 
+static void put_stay(struct tracks *tracks, const struct perfetto_track *thread, const char *name,
+		     uint64_t until_ns)
+{
+	uint64_t key = key_of(OF_SPACES, thread->uuid, 0);
+	const struct perfetto_track *track = map_get(&tracks->by_key, key);
+
+	if (!track)
+		track = add_named(tracks, key, thread->uuid, "address space");
+	packet_mark(tracks->packets, &(struct mark){ MARK_BEGIN, thread->space_ns, track->uuid,
+						     "space", .name = name });
+	packet_mark(
+		tracks->packets,
+		&(struct mark){ .type = MARK_END, later(thread->space_ns, until_ns), track->uuid });
+}
+
+void tracks_follow_space(struct tracks *tracks, const struct tb_thread *thread, uint64_t time_ns)
+{
+	const struct thread_space space = trace_thread_space(tracks->view->trace, thread);
+	struct perfetto_track *track = track_of_context(tracks, thread, 0);
+
+	if (!track->space_name || track->space_id != space.id) {
+		if (track->space_name && space.has_moved)
+			put_stay(tracks, track, track->space_name, time_ns);
+		track->space_id = space.id;
+		track->space_ns = time_ns;
+	}
+	track->space_name = linux_space_name(tracks->view, &space);
+}
+
+static void put_last_stay(struct tracks *tracks, const struct tb_thread *thread)
+{
+	struct tb_trace *trace = tracks->view->trace;
+	const struct thread_space space = trace_thread_space(trace, thread);
+	const struct thread_state state = trace_thread_state(trace, thread);
+
+	if (space.has_moved)
+		put_stay(tracks, track_of_context(tracks, thread, 0),
+			 linux_space_name(tracks->view, &space),
+			 state.status == THREAD_EXITED && state.since_ns != TB_UNKNOWN
+				 ? state.since_ns
+				 : tb_trace_info(trace)->last_ns);
+}
+
 /* The importer lets a track change its name, and not its process. So that is amended in place. */
 static void describe_thread_again(struct tracks *tracks, const struct tb_thread *thread,
 				  uint32_t pid)
@@ -201,6 +245,7 @@ void tracks_finish(struct tracks *tracks)
 			continue;
 		process = linux_view_process_of(tracks->view, &pids, thread);
 		describe_thread_again(tracks, thread, process.pid);
+		put_last_stay(tracks, thread);
 		if (!map_get(&tracks->by_key, key_of(OF_PROCESS, 0, process.pid)))
 			packet_process(tracks->packets,
 				       add_track(tracks, key_of(OF_PROCESS, 0, process.pid))->uuid,

@@ -13,6 +13,11 @@ struct perfetto_track {
 	uint64_t uuid;
 	const char *name;   /* of a thread or a span, as last described */
 	uint64_t pid_place; /* in a thread's first description */
+
+	/* The space that a thread was last given, and since when. The name is NULL if none. */
+	const char *space_name;
+	uint64_t space_id;
+	uint64_t space_ns;
 };
 
 /* Starts zeroed, but for the first two. */
@@ -50,6 +55,9 @@ struct perfetto_track *track_of_gaps(struct tracks *tracks, uint32_t cpu);
 
 /* For one of the meta's doubts about the clocks, which may overlap each other. Ask once. */
 struct perfetto_track *track_of_doubt(struct tracks *tracks, uint32_t index);
+
+/* After a TB_EV_THREAD_SPACE. A thread that runs in several spaces has a slice for each. */
+void tracks_follow_space(struct tracks *tracks, const struct tb_thread *thread, uint64_t time_ns);
 
 /* At the end: gives each thread its last name and its process. */
 void tracks_finish(struct tracks *tracks);

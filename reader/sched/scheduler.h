@@ -16,6 +16,7 @@ struct thread_activity {
 	bool has_left_kernel; /* so outside a system call and a fault it is in user mode */
 
 	bool has_space;
+	bool has_moved; /* as in struct thread_space, and kept only here */
 	struct thread_space space;
 
 	struct thread *lender; /* these three may be NULL */

@@ -144,6 +144,8 @@ struct cpu_charge {
 struct thread_space {
 	uint64_t id; /* or unknown */
 	char name[TB_SPACE_NAME_BYTES + 1];
+	bool has_moved; /* the thread has run in another space before, so not all its time is this
+			   one's */
 };
 
 /* An IPC call that has had no reply yet. */

@@ -20,6 +20,8 @@ void spaces_entry(struct scheduler *scheduler, struct cpu *cpu, const struct tb_
 
 	if (!activity)
 		return;
+	activity->has_moved |= activity->has_space && activity->space.id != record_space(record) &&
+			       thread->state.cpu != TB_ALL_CPUS;
 	activity->has_space = true;
 	activity->space.id = record_space(record);
 	record_bytes(record, TB_FIRST_WORDS * sizeof(uint64_t), activity->space.name,
@@ -80,11 +82,17 @@ static struct thread_space with_latest_name(const struct scheduler *scheduler,
 
 struct thread_space space_of(const struct scheduler *scheduler, const struct thread *thread)
 {
-	const struct thread_space space = space_as_given(scheduler, thread);
+	struct thread_space space = space_as_given(scheduler, thread);
 
-	if (space.id == TB_UNKNOWN || (*space.name && !lives(scheduler, thread)))
-		return space;
-	return with_latest_name(scheduler, space);
+	if (space.id != TB_UNKNOWN && (!*space.name || lives(scheduler, thread)))
+		space = with_latest_name(scheduler, space);
+	space.has_moved = thread->activity && thread->activity->has_moved;
+	return space;
+}
+
+bool space_has_namesake(const struct scheduler *scheduler, uint64_t id)
+{
+	return space_in_table(scheduler, id).id == id;
 }
 
 void spaces_exit(const struct scheduler *scheduler, struct thread_activity *activity)
@@ -113,6 +121,7 @@ void spaces_sweep(struct scheduler *scheduler)
 void carry_space(struct carrier *carrier, struct thread_space *space)
 {
 	CARRIES(struct thread_space);
+	NOT_CARRIED(space->has_moved);
 	CARRY(carrier, space->id);
 	for (size_t i = 0; i < TB_SPACE_NAME_BYTES; i++)
 		CARRY(carrier, space->name[i]);

@@ -10,6 +10,9 @@ void spaces_entry(struct scheduler *scheduler, struct cpu *cpu, const struct tb_
 
 struct thread_space space_of(const struct scheduler *scheduler, const struct thread *thread);
 
+/* Whether the name table has a thread in that space with the same id. */
+bool space_has_namesake(const struct scheduler *scheduler, uint64_t id);
+
 /* For a thread that exits: it keeps the name that its space has now. */
 void spaces_exit(const struct scheduler *scheduler, struct thread_activity *activity);
 

@@ -126,6 +126,11 @@ struct thread_space trace_thread_space(struct tb_trace *trace, const struct tb_t
 	return space_of(&trace->scheduler, trace->scheduler.threads.items[thread->index]);
 }
 
+bool trace_space_has_namesake(struct tb_trace *trace, uint64_t id)
+{
+	return space_has_namesake(&trace->scheduler, id);
+}
+
 bool trace_ipc_call(struct tb_trace *trace, const struct tb_thread *thread, struct ipc_call *call)
 {
 	return ipc_innermost(&trace->scheduler, trace->scheduler.threads.items[thread->index],

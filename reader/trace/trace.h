@@ -37,6 +37,9 @@ const struct acquire *trace_released(struct tb_trace *trace);
 /* The last that it was given, as of the entry being delivered. */
 struct thread_space trace_thread_space(struct tb_trace *trace, const struct tb_thread *thread);
 
+/* Whether the space is named after a thread of its own, as on Linux, even one with no entry. */
+bool trace_space_has_namesake(struct tb_trace *trace, uint64_t id);
+
 /* The thread's innermost open call. False if it has none, or if a gap may hide the reply. */
 bool trace_ipc_call(struct tb_trace *trace, const struct tb_thread *thread, struct ipc_call *call);
 

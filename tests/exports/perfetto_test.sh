@@ -264,12 +264,33 @@ test_system_calls_faults_and_ipc_calls_are_slices_and_a_handoff_is_a_wake_up_and
 }
 
 # Space 1 has the id of one of its threads, and space 4 that of a stranger. Thread 5 never runs.
-test_threads_are_grouped_by_their_last_spaces() {
-	play 1 '0 0 preempt 2' '1 0 syscall 1' '2 0 space 2 9' '3 0 space 2 1' '3 0 space 1 1' '3 0 space 3 4' \
-		'3 0 space 5 8' '4 0 preempt 3' '5 0 preempt 1' '6 0 preempt 4' '7 0 syscall 1'
+# The importer adds a thread for each pid that is no tid.
+test_a_space_is_a_process_with_the_id_of_one_of_its_threads() {
+	play 1 '0 0 space 2 9' '0 0 space 2 1' '0 0 preempt 2' '1 0 syscall 1' '3 0 space 1 1' '3 0 space 3 4' \
+		'3 0 space 5 8' '3 0 space 6 8' '4 0 preempt 3' '5 0 preempt 1' '6 0 preempt 4' '7 0 syscall 1'
 	decode trace
-	equal "$(lines '1 1' '2 1' '3 1500000001' '4 4' '5 8')" "$(rows thread 3,4 | cut -d' ' -f2- | sort -u)"
-	equal "$(lines '1 p1' '1500000001 p4' '4 4' '8 p8')" "$(rows process 3,4 | cut -d' ' -f2- | LC_ALL=C sort)"
+	equal "$(lines '1 1' '2 1' '3 3' '4 4' '5 5' '6 5')" "$(rows thread 3,4 | cut -d' ' -f2- | sort -u)"
+	equal "$(lines '1 p1' '3 p4' '4 4' '5 p8')" "$(rows process 3,4 | cut -d' ' -f2- | LC_ALL=C sort)"
+	equal 0 "$(grep -c 'address space' text || true)"
+}
+
+test_a_linux_process_keeps_its_id_though_its_first_thread_has_no_line() {
+	echo 'x-11 (10) [000] d..2 7.000001: sched_switch: x:11 [1] S ==> y:12 [1]' >text.txt
+	tbuf record text.txt -o recording
+	for source in text.txt recording; do
+		decode "$source"
+		equal "$(lines '11 10' '12 12')" "$(rows thread 3,4 | cut -d' ' -f2- | sort -u)"
+	done
+}
+
+test_a_thread_that_runs_in_two_spaces_is_in_neither_and_has_a_slice_for_each() {
+	play 1 '0 0 space 1 7' '0 0 space 2 7' '0 0 space 3 8' '1 0 preempt 1' '10 0 space 1 8' '15 0 space 1 8' '20 0 space 1 7' \
+		'30 0 die 2' '40 0 preempt 3'
+	decode trace
+	equal "$(lines '1 1' '2 2' '3 3')" "$(rows thread 3,4 | cut -d' ' -f2- | sort -u)"
+	equal "$(lines '1 1' '2 p7' '3 p8')" "$(rows process 3,4 | cut -d' ' -f2- | LC_ALL=C sort)"
+	equal "0 p7,10 p8,20 p7" "$(rows begin 3,4 | sed -n 's/ [^ ]*.address space//p' | paste -sd,)"
+	equal "10 20 30" "$(rows end 3 | grep 'address space' | cut -d' ' -f1 | xargs)"
 }
 
 test_depths_heaps_and_stacks_are_counters() {

@@ -148,6 +148,13 @@ SPACES=('0 0 create 1' '0 0 space 1 7' '0 0 create 2' '0 0 space 2 8' '0 0 creat
 	'0 0 preempt 1' '10 0 preempt 2' '30 0 preempt 3' '70 0 exit 3' '70 0 die 4' '75 0 create 3'
 	'75 0 space 3 8' '78 0 preempt 3' '178 0 mark')
 
+test_the_time_of_a_thread_that_has_run_in_two_spaces_counts_for_neither() {
+	# Thread 2 is moved before it first runs.
+	play 1 '0 0 space 1 7' '0 0 space 2 7' '0 0 space 2 8' '0 0 preempt 1' '90 0 space 1 8' '100 0 preempt 2' '105 0 mark'
+	equal ",(several spaces),100000 8,p8,5000" "$(rows threads space,name,run --by space --where 'run > 0')"
+	equal 8 "$(rows threads space --thread 1)"
+}
+
 test_threads_are_grouped_and_selected_by_space_and_name() {
 	play 1 "${SPACES[@]}"
 	equal "8,p8,2,120000 7,p7,2,50000 ,(no known space),1,8000" \

@@ -142,7 +142,8 @@ static void carry_activity(struct carrier *carrier, struct thread_activity *acti
 {
 	CARRIES(struct thread_activity);
 	CARRY(carrier, activity->mode_ns, activity->fault_depth, activity->in_syscall,
-	      activity->has_left_kernel, activity->has_space, activity->loan_ns);
+	      activity->has_left_kernel, activity->has_space, activity->has_moved,
+	      activity->loan_ns);
 	if (activity->has_space)
 		carry_space(carrier, &activity->space);
 	activity->lender = carry_own_thread(carrier, activity->lender);

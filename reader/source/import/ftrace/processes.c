@@ -38,6 +38,10 @@ void processes_finish(struct map *threads, struct meta *meta)
 		memcpy(tb_space_digits(text, (uintptr_t)thread->tgid), thread->name,
 		       sizeof(thread->name));
 		meta_set_name(meta, TB_NAME_SPACE, thread->pid, text, SIZE_MAX);
+
+		/* A process has the id of its first thread, which may have no line of its own. */
+		if (!meta_name(meta, TB_NAME_SPACE, thread->tgid))
+			meta_set_name(meta, TB_NAME_SPACE, thread->tgid, text, TB_SPACE_ID_DIGITS);
 	}
 	map_free(threads, free);
 }
