@@ -252,9 +252,9 @@ tb_absent_ pxQueue, xNewQueue, xEntryTimeSet;
  * declarations, which have the parameter `void`, as they are.
  */
 #define prvProcessReceivedCommands(parameters) \
-	TB_FREERTOS_COMMANDS_##parameters prvProcessReceivedCommands(parameters)
-#define TB_FREERTOS_COMMANDS_void
-#define TB_FREERTOS_COMMANDS_                           \
+	TB_FREERTOS_BEFORE_##parameters##COMMANDS_ prvProcessReceivedCommands(parameters)
+#define TB_FREERTOS_BEFORE_voidCOMMANDS_
+#define TB_FREERTOS_BEFORE_COMMANDS_                    \
 	TB_FREERTOS_IF_(INCLUDE_xTimerPendFunctionCall, \
 			tb_freertos_pending_(xTimerQueue, offsetof(DaemonTaskMessage_t, u)));
 

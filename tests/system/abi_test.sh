@@ -63,7 +63,7 @@ test_the_headers_define_no_macro_type_or_constant_without_the_prefix() {
 	header_text | sed -nE -e '/^enum \w+ \{/,/^\}/s/^\s+(\w+).*/\1/p' \
 		-e 's/^#define (\w+).*/\1/p' -e 's/^(struct|union|enum) (\w+) ?[{;].*/\2/p' >names
 	contains "$(xargs <names)" "tb_next TB_CONTINUE TB_CANCEL"
-	equal "" "$(grep -vE '^(tb_|TB_|TBUF_[A-Z_]+_H$|(trace|config)[A-Z]|INCLUDE_|mtCOVERAGE_|TX_|_?txe?_|[0-9]+$)' names)"
+	equal "" "$(grep -vE '^(tb_|TB_|TBUF_[A-Z_]+_H$|(trace|config)[A-Z]|INCLUDE_|mtCOVERAGE_|prvProcessReceivedCommands$|TX_|_?txe?_|[0-9]+$)' names)"
 	equal "" "$(header_text | grep -w typedef | grep -vE ' (u?int(8|16|32|64|ptr)_t|size_t|bool);| tb_\w+_\(')"
 }
 
