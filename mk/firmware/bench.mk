@@ -40,6 +40,20 @@ bench-none-lto.sources := $(BENCH_M)/measure.c
 bench-none-lto.flags := $(call tracer,none)
 bench-none-lto.runtime_flags := -flto
 
+# The FreeRTOS port as users get it, in a mock kernel: with a ring alone, and with a history.
+BENCH_FREERTOS := $(BENCH_M)/freertos.c $(BUILD)/dist/tbuf-cortex-m/tbuf_freertos.c
+$(lastword $(BENCH_FREERTOS)): $(BUILD)/dist/tbuf-cortex-m/tbuf.c ;
+
+bench-freertos.boards := m4
+bench-freertos.sources := $(BENCH_FREERTOS)
+bench-freertos.runtime_flags := -DTB_RTOS
+bench-freertos.joined := 1
+
+bench-freertos-history.boards := m4
+bench-freertos-history.sources := $(BENCH_FREERTOS)
+bench-freertos-history.runtime_flags := -DTB_RTOS -DTB_HISTORY_BYTES=8192
+bench-freertos-history.joined := 1
+
 # Only on request, so that `make firmware` does not need barectf.
 ifneq ($(filter firmware-bench-barectf%,$(MAKECMDGOALS)),)
 WITH_BARECTF := $(call tracer,with_barectf) -I$(BARECTF) -DNDEBUG -Wno-unused-function \

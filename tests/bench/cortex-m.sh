@@ -6,6 +6,8 @@ set -e
 . "$(dirname "$0")/../support/shell.sh"
 # shellcheck source=tests/support/board.sh
 . "$ROOT/tests/support/board.sh"
+# shellcheck source=tests/support/columns.sh
+. "$ROOT/tests/support/columns.sh"
 
 IMAGES=(none none-lto tbuf counters discard general small smallest barectf barectf-bare)
 
@@ -34,7 +36,7 @@ check_barectf() {
 }
 
 make -s -C "$ROOT" -j"$(getconf _NPROCESSORS_ONLN)" BUILD="${BUILD#"$ROOT"/}" \
-	"${IMAGES[@]/#/firmware-bench-}" >/dev/null
+	"${IMAGES[@]/#/firmware-bench-}" firmware-bench-freertos{,-history} >/dev/null
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -74,3 +76,16 @@ for image in counters discard general; do
 	echo "${image}_switch_instructions $((instructions[$image] - instructions[none]))"
 done
 echo "general_stack_bytes $((stack[general] - stack[none]))"
+
+# report_freertos PREFIX IMAGE: what the port's hooks add in a mock of the kernel.
+report_freertos() {
+	board_dump m4 "$2" -icount shift=7,sleep=off
+	equal "second yielded first" \
+		"$(tbuf switches ram --format csv | columns "prev_name prev_state next_name" | tail -n 1)"
+	equal "alloc heap_usage free heap_usage" "$(tbuf list ram --format csv | columns type | tail -n 4 | xargs)"
+	echo "$1yield_instructions $(board_value yield)"
+	echo "$1heap_pair_instructions $(board_value heap)"
+}
+
+report_freertos freertos_mock_ bench-freertos
+report_freertos freertos_mock_history_ bench-freertos-history
