@@ -96,6 +96,8 @@ static void carry_mechanism(struct carrier *carrier, void *user)
 	CARRY(carrier, all->sched_gaps, all->start_ns, all->has_started, all->logs_refusals,
 	      all->overflowed);
 	all->overflowed &= all->kinds;
+	if (carrier->loading)
+		all->routes.watching = all->routes.all;
 	carry_clocks(carrier, all);
 }
 

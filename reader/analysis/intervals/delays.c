@@ -148,9 +148,8 @@ static void mark_period(struct delay_state *state, const struct dispatch *dispat
 	}
 }
 
-static enum tb_next on_entry(void *user, const void *event)
+static void on_entry(void *user, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
 	struct delay_state *state = user;
 	const struct tb_switch_data *row =
 		record_is_switch(record) ? trace_run(state->intervals->trace, record->cpu) : NULL;
@@ -158,7 +157,7 @@ static enum tb_next on_entry(void *user, const void *event)
 	struct interval delay;
 
 	if (!row || !row->next->id)
-		return TB_CONTINUE;
+		return;
 	dispatch = history_arrival(state->intervals->history, record);
 	delay = of_thread(INTERVAL_READY, dispatch->thread, dispatch->ready_ns, dispatch->in_ns);
 	delay.detail.dispatch = dispatch;
@@ -166,7 +165,6 @@ static enum tb_next on_entry(void *user, const void *event)
 	mark_period(state, dispatch,
 		    dispatch->left.state == TB_UNKNOWN_STATE ? row->wait_state
 							     : dispatch->left.state);
-	return TB_CONTINUE;
 }
 
 static void give_open_period(struct delay_state *state, const struct tb_thread *thread)
@@ -222,6 +220,7 @@ const struct interval_rule delay_rule = {
 	.classes = TB_CLASS_SCHED,
 	.state_bytes = sizeof(struct delay_state),
 	.entry = on_entry,
+	.entry_types = { TB_EV_SWITCH, TB_EV_HANDOFF },
 	.slices = { .run = on_run, .wait = on_wait },
 	.visit_open = visit_open,
 	.release = release,

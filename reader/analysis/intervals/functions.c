@@ -38,15 +38,14 @@ static void on_return(void *user, const struct call_end *call)
 }
 
 /* A return whose call is not in the trace took an unknown time. */
-static enum tb_next notice_orphan(void *user, const void *event)
+static void notice_orphan(void *user, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
 	struct function_state *state = user;
 	uint64_t function = record_function(record);
 	struct interval interval;
 
 	if (calls_summary(state->calls)->orphans == state->orphans)
-		return TB_CONTINUE;
+		return;
 	state->orphans = calls_summary(state->calls)->orphans;
 	interval = unknown_interval(
 		INTERVAL_FUNCTION,
@@ -55,7 +54,6 @@ static enum tb_next notice_orphan(void *user, const void *event)
 		record->time_ns);
 	interval.cpu = record->cpu;
 	intervals_give(state->intervals, &interval);
-	return TB_CONTINUE;
 }
 
 static int attach(void *user, struct tb_error *error)
@@ -99,6 +97,7 @@ const struct interval_rule function_rule = {
 	.state_bytes = sizeof(struct function_state),
 	.attach = attach,
 	.entry = notice_orphan,
+	.entry_types = { TB_EV_FUNCTION_EXIT, TB_EV_FUNCTION_TAIL_EXIT },
 	.release = release,
 	.swept = swept,
 	.free = free_state,

@@ -201,9 +201,8 @@ static NEVER_INLINE void on_heap_entry(struct heap_state *state, const struct tb
 		doubt_level(heap);
 }
 
-static enum tb_next on_entry(void *user, const void *event)
+static void on_entry(void *user, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
 	struct heap_state *state = user;
 	uint32_t type = record_type(record);
 
@@ -213,7 +212,8 @@ static enum tb_next on_entry(void *user, const void *event)
 	}
 	if (type == TB_EV_ALLOC || type == TB_EV_FREE || type == TB_EV_HEAP_USAGE)
 		on_heap_entry(state, record);
-	return TB_CONTINUE;
+	if (state->in_gap)
+		intervals_watch(state->intervals, INTERVAL_BLOCK);
 }
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
@@ -324,6 +324,7 @@ const struct interval_rule heap_rule = {
 	.state_bytes = sizeof(struct heap_state),
 	.attach = attach,
 	.entry = on_entry,
+	.entry_types = { TB_EV_ALLOC, TB_EV_FREE, TB_EV_HEAP_USAGE },
 	.gap = on_gap,
 	.visit_open = visit_open,
 	.pin = pin,

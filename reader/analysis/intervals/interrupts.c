@@ -31,14 +31,14 @@ static enum tb_next on_irq(void *user, const void *event)
 	interval.is_new = true;
 	intervals_give(state->intervals, &interval);
 	state->ended |= irq->has_exit;
+	intervals_watch(state->intervals, INTERVAL_IRQ);
 	state->owed_exits += !irq->has_exit;
 	return TB_CONTINUE;
 }
 
 /* An exit whose entry is not in the trace ends an interrupt of unknown length. */
-static enum tb_next notice_lone_exit(void *user, const void *event)
+static void notice_lone_exit(void *user, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
 	struct interrupt_state *state = user;
 	bool lone = record_type(record) == TB_EV_IRQ_EXIT && !state->ended;
 	struct interval interval;
@@ -50,7 +50,6 @@ static enum tb_next notice_lone_exit(void *user, const void *event)
 		interval = irq_from(state, record_irq(record), record->cpu, record->time_ns);
 		intervals_give(state->intervals, &interval);
 	}
-	return TB_CONTINUE;
 }
 
 /* An interrupt that is not seen whole. */
@@ -70,6 +69,7 @@ static enum tb_next on_irq_slice(void *user, const void *slice)
 	interval.is_new = interval.open = entered;
 	intervals_give(state->intervals, &interval);
 	state->ended |= !entered;
+	intervals_watch(state->intervals, INTERVAL_IRQ);
 	return TB_CONTINUE;
 }
 
@@ -95,6 +95,7 @@ const struct interval_rule interrupt_rule = {
 	.state_bytes = sizeof(struct interrupt_state),
 	.attach = attach,
 	.entry = notice_lone_exit,
+	.entry_types = { TB_EV_IRQ_EXIT },
 	.slices = { .irq = on_irq_slice },
 	.visit_open = visit_open,
 };

@@ -5,6 +5,9 @@
 #ifndef READER_ANALYSIS_INTERVALS_INTERVAL_H
 #define READER_ANALYSIS_INTERVALS_INTERVAL_H
 
+#include <string.h>
+
+#include "reader/base/error.h"
 #include "reader/sched/slices.h"
 
 /* Each comment gives the subject, and then what the kind's intervals are. */
@@ -197,24 +200,30 @@ static inline struct subject thread_subject(const struct tb_thread *thread)
 	return (struct subject){ thread->index, thread->id, thread->name };
 }
 
-/* One that is seen whole, and of which nothing else is known yet. */
-static inline struct interval interval_of(enum interval_kind kind, struct subject subject,
-					  uint64_t from_ns, uint64_t until_ns)
+/*
+ * One that is seen whole, and of which nothing else is known yet. Each member is set by name: for
+ * an initialiser of this size, GCC clears the struct with `rep stos`, which is slow to start.
+ */
+static ALWAYS_INLINE struct interval interval_of(enum interval_kind kind, struct subject subject,
+						 uint64_t from_ns, uint64_t until_ns)
 {
-	return (struct interval){ .kind = kind,
-				  .subject = subject,
-				  .from_ns = from_ns,
-				  .until_ns = until_ns,
-				  .least = until_ns - from_ns,
-				  .most = until_ns - from_ns,
-				  .cpu_ns = TB_UNKNOWN,
-				  .pmc = { TB_UNKNOWN, TB_UNKNOWN },
-				  .period_ns = TB_UNKNOWN,
-				  .ip = TB_UNKNOWN,
-				  .amount = TB_UNKNOWN,
-				  .cpu = TB_ALL_CPUS,
-				  .far_cpu = TB_ALL_CPUS,
-				  .is_new = true };
+	struct interval it;
+
+	it.kind = kind;
+	it.outcome = OUTCOME_PLAIN;
+	it.subject = subject;
+	it.from_ns = from_ns;
+	it.until_ns = until_ns;
+	it.cut_ns = 0;
+	it.least = it.most = until_ns - from_ns;
+	it.cpu_ns = it.pmc[0] = it.pmc[1] = it.period_ns = it.ip = it.amount = TB_UNKNOWN;
+	it.thread = it.peer = NULL;
+	it.cpu = it.far_cpu = TB_ALL_CPUS;
+	it.counter_set = it.depth = 0;
+	it.is_new = true;
+	it.open = it.resumed = it.nested = it.hidden = false;
+	memset(&it.detail, 0, sizeof(it.detail));
+	return it;
 }
 
 /* One of which the trace shows only that it was under way at that time. */

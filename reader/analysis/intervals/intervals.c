@@ -61,6 +61,7 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
 	struct intervals *intervals = user;
 
+	intervals->routes.watching = intervals->routes.all;
 	if (!(gap->classes & TB_CLASS_SCHED))
 		return TB_CONTINUE;
 	intervals->sched_gaps++;
@@ -69,23 +70,56 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	return TB_CONTINUE;
 }
 
+static enum tb_next route_entry(void *user, const void *record)
+{
+	struct entry_routes *routes = user;
+	uint32_t type = record_type(record);
+	uint32_t due = routes->watching | routes->by_type[type < EVENT_TYPE_ROWS ? type : 0];
+
+	routes->watching = 0;
+	for (; due; due &= due - 1) {
+		const int kind = __builtin_ctz(due);
+
+		routes->rules[kind].entry(routes->rules[kind].state, record);
+	}
+	return TB_CONTINUE;
+}
+
+static void add_route(struct entry_routes *routes, const struct interval_rule *rule, void *state)
+{
+	const int kind = __builtin_ctz(rule->kinds);
+
+	routes->rules[kind].entry = rule->entry;
+	routes->rules[kind].state = state;
+	routes->watching = routes->all |= KIND_BIT(kind);
+	for (size_t i = 0; i < MOST_ENTRY_TYPES && rule->entry_types[i]; i++)
+		routes->by_type[rule->entry_types[i]] |= KIND_BIT(kind);
+	for (uint32_t type = 0; rule->entry_classes && type < EVENT_TYPE_ROWS; type++)
+		if (event_types[type].class & rule->entry_classes)
+			routes->by_type[type] |= KIND_BIT(kind);
+}
+
+static bool can_carry(const struct interval_rule *rule)
+{
+	return rule->carry || rule->state_bytes == sizeof(struct intervals *);
+}
+
 static void carry_rule(struct intervals *intervals, const struct interval_rule *rule, void *state)
 {
-	if (rule->carry || rule->state_bytes == sizeof(struct intervals *))
-		trace_carry(intervals->trace,
-			    (struct carried_state){
-				    state, rule->name_for ? rule->name_for(intervals) : rule->name,
-				    rule->carry, .reaches = rule->kinds << REACH_INTERVALS,
-				    .needs_all = rule->needs_all });
+	trace_carry(intervals->trace,
+		    (struct carried_state){ state,
+					    rule->name_for ? rule->name_for(intervals) : rule->name,
+					    rule->carry, .reaches = rule->kinds << REACH_INTERVALS,
+					    .needs_all = rule->needs_all });
 }
 
 static int attach_rule(struct intervals *intervals, size_t index, struct tb_error *error)
 {
 	const struct interval_rule *rule = rules[index];
 	struct intervals **state = must(calloc(1, rule->state_bytes));
-	const struct tb_consumer consumer = {
-		.size = sizeof(consumer), .user = state, .event = rule->entry, .gap = rule->gap
-	};
+	const struct tb_consumer consumer = { .size = sizeof(consumer),
+					      .user = state,
+					      .gap = rule->gap };
 	struct slice_handlers slices = rule->slices;
 	int status;
 
@@ -94,7 +128,8 @@ static int attach_rule(struct intervals *intervals, size_t index, struct tb_erro
 	if (rule->clocks > intervals->clocks.use && !intervals->lengths_only)
 		intervals->clocks.use = rule->clocks;
 
-	if (intervals->may_skip)
+	add_route(&intervals->routes, rule, state);
+	if (intervals->may_skip && can_carry(rule))
 		carry_rule(intervals, rule, state);
 	status = rule->attach ? rule->attach(state, error) : TB_OK;
 	if (!status)
@@ -110,6 +145,10 @@ int intervals_attach(struct intervals *intervals, struct tb_trace *trace, struct
 					   .event = on_early_entry };
 	const struct tb_consumer gaps = { .size = sizeof(gaps), .user = intervals, .gap = on_gap };
 	const struct slice_handlers first = { .user = intervals, .run = on_first_run };
+	const struct tb_consumer entries = { .size = sizeof(entries),
+					     .user = &intervals->routes,
+					     .event = route_entry };
+	bool carries_all = true;
 	int status;
 
 	intervals->trace = trace;
@@ -126,9 +165,17 @@ int intervals_attach(struct intervals *intervals, struct tb_trace *trace, struct
 		status = trace_on_slices(trace, &first, error);
 	if (!status)
 		status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &gaps, error);
-	for (size_t i = 0; !status && i < COUNT_OF(rules); i++)
-		if (rules[i]->kinds & intervals->kinds)
-			status = attach_rule(intervals, i, error);
+	for (size_t i = 0; !status && i < COUNT_OF(rules); i++) {
+		if (!(rules[i]->kinds & intervals->kinds))
+			continue;
+		status = attach_rule(intervals, i, error);
+		carries_all &= can_carry(rules[i]);
+	}
+	if (!status)
+		status = tb_trace_consume(trace, TB_STREAM_ENTRIES, &entries, error);
+
+	if (intervals->may_skip && carries_all)
+		trace_carry(trace, (struct carried_state){ .user = &intervals->routes });
 	if (intervals->may_skip)
 		intervals_carry_own(intervals);
 	return status ? status : cpu_clocks_attach(&intervals->clocks, error);

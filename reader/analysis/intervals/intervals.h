@@ -11,6 +11,7 @@
 #include "reader/analysis/intervals/cpu_clocks.h"
 #include "reader/analysis/intervals/interval.h"
 #include "reader/analysis/selection.h"
+#include "reader/event/types.h"
 #include "reader/trace/trace.h"
 
 #define MAX_INTERVAL_RULES 16
@@ -21,6 +22,17 @@ struct interval_listener {
 	uint32_t kinds; /* KIND_BIT()s */
 	void (*take)(void *user, const struct interval *interval);
 	void *user;
+};
+
+/* Which rules get an entry. A rule's bit, and its index here, is that of its first kind. */
+struct entry_routes {
+	uint32_t all;
+	uint32_t watching; /* those that get the next entry too */
+	uint32_t by_type[EVENT_TYPE_ROWS];
+	struct {
+		void (*entry)(void *state, const struct tb_record *record);
+		void *state;
+	} rules[INTERVAL_KINDS];
 };
 
 /* Starts zeroed, apart from the members before `trace`, which are optional. */
@@ -54,6 +66,7 @@ struct intervals {
 	struct cpu_clocks clocks;
 	struct map levels[INTERVAL_KINDS - READING_QUEUE]; /* subject -> its last reading */
 	void *states[MAX_INTERVAL_RULES];
+	struct entry_routes routes;
 };
 
 /* Before intervals_attach(). An interval lasts for the call, and comes when it has ended. */

@@ -370,13 +370,14 @@ static NEVER_INLINE void take_entry(struct ipc_state *state, const struct tb_rec
 		       record);
 }
 
-static enum tb_next on_entry(void *user, const void *record)
+static void on_entry(void *user, const struct tb_record *record)
 {
 	struct ipc_state *state = user;
 
 	if (state->threads.count || is_call(record))
 		take_entry(state, record);
-	return TB_CONTINUE;
+	if (state->threads.count)
+		intervals_watch(state->intervals, INTERVAL_IPC);
 }
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
@@ -578,6 +579,7 @@ const struct interval_rule ipc_rule = {
 	.classes = TB_CLASS_IPC | TB_CLASS_SCHED,
 	.state_bytes = sizeof(struct ipc_state),
 	.entry = on_entry,
+	.entry_types = { TB_EV_IPC_CALL, TB_EV_IPC_CALL_THREAD },
 	.gap = on_gap,
 	.slices = { .run = on_run, .wait = on_wait },
 	.visit_open = visit_open,

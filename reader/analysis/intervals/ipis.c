@@ -59,9 +59,8 @@ static void on_send(struct ipi_state *state, const struct tb_record *record)
 	}
 }
 
-static enum tb_next on_entry(void *user, const void *event)
+static void on_entry(void *user, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
 	struct ipi_state *state = user;
 	struct sent_ipi ipi;
 
@@ -72,7 +71,6 @@ static enum tb_next on_entry(void *user, const void *event)
 
 		intervals_give(state->intervals, &interval);
 	}
-	return TB_CONTINUE;
 }
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
@@ -125,6 +123,7 @@ const struct interval_rule ipi_rule = {
 	.classes = TB_CLASS_IRQ,
 	.state_bytes = sizeof(struct ipi_state),
 	.entry = on_entry,
+	.entry_types = { TB_EV_IPI_SEND, TB_EV_IRQ_ENTER },
 	.gap = on_gap,
 	.visit_open = visit_open,
 	.pin = pin,

@@ -259,20 +259,20 @@ static NEVER_INLINE void note_irq_wake(struct job_state *state, const struct tb_
 }
 
 /* A wait that the trace lacks ends with a reply, or with a release that ends no hold. */
-static enum tb_next look_for_old_waits(void *user, const void *event)
+static void look_for_old_waits(void *user, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
 	struct job_state *state = user;
 	uint32_t type = record_type(record);
 
+	if (state->intervals->sched_gaps)
+		intervals_watch(state->intervals, INTERVAL_JOB);
 	if (type == TB_EV_READY && (record->kind & TB_ENTRY_IN_IRQ) && state->intervals->sched_gaps)
 		note_irq_wake(state, record);
 	if (type != TB_EV_LOCK_ACQUIRE && type != TB_EV_LOCK_RELEASE && type != TB_EV_IPC_REPLY)
-		return TB_CONTINUE;
+		return;
 	state->has_holds |= type == TB_EV_LOCK_ACQUIRE;
 	state->has_old_waits |= type != TB_EV_LOCK_ACQUIRE && !state->hold_ended;
 	state->hold_ended = false;
-	return TB_CONTINUE;
 }
 
 static bool release(void *user, const struct tb_thread *thread)
@@ -394,6 +394,7 @@ const struct interval_rule job_rule = {
 	.clocks = CLOCKS_RUNS,
 	.state_bytes = sizeof(struct job_state),
 	.entry = look_for_old_waits,
+	.entry_types = { TB_EV_LOCK_ACQUIRE, TB_EV_LOCK_RELEASE, TB_EV_IPC_REPLY },
 	.slices = { .run = on_run,
 		    .wait = on_wait,
 		    .irq = on_irq_slice,

@@ -24,13 +24,13 @@ static enum tb_next on_hold(void *user, const void *slice)
 		interval.most = TB_UNKNOWN;
 	intervals_give(intervals, &interval);
 	state->ended = true;
+	intervals_watch(intervals, INTERVAL_LOCK_HOLD);
 	return TB_CONTINUE;
 }
 
 /* A release whose acquire is not in the trace ends a hold of unknown length. */
-static enum tb_next notice_lone_release(void *user, const void *event)
+static void notice_lone_release(void *user, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
 	struct hold_state *state = user;
 
 	if (record_type(record) == TB_EV_LOCK_RELEASE && !state->ended) {
@@ -43,7 +43,6 @@ static enum tb_next notice_lone_release(void *user, const void *event)
 		intervals_give(state->intervals, &interval);
 	}
 	state->ended = false;
-	return TB_CONTINUE;
 }
 
 static void visit_open(void *user)
@@ -68,6 +67,7 @@ const struct interval_rule lock_hold_rule = {
 	.classes = TB_CLASS_LOCK,
 	.state_bytes = sizeof(struct hold_state),
 	.entry = notice_lone_release,
+	.entry_types = { TB_EV_LOCK_RELEASE },
 	.slices = { .hold = on_hold },
 	.visit_open = visit_open,
 	.name = "lock holds",

@@ -81,6 +81,7 @@ static struct lock_waiter *begin_wait(struct lock_state *state, const struct tb_
 	const struct hold_slice *hold = trace_lock_owner(state->intervals->trace, lock);
 	struct lock_waiter *waiter = must(array_push(&state->waiters));
 
+	intervals_watch(state->intervals, INTERVAL_LOCK_WAIT);
 	*waiter = (struct lock_waiter){ .thread = thread,
 					.lock = lock,
 					.from_ns = from_ns,
@@ -227,15 +228,15 @@ static NEVER_INLINE void take_entry(struct lock_state *state, const struct tb_re
 		give_up(state, waiter);
 }
 
-static enum tb_next on_entry(void *user, const void *event)
+static void on_entry(void *user, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
 	struct lock_state *state = user;
 
 	if (state->waiters.count ||
 	    (record_type(record) == TB_EV_BLOCK && TB_KIND_DETAIL(record->kind) == TB_WAIT_LOCK))
 		take_entry(state, record);
-	return TB_CONTINUE;
+	if (state->waiters.count)
+		intervals_watch(state->intervals, INTERVAL_LOCK_WAIT);
 }
 
 /* A gap may have taken the tb_block() of the first few waits, so they do not show that it has none.
@@ -460,6 +461,7 @@ const struct interval_rule lock_wait_rule = {
 	.classes = TB_CLASS_LOCK | TB_CLASS_SCHED,
 	.state_bytes = sizeof(struct lock_state),
 	.entry = on_entry,
+	.entry_types = { TB_EV_BLOCK },
 	.gap = on_gap,
 	.slices = { .run = on_run, .wait = on_wait, .hold = on_hold },
 	.visit_open = visit_open,

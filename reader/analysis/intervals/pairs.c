@@ -86,9 +86,8 @@ static NEVER_INLINE void take_other_entry(struct nested_pairs *pairs,
 		give_pair(pairs, ended, record, false);
 }
 
-enum tb_next nested_pairs_entry(void *state, const void *event)
+void nested_pairs_entry(void *state, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
 	struct nested_pairs *pairs = state;
 	uint32_t type = record_type(record);
 	const struct event_type *row = &event_types[type < EVENT_TYPE_ROWS ? type : 0];
@@ -100,7 +99,8 @@ enum tb_next nested_pairs_entry(void *state, const void *event)
 		take_other_entry(pairs, record);
 	if (pairs->in_gap)
 		pairs->in_gap = pairing_in_gap(pairs->pairing);
-	return TB_CONTINUE;
+	if (pairs->in_gap)
+		intervals_watch(pairs->intervals, pairs->kind);
 }
 
 enum tb_next nested_pairs_gap(void *state, const struct tb_gap *gap)

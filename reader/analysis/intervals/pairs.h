@@ -48,15 +48,17 @@ struct nested_pairs {
 
 /* The rule's handlers. */
 void nested_pairs_start(struct nested_pairs *pairs);
-enum tb_next nested_pairs_entry(void *state, const void *record);
+void nested_pairs_entry(void *state, const struct tb_record *record);
 enum tb_next nested_pairs_gap(void *state, const struct tb_gap *gap);
 void nested_pairs_visit_open(void *state);
 void nested_pairs_carry(struct carrier *carrier, void *state);
 void nested_pairs_pin(void *state);
 void nested_pairs_free(void *state);
 
-#define NESTED_PAIR_HANDLERS                                                             \
-	.clocks = CLOCKS_READINGS, .entry = nested_pairs_entry, .gap = nested_pairs_gap, \
-	.visit_open = nested_pairs_visit_open, .pin = nested_pairs_pin, .free = nested_pairs_free
+#define NESTED_PAIR_HANDLERS                                                                     \
+	.clocks = CLOCKS_READINGS, .entry = nested_pairs_entry,                                  \
+	.entry_types = { TB_EV_SWITCH, TB_EV_HANDOFF, TB_EV_THREAD_EXIT },                       \
+	.gap = nested_pairs_gap, .visit_open = nested_pairs_visit_open, .pin = nested_pairs_pin, \
+	.free = nested_pairs_free
 
 #endif

@@ -316,9 +316,8 @@ static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 	return TB_CONTINUE;
 }
 
-static enum tb_next on_entry(void *user, const void *event)
+static void on_entry(void *user, const struct tb_record *record)
 {
-	const struct tb_record *record = event;
 	struct traced_queues *state = user;
 	uint32_t type = record_type(record);
 
@@ -331,7 +330,8 @@ static enum tb_next on_entry(void *user, const void *event)
 		on_queue_entry(state, record);
 	else if (type == TB_EV_BLOCK && TB_KIND_DETAIL(record->kind) == TB_WAIT_RECEIVE)
 		on_receiver_waits(state, record);
-	return TB_CONTINUE;
+	if (state->in_gap)
+		intervals_watch(state->intervals, INTERVAL_MESSAGE);
 }
 
 static void visit_open(void *user)
@@ -456,6 +456,8 @@ const struct interval_rule queue_rule = {
 	.state_bytes = sizeof(struct traced_queues),
 	.attach = attach,
 	.entry = on_entry,
+	.entry_types = { TB_EV_IPC_SEND, TB_EV_IPC_RECEIVE, TB_EV_QUEUE_REFUSED, TB_EV_QUEUE_DEPTH,
+			 TB_EV_BLOCK },
 	.gap = on_gap,
 	.visit_open = visit_open,
 	.pin = pin,

@@ -17,11 +17,10 @@ static NEVER_INLINE void give_stack(struct intervals *intervals, const struct tb
 	intervals_give(intervals, &reading);
 }
 
-static enum tb_next on_stack(void *state, const void *record)
+static void on_stack(void *state, const struct tb_record *record)
 {
 	if (record_type(record) == TB_EV_STACK_FREE)
 		give_stack(*(struct intervals **)state, record);
-	return TB_CONTINUE;
 }
 
 const struct interval_rule stack_rule = {
@@ -29,6 +28,7 @@ const struct interval_rule stack_rule = {
 	.classes = TB_CLASS_MEMORY,
 	.state_bytes = sizeof(struct intervals *),
 	.entry = on_stack,
+	.entry_types = { TB_EV_STACK_FREE },
 };
 
 static NEVER_INLINE void give_value(struct intervals *intervals, const struct tb_record *record)
@@ -42,11 +42,10 @@ static NEVER_INLINE void give_value(struct intervals *intervals, const struct tb
 	intervals_give(intervals, &reading);
 }
 
-static enum tb_next on_value(void *state, const void *record)
+static void on_value(void *state, const struct tb_record *record)
 {
 	if (record_type(record) == TB_EV_VALUE)
 		give_value(*(struct intervals **)state, record);
-	return TB_CONTINUE;
 }
 
 const struct interval_rule value_rule = {
@@ -54,4 +53,5 @@ const struct interval_rule value_rule = {
 	.classes = TB_CLASS_VALUE,
 	.state_bytes = sizeof(struct intervals *),
 	.entry = on_value,
+	.entry_types = { TB_EV_VALUE },
 };

@@ -8,6 +8,8 @@
 #include "reader/symbols/symbols.h"
 #include "reader/trace/present.h"
 
+#define MOST_ENTRY_TYPES 5
+
 /*
  * Each handler may be NULL, and gets the rule's state. That starts zeroed, apart from its first
  * member, which must be a `struct intervals *`.
@@ -19,7 +21,11 @@ struct interval_rule {
 	size_t state_bytes;
 
 	int (*attach)(void *state, struct tb_error *error); /* before the handlers are registered */
-	enum tb_next (*entry)(void *state, const void *record);
+	/* It gets the entries of these types or classes, and any that intervals_watch() asks for.
+	 */
+	void (*entry)(void *state, const struct tb_record *record);
+	uint8_t entry_types[MOST_ENTRY_TYPES];
+	uint32_t entry_classes;
 	enum tb_next (*gap)(void *state, const struct tb_gap *gap);
 	struct slice_handlers slices;
 
@@ -44,6 +50,15 @@ extern const struct interval_rule delay_rule, job_rule, interrupt_rule, function
 
 /* Hands an interval to those who listen for its kind. */
 void intervals_give(struct intervals *intervals, const struct interval *interval);
+
+/*
+ * Has the next entry given to the rule whose first kind that is, whatever the entry's type. Every
+ * rule gets the first entry of all, and the first after a gap or a checkpoint.
+ */
+static inline void intervals_watch(struct intervals *intervals, enum interval_kind kind)
+{
+	intervals->routes.watching |= KIND_BIT(kind);
+}
 
 static inline bool intervals_want(const struct intervals *intervals, enum interval_kind kind)
 {

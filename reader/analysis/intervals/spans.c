@@ -64,6 +64,7 @@ const struct interval_rule span_rule = {
 	.state_bytes = sizeof(struct span_state),
 	.attach = attach,
 	NESTED_PAIR_HANDLERS,
+	.entry_classes = TB_CLASS_SPAN,
 	.name = "spans",
 	.carry = carry_state,
 };

@@ -205,7 +205,7 @@ static NEVER_INLINE void take_entry(struct syscall_state *state, const struct tb
 		end_if_exited(state, trace_run(trace, record->cpu)->prev, record);
 }
 
-static enum tb_next on_entry(void *user, const void *record)
+static void on_entry(void *user, const struct tb_record *record)
 {
 	struct syscall_state *state = user;
 	uint32_t type = record_type(record);
@@ -213,7 +213,8 @@ static enum tb_next on_entry(void *user, const void *record)
 	if (state->visits.count || type == TB_EV_SYSCALL_ENTER || type == TB_EV_FAULT_ENTER ||
 	    type == TB_EV_FAULT)
 		take_entry(state, record);
-	return TB_CONTINUE;
+	if (state->visits.count)
+		intervals_watch(state->intervals, INTERVAL_SYSCALL);
 }
 
 /* While a CPU is in a gap, a thread that is not seen to run may return there. */
@@ -348,6 +349,7 @@ const struct interval_rule syscall_rule = {
 	.clocks = CLOCKS_READINGS,
 	.state_bytes = sizeof(struct syscall_state),
 	.entry = on_entry,
+	.entry_types = { TB_EV_SYSCALL_ENTER, TB_EV_FAULT_ENTER, TB_EV_FAULT },
 	.gap = on_gap,
 	.slices = { .run = on_run },
 	.visit_open = visit_open,
