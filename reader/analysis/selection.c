@@ -95,9 +95,12 @@ static bool any_matches(const struct selection *selection, bool of_space, uint64
 		if (pattern->of_space != of_space || (found && pattern->matched))
 			continue;
 		has_pattern = true;
-		if ((id != TB_UNKNOWN && id == pattern->id) ||
-		    (name && name_matches(pattern->glob, name)))
-			found = pattern->matched = true;
+		if ((id == TB_UNKNOWN || id != pattern->id) &&
+		    (!name || !name_matches(pattern->glob, name)))
+			continue;
+		found = true;
+		if (!pattern->matched)
+			pattern->matched = true;
 	}
 	return found || !has_pattern;
 }

@@ -8,8 +8,9 @@
 
 struct thread_pattern {
 	const char *glob;
-	uint64_t id;   /* unknown unless the glob is a number */
-	bool matched;  /* selection_has_thread() has been asked about such a thread */
+	uint64_t id; /* unknown unless the glob is a number */
+	/* selection_has_thread() has been asked about such a thread, by either side of a diff. */
+	_Atomic bool matched;
 	bool of_space; /* it is for the name or the id of a thread's space */
 };
 

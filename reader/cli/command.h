@@ -176,6 +176,9 @@ int cli_consume(struct cli *cli, enum tb_stream stream, const struct tb_consumer
 /* tb_trace_process(), during which the output is flushed whenever a live source is idle. */
 int cli_process(struct cli *cli);
 
+/* What cli_process() does after tb_trace_process(). */
+void cli_warn_of_wraps(const struct cli *cli);
+
 /*
  * Processes the trace, and gives `deliver` the items of a stream whose struct begins with its
  * `index`: in time order, or with --follow as they complete.

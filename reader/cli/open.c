@@ -234,6 +234,13 @@ static enum tb_next flush_output(void *user)
 	return cli->out->failure ? TB_STOP : TB_CONTINUE;
 }
 
+void cli_warn_of_wraps(const struct cli *cli)
+{
+	if (meta_may_hide_wrap(trace_meta(cli->trace)))
+		cli_warn(
+			"a silence could hide a wrap of the TSC, so each duration is only an \"at least\"; give the port a kernel clock");
+}
+
 int cli_process(struct cli *cli)
 {
 	struct tb_consumer flusher = { .user = cli, .idle = flush_output };
@@ -243,8 +250,7 @@ int cli_process(struct cli *cli)
 		status = cli_consume(cli, TB_STREAM_ENTRIES, &flusher);
 	if (!status)
 		status = tb_trace_process(cli->trace, &cli->error);
-	if (!status && meta_may_hide_wrap(trace_meta(cli->trace)))
-		cli_warn(
-			"a silence could hide a wrap of the TSC, so each duration is only an \"at least\"; give the port a kernel clock");
+	if (!status)
+		cli_warn_of_wraps(cli);
 	return status;
 }

@@ -39,10 +39,16 @@ void journal_free(struct journal *journal)
 	journal->blocks = NULL;
 }
 
+static bool is_needless(const struct journal *journal, uint64_t block)
+{
+	return block < journal->needless / JOURNAL_BLOCK_ITEMS;
+}
+
 static void spill(struct journal *journal, uint64_t block)
 {
-	spill_write(&journal->file, resident(journal, block), block_bytes(journal),
-		    file_offset(journal, block), &journal->failure);
+	if (!is_needless(journal, block))
+		spill_write(&journal->file, resident(journal, block), block_bytes(journal),
+			    file_offset(journal, block), &journal->failure);
 }
 
 uint64_t journal_add(struct journal *journal, const void *item)
@@ -78,7 +84,8 @@ bool journal_get(struct journal *journal, uint64_t link, void *item)
 	uint64_t behind = (journal->count - 1) / JOURNAL_BLOCK_ITEMS - block;
 	const char *bytes;
 
-	if (link == NO_LINK || behind >= journal->kept_blocks || journal->failure.status)
+	if (link == NO_LINK || behind >= journal->kept_blocks || journal->failure.status ||
+	    (behind >= JOURNAL_RESIDENT_BLOCKS && is_needless(journal, block)))
 		return false;
 
 	journal->reads++;

@@ -22,7 +22,8 @@ struct journal {
 	uint64_t kept_blocks;
 	uint64_t count;
 	uint64_t reads;
-	char *blocks;				/* the resident ones, and then the cached */
+	uint64_t needless; /* set it to a count of items that need not be kept in the file */
+	char *blocks;	   /* the resident ones, and then the cached */
 	uint64_t cached[JOURNAL_CACHED_BLOCKS]; /* each one's number, plus 1 */
 	struct spill_file file;
 	struct tb_error failure; /* the first; nothing is added after it */

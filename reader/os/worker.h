@@ -28,4 +28,10 @@ bool worker_wait(struct worker *worker);
 /* Waits for the job under way, drops those that have not begun, and frees. It takes NULL. */
 void worker_stop(struct worker *worker);
 
+/*
+ * Calls `job` for each of the two, and returns when both are done. With a second CPU, `other` has a
+ * thread of its own, on which every signal is blocked, so its job must not touch a mapped file.
+ */
+void run_side_by_side(void (*job)(void *user), void *one, void *other);
+
 #endif

@@ -7,7 +7,7 @@
 static void link_takers(struct consumers *consumers)
 {
 	memset(consumers->first, 0, sizeof(consumers->first));
-	consumers->streams = 0;
+	consumers->streams = consumers->implied;
 	for (size_t i = consumers->stopped ? 0 : consumers->list.count; i; i--) {
 		struct subscription *taker = &consumers->list.items[i - 1];
 

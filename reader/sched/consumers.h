@@ -15,7 +15,8 @@ struct subscription {
 struct consumers {
 	ARRAY(struct subscription) list;
 	struct subscription *first[STREAM_COUNT];
-	uint32_t streams; /* a bit for each that has a consumer */
+	uint32_t streams; /* a bit for each that has a consumer, or is implied */
+	uint32_t implied; /* those that are made with no consumer, for others to ask about */
 	bool stopped;
 };
 

@@ -23,6 +23,14 @@ bool trace_open_run(struct tb_trace *trace, uint32_t index, uint64_t now_ns, str
 	return true;
 }
 
+void trace_join_switches(struct tb_trace *trace)
+{
+	struct consumers *consumers = &trace->consumers[TB_FIRST_PASS];
+
+	consumers->implied |= 1u << TB_STREAM_SWITCH_DATA;
+	consumers->streams |= consumers->implied;
+}
+
 bool trace_in_gap(struct tb_trace *trace)
 {
 	return trace->scheduler.open_gaps;

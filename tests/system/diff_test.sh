@@ -75,6 +75,38 @@ test_the_cause_is_the_one_that_grew_and_not_the_greatest() {
 	equal "regressed 355000.00 505000.00 thread t2 150000" "$(figure ready t1 median "result before after cause cause_name cause_growth_ns")"
 }
 
+# workday FILE ROUNDS [KIND]: a buffer, and its recording FILE.tb.
+workday() {
+	"$BUILD/tests/system/programs/workday" "${@:2}" >"$1"
+	tbuf record "$1" -o "$1.tb" --index-every 0 2>/dev/null
+}
+
+# span_cause NAME BEFORE AFTER OPTION...: the cause of that span's growth, its name and its part.
+span_cause() {
+	tbuf diff "${@:2}" --format csv --where "measure == \"span\" and name == \"$1\"" |
+		columns "cause cause_name cause_growth_ns" | grep '^[a-z]'
+}
+
+# 5,000 rounds are more than the history's memory holds, so a buffer needs a file.
+test_a_recording_is_explained_with_no_temporary_file() {
+	local kind cause
+	workday a 5000
+	for kind in "slower 20" "stalled 1000"; do
+		workday b 5000 "${kind% *}"
+		cause=$(TMPDIR=/nowhere span_cause work a.tb b.tb --thread 5)
+		equal "running 5 ${kind#* }000" "$cause"
+		equal "$cause" "$(span_cause work a - --thread 5 <b)"
+	done
+	TMPDIR=/nowhere exits 2 tbuf diff a b
+}
+
+# The CPU is idle for 50 us of each round.
+test_a_case_that_outlasts_the_history_s_memory_is_explained_whole() {
+	workday a 5000 enclosed
+	workday b 12000 enclosed
+	equal "idle $((7000 * 50000))" "$(span_cause day a.tb b.tb | awk '{ print $1, $NF }')"
+}
+
 test_one_long_stall_is_not_the_cause_of_a_median() {
 	rounds a 30 "5 wake 2" "5 preempt 2" "55 sleep 1" "100 sleep 0"
 	EXTRA=$(printf '%s\n' "31000 0 wake 1" "31000 0 wake 3" "31000 0 preempt 3" "91000 0 sleep 1" "91050 0 sleep 0") \

@@ -14,6 +14,8 @@ struct case_list {
 	size_t count;
 };
 
+/* Choosing */
+
 static int slowest_first(const void *left, const void *right)
 {
 	const struct sample_case *a = left;
@@ -58,54 +60,150 @@ static void keep_middle(struct case_list *list)
 	memmove(list->items, list->items + outer, list->count * sizeof(*list->items));
 }
 
-static void add_part(struct cause_changes *causes, enum diff_side side, const struct part *part,
-		     struct tb_trace *trace)
+static bool has_window(const struct sample_case *sample)
 {
-	struct cause_change cause = { .part = *part };
-	struct text text = text_in(cause.name, sizeof(cause.name));
-	uint64_t id = part->thread ? part->thread->id : part->irq;
-	const char *name = part->thread	      ? part->thread->name
-			   : id != TB_UNKNOWN ? tb_trace_name(trace, TB_NAME_IRQ, id)
-					      : NULL;
+	return sample->window.until_ns > sample->window.from_ns;
+}
+
+/* False if a side has no case that could be explained, or none has any length. */
+static bool list_both(struct case_list lists[SIDES], const struct change *change)
+{
+	bool of_slowest = change->figure != FIGURE_MEDIAN;
+	bool usable[SIDES] = { false };
+	bool any_window = false;
+
+	for (enum diff_side side = 0; side < SIDES; side++)
+		list_cases(&lists[side], &change->series[side]->values, of_slowest);
+	if (of_slowest)
+		keep_slowest(lists, change);
+
+	for (enum diff_side side = 0; side < SIDES; side++) {
+		if (!of_slowest)
+			keep_middle(&lists[side]);
+		for (size_t i = 0; i < lists[side].count; i++) {
+			any_window |= has_window(&lists[side].items[i]);
+			usable[side] |=
+				has_window(&lists[side].items[i]) || !lists[side].items[i].value;
+		}
+	}
+	return any_window && usable[BEFORE] && usable[AFTER];
+}
+
+static void choose_cases(struct causes *causes, const struct change *change)
+{
+	struct cause_changes *its = &causes->changes[causes->count];
+	struct case_list lists[SIDES] = { 0 };
+
+	if (!list_both(lists, change))
+		return;
+	causes->count++;
+	its->change = change;
+	its->of_slowest = change->figure != FIGURE_MEDIAN;
+
+	for (enum diff_side side = 0; side < SIDES; side++) {
+		causes->chosen[side].kinds |= KIND_BIT(change->series[side]->kind);
+		for (size_t i = 0; i < lists[side].count; i++) {
+			if (has_window(&lists[side].items[i]))
+				*must(array_push(&causes->chosen[side].list)) =
+					(struct chosen_case){ lists[side].items[i], its };
+			else
+				its->cases[side] += !lists[side].items[i].value;
+		}
+	}
+}
+
+static int by_beginning(const void *left, const void *right)
+{
+	uint64_t a_ns = ((const struct chosen_case *)left)->sample.window.from_ns;
+	uint64_t b_ns = ((const struct chosen_case *)right)->sample.window.from_ns;
+
+	return (a_ns > b_ns) - (a_ns < b_ns);
+}
+
+void causes_choose(struct causes *causes, const struct comparison *comparison, size_t most)
+{
+	for (size_t i = 0; i < comparison->changes.count && causes->count < most; i++) {
+		const struct change *change = &comparison->changes.items[i];
+
+		if (change->result <= CHANGE_SUSPECT && change->leads &&
+		    change->aspect <= ASPECT_CPU_TIME)
+			choose_cases(causes, change);
+	}
+
+	for (enum diff_side side = 0; side < SIDES; side++) {
+		struct chosen_cases *chosen = &causes->chosen[side];
+
+		chosen->side = side;
+		chosen->trace = comparison->surveys[side]->intervals.trace;
+		if (chosen->list.count)
+			qsort(chosen->list.items, chosen->list.count, sizeof(struct chosen_case),
+			      by_beginning);
+	}
+}
+
+/* Summing */
+
+static void add_cause(struct cause_list *list, const struct cause_change *cause)
+{
 	size_t at = 0;
+
+	while (at < list->count && (list->items[at].part.cause != cause->part.cause ||
+				    strcmp(list->items[at].name, cause->name) != 0))
+		at++;
+	if (at < list->count) {
+		list->items[at].mean_ns[BEFORE] += cause->mean_ns[BEFORE];
+		list->items[at].mean_ns[AFTER] += cause->mean_ns[AFTER];
+	} else if (at < MOST_CAUSES) {
+		*must(array_push(list)) = *cause;
+	}
+}
+
+/* A second reading may not have come to a name yet, but its threads have the same indexes. */
+static void add_part(const struct chosen_cases *chosen, struct cause_list *list,
+		     const struct part *part)
+{
+	struct cause_change cause = { .part.cause = part->cause };
+	struct text text = text_in(cause.name, sizeof(cause.name));
+	const struct tb_thread *thread =
+		part->thread ? trace_thread_at(chosen->trace, part->thread->index) : NULL;
+	uint64_t id = part->thread ? part->thread->id : part->irq;
+	const char *name = thread ? thread->name
+			   : !part->thread && id != TB_UNKNOWN
+				   ? tb_trace_name(chosen->trace, TB_NAME_IRQ, id)
+				   : NULL;
 
 	if (name)
 		text_add(&text, name);
 	else if (id != TB_UNKNOWN)
 		text_id(&text, id);
 	text_string(&text);
-
-	while (at < causes->list.count && (causes->list.items[at].part.cause != part->cause ||
-					   strcmp(causes->list.items[at].name, cause.name) != 0))
-		at++;
-	if (at == MOST_CAUSES)
-		return;
-	if (at == causes->list.count)
-		*must(array_push(&causes->list)) = cause;
-	causes->list.items[at].mean_ns[side] += (double)part->ns;
+	cause.mean_ns[chosen->side] = (double)part->ns;
+	add_cause(list, &cause);
 }
 
 /* A case that the history has forgotten is left out. */
-static void add_case(struct cause_changes *causes, enum diff_side side,
-		     const struct sample_case *sample, struct history *history)
+void causes_add_case(const struct chosen_cases *chosen, const struct chosen_case *added,
+		     struct history *history)
 {
+	struct cause_changes *causes = added->causes;
 	struct breakdown breakdown = { 0 };
-	bool known = !sample->value;
+	bool known = !added->sample.value;
 
-	if (sample->window.until_ns > sample->window.from_ns) {
-		breakdown_choose(&breakdown, sample->window);
-		breakdown_settle(&breakdown, history);
-	}
+	breakdown_choose(&breakdown, added->sample.window);
+	breakdown_settle(&breakdown, history);
 	for (size_t i = 0; i < breakdown.parts.count; i++)
 		known |= breakdown.parts.items[i].cause != CAUSE_UNKNOWN;
 	for (size_t i = 0; known && i < breakdown.parts.count; i++)
-		add_part(causes, side, &breakdown.parts.items[i], history->trace);
+		add_part(chosen, &causes->sums[chosen->side], &breakdown.parts.items[i]);
 
-	if (known && side == AFTER && !causes->cases[AFTER])
-		causes->window = sample->window;
-	causes->cases[side] += known;
+	if (known && chosen->side == AFTER &&
+	    (!has_window(&causes->slowest) || slowest_first(&added->sample, &causes->slowest) < 0))
+		causes->slowest = added->sample;
+	causes->cases[chosen->side] += known;
 	breakdown_free(&breakdown);
 }
+
+/* Comparing */
 
 static int by_growth(const void *left, const void *right)
 {
@@ -120,38 +218,47 @@ static int by_growth(const void *left, const void *right)
 					      : strcmp(a->name, b->name);
 }
 
-bool causes_compare(struct cause_changes *causes, const struct change *change,
-		    struct history *const histories[SIDES])
+static void compare_sums(struct cause_changes *causes)
 {
-	struct case_list lists[SIDES] = { 0 };
-
-	causes_free(causes);
-	if (change->aspect > ASPECT_CPU_TIME)
-		return false;
-	causes->of_slowest = change->figure != FIGURE_MEDIAN;
-	for (enum diff_side side = 0; side < SIDES; side++)
-		list_cases(&lists[side], &change->series[side]->values, causes->of_slowest);
-	if (causes->of_slowest)
-		keep_slowest(lists, change);
+	struct cause_list *list = &causes->list;
 
 	for (enum diff_side side = 0; side < SIDES; side++) {
-		if (!causes->of_slowest)
-			keep_middle(&lists[side]);
-		for (size_t i = 0; i < lists[side].count; i++)
-			add_case(causes, side, &lists[side].items[i], histories[side]);
-		if (!causes->cases[side])
-			return false;
-		for (size_t i = 0; i < causes->list.count; i++)
-			causes->list.items[i].mean_ns[side] /= (double)causes->cases[side];
+		for (size_t i = 0; i < causes->sums[side].count; i++) {
+			causes->sums[side].items[i].mean_ns[side] /= (double)causes->cases[side];
+			add_cause(list, &causes->sums[side].items[i]);
+		}
 	}
-	if (causes->list.count)
-		qsort(causes->list.items, causes->list.count, sizeof(struct cause_change),
-		      by_growth);
-	return causes->list.count;
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), by_growth);
 }
 
-void causes_free(struct cause_changes *causes)
+void causes_compare(struct causes *causes)
 {
-	free(causes->list.items);
-	*causes = (struct cause_changes){ 0 };
+	for (size_t i = 0; i < causes->count; i++)
+		if (causes->changes[i].cases[BEFORE] && causes->changes[i].cases[AFTER])
+			compare_sums(&causes->changes[i]);
+}
+
+const struct cause_changes *causes_of(const struct causes *causes, const struct change *change)
+{
+	for (size_t i = 0; i < causes->count; i++) {
+		const struct cause_list *list = &causes->changes[i].list;
+
+		if (causes->changes[i].change == change && list->count &&
+		    list->items->mean_ns[AFTER] > list->items->mean_ns[BEFORE])
+			return &causes->changes[i];
+	}
+	return NULL;
+}
+
+void causes_free(struct causes *causes)
+{
+	for (enum diff_side side = 0; side < SIDES; side++) {
+		for (size_t i = 0; i < causes->count; i++)
+			free(causes->changes[i].sums[side].items);
+		free(causes->chosen[side].list.items);
+	}
+	for (size_t i = 0; i < causes->count; i++)
+		free(causes->changes[i].list.items);
+	*causes = (struct causes){ 0 };
 }

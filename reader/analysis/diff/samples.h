@@ -18,7 +18,9 @@
 
 struct sample_case {
 	uint64_t value;
-	struct window window; /* of no length if it is not to be explained */
+	/* Of no length if it is not to be explained. It has links only if there is a history. */
+	struct window window;
+	uint32_t cpu; /* whose window it is, if it has no thread */
 };
 
 struct sample_batch {
@@ -45,7 +47,7 @@ struct samples {
 
 void samples_close_batch(struct samples *samples);
 
-/* True if it is the greatest of the open batch, whose `greatest.window` may then be set. */
+/* True if it is the greatest of the open batch, whose `greatest` may then be placed. */
 static ALWAYS_INLINE bool samples_add(struct samples *samples, uint64_t value)
 {
 	struct sample_batch *batch = &samples->open;
@@ -70,7 +72,7 @@ static inline bool samples_want_typical(const struct samples *samples)
 
 void samples_add_typical(struct samples *samples, struct sample_case sample);
 
-/* True if it is the greatest such, whose `at_least.window` may then be set. */
+/* True if it is the greatest such, whose `at_least` may then be placed. */
 static inline bool samples_add_unfinished(struct samples *samples, uint64_t least)
 {
 	samples->unfinished++;

@@ -290,16 +290,20 @@ static void sum_load(struct survey *survey)
 
 /* Intervals */
 
-/* Of no length if there is nothing to explain. */
-static NEVER_INLINE struct window window_of(struct survey *survey, const struct interval *given)
+static NEVER_INLINE void place_case(struct survey *survey, const struct interval *interval,
+				    struct sample_case *sample)
 {
-	struct interval interval = *given;
+	struct window *window = &sample->window;
 
-	interval.until_ns = interval_shown_until_ns(given);
-	if (!interval.least || kind_is_reading(interval.kind) ||
-	    (!interval.thread && interval.cpu == TB_ALL_CPUS))
-		return (struct window){ 0 };
-	return interval_window(&survey->history, &interval);
+	*window = (struct window){ 0 };
+	if (!interval_has_window(interval))
+		return;
+	if (survey->history)
+		*window = interval_window(survey->history, interval);
+	window->thread = interval->thread;
+	window->from_ns = interval->from_ns;
+	window->until_ns = interval_shown_until_ns(interval);
+	sample->cpu = interval->cpu;
 }
 
 /* A stack's reading is of what is free, and it is the part in use whose growth is bad. */
@@ -341,20 +345,23 @@ static void take(void *user, const struct interval *interval)
 	value = value_of(survey, interval);
 	if (is_at_least(interval) || value == TB_UNKNOWN) {
 		if (samples_add_unfinished(values, value))
-			values->at_least.window = window_of(survey, interval);
+			place_case(survey, interval, &values->at_least);
 		if (interval->cpu_ns != TB_UNKNOWN)
 			samples_add_unfinished(&series->cpu_times, interval->cpu_ns);
 		return;
 	}
 
 	if (samples_add(values, value)) {
-		values->open.greatest.window = window_of(survey, interval);
+		place_case(survey, interval, &values->open.greatest);
 		survey->finer_than_microseconds |=
 			!kind_is_reading(interval->kind) && value % MICROSECOND_NS;
 	}
-	if (samples_want_typical(values) && !kind_is_reading(interval->kind))
-		samples_add_typical(values,
-				    (struct sample_case){ value, window_of(survey, interval) });
+	if (samples_want_typical(values) && !kind_is_reading(interval->kind)) {
+		struct sample_case typical = { .value = value };
+
+		place_case(survey, interval, &typical);
+		samples_add_typical(values, typical);
+	}
 	if (interval->cpu_ns != TB_UNKNOWN)
 		samples_add(&series->cpu_times, interval->cpu_ns);
 }
@@ -364,28 +371,26 @@ static void take(void *user, const struct interval *interval)
 int survey_attach(struct survey *survey, struct tb_trace *trace, struct tb_error *error)
 {
 	const struct slice_handlers slices = { .user = survey, .run = on_run, .irq = on_irq };
-	int status = history_attach(&survey->history, trace, error);
+	int status;
 
 	survey->from_ns = survey->paused_ns = TB_UNKNOWN;
 	survey->period_bits = FIRST_PERIOD_BITS;
 	survey->intervals.selection = survey->selection;
-	survey->intervals.history = &survey->history;
 	intervals_listen(&survey->intervals, survey->kinds, take, survey);
-	if (!status)
-		status = intervals_attach(&survey->intervals, trace, error);
+	status = intervals_attach(&survey->intervals, trace, error);
 	if (!status)
 		status = trace_on_slices(trace, &slices, error);
 	return status ? status : tb_trace_on_gaps(trace, TB_FIRST_PASS, on_gap, survey, error);
 }
 
-int survey_finish(struct survey *survey, struct tb_error *error)
+void survey_finish(struct survey *survey)
 {
-	struct tb_trace *trace = survey->history.trace;
+	struct tb_trace *trace = survey->intervals.trace;
 	const struct tb_trace_info *info = tb_trace_info(trace);
 
 	if (!has_begun(survey)) {
 		survey->from_ns = 0;
-		return TB_OK;
+		return;
 	}
 	intervals_visit_open(&survey->intervals);
 	trace_visit_open(trace,
@@ -401,7 +406,6 @@ int survey_finish(struct survey *survey, struct tb_error *error)
 		lose(survey, (struct time_range){ earlier(info->common_until_ns, survey->paused_ns),
 						  survey->until_ns });
 	sum_load(survey);
-	return history_status(&survey->history, error);
 }
 
 /* A text trace does not give its clock's rate, so whole microseconds count as its steps. */
@@ -428,5 +432,4 @@ void survey_free(struct survey *survey)
 	map_free(&survey->by_name, free);
 	free(survey->series.items);
 	intervals_free(&survey->intervals);
-	history_free(&survey->history);
 }

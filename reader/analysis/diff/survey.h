@@ -34,14 +34,14 @@ struct cached_series {
 	struct series *series;
 };
 
-/* Starts zeroed, apart from the members before `history`. */
+/* Starts zeroed, apart from the members before `intervals`. */
 struct survey {
 	const struct selection *selection;
 	const struct selection *names; /* its threads are patterns for the subjects */
 	uint32_t kinds;		       /* KIND_BIT()s */
 	uint32_t kinds_by_ends;	       /* those that are named by their thread and its peer too */
+	struct history *history;       /* attached already; NULL if the trace can be read again */
 
-	struct history history;
 	struct intervals intervals;
 	ARRAY(struct series *) series; /* in the order of their first appearance */
 	struct map by_name;
@@ -63,7 +63,7 @@ struct survey {
 int survey_attach(struct survey *survey, struct tb_trace *trace, struct tb_error *error);
 
 /* After processing. */
-int survey_finish(struct survey *survey, struct tb_error *error);
+void survey_finish(struct survey *survey);
 
 /* Or NULL. */
 struct series *survey_find(const struct survey *survey, enum interval_kind kind, const char *name);

@@ -19,7 +19,8 @@ struct delay_state {
 	ARRAY(struct delayed_thread) threads; /* by tb_thread.index */
 };
 
-static struct delayed_thread *delayed(struct delay_state *state, const struct tb_thread *thread)
+static inline struct delayed_thread *delayed(struct delay_state *state,
+					     const struct tb_thread *thread)
 {
 	struct delayed_thread *its = must(array_at(&state->threads, thread->index));
 
@@ -31,15 +32,18 @@ static struct delayed_thread *delayed(struct delay_state *state, const struct tb
 }
 
 /* `from_ns` may be unknown. */
-static struct interval of_thread(enum interval_kind kind, const struct tb_thread *thread,
-				 uint64_t from_ns, uint64_t until_ns)
+static ALWAYS_INLINE struct interval of_thread(enum interval_kind kind,
+					       const struct tb_thread *thread, uint64_t from_ns,
+					       uint64_t until_ns)
 {
+	bool known = from_ns != TB_UNKNOWN;
 	struct interval interval =
-		from_ns == TB_UNKNOWN
-			? unknown_interval(kind, thread_subject(thread), until_ns)
-			: interval_of(kind, thread_subject(thread), from_ns, until_ns);
+		interval_of(kind, thread_subject(thread), known ? from_ns : until_ns, until_ns);
 
 	interval.thread = thread;
+	interval.is_new = known;
+	if (!known)
+		interval.most = TB_UNKNOWN;
 	return interval;
 }
 
@@ -59,8 +63,8 @@ static void follow(struct delayed_thread *its, uint64_t from_ns, uint64_t until_
 }
 
 /* A thread came to a CPU with no switch, and not because the trace began with it there. */
-static void note_unseen_arrival(struct delay_state *state, struct delayed_thread *its,
-				const struct run_slice *run)
+static NEVER_INLINE void note_unseen_arrival(struct delay_state *state, struct delayed_thread *its,
+					     const struct run_slice *run)
 {
 	const struct tb_cpu_info *cpu = tb_trace_cpu(state->intervals->trace, run->cpu);
 
@@ -83,24 +87,34 @@ static enum tb_next on_run(void *user, const void *slice)
 	return TB_CONTINUE;
 }
 
-static void give_unfinished_delay(struct delay_state *state, const struct wait_slice *wait)
+static NEVER_INLINE void give_unfinished_delay(struct intervals *intervals,
+					       const struct wait_slice *wait)
 {
+	const struct thread_state now = trace_thread_state(intervals->trace, wait->thread);
+	uint64_t now_ns = intervals_now_ns(intervals);
+	uint64_t from_ns = intervals_runnable_ns(
+		intervals, now.status == THREAD_WAITING ? now_ns : now.since_ns, now_ns);
+	struct interval delay =
+		of_thread(INTERVAL_READY, wait->thread, from_ns, later(from_ns, wait->until_ns));
 	struct dispatch dispatch;
-	struct interval delay;
 	struct window window;
 
-	if (!history_open_dispatch(state->intervals->history, wait->thread, &dispatch, &window))
+	if (intervals->meta->timeless || intervals->start_ns == TB_UNKNOWN ||
+	    (now.status != THREAD_READY && now.status != THREAD_WAITING))
 		return;
-	dispatch.cut = !state->intervals->visiting;
-	dispatch.in_ns = later(dispatch.ready_ns, wait->until_ns);
-	delay = of_thread(INTERVAL_READY, wait->thread, dispatch.ready_ns, dispatch.in_ns);
-	delay.detail.dispatch = &dispatch;
+	if (intervals->history &&
+	    history_open_dispatch(intervals->history, wait->thread, &dispatch, &window)) {
+		dispatch.cut = !intervals->visiting;
+		dispatch.in_ns = delay.until_ns;
+		delay.detail.dispatch = &dispatch;
+	}
 	delay.open = true;
-	intervals_give(state->intervals, &delay);
+	intervals_give(intervals, &delay);
 }
 
 /* A ready event came just before this wait. Only the thread's next run could tell if it counted. */
-static void give_possible_delay(struct delay_state *state, const struct wait_slice *wait)
+static NEVER_INLINE void give_possible_delay(struct delay_state *state,
+					     const struct wait_slice *wait)
 {
 	struct interval delay =
 		of_thread(INTERVAL_READY, wait->thread, wait->from_ns, wait->until_ns);
@@ -120,7 +134,7 @@ static enum tb_next on_wait(void *user, const void *slice)
 		return TB_CONTINUE;
 	follow(delayed(state, wait->thread), wait->from_ns, wait->until_ns);
 	if (wait->ready && !wait->end_seen)
-		give_unfinished_delay(state, wait);
+		give_unfinished_delay(state->intervals, wait);
 	else if (!wait->end_seen && trace_wake(state->intervals->trace, wait->thread))
 		give_possible_delay(state, wait);
 	return TB_CONTINUE;
@@ -148,23 +162,35 @@ static void mark_period(struct delay_state *state, const struct dispatch *dispat
 	}
 }
 
-static void on_entry(void *user, const struct tb_record *record)
+static void on_switch(void *user, const struct tb_record *record)
 {
 	struct delay_state *state = user;
+	struct intervals *intervals = state->intervals;
 	const struct tb_switch_data *row =
-		record_is_switch(record) ? trace_run(state->intervals->trace, record->cpu) : NULL;
+		record_is_switch(record) ? trace_run(intervals->trace, record->cpu) : NULL;
 	const struct dispatch *dispatch;
 	struct interval delay;
+	uint64_t ready_ns;
 
 	if (!row || !row->next->id)
 		return;
-	dispatch = history_arrival(state->intervals->history, record);
-	delay = of_thread(INTERVAL_READY, dispatch->thread, dispatch->ready_ns, dispatch->in_ns);
+	dispatch = intervals->history ? history_arrival(intervals->history, record) : NULL;
+	ready_ns = row->ready_ns == TB_UNKNOWN ? TB_UNKNOWN : row->time_ns - row->ready_ns;
+	delay = of_thread(INTERVAL_READY, row->next,
+			  intervals_runnable_ns(intervals, ready_ns, row->time_ns), row->time_ns);
 	delay.detail.dispatch = dispatch;
-	intervals_give(state->intervals, &delay);
-	mark_period(state, dispatch,
-		    dispatch->left.state == TB_UNKNOWN_STATE ? row->wait_state
-							     : dispatch->left.state);
+	intervals_give(intervals, &delay);
+	if (dispatch && intervals_want(intervals, INTERVAL_PERIOD))
+		mark_period(state, dispatch,
+			    dispatch->left.state == TB_UNKNOWN_STATE ? row->wait_state
+								     : dispatch->left.state);
+}
+
+static int attach(void *user, struct tb_error *error)
+{
+	(void)error;
+	trace_join_switches(((struct delay_state *)user)->intervals->trace);
+	return TB_OK;
 }
 
 static void give_open_period(struct delay_state *state, const struct tb_thread *thread)
@@ -219,7 +245,8 @@ const struct interval_rule delay_rule = {
 	.kinds = KIND_BIT(INTERVAL_READY) | KIND_BIT(INTERVAL_PERIOD),
 	.classes = TB_CLASS_SCHED,
 	.state_bytes = sizeof(struct delay_state),
-	.entry = on_entry,
+	.attach = attach,
+	.entry = on_switch,
 	.entry_types = { TB_EV_SWITCH, TB_EV_HANDOFF },
 	.slices = { .run = on_run, .wait = on_wait },
 	.visit_open = visit_open,

@@ -12,8 +12,8 @@
 
 /* Each comment gives the subject, and then what the kind's intervals are. */
 enum interval_kind {
-	INTERVAL_READY,	    /* thread: from ready until it runs. It needs a history. */
-	INTERVAL_PERIOD,    /* thread: from one run after a wait to the next. Likewise. */
+	INTERVAL_READY,	    /* thread: from ready until it runs */
+	INTERVAL_PERIOD,    /* thread: from one run after a wait to the next. It needs a history. */
 	INTERVAL_JOB,	    /* thread: from a wake-up to the next wait that is not for a lock */
 	INTERVAL_DEADLINE,  /* thread: each job again, once its deadline is known */
 	INTERVAL_IRQ,	    /* interrupt: its value leaves out those nested in it */
@@ -116,7 +116,7 @@ struct interval {
 	bool hidden;  /* of a system call, a fault or an IPC call: the entry that began it is */
 
 	union {
-		const struct dispatch *dispatch; /* INTERVAL_READY; it lasts for the call */
+		const struct dispatch *dispatch; /* INTERVAL_READY with a history; for the call */
 		struct {
 			uint64_t deadline_ns; /* from its release; or unknown */
 			uint64_t late_ns; /* how long its wake-up was held up after its release */

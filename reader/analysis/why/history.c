@@ -6,6 +6,7 @@
 #include "reader/analysis/boot.h"
 #include "reader/base/must.h"
 #include "reader/event/payload.h"
+#include "reader/trace/present.h"
 
 /* Makes room for every thread and CPU so far, so that no pointer goes stale within an entry. */
 static inline void keep_up(struct history *history, uint32_t cpu)
@@ -341,33 +342,22 @@ static enum tb_next on_upcoming(void *user, const void *event)
 	return TB_CONTINUE;
 }
 
-static enum tb_next ignore(void *user, const void *event)
-{
-	(void)user;
-	(void)event;
-	return TB_CONTINUE;
-}
-
 int history_attach(struct history *history, struct tb_trace *trace, struct tb_error *error)
 {
 	const struct tb_consumer consumer = {
 		.size = sizeof(consumer), .user = history, .event = on_entry, .gap = on_gap
 	};
 	uint64_t max_bytes = history->max_bytes ? history->max_bytes : HISTORY_MAX_BYTES;
-	/* The model joins switches with their waits only if someone has asked for that. */
-	const struct tb_consumer joined = { .size = sizeof(joined),
-					    .user = history,
-					    .event = ignore };
 	const struct slice_handlers slices = {
 		.user = history, .run = on_run, .irq = on_irq_slice, .upcoming = on_upcoming
 	};
-	int status = tb_trace_consume(trace, TB_STREAM_SWITCH_DATA, &joined, error);
+	int status;
 
 	history->trace = trace;
+	trace_join_switches(trace);
 	journal_init(&history->occupants, sizeof(struct occupant), max_bytes);
 	journal_init(&history->dispatches, sizeof(struct dispatch), max_bytes);
-	if (!status)
-		status = trace_on_slices(trace, &slices, error);
+	status = trace_on_slices(trace, &slices, error);
 	return status ? status : tb_trace_consume(trace, TB_STREAM_ENTRIES, &consumer, error);
 }
 
@@ -379,6 +369,29 @@ void history_free(struct history *history)
 	masking_free(&history->masking);
 	free(history->threads.items);
 	free(history->cpus.items);
+}
+
+struct history_mark history_renew(struct history *history)
+{
+	const struct history_mark mark = { history->occupants.count, history->dispatches.count };
+
+	for (size_t i = 0; i < history->cpus.count; i++) {
+		struct cpu_past *cpu = &history->cpus.items[i];
+		struct thread_past *past = cpu->running ? past_of(history, cpu->running) : NULL;
+		struct dispatch dispatch;
+
+		if (cpu->occupant != NO_LINK)
+			cpu->occupant = journal_add(&history->occupants, &cpu->latest);
+		if (past && journal_get(&history->dispatches, past->dispatch, &dispatch))
+			past->dispatch = journal_add(&history->dispatches, &dispatch);
+	}
+	return mark;
+}
+
+void history_drop(struct history *history, struct history_mark mark)
+{
+	history->occupants.needless = mark.occupants;
+	history->dispatches.needless = mark.dispatches;
 }
 
 int history_status(const struct history *history, struct tb_error *error)

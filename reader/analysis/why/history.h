@@ -188,6 +188,13 @@ void history_free(struct history *history);
 /* For a user who sees to it that no entry is skipped in what it explains. */
 void history_allow_skipping(struct history *history);
 
+/*
+ * Between entries: enters again what each CPU is doing, so that a window which begins after the
+ * present needs no item from before the mark that it returns. history_drop() then lets those go.
+ */
+struct history_mark history_renew(struct history *history);
+void history_drop(struct history *history, struct history_mark mark);
+
 /* After processing and explaining: the error, if the temporary file failed. */
 int history_status(const struct history *history, struct tb_error *error);
 

@@ -5,6 +5,12 @@
 #include "reader/analysis/intervals/interval.h"
 #include "reader/analysis/why/history.h"
 
+static inline bool interval_has_window(const struct interval *interval)
+{
+	return interval->least && !kind_is_reading(interval->kind) &&
+	       (interval->thread || interval->cpu != TB_ALL_CPUS);
+}
+
 /* That of its thread, or else of its CPU. Ask as the interval is given. */
 static inline struct window interval_window(struct history *history,
 					    const struct interval *interval)

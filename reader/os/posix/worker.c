@@ -11,6 +11,7 @@
 
 /* The default of 8 MB would count against a limit on the process's data. */
 #define STACK_BYTES (256u << 10)
+#define SIDE_STACK_BYTES (2u << 20) /* the demangler recurses */
 
 struct worker {
 	void (*job)(void *user);
@@ -41,7 +42,7 @@ static void *work(void *argument)
 }
 
 /* A thread inherits its mask, and the caller's handlers are to run on the caller's threads. */
-static bool create_thread(struct worker *worker)
+static bool create_thread(struct worker *worker, void *(*run)(void *worker), size_t stack_bytes)
 {
 	struct signal_mask former;
 	pthread_attr_t attributes;
@@ -49,10 +50,10 @@ static bool create_thread(struct worker *worker)
 
 	if (pthread_attr_init(&attributes))
 		return false;
-	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	pthread_attr_setstacksize(&attributes, stack_bytes);
 
 	signals_block_all(&former);
-	created = !pthread_create(&worker->thread, &attributes, work, worker);
+	created = !pthread_create(&worker->thread, &attributes, run, worker);
 	signals_restore(&former);
 	pthread_attr_destroy(&attributes);
 	return created;
@@ -66,7 +67,7 @@ struct worker *worker_start(void (*job)(void *user), void *user)
 		return NULL;
 	*worker = (struct worker){ .job = job, .user = user, .process = getpid() };
 	if (!sem_init(&worker->posted, 0, 0) && !sem_init(&worker->done, 0, 0) &&
-	    create_thread(worker))
+	    create_thread(worker, work, STACK_BYTES))
 		return worker;
 	free(worker);
 	return NULL;
@@ -95,4 +96,24 @@ void worker_stop(struct worker *worker)
 		sem_destroy(&worker->done);
 	}
 	free(worker);
+}
+
+static void *work_once(void *argument)
+{
+	struct worker *worker = argument;
+
+	worker->job(worker->user);
+	return NULL;
+}
+
+void run_side_by_side(void (*job)(void *user), void *one, void *other)
+{
+	struct worker worker = { .job = job, .user = other };
+	bool apart = usable_cpus() > 1 && create_thread(&worker, work_once, SIDE_STACK_BYTES);
+
+	job(one);
+	if (apart)
+		pthread_join(worker.thread, NULL);
+	else
+		job(other);
 }

@@ -1,6 +1,10 @@
 /*
- * workday ROUNDS [spans|queues]: writes a trace to standard output in which every table has work to
- * do, or which has nothing but entries of that kind.
+ * workday ROUNDS [WORD...]: writes a trace to standard output in which every table has work to do.
+ *
+ *   spans, queues   it has nothing but entries of that kind
+ *   slower          each span takes 20 us longer
+ *   stalled         one in a thousand takes 1 ms longer
+ *   enclosed        a further thread is ready through all rounds, in the span "day"
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +14,7 @@
 
 #define ENTRIES_A_ROUND 20
 #define THREADS 8
+#define STARVED 99
 #define TICK 1
 
 enum {
@@ -26,7 +31,7 @@ static void pass(uint64_t ns)
 }
 
 /* Two threads run, and the second waits for the first one's lock. */
-static void play_round(unsigned long round)
+static void play_round(unsigned long round, uint64_t extra_ns)
 {
 	uintptr_t first = 1 + round % THREADS;
 	uintptr_t second = first + THREADS;
@@ -46,7 +51,7 @@ static void play_round(unsigned long round)
 	tb_switch(first, 1, TB_PREEMPTED, second, 2);
 	tb_block(LOCK, TB_WAIT_LOCK);
 	tb_switch(second, 2, TB_WAIT_LOCK, first, 1);
-	pass(2000 - round % 977);
+	pass(2000 - round % 977 + extra_ns);
 	tb_lock_release(LOCK);
 	tb_span_end("work");
 	tb_ready(second);
@@ -74,6 +79,25 @@ static void play_one_kind(unsigned long round, bool spans)
 	}
 }
 
+static void run_starved(bool begins)
+{
+	if (begins)
+		tb_ready(STARVED);
+	tb_switch(0, 0, TB_PREEMPTED, STARVED, 1);
+	if (begins)
+		tb_span_begin("day");
+	else
+		tb_span_end("day");
+	tb_switch(STARVED, 1, begins ? TB_PREEMPTED : TB_WAIT_SLEEP, 0, 0);
+}
+
+static bool given(char **words, const char *word)
+{
+	while (*words && strcmp(*words, word) != 0)
+		words++;
+	return *words;
+}
+
 int main(int argc, char **argv)
 {
 	unsigned long rounds = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
@@ -88,12 +112,18 @@ int main(int argc, char **argv)
 	if (!file)
 		return 1;
 
+	if (given(argv, "enclosed"))
+		run_starved(true);
 	for (unsigned long round = 0; round < rounds; round++) {
-		if (argc > 2)
-			play_one_kind(round, !strcmp(argv[2], "spans"));
+		if (given(argv, "spans") || given(argv, "queues"))
+			play_one_kind(round, given(argv, "spans"));
+		else if (given(argv, "stalled"))
+			play_round(round, round % 1000 == 500 ? 1000000 : 0);
 		else
-			play_round(round);
+			play_round(round, given(argv, "slower") ? 20000 : 0);
 	}
+	if (given(argv, "enclosed"))
+		run_starved(false);
 	for (size_t got; (got = fread(bytes, 1, sizeof(bytes), file));)
 		fwrite(bytes, 1, got, stdout);
 	return fclose(file) != 0;

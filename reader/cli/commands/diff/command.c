@@ -3,8 +3,6 @@
 
 #include "reader/cli/commands.h"
 #include "reader/cli/commands/diff/diff.h"
-#include "reader/cli/signals.h"
-#include "reader/os/file.h"
 #include "reader/view/diff/change_rows.h"
 #include "reader/view/diff/measures.h"
 #include "reader/view/sentence.h"
@@ -155,27 +153,23 @@ static int open_table(struct cli *cli)
 	return status;
 }
 
-static int read_source(struct cli *cli, struct diff_source *source)
+/* The report for people has only the first cause that grew, which is nearly always the worst
+ * change's. */
+static int find_shown_causes(struct diff_run *run)
 {
-	struct cli *its = &source->cli;
-	int status = cli_open(its, 0);
+	struct cli *cli = run->cli;
+	int status;
 
-	/* So that its source is closed even if memory runs out. */
-	cli->trace = its->trace;
-	if (!status)
-		status = survey_attach(&source->survey, its->trace, &its->error);
-	if (!status)
-		status = cli_process(its);
-	if (!status)
-		status = survey_finish(&source->survey, &its->error);
-	signals_stop_trace(NULL);
-	cli->trace = NULL;
+	if (cli_wants_junit(cli) || table_uses(cli->table, DIFF_CAUSE) ||
+	    table_uses(cli->table, DIFF_CAUSE_NAME) || table_uses(cli->table, DIFF_CAUSE_GROWTH))
+		return diff_explain(run, MOST_EXPLAINED);
+	if (cli->view.format != FORMAT_TABLE)
+		return TB_OK;
 
-	if (!status && trace_meta(its->trace)->out_of_memory)
-		status = error_memory(&its->error);
-	if (status)
-		cli->error = its->error;
-	return status;
+	status = diff_explain(run, 1);
+	return status || !run->causes.count || causes_of(&run->causes, run->causes.changes->change)
+		       ? status
+		       : diff_explain(run, MOST_EXPLAINED);
 }
 
 /* The sides share their patterns, so those that match in neither are told of once. */
@@ -199,21 +193,25 @@ static int run_diff(struct cli *cli)
 	status = read_options(run);
 	if (!status)
 		status = open_table(cli);
-	for (enum diff_side side = 0; !status && side < SIDES; side++)
-		status = read_source(cli, &run->sources[side]);
-	if (!status) {
+	if (!status)
+		status = diff_read(run);
+	if (!status)
 		comparison_run(&run->comparison);
+	if (!status)
+		status = find_shown_causes(run);
+	if (!status)
 		status = diff_report(run);
-	}
 	if (status >= 0)
 		warn_of_options(run);
 
 	/* After an error, it has not been started. */
 	table_free(cli->table);
 	cli->table = NULL;
+	causes_free(&run->causes);
 	comparison_free(&run->comparison);
 	for (enum diff_side side = 0; side < SIDES; side++) {
 		survey_free(&run->sources[side].survey);
+		history_free(&run->sources[side].history);
 		tb_trace_close(run->sources[side].cli.trace);
 		free(run->sources[side].cli.given.items);
 	}

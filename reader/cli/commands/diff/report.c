@@ -10,17 +10,12 @@
 #include "reader/view/diff/measures.h"
 #include "reader/view/sentence.h"
 
-/* Each costs a walk through both histories. */
-#define MOST_EXPLAINED 16u
 #define MOST_DOUBTS 12u
 
 struct diff_report {
 	struct diff_run *run;
 	const struct comparison *comparison;
 	struct writer *out;
-	struct history *histories[SIDES];
-	struct cause_changes causes;
-	size_t explained;
 
 	/* Why the lack of a regression may mean nothing. */
 	char doubts[MOST_DOUBTS][SENTENCE_BYTES];
@@ -103,35 +98,22 @@ static enum verdict verdict_of(const struct diff_report *report)
 
 /* Causes */
 
-/* Whether report->causes now has those of the change. */
-static bool explain(struct diff_report *report, const struct change *change)
-{
-	if (change->result > CHANGE_SUSPECT || !change->leads ||
-	    report->explained == MOST_EXPLAINED ||
-	    !causes_compare(&report->causes, change, report->histories))
-		return false;
-	report->explained++;
-	return report->causes.list.items->mean_ns[AFTER] >
-	       report->causes.list.items->mean_ns[BEFORE];
-}
-
 static int write_worst_cause(struct diff_report *report)
 {
-	const struct comparison *comparison = report->comparison;
-	const struct cause_changes *causes = &report->causes;
+	const struct causes *all = &report->run->causes;
+	const struct cause_changes *causes = NULL;
 	struct tb_trace *after = report->run->sources[AFTER].cli.trace;
 	char buffer[SENTENCE_BYTES];
 	struct text text = text_in(buffer, sizeof(buffer));
 	struct change_row row;
-	size_t at = 0;
 	int status;
 
-	while (at < comparison->changes.count && !explain(report, &comparison->changes.items[at]))
-		at++;
-	if (at == comparison->changes.count)
+	for (size_t i = 0; !causes && i < all->count; i++)
+		causes = causes_of(all, all->changes[i].change);
+	if (!causes)
 		return TB_OK;
 
-	change_row(&row, &comparison->changes.items[at], NULL);
+	change_row(&row, causes->change, NULL);
 	writer_text(report->out, "\nThe ");
 	add_change_title(&text, &row);
 	text_add(&text, " went ");
@@ -147,7 +129,8 @@ static int write_worst_cause(struct diff_report *report)
 
 	text_add(&text, "To see the slowest of them: ");
 	sentence_command(&text, after, "timeline");
-	sentence_range(&text, after, causes->window.from_ns, causes->window.until_ns);
+	sentence_range(&text, after, causes->slowest.window.from_ns,
+		       causes->slowest.window.until_ns);
 	writer_char(report->out, '\n');
 	sentence_line(report->out, &text);
 	return status;
@@ -161,26 +144,21 @@ static int write_rows(struct diff_report *report)
 {
 	struct cli *cli = report->run->cli;
 	bool all = cli->view.format != FORMAT_TABLE || cli_given(cli, "all") || cli->view.where;
-	bool has_causes = table_uses(cli->table, DIFF_CAUSE) ||
-			  table_uses(cli->table, DIFF_CAUSE_NAME) ||
-			  table_uses(cli->table, DIFF_CAUSE_GROWTH);
 	bool any = all;
 	struct change_row row;
 
 	table_start(cli->table, cli->out, NULL);
 	for (size_t i = 0; i < report->comparison->changes.count; i++) {
 		const struct change *change = &report->comparison->changes.items[i];
+		const struct cause_changes *causes = causes_of(&report->run->causes, change);
 
 		if (!all && (!change->leads || change->result >= CHANGE_TOO_FEW))
 			continue;
 		any = true;
-		change_row(&row, change,
-			   has_causes && explain(report, change) ? report->causes.list.items
-								 : NULL);
+		change_row(&row, change, causes ? causes->list.items : NULL);
 		if (table_add(cli->table, row.cells) != TB_CONTINUE)
 			break;
 	}
-	report->explained = 0;
 	if (any)
 		return cli_end_table(cli);
 	writer_text(cli->out, "No change stands out from chance.\n");
@@ -245,6 +223,7 @@ static enum verdict case_verdict(const struct change *change)
 /* A case is a measure of a name, whichever of its figures leads, so that CI can follow it. */
 static void write_case(struct diff_report *report, const struct change *change)
 {
+	const struct cause_changes *causes = causes_of(&report->run->causes, change);
 	char buffers[2][SENTENCE_BYTES];
 	struct text name = text_in(buffers[0], SENTENCE_BYTES);
 	struct text text = text_in(buffers[1], SENTENCE_BYTES);
@@ -258,9 +237,9 @@ static void write_case(struct diff_report *report, const struct change *change)
 	text_add(&text, " went ");
 	add_change_values(&text, &row);
 	text_char(&text, '.');
-	if (explain(report, change)) {
+	if (causes) {
 		text_char(&text, ' ');
-		add_cause_sentence(&text, &report->causes);
+		add_cause_sentence(&text, causes);
 	}
 
 	junit_begin_case(report->out, "tbuf.diff", text_string(&name), case_verdict(change),
@@ -299,9 +278,7 @@ int diff_report(struct diff_run *run)
 						     [VERDICT_BROKEN] = STATUS_CHECK_FAILED };
 	struct diff_report report = { .run = run,
 				      .comparison = &run->comparison,
-				      .out = run->cli->out,
-				      .histories = { &run->sources[BEFORE].survey.history,
-						     &run->sources[AFTER].survey.history } };
+				      .out = run->cli->out };
 	int status = TB_OK;
 
 	find_doubts(&report);
@@ -309,15 +286,12 @@ int diff_report(struct diff_run *run)
 		write_junit(&report);
 	else
 		status = write_table(&report);
-	causes_free(&report.causes);
 
 	if (run->comparison.excused)
 		cli_note(
 			"the host can stall a traced process, so maxima that rest on a few cases do "
 			"not count (%zu); --all shows them",
 			run->comparison.excused);
-	for (enum diff_side side = 0; !status && side < SIDES; side++)
-		status = history_status(report.histories[side], &run->cli->error);
 	if (status || !cli_given(run->cli, "max-growth"))
 		return status;
 	return (int)statuses[verdict_of(&report)];
