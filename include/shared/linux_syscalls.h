@@ -11,6 +11,27 @@
 #define TB_LINUX_COMPAT_SYSCALL 1000000u
 #define TB_LINUX_NAMED_SYSCALL 2000000u
 
+#define TB_LINUX_ENOSYS 38
+#define TB_LINUX_ERESTARTSYS 512
+#define TB_LINUX_ERESTARTNOINTR 513
+#define TB_LINUX_ERESTARTNOHAND 514
+#define TB_LINUX_ERESTART_RESTARTBLOCK 516
+
+/*
+ * The kind of the entry for sys_exit, which comes before the kernel handles a signal. `number` is
+ * the call's at that time. A return from a signal's handler sets it to -1, and leaves a register of
+ * the interrupted code as its result. A call of the number -1 itself fails with ENOSYS.
+ */
+TB_INLINE uint32_t tb_linux_exit_kind(int32_t number, int64_t result)
+{
+	if (number == -1 && result != -TB_LINUX_ENOSYS)
+		return TB_KIND(TB_EV_SYSCALL_EXIT, TB_SYSCALL_NO_RESULT);
+	if (result == -TB_LINUX_ERESTARTSYS || result == -TB_LINUX_ERESTARTNOINTR ||
+	    result == -TB_LINUX_ERESTARTNOHAND || result == -TB_LINUX_ERESTART_RESTARTBLOCK)
+		return TB_KIND(TB_EV_SYSCALL_EXIT, TB_SYSCALL_INTERRUPTED);
+	return TB_EV_SYSCALL_EXIT;
+}
+
 /* In the order of their numbers, each with a space after it. "-" is a number that is not in use. */
 /* clang-format off */
 #define TB_LINUX_X86_64_SYSCALLS \

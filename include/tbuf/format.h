@@ -174,6 +174,10 @@ enum tb_event_type {
 /* The detail of a TB_EV_QUEUE_DEPTH of 0 after the queue's messages were thrown away. */
 #define TB_QUEUE_RESET 1u
 
+/* Details of a TB_EV_SYSCALL_EXIT whose second word is not what the program got. */
+#define TB_SYSCALL_INTERRUPTED 1u /* the kernel's own code: it may yet run the call again */
+#define TB_SYSCALL_NO_RESULT 2u	  /* the call has none */
+
 /* Whether a kind or a type is a switch or a handoff. The two differ in one bit. */
 TB_INLINE bool tb_is_switch(uint32_t kind)
 {

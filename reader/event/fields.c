@@ -39,6 +39,10 @@ struct field_value field_number(const struct event_field *field, const struct tb
 	case FIELD_LIMIT:
 		value.type = bits ? VALUE_UNSIGNED : VALUE_UNKNOWN;
 		break;
+	case FIELD_RESULT:
+		value.type = TB_KIND_DETAIL(record->kind) == TB_SYSCALL_NO_RESULT ? VALUE_UNKNOWN
+										  : VALUE_SIGNED;
+		break;
 	case FIELD_SIGNED:
 		value.type = VALUE_SIGNED;
 		value.number = (bits ^ sign) - sign;

@@ -93,7 +93,7 @@ const struct event_type event_types[EVENT_TYPE_ROWS] = {
 		.has_arguments = true },
 	[TB_EV_SYSCALL_EXIT] = { "syscall_exit", TB_CLASS_SYSCALL,
 		CLOSES(TB_EV_SYSCALL_ENTER, PAIR_IN_THREAD),
-		FIELDS({ "result", FIELD_SIGNED, .word = 1 }) },
+		FIELDS({ "result", FIELD_RESULT, .word = 1 }) },
 	[TB_EV_FAULT_ENTER] = { "fault_enter", TB_CLASS_SYSCALL,
 		OPENS(TB_EV_FAULT_EXIT, PAIR_IN_THREAD), FAULT_FIELDS },
 	[TB_EV_FAULT_EXIT] = { "fault_exit", TB_CLASS_SYSCALL,

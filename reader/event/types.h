@@ -13,6 +13,7 @@
 enum field_type {
 	FIELD_UNSIGNED,
 	FIELD_SIGNED,
+	FIELD_RESULT, /* signed, and unknown if the system call has none */
 	FIELD_HEX,
 	FIELD_LIMIT, /* unsigned, and unknown if it is 0 */
 	FIELD_DOUBLE,

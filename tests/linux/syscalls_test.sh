@@ -19,6 +19,12 @@ has_the_programs_counts() {
 	equal 200 "$(grep -c '^syscall_exit,result=-9$' entries)"
 }
 
+a_signal_causes_no_error() {
+	equal "close,200,200,0 rt_sigreturn,1,0,0 rt_sigsuspend,1,0,1" "$(rows syscalls "$1" name,count,errors,interrupted \
+		--thread "$SECOND" --name close --name rt_sigreturn --name rt_sigsuspend --sort name | xargs)"
+	equal 1 "$(rows list "$1" text --where "type == syscall_exit and ctx == $SECOND" | grep -cx 'result=?')"
+}
+
 has_its_threads_in_one_process() {
 	equal "$FIRST,calls" "$(rows threads "$1" space,space_name --where "thread == $FIRST")"
 	equal "$FIRST,calls,second" "$(rows threads "$1" space,space_name,name --where "thread == $SECOND")"
@@ -41,7 +47,7 @@ older_threads_have_a_process() {
 }
 
 for check in has_the_programs_counts has_its_threads_in_one_process calls_equal_ftrace \
-	older_threads_have_a_process; do
+	older_threads_have_a_process a_signal_causes_no_error; do
 	eval "test_module_$check() { $check '$OUT/module-calls.tb'; }"
 	eval "test_bpf_$check() { $check '$OUT/bpf-calls.tb'; }"
 done
@@ -58,6 +64,7 @@ test_ftrace_gives_the_same_by_number_by_name_and_by_both() {
 		has_the_programs_counts "$text"
 	done
 	has_its_threads_in_one_process "$OUT/calls.txt"
+	a_signal_causes_no_error "$OUT/calls.txt"
 }
 
 run_tests

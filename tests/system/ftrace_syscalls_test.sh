@@ -58,6 +58,38 @@ test_a_call_by_number_and_by_name_counts_once() {
 	equal "close 0 close" "$(calls)"
 }
 
+counts() {
+	tbuf syscalls "$1" --format csv --columns name,count,errors,interrupted --sort name "${@:2}" | tail -n +2 | xargs
+}
+
+test_a_call_that_a_signal_breaks_off_is_no_error() {
+	local code bodies=()
+	for code in 511 512 513 514 515 516 517; do
+		bodies+=('sys_enter: NR 0 ()' "sys_exit: NR 0 = -$code")
+	done
+	text x-11 "${bodies[@]}" >trace
+	equal read,7,3,4 "$(counts trace --arch x86_64)"
+	tbuf record trace --arch x86_64 -o recording
+	equal read,7,3,4 "$(counts recording)"
+
+	text x-11 'sys_read()' 'sys_read -> 0xfffffffffffffe00' 'sys_read()' 'sys_read -> 0x1' >trace
+	equal read,2,0,1 "$(counts trace)"
+}
+
+test_a_return_from_a_signal_has_no_result() {
+	text x-11 'sys_enter: NR 15 ()' 'sys_exit: NR -1 = -4' 'sys_enter: NR 15 ()' 'sys_exit: NR -1 = -512' >trace
+	equal "15 ? 15 ?" "$(calls)"
+	equal ,2,0,0 "$(counts trace | sed 's/^15//')"
+
+	# On RISC-V the number at the exit is a register of the interrupted code too.
+	text x-11 'sys_enter: NR 139 ()' 'sys_exit: NR 63 = -4' >trace
+	equal rt_sigreturn,1,0,0 "$(counts trace --arch riscv64)"
+	equal "" "$(tbuf syscalls trace --arch riscv64 --each --format csv --columns name,result | sed -n 's/^rt_sigreturn,//p')"
+
+	text x-11 'sys_enter: NR -1 ()' 'sys_exit: NR -1 = -38' >trace
+	contains "$(counts trace)" ,1,1,0
+}
+
 test_a_damaged_call_is_a_loss() {
 	text x-11 'sys_close(fd: 3)' 'sys_close -> 0xzz' 'sys_close(fd: 3)' >trace
 	contains "$(tbuf info trace)" "1 lost"

@@ -66,6 +66,7 @@ static const struct figure_column call_columns[] = {
 	{ { "name", COLUMN_TEXT, 0 }, figure_name, CALL },
 	{ { "count", COLUMN_NUMBER, 0 }, figure_count, CALL },
 	{ { "errors", COLUMN_NUMBER, 0 }, figure_failed, CALL },
+	{ { "interrupted", COLUMN_NUMBER, COLUMN_IF_ANY }, figure_unjudged, CALL },
 	TIME_COLUMNS(CALL),
 	{ .figure = NULL },
 };

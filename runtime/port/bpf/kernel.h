@@ -24,6 +24,17 @@ struct task_struct {
 	char comm[TASK_COMM_LEN];
 } RELOCATED;
 
+/* libbpf matches each of these with struct pt_regs. The member is the system call's number. */
+struct pt_regs;
+
+struct pt_regs___x86 {
+	unsigned long orig_ax;
+} RELOCATED;
+
+struct pt_regs___arm64 {
+	int syscallno;
+} RELOCATED;
+
 struct irqaction {
 	const char *name;
 } RELOCATED;

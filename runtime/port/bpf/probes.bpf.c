@@ -266,13 +266,22 @@ int BPF_PROG(on_softirq_entry, uint32_t softirq)
 	return log_irq(TB_EV_IRQ_ENTER, TB_LINUX_SOFTIRQ + softirq);
 }
 
+TB_INLINE int32_t syscall_number(const struct pt_regs *registers)
+{
+	const struct pt_regs___x86 *x86 = (const void *)registers;
+	const struct pt_regs___arm64 *arm64 = (const void *)registers;
+
+	if (bpf_core_field_exists(x86->orig_ax))
+		return (int32_t)x86->orig_ax;
+	return bpf_core_field_exists(arm64->syscallno) ? arm64->syscallno : 0;
+}
+
 /* The loader leaves these two out unless it is asked for them. */
 SEC("tp_btf/sys_exit")
-int BPF_PROG(on_syscall_exit, void *registers, int64_t result)
+int BPF_PROG(on_syscall_exit, struct pt_regs *registers, int64_t result)
 {
-	(void)registers;
-	put(bpf_get_smp_processor_id(), TB_EV_SYSCALL_EXIT, present_thread(), false, 0,
-	    (uint64_t)result);
+	put(bpf_get_smp_processor_id(), tb_linux_exit_kind(syscall_number(registers), result),
+	    present_thread(), false, 0, (uint64_t)result);
 	return 0;
 }
 

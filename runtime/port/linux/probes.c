@@ -2,6 +2,7 @@
 /* The probes on the kernel's tracepoints for the scheduler, interrupts and system calls. */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
+#include <asm/syscall.h>
 #include <linux/compat.h>
 #include <linux/interrupt.h>
 #include <linux/moduleparam.h>
@@ -101,7 +102,10 @@ static void on_syscall_enter(void *data, struct pt_regs *registers, long number)
 /* On a 32-bit kernel, a high address is no error. */
 static void on_syscall_exit(void *data, struct pt_regs *registers, long result)
 {
-	tb_syscall_exit(IS_ERR_VALUE(result) ? (s64)result : (s64)(unsigned long)result);
+	s64 wide = IS_ERR_VALUE(result) ? (s64)result : (s64)(unsigned long)result;
+	u32 kind = tb_linux_exit_kind(syscall_get_nr(current, registers), wide);
+
+	TB_OUTCOME_(TB_CLASS_SYSCALL, kind, 0, wide);
 }
 
 static __always_inline void enter_interrupt(uintptr_t id)

@@ -3,7 +3,9 @@
  * ids. Given an argument, that thread also makes one call as a 32-bit task would.
  */
 #include <err.h>
+#include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -13,6 +15,28 @@
 #define I386_GETPID 20
 
 static pid_t second;
+
+static void ignore(int signal)
+{
+	(void)signal;
+}
+
+/* The kernel leaves sigsuspend with -514. The handler then returns to a register that has -EINTR.
+ */
+static void take_signal(void)
+{
+	sigset_t signals;
+
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGUSR1);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	raise(SIGUSR1);
+
+	sigemptyset(&signals);
+	if (sigsuspend(&signals) != -1 || errno != EINTR)
+		errx(1, "no signal came");
+}
 
 static void *call(void *compat)
 {
@@ -24,6 +48,7 @@ static void *call(void *compat)
 		getppid();
 	for (int i = 0; i < FAILING_CALLS; i++)
 		close(-1);
+	take_signal();
 	if (compat)
 		__asm__ volatile("int $0x80" : "+a"(number) : : "r8", "r9", "r10", "r11", "memory");
 	return NULL;

@@ -367,7 +367,8 @@ static bool on_syscall(struct translator *t, const struct syscall_line *call)
 
 	name_from_column(t);
 	if (call->is_exit) {
-		emit(t, TB_EV_SYSCALL_EXIT, 0, (uint64_t)call->result);
+		emit(t, tb_linux_exit_kind((int32_t)call->number, call->result), 0,
+		     (uint64_t)call->result);
 		return true;
 	}
 	if (call->name.length) {
