@@ -454,6 +454,10 @@ static enum tb_next on_charge(void *user, const void *event)
 
 	*mark_ns += ns;
 	if (charge->to == CHARGED_USER || charge->to == CHARGED_KERNEL) {
+		/* A system call that was not traced would count as the user's time. */
+		if (!totals->has_modes &&
+		    meta_property(trace_meta(totals->trace), SOME_SYSCALLS_PROPERTY))
+			return TB_CONTINUE;
 		sum_add(charge->to == CHARGED_USER ? &sums->user_ns : &sums->kernel_ns, ns);
 		totals->has_modes = true;
 	} else if (charge->to == CHARGED_LENDER) {

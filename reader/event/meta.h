@@ -187,6 +187,9 @@ uint32_t meta_add_string(struct meta *meta, const char *text, size_t length);
 /* Adds "key=value", unless the same pair is already there. */
 void meta_add_property(struct meta *meta, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* The key of a property of a trace that may lack some kinds of system calls. */
+#define SOME_SYSCALLS_PROPERTY "system calls"
+
 /* The last value of `key`, or NULL. */
 const char *meta_property(const struct meta *meta, const char *key);
 

@@ -90,6 +90,21 @@ test_a_return_from_a_signal_has_no_result() {
 	contains "$(counts trace)" ,1,1,0
 }
 
+test_user_and_kernel_times_are_unknown_unless_every_call_is_traced() {
+	modes() {
+		tbuf threads "$1" --format csv --columns user,kernel --thread 11 | tail -n 1
+	}
+	text x-11 'sys_enter: NR 0 ()' 'sys_exit: NR 0 = 1' 'sys_enter: NR 0 ()' >trace
+	equal 29000,10000 "$(modes trace)"
+	text x-11 'sys_enter: NR 0 ()' 'sys_enter: NR 0 ()' >trace
+	equal , "$(modes trace)"
+	text x-11 'sys_read()' 'sys_read -> 0x1' 'sys_read()' >trace
+	equal , "$(modes trace)"
+	tbuf record trace -o recording
+	equal , "$(modes recording)"
+	contains "$(tbuf info trace)" "enable raw_syscalls"
+}
+
 test_a_damaged_call_is_a_loss() {
 	text x-11 'sys_close(fd: 3)' 'sys_close -> 0xzz' 'sys_close(fd: 3)' >trace
 	contains "$(tbuf info trace)" "1 lost"

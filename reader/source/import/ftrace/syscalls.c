@@ -156,6 +156,12 @@ int syscall_name_numbers(const struct syscall_survey *survey, struct meta *meta,
 {
 	const char *given;
 
+	/* Each name is enabled by itself, and so is each direction. */
+	if (survey->has_numbered[false] != survey->has_numbered[true] ||
+	    (survey->has_named && !survey->has_numbered[false]))
+		meta_add_property(
+			meta, SOME_SYSCALLS_PROPERTY
+			"=some may not have been enabled, so user and kernel times are unknown; enable raw_syscalls for them");
 	if (!survey->has_numbered[false])
 		return TB_OK;
 	given = meta_setting(meta, "arch");
