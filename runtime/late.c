@@ -91,8 +91,9 @@ TB_INLINE uint32_t next_phase(uint32_t phase, uintptr_t thread, uint32_t kind, u
 	return phase;
 }
 
-static TB_UNTRACED void watch_threads(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip)
+static TB_UNTRACED void watch_threads(const struct tb_entry *entry)
 {
+	uintptr_t ctx = (uintptr_t)entry->ctx;
 	uint32_t breaks = present_breaks(tb_state.header);
 
 	for (struct late_trigger *trigger = late_triggers;
@@ -106,9 +107,9 @@ static TB_UNTRACED void watch_threads(uint32_t kind, uintptr_t first, uintptr_t 
 		if (phase > TRIGGER_FIRED)
 			phase = TRIGGER_NOT_READY;
 		if (phase == TRIGGER_READY)
-			check_limit(trigger, breaks, ctx, ip);
+			check_limit(trigger, breaks, ctx, (uintptr_t)entry->ip);
 
-		next = next_phase(phase, thread, kind, first, ctx);
+		next = next_phase(phase, thread, entry->kind, (uintptr_t)entry->payload[0], ctx);
 		if (next == phase)
 			continue;
 		tb_arch_store(&trigger->since, (uintptr_t)tb_port_tsc());

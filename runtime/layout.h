@@ -39,7 +39,7 @@ TB_INLINE void tb_adopt(struct tb_header *header, uint32_t cpus, uint32_t slots,
 	tb_state.string_bytes = string_bytes;
 	tb_state.generation++;
 	tb_state.read_counters = NULL;
-	tb_state.filter = TB_PORT_FAST_PATH ? tb_filter : NULL;
+	tb_state.filter = NULL;
 	tb_state.watch = NULL;
 	if (TB_COUNTED_PATH)
 		tb_state.write_counted = NULL;

@@ -29,25 +29,25 @@ static TB_UNTRACED void log_changes(struct tb_header *header, uint32_t mutes, ui
 					     ip);
 }
 
-TB_UNTRACED bool tb_filter(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip)
+TB_UNTRACED bool tb_filter(struct tb_header *header, const struct tb_entry *entry)
 {
-	struct tb_header *header = tb_state.header;
 	uint32_t mutes = tb_arch_load_acquire(&TB_MUTES(header)); /* and so the ids */
-	uint32_t type = TB_KIND_TYPE(kind);
+	uint32_t type = TB_KIND_TYPE(entry->kind);
 	bool is_irq = type == TB_EV_IRQ_ENTER || type == TB_EV_IRQ_EXIT;
 
 	/* The filter's own entries must not enter it again. */
 	if (type <= TB_EV_UNMUTE || (tb_arch_load(&header->control) & TB_CONTROL_FROZEN))
 		return true;
 	if (tb_mutes_pending(mutes))
-		log_changes(header, mutes, ctx, ip);
+		log_changes(header, mutes, (uintptr_t)entry->ctx, (uintptr_t)entry->ip);
 	if (tb_state.watch)
-		tb_state.watch(kind, first, ctx, ip);
+		tb_state.watch(entry);
 
 	/* A nested one is logged, or its time and wake-ups would count as the outer one's. */
 	if (is_irq ? tb_port_irq_depth() > 1 : type < TB_EV_BLOCK || type > TB_EV_QUEUE_DEPTH)
 		return true;
-	return !tb_mutes_matching(mutes, muted_ids(), is_irq ? TB_NAME_IRQ : TB_NAME_OBJECT, first);
+	return !tb_mutes_matching(mutes, muted_ids(), is_irq ? TB_NAME_IRQ : TB_NAME_OBJECT,
+				  (uintptr_t)entry->payload[0]);
 }
 
 /*

@@ -91,6 +91,9 @@ TB_INLINE bool admit(struct tb_header *header)
 		if (left && !recount(&header->countdown, left, left - 1))
 			continue;
 
+		/* Hidden, or the compiler would copy what follows for a countdown of 0. */
+		__asm__("" : "+r"(left));
+
 		/*
 		 * If this swap loses to another change, the next event finds none left and swaps.
 		 */
@@ -127,36 +130,36 @@ static TB_UNTRACED void commit(struct reservation *r, uint32_t kind)
 }
 
 /* Racing writers may each note the same thing, or note it again. Readers take it once. */
-TB_INLINE void commit_resume(struct reservation *r, uint32_t dropped, uint32_t control,
-			     uint32_t seen)
+TB_INLINE void commit_resume(struct reservation *r, struct tb_header *header, uint32_t dropped,
+			     uint32_t control, uint32_t seen)
 {
+	struct tb_ring *ring = r->ring;
+	uint32_t stored = ~0u;
 	uint32_t mark;
 
 	r->entry.payload[0] = dropped;
 	r->entry.payload[1] = control | (uint64_t)(seen & ~TB_CONTROL_SLOW) << 32;
 	commit(r, TB_EV_RESUME);
-	tb_arch_store(&r->ring->reported, dropped); /* F */
+	tb_arch_store(&ring->reported, dropped); /* F */
 
 	if (!TB_PORT_FAST_PATH) {
-		tb_arch_store(&r->ring->seen, control & ~TB_CONTROL_SLOW);
+		tb_arch_store(&ring->seen, control & ~TB_CONTROL_SLOW);
 		return;
 	}
 
 	/* The mark is read again after the store, which must not undo a new trigger's. */
-	do {
-		mark = tb_filter_mark(tb_state.header);
-		tb_arch_store(&r->ring->seen, (control & ~TB_CONTROL_SLOW) | mark);
+	for (; (mark = tb_filter_mark(header)) != stored; stored = mark) {
+		tb_arch_store(&ring->seen, (control & ~TB_CONTROL_SLOW) | mark);
 		__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	} while (mark != tb_filter_mark(tb_state.header));
+	}
 }
 
 /* Whether an entry whose kind, IP, context and first word are set has been muted. */
 TB_INLINE bool is_muted(struct tb_header *header, const struct tb_entry *entry)
 {
-	return (TB_PORT_FAST_PATH || tb_state.filter) && tb_unlikely(tb_filter_mark(header)) &&
-	       tb_state.filter &&
-	       !tb_state.filter(entry->kind, (uintptr_t)entry->payload[0], (uintptr_t)entry->ctx,
-				(uintptr_t)entry->ip);
+	tb_entry_filter *filter = TB_PORT_FAST_PATH ? tb_filter : tb_state.filter;
+
+	return filter && tb_unlikely(tb_filter_mark(header)) && !filter(header, entry);
 }
 
 /*
@@ -217,7 +220,7 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 	r->cpu = cpu;
 	r->entry.number = (uint32_t)head;
 	if (resumes)
-		commit_resume(r, dropped, control, seen);
+		commit_resume(r, header, dropped, control, seen);
 	return true;
 }
 

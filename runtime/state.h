@@ -39,6 +39,9 @@
 /* Writes one slot. Only a switch gives its context, `prev`. */
 typedef void tb_counted_writer(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ip, uintptr_t prev);
 
+/* Whether an entry is to be written. Only its kind, IP, context and first word are set. */
+typedef bool tb_entry_filter(struct tb_header *header, const struct tb_entry *entry);
+
 /*
  * Every address that the writer stores to comes from this private copy of the geometry, so nothing
  * that others write into the region can send a store outside it.
@@ -58,11 +61,11 @@ struct tb_state {
 	/* Set by tb_set_counter(). Gives the readings, and the entry flags that describe them. */
 	uint32_t (*read_counters)(struct tb_ring *ring, uint32_t head, uint32_t pmc[2]);
 	/*
-	 * tb_filter(), and the triggers that it calls. Pointers, so that unused ones are not
-	 * linked.
+	 * tb_filter(), for a port with no fast path, and the triggers that it calls. Pointers, so
+	 * that unused ones are not linked.
 	 */
-	bool (*filter)(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
-	void (*watch)(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
+	tb_entry_filter *filter;
+	void (*watch)(const struct tb_entry *entry);
 	tb_counted_writer *write_counted; /* set with read_counters */
 };
 
@@ -138,8 +141,8 @@ bool tb_may_freeze(uint32_t events);
 /* Freezes the buffer after `events` more. The caller has logged that. */
 void tb_begin_freeze(uint32_t reason, uint32_t code, uint32_t events);
 
-/* Whether an event with that first word is to be written. It also logs what has been muted. */
-bool tb_filter(uint32_t kind, uintptr_t first, uintptr_t ctx, uintptr_t ip);
+/* It also logs what has been muted. */
+bool tb_filter(struct tb_header *header, const struct tb_entry *entry);
 
 /* A port that needs small code more than speed leaves out the fast path, and muting by a host. */
 #ifndef TB_PORT_FAST_PATH
