@@ -81,7 +81,7 @@ static void work_30_ns(void)
 	fake.tsc += 30;
 }
 
-static void prvProcessReceivedCommands(struct mock_timer *timer, int command, TickType_t since)
+static void prvProcessReceivedCommand(struct mock_timer *timer, int command, TickType_t since)
 {
 	traceTIMER_COMMAND_RECEIVED(timer, command, since);
 	if (command == tmrCOMMAND_START &&
@@ -96,9 +96,9 @@ TEST(a_timer_that_is_started_late_has_one_span_around_its_callback)
 	struct mock_timer timer = { "late", 5, work_30_ns };
 
 	start();
-	prvProcessReceivedCommands(&timer, tmrCOMMAND_START, xTickCount - 5);
-	prvProcessReceivedCommands(&timer, tmrCOMMAND_START, xTickCount - 4);
-	prvProcessReceivedCommands(&timer, tmrCOMMAND_STOP, 0);
+	prvProcessReceivedCommand(&timer, tmrCOMMAND_START, xTickCount - 5);
+	prvProcessReceivedCommand(&timer, tmrCOMMAND_START, xTickCount - 4);
+	prvProcessReceivedCommand(&timer, tmrCOMMAND_STOP, 0);
 
 	assert_string_equal(words_of(TB_EV_OBJECT_SPAN_BEGIN, 1), "0 ");
 	assert_int_equal(newest_of(TB_EV_OBJECT_SPAN_BEGIN, &timer).tsc, 1);
