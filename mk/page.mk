@@ -7,15 +7,15 @@
 PAGE := reader/web/page
 PAGE_MODULES := $(addprefix $(PAGE)/,trace.js dom.js address.js units.js theme.js) \
 		$(sort $(wildcard $(PAGE)/data/*.js $(PAGE)/views/*.js)) \
-		$(addprefix $(PAGE)/timeline/,shelves.js layout.js pixels.js paint.js overlay.js \
-			camera.js details.js timeline.js gestures.js) $(PAGE)/main.js
+		$(addprefix $(PAGE)/timeline/,shelves.js layout.js pixels.js sweep.js paint.js \
+			overlay.js camera.js details.js timeline.js gestures.js) $(PAGE)/main.js
 
 as_bytes = od -An -v -td1 | sed 's/[0-9][0-9]*/&,/g'
 
-$(BUILD)/page_script.inc: $(PAGE_MODULES)
+$(BUILD)/page_script.inc: $(PAGE_MODULES) mk/page.mk
 	$(call say,PAGE)
 	$(Q)mkdir -p $(@D)
-	$(Q)sed '/^import /d' $^ | $(as_bytes) >$@
+	$(Q)sed '/^import /d' $(PAGE_MODULES) | $(as_bytes) >$@
 
 $(BUILD)/page_style.inc: $(PAGE)/page.css
 	$(call say,PAGE)

@@ -31,10 +31,14 @@ static void begin_item(struct lanes_writer *json)
 	json->comma = ",";
 }
 
-static void add_integer(struct lanes_writer *json, uint64_t number)
+static inline void add_integer(struct lanes_writer *json, uint64_t number)
 {
-	begin_item(json);
-	json->out->at = put_signed(writer_room(json->out, DIGITS_BYTES), (int64_t)number);
+	char *at = writer_room(json->out, 1 + DIGITS_BYTES);
+
+	if (*json->comma)
+		*at++ = ',';
+	json->comma = ",";
+	json->out->at = put_signed(at, (int64_t)number);
 }
 
 static void add_level(struct lanes_writer *json, double level)
@@ -88,6 +92,8 @@ static void write_lane(struct lanes_writer *json, const struct lane *lane)
 		write_index(json->out, "irq", lane->id, TB_UNKNOWN);
 	if (lane->kind == LANE_PLOT && lane->sort != SERIES_VALUE)
 		writer_text(json->out, ",\"fromZero\":true");
+	if (lane->kind == LANE_PLOT && (lane->sort == SERIES_DEPTH || lane->sort == SERIES_HEAP))
+		writer_printf(json->out, ",\"address\":\"0x%" PRIx64 "\"", lane->id);
 	if (lane->thread)
 		write_thread(json->out, json->timeline->trace, lane->thread);
 	writer_char(json->out, '}');
@@ -122,26 +128,33 @@ static void write_stretches(struct lanes_writer *json, const struct track *track
 	writer_char(json->out, ']');
 }
 
+/* Each is its share of FULL_CELL. A negative number stands for so many empty ones. */
 static void write_cells(struct lanes_writer *json, const struct track *track)
 {
 	const struct timeline *timeline = json->timeline;
-	uint64_t index = timeline->window.from_ns >> timeline->shift;
+	const struct track_cell *cells = track->cells.items;
+	uint64_t next = timeline->window.from_ns >> timeline->shift;
 
 	open_list(json, "cells");
 	for (size_t i = 0; i < track->cells.count; i++) {
-		const struct track_cell *cell = &track->cells.items[i];
-		struct time_range times = timeline_cell_times(timeline, cell->index);
-		double share = (double)cell->filled_ns / (double)(times.until_ns - times.from_ns);
+		struct time_range times = timeline_cell_times(timeline, cells[i].index);
+		double share =
+			(double)cells[i].filled_ns / (double)(times.until_ns - times.from_ns);
 
-		add_integer(json, cell->index - index);
-		index = cell->index;
-		if (track->key.activity == ACTIVITY_LEVEL) {
-			add_level(json, cell->least);
-			add_level(json, cell->most);
-		} else {
-			add_integer(json, share < 1 ? later(1, (uint64_t)(share * FULL_CELL + 0.5))
-						    : FULL_CELL);
-		}
+		if (cells[i].index != next)
+			add_integer(json, next - cells[i].index);
+		next = cells[i].index + 1;
+		add_integer(json,
+			    share < 1 ? later(1, (uint64_t)(share * FULL_CELL + 0.5)) : FULL_CELL);
+	}
+	writer_char(json->out, ']');
+	if (track->key.activity != ACTIVITY_LEVEL)
+		return;
+
+	open_list(json, "ranges");
+	for (size_t i = 0; i < track->cells.count; i++) {
+		add_level(json, cells[i].least);
+		add_level(json, cells[i].most);
 	}
 	writer_char(json->out, ']');
 }

@@ -86,11 +86,61 @@ test_cells_from_summaries_are_those_from_entries() {
 	local options
 	TMPDIR=$PWD "$BUILD/tests/bench/read" write trace 120000
 	both trace 3000
+	damage_rows 3
 	damage_rows 35
 	for options in "" "--since 20ms" "--since 3ms --until 541ms"; do
 		# shellcheck disable=SC2086
 		same timeline R --svg $options && same --ask lanes R $options
 	done
+}
+
+# 400 segments. The 200th loses its rows and its own summary, so only its group's levels have it.
+test_a_wide_picture_is_drawn_from_groups_of_segments() {
+	local offset words options
+	TMPDIR=$PWD "$BUILD/tests/bench/read" write trace 120000
+	both trace 300
+	read -r offset _ words < <(blocks indexed/r.tb | awk '!$2 && $3 > 200 && ++n == 200')
+	dd if=/dev/zero of=indexed/r.tb bs=8 seek=$((offset / 8 + 8)) count="$words" conv=notrunc status=none
+	damage_rows 200
+	for options in "" "--since 3ms --until 551ms"; do
+		# shellcheck disable=SC2086
+		same timeline R --svg $options && same --ask lanes R $options
+	done
+}
+
+test_a_mark_that_is_hidden_afterwards_leaves_its_group() {
+	local before
+	awk 'BEGIN {
+		print "# tracer: nop"
+		for (t = 1; t <= 40000; t++) {
+			line = sprintf("t-%d [000] d... 1.%06d:", t % 3 + 1, t * 9)
+			if (t == 20000)
+				print line, "tracing_mark_write: words"
+			printf "%s sched_switch: prev_comm=t prev_pid=%d prev_prio=120 prev_state=R ==> next_comm=t next_pid=%d next_prio=120\n",
+				line, t % 3 + 1, (t + 1) % 3 + 1
+		}
+	}' >trace
+	both trace 100
+	same --ask lanes R
+	before=$(<indexed/answer)
+	contains "$before" '"activity":"mark"'
+	tbuf hide plain/r.tb --where 'type != switch' >out 2>err
+	tbuf hide indexed/r.tb --where 'type != switch' >out 2>err
+	same --ask lanes R
+	[[ $(<indexed/answer) != *'"activity":"mark"'* ]] || fail "the mark is still drawn"
+}
+
+test_a_table_skips_the_segments_in_which_none_of_its_intervals_ends() {
+	{
+		printf '%s\n' "0 0 preempt 1" "1 0 begin 1"
+		seq -f '%g 0 mark' 10 10 6000
+		printf '%s\n' "7001 0 end 1" "7002 0 mark"
+	} | "$BUILD/tests/system/programs/play" 1 >trace
+	both trace 30
+	damage_rows 10
+	same queues R
+	same spans R --each --format csv
+	contains "$(<indexed/answer)" 7000000
 }
 
 test_a_damaged_index_changes_no_result() {

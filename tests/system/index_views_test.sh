@@ -12,6 +12,10 @@ compare_windows() {
 	mapfile -t beginnings < <(for view in jobs spans; do
 		tbuf $view plain/r.tb --each --format csv --columns time 2>/dev/null | sed 1d
 	done; echo 0)
+	for view in jobs locks spans queues values memory syscalls ipc; do
+		context="seed $seed: " same $view R
+		context="seed $seed: " same $view R --each --format csv
+	done
 	RANDOM=$seed
 	for ((window = 0; window < ${WINDOWS:-2}; window++)); do
 		since=$((length * (RANDOM % 1000) / 1000))

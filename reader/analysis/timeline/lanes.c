@@ -71,15 +71,6 @@ uint32_t timeline_own_lane(const struct timeline *timeline, const struct track_k
 	return lane ? lane->place : NO_LANE;
 }
 
-struct time_range timeline_cell_times(const struct timeline *timeline, uint64_t index)
-{
-	uint64_t from_ns = index << timeline->shift;
-	uint64_t last_ns = from_ns + ((1ull << timeline->shift) - 1);
-
-	return (struct time_range){ later(from_ns, timeline->window.from_ns),
-				    earlier(last_ns, timeline->window.until_ns - 1) + 1 };
-}
-
 /* A summary in an index has every detail, which a plain picture must not show. */
 static bool is_wanted(const struct timeline *timeline, const struct track_key *key)
 {
@@ -121,9 +112,14 @@ static void weigh_stretch(void *user, const struct stretch *stretch)
 		      later(stretch->from_ns, timeline->window.from_ns));
 }
 
-static void weigh_cell(void *timeline, const struct track_key *key, const struct track_cell *cell)
+static void weigh_cells(void *timeline, const struct track_key *key, const struct track_cell *cells,
+			size_t count)
 {
-	weigh(timeline, key, cell->filled_ns);
+	uint64_t busy_ns = 0;
+
+	while (count)
+		busy_ns += cells[--count].filled_ns;
+	weigh(timeline, key, busy_ns);
 }
 
 static int compare(uint64_t a, uint64_t b)
@@ -238,7 +234,8 @@ static void gather_stretch(void *user, const struct stretch *stretch)
 }
 
 /* The short runs of all threads that have no lane share a track on each CPU. */
-static void gather_cell(void *user, const struct track_key *key, const struct track_cell *cell)
+static void gather_cells(void *user, const struct track_key *key, const struct track_cell *cells,
+			 size_t count)
 {
 	struct timeline *timeline = user;
 	struct track_key shared = *key;
@@ -247,7 +244,7 @@ static void gather_cell(void *user, const struct track_key *key, const struct tr
 	    timeline_thread_lane(timeline, key->thread) == NO_LANE)
 		shared.thread = NO_THREAD;
 	if (is_shown(timeline, &shared))
-		track_set_add_cell(&timeline->tracks, &shared, cell);
+		track_set_add_cells(&timeline->tracks, &shared, cells, count);
 }
 
 void timeline_make(struct timeline *timeline, struct tb_trace *trace,
@@ -263,10 +260,10 @@ void timeline_make(struct timeline *timeline, struct tb_trace *trace,
 				       .request = request };
 	list_candidates(timeline);
 	timeline_store_visit(store, window,
-			     &(struct track_sink){ shift, timeline, weigh_stretch, weigh_cell });
+			     &(struct track_sink){ shift, timeline, weigh_stretch, weigh_cells });
 	choose_lanes(timeline);
 	timeline_store_visit(store, window,
-			     &(struct track_sink){ shift, timeline, gather_stretch, gather_cell });
+			     &(struct track_sink){ shift, timeline, gather_stretch, gather_cells });
 	track_set_sort(&timeline->tracks);
 	timeline->request = NULL;
 }

@@ -83,6 +83,13 @@ uint32_t timeline_cpu_lane(const struct timeline *timeline, uint32_t cpu);
 uint32_t timeline_own_lane(const struct timeline *timeline, const struct track_key *key);
 
 /* The part of the window that a cell covers. */
-struct time_range timeline_cell_times(const struct timeline *timeline, uint64_t index);
+static inline struct time_range timeline_cell_times(const struct timeline *timeline, uint64_t index)
+{
+	uint64_t from_ns = index << timeline->shift;
+	uint64_t last_ns = from_ns + ((1ull << timeline->shift) - 1);
+
+	return (struct time_range){ later(from_ns, timeline->window.from_ns),
+				    earlier(last_ns, timeline->window.until_ns - 1) + 1 };
+}
 
 #endif

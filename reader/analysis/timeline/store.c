@@ -37,6 +37,9 @@ struct timeline_store {
 	/* What was taken from summaries counts only once their segments have been skipped. */
 	ARRAY(struct stretch) offered;
 	size_t sure_levels;
+	const struct index_segment *group_end; /* of the group last taken; or NULL */
+	bool has_looked_ahead;
+	bool is_dense; /* the summaries' counts show that the window is drawn from cells */
 };
 
 static inline bool touches(struct time_range window, uint64_t from_ns, uint64_t until_ns)
@@ -170,6 +173,16 @@ static struct byte_source string_of(const struct offered_summary *summary, uint3
 	return index_string(summary->index, summary->segment, PIECE_SUMMARY + string);
 }
 
+static bool open_head(struct offered_summary *summary)
+{
+	return summary_open(&summary->head, string_of(summary, SUMMARY_HEAD));
+}
+
+static const struct index_segment *end_of_segments(const struct index_reader *index)
+{
+	return index->directory.segments.items + index->directory.segments.count;
+}
+
 static void offer_stretch(void *user, const struct stretch *stretch)
 {
 	const struct offered_summary *summary = user;
@@ -190,49 +203,47 @@ static bool take_whole(struct offered_summary *summary, uint32_t strings)
 
 	for (uint32_t string = 0; taken && string < SUMMARY_LEVELS; string++)
 		if (strings >> string & 1)
-			taken = summary_replay(string_of(summary, string), EXACT,
-					       summary->head.begin_ns, &sink);
+			taken = tracks_replay(string_of(summary, string), EXACT,
+					      summary->head.own.begin_ns, &sink);
 	if (!taken)
 		summary->store->offered.count = before;
 	return taken;
 }
 
-/* The shift of the level that is nearest to `wanted`, from below if it can be; or EXACT. */
-static unsigned int best_level(const struct offered_summary *summary, unsigned int wanted)
+/* The window is as long as the trace is known to be. It can only grow, and its cells with it. */
+static unsigned int wanted_shift(const struct offered_summary *summary)
 {
-	uint64_t shifts = summary->head.shifts;
+	const struct time_range window = {
+		later(summary->window.from_ns, tb_trace_info(summary->store->trace)->first_ns),
+		earlier(summary->window.until_ns, end_of_segments(summary->index)[-1].from_ns)
+	};
 
+	return window.from_ns < window.until_ns ? shift_for(window) : EXACT;
+}
+
+/* The nearest to `wanted`: from below if it can be, or up to `slack` above; or EXACT. */
+static unsigned int best_shift(uint64_t shifts, unsigned int wanted, unsigned int slack)
+{
 	for (unsigned int shift = wanted; shift != EXACT; shift--)
 		if (shifts >> shift & 1)
 			return shift;
-	if (wanted == EXACT || summary->store->grain != GRAIN_ROUGH)
-		return EXACT;
-
-	for (unsigned int shift = wanted; shift <= earlier(wanted + ROUGH_SHIFTS, MOST_SHIFT);
-	     shift++)
+	for (unsigned int shift = wanted;
+	     shift != EXACT && shift <= earlier(wanted + slack, MOST_SHIFT); shift++)
 		if (shifts >> shift & 1)
 			return shift;
 	return EXACT;
 }
 
-/* The window is as long as the trace is known to be. It can only grow, and its cells with it. */
-static bool take_level(const struct offered_summary *summary)
+static bool take_level(const struct offered_summary *summary, enum summary_string first,
+		       unsigned int shift, uint64_t begin_ns)
 {
-	const struct index_directory *directory = &summary->index->directory;
 	struct timeline_store *store = summary->store;
-	const struct time_range window = {
-		later(summary->window.from_ns, tb_trace_info(store->trace)->first_ns),
-		earlier(summary->window.until_ns,
-			directory->segments.items[directory->segments.count - 1].from_ns)
-	};
-	unsigned int shift =
-		best_level(summary, window.from_ns < window.until_ns ? shift_for(window) : EXACT);
 	struct byte_source tracks;
 	size_t size;
 
 	if (shift == EXACT)
 		return false;
-	tracks = string_of(summary, SUMMARY_LEVELS + shift);
+	tracks = string_of(summary, first + shift);
 	size = (size_t)(tracks.end - tracks.at);
 	if (tracks.failed || store->error.status ||
 	    (size &&
@@ -240,9 +251,56 @@ static bool take_level(const struct offered_summary *summary)
 		return false;
 
 	*must(array_push(&store->levels)) =
-		(struct taken_level){ store->level_bytes, size, summary->head.begin_ns, shift };
+		(struct taken_level){ store->level_bytes, size, begin_ns, shift };
 	store->level_bytes += size;
 	return true;
+}
+
+static bool has_outdated_marks(const struct offered_summary *summary,
+			       const struct summary_levels *levels,
+			       const struct index_segment *segment)
+{
+	return summary->store->detailed && levels->has_marks &&
+	       !index_has_same_marks(summary->index, segment);
+}
+
+/* Only a group that is about to be skipped from its first segment to its last. */
+static bool take_group(const struct offered_summary *first)
+{
+	const struct index_segment *segment = first->segment;
+	struct offered_summary last = *first;
+	unsigned int shift;
+
+	if ((size_t)(segment - first->index->directory.segments.items) % GROUP_SEGMENTS ||
+	    (size_t)(end_of_segments(first->index) - segment) < GROUP_SEGMENTS)
+		return false;
+	last.segment += GROUP_SEGMENTS - 1;
+	if (!open_head(&last) || last.head.group.begin_ns != first->head.own.begin_ns)
+		return false;
+
+	shift = best_shift(last.head.group.shifts, wanted_shift(first), 0);
+	for (; shift != EXACT && segment <= last.segment; segment++)
+		if (segment->must_be_read || has_outdated_marks(first, &last.head.group, segment))
+			return false;
+	if (!take_level(&last, SUMMARY_GROUP_LEVELS, shift, last.head.group.begin_ns))
+		return false;
+	first->store->group_end = segment;
+	return true;
+}
+
+/* Whether the segments that lie within the window, from this one on, have too many stretches. */
+static bool is_dense_ahead(struct offered_summary summary)
+{
+	const struct time_range window = summary.window;
+	uint64_t count = 0;
+
+	for (; summary.segment < end_of_segments(summary.index) &&
+	       summary.segment->until_ns <= window.until_ns && count <= MOST_EXACT_STRETCHES;
+	     summary.segment++)
+		if (summary.segment->from_ns >= window.from_ns && open_head(&summary))
+			count += summary.store->detailed ? summary.head.detailed_count
+							 : summary.head.plain_count;
+	return count > MOST_EXACT_STRETCHES;
 }
 
 /* Levels are taken only once the window is known to be drawn from cells. */
@@ -251,17 +309,31 @@ static bool take_summary(void *user, struct index_reader *index,
 {
 	struct timeline_store *store = user;
 	struct offered_summary summary = { store, index, segment, .window = kept_times(store) };
-	bool has_cells = store->grain != GRAIN_EXACT &&
-			 store->spool.count + store->offered.count > MOST_EXACT_STRETCHES;
+	const struct summary_levels *own = &summary.head.own;
+	bool has_cells;
 
-	if (!summary_open(&summary.head, string_of(&summary, SUMMARY_HEAD)))
+	if (store->group_end && segment < store->group_end)
+		return true;
+	if (!open_head(&summary))
 		return false;
-	if (summary.head.begin_ns > summary.window.until_ns)
+	if (own->begin_ns > summary.window.until_ns)
 		return take_whole(&summary, 1u << SUMMARY_CARRIED);
 
-	if (store->detailed && summary.head.has_marks && !index_has_same_marks(index, segment))
+	if (!store->has_looked_ahead)
+		store->is_dense = is_dense_ahead(summary);
+	store->has_looked_ahead = true;
+	has_cells = store->grain != GRAIN_EXACT &&
+		    (store->is_dense ||
+		     store->spool.count + store->offered.count > MOST_EXACT_STRETCHES);
+	if (has_cells && take_group(&summary))
+		return true;
+
+	if (has_outdated_marks(&summary, own, segment))
 		return false;
-	return (has_cells && take_level(&summary)) ||
+	return (has_cells && take_level(&summary, SUMMARY_LEVELS,
+					best_shift(own->shifts, wanted_shift(&summary),
+						   store->grain == GRAIN_ROUGH ? ROUGH_SHIFTS : 0),
+					own->begin_ns)) ||
 	       take_whole(&summary,
 			  1u << SUMMARY_PLAIN | (uint32_t)store->detailed << SUMMARY_DETAIL);
 }
@@ -273,6 +345,7 @@ static void settle_offers(void *user, bool skipped)
 	for (size_t i = 0; skipped && i < store->offered.count; i++)
 		keep(store, &store->offered.items[i]);
 	store->offered.count = 0;
+	store->group_end = NULL;
 	if (skipped)
 		store->sure_levels = store->levels.count;
 	store->levels.count = store->sure_levels;
@@ -333,12 +406,17 @@ static void pass_stretch(void *user, const struct stretch *stretch)
 		visit->sink->stretch(visit->sink->user, stretch);
 }
 
-static void pass_cell(void *user, const struct track_key *key, const struct track_cell *cell)
+static void pass_cells(void *user, const struct track_key *key, const struct track_cell *cells,
+		       size_t count)
 {
 	const struct window_visit *visit = user;
 
-	if (cell->index >= visit->first_cell && cell->index <= visit->last_cell)
-		visit->sink->cell(visit->sink->user, key, cell);
+	for (; count && cells->index < visit->first_cell; count--)
+		cells++;
+	while (count && cells[count - 1].index > visit->last_cell)
+		count--;
+	if (count)
+		visit->sink->cells(visit->sink->user, key, cells, count);
 }
 
 static enum tb_next offer(void *visit, const struct stretch *stretch)
@@ -356,7 +434,7 @@ void timeline_store_visit(const struct timeline_store *store, struct time_range 
 		.first_cell = window.from_ns >> sink->shift,
 		.last_cell = (window.until_ns - !at_end) >> sink->shift,
 		.sink = sink,
-		.self = { sink->shift, &visit, pass_stretch, pass_cell },
+		.self = { sink->shift, &visit, pass_stretch, pass_cells },
 	};
 
 	visit_kept(store, window, (struct stretch_sink){ &visit, offer });
@@ -365,10 +443,10 @@ void timeline_store_visit(const struct timeline_store *store, struct time_range 
 		const uint8_t *bytes = (const uint8_t *)store->level_file.mapping;
 
 		if (level->size && level->shift <= sink->shift)
-			summary_replay((struct byte_source){ bytes + level->offset,
-							     bytes + level->offset + level->size,
-							     false },
-				       level->shift, level->begin_ns, &visit.self);
+			tracks_replay((struct byte_source){ bytes + level->offset,
+							    bytes + level->offset + level->size,
+							    false },
+				      level->shift, level->begin_ns, &visit.self);
 	}
 	stretch_feed_visit_open(store->feed, (struct stretch_sink){ &visit, offer });
 }

@@ -1,14 +1,15 @@
-/* Writing and reading the summaries of a recording's index. */
+/* Choosing what the summaries of a recording's index hold, within the bytes that they may take. */
 #include "reader/analysis/timeline/summary.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "reader/base/must.h"
 
-#define FINEST_CELLS 128u	  /* in a segment, at most */
-#define LEVEL_STEP 3u		  /* each level's cells are eight times as long as the last one's */
+#define FINEST_CELLS 256u /* in a segment, at most */
+#define FINEST_GROUP_CELLS 64u
+#define LEVEL_STEP 4u		  /* each level's cells are 16 times as long as the last one's */
+#define COARSEST_CELLS 16u	  /* a level with fewer is the last */
+#define KEPT_SHARE 6u		  /* of a level's bytes: what the levels above it need */
 #define MOST_STRETCHES (1u << 21) /* in a segment that has a summary */
 #define MOST_WHOLE_STRETCHES 2048u
 #define STRING_OVERHEAD 64u /* in the directory and the file */
@@ -23,178 +24,35 @@ enum tb_next summary_take(void *user, const struct stretch *stretch)
 	return TB_CONTINUE;
 }
 
-/* The low bytes of a round number are zero, so they go last. */
-static void put_level(struct byte_sink *out, double level)
-{
-	uint64_t bits;
-
-	memcpy(&bits, &level, sizeof(bits));
-	bytes_put_number(out, __builtin_bswap64(bits));
-}
-
-static double get_level(struct byte_source *in)
-{
-	uint64_t bits = __builtin_bswap64(bytes_get_number(in));
-	double level;
-
-	memcpy(&level, &bits, sizeof(level));
-	in->failed |= !isfinite(level);
-	return level;
-}
-
-/* Each part is stored plus one, so that "none", which is all ones, takes a byte. */
-static void put_key(struct byte_sink *out, const struct track_key *key)
-{
-	bytes_put_number(out, (uint64_t)key->reason << 4 | key->activity);
-	bytes_put_number(out, (uint32_t)(key->thread + 1));
-	bytes_put_number(out, (uint16_t)(key->cpu + 1));
-	bytes_put_number(out, key->detail + 1);
-}
-
-static struct track_key get_key(struct byte_source *in)
-{
-	uint64_t look = bytes_get_number(in);
-	struct track_key key = { .activity = look & 0xf, .reason = (uint8_t)(look >> 4) };
-
-	key.thread = (uint32_t)(bytes_get_number(in) - 1);
-	key.cpu = (uint16_t)(bytes_get_number(in) - 1);
-	key.detail = bytes_get_number(in) - 1;
-	in->failed |= key.activity >= ACTIVITIES ||
-		      (key.activity == ACTIVITY_LEVEL && key.reason >= SERIES_COUNT);
-	return key;
-}
-
-static void put_track(struct byte_sink *out, const struct track *track, unsigned int shift,
-		      uint64_t begin_ns)
-{
-	bool is_level = track->key.activity == ACTIVITY_LEVEL;
-	uint64_t index = begin_ns >> shift;
-	uint64_t time_ns = begin_ns;
-
-	put_key(out, &track->key);
-	bytes_put_number(out, track->stretches.count);
-	for (size_t i = 0; i < track->stretches.count; i++) {
-		const struct stretch *stretch = &track->stretches.items[i];
-
-		bytes_put_step(out, stretch->from_ns, time_ns);
-		bytes_put_number(out, stretch->until_ns - stretch->from_ns);
-		if (is_level)
-			put_level(out, stretch->level);
-		else
-			bytes_put_number(out, stretch->whole);
-		time_ns = stretch->until_ns;
-	}
-
-	bytes_put_number(out, track->cells.count);
-	for (size_t i = 0; i < track->cells.count; i++) {
-		const struct track_cell *cell = &track->cells.items[i];
-
-		bytes_put_step(out, cell->index, index);
-		bytes_put_number(out, cell->filled_ns);
-		if (is_level) {
-			put_level(out, cell->least);
-			put_level(out, cell->most);
-		}
-		index = cell->index;
-	}
-}
-
-static void replay_stretches(struct byte_source *in, struct track_key key, uint64_t begin_ns,
-			     const struct track_sink *sink)
-{
-	struct stretch stretch = { .key = key, .until_ns = begin_ns };
-
-	for (uint64_t count = bytes_get_number(in); count && !in->failed; count--) {
-		stretch.from_ns = bytes_get_step(in, stretch.until_ns);
-		stretch.until_ns = stretch.from_ns + bytes_get_number(in);
-		if (key.activity == ACTIVITY_LEVEL)
-			stretch.level = get_level(in);
-		else
-			stretch.whole = bytes_get_number(in);
-		in->failed |= stretch.until_ns < stretch.from_ns;
-		if (!in->failed)
-			coarsen_stretch(sink, &stretch);
-	}
-}
-
-/* Cells that make one of the sink's are added up first, since that is cheaper than the sink. */
-static void replay_cells(struct byte_source *in, struct track_key key, unsigned int shift,
-			 uint64_t begin_ns, const struct track_sink *sink)
-{
-	uint64_t count = bytes_get_number(in);
-	uint64_t index = begin_ns >> shift;
-	struct track_cell sum = { 0 };
-
-	in->failed |= count && shift == EXACT;
-	for (uint64_t i = 0; i < count && !in->failed; i++) {
-		struct track_cell cell = { 0 };
-
-		index = bytes_get_step(in, index);
-		cell.index = index >> (sink->shift - shift);
-		cell.filled_ns = bytes_get_number(in);
-		if (key.activity == ACTIVITY_LEVEL) {
-			cell.least = get_level(in);
-			cell.most = get_level(in);
-		}
-
-		if (i && cell.index == sum.index) {
-			track_cell_add(&sum, &cell);
-			continue;
-		}
-		if (i)
-			sink->cell(sink->user, &key, &sum);
-		sum = cell;
-	}
-	if (count && !in->failed)
-		sink->cell(sink->user, &key, &sum);
-}
-
-bool summary_replay(struct byte_source tracks, unsigned int shift, uint64_t begin_ns,
-		    const struct track_sink *sink)
-{
-	while (tracks.at < tracks.end && !tracks.failed) {
-		const struct track_key key = get_key(&tracks);
-
-		replay_stretches(&tracks, key, begin_ns, sink);
-		replay_cells(&tracks, key, shift, begin_ns, sink);
-	}
-	return !tracks.failed;
-}
-
 static struct track_sink sink_into(struct track_set *set, unsigned int shift)
 {
-	return (struct track_sink){ shift, set, track_set_add_stretch, track_set_add_cell };
+	return (struct track_sink){ shift, set, track_set_add_stretch, track_set_add_cells };
 }
 
-/* Frees the set. */
-static struct byte_sink encode(struct track_set *set, unsigned int shift, uint64_t begin_ns)
-{
-	struct byte_sink out = { 0 };
-
-	for (size_t i = 0; i < set->list.count; i++)
-		put_track(&out, set->list.items[i], shift, begin_ns);
-	track_set_free(set);
-	must(!out.failed);
-	return out;
-}
-
-static struct byte_sink coarser(const struct byte_sink *level, unsigned int shift,
-				unsigned int new_shift, uint64_t begin_ns)
+/* Several levels as one, which is at least as coarse as each and begins with the first. */
+static struct summary_level join(const struct summary_level *levels, size_t count,
+				 unsigned int shift)
 {
 	struct track_set set = { 0 };
-	const struct track_sink sink = sink_into(&set, new_shift);
+	const struct track_sink sink = sink_into(&set, shift);
 
-	if (level->bytes.count)
-		summary_replay((struct byte_source){ level->bytes.items,
-						     level->bytes.items + level->bytes.count,
-						     false },
-			       shift, begin_ns, &sink);
-	return encode(&set, new_shift, begin_ns);
+	for (const struct summary_level *level = levels; level < levels + count; level++)
+		tracks_replay(bytes_of(&level->tracks), level->shift, level->begin_ns, &sink);
+	return (struct summary_level){ tracks_encode(&set, shift, levels->begin_ns), shift,
+				       levels->begin_ns };
+}
+
+static unsigned int finest_shift(unsigned int shift, uint64_t length_ns, uint64_t most_cells)
+{
+	while (length_ns >> shift >= most_cells)
+		shift++;
+	return shift;
 }
 
 struct summary_cutter {
-	const struct summary_maker *maker;
+	struct summary_maker *maker;
 	struct summary_sink sink;
+	struct time_range times;
 	struct segment_summary head;
 	size_t room;
 };
@@ -210,37 +68,59 @@ static bool put_string(struct summary_cutter *cutter, uint32_t string,
 	return true;
 }
 
-/* From the finest that fits, to one whose cell is as long as the segment. */
-static void put_levels(struct summary_cutter *cutter, uint64_t length_ns)
+/* From the finest that fits. Leaves the last in `level`, and returns a bit for each that it put. */
+static uint64_t put_levels(struct summary_cutter *cutter, enum summary_string first,
+			   struct summary_level *level, uint64_t length_ns)
 {
-	const struct summary_maker *maker = cutter->maker;
-	uint64_t begin_ns = cutter->head.begin_ns;
-	struct track_set set = { 0 };
-	unsigned int shift = EXACT + 1;
-	struct track_sink sink;
-	struct byte_sink level;
+	uint64_t shifts = 0;
 
-	while (length_ns >> shift >= FINEST_CELLS)
-		shift++;
-	sink = sink_into(&set, shift);
+	for (;;) {
+		struct summary_level finer = *level;
+		bool is_last = length_ns >> finer.shift < COARSEST_CELLS ||
+			       finer.shift + LEVEL_STEP > MOST_SHIFT;
+		bool fits = put_string(cutter, first + finer.shift, &finer.tracks,
+				       finer.tracks.bytes.count / KEPT_SHARE);
+
+		shifts |= (uint64_t)fits << finer.shift;
+		if (is_last && (fits || !(length_ns >> finer.shift) || finer.shift == MOST_SHIFT))
+			return shifts;
+		*level = join(&finer, 1, finer.shift + (fits ? LEVEL_STEP : 1));
+		free(finer.tracks.bytes.items);
+	}
+}
+
+static void put_own_levels(struct summary_cutter *cutter)
+{
+	struct summary_maker *maker = cutter->maker;
+	uint64_t length_ns = cutter->times.until_ns - cutter->times.from_ns;
+	unsigned int shift = finest_shift(EXACT + 1, length_ns, FINEST_CELLS);
+	struct summary_level *level = &maker->group[maker->group_count++];
+	struct track_set set = { 0 };
+	const struct track_sink sink = sink_into(&set, shift);
+
 	for (size_t i = 0; i < maker->stretches.count; i++)
 		coarsen_stretch(&sink, &maker->stretches.items[i]);
-	level = encode(&set, shift, begin_ns);
+	*level = (struct summary_level){ tracks_encode(&set, shift, cutter->head.own.begin_ns),
+					 shift, cutter->head.own.begin_ns };
+	cutter->head.own.shifts = put_levels(cutter, SUMMARY_LEVELS, level, length_ns);
+}
 
-	for (bool last = false; !last;) {
-		/* A quarter is kept for the levels above it. */
-		bool fits =
-			put_string(cutter, SUMMARY_LEVELS + shift, &level, level.bytes.count / 4);
-		unsigned int next = shift + (fits ? LEVEL_STEP : 1);
-		struct byte_sink finer = level;
+/* They are made from the last level of each of the group's segments. */
+static void put_group_levels(struct summary_cutter *cutter)
+{
+	const struct summary_maker *maker = cutter->maker;
+	uint64_t length_ns =
+		cutter->times.until_ns - earlier(maker->group->begin_ns, cutter->times.until_ns);
+	unsigned int shift = finest_shift(EXACT + 1, length_ns, FINEST_GROUP_CELLS);
+	struct summary_level level;
 
-		cutter->head.shifts |= (uint64_t)fits << shift;
-		last = !(length_ns >> shift) || next > MOST_SHIFT;
-		if (!last)
-			level = coarser(&finer, shift, next, begin_ns);
-		free(finer.bytes.items);
-		shift = next;
-	}
+	for (size_t i = 0; i < GROUP_SEGMENTS; i++)
+		shift = (unsigned int)later(shift, maker->group[i].shift);
+	level = join(maker->group, GROUP_SEGMENTS, shift);
+	cutter->head.group =
+		(struct summary_levels){ level.begin_ns, .has_marks = maker->group_has_marks };
+	cutter->head.group.shifts = put_levels(cutter, SUMMARY_GROUP_LEVELS, &level, length_ns);
+	free(level.tracks.bytes.items);
 }
 
 static bool belongs_in(enum summary_string string, const struct stretch *stretch, uint64_t begin_ns)
@@ -258,56 +138,122 @@ static void put_whole(struct summary_cutter *cutter, enum summary_string string,
 	size_t count = 0;
 
 	for (size_t i = 0; i < cutter->maker->stretches.count && count <= most; i++)
-		count += belongs_in(string, &all[i], cutter->head.begin_ns);
+		count += belongs_in(string, &all[i], cutter->head.own.begin_ns);
 	if (count > most)
 		return;
 
 	for (size_t i = 0; i < cutter->maker->stretches.count; i++)
-		if (belongs_in(string, &all[i], cutter->head.begin_ns))
+		if (belongs_in(string, &all[i], cutter->head.own.begin_ns))
 			track_set_add_stretch(&set, &all[i]);
-	bytes = encode(&set, EXACT, cutter->head.begin_ns);
+	bytes = tracks_encode(&set, EXACT, cutter->head.own.begin_ns);
 	cutter->head.strings |= (uint32_t)put_string(cutter, string, &bytes, 0) << string;
 	free(bytes.bytes.items);
+}
+
+/* A gap may lie outside the trace's times, and a mark may come to be hidden. */
+static void count_stretches(struct summary_cutter *cutter)
+{
+	for (size_t i = 0; i < cutter->maker->stretches.count; i++) {
+		const struct stretch *stretch = &cutter->maker->stretches.items[i];
+
+		if (stretch->until_ns < cutter->times.from_ns ||
+		    stretch->from_ns > cutter->times.until_ns ||
+		    stretch->key.activity == ACTIVITY_GAP || stretch->key.activity == ACTIVITY_MARK)
+			continue;
+		cutter->head.plain_count += !activity_is_detail(&stretch->key);
+		cutter->head.detailed_count++;
+	}
+}
+
+static void put_levels_head(struct byte_sink *out, const struct summary_levels *levels)
+{
+	bytes_put_number(out, levels->begin_ns);
+	bytes_put_number(out, levels->shifts);
+	bytes_put_number(out, levels->has_marks);
+}
+
+static void get_levels_head(struct byte_source *in, struct summary_levels *levels)
+{
+	levels->begin_ns = bytes_get_number(in);
+	levels->shifts = bytes_get_number(in);
+	levels->has_marks = bytes_get_number(in);
+}
+
+static void put_head(const struct summary_cutter *cutter)
+{
+	struct byte_sink head = { 0 };
+
+	put_levels_head(&head, &cutter->head.own);
+	put_levels_head(&head, &cutter->head.group);
+	bytes_put_number(&head, cutter->head.strings);
+	bytes_put_number(&head, cutter->head.plain_count);
+	bytes_put_number(&head, cutter->head.detailed_count);
+	cutter->sink.put(cutter->sink.user, SUMMARY_HEAD, &head);
+	free(head.bytes.items);
+}
+
+bool summary_open(struct segment_summary *summary, struct byte_source head)
+{
+	get_levels_head(&head, &summary->own);
+	get_levels_head(&head, &summary->group);
+	summary->strings = (uint32_t)bytes_get_number(&head);
+	summary->plain_count = (uint32_t)bytes_get_number(&head);
+	summary->detailed_count = (uint32_t)bytes_get_number(&head);
+	return !head.failed;
+}
+
+/* What a group's last segment keeps of `room`: its levels take about as much as three of theirs. */
+static size_t group_bytes(const struct summary_maker *maker, size_t room)
+{
+	return maker->group_count == GROUP_SEGMENTS - 1
+		       ? (size_t)earlier(3 * maker->group[GROUP_SEGMENTS - 2].tracks.bytes.count,
+					 room / 2)
+		       : 0;
+}
+
+static void end_group(struct summary_maker *maker)
+{
+	while (maker->group_count)
+		free(maker->group[--maker->group_count].tracks.bytes.items);
+	maker->group_has_marks = false;
 }
 
 void summary_cut(struct summary_maker *maker, struct time_range times, size_t most_bytes,
 		 struct summary_sink sink)
 {
-	struct summary_cutter cutter = { maker, sink, { .begin_ns = times.from_ns }, most_bytes };
-	struct byte_sink head = { 0 };
+	struct summary_cutter cutter = { maker,
+					 sink,
+					 times,
+					 { .own = { times.from_ns,
+						    .has_marks = maker->has_marks } },
+					 most_bytes };
 
 	if (!maker->overflowed && times.from_ns <= times.until_ns &&
 	    most_bytes > 2 * STRING_OVERHEAD) {
-		cutter.room -= 2 * STRING_OVERHEAD;
-		cutter.head.has_marks = maker->has_marks;
-		put_levels(&cutter, times.until_ns - times.from_ns);
+		size_t for_group = group_bytes(maker, most_bytes - 2 * STRING_OVERHEAD);
+
+		cutter.room -= 2 * STRING_OVERHEAD + for_group;
+		maker->group_has_marks |= maker->has_marks;
+		put_own_levels(&cutter);
 		put_whole(&cutter, SUMMARY_CARRIED, MOST_STRETCHES);
+		cutter.room += for_group;
+		if (maker->group_count == GROUP_SEGMENTS)
+			put_group_levels(&cutter);
 		put_whole(&cutter, SUMMARY_PLAIN, MOST_WHOLE_STRETCHES);
 		put_whole(&cutter, SUMMARY_DETAIL, MOST_WHOLE_STRETCHES);
-
-		bytes_put_number(&head, cutter.head.begin_ns);
-		bytes_put_number(&head, cutter.head.shifts);
-		bytes_put_number(&head, cutter.head.strings);
-		bytes_put_number(&head, cutter.head.has_marks);
-		sink.put(sink.user, SUMMARY_HEAD, &head);
+		count_stretches(&cutter);
+		put_head(&cutter);
 	}
 
-	free(head.bytes.items);
+	if (++maker->segments % GROUP_SEGMENTS == 0)
+		end_group(maker);
 	maker->stretches.count = 0;
 	maker->overflowed = maker->has_marks = false;
 }
 
 void summary_maker_free(struct summary_maker *maker)
 {
+	end_group(maker);
 	free(maker->stretches.items);
 	*maker = (struct summary_maker){ 0 };
-}
-
-bool summary_open(struct segment_summary *summary, struct byte_source head)
-{
-	summary->begin_ns = bytes_get_number(&head);
-	summary->shifts = bytes_get_number(&head);
-	summary->strings = (uint32_t)bytes_get_number(&head);
-	summary->has_marks = bytes_get_number(&head);
-	return !head.failed;
 }

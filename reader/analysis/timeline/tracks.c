@@ -7,38 +7,39 @@
 #include "reader/base/must.h"
 
 /* What no picture could tell apart within a cell is left out, so that the tracks are few. */
-static struct track_key coarse_key(struct track_key key)
+static void coarsen_key(struct track_key *key)
 {
-	switch (key.activity) {
+	switch (key->activity) {
 	case ACTIVITY_WAITING:
-		key.reason = key.reason == TB_WAIT_LOCK ? TB_WAIT_LOCK : TB_WAIT;
+		key->reason = key->reason == TB_WAIT_LOCK ? TB_WAIT_LOCK : TB_WAIT;
 		__attribute__((fallthrough));
 	case ACTIVITY_READY:
 	case ACTIVITY_HOLDING:
 	case ACTIVITY_CALL:
-		key.detail = TB_UNKNOWN;
+		key->detail = TB_UNKNOWN;
 		__attribute__((fallthrough));
 	case ACTIVITY_SPAN:
 	case ACTIVITY_REQUEST:
 	case ACTIVITY_MARK:
-		if (key.thread != NO_THREAD)
-			key.cpu = EVERY_CPU;
+		if (key->thread != NO_THREAD)
+			key->cpu = EVERY_CPU;
 		break;
 	case ACTIVITY_IRQ:
-		key.thread = NO_THREAD;
+		key->thread = NO_THREAD;
 		break;
 	default:
 		break;
 	}
-	return key;
 }
 
 void coarsen_stretch(const struct track_sink *sink, const struct stretch *stretch)
 {
 	uint64_t length_ns = stretch->until_ns - stretch->from_ns;
-	struct track_cell cell = { .index = stretch->from_ns >> sink->shift };
-	uint64_t room_ns = ((cell.index + 1) << sink->shift) - stretch->from_ns;
+	uint64_t index = stretch->from_ns >> sink->shift;
+	uint64_t room_ns = ((index + 1) << sink->shift) - stretch->from_ns;
+	struct track_cell cells[2];
 	struct track_key key;
+	double level;
 
 	if (sink->shift == EXACT || length_ns >> sink->shift) {
 		sink->stretch(sink->user, stretch);
@@ -47,16 +48,15 @@ void coarsen_stretch(const struct track_sink *sink, const struct stretch *stretc
 	if (stretch->key.activity == ACTIVITY_WAKE)
 		return;
 
-	key = coarse_key(stretch->key);
-	if (key.activity == ACTIVITY_LEVEL)
-		cell.least = cell.most = stretch->level;
-	cell.filled_ns = length_ns > room_ns ? room_ns : length_ns + !length_ns;
-	sink->cell(sink->user, &key, &cell);
-	if (length_ns > room_ns) {
-		cell.index++;
-		cell.filled_ns = length_ns - room_ns;
-		sink->cell(sink->user, &key, &cell);
-	}
+	key = stretch->key;
+	coarsen_key(&key);
+	level = key.activity == ACTIVITY_LEVEL ? stretch->level : 0;
+	cells[0] =
+		(struct track_cell){ index, length_ns > room_ns ? room_ns : length_ns + !length_ns,
+				     level, level };
+	if (length_ns > room_ns)
+		cells[1] = (struct track_cell){ index + 1, length_ns - room_ns, level, level };
+	sink->cells(sink->user, &key, cells, length_ns > room_ns ? 2 : 1);
 }
 
 static uint64_t small_parts(const struct track_key *key)
@@ -90,9 +90,8 @@ void track_set_add_stretch(void *set, const struct stretch *stretch)
 }
 
 /* A track's cells come almost in order, so the search is from the end. */
-void track_set_add_cell(void *set, const struct track_key *key, const struct track_cell *cell)
+static void add_cell(struct track *track, const struct track_cell *cell)
 {
-	struct track *track = track_for(set, key);
 	size_t after = track->cells.count;
 	struct track_cell *old;
 
@@ -107,6 +106,24 @@ void track_set_add_cell(void *set, const struct track_key *key, const struct tra
 	old = &track->cells.items[after];
 	memmove(old + 1, old, (track->cells.count - 1 - after) * sizeof(*old));
 	*old = *cell;
+}
+
+void track_set_add_cells(void *set, const struct track_key *key, const struct track_cell *cells,
+			 size_t count)
+{
+	struct track *track = track_for(set, key);
+	size_t had = track->cells.count;
+
+	for (; count && had && cells->index <= track->cells.items[had - 1].index; count--) {
+		add_cell(track, cells++);
+		had = track->cells.count;
+	}
+	if (!count)
+		return;
+
+	must(array_reserve(&track->cells, had + count));
+	memcpy(track->cells.items + had, cells, count * sizeof(*cells));
+	track->cells.count += count;
 }
 
 static int compare(uint64_t a, uint64_t b)

@@ -40,7 +40,9 @@ struct track_sink {
 	unsigned int shift;
 	void *user;
 	void (*stretch)(void *user, const struct stretch *stretch);
-	void (*cell)(void *user, const struct track_key *key, const struct track_cell *cell);
+	/* At least one, in the order of time. */
+	void (*cells)(void *user, const struct track_key *key, const struct track_cell *cells,
+		      size_t count);
 };
 
 /* Gives `sink` a stretch, made as coarse as it asks. */
@@ -54,7 +56,8 @@ struct track_set {
 
 /* These suit a sink. */
 void track_set_add_stretch(void *set, const struct stretch *stretch);
-void track_set_add_cell(void *set, const struct track_key *key, const struct track_cell *cell);
+void track_set_add_cells(void *set, const struct track_key *key, const struct track_cell *cells,
+			 size_t count);
 
 /* Puts the tracks and their stretches in an order that does not depend on how they came. */
 void track_set_sort(struct track_set *set);

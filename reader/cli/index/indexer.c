@@ -17,7 +17,7 @@
 #define FIRST_SEGMENT_ROWS 1024u
 
 #define MOST_CHECKPOINT_BYTES (64u << 20)
-#define MOST_SUMMARY_BYTES (128u << 10)
+#define MOST_SUMMARY_BYTES (320u << 10)
 
 struct indexer {
 	struct cli *cli;

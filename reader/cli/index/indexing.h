@@ -10,8 +10,8 @@
 
 #define SEGMENT_ROWS 65536u
 
-/* Of all the file's bytes, the index takes at most one in so many, which adds 4.5%. */
-#define INDEX_SHARE 23u
+/* Of all the file's bytes, the index takes at most one in so many, which adds 5%. */
+#define INDEX_SHARE 21u
 
 /* Starts zeroed, apart from the first four members. */
 struct indexing {

@@ -26,6 +26,7 @@ void witness_start_segment(struct index_witness *witness)
 
 static inline enum tb_next reach(struct index_witness *witness, uint32_t sort, uint64_t from_ns)
 {
+	witness->segment.ended |= REACH_BIT(sort);
 	witness->segment.reach_ns[sort] = earlier(witness->segment.reach_ns[sort], from_ns);
 	return TB_CONTINUE;
 }

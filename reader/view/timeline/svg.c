@@ -115,7 +115,7 @@ static struct band standing(float share)
 	return (struct band){ BAR - height_of(share), height_of(share) };
 }
 
-/* The layers from LAYERS up are the threads' colours. */
+/* The layers from LAYERS up are the threads' colours, in a CPU's lane. */
 static struct band band_of(const struct raster_lane *lane, size_t column, unsigned int layer)
 {
 	const struct pixel *pixel = &lane->pixels[column];
@@ -150,7 +150,7 @@ static struct band band_of(const struct raster_lane *lane, size_t column, unsign
 	case LAYER_GAP:
 		return (struct band){ 0, share[ACTIVITY_GAP] > 0 ? BAR : 0 };
 	default:
-		return kind == LANE_CPU ? band_of_runs(pixel, layer - LAYERS) : standing(0);
+		return band_of_runs(pixel, layer - LAYERS);
 	}
 }
 
@@ -199,9 +199,12 @@ static void draw_layer(const struct picture *picture, unsigned int layer, bool p
 	writer_text(picture->out, "<path aria-label=\"");
 	write_escaped(picture->out, meaning, ESCAPE_XML);
 	writer_printf(picture->out, "\" fill=\"%s\" d=\"", fill);
-	for (size_t i = 0; i < picture->raster->lane_count; i++)
-		if ((picture->raster->lanes[i].lane->kind == LANE_PLOT) == plots)
+	for (size_t i = 0; i < picture->raster->lane_count; i++) {
+		enum lane_kind kind = picture->raster->lanes[i].lane->kind;
+
+		if (layer < LAYERS ? (kind == LANE_PLOT) == plots : kind == LANE_CPU)
 			draw_bands(picture, i, layer);
+	}
 	writer_text(picture->out, "\"/>\n");
 }
 

@@ -55,9 +55,12 @@ export function noteList(notes) {
  */
 export function contextOf(canvas) {
 	const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+	const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
 
-	canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-	canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+	if (width === canvas.width && height === canvas.height)
+		context.reset();
+	else
+		Object.assign(canvas, { width, height });
 	context.scale(devicePixelRatio, devicePixelRatio);
 	context.font = '11px system-ui, sans-serif';
 	context.textBaseline = 'middle';

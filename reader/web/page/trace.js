@@ -1,4 +1,5 @@
 // What is known of the trace as a whole, which every part of the page shares.
+import { eachCell } from './data/cells.js';
 
 /** @import {Lane, Lanes, Subject} from './types.js' */
 
@@ -48,9 +49,11 @@ export function learnFrom(window) {
 function busiestFirst(threads, { tracks }) {
 	const weights = new Map();
 
-	for (const { thread, from, until, cells } of tracks.filter(({ activity }) => activity === 'running')) {
-		weights.set(thread, (weights.get(thread) ?? 0) + from.reduce((sum, time, i) => sum + until[i] - time, 0) +
-			cells.reduce((sum, cell) => sum + (cell.until - cell.from) * cell.share, 0));
+	for (const track of tracks.filter(({ activity }) => activity === 'running')) {
+		let weight = track.from.reduce((sum, time, i) => sum + track.until[i] - time, 0);
+
+		eachCell(track, (from, until, share) => (weight += (until - from) * share));
+		weights.set(track.thread, (weights.get(track.thread) ?? 0) + weight);
 	}
 	return threads.toSorted((a, b) => (weights.get(b.thread) ?? 0) - (weights.get(a.thread) ?? 0));
 }

@@ -35,6 +35,7 @@
  * @property {number} [priority]
  * @property {string} [space]
  * @property {number} [exited] When the thread did.
+ * @property {string} [address] Of a queue or a heap.
  * @property {boolean} [fromZero] Of a plot.
  */
 
@@ -56,8 +57,12 @@
  * @property {number} longest
  * @property {Set<number>} cut The beginnings of those that are not seen whole.
  * @property {number[]} levels
- * @property {{from: number, until: number, share: number, least: number, most: number}[]} cells
+ * @property {number[]} cells For data/cells.js.
+ * @property {number[]} ranges Of a plot: the least and the most level in each cell.
+ * @property {Grid} grid
  */
+
+/** @typedef {Times & {origin: number, cell: number}} Grid Where the first cell begins, and its length. */
 
 /**
  * @typedef {object} Lanes A window of the timeline.

@@ -7,6 +7,7 @@
 #include "reader/cli/commands/tables/deadlines.h"
 #include "reader/cli/refresh.h"
 #include "reader/event/names.h"
+#include "reader/trace/seek.h"
 #include "reader/view/sentence.h"
 #include "reader/view/tables/histograms.h"
 
@@ -272,6 +273,21 @@ static int open_table(struct table_run *run)
 	return status;
 }
 
+static struct time_range all_times(void *user, uint64_t first_ns)
+{
+	(void)user;
+	(void)first_ns;
+	return (struct time_range){ 0, UINT64_MAX };
+}
+
+/* Such a segment adds nothing to the table, and its checkpoint has what began in it. */
+static bool ends_no_interval(void *intervals, struct index_reader *index,
+			     const struct index_segment *segment)
+{
+	(void)index;
+	return !(segment->ended >> REACH_INTERVALS & ((const struct intervals *)intervals)->kinds);
+}
+
 static int attach(struct table_run *run)
 {
 	struct cli *cli = run->cli;
@@ -295,6 +311,9 @@ static int attach(struct table_run *run)
 	run->histograms.table = run->table;
 	run->target = &run->summary;
 	status = intervals_attach(&run->intervals, cli->trace, &cli->error);
+	if (selection_is_everything(&cli->selection) && !cli->view.follow)
+		trace_set_window(cli->trace, (struct trace_window){ &run->intervals, all_times,
+								    ends_no_interval });
 	if (status || !cli->view.follow)
 		return status;
 

@@ -35,7 +35,8 @@ void carry_segment(struct carrier *carrier, struct index_segment *segment)
 	NOT_CARRIED(segment->reach_ns, segment->first_piece, segment->piece_count,
 		    segment->hides_none); /* elsewhere */
 	CARRY(carrier, segment->end_offset, segment->last_block, segment->last_sum,
-	      segment->marks_sum, segment->from_ns, segment->until_ns, segment->must_be_read);
+	      segment->marks_sum, segment->from_ns, segment->until_ns, segment->must_be_read,
+	      segment->ended);
 	carry_reaches(carrier, segment);
 }
 

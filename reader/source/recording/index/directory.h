@@ -13,7 +13,7 @@ enum piece_kind {
 	PIECE_CHECKPOINT, /* the reader's state at the segment's end */
 	PIECE_LOG,	  /* its gaps, and which of its blocks have new notes */
 	PIECE_SUMMARY,	  /* for pictures; the levels follow, as further kinds */
-	PIECE_KINDS = 128,
+	PIECE_KINDS = 256,
 };
 
 /* Longer strings are cut into several pieces of one kind. */
@@ -37,6 +37,7 @@ struct index_segment {
 	bool must_be_read; /* it gives a warning, or changes the meta other than by a note */
 	/* The earliest beginning of what ends in it, if that is before `from_ns`; else that. */
 	uint64_t reach_ns[MOST_REACHES];
+	uint32_t ended; /* a bit for each sort of which any ends in it */
 
 	uint32_t first_piece; /* in its directory */
 	uint32_t piece_count;

@@ -1,11 +1,10 @@
 // Reading an answer. reader/web/question.h says how it is framed.
 import { trace } from '../trace.js';
 
-/** @import {Answer, Causes, Lanes, Table, Track} from '../types.js' */
+/** @import {Answer, Causes, Grid, Lanes, Table, Track} from '../types.js' */
 
 const STATUS_TROUBLE = 2;
 const STATUS_INCONCLUSIVE = 3;
-const FULL_CELL = 1000;
 
 /** @param {string} line An integer that a double cannot hold becomes a string. */
 function parseExactly(line) {
@@ -41,14 +40,12 @@ function parseTables(output) {
 
 /**
  * @param {Track & {steps: number[]}} sent Its lists are as lanes_json.c packs them.
- * @param {Lanes & {origin: number}} window
+ * @param {Lanes & Grid} window
  * @returns {Track}
  */
 function unpackTrack(sent, window) {
-	const cells = /** @type {number[]} */ (/** @type {unknown} */ (sent.cells));
-	const isLevel = sent.activity === 'level';
 	/** @type {Track} */
-	const track = { ...sent, from: [], until: [], longest: 0, cells: [] };
+	const track = { ...sent, from: [], until: [], longest: 0, grid: window };
 
 	for (let i = 0, time = 0; i < sent.steps.length; i += 2) {
 		time += sent.steps[i];
@@ -57,17 +54,6 @@ function unpackTrack(sent, window) {
 		track.longest = Math.max(track.longest, sent.steps[i + 1]);
 	}
 	track.cut = new Set([...(sent.cut ?? [])].map((index) => track.from[index]));
-
-	for (let i = 0, time = window.origin; i < cells.length; i += isLevel ? 3 : 2) {
-		time += cells[i] * window.cell;
-		track.cells.push({
-			from: Math.max(time, window.from),
-			until: Math.min(time + window.cell, window.until),
-			share: cells[i + 1] / FULL_CELL,
-			least: cells[i + 1],
-			most: cells[i + 2],
-		});
-	}
 	return track;
 }
 

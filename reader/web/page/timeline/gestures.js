@@ -1,5 +1,6 @@
 // What the pointer and the keys do in the timeline.
 import { NO_SELECTION, adjust, go, goToTimes, toggleInView, view, viewNumber } from '../address.js';
+import { hasCellWithin } from '../data/cells.js';
 import { clamp } from '../dom.js';
 import { trace } from '../trace.js';
 import { formatMoment } from '../units.js';
@@ -55,7 +56,7 @@ function hitBy(event) {
 		time,
 		stretch: stretchAt(tracks, time, 0)?.track.activity === 'ready' ? stretchAt(tracks, time, 0)
 			: stretchAt(tracks, time, slack) ?? stretchAt(gaps, time, slack),
-		isSummed: tracks.some(({ cells }) => cells.some((cell) => cell.from <= time + slack && cell.until >= time - slack)),
+		isSummed: tracks.some((track) => hasCellWithin(track, { from: time - slack, until: time + slack })),
 	};
 }
 

@@ -1,5 +1,6 @@
 // The rows of the timeline: which lanes are shown, in which groups, and how tall.
 import { view, viewSet } from '../address.js';
+import { hasCellWithin } from '../data/cells.js';
 import { trace } from '../trace.js';
 import { contentsOf } from './shelves.js';
 
@@ -39,11 +40,20 @@ function groupOf({ kind, space, plainName }, sizes) {
 }
 
 /**
+ * @param {Lane[]} lanes
+ * @param {(lane: Lane) => string|undefined} keyOf
+ */
+function countBy(lanes, keyOf) {
+	return new Map([...Map.groupBy(lanes, keyOf)].map(([key, members]) => [key, members.length]));
+}
+
+/**
  * @param {Lane} lane
  * @param {Lanes} window
  * @param {Set<string>} folds
+ * @param {Map<string|undefined, number>} namesakes Queues and heaps that share a name get their addresses too.
  */
-function rowFor(lane, window, folds) {
+function rowFor(lane, window, folds, namesakes) {
 	const shelves = Math.max(mostShelves.get(lane.key) ?? 0, contentsOf(window, lane).shelves.length - 1);
 	const folded = folds.has(lane.key);
 	const bar = BAR_HEIGHTS[lane.kind];
@@ -52,7 +62,7 @@ function rowFor(lane, window, folds) {
 		mostShelves.set(lane.key, shelves);
 	return {
 		key: lane.key,
-		name: lane.name,
+		name: lane.address && namesakes.get(lane.name) !== 1 ? `${lane.name} ${lane.address}` : lane.name,
 		lane,
 		bar,
 		shelves: folded ? 0 : shelves,
@@ -63,15 +73,14 @@ function rowFor(lane, window, folds) {
 }
 
 /**
- * Whether nothing but waiting happens in it at those times.
+ * Whether nothing but waiting happens in it at those times. A plot is quiet while its level is unknown.
  * @param {Lane} lane
  * @param {Lanes} window
  * @param {Times} times
  */
 function isQuiet(lane, window, { from, until }) {
-	return lane.kind !== 'plot' && !contentsOf(window, lane).shelves[0].some((track) => !/^(waiting|idle)$/.test(track.activity) &&
-		(track.from.some((time, i) => time <= until && track.until[i] >= from) ||
-			track.cells.some((cell) => cell.from <= until && cell.until >= from)));
+	return !contentsOf(window, lane).shelves[0].some((track) => !/^(waiting|idle)$/.test(track.activity) &&
+		(track.from.some((time, i) => time <= until && track.until[i] >= from) || hasCellWithin(track, { from, until })));
 }
 
 /**
@@ -84,7 +93,9 @@ export function layOut(window, times) {
 	const [pins, folds] = [viewSet('pins'), viewSet('folds')];
 	const kinds = Object.keys(BAR_HEIGHTS);
 	const lanes = [...trace.lanes.values()].sort((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind));
-	const sizes = lanes.reduce((counts, { space }) => counts.set(space, (counts.get(space) ?? 0) + 1), new Map());
+	const sizes = countBy(lanes, ({ space }) => space);
+	const namesakes = countBy(lanes, ({ name }) => name);
+	const totals = countBy(lanes.filter(({ key }) => !pins.has(key)), (lane) => groupOf(lane, sizes));
 	/** @type {Map<string, Lane[]>} */
 	const groups = new Map();
 	/** @type {LaneRow[]} */
@@ -100,19 +111,20 @@ export function layOut(window, times) {
 		const group = groupOf(lane, sizes);
 
 		if (pins.has(lane.key))
-			add(rowFor(lane, window, folds), true);
-		else if (`${lane.name} ${lane.space ?? ''}`.toLowerCase().includes(wanted) &&
+			add(rowFor(lane, window, folds, namesakes), true);
+		else if (`${lane.name} ${lane.space ?? lane.address ?? ''}`.toLowerCase().includes(wanted) &&
 			!(view.has('busy') && lane.key !== view.get('lane') && isQuiet(lane, window, times)))
 			groups.set(group, [...groups.get(group) ?? [], lane]);
 	}
 
 	for (const [name, members] of groups) {
 		const folded = folds.has(name);
+		const count = members.length === totals.get(name) ? members.length : `${members.length} of ${totals.get(name)}`;
 
-		add({ key: name, name: `${name} (${members.length})`, height: HEADING_HEIGHT, bar: 0, shelves: 0,
+		add({ key: name, name: `${name} (${count})`, height: HEADING_HEIGHT, bar: 0, shelves: 0,
 			foldable: true, folded }, false);
 		for (const lane of folded ? [] : members)
-			add(rowFor(lane, window, folds), false);
+			add(rowFor(lane, window, folds, namesakes), false);
 	}
 	return rows;
 }

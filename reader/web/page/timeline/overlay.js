@@ -2,7 +2,8 @@
 import { ink } from '../theme.js';
 import { axisTicks, formatDuration } from '../units.js';
 import { LANE_PADDING, SHELF_HEIGHT } from './layout.js';
-import { shelfTop, sweep, xOf } from './paint.js';
+import { shelfTop } from './paint.js';
+import { sweep, xOf } from './sweep.js';
 import { contentsOf } from './shelves.js';
 
 /** @import {Causes, Lane, Lanes, Times} from '../types.js' */

@@ -1,13 +1,14 @@
 // Painting one lane. A state has a shape of its own as well as a colour.
+import { eachCell } from '../data/cells.js';
 import { ink, labelInk, threadInk } from '../theme.js';
 import { printable } from '../units.js';
 import { LANE_PADDING, SHELF_HEIGHT } from './layout.js';
-import { clearPixels, fillColumn, layPixels, pixelOf } from './pixels.js';
-import { contentsOf, firstReaching } from './shelves.js';
+import { fillColumn, pixelOf } from './pixels.js';
+import { contentsOf } from './shelves.js';
+import { sweep, sweepColumns, xOf } from './sweep.js';
 
 /** @import {Lane, Lanes, Track} from '../types.js' */
 /** @import {LaneRow} from './layout.js' */
-/** @import {Pixels} from './pixels.js' */
 
 /**
  * @typedef {object} Brush
@@ -35,76 +36,15 @@ import { contentsOf, firstReaching } from './shelves.js';
  * @typedef {object} Shelf
  * @property {number} top Of its lane.
  * @property {number} offset Its own top, from there.
- * @property {Pixels} pixels Of its lane.
  * @property {Float64Array} stack How high the thin stretches so far stand in each column.
  * @property {Uint8Array} known Gets a 1 for each column in which the lane has a state.
  */
 
 const LEAST_BAR_WIDTH = 2;
-const LEAST_SHARE = 1e-9; // of a column: so that an instant is in one too
 const LEAST_RUN_HEIGHT = 2;
 const LEAST_LABEL_CHARACTERS = 7; // of one that is cut
 const CHARACTER_WIDTH = 6.4;
 const PAINTING_ORDER = ['idle', 'waiting', 'running', 'ready', 'irq', 'masked', 'mark'];
-
-/**
- * @param {{from: number, until: number, width: number}} scale
- * @param {number} time
- */
-export function xOf({ from, until, width }, time) {
-	return (time - from) / (until - from) * width;
-}
-
-/** How full each column is, during a sweep. A wide window has a quarter of a million cells. */
-let columnShares = new Float64Array();
-
-/**
- * Gives each stretch that is at least `wide` to `bar`, and then to `thin` how the rest fill each column.
- * @param {{from: number, until: number, width: number}} scale
- * @param {Track} track
- * @param {number} wide
- * @param {(left: number, right: number, index: number) => void} bar
- * @param {(column: number, share: number) => void} thin
- */
-export function sweep(scale, track, wide, bar, thin) {
-	/** @type {number[]} */
-	const touched = [];
-	/** @type {(time: number) => number} */
-	const place = (time) => Math.max(0, Math.min(scale.width, xOf(scale, time)));
-	/** @type {(left: number, right: number, share: number) => void} */
-	const spread = (left, right, share) => {
-		let column = Math.floor(left);
-
-		do {
-			if (!columnShares[column])
-				touched.push(column);
-			columnShares[column] += Math.max(LEAST_SHARE, (Math.min(right, column + 1) - Math.max(left, column)) * share);
-		} while (++column < right);
-	};
-
-	if (columnShares.length <= scale.width)
-		columnShares = new Float64Array(Math.ceil(scale.width) + 1);
-	for (let i = firstReaching(track, scale.from); track.from[i] <= scale.until; i++) {
-		const left = place(track.from[i]);
-		const right = place(track.until[i]);
-
-		if (track.until[i] < scale.from)
-			continue;
-		if (right - left >= wide)
-			bar(left, right, i);
-		else
-			spread(left, right, 1);
-	}
-	for (const { from, until, share } of track.cells) {
-		if (until > scale.from && from < scale.until)
-			spread(place(from), place(until), share);
-	}
-
-	for (const column of touched) {
-		thin(column, columnShares[column]);
-		columnShares[column] = 0;
-	}
-}
 
 /**
  * @param {Track} track
@@ -127,13 +67,13 @@ function lookOf({ activity, thread, label, forLock }, { kind }, height) {
 			? { fill: ink('blocked'), top: height - 5, height: 5, least: 0, label, text: ink('blocked'), textY: height / 2 - 3 }
 			: { fill: ink('waiting'), top: height - 2, height: 2, least: 0, label, text: ink('faint'), textY: height / 2 - 1 };
 	case 'idle':
-		return { fill: ink('waiting'), top: height - 1, height: 1, least: 1 };
+		return { fill: ink('waiting'), top: height - 1, height: 1, least: 1, label: 'idle', text: ink('faint'), textY: height / 2 };
 	case 'irq':
 	case 'masked':
 		return kind === 'irq' ? { ...whole, fill: ink(activity), least: 6, label }
 			: { fill: ink(activity), top: -3, height: kind === 'cpu' ? 5 : 4, least: kind === 'cpu' ? 1 : 0 };
 	case 'mark':
-		return { fill: ink('text'), top: -3, height: 7, least: 7 };
+		return { fill: ink('faint'), top: -3, height: 4, least: 4 };
 	default:
 		return { top: 0, height: SHELF_HEIGHT - 1, least: 4, text: ink('on-soft'),
 			fill: activity === 'holding' ? ink('holding') : labelInk(label),
@@ -157,45 +97,71 @@ function writeWithin(context, text, left, right, y) {
 }
 
 /**
+ * @param {ReturnType<typeof sweepColumns>} filled
+ * @param {Look} look
+ * @param {Shelf} shelf
+ * @param {boolean} isMark
+ */
+function paintThin({ shares, first, end }, look, { top: rowTop, offset, stack, known }, isMark) {
+	const { height, least } = look;
+	const stacks = Boolean(look.stacks);
+	const ceiling = stacks ? look.top + height : height;
+	const foot = Math.round(rowTop + offset + look.top + height) | 0;
+	const pixel = pixelOf(look.fill);
+	const isState = !isMark && offset === LANE_PADDING;
+
+	for (let column = first; column < end; column++) {
+		const share = shares[column];
+
+		if (share === 0)
+			continue;
+
+		const below = stacks ? stack[column] : 0;
+		const reach = below + (share < 1 ? share : 1) * height;
+		const above = reach < ceiling ? reach : ceiling;
+		// The least height is the column's, so that many thin stretches do not add up to more than they are.
+		const bottom = below > 0 ? Math.max(below + 0.5 | 0, LEAST_RUN_HEIGHT) : 0;
+		const top = Math.max(above + 0.5 | 0, least);
+
+		if (top > bottom)
+			fillColumn(column, foot - top, foot - bottom, pixel);
+		if (isMark)
+			fillColumn(column + 1, foot - top, foot, pixel);
+		if (isState)
+			known[column] = 1;
+		if (stacks)
+			stack[column] = above;
+	}
+}
+
+/**
  * @param {Brush} brush
  * @param {Track} track
  * @param {Look} look
  * @param {Shelf} shelf
  */
-function paintTrack(brush, track, look, { top: rowTop, offset, pixels, stack, known }) {
+function paintTrack(brush, track, look, shelf) {
 	const { context } = brush;
-	const y = rowTop + offset;
-	const foot = Math.round(offset + look.top + look.height);
-	const pixel = pixelOf(look.fill);
+	const y = shelf.top + shelf.offset;
 	const isMark = track.activity === 'mark';
-	const isState = !isMark && offset === LANE_PADDING;
+	let isInked = false;
 
-	context.fillStyle = look.fill;
-	sweep(brush, track, LEAST_BAR_WIDTH, (left, right) => {
-		if (isState)
-			known.fill(1, left, Math.ceil(right));
+	const filled = sweepColumns(brush, track, LEAST_BAR_WIDTH, (left, right) => {
+		if (!isMark && shelf.offset === LANE_PADDING)
+			shelf.known.fill(1, left, Math.ceil(right));
+		if (!isInked)
+			context.fillStyle = look.fill;
+		isInked = true;
 		context.fillRect(left, y + look.top, right - left - (right - left > 6 && look.height > 5 ? 0.5 : 0), look.height);
 		if (look.label && right - left > 2 * CHARACTER_WIDTH) {
 			context.fillStyle = look.text ?? '';
 			writeWithin(context, look.label, left, right, y + (look.textY ?? look.top + look.height / 2 + 0.5));
-			context.fillStyle = look.fill;
+			isInked = false;
 		}
-	}, (column, share) => {
-		const below = look.stacks ? stack[column] : 0;
-		const above = Math.min(below + Math.min(share, 1) * look.height, look.stacks ? look.top + look.height : look.height);
-		// The least height is the column's, so that many thin stretches do not add up to more than they are.
-		const bottom = below && Math.max(Math.round(below), LEAST_RUN_HEIGHT);
-		const top = Math.max(Math.round(above), look.least);
-
-		if (top > bottom)
-			fillColumn(pixels, column, foot - top, foot - bottom, pixel);
-		if (isMark)
-			fillColumn(pixels, column + 1, foot - top, foot, pixel);
-		if (isState)
-			known[column] = 1;
-		if (look.stacks)
-			stack[column] = above;
 	});
+
+	if (filled.end)
+		paintThin(filled, look, shelf, isMark);
 }
 
 /**
@@ -239,6 +205,15 @@ function paintTextures(brush, window, { lane, bar }, known, y) {
 	}
 }
 
+/** @param {Track} track Of a plot. */
+function stepsOf(track) {
+	const steps = track.levels.map((level, i) => ({ from: track.from[i], until: track.until[i], least: level, most: level }));
+	let next = 0;
+
+	eachCell(track, (from, until) => steps.push({ from, until, least: track.ranges[next++], most: track.ranges[next++] }));
+	return steps;
+}
+
 /**
  * Each column goes from its least level to its most, on a scale that fits what is in sight.
  * @param {Brush} brush
@@ -248,10 +223,7 @@ function paintTextures(brush, window, { lane, bar }, known, y) {
  */
 function paintPlot(brush, tracks, { lane, bar }, y) {
 	const { context, from, until } = brush;
-	const steps = tracks.flatMap((track) => [
-		...track.cells,
-		...track.levels.map((level, i) => ({ from: track.from[i], until: track.until[i], least: level, most: level })),
-	]).filter((step) => step.until >= from && step.from <= until).sort((a, b) => a.from - b.from);
+	const steps = tracks.flatMap(stepsOf).filter((step) => step.until >= from && step.from <= until).sort((a, b) => a.from - b.from);
 	const least = steps.reduce((low, step) => Math.min(low, step.least), lane?.fromZero ? 0 : Infinity);
 	const most = steps.reduce((high, step) => Math.max(high, step.most), -Infinity);
 	/** @type {(level: number) => number} */
@@ -277,14 +249,13 @@ function paintPlot(brush, tracks, { lane, bar }, y) {
  * @param {Lanes} window
  * @param {LaneRow & {lane: Lane}} row
  * @param {number} top
- * @returns {string} The range of a plot.
+ * @returns {{range: string, finish: () => void}} The range of a plot, and what is to be painted over the pixels.
  */
 export function paintLane(brush, window, row, top) {
 	const { shelves } = contentsOf(window, row.lane);
 	const y = top + LANE_PADDING;
 	const levels = row.lane.kind === 'plot' ? shelves[0] : [];
 	const known = columnsOf(brush, levels);
-	const pixels = clearPixels(brush.width, row.height);
 	const range = paintPlot(brush, levels, row, y);
 
 	shelves.slice(row.lane.kind === 'plot' ? 1 : 0, row.shelves + 1).forEach((tracks, shelf) => {
@@ -292,11 +263,9 @@ export function paintLane(brush, window, row, top) {
 		const ordered = tracks.toSorted((a, b) => PAINTING_ORDER.indexOf(a.activity) - PAINTING_ORDER.indexOf(b.activity));
 
 		for (const track of ordered)
-			paintTrack(brush, track, lookOf(track, row.lane, row.bar), { top, offset: shelfTop(row, shelf), pixels, stack, known });
+			paintTrack(brush, track, lookOf(track, row.lane, row.bar), { top, offset: shelfTop(row, shelf), stack, known });
 	});
-	layPixels(brush.context, pixels, top);
-	paintTextures(brush, window, row, known, y);
-	return range;
+	return { range, finish: () => paintTextures(brush, window, row, known, y) };
 }
 
 /**

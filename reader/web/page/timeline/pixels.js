@@ -1,56 +1,64 @@
-// A lane's thin columns, as pixels. A busy lane has so many that a call to the canvas for each is too slow.
+// The lanes' thin columns, as pixels. A busy lane has so many that a call to the canvas for each is too slow.
 
-const pixelSheet = new OffscreenCanvas(1, 1);
+const pixelSheet = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(1, 1).getContext('2d'));
+const pixelWord = new Int32Array(1);
+const pixelBytes = new Uint8Array(pixelWord.buffer);
 
-/** @typedef {{image: ImageData, width: number, words: Uint32Array, isUsed: boolean}} Pixels */
+/** They cover the canvas. Only the rows from `top` and above `bottom` have any that are not clear. */
+const pixels = { image: new ImageData(1, 1), words: new Int32Array(1), width: 1, height: 1, top: 0, bottom: 0 };
 
 /**
- * @param {number} width
- * @param {number} height
- * @returns {Pixels}
+ * @param {number} canvasWidth
+ * @param {number} canvasHeight
  */
-export function clearPixels(width, height) {
-	const image = new ImageData(Math.ceil(width) + 2, height);
+export function clearPixels(canvasWidth, canvasHeight) {
+	const [width, height] = [Math.ceil(canvasWidth) + 2, Math.max(1, canvasHeight)];
 
-	return { image, width: image.width, words: new Uint32Array(image.data.buffer), isUsed: false };
+	if (width !== pixels.width || height !== pixels.height) {
+		const image = new ImageData(width, height);
+
+		Object.assign(pixels, { image, words: new Int32Array(image.data.buffer), width, height });
+		Object.assign(pixelSheet.canvas, { width, height });
+	}
+	pixels.words.fill(0, pixels.top * width, pixels.bottom * width);
+	pixels.top = height;
+	pixels.bottom = 0;
 }
 
 /** @param {string} colour As #rrggbb. */
 export function pixelOf(colour) {
 	const value = parseInt(colour.trim().slice(1), 16);
 
-	return new Uint32Array(Uint8Array.of(value >> 16, value >> 8, value, 0xff).buffer)[0];
+	pixelBytes.set([value >> 16, value >> 8, value, 0xff]);
+	return pixelWord[0];
 }
 
 /**
- * @param {Pixels} pixels
  * @param {number} column
  * @param {number} top
  * @param {number} bottom
  * @param {number} pixel
  */
-export function fillColumn(pixels, column, top, bottom, pixel) {
-	const { width, words } = pixels;
+export function fillColumn(column, top, bottom, pixel) {
+	const { width, height, words } = pixels;
+	const first = top < 0 ? 0 : top;
+	const end = bottom > height ? height : bottom;
 
-	for (let row = top; row < bottom; row++)
-		words[row * width + column] = pixel;
-	pixels.isUsed = true;
+	for (let at = first * width + column; at < end * width; at += width)
+		words[at] = pixel;
+	if (first < pixels.top)
+		pixels.top = first;
+	if (end > pixels.bottom)
+		pixels.bottom = end;
 }
 
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {Pixels} pixels
- * @param {number} top
- */
-export function layPixels(context, { image, isUsed }, top) {
-	if (!isUsed)
+/** @param {CanvasRenderingContext2D} context */
+export function layPixels(context) {
+	const { image, width, top, bottom } = pixels;
+
+	if (top >= bottom)
 		return;
-
-	const { width, height } = image;
-
-	if (pixelSheet.width < width || pixelSheet.height < height)
-		Object.assign(pixelSheet, { width, height });
-	pixelSheet.getContext('2d')?.putImageData(image, 0, 0);
+	pixelSheet.putImageData(image, 0, 0, 0, top, width, bottom - top);
 	context.imageSmoothingEnabled = false;
-	context.drawImage(pixelSheet, 0, 0, width, height, 0, top, width, height);
+	context.drawImage(pixelSheet.canvas, 0, top, width, bottom - top, 0, top, width, bottom - top);
 }

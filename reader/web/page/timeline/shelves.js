@@ -1,4 +1,5 @@
 // Sorting a window's tracks into lanes, and each lane's into shelves: its own, and those below it.
+import { eachCell, emptiedCells } from '../data/cells.js';
 
 /** @import {Activity, Lane, Lanes, Track} from '../types.js' */
 
@@ -9,7 +10,14 @@ const MOST_SHELVES = 24;
 /** @type {Activity[][]} Each of these sets gets shelves of its own, in this order. */
 const STACKED = [['request', 'span', 'call'], ['holding']];
 
-/** @type {WeakMap<Lanes, Map<string, Contents>>} */
+/**
+ * @typedef {object} Sorted
+ * @property {Map<string, Contents>} contents By the lane's key.
+ * @property {Map<number|undefined, Track[]>} byThread
+ * @property {Track[]} gaps
+ */
+
+/** @type {WeakMap<Lanes, Sorted>} */
 const sorted = new WeakMap();
 
 /**
@@ -59,12 +67,14 @@ function stackUp(tracks) {
 
 	// The short ones that a cell sums up lie below the long ones that cover it.
 	for (const track of tracks) {
-		for (const cell of track.cells) {
-			const free = shelves.findIndex((shelf) =>
-				!shelf.items.some(({ from, until }) => from <= cell.from && until >= cell.until));
+		eachCell(track, (from, until, _, place) => {
+			const free = shelves.findIndex((shelf) => !shelf.items.some((item) => item.from <= from && item.until >= until));
+			const part = partOf(track, Math.min(free < 0 ? shelves.length : free, MOST_SHELVES - 1));
 
-			partOf(track, Math.min(free < 0 ? shelves.length : free, MOST_SHELVES - 1)).cells.push(cell);
-		}
+			if (!part.cells.length)
+				part.cells = emptiedCells(track);
+			part.cells[place] = track.cells[place];
+		});
 	}
 	return shelves.map(({ parts }) => [...parts.values()]);
 }
@@ -75,20 +85,24 @@ function stackUp(tracks) {
  * @returns {Contents}
  */
 export function contentsOf(window, lane) {
-	const known = sorted.get(window) ?? new Map();
+	const known = sorted.get(window) ?? {
+		contents: new Map(),
+		byThread: Map.groupBy(window.tracks, ({ thread }) => thread),
+		gaps: window.tracks.filter(({ activity }) => activity === 'gap'),
+	};
 
 	sorted.set(window, known);
-	if (!known.has(lane.key)) {
-		const tracks = window.tracks.filter((track) => liesIn(track, lane, window));
+	if (!known.contents.has(lane.key)) {
+		const candidates = lane.kind === 'thread' ? known.byThread.get(lane.thread) ?? [] : window.tracks;
+		const tracks = candidates.filter((track) => liesIn(track, lane, window));
 		const stacks = STACKED.map((set) => tracks.filter(({ activity }) => set.includes(activity)));
 
-		known.set(lane.key, {
-			shelves: [tracks.filter(({ activity }) => !STACKED.flat().includes(activity)), ...stacks.flatMap(stackUp)],
-			gaps: window.tracks.filter(({ activity, cpu }) =>
-				activity === 'gap' && (lane.kind !== 'cpu' || (cpu ?? lane.cpu) === lane.cpu)),
+		known.contents.set(lane.key, {
+			shelves: [tracks.filter((track) => !STACKED.some((set) => set.includes(track.activity))), ...stacks.flatMap(stackUp)],
+			gaps: known.gaps.filter(({ cpu }) => lane.kind !== 'cpu' || (cpu ?? lane.cpu) === lane.cpu),
 		});
 	}
-	return known.get(lane.key);
+	return known.contents.get(lane.key);
 }
 
 /**

@@ -9,13 +9,14 @@ import { details, measuredRange, selected, showDetails } from './details.js';
 import { layOut } from './layout.js';
 import { outline, paintCauses, paintGrid, paintRange, paintRuler } from './overlay.js';
 import { paintLane } from './paint.js';
+import { clearPixels, layPixels } from './pixels.js';
 import { contentsOf } from './shelves.js';
 
 /** @import {Lane, Lanes, Times} from '../types.js' */
 /** @import {LaneRow} from './layout.js' */
 /** @import {Brush} from './paint.js' */
 
-const LEGEND = ['running', 'ready', 'waiting', 'on a lock', 'interrupt', 'lost', 'unknown', 'cause'];
+const LEGEND = ['running', 'ready', 'waiting', 'on a lock', 'interrupt', 'log', 'lost', 'unknown', 'cause'];
 
 export const stage = {
 	ruler: el('canvas', { className: 'ruler' }),
@@ -109,17 +110,28 @@ function brushFor(canvas) {
  * @param {LaneRow[]} rows
  */
 function paintRows(brush, window, rows) {
-	for (const row of rows.filter((one) => topOf(one) + one.height > 0 && topOf(one) < stage.lanes.clientHeight)) {
+	const height = stage.lanes.clientHeight;
+	const finishers = [];
+
+	clearPixels(brush.width, height);
+	for (const [row, top] of rows.map((one) => /** @type {const} */ ([one, topOf(one)]))) {
 		const { lane } = row;
 
+		if (top + row.height <= 0 || top >= height)
+			continue;
 		brush.context.fillStyle = ink(lane ? 'grid' : 'panel');
-		brush.context.fillRect(0, topOf(row) + (lane ? row.height - 1 : 0), brush.width, lane ? 1 : row.height);
+		brush.context.fillRect(0, top + (lane ? row.height - 1 : 0), brush.width, lane ? 1 : row.height);
+		if (!lane)
+			continue;
 
-		const range = lane ? paintLane(brush, window, { ...row, lane }, topOf(row)) : '';
+		const { range, finish } = paintLane(brush, window, { ...row, lane }, top);
 
-		if (lane?.kind === 'plot')
+		finishers.push(finish);
+		if (lane.kind === 'plot')
 			stage.names.querySelector(`[data-key="${CSS.escape(row.key)}"] .fact`)?.replaceChildren(range);
 	}
+	layPixels(brush.context);
+	finishers.forEach((finish) => finish());
 }
 
 /** @param {(lane: Lane) => boolean} wanted */

@@ -2,7 +2,7 @@
 import { goToTimes } from '../address.js';
 import { chartCanvas, clamp, el } from '../dom.js';
 import { THREAD_COLOURS, ink, texture, threadInk } from '../theme.js';
-import { sweep } from '../timeline/paint.js';
+import { sweep } from '../timeline/sweep.js';
 import { trace } from '../trace.js';
 import { axisTicks, formatDuration, roundStep } from '../units.js';
 
