@@ -24,6 +24,7 @@ struct pairing *pairing_new(void)
 	struct pairing *pairing = must(calloc(1, sizeof(*pairing)));
 
 	must(array_push(&pairing->openings));
+	pairing->chains.hot = true;
 	return pairing;
 }
 
@@ -62,7 +63,7 @@ static uint32_t class_index(uint32_t class)
 }
 
 /* What the openings in one chain have in common. */
-static struct pair_key chain_key(struct pair_key key, enum chain chain)
+static ALWAYS_INLINE struct pair_key chain_key(struct pair_key key, enum chain chain)
 {
 	if (chain == BY_GROUP && key.rule == PAIR_NESTED)
 		key.object = key.opener = 0;
@@ -71,13 +72,12 @@ static struct pair_key chain_key(struct pair_key key, enum chain chain)
 	return key;
 }
 
-static enum chain chains_of(const struct pair_key *key)
+static bool has_group(const struct pair_key *key)
 {
-	return key->rule == PAIR_NESTED || (key->rule == PAIR_QUEUED && key->detail) ? CHAINS
-										     : BY_GROUP;
+	return key->rule == PAIR_NESTED || (key->rule == PAIR_QUEUED && key->detail);
 }
 
-static uint64_t hash_key(struct pair_key key, enum chain chain)
+static ALWAYS_INLINE uint64_t hash_key(struct pair_key key, enum chain chain)
 {
 	key = chain_key(key, chain);
 	return map_mix(map_mix(key.object, (uint64_t)key.opener * CHAINS + chain), key.detail);
@@ -88,7 +88,8 @@ static uint32_t newest_of(const struct pairing *pairing, uint64_t hash)
 	return (uint32_t)(uintptr_t)map_get(&pairing->chains, hash);
 }
 
-static uint32_t find(const struct pairing *pairing, struct pair_key key, enum chain chain)
+static ALWAYS_INLINE uint32_t find(const struct pairing *pairing, struct pair_key key,
+				   enum chain chain)
 {
 	const struct opening *all = pairing->openings.items;
 	uint32_t newest = newest_of(pairing, hash_key(key, chain));
@@ -109,30 +110,32 @@ static uint32_t find(const struct pairing *pairing, struct pair_key key, enum ch
 	return 0;
 }
 
-static void chain_add(struct pairing *pairing, uint32_t index, enum chain chain)
+static ALWAYS_INLINE void chain_add(struct pairing *pairing, uint32_t index, enum chain chain)
 {
 	struct opening *all = pairing->openings.items;
 	uint64_t hash = hash_key(all[index].key, chain);
-	uint32_t newest = newest_of(pairing, hash);
+	struct map_cell *cell = must(map_claim(&pairing->chains, hash));
+	uint32_t newest = (uint32_t)(uintptr_t)cell->value;
 
-	must(map_put(&pairing->chains, hash, (void *)(uintptr_t)index));
+	cell->value = (void *)(uintptr_t)index;
+	all[index].hashes[chain] = hash;
 	all[index].earlier[chain] = newest ? newest : index;
 	all[index].later[chain] = newest ? all[newest].later[chain] : index;
 	all[all[index].later[chain]].earlier[chain] = index;
 	all[all[index].earlier[chain]].later[chain] = index;
 }
 
-static void chain_remove(struct pairing *pairing, uint32_t index, enum chain chain)
+static ALWAYS_INLINE void chain_remove(struct pairing *pairing, uint32_t index, enum chain chain)
 {
 	struct opening *all = pairing->openings.items;
-	uint64_t hash = hash_key(all[index].key, chain);
+	struct map_cell *cell = map_find(&pairing->chains, all[index].hashes[chain]);
 	uint32_t earlier = all[index].earlier[chain];
 	uint32_t later = all[index].later[chain];
 
 	if (earlier == index)
-		map_remove(&pairing->chains, hash);
-	else if (newest_of(pairing, hash) == index)
-		map_find(&pairing->chains, hash)->value = (void *)(uintptr_t)earlier;
+		map_vacate(&pairing->chains, cell);
+	else if ((uintptr_t)cell->value == index)
+		cell->value = (void *)(uintptr_t)earlier;
 	all[earlier].later[chain] = later;
 	all[later].earlier[chain] = earlier;
 }
@@ -141,10 +144,12 @@ void pairing_link(struct pairing *pairing, uint32_t index)
 {
 	struct opening *all = pairing->openings.items;
 
-	for (enum chain chain = BY_KEY; chain < chains_of(&all[index].key); chain++)
-		chain_add(pairing, index, chain);
+	chain_add(pairing, index, BY_KEY);
+	if (has_group(&all[index].key))
+		chain_add(pairing, index, BY_GROUP);
 	all[index].partner.slot = index;
 	all[index].older = all->older;
+	all[index].newer = 0;
 	all[all->older].newer = index;
 	all->older = index;
 	pairing->open_count++;
@@ -155,8 +160,9 @@ static void drop(struct pairing *pairing, uint32_t index)
 	struct opening *all = pairing->openings.items;
 	struct opening *opening = &all[index];
 
-	for (enum chain chain = BY_KEY; chain < chains_of(&opening->key); chain++)
-		chain_remove(pairing, index, chain);
+	chain_remove(pairing, index, BY_KEY);
+	if (has_group(&opening->key))
+		chain_remove(pairing, index, BY_GROUP);
 	all[opening->older].newer = opening->newer;
 	all[opening->newer].older = opening->older;
 
@@ -166,7 +172,7 @@ static void drop(struct pairing *pairing, uint32_t index)
 }
 
 /* An unused opening. At the limit, the oldest is dropped to make room. */
-static uint32_t obtain(struct pairing *pairing)
+static ALWAYS_INLINE uint32_t obtain(struct pairing *pairing)
 {
 	uint32_t index;
 
@@ -189,27 +195,26 @@ static uint32_t obtain(struct pairing *pairing)
 
 static bool is_certain(const struct pairing *pairing, const struct opening *opening, uint32_t cpu);
 
-static int open_pair(struct pairing *pairing, struct pair_key key, const struct tb_record *record,
-		     uint64_t tag)
+static ALWAYS_INLINE int open_pair(struct pairing *pairing, struct pair_key key,
+				   const struct tb_record *record, uint64_t tag)
 {
 	bool knows_context = !(record->flags & TB_RECORD_NO_CTX) && !record_is_for_waiter(record);
 	uint32_t index = obtain(pairing);
 	struct opening *all = pairing->openings.items;
 
-	all[index] = (struct opening){
-		.key = key,
-		.partner = { .time_ns = record->time_ns,
-			     .number = record_number(record),
-			     .ctx = knows_context ? record->ctx : TB_UNKNOWN,
-			     .object = key.object,
-			     .tag = tag,
-			     .cpu = record->cpu,
-			     .type = key.opener,
-			     .in_irq = (record->kind & TB_ENTRY_IN_IRQ) &&
-				       !record_is_for_waiter(record) },
-		.step = pairing->step,
-		.in_gap = pairing->open_gaps[key.class_index],
-	};
+	all[index].key = key;
+	all[index].partner = (struct partner){ .time_ns = record->time_ns,
+					       .number = record_number(record),
+					       .ctx = knows_context ? record->ctx : TB_UNKNOWN,
+					       .object = key.object,
+					       .tag = tag,
+					       .cpu = record->cpu,
+					       .type = key.opener,
+					       .in_irq = (record->kind & TB_ENTRY_IN_IRQ) &&
+							 !record_is_for_waiter(record) };
+	all[index].step = pairing->step;
+	all[index].in_gap = pairing->open_gaps[key.class_index];
+	all[index].ambiguous = false;
 	pairing_link(pairing, index);
 
 	if (key.rule == PAIR_NESTED && all[index].earlier[BY_GROUP] != index) {
@@ -282,7 +287,7 @@ bool pairing_next_open(const struct pairing *pairing, uint32_t *cursor, uint64_t
 	return true;
 }
 
-static void drop_all(struct pairing *pairing, struct pair_key key, enum chain chain)
+static NEVER_INLINE void drop_all(struct pairing *pairing, struct pair_key key, enum chain chain)
 {
 	for (uint32_t index; (index = find(pairing, key, chain));)
 		drop(pairing, index);
@@ -306,8 +311,8 @@ static struct pair_key thread_key(uint16_t opener, uint64_t thread)
 }
 
 /* System calls do not nest, and a fault ends before the system call that it is in. */
-static int follow_thread_call(struct pairing *pairing, const struct tb_record *record, uint64_t tag,
-			      struct partner *partner)
+static NEVER_INLINE int follow_thread_call(struct pairing *pairing, const struct tb_record *record,
+					   uint64_t tag, struct partner *partner)
 {
 	uint32_t type = record_type(record);
 	const struct event_type *row = &event_types[type];
@@ -400,7 +405,8 @@ void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 
 /* Idle is a thread of its own on each CPU. An interrupt's spans belong to its CPU, not to a thread.
  */
-static struct pair_key key_of(const struct event_type *type, const struct tb_record *record)
+static ALWAYS_INLINE struct pair_key key_of(const struct event_type *type,
+					    const struct tb_record *record)
 {
 	const struct event_field *field = type->fields;
 	struct pair_key key = {
@@ -421,7 +427,8 @@ static struct pair_key key_of(const struct event_type *type, const struct tb_rec
 }
 
 /* Its calls have no end, and the next thread with its id may begin with the exit of one. */
-static int end_thread(struct pairing *pairing, uint64_t thread, const struct tb_record *record)
+static NEVER_INLINE int end_thread(struct pairing *pairing, uint64_t thread,
+				   const struct tb_record *record)
 {
 	const struct pair_key key = { .rule = PAIR_NESTED, .detail = thread };
 
@@ -474,8 +481,8 @@ static void take_step(struct pairing *pairing, struct pairing_cpu *lane,
  * Numbers are used again, as a queue's slots are. A send from before a gap was likely received in
  * it, and would else take this one's receive, and put each later pair of that number off by one.
  */
-static int open_numbered_message(struct pairing *pairing, struct pair_key key,
-				 const struct tb_record *record, uint64_t tag)
+static NEVER_INLINE int open_numbered_message(struct pairing *pairing, struct pair_key key,
+					      const struct tb_record *record, uint64_t tag)
 {
 	bool ambiguous = false;
 

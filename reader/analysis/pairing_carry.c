@@ -15,7 +15,8 @@ static void carry_opening(struct carrier *carrier, const struct pairing *pairing
 	CARRIES(struct opening);
 	CARRIES(struct pair_key);
 	CARRIES(struct partner);
-	NOT_CARRIED(opening->earlier, opening->later, opening->older, opening->newer);
+	NOT_CARRIED(opening->hashes, opening->earlier, opening->later, opening->older,
+		    opening->newer);
 	NOT_CARRIED(partner->slot, partner->duration_ns);
 	CARRY(carrier, key->rule, key->object, key->detail, opening->step, opening->in_gap,
 	      opening->ambiguous);

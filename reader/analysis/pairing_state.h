@@ -28,8 +28,9 @@ struct opening {
 	struct pair_key key;
 	struct partner partner;
 	uint64_t step;
-	bool in_gap;		  /* of another CPU, when it was opened */
-	bool ambiguous;		  /* a send from before a gap had the same number */
+	bool in_gap;	/* of another CPU, when it was opened */
+	bool ambiguous; /* a send from before a gap had the same number */
+	uint64_t hashes[CHAINS];
 	uint32_t earlier[CHAINS]; /* the chain of a hash is a ring, and the map holds the newest */
 	uint32_t later[CHAINS];
 	uint32_t older; /* all openings are a ring by age, through opening 0 */

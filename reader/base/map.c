@@ -7,7 +7,6 @@
 
 /* A collision costs a mispredicted branch, which in a small table is most of a search. */
 #define SPARSE_CAPACITY 2048
-#define SPARSENESS 16
 
 static bool is_crowded(const struct map *map)
 {
@@ -34,17 +33,18 @@ static bool grow(struct map *map)
 	return true;
 }
 
+bool map_make_room(struct map *map)
+{
+	return !is_crowded(map) || grow(map);
+}
+
 bool map_put(struct map *map, uint64_t key, void *value)
 {
-	struct map_cell *cell;
+	struct map_cell *cell = map_claim(map, key);
 
-	if (is_crowded(map) && !grow(map))
-		return false;
-
-	cell = map_find(map, key);
-	map->count += !cell->value;
-	*cell = (struct map_cell){ key, value };
-	return true;
+	if (cell)
+		cell->value = value;
+	return cell;
 }
 
 void *map_make(struct map *map, uint64_t key, size_t size)
@@ -57,17 +57,12 @@ void *map_make(struct map *map, uint64_t key, size_t size)
 	return NULL;
 }
 
-void *map_remove(struct map *map, uint64_t key)
+void map_vacate(struct map *map, struct map_cell *cell)
 {
-	void *value = map_get(map, key);
 	size_t mask = map->capacity - 1;
-	size_t hole;
-
-	if (!value)
-		return NULL;
+	size_t hole = (size_t)(cell - map->cells);
 
 	/* Pull back each later cell whose search would now stop at the hole. */
-	hole = (size_t)(map_find(map, key) - map->cells);
 	for (size_t at = (hole + 1) & mask; map->cells[at].value; at = (at + 1) & mask) {
 		if (((at - map_home(map, map->cells[at].key)) & mask) >= ((at - hole) & mask)) {
 			map->cells[hole] = map->cells[at];
@@ -76,6 +71,14 @@ void *map_remove(struct map *map, uint64_t key)
 	}
 	map->cells[hole].value = NULL;
 	map->count--;
+}
+
+void *map_remove(struct map *map, uint64_t key)
+{
+	void *value = map_get(map, key);
+
+	if (value)
+		map_vacate(map, map_find(map, key));
 	return value;
 }
 

@@ -8,6 +8,9 @@
 
 #include "reader/base/prefetch.h"
 
+/* A hot map that is small has so many cells for each value. */
+#define SPARSENESS 16
+
 struct map_cell {
 	uint64_t key;
 	void *value; /* NULL: empty */
@@ -55,6 +58,22 @@ static inline void map_prefetch(const struct map *map, uint64_t key)
 		prefetch_object(&map->cells[map_home(map, key)]);
 }
 
+/* Makes room for one more. False if memory ran out. */
+bool map_make_room(struct map *map);
+
+/* The cell of `key`. If it has no value, the caller must give it one. NULL if memory ran out. */
+static inline struct map_cell *map_claim(struct map *map, uint64_t key)
+{
+	struct map_cell *cell;
+
+	if (map->count * SPARSENESS >= map->capacity && !map_make_room(map))
+		return NULL;
+	cell = map_find(map, key);
+	map->count += !cell->value;
+	cell->key = key;
+	return cell;
+}
+
 /* Adds or replaces. False if memory ran out. */
 bool map_put(struct map *map, uint64_t key, void *value);
 
@@ -67,6 +86,9 @@ static inline void *map_obtain(struct map *map, uint64_t key, size_t size)
 
 	return value ? value : map_make(map, key, size);
 }
+
+/* Empties a cell that has a value. Others may move. */
+void map_vacate(struct map *map, struct map_cell *cell);
 
 /* Returns what was there, or NULL. */
 void *map_remove(struct map *map, uint64_t key);

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "reader/analysis/calls/calls_state.h"
-#include "reader/event/payload.h"
+#include "reader/event/types.h"
 #include "reader/event/xray.h"
 #include "reader/trace/trace.h"
 
@@ -437,20 +437,39 @@ static enum tb_next on_event_to_clip(void *user, const void *event)
 	return calls->next;
 }
 
+/* Whether it leaves every stack as it is, as most entries do where no function is traced. */
+static inline bool concerns_no_stack(const struct calls *calls, const struct calls_cpu *cpu,
+				     const struct tb_record *record)
+{
+	const uint32_t followed =
+		TB_CLASS_SCHED | TB_CLASS_IRQ | TB_CLASS_SYSCALL | TB_CLASS_FUNCTION;
+	uint32_t type = record_type(record);
+	uint32_t class = type < EVENT_TYPE_ROWS ? event_types[type].class : TB_CLASS_USER;
+
+	if (cpu->in_gap || calls->context.consumer.other || (cpu->depth && cpu->interrupted))
+		return false;
+	return (class & ~followed) || type == TB_EV_READY ||
+	       (type == TB_EV_SWITCH && !cpu->depth && !cpu->idle && !calls->threads.count &&
+		calls->context.summary.scheduled && !calls->context.cpu_time_lost);
+}
+
 /* Most events are a thread's plain entries and exits, on the stack that the CPU had last. */
 static enum tb_next on_event(void *user, const void *event)
 {
 	const struct tb_record *record = event;
 	uint32_t kind = record->kind & ~COUNTER_FLAGS;
 	struct calls *calls = user;
-	struct stack *stack =
-		record->cpu < calls->cpus.count ? calls->cpus.items[record->cpu].current : NULL;
+	const struct calls_cpu *cpu =
+		record->cpu < calls->cpus.count ? &calls->cpus.items[record->cpu] : NULL;
+	struct stack *stack = cpu ? cpu->current : NULL;
 
 	if ((kind == TB_EV_FUNCTION_ENTER || kind == TB_EV_FUNCTION_EXIT) && stack &&
 	    stack->plain_ctx == record->ctx)
 		call_or_return(calls, stack, record, kind == TB_EV_FUNCTION_ENTER);
-	else
+	else if (!cpu || stack || !concerns_no_stack(calls, cpu, record))
 		any_event(calls, record);
+	else if (!(record->flags & TB_RECORD_NO_TSC))
+		calls->last_tsc = record->tsc;
 	return calls->next;
 }
 

@@ -91,7 +91,7 @@ static void carry_mechanism(struct carrier *carrier, void *user)
 	NOT_CARRIED(all->selection, all->history, all->deadline_of, all->user, all->lengths_only,
 		    all->may_skip, all->trace, all->meta);
 	NOT_CARRIED(all->listeners, all->kinds, all->window, all->first_ns, all->selects,
-		    all->visiting);
+		    all->visiting, all->names);
 	NOT_CARRIED(all->states, all->clocks, all->levels); /* by themselves */
 	CARRY(carrier, all->sched_gaps, all->start_ns, all->has_started, all->logs_refusals,
 	      all->overflowed);

@@ -134,7 +134,8 @@ int cpu_clocks_attach(struct cpu_clocks *clocks, struct tb_error *error)
 }
 
 /* An interrupt's clock is the CPU's, less those nested in it. Each interrupt has one of its own. */
-static struct cpu_reading read_interrupt(struct cpu_clocks *clocks, uint32_t index, uint64_t now_ns)
+static NEVER_INLINE struct cpu_reading read_interrupt(struct cpu_clocks *clocks, uint32_t index,
+						      uint64_t now_ns)
 {
 	const struct tb_cpu_info *info = tb_trace_cpu(clocks->trace, index);
 	const struct clocked_cpu *cpu = cpu_at(clocks, index);

@@ -32,26 +32,25 @@ static inline struct delayed_thread *delayed(struct delay_state *state,
 }
 
 /* `from_ns` may be unknown. */
-static ALWAYS_INLINE struct interval of_thread(enum interval_kind kind,
-					       const struct tb_thread *thread, uint64_t from_ns,
-					       uint64_t until_ns)
+static ALWAYS_INLINE void set_of_thread(struct interval *interval, enum interval_kind kind,
+					const struct tb_thread *thread, uint64_t from_ns,
+					uint64_t until_ns)
 {
 	bool known = from_ns != TB_UNKNOWN;
-	struct interval interval =
-		interval_of(kind, thread_subject(thread), known ? from_ns : until_ns, until_ns);
 
-	interval.thread = thread;
-	interval.is_new = known;
+	set_interval(interval, kind, thread_subject(thread), known ? from_ns : until_ns, until_ns);
+	interval->thread = thread;
+	interval->is_new = known;
 	if (!known)
-		interval.most = TB_UNKNOWN;
-	return interval;
+		interval->most = TB_UNKNOWN;
 }
 
 static void give_unknown(struct delay_state *state, enum interval_kind kind,
 			 const struct tb_thread *thread, uint64_t time_ns)
 {
-	struct interval interval = of_thread(kind, thread, TB_UNKNOWN, time_ns);
+	struct interval interval;
 
+	set_of_thread(&interval, kind, thread, TB_UNKNOWN, time_ns);
 	intervals_give(state->intervals, &interval);
 }
 
@@ -94,11 +93,12 @@ static NEVER_INLINE void give_unfinished_delay(struct intervals *intervals,
 	uint64_t now_ns = intervals_now_ns(intervals);
 	uint64_t from_ns = intervals_runnable_ns(
 		intervals, now.status == THREAD_WAITING ? now_ns : now.since_ns, now_ns);
-	struct interval delay =
-		of_thread(INTERVAL_READY, wait->thread, from_ns, later(from_ns, wait->until_ns));
+	struct interval delay;
 	struct dispatch dispatch;
 	struct window window;
 
+	set_of_thread(&delay, INTERVAL_READY, wait->thread, from_ns,
+		      later(from_ns, wait->until_ns));
 	if (intervals->meta->timeless || intervals->start_ns == TB_UNKNOWN ||
 	    (now.status != THREAD_READY && now.status != THREAD_WAITING))
 		return;
@@ -116,9 +116,9 @@ static NEVER_INLINE void give_unfinished_delay(struct intervals *intervals,
 static NEVER_INLINE void give_possible_delay(struct delay_state *state,
 					     const struct wait_slice *wait)
 {
-	struct interval delay =
-		of_thread(INTERVAL_READY, wait->thread, wait->from_ns, wait->until_ns);
+	struct interval delay;
 
+	set_of_thread(&delay, INTERVAL_READY, wait->thread, wait->from_ns, wait->until_ns);
 	delay.least = 0;
 	delay.is_new = false;
 	delay.open = true;
@@ -151,8 +151,8 @@ static void mark_period(struct delay_state *state, const struct dispatch *dispat
 			give_unknown(state, INTERVAL_PERIOD, dispatch->thread, dispatch->in_ns);
 		its->start_ns = its->period_ns = TB_UNKNOWN;
 	} else if (state_is_wait(left) && !wait_is_in_job(left)) {
-		period = of_thread(INTERVAL_PERIOD, dispatch->thread, its->start_ns,
-				   dispatch->in_ns);
+		set_of_thread(&period, INTERVAL_PERIOD, dispatch->thread, its->start_ns,
+			      dispatch->in_ns);
 		period.period_ns = its->period_ns;
 		if (its->start_ns != TB_UNKNOWN)
 			intervals_give(state->intervals, &period);
@@ -176,8 +176,8 @@ static void on_switch(void *user, const struct tb_record *record)
 		return;
 	dispatch = intervals->history ? history_arrival(intervals->history, record) : NULL;
 	ready_ns = row->ready_ns == TB_UNKNOWN ? TB_UNKNOWN : row->time_ns - row->ready_ns;
-	delay = of_thread(INTERVAL_READY, row->next,
-			  intervals_runnable_ns(intervals, ready_ns, row->time_ns), row->time_ns);
+	set_of_thread(&delay, INTERVAL_READY, row->next,
+		      intervals_runnable_ns(intervals, ready_ns, row->time_ns), row->time_ns);
 	delay.detail.dispatch = dispatch;
 	intervals_give(intervals, &delay);
 	if (dispatch && intervals_want(intervals, INTERVAL_PERIOD))
@@ -202,7 +202,7 @@ static void give_open_period(struct delay_state *state, const struct tb_thread *
 
 	if (its->start_ns == TB_UNKNOWN || status == THREAD_EXITED)
 		return;
-	period = of_thread(INTERVAL_PERIOD, thread, its->start_ns, intervals_now_ns(intervals));
+	set_of_thread(&period, INTERVAL_PERIOD, thread, its->start_ns, intervals_now_ns(intervals));
 
 	/* The next period may have begun in a gap. */
 	if (intervals->sched_gaps &&

@@ -23,10 +23,9 @@ static void on_return(void *user, const struct call_end *call)
 	if (!*name)
 		*name = function_label(state->intervals->meta, call->function);
 
-	interval = interval_of(
-		INTERVAL_FUNCTION,
-		(struct subject){ call->function->index, call->function->traced, *name },
-		call->time_ns - (known ? call->total_ns : 0), call->time_ns);
+	set_interval(&interval, INTERVAL_FUNCTION,
+		     (struct subject){ call->function->index, call->function->traced, *name },
+		     call->time_ns - (known ? call->total_ns : 0), call->time_ns);
 	if (call->ending == CALL_UNWOUND)
 		interval.least = 0;
 	interval.most = call->total_ns;

@@ -55,8 +55,10 @@ static void cut_end(struct interval *interval, uint64_t until_ns)
 		interval->outcome = OUTCOME_UNJUDGED;
 }
 
-static NEVER_INLINE void give_selected(const struct intervals *intervals, struct interval interval)
+static NEVER_INLINE void give_selected(const struct intervals *intervals,
+				       const struct interval *whole)
 {
+	struct interval interval = *whole;
 	const struct time_range *window = &intervals->window;
 	bool is_early = interval.from_ns < window->from_ns;
 	bool is_late = interval.until_ns > window->until_ns;
@@ -93,14 +95,26 @@ void intervals_find_window(struct intervals *intervals)
 		};
 }
 
-void intervals_give(struct intervals *intervals, const struct interval *interval)
+static NEVER_INLINE void give_any(struct intervals *intervals, const struct interval *interval)
 {
 	if (intervals->first_ns == TB_UNKNOWN)
 		intervals_find_window(intervals);
 	if (intervals->selects)
-		give_selected(intervals, *interval);
+		give_selected(intervals, interval);
 	else
 		tell(intervals, interval);
+}
+
+/* The usual case of one listener and no selection is a tail call. */
+void intervals_give(struct intervals *intervals, const struct interval *interval)
+{
+	const struct interval_listener *listener = intervals->listeners.items;
+
+	if (intervals->listeners.count != 1 || intervals->selects ||
+	    intervals->first_ns == TB_UNKNOWN)
+		give_any(intervals, interval);
+	else if (listener->kinds & KIND_BIT(interval->kind))
+		listener->take(listener->user, interval);
 }
 
 void intervals_listen(struct intervals *intervals, uint32_t kinds,

@@ -7,18 +7,15 @@
  */
 #include <stdlib.h>
 
-#include "reader/analysis/intervals/pairs.h"
-#include "reader/base/must.h"
+#include "reader/analysis/intervals/gauges.h"
 
 #define MOST_HEAPS 4096u
 
 struct traced_heap {
-	uint64_t id;
+	struct gauge gauge;
 	uint64_t live;	   /* the bytes of the blocks that are known to be */
 	uint64_t reported; /* the last report, with the changes since; or unknown */
-	uint64_t capacity;
-	bool is_whole; /* no block of it is known to be missing from the trace */
-	bool listed;
+	bool is_whole;	   /* no block of it is known to be missing from the trace */
 };
 
 struct traced_block {
@@ -30,33 +27,25 @@ struct traced_block {
 
 struct heap_state {
 	struct intervals *intervals;
-	struct pairing *pairing;
-	struct map heaps;
-	ARRAY(struct traced_heap *) active; /* those with entries since the last gap */
-	ARRAY(struct traced_block) blocks;  /* by the pairing's slot */
-	bool has_gaps;
-	bool in_gap;
+	struct gauges gauges;
+	ARRAY(struct traced_block) blocks; /* by the pairing's slot */
 };
 
 /* NULL if there are too many. */
 static struct traced_heap *heap_of(struct heap_state *state, uint64_t id)
 {
-	struct traced_heap *heap = map_get(&state->heaps, id);
+	struct traced_heap *heap = map_get(&state->gauges.by_id, id);
 
-	if (!heap && state->heaps.count == MOST_HEAPS) {
+	if (!heap && state->gauges.by_id.count == MOST_HEAPS) {
 		state->intervals->overflowed |= heap_rule.kinds;
 		return NULL;
 	}
 	if (!heap) {
-		heap = must(map_make(&state->heaps, id, sizeof(*heap)));
-		*heap = (struct traced_heap){ .id = id,
-					      .reported = TB_UNKNOWN,
-					      .capacity = TB_UNKNOWN,
-					      .is_whole = !state->has_gaps };
+		heap = gauges_add(&state->gauges, id, sizeof(*heap));
+		heap->reported = TB_UNKNOWN;
+		heap->is_whole = !state->gauges.has_gaps;
 	}
-	if (!heap->listed)
-		*must(array_push(&state->active)) = heap;
-	heap->listed = true;
+	gauges_activate(&state->gauges, &heap->gauge);
 	return heap;
 }
 
@@ -69,15 +58,16 @@ static void doubt_level(struct traced_heap *heap)
 static void give_level(struct heap_state *state, const struct traced_heap *heap,
 		       const struct tb_record *record, enum outcome outcome, uint64_t bytes)
 {
-	struct interval reading = reading_at(state->intervals, READING_HEAP,
-					     object_subject(state->intervals, heap->id), record);
+	struct interval reading;
 
+	set_reading(&reading, state->intervals, READING_HEAP,
+		    object_subject(state->intervals, heap->gauge.id), record);
 	reading.outcome = outcome;
 	reading.amount = bytes;
 	reading.least = heap->reported == TB_UNKNOWN ? heap->live : heap->reported;
 	reading.most =
 		heap->is_whole && state->intervals->start_ns ? reading.least : heap->reported;
-	reading.detail.level.capacity = heap->capacity;
+	reading.detail.level.capacity = heap->gauge.capacity;
 	if (outcome != OUTCOME_PLAIN)
 		reading.detail.level.address = record_address(record);
 	intervals_give(state->intervals, &reading);
@@ -87,13 +77,14 @@ static void give_block(const struct heap_state *state, const struct partner *all
 		       bool open)
 {
 	const struct traced_block *block = &state->blocks.items[alloc->slot];
-	struct subject site = object_subject(state->intervals, alloc->object);
+	struct subject site;
 	struct interval interval;
 
 	if (!intervals_want(state->intervals, INTERVAL_BLOCK))
 		return;
+	site = object_subject(state->intervals, alloc->object);
 	site.key = map_mix(alloc->object, block->ip);
-	interval = paired_interval(INTERVAL_BLOCK, site, alloc, now_ns);
+	set_paired(&interval, INTERVAL_BLOCK, site, alloc, now_ns);
 	interval.thread = block->thread;
 	interval.ip = block->ip;
 	interval.amount = block->bytes;
@@ -121,7 +112,7 @@ static void on_free(struct heap_state *state, struct traced_heap *heap,
 		    const struct tb_record *record)
 {
 	struct partner alloc;
-	uint64_t bytes = pairing_entry(state->pairing, record, 0, &alloc)
+	uint64_t bytes = pairing_entry(state->gauges.pairing, record, 0, &alloc)
 				 ? end_block(state, heap, &alloc, record->time_ns)
 				 : TB_UNKNOWN;
 
@@ -140,7 +131,7 @@ static void end_former_block(struct heap_state *state, struct traced_heap *heap,
 	struct partner alloc;
 
 	release.kind = TB_EV_FREE;
-	if (!pairing_entry(state->pairing, &release, 0, &alloc))
+	if (!pairing_entry(state->gauges.pairing, &release, 0, &alloc))
 		return;
 	if (alloc.duration_ns != TB_UNKNOWN) {
 		uint64_t bytes = state->blocks.items[alloc.slot].bytes;
@@ -164,15 +155,15 @@ static void on_alloc(struct heap_state *state, struct traced_heap *heap,
 	}
 
 	end_former_block(state, heap, record);
-	pairing_entry(state->pairing, record, 0, NULL);
-	*must(array_at(&state->blocks, pairing_opened(state->pairing))) =
+	pairing_entry(state->gauges.pairing, record, 0, NULL);
+	*must(array_at(&state->blocks, pairing_opened(state->gauges.pairing))) =
 		(struct traced_block){ logging_thread(state->intervals, record),
 				       record_address(record), bytes, record_ip(record) };
-	if (pairing_forgotten(state->pairing))
+	if (pairing_forgotten(state->gauges.pairing))
 		state->intervals->overflowed |= heap_rule.kinds;
 
 	heap->reported = sum_or_unknown(heap->reported, bytes);
-	if (state->in_gap || sum_or_unknown(heap->live, bytes) == TB_UNKNOWN)
+	if (state->gauges.in_gap || sum_or_unknown(heap->live, bytes) == TB_UNKNOWN)
 		doubt_level(heap);
 	else
 		heap->live += bytes;
@@ -192,12 +183,12 @@ static NEVER_INLINE void on_heap_entry(struct heap_state *state, const struct tb
 	} else {
 		heap->reported = record_heap_used(record);
 		if (record_heap_capacity(record))
-			heap->capacity = record_heap_capacity(record);
+			heap->gauge.capacity = record_heap_capacity(record);
 		give_level(state, heap, record, OUTCOME_PLAIN, TB_UNKNOWN);
 	}
 
 	/* While another CPU is in a gap, it may allocate and free unseen. */
-	if (state->in_gap)
+	if (state->gauges.in_gap)
 		doubt_level(heap);
 }
 
@@ -206,40 +197,26 @@ static void on_entry(void *user, const struct tb_record *record)
 	struct heap_state *state = user;
 	uint32_t type = record_type(record);
 
-	if (state->in_gap) {
-		pairing_pass(state->pairing, record);
-		state->in_gap = pairing_in_gap(state->pairing);
-	}
+	gauges_entry(&state->gauges, state->intervals, INTERVAL_BLOCK, record);
 	if (type == TB_EV_ALLOC || type == TB_EV_FREE || type == TB_EV_HEAP_USAGE)
 		on_heap_entry(state, record);
-	if (state->in_gap)
-		intervals_watch(state->intervals, INTERVAL_BLOCK);
+}
+
+static void lose_level(void *state, struct gauge *gauge)
+{
+	struct traced_heap *heap = (struct traced_heap *)gauge;
+
+	(void)state;
+	doubt_level(heap);
+	heap->live = 0;
 }
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
 	struct heap_state *state = user;
 
-	if (!(gap->classes & TB_CLASS_MEMORY))
-		return TB_CONTINUE;
-	pairing_gap(state->pairing, gap);
-	state->in_gap = pairing_in_gap(state->pairing);
-	state->has_gaps = true;
-
-	for (size_t i = 0; i < state->active.count; i++) {
-		struct traced_heap *heap = state->active.items[i];
-		struct interval unknown =
-			unknown_interval(READING_HEAP, object_subject(state->intervals, heap->id),
-					 earlier(gap->from_ns, gap->time_ns));
-
-		unknown.detail.level.capacity = heap->capacity;
-		unknown.detail.level.address = TB_UNKNOWN;
-		intervals_give(state->intervals, &unknown);
-		doubt_level(heap);
-		heap->live = 0;
-		heap->listed = false;
-	}
-	state->active.count = 0;
+	if (gap->classes & TB_CLASS_MEMORY)
+		gauges_gap(&state->gauges, state->intervals, READING_HEAP, gap, lose_level, state);
 	return TB_CONTINUE;
 }
 
@@ -249,7 +226,8 @@ static void visit_open(void *user)
 	uint64_t now_ns = intervals_now_ns(state->intervals);
 	struct partner alloc;
 
-	for (uint32_t cursor = 0; pairing_next_open(state->pairing, &cursor, now_ns, &alloc);)
+	for (uint32_t cursor = 0;
+	     pairing_next_open(state->gauges.pairing, &cursor, now_ns, &alloc);)
 		give_block(state, &alloc, now_ns, true);
 }
 
@@ -258,14 +236,14 @@ static void pin(void *user)
 	const struct heap_state *state = user;
 	struct partner alloc;
 
-	for (uint32_t cursor = 0; pairing_next_open(state->pairing, &cursor, 0, &alloc);)
+	for (uint32_t cursor = 0; pairing_next_open(state->gauges.pairing, &cursor, 0, &alloc);)
 		trace_pin(state->intervals->trace, state->blocks.items[alloc.slot].thread, NULL);
 }
 
 static int attach(void *user, struct tb_error *error)
 {
 	(void)error;
-	((struct heap_state *)user)->pairing = pairing_new();
+	((struct heap_state *)user)->gauges.pairing = pairing_new();
 	return TB_OK;
 }
 
@@ -273,9 +251,7 @@ static void free_state(void *user)
 {
 	struct heap_state *state = user;
 
-	pairing_free(state->pairing);
-	map_free(&state->heaps, free);
-	free(state->active.items);
+	gauges_free(&state->gauges, free);
 	free(state->blocks.items);
 }
 
@@ -285,8 +261,8 @@ static void *carry_heap(struct carrier *carrier, void *user, uint64_t id, void *
 
 	CARRIES(struct traced_heap);
 	(void)user;
-	heap->id = id;
-	CARRY(carrier, heap->live, heap->reported, heap->capacity, heap->is_whole, heap->listed);
+	carry_gauge(carrier, &heap->gauge, id);
+	CARRY(carrier, heap->live, heap->reported, heap->is_whole);
 	return heap;
 }
 
@@ -298,19 +274,9 @@ static void carry_state(struct carrier *carrier, void *user)
 	CARRIES(struct heap_state);
 	CARRIES(struct traced_block);
 	NOT_CARRIED(state->intervals);
-	CARRY(carrier, state->has_gaps, state->in_gap);
-	carry_map(carrier, &state->heaps, carry_heap, NULL, free);
-	CARRY_LENGTH(carrier, &state->active);
-	for (size_t i = 0; i < state->active.count; i++) {
-		struct traced_heap **heap = &state->active.items[i];
-
-		*heap = map_get(&state->heaps,
-				carry_number(carrier, carrier->loading ? 0 : (*heap)->id));
-		carry_require(carrier, *heap);
-	}
-
-	pairing_carry(carrier, state->pairing);
-	for (uint32_t cursor = 0; pairing_next_open(state->pairing, &cursor, 0, &alloc);) {
+	carry_map(carrier, &state->gauges.by_id, carry_heap, NULL, free);
+	gauges_carry(carrier, &state->gauges);
+	for (uint32_t cursor = 0; pairing_next_open(state->gauges.pairing, &cursor, 0, &alloc);) {
 		struct traced_block *block = must(array_at(&state->blocks, alloc.slot));
 
 		CARRY_THREAD(carrier, block->thread);

@@ -8,23 +8,25 @@ struct interrupt_state {
 };
 
 /* Its length is unknown as yet. */
-static struct interval irq_from(const struct interrupt_state *state, uint64_t irq, uint32_t cpu,
-				uint64_t from_ns)
+static void set_irq(struct interval *interval, const struct interrupt_state *state, uint64_t irq,
+		    uint32_t cpu, uint64_t from_ns)
 {
 	struct subject subject = { irq, irq, meta_name(state->intervals->meta, TB_NAME_IRQ, irq) };
-	struct interval interval = unknown_interval(INTERVAL_IRQ, subject, from_ns);
 
-	interval.until_ns = intervals_now_ns(state->intervals);
-	interval.cpu = interval.far_cpu = cpu;
-	return interval;
+	set_interval(interval, INTERVAL_IRQ, subject, from_ns, from_ns);
+	interval->most = TB_UNKNOWN;
+	interval->is_new = false;
+	interval->until_ns = intervals_now_ns(state->intervals);
+	interval->cpu = interval->far_cpu = cpu;
 }
 
 static enum tb_next on_irq(void *user, const void *event)
 {
 	const struct tb_irq_data *irq = event;
 	struct interrupt_state *state = user;
-	struct interval interval = irq_from(state, irq->irq, irq->cpu, irq->time_ns);
+	struct interval interval;
 
+	set_irq(&interval, state, irq->irq, irq->cpu, irq->time_ns);
 	interval.least = irq->has_exit && irq->self_ns != TB_UNKNOWN ? irq->self_ns : 0;
 	interval.most = irq->self_ns;
 	interval.depth = irq->depth;
@@ -47,7 +49,7 @@ static void notice_lone_exit(void *user, const struct tb_record *record)
 	if (lone && state->owed_exits) {
 		state->owed_exits--;
 	} else if (lone) {
-		interval = irq_from(state, record_irq(record), record->cpu, record->time_ns);
+		set_irq(&interval, state, record_irq(record), record->cpu, record->time_ns);
 		intervals_give(state->intervals, &interval);
 	}
 }
@@ -62,7 +64,7 @@ static enum tb_next on_irq_slice(void *user, const void *slice)
 
 	if (irq->at_least_ns == TB_UNKNOWN)
 		return TB_CONTINUE;
-	interval = irq_from(state, irq->irq, irq->cpu, entered ? irq->entered_ns : irq->from_ns);
+	set_irq(&interval, state, irq->irq, irq->cpu, entered ? irq->entered_ns : irq->from_ns);
 	interval.until_ns = irq->until_ns;
 	interval.least = irq->at_least_ns;
 	interval.most = entered ? irq->at_least_ns : TB_UNKNOWN;

@@ -201,29 +201,35 @@ static inline struct subject thread_subject(const struct tb_thread *thread)
 }
 
 /*
- * One that is seen whole, and of which nothing else is known yet. Each member is set by name: for
- * an initialiser of this size, GCC clears the struct with `rep stos`, which is slow to start.
+ * Makes it one that is seen whole, and of which nothing else is known yet. GCC would clear an
+ * initialiser of this size with `rep stos`, and copy a returned one, each of which stalls the CPU.
  */
-static ALWAYS_INLINE struct interval interval_of(enum interval_kind kind, struct subject subject,
-						 uint64_t from_ns, uint64_t until_ns)
+static ALWAYS_INLINE void set_interval(struct interval *it, enum interval_kind kind,
+				       struct subject subject, uint64_t from_ns, uint64_t until_ns)
 {
-	struct interval it;
+	it->kind = kind;
+	it->outcome = OUTCOME_PLAIN;
+	it->subject = subject;
+	it->from_ns = from_ns;
+	it->until_ns = until_ns;
+	it->cut_ns = 0;
+	it->least = it->most = until_ns - from_ns;
+	it->cpu_ns = it->pmc[0] = it->pmc[1] = it->period_ns = it->ip = it->amount = TB_UNKNOWN;
+	it->thread = it->peer = NULL;
+	it->cpu = it->far_cpu = TB_ALL_CPUS;
+	it->counter_set = it->depth = 0;
+	it->is_new = true;
+	it->open = it->resumed = it->nested = it->hidden = false;
+	memset(&it->detail, 0, sizeof(it->detail));
+}
 
-	it.kind = kind;
-	it.outcome = OUTCOME_PLAIN;
-	it.subject = subject;
-	it.from_ns = from_ns;
-	it.until_ns = until_ns;
-	it.cut_ns = 0;
-	it.least = it.most = until_ns - from_ns;
-	it.cpu_ns = it.pmc[0] = it.pmc[1] = it.period_ns = it.ip = it.amount = TB_UNKNOWN;
-	it.thread = it.peer = NULL;
-	it.cpu = it.far_cpu = TB_ALL_CPUS;
-	it.counter_set = it.depth = 0;
-	it.is_new = true;
-	it.open = it.resumed = it.nested = it.hidden = false;
-	memset(&it.detail, 0, sizeof(it.detail));
-	return it;
+static inline struct interval interval_of(enum interval_kind kind, struct subject subject,
+					  uint64_t from_ns, uint64_t until_ns)
+{
+	struct interval interval;
+
+	set_interval(&interval, kind, subject, from_ns, until_ns);
+	return interval;
 }
 
 /* One of which the trace shows only that it was under way at that time. */

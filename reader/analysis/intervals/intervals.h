@@ -15,6 +15,7 @@
 #include "reader/trace/trace.h"
 
 #define MAX_INTERVAL_RULES 16
+#define NAME_CACHE_BITS 6
 
 struct history;
 
@@ -22,6 +23,12 @@ struct interval_listener {
 	uint32_t kinds; /* KIND_BIT()s */
 	void (*take)(void *user, const struct interval *interval);
 	void *user;
+};
+
+struct cached_name {
+	uint64_t id;
+	uint64_t revision; /* of the metadata, plus 1 */
+	const char *text;  /* or NULL */
 };
 
 /* Which rules get an entry. A rule's bit, and its index here, is that of its first kind. */
@@ -67,6 +74,7 @@ struct intervals {
 	struct map levels[INTERVAL_KINDS - READING_QUEUE]; /* subject -> its last reading */
 	void *states[MAX_INTERVAL_RULES];
 	struct entry_routes routes;
+	struct cached_name names[1u << NAME_CACHE_BITS]; /* of objects */
 };
 
 /* Before intervals_attach(). An interval lasts for the call, and comes when it has ended. */

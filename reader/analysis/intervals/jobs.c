@@ -61,9 +61,9 @@ static inline void give(struct job_state *state, struct thread_job *job, struct 
 static void end_job(struct job_state *state, struct thread_job *job, const struct tb_thread *thread,
 		    enum job_ending ending)
 {
-	struct interval interval =
-		interval_of(INTERVAL_JOB, thread_subject(thread), job->from_ns, job->until_ns);
+	struct interval interval;
 
+	set_interval(&interval, INTERVAL_JOB, thread_subject(thread), job->from_ns, job->until_ns);
 	if (job->presumed && (state->has_old_waits || (state->has_lock_waits && !state->has_holds)))
 		job->has_release = job->is_new = false;
 

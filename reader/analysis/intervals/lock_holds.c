@@ -11,10 +11,10 @@ static enum tb_next on_hold(void *user, const void *slice)
 	struct hold_state *state = user;
 	struct intervals *intervals = state->intervals;
 	const struct hold_slice *hold = slice;
-	struct interval interval =
-		interval_of(INTERVAL_LOCK_HOLD, object_subject(intervals, hold->lock),
-			    hold->from_ns, hold->until_ns);
+	struct interval interval;
 
+	set_interval(&interval, INTERVAL_LOCK_HOLD, object_subject(intervals, hold->lock),
+		     hold->from_ns, hold->until_ns);
 	interval.thread = hold->owner && hold->owner->id ? hold->owner : NULL;
 	interval.ip = hold->ip;
 	interval.cpu = hold->cpu;

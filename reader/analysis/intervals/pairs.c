@@ -30,10 +30,10 @@ static void give_pair(struct nested_pairs *pairs, const struct partner *begin,
 {
 	struct intervals *intervals = pairs->intervals;
 	const struct nested_opening *opening = &pairs->openings.items[begin->slot];
-	struct interval interval =
-		paired_interval(pairs->kind, (struct subject){ 0 }, begin,
-				last ? last->time_ns : intervals_now_ns(intervals));
+	struct interval interval;
 
+	set_paired(&interval, pairs->kind, (struct subject){ 0 }, begin,
+		   last ? last->time_ns : intervals_now_ns(intervals));
 	interval.thread = opening->thread && opening->thread->id ? opening->thread : NULL;
 	interval.ip = opening->ip;
 	interval.open = !last;

@@ -10,17 +10,15 @@
 #include "reader/event/types.h"
 
 /* From `begin` until `now_ns`, as far as the pairing proves it. */
-static inline struct interval paired_interval(enum interval_kind kind, struct subject subject,
-					      const struct partner *begin, uint64_t now_ns)
+static ALWAYS_INLINE void set_paired(struct interval *interval, enum interval_kind kind,
+				     struct subject subject, const struct partner *begin,
+				     uint64_t now_ns)
 {
-	struct interval interval =
-		interval_of(kind, subject, begin->time_ns, later(begin->time_ns, now_ns));
-
-	interval.least = begin->least_ns;
-	interval.most = begin->duration_ns;
-	interval.cpu = interval.far_cpu = begin->cpu;
-	interval.depth = begin->depth;
-	return interval;
+	set_interval(interval, kind, subject, begin->time_ns, later(begin->time_ns, now_ns));
+	interval->least = begin->least_ns;
+	interval->most = begin->duration_ns;
+	interval->cpu = interval->far_cpu = begin->cpu;
+	interval->depth = begin->depth;
 }
 
 struct nested_opening {

@@ -9,8 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/analysis/intervals/pairs.h"
-#include "reader/base/must.h"
+#include "reader/analysis/intervals/gauges.h"
 
 #define MOST_HELD_BY_QUEUE 1024u
 #define MOST_HELD 16384u
@@ -23,15 +22,13 @@ enum depth_knowledge {
 };
 
 struct traced_queue {
-	uint64_t id;
+	struct gauge gauge;
 	uint64_t depth;
-	uint64_t capacity;
 	uint64_t elders; /* how many of its messages were sent unseen, and so come out first */
 	uint64_t raised; /* by how much the depths that are held back are known to be too low */
 	enum depth_knowledge knowledge;
 	bool numbered;	  /* its messages pair by their numbers, whatever else it held */
 	bool out_of_step; /* the pairing has sends that it no longer holds */
-	bool listed;
 	ARRAY(struct interval) held;
 };
 
@@ -43,13 +40,9 @@ struct traced_send {
 
 struct traced_queues {
 	struct intervals *intervals;
-	struct pairing *pairing;
-	struct map queues;
-	ARRAY(struct traced_queue *) active; /* those with entries since the last gap */
-	ARRAY(struct traced_send) sends;     /* by the pairing's slot */
+	struct gauges gauges;
+	ARRAY(struct traced_send) sends; /* by the pairing's slot */
 	size_t held;
-	bool has_gaps;
-	bool in_gap;
 };
 
 /* A message that was paired by order alone may have been sent earlier. */
@@ -84,66 +77,68 @@ static void let_go(struct traced_queues *state, struct traced_queue *queue, bool
 	queue->raised = 0;
 }
 
-static inline void give(struct traced_queues *state, struct traced_queue *queue,
-			struct interval *interval)
+static NEVER_INLINE void hold_back(struct traced_queues *state, struct traced_queue *queue,
+				   struct interval *interval)
 {
-	if (queue->knowledge == DEPTH_KNOWN) {
-		intervals_give(state->intervals, interval);
-		return;
-	}
-
 	if (interval->kind == READING_QUEUE)
 		interval->least -= queue->raised;
 	*must(array_push(&queue->held)) = *interval;
-	if (++state->held < MOST_HELD && queue->held.count < MOST_HELD_BY_QUEUE && !state->in_gap)
+	if (++state->held < MOST_HELD && queue->held.count < MOST_HELD_BY_QUEUE &&
+	    !state->gauges.in_gap)
 		return;
 	let_go(state, queue, queue->knowledge == DEPTH_PRESUMED);
 	if (queue->knowledge == DEPTH_PRESUMED)
 		queue->knowledge = DEPTH_KNOWN;
 }
 
+static inline void give(struct traced_queues *state, struct traced_queue *queue,
+			struct interval *interval)
+{
+	if (queue->knowledge == DEPTH_KNOWN)
+		intervals_give(state->intervals, interval);
+	else
+		hold_back(state, queue, interval);
+}
+
 static inline void give_depth(struct traced_queues *state, struct traced_queue *queue,
 			      const struct tb_record *record, enum outcome outcome)
 {
-	struct interval reading = reading_at(state->intervals, READING_QUEUE,
-					     object_subject(state->intervals, queue->id), record);
+	struct interval reading;
 
+	set_reading(&reading, state->intervals, READING_QUEUE,
+		    object_subject(state->intervals, queue->gauge.id), record);
 	/* While another CPU is in a gap, it may send and receive unseen. */
-	if (state->in_gap)
+	if (state->gauges.in_gap)
 		queue->depth = 0;
 	reading.outcome = outcome;
 
 	/* A message that goes straight from a waiting sender to a receiver takes no room. */
-	reading.least = reading.most =
-		queue->depth - (record_is_for_waiter(record) && queue->depth > queue->capacity);
-	reading.detail.level.capacity = queue->capacity;
+	reading.least = reading.most = queue->depth - (record_is_for_waiter(record) &&
+						       queue->depth > queue->gauge.capacity);
+	reading.detail.level.capacity = queue->gauge.capacity;
 	give(state, queue, &reading);
 }
 
 /* NULL if there are too many. */
 static inline struct traced_queue *queue_of(struct traced_queues *state, uint64_t id)
 {
-	struct traced_queue *queue = map_get(&state->queues, id);
+	struct traced_queue *queue = map_get(&state->gauges.by_id, id);
 
-	if (!queue && state->queues.count == MOST_QUEUES) {
+	if (!queue && state->gauges.by_id.count == MOST_QUEUES) {
 		state->intervals->overflowed |= queue_rule.kinds;
 		return NULL;
 	}
 	if (!queue) {
-		queue = must(map_make(&state->queues, id, sizeof(*queue)));
-		queue->id = id;
-		queue->capacity = TB_UNKNOWN;
-		queue->knowledge = state->has_gaps ? DEPTH_AT_LEAST : DEPTH_PRESUMED;
+		queue = gauges_add(&state->gauges, id, sizeof(*queue));
+		queue->knowledge = state->gauges.has_gaps ? DEPTH_AT_LEAST : DEPTH_PRESUMED;
 	}
-	if (!queue->listed)
-		*must(array_push(&state->active)) = queue;
-	queue->listed = true;
+	gauges_activate(&state->gauges, &queue->gauge);
 	return queue;
 }
 
 static void learn_depth(struct traced_queues *state, struct traced_queue *queue, uint64_t depth)
 {
-	if (state->in_gap)
+	if (state->gauges.in_gap)
 		return;
 	if (depth >= queue->depth) {
 		queue->raised += depth - queue->depth;
@@ -156,7 +151,7 @@ static void learn_depth(struct traced_queues *state, struct traced_queue *queue,
 	queue->depth = depth;
 	queue->knowledge = DEPTH_KNOWN;
 	if (!depth && queue->out_of_step) {
-		pairing_drop_sends(state->pairing, queue->id);
+		pairing_drop_sends(state->gauges.pairing, queue->gauge.id);
 		queue->out_of_step = false;
 	}
 }
@@ -164,12 +159,13 @@ static void learn_depth(struct traced_queues *state, struct traced_queue *queue,
 static void open_message(struct traced_queues *state, struct traced_queue *queue,
 			 const struct tb_record *record)
 {
-	pairing_entry(state->pairing, record, 0, NULL);
-	*must(array_at(&state->sends, pairing_opened(state->pairing))) = (struct traced_send){
-		record_is_for_waiter(record) ? NULL : logging_thread(state->intervals, record),
-		record_message(record), record_ip(record)
-	};
-	if (pairing_forgotten(state->pairing))
+	pairing_entry(state->gauges.pairing, record, 0, NULL);
+	*must(array_at(&state->sends, pairing_opened(state->gauges.pairing))) =
+		(struct traced_send){ record_is_for_waiter(record)
+					      ? NULL
+					      : logging_thread(state->intervals, record),
+				      record_message(record), record_ip(record) };
+	if (pairing_forgotten(state->gauges.pairing))
 		state->intervals->overflowed |= KIND_BIT(INTERVAL_MESSAGE);
 	queue->numbered |= record_message(record) != 0;
 }
@@ -183,46 +179,42 @@ static void on_send(struct traced_queues *state, struct traced_queue *queue,
 	give_depth(state, queue, record, OUTCOME_ADDED);
 }
 
-static inline struct interval message_of(const struct traced_queues *state,
-					 const struct partner *send, uint64_t now_ns)
+static inline void set_message(struct interval *message, const struct traced_queues *state,
+			       const struct partner *send, uint64_t now_ns)
 {
-	struct interval message = paired_interval(
-		INTERVAL_MESSAGE, object_subject(state->intervals, send->object), send, now_ns);
-
-	message.peer = state->sends.items[send->slot].sender;
-	message.amount = state->sends.items[send->slot].message;
-	message.ip = state->sends.items[send->slot].ip;
-	return message;
+	set_paired(message, INTERVAL_MESSAGE, object_subject(state->intervals, send->object), send,
+		   now_ns);
+	message->peer = state->sends.items[send->slot].sender;
+	message->amount = state->sends.items[send->slot].message;
+	message->ip = state->sends.items[send->slot].ip;
 }
 
-static struct interval close_message(struct traced_queues *state, struct traced_queue *queue,
-				     const struct tb_record *record)
+static void close_message(struct traced_queues *state, struct traced_queue *queue,
+			  const struct tb_record *record, struct interval *message)
 {
-	struct interval message;
 	struct partner send;
 	bool is_elder;
 
 	queue->numbered |= record_message(record) != 0;
 	is_elder = queue->elders && !queue->numbered;
 	if (is_elder)
-		pairing_pass(state->pairing, record);
+		pairing_pass(state->gauges.pairing, record);
 
-	if (!is_elder && pairing_entry(state->pairing, record, 0, &send)) {
-		message = message_of(state, &send, record->time_ns);
+	if (!is_elder && pairing_entry(state->gauges.pairing, record, 0, &send)) {
+		set_message(message, state, &send, record->time_ns);
 		if (queue->out_of_step && !queue->numbered) {
-			message.least = 0;
-			message.most = TB_UNKNOWN;
+			message->least = 0;
+			message->most = TB_UNKNOWN;
 		}
 	} else {
-		message = unknown_interval(INTERVAL_MESSAGE,
-					   object_subject(state->intervals, queue->id),
-					   record->time_ns);
-		message.amount = record_message(record);
+		*message = unknown_interval(INTERVAL_MESSAGE,
+					    object_subject(state->intervals, queue->gauge.id),
+					    record->time_ns);
+		message->amount = record_message(record);
 		queue->elders -= queue->elders != 0;
 	}
-	message.thread = logging_thread(state->intervals, record);
-	message.cpu = record->cpu;
-	return message;
+	message->thread = logging_thread(state->intervals, record);
+	message->cpu = record->cpu;
 }
 
 static void on_receive(struct traced_queues *state, struct traced_queue *queue,
@@ -233,13 +225,13 @@ static void on_receive(struct traced_queues *state, struct traced_queue *queue,
 
 	/* No reading shows yet that the queue held this message. */
 	if (queue->knowledge != DEPTH_KNOWN && !queue->held.count && !queue->depth &&
-	    !state->in_gap) {
+	    !state->gauges.in_gap) {
 		queue->depth = queue->elders = 1;
 		queue->knowledge = DEPTH_AT_LEAST;
 		give_depth(state, queue, record, OUTCOME_PLAIN);
 	}
 	if (pairs)
-		message = close_message(state, queue, record);
+		close_message(state, queue, record, &message);
 	if (queue->depth) {
 		queue->depth--;
 	} else {
@@ -258,7 +250,7 @@ static void on_receiver_waits(struct traced_queues *state, const struct tb_recor
 {
 	struct traced_queue *queue = queue_of(state, record_object(record));
 
-	pairing_entry(state->pairing, record, 0, NULL);
+	pairing_entry(state->gauges.pairing, record, 0, NULL);
 	if (queue && (queue->knowledge != DEPTH_KNOWN || queue->out_of_step))
 		learn_depth(state, queue, 0);
 }
@@ -278,42 +270,37 @@ static void on_queue_entry(struct traced_queues *state, const struct tb_record *
 	} else if (type == TB_EV_QUEUE_REFUSED) {
 		give_depth(state, queue, record, OUTCOME_FAILED);
 	} else {
-		pairing_entry(state->pairing, record, 0, NULL);
+		pairing_entry(state->gauges.pairing, record, 0, NULL);
 		if (!record_resets_queue(record))
-			queue->capacity = limit_or_unknown(record_queue_capacity(record));
+			queue->gauge.capacity = limit_or_unknown(record_queue_capacity(record));
 		learn_depth(state, queue, record_queue_depth(record));
 		give_depth(state, queue, record, OUTCOME_PLAIN);
 	}
 }
 
-static void lose_depth(struct traced_queues *state, struct traced_queue *queue, uint64_t time_ns)
+static void lose_depth(void *user, struct gauge *gauge)
 {
-	struct interval unknown = unknown_interval(
-		READING_QUEUE, object_subject(state->intervals, queue->id), time_ns);
+	struct traced_queue *queue = (struct traced_queue *)gauge;
+	struct traced_queues *state = user;
 
 	/* Only the kernel's boot shows that it was empty, now that nothing can prove otherwise. */
 	let_go(state, queue, queue->knowledge == DEPTH_PRESUMED && state->intervals->start_ns);
-	unknown.detail.level.capacity = queue->capacity;
-	unknown.detail.level.address = TB_UNKNOWN;
-	intervals_give(state->intervals, &unknown);
 	queue->knowledge = DEPTH_AT_LEAST;
 	queue->depth = queue->elders = 0;
-	queue->listed = false;
 }
 
 static enum tb_next on_gap(void *user, const struct tb_gap *gap)
 {
 	struct traced_queues *state = user;
 
-	if (!(gap->classes & TB_CLASS_IPC))
-		return TB_CONTINUE;
-	pairing_gap(state->pairing, gap);
-	state->in_gap = pairing_in_gap(state->pairing);
-	state->has_gaps = true;
-	for (size_t i = 0; i < state->active.count; i++)
-		lose_depth(state, state->active.items[i], earlier(gap->from_ns, gap->time_ns));
-	state->active.count = 0;
+	if (gap->classes & TB_CLASS_IPC)
+		gauges_gap(&state->gauges, state->intervals, READING_QUEUE, gap, lose_depth, state);
 	return TB_CONTINUE;
+}
+
+static const struct traced_queue *active_queue(const struct traced_queues *state, size_t index)
+{
+	return (const struct traced_queue *)state->gauges.active.items[index];
 }
 
 static void on_entry(void *user, const struct tb_record *record)
@@ -321,17 +308,12 @@ static void on_entry(void *user, const struct tb_record *record)
 	struct traced_queues *state = user;
 	uint32_t type = record_type(record);
 
-	if (state->in_gap) {
-		pairing_pass(state->pairing, record);
-		state->in_gap = pairing_in_gap(state->pairing);
-	}
+	gauges_entry(&state->gauges, state->intervals, INTERVAL_MESSAGE, record);
 	if (type == TB_EV_IPC_SEND || type == TB_EV_IPC_RECEIVE || type == TB_EV_QUEUE_REFUSED ||
 	    type == TB_EV_QUEUE_DEPTH)
 		on_queue_entry(state, record);
 	else if (type == TB_EV_BLOCK && TB_KIND_DETAIL(record->kind) == TB_WAIT_RECEIVE)
 		on_receiver_waits(state, record);
-	if (state->in_gap)
-		intervals_watch(state->intervals, INTERVAL_MESSAGE);
 }
 
 static void visit_open(void *user)
@@ -340,14 +322,16 @@ static void visit_open(void *user)
 	uint64_t now_ns = intervals_now_ns(state->intervals);
 	struct partner send;
 
-	for (size_t i = 0; i < state->active.count; i++)
-		give_held(state, state->active.items[i],
-			  state->active.items[i]->knowledge == DEPTH_PRESUMED);
+	for (size_t i = 0; i < state->gauges.active.count; i++)
+		give_held(state, active_queue(state, i),
+			  active_queue(state, i)->knowledge == DEPTH_PRESUMED);
 
-	for (uint32_t cursor = 0; pairing_next_open(state->pairing, &cursor, now_ns, &send);) {
-		const struct traced_queue *queue = map_get(&state->queues, send.object);
-		struct interval message = message_of(state, &send, now_ns);
+	for (uint32_t cursor = 0;
+	     pairing_next_open(state->gauges.pairing, &cursor, now_ns, &send);) {
+		const struct traced_queue *queue = map_get(&state->gauges.by_id, send.object);
+		struct interval message;
 
+		set_message(&message, state, &send, now_ns);
 		message.open = true;
 		if (queue->out_of_step) {
 			message.least = 0;
@@ -363,12 +347,12 @@ static void pin(void *user)
 	struct tb_trace *trace = state->intervals->trace;
 	struct partner send;
 
-	for (uint32_t cursor = 0; pairing_next_open(state->pairing, &cursor, 0, &send);)
+	for (uint32_t cursor = 0; pairing_next_open(state->gauges.pairing, &cursor, 0, &send);)
 		trace_pin(trace, state->sends.items[send.slot].sender, NULL);
-	for (size_t i = 0; i < state->active.count; i++) {
-		for (size_t j = 0; j < state->active.items[i]->held.count; j++) {
-			trace_pin(trace, state->active.items[i]->held.items[j].thread, NULL);
-			trace_pin(trace, state->active.items[i]->held.items[j].peer, NULL);
+	for (size_t i = 0; i < state->gauges.active.count; i++) {
+		for (size_t j = 0; j < active_queue(state, i)->held.count; j++) {
+			trace_pin(trace, active_queue(state, i)->held.items[j].thread, NULL);
+			trace_pin(trace, active_queue(state, i)->held.items[j].peer, NULL);
 		}
 	}
 }
@@ -376,7 +360,7 @@ static void pin(void *user)
 static int attach(void *user, struct tb_error *error)
 {
 	(void)error;
-	((struct traced_queues *)user)->pairing = pairing_new();
+	((struct traced_queues *)user)->gauges.pairing = pairing_new();
 	return TB_OK;
 }
 
@@ -390,9 +374,7 @@ static void free_state(void *user)
 {
 	struct traced_queues *state = user;
 
-	pairing_free(state->pairing);
-	map_free(&state->queues, free_queue);
-	free(state->active.items);
+	gauges_free(&state->gauges, free_queue);
 	free(state->sends.items);
 }
 
@@ -402,9 +384,8 @@ static void *carry_queue(struct carrier *carrier, void *user, uint64_t id, void 
 	struct traced_queues *state = user;
 
 	CARRIES(struct traced_queue);
-	queue->id = id;
-	queue->listed = false;
-	CARRY(carrier, queue->depth, queue->capacity, queue->elders, queue->raised, queue->numbered,
+	carry_gauge(carrier, &queue->gauge, id);
+	CARRY(carrier, queue->depth, queue->elders, queue->raised, queue->numbered,
 	      queue->out_of_step);
 	CARRY_BELOW(carrier, queue->knowledge, DEPTH_KNOWN + 1);
 	CARRY_LENGTH(carrier, &queue->held);
@@ -423,25 +404,15 @@ static void carry_state(struct carrier *carrier, void *user)
 	CARRIES(struct traced_queues);
 	CARRIES(struct traced_send);
 	NOT_CARRIED(state->intervals);
-	CARRY(carrier, state->held, state->has_gaps, state->in_gap);
-	carry_map(carrier, &state->queues, carry_queue, state, free_queue);
-	CARRY_LENGTH(carrier, &state->active);
-	for (size_t i = 0; i < state->active.count; i++) {
-		struct traced_queue **queue = &state->active.items[i];
-
-		*queue = map_get(&state->queues,
-				 carry_number(carrier, carrier->loading ? 0 : (*queue)->id));
-		if (carry_require(carrier, *queue))
-			(*queue)->listed = true;
-	}
-
-	pairing_carry(carrier, state->pairing);
-	for (uint32_t cursor = 0; pairing_next_open(state->pairing, &cursor, 0, &send);) {
+	CARRY(carrier, state->held);
+	carry_map(carrier, &state->gauges.by_id, carry_queue, state, free_queue);
+	gauges_carry(carrier, &state->gauges);
+	for (uint32_t cursor = 0; pairing_next_open(state->gauges.pairing, &cursor, 0, &send);) {
 		struct traced_send *sent = must(array_at(&state->sends, send.slot));
 
 		CARRY_THREAD(carrier, sent->sender);
 		CARRY(carrier, sent->message, sent->ip);
-		carry_require(carrier, map_get(&state->queues, send.object));
+		carry_require(carrier, map_get(&state->gauges.by_id, send.object));
 	}
 }
 

@@ -10,7 +10,7 @@ static NEVER_INLINE void give_stack(struct intervals *intervals, const struct tb
 
 	if (!thread)
 		return;
-	reading = reading_at(intervals, READING_STACK, thread_subject(thread), record);
+	set_reading(&reading, intervals, READING_STACK, thread_subject(thread), record);
 	reading.thread = thread;
 	reading.least = reading.most = record_stack_free(record);
 	reading.detail.level.capacity = limit_or_unknown(record_stack_size(record));
@@ -35,8 +35,9 @@ static NEVER_INLINE void give_value(struct intervals *intervals, const struct tb
 {
 	uint32_t id = (uint32_t)record_name_id(record);
 	struct subject subject = { id, TB_UNKNOWN, tb_trace_string(intervals->trace, id) };
-	struct interval reading = reading_at(intervals, READING_VALUE, subject, record);
+	struct interval reading;
 
+	set_reading(&reading, intervals, READING_VALUE, subject, record);
 	reading.detail.value.bits = field_bits(event_type(record->kind)->fields + 1, record);
 	reading.detail.value.type = TB_KIND_DETAIL(record->kind);
 	intervals_give(intervals, &reading);

@@ -90,9 +90,15 @@ static inline void set_cpu_time(struct interval *interval, const struct cpu_read
 			interval->pmc[i] = now->pmc[i] - then->pmc[i];
 }
 
-static inline struct subject object_subject(const struct intervals *intervals, uint64_t object)
+static inline struct subject object_subject(struct intervals *intervals, uint64_t object)
 {
-	return (struct subject){ object, object, symbols_object_name(intervals->meta, object) };
+	struct cached_name *name =
+		&intervals->names[object * TB_SEAL_K64_ >> (64 - NAME_CACHE_BITS)];
+
+	if (name->id != object || name->revision != intervals->meta->revision + 1)
+		*name = (struct cached_name){ object, intervals->meta->revision + 1,
+					      symbols_object_name(intervals->meta, object) };
+	return (struct subject){ object, object, name->text };
 }
 
 /* The thread that logged the entry being delivered; NULL for an interrupt, idle or unknown. */
@@ -118,17 +124,16 @@ static inline uint64_t limit_or_unknown(uint64_t limit)
 }
 
 /* A reading at the entry being delivered. Its level is still to be set. */
-static inline struct interval reading_at(const struct intervals *intervals, enum interval_kind kind,
-					 struct subject subject, const struct tb_record *record)
+static ALWAYS_INLINE void set_reading(struct interval *reading, const struct intervals *intervals,
+				      enum interval_kind kind, struct subject subject,
+				      const struct tb_record *record)
 {
-	struct interval reading = interval_of(kind, subject, record->time_ns, record->time_ns);
-
-	reading.thread = logging_thread(intervals, record);
-	reading.ip = record_ip(record);
-	reading.cpu = record->cpu;
-	reading.detail.level.capacity = TB_UNKNOWN;
-	reading.detail.level.address = TB_UNKNOWN;
-	return reading;
+	set_interval(reading, kind, subject, record->time_ns, record->time_ns);
+	reading->thread = logging_thread(intervals, record);
+	reading->ip = record_ip(record);
+	reading->cpu = record->cpu;
+	reading->detail.level.capacity = TB_UNKNOWN;
+	reading->detail.level.address = TB_UNKNOWN;
 }
 
 #endif

@@ -4,15 +4,9 @@
 
 #define CACHED_SPAN_NAMES 64u
 
-struct cached_span_name {
-	uint64_t key;
-	uint64_t revision; /* of the metadata */
-	const char *text;
-};
-
 struct span_state {
 	struct nested_pairs pairs;
-	struct cached_span_name names[CACHED_SPAN_NAMES];
+	struct cached_name names[CACHED_SPAN_NAMES];
 };
 
 /* A string that the trace lacks leaves a span with neither a name nor an id. */
@@ -22,15 +16,15 @@ static void describe(struct nested_pairs *pairs, struct interval *interval, uint
 	struct span_state *state = (struct span_state *)pairs;
 	struct intervals *intervals = pairs->intervals;
 	uint64_t key = map_mix(id, type);
-	struct cached_span_name *name = &state->names[key % CACHED_SPAN_NAMES];
+	struct cached_name *name = &state->names[key % CACHED_SPAN_NAMES];
 	bool is_literal = type == TB_EV_SPAN_BEGIN;
 
 	(void)end;
-	if (!name->text || name->key != key || name->revision != intervals->meta->revision) {
+	if (name->id != key || name->revision != intervals->meta->revision + 1) {
 		name->text = is_literal ? tb_trace_string(intervals->trace, (uint32_t)id)
 					: span_name(intervals->meta, (struct span_key){ type, id });
-		name->key = key;
-		name->revision = intervals->meta->revision;
+		name->id = key;
+		name->revision = intervals->meta->revision + 1;
 	}
 	interval->detail.span.id = id;
 	interval->detail.span.type = type;
