@@ -47,7 +47,8 @@ TB_INLINE struct open_mask *section_here(void)
 }
 #endif
 
-/* Where a switch does not zero the depth, it shows only as another thread's being in the section.
+/*
+ * Where a switch does not zero the depth, it shows only as another thread's being in the section.
  */
 #ifdef tb_port_masked_depth
 #define depth_of(section) tb_port_masked_depth()

@@ -1,4 +1,5 @@
-/* A heap of equal blocks. Its entries have the IP of its caller, so that a leak names its source.
+/*
+ * A heap of equal blocks. Its entries have the IP of its caller, so that a leak names its source.
  */
 #include "scheduler.h"
 

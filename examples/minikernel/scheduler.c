@@ -97,7 +97,8 @@ void *kernel_switch(void *context)
 		tb_irq_exit(IRQ_IPI);
 	}
 
-	/* A more urgent thread has come between, so the fast path ends in the run queue after all.
+	/*
+	 * A more urgent thread has come between, so the fast path ends in the run queue after all.
 	 */
 	if (cpu->direct && cpu->direct != next)
 		tb_ready(cpu->direct->id);

@@ -91,7 +91,8 @@
 							? !TB_FREERTOS_DIFFERS_(prefix)            \
 							: tb_freertos_begins_(__func__, prefix)))
 
-/* A local variable, where there is one. Else the name is that of a function below, never defined.
+/*
+ * A local variable, where there is one. Else the name is that of a function below, never defined.
  */
 #define TB_FREERTOS_OR_(local, otherwise)                                                  \
 	__builtin_choose_expr(__builtin_types_compatible_p(__typeof__(local), void(void)), \
@@ -313,7 +314,8 @@ tb_absent_ xCopyPosition, xWantedSize, uxPriorityToUse, tb_out_priority_, tb_out
 #define traceLOW_POWER_IDLE_BEGIN() tb_freertos_sleep_()
 #define traceLOW_POWER_IDLE_END() tb_freertos_wake_(TB_FREERTOS_TICKS_(xTickCount + xPendedTicks))
 
-/* V11's own critical sections, which it uses on several cores and with portCRITICAL_NESTING_IN_TCB.
+/*
+ * V11's own critical sections, which it uses on several cores and with portCRITICAL_NESTING_IN_TCB.
  */
 
 #define traceRETURN_vTaskEnterCritical() tb_masked_begin_at(TB_RETURN_ADDRESS())

@@ -33,7 +33,8 @@
 	TB_FREERTOS_IF_((queue)->uxItemSize &&tb_enabled(TB_CLASS_IPC), \
 			tb_freertos_depth_(queue, (uint32_t)(depth), (uint32_t)(queue)->uxLength))
 
-/* The kernel is about to wake the first of `waiters`, unless an interrupt finds the queue locked.
+/*
+ * The kernel is about to wake the first of `waiters`, unless an interrupt finds the queue locked.
  */
 #define TB_FREERTOS_WAKES_(queue, waiters, unlocked)                                              \
 	TB_FREERTOS_IF_(!listLIST_IS_EMPTY(&(queue)->waiters) && (unlocked),                      \

@@ -85,7 +85,8 @@ extern "C" {
 #define tb_lend_time(lender, borrower) \
 	TB_TWO_IDS_(TB_CLASS_SCHED, TB_EV_LEND_TIME, borrower, lender)
 
-/* This CPU has sent `irq` to `cpu`, whose next tb_irq_enter(irq) handles it. Log it before sending.
+/*
+ * This CPU has sent `irq` to `cpu`, whose next tb_irq_enter(irq) handles it. Log it before sending.
  */
 #define tb_ipi_send(cpu, irq) TB_TWO_IDS_(TB_CLASS_IRQ, TB_EV_IPI_SEND, cpu, irq)
 
@@ -100,7 +101,8 @@ extern "C" {
 #define tb_ipc_call_thread(server, label) \
 	TB_TWO_IDS_(TB_CLASS_IPC, TB_EV_IPC_CALL_THREAD, server, label)
 
-/* `server` has taken the call of `client`. Any context may log it. A second one forwards the call.
+/*
+ * `server` has taken the call of `client`. Any context may log it. A second one forwards the call.
  */
 #define tb_ipc_deliver(client, server) TB_TWO_IDS_(TB_CLASS_IPC, TB_EV_IPC_DELIVER, client, server)
 

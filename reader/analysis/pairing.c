@@ -403,7 +403,8 @@ void pairing_gap(struct pairing *pairing, const struct tb_gap *gap)
 	set_open_classes(pairing, lane, lane->open_classes | gap->classes);
 }
 
-/* Idle is a thread of its own on each CPU. An interrupt's spans belong to its CPU, not to a thread.
+/*
+ * Idle is a thread of its own on each CPU. An interrupt's spans belong to its CPU, not to a thread.
  */
 static ALWAYS_INLINE struct pair_key key_of(const struct event_type *type,
 					    const struct tb_record *record)

@@ -1,4 +1,5 @@
-/* Numbers as compact bytes: seven bits a byte, lowest first, with the top bit set if more follow.
+/*
+ * Numbers as compact bytes: seven bits a byte, lowest first, with the top bit set if more follow.
  */
 #ifndef READER_BASE_BYTES_H
 #define READER_BASE_BYTES_H

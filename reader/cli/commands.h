@@ -13,7 +13,8 @@ struct common_option {
 extern const struct command *const commands[];
 extern const struct common_option common_options[];
 
-/* The list of commands in the help: each line begins a group or is a command. The last is neither.
+/*
+ * The list of commands in the help: each line begins a group or is a command. The last is neither.
  */
 struct overview_line {
 	const char *purpose;

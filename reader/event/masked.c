@@ -4,7 +4,8 @@
 #include "reader/event/payload.h"
 #include "shared/rate_mark.h"
 
-/* The reader may have corrected a rate that never changed. Else the entry gives that of its time.
+/*
+ * The reader may have corrected a rate that never changed. Else the entry gives that of its time.
  */
 static uint64_t rate_of(const struct meta *meta, const struct tb_record *record)
 {

@@ -252,7 +252,8 @@ static enum tb_next on_wait(void *user, const void *slice)
 
 	if (!shown || shown->status == THREAD_UNKNOWN)
 		return TB_CONTINUE;
-	/* A handoff's ready time may follow a wait that has no slice, such as one begun in a gap.
+	/*
+	 * A handoff's ready time may follow a wait that has no slice, such as one begun in a gap.
 	 */
 	if (shown->amendable && (wait->from_ns > shown->until_ns ||
 				 (!wait->end_seen && wait->until_ns == wait->from_ns))) {

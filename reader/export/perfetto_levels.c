@@ -37,7 +37,8 @@ static void on_reading(void *user, const struct interval *reading)
 	struct level_tracks *known;
 	uint64_t *uuid;
 
-	/* One that no entry made marks a gap. A queue's may come late, after its entry has gone by.
+	/*
+	 * One that no entry made marks a gap. A queue's may come late, after its entry has gone by.
 	 */
 	if (!reading->is_new || (levels->entry_left_out && reading->kind != READING_QUEUE))
 		return;

@@ -29,8 +29,10 @@ uint64_t image_code_address(const struct image *image, uint64_t address);
 /* The function around `address`, or NULL. */
 const struct image_symbol *image_function(const struct image *image, uint64_t address);
 
-/* Calls `visit` for each section that the program can write, with no name, and each variable in
- * one. */
+/*
+ * Calls `visit` for each section that the program can write, with no name, and each variable in
+ * one.
+ */
 void image_data(const struct image *image,
 		void (*visit)(void *user, uint64_t address, uint64_t size, const char *variable),
 		void *user);

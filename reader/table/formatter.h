@@ -54,7 +54,8 @@ void formatter_trust_texts(struct formatter *formatter, bool trusted);
 void csv_heading(struct formatter *formatter);
 void csv_row(struct formatter *formatter, const union cell *row);
 
-/* Each column's name and type. Those after the first `main_count`, unless that is 0, are details.
+/*
+ * Each column's name and type. Those after the first `main_count`, unless that is 0, are details.
  */
 void json_heading(struct formatter *formatter, size_t main_count);
 void json_row(struct formatter *formatter, const union cell *row);

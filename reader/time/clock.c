@@ -543,7 +543,8 @@ static NEVER_INLINE struct tb_record *stamp_routine_run(const struct clock *cloc
 	return record;
 }
 
-/* Where a clock is coarse or ticks at every entry, few runs begin, so it looks before it sets up.
+/*
+ * Where a clock is coarse or ticks at every entry, few runs begin, so it looks before it sets up.
  */
 static inline struct tb_record *stamp_routine(const struct clock *clock, struct cpu_clock *state,
 					      struct tb_record *record, const struct tb_record *end)

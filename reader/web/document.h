@@ -6,7 +6,8 @@
 
 #define SECRET_BYTES 33 /* 128 bits as hex, and a terminator */
 
-/* Up to where a saved report's answers go. Only a page that is `served` may connect to its server.
+/*
+ * Up to where a saved report's answers go. Only a page that is `served` may connect to its server.
  */
 int document_begin(struct writer *out, bool served, struct tb_error *error);
 void document_end(struct writer *out);

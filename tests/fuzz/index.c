@@ -176,7 +176,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 	if (rest.failed)
 		return LLVMFuzzerMutate(data, size, room);
 
-	/* Most changes keep the top bit, and so the length of a number and the place of the next.
+	/*
+	 * Most changes keep the top bit, and so the length of a number and the place of the next.
 	 */
 	for (int count = 1 + rand_r(&seed) % MOST_CHANGES; count; count--) {
 		uint8_t *at =

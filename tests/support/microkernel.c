@@ -241,7 +241,8 @@ static void deliver(uint32_t id)
 		return;
 	server = &micro.threads[server_id];
 
-	/* As in a real kernel, where a loss hides its state, a server that takes a call was free.
+	/*
+	 * As in a real kernel, where a loss hides its state, a server that takes a call was free.
 	 */
 	if (micro.loss && (server->call || server->status == THREAD_READY))
 		return;

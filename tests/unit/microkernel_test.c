@@ -108,8 +108,10 @@ static void compare_totals(const struct totals *totals)
 		/* After a loss, the first lender that is known may itself be a borrower. */
 		if (run.is_whole)
 			compare_figure(sums->charges.lent_ns, truth->lent_ns, id);
-		/* One that a loss hid counts where the thread is next seen, which may be in the
-		 * window. */
+		/*
+		 * One that a loss hid counts where the thread is next seen, which may be in the
+		 * window.
+		 */
 		if (run.is_whole || !run.window.from_ns)
 			compare_figure(thread_migrations(sums), truth->migrations, id);
 	}

@@ -1,4 +1,5 @@
-/* Recordings that are long enough for a second thread, and what befalls them while they are read.
+/*
+ * Recordings that are long enough for a second thread, and what befalls them while they are read.
  */
 #include <dirent.h>
 #include <pthread.h>

@@ -1,4 +1,5 @@
-/* What the RTOS ports share: the pairing of interrupts, and the rounds in which levels are logged.
+/*
+ * What the RTOS ports share: the pairing of interrupts, and the rounds in which levels are logged.
  */
 #include <string.h>
 

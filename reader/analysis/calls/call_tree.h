@@ -22,7 +22,8 @@ struct call_node {
 
 /* Starts zeroed. */
 struct call_tree {
-	/* Ties are then in the order of the functions, which no call outside the window can change.
+	/*
+	 * Ties are then in the order of the functions, which no call outside the window can change.
 	 */
 	bool is_windowed;
 	ARRAY(struct call_node *) nodes;

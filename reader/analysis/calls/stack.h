@@ -1,5 +1,7 @@
-/* One stack of open calls, with the clocks that run only while it has a CPU. Private to this
- * folder. */
+/*
+ * One stack of open calls, with the clocks that run only while it has a CPU. Private to this
+ * folder.
+ */
 #ifndef READER_ANALYSIS_CALLS_STACK_H
 #define READER_ANALYSIS_CALLS_STACK_H
 
@@ -141,7 +143,8 @@ void stack_exit(struct stack_context *context, struct stack *stack, const struct
 void stack_tell_of_entry(struct stack_context *context, struct stack *stack, struct open_call *call,
 			 const struct tb_record *record);
 
-/* Makes `base` that of the calls that are open now. It is otherwise worked out when it is needed.
+/*
+ * Makes `base` that of the calls that are open now. It is otherwise worked out when it is needed.
  */
 void stack_settle_base(struct stack *stack);
 

@@ -106,7 +106,8 @@ static bool to_jitter(const struct budget *budget, struct interval *period)
 		return false;
 
 	if (period->most < due_ns) {
-		/* A period is short because it began late, and the reason lies in the one before.
+		/*
+		 * A period is short because it began late, and the reason lies in the one before.
 		 */
 		if (period->period_ns != TB_UNKNOWN)
 			period->from_ns -= period->period_ns;

@@ -4,7 +4,8 @@
 #define SLOW_IRQ_EXCESS_NS 250000u
 #define SLOW_IRQ_SAMPLES 5u
 
-/* If so many interrupts have outliers, and they are most of them, the CPU itself is being stopped.
+/*
+ * If so many interrupts have outliers, and they are most of them, the CPU itself is being stopped.
  */
 #define UNRELATED_IRQS 3u
 

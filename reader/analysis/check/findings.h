@@ -180,7 +180,8 @@ struct detector {
 	/* The model forgets an exited thread, whose index will be used again. */
 	void (*forget)(void *state, const struct tb_thread *thread);
 	void (*finish)(struct findings *findings, void *state); /* after processing */
-	/* After every finish(): whether the whole trace bears a finding out. It may add evidence.
+	/*
+	 * After every finish(): whether the whole trace bears a finding out. It may add evidence.
 	 */
 	bool (*confirm)(const struct findings *findings, void *state, struct finding *finding);
 	void (*free)(void *state); /* what the state points to */
@@ -270,7 +271,8 @@ void findings_rank(struct findings *findings);
 /* Takes the finding's cycle over. Its breakdown is of `window`, if that is not NULL. */
 void findings_add(struct findings *findings, struct finding finding, const struct window *window);
 
-/* For a finding that lasts until now: notes the woken thread that it has kept from its CPU longest.
+/*
+ * For a finding that lasts until now: notes the woken thread that it has kept from its CPU longest.
  */
 void findings_note_victim(const struct findings *findings, struct finding *finding);
 

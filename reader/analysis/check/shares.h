@@ -1,4 +1,5 @@
-/* Each thread's share of a CPU, for the budgets on it. It is a sum over the scope, and no interval.
+/*
+ * Each thread's share of a CPU, for the budgets on it. It is a sum over the scope, and no interval.
  */
 #ifndef READER_ANALYSIS_CHECK_SHARES_H
 #define READER_ANALYSIS_CHECK_SHARES_H

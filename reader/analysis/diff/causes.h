@@ -51,7 +51,8 @@ struct causes {
 	struct chosen_cases chosen[SIDES];
 };
 
-/* Chooses the cases of the first `most` regressed or suspect lengths that have any on both sides.
+/*
+ * Chooses the cases of the first `most` regressed or suspect lengths that have any on both sides.
  */
 void causes_choose(struct causes *causes, const struct comparison *comparison, size_t most);
 

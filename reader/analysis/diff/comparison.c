@@ -217,7 +217,8 @@ static int by_rank(const void *left, const void *right)
 	return (a->order > b->order) - (a->order < b->order);
 }
 
-/* The figures of a series are still next to each other. The median speaks for all that did as it.
+/*
+ * The figures of a series are still next to each other. The median speaks for all that did as it.
  */
 static void mark_leaders(struct change *changes, size_t count)
 {

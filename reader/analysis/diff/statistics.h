@@ -7,7 +7,8 @@
 
 #include "reader/analysis/diff/survey.h"
 
-/* A figure as it was seen, or NAN; and its confidence interval, from 0 to INFINITY at the widest.
+/*
+ * A figure as it was seen, or NAN; and its confidence interval, from 0 to INFINITY at the widest.
  */
 struct estimate {
 	double value;
@@ -31,8 +32,10 @@ size_t batches_over(const struct samples *samples, double floor);
 /* The chance that, were both of one program, so many of the slowest batches would all be `own`. */
 double chance_of_slowest(const struct samples *own, const struct samples *other, size_t batches);
 
-/* What neither an exponential tail nor a power law, fitted to `seen`, is likely to reach in `count`
- * more values. */
+/*
+ * What neither an exponential tail nor a power law, fitted to `seen`, is likely to reach in `count`
+ * more values.
+ */
 double outlier_floor(const struct samples *seen, uint64_t count);
 
 /*

@@ -50,7 +50,8 @@ int cpu_clocks_attach(struct cpu_clocks *clocks, struct tb_error *error);
 /* The time that a run which is being delivered gave its own thread. */
 uint64_t cpu_clocks_own_ns(const struct cpu_clocks *clocks, const struct run_slice *run);
 
-/* As of `now_ns`, which is the present: a thread's clock, or with NULL that of `cpu`'s interrupt.
+/*
+ * As of `now_ns`, which is the present: a thread's clock, or with NULL that of `cpu`'s interrupt.
  */
 struct cpu_reading cpu_clocks_read(struct cpu_clocks *clocks, const struct tb_thread *thread,
 				   uint32_t cpu, uint64_t now_ns);

@@ -236,7 +236,8 @@ static void update(struct ipc_state *state, struct ipc_thread *thread,
 
 	trip = &thread->trips[thread->depth - 1];
 	status = trace_thread_state(state->intervals->trace, thread->thread).status;
-	/* Where switches give no state, a client that is off its CPU waits once its call is taken.
+	/*
+	 * Where switches give no state, a client that is off its CPU waits once its call is taken.
 	 */
 	waits = status == THREAD_WAITING ||
 		(status == THREAD_UNKNOWN && !trip->answered && server_to_follow(trip));
@@ -471,7 +472,8 @@ static void free_state(void *user)
 	free(state->listed.items);
 }
 
-/* With a window, no call of the window is open at a checkpoint, unless the window is yet to come.
+/*
+ * With a window, no call of the window is open at a checkpoint, unless the window is yet to come.
  */
 static uint64_t carry_tallied(struct carrier *carrier, const struct ipc_state *state, uint64_t ns)
 {

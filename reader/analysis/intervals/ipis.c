@@ -26,7 +26,8 @@ static struct interval interval_for(const struct ipi_state *state, const struct 
 	interval.cpu = ipi->to_cpu;
 	interval.far_cpu = ipi->from_cpu;
 
-	/* The handler of a muted interrupt is not logged, so the next one in the trace may be late.
+	/*
+	 * The handler of a muted interrupt is not logged, so the next one in the trace may be late.
 	 */
 	if (meta_has_muted(state->intervals->meta, TB_NAME_IRQ)) {
 		interval.until_ns = interval.from_ns;

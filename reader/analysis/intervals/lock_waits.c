@@ -146,7 +146,8 @@ static void give_up(struct lock_state *state, struct lock_waiter *waiter)
 	end_wait_for_lock(state, waiter, waiter->phase == WAITER_WOKEN ? WAIT_DONE : WAIT_LOST);
 }
 
-/* The trace stops showing the thread at `until_ns`. One that was woken may no longer have waited.
+/*
+ * The trace stops showing the thread at `until_ns`. One that was woken may no longer have waited.
  */
 static void lose_sight(struct lock_state *state, struct lock_waiter *waiter, uint64_t until_ns)
 {
@@ -239,7 +240,8 @@ static void on_entry(void *user, const struct tb_record *record)
 		intervals_watch(state->intervals, INTERVAL_LOCK_WAIT);
 }
 
-/* A gap may have taken the tb_block() of the first few waits, so they do not show that it has none.
+/*
+ * A gap may have taken the tb_block() of the first few waits, so they do not show that it has none.
  */
 static bool lacks_blocks(const struct lock_state *state)
 {
@@ -248,7 +250,8 @@ static bool lacks_blocks(const struct lock_state *state)
 		state->switch_waits >= tb_trace_info(state->intervals->trace)->cpus);
 }
 
-/* The switch says that the thread waits for a lock, where its tb_block() was vague or is missing.
+/*
+ * The switch says that the thread waits for a lock, where its tb_block() was vague or is missing.
  */
 static struct lock_waiter *begin_at_switch(struct lock_state *state, const struct run_slice *run)
 {

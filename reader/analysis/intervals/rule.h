@@ -1,4 +1,5 @@
-/* A rule opens and closes the intervals of some kinds. Each is one file, and a line in intervals.c.
+/*
+ * A rule opens and closes the intervals of some kinds. Each is one file, and a line in intervals.c.
  */
 #ifndef READER_ANALYSIS_INTERVALS_RULE_H
 #define READER_ANALYSIS_INTERVALS_RULE_H
@@ -21,7 +22,8 @@ struct interval_rule {
 	size_t state_bytes;
 
 	int (*attach)(void *state, struct tb_error *error); /* before the handlers are registered */
-	/* It gets the entries of these types or classes, and any that intervals_watch() asks for.
+	/*
+	 * It gets the entries of these types or classes, and any that intervals_watch() asks for.
 	 */
 	void (*entry)(void *state, const struct tb_record *record);
 	uint8_t entry_types[MOST_ENTRY_TYPES];

@@ -1,5 +1,7 @@
-/* Sums of intervals, for each kind and each subject, in memory that does not grow with their
- * number. */
+/*
+ * Sums of intervals, for each kind and each subject, in memory that does not grow with their
+ * number.
+ */
 #ifndef READER_ANALYSIS_INTERVALS_SUBJECTS_H
 #define READER_ANALYSIS_INTERVALS_SUBJECTS_H
 

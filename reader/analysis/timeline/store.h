@@ -40,7 +40,8 @@ int timeline_store_status(const struct timeline_store *store, struct tb_error *e
  */
 unsigned int timeline_store_fit(const struct timeline_store *store, struct time_range *window);
 
-/* Gives `sink` what touches the window, in no order. What is still open lasts to the latest entry.
+/*
+ * Gives `sink` what touches the window, in no order. What is still open lasts to the latest entry.
  */
 void timeline_store_visit(const struct timeline_store *store, struct time_range window,
 			  const struct track_sink *sink);

@@ -1,4 +1,5 @@
-/* Makes stretches from the model's slices and from intervals, so that a picture has no own rules.
+/*
+ * Makes stretches from the model's slices and from intervals, so that a picture has no own rules.
  */
 #include "reader/analysis/timeline/stretches.h"
 
@@ -391,7 +392,8 @@ void stretch_feed_free(struct stretch_feed *feed)
 	free(feed);
 }
 
-/* Readings that were held back move the levels during a visit, which must leave them as they were.
+/*
+ * Readings that were held back move the levels during a visit, which must leave them as they were.
  */
 static void mark_levels(struct stretch_feed *feed, bool going_back)
 {

@@ -15,7 +15,8 @@ enum stretch_activity {
 	ACTIVITY_HOLDING, /* detail: the lock */
 	ACTIVITY_MASKED,
 	ACTIVITY_SPAN, /* reason and detail: the type and the id of its span_key */
-	/* A system call, a fault or a call to a server. reason and detail: its name's kind and id.
+	/*
+	 * A system call, a fault or a call to a server. reason and detail: its name's kind and id.
 	 */
 	ACTIVITY_REQUEST,
 	ACTIVITY_CALL,	/* detail: the function's address or id */

@@ -162,7 +162,8 @@ static bool keep_longest(void *user, const struct occupant *occupant, uint64_t n
 	return ++longest->seen < MOST_OCCUPANTS;
 }
 
-/* Notes what held the tick up, if one occupant had the CPU for most of the time since it was due.
+/*
+ * Notes what held the tick up, if one occupant had the CPU for most of the time since it was due.
  */
 static void suspect(struct history *history, struct tick *tick, uint64_t now_ns)
 {
@@ -324,7 +325,8 @@ static size_t count_before(const struct cpu_masks *cpu, uint64_t time_ns)
 	return low;
 }
 
-/* A tick that is lost makes every timeout late. Any other interrupt is late only if it was pending.
+/*
+ * A tick that is lost makes every timeout late. Any other interrupt is late only if it was pending.
  */
 static bool held_up(const struct masked_stretch *stretch, const struct tick *tick, uint64_t irq,
 		    uint64_t woken_ns)

@@ -12,7 +12,8 @@ struct worst_interval {
 	uint32_t kinds;
 	struct moment at; /* if given, it must be under way then */
 	bool by_table;	  /* and that must be its interval_at_ns() */
-	/* If set, each that was asked for is chosen in turn and given to it, as is each deadline.
+	/*
+	 * If set, each that was asked for is chosen in turn and given to it, as is each deadline.
 	 */
 	void (*each)(struct worst_interval *worst, const struct interval *interval);
 

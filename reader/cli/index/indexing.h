@@ -34,7 +34,8 @@ struct indexing {
 /* Whether the recording is long enough for an index. */
 bool indexing_is_due(const struct indexing *indexing);
 
-/* The most that the index may still add to a file of that size, unless the user chose its segments.
+/*
+ * The most that the index may still add to a file of that size, unless the user chose its segments.
  */
 uint64_t indexing_bytes_to_come(const struct indexing *indexing, uint64_t file_bytes);
 

@@ -1,4 +1,5 @@
-/* The names of measures. A kind takes its own from the table in kinds.c, unless it has a row here.
+/*
+ * The names of measures. A kind takes its own from the table in kinds.c, unless it has a row here.
  */
 #include "reader/view/diff/measures.h"
 

@@ -1,7 +1,8 @@
 /* The table of jobs. */
 #include "reader/view/tables/tables.h"
 
-/* A few regular periods do not make a thread periodic, so half of its jobs must have been judged.
+/*
+ * A few regular periods do not make a thread periodic, so half of its jobs must have been judged.
  */
 static bool has_deadline(const struct figure_source *source)
 {

@@ -147,7 +147,8 @@ static void paint_track(struct raster *raster, size_t place, const struct track 
 	}
 }
 
-/* A blank in the lane of an interrupt or a span means that there was none, so gaps show there too.
+/*
+ * A blank in the lane of an interrupt or a span means that there was none, so gaps show there too.
  */
 static void paint_gaps(struct raster *raster, const struct track *track)
 {

@@ -1,5 +1,7 @@
-/* FreeRTOS's interrupt hooks, its tick, and the clocks that the default configuration takes from
- * it. */
+/*
+ * FreeRTOS's interrupt hooks, its tick, and the clocks that the default configuration takes from
+ * it.
+ */
 #include <tbuf/freertos_port.h>
 
 #include "../rtos/rtos.h"
@@ -21,7 +23,8 @@ TB_UNTRACED uint32_t tb_rtos_tick_hz_(void)
 	return (uint32_t)(configTICK_RATE_HZ);
 }
 
-/* Only on a Cortex-M is configCPU_CLOCK_HZ the core's rate. Other ports give their timer's there.
+/*
+ * Only on a Cortex-M is configCPU_CLOCK_HZ the core's rate. Other ports give their timer's there.
  */
 TB_UNTRACED uint32_t tb_rtos_cpu_hz_(void)
 {

@@ -27,8 +27,10 @@
 #define TOLERANCE (ONE_US / 8)
 #define MAX_DOUBT_US 2u
 
-/* A word each, which any CPU stores at once. Below 1 MHz the rate may not fit, but no lease is
- * given. */
+/*
+ * A word each, which any CPU stores at once. Below 1 MHz the rate may not fit, but no lease is
+ * given.
+ */
 static struct {
 	uintptr_t rate;
 	uintptr_t max_doubt; /* in cycles, like the leases */

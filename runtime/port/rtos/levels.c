@@ -178,8 +178,10 @@ TB_INLINE uint32_t scan_stack(void)
 
 	end = end_of_fill((const volatile uint32_t *)(lowest + skew), from ? from - 1 : 0, to);
 
-	/* The last word of the step before is read again: if it is in use now, so may lower ones
-	 * be. */
+	/*
+	 * The last word of the step before is read again: if it is in use now, so may lower ones
+	 * be.
+	 */
 	if (end < from)
 		return SCAN_BUDGET;
 	if (end == to && to < words) {

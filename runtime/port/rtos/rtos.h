@@ -138,8 +138,10 @@ void tb_rtos_delete(const void *object);
 void tb_rtos_watch_stack(uintptr_t thread, const void *lowest, size_t bytes, uint32_t fill);
 void tb_rtos_forget_stack(uintptr_t thread);
 
-/* From the tick, best after its exit is logged, on any CPU. One call reads at most 384 words of
- * stack. */
+/*
+ * From the tick, best after its exit is logged, on any CPU. One call reads at most 384 words of
+ * stack.
+ */
 void tb_rtos_log_levels(void);
 
 #endif

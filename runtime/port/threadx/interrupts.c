@@ -82,7 +82,8 @@ TB_UNTRACED bool tb_threadx_enter_unhooked_irq(void)
 
 #ifndef TX_NO_TIMER
 
-/* The tick's handler comes here unless it was assembled with the header, which enables its hooks.
+/*
+ * The tick's handler comes here unless it was assembled with the header, which enables its hooks.
  */
 TB_UNTRACED void _tx_timer_interrupt(void)
 {

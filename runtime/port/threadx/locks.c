@@ -39,7 +39,8 @@ TB_UNTRACED void tb_threadx_semaphore_get_(void *object, uintptr_t ip)
 	end_implied_irq(implied);
 }
 
-/* A put that goes straight to a waiter has it as its message, so that no other get pairs with it.
+/*
+ * A put that goes straight to a waiter has it as its message, so that no other get pairs with it.
  */
 TB_UNTRACED void tb_threadx_semaphore_put_(void *object, uintptr_t ceiling, uintptr_t ip)
 {

@@ -24,7 +24,8 @@ TB_INLINE bool is_masked(void)
 	return masks(interrupt_save);
 }
 
-/* The kernel's calls do not nest by count, so only a change of the mask begins or ends a section.
+/*
+ * The kernel's calls do not nest by count, so only a change of the mask begins or ends a section.
  */
 TB_ENTRY_POINT UINT tb_threadx_interrupt_control_(UINT posture)
 {

@@ -226,8 +226,10 @@ TB_UNTRACED void _tx_execution_initialize(void)
 {
 }
 
-/* Unless idle follows, the switch waits for the next hook, since an interrupt may change the
- * choice. */
+/*
+ * Unless idle follows, the switch waits for the next hook, since an interrupt may change the
+ * choice.
+ */
 TB_UNTRACED void _tx_execution_thread_exit(void)
 {
 	is_between_threads = true;
@@ -257,7 +259,8 @@ TB_UNTRACED void tb_threadx_after_irq(void)
 	if (!thread)
 		return;
 
-	/* The interrupt ended a wait before the thread had left the CPU, so no switch may follow.
+	/*
+	 * The interrupt ended a wait before the thread had left the CPU, so no switch may follow.
 	 */
 	if (extension_of(thread)->woken_from)
 		tb_threadx_finish_wait(thread);

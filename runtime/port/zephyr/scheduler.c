@@ -15,7 +15,8 @@
 
 struct tb_zephyr_cpu tb_zephyr_cpus[TB_CPUS];
 
-/* A dummy stands for the boot, for a thread that an interrupt aborted, or for a mailbox's letter.
+/*
+ * A dummy stands for the boot, for a thread that an interrupt aborted, or for a mailbox's letter.
  */
 TB_INLINE uintptr_t id_of(const struct k_thread *thread)
 {

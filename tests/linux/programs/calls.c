@@ -21,7 +21,8 @@ static void ignore(int signal)
 	(void)signal;
 }
 
-/* The kernel leaves sigsuspend with -514. The handler then returns to a register that has -EINTR.
+/*
+ * The kernel leaves sigsuspend with -514. The handler then returns to a register that has -EINTR.
  */
 static void take_signal(void)
 {

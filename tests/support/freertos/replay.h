@@ -131,7 +131,8 @@ static inline void count_tick(TCB_t *due, bool must_switch)
 	xSwitchRequired = must_switch;
 }
 
-/* `pended` is on the pending list, and `due` times out at the last of the ticks that were put off.
+/*
+ * `pended` is on the pending list, and `due` times out at the last of the ticks that were put off.
  */
 static inline void xTaskResumeAll(TCB_t *pended, TCB_t *due, uint64_t time_ns)
 {

@@ -1,4 +1,5 @@
-/* simulate SEED: writes the buffer of a random schedule of the simulated kernel to standard output.
+/*
+ * simulate SEED: writes the buffer of a random schedule of the simulated kernel to standard output.
  */
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,7 @@
-/* Takes a lock that is a variable, one with a name, one inside a variable, and one that is a
- * number. */
+/*
+ * Takes a lock that is a variable, one with a name, one inside a variable, and one that is a
+ * number.
+ */
 #include <tbuf/tbuf.h>
 
 static int bus_lock;

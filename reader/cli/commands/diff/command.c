@@ -69,7 +69,8 @@ static const struct cli_option *shared_option(const char *name)
 	return &common->option;
 }
 
-/* --before-elf becomes the --elf of BEFORE, and so on. A side's own option overrules that of both.
+/*
+ * --before-elf becomes the --elf of BEFORE, and so on. A side's own option overrules that of both.
  */
 static int prepare_source(struct cli *cli, enum diff_side side, struct cli *its)
 {
@@ -153,8 +154,10 @@ static int open_table(struct cli *cli)
 	return status;
 }
 
-/* The report for people has only the first cause that grew, which is nearly always the worst
- * change's. */
+/*
+ * The report for people has only the first cause that grew, which is nearly always the worst
+ * change's.
+ */
 static int find_shown_causes(struct diff_run *run)
 {
 	struct cli *cli = run->cli;

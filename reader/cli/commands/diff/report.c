@@ -138,7 +138,8 @@ static int write_worst_cause(struct diff_report *report)
 
 /* Rows, and the report for people */
 
-/* People are shown one figure of each measure that has changed, unless they choose for themselves.
+/*
+ * People are shown one figure of each measure that has changed, unless they choose for themselves.
  */
 static int write_rows(struct diff_report *report)
 {

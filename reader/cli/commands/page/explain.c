@@ -1,4 +1,5 @@
-/* The page's `why`: the causes of every delay or interval that is asked for, and not of the worst.
+/*
+ * The page's `why`: the causes of every delay or interval that is asked for, and not of the worst.
  */
 #include <stdlib.h>
 

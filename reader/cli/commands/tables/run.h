@@ -5,7 +5,8 @@
 #include "reader/cli/command.h"
 #include "reader/view/tables/tables.h"
 
-/* The run() of a command with `tables`. It serves --by and --deadline too, where they are options.
+/*
+ * The run() of a command with `tables`. It serves --by and --deadline too, where they are options.
  */
 int tables_run(struct cli *cli);
 

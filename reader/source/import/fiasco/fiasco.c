@@ -95,7 +95,8 @@ static int time_by_tsc(struct fiasco *fiasco, struct tb_error *error)
 	return TB_OK;
 }
 
-/* The kernel clock counts microseconds but moves in ticks, which are no finer than its least step.
+/*
+ * The kernel clock counts microseconds but moves in ticks, which are no finer than its least step.
  */
 static void time_by_kclock(struct fiasco *fiasco)
 {

@@ -33,8 +33,10 @@ struct syscall_survey {
 
 void syscall_learn(struct syscall_survey *survey, const struct ftrace_line *line);
 
-/* Names the numbers, by the setting "arch" or else by what the survey has shown. Notes if calls may
- * be missing. */
+/*
+ * Names the numbers, by the setting "arch" or else by what the survey has shown. Notes if calls may
+ * be missing.
+ */
 int syscall_name_numbers(const struct syscall_survey *survey, struct meta *meta,
 			 struct tb_error *error);
 
