@@ -27,6 +27,9 @@ void progress_watch(const struct progress_watcher *watcher);
 /* Call it every few milliseconds of work, or more often. `total` is 0 if it is not known. */
 void progress_report(enum progress_stage stage, uint64_t done, uint64_t total);
 
+/* One thread's reports count, at first the watcher's. This lets the next that reports take over. */
+void progress_yield(void);
+
 void progress_before_output(int fd, char last);
 
 #endif

@@ -3,6 +3,7 @@
  * only if it has a case to explain. Such an AFTER is read on another core while BEFORE is.
  */
 #include "reader/analysis/diff/revisit.h"
+#include "reader/base/progress.h"
 #include "reader/cli/commands.h"
 #include "reader/cli/commands/diff/diff.h"
 #include "reader/cli/signals.h"
@@ -44,6 +45,7 @@ static void survey_source(void *user)
 		source->status = tb_trace_process(source->cli.trace, &source->cli.error);
 	if (!source->status)
 		survey_finish(&source->survey);
+	progress_yield();
 }
 
 /* Gives the warnings that were held back, so that they come in one order on any number of cores. */
@@ -130,6 +132,7 @@ static void explain_source(void *user)
 
 	if (!source->survey.history) {
 		source->status = chosen->list.count ? read_again(source) : TB_OK;
+		progress_yield();
 		return;
 	}
 	for (size_t i = 0; i < chosen->list.count; i++)
