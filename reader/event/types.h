@@ -95,10 +95,7 @@ enum pair_rule {
 	PAIR_OWNED,
 	/* The oldest from any thread that has the same first two fields: a message. */
 	PAIR_QUEUED,
-	/*
-	 * The only one with the same first two fields, of which the second is not 0: a heap's
-	 * block.
-	 */
+	/* The only one with the same first two fields, the second not 0: a heap's block. */
 	PAIR_UNIQUE,
 	/* The newest of its kind in one thread, whatever the fields: a system call, an IPC call. */
 	PAIR_IN_THREAD,

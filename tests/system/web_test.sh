@@ -233,7 +233,7 @@ test_a_large_recording_is_copied_only_if_it_has_no_index() {
 # run_in_lanes OPTION...: the length of a cell, and how many ms all threads ran.
 run_in_lanes() {
 	tbuf --ask lanes busy.tb --since 0 "$@" | jq -r '.cell as $cell | [.tracks[] | select(.activity == "running") |
-		(.steps | .[range(1; length; 2)]), (.cells | .[range(1; length; 2)] * $cell / 1000)] | "\($cell) \(add / 1e6 | floor)"'
+		(.steps | .[range(1; length; 2)]), (.cells[] | select(. > 0) * $cell / 1000)] | "\($cell) \(add / 1e6 | floor)"'
 }
 
 test_a_rough_window_has_longer_cells_and_the_same_runs() {

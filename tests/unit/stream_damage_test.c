@@ -296,6 +296,7 @@ TEST(a_reset_is_seen_though_the_boots_begin_alike_and_the_line_loses_more_than_t
 {
 	for (uint64_t delay = 1; delay <= 20; delay++) {
 		size_t reset = 0;
+		size_t kept;
 
 		capture_start(fake_config(1, 64), 0);
 		for (unsigned int boot = 0; boot < 2; boot++) {
@@ -306,8 +307,11 @@ TEST(a_reset_is_seen_though_the_boots_begin_alike_and_the_line_loses_more_than_t
 			capture_workload(boot ? 260 : 70);
 		}
 
-		memmove(capture.bytes + reset, capture.bytes + capture.size - 4000, 4000);
-		read_bytes(capture.bytes, reset + 4000, "2");
+		/* Half of the second boot is long enough for its header to come round. */
+		kept = (capture.size - reset) / 2;
+		assert_true(kept > reset);
+		memmove(capture.bytes + reset, capture.bytes + capture.size - kept, kept);
+		read_bytes(capture.bytes, reset + kept, "2");
 		assert_says(reading.warnings, "holds 2 boots");
 		assert_true(reading.events > 0 && reading.lost_by[TB_GAP_MISSING] > 70 * 6);
 	}

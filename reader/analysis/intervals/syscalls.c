@@ -87,6 +87,21 @@ static void lose_entries(struct syscall_state *state, struct kernel_visit *visit
 	}
 }
 
+/* On RISC-V, Linux's return from a signal's handler can be told only by the call that it ends. */
+static void set_result(struct interval *call, const struct tb_record *exit)
+{
+	uint32_t detail = TB_KIND_DETAIL(exit->kind);
+
+	if (detail == TB_SYSCALL_NO_RESULT ||
+	    (call->subject.name && !strcmp(call->subject.name, "rt_sigreturn")))
+		return;
+	call->detail.kernel.result = record_result(exit);
+	call->detail.kernel.has_result = true;
+	if (record_result(exit) < 0)
+		call->outcome =
+			detail == TB_SYSCALL_INTERRUPTED ? OUTCOME_UNJUDGED : OUTCOME_FAILED;
+}
+
 /* `record` is the innermost entry's own exit, or its thread's. */
 static void end_entry(struct syscall_state *state, struct kernel_visit *visit,
 		      const struct tb_record *record)
@@ -95,11 +110,8 @@ static void end_entry(struct syscall_state *state, struct kernel_visit *visit,
 	struct interval interval = interval_for(state, visit->thread, entry, record->time_ns);
 
 	interval.far_cpu = record->cpu;
-	if (record_type(record) == TB_EV_SYSCALL_EXIT) {
-		interval.detail.kernel.result = record_result(record);
-		interval.detail.kernel.has_result = true;
-		interval.outcome = record_result(record) < 0 ? OUTCOME_FAILED : OUTCOME_PLAIN;
-	}
+	if (record_type(record) == TB_EV_SYSCALL_EXIT)
+		set_result(&interval, record);
 	time_on_cpu(state, entry, &interval);
 	intervals_give(state->intervals, &interval);
 }
