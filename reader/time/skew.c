@@ -5,6 +5,9 @@
  * lie in one band, a tick wide, which a skewed TSC shifts. Each entry is compared with the nearest
  * of the reference CPU, so that drift and lost ticks hardly count, and most must agree on a shift.
  * The bands' edges then bound it, to about a tick divided by the number of entries.
+ *
+ * A kernel clock that stalls, as under an emulator, widens the bands, and one CPU may happen to be
+ * busy in the stalls. So bands that overlap show skew only if the ticks are out of order too.
  */
 #include "reader/time/skew.h"
 
@@ -120,6 +123,26 @@ static void find_band(const struct phases *phases, double *least, double *most)
 	}
 }
 
+/* Whether several entries of `behind` have a later tick than one of `ahead`, and a lower TSC. */
+static bool is_out_of_order(const struct skew_survey *survey, const struct phases *behind,
+			    const struct phases *ahead)
+{
+	size_t count = 0;
+
+	for (const struct phase *late = behind->list; late < behind->list + behind->count; late++) {
+		bool found = false;
+
+		for (size_t i = 0; i < ahead->count && !found; i++) {
+			double ticks = (double)(late->tick - ahead->list[i].tick);
+
+			found = ticks > 0 && ahead->list[i].cycles - late->cycles >
+						     ticks * survey->tick + survey->lag;
+		}
+		count += found;
+	}
+	return count >= FEWEST_SAMPLES;
+}
+
 /* Where a band is over a tick wide, the kernel clock is uneven, and only the median is left. */
 static struct shift narrow_down(const struct skew_survey *survey, struct shift median)
 {
@@ -130,6 +153,10 @@ static struct shift narrow_down(const struct skew_survey *survey, struct shift m
 
 	find_band(&survey->reference, &least[0], &most[0]);
 	find_band(&survey->other, &least[1], &most[1]);
+	if (least[1] <= most[0] && least[0] <= most[1] &&
+	    !(median.cycles < 0 ? is_out_of_order(survey, &survey->other, &survey->reference)
+				: is_out_of_order(survey, &survey->reference, &survey->other)))
+		return (struct shift){ 0 };
 	if (most[0] - least[0] > survey->tick || most[1] - least[1] > survey->tick)
 		return median;
 

@@ -430,6 +430,43 @@ TEST(skew_is_corrected_by_the_kernel_clock_and_what_is_finer_is_unknown)
 	}
 }
 
+/*
+ * The tick is counted every 24 ms, six at once. The worker runs just after that on `early_cpu`, and
+ * just before on the other, whose TSC is `ahead_ns` ahead. Once, each CPU logs at the other's time.
+ */
+static void write_with_stalled_ticks(unsigned int early_cpu, uint64_t ahead_ns)
+{
+	start(2, 64, 1000 * MHZ, 250);
+	for (uint64_t round = 0; round < 40; round++) {
+		uint64_t counted_ns = 100 * SECOND + round * 24 * MS;
+		unsigned int first = early_cpu ^ (round == 20);
+
+		for (unsigned int late = 0; late < 2; late++) {
+			unsigned int cpu = first ^ late;
+
+			at_both(cpu, counted_ns + late * 20 * MS + (cpu != early_cpu) * ahead_ns,
+				counted_ns);
+			tb_event(1);
+		}
+	}
+}
+
+TEST(a_kernel_clock_that_stalls_is_not_taken_for_skew)
+{
+	for (unsigned int early_cpu = 0; early_cpu < 2; early_cpu++) {
+		const struct reading *r;
+
+		write_with_stalled_ticks(early_cpu, 0);
+		r = read_trace(path);
+		assert_false(reading_says(r, "That is corrected"));
+		assert_int_equal(r->entries.items[1].time_ns - r->entries.items[0].time_ns,
+				 20 * MS);
+
+		write_with_stalled_ticks(early_cpu, 15 * MS);
+		assert_true(reading_says(read_trace(path), "That is corrected"));
+	}
+}
+
 TEST(cpus_that_agree_are_left_alone)
 {
 	const struct reading *r;
@@ -636,6 +673,7 @@ RUN_TESTS(cmocka_unit_test(a_trace_that_could_hide_a_wrap_passes_no_check),
 	  cmocka_unit_test(skew_is_corrected_by_the_kernel_clock_and_what_is_finer_is_unknown),
 	  cmocka_unit_test(the_rate_before_a_change_is_found_however_late_that_comes),
 	  cmocka_unit_test(durations_are_unknown_after_a_change_of_rate_that_was_not_logged),
+	  cmocka_unit_test(a_kernel_clock_that_stalls_is_not_taken_for_skew),
 	  cmocka_unit_test(cpus_that_agree_are_left_alone),
 	  cmocka_unit_test(a_whole_run_before_its_wake_up_gives_no_ready_time),
 	  cmocka_unit_test(a_recording_takes_a_clock_offset_and_a_rate),
