@@ -38,8 +38,14 @@ TB_UNTRACED bool tb_filter(struct tb_header *header, const struct tb_entry *entr
 	/* The filter's own entries must not enter it again. */
 	if (type <= TB_EV_UNMUTE || (tb_arch_load(&header->control) & TB_CONTROL_FROZEN))
 		return true;
-	if (tb_mutes_pending(mutes))
+	if (tb_mutes_pending(mutes)) {
+		/*
+		 * A probe that mutes may stop the clock as it leaves. The next reading logs that,
+		 * and takes less stack here than within the writes below.
+		 */
+		(void)tb_port_tsc();
 		log_changes(header, mutes, (uintptr_t)entry->ctx, (uintptr_t)entry->ip);
+	}
 	if (tb_state.watch)
 		tb_state.watch(entry);
 

@@ -154,17 +154,21 @@ TB_INLINE void commit_resume(struct reservation *r, struct tb_header *header, ui
 	}
 }
 
-/* Whether an entry whose kind, IP, context and first word are set has been muted. */
-TB_INLINE bool is_muted(struct tb_header *header, const struct tb_entry *entry)
+/*
+ * Whether an entry whose kind, IP, context and first word are set has been muted. The filter may
+ * write entries of its own, so it is called with as little on the stack as can be.
+ */
+static TB_UNTRACED bool is_muted(const struct tb_entry *entry)
 {
 	tb_entry_filter *filter = TB_PORT_FAST_PATH ? tb_filter : tb_state.filter;
+	struct tb_header *header = tb_buffer_in_use();
 
-	return filter && tb_unlikely(tb_filter_mark(header)) && !filter(header, entry);
+	return filter && header && tb_unlikely(tb_filter_mark(header)) && !filter(header, entry);
 }
 
 /*
- * Wins `slots` for an entry that is_muted() can take, and reads its clocks and counters. Where
- * a TB_EV_RESUME is due, it wins one more and writes that first.
+ * Wins `slots` for an entry, and reads its clocks and counters. Where a TB_EV_RESUME is due, it
+ * wins one more and writes that first.
  */
 static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 {
@@ -176,7 +180,7 @@ static TB_UNTRACED bool reserve(struct reservation *r, uint32_t slots)
 	unsigned int cpu;
 	bool resumes;
 
-	if (!header || is_muted(header, &r->entry) || !admit(header))
+	if (!header || !admit(header))
 		return false;
 
 	for (;;) {
@@ -239,7 +243,7 @@ TB_INLINE void write_slot(uint32_t kind, uint64_t a, uint64_t b, uintptr_t ctx, 
 	r.entry.ctx = ctx;
 	r.entry.kind = kind;
 	r.entry.payload[0] = a;
-	if (!reserve(&r, 1))
+	if (is_muted(&r.entry) || !reserve(&r, 1))
 		return;
 
 	r.entry.payload[0] = a;
@@ -302,8 +306,6 @@ TB_INLINE bool write_slots(uint32_t kind, const uint64_t *words, uint32_t count,
 
 	r.entry.ip = ip;
 	r.entry.ctx = present_context();
-	r.entry.kind = kind;
-	r.entry.payload[0] = words[0];
 	if (!reserve(&r, slots))
 		return false;
 
@@ -326,12 +328,25 @@ TB_APART bool write_slots_apart(uint32_t kind, const uint64_t *words, uint32_t c
 	return write_slots(kind, words, count, ip, place);
 }
 
+/* Likewise, that frame must not lie below the filter's. */
+TB_APART bool is_muted_apart(uint32_t kind, uint64_t first, uintptr_t ip)
+{
+	struct tb_entry entry;
+
+	entry.ip = ip;
+	entry.ctx = present_context();
+	entry.kind = kind;
+	entry.payload[0] = first;
+	return is_muted(&entry);
+}
+
 TB_UNTRACED bool tb_ring_write(uint32_t kind, const uint64_t *words, uint32_t count, uintptr_t ip,
 			       struct tb_place *place)
 {
 	uintptr_t held = tb_write_begin();
-	bool written = TB_HISTORY_STRIDE ? write_slots_apart(kind, words, count, ip, place)
-					 : write_slots(kind, words, count, ip, place);
+	bool written = !is_muted_apart(kind, words[0], ip) &&
+		       (TB_HISTORY_STRIDE ? write_slots_apart(kind, words, count, ip, place)
+					  : write_slots(kind, words, count, ip, place));
 
 	tb_write_end(held);
 	/* The longest entries leave more slots than are packed at once. */

@@ -55,7 +55,7 @@
 
 #ifdef TB_RTOS
 #undef TB_PLAN_LEVEL_BYTES_
-#define TB_PLAN_LEVEL_BYTES_ (((TB_RTOS_STACKS) + 16) * 3 * sizeof(void *))
+#define TB_PLAN_LEVEL_BYTES_ (((TB_RTOS_STACKS) + 17) * 3 * sizeof(void *))
 #endif
 
 #ifdef __cplusplus

@@ -24,7 +24,7 @@
 
 /* The kernel's default of 1024 bytes, and what the hooks may take. */
 #ifndef TX_TIMER_THREAD_STACK_SIZE
-#define TX_TIMER_THREAD_STACK_SIZE (1024 + 640)
+#define TX_TIMER_THREAD_STACK_SIZE (1024 + 704)
 #endif
 
 /* A scheduler assembled without this header logs no switch. The linker then prints this name. */

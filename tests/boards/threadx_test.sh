@@ -75,7 +75,7 @@ test_the_stack_that_the_manual_gives_is_enough_even_unoptimised() {
 	local level
 	for level in 0 s; do
 		compile -fcallgraph-info=su -O$level "$DIST"/{tbuf,tbuf_threadx}.c
-		stack_fits 640 'branches|text_' ./*.ci
+		stack_fits 704 'branches|text_' ./*.ci
 	done
 }
 
