@@ -239,7 +239,7 @@ run_in_lanes() {
 test_a_rough_window_has_longer_cells_and_the_same_runs() {
 	local fine_cell fine_ms rough_cell rough_ms until
 	busy_recording
-	until=$(tbuf --ask lanes busy.tb | jq '.cell * 256 - .origin')
+	until=$(tbuf --ask lanes busy.tb | jq '.cell * 250 + .origin')
 	read -r fine_cell fine_ms < <(run_in_lanes --until "$until")
 	read -r rough_cell rough_ms < <(run_in_lanes --until "$until" --rough)
 	((rough_cell > fine_cell && rough_cell <= 8 * fine_cell && fine_ms > 100))
