@@ -39,6 +39,8 @@ const char *span_name(struct meta *meta, struct span_key key)
 		text_symbol(&text, symbol);
 	} else if (name && *name) {
 		return name;
+	} else if (is_function) {
+		text_hex(&text, key.id);
 	} else {
 		text_id(&text, key.id);
 	}

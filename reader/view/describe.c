@@ -232,6 +232,9 @@ static inline void add_function(const struct description *s, uint64_t function)
 
 	if (symbol && symbol->image)
 		text_symbol(s->text, symbol);
+	else if (event_type(s->record->kind)->class == TB_CLASS_SPAN &&
+		 !tb_trace_name(s->trace, TB_NAME_FUNCTION, function))
+		text_hex(s->text, function);
 	else
 		describe_id(s->text, s->trace, TB_NAME_FUNCTION, function);
 }

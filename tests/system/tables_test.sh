@@ -337,4 +337,10 @@ test_healthy_kernels_miss_nothing() {
 	equal "803,367,72,68" "$(rows spans count --name 'sys_write' --name sys_read --name sys_fork --name sys_exit --sort -count)"
 }
 
+test_a_callback_with_no_symbol_goes_by_its_address_in_hex() {
+	play 1 "0 0 preempt 1" "1 0 function_begin 0x5b1d" "2 0 function_end 0x5b1d"
+	equal 0x5b1d "$(rows spans name)"
+	contains "$(tbuf list trace --where 'type == span_begin' --columns text)" 0x5b1d
+}
+
 run_tests

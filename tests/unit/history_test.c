@@ -90,10 +90,14 @@ TEST(a_flipped_bit_costs_at_most_its_block_and_changes_no_entry)
 	const char *path = start_mirrored(1, 8, 56);
 	struct tb_block_head *block = block_at(0, 2);
 	uint8_t *bytes = (uint8_t *)block;
-	uint32_t slots, refused = 0;
+	uint32_t first, end, refused = 0;
 
+	/* An entry that lies partly in the block is lost whole. */
 	write_randomly(4, 1, 230);
-	slots = block_at(0, 3)->first - block->first;
+	for (first = block->first; mirrors[0].slots[first].kind & TB_ENTRY_CONTINUES;)
+		first--;
+	for (end = block_at(0, 3)->first; mirrors[0].slots[end].kind & TB_ENTRY_CONTINUES;)
+		end++;
 	assert_in_range(history_of(0)->opened, 5, 8);
 
 	for (uint32_t at = 0; at < sizeof(*block) + TB_FILL_BYTES(block->fill); at++) {
@@ -104,7 +108,7 @@ TEST(a_flipped_bit_costs_at_most_its_block_and_changes_no_entry)
 		bytes[at] ^= bit;
 		found = compare_trace(path);
 		bytes[at] ^= bit;
-		assert_true(found.lost == slots || !found.lost);
+		assert_true(found.lost == end - first || !found.lost);
 		assert_int_equal(found.lost_by[TB_GAP_TORN], found.lost);
 		refused += found.warned;
 	}
