@@ -8,7 +8,9 @@ trap 'rm -rf "$scratch"' EXIT
 EVENTS=2000000
 ROUNDS=5
 
-"$build/tbuf" record -o "$scratch/run.tb" -- "$build/tests/bench/record" $((EVENTS / 4)) 4 >&2
+# The writer plays one CPU's scheduler, so it must stay on one.
+cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+"$build/tbuf" record -o "$scratch/run.tb" -- taskset -c "$cpu" "$build/tests/bench/record" $((EVENTS / 4)) 4 >&2
 switches=$("$build/tbuf" switches "$scratch/run.tb" --format csv --columns cpu | tail -n +2 | wc -l)
 
 for form in data compact kept-data kept-compact; do

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What the index saves: a 1 ms window in each view, beside the same view of the whole recording, and
+# What the index saves: a 1 ms window in each view, beside that view of every entry, and
 # a picture of ranges of every length. Then the same on a recording that is ten times as long.
 set -eu -o pipefail
 
@@ -31,11 +31,15 @@ greatest() {
 	sort -n | tail -1
 }
 
-# make_recording NAME ENTRIES
+# make_recording NAME ENTRIES [VIEW...]: the views are timed on all of it, before it has an index.
 make_recording() {
+	local view
 	TMPDIR=$scratch "$build/tests/bench/read" write buffer "$2"
 	echo "$1 plain_us $(time_us record buffer -o "$1" --index-every 0) $(stat -c %s "$1")"
 	echo "$1 unindexed_picture $(time_us timeline "$1" --svg)"
+	for view in "${@:3}"; do
+		echo "$1 whole $view $(time_us "$view" "$1")"
+	done
 	rm "$1"
 	echo "$1 indexed_us $(time_us record buffer -o "$1") $(stat -c %s "$1")"
 	rm buffer
@@ -64,11 +68,8 @@ measure() {
 }
 
 {
-	make_recording short "$entries"
+	make_recording short "$entries" "${VIEWS[@]}"
 	measure short
-	for view in "${VIEWS[@]}"; do
-		echo "short whole $view $(time_us "$view" short)"
-	done
 	rm short
 	make_recording long $((10 * entries))
 	measure long
